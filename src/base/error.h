@@ -1,0 +1,22 @@
+/* The one GError domain. A message is a single line: the cause, then the remedy. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define AAFL_ERROR (aafl_error_quark())
+
+enum aafl_error {
+    AAFL_ERROR_FAILED = 1, /* something went wrong while working */
+    AAFL_ERROR_USAGE = 2,  /* the user must change the command, a setting or the target */
+};
+
+GQuark aafl_error_quark(void);
+
+/* Each sets *error and returns false. fail_errno() appends the text of errno. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* 2 for AAFL_ERROR_USAGE, else 1. */
+int error_exit_status(const GError *error);

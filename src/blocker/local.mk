@@ -1,0 +1,1 @@
+libaafl_a_SOURCES += src/blocker/blocker.c src/blocker/blocker.h

@@ -1,0 +1,1 @@
+libaafl_a_SOURCES += src/target/target.c src/target/target.h
