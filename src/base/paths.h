@@ -1,0 +1,14 @@
+/* Finds aafl's other parts from the running program, so a build tree or a moved prefix works. */
+#pragma once
+
+#include <glib.h>
+
+enum part {
+    PART_STALLD,  /* sbindir/aafl-stalld */
+    PART_SOLVERD, /* sbindir/aafl-solverd */
+    PART_WORKER,  /* pkglibexecdir/aafl-worker */
+    PART_MUTATOR, /* pkglibexecdir/aafl-mutator.so */
+};
+
+/* An absolute path. In a build tree, all parts lie in its top directory. */
+char *path_of_part(enum part part, GError **error);

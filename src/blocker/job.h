@@ -1,0 +1,33 @@
+/* Runs one job in aafl-worker. docs/worker.md describes requests and results. */
+#pragma once
+
+#include "base/json.h"
+#include "base/loop.h"
+
+/* Takes `target`, from target_to_json(). `debug` follows the log level; `scratch` is added when the job starts. */
+json_object *job_request_new(const char *kind, json_object *target, char *const *inputs, double seconds);
+
+/* Adds what `solve` and `explore` need. `z3_directory` may be NULL, and is created if missing. With `keep_scripts`,
+ * the log says once where they go. */
+bool job_request_set_solver(json_object *request, const char *output, double z3_seconds, const char *z3_directory,
+                            bool keep_scripts, GError **error);
+
+/* A result of the kind "blocker", "solution" or "failure"; warnings are logged. `value` is borrowed. Must not free
+ * the job. */
+typedef void (*JobResultFunc)(const char *kind, json_object *value, void *data);
+/* Called once, when the worker is gone, with either `done` or `error`; both are borrowed. May free the job. The
+ * error is AAFL_ERROR_USAGE if the worker said so. */
+typedef void (*JobEndFunc)(json_object *done, const GError *error, void *data);
+
+typedef struct Job Job;
+
+/* Borrows `request`. The loop must come from loop_new(). A worker that overruns its `seconds` is killed. */
+Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, JobEndFunc on_end, void *data,
+               GError **error);
+/* Kills a worker that still runs, with no further calls, and removes the scratch directory. */
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* Runs a job to its end on a loop of its own. On success *done is a new reference, or NULL if SIGINT or SIGTERM cut
+ * the job short. */
+bool job_run(json_object *request, JobResultFunc on_result, void *data, json_object **done, GError **error);

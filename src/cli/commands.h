@@ -1,0 +1,11 @@
+/* The commands of `aafl`. `argv` starts with the command's name; main() reports the error. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+bool command_fuzz(char **argv, GError **error);
+bool command_attach(char **argv, GError **error);
+bool command_solve(char **argv, GError **error);
+bool command_explain(char **argv, GError **error);
+bool command_status(char **argv, GError **error);

@@ -1,0 +1,44 @@
+/* The settings table. A value comes from a flag, else the environment, ./.env, the arena, aafl.conf or the default. */
+#pragma once
+
+#include "config/assignments.h"
+
+enum setting {
+    SETTING_AFL_OUTPUT_DIR,         /* path; -o */
+    SETTING_AFL_SYNC_DIR,           /* path; --sync-dir */
+    SETTING_MIN_STALL_CYCLES,       /* number */
+    SETTING_MIN_STALL_TIME_SECONDS, /* number, 0 by default; --stall-time */
+    SETTING_STALL_POLL_INTERVAL,    /* number */
+    SETTING_Z3_TIMEOUT_SECONDS,     /* number */
+    SETTING_Z3_SANDBOX_DIR,         /* path */
+    SETTING_POSTGRES_DSN,           /* text; secret */
+    SETTING_LOG_LEVEL,              /* number: an enum log_level; --log-level */
+    SETTING_LOG_DIR,                /* path; --log-dir */
+    SETTING_DEBUG_MODE,             /* switch */
+    SETTING_COUNT,
+};
+
+typedef struct Settings Settings;
+
+/* `flags` (SETTING_COUNT texts, NULL where not given) and `arena` (Assignments) may each be NULL. */
+Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **error);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* NULL if there is neither a value nor a default. A path is absolute. */
+const char *settings_text(const Settings *settings, enum setting key);
+/* A count, or a duration in seconds. */
+double settings_number(const Settings *settings, enum setting key);
+bool settings_switch(const Settings *settings, enum setting key);
+/* Whether the user gave it anywhere, even at its default. */
+bool settings_is_set(const Settings *settings, enum setting key);
+
+/* log_setup() with LOG_LEVEL and LOG_DIR. */
+bool settings_start_log(const Settings *settings, GError **error);
+
+/* This process's environment, changed so that settings_load(NULL, NULL, ...) in a child daemon yields these same
+ * settings from any directory, and reads no file. It holds secrets. Free with g_strfreev(). */
+char **settings_environment(const Settings *settings);
+
+/* A usage error, naming `origin` and the nearest key, if there is no such setting. */
+bool setting_find(const char *name, const char *origin, enum setting *key, GError **error);
