@@ -1,0 +1,24 @@
+/*
+ * A connection to aafl's database. Calls block. After a database restart the next call reconnects by itself, so a
+ * daemon logs a failure and tries again later; every call that writes is safe to repeat.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Store Store;
+
+/*
+ * Connects and migrates the schema. With a NULL or empty DSN it uses the private cluster of the state directory,
+ * creating and starting it if need be. That cluster runs for as long as any process has it open.
+ */
+Store *store_open(const char *dsn, const char *state_directory, GError **error);
+/* The last user of a private cluster waits here until it has stopped. */
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* OUT/.aafl: the state directory of `aafl fuzz` and `aafl attach`. AFL++'s tools skip it. */
+char *store_state_directory_of(const char *output);
+bool store_has_private_cluster(const char *state_directory);
