@@ -7,6 +7,7 @@ enum part {
     PART_STALLD,  /* sbindir/aafl-stalld */
     PART_SOLVERD, /* sbindir/aafl-solverd */
     PART_WORKER,  /* pkglibexecdir/aafl-worker */
+    PART_KEEPER,  /* pkglibexecdir/aafl-dbkeeper */
     PART_MUTATOR, /* pkglibexecdir/aafl-mutator.so */
 };
 

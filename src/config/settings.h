@@ -12,6 +12,7 @@ enum setting {
     SETTING_Z3_TIMEOUT_SECONDS,     /* number */
     SETTING_Z3_SANDBOX_DIR,         /* path */
     SETTING_POSTGRES_DSN,           /* text; secret */
+    SETTING_AAFL_STATE_DIR,         /* path; always has a value */
     SETTING_LOG_LEVEL,              /* number: an enum log_level; --log-level */
     SETTING_LOG_DIR,                /* path; --log-dir */
     SETTING_DEBUG_MODE,             /* switch */
