@@ -1,18 +1,28 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src $(CORE_CFLAGS) $(DAEMON_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src \
+	$(CORE_CFLAGS) $(DAEMON_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
+AM_DEFAULT_SOURCE_EXT = .c
+ARFLAGS = cr
 
 bin_PROGRAMS =
 sbin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
-EXTRA_DIST = docs tests/bench
+BUILT_SOURCES =
+EXTRA_DIST = .clang-format .clang-tidy bootstrap docs
 CLEANFILES =
 
 # What every program shares. The tracer and solver are in libengine.a, which only aafl-worker links.
 noinst_LIBRARIES = libaafl.a
 libaafl_a_SOURCES =
+LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
 
 include src/base/local.mk
 include src/blocker/local.mk
+include src/cli/local.mk
+include src/config/local.mk
 include src/target/local.mk
+
+include tests/local.mk
+include tests/unit/local.mk

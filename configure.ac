@@ -9,8 +9,10 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_AWK
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
-PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.68 json-c])
+PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.72 json-c])
 PKG_CHECK_MODULES([DAEMON], [libpq libsystemd yaml-0.1])
 PKG_CHECK_MODULES([ENGINE], [z3 libdw libelf capstone])
 
@@ -24,6 +26,14 @@ AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvex-$VEX_PLATFORM"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+# Only the system tests need it. The first python3 in PATH may be one without the distribution's packages.
+AC_ARG_VAR([PYTHON], [a Python that has pytest, for make check-system])
+AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+    [AS_IF(["$ac_path_PYTHON" -c 'import pytest' 2>/dev/null], [ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:])],
+    [ac_cv_path_PYTHON=/usr/bin/python3], [/usr/bin:$PATH])])
+AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -14,6 +14,7 @@ typedef struct {
     char *const *env;      /* NULL: this process's */
     const char *directory; /* NULL: this process's */
     enum child_stream in, out, err;
+    const char *input;     /* if set, standard input reads this text instead */
     const char *log_file;  /* if set, standard output and error are appended to it instead */
     int death_signal;      /* sent when this process dies; 0 means SIGKILL */
     uint64_t memory_bytes; /* RLIMIT_AS; 0 for no limit */
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     pid_t pid;
+    int pidfd;        /* readable once the child has ended */
     int in, out, err; /* our ends of the pipes, non-blocking; else -1. To own one, g_steal_fd() it */
     bool ended;
     int status; /* as from waitpid(), once ended */

@@ -10,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sd_event_source, sd_event_source_disable_unref)
 
 typedef void (*LoopFunc)(void *data);
 
-/* Also ignores SIGPIPE, blocks SIGCHLD and feeds systemd's watchdog. End it with sd_event_exit(loop, 0). */
+/* Also ignores SIGPIPE and feeds systemd's watchdog. End it with sd_event_exit(loop, 0). */
 sd_event *loop_new(GError **error);
 bool loop_run(sd_event *loop, GError **error);
 

@@ -1,1 +1,2 @@
 libaafl_a_SOURCES += src/blocker/blocker.c src/blocker/blocker.h
+libaafl_a_SOURCES += src/blocker/job.c src/blocker/job.h

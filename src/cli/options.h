@@ -15,17 +15,20 @@ typedef struct {
 
 /* Declare as `g_auto(Options) options = {0}`. */
 typedef struct {
-    char *flags[SETTING_COUNT]; /* aim an OPTION_TEXT() here to make it the flag of that setting */
-    char *operand;              /* or NULL */
-    char **target;              /* from the command line, else the arena; NULL if neither has one */
-    Arena *arena;               /* NULL without -a */
+    char *flags[SETTING_COUNT];    /* aim an OPTION_TEXT() here to make it the flag of that setting */
+    char *operand;                 /* or NULL */
+    char **target;                 /* from the command line, else the arena; NULL if neither has one */
+    Arena *arena;                  /* NULL without -a */
     const ArenaCampaign *campaign; /* the arena's section; never NULL, but all empty without -a */
     Settings *settings;
 } Options;
 
-/* Entries for Usage, which end with G_OPTION_ENTRY_NULL. Text is taken as bytes, whatever the locale; free it. */
+/* The only kinds of entry for Usage, which end with G_OPTION_ENTRY_NULL. Text is taken as bytes, whatever the locale;
+ * free it. */
 #define OPTION_TEXT(name, letter, where, placeholder, help)                                                            \
     ((GOptionEntry){name, letter, 0, G_OPTION_ARG_FILENAME, where, help, placeholder})
+#define OPTION_LIST(name, letter, strv_where, placeholder, help)                                                       \
+    ((GOptionEntry){name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, strv_where, help, placeholder})
 #define OPTION_SWITCH(name, letter, gboolean_where, help)                                                              \
     ((GOptionEntry){name, letter, 0, G_OPTION_ARG_NONE, gboolean_where, help, NULL})
 

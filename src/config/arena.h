@@ -3,6 +3,8 @@
 
 #include "config/assignments.h"
 
+#define ARENA_MAX_JOBS 1024
+
 /* `fuzz:` or `attach:`. What the file leaves out is NULL or 0. Paths are absolute: relative ones start at the file. */
 typedef struct {
     char **target; /* argv[0] is made absolute if it has a slash */

@@ -20,7 +20,9 @@ Assignment *assignments_add(GPtrArray *assignments, const char *key, const char 
 /* A line that is no assignment yields one with a problem, so the caller chooses whose mistakes matter. */
 GPtrArray *assignments_parse(const char *text, const char *path);
 
-#define CONFIG_MAX_FILE_BYTES (1 << 20)
+#define CONFIG_MAX_FILE_BYTES (256 << 10)
 
-/* The text of a settings or arena file, without a byte order mark. */
+/* The text of a settings or arena file, without a byte order mark or carriage returns. */
 char *config_read_file(const char *path, GError **error);
+/* Absolute. "~/" is the home directory; other relative paths start at `directory` (NULL: the working directory). */
+char *config_resolve_path(const char *path, const char *directory);

@@ -1,0 +1,54 @@
+#include "base/paths.h"
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "directories.h"
+
+static const struct {
+    const char *directory;
+    const char *name;
+} parts[] = {
+    [PART_STALLD] = {AAFL_SBINDIR, "aafl-stalld"},
+    [PART_SOLVERD] = {AAFL_SBINDIR, "aafl-solverd"},
+    [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},
+    [PART_KEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
+    [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
+};
+
+/* The way from one absolute directory to another, such as "../libexec/aafl". */
+static char *relative_path(const char *from, const char *to)
+{
+    g_autofree char *clean_from = g_canonicalize_filename(from, "/");
+    g_autofree char *clean_to = g_canonicalize_filename(to, "/");
+    g_auto(GStrv) up = g_strsplit(g_path_skip_root(clean_from), "/", -1);
+    g_auto(GStrv) down = g_strsplit(g_path_skip_root(clean_to), "/", -1);
+    size_t shared = 0;
+    while (up[shared] && down[shared] && g_str_equal(up[shared], down[shared]))
+        shared++;
+    GString *way = g_string_new(".");
+    for (char **name = up + shared; *name; name++)
+        g_string_append(way, "/..");
+    for (char **name = down + shared; *name; name++)
+        g_string_append_printf(way, "/%s", *name);
+    return g_string_free(way, FALSE);
+}
+
+char *path_of_part(enum part part, GError **error)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+    if (!self)
+        return NULL;
+    g_autofree char *here = g_path_get_dirname(self);
+    /* Where this program may have been meant to lie: beside the part, as in a build tree, or where it is installed. */
+    const char *homes[] = {parts[part].directory, AAFL_BINDIR, AAFL_SBINDIR, here};
+    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
+        g_autofree char *way = relative_path(homes[i], parts[part].directory);
+        g_autofree char *relative = g_build_filename(way, parts[part].name, NULL);
+        g_autofree char *path = g_canonicalize_filename(relative, here);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    fail(error, "%s is neither beside %s nor in %s; install aafl again", parts[part].name, self, parts[part].directory);
+    return NULL;
+}

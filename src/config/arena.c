@@ -1,0 +1,232 @@
+#include "config/arena.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "config/document.h"
+
+enum shape { SHAPE_TEXT, SHAPE_PATH, SHAPE_DURATION, SHAPE_JOBS, SHAPE_WORDS, SHAPE_COMMAND, SHAPE_ENV, SHAPE_SETTING };
+enum section { FUZZ = 1, ATTACH = 2 };
+
+#define FIELD(name) .offset = offsetof(ArenaCampaign, name)
+
+static const struct campaign_key {
+    const char *name;
+    int sections;
+    enum shape shape;
+    size_t offset;
+    const char *setting;
+} campaign_keys[] = {
+    {"target", FUZZ | ATTACH, SHAPE_COMMAND, FIELD(target)},
+    {"seeds", FUZZ, SHAPE_PATH, FIELD(seeds)},
+    {"output", FUZZ | ATTACH, SHAPE_SETTING, .setting = "AFL_OUTPUT_DIR"},
+    {"cmplog", FUZZ, SHAPE_PATH, FIELD(cmplog)},
+    {"custom_mutator", FUZZ, SHAPE_PATH, FIELD(custom_mutator)},
+    {"afl_args", FUZZ, SHAPE_WORDS, FIELD(afl_args)},
+    {"env", FUZZ, SHAPE_ENV, FIELD(env)},
+    {"sync_dir", ATTACH, SHAPE_SETTING, .setting = "AFL_SYNC_DIR"},
+    {"jobs", FUZZ | ATTACH, SHAPE_JOBS, FIELD(jobs)},
+    {"duration", FUZZ | ATTACH, SHAPE_DURATION, FIELD(duration)},
+    {"stall_time", FUZZ | ATTACH, SHAPE_SETTING, .setting = "MIN_STALL_TIME_SECONDS"},
+    {"address", FUZZ | ATTACH, SHAPE_TEXT, FIELD(address)},
+    {"name", FUZZ | ATTACH, SHAPE_TEXT, FIELD(name)},
+    {"log_dir", FUZZ | ATTACH, SHAPE_SETTING, .setting = "LOG_DIR"},
+};
+
+/* The section being read, with the keys that it may have. */
+typedef struct {
+    ArenaCampaign *campaign;
+    const char *names[G_N_ELEMENTS(campaign_keys) + 1];
+    const struct campaign_key *keys[G_N_ELEMENTS(campaign_keys)];
+    bool seen[G_N_ELEMENTS(campaign_keys)];
+} Section;
+
+static bool add_setting(Document *document, const char *name, const yaml_node_t *node, GPtrArray *settings,
+                        GError **error)
+{
+    const char *text = document_is_null(node) ? "" : document_text(document, node, name, error);
+    g_autofree char *origin = document_origin(document, node);
+    return text && assignments_add(settings, name, text, origin, document->directory);
+}
+
+static bool read_setting(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *settings,
+                         GError **error)
+{
+    return add_setting(document, (const char *)key->data.scalar.value, value, settings, error);
+}
+
+static bool read_variable(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data,
+                          GError **error)
+{
+    char ***env = data;
+    const char *name = (const char *)key->data.scalar.value;
+    if (!*name || strchr(name, '='))
+        return document_fail(document, key, error, "\"%.80s\" is no variable name; write NAME: value", name);
+    const char *text = document_text(document, value, name, error);
+    if (text)
+        *env = g_environ_setenv(*env, name, text, TRUE);
+    return text != NULL;
+}
+
+static bool read_command(Document *document, const yaml_node_t *node, char ***field, GError **error)
+{
+    char **argv = *field = document_words(document, node, "target", error);
+    if (!argv)
+        return false;
+    if (!argv[0])
+        return document_fail(document, node, error, "target is empty; write [PROGRAM, ARG, ...]");
+    if (strchr(argv[0], '/')) {
+        g_autofree char *written = argv[0];
+        argv[0] = config_resolve_path(written, document->directory);
+    }
+    return true;
+}
+
+static bool read_scalar(Document *document, const struct campaign_key *key, const yaml_node_t *node, void *field,
+                        GError **error)
+{
+    const char *text = document_text(document, node, key->name, error);
+    if (!text)
+        return false;
+    if (!*text)
+        return true;
+    if (key->shape == SHAPE_JOBS) {
+        guint64 jobs = 0;
+        if (!g_ascii_string_to_unsigned(text, 10, 1, ARENA_MAX_JOBS, &jobs, NULL))
+            return document_fail(document, node, error, "jobs is \"%.80s\"; give a whole number from 1 to %d", text,
+                                 ARENA_MAX_JOBS);
+        *(int *)field = (int)jobs;
+        return true;
+    }
+    g_autofree char *origin = document_origin(document, node);
+    g_autofree char *what = g_strdup_printf("%s: %s", origin, key->name);
+    double seconds = 0;
+    if (key->shape == SHAPE_DURATION && !duration_parse(text, what, &seconds, error))
+        return false;
+    *(char **)field = key->shape == SHAPE_PATH ? config_resolve_path(text, document->directory) : g_strdup(text);
+    return true;
+}
+
+static bool read_campaign_key(Document *document, const yaml_node_t *name, const yaml_node_t *value, void *data,
+                              GError **error)
+{
+    Section *section = data;
+    int index = document_key_index(document, name, section->names, error);
+    if (index < 0)
+        return false;
+    const struct campaign_key *key = section->keys[index];
+    if (section->seen[index])
+        return document_fail(document, name, error, "%s is given twice; remove one", key->name);
+    section->seen[index] = true;
+    if (document_is_null(value))
+        return true;
+    void *field = G_STRUCT_MEMBER_P(section->campaign, key->offset);
+    switch (key->shape) {
+    case SHAPE_SETTING:
+        return add_setting(document, key->setting, value, section->campaign->settings, error);
+    case SHAPE_ENV:
+        return document_each(document, value, key->name, read_variable, field, error);
+    case SHAPE_COMMAND:
+        return read_command(document, value, field, error);
+    case SHAPE_WORDS:
+        *(char ***)field = document_words(document, value, key->name, error);
+        return *(char ***)field != NULL;
+    default:
+        return read_scalar(document, key, value, field, error);
+    }
+}
+
+static bool read_campaign(Document *document, const yaml_node_t *node, enum section kind, ArenaCampaign **campaign,
+                          GError **error)
+{
+    const char *name = kind == FUZZ ? "fuzz" : "attach";
+    if (*campaign)
+        return document_fail(document, node, error, "%s is given twice; remove one", name);
+    Section section = {.campaign = *campaign = g_new0(ArenaCampaign, 1)};
+    section.campaign->settings = assignments_new();
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(campaign_keys); i++) {
+        if (campaign_keys[i].sections & kind) {
+            section.names[count] = campaign_keys[i].name;
+            section.keys[count++] = &campaign_keys[i];
+        }
+    }
+    return document_each(document, node, name, read_campaign_key, &section, error);
+}
+
+static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data,
+                         GError **error)
+{
+    Arena *arena = data;
+    switch (document_key_index(document, key, (const char *[]){"fuzz", "attach", "settings", NULL}, error)) {
+    case 0:
+        return read_campaign(document, value, FUZZ, &arena->fuzz, error);
+    case 1:
+        return read_campaign(document, value, ATTACH, &arena->attach, error);
+    case 2:
+        return document_each(document, value, "settings", read_setting, arena->settings, error);
+    default:
+        return false;
+    }
+}
+
+static void copy_assignment(void *data, void *assignments)
+{
+    const Assignment *assignment = data;
+    assignments_add(assignments, assignment->key, assignment->value, assignment->origin, assignment->directory);
+}
+
+static void inherit_settings(ArenaCampaign *campaign, GPtrArray *shared)
+{
+    if (!campaign)
+        return;
+    GPtrArray *all = assignments_new();
+    g_ptr_array_foreach(shared, copy_assignment, all);
+    g_ptr_array_extend_and_steal(all, campaign->settings);
+    campaign->settings = all;
+}
+
+Arena *arena_load(const char *path, GError **error)
+{
+    g_autoptr(Document) document = document_load(path, error);
+    if (!document)
+        return NULL;
+    g_autoptr(Arena) arena = g_new0(Arena, 1);
+    arena->settings = assignments_new();
+    if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena, error))
+        return NULL;
+    if (!arena->fuzz && !arena->attach) {
+        fail_usage(error, "%s describes no campaign; add a fuzz: or attach: section", path);
+        return NULL;
+    }
+    inherit_settings(arena->fuzz, arena->settings);
+    inherit_settings(arena->attach, arena->settings);
+    return g_steal_pointer(&arena);
+}
+
+static void campaign_free(ArenaCampaign *campaign)
+{
+    if (!campaign)
+        return;
+    g_strfreev(campaign->target);
+    g_free(campaign->seeds);
+    g_free(campaign->cmplog);
+    g_free(campaign->custom_mutator);
+    g_strfreev(campaign->afl_args);
+    g_strfreev(campaign->env);
+    g_free(campaign->duration);
+    g_free(campaign->address);
+    g_free(campaign->name);
+    g_ptr_array_unref(campaign->settings);
+    g_free(campaign);
+}
+
+void arena_free(Arena *arena)
+{
+    if (!arena)
+        return;
+    campaign_free(arena->fuzz);
+    campaign_free(arena->attach);
+    g_ptr_array_unref(arena->settings);
+    g_free(arena);
+}

@@ -1,0 +1,196 @@
+#include "config/document.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "config/assignments.h"
+
+#define MAX_DEPTH 32
+#define MAX_EVENTS 10000
+#define MAX_TEXT_BYTES 4096
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+
+static void start_parser(yaml_parser_t *parser, const char *text)
+{
+    yaml_parser_initialize(parser);
+    yaml_parser_set_input_string(parser, (const unsigned char *)text, strlen(text));
+}
+
+static bool fail_syntax(const yaml_parser_t *parser, const char *path, const char *text, GError **error)
+{
+    if (parser->error == YAML_READER_ERROR) {
+        size_t line = 1;
+        for (size_t i = 0; i < parser->problem_offset && text[i]; i++)
+            line += text[i] == '\n';
+        return fail_usage(error, "%s:%zu: %s; save the file as plain UTF-8 text", path, line, parser->problem);
+    }
+    const char *remedy = "check the indentation, brackets and quotes";
+    char found =
+        *g_utf8_offset_to_pointer(text, (glong)MIN(parser->problem_mark.index, (size_t)g_utf8_strlen(text, -1)));
+    if (found == '@')
+        remedy = "write \"@@\" in quotes";
+    else if (found == '\t')
+        remedy = "indent with spaces, not tabs";
+    return fail_usage(error, "%s:%zu: not valid YAML: %s; %s", path, parser->problem_mark.line + 1, parser->problem,
+                      remedy);
+}
+
+/* libyaml sets no limits of its own, and takes quadratic time over deep nesting and many anchors. */
+static bool check_size(const char *path, const char *text, GError **error)
+{
+    g_auto(yaml_parser_t) parser = {0};
+    start_parser(&parser, text);
+    int depth = 0;
+    int documents = 0;
+    for (int count = 0; count < MAX_EVENTS; count++) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event))
+            return fail_syntax(&parser, path, text, error);
+        yaml_event_type_t type = event.type;
+        size_t line = event.start_mark.line + 1;
+        yaml_event_delete(&event);
+        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        if (depth > MAX_DEPTH)
+            return fail_usage(error, "%s:%zu: nested more than %d deep; check the brackets", path, line, MAX_DEPTH);
+        /* Counting roots lets a file end with "---". */
+        documents += depth == 1 && type == YAML_MAPPING_START_EVENT;
+        if (documents > 1)
+            return fail_usage(error, "%s:%zu: a second document starts; give each project its own file", path, line);
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+        if (type == YAML_STREAM_END_EVENT)
+            return true;
+    }
+    return fail_usage(error, "%s has more than %d items; check that it is the right file", path, MAX_EVENTS);
+}
+
+Document *document_load(const char *path, GError **error)
+{
+    g_autofree char *text = config_read_file(path, error);
+    if (!text || !check_size(path, text, error))
+        return NULL;
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autoptr(Document) document = g_new0(Document, 1);
+    document->path = g_strdup(path);
+    document->directory = g_path_get_dirname(absolute);
+    g_auto(yaml_parser_t) parser = {0};
+    start_parser(&parser, text);
+    if (!yaml_parser_load(&parser, &document->yaml)) {
+        fail_syntax(&parser, path, text, error);
+        return NULL;
+    }
+    return g_steal_pointer(&document);
+}
+
+void document_free(Document *document)
+{
+    if (!document)
+        return;
+    yaml_document_delete(&document->yaml);
+    g_free(document->path);
+    g_free(document->directory);
+    g_free(document);
+}
+
+char *document_origin(const Document *document, const yaml_node_t *node)
+{
+    return g_strdup_printf("%s:%zu", document->path, node->start_mark.line + 1);
+}
+
+bool document_fail(const Document *document, const yaml_node_t *node, GError **error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *origin = document_origin(document, node);
+    return fail_usage(error, "%s: %s", origin, message);
+}
+
+bool document_is_null(const yaml_node_t *node)
+{
+    return !node || (node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                     g_strv_contains((const char *[]){"", "~", "null", "Null", "NULL", NULL},
+                                     (const char *)node->data.scalar.value));
+}
+
+const char *document_text(const Document *document, const yaml_node_t *node, const char *what, GError **error)
+{
+    if (node->type != YAML_SCALAR_NODE) {
+        document_fail(document, node, error, "%s must be a single value, not a %s", what,
+                      node->type == YAML_SEQUENCE_NODE ? "list" : "mapping");
+        return NULL;
+    }
+    const char *text = (const char *)node->data.scalar.value;
+    if (strnlen(text, MAX_TEXT_BYTES) < node->data.scalar.length) {
+        document_fail(document, node, error, "%s must be text of at most %d bytes", what, MAX_TEXT_BYTES);
+        return NULL;
+    }
+    return text;
+}
+
+static char **split_words(const Document *document, const yaml_node_t *node, const char *what, GError **error)
+{
+    const char *text = document_text(document, node, what, error);
+    char **words = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!text || g_shell_parse_argv(text, NULL, &words, &cause))
+        return words;
+    if (g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING))
+        return g_new0(char *, 1);
+    document_fail(document, node, error, "%s has an unclosed quote; close it, or write a list", what);
+    return NULL;
+}
+
+char **document_words(Document *document, const yaml_node_t *node, const char *what, GError **error)
+{
+    if (node->type == YAML_SCALAR_NODE)
+        return split_words(document, node, what, error);
+    if (node->type != YAML_SEQUENCE_NODE) {
+        document_fail(document, node, error, "%s must be a list such as [a, b], not a mapping", what);
+        return NULL;
+    }
+    g_autofree char *each = g_strdup_printf("each item of %s", what);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top; item++) {
+        const char *word = document_text(document, yaml_document_get_node(&document->yaml, *item), each, error);
+        if (!word)
+            return NULL;
+        g_strv_builder_add(words, word);
+    }
+    return g_strv_builder_end(words);
+}
+
+bool document_each(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
+                   GError **error)
+{
+    if (document_is_null(node))
+        return true;
+    if (node->type != YAML_MAPPING_NODE)
+        return document_fail(document, node, error, "%s must be a mapping; write `key: value`, with the space", what);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(&document->yaml, pair->key);
+        const char *name = document_text(document, key, "a key", error);
+        if (!name)
+            return false;
+        if (!g_hash_table_add(seen, (char *)name))
+            return document_fail(document, key, error, "%.80s is given twice; remove one", name);
+        if (!func(document, key, yaml_document_get_node(&document->yaml, pair->value), data, error))
+            return false;
+    }
+    return true;
+}
+
+int document_key_index(const Document *document, const yaml_node_t *key, const char *const *names, GError **error)
+{
+    const char *written = (const char *)key->data.scalar.value;
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(written, -1), "-", '_');
+    for (int i = 0; names[i]; i++)
+        if (g_str_equal(name, names[i]))
+            return i;
+    document_fail(document, key, error, "there is no key \"%.80s\" here; the nearest is %s", written,
+                  text_nearest(name, names));
+    return -1;
+}

@@ -1,0 +1,262 @@
+#include "config/settings.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+
+/* Set by settings_environment() to the parent's working directory. */
+#define INHERITED_VARIABLE "AAFL_SETTINGS_FROM"
+#define MAX_COUNT 1000000000
+
+enum kind { KIND_TEXT, KIND_PATH, KIND_COUNT, KIND_DURATION, KIND_LEVEL, KIND_SWITCH };
+
+static const struct definition {
+    const char *name;
+    enum kind kind;
+    const char *fallback;
+    double least;
+    const char *flag;
+} table[SETTING_COUNT] = {
+    [SETTING_AFL_OUTPUT_DIR] = {"AFL_OUTPUT_DIR", KIND_PATH, .fallback = "./afl_output", .flag = "-o"},
+    [SETTING_AFL_SYNC_DIR] = {"AFL_SYNC_DIR", KIND_PATH, .flag = "--sync-dir"},
+    [SETTING_MIN_STALL_CYCLES] = {"MIN_STALL_CYCLES", KIND_COUNT, .fallback = "50", .least = 1},
+    [SETTING_MIN_STALL_TIME_SECONDS] = {"MIN_STALL_TIME_SECONDS", KIND_DURATION, .fallback = "0",
+                                        .flag = "--stall-time"},
+    [SETTING_STALL_POLL_INTERVAL] = {"STALL_POLL_INTERVAL", KIND_DURATION, .fallback = "5.0", .least = 0.01},
+    [SETTING_Z3_TIMEOUT_SECONDS] = {"Z3_TIMEOUT_SECONDS", KIND_DURATION, .fallback = "5", .least = 0.01},
+    [SETTING_Z3_SANDBOX_DIR] = {"Z3_SANDBOX_DIR", KIND_PATH, .fallback = NULL},
+    [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, .fallback = NULL},
+    [SETTING_AAFL_STATE_DIR] = {"AAFL_STATE_DIR", KIND_PATH, .fallback = "~/.local/state/aafl"},
+    [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
+    [SETTING_LOG_DIR] = {"LOG_DIR", KIND_PATH, .flag = "--log-dir"},
+    [SETTING_DEBUG_MODE] = {"DEBUG_MODE", KIND_SWITCH, .fallback = "no"},
+};
+
+typedef struct {
+    char *text;
+    double number;
+    bool set;     /* by the user */
+    bool decided; /* lower layers no longer count */
+} Value;
+
+struct Settings {
+    Value values[SETTING_COUNT];
+};
+
+static bool parse_count(const char *text, const char *what, double least, double *number, GError **error)
+{
+    guint64 count = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, (guint64)least, MAX_COUNT, &count, NULL))
+        return fail_usage(error, "%s is \"%.80s\"; give a whole number from %.0f to %d", what, text, least, MAX_COUNT);
+    *number = (double)count;
+    return true;
+}
+
+static bool parse_duration(const char *text, const char *what, double least, double *number, GError **error)
+{
+    return duration_parse(text, what, number, error) &&
+           (*number >= least || fail_usage(error, "%s is \"%.80s\"; give at least %g seconds", what, text, least));
+}
+
+static bool parse_level(const char *text, const char *what, double *number, GError **error)
+{
+    const char *name = g_ascii_strcasecmp(text, "WARN") == 0 ? "WARNING" : text;
+    for (int level = 0; log_level_names[level]; level++) {
+        *number = level;
+        if (g_ascii_strcasecmp(name, log_level_names[level]) == 0)
+            return true;
+    }
+    return fail_usage(error, "%s is \"%.80s\"; give DEBUG, INFO, WARNING, ERROR or CRITICAL", what, text);
+}
+
+static bool parse_switch(const char *text, const char *what, double *number, GError **error)
+{
+    g_autofree char *word = g_ascii_strdown(text, -1);
+    bool on = g_strv_contains((const char *[]){"1", "true", "yes", "on", NULL}, word);
+    *number = on;
+    return on || g_strv_contains((const char *[]){"0", "false", "no", "off", NULL}, word) ||
+           fail_usage(error, "%s is \"%.80s\"; give 1, true or yes, or else 0, false or no", what, text);
+}
+
+static bool parse_number(enum setting key, const char *text, const char *what, double *number, GError **error)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    switch (table[key].kind) {
+    case KIND_COUNT:
+        return parse_count(word, what, table[key].least, number, error);
+    case KIND_DURATION:
+        return parse_duration(word, what, table[key].least, number, error);
+    case KIND_LEVEL:
+        return parse_level(word, what, number, error);
+    case KIND_SWITCH:
+        return parse_switch(word, what, number, error);
+    default:
+        return true;
+    }
+}
+
+/* Checks the text, and takes it unless a higher layer gave one. */
+static bool offer(Settings *settings, enum setting key, const char *text, const char *what, const char *directory,
+                  GError **error)
+{
+    double number = 0;
+    if (!parse_number(key, text, what, &number, error))
+        return false;
+    Value *value = &settings->values[key];
+    if (!value->decided) {
+        char *kept = table[key].kind == KIND_PATH ? config_resolve_path(text, directory) : g_strdup(text);
+        *value = (Value){.text = kept, .number = number, .set = true, .decided = true};
+    }
+    return true;
+}
+
+bool setting_find(const char *name, const char *origin, enum setting *key, GError **error)
+{
+    const char *names[SETTING_COUNT + 1] = {NULL};
+    for (*key = 0; *key < SETTING_COUNT; ++*key) {
+        names[*key] = table[*key].name;
+        if (g_ascii_strcasecmp(name, names[*key]) == 0)
+            return true;
+    }
+    return fail_usage(error, "%s: there is no setting \"%.80s\"; the nearest is %s", origin, name,
+                      text_nearest(name, names));
+}
+
+static bool take_flags(Settings *settings, char *const *flags, GError **error)
+{
+    for (enum setting key = 0; flags && key < SETTING_COUNT; key++) {
+        if (!flags[key])
+            continue;
+        g_autofree char *what =
+            g_strdup_printf("%s (%s)", table[key].flag ? table[key].flag : "--set", table[key].name);
+        if (*flags[key] && !offer(settings, key, flags[key], what, NULL, error))
+            return false;
+        settings->values[key].decided = true; /* so --set KEY= brings the default back */
+    }
+    return true;
+}
+
+static bool take_environment(Settings *settings, GError **error)
+{
+    for (enum setting key = 0; key < SETTING_COUNT; key++) {
+        const char *text = g_getenv(table[key].name);
+        g_autofree char *what = g_strdup_printf("%s in the environment", table[key].name);
+        if (text && *text && !settings->values[key].decided && !offer(settings, key, text, what, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+/* A file that is `shared` with other programs can be wrong only in a value that we would use. */
+static bool take_assignment(Settings *settings, const Assignment *assignment, bool shared, GError **error)
+{
+    enum setting key = 0;
+    if (shared && (!setting_find(assignment->key, "", &key, NULL) || settings->values[key].decided))
+        return true;
+    if (assignment->problem)
+        return fail_usage(error, "%s: %s", assignment->origin, assignment->problem);
+    if (!setting_find(assignment->key, assignment->origin, &key, error))
+        return false;
+    g_autofree char *what = g_strdup_printf("%s: %s", assignment->origin, table[key].name);
+    return !*assignment->value || offer(settings, key, assignment->value, what, assignment->directory, error);
+}
+
+/* Backwards, since the last of two wins. */
+static bool take_assignments(Settings *settings, const GPtrArray *assignments, bool shared, GError **error)
+{
+    for (guint i = assignments ? assignments->len : 0; i > 0; i--)
+        if (!take_assignment(settings, assignments->pdata[i - 1], shared, error))
+            return false;
+    return true;
+}
+
+static bool take_file(Settings *settings, const char *path, bool shared, GError **error)
+{
+    /* A directory named .env is a Python environment. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    g_autofree char *text = config_read_file(path, error);
+    if (!text)
+        return false;
+    g_autoptr(GPtrArray) assignments = assignments_parse(text, path);
+    return take_assignments(settings, assignments, shared, error);
+}
+
+static bool take_files(Settings *settings, const GPtrArray *arena, GError **error)
+{
+    const char *directory = g_getenv("AAFL_CONFIG_DIR");
+    g_autofree char *system = g_build_filename(directory && *directory ? directory : "/etc/aafl", "aafl.conf", NULL);
+    return take_file(settings, "./.env", true, error) && take_assignments(settings, arena, false, error) &&
+           take_file(settings, system, false, error);
+}
+
+static void take_defaults(Settings *settings, const char *directory)
+{
+    for (enum setting key = 0; key < SETTING_COUNT; key++) {
+        Value *value = &settings->values[key];
+        if (value->set || !table[key].fallback)
+            continue;
+        value->decided = false;
+        offer(settings, key, table[key].fallback, table[key].name, directory, NULL);
+        value->set = false;
+    }
+}
+
+Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **error)
+{
+    const char *inherited = g_getenv(INHERITED_VARIABLE);
+    g_autoptr(Settings) settings = g_new0(Settings, 1);
+    if (!take_flags(settings, flags, error) || !take_environment(settings, error) ||
+        (!inherited && !take_files(settings, arena, error)))
+        return NULL;
+    take_defaults(settings, inherited);
+    return g_steal_pointer(&settings);
+}
+
+void settings_free(Settings *settings)
+{
+    for (enum setting key = 0; settings && key < SETTING_COUNT; key++)
+        g_free(settings->values[key].text);
+    g_free(settings);
+}
+
+const char *settings_text(const Settings *settings, enum setting key)
+{
+    return settings->values[key].text;
+}
+
+double settings_number(const Settings *settings, enum setting key)
+{
+    return settings->values[key].number;
+}
+
+bool settings_switch(const Settings *settings, enum setting key)
+{
+    return settings->values[key].number != 0;
+}
+
+bool settings_is_set(const Settings *settings, enum setting key)
+{
+    return settings->values[key].set;
+}
+
+bool settings_start_log(const Settings *settings, GError **error)
+{
+    return log_setup((enum log_level)settings_number(settings, SETTING_LOG_LEVEL),
+                     settings_text(settings, SETTING_LOG_DIR), error);
+}
+
+char **settings_environment(const Settings *settings)
+{
+    g_autofree char *directory = g_get_current_dir();
+    char **env = g_environ_setenv(g_get_environ(), INHERITED_VARIABLE, directory, FALSE);
+    for (enum setting key = 0; key < SETTING_COUNT; key++) {
+        const Value *value = &settings->values[key];
+        env = value->set ? g_environ_setenv(env, table[key].name, value->text, TRUE)
+                         : g_environ_unsetenv(env, table[key].name);
+    }
+    return env;
+}

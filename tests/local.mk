@@ -1,0 +1,21 @@
+EXTRA_DIST += tests/bench tests/check tests/lint tests/system
+
+# `make check` runs the unit tests.
+TESTS = $(check_PROGRAMS)
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = G_TEST_SRCDIR='$(abs_srcdir)' G_TEST_BUILDDIR='$(abs_builddir)' G_SLICE=always-malloc; \
+	export G_TEST_SRCDIR G_TEST_BUILDDIR G_SLICE;
+
+# make check-system [PYTEST_FLAGS='-k solve']
+.PHONY: check-system lint
+check-system: all
+	cd $(srcdir)/tests/system && AAFL_BUILD_DIR='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# make lint [FILES='src/base/*.c']; the paths start at the top of the source tree.
+lint: $(BUILT_SOURCES)
+	@flags='$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS)'; \
+	cd $(srcdir) && BUILD_DIR='$(abs_builddir)' LINT_CFLAGS="$$flags" PYTHON='$(PYTHON)' tests/lint $(FILES)
+
+dist-hook:
+	find $(distdir)/tests -name __pycache__ -prune -exec rm -rf {} +

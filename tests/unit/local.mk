@@ -1,0 +1,1 @@
+# Each is built from the .c file of its name and linked with $(LDADD), unless it sets its own _SOURCES or _LDADD.
