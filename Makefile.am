@@ -22,6 +22,10 @@ include src/base/local.mk
 include src/blocker/local.mk
 include src/cli/local.mk
 include src/config/local.mk
+include src/dbkeeper/local.mk
+include src/report/local.mk
+include src/solverd/local.mk
+include src/store/local.mk
 include src/target/local.mk
 
 include tests/local.mk

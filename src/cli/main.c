@@ -12,6 +12,7 @@ static const struct command {
 } commands[] = {
     {"solve", command_solve, "write inputs that pass a target's checks, with no fuzzer"},
     {"explain", command_explain, "rank the branches that block a corpus"},
+    {"status", command_status, "show a campaign's blockers, solutions and coverage"},
 };
 
 static void print_help(void)

@@ -1,4 +1,4 @@
-/* Text views of store_status(). Each returns lines that end in newlines and are safe to print on a terminal. */
+/* Views of store_status(). Each returns lines that end in newlines and are safe to print on a terminal. */
 #pragma once
 
 #include "base/json.h"
@@ -6,6 +6,9 @@
 
 /* Campaigns, blockers and solutions. */
 char *report_status_text(const json_object *status);
+
+/* Valid UTF-8 whatever the target's names hold. */
+char *report_status_json(json_object *status);
 
 /* What a foreground command prints at its end: what was gained, and what still blocks and why. */
 char *report_summary(Store *store, int64_t campaign, GError **error);

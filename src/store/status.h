@@ -11,4 +11,4 @@ typedef struct {
 } StatusQuery;
 
 /* The object that docs/database.md describes, from one snapshot. Counters are sums over the matching campaigns. */
-json_object *store_status(Store *store, const StatusQuery *query, GError **error);
+json_object *store_status(Store *store, const StatusQuery *wanted, GError **error);

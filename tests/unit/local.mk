@@ -1,1 +1,7 @@
 # Each is built from the .c file of its name and linked with $(LDADD), unless it sets its own _SOURCES or _LDADD.
+
+# These lie at the top of the build tree, where they find aafl-dbkeeper.
+check_PROGRAMS += test_store_campaigns test_store_queue
+store_fixture = tests/unit/store_fixture.c tests/unit/store_fixture.h
+test_store_campaigns_SOURCES = tests/unit/test_store_campaigns.c $(store_fixture)
+test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)

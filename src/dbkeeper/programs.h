@@ -1,0 +1,7 @@
+/* Finds PostgreSQL's server programs, which Debian keeps out of PATH. */
+#pragma once
+
+#include <glib.h>
+
+/* The directory with initdb and postgres: of that major version if it is installed (NULL: any), else the newest. */
+char *programs_find(const char *version, GError **error);

@@ -1,0 +1,1 @@
+libaafl_a_SOURCES += src/report/status.c src/report/status.h

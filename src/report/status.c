@@ -1,0 +1,177 @@
+#include "report/status.h"
+
+#include <inttypes.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "store/status.h"
+
+#define LISTED_BLOCKERS 20
+#define LISTED_SOLUTIONS 10
+#define SUMMARY_BLOCKERS 5
+
+static void add_line(GString *text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void add_line(GString *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = text_printable(g_strchomp(line));
+    g_string_append_printf(text, "%s\n", printable);
+}
+
+/* Those of the status's blockers or solutions that belong to a campaign; it borrows them. */
+static GPtrArray *rows_of(const json_object *status, const char *list, const json_object *campaign)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    const json_object *all = json_object_object_get(status, list);
+    for (size_t i = 0; i < json_object_array_length(all); i++)
+        if (json_integer(json_object_array_get_idx(all, i), "campaign") == json_integer(campaign, "id"))
+            g_ptr_array_add(rows, json_object_array_get_idx(all, i));
+    return rows;
+}
+
+static void add_figures(GString *text, const json_object *campaign)
+{
+    add_line(text, "  coverage   %" PRId64 " edges, %" PRId64 " inputs, %" PRId64 " crashes, %" PRId64 " hangs",
+             json_integer(campaign, "edges"), json_integer(campaign, "corpus"), json_integer(campaign, "crashes"),
+             json_integer(campaign, "hangs"));
+    add_line(text, "  fuzzing    %" PRId64 " executions, %.0f a second, %" PRId64 " cycles",
+             json_integer(campaign, "execs"), json_number(campaign, "execs_per_second"),
+             json_integer(campaign, "cycles"));
+
+    int64_t solved = json_integer(campaign, "stalls_solved"), failed = json_integer(campaign, "stalls_failed");
+    add_line(text,
+             "  blockers   %" PRId64 " found: %" PRId64 " solved, %" PRId64 " failed, %" PRId64
+             " no longer blocking, %" PRId64 " being worked, %" PRId64 " waiting",
+             json_integer(campaign, "stalls_detected"), solved, failed,
+             json_integer(campaign, "stalls_processed") - solved - failed, json_integer(campaign, "active_stalls"),
+             json_integer(campaign, "queue_size"));
+    int64_t gained = json_integer(campaign, "edges_gained");
+    add_line(text, "  solutions  %" PRId64 " injected, %" PRId64 " imported, %" PRId64 " edge%s gained",
+             json_integer(campaign, "payloads_injected"), json_integer(campaign, "payloads_imported"), gained,
+             plural(gained));
+}
+
+static void add_blockers(GString *text, const GPtrArray *blockers, unsigned limit, int64_t total)
+{
+    unsigned shown = MIN(blockers->len, limit);
+    for (unsigned i = 0; i < shown; i++) {
+        const json_object *blocker = blockers->pdata[i];
+        add_line(text, "  %-8s  %-8s  %s: %s", json_text(blocker, "state"), json_text(blocker, "severity"),
+                 json_text(blocker, "location"), json_text(blocker, "reason"));
+    }
+    if (total > shown)
+        add_line(text, "  ... and %" PRId64 " more", total - shown);
+}
+
+static void add_solutions(GString *text, const GPtrArray *solutions)
+{
+    for (unsigned i = solutions->len - MIN(solutions->len, LISTED_SOLUTIONS); i < solutions->len; i++) {
+        const json_object *solution = solutions->pdata[i];
+        int64_t edges = json_integer(solution, "edges_gained");
+        g_autofree char *gain = edges ? g_strdup_printf(", +%" PRId64 " edge%s", edges, plural(edges)) : g_strdup("");
+        add_line(text, "  %06" PRId64 "  %-9s  %s (%s%s)%s", json_integer(solution, "number"),
+                 json_text(solution, "state"), json_text(solution, "location"), json_text(solution, "method"),
+                 json_flag(solution, "replay") ? ", replayed" : "", gain);
+    }
+}
+
+static char *describe_state(const json_object *campaign)
+{
+    const char *state = json_text(campaign, "state");
+    g_autofree char *time = duration_format(json_number(campaign, "run_seconds"));
+    if (g_str_equal(state, "stopped"))
+        return g_strdup_printf("stopped after %s", time);
+    if (g_str_equal(state, "lost"))
+        return g_strdup_printf("lost after %s: aafl-stalld was killed or cannot reach the database", time);
+    if (g_str_equal(state, "stalled"))
+        return g_strdup_printf("running for %s, stalled: %s", time, json_text(campaign, "stall_reason"));
+    return g_strdup_printf("running for %s", time);
+}
+
+static void add_campaign(GString *text, const json_object *status, const json_object *campaign)
+{
+    g_autofree char *state = describe_state(campaign);
+    g_auto(GStrv) argv = json_texts(campaign, "target");
+    g_autofree char *command = g_strjoinv(" ", argv);
+    add_line(text, "%s: %s", json_text(campaign, "name"), state);
+    add_line(text, "  target     %s", command);
+    add_line(text, "  output     %s on %s", json_text(campaign, "output"), json_text(campaign, "host"));
+    add_figures(text, campaign);
+
+    g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);
+    if (blockers->len) {
+        g_string_append(text, "\nBlockers\n");
+        add_blockers(text, blockers, LISTED_BLOCKERS, json_integer(campaign, "stalls_detected"));
+    }
+    g_autoptr(GPtrArray) solutions = rows_of(status, "solutions", campaign);
+    if (solutions->len) {
+        g_string_append(text, "\nLatest solutions\n");
+        add_solutions(text, solutions);
+    }
+}
+
+char *report_status_text(const json_object *status)
+{
+    GString *text = g_string_new(NULL);
+    const json_object *campaigns = json_object_object_get(status, "campaigns");
+    for (size_t i = 0; i < json_object_array_length(campaigns); i++) {
+        if (i)
+            g_string_append_c(text, '\n');
+        add_campaign(text, status, json_object_array_get_idx(campaigns, i));
+    }
+    if (!text->len)
+        add_line(text, "The database holds no campaign yet.");
+    return g_string_free(text, false);
+}
+
+char *report_status_json(json_object *status)
+{
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    g_autofree char *valid = g_utf8_make_valid(json_object_to_json_string_ext(status, style), -1);
+    GString *text = g_string_new(NULL);
+    /* json-c leaves DEL and the C1 controls as they are. */
+    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        if (character != '\n' && g_unichar_iscntrl(character))
+            g_string_append_printf(text, "\\u%04x", character);
+        else
+            g_string_append_unichar(text, character);
+    }
+    return g_string_free(g_string_append_c(text, '\n'), false);
+}
+
+char *report_summary(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(json_object) status =
+        store_status(store, &(StatusQuery){.campaign = id, .rows = SUMMARY_BLOCKERS}, error);
+    if (!status)
+        return NULL;
+    const json_object *campaign = json_object_array_get_idx(json_object_object_get(status, "campaigns"), 0);
+    if (!campaign) {
+        fail(error, "the campaign is not in the database");
+        return NULL;
+    }
+    GString *text = g_string_new(NULL);
+    g_autofree char *time = duration_format(json_number(campaign, "run_seconds"));
+    add_line(text, "Summary of %s, after %s", json_text(campaign, "name"), time);
+    add_figures(text, campaign);
+
+    /* Failures first: their reasons are what a person can act on. */
+    g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    for (const char *const *state = (const char *const[]){"failed", "active", "waiting", NULL}; *state; state++)
+        for (unsigned i = 0; i < blockers->len; i++)
+            if (g_str_equal(json_text(blockers->pdata[i], "state"), *state))
+                g_ptr_array_add(open, blockers->pdata[i]);
+    if (open->len) {
+        g_string_append(text, "Still blocking\n");
+        add_blockers(text, open, SUMMARY_BLOCKERS,
+                     json_integer(campaign, "stalls_failed") + json_integer(campaign, "active_stalls") +
+                         json_integer(campaign, "queue_size"));
+    }
+    return g_string_free(text, false);
+}

@@ -1,0 +1,6 @@
+sbin_PROGRAMS += aafl-solverd
+aafl_solverd_SOURCES = \
+	src/solverd/attempt.c src/solverd/attempt.h \
+	src/solverd/host.c src/solverd/host.h \
+	src/solverd/main.c \
+	src/solverd/scheduler.c src/solverd/scheduler.h

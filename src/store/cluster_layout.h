@@ -1,0 +1,25 @@
+/*
+ * What the users of a private cluster and its keeper, aafl-dbkeeper, agree on.
+ *
+ * Both reach the cluster as /proc/self/fd/N. That path is short enough for a socket, needs no quoting, and serves an
+ * account that may not pass through the directories above, as when root fuzzes in /root.
+ */
+#pragma once
+
+#include <fcntl.h>
+
+#define CLUSTER_LOCK "lock"     /* in the state directory */
+#define CLUSTER_HOME "postgres" /* likewise; holds the data, the log and the socket */
+#define CLUSTER_ROLE "aafl"
+#define CLUSTER_PORT "5432"
+
+/* Bytes of the lock file. The kernel drops these locks however a process ends. */
+enum cluster_lock {
+    LOCK_OF_USERS,  /* each user shares it; when the keeper gets it for itself, it stops the server */
+    LOCK_OF_SERVER, /* held by the keeper and inherited by every process of PostgreSQL */
+};
+
+static inline struct flock cluster_lock(enum cluster_lock byte, short type)
+{
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+}

@@ -1,0 +1,19 @@
+/* What a Store is made of. For src/store only. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "store/cluster.h"
+#include "store/store.h"
+
+struct Store {
+    char *dsn;        /* NULL with a private cluster */
+    Cluster *cluster; /* NULL with a DSN */
+    PGconn *connection;
+    bool in_transaction;
+};
+
+/* A further connection to the same database. */
+PGconn *store_connect(Store *store, GError **error);
+/* Replaces a broken connection. */
+bool store_ensure_connected(Store *store, GError **error);

@@ -1,0 +1,27 @@
+libaafl_a_SOURCES += \
+	src/store/blockers.c src/store/blockers.h \
+	src/store/campaigns.c src/store/campaigns.h \
+	src/store/claims.c src/store/claims.h \
+	src/store/cluster.c src/store/cluster.h \
+	src/store/cluster_layout.h \
+	src/store/connection.h \
+	src/store/escape.c src/store/escape.h \
+	src/store/query.c src/store/query.h \
+	src/store/rebuild.c \
+	src/store/record.h \
+	src/store/schema.c src/store/schema.h \
+	src/store/solutions.c src/store/solutions.h \
+	src/store/status.c src/store/status.h \
+	src/store/store.c src/store/store.h \
+	src/store/watch.c src/store/watch.h
+
+# In the order in which they are applied. Each becomes one string of schema_steps[].
+schema_files = data/schema/001-campaigns.sql
+EXTRA_DIST += $(schema_files)
+BUILT_SOURCES += schema-steps.inc
+CLEANFILES += schema-steps.inc
+src/store/schema.$(OBJEXT): schema-steps.inc
+schema-steps.inc: $(schema_files) Makefile
+	$(AM_V_GEN)for file in $(schema_files); do \
+		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' "$(srcdir)/$$file" && echo , || exit; \
+	done >$@.new && mv $@.new $@

@@ -1,0 +1,98 @@
+#include "store/status.h"
+
+#include "blocker/blocker.h"
+#include "store/query.h"
+
+/* A blocker whose solver or campaign has gone is not being worked, though nobody may be left to record that. */
+#define ABANDONED "(b.state = 'active' AND (b.lease_until < now() OR NOT c.live))"
+
+/* $1 to $3 are the StatusQuery. Every list is read from an index up to its limit, so only counting grows with size. */
+static const char status_sql[] =
+    "WITH c AS ("
+    "     SELECT *, id IN (SELECT id FROM aafl.live_campaigns) AS live FROM aafl.campaigns"
+    "     WHERE ($1::bigint = 0 OR id = $1) AND ($2::text IS NULL OR name = $2)),"
+
+    " campaign AS ("
+    "     SELECT c.id, name, host, output, target->'argv' AS target, build, stall_reason,"
+    "         CASE WHEN ended_at IS NOT NULL THEN 'stopped' WHEN NOT live THEN 'lost'"
+    "              WHEN stall_reason IS NOT NULL THEN 'stalled' ELSE 'running' END AS state,"
+    "         started_at, heartbeat_at, ended_at,"
+    "         round(extract(epoch FROM coalesce(ended_at, CASE WHEN live THEN now() ELSE heartbeat_at END)"
+    "                                  - started_at)) AS run_seconds,"
+    "         edges, total_edges, execs, execs_per_second, cycles, corpus, crashes, hangs,"
+    "         total AS stalls_detected, total - waiting - active AS stalls_processed, injected AS payloads_injected,"
+    "         waiting + abandoned AS queue_size, active - abandoned AS active_stalls,"
+    "         solved AS stalls_solved, failed AS stalls_failed, imported AS payloads_imported, gained AS edges_gained,"
+    "         (SELECT coalesce(json_agg(t ORDER BY time), '[]') FROM ("
+    "              SELECT taken_at AS time, edges, execs, corpus, crashes FROM aafl.samples"
+    "              WHERE campaign_id = c.id AND $3::integer > 0) t) AS timeline"
+    "     FROM c,"
+    "     LATERAL (SELECT count(*) AS total, count(*) FILTER (WHERE state = 'waiting') AS waiting,"
+    "                  count(*) FILTER (WHERE state = 'active') AS active,"
+    "                  count(*) FILTER (WHERE state = 'solved') AS solved,"
+    "                  count(*) FILTER (WHERE state = 'failed') AS failed"
+    "              FROM aafl.blockers WHERE campaign_id = c.id) blockers,"
+    "     LATERAL (SELECT count(*) AS abandoned FROM aafl.blockers b WHERE campaign_id = c.id AND " ABANDONED ") lost,"
+    "     LATERAL (SELECT count(*) FILTER (WHERE state <> 'pending') AS injected,"
+    "                  count(*) FILTER (WHERE state = 'imported') AS imported, coalesce(sum(edges_gained), 0) AS gained"
+    "              FROM aafl.solutions WHERE campaign_id = c.id) solutions),"
+
+    " blocker AS ("
+    "     SELECT c.id AS campaign, b.key, b.record, b.severity, b.score, b.forced, b.attempts,"
+    "         CASE WHEN " ABANDONED " THEN 'waiting' ELSE b.state END AS state,"
+    "         CASE WHEN " ABANDONED " THEN 'its attempt was interrupted' ELSE b.reason END AS reason,"
+    "         b.queued_at, b.finished_at, CASE WHEN b.state = 'failed' THEN b.retry_at END AS retry_at"
+    "     FROM c, unnest(enum_range(NULL::aafl.blocker_state)) AS listed (state),"
+    "     LATERAL (SELECT * FROM aafl.blockers WHERE campaign_id = c.id AND state = listed.state"
+    "              ORDER BY forced DESC, severity, score DESC, id LIMIT $3) b),"
+
+    " solution AS ("
+    "     SELECT c.id AS campaign, s.number, s.input_hash AS hash, s.blocker_key AS blocker, s.method, s.replay,"
+    "         s.state, s.state = 'imported' AS imported, s.edges_gained, s.found_at, s.delivered_at, s.settled_at,"
+    "         (SELECT record FROM aafl.blockers WHERE campaign_id = c.id AND key = s.blocker_key) AS record"
+    "     FROM c, LATERAL (SELECT * FROM aafl.solutions WHERE campaign_id = c.id ORDER BY number DESC LIMIT $3) s)"
+
+    " SELECT row_to_json(status) FROM ("
+    "     SELECT coalesce(sum(stalls_detected), 0) AS stalls_detected,"
+    "         coalesce(sum(stalls_processed), 0) AS stalls_processed,"
+    "         coalesce(sum(payloads_injected), 0) AS payloads_injected,"
+    "         coalesce(sum(queue_size), 0) AS queue_size, coalesce(sum(active_stalls), 0) AS active_stalls,"
+    "         coalesce(sum(stalls_solved), 0) AS stalls_solved, coalesce(sum(stalls_failed), 0) AS stalls_failed,"
+    "         coalesce(sum(payloads_imported), 0) AS payloads_imported, coalesce(sum(edges_gained), 0) AS edges_gained,"
+    "         coalesce(json_agg(campaign ORDER BY id), '[]') AS campaigns,"
+    "         (SELECT coalesce(json_agg(b ORDER BY b.campaign, state, forced DESC, severity, score DESC, key), '[]')"
+    "          FROM blocker b) AS blockers,"
+    "         (SELECT coalesce(json_agg(s ORDER BY s.campaign, number), '[]') FROM solution s) AS solutions"
+    "     FROM campaign) status";
+
+static const char *const blocker_members[] = {"module", "address", "function", "source", "condition", "bytes", NULL};
+
+/* Replaces each row's `record` with its location and, for a blocker, the members that people read. */
+static void unfold_records(json_object *rows, bool in_full)
+{
+    for (size_t i = 0; i < json_object_array_length(rows); i++) {
+        json_object *row = json_object_array_get_idx(rows, i);
+        const json_object *record = json_object_object_get(row, "record");
+        g_autoptr(Blocker) blocker = blocker_from_json(record);
+        g_autofree char *location = blocker_location(blocker);
+        json_set_text(row, "location", location);
+        if (in_full) {
+            for (const char *const *member = blocker_members; *member; member++)
+                json_set_text(row, *member, json_text(record, *member));
+            json_set_text(row, "rank_reason", blocker->reason);
+        }
+        json_object_object_del(row, "record");
+    }
+}
+
+json_object *store_status(Store *store, const StatusQuery *wanted, GError **error)
+{
+    g_autoptr(PGresult) result =
+        query(store, error, status_sql, P_INTEGER(wanted->campaign), P_TEXT(wanted->name), P_INTEGER(wanted->rows));
+    if (!result)
+        return NULL;
+    json_object *status = cell_json(result, 0, 0);
+    unfold_records(json_object_object_get(status, "blockers"), true);
+    unfold_records(json_object_object_get(status, "solutions"), false);
+    return status;
+}

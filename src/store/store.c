@@ -1,0 +1,117 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "store/cluster_layout.h"
+#include "store/connection.h"
+#include "store/query.h"
+#include "store/schema.h"
+
+/* The statements rely on these, whatever a shared server's defaults are. The timeouts free a stopped peer's locks. */
+static const char session_settings[] = "SET client_encoding = 'UTF8';"
+                                       "SET TimeZone = 'UTC';"
+                                       "SET default_transaction_isolation = 'read committed';"
+                                       "SET statement_timeout = '60s';"
+                                       "SET idle_in_transaction_session_timeout = '30s';"
+                                       "SET jit = off";
+
+static void log_notice(G_GNUC_UNUSED void *data, const char *message)
+{
+    g_autofree char *line = g_strchomp(g_strdup(message));
+    log_debug("PostgreSQL: %s", line);
+}
+
+/* The DSN comes last so that it overrides the defaults, which make a cut link an error within seconds. */
+static PGconn *connect_to_dsn(const char *dsn, GError **error)
+{
+    const char *const keys[] = {"fallback_application_name",
+                                "connect_timeout",
+                                "keepalives_idle",
+                                "keepalives_interval",
+                                "tcp_user_timeout",
+                                "dbname",
+                                NULL};
+    const char *const values[] = {g_get_prgname(), "5", "5", "2", "10000", dsn, NULL};
+    g_autoptr(PGconn) connection = PQconnectdbParams(keys, values, true);
+    if (PQstatus(connection) == CONNECTION_OK)
+        return g_steal_pointer(&connection);
+    g_autoptr(GError) cause = NULL;
+    fail_database(&cause, connection, "cannot use the database of POSTGRES_DSN");
+    fail_usage(error, "%s; correct it, or unset it for a private database", cause->message);
+    return NULL;
+}
+
+PGconn *store_connect(Store *store, GError **error)
+{
+    g_autoptr(PGconn) connection =
+        store->cluster ? cluster_connect(store->cluster, error) : connect_to_dsn(store->dsn, error);
+    if (!connection)
+        return NULL;
+    PQsetNoticeProcessor(connection, log_notice, NULL);
+    g_autoptr(PGresult) result = PQexec(connection, session_settings);
+    if (PQresultStatus(result) == PGRES_COMMAND_OK)
+        return g_steal_pointer(&connection);
+    fail_database(error, connection, "cannot set up the database session");
+    return NULL;
+}
+
+bool store_ensure_connected(Store *store, GError **error)
+{
+    if (PQstatus(store->connection) == CONNECTION_OK)
+        return true;
+    g_autoptr(PGconn) connection = store_connect(store, error);
+    if (!connection || !schema_migrate(connection, schema_steps, error))
+        return false;
+    PQfinish(store->connection);
+    store->connection = g_steal_pointer(&connection);
+    return true;
+}
+
+/* libpq's own complaint would quote the DSN, password and all. */
+static bool check_dsn(const char *dsn, GError **error)
+{
+    PQconninfoOption *options = PQconninfoParse(dsn, NULL);
+    if (!options)
+        return fail_usage(error, "POSTGRES_DSN is not a connection string; write postgresql://USER@HOST/DATABASE or "
+                                 "'host=HOST user=USER dbname=DATABASE'");
+    PQconninfoFree(options);
+    return true;
+}
+
+Store *store_open(const char *dsn, const char *state_directory, GError **error)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+    if (dsn && *dsn) {
+        if (!check_dsn(dsn, error))
+            return NULL;
+        store->dsn = g_strdup(dsn);
+    } else if (!(store->cluster = cluster_join(state_directory, error))) {
+        return NULL;
+    }
+    return store_ensure_connected(store, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    PQfinish(store->connection);
+    cluster_leave(store->cluster);
+    g_free(store->dsn);
+    g_free(store);
+}
+
+char *store_state_directory_of(const char *output)
+{
+    return g_build_filename(output, ".aafl", NULL);
+}
+
+bool store_has_private_cluster(const char *state_directory)
+{
+    g_autofree char *home = g_build_filename(state_directory, CLUSTER_HOME, NULL);
+    /* One that we may not look for counts, so that opening it names the real obstacle. */
+    return access(home, F_OK) == 0 || errno == EACCES;
+}

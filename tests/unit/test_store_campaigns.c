@@ -1,0 +1,344 @@
+/* Campaigns, solutions, rebuilds, the schema and the status, on a real PostgreSQL. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/loop.h"
+#include "report/status.h"
+#include "store/connection.h"
+#include "store/escape.h"
+#include "store/schema.h"
+#include "store/status.h"
+#include "store/watch.h"
+#include "store_fixture.h"
+
+static void assert_solutions(const Fixture *fixture, const char *expected)
+{
+    fixture_assert_sql(
+        fixture,
+        "SELECT string_agg(concat_ws(':', number, encode(content, 'escape'), state), ' ' ORDER BY number)"
+        " FROM aafl.solutions JOIN aafl.inputs ON hash = input_hash WHERE campaign_id = $1",
+        expected);
+}
+
+static json_object *status_of(const Fixture *fixture)
+{
+    json_object *status = NULL;
+    assert_ok(status = store_status(fixture->store, &(StatusQuery){.campaign = fixture->campaign, .rows = 9}, &error));
+    return status;
+}
+
+static json_object *first_of(const json_object *status, const char *list)
+{
+    return json_object_array_get_idx(json_object_object_get(status, list), 0);
+}
+
+static void test_any_bytes_survive_escaping(void)
+{
+    const char *const pieces[] = {"a",       "\xff", "\xc3", "\xa9", "\xee\xbe\x80", "\xed\xa0\x80", "\xf0\x9f\x98\x80",
+                                  "\xc0\x80"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 5000; round++) {
+        g_autoptr(GString) bytes = g_string_new(NULL);
+        for (int i = g_rand_int_range(random, 0, 8); i > 0; i--) {
+            g_string_append(bytes, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+            if (g_rand_boolean(random))
+                g_string_append_c(bytes, (char)g_rand_int_range(random, 1, 256));
+        }
+        g_autofree char *escaped = escape_for_database(bytes->str);
+        g_autofree char *back = unescape_from_database(escaped);
+        g_assert_true(g_utf8_validate(escaped, -1, NULL));
+        g_assert_cmpstr(back, ==, bytes->str);
+    }
+}
+
+TEST(test_hostile_text)
+{
+    const char *name = "f\xff'\"\\\x1b[2J\xc2\x9b\n); DROP TABLE x";
+    Blocker *blocker = fixture_blocker(fixture, "a", SEVERITY_HIGH, 0, "seed");
+    blocker->function = g_strdup(name);
+    fixture_offer(fixture, blocker, false);
+    g_autoptr(Claim) claim = fixture_claim(fixture, "a");
+    g_assert_cmpstr(claim->blocker->function, ==, name);
+    assert_ok(store_claim_fail(fixture->store, claim, name, &error));
+
+    g_autoptr(json_object) live = NULL;
+    assert_ok(live = store_campaigns_live(fixture->store, &error));
+    g_auto(GStrv) env = json_texts(json_object_object_get(json_object_array_get_idx(live, 0), "target"), "env");
+    g_assert_cmpstrv(env, fixture->target->env);
+
+    g_autoptr(json_object) status = status_of(fixture);
+    char *views[] = {report_status_text(status), report_status_json(status),
+                     report_summary(fixture->store, fixture->campaign, NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        g_assert_nonnull(strstr(views[i], "DROP TABLE x"));
+        g_assert_true(g_utf8_validate(views[i], -1, NULL));
+        g_assert_false(strchr(views[i], '\x1b') || strstr(views[i], "\xc2\x9b") || strstr(views[i], "\n);"));
+        g_free(views[i]);
+    }
+}
+
+TEST(test_life_of_a_solution)
+{
+    fixture_solve(fixture, "not queued", "one", 0);
+    fixture_solve(fixture, "same answer", "one", 0);
+    fixture_solve(fixture, "b", "two", 0);
+    fixture_solve(fixture, "b", "three", 0);
+    fixture_assert_states(fixture, "b=solved not queued=solved same answer=solved");
+    assert_solutions(fixture, "0:one:pending 1:two:pending 2:three:pending");
+
+    assert_ok(store_solution_mark_rejected(fixture->store, fixture->campaign, 0, &error));
+    assert_ok(store_solution_mark_imported(fixture->store, fixture->campaign, 0, 5, &error));
+    assert_ok(store_solution_mark_imported(fixture->store, fixture->campaign, 0, -1, &error));
+    assert_ok(store_solution_mark_rejected(fixture->store, fixture->campaign, 0, &error));
+    assert_ok(store_solution_mark_delivered(fixture->store, fixture->campaign, 0, &error));
+    assert_ok(store_solution_mark_delivered(fixture->store, fixture->campaign, 1, &error));
+    assert_solutions(fixture, "0:one:imported 1:two:delivered 2:three:pending");
+    fixture_assert_sql(fixture, "SELECT sum(edges_gained) FROM aafl.solutions WHERE campaign_id = $1", "5");
+
+    g_autoptr(GPtrArray) pending =
+        store_solutions_in_state(fixture->store, fixture->campaign, SOLUTION_PENDING, 0, NULL);
+    g_assert_cmpuint(pending->len, ==, 1);
+    const Solution *solution = pending->pdata[0];
+    g_assert_cmpint(solution->number, ==, 2);
+    g_assert_cmpstr(solution->blocker->key, ==, "b");
+    g_assert_cmpmem(g_bytes_get_data(solution->content, NULL), g_bytes_get_size(solution->content), "three", 5);
+    g_autoptr(GPtrArray) refill = store_solutions_from(fixture->store, fixture->campaign, 1, NULL);
+    g_assert_cmpuint(refill->len, ==, 2);
+    g_assert_cmpint(((Solution *)refill->pdata[0])->state, ==, SOLUTION_DELIVERED);
+}
+
+static void *add_the_same_solutions(void *data)
+{
+    Fixture own = *(Fixture *)data;
+    g_autoptr(Store) store = own.store = fixture_connect();
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *content = g_strdup_printf("answer %d", i);
+        g_autofree char *key = g_strdup_printf("key %d", i % 7);
+        fixture_solve(&own, key, content, 0);
+    }
+    return NULL;
+}
+
+TEST(test_numbers_have_no_gaps_under_a_race)
+{
+    CampaignStart start = {.output = fixture->output, .target = fixture->target, .next_number = 3};
+    assert_ok(store_campaign_start(fixture->store, &start, NULL, &error));
+    GThread *solvers[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(solvers); i++)
+        solvers[i] = g_thread_new("solver", add_the_same_solutions, fixture);
+    for (size_t i = 0; i < G_N_ELEMENTS(solvers); i++)
+        g_thread_join(solvers[i]);
+    fixture_solve(fixture, "last", "last", 0);
+    fixture_assert_sql(
+        fixture, "SELECT concat_ws(' ', count(*), min(number), max(number)) FROM aafl.solutions WHERE campaign_id = $1",
+        "101 3 103");
+}
+
+static bool survey_library(const Fixture *fixture, const char *library)
+{
+    g_autofree char *hash = sha256_of_file(library, NULL);
+    g_autoptr(json_object) modules = json_tokener_parse("[{}]");
+    json_set_text(json_object_array_get_idx(modules, 0), "path", library);
+    json_set_text(json_object_array_get_idx(modules, 0), "hash", hash);
+    bool rebuilt = false;
+    assert_ok(store_campaign_check_build(fixture->store, fixture->campaign, modules, &rebuilt, &error));
+    return rebuilt;
+}
+
+TEST(test_rebuild)
+{
+    g_autofree char *library = fixture_write(fixture, "library.so", "library");
+    g_assert_false(survey_library(fixture, library));
+    Blocker *in_library = fixture_blocker(fixture, "library", SEVERITY_CRITICAL, 0, "seed");
+    g_free(in_library->module_hash);
+    in_library->module_hash = sha256_of_file(library, NULL);
+    fixture_offer(fixture, in_library, false);
+    fixture_queue(fixture, "program", SEVERITY_HIGH, 0);
+    fixture_fail_next(fixture, "library");
+    fixture_fail_next(fixture, "program");
+    fixture_solve(fixture, "solved", "one", 0);
+    assert_ok(store_solution_mark_rejected(fixture->store, fixture->campaign, 0, &error));
+
+    bool rebuilt = true;
+    fixture_start(fixture, fixture->output, &rebuilt);
+    g_assert_false(rebuilt);
+    g_free(fixture_write(fixture, "program", "second build"));
+    fixture_start(fixture, fixture->output, &rebuilt);
+    g_assert_true(rebuilt);
+    fixture_assert_states(fixture, "library=waiting program=obsolete solved=solved");
+    fixture_solve(fixture, "solved again", "one", 0);
+    fixture_solve(fixture, "solved again", "two", 0);
+    assert_solutions(fixture, "0:one:rejected 1:one:pending 2:two:pending");
+
+    g_assert_false(survey_library(fixture, library));
+    g_free(fixture_write(fixture, "library.so", "another library"));
+    g_assert_true(survey_library(fixture, library));
+    fixture_assert_states(fixture, "library=obsolete program=obsolete solved=solved solved again=solved");
+    assert_solutions(fixture, "0:one:rejected 1:one:pending 2:two:pending 3:one:pending 4:two:pending");
+}
+
+TEST(test_moved_and_copied_output)
+{
+    g_autofree char *moved = g_strconcat(fixture->output, "-moved", NULL);
+    g_assert_cmpint(rename(fixture->output, moved), ==, 0);
+    g_assert_cmpint(fixture_start(fixture, moved, NULL), ==, fixture->campaign);
+
+    char *copy[] = {"cp", "-r", moved, fixture->output, NULL};
+    assert_ok(child_run(&(ChildOptions){.argv = copy}, 30, NULL, &error));
+    int64_t other = fixture_start(fixture, fixture->output, NULL), found = 0;
+    g_assert_cmpint(other, !=, fixture->campaign);
+    assert_ok(store_campaign_find(fixture->store, fixture->output, &found, &error));
+    g_assert_cmpint(found, ==, other);
+    assert_ok(store_campaign_find(fixture->store, moved, &found, &error));
+    g_assert_cmpint(found, ==, fixture->campaign);
+    assert_ok(store_campaign_find(fixture->store, fixture->directory, &found, &error));
+    g_assert_cmpint(found, ==, 0);
+}
+
+static void assert_counters(const Fixture *fixture, const char *expected)
+{
+    g_autoptr(json_object) status = status_of(fixture);
+    g_autofree char *found = g_strjoin(" ", json_text(status, "stalls_detected"), json_text(status, "stalls_processed"),
+                                       json_text(status, "payloads_injected"), json_text(status, "queue_size"),
+                                       json_text(status, "active_stalls"), NULL);
+    g_assert_cmpstr(found, ==, expected);
+}
+
+TEST(test_counters)
+{
+    assert_counters(fixture, "0 0 0 0 0");
+    for (const char *key = "abcdefg"; *key; key++)
+        fixture_queue(fixture, (char[]){*key, 0}, SEVERITY_HIGH, 0);
+    fixture_fail_next(fixture, "a");
+    claim_free(fixture_claim(fixture, "b"));
+    fixture_solve(fixture, "c", "one", 0);
+    fixture_solve(fixture, "c", "a variant", 0);
+    fixture_solve(fixture, "c", "not delivered", 0);
+    assert_ok(store_solution_mark_imported(fixture->store, fixture->campaign, 0, 4, &error));
+    assert_ok(store_solution_mark_rejected(fixture->store, fixture->campaign, 1, &error));
+    assert_ok(store_blockers_mark_taken(fixture->store, fixture->campaign, (char *[]){"d", NULL}, &error));
+    assert_counters(fixture, "7 3 2 3 1");
+
+    g_autoptr(json_object) status = status_of(fixture);
+    g_assert_cmpstr(json_text(first_of(status, "blockers"), "location"), ==, "program+0x1234");
+    g_assert_cmpstr(json_text(first_of(status, "blockers"), "state"), ==, "active");
+    g_assert_true(json_flag(first_of(status, "solutions"), "imported"));
+    g_assert_cmpint(json_integer(first_of(status, "solutions"), "edges_gained"), ==, 4);
+
+    fixture_pass_time(fixture, STORE_LEASE_SECONDS + 1);
+    assert_counters(fixture, "7 3 2 4 0");
+}
+
+TEST(test_timeline_thins_with_age)
+{
+    CampaignFigures figures = {.stall_reason = "no new edge", .edges = 12, .execs = 1LL << 40};
+    assert_ok(
+        execute(fixture->store, &error, "UPDATE aafl.campaigns SET created_at = now() - interval '100 h'", P_NONE));
+    for (int quarter_hour = 0; quarter_hour < 9; quarter_hour++) {
+        assert_ok(store_campaign_heartbeat(fixture->store, fixture->campaign, &figures, &error));
+        assert_ok(
+            execute(fixture->store, &error, "UPDATE aafl.samples SET taken_at = taken_at - interval '16 min'", P_NONE));
+    }
+    g_autoptr(json_object) status = status_of(fixture);
+    const json_object *campaign = first_of(status, "campaigns");
+    g_assert_cmpuint(json_object_array_length(json_object_object_get(campaign, "timeline")), ==, 3);
+    g_assert_cmpstr(json_text(campaign, "state"), ==, "stalled");
+    g_assert_cmpint(json_integer(campaign, "execs"), ==, figures.execs);
+}
+
+static void count_call(void *calls)
+{
+    ++*(int *)calls;
+}
+
+static void await_calls(sd_event *loop, const int *calls, int wanted)
+{
+    while (*calls < wanted)
+        g_assert_cmpint(sd_event_run(loop, 30 * G_USEC_PER_SEC), >, 0);
+    g_assert_cmpint(*calls, ==, wanted);
+}
+
+TEST(test_news_and_reconnection)
+{
+    g_autoptr(sd_event) loop = loop_new(NULL);
+    int work = 0, solutions = 0, elsewhere = 0;
+    Store *store = fixture->store;
+    g_autoptr(StoreWatch) a = store_watch_new(store, loop, STORE_NEWS_WORK, 0, count_call, &work, NULL);
+    g_autoptr(StoreWatch) b =
+        store_watch_new(store, loop, STORE_NEWS_SOLUTIONS, fixture->campaign, count_call, &solutions, NULL);
+    g_autoptr(StoreWatch) c =
+        store_watch_new(store, loop, STORE_NEWS_WORK, fixture->campaign + 1, count_call, &elsewhere, NULL);
+    fixture_queue(fixture, "a", SEVERITY_HIGH, 0);
+    await_calls(loop, &work, 1);
+    fixture_solve(fixture, "a", "one", 0);
+    await_calls(loop, &solutions, 1);
+    assert_ok(execute(store, &error, "UPDATE aafl.campaigns SET heartbeat_at = now() - interval '1 h'", P_NONE));
+    assert_ok(store_campaign_heartbeat(store, fixture->campaign, NULL, &error));
+    await_calls(loop, &work, 2);
+    g_assert_cmpint(elsewhere, ==, 0);
+
+    g_autoptr(Store) intruder = fixture_connect();
+    assert_ok(execute(intruder, &error,
+                      "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                      " WHERE application_name = 'aafl' AND pid <> pg_backend_pid()",
+                      P_NONE));
+    await_calls(loop, &solutions, 2);
+    fixture_solve(fixture, "a", "two", 0);
+    await_calls(loop, &solutions, 3);
+}
+
+static void *connect_and_close(G_GNUC_UNUSED void *unused)
+{
+    store_close(fixture_connect());
+    return NULL;
+}
+
+TEST(test_migrations)
+{
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    PGconn *connection = fixture->store->connection;
+    const char *steps[] = {"CREATE TABLE aafl.t (n integer); INSERT INTO aafl.t VALUES (1)", NULL, NULL, NULL};
+    const char *state = "SELECT concat_ws(' ', n, (SELECT max(version) FROM aafl.migrations)) FROM aafl.t WHERE $1 > 0";
+    assert_ok(schema_migrate(connection, steps, &error));
+    steps[1] = "UPDATE aafl.t SET n = n + 10";
+    steps[2] = "SELECT 1 / 0";
+    g_assert_false(schema_migrate(connection, steps, NULL));
+    fixture_assert_sql(fixture, state, "1 1");
+    steps[2] = NULL;
+    assert_ok(schema_migrate(connection, steps, &error));
+    assert_ok(schema_migrate(connection, steps, &error));
+    fixture_assert_sql(fixture, state, "11 2");
+
+    steps[1] = NULL;
+    g_autoptr(GError) refusal = NULL;
+    g_assert_false(schema_migrate(connection, steps, &refusal));
+    g_assert_error(refusal, AAFL_ERROR, AAFL_ERROR_USAGE);
+    fixture_assert_sql(fixture, state, "11 2");
+
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    GThread *racers[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(racers); i++)
+        racers[i] = g_thread_new("racer", connect_and_close, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(racers); i++)
+        g_thread_join(racers[i]);
+    g_autofree char *known = g_strdup_printf("%u", g_strv_length((char **)schema_steps));
+    fixture_assert_sql(fixture, "SELECT count(*) FROM aafl.migrations WHERE $1 > 0", known);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/store/escaping", test_any_bytes_survive_escaping);
+    fixture_add_test("/store/hostile-text", test_hostile_text);
+    fixture_add_test("/store/life-of-a-solution", test_life_of_a_solution);
+    fixture_add_test("/store/numbers-have-no-gaps", test_numbers_have_no_gaps_under_a_race);
+    fixture_add_test("/store/rebuild", test_rebuild);
+    fixture_add_test("/store/moved-and-copied-output", test_moved_and_copied_output);
+    fixture_add_test("/store/counters", test_counters);
+    fixture_add_test("/store/timeline", test_timeline_thins_with_age);
+    fixture_add_test("/store/news-and-reconnection", test_news_and_reconnection);
+    fixture_add_test("/store/migrations", test_migrations);
+    return fixture_run_tests();
+}
