@@ -5,3 +5,6 @@ check_PROGRAMS += test_store_campaigns test_store_queue
 store_fixture = tests/unit/store_fixture.c tests/unit/store_fixture.h
 test_store_campaigns_SOURCES = tests/unit/test_store_campaigns.c $(store_fixture)
 test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)
+check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_child tests/unit/test_loop
+check_PROGRAMS += tests/unit/test_settings
+EXTRA_DIST += tests/unit/scratch.h
