@@ -9,6 +9,7 @@
 #define BLANKS " \t"
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define MAX_VALUE_BYTES (4 << 10)
 
 /* Reads one value. */
@@ -178,6 +179,15 @@ GPtrArray *assignments_parse(const char *text, const char *path)
     return assignments;
 }
 
+/* Undoes what Windows editors and web pages add. */
+static char *tidy(const char *bytes)
+{
+    GString *text = g_string_new(bytes + (g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    g_string_replace(text, "\r\n", "\n", 0);
+    g_string_replace(text, NO_BREAK_SPACE, " ", 0);
+    return g_strdelimit(g_string_free(text, FALSE), "\r", '\n');
+}
+
 char *config_read_file(const char *path, GError **error)
 {
     g_autofree char *bytes = g_malloc0(CONFIG_MAX_FILE_BYTES + 2);
@@ -194,9 +204,7 @@ char *config_read_file(const char *path, GError **error)
     } else if (strlen(bytes) < size) {
         fail_usage(error, "%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
     } else {
-        const char *start = bytes + (g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-        g_auto(GStrv) lines = g_strsplit(start, "\r\n", -1);
-        return g_strdelimit(g_strjoinv("\n", lines), "\r", '\n');
+        return tidy(bytes);
     }
     return NULL;
 }

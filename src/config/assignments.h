@@ -22,7 +22,7 @@ GPtrArray *assignments_parse(const char *text, const char *path);
 
 #define CONFIG_MAX_FILE_BYTES (256 << 10)
 
-/* The text of a settings or arena file, without a byte order mark or carriage returns. */
+/* The text of a settings or arena file, with plain spaces and newlines, and no byte order mark. */
 char *config_read_file(const char *path, GError **error);
 /* Absolute. "~/" is the home directory; other relative paths start at `directory` (NULL: the working directory). */
 char *config_resolve_path(const char *path, const char *directory);

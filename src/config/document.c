@@ -31,6 +31,8 @@ static bool fail_syntax(const yaml_parser_t *parser, const char *path, const cha
         *g_utf8_offset_to_pointer(text, (glong)MIN(parser->problem_mark.index, (size_t)g_utf8_strlen(text, -1)));
     if (found == '@')
         remedy = "write \"@@\" in quotes";
+    else if (found == '`')
+        remedy = "remove the backquotes";
     else if (found == '\t')
         remedy = "indent with spaces, not tabs";
     return fail_usage(error, "%s:%zu: not valid YAML: %s; %s", path, parser->problem_mark.line + 1, parser->problem,

@@ -79,6 +79,7 @@ static void test_files_as_people_write_them(void)
         {"\xef\xbb\xbfPOSTGRES_DSN=a\r\n\r\n", "a"},
         {"# note\rPOSTGRES_DSN=a\r", "a"},
         {"\t export  postgres_dsn = a \t# note\n", "a"},
+        {"POSTGRES_DSN\u00a0=\u00a0host=a\u00a0port=5", "host=a port=5"},
         {"POSTGRES_DSN=a#b", "a#b"},
         {"POSTGRES_DSN=\"a # \\\"b\\\" \\$WHO\" # note", "a # \"b\" $WHO"},
         {"POSTGRES_DSN='${WHO} \\'", "${WHO} \\"},
