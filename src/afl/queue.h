@@ -1,0 +1,40 @@
+/* An instance's queue/, as its file names describe it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    char *name;
+    char *party;    /* whom it was imported from; else NULL */
+    int64_t id;     /* -1 if the name has none, as with AFL_SHA1_FILENAMES */
+    int64_t source; /* an import's id at its party; else -1 */
+    bool seed;      /* on resuming, afl-fuzz may rename every entry to a seed */
+    bool new_edges; /* +cov, or the name cannot tell */
+    double written; /* seconds since the epoch; only with new_edges */
+    unsigned index; /* in its queue */
+} AflEntry;
+
+AflEntry *afl_entry_parse(const char *name);
+void afl_entry_free(AflEntry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflEntry, afl_entry_free)
+
+typedef struct {
+    char *path;
+    GPtrArray *entries; /* AflEntries, oldest first */
+    GHashTable *by_name;
+    unsigned epoch; /* rises when files have gone and `entries` was begun again */
+    double modified;
+    bool settled; /* no later change can have that same time stamp */
+} AflQueue;
+
+typedef void (*AflEntryFunc)(const AflEntry *entry, void *data);
+
+AflQueue *afl_queue_new(const char *instance);
+void afl_queue_free(AflQueue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflQueue, afl_queue_free)
+
+/* Calls `func`, which may be NULL, for each new entry. True if any file came, went or was trimmed. One stat() if not.
+ */
+bool afl_queue_refresh(AflQueue *queue, AflEntryFunc func, void *data);

@@ -1,0 +1,16 @@
+/* What aafl-stalld and the modules that it loads into afl-fuzz agree on. */
+#pragma once
+
+#define MUTATOR_MAX_INPUT_BYTES (1 << 20)
+
+/* The name of a solution in the peer directory; it takes a long long. */
+#define PEER_FILE_FORMAT "id:%06lld,solution"
+
+/* The environment of afl-fuzz. */
+#define MUTATOR_ENV_QUEUE "AAFL_MUTATOR_QUEUE"         /* the directory of solutions */
+#define MUTATOR_ENV_FIRST "AAFL_MUTATOR_FIRST"         /* the number to begin with */
+#define MUTATOR_ENV_ANY_STAGE "AAFL_MUTATOR_ANY_STAGE" /* if set, deliver outside havoc too */
+/* A file that gains the line "NUMBER ENTRY" for each solution that was run. ENTRY is empty unless it was queued. */
+#define MUTATOR_ENV_RECEIPTS "AAFL_MUTATOR_RECEIPTS"
+
+#define CMPLOG_ENV_BINARY "AAFL_CMPLOG_BINARY"
