@@ -18,13 +18,17 @@ noinst_LIBRARIES = libaafl.a
 libaafl_a_SOURCES =
 LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
 
+include src/afl/local.mk
 include src/base/local.mk
 include src/blocker/local.mk
+include src/campaign/local.mk
 include src/cli/local.mk
 include src/config/local.mk
 include src/dbkeeper/local.mk
+include src/mutator/local.mk
 include src/report/local.mk
 include src/solverd/local.mk
+include src/stalld/local.mk
 include src/store/local.mk
 include src/target/local.mk
 

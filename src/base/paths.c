@@ -14,6 +14,8 @@ static const struct {
     [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},
     [PART_KEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
     [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
+    [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
+    [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
 };
 
 /* The way from one absolute directory to another, such as "../libexec/aafl". */

@@ -9,6 +9,8 @@ enum part {
     PART_WORKER,  /* pkglibexecdir/aafl-worker */
     PART_KEEPER,  /* pkglibexecdir/aafl-dbkeeper */
     PART_MUTATOR, /* pkglibexecdir/aafl-mutator.so */
+    PART_CMPLOG,  /* pkglibexecdir/aafl-cmplog.so */
+    PART_REAPER,  /* pkglibexecdir/aafl-reaper */
 };
 
 /* An absolute path. In a build tree, all parts lie in its top directory. */

@@ -2,3 +2,4 @@ bin_PROGRAMS += aafl
 aafl_SOURCES = src/cli/main.c src/cli/commands.h src/cli/options.c src/cli/options.h
 aafl_SOURCES += src/cli/explain.c src/cli/request.c src/cli/request.h src/cli/solve.c
 aafl_SOURCES += src/cli/status.c
+aafl_SOURCES += src/cli/campaign.c src/cli/foreground.c src/cli/foreground.h src/cli/service.c src/cli/service.h

@@ -10,6 +10,8 @@ static const struct command {
     bool (*run)(char **argv, GError **error);
     const char *summary;
 } commands[] = {
+    {"fuzz", command_fuzz, "run AFL++, and solve the checks that it stalls on"},
+    {"attach", command_attach, "do the same beside an AFL++ campaign that is already running"},
     {"solve", command_solve, "write inputs that pass a target's checks, with no fuzzer"},
     {"explain", command_explain, "rank the branches that block a corpus"},
     {"status", command_status, "show a campaign's blockers, solutions and coverage"},

@@ -1,0 +1,300 @@
+#include "campaign/campaign.h"
+
+#include <math.h>
+
+#include "afl/peer.h"
+#include "base/duration.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "campaign/builds.h"
+#include "campaign/fleet.h"
+#include "campaign/injector.h"
+#include "campaign/progress.h"
+#include "campaign/scout.h"
+#include "store/watch.h"
+
+#define SHORTEST_STEP_SECONDS 0.02
+#define RETRY_SECONDS 1.0
+#define WIND_DOWN_SECONDS 1.5
+/* After a delivery, the next look comes when this share of the time since then has passed again. */
+#define FOLLOW_UP_SHARE 0.25
+
+struct Campaign {
+    CampaignContext context;
+    const Settings *settings;
+    CampaignEvents events;
+    Fleet *fleet; /* NULL in a campaign that was joined */
+    Timer *timer;
+    double wind_down_until; /* 0 until then */
+
+    /* The rest is set once the store is open. */
+    StoreWatch *watch;
+    Injector *injector;
+    Scout *scout;
+    BuildWatch *builds, *cmplog_build;
+    StallClock clock;
+    Progress progress;
+    bool building;
+    bool failing; /* the last step did */
+};
+
+static void step_soon(void *data)
+{
+    timer_once(((Campaign *)data)->timer, 0);
+}
+
+static void take_new_build(Campaign *campaign)
+{
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "event", "rebuilt");
+    log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
+               campaign->fleet ? "" : ". Restart afl-fuzz, which still runs the old build");
+    scout_forget(campaign->scout);
+    injector_note_rebuild(campaign->injector);
+}
+
+static void restart_fuzzers(Campaign *campaign)
+{
+    if (campaign->fleet)
+        fleet_restart(campaign->fleet);
+}
+
+static bool check_modules(json_object *modules, void *data)
+{
+    Campaign *campaign = data;
+    if (build_watch_poll(campaign->builds, seconds_now()) != BUILD_SAME)
+        return false;
+    for (size_t i = 0; modules && i < json_object_array_length(modules); i++)
+        build_watch_add(campaign->builds, json_text(json_object_array_get_idx(modules, i), "path"));
+    bool rebuilt = false;
+    g_autoptr(GError) error = NULL;
+    if (!store_campaign_check_build(campaign->context.store, campaign->context.id, modules, &rebuilt, &error))
+        log_debug("%s", error->message); /* the next step reports a database that stays away */
+    if (rebuilt) {
+        take_new_build(campaign);
+        restart_fuzzers(campaign);
+    }
+    return !error && !rebuilt;
+}
+
+static bool follow_builds(Campaign *campaign, GError **error)
+{
+    enum build_state target = build_watch_poll(campaign->builds, seconds_now());
+    enum build_state cmplog = build_watch_poll(campaign->cmplog_build, seconds_now());
+    campaign->building = target == BUILD_UNDER_WAY || cmplog == BUILD_UNDER_WAY;
+    if (campaign->building || (target == BUILD_SAME && cmplog == BUILD_SAME))
+        return true;
+    bool rebuilt = false;
+    if (!store_campaign_check_build(campaign->context.store, campaign->context.id, NULL, &rebuilt, error))
+        return false;
+    build_watch_accept(campaign->builds);
+    build_watch_accept(campaign->cmplog_build);
+    if (rebuilt)
+        take_new_build(campaign);
+    if (rebuilt || cmplog == BUILD_REPLACED)
+        restart_fuzzers(campaign);
+    return true;
+}
+
+static void advance_clock(Campaign *campaign)
+{
+    stall_note_edge(&campaign->clock, campaign->context.observer->last_edge);
+    if (campaign->fleet)
+        stall_note_cycles(&campaign->clock, seconds_now(), fleet_cycles(campaign->fleet), 0);
+    else
+        observer_count_cycles(campaign->context.observer, &campaign->clock);
+}
+
+static bool step(Campaign *campaign, GError **error)
+{
+    const CampaignContext *context = &campaign->context;
+    if (!follow_builds(campaign, error) || !injector_deliver(campaign->injector, error) ||
+        !injector_follow(campaign->injector, error))
+        return false;
+    afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
+    advance_clock(campaign);
+    if (campaign->wind_down_until)
+        return true;
+    if (!progress_report(&campaign->progress, context, &campaign->clock, false, error))
+        return false;
+    double now = seconds_now();
+    ScoutView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
+                      injector_count(campaign->injector)};
+    return campaign->building || scout_step(campaign->scout, &view, error);
+}
+
+/* Files are polled, which works on any file system, and once more at each moment when something falls due. */
+static double seconds_to_next_step(const Campaign *campaign)
+{
+    double now = seconds_now();
+    double seconds =
+        MIN(settings_number(campaign->settings, SETTING_STALL_POLL_INTERVAL), STORE_HEARTBEAT_SECONDS / 2.0);
+    if (campaign->failing || campaign->building)
+        return MIN(seconds, RETRY_SECONDS);
+    double deadlines[] = {campaign->progress.stall_reason ? INFINITY : stall_deadline(&campaign->clock),
+                          scout_deadline(campaign->scout),
+                          now + FOLLOW_UP_SHARE * (now - injector_waiting_since(campaign->injector))};
+    for (size_t i = 0; i < G_N_ELEMENTS(deadlines); i++)
+        seconds = MIN(seconds, deadlines[i] - now);
+    return campaign->wind_down_until ? SHORTEST_STEP_SECONDS : MAX(seconds, SHORTEST_STEP_SECONDS);
+}
+
+static bool has_wound_down(const Campaign *campaign)
+{
+    double now = seconds_now();
+    bool recent_solution = injector_waiting_since(campaign->injector) > now - WIND_DOWN_SECONDS;
+    return campaign->wind_down_until && (now >= campaign->wind_down_until || !recent_solution);
+}
+
+static void run_step(Campaign *campaign)
+{
+    g_autoptr(GError) error = NULL;
+    bool failed = !step(campaign, &error);
+    if (failed)
+        log_fields(campaign->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; trying again", error->message);
+    else if (campaign->failing)
+        log_info("working again");
+    campaign->failing = failed;
+    if (failed && campaign->fleet)
+        fleet_cycles(campaign->fleet); /* reading the fuzzers' logs is what keeps them short */
+    if (has_wound_down(campaign))
+        campaign->events.ended(NULL, campaign->events.data);
+    else
+        timer_once(campaign->timer, seconds_to_next_step(campaign));
+}
+
+static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
+{
+    CampaignContext *context = &campaign->context;
+    const Plan *plan = context->plan;
+    context->store = store_open(settings_text(campaign->settings, SETTING_POSTGRES_DSN),
+                                settings_text(campaign->settings, SETTING_AAFL_STATE_DIR), error);
+    AflPeerNumbers numbers;
+    if (!context->store || !afl_peer_prepare(plan->output, &numbers, error))
+        return false;
+    CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused};
+    context->id = store_campaign_start(context->store, &start, rebuilt, error);
+    if (context->id)
+        campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
+                                          campaign, error);
+    return campaign->watch != NULL;
+}
+
+static StallRule rule_of(const Settings *settings)
+{
+    return stall_rule(settings_number(settings, SETTING_MIN_STALL_CYCLES),
+                      settings_number(settings, SETTING_MIN_STALL_TIME_SECONDS),
+                      settings_is_set(settings, SETTING_MIN_STALL_CYCLES) ||
+                          settings_is_set(settings, SETTING_MIN_STALL_TIME_SECONDS));
+}
+
+static bool begin_work(Campaign *campaign, GError **error)
+{
+    CampaignContext *context = &campaign->context;
+    const Plan *plan = context->plan;
+    campaign->progress.started = seconds_now();
+    /* In a campaign that was joined, the files tell when the last edge was found. */
+    campaign->clock = (StallClock){rule_of(campaign->settings), .last_edge.seconds = campaign->progress.started};
+    bool rebuilt = false;
+    if (!open_store(campaign, &rebuilt, error))
+        return false;
+    if (plan->fuzzers > 0)
+        log_info("fuzzing %s in %s with %d fuzzer%s", plan->target->program, plan->output, plan->fuzzers,
+                 plural(plan->fuzzers));
+    else
+        log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
+
+    campaign->injector = injector_new(context);
+    campaign->scout =
+        scout_new(context, campaign->clock.rule, settings_number(campaign->settings, SETTING_STALL_POLL_INTERVAL),
+                  (ScoutEvents){check_modules, step_soon, campaign});
+    if (!injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
+        return false;
+    if (plan->fuzzers == 0 && isfinite(context->observer->last_edge))
+        campaign->clock.last_edge.seconds = context->observer->last_edge;
+    if (rebuilt)
+        log_info("the target was rebuilt since the last run; replaying old solutions and reopening failures");
+    campaign->events.ready(context->id, campaign->events.data);
+    return true;
+}
+
+static void on_timer(void *data)
+{
+    Campaign *campaign = data;
+    g_autoptr(GError) error = NULL;
+    if (campaign->injector || begin_work(campaign, &error))
+        run_step(campaign);
+    else
+        campaign->events.ended(error, campaign->events.data);
+}
+
+static void on_fleet_end(const GError *error, void *data)
+{
+    Campaign *campaign = data;
+    campaign->events.ended(error, campaign->events.data);
+}
+
+Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *settings, CampaignEvents events,
+                         GError **error)
+{
+    g_autoptr(Campaign) campaign = g_new(Campaign, 1);
+    *campaign = (Campaign){.context = {loop, plan, .observer = observer_new(plan->output)},
+                           .settings = settings,
+                           .events = events,
+                           .timer = timer_new(loop, on_timer, campaign),
+                           .builds = build_watch_new(),
+                           .cmplog_build = build_watch_new()};
+    build_watch_add(campaign->builds, plan->target->program);
+    build_watch_add(campaign->cmplog_build, g_strcmp0(plan->cmplog, plan->target->program) ? plan->cmplog : NULL);
+    if (plan->sync_directory && !make_directory(plan->sync_directory, 0777, error))
+        return NULL;
+    if (plan->fuzzers == 0)
+        step_soon(campaign);
+    else if (!(campaign->fleet = fleet_start(loop, plan, (FleetEvents){step_soon, on_fleet_end, campaign}, error)))
+        return NULL;
+    return g_steal_pointer(&campaign);
+}
+
+void campaign_wind_down(Campaign *campaign)
+{
+    if (!campaign->injector || campaign->wind_down_until) {
+        campaign->events.ended(NULL, campaign->events.data);
+        return;
+    }
+    campaign->wind_down_until = seconds_now() + WIND_DOWN_SECONDS;
+    step_soon(campaign);
+}
+
+static void record_end(Campaign *campaign)
+{
+    const CampaignContext *context = &campaign->context;
+    /* Secondaries that are started here later must be free to choose a main one among themselves. */
+    afl_peer_claim_main(context->plan->output, false);
+    campaign->progress.fuzzer_gone = true;
+    g_autoptr(GError) error = NULL;
+    if (!injector_follow(campaign->injector, &error) ||
+        !progress_report(&campaign->progress, context, &campaign->clock, true, &error) ||
+        !store_campaign_end(context->store, context->id, &error))
+        log_warning("cannot record the end of the campaign: %s", error->message);
+}
+
+void campaign_free(Campaign *campaign)
+{
+    if (!campaign)
+        return;
+    scout_free(campaign->scout);
+    fleet_free(campaign->fleet);
+    if (campaign->injector)
+        record_end(campaign);
+    injector_free(campaign->injector);
+    store_watch_free(campaign->watch);
+    if (campaign->context.store)
+        store_close(campaign->context.store);
+    observer_free(campaign->context.observer);
+    build_watch_free(campaign->builds);
+    build_watch_free(campaign->cmplog_build);
+    progress_clear(&campaign->progress);
+    timer_free(campaign->timer);
+    g_free(campaign);
+}

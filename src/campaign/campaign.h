@@ -1,0 +1,25 @@
+/* One campaign at work: its fuzzers, its stalls and its solutions. */
+#pragma once
+
+#include "base/loop.h"
+#include "campaign/plan.h"
+#include "config/settings.h"
+
+typedef struct Campaign Campaign;
+
+typedef struct {
+    /* Once, when the fuzzers run and the store knows the campaign. */
+    void (*ready)(int64_t id, void *data);
+    /* With NULL when it has come to its end, else with why it cannot go on. Must not free the campaign. */
+    void (*ended)(const GError *error, void *data);
+    void *data;
+} CampaignEvents;
+
+/* Borrows its arguments. The fuzzers start first, so they never wait for the database. */
+Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *settings, CampaignEvents events,
+                         GError **error);
+/* Gives the last solutions a moment to arrive, then calls `ended`. */
+void campaign_wind_down(Campaign *campaign);
+/* Stops the fuzzers and records their last figures. */
+void campaign_free(Campaign *campaign);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Campaign, campaign_free)

@@ -1,0 +1,207 @@
+#include "campaign/fleet.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "afl/console.h"
+#include "afl/programs.h"
+#include "afl/resume.h"
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "campaign/backoff.h"
+#include "campaign/invocation.h"
+#include "campaign/tool.h"
+
+#define STARTING_POLL_SECONDS 0.05
+
+typedef struct {
+    Fleet *fleet;
+    int index;
+    char *instance, *name, *log;
+    Tool *process; /* NULL between a death and the restart */
+    double started;
+    bool fuzzing;
+    AflConsole console;
+    int64_t earlier_cycles;
+    Backoff backoff;
+    Timer *timer; /* restarts it, or looks whether it has begun */
+} Fuzzer;
+
+struct Fleet {
+    sd_event *loop;
+    const Plan *plan;
+    FleetEvents events;
+    int version;
+    bool began;
+    Fuzzer *fuzzers;
+};
+
+static int64_t cycles_finished(const Fuzzer *fuzzer)
+{
+    return fuzzer->earlier_cycles + MAX(fuzzer->console.cycles_begun - 1, 0);
+}
+
+static void clean_up_after(Fuzzer *fuzzer)
+{
+    if (!fuzzer->process)
+        return;
+    g_clear_pointer(&fuzzer->process, tool_free);
+    timer_stop(fuzzer->timer);
+    afl_resume_finish(fuzzer->instance);
+    afl_console_read(&fuzzer->console, fuzzer->log);
+}
+
+static void restart_later(Fuzzer *fuzzer, const char *cause)
+{
+    double delay = backoff_after_death(&fuzzer->backoff, seconds_now() - fuzzer->started);
+    g_autofree char *wait = duration_format(delay);
+    log_warning("afl-fuzz (%s) %s; resuming it in %s", fuzzer->name, cause, wait);
+    timer_once(fuzzer->timer, delay);
+}
+
+static void on_end(void *data)
+{
+    Fuzzer *fuzzer = data;
+    const Fleet *fleet = fuzzer->fleet;
+    g_autofree char *end = tool_describe_end(fuzzer->process);
+    clean_up_after(fuzzer);
+    g_autofree char *cause = fuzzer->console.fatal ? g_strdup_printf("says \"%s\"", fuzzer->console.fatal) : NULL;
+    if (fuzzer->console.finished) {
+        log_info("afl-fuzz (%s) has reached its own limit", fuzzer->name);
+        fleet->events.ended(NULL, fleet->events.data);
+    } else if (fleet->began || fuzzer->console.cycles_begun > 0) {
+        restart_later(fuzzer, cause ? cause : end);
+    } else {
+        g_autoptr(GError) error = NULL;
+        fail_usage(&error, "afl-fuzz cannot start, and %s; check the seeds, the target and --afl-args",
+                   cause ? cause : end);
+        fleet->events.ended(error, fleet->events.data);
+    }
+}
+
+static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
+{
+    const Fleet *fleet = fuzzer->fleet;
+    fuzzer->started = seconds_now();
+    fuzzer->fuzzing = false;
+    fuzzer->earlier_cycles = cycles_finished(fuzzer);
+    afl_console_clear(&fuzzer->console);
+    unlink(fuzzer->log);
+    if (!afl_resume_prepare(fuzzer->instance, error))
+        return false;
+    g_auto(Invocation) invocation = {0};
+    if (invocation_build(&invocation, fleet->plan, fuzzer->index, fleet->version, error)) {
+        g_autofree char *command = g_strjoinv(" ", invocation.argv);
+        log_debug("starting %s", command);
+        fuzzer->process = tool_start(fleet->loop, invocation.argv, invocation.env, fleet->plan->target->directory,
+                                     fuzzer->log, on_end, fuzzer, error);
+    }
+    if (fuzzer->process)
+        timer_every(fuzzer->timer, STARTING_POLL_SECONDS);
+    else
+        afl_resume_finish(fuzzer->instance);
+    return fuzzer->process != NULL;
+}
+
+static void resume_fuzzer(Fuzzer *fuzzer)
+{
+    g_autoptr(GError) error = NULL;
+    if (start_fuzzer(fuzzer, &error))
+        return;
+    g_autofree char *cause = g_strdup_printf("cannot start (%s)", error->message);
+    restart_later(fuzzer, cause);
+}
+
+static void note_beginning(Fuzzer *fuzzer)
+{
+    Fleet *fleet = fuzzer->fleet;
+    fuzzer->fuzzing = true;
+    timer_stop(fuzzer->timer);
+    afl_resume_finish(fuzzer->instance);
+    for (int i = 0; i < fleet->plan->fuzzers; i++)
+        if (fleet->began || !fleet->fuzzers[i].fuzzing)
+            return;
+    fleet->began = true;
+    const char *obstacle = invocation_mutator_obstacle(fleet->plan);
+    if (obstacle)
+        log_warning("solutions will wait for afl-fuzz's next sync, because %s", obstacle);
+    fleet->events.began(fleet->events.data);
+}
+
+static void on_timer(void *data)
+{
+    Fuzzer *fuzzer = data;
+    if (!fuzzer->process) {
+        resume_fuzzer(fuzzer);
+        return;
+    }
+    afl_console_read(&fuzzer->console, fuzzer->log);
+    if (fuzzer->console.cycles_begun > 0)
+        note_beginning(fuzzer);
+}
+
+Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError **error)
+{
+    Fleet *fleet = g_new(Fleet, 1);
+    *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
+    fleet->version = afl_program_version(plan->afl_fuzz);
+    for (int i = 0; i < plan->fuzzers; i++) {
+        Fuzzer *fuzzer = &fleet->fuzzers[i];
+        *fuzzer = (Fuzzer){.fleet = fleet, .index = i, .instance = plan_instance(plan, i)};
+        fuzzer->name = g_path_get_basename(fuzzer->instance);
+        g_autofree char *log_name = g_strconcat(fuzzer->name, ".log", NULL);
+        fuzzer->log = plan_state_path(plan, log_name);
+        fuzzer->timer = timer_new(loop, on_timer, fuzzer);
+    }
+    /* The first goes last: others may copy its queue, which it moves when it resumes. */
+    for (int i = plan->fuzzers - 1; i >= 0; i--) {
+        if (!start_fuzzer(&fleet->fuzzers[i], error)) {
+            fleet_free(fleet);
+            return NULL;
+        }
+    }
+    return fleet;
+}
+
+static void stop_all(Fleet *fleet)
+{
+    for (int i = 0; i < fleet->plan->fuzzers; i++)
+        if (fleet->fuzzers[i].process)
+            child_signal(fleet->fuzzers[i].process->reaper, SIGTERM);
+    for (int i = 0; i < fleet->plan->fuzzers; i++)
+        clean_up_after(&fleet->fuzzers[i]);
+}
+
+void fleet_restart(Fleet *fleet)
+{
+    stop_all(fleet);
+    for (int i = fleet->plan->fuzzers - 1; i >= 0; i--)
+        resume_fuzzer(&fleet->fuzzers[i]);
+}
+
+void fleet_free(Fleet *fleet)
+{
+    if (!fleet)
+        return;
+    stop_all(fleet);
+    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
+        timer_free(fuzzer->timer);
+        afl_console_clear(&fuzzer->console);
+        g_free(fuzzer->instance);
+        g_free(fuzzer->name);
+        g_free(fuzzer->log);
+    }
+    g_free(fleet->fuzzers);
+    g_free(fleet);
+}
+
+int64_t fleet_cycles(Fleet *fleet)
+{
+    int64_t most = 0;
+    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
+        afl_console_read(&fuzzer->console, fuzzer->log);
+        most = MAX(most, cycles_finished(fuzzer));
+    }
+    return most;
+}

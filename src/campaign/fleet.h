@@ -1,0 +1,25 @@
+/* The fuzzers that aafl starts. One that dies is resumed. */
+#pragma once
+
+#include "base/loop.h"
+#include "campaign/plan.h"
+
+typedef struct Fleet Fleet;
+
+typedef struct {
+    /* Once, when all are fuzzing. */
+    LoopFunc began;
+    /* Once: with NULL when one has reached a limit of its own, else with why one could not begin. */
+    void (*ended)(const GError *error, void *data);
+    void *data;
+} FleetEvents;
+
+Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError **error);
+/* Stops them, and waits until they have written their last statistics. */
+void fleet_free(Fleet *fleet);
+
+/* For a new build of the target. The old fuzzers are gone when this returns. */
+void fleet_restart(Fleet *fleet);
+
+/* The queue cycles that the fastest has finished so far, across its restarts. */
+int64_t fleet_cycles(Fleet *fleet);

@@ -1,0 +1,21 @@
+/* Measures with afl-showmap how many edges a queue entry has that no earlier entry of its queue has. */
+#pragma once
+
+#include "base/loop.h"
+#include "campaign/observer.h"
+#include "campaign/plan.h"
+
+typedef struct Gains Gains;
+
+/* `edges` is negative if it could not be measured. */
+typedef void (*GainFunc)(int64_t ticket, int edges, void *data);
+
+Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, void *data);
+void gains_free(Gains *gains);
+
+/* The answer comes later, from the loop. However many are asked, each entry runs once. */
+void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, int64_t ticket);
+bool gains_are_pending(const Gains *gains);
+
+/* A new build numbers its edges differently. */
+void gains_forget(Gains *gains);

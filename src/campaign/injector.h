@@ -1,0 +1,21 @@
+/* Hands solutions to the fuzzers, and records what became of each. */
+#pragma once
+
+#include "campaign/context.h"
+
+typedef struct Injector Injector;
+
+Injector *injector_new(const CampaignContext *context);
+void injector_free(Injector *injector);
+
+/* Writes out the solutions that the store has gained. After a failure or a crash, the next call makes up for it. */
+bool injector_deliver(Injector *injector, GError **error);
+/* How many files the peer directory holds. */
+int64_t injector_count(const Injector *injector);
+
+/* Refreshes the observer, and records which solutions were imported or turned down. */
+bool injector_follow(Injector *injector, GError **error);
+/* When, by seconds_now(), the newest solution whose fate is still open was delivered; -INFINITY if there is none. */
+double injector_waiting_since(const Injector *injector);
+
+void injector_note_rebuild(Injector *injector);

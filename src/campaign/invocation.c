@@ -1,0 +1,146 @@
+#include "campaign/invocation.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "afl/peer.h"
+#include "afl/receipts.h"
+#include "base/error.h"
+#include "base/paths.h"
+#include "campaign/seeds.h"
+#include "mutator/protocol.h"
+
+/* From this release on, afl-fuzz swaps its buffers when post_process returns another. Only havoc copes with that. */
+#define FIRST_VERSION_SWAPPING_BUFFERS 406
+
+const char *invocation_mutator_obstacle(const Plan *plan)
+{
+    const char *mopt = afl_arguments_value(plan->options, 'L');
+    if (mopt && !g_str_equal(mopt, "-1"))
+        return "-L excludes custom mutators";
+    if (g_environ_getenv(plan->env, "AFL_POST_PROCESS_KEEP_ORIGINAL"))
+        return "AFL_POST_PROCESS_KEEP_ORIGINAL would queue the wrong bytes";
+    return NULL;
+}
+
+/* A path to one of our modules that survives in a list, wherever aafl is installed. */
+static char *module_path(enum part part, int *descriptor, GError **error)
+{
+    g_autofree char *path = path_of_part(part, error);
+    if (!path || !strpbrk(path, " :;,"))
+        return g_steal_pointer(&path);
+    if (*descriptor < 0 && (*descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0) {
+        fail_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    return g_strdup_printf("/proc/%d/fd/%d", (int)getpid(), *descriptor);
+}
+
+static void set_variable(Invocation *invocation, const char *name, const char *value)
+{
+    invocation->env = g_environ_setenv(invocation->env, name, value, true);
+}
+
+static void set_defaults(Invocation *invocation, const Plan *plan, int index)
+{
+    static const char *const in_containers[] = {"AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
+                                                "AFL_NO_UI", "AFL_SYNC_TIME"};
+    static const char *const in_our_way[] = {"AFL_FORCE_UI", "AFL_AUTORESUME", "AFL_NO_SYNC"};
+    for (size_t i = 0; i < G_N_ELEMENTS(in_containers); i++)
+        invocation->env = g_environ_setenv(invocation->env, in_containers[i], "1", false);
+    for (size_t i = 0; i < G_N_ELEMENTS(in_our_way); i++)
+        invocation->env = g_environ_unsetenv(invocation->env, in_our_way[i]);
+    if (!afl_arguments_have_any(plan->options, "bXY") && !g_environ_getenv(plan->env, "AFL_TRY_AFFINITY"))
+        set_variable(invocation, "AFL_NO_AFFINITY", "1");
+    if (index > 0) /* two fuzzers cannot share its one input file */
+        invocation->env = g_environ_unsetenv(invocation->env, "AFL_TMPDIR");
+}
+
+/* Ours comes last, so that no post_process of the user's can alter a solution. */
+static bool add_mutator(Invocation *invocation, const Plan *plan, const char *instance, int version, GError **error)
+{
+    static int descriptor = -1;
+    g_autofree char *module = module_path(PART_MUTATOR, &descriptor, error);
+    if (!module)
+        return false;
+    const char *theirs = g_environ_getenv(plan->env, "AFL_CUSTOM_MUTATOR_LIBRARY");
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_auto(GStrv) libraries = g_strsplit_set(theirs ? theirs : "", ";:,", -1);
+    for (char **library = libraries; *library; library++)
+        if (**library) /* afl-fuzz never gets past an empty name */
+            g_string_append_printf(list, "%s;", *library);
+    set_variable(invocation, "AFL_CUSTOM_MUTATOR_LIBRARY", g_string_append(list, module)->str);
+
+    g_autofree char *queue = afl_peer_queue(plan->output), *receipts = afl_receipts_path(instance);
+    g_autofree char *first = g_strdup_printf("%" G_GINT64_FORMAT, afl_receipts_next_number(instance));
+    set_variable(invocation, MUTATOR_ENV_QUEUE, queue);
+    set_variable(invocation, MUTATOR_ENV_RECEIPTS, receipts);
+    set_variable(invocation, MUTATOR_ENV_FIRST, first);
+    if (version > 0 && version < FIRST_VERSION_SWAPPING_BUFFERS)
+        set_variable(invocation, MUTATOR_ENV_ANY_STAGE, "1");
+    return true;
+}
+
+/* Through env(1), or aafl-reaper would be the one to load it. */
+static bool add_cmplog_module(Invocation *invocation, const Plan *plan, GStrvBuilder *words, GError **error)
+{
+    static int descriptor = -1;
+    g_autofree char *module = module_path(PART_CMPLOG, &descriptor, error);
+    if (!module)
+        return false;
+    g_autofree char *list = g_strjoin(":", module, g_environ_getenv(plan->env, "LD_PRELOAD"), NULL);
+    g_autofree char *assignment = g_strconcat("LD_PRELOAD=", list, NULL);
+    g_strv_builder_addv(words, (const char *[]){"/usr/bin/env", assignment, NULL});
+    set_variable(invocation, CMPLOG_ENV_BINARY, plan->cmplog);
+    return true;
+}
+
+static void add_role(const Plan *plan, int index, const char *instance, GStrvBuilder *words)
+{
+    g_autofree char *name = g_path_get_basename(instance);
+    bool wants_main = plan->fuzzers > 1 || afl_arguments_have_any(plan->options, "F");
+    /* Without coverage, afl-fuzz makes no directory for the instance. */
+    g_strv_builder_addv(
+        words, (const char *[]){"-o", afl_arguments_have_any(plan->options, "n") ? instance : plan->output, NULL});
+    if (index > 0)
+        g_strv_builder_addv(words, (const char *[]){"-S", name, NULL});
+    else if (wants_main && !afl_arguments_have_any(plan->options, "MS"))
+        g_strv_builder_addv(words, (const char *[]){"-M", name, NULL});
+    else
+        afl_arguments_write(plan->options, "MS", "", words);
+}
+
+bool invocation_build(Invocation *invocation, const Plan *plan, int index, int version, GError **error)
+{
+    g_autofree char *instance = plan_instance(plan, index);
+    g_autofree char *seeds = seeds_for_instance(plan, instance, error);
+    if (!seeds)
+        return false;
+    invocation->env = g_strdupv(plan->env);
+    set_defaults(invocation, plan, index);
+    if (!invocation_mutator_obstacle(plan) && !add_mutator(invocation, plan, instance, version, error))
+        return false;
+
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool separate_cmplog = plan->cmplog && !g_str_equal(plan->cmplog, plan->target->program) &&
+                           !afl_arguments_have_any(plan->options, AFL_BINARY_ONLY_MODES);
+    if (separate_cmplog && !add_cmplog_module(invocation, plan, words, error))
+        return false;
+    g_strv_builder_addv(words, (const char *[]){plan->afl_fuzz, "-i", seeds, NULL});
+    add_role(plan, index, instance, words);
+    afl_arguments_write(plan->options, NULL, index > 0 ? "MScF" : "MSc", words);
+    const char *cmplog = plan->cmplog ? plan->cmplog : afl_arguments_value(plan->options, 'c');
+    if (cmplog)
+        g_strv_builder_addv(words, (const char *[]){"-c", cmplog, NULL});
+    g_strv_builder_addv(words, (const char *[]){"--", plan->target->program, NULL});
+    g_strv_builder_addv(words, (const char **)plan->target->argv + 1);
+    invocation->argv = g_strv_builder_end(words);
+    return true;
+}
+
+void invocation_clear(Invocation *invocation)
+{
+    g_strfreev(invocation->argv);
+    g_strfreev(invocation->env);
+}

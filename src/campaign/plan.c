@@ -1,0 +1,83 @@
+#include "campaign/plan.h"
+
+#include <string.h>
+
+#include "afl/instance.h"
+#include "base/error.h"
+#include "store/store.h"
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    g_free(plan->output);
+    g_free(plan->name);
+    g_free(plan->address);
+    g_free(plan->sync_directory);
+    target_free(plan->target);
+    afl_arguments_free(plan->options);
+    g_free(plan->afl_fuzz);
+    g_free(plan->seeds);
+    g_free(plan->cmplog);
+    g_strfreev(plan->env);
+    g_free(plan);
+}
+
+json_object *plan_to_json(const Plan *plan)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    afl_arguments_write(plan->options, NULL, "", words);
+    g_auto(GStrv) options = g_strv_builder_end(words);
+
+    json_object *object = json_object_new_object();
+    json_set_text(object, "output", plan->output);
+    json_set_text(object, "name", plan->name);
+    json_set_text(object, "address", plan->address);
+    json_set_text(object, "sync_directory", plan->sync_directory);
+    json_object_object_add(object, "target", target_to_json(plan->target));
+    json_set_texts(object, "options", options);
+    json_set_integer(object, "fuzzers", plan->fuzzers);
+    json_set_text(object, "afl_fuzz", plan->afl_fuzz);
+    json_set_text(object, "seeds", plan->seeds);
+    json_set_text(object, "cmplog", plan->cmplog);
+    json_set_texts(object, "env", plan->env);
+    return object;
+}
+
+Plan *plan_from_json(const json_object *object, GError **error)
+{
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    plan->output = g_strdup(json_text(object, "output"));
+    plan->name = g_strdup(json_text(object, "name"));
+    plan->address = g_strdup(json_text(object, "address"));
+    plan->sync_directory = g_strdup(json_text(object, "sync_directory"));
+    plan->fuzzers = (int)json_integer(object, "fuzzers");
+    plan->afl_fuzz = g_strdup(json_text(object, "afl_fuzz"));
+    plan->seeds = g_strdup(json_text(object, "seeds"));
+    plan->cmplog = g_strdup(json_text(object, "cmplog"));
+    plan->env = json_texts(object, "env");
+    if (!plan->output || (plan->fuzzers > 0 && !plan->afl_fuzz)) {
+        fail_usage(error, "that is not the plan of a campaign; start one with aafl fuzz or aafl attach");
+        return NULL;
+    }
+    g_auto(GStrv) options = json_texts(object, "options");
+    plan->options = afl_arguments_parse(options, error);
+    plan->target = plan->options ? target_from_json(json_object_object_get(object, "target"), error) : NULL;
+    return plan->target ? g_steal_pointer(&plan) : NULL;
+}
+
+char *plan_instance(const Plan *plan, int index)
+{
+    if (index > 0)
+        return g_strdup_printf("%s/secondary%d", plan->output, index);
+    const char *main_name = afl_arguments_value(plan->options, 'M');
+    const char *name = main_name ? main_name : afl_arguments_value(plan->options, 'S');
+    name = name ? name : AFL_LONE_INSTANCE;
+    return g_strdup_printf("%s/%.*s", plan->output, (int)strcspn(name, ":"), name); /* -M takes NAME:1/2 */
+}
+
+char *plan_state_path(const Plan *plan, const char *name)
+{
+    g_autofree char *state = store_state_directory_of(plan->output);
+    return g_build_filename(state, name, NULL);
+}

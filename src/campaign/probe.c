@@ -1,0 +1,70 @@
+#include "campaign/probe.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "afl/instance.h"
+#include "base/corpus.h"
+#include "base/error.h"
+#include "blocker/job.h"
+
+#define PROBE_SECONDS 1
+
+/* Its class, byte order and machine; all zero unless it is an ELF file. */
+static uint32_t kind_of_program(const char *path)
+{
+    Elf32_Ehdr header; /* these fields lie at the same offsets in both classes */
+    FILE *file = fopen(path, "rbe");
+    bool elf = file && fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    if (file)
+        fclose(file);
+    return elf ? (uint32_t)header.e_machine << 16 | header.e_ident[EI_CLASS] << 8 | header.e_ident[EI_DATA] : 0;
+}
+
+static char **list_inputs(const Plan *plan)
+{
+    if (plan->seeds)
+        return corpus_list(plan->seeds, NULL);
+    g_auto(GStrv) instances = afl_instances(plan->output);
+    g_autofree char *queue = instances[0] ? g_build_filename(instances[0], "queue", NULL) : NULL;
+    return queue ? corpus_list(queue, NULL) : NULL;
+}
+
+static char *smallest_input(const Plan *plan)
+{
+    g_auto(GStrv) inputs = list_inputs(plan);
+    const char *smallest = NULL;
+    off_t least = 0;
+    for (char **input = inputs; input && *input; input++) {
+        struct stat status;
+        if (stat(*input, &status) == 0 && (!smallest || status.st_size < least)) {
+            smallest = *input;
+            least = status.st_size;
+        }
+    }
+    return g_strdup(smallest);
+}
+
+static void ignore_result(G_GNUC_UNUSED const char *kind, G_GNUC_UNUSED json_object *value, G_GNUC_UNUSED void *data)
+{
+}
+
+bool probe_target(const Plan *plan, bool *interrupted, GError **error)
+{
+    g_autofree char *input = smallest_input(plan);
+    if (!input || kind_of_program(plan->target->program) != kind_of_program("/proc/self/exe"))
+        return true;
+    g_autoptr(json_object) request =
+        job_request_new("survey", target_to_json(plan->target), (char *[]){input, NULL}, PROBE_SECONDS);
+    json_set_integer(request, "limit", 1);
+    json_set_text(request, "address", plan->address);
+    g_autoptr(json_object) done = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (job_run(request, ignore_result, NULL, &done, &cause))
+        *interrupted = !done;
+    else if (g_error_matches(cause, AAFL_ERROR, AAFL_ERROR_USAGE))
+        return fail_usage(error, "%s", cause->message);
+    return true;
+}

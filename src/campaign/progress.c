@@ -1,0 +1,79 @@
+#include "campaign/progress.h"
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "store/status.h"
+
+#define LEAST_BEAT_SECONDS 4
+/* Lines come less often as a campaign ages. */
+#define LEAST_LINE_SECONDS 10.0
+#define MOST_LINE_SECONDS 600.0
+#define LINES_PER_AGE 6
+
+static bool note_stall(Progress *progress, const StallClock *clock, double now)
+{
+    bool stalled = stall_is_due(clock, now);
+    if (stalled == (progress->stall_reason != NULL))
+        return false;
+    g_free(progress->stall_reason);
+    progress->stall_reason = stalled ? stall_reason(clock, now) : NULL;
+    if (stalled) {
+        json_object *fields = json_object_new_object();
+        json_set_text(fields, "event", "stalled");
+        log_fields(LEVEL_INFO, fields, "stalled: %s", progress->stall_reason);
+    }
+    return true;
+}
+
+static void note_fuzzer(Progress *progress, const CampaignContext *context)
+{
+    bool gone = context->plan->fuzzers == 0 && !observer_sees_fuzzer(context->observer);
+    if (gone && !progress->fuzzer_gone)
+        log_warning("no afl-fuzz seems to run in %s; solutions will wait there for the next one",
+                    context->plan->output);
+    progress->fuzzer_gone = gone;
+}
+
+static bool show_line(const Progress *progress, const CampaignContext *context, const StallClock *clock,
+                      const CampaignFigures *figures, GError **error)
+{
+    g_autoptr(json_object) status = store_status(context->store, &(StatusQuery){.campaign = context->id}, error);
+    if (!status)
+        return false;
+    g_autofree char *elapsed = duration_format(seconds_now() - progress->started);
+    g_autofree char *quiet = duration_format(seconds_now() - clock->last_edge.seconds);
+    int64_t open = json_integer(status, "queue_size") + json_integer(status, "active_stalls");
+    g_autofree char *line = g_strdup_printf(
+        "%s: %" G_GINT64_FORMAT " in queue, %" G_GINT64_FORMAT " crashing, last new edge %s ago; blockers: "
+        "%" G_GINT64_FORMAT " finished, %" G_GINT64_FORMAT " to do; %" G_GINT64_FORMAT " injected",
+        elapsed, figures->corpus, figures->crashes, quiet, json_integer(status, "stalls_processed"), open,
+        json_integer(status, "payloads_injected"));
+    log_info("%s", line);
+    notify_status("%s", line);
+    return true;
+}
+
+bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
+                     GError **error)
+{
+    double now = seconds_now();
+    bool turned = note_stall(progress, clock, now);
+    if (!turned && !at_once && now < progress->last_beat + LEAST_BEAT_SECONDS)
+        return true;
+    note_fuzzer(progress, context);
+    CampaignFigures figures = observer_figures(context->observer);
+    figures.stall_reason = progress->stall_reason;
+    if (!store_campaign_heartbeat(context->store, context->id, &figures, error))
+        return false;
+    progress->last_beat = now;
+    double interval = CLAMP((now - progress->started) / LINES_PER_AGE, LEAST_LINE_SECONDS, MOST_LINE_SECONDS);
+    if (at_once || now < MAX(progress->last_line, progress->started) + interval)
+        return true;
+    progress->last_line = now;
+    return show_line(progress, context, clock, &figures, error);
+}
+
+void progress_clear(Progress *progress)
+{
+    g_clear_pointer(&progress->stall_reason, g_free);
+}

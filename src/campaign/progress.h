@@ -1,0 +1,15 @@
+/* Keeps the database, the service manager and the user informed of how a campaign is doing. */
+#pragma once
+
+#include "campaign/context.h"
+
+typedef struct {
+    double started, last_beat, last_line;
+    char *stall_reason; /* NULL unless stalled */
+    bool fuzzer_gone;
+} Progress;
+
+/* Call it at least every STORE_HEARTBEAT_SECONDS. With `at_once` it writes even if it did a moment ago. */
+bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
+                     GError **error);
+void progress_clear(Progress *progress);

@@ -1,0 +1,219 @@
+#include "campaign/scout.h"
+
+#include <malloc.h>
+#include <math.h>
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "campaign/survey.h"
+#include "campaign/suspects.h"
+#include "store/blockers.h"
+
+#define FIRST_SLICE_SECONDS 2.0
+#define LONGEST_SLICE_SECONDS 32.0
+#define REST_PER_SECOND_SURVEYED 9 /* so routine surveys take a tenth of a core at most */
+#define SURVEYS_PER_STALL 4
+#define FIRST_RETRY_SECONDS 2.0
+#define LONGEST_RETRY_SECONDS 600.0
+
+/* The campaign as a survey saw it. */
+typedef struct {
+    ScoutView view;
+    uint64_t changes;
+} Snapshot;
+
+struct Scout {
+    const CampaignContext *context;
+    ScoutEvents events;
+    StallRule rule;
+    double least_rest;
+    Suspects *suspects;
+
+    Survey *survey; /* the running one */
+    Snapshot begun; /* of that one */
+    bool forcing;   /* it is for --address */
+
+    Snapshot last;   /* of the last ordinary survey that succeeded */
+    bool unfinished; /* there was none, or it left inputs untraced */
+    bool stale;      /* as of the last step: a survey would learn something */
+    double slice, rest_until;
+
+    bool must_force; /* --address has not been found yet */
+    bool may_force;  /* and there are traces in which it was not looked for */
+    bool warned_force;
+    char *failure; /* of the last survey; else NULL */
+    double retry_delay, retry_at;
+};
+
+void scout_forget(Scout *scout)
+{
+    g_clear_pointer(&scout->survey, survey_free);
+    suspects_free(scout->suspects);
+    scout->suspects = suspects_new(scout->rule);
+    scout->unfinished = true;
+    scout->slice = FIRST_SLICE_SECONDS;
+    scout->rest_until = scout->retry_at = -INFINITY;
+    scout->must_force = scout->may_force = scout->context->plan->address != NULL;
+}
+
+Scout *scout_new(const CampaignContext *context, StallRule rule, double poll_seconds, ScoutEvents events)
+{
+    Scout *scout = g_new(Scout, 1);
+    *scout = (Scout){.context = context, .events = events, .rule = rule, .last.view.solutions = INT64_MAX};
+    scout->least_rest = isfinite(rule.seconds) ? rule.seconds / SURVEYS_PER_STALL : poll_seconds;
+    scout_forget(scout);
+    return scout;
+}
+
+void scout_free(Scout *scout)
+{
+    if (!scout)
+        return;
+    survey_free(scout->survey);
+    suspects_free(scout->suspects);
+    g_free(scout->failure);
+    g_free(scout);
+}
+
+static bool offer(const Scout *scout, const GPtrArray *blockers, bool force, const char *why, GError **error)
+{
+    unsigned added = 0;
+    if (!store_blockers_offer(scout->context->store, scout->context->id, blockers, force, &added, error))
+        return false;
+    unsigned count = force ? blockers->len : added;
+    if (count > 0) {
+        json_object *fields = json_object_new_object();
+        json_set_text(fields, "event", "queued");
+        json_set_integer(fields, "blockers", count);
+        log_fields(LEVEL_INFO, fields, "queued %u blocker%s %s", count, plural(count), why);
+    }
+    return true;
+}
+
+static bool queue_due(Scout *scout, Moment when, bool stalled, bool after_solution, GError **error)
+{
+    g_autoptr(GPtrArray) due = suspects_due(scout->suspects, when, stalled);
+    const char *why = after_solution ? "behind a solution" : stalled ? "for the stall" : "that stayed one-sided";
+    if (due->len > 0 && !offer(scout, due, false, why, error))
+        return false;
+    suspects_mark_queued(scout->suspects, due);
+    return true;
+}
+
+static bool take_forced(Scout *scout, const SurveyResult *result, GError **error)
+{
+    const char *address = scout->context->plan->address;
+    bool found = result->blockers->len > 0;
+    scout->may_force = !found && json_integer(result->done, "remaining") > 0;
+    if (!found && !scout->may_force && !scout->warned_force) {
+        log_warning("no input is blocked at %s yet; it will be forced as soon as one is", address);
+        scout->warned_force = true;
+    }
+    g_autofree char *why = g_strdup_printf("at %s", address);
+    if (found && !offer(scout, result->blockers, true, why, error))
+        return false;
+    scout->must_force = !found;
+    return true;
+}
+
+static bool take_ordinary(Scout *scout, const SurveyResult *result, GError **error)
+{
+    const ScoutView *view = &scout->begun.view;
+    g_auto(GStrv) taken = json_texts(result->done, "taken");
+    if (taken[0] && !store_blockers_mark_taken(scout->context->store, scout->context->id, taken, error))
+        return false;
+    bool after_solution = view->solutions > scout->last.view.solutions;
+    suspects_update(scout->suspects, result->blockers, view->now, after_solution);
+    scout->last = scout->begun;
+    scout->unfinished = json_integer(result->done, "remaining") > 0;
+    scout->slice = scout->unfinished ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
+    scout->may_force = scout->must_force;
+    double now = seconds_now();
+    scout->rest_until = now + MAX(scout->least_rest, REST_PER_SECOND_SURVEYED * (now - view->now.seconds));
+    return queue_due(scout, view->now, view->stalled, after_solution, error);
+}
+
+/* The same failure is reported once, and tried again less and less often. */
+static void note_failure(Scout *scout, const GError *error)
+{
+    bool repeated = g_strcmp0(scout->failure, error->message) == 0;
+    log_fields(repeated ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot look for blockers, so afl-fuzz goes on alone: %s",
+               error->message);
+    scout->retry_delay = scout->failure ? MIN(2 * scout->retry_delay, LONGEST_RETRY_SECONDS) : FIRST_RETRY_SECONDS;
+    scout->retry_at = seconds_now() + scout->retry_delay;
+    g_free(scout->failure);
+    scout->failure = g_strdup(error->message);
+}
+
+static void log_survey(const Scout *scout, const SurveyResult *result)
+{
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "event", "survey");
+    json_set_number(fields, "seconds", seconds_now() - scout->begun.view.now.seconds);
+    log_fields(LEVEL_DEBUG, fields, "survey: %u blockers; traced %d inputs, %d remain", result->blockers->len,
+               (int)json_integer(result->done, "traced"), (int)json_integer(result->done, "remaining"));
+}
+
+static void on_survey_end(const SurveyResult *result, void *data)
+{
+    Scout *scout = data;
+    Survey *survey = g_steal_pointer(&scout->survey);
+    g_autoptr(GError) error = result->error ? g_error_copy(result->error) : NULL;
+    if (!error) {
+        log_survey(scout, result);
+        if (!scout->events.check_modules(json_object_object_get(result->done, "modules"), scout->events.data))
+            scout->retry_at = seconds_now() + FIRST_RETRY_SECONDS;
+        else if (scout->forcing ? take_forced(scout, result, &error) : take_ordinary(scout, result, &error))
+            g_clear_pointer(&scout->failure, g_free);
+    }
+    if (error)
+        note_failure(scout, error);
+    survey_free(survey);
+    malloc_trim(0); /* the list of a large queue is most of our memory */
+    scout->events.survey_ended(scout->events.data);
+}
+
+static bool is_urgent(const Scout *scout, const ScoutView *view)
+{
+    bool solution_arrived = view->solutions > scout->last.view.solutions;
+    return solution_arrived || (view->stalled && (scout->unfinished || !scout->last.view.stalled));
+}
+
+bool scout_step(Scout *scout, const ScoutView *view, GError **error)
+{
+    const Observer *observer = scout->context->observer;
+    if (scout->survey || observer->changes == 0)
+        return true;
+    scout->stale =
+        scout->unfinished || observer->changes != scout->last.changes || view->solutions != scout->last.view.solutions;
+    if (!scout->stale) {
+        /* The last survey still holds. */
+        scout->last.view.stalled = view->stalled;
+        if (!queue_due(scout, view->now, view->stalled, false, error))
+            return false;
+    }
+    bool wanted =
+        scout->may_force || (scout->stale && (is_urgent(scout, view) || view->now.seconds >= scout->rest_until));
+    if (!wanted || view->now.seconds < scout->retry_at)
+        return true;
+
+    scout->forcing = scout->may_force;
+    scout->begun = (Snapshot){*view, observer->changes};
+    SurveyOrder order = {.solutions = view->solutions,
+                         .address = scout->forcing ? scout->context->plan->address : NULL,
+                         .seconds = scout->slice,
+                         .func = on_survey_end,
+                         .data = scout};
+    scout->survey = survey_start(scout->context, &order, error);
+    return scout->survey != NULL;
+}
+
+double scout_deadline(const Scout *scout)
+{
+    if (scout->survey)
+        return INFINITY;
+    if (scout->retry_at > seconds_now())
+        return scout->retry_at;
+    return scout->stale ? scout->rest_until : suspects_deadline(scout->suspects);
+}

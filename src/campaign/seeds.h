@@ -1,0 +1,10 @@
+/* What to give afl-fuzz as -i. */
+#pragma once
+
+#include "campaign/plan.h"
+
+/*
+ * "-" for an instance that can resume; else a directory. afl-fuzz takes no single file and skips symbolic links, so
+ * such seeds are copied first. A fuzzer that is added to a resumed campaign starts from the first one's queue.
+ */
+char *seeds_for_instance(const Plan *plan, const char *instance, GError **error);

@@ -1,0 +1,27 @@
+/* One survey of a campaign's solutions and queues, in aafl-worker. */
+#pragma once
+
+#include "campaign/context.h"
+
+typedef struct {
+    GPtrArray *blockers; /* owns its Blockers; the callee may take them */
+    json_object *done;   /* docs/worker.md; NULL on failure */
+    const GError *error;
+} SurveyResult;
+
+/* May free the survey, though the result goes with it. */
+typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
+
+typedef struct {
+    int64_t solutions;   /* how many the peer directory holds */
+    const char *address; /* only the blockers there; or NULL */
+    double seconds;
+    SurveyFunc func;
+    void *data;
+} SurveyOrder;
+
+typedef struct Survey Survey;
+
+Survey *survey_start(const CampaignContext *context, const SurveyOrder *order, GError **error);
+void survey_free(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)

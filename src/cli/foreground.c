@@ -1,0 +1,154 @@
+#include "cli/foreground.h"
+
+#include <stdio.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "campaign/footprint.h"
+#include "campaign/lock.h"
+#include "campaign/probe.h"
+#include "cli/service.h"
+#include "report/status.h"
+
+typedef struct {
+    const Plan *plan;
+    const Settings *settings;
+    int solvers;
+    char *state;
+    char **env; /* of the daemons */
+    sd_event *loop;
+    Store *store; /* holding it keeps a private cluster up while a daemon restarts */
+    Service *stalld, *solverd;
+    int64_t campaign; /* 0 until it has begun */
+    GError *error;
+} Foreground;
+
+static void finish(const GError *error, void *data)
+{
+    Foreground *foreground = data;
+    if (error && !foreground->error)
+        foreground->error = g_error_copy(error);
+    sd_event_exit(foreground->loop, 0);
+}
+
+static void stop(void *data)
+{
+    finish(NULL, data);
+}
+
+static bool open_store(Foreground *foreground, GError **error)
+{
+    if (!foreground->store)
+        foreground->store =
+            store_open(settings_text(foreground->settings, SETTING_POSTGRES_DSN), foreground->state, error);
+    return foreground->store != NULL;
+}
+
+static bool start_solverd(Foreground *foreground, GError **error)
+{
+    g_autofree char *jobs = g_strdup_printf("%d", foreground->solvers);
+    ServiceOptions options = {.part = PART_SOLVERD,
+                              .arguments = (char *[]){"--output", foreground->plan->output, "--jobs", jobs, NULL},
+                              .env = foreground->env,
+                              .on_end = finish,
+                              .data = foreground};
+    foreground->solverd = service_start(foreground->loop, &options, error);
+    return foreground->solverd != NULL;
+}
+
+static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
+{
+    Foreground *foreground = data;
+    g_autoptr(json_object) news = json_tokener_parse(line);
+    const char *message = json_text(news, "error");
+    g_autoptr(GError) error = NULL;
+    if (foreground->campaign && message) {
+        log_error("%s", message);
+    } else if (message) {
+        g_set_error_literal(&error, AAFL_ERROR, json_flag(news, "usage") ? AAFL_ERROR_USAGE : AAFL_ERROR_FAILED,
+                            message);
+    } else if (!foreground->campaign) {
+        foreground->campaign = json_integer(news, "campaign");
+        if (foreground->stalld && open_store(foreground, &error))
+            start_solverd(foreground, &error);
+    }
+    if (error)
+        finish(error, foreground);
+}
+
+static bool start_stalld(Foreground *foreground, GError **error)
+{
+    g_autoptr(json_object) plan = plan_to_json(foreground->plan);
+    ServiceOptions options = {.part = PART_STALLD,
+                              .arguments = (char *[]){"--supervised", NULL},
+                              .env = foreground->env,
+                              .input = json_line(plan),
+                              .on_line = on_stalld_news,
+                              .on_end = finish,
+                              .data = foreground};
+    foreground->stalld = service_start(foreground->loop, &options, error);
+    return foreground->stalld != NULL;
+}
+
+static bool print_summary(Foreground *foreground, GError **error)
+{
+    g_autofree char *summary =
+        open_store(foreground, error) ? report_summary(foreground->store, foreground->campaign, error) : NULL;
+    if (summary)
+        fputs(summary, stdout);
+    return summary != NULL;
+}
+
+static void run_daemons(Foreground *foreground, double deadline)
+{
+    g_autoptr(sd_event) loop = foreground->loop = loop_new(&foreground->error);
+    if (!loop || !loop_on_stop(loop, stop, foreground, &foreground->error) ||
+        !start_stalld(foreground, &foreground->error))
+        return;
+    g_autoptr(Timer) limit = timer_new(loop, stop, foreground);
+    if (deadline > 0)
+        timer_once(limit, deadline - seconds_now());
+    g_autoptr(GError) error = NULL;
+    if (!loop_run(loop, &error))
+        finish(error, foreground);
+    /* In this order, so that what the solver has found is still delivered. */
+    g_clear_pointer(&foreground->solverd, service_free);
+    g_clear_pointer(&foreground->stalld, service_free);
+    if (foreground->campaign)
+        print_summary(foreground, foreground->error ? NULL : &foreground->error);
+}
+
+static void foreground_clear(Foreground *foreground)
+{
+    if (foreground->store)
+        store_close(foreground->store);
+    g_strfreev(foreground->env);
+    g_free(foreground->state);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreground, foreground_clear)
+
+bool foreground_run(const Plan *plan, const Settings *settings, int solvers, double seconds, GError **error)
+{
+    double deadline = seconds > 0 ? seconds_now() + seconds : 0;
+    g_auto(Foreground) foreground = {.plan = plan, .settings = settings, .solvers = solvers};
+    foreground.state = store_state_directory_of(plan->output);
+    foreground.env = g_environ_setenv(settings_environment(settings), "AAFL_STATE_DIR", foreground.state, true);
+    /* A private cluster starts beside the fuzzer, but a wrong POSTGRES_DSN must be refused before it. */
+    if (settings_text(settings, SETTING_POSTGRES_DSN) && !open_store(&foreground, error))
+        return false;
+
+    g_autoptr(Footprint) footprint = footprint_note(plan);
+    if (!campaign_lock(plan, "command.lock", 0, error))
+        return false;
+    bool interrupted = false;
+    if (probe_target(plan, &interrupted, &foreground.error) && !interrupted)
+        run_daemons(&foreground, deadline);
+    if (!foreground.campaign && (foreground.error || interrupted))
+        footprint_remove(footprint);
+    else if (!foreground.campaign)
+        log_info("the campaign ended before any blocker was looked for");
+    if (foreground.error)
+        g_propagate_error(error, foreground.error);
+    return !foreground.error;
+}

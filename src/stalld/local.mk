@@ -1,0 +1,6 @@
+sbin_PROGRAMS += aafl-stalld
+aafl_stalld_SOURCES = src/stalld/main.c
+
+pkglibexec_PROGRAMS += aafl-reaper
+aafl_reaper_SOURCES = src/stalld/reaper.c
+aafl_reaper_LDADD =

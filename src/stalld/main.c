@@ -1,0 +1,100 @@
+/*
+ * aafl-stalld: sits beside one campaign.
+ *
+ * The command that starts it reads its standard output, a JSON object on each line: {"campaign": ID} once it is at
+ * work, and {"error": MESSAGE, "usage": BOOL} if it has to give up.
+ */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "campaign/campaign.h"
+#include "campaign/lock.h"
+
+#define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be stopping its fuzzers */
+
+typedef struct {
+    sd_event *loop;
+    Campaign *campaign;
+    GError *error;
+} Daemon;
+
+static void tell_command(json_object *news)
+{
+    puts(json_line(news));
+    fflush(stdout);
+}
+
+static void on_ready(int64_t id, G_GNUC_UNUSED void *data)
+{
+    g_autoptr(json_object) news = json_object_new_object();
+    json_set_integer(news, "campaign", id);
+    tell_command(news);
+    notify_ready();
+}
+
+static void on_ended(const GError *error, void *data)
+{
+    Daemon *daemon = data;
+    if (error && !daemon->error)
+        daemon->error = g_error_copy(error);
+    sd_event_exit(daemon->loop, 0);
+}
+
+static void on_stop(void *data)
+{
+    notify_stopping();
+    campaign_wind_down(((Daemon *)data)->campaign);
+}
+
+static bool serve(GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
+    if (!settings || !settings_start_log(settings, error))
+        return false;
+    g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
+    g_autoptr(Plan) plan = plan_from_json(request, error);
+    if (!plan || !campaign_lock(plan, "stalld.lock", LOCK_PATIENCE_SECONDS, error))
+        return false;
+
+    Daemon daemon = {0};
+    g_autoptr(sd_event) loop = daemon.loop = loop_new(error);
+    if (!loop || !loop_on_stop(loop, on_stop, &daemon, error))
+        return false;
+    g_autoptr(Campaign) campaign = daemon.campaign =
+        campaign_start(loop, plan, settings, (CampaignEvents){on_ready, on_ended, &daemon}, error);
+    if (!campaign || !loop_run(loop, error))
+        return false;
+    if (daemon.error)
+        g_propagate_error(error, daemon.error);
+    return !daemon.error;
+}
+
+static int serve_command(void)
+{
+    g_autoptr(GError) error = NULL;
+    if (serve(&error))
+        return 0;
+    g_autoptr(json_object) news = json_object_new_object();
+    json_set_text(news, "error", error->message);
+    json_set_flag(news, "usage", g_error_matches(error, AAFL_ERROR, AAFL_ERROR_USAGE));
+    tell_command(news);
+    return error_exit_status(error);
+}
+
+int main(int argc, char **argv)
+{
+    g_set_prgname("aafl-stalld");
+    const char *option = argc == 2 ? argv[1] : "";
+    if (g_str_equal(option, "--supervised"))
+        return serve_command();
+    if (g_str_equal(option, "--version"))
+        return puts("aafl-stalld " PACKAGE_VERSION) < 0;
+    if (g_str_equal(option, "--help") || g_str_equal(option, "-h"))
+        return puts("Usage: aafl-stalld --supervised\nFinds the blockers of one campaign and injects their solutions.\n"
+                    "aafl fuzz and aafl attach start it, and hand it the campaign on standard input.") < 0;
+    g_autoptr(GError) error = NULL;
+    fail_usage(&error, "no campaign was given; start one with aafl fuzz or aafl attach");
+    return log_exit(error);
+}
