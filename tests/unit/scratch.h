@@ -1,17 +1,25 @@
-/* For tests that work on files. Start them with G_TEST_OPTION_ISOLATE_DIRS. */
+/* For tests that work on files. GLib's own G_TEST_OPTION_ISOLATE_DIRS leaks, which fails under ASan. */
 #pragma once
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/files.h"
 
-/* Enters an empty directory, which GLib removes after the test, and returns its path. */
+static inline void scratch_leave(void *directory)
+{
+    g_assert_cmpint(chdir("/"), ==, 0);
+    remove_tree(directory);
+    g_free(directory);
+}
+
+/* Enters an empty directory, which is removed after the test, and returns its path. */
 static inline const char *scratch_enter(void)
 {
-    const char *directory = g_get_user_data_dir();
-    g_assert_cmpint(g_mkdir_with_parents(directory, 0700), ==, 0);
-    g_assert_cmpint(chdir(directory), ==, 0);
+    char *directory = g_dir_make_tmp("aafl-test-XXXXXX", NULL);
+    g_assert_true(directory && chdir(directory) == 0);
+    g_test_queue_destroy(scratch_leave, directory);
     return directory;
 }
 

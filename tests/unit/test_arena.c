@@ -92,7 +92,7 @@ static void test_any_text_loads_or_is_refused(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/arena/sample", test_sample);
     g_test_add_func("/arena/mistakes", test_mistakes_are_placed);
     g_test_add_func("/arena/any-text", test_any_text_loads_or_is_refused);

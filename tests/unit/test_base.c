@@ -155,7 +155,7 @@ static void test_log(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/duration/good", test_durations);
     g_test_add_func("/duration/bad", test_bad_durations);
     g_test_add_func("/duration/read-back", test_formatted_durations_read_back);

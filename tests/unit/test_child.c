@@ -127,7 +127,7 @@ static void test_other_user(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/child/input-environment-directory", test_input_environment_and_directory);
     g_test_add_func("/child/limits", test_limits);
     g_test_add_func("/child/inherits-nothing", test_inherits_nothing);

@@ -161,7 +161,7 @@ static void test_any_text_gives_values_or_problems(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/settings/defaults", test_defaults);
     g_test_add_func("/settings/layers", test_each_layer_beats_the_next);
     g_test_add_func("/settings/file-forms", test_files_as_people_write_them);
