@@ -79,7 +79,9 @@ CREATE TABLE aafl.blockers (
     UNIQUE (campaign_id, key)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 
-CREATE INDEX blockers_in_order ON aafl.blockers (campaign_id, state, forced DESC, severity, score DESC, id);
+-- With retry_at in it, retries that are not due are passed over without reading their rows.
+CREATE INDEX blockers_in_order
+    ON aafl.blockers (campaign_id, state, forced DESC, severity, score DESC, id, retry_at);
 CREATE INDEX blockers_to_retry ON aafl.blockers (campaign_id, retry_at) WHERE state = 'failed';
 CREATE INDEX blockers_leased ON aafl.blockers (lease_until) WHERE state = 'active';
 

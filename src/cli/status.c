@@ -10,7 +10,7 @@
 
 #define ROWS 200 /* blockers of each state, and solutions, that are listed for a campaign */
 
-/* A campaign's own private database wins over a shared one, unless the user asks for a project of the shared one. */
+/* With no DSN, OUT's own database wins over that of AAFL_STATE_DIR, unless a project is named. None is created. */
 static Store *open_store(const Options *options, const char *output, GError **error)
 {
     const char *dsn = settings_text(options->settings, SETTING_POSTGRES_DSN);

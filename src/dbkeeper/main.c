@@ -112,8 +112,8 @@ static bool create_data(Keeper *keeper, GError **error)
     remove_tree("data.new");
     g_autofree char *fresh = g_strconcat(keeper->home, "/data.new", NULL);
     const char *argv[] = {
-        "initdb",          "--pgdata",      fresh, "--username=" CLUSTER_ROLE, "--encoding=UTF8", "--locale=C",
-        "--wal-segsize=1", "--auth=reject", NULL};
+        "initdb",     "--pgdata",        fresh,           "--username", CLUSTER_ROLE, "--encoding=UTF8",
+        "--locale=C", "--wal-segsize=1", "--auth=reject", NULL};
     if (!run_program(keeper, argv, error))
         return false;
     if (!keeper->stopping && rename("data.new", "data") < 0)
@@ -141,7 +141,8 @@ static bool serve(Keeper *keeper, GError **error)
                           data,
                           "-k",
                           keeper->home,
-                          "--port=" CLUSTER_PORT,
+                          "-p",
+                          CLUSTER_PORT,
                           "--listen_addresses=",
                           "--unix_socket_permissions=0700",
                           "--cluster_name=aafl",

@@ -11,4 +11,4 @@ char *report_status_text(const json_object *status);
 char *report_status_json(json_object *status);
 
 /* What a foreground command prints at its end: what was gained, and what still blocks and why. */
-char *report_summary(Store *store, int64_t campaign, GError **error);
+char *report_summary(Store *store, int64_t id, GError **error);

@@ -164,7 +164,7 @@ static bool start_job(Attempt *attempt, json_object *target, GError **error)
         return false;
     claim->blocker->input = g_strdup(inputs->pdata[0]);
 
-    double seconds = time_limits[CLAMP(claim->attempt, 1, G_N_ELEMENTS(time_limits)) - 1];
+    double seconds = time_limits[claim->retry ? CLAMP(claim->attempt, 1, G_N_ELEMENTS(time_limits)) - 1 : 0];
     g_autofree char *output = g_build_filename(attempt->directory, "solutions", NULL);
     g_autoptr(json_object) request = job_request_new("solve", json_object_get(target), (char **)inputs->pdata, seconds);
     json_object_object_add(request, "blocker", blocker_to_json(claim->blocker));
@@ -210,7 +210,7 @@ bool attempt_tend(Attempt *attempt)
 
 bool attempt_should_yield(const Attempt *attempt)
 {
-    return attempt->job && attempt->claim->attempt > 1 && seconds_now() - attempt->last_progress >= time_limits[0];
+    return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= time_limits[0];
 }
 
 void attempt_free(Attempt *attempt)

@@ -27,5 +27,5 @@ void attempt_free(Attempt *attempt);
  */
 bool attempt_tend(Attempt *attempt);
 
-/* Whether it is a long attempt that has gone as long without a find as a first attempt may take. */
+/* Whether it is a retry that has gone as long without a find as a first attempt may take. */
 bool attempt_should_yield(const Attempt *attempt);

@@ -56,6 +56,15 @@ static void stop(void *loop)
     sd_event_exit(loop, 0);
 }
 
+/* With --output alone, this lends more workers to a running `aafl fuzz`. */
+static Store *open_store(const Settings *settings, const char *output, GError **error)
+{
+    g_autofree char *own = output ? store_state_directory_of(output) : NULL;
+    bool use_own = own && !settings_is_set(settings, SETTING_AAFL_STATE_DIR) && store_has_private_cluster(own);
+    return store_open(settings_text(settings, SETTING_POSTGRES_DSN),
+                      use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
+}
+
 static bool serve(const Arguments *arguments, GError **error)
 {
     g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
@@ -66,8 +75,7 @@ static bool serve(const Arguments *arguments, GError **error)
     g_autoptr(sd_event) loop = worker ? loop_new(error) : NULL;
     if (!loop || !loop_on_stop(loop, stop, loop, error))
         return false;
-    g_autoptr(Store) store = store_open(settings_text(settings, SETTING_POSTGRES_DSN),
-                                        settings_text(settings, SETTING_AAFL_STATE_DIR), error);
+    g_autoptr(Store) store = open_store(settings, arguments->output, error);
     if (!store)
         return false;
     g_autoptr(Scheduler) scheduler =

@@ -126,7 +126,8 @@ bool store_blockers_offer(Store *store, int64_t campaign, const GPtrArray *block
     }
     if (added)
         *added = total;
-    return true;
+    /* Until autovacuum came by, claims would follow plans that were made for a far smaller queue. */
+    return total < BATCH_BLOCKERS || execute(store, error, "ANALYZE (SKIP_LOCKED) aafl.blockers", P_NONE);
 }
 
 char **store_blockers_open_keys(Store *store, int64_t campaign, GError **error)

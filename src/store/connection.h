@@ -10,6 +10,7 @@ struct Store {
     char *dsn;        /* NULL with a private cluster */
     Cluster *cluster; /* NULL with a DSN */
     PGconn *connection;
+    GHashTable *prepared; /* the statements that this connection knows, by address */
     bool in_transaction;
 };
 

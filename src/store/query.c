@@ -64,6 +64,20 @@ static bool worth_repeating(const PGconn *connection, const PGresult *result)
     return PQstatus(connection) != CONNECTION_OK || !g_strcmp0(code, deadlock) || !g_strcmp0(code, unique_violation);
 }
 
+/* Parsing and planning would be half the cost of a claim. */
+static PGresult *run_prepared(Store *store, const char *sql, const Encoded *encoded)
+{
+    g_autofree char *name = g_strdup_printf("%p", (const void *)sql);
+    if (!g_hash_table_contains(store->prepared, sql)) {
+        g_autoptr(PGresult) result = PQprepare(store->connection, name, sql, encoded->count, NULL);
+        if (PQresultStatus(result) != PGRES_COMMAND_OK)
+            return g_steal_pointer(&result);
+        g_hash_table_add(store->prepared, (void *)sql);
+    }
+    return PQexecPrepared(store->connection, name, encoded->count, encoded->values, encoded->lengths,
+                          encoded->is_binary, 0);
+}
+
 PGresult *query_rows(Store *store, const char *sql, const Param *params, GError **error)
 {
     g_auto(Encoded) encoded = {0};
@@ -71,8 +85,7 @@ PGresult *query_rows(Store *store, const char *sql, const Param *params, GError 
     for (int tries = 1;; tries++) {
         if (!store->in_transaction && !store_ensure_connected(store, error))
             return NULL;
-        g_autoptr(PGresult) result = PQexecParams(store->connection, sql, encoded.count, NULL, encoded.values,
-                                                  encoded.lengths, encoded.is_binary, 0);
+        g_autoptr(PGresult) result = run_prepared(store, sql, &encoded);
         if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
             return g_steal_pointer(&result);
         if (store->in_transaction || tries == MAX_TRIES || !worth_repeating(store->connection, result)) {

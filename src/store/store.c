@@ -66,6 +66,7 @@ bool store_ensure_connected(Store *store, GError **error)
     if (!connection || !schema_migrate(connection, schema_steps, error))
         return false;
     PQfinish(store->connection);
+    g_hash_table_remove_all(store->prepared);
     store->connection = g_steal_pointer(&connection);
     return true;
 }
@@ -84,6 +85,7 @@ static bool check_dsn(const char *dsn, GError **error)
 Store *store_open(const char *dsn, const char *state_directory, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
+    store->prepared = g_hash_table_new(NULL, NULL);
     if (dsn && *dsn) {
         if (!check_dsn(dsn, error))
             return NULL;
@@ -100,6 +102,7 @@ void store_close(Store *store)
         return;
     PQfinish(store->connection);
     cluster_leave(store->cluster);
+    g_hash_table_unref(store->prepared);
     g_free(store->dsn);
     g_free(store);
 }

@@ -59,6 +59,9 @@ def test_status_while_running_and_afterwards(aafl, workdir):
     assert names(aafl.ok("status", "--json")) == ["demo"]
     assert names(aafl.ok("status", "demo", "--json")) == ["demo"]
     assert_usage_error(aafl.run("status", "other"), "no project named other")
+    helper = aafl.start("--output", out, program="aafl-solverd")
+    wait_for(lambda: listeners(out / ".aafl") == 2, "a second solver to join the campaign's database")
+    stop(helper)
     assert process_stat(server)
     stop(daemon)
 

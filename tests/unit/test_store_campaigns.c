@@ -112,7 +112,8 @@ TEST(test_life_of_a_solution)
 static void *add_the_same_solutions(void *data)
 {
     Fixture own = *(Fixture *)data;
-    g_autoptr(Store) store = own.store = fixture_connect();
+    g_autoptr(Store) store = fixture_connect();
+    own.store = store;
     for (int i = 0; i < 100; i++) {
         g_autofree char *content = g_strdup_printf("answer %d", i);
         g_autofree char *key = g_strdup_printf("key %d", i % 7);
@@ -270,6 +271,7 @@ TEST(test_news_and_reconnection)
         store_watch_new(store, loop, STORE_NEWS_SOLUTIONS, fixture->campaign, count_call, &solutions, NULL);
     g_autoptr(StoreWatch) c =
         store_watch_new(store, loop, STORE_NEWS_WORK, fixture->campaign + 1, count_call, &elsewhere, NULL);
+    g_assert_true(a && b && c);
     fixture_queue(fixture, "a", SEVERITY_HIGH, 0);
     await_calls(loop, &work, 1);
     fixture_solve(fixture, "a", "one", 0);
