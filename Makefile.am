@@ -32,5 +32,6 @@ include src/stalld/local.mk
 include src/store/local.mk
 include src/target/local.mk
 
+include man/local.mk
 include tests/local.mk
 include tests/unit/local.mk

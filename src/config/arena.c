@@ -25,7 +25,7 @@ static const struct campaign_key {
     {"custom_mutator", FUZZ, SHAPE_PATH, FIELD(custom_mutator)},
     {"afl_args", FUZZ, SHAPE_WORDS, FIELD(afl_args)},
     {"env", FUZZ, SHAPE_ENV, FIELD(env)},
-    {"sync_dir", ATTACH, SHAPE_SETTING, .setting = "AFL_SYNC_DIR"},
+    {"sync_dir", FUZZ | ATTACH, SHAPE_SETTING, .setting = "AFL_SYNC_DIR"},
     {"jobs", FUZZ | ATTACH, SHAPE_JOBS, FIELD(jobs)},
     {"duration", FUZZ | ATTACH, SHAPE_DURATION, FIELD(duration)},
     {"stall_time", FUZZ | ATTACH, SHAPE_SETTING, .setting = "MIN_STALL_TIME_SECONDS"},

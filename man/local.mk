@@ -1,0 +1,11 @@
+dist_man_MANS = man/aafl.1 man/aafl.conf.5 man/aafl-solverd.8 man/aafl-stalld.8
+
+# The settings file is only a sample here: installing must not replace a host's own.
+dist_doc_DATA = README.md etc/aafl.conf
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
+
+uninstall-local:
+	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done

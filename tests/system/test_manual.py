@@ -1,0 +1,49 @@
+"""The man pages and the sample settings say what the programs do."""
+
+import re
+import subprocess
+
+import pytest
+from support import ROOT, assert_usage_error
+
+
+def source_of(page):
+    return (ROOT / "man" / page).read_text().replace("\\-", "-").replace("\\(ti", "~")
+
+
+def long_options(text):
+    return set(re.findall(r"--[a-z][a-z-]+", text))
+
+
+@pytest.mark.parametrize("page", sorted(path.name for path in (ROOT / "man").glob("*.[1-8]")))
+def test_page_is_well_formed(page):
+    result = subprocess.run(["groff", "-man", "-Tutf8", "-ww", "-z", ROOT / "man" / page], capture_output=True)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_options_of_the_commands(aafl):
+    overview = aafl.ok("--help").stdout
+    commands = re.findall(r"^  (\w+) ", overview, re.M)
+    assert set(commands) == set(re.findall(r"^\.SS (\w+)$", source_of("aafl.1"), re.M))
+    helps = overview + "".join(aafl.ok(command, "--help").stdout for command in commands)
+    assert long_options(helps) == long_options(source_of("aafl.1"))
+
+
+@pytest.mark.parametrize("daemon", ["aafl-stalld", "aafl-solverd"])
+def test_options_of_the_daemons(aafl, daemon):
+    options = long_options(aafl.ok("--help", program=daemon).stdout)
+    assert options | {"--help", "--version"} == long_options(source_of(f"{daemon}.8"))
+
+
+def test_settings_and_their_defaults():
+    rows = re.findall(r'\] = \{"(\w+)",([^}]*)\}', (ROOT / "src/config/settings.c").read_text())
+    table = {name: "".join(re.findall(r'fallback = "(.*?)"', rest)) for name, rest in rows}
+    assert table["MIN_STALL_CYCLES"] == "50"
+    assert dict(re.findall(r'^\.TP\n\.BR (\w+) "?=(.*?)"?$', source_of("aafl.conf.5"), re.M)) == table
+    assert dict(re.findall(r"^#(\w+)=(.*)$", (ROOT / "etc/aafl.conf").read_text(), re.M)) == table
+
+
+def test_samples_load(aafl, workdir):
+    (workdir / "etc/aafl.conf").write_text(re.sub(r"^#(?=\w)", "", (ROOT / "etc/aafl.conf").read_text(), flags=re.M))
+    (workdir / "home/a.yaml").write_text(re.search(r"\.nf\n(fuzz:.*?)\.fi", source_of("aafl.conf.5"), re.S)[1])
+    assert_usage_error(aafl.run("explain", "-a", "home/a.yaml"), f"{workdir}/home/fuzz_parser does not exist")
