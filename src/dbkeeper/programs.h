@@ -3,5 +3,5 @@
 
 #include <glib.h>
 
-/* The directory with initdb and postgres: of that major version if it is installed (NULL: any), else the newest. */
+/* The directory with initdb and postgres: of that major version, or with NULL the newest. */
 char *programs_find(const char *version, GError **error);
