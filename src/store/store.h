@@ -19,9 +19,6 @@ Store *store_open(const char *dsn, const char *state_directory, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/*
- * OUT/.aafl, which AFL++'s tools skip. `aafl fuzz` and `aafl attach` open it themselves and hand it to their daemons
- * as AAFL_STATE_DIR. They start the solver as `aafl-solverd --output OUT --jobs N`.
- */
+/* OUT/.aafl, which afl-fuzz skips when it syncs: the state directory of `aafl fuzz` and `aafl attach`. */
 char *store_state_directory_of(const char *output);
 bool store_has_private_cluster(const char *state_directory);
