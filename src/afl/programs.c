@@ -5,6 +5,7 @@
 
 #include "afl/stats.h"
 #include "base/child.h"
+#include "base/environment.h"
 #include "base/error.h"
 
 #define HELP_SECONDS 10
@@ -25,7 +26,9 @@ char *afl_find_program(const char *name, GError **error)
 int afl_program_version(const char *afl_fuzz)
 {
     g_autofree char *help = NULL;
-    child_run(&(ChildOptions){.argv = (char *[]){(char *)afl_fuzz, "-h", NULL}}, HELP_SECONDS, &help, NULL);
+    /* It sleeps for two seconds over any AFL_ variable that it does not know, such as our settings. */
+    g_auto(GStrv) env = environment_for_target(NULL);
+    child_run(&(ChildOptions){.argv = (char *[]){(char *)afl_fuzz, "-h", NULL}, .env = env}, HELP_SECONDS, &help, NULL);
     return afl_version_parse(help);
 }
 

@@ -146,17 +146,18 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
     Fleet *fleet = g_new(Fleet, 1);
     *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
     fleet->version = afl_program_version(plan->afl_fuzz);
-    for (int i = 0; i < plan->fuzzers; i++) {
-        Fuzzer *fuzzer = &fleet->fuzzers[i];
-        *fuzzer = (Fuzzer){.fleet = fleet, .index = i, .instance = plan_instance(plan, i)};
+    int count = 0;
+    for (; count < plan->fuzzers; count++) {
+        Fuzzer *fuzzer = &fleet->fuzzers[count];
+        *fuzzer = (Fuzzer){.fleet = fleet, .index = count, .instance = plan_instance(plan, count)};
         fuzzer->name = g_path_get_basename(fuzzer->instance);
         g_autofree char *log_name = g_strconcat(fuzzer->name, ".log", NULL);
         fuzzer->log = plan_state_path(plan, log_name);
         fuzzer->timer = timer_new(loop, on_timer, fuzzer);
     }
     /* The first goes last: others may copy its queue, which it moves when it resumes. */
-    for (int i = plan->fuzzers - 1; i >= 0; i--) {
-        if (!start_fuzzer(&fleet->fuzzers[i], error)) {
+    while (count-- > 0) {
+        if (!start_fuzzer(&fleet->fuzzers[count], error)) {
             fleet_free(fleet);
             return NULL;
         }

@@ -127,7 +127,6 @@ static bool take_ordinary(Scout *scout, const SurveyResult *result, GError **err
     suspects_update(scout->suspects, result->blockers, view->now, after_solution);
     scout->last = scout->begun;
     scout->unfinished = json_integer(result->done, "remaining") > 0;
-    scout->slice = scout->unfinished ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
     scout->may_force = scout->must_force;
     double now = seconds_now();
     scout->rest_until = now + MAX(scout->least_rest, REST_PER_SECOND_SURVEYED * (now - view->now.seconds));
@@ -162,6 +161,8 @@ static void on_survey_end(const SurveyResult *result, void *data)
     g_autoptr(GError) error = result->error ? g_error_copy(result->error) : NULL;
     if (!error) {
         log_survey(scout, result);
+        bool cut_short = json_integer(result->done, "remaining") > 0;
+        scout->slice = cut_short ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
         if (!scout->events.check_modules(json_object_object_get(result->done, "modules"), scout->events.data))
             scout->retry_at = seconds_now() + FIRST_RETRY_SECONDS;
         else if (scout->forcing ? take_forced(scout, result, &error) : take_ordinary(scout, result, &error))

@@ -1,0 +1,95 @@
+/*
+ * A chain of three checks that AFL++ cannot pass, with or without CmpLog. It prints "gate N" for each one passed.
+ *
+ * The input is argv[1] or standard input. The keys depend on $GATES_SALT and on the length of ./salt, so a trace in
+ * the wrong environment or directory solves nothing. An input that starts with a capital letter crashes it.
+ *   -DCREEP    reaches a new edge several times a second, whatever the input
+ *   -DSLOW     takes 2 ms a run
+ *   -DPARITY   has a path that every byte can change, which makes the CmpLog stage long
+ *   -DDEAF     never reads its input
+ *   -DBUILD=N  makes another binary of the same behaviour
+ */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifndef BUILD
+#define BUILD 1
+#endif
+
+volatile uint32_t build = BUILD;
+static volatile uint32_t multiplier = 0x9e3779b1;
+
+#ifdef CREEP
+static volatile int step;
+#define STEP_1(n)                                                                                                      \
+    if (now == (n))                                                                                                    \
+        step = (n);
+#define STEP_4(n) STEP_1(n) STEP_1((n) + 1) STEP_1((n) + 2) STEP_1((n) + 3)
+#define STEP_16(n) STEP_4(n) STEP_4((n) + 4) STEP_4((n) + 8) STEP_4((n) + 12)
+#define STEP_64(n) STEP_16(n) STEP_16((n) + 16) STEP_16((n) + 32) STEP_16((n) + 48)
+
+static void creep(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    volatile int now = (int)((clock.tv_sec * 4 + clock.tv_nsec / 250000000) % 256);
+    STEP_64(0) STEP_64(64) STEP_64(128) STEP_64(192)
+}
+#endif
+
+static uint32_t salt(void)
+{
+    const char *text = getenv("GATES_SALT");
+    struct stat file;
+    return (text ? (uint32_t)strtoul(text, NULL, 10) : 0) + (stat("salt", &file) == 0 ? (uint32_t)file.st_size : 0);
+}
+
+static void check(const unsigned char *data, uint32_t key)
+{
+    uint32_t words[4];
+    memcpy(words, data, sizeof words);
+    if (words[1] * multiplier != key + 0x11223344)
+        return;
+    puts("gate 1");
+    if (words[2] * multiplier != key + 0x55667788)
+        return;
+    puts("gate 2");
+    if (words[3] * multiplier != key + 0x19aabbcc)
+        return;
+    puts("gate 3");
+}
+
+int main(int argc, char **argv)
+{
+#ifdef CREEP
+    creep();
+#endif
+#ifdef SLOW
+    usleep(2000);
+#endif
+#ifdef DEAF
+    return 0;
+#endif
+    static unsigned char data[1 << 16];
+    uint32_t key = salt();
+    FILE *input = argc > 1 ? fopen(argv[1], "rb") : stdin;
+    if (!input || fread(data, 1, sizeof data, input) < 16)
+        return 0;
+    if (data[0] >= 'A' && data[0] <= 'Z')
+        abort();
+#ifdef PARITY
+    uint32_t sum = 0;
+    for (size_t i = 0; i < sizeof data; i++)
+        sum = sum * multiplier + data[i];
+    for (int bit = 8; bit < 32; bit++)
+        if (sum >> bit & 1)
+            build++;
+#endif
+    check(data, key);
+    return 0;
+}
