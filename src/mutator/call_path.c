@@ -3,9 +3,17 @@
 #include <execinfo.h>
 #include <string.h>
 
-void call_path_take(CallPath *path)
+#define MOST_OWN_FRAMES 4
+
+CallPath call_path_take(const void *return_address)
 {
-    path->depth = backtrace(path->frames, CALL_PATH_DEPTH);
+    void *frames[MOST_OWN_FRAMES + CALL_PATH_DEPTH];
+    int count = backtrace(frames, MOST_OWN_FRAMES + CALL_PATH_DEPTH);
+    CallPath path = {0};
+    for (int i = 0; i < count && path.depth < CALL_PATH_DEPTH; i++)
+        if (path.depth > 0 || frames[i] == return_address)
+            path.frames[path.depth++] = frames[i];
+    return path;
 }
 
 CallPath call_path_distinguish(const CallPath *path, const CallPath *other)

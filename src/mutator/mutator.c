@@ -132,8 +132,7 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
     bool waiting = inbox_has_solution(mutator->inbox);
     bool learning = !mutator->confirmed && (announced || !mutator->fuzzing.depth);
     if (mutator->any_stage && (waiting || learning)) {
-        CallPath path;
-        call_path_take(&path);
+        CallPath path = call_path_take(__builtin_return_address(0));
         may_swap |= is_amid_fuzzing(mutator, &path, announced, input, size);
     } else {
         mutator->was_fuzzing = false;
