@@ -33,7 +33,7 @@ struct Fleet {
     const Plan *plan;
     FleetEvents events;
     int version;
-    bool began;
+    bool resumed, began;
     Fuzzer *fuzzers;
 };
 
@@ -123,6 +123,9 @@ static void note_beginning(Fuzzer *fuzzer)
         if (fleet->began || !fleet->fuzzers[i].fuzzing)
             return;
     fleet->began = true;
+    if (fleet->resumed)
+        log_info("resuming from the queue in %s%s", fleet->fuzzers[0].instance,
+                 fleet->plan->seeds ? ", so the seeds are not read again" : "");
     const char *obstacle = invocation_mutator_obstacle(fleet->plan);
     if (obstacle)
         log_warning("solutions will wait for afl-fuzz's next sync, because %s", obstacle);
@@ -155,6 +158,7 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
         fuzzer->log = plan_state_path(plan, log_name);
         fuzzer->timer = timer_new(loop, on_timer, fuzzer);
     }
+    fleet->resumed = afl_can_resume(fleet->fuzzers[0].instance);
     /* The first goes last: others may copy its queue, which it moves when it resumes. */
     while (count-- > 0) {
         if (!start_fuzzer(&fleet->fuzzers[count], error)) {
