@@ -1,0 +1,164 @@
+#include "expr/graph.h"
+
+#include <string.h>
+
+enum { INITIAL_CAPACITY = 1 << 10, MAX_CHOICES = 4 };
+
+static size_t nodes_in_process;
+
+static const Node no_bytes = {.op = OP_CONST, .choices = 1, .first = UINT32_MAX};
+
+Graph *graph_new(void)
+{
+    Graph *graph = g_new0(Graph, 1);
+    graph->capacity = INITIAL_CAPACITY;
+    graph->nodes = g_new(Node, graph->capacity);
+    graph->nodes[graph->count++] = no_bytes;
+    graph->buckets = g_new0(NodeId, 2 * (size_t)graph->capacity);
+    graph->bucket_mask = 2 * graph->capacity - 1;
+    graph->tables = g_ptr_array_new_with_free_func(g_free);
+    graph->upper_bounds = g_hash_table_new(NULL, NULL);
+    return graph;
+}
+
+void graph_free(Graph *graph)
+{
+    if (!graph)
+        return;
+    nodes_in_process -= graph->count - 1;
+    g_free(graph->nodes);
+    g_free(graph->buckets);
+    g_ptr_array_unref(graph->tables);
+    g_hash_table_unref(graph->upper_bounds);
+    g_free(graph);
+}
+
+static uint32_t node_hash(const Node *node)
+{
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = ((uint64_t)node->arg[0] << 32 | node->arg[1]) * odd;
+    hash = (hash ^ hash >> 29 ^ node->bits) * odd;
+    hash ^= hash >> 29 ^ (uint64_t)(node->arg[2] ^ node->first) << 16 ^ (unsigned)node->op << 8 ^ node->width;
+    return (uint32_t)(hash * odd >> 32);
+}
+
+static bool node_equal(const Node *a, const Node *b)
+{
+    return a->bits == b->bits && a->op == b->op && a->width == b->width && a->first == b->first &&
+           memcmp(a->arg, b->arg, sizeof a->arg) == 0;
+}
+
+static void grow(Graph *graph)
+{
+    graph->capacity *= 2;
+    graph->nodes = g_renew(Node, graph->nodes, graph->capacity);
+    g_free(graph->buckets);
+    graph->buckets = g_new0(NodeId, 2 * (size_t)graph->capacity);
+    graph->bucket_mask = 2 * graph->capacity - 1;
+    for (NodeId id = 1; id < graph->count; id++) {
+        uint32_t at = node_hash(&graph->nodes[id]) & graph->bucket_mask;
+        while (graph->buckets[at])
+            at = (at + 1) & graph->bucket_mask;
+        graph->buckets[at] = id;
+    }
+}
+
+static NodeId intern(Graph *graph, const Node *node)
+{
+    if (graph->count == graph->capacity)
+        grow(graph);
+    uint32_t at = node_hash(node) & graph->bucket_mask;
+    for (; graph->buckets[at]; at = (at + 1) & graph->bucket_mask) {
+        if (node_equal(&graph->nodes[graph->buckets[at]], node))
+            return graph->buckets[at];
+    }
+    graph->nodes[graph->count] = *node;
+    graph->buckets[at] = graph->count;
+    nodes_in_process++;
+    graph->full = graph->count >= GRAPH_MAX_NODES || nodes_in_process >= GRAPH_MAX_NODES_IN_PROCESS;
+    return graph->count++;
+}
+
+static Value add_node(Graph *graph, const Node *node)
+{
+    return (Value){node->bits, graph->full ? 0 : intern(graph, node), node->width};
+}
+
+Value graph_input(Graph *graph, uint32_t offset, uint8_t byte)
+{
+    return add_node(graph, &(Node){.op = OP_INPUT, .width = 8, .first = offset, .last = offset, .bits = byte});
+}
+
+Value graph_length(Graph *graph, uint64_t length)
+{
+    return add_node(graph,
+                    &(Node){.op = OP_LENGTH, .width = 64, .uses_length = 1, .first = UINT32_MAX, .bits = length});
+}
+
+static NodeId node_for(Graph *graph, Value value)
+{
+    if (value.node)
+        return value.node;
+    Node node = no_bytes;
+    node.width = value.width;
+    node.bits = value.bits;
+    return intern(graph, &node);
+}
+
+Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Value c)
+{
+    Node node = {.op = (uint8_t)op, .width = (uint8_t)width, .first = UINT32_MAX};
+    node.bits = op == OP_TABLE ? table_entry(graph_table(graph, b.bits), a.bits)
+                               : op_apply(op, width, a.width, a.bits, b.bits, c.bits);
+    if (graph->full)
+        return constant(node.bits, width);
+    const Value args[] = {a, b, c};
+    for (unsigned i = 0; i < op_arity(op); i++) {
+        node.arg[i] = node_for(graph, args[i]);
+        const Node *arg = graph_node(graph, node.arg[i]);
+        node.first = MIN(node.first, arg->first);
+        node.last = MAX(node.last, arg->last);
+        node.uses_length |= arg->uses_length;
+        /* Where a value was loaded from does not make it any less plain. */
+        if (op != OP_PINNED || i == 0)
+            node.depth = (uint8_t)MAX(node.depth, MIN(arg->depth + (op != OP_PINNED), UINT8_MAX));
+    }
+    if (op == OP_ITE) {
+        unsigned then = graph_node(graph, b.node)->choices, otherwise = graph_node(graph, c.node)->choices;
+        node.choices = then && otherwise && then + otherwise <= MAX_CHOICES ? (then + otherwise) & 7 : 0;
+    }
+    return add_node(graph, &node);
+}
+
+size_t table_size(const Table *table)
+{
+    return (size_t)(table->count - 1) * table->stride + table->entry_bytes;
+}
+
+Table *table_new(uint64_t first, uint32_t count, uint32_t stride, unsigned entry_bytes)
+{
+    Table head = {.first = first, .count = count, .stride = stride, .entry_bytes = (uint8_t)entry_bytes};
+    Table *table = g_malloc(sizeof head + table_size(&head));
+    *table = head;
+    return table;
+}
+
+uint64_t table_entry(const Table *table, uint64_t index)
+{
+    uint64_t entry = 0;
+    index -= table->first;
+    if (index < table->count)
+        memcpy(&entry, table->bytes + index * table->stride, table->entry_bytes);
+    return entry;
+}
+
+int graph_add_table(Graph *graph, Table *table)
+{
+    if (table_size(table) > GRAPH_MAX_TABLE_BYTES - graph->table_bytes) {
+        g_free(table);
+        return -1;
+    }
+    graph->table_bytes += table_size(table);
+    g_ptr_array_add(graph->tables, table);
+    return (int)graph->tables->len - 1;
+}

@@ -1,0 +1,26 @@
+/* A condition split into the simple statements that must all hold. */
+#pragma once
+
+#include "expr/graph.h"
+
+/* left == right. A statement that is no equation has a one-bit left and a constant right. */
+typedef struct {
+    Value left, right;
+} Literal;
+
+/* Appends to a GArray of Literal what it takes for the one-bit condition to be true. */
+void literals_append(const Graph *graph, Value condition, GArray *literals);
+GArray *literals_of(const Graph *graph, Value condition);
+
+static inline bool literal_holds(const Literal *literal)
+{
+    return literal->left.bits == literal->right.bits;
+}
+
+static inline bool literal_is_equation(const Literal *literal)
+{
+    return literal->left.width > 1;
+}
+
+/* How many bits the condition's equations fix: about what a fuzzer would have to guess. */
+unsigned literals_equated_bits(const Graph *graph, Value condition);
