@@ -1,0 +1,58 @@
+/* Machine instructions as short lists of scalar operations. Vectors are lowered to pieces of at most 64 bits. */
+#pragma once
+
+#include "arch/arch.h"
+
+#define CODE_MAX_TEMPORARIES 2048
+
+/* An index into Lifter.slots: 0 is no value, then come temporaries, then constants. */
+typedef uint32_t Slot;
+
+enum micro_kind {
+    MICRO_GET,          /* result = register at `offset` */
+    MICRO_PUT,          /* register at `offset` = a */
+    MICRO_PUT_UNDOABLE, /* the same, before something that may give up */
+    MICRO_LOAD,         /* result = memory at a + `offset` */
+    MICRO_LOAD_PART,    /* the same, for part of a vector */
+    MICRO_STORE,        /* memory at a + `offset` = b */
+    MICRO_OP,           /* result = op(a, b, c) */
+    MICRO_HELPER,       /* result = the libVEX function at b, known as `op`, on `offset` slots from a on */
+    MICRO_GIVE_UP,      /* if a, the process must run this instruction itself */
+    MICRO_LEAVE,        /* if a, go to b: the inner exit of a repeated instruction */
+    MICRO_BRANCH,       /* if a, go to b; else carry on, towards c */
+    MICRO_JUMP,         /* go to a */
+};
+
+typedef struct {
+    uint8_t kind, op, width;
+    uint32_t offset;
+    Slot result, a, b, c;
+} Micro;
+
+enum handling {
+    HANDLING_INTERPRET,
+    HANDLING_ATOMIC, /* can be interpreted only while no other thread runs */
+    HANDLING_NATIVE,
+    HANDLING_SYSCALL,
+};
+
+typedef struct {
+    uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES];
+    uint8_t length;
+    uint8_t handling; /* enum handling */
+    uint8_t flow;     /* enum flow: FLOW_BRANCH, FLOW_CALL, FLOW_RETURN, or FLOW_NEXT for any other */
+    bool stores;
+    Micro micros[]; /* end with MICRO_JUMP, unless the handling is native or a system call */
+} Code;
+
+typedef struct {
+    const Arch *arch;
+    GArray *slots;         /* of Value; moves when an instruction is lifted */
+    GHashTable *constants; /* Value -> Slot */
+} Lifter;
+
+Lifter *lifter_new(const Arch *arch);
+void lifter_free(Lifter *lifter);
+
+/* Never fails: what libVEX cannot decode, or aafl cannot interpret, gets HANDLING_NATIVE. Free with g_free(). */
+Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES], uint64_t address);

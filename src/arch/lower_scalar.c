@@ -1,0 +1,178 @@
+/* libVEX's integer and scalar floating-point operations, and those that only regroup 64-bit parts. */
+#include "arch/emit.h"
+
+enum form {
+    UNKNOWN,
+    PLAIN,     /* op(a, b) at the result's width */
+    NEGATED,   /* not op(a, b) */
+    AT_MOST,   /* not op(b, a) */
+    SAME,      /* the same bits under another type */
+    LOW,       /* the low bits */
+    HIGH,      /* the high bits */
+    WIDENED,   /* the product of both arguments, each extended by op */
+    PRODUCT,   /* 64 by 64 bits; op gives the high half */
+    ROUNDED,   /* op on the arguments that follow a rounding mode */
+    WITH_MODE, /* op(b, rounding mode a) */
+    DIVISION,  /* op, with the remainder above it */
+};
+
+#define SIZES(name, ...)                                                                                               \
+    [Iop_##name##8] = {__VA_ARGS__}, [Iop_##name##16] = {__VA_ARGS__}, [Iop_##name##32] = {__VA_ARGS__},               \
+    [Iop_##name##64] = {__VA_ARGS__}
+#define WORDS(name, suffix, ...) [Iop_##name##32##suffix] = {__VA_ARGS__}, [Iop_##name##64##suffix] = {__VA_ARGS__}
+#define EXTENSIONS(kind, op)                                                                                           \
+    [Iop_1##kind##to8] = {PLAIN, op}, [Iop_1##kind##to32] = {PLAIN, op}, [Iop_1##kind##to64] = {PLAIN, op},            \
+    [Iop_8##kind##to16] = {PLAIN, op}, [Iop_8##kind##to32] = {PLAIN, op}, [Iop_8##kind##to64] = {PLAIN, op},           \
+    [Iop_16##kind##to32] = {PLAIN, op}, [Iop_16##kind##to64] = {PLAIN, op}, [Iop_32##kind##to64] = {PLAIN, op}
+
+// clang-format off
+static const struct {
+    uint8_t form, op;
+} rules[Iop_LAST] = {
+    SIZES(Add, PLAIN, OP_ADD), SIZES(Sub, PLAIN, OP_SUB), SIZES(Mul, PLAIN, OP_MUL), SIZES(Or, PLAIN, OP_OR),
+    SIZES(And, PLAIN, OP_AND), SIZES(Xor, PLAIN, OP_XOR), SIZES(Shl, PLAIN, OP_SHL), SIZES(Shr, PLAIN, OP_LSHR),
+    SIZES(Sar, PLAIN, OP_ASHR), SIZES(Not, PLAIN, OP_NOT), SIZES(CmpEQ, PLAIN, OP_EQ), SIZES(CasCmpEQ, PLAIN, OP_EQ),
+    SIZES(CmpNE, NEGATED, OP_EQ), SIZES(CasCmpNE, NEGATED, OP_EQ), SIZES(ExpCmpNE, NEGATED, OP_EQ),
+    WORDS(CmpLT, U, PLAIN, OP_ULT), WORDS(CmpLT, S, PLAIN, OP_SLT),
+    WORDS(CmpLE, U, AT_MOST, OP_ULT), WORDS(CmpLE, S, AT_MOST, OP_SLT),
+    WORDS(Clz, , PLAIN, OP_CLZ), WORDS(ClzNat, , PLAIN, OP_CLZ), WORDS(Ctz, , PLAIN, OP_CTZ),
+    WORDS(CtzNat, , PLAIN, OP_CTZ), WORDS(PopCount, , PLAIN, OP_POPCOUNT),
+    EXTENSIONS(U, OP_ZEXT), EXTENSIONS(S, OP_SEXT), [Iop_1Sto16] = {PLAIN, OP_SEXT},
+    [Iop_Not1] = {PLAIN, OP_NOT}, [Iop_And1] = {PLAIN, OP_AND}, [Iop_Or1] = {PLAIN, OP_OR},
+    [Iop_8HLto16] = {PLAIN, OP_CONCAT}, [Iop_16HLto32] = {PLAIN, OP_CONCAT}, [Iop_32HLto64] = {PLAIN, OP_CONCAT},
+    [Iop_32to1] = {LOW, 0}, [Iop_64to1] = {LOW, 0}, [Iop_16to8] = {LOW, 0}, [Iop_32to8] = {LOW, 0},
+    [Iop_64to8] = {LOW, 0}, [Iop_32to16] = {LOW, 0}, [Iop_64to16] = {LOW, 0}, [Iop_64to32] = {LOW, 0},
+    [Iop_128to64] = {LOW, 0}, [Iop_V128to32] = {LOW, 0}, [Iop_V128to64] = {LOW, 0},
+    [Iop_16HIto8] = {HIGH, 0}, [Iop_32HIto16] = {HIGH, 0}, [Iop_64HIto32] = {HIGH, 0}, [Iop_128HIto64] = {HIGH, 0},
+    [Iop_V128HIto64] = {HIGH, 0},
+    [Iop_MullU8] = {WIDENED, OP_ZEXT}, [Iop_MullU16] = {WIDENED, OP_ZEXT}, [Iop_MullU32] = {WIDENED, OP_ZEXT},
+    [Iop_MullS8] = {WIDENED, OP_SEXT}, [Iop_MullS16] = {WIDENED, OP_SEXT}, [Iop_MullS32] = {WIDENED, OP_SEXT},
+    [Iop_MullU64] = {PRODUCT, OP_UMULH}, [Iop_MullS64] = {PRODUCT, OP_SMULH},
+    [Iop_DivModU64to32] = {DIVISION, OP_UDIV}, [Iop_DivModU128to64] = {DIVISION, OP_UDIV},
+    [Iop_DivModS64to32] = {DIVISION, OP_SDIV}, [Iop_DivModS128to64] = {DIVISION, OP_SDIV},
+    [Iop_ReinterpF64asI64] = {SAME, 0}, [Iop_ReinterpI64asF64] = {SAME, 0}, [Iop_ReinterpF32asI32] = {SAME, 0},
+    [Iop_ReinterpI32asF32] = {SAME, 0},
+    [Iop_I32StoF64] = {PLAIN, OP_FROM_INT}, [Iop_F32toF64] = {PLAIN, OP_FRESIZE},
+    [Iop_I64StoF64] = {ROUNDED, OP_FROM_INT}, [Iop_I32StoF32] = {ROUNDED, OP_FROM_INT},
+    [Iop_I64StoF32] = {ROUNDED, OP_FROM_INT}, [Iop_F64toF32] = {ROUNDED, OP_FRESIZE},
+    WORDS(AddF, , ROUNDED, OP_FADD), WORDS(SubF, , ROUNDED, OP_FSUB), WORDS(MulF, , ROUNDED, OP_FMUL),
+    WORDS(DivF, , ROUNDED, OP_FDIV), WORDS(SqrtF, , ROUNDED, OP_FSQRT),
+    WORDS(F64toI, S, WITH_MODE, OP_TO_INT), WORDS(F32toI, S, WITH_MODE, OP_TO_INT),
+    WORDS(RoundF, toInt, WITH_MODE, OP_FROUND),
+};
+// clang-format on
+
+/* Only dividends that fit the divisor's width, which is what compilers emit; the processor does the rest. */
+static Parts divide(Emitter *e, enum op op, const Parts *dividend, Slot divisor)
+{
+    unsigned width = slot_width(e, divisor);
+    Slot low = emit_extract(e, dividend->part[0], 0, width);
+    Slot high = dividend->count == 2 ? dividend->part[1] : emit_extract(e, dividend->part[0], width, width);
+    emit_require_zero(e, emit_with_constant(e, OP_EQ, divisor, 0));
+    if (op == OP_SDIV) {
+        high = emit_binary(e, OP_XOR, high, emit_with_constant(e, OP_ASHR, low, width - 1));
+        emit_require_zero(e, emit_with_constant(e, OP_EQ, divisor, UINT64_MAX));
+    }
+    emit_require_zero(e, high);
+    Slot quotient = emit_binary(e, op, low, divisor);
+    Slot remainder = emit_binary(e, op == OP_SDIV ? OP_SREM : OP_UREM, low, divisor);
+    return width == 64 ? (Parts){{quotient, remainder}, 2} : one_part(emit_concat(e, remainder, quotient));
+}
+
+static Slot compare_floats(Emitter *e, Slot a, Slot b)
+{
+    Slot code = emit_constant(e, Ircr_UN, 32);
+    code = emit_ite(e, emit_binary(e, OP_FLT, b, a), emit_constant(e, Ircr_GT, 32), code);
+    code = emit_ite(e, emit_binary(e, OP_FEQ, a, b), emit_constant(e, Ircr_EQ, 32), code);
+    return emit_ite(e, emit_binary(e, OP_FLT, a, b), emit_constant(e, Ircr_LT, 32), code);
+}
+
+static bool lower_irregular(Emitter *e, IROp op, const Parts *args, Parts *result)
+{
+    const Slot *a = args[0].part, *b = args[1].part;
+    switch (op) {
+    case Iop_CmpF32:
+    case Iop_CmpF64:
+        *result = one_part(compare_floats(e, a[0], b[0]));
+        return true;
+    case Iop_64HLto128:
+    case Iop_64HLtoV128:
+        *result = (Parts){{b[0], a[0]}, 2};
+        return true;
+    case Iop_32UtoV128:
+    case Iop_64UtoV128:
+        *result = (Parts){{emit_op(e, OP_ZEXT, 64, a[0], 0), emit_constant(e, 0, 64)}, 2};
+        return true;
+    case Iop_ZeroHI64ofV128:
+        *result = (Parts){{a[0], emit_constant(e, 0, 64)}, 2};
+        return true;
+    case Iop_SetV128lo64:
+        *result = (Parts){{b[0], a[1]}, 2};
+        return true;
+    case Iop_SetV128lo32:
+        *result = (Parts){{emit_concat(e, emit_extract(e, a[0], 32, 32), b[0]), a[1]}, 2};
+        return true;
+    case Iop_V256to64_0:
+    case Iop_V256to64_1:
+    case Iop_V256to64_2:
+    case Iop_V256to64_3:
+        *result = one_part(a[op - Iop_V256to64_0]);
+        return true;
+    case Iop_V256toV128_0:
+        *result = (Parts){{a[0], a[1]}, 2};
+        return true;
+    case Iop_V256toV128_1:
+        *result = (Parts){{a[2], a[3]}, 2};
+        return true;
+    case Iop_V128HLtoV256:
+        *result = (Parts){{b[0], b[1], a[0], a[1]}, 4};
+        return true;
+    case Iop_64x4toV256:
+        *result = (Parts){{args[3].part[0], args[2].part[0], b[0], a[0]}, 4};
+        return true;
+    default:
+        return false;
+    }
+}
+
+static Slot lower_narrow(Emitter *e, enum form form, enum op op, const Parts *args, unsigned width)
+{
+    Slot a = args[0].part[0], b = args[1].part[0];
+    switch (form) {
+    case NEGATED:
+        return emit_not(e, emit_binary(e, op, a, b));
+    case AT_MOST:
+        return emit_not(e, emit_binary(e, op, b, a));
+    case SAME:
+        return a;
+    case LOW:
+        return emit_extract(e, a, 0, width);
+    case HIGH:
+        return args[0].count == 2 ? args[0].part[1] : emit_extract(e, a, width, width);
+    case WIDENED:
+        a = emit_op(e, op, width, a, 0);
+        return emit_binary(e, OP_MUL, a, emit_op(e, op, width, b, 0));
+    case ROUNDED:
+        emit_require_zero(e, a);
+        return emit_op(e, op, width, b, args[2].part[0]);
+    case WITH_MODE:
+        return emit_op(e, op, width, b, a);
+    default:
+        return emit_op(e, op, width, a, b);
+    }
+}
+
+bool lower_scalar(Emitter *e, IROp op, const Parts *args, unsigned result_width, Parts *result)
+{
+    enum form form = rules[op].form;
+    Slot a = args[0].part[0], b = args[1].part[0];
+    if (form == UNKNOWN)
+        return lower_irregular(e, op, args, result);
+    if (form == PRODUCT)
+        *result = (Parts){{emit_binary(e, OP_MUL, a, b), emit_binary(e, rules[op].op, a, b)}, 2};
+    else if (form == DIVISION)
+        *result = divide(e, rules[op].op, &args[0], b);
+    else
+        *result = one_part(lower_narrow(e, form, rules[op].op, args, result_width));
+    return true;
+}
