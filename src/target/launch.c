@@ -1,0 +1,188 @@
+#include "target/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+
+/* LeakSanitizer cannot work under ptrace, and a report that nobody reads need not be symbolised. */
+static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_may_return_null=1:abort_on_error=1";
+
+/* Given no file, these drivers fuzz or run a dummy input. */
+static bool takes_input_as_argument(const Module *program)
+{
+    return module_contains_text(program, "To fuzz with afl-fuzz execute this") ||
+           module_contains_text(program, "ignore_remaining_args");
+}
+
+static void append_setting(char ***env, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(*env, name);
+    g_autofree char *joined = old && *old ? g_strconcat(old, ":", value, NULL) : g_strdup(value);
+    *env = g_environ_setenv(*env, name, joined, true);
+}
+
+static char **tracing_environment(const Target *target, const Arch *arch)
+{
+    char **env = g_strdupv(target->env);
+    for (char **entry = target->env; *entry; entry++) {
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        if (g_str_has_prefix(name, "__AFL_"))
+            env = g_environ_unsetenv(env, name);
+    }
+    const char *preload = g_environ_getenv(target->env, "AFL_PRELOAD");
+    if (preload)
+        append_setting(&env, "LD_PRELOAD", preload);
+    append_setting(&env, "GLIBC_TUNABLES", arch->libc_tunables);
+    append_setting(&env, "ASAN_OPTIONS", sanitizer_options);
+    append_setting(&env, "LSAN_OPTIONS", "detect_leaks=0");
+    env = g_environ_setenv(env, "LLVM_PROFILE_FILE", "/dev/null", true);
+    /* As afl-fuzz does. It also puts libc's functions where the tracer can name them. */
+    return g_environ_getenv(env, "LD_BIND_LAZY") ? env : g_environ_setenv(env, "LD_BIND_NOW", "1", true);
+}
+
+static bool is_loop_count(const char *argument)
+{
+    return g_ascii_string_to_signed(argument, 10, G_MININT, G_MAXINT, NULL, NULL);
+}
+
+static void place_input(Launcher *launcher, const Module *program)
+{
+    const Target *target = launcher->target;
+    bool named = false, driver = program && takes_input_as_argument(program);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    for (char **argument = target->argv; *argument; argument++) {
+        g_autoptr(GString) text = g_string_new(*argument);
+        named |= g_string_replace(text, "@@", launcher->input_path, 0) > 0;
+        if (!driver || argument == target->argv || !(is_loop_count(*argument) || strcmp(*argument, "-") == 0))
+            g_strv_builder_add(argv, text->str);
+    }
+    if (driver && !named && !target->input_file)
+        g_strv_builder_add(argv, launcher->input_path);
+    launcher->argv = g_strv_builder_end(argv);
+    launcher->redirected_path = named ? NULL : target->input_file;
+    /* Outside afl-fuzz, a shared-memory binary reads stdin whatever its arguments say. */
+    launcher->input_on_stdin =
+        (!named && !target->input_file) || (program && module_contains_text(program, "##SIG_AFL_PERSISTENT##"));
+}
+
+Launcher *launcher_new(const Target *target, const char *scratch, GError **error)
+{
+    g_autoptr(Launcher) launcher = g_new0(Launcher, 1);
+    launcher->target = target;
+    launcher->modules = modules_new();
+    launcher->arch = &arch_amd64;
+    launcher->size_is_input = true;
+    char *real_path = realpath(target->program, NULL);
+    const Module *program = real_path ? modules_open(launcher->modules, real_path) : NULL; /* NULL for a script */
+    free(real_path);
+    if (program && program->arch != launcher->arch) {
+        fail(error, "%s is not an %s program, the only kind that aafl can trace", target->program,
+             launcher->arch->name);
+        return NULL;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(scratch, NULL);
+    launcher->input_directory = g_build_filename(absolute, "run", NULL);
+    /* The name may tell the target the format. */
+    g_autofree char *name = target->input_file ? g_path_get_basename(target->input_file) : g_strdup("input");
+    launcher->input_path = g_build_filename(launcher->input_directory, name, NULL);
+    launcher->env = tracing_environment(target, launcher->arch);
+    place_input(launcher, program);
+    return g_steal_pointer(&launcher);
+}
+
+void launcher_free(Launcher *launcher)
+{
+    if (!launcher)
+        return;
+    if (launcher->input_directory)
+        remove_tree(launcher->input_directory);
+    modules_free(launcher->modules);
+    g_strfreev(launcher->argv);
+    g_strfreev(launcher->env);
+    g_free(launcher->input_directory);
+    g_free(launcher->input_path);
+    g_free(launcher);
+}
+
+static bool redirect(int fd, const char *path, int flags)
+{
+    int opened = open(path, flags);
+    return opened >= 0 && dup2(opened, fd) == fd;
+}
+
+typedef struct {
+    bool tracing; /* or else starting */
+    int number;
+} StartFailure;
+
+G_NORETURN static void become_target(const Launcher *launcher, int report)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    (void)signal(SIGPIPE, SIG_DFL);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){LAUNCH_MAX_FILE_BYTES, LAUNCH_MAX_FILE_BYTES});
+    /* The same addresses in every run keep lifted code valid. Where this is forbidden, tracing is only slower. */
+    personality(ADDR_NO_RANDOMIZE);
+    StartFailure failure = {.tracing = ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0};
+    if (!failure.tracing && chdir(launcher->target->directory) == 0 &&
+        redirect(STDIN_FILENO, launcher->input_on_stdin ? launcher->input_path : "/dev/null", O_RDONLY) &&
+        redirect(STDOUT_FILENO, "/dev/null", O_WRONLY) && redirect(STDERR_FILENO, "/dev/null", O_WRONLY)) {
+        close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC);
+        execve(launcher->target->program, launcher->argv, launcher->env);
+    }
+    failure.number = errno;
+    _exit(write(report, &failure, sizeof failure) > 0 ? 127 : 126);
+}
+
+/* A fresh directory each time, since targets delete their input or write beside it. */
+static bool write_input(const Launcher *launcher, GBytes *input, GError **error)
+{
+    size_t size;
+    const char *bytes = g_bytes_get_data(input, &size);
+    remove_tree(launcher->input_directory);
+    return make_directory(launcher->input_directory, 0700, error) &&
+           g_file_set_contents_full(launcher->input_path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+pid_t launcher_start(Launcher *launcher, GBytes *input, GError **error)
+{
+    int report[2];
+    if (!write_input(launcher, input, error))
+        return -1;
+    if (pipe2(report, O_CLOEXEC) != 0) {
+        fail_errno(error, "cannot make a pipe");
+        return -1;
+    }
+    pid_t child = fork();
+    if (child == 0)
+        become_target(launcher, report[1]);
+    StartFailure failure = {.number = errno};
+    close(report[1]);
+    bool started = child > 0 && TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) == 0;
+    close(report[0]);
+    if (started)
+        return child;
+    if (child > 0)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    if (failure.tracing)
+        fail_usage(error, "cannot trace %s: %s; allow ptrace (kernel.yama.ptrace_scope, or the container's profile)",
+                   launcher->target->program, g_strerror(failure.number));
+    else
+        fail_usage(error, "cannot start %s in %s: %s; check that it runs by hand", launcher->target->program,
+                   launcher->target->directory, g_strerror(failure.number));
+    return -1;
+}

@@ -1,0 +1,68 @@
+#include "target/maps.h"
+
+#include <string.h>
+
+/* "start-end rwxp offset device inode path" */
+static void parse_line(char *line, Modules *modules, GArray *maps)
+{
+    Mapping mapping = {.start = g_ascii_strtoull(line, &line, 16)};
+    if (*line != '-')
+        return;
+    mapping.end = g_ascii_strtoull(line + 1, &line, 16);
+    if (strlen(line) < sizeof " rwxp")
+        return;
+    mapping.readable = line[1] == 'r';
+    mapping.writable = line[2] == 'w';
+    mapping.executable = line[3] == 'x';
+    uint64_t offset = g_ascii_strtoull(line + 6, NULL, 16), address;
+    const char *path = strchr(line, '/');
+    Module *module = mapping.executable && path ? modules_open(modules, path) : NULL;
+    if (module && module_code_address(module, offset, &address)) {
+        mapping.module = module;
+        mapping.bias = mapping.start - address;
+    }
+    g_array_append_val(maps, mapping);
+}
+
+GArray *maps_read(pid_t process, Modules *modules)
+{
+    GArray *maps = g_array_new(false, false, sizeof(Mapping));
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process), *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return maps;
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        parse_line(line, modules, maps);
+    return maps;
+}
+
+const Mapping *maps_find(const GArray *maps, uint64_t address)
+{
+    unsigned low = 0, high = maps->len;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        const Mapping *mapping = &g_array_index(maps, Mapping, middle);
+        if (address < mapping->start)
+            high = middle;
+        else if (address >= mapping->end)
+            low = middle + 1;
+        else
+            return mapping;
+    }
+    return NULL;
+}
+
+Place maps_place(const GArray *maps, uint64_t address)
+{
+    const Mapping *mapping = maps_find(maps, address);
+    return mapping && mapping->module ? place_in(mapping->module, address - mapping->bias) : 0;
+}
+
+uint64_t maps_address(const GArray *maps, Place place)
+{
+    for (unsigned i = 0; i < maps->len; i++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, i);
+        if (mapping->module && place_in(mapping->module, place_address(place)) == place)
+            return place_address(place) + mapping->bias;
+    }
+    return 0;
+}

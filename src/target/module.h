@@ -1,0 +1,62 @@
+/* A program or library that a target has loaded. Addresses are the file's own, as objdump shows them. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "arch/arch.h"
+
+/* A module's number and an address in it: the same in every run. 0 is code that no file holds. */
+typedef uint64_t Place;
+
+typedef struct {
+    uint64_t address, size;
+    const char *name;
+} Symbol;
+
+typedef struct {
+    char *path;
+    unsigned number;   /* from 1 */
+    const Arch *arch;  /* NULL for another processor */
+    bool is_runtime;   /* the C or C++ library, the loader or a sanitizer */
+    GArray *functions; /* of Symbol, by address */
+    GArray *slots;     /* of Symbol: where the loader stores the address of each function that it resolves */
+
+    GMappedFile *file;
+    Elf *elf;
+    GArray *segments;
+    Dwarf *dwarf;
+    char *hash;
+} Module;
+
+typedef struct {
+    GPtrArray *list;
+    GHashTable *by_path;
+} Modules;
+
+Modules *modules_new(void);
+void modules_free(Modules *modules);
+/* Borrowed. NULL if the path is no ELF file. */
+Module *modules_open(Modules *modules, const char *path);
+/* NULL for place 0. */
+Module *modules_at(const Modules *modules, Place place);
+
+static inline Place place_in(const Module *module, uint64_t address)
+{
+    return (Place)module->number << 48 | (address & width_mask(48));
+}
+
+static inline uint64_t place_address(Place place)
+{
+    return place & width_mask(48);
+}
+
+/* SHA-256 of the file, in hex. */
+const char *module_hash(Module *module);
+bool module_contains_text(const Module *module, const char *text);
+/* The address of the executable code at this offset of the file. */
+bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *address);
+/* The executable bytes from the address on; NULL if there are none. */
+const uint8_t *module_code(const Module *module, uint64_t address, size_t *size);
+const Symbol *module_function(const Module *module, uint64_t address);
+/* Whether the code is the compiler's or fuzzer's rather than the user's. */
+bool module_is_runtime_at(const Module *module, uint64_t address);

@@ -1,0 +1,65 @@
+/* One run of a target under ptrace. Its threads and children are followed, so that all of them end with it. */
+#pragma once
+
+#include "target/launch.h"
+
+#define PROCESS_MAX_TASKS 512
+#define PROCESS_MAX_RESIDENT_BYTES (UINT64_C(2) << 30)
+
+enum ending {
+    ENDING_NONE,
+    ENDING_EXITED,
+    ENDING_CRASHED,
+    ENDING_TIMED_OUT,
+    ENDING_TOO_LARGE, /* too much memory or too many tasks; in a trace, too many expressions */
+};
+
+typedef struct {
+    long number;
+    uint64_t args[ARCH_MAX_ARGUMENTS];
+    int64_t result;
+} Syscall;
+
+typedef struct {
+    const Launcher *launcher;
+    pid_t thread; /* the one that read the input; before that, the first */
+    enum ending ending;
+    int exit_status;
+    bool has_company; /* other threads or processes were started */
+    double deadline;
+
+    pid_t leader;
+    dev_t input_device;
+    ino_t input_inode;
+    bool attached;
+    GHashTable *tasks;
+} Process;
+
+/* A run that is not over at the deadline (see seconds_now()) times out. Only one process may exist at a time. */
+Process *process_start(Launcher *launcher, GBytes *input, double deadline, GError **error);
+void process_free(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
+
+/* These return false once the run has ended. */
+
+/* Runs natively until some thread has read, mapped or sized the input, and leaves it stopped after that call. */
+bool process_run_to_input(Process *process, Syscall *call);
+/* The thread runs one instruction. Signals that are not its own fault are dropped. */
+bool process_step(Process *process, pid_t thread);
+/* The reading thread, which stands at a system call instruction, runs it. */
+bool process_syscall(Process *process, Syscall *call);
+/* The given thread runs on, with the others, until any of them meets a breakpoint; *thread is then that one. */
+bool process_run_to_trap(Process *process, pid_t *thread);
+
+/* Resumes the other threads that have stopped for us since the last of the calls above. */
+void process_serve_others(Process *process);
+
+bool process_read(const Process *process, uint64_t address, void *bytes, size_t size);
+bool process_write(const Process *process, uint64_t address, const void *bytes, size_t size);
+
+/* Whether it is read(2) or one of its kin. */
+bool syscall_reads(long number);
+/* Whether the descriptor is the input file, under any name. */
+bool process_is_input(const Process *process, int fd);
+/* The descriptor's file position; -1 if unknown. */
+int64_t process_position(const Process *process, int fd);

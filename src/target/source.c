@@ -1,0 +1,62 @@
+#include "target/source.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+/* Of the C++ ABI, whose header is for C++ only. */
+char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
+
+/* Clang writes no .debug_aranges, so dwarf_addrdie() would find nothing. */
+static bool find_unit(Module *module, uint64_t address, Dwarf_Die *unit)
+{
+    if (!module->dwarf)
+        module->dwarf = dwarf_begin_elf(module->elf, DWARF_C_READ, NULL);
+    for (Dwarf_CU *cu = NULL; module->dwarf && dwarf_get_units(module->dwarf, cu, &cu, NULL, NULL, unit, NULL) == 0;) {
+        if (dwarf_haspc(unit, address) > 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *inlined_function(Module *module, uint64_t address)
+{
+    Dwarf_Die unit, *scopes = NULL;
+    int count = find_unit(module, address, &unit) ? dwarf_getscopes(&unit, address, &scopes) : 0;
+    const char *name = NULL;
+    for (int i = 0; i < count && !name; i++) {
+        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
+            name = dwarf_diename(&scopes[i]);
+    }
+    free(scopes);
+    return name;
+}
+
+char *source_function(Module *module, uint64_t address)
+{
+    const char *inlined = inlined_function(module, address);
+    const Symbol *symbol = module_function(module, address);
+    if (inlined || !symbol)
+        return g_strdup(inlined);
+    int status;
+    char *readable = g_str_has_prefix(symbol->name, "_Z") ? demangle(symbol->name, NULL, NULL, &status) : NULL;
+    return readable ? readable : g_strdup(symbol->name);
+}
+
+char *source_line(Module *module, uint64_t address)
+{
+    enum { MAX_LOOK_BACK = 64 };
+    Dwarf_Die unit;
+    if (!find_unit(module, address, &unit))
+        return NULL;
+    /* Code that the optimiser merged has line 0; the comparison just before it has a real one. */
+    for (unsigned back = 0; back < MAX_LOOK_BACK; back++) {
+        Dwarf_Line *line = dwarf_getsrc_die(&unit, address - back);
+        int number;
+        if (!line || dwarf_lineno(line, &number) != 0)
+            break;
+        const char *file = dwarf_linesrc(line, NULL, NULL);
+        if (file && number > 0)
+            return g_strdup_printf("%s:%d", file, number);
+    }
+    return NULL;
+}
