@@ -1,0 +1,138 @@
+#include "trace/hooks.h"
+
+#include "expr/build.h"
+#include "trace/summary.h"
+
+#define MUTED(name)                                                                                                    \
+    {                                                                                                                  \
+        name, true, 0, 0, NULL                                                                                         \
+    }
+#define SUMMARISED(name, size_argument, summary)                                                                       \
+    {                                                                                                                  \
+        name, true, 0, size_argument, summary                                                                          \
+    }
+#define COPIES(name, concrete_arguments, size_argument)                                                                \
+    {                                                                                                                  \
+        name, false, concrete_arguments, size_argument, NULL                                                           \
+    }
+
+/* The first match counts. */
+// clang-format off
+static const Hook hooks[] = {
+    SUMMARISED("memcmp", 3, summarise_memcmp), SUMMARISED("bcmp", 3, summarise_memcmp),
+    SUMMARISED("__memcmpeq", 3, summarise_memcmp), SUMMARISED("strcmp", 0, summarise_strcmp),
+    SUMMARISED("strncmp", 3, summarise_strncmp), SUMMARISED("strcasecmp", 0, summarise_strcasecmp),
+    SUMMARISED("strncasecmp", 3, summarise_strncasecmp), SUMMARISED("strlen", 0, summarise_strlen),
+    SUMMARISED("strnlen", 2, summarise_strnlen), SUMMARISED("memchr", 3, summarise_memchr),
+    SUMMARISED("strchr", 0, summarise_strchr), SUMMARISED("strstr", 0, summarise_strstr),
+    SUMMARISED("memmem", 4, summarise_memmem),
+    SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
+    SUMMARISED("strtoll", 0, summarise_strtol), SUMMARISED("strtoull", 0, summarise_strtol),
+    SUMMARISED("__isoc23_strtol", 0, summarise_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_strtol),
+    SUMMARISED("__isoc23_strtoll", 0, summarise_strtol), SUMMARISED("__isoc23_strtoull", 0, summarise_strtol),
+
+    COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
+    COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
+    COPIES("__asan_memcpy", 07, 3), COPIES("__asan_memmove", 07, 3), COPIES("__asan_memset", 05, 3),
+
+    MUTED("malloc"), MUTED("calloc"), MUTED("free"), MUTED("posix_memalign"), MUTED("aligned_alloc"),
+    MUTED("_Znwm*"), MUTED("_Znam*"), MUTED("_ZdlPv*"), MUTED("_ZdaPv*"),
+    MUTED("printf"), MUTED("fprintf"), MUTED("vfprintf"), MUTED("__printf_chk"), MUTED("__fprintf_chk"),
+    MUTED("__vfprintf_chk"), MUTED("puts"), MUTED("fputs"), MUTED("fwrite"), MUTED("putchar"), MUTED("fputc"),
+    MUTED("putc"), MUTED("fflush"),
+    MUTED("__sanitizer_cov_*"), MUTED("__sanitizer_weak_hook_*"), MUTED("__cmplog_*"), MUTED("__asan_*"),
+    MUTED("__ubsan_*"), MUTED("__sanitizer_annotate_*"),
+};
+// clang-format on
+
+typedef struct {
+    uint64_t address;
+    bool is_slot; /* the function's address is stored there */
+    const Hook *hook;
+} Anchor;
+
+static const Hook *find_hook(const char *name)
+{
+    for (const Hook *hook = hooks; hook < hooks + G_N_ELEMENTS(hooks); hook++) {
+        size_t same = 0;
+        while (name[same] && name[same] == hook->name[same])
+            same++;
+        if (hook->name[same] == '*' || hook->name[same] == name[same])
+            return hook;
+    }
+    return NULL;
+}
+
+static void append_anchors(GArray *anchors, const GArray *symbols, bool is_slot)
+{
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const Symbol *symbol = &g_array_index(symbols, Symbol, i);
+        Anchor anchor = {symbol->address, is_slot, find_hook(symbol->name)};
+        if (anchor.hook)
+            g_array_append_val(anchors, anchor);
+    }
+}
+
+/* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
+static const GArray *anchors_of(Tracer *tracer, Module *module)
+{
+    GArray *anchors = g_hash_table_lookup(tracer->module_hooks, module);
+    if (!anchors) {
+        anchors = g_array_new(false, false, sizeof(Anchor));
+        append_anchors(anchors, module->functions, false);
+        append_anchors(anchors, module->slots, true);
+        g_hash_table_insert(tracer->module_hooks, module, anchors);
+    }
+    return anchors;
+}
+
+void hooks_resolve(Machine *machine)
+{
+    const GArray *maps = machine->memory->maps;
+    for (unsigned m = 0; m < maps->len; m++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, m);
+        const GArray *anchors = mapping->module ? anchors_of(machine->tracer, mapping->module) : NULL;
+        for (unsigned i = 0; anchors && i < anchors->len; i++) {
+            const Anchor *anchor = &g_array_index(anchors, Anchor, i);
+            uint64_t address = anchor->address + mapping->bias;
+            if (!anchor->is_slot || memory_read(machine->memory, address, &address, sizeof address))
+                g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
+        }
+    }
+}
+
+void hook_enter(Machine *machine, const Hook *hook)
+{
+    Context *context = &machine->context;
+    const unsigned *registers = machine->arch->arguments;
+    if (hook->size_argument) {
+        Value size = register_get(machine->graph, context, registers[hook->size_argument - 1], 64);
+        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
+    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(context->muted.arguments); i++) {
+        if (hook->summary)
+            context->muted.arguments[i] = register_get(machine->graph, context, registers[i], 64);
+        if (hook->concrete_arguments >> i & 1)
+            context->symbolic[registers[i] / 8] = false;
+    }
+    if (hook->muted) {
+        context->muted.hook = hook;
+        context->muted.sp = machine_sp(machine);
+    }
+}
+
+void hook_leave(Machine *machine)
+{
+    Context *context = &machine->context;
+    const Hook *hook = g_steal_pointer(&context->muted.hook);
+    for (unsigned word = 0; word < REGISTER_WORDS; word++) {
+        if (context->symbolic[word])
+            context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED;
+    }
+    if (!hook->summary)
+        return;
+    Value result = register_get(machine->graph, context, machine->arch->result, 64);
+    Value summary = hook->summary(machine, context->muted.arguments, result);
+    if (summary.node && summary.bits == (result.bits & width_mask(summary.width)))
+        register_put(context, machine->arch->result, summary);
+}

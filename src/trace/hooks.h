@@ -1,0 +1,22 @@
+/* Functions of libc, the sanitizers and the fuzzers that the tracer knows by name. All still run in full. */
+#pragma once
+
+#include "trace/machine.h"
+
+/* What the call returned, as a function of the input. `result` is the concrete register. */
+typedef Value (*Summary)(Machine *machine, const Value *arguments, Value result);
+
+struct Hook {
+    const char *name; /* a final * matches any ending */
+    /* A muted call runs on concrete values, so that its inner branches are neither kept nor blamed. */
+    bool muted;
+    uint8_t concrete_arguments; /* a bit for each that loses its expression on entry */
+    uint8_t size_argument;      /* plus one: the trace assumes that it keeps its value */
+    Summary summary;
+};
+
+/* Finds the functions in the loaded modules. */
+void hooks_resolve(Machine *machine);
+
+void hook_enter(Machine *machine, const Hook *hook);
+void hook_leave(Machine *machine);

@@ -1,0 +1,120 @@
+/* Writes down what the real path did: calls, sides taken, and the decisions that depended on the input. */
+#include "expr/build.h"
+#include "expr/range.h"
+#include "trace/merge.h"
+
+static guint hash_site(gconstpointer data)
+{
+    const Site *site = data;
+    return (guint)(site->place * 31 + site->caller);
+}
+
+static gboolean sites_equal(gconstpointer a, gconstpointer b)
+{
+    const Site *x = a, *y = b;
+    return x->place == y->place && x->caller == y->caller;
+}
+
+GHashTable *site_index_new(void)
+{
+    return g_hash_table_new_full(hash_site, sites_equal, g_free, NULL);
+}
+
+static Place caller_of(const Machine *machine, const Instruction *instruction)
+{
+    for (unsigned i = machine->frames->len; i-- > 0;) {
+        const Instruction *call = g_array_index(machine->frames, Frame, i).call;
+        if (!instruction->in_runtime || !call->in_runtime)
+            return call->place;
+    }
+    return 0;
+}
+
+static uint32_t find_site(Machine *machine, Instruction *instruction)
+{
+    GArray *sites = machine->trace->sites;
+    Site site = {.place = instruction->place, .caller = caller_of(machine, instruction)};
+    if (!instruction->last_site || !sites_equal(&site, &g_array_index(sites, Site, instruction->last_site - 1)))
+        instruction->last_site = GPOINTER_TO_UINT(g_hash_table_lookup(machine->sites, &site));
+    if (!instruction->last_site) {
+        site.in_runtime = instruction->in_runtime;
+        for (unsigned side = 0; side < 2 && instruction->code->flow == FLOW_BRANCH; side++)
+            site.destinations[side] = maps_place(machine->memory->maps, machine->decision.destinations[side]);
+        g_array_append_val(sites, site);
+        instruction->last_site = sites->len;
+        g_hash_table_insert(machine->sites, g_memdup2(&site, sizeof site), GUINT_TO_POINTER(sites->len));
+    }
+    return instruction->last_site - 1;
+}
+
+void machine_assume(Machine *machine, Value condition)
+{
+    Event event = {.kind = EVENT_ASSUMPTION, .condition = condition.node};
+    if (condition.bits && value_reads_bytes(machine->graph, condition) && !machine->speculating)
+        g_array_append_val(machine->trace->events, event);
+}
+
+static void record_decision(Machine *machine, Instruction *instruction)
+{
+    Graph *graph = machine->graph;
+    Value decision = machine->decision.condition;
+    bool branch = instruction->code->flow == FLOW_BRANCH;
+    Value condition =
+        branch ? expr_as_observed(graph, decision) : expr_with_constant(graph, OP_EQ, decision, decision.bits);
+    if (!condition.node)
+        return;
+    if (!instruction->place) {
+        machine_assume(machine, condition);
+        return;
+    }
+    Event event = {
+        .kind = branch ? EVENT_BRANCH : EVENT_JUMP,
+        .condition = condition.node,
+        .target = branch ? 0 : decision.node,
+        .side = branch && decision.bits,
+        .site = find_site(machine, instruction),
+        .execution = instruction->executions,
+        .merged = machine->merger && merger_covers(machine, instruction),
+    };
+    event.pass = ++g_array_index(machine->trace->sites, Site, event.site).passes;
+    g_array_append_val(machine->trace->events, event);
+    if (!event.merged)
+        range_assume(graph, condition);
+}
+
+void machine_record(Machine *machine, Instruction *instruction)
+{
+    const Decision *decision = &machine->decision;
+    GArray *frames = machine->frames;
+    if (decision->condition.node)
+        record_decision(machine, instruction);
+    switch (instruction->code->flow) {
+    case FLOW_BRANCH:
+        if (decision->condition.width == 1)
+            instruction->destinations[decision->condition.bits] = machine->context.pc;
+        break;
+    case FLOW_CALL:
+        g_array_append_vals(frames, &(Frame){machine_sp(machine), instruction}, 1);
+        break;
+    case FLOW_RETURN:
+        while (frames->len > 0 && g_array_index(frames, Frame, frames->len - 1).sp < machine_sp(machine))
+            g_array_set_size(frames, frames->len - 1);
+        break;
+    default:
+        break;
+    }
+}
+
+void machine_collect_visits(Machine *machine)
+{
+    for (unsigned i = 0; i < machine->fetched->len; i++) {
+        const Instruction *instruction = g_ptr_array_index(machine->fetched, i);
+        Visit visit = {.place = instruction->place};
+        for (unsigned side = 0; side < 2; side++) {
+            if (instruction->destinations[side])
+                visit.destinations[side] = maps_place(machine->memory->maps, instruction->destinations[side]);
+        }
+        if (instruction->executions > 0 && instruction->place)
+            g_array_append_val(machine->trace->visits, visit);
+    }
+}

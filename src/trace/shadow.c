@@ -1,0 +1,23 @@
+#include "trace/shadow.h"
+
+#include "expr/build.h"
+
+Value shadow_read(Graph *graph, const Shadow *shadow, uint64_t bits, unsigned size)
+{
+    Value whole = {0};
+    for (unsigned start = 0, end; start < size; start = end) {
+        Shadow first = shadow[start];
+        for (end = start + 1;
+             end < size && shadow[end] == (first ? first + (end - start) : 0) && (!first || shadow[end] & 7);)
+            end++;
+        unsigned width = 8 * (end - start);
+        Value piece = constant(bits >> 8 * start, width);
+        if (first) {
+            Value symbolic = expr_extract(graph, graph_value(graph, first >> 3), 8 * (first & 7), width);
+            /* Code that ran outside the interpreter may have changed the bytes. */
+            piece = symbolic.bits == piece.bits ? symbolic : piece;
+        }
+        whole = start ? expr_concat(graph, piece, whole) : piece;
+    }
+    return whole;
+}

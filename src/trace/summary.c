@@ -1,0 +1,253 @@
+#include "trace/summary.h"
+
+#include "expr/build.h"
+
+enum { AS_STRINGS = 1, IGNORING_CASE = 2, MAX_NEEDLE = 64 };
+
+/* A byte that cannot be read has no width. */
+static Value byte_at(Machine *machine, Value pointer, uint64_t index)
+{
+    Value byte;
+    if (!memory_load(machine->memory, pointer.bits + index, 1, true, &byte))
+        return (Value){0};
+    return pointer.node ? machine_look_up(machine, pointer, byte, false) : byte;
+}
+
+static Value is_between(Graph *g, Value byte, uint8_t first, uint8_t last)
+{
+    return expr_with_constant(g, OP_ULT, expr_with_constant(g, OP_SUB, byte, first), last - first + 1u);
+}
+
+static Value lower_case(Graph *g, Value byte)
+{
+    return expr_ite(g, is_between(g, byte, 'A', 'Z'), expr_with_constant(g, OP_OR, byte, 0x20), byte);
+}
+
+static bool is_fixed_end(Value byte)
+{
+    return !byte.node && byte.bits == 0;
+}
+
+static Value compare(Machine *machine, const Value *arguments, uint64_t limit, unsigned how, Value result)
+{
+    Graph *g = machine->graph;
+    Value equal = constant(1, 1), below = constant(0, 1);
+    for (uint64_t i = 0; i < MIN(limit, SUMMARY_MAX_COMPARED); i++) {
+        Value a = byte_at(machine, arguments[0], i), b = byte_at(machine, arguments[1], i);
+        if (!a.width || !b.width)
+            break;
+        bool ended = how & AS_STRINGS && (is_fixed_end(a) || is_fixed_end(b) || (a.bits == 0 && b.bits == 0));
+        if (how & IGNORING_CASE) {
+            a = lower_case(g, a);
+            b = lower_case(g, b);
+        }
+        Value same = expr_binary(g, OP_EQ, a, b);
+        below = expr_binary(g, OP_OR, below, expr_binary(g, OP_AND, equal, expr_binary(g, OP_ULT, a, b)));
+        /* Text that is too short to match is still a blocker, which a longer input can pass. */
+        if (!same.node && !same.bits && equal.node) {
+            same = graph_add(g, OP_OPAQUE, 1, same, (Value){0}, (Value){0});
+            ended = true;
+        }
+        equal = expr_binary(g, OP_AND, equal, same);
+        if (ended || is_fixed_end(equal))
+            break;
+    }
+    int64_t actual = as_signed(result.bits & UINT32_MAX, 32);
+    Value negative = constant(actual < 0 ? result.bits : UINT64_MAX, 32),
+          positive = constant(actual > 0 ? result.bits : 1, 32);
+    return expr_ite(g, equal, constant(0, 32), expr_ite(g, below, negative, positive));
+}
+
+Value summarise_memcmp(Machine *machine, const Value *arguments, Value result)
+{
+    return compare(machine, arguments, arguments[2].bits, 0, result);
+}
+
+Value summarise_strcmp(Machine *machine, const Value *arguments, Value result)
+{
+    return compare(machine, arguments, UINT64_MAX, AS_STRINGS, result);
+}
+
+Value summarise_strncmp(Machine *machine, const Value *arguments, Value result)
+{
+    return compare(machine, arguments, arguments[2].bits, AS_STRINGS, result);
+}
+
+Value summarise_strcasecmp(Machine *machine, const Value *arguments, Value result)
+{
+    return compare(machine, arguments, UINT64_MAX, AS_STRINGS | IGNORING_CASE, result);
+}
+
+Value summarise_strncasecmp(Machine *machine, const Value *arguments, Value result)
+{
+    return compare(machine, arguments, arguments[2].bits, AS_STRINGS | IGNORING_CASE, result);
+}
+
+/* The first place where the needle stands in the haystack. */
+typedef struct {
+    Value haystack;
+    uint64_t limit;
+    bool ends_at_nul;
+    Value needle[MAX_NEEDLE];
+    unsigned needle_length;
+    uint64_t origin;  /* a match at index i gives origin + i */
+    uint64_t missing; /* the result without a match */
+} Search;
+
+static Value matches_at(Machine *machine, const Search *search, uint64_t index)
+{
+    Graph *g = machine->graph;
+    Value all = constant(1, 1);
+    for (unsigned i = 0; i < search->needle_length && !is_fixed_end(all); i++) {
+        Value byte = byte_at(machine, search->haystack, index + i);
+        all = byte.width ? expr_binary(g, OP_AND, all, expr_binary(g, OP_EQ, byte, search->needle[i])) : constant(0, 1);
+    }
+    return all;
+}
+
+/* Past the positions that it can afford, the search is taken to end as it really did. */
+static Value search_from(Machine *machine, const Search *search, uint64_t index, Value result)
+{
+    Graph *g = machine->graph;
+    if (index >= SUMMARY_MAX_SEARCHED)
+        return result;
+    Value byte = byte_at(machine, search->haystack, index);
+    if (!byte.width || index + search->needle_length > search->limit)
+        return constant(search->missing, 64);
+    Value found = matches_at(machine, search, index), place = constant(search->origin + index, 64);
+    if (!found.node && found.bits)
+        return place;
+    Value later = constant(search->missing, 64);
+    if (!search->ends_at_nul || !is_fixed_end(byte))
+        later = search_from(machine, search, index + 1, result);
+    if (search->ends_at_nul)
+        later = expr_ite(g, expr_with_constant(g, OP_EQ, byte, 0), constant(search->missing, 64), later);
+    return expr_ite(g, found, place, later);
+}
+
+static Value search_byte(Machine *machine, Search search, Value byte, Value result)
+{
+    search.needle[search.needle_length++] = expr_extract(machine->graph, byte, 0, 8);
+    return search_from(machine, &search, 0, result);
+}
+
+Value summarise_strlen(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .missing = result.bits};
+    return search_byte(machine, search, constant(0, 8), result);
+}
+
+Value summarise_strnlen(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = arguments[1].bits, .missing = arguments[1].bits};
+    return search_byte(machine, search, constant(0, 8), result);
+}
+
+Value summarise_memchr(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = arguments[2].bits, .origin = arguments[0].bits};
+    return search_byte(machine, search, arguments[1], result);
+}
+
+Value summarise_strchr(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .ends_at_nul = true, .origin = arguments[0].bits};
+    return search_byte(machine, search, arguments[1], result);
+}
+
+static Value search_text(Machine *machine, Search *search, Value needle, uint64_t length, Value result)
+{
+    for (; search->needle_length < length; search->needle_length++) {
+        Value byte = byte_at(machine, needle, search->needle_length);
+        if (search->ends_at_nul && byte.width && byte.bits == 0)
+            break;
+        if (!byte.width || search->needle_length == MAX_NEEDLE)
+            return result;
+        search->needle[search->needle_length] = byte;
+    }
+    search->origin = search->haystack.bits;
+    return search_from(machine, search, 0, result);
+}
+
+Value summarise_strstr(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .ends_at_nul = true};
+    return search_text(machine, &search, arguments[1], UINT64_MAX, result);
+}
+
+Value summarise_memmem(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = arguments[1].bits};
+    return search_text(machine, &search, arguments[2], arguments[3].bits, result);
+}
+
+static Value is_digit(Graph *g, Value byte, unsigned base)
+{
+    Value decimal = is_between(g, byte, '0', (uint8_t)('0' + MIN(base, 10) - 1));
+    if (base <= 10)
+        return decimal;
+    Value letter = is_between(g, expr_with_constant(g, OP_OR, byte, 0x20), 'a', (uint8_t)('a' + base - 11));
+    return expr_binary(g, OP_OR, decimal, letter);
+}
+
+static Value digit_value(Graph *g, Value byte, unsigned base)
+{
+    Value value = expr_zext(g, expr_extract(g, byte, 0, 4), 8);
+    if (base <= 10)
+        return value;
+    Value letter = expr_with_constant(g, OP_ADD, expr_with_constant(g, OP_AND, byte, 0x1F), 9);
+    return expr_extract(g, expr_ite(g, expr_extract(g, byte, 6, 1), letter, value), 0, base <= 16 ? 4 : 6);
+}
+
+/* Skips blanks, sign and prefix, which are assumed to stay. Returns the index of the first digit. */
+static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool *negative)
+{
+    uint64_t at = 0;
+    while (g_ascii_isspace(byte_at(machine, text, at).bits))
+        at++;
+    *negative = byte_at(machine, text, at).bits == '-';
+    at += *negative || byte_at(machine, text, at).bits == '+';
+    bool zero = byte_at(machine, text, at).bits == '0';
+    if (zero && (*base == 0 || *base == 16) && (byte_at(machine, text, at + 1).bits | 0x20) == 'x') {
+        *base = 16;
+        at += 2;
+    }
+    Value first = byte_at(machine, text, at);
+    if (*base == 0 && first.width) {
+        *base = zero ? 8 : 10;
+        machine_assume(machine,
+                       expr_as_observed(machine->graph, expr_with_constant(machine->graph, OP_EQ, first, '0')));
+    }
+    for (uint64_t i = 0; i < at; i++) {
+        Value byte = byte_at(machine, text, i);
+        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
+    }
+    return at;
+}
+
+/* The digits may change but not their number. Where there are none, the first may become one. */
+Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
+{
+    Graph *g = machine->graph;
+    unsigned base = (unsigned)arguments[2].bits;
+    bool negative;
+    uint64_t start = number_start(machine, arguments[0], &base, &negative), at = start;
+    if (base < 2 || base > 36)
+        return result;
+    Value number = constant(0, 64), byte;
+    for (; (byte = byte_at(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
+        machine_assume(machine, is_digit(g, byte, base));
+        number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
+                             expr_zext(g, digit_value(g, byte, base), 64));
+    }
+    Value end = constant(arguments[0].bits, 64), stored;
+    if (byte.width && at > start) {
+        machine_assume(machine, expr_not(g, is_digit(g, byte, base)));
+    } else if (byte.width) {
+        number = expr_ite(g, is_digit(g, byte, base), expr_zext(g, digit_value(g, byte, base), 64), number);
+        end = expr_ite(g, is_digit(g, byte, base), constant(end.bits + at + 1, 64), end);
+        if (memory_load(machine->memory, arguments[1].bits, 8, false, &stored) && stored.bits == end.bits)
+            memory_store(machine->memory, arguments[1].bits, end);
+    }
+    return negative ? expr_binary(g, OP_SUB, constant(0, 64), number) : number;
+}

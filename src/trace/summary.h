@@ -1,0 +1,22 @@
+/* The results of libc's comparing, searching and parsing functions as expressions; each is a Summary. */
+#pragma once
+
+#include "trace/machine.h"
+
+#define SUMMARY_MAX_COMPARED 4096 /* bytes; those past it count as concrete */
+#define SUMMARY_MAX_SEARCHED 256  /* positions that a search could end at */
+
+Value summarise_memcmp(Machine *machine, const Value *arguments, Value result);
+Value summarise_strcmp(Machine *machine, const Value *arguments, Value result);
+Value summarise_strncmp(Machine *machine, const Value *arguments, Value result);
+Value summarise_strcasecmp(Machine *machine, const Value *arguments, Value result);
+Value summarise_strncasecmp(Machine *machine, const Value *arguments, Value result);
+
+Value summarise_strlen(Machine *machine, const Value *arguments, Value result);
+Value summarise_strnlen(Machine *machine, const Value *arguments, Value result);
+Value summarise_memchr(Machine *machine, const Value *arguments, Value result);
+Value summarise_strchr(Machine *machine, const Value *arguments, Value result);
+Value summarise_strstr(Machine *machine, const Value *arguments, Value result);
+Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
+
+Value summarise_strtol(Machine *machine, const Value *arguments, Value result);

@@ -1,0 +1,92 @@
+/* A target and an input go in; the branches that depended on the input, with their conditions, come out. */
+#pragma once
+
+#include "target/maps.h"
+#include "target/process.h"
+
+#define TRACE_MAX_EVENTS (4u << 20)
+
+enum event_kind {
+    EVENT_BRANCH,
+    EVENT_JUMP,       /* through a table or a pointer */
+    EVENT_ASSUMPTION, /* no branch, but the expressions after it hold only while it does */
+};
+
+/* An instruction that decided on the input, for one caller. */
+typedef struct {
+    Place place;
+    Place caller;          /* for code of the runtime, the nearest call in the user's own */
+    Place destinations[2]; /* of a branch, by side */
+    uint32_t passes;
+    bool in_runtime;
+} Site;
+
+typedef struct {
+    NodeId condition; /* true in this run */
+    NodeId target;    /* of a jump */
+    uint32_t site;
+    uint32_t pass;      /* the how-manieth event at its site, from 1 */
+    uint32_t execution; /* the how-manieth run of its instruction, input-dependent or not */
+    uint8_t kind, side;
+    bool merged; /* later expressions cover its other side too, so it need not be kept */
+} Event;
+
+/* An instruction that ran. */
+typedef struct {
+    Place place;
+    Place destinations[2]; /* of a branch: the sides it took, else 0 */
+} Visit;
+
+typedef struct {
+    GBytes *input;
+    Graph *graph;
+    GArray *events, *sites, *visits;
+    GArray *maps;
+    bool read_input;
+    enum ending ending;
+    int exit_status;
+    uint64_t instructions, native_steps;
+    double seconds;
+} Trace;
+
+typedef struct Machine Machine;
+typedef struct Instruction Instruction;
+
+typedef struct {
+    double deadline;
+    /* If set, short diamonds become if-then-else expressions, except those around this branch. */
+    Place merge_towards;
+    /* For checking the interpreter: called after each instruction that it ran itself. */
+    void (*observer)(Machine *machine, const Instruction *instruction, void *data);
+    void *observer_data;
+} TraceOptions;
+
+/* Keeps lifted code between traces. */
+typedef struct Tracer Tracer;
+Tracer *tracer_new(Launcher *launcher);
+void tracer_free(Tracer *tracer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
+
+/* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
+Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);
+
+Trace *trace_new(GBytes *input);
+void trace_free(Trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+static inline const Event *trace_event(const Trace *trace, unsigned index)
+{
+    return &g_array_index(trace->events, Event, index);
+}
+
+static inline const Site *trace_site(const Trace *trace, const Event *event)
+{
+    return &g_array_index(trace->sites, Site, event->site);
+}
+
+/* Where a branch or jump went. */
+Place trace_destination(const Trace *trace, const Event *event);
+/* A GArray of Place: where it could have gone instead. */
+GArray *trace_alternatives(const Trace *trace, const Event *event);
+/* The one-bit value that is true when it goes to the destination. */
+Value trace_condition_for(const Trace *trace, const Event *event, Place destination);
