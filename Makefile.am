@@ -14,23 +14,30 @@ EXTRA_DIST = .clang-format .clang-tidy bootstrap docs
 CLEANFILES =
 
 # What every program shares. The tracer and solver are in libengine.a, which only aafl-worker links.
-noinst_LIBRARIES = libaafl.a
+noinst_LIBRARIES = libaafl.a libengine.a
 libaafl_a_SOURCES =
+libengine_a_SOURCES =
 LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
+ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -lstdc++ -lm
 
 include src/afl/local.mk
+include src/arch/local.mk
 include src/base/local.mk
 include src/blocker/local.mk
 include src/campaign/local.mk
 include src/cli/local.mk
 include src/config/local.mk
 include src/dbkeeper/local.mk
+include src/expr/local.mk
 include src/mutator/local.mk
 include src/report/local.mk
+include src/solve/local.mk
 include src/solverd/local.mk
 include src/stalld/local.mk
 include src/store/local.mk
 include src/target/local.mk
+include src/trace/local.mk
+include src/worker/local.mk
 
 include man/local.mk
 include tests/local.mk

@@ -1,0 +1,36 @@
+/* One try at one branch: a trace that reaches it goes in, a trace that takes its other side comes out. */
+#pragma once
+
+#include "solve/side.h"
+#include "solve/smt.h"
+
+#define TRACE_MAX_SECONDS 10.0
+
+/* Each is about ten times the work of the one before. */
+enum effort { EFFORT_QUICK, EFFORT_STEADY, EFFORT_FULL, EFFORTS };
+
+typedef struct {
+    Launcher *launcher;
+    Tracer *tracer;
+    double deadline;
+    double smt_seconds;
+    SmtOptions smt;
+    unsigned traced;
+    /* Sees each candidate that missed its aim, since it may have gone somewhere new. */
+    void (*on_miss)(const Trace *trace, void *data);
+    void *on_miss_data;
+} Solver;
+
+/* Traces within the solver's deadline and the given time. NULL if the target cannot be started. */
+Trace *solver_trace(Solver *solver, GBytes *input, double seconds, Place merge_towards, GError **error);
+
+typedef struct {
+    Trace *solved;      /* NULL on failure; the caller frees it */
+    const char *method; /* that gave it */
+    /* On failure. */
+    bool exhausted; /* more effort cannot help */
+    char *reason;
+} Outcome;
+
+/* The solution was replayed, and then confirmed on the processor itself. */
+Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort);

@@ -1,0 +1,162 @@
+#include "solve/cache.h"
+
+#include "base/files.h"
+
+/* Identity, generation, modules, inputs, covered places, edges, sides taken, leads. */
+#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuayayay))"
+#define LEAD_FORMAT "(ttttbbuuu^ay^ay^ay)"
+#define MODULE_FORMAT "(^ays)"
+
+enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, LEADS, MEMBERS };
+
+static char *identity(const Target *target)
+{
+    g_autofree char *arguments = g_strjoinv("\n", target->argv + 1);
+    g_autofree char *text = g_strconcat(PACKAGE_VERSION "\n", target->program, "\n", arguments, NULL);
+    return sha256_of_bytes(text, strlen(text));
+}
+
+static char *witness_directory(const char *path)
+{
+    return g_strconcat(path, ".inputs", NULL);
+}
+
+/* Places hold module numbers, so the modules must come out in the same order. */
+static bool modules_match(Modules *modules, GVariant *stored)
+{
+    for (size_t i = 0; i < g_variant_n_children(stored); i++) {
+        g_autofree char *path = NULL, *hash = NULL;
+        g_variant_get_child(stored, i, MODULE_FORMAT, &path, &hash);
+        Module *module = modules_open(modules, path);
+        if (!module || module->number != i + 1 || strcmp(module_hash(module), hash) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A table whose keys are Sides without a bucket is stored with each value in its key's bucket. */
+static void load_sides(GHashTable *table, GVariant *stored)
+{
+    size_t count;
+    const Side *sides = g_variant_get_fixed_array(stored, &count, sizeof(Side));
+    for (size_t i = 0; i < count; i++) {
+        Side *key = g_memdup2(&sides[i], sizeof(Side));
+        key->bucket = 0;
+        g_hash_table_insert(table, key, sides[i].bucket ? GSIZE_TO_POINTER(sides[i].bucket) : key);
+    }
+}
+
+static GVariant *store_sides(GHashTable *table)
+{
+    g_autoptr(GArray) sides = g_array_new(false, false, sizeof(Side));
+    GHashTableIter entries;
+    gpointer key, value;
+    g_hash_table_iter_init(&entries, table);
+    while (g_hash_table_iter_next(&entries, &key, &value)) {
+        Side side = *(Side *)key;
+        side.bucket = value == key ? 0 : GPOINTER_TO_SIZE(value);
+        g_array_append_val(sides, side);
+    }
+    return g_variant_new_fixed_array(G_VARIANT_TYPE("(tttt)"), sides->data, sides->len, sizeof(Side));
+}
+
+static void load_leads(Survey *survey, GVariant *stored)
+{
+    for (size_t i = 0; i < g_variant_n_children(stored); i++) {
+        Lead lead = {0};
+        gboolean in_runtime, last_check;
+        g_variant_get_child(stored, i, LEAD_FORMAT, &lead.side.place, &lead.side.caller, &lead.side.destination,
+                            &lead.side.bucket, &in_runtime, &last_check, &lead.bits, &lead.breadth, &lead.generation,
+                            &lead.condition, &lead.bytes, &lead.witness);
+        lead.in_runtime = in_runtime;
+        lead.last_check = last_check;
+        Lead *kept = survey_lead(survey, &lead.side);
+        *kept = lead;
+        if (!modules_at(survey->modules, lead.side.place) ||
+            (lead.side.caller && !modules_at(survey->modules, lead.side.caller)))
+            g_hash_table_remove(survey->leads, &lead.side);
+    }
+}
+
+static GVariant *store_leads(const Survey *survey)
+{
+    GVariantBuilder leads;
+    GHashTableIter entries;
+    const Lead *lead;
+    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuayayay)"));
+    g_hash_table_iter_init(&entries, survey->leads);
+    while (g_hash_table_iter_next(&entries, NULL, (gpointer *)&lead)) {
+        if (lead->witness && !survey_has_taken(survey, &lead->side))
+            g_variant_builder_add(&leads, LEAD_FORMAT, lead->side.place, lead->side.caller, lead->side.destination,
+                                  lead->side.bucket, lead->in_runtime, lead->last_check, lead->bits, lead->breadth,
+                                  lead->generation, lead->condition, lead->bytes, lead->witness);
+    }
+    return g_variant_builder_end(&leads);
+}
+
+static void load_members(Survey *survey, GVariant *const *members)
+{
+    survey->generation = g_variant_get_uint32(members[GENERATION]) + 1;
+    g_autofree char **inputs = g_variant_dup_strv(members[INPUTS], NULL);
+    for (char **hash = inputs; *hash; hash++)
+        g_hash_table_add(survey->inputs, *hash);
+    size_t count;
+    const Place *covered = g_variant_get_fixed_array(members[COVERED], &count, sizeof(Place));
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_add(survey->covered, GSIZE_TO_POINTER(covered[i]));
+    load_sides(survey->edges, members[EDGES]);
+    load_sides(survey->taken, members[TAKEN]);
+    load_leads(survey, members[LEADS]);
+}
+
+void cache_load(Survey *survey, const char *path, const Target *target)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+    g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(STORED_TYPE), bytes, false));
+    g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
+    for (size_t i = 0; i < MEMBERS; i++)
+        g_ptr_array_add(members, g_variant_get_child_value(cache, i));
+    g_autofree char *wanted = identity(target), *witnesses = witness_directory(path);
+    if (strcmp(g_variant_get_string(members->pdata[IDENTITY], NULL), wanted) == 0 &&
+        modules_match(survey->modules, members->pdata[MODULES]))
+        load_members(survey, (GVariant **)members->pdata);
+    else
+        remove_tree(witnesses);
+}
+
+bool cache_save(const Survey *survey, const char *path, const Target *target, GError **error)
+{
+    GVariantBuilder modules;
+    g_variant_builder_init(&modules, G_VARIANT_TYPE("a(ays)"));
+    for (unsigned i = 0; i < survey->modules->list->len; i++) {
+        Module *module = g_ptr_array_index(survey->modules->list, i);
+        g_variant_builder_add(&modules, MODULE_FORMAT, module->path, module_hash(module));
+    }
+    unsigned covered_count;
+    g_autofree gpointer *inputs = g_hash_table_get_keys_as_array(survey->inputs, NULL);
+    g_autofree gpointer *covered = g_hash_table_get_keys_as_array(survey->covered, &covered_count);
+    GVariant *members[MEMBERS] = {
+        [IDENTITY] = g_variant_new_take_string(identity(target)),
+        [GENERATION] = g_variant_new_uint32(survey->generation),
+        [MODULES] = g_variant_builder_end(&modules),
+        [INPUTS] = g_variant_new_strv((const char *const *)inputs, -1),
+        [COVERED] = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, covered, covered_count, sizeof(Place)),
+        [EDGES] = store_sides(survey->edges),
+        [TAKEN] = store_sides(survey->taken),
+        [LEADS] = store_leads(survey),
+    };
+    g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_tuple(members, MEMBERS));
+    return g_file_set_contents_full(path, g_variant_get_data(cache), (gssize)g_variant_get_size(cache),
+                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
+char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error)
+{
+    g_autofree char *directory = witness_directory(path), *copy = g_build_filename(directory, hash, NULL);
+    size_t size;
+    const char *bytes = g_bytes_get_data(input, &size);
+    bool kept = make_directory(directory, 0700, error) &&
+                g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return kept ? g_steal_pointer(&copy) : NULL;
+}

@@ -1,0 +1,11 @@
+/* A survey on disk, so that the next one traces only new inputs. Losing it costs only time. */
+#pragma once
+
+#include "solve/survey.h"
+
+/* Leaves the survey empty if the file is missing, damaged, or of another build or command line. */
+void cache_load(Survey *survey, const char *path, const Target *target);
+bool cache_save(const Survey *survey, const char *path, const Target *target, GError **error);
+
+/* AFL++ trims its queue in place, so an input that reaches a blocker is copied. Returns the copy's path. */
+char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error);

@@ -1,0 +1,221 @@
+#include "solve/candidates.h"
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "solve/resize.h"
+
+enum bytes { STORED_SIDE, WINDOWS, LENGTH };
+enum { EVALUATION = 1, SMT = 2, SETTLED = 4 };
+
+typedef struct {
+    enum bytes bytes;
+    bool merged; /* on the trace with its diamonds merged */
+    enum keeping keeping;
+    unsigned methods;
+} Rung;
+
+static const Rung ladder[] = {
+    {STORED_SIDE, false, KEEP_ALL, EVALUATION},
+    {STORED_SIDE, false, KEEP_BUT_GUARDS, EVALUATION | SMT},
+    {STORED_SIDE, true, KEEP_BUT_GUARDS, EVALUATION | SMT},
+    {WINDOWS, false, KEEP_ALL, EVALUATION},
+    {WINDOWS, false, KEEP_BUT_GUARDS, EVALUATION},
+    {LENGTH, false, KEEP_NONE, 0},
+    {WINDOWS, true, KEEP_ALL, EVALUATION},
+    {WINDOWS, true, KEEP_BUT_GUARDS, EVALUATION},
+    {WINDOWS, false, KEEP_ALL, SMT},
+    {WINDOWS, false, KEEP_BUT_GUARDS, SMT},
+    {WINDOWS, true, KEEP_ALL, SMT},
+    {STORED_SIDE, false, KEEP_NONE, EVALUATION},
+    {WINDOWS, false, KEEP_NONE, EVALUATION | SMT},
+};
+
+static const struct {
+    int64_t work;       /* evaluated steps, for each method and query */
+    double smt_seconds; /* at most; the setting may be lower */
+    unsigned window_bytes, smt_windows;
+} budgets[EFFORTS] = {
+    [EFFORT_QUICK] = {4000000, 0.12, 32, 2},
+    [EFFORT_STEADY] = {40000000, 0.7, 64, 8},
+    [EFFORT_FULL] = {400000000, G_MAXDOUBLE, 256, 8},
+};
+
+static const struct {
+    const char *name;
+    enum verdict (*solve)(Query *query);
+    unsigned work_in_eighths;
+} methods[] = {
+    {"enumeration", solve_by_enumeration, 1},     {"linear algebra", solve_by_elimination, 64},
+    {"bit lifting", solve_by_lifting, 4},         {"enumeration", solve_by_enumeration, 8},
+    {"meet in the middle", solve_by_meeting, 16}, {"search", solve_by_descent, 1},
+};
+
+typedef struct {
+    Search *search;
+    Problem *problems[2]; /* plain and merged */
+    Trace *merged_trace;
+    bool tried_merging;
+    GHashTable *asked;   /* query -> the methods that it has had */
+    GHashTable *offered; /* inputs */
+} Climb;
+
+static bool out_of_time(const Search *search)
+{
+    return seconds_now() > search->solver->deadline;
+}
+
+static bool offer(GBytes *input, const char *method, void *data)
+{
+    Climb *climb = data;
+    if (out_of_time(climb->search) || !g_hash_table_add(climb->offered, g_bytes_ref(input)))
+        return false;
+    climb->search->offered++;
+    return climb->search->func(input, method, climb->search->data);
+}
+
+static bool has_branches_on(const Problem *problem)
+{
+    for (unsigned i = 0; i < problem->index; i++) {
+        const Event *event = trace_event(problem->trace, i);
+        if (event->kind == EVENT_BRANCH && offsets_touch(problem->needed, graph_node(problem->graph, event->condition)))
+            return true;
+    }
+    return false;
+}
+
+/* Worth a second trace only for a goal on several bytes that earlier branches looked at. */
+static Problem *merged_problem(Climb *climb)
+{
+    const Search *search = climb->search;
+    const Problem *plain = climb->problems[0];
+    if (climb->tried_merging || plain->needed->len < 2 || !has_branches_on(plain))
+        return climb->problems[1];
+    climb->tried_merging = true;
+    const Event *goal = trace_event(search->trace, search->index);
+    Place place = trace_site(search->trace, goal)->place;
+    double seconds = 0.25 + search->trace->seconds * (2 << 2 * search->effort);
+    Trace *trace = climb->merged_trace = solver_trace(search->solver, search->trace->input, seconds, place, NULL);
+    bool useful = false;
+    for (unsigned i = 0; trace && i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        useful |= event->merged && offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
+        if (useful && event->kind == goal->kind && event->execution == goal->execution &&
+            trace_site(trace, event)->place == place)
+            return climb->problems[1] = problem_new(trace, i, search->destination, search->restraints);
+    }
+    return NULL;
+}
+
+static enum verdict ask_evaluation(const Search *search, Query *query, const char **method)
+{
+    enum verdict verdict = VERDICT_UNKNOWN;
+    for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN && !out_of_time(search); i++) {
+        *method = methods[i].name;
+        query->work = budgets[search->effort].work / 8 * methods[i].work_in_eighths;
+        query_reset(query);
+        verdict = methods[i].solve(query);
+    }
+    return verdict;
+}
+
+static enum verdict ask_smt(const Search *search, Query *query)
+{
+    const Solver *solver = search->solver;
+    enum verdict verdict = VERDICT_UNKNOWN;
+    bool floats = query->slice->has_floats;
+    for (unsigned nested = floats; nested < 2 && verdict == VERDICT_UNKNOWN; nested++) {
+        double seconds =
+            MIN(MIN(budgets[search->effort].smt_seconds, solver->smt_seconds), solver->deadline - seconds_now());
+        if (!floats || search->effort > EFFORT_QUICK)
+            verdict = solve_by_smt(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &solver->smt);
+    }
+    return verdict;
+}
+
+/* Rungs often come to the same query, as when the path has no guards. */
+static GBytes *identify(const Query *query, bool merged)
+{
+    GArray *identity = g_array_copy((GArray *)query->slice->free);
+    uint32_t allowed = 0;
+    for (unsigned i = 0; i < query->count; i++)
+        allowed += query->domains[i].count;
+    g_array_append_vals(identity, (uint32_t[]){merged, query->checks->len, allowed}, 3);
+    size_t size = identity->len * sizeof(uint32_t);
+    return g_bytes_new_take(g_array_free(identity, false), size);
+}
+
+static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, const Rung *rung, unsigned wanted)
+{
+    Search *search = climb->search;
+    double started = seconds_now();
+    g_autoptr(Query) query = query_new(problem, free_offsets, rung->keeping);
+    g_autoptr(GBytes) identity = identify(query, rung->merged);
+    unsigned had = GPOINTER_TO_UINT(g_hash_table_lookup(climb->asked, identity));
+    wanted &= ~had;
+    if (query->hopeless || !wanted)
+        return false;
+    query->deadline = search->solver->deadline;
+    const char *method = "nothing";
+    enum verdict verdict = wanted & EVALUATION ? ask_evaluation(search, query, &method) : VERDICT_UNKNOWN;
+    if (verdict == VERDICT_UNKNOWN && wanted & SMT) {
+        method = "Z3";
+        verdict = ask_smt(search, query);
+    }
+    had |= verdict == VERDICT_UNKNOWN ? wanted : EVALUATION | SMT | SETTLED;
+    g_hash_table_insert(climb->asked, g_bytes_ref(identity), GUINT_TO_POINTER(had));
+    log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", rung - ladder, query->count,
+              query->slice->computed->len, query->checks->len,
+              (const char *[]){"unknown", "found", "impossible"}[verdict], method, seconds_now() - started);
+    if (verdict != VERDICT_FOUND)
+        return false;
+    g_autoptr(GBytes) input = query_answer(query, problem->trace->input);
+    return offer(input, rung->bytes == STORED_SIDE ? "fix one side" : method, climb);
+}
+
+static bool climb_rung(Climb *climb, const Rung *rung)
+{
+    const Search *search = climb->search;
+    Problem *problem = climb->problems[0];
+    if (rung->bytes == LENGTH)
+        return resize_for_length(problem, offer, climb);
+    if (rung->merged && rung->bytes == STORED_SIDE) {
+        g_autoptr(GPtrArray) plain_sides = problem_stored_sides(problem);
+        if (plain_sides->len == 0)
+            return false;
+    }
+    if (rung->merged && !(problem = merged_problem(climb)))
+        return false;
+    g_autoptr(GPtrArray) sets = rung->bytes == STORED_SIDE
+                                    ? problem_stored_sides(problem)
+                                    : problem_windows(problem, budgets[search->effort].window_bytes);
+    for (unsigned i = 0; i < sets->len && !out_of_time(search); i++) {
+        /* Z3 gets the smallest windows and the largest. */
+        bool for_smt = i + 1 < budgets[search->effort].smt_windows || i + 1 == sets->len;
+        if (ask(climb, problem, g_ptr_array_index(sets, i), rung, rung->methods & (for_smt ? ~0u : EVALUATION)))
+            return true;
+    }
+    return false;
+}
+
+static gboolean is_unsettled(gpointer query G_GNUC_UNUSED, gpointer methods_had, gpointer data G_GNUC_UNUSED)
+{
+    return !(GPOINTER_TO_UINT(methods_had) & SETTLED);
+}
+
+bool candidates_offer(Search *search)
+{
+    g_autoptr(GHashTable) asked =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) offered =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
+    Climb climb = {.search = search, .problems = {plain}, .asked = asked, .offered = offered};
+    bool stopped = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(ladder) && !stopped && !out_of_time(search); i++)
+        stopped = climb_rung(&climb, &ladder[i]);
+    search->undecided = out_of_time(search) || plain->needed->len > budgets[search->effort].window_bytes ||
+                        g_hash_table_find(asked, is_unsettled, NULL);
+    problem_free(climb.problems[1]);
+    trace_free(climb.merged_trace);
+    return stopped;
+}

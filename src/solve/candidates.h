@@ -1,0 +1,25 @@
+/* Inputs that should take a branch, from the cheapest method to the dearest. */
+#pragma once
+
+#include "solve/attempt.h"
+
+/* Returns true to stop. */
+typedef bool (*CandidateFunc)(GBytes *input, const char *method, void *data);
+
+typedef struct {
+    Solver *solver;
+    const Trace *trace;
+    unsigned index;
+    Place destination;
+    Restraints restraints;
+    enum effort effort;
+    CandidateFunc func;
+    void *data;
+
+    /* What was learnt. */
+    unsigned offered;
+    bool undecided; /* some query was neither answered nor shown to be impossible */
+} Search;
+
+/* Changes bytes, or the length. Returns whether `func` stopped it. */
+bool candidates_offer(Search *search);

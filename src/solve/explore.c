@@ -1,0 +1,295 @@
+#include "solve/explore.h"
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "solve/agenda.h"
+#include "solve/splice.h"
+#include "target/confirm.h"
+
+enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16 };
+#define CHAIN_SECONDS 2.0
+
+struct Explorer {
+    Solver *solver;
+    const Address *address;
+    const ExploreListener *listener;
+    Survey *survey;
+    Agenda *agenda;
+    GPtrArray *inputs; /* of GBytes: those given */
+    GHashTable *paths; /* GBytes -> where it is stored */
+    GArray *pieces;    /* of Piece: material for splicing */
+    unsigned splices;  /* the pairs of pieces tried, in the order of splice_next() */
+    Trace *recent;     /* often the next task's too */
+    unsigned solutions;
+    bool stopped;
+};
+
+Explorer *explorer_new(Solver *solver, const Address *address, const ExploreListener *listener)
+{
+    Explorer *explorer = g_new0(Explorer, 1);
+    *explorer = (Explorer){solver, address, listener, .survey = survey_new(solver->launcher->modules)};
+    explorer->agenda = agenda_new(explorer->survey);
+    explorer->inputs = g_ptr_array_new();
+    explorer->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    explorer->pieces = g_array_new(false, false, sizeof(Piece));
+    return explorer;
+}
+
+void explorer_free(Explorer *explorer)
+{
+    if (!explorer)
+        return;
+    agenda_free(explorer->agenda);
+    survey_free(explorer->survey);
+    g_ptr_array_unref(explorer->inputs);
+    g_hash_table_unref(explorer->paths);
+    g_array_unref(explorer->pieces);
+    trace_free(explorer->recent);
+    g_free(explorer);
+}
+
+static bool may_go_on(const Explorer *explorer)
+{
+    return !explorer->stopped && explorer->solutions < EXPLORE_MAX_SOLUTIONS &&
+           seconds_now() < explorer->solver->deadline;
+}
+
+static void describe(const Explorer *explorer, const Sighting *sighting)
+{
+    if (!sighting->lead->witness || sighting_breadth(sighting) > sighting->lead->breadth)
+        lead_describe(sighting, g_hash_table_lookup(explorer->paths, sighting->trace->input));
+}
+
+static void on_sighting(const Sighting *sighting, void *data)
+{
+    Explorer *explorer = data;
+    describe(explorer, sighting);
+    if (explorer->address && !address_matches(explorer->address, explorer->survey->modules, sighting->lead))
+        return;
+    Task *task = agenda_add(explorer->agenda, sighting);
+    if (task)
+        task->from_solution = explorer->solutions > 0;
+}
+
+/* Takes the path. False for an input that is known already. */
+static bool adopt(Explorer *explorer, const Trace *trace, char *path)
+{
+    if (g_hash_table_contains(explorer->paths, trace->input)) {
+        g_free(path);
+        return false;
+    }
+    g_hash_table_insert(explorer->paths, g_bytes_ref(trace->input), path);
+    survey_add(explorer->survey, trace, on_sighting, explorer);
+    return true;
+}
+
+void explorer_add_input(Explorer *explorer, const Trace *trace, const char *path)
+{
+    if (adopt(explorer, trace, g_strdup(path)))
+        g_ptr_array_add(explorer->inputs, trace->input);
+}
+
+static void add_piece(Explorer *explorer, GBytes *input, GBytes *parent)
+{
+    if (explorer->pieces->len < MAX_PIECES)
+        g_array_append_vals(explorer->pieces, &(Piece){input, parent}, 1);
+}
+
+static void announce(Explorer *explorer, const Trace *trace, const Lead *lead, Rank rank, const char *method,
+                     GBytes *parent)
+{
+    g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, lead, rank);
+    char *path = explorer->listener->on_solution(trace->input, method, blocker, explorer->listener->data);
+    explorer->stopped |= !path;
+    explorer->solutions++;
+    if (path && adopt(explorer, trace, path) && rank.new_edge && !lead->in_runtime)
+        add_piece(explorer, trace->input, parent);
+}
+
+/* The blocker that a new edge was, if it was one. */
+static const Lead *lead_for_edge(const Explorer *explorer, const Trace *trace, const Side *edge)
+{
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind != EVENT_BRANCH || trace_site(trace, event)->place != edge->place)
+            continue;
+        Side side = side_of(trace, event, trace_destination(trace, event));
+        const Lead *lead = g_hash_table_lookup(explorer->survey->leads, &side);
+        if (side.destination == edge->destination && lead && lead->witness)
+            return lead;
+    }
+    return NULL;
+}
+
+static void keep_if_new(Explorer *explorer, const Trace *trace, const char *method)
+{
+    Side edge;
+    if (!may_go_on(explorer) || !survey_find_new_edge(explorer->survey, trace, &edge) ||
+        !confirm_branch(explorer->solver->launcher, trace->input, edge.place, edge.destination,
+                        seconds_now() + 1 + trace->seconds))
+        return;
+    Lead unforeseen = {.side = edge, .condition = "a state that earlier branches set", .bytes = ""};
+    const Lead *lead = lead_for_edge(explorer, trace, &edge);
+    lead = lead ? lead : &unforeseen;
+    announce(explorer, trace, lead, rank_lead(explorer->agenda->ranker, lead), method, NULL);
+}
+
+static void on_miss(const Trace *trace, void *explorer)
+{
+    keep_if_new(explorer, trace, "by-product");
+}
+
+/* Goes through the pairs (0,1), (1,0), (0,2), (2,0), (1,2)..., so that new pieces only add to the end. */
+static bool splice_next(Explorer *explorer)
+{
+    unsigned later = 1, earlier = explorer->splices / 2;
+    for (; earlier >= later; later++)
+        earlier -= later;
+    if (later >= explorer->pieces->len)
+        return false;
+    bool swapped = explorer->splices++ % 2;
+    g_autoptr(GPtrArray) splices = splice_pieces(&g_array_index(explorer->pieces, Piece, swapped ? later : earlier),
+                                                 &g_array_index(explorer->pieces, Piece, swapped ? earlier : later));
+    for (unsigned i = 0; i < splices->len; i++) {
+        if (g_hash_table_contains(explorer->paths, splices->pdata[i]))
+            continue;
+        g_autoptr(Trace) trace = solver_trace(explorer->solver, splices->pdata[i], 1, 0, NULL);
+        if (trace)
+            keep_if_new(explorer, trace, "splice");
+    }
+    return true;
+}
+
+static const Trace *trace_of(Explorer *explorer, GBytes *input)
+{
+    if (!explorer->recent || !g_bytes_equal(explorer->recent->input, input)) {
+        g_clear_pointer(&explorer->recent, trace_free);
+        explorer->recent = solver_trace(explorer->solver, input, TRACE_MAX_SECONDS, 0, NULL);
+    }
+    return explorer->recent;
+}
+
+static int find_task_event(const Task *task, const Trace *trace)
+{
+    for (unsigned i = 0; trace && i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->execution == task->execution && side_is_decided_by(&task->lead->side, trace, event))
+            return (int)i;
+    }
+    return trace ? side_find_event(&task->lead->side, trace) : -1;
+}
+
+static bool work(Explorer *explorer, Task *task)
+{
+    const Lead *lead = task->lead;
+    const Trace *trace = trace_of(explorer, task->input);
+    int index = find_task_event(task, trace);
+    log_debug("effort %d on %#" G_GINT64_MODIFIER "x, bucket %d, score %.1f: %s", task->effort,
+              place_address(lead->side.place), (int)lead->side.bucket, task->rank.score, lead->condition);
+    Outcome outcome = {.exhausted = true};
+    if (index >= 0)
+        outcome = attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort);
+    else if (may_go_on(explorer))
+        outcome.reason = g_strdup("its input no longer reaches it; the target may depend on time or randomness");
+    task->effort = outcome.solved || outcome.exhausted ? EFFORTS : task->effort + 1;
+    if (outcome.solved) {
+        g_clear_pointer(&task->reason, g_free);
+        announce(explorer, outcome.solved, lead, task->rank, outcome.method, task->input);
+        trace_free(explorer->recent);
+        explorer->recent = outcome.solved;
+    } else if (outcome.reason && (!task->reason || may_go_on(explorer))) {
+        /* A try that the deadline cut short says less than the one before. */
+        g_free(task->reason);
+        task->reason = g_steal_pointer(&outcome.reason);
+    }
+    g_free(outcome.reason);
+    return outcome.solved;
+}
+
+static int by_falling_score(gconstpointer a, gconstpointer b)
+{
+    const Task *x = *(Task *const *)a, *y = *(Task *const *)b;
+    return (x->rank.score < y->rank.score) - (x->rank.score > y->rank.score);
+}
+
+static void report_failures(Explorer *explorer)
+{
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    g_ptr_array_sort(explorer->agenda->tasks, by_falling_score);
+    for (unsigned i = 0; i < explorer->agenda->tasks->len; i++) {
+        const Task *task = g_ptr_array_index(explorer->agenda->tasks, i);
+        if (!task->reason || survey_has_taken(explorer->survey, &task->lead->side) ||
+            !g_hash_table_add(reported, task->lead))
+            continue;
+        g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, task->lead, task->rank);
+        explorer->listener->on_failure(task->reason, blocker, explorer->listener->data);
+    }
+}
+
+bool explorer_take_all(Explorer *explorer)
+{
+    explorer->solver->on_miss = explorer->address ? NULL : on_miss;
+    explorer->solver->on_miss_data = explorer;
+    while (may_go_on(explorer)) {
+        Task *task = agenda_next(explorer->agenda, NULL, NULL);
+        /* Splices cost about as much as quick tries. */
+        if ((!task || task->effort > EFFORT_QUICK) && !explorer->address && splice_next(explorer))
+            continue;
+        if (!task)
+            break;
+        work(explorer, task);
+    }
+    explorer->solver->on_miss = NULL;
+    report_failures(explorer);
+    return explorer->agenda->tasks->len > 0;
+}
+
+static bool is_of_lead(const Task *task, const void *lead)
+{
+    return task->lead == lead;
+}
+
+static bool is_next_gate(const Task *task, const void *data G_GNUC_UNUSED)
+{
+    return task->from_solution && task->effort == EFFORT_QUICK && (task->last_check || task->lead->bits >= 24) &&
+           task->rank.severity != SEVERITY_LOW;
+}
+
+static void follow_chain(Explorer *explorer)
+{
+    Solver *solver = explorer->solver;
+    solver->deadline = MIN(solver->deadline, seconds_now() + CHAIN_SECONDS);
+    for (Task *task; may_go_on(explorer) && explorer->solutions < MAX_CHAIN &&
+                     (task = agenda_next(explorer->agenda, is_next_gate, NULL));)
+        work(explorer, task);
+    for (unsigned i = 1; explorer->pieces->len > 0 && i < explorer->inputs->len; i++)
+        add_piece(explorer, explorer->inputs->pdata[i], NULL);
+    while (may_go_on(explorer) && explorer->splices < MAX_SPLICES_IN_A_CHAIN && splice_next(explorer))
+        continue;
+}
+
+char *explorer_take_one(Explorer *explorer, const char *key)
+{
+    Side side;
+    if (!side_from_key(key, explorer->survey->modules, &side))
+        return g_strdup("the program or library that holds it has changed");
+    if (survey_has_taken(explorer->survey, &side))
+        return NULL;
+    Lead *lead = survey_lead(explorer->survey, &side);
+    /* The campaign's survey knows more than ours, and may have named one exact pass. */
+    const Trace *trace =
+        lead->witness || explorer->inputs->len == 0 ? NULL : trace_of(explorer, explorer->inputs->pdata[0]);
+    int index = trace ? side_find_event(&side, trace) : -1;
+    if (index >= 0)
+        on_sighting(&(Sighting){lead, trace, (unsigned)index, true}, explorer);
+
+    const char *reason = may_go_on(explorer) ? "its input no longer reaches it" : "tracing its input took all the time";
+    for (Task *task; may_go_on(explorer) && (task = agenda_next(explorer->agenda, is_of_lead, lead));) {
+        if (work(explorer, task)) {
+            follow_chain(explorer);
+            return NULL;
+        }
+        reason = task->reason ? task->reason : reason;
+    }
+    return g_strdup(reason);
+}

@@ -1,0 +1,215 @@
+/*
+ * Short hashes. Where a value is built by invertible steps that each take in more input, the wanted result is run
+ * backwards over the later bytes, to meet a table of the values that the earlier bytes give.
+ */
+#include <math.h>
+
+#include "solve/basis.h"
+#include "solve/odometer.h"
+
+enum { MAX_LINKS = 512, MAX_MIXING_STEPS = 8, MAX_TABLE_ENTRIES = 1 << 21, MAX_USEFUL_BITS = 24 };
+
+/* One invertible step, or a few that together permute the bits of one value linearly. */
+typedef struct {
+    StepId result, from, other;
+    uint64_t constant; /* the inverse of a factor, or what the mixing makes of 0 */
+    Basis *mixing;
+} Link;
+
+static void link_clear(gpointer link)
+{
+    basis_free(((Link *)link)->mixing);
+}
+
+static bool varies(const Slice *slice, StepId id)
+{
+    return slice_step(slice, id)->op != OP_CONST;
+}
+
+static bool overlap(const Step *a, const Step *b)
+{
+    return a->first <= b->last && b->first <= a->last;
+}
+
+static uint64_t odd_inverse(uint64_t odd)
+{
+    uint64_t inverse = odd;
+    for (unsigned i = 0; i < 5; i++)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+/* The few steps that compute `result` from a single earlier value, which goes into *from. NULL if there are none. */
+static GArray *mixing_steps(const Slice *slice, StepId result, StepId *from)
+{
+    g_autoptr(GArray) steps = offsets_new(), open = offsets_new();
+    g_array_append_val(open, result);
+    do {
+        StepId id = offsets_at(open, open->len - 1);
+        const Step *step = slice_step(slice, id);
+        if (step->op == OP_INPUT || steps->len == MAX_MIXING_STEPS)
+            return NULL;
+        g_array_prepend_val(steps, id);
+        g_array_set_size(open, open->len - 1);
+        for (unsigned i = 0; i < op_arity(step->op); i++) {
+            if (varies(slice, step->arg[i]))
+                g_array_append_val(open, step->arg[i]);
+        }
+        offsets_normalise(open);
+    } while (open->len > 1);
+    *from = offsets_at(open, 0);
+    return g_steal_pointer(&steps);
+}
+
+static uint64_t mix(Query *query, const Link *link, const GArray *steps, uint64_t bits)
+{
+    query->values[link->from] = bits;
+    query_evaluate(query, steps);
+    return query->values[link->result];
+}
+
+static bool link_mixing(Query *query, Link *link)
+{
+    g_autoptr(GArray) steps = mixing_steps(query->slice, link->result, &link->from);
+    if (!steps)
+        return false;
+    unsigned width = slice_step(query->slice, link->from)->width;
+    g_autoptr(Basis) basis = basis_new(1, 1);
+    link->constant = mix(query, link, steps, 0);
+    for (unsigned bit = 0; bit < width; bit++) {
+        if (!basis_add(basis,
+                       (uint64_t[]){mix(query, link, steps, UINT64_C(1) << bit) ^ link->constant, UINT64_C(1) << bit}))
+            return false;
+    }
+    for (unsigned trial = 0; trial < 4; trial++) {
+        uint64_t bits = g_rand_int(query->random) * UINT64_C(0x9E3779B97F4A7C15) & width_mask(width);
+        uint64_t row[] = {mix(query, link, steps, bits) ^ link->constant, 0};
+        if (!basis_reduce(basis, row) || row[1] != bits)
+            return false;
+    }
+    link->mixing = g_steal_pointer(&basis);
+    return true;
+}
+
+static bool find_link(Query *query, StepId result, Link *link)
+{
+    const Slice *slice = query->slice;
+    const Step *step = slice_step(slice, result);
+    *link = (Link){.result = result, .from = step->arg[0], .other = step->arg[1]};
+    if (step->op == OP_ZEXT)
+        return true;
+    if (step->op == OP_MUL || step->op == OP_ADD || step->op == OP_SUB || step->op == OP_XOR) {
+        const Step *a = slice_step(slice, link->from), *b = slice_step(slice, link->other);
+        if (!varies(slice, link->from) || (varies(slice, link->other) && b->last - b->first > a->last - a->first))
+            *link = (Link){.result = result, .from = step->arg[1], .other = step->arg[0]};
+        link->constant = odd_inverse(query->values[link->other]);
+        if (step->op == OP_MUL)
+            return !varies(slice, link->other) && query->values[link->other] & 1;
+        if (!overlap(a, b))
+            return true;
+    }
+    return link_mixing(query, link);
+}
+
+/* What the link's argument must be for it to give *bits; false if nothing does. */
+static bool invert(const Query *query, const Link *link, uint64_t *bits)
+{
+    const Step *step = slice_step(query->slice, link->result);
+    uint64_t other = query->values[link->other], row[] = {*bits ^ link->constant, 0};
+    if (link->mixing) {
+        bool reached = basis_reduce(link->mixing, row);
+        *bits = row[1];
+        return reached;
+    }
+    if (step->op == OP_ZEXT)
+        return *bits <= width_mask(step->a_width);
+    if (step->op == OP_MUL)
+        *bits *= link->constant;
+    else if (step->op == OP_XOR)
+        *bits ^= other;
+    else if (step->op == OP_ADD)
+        *bits -= other;
+    else
+        *bits = link->from == step->arg[0] ? *bits + other : other - *bits;
+    *bits &= width_mask(step->width);
+    return true;
+}
+
+static Span span_of(const Query *query, StepId id)
+{
+    return (Span){slice_step(query->slice, id)->first, slice_step(query->slice, id)->last + 1};
+}
+
+/* Follows the chain down, and keeps it as far as the point that splits the bytes most evenly. */
+static GArray *find_chain(Query *query, StepId top)
+{
+    GArray *links = g_array_new(false, false, sizeof(Link));
+    g_array_set_clear_func(links, link_clear);
+    double all = log2(odometer_combinations(query, (Span){0, query->count})), best = 0;
+    unsigned kept = 0;
+    for (Link link = {.from = top}; links->len < MAX_LINKS && find_link(query, link.from, &link);) {
+        g_array_append_val(links, link);
+        double inner = log2(odometer_combinations(query, span_of(query, link.from)));
+        double balance = MIN(MIN(inner, all - inner), MAX_USEFUL_BITS);
+        if (balance > best) {
+            best = balance;
+            kept = links->len;
+        }
+    }
+    return g_array_set_size(links, kept);
+}
+
+static GArray *outer_steps(const Query *query, const GArray *links)
+{
+    g_autoptr(GArray) others = offsets_new();
+    for (unsigned i = 0; i < links->len; i++) {
+        const Link *link = &g_array_index(links, Link, i);
+        if (!link->mixing && slice_step(query->slice, link->result)->op != OP_ZEXT)
+            g_array_append_val(others, link->other);
+    }
+    return slice_steps_for(query->slice, (StepId *)(void *)others->data, others->len);
+}
+
+static enum verdict meet(Query *query, const GArray *links, uint64_t wanted)
+{
+    StepId middle = g_array_index(links, Link, links->len - 1).from;
+    Span inner = span_of(query, middle), before = {0, inner.first}, after = {inner.end, query->count};
+    g_autoptr(GArray) forward = slice_steps_for(query->slice, &middle, 1), backward = outer_steps(query, links);
+    double probes = odometer_combinations(query, before) * odometer_combinations(query, after);
+    double needed = exp2(slice_step(query->slice, middle)->width + 2), affordable = (double)query->work / 3;
+    double entries = MIN(MAX(sqrt(needed) / 2, needed / probes), affordable / (forward->len + 16));
+    entries = MIN(MIN(entries, odometer_combinations(query, inner)), MAX_TABLE_ENTRIES);
+
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    for (uint64_t number = 0; number < (uint64_t)entries && query_has_work(query); number++) {
+        odometer_set(query, inner, number);
+        query_evaluate(query, forward);
+        g_hash_table_insert(numbers, GSIZE_TO_POINTER(query->values[middle]), GSIZE_TO_POINTER(number + 1));
+    }
+    for (uint64_t probe = 0; (double)probe < probes && query_has_work(query); probe++) {
+        odometer_set(query, before, odometer_set(query, after, probe));
+        query_evaluate(query, backward);
+        uint64_t bits = wanted;
+        unsigned done = 0;
+        while (done < links->len && invert(query, &g_array_index(links, Link, done), &bits))
+            done++;
+        query->work -= done;
+        uint64_t number =
+            done == links->len ? GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, GSIZE_TO_POINTER(bits))) : 0;
+        if (number == 0)
+            continue;
+        odometer_set(query, inner, number - 1);
+        if (query_holds(query))
+            return VERDICT_FOUND;
+    }
+    return VERDICT_UNKNOWN;
+}
+
+enum verdict solve_by_meeting(Query *query)
+{
+    const Check *goal = query_check(query, 0);
+    if (query->goal_count != 1 || !check_is_equation(query, goal) || varies(query->slice, goal->right))
+        return VERDICT_UNKNOWN;
+    g_autoptr(GArray) links = find_chain(query, goal->left);
+    return links->len > 0 ? meet(query, links, query->values[goal->right]) : VERDICT_UNKNOWN;
+}

@@ -1,0 +1,51 @@
+/* One condition to make true at one point of a trace, and the input bytes worth changing for it. */
+#pragma once
+
+#include "expr/literal.h"
+#include "expr/offsets.h"
+#include "trace/trace.h"
+
+/* The values that a byte may take. */
+typedef struct {
+    unsigned count;
+    uint8_t members[256]; /* the present value first */
+    bool allows[256];
+} Domain;
+
+/* Bytes that an enclosing attempt has set, and bytes that it would rather keep. Either may be NULL. */
+typedef struct {
+    const GArray *locked, *avoided;
+} Restraints;
+
+typedef struct {
+    const Trace *trace;
+    Graph *graph;
+    unsigned index; /* of the event; those before it are the path */
+    Value goal;
+    GArray *literals; /* of the goal */
+    GArray *needed;   /* the offsets that it reads */
+    Restraints restraints;
+    GArray *path;        /* of Literal: the conditions on several bytes */
+    GHashTable *by_byte; /* offset -> GArray of Literal: those on one */
+    GHashTable *domains;
+} Problem;
+
+Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints);
+void problem_free(Problem *problem);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
+
+/* What the path's conditions on this byte alone allow. Borrowed. */
+const Domain *problem_domain(Problem *problem, uint32_t offset);
+void domain_fill(Domain *domain, uint8_t present);
+
+/* An equation that a change of input is sure to break, such as a checksum that the path has passed. */
+bool literal_is_guard(const Graph *graph, const Literal *literal);
+/* The bounds of the offsets that either side reads. */
+Node literal_bounds(const Graph *graph, const Literal *literal);
+
+/* windows.c: sets of offsets to free, in a GPtrArray of GArrays, the most promising first. */
+
+/* The stored side of a comparison with something computed, if the goal is one. */
+GPtrArray *problem_stored_sides(Problem *problem);
+/* More and more of the bytes that the goal reads, then also those of the guards on them. */
+GPtrArray *problem_windows(Problem *problem, unsigned most_bytes);

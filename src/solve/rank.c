@@ -1,0 +1,136 @@
+#include "solve/rank.h"
+
+#include <math.h>
+
+#include "target/source.h"
+
+enum { UNGUESSABLE_BITS = 24 };
+
+struct Ranker {
+    const Survey *survey;
+    GHashTable *decoded; /* Place -> Decoded */
+};
+
+Ranker *ranker_new(const Survey *survey)
+{
+    Ranker *ranker = g_new(Ranker, 1);
+    *ranker = (Ranker){survey, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return ranker;
+}
+
+void ranker_free(Ranker *ranker)
+{
+    if (!ranker)
+        return;
+    g_hash_table_unref(ranker->decoded);
+    g_free(ranker);
+}
+
+static const Decoded *decode(Ranker *ranker, const Module *module, Place place)
+{
+    Decoded *decoded = g_hash_table_lookup(ranker->decoded, GSIZE_TO_POINTER(place));
+    if (decoded)
+        return decoded;
+    decoded = g_new0(Decoded, 1);
+    g_hash_table_insert(ranker->decoded, GSIZE_TO_POINTER(place), decoded);
+    size_t size;
+    const uint8_t *code = module_code(module, place_address(place), &size);
+    if (!code || !module->arch || !module->arch->decode(code, size, place_address(place), decoded))
+        *decoded = (Decoded){.flow = FLOW_STOP};
+    if (decoded->flow == FLOW_CALL) {
+        /* A call that ends its function, or that padding follows, does not return. */
+        const Symbol *function = module_function(module, place_address(place));
+        bool ends = function ? place_address(place) + decoded->length >= function->address + function->size
+                             : decode(ranker, module, place + decoded->length)->flow == FLOW_PADDING;
+        const Symbol *callee = module_function(module, decoded->target);
+        if (module_is_runtime_at(module, decoded->target))
+            decoded->target = 0;
+        if (ends || (callee && g_str_has_prefix(callee->name, "__asan_report_")))
+            decoded->flow = FLOW_JUMP;
+    }
+    return decoded;
+}
+
+/* Follows direct jumps and calls until it meets code that some input has run. */
+static unsigned count_unreached(Ranker *ranker, Place start)
+{
+    const Module *module = modules_at(ranker->survey->modules, start);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Place));
+    g_array_append_val(pending, start);
+    for (unsigned i = 0; module && i < pending->len && g_hash_table_size(seen) < RANK_MAX_UNREACHED; i++) {
+        Place place = g_array_index(pending, Place, i);
+        if (g_hash_table_contains(ranker->survey->covered, GSIZE_TO_POINTER(place)) ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER(place)))
+            continue;
+        const Decoded *decoded = decode(ranker, module, place);
+        enum flow flow = decoded->flow;
+        if (decoded->target && (flow == FLOW_BRANCH || flow == FLOW_JUMP || flow == FLOW_CALL))
+            g_array_append_vals(pending, &(Place){place_in(module, decoded->target)}, 1);
+        if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
+            g_array_append_vals(pending, &(Place){place + decoded->length}, 1);
+    }
+    return g_hash_table_size(seen);
+}
+
+Rank rank_lead(Ranker *ranker, const Lead *lead)
+{
+    Rank rank = {.new_edge = !survey_has_edge(ranker->survey, lead->side.place, lead->side.destination)};
+    if (rank.new_edge && !lead->in_runtime) {
+        rank.unreached = count_unreached(ranker, lead->side.destination);
+        rank.score = 10 + 3 * log2(1 + rank.unreached);
+    }
+    if (lead->bits >= UNGUESSABLE_BITS && !lead->in_runtime)
+        rank.score += 10;
+    else if (lead->bits > 0)
+        rank.score += 2;
+    if (lead->last_check)
+        rank.score += lead->bits > 0 || lead->in_runtime ? 12 : 6;
+    /* Among equals, an early pass is the simpler problem. */
+    rank.score = round(100 * (rank.score + 1.0 / (double)(2 + lead->side.bucket))) / 100;
+    rank.severity = rank.score >= 42   ? SEVERITY_CRITICAL
+                    : rank.score >= 26 ? SEVERITY_HIGH
+                    : rank.score >= 10 ? SEVERITY_MEDIUM
+                                       : SEVERITY_LOW;
+    return rank;
+}
+
+static char *explain_rank(const Lead *lead, Rank rank)
+{
+    GString *text = g_string_new(NULL);
+    if (lead->in_runtime)
+        g_string_append(text, "the branch is inside a library call made here");
+    else if (!rank.new_edge)
+        g_string_append(text, "this way is taken only for other callers or on other passes of a loop");
+    else if (rank.unreached > 0)
+        g_string_append_printf(text, "%s%u unreached instructions lie behind it",
+                               rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached);
+    else
+        g_string_append(text, "no input takes it, though the code behind it is reached another way");
+    if (lead->bits >= UNGUESSABLE_BITS)
+        g_string_append_printf(text, "; a fuzzer would have to guess %u bits", lead->bits);
+    if (lead->last_check)
+        g_string_append(text, "; it is the last check that an input fails");
+    return g_string_free(text, false);
+}
+
+Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
+{
+    const Modules *modules = ranker->survey->modules;
+    Place shown = lead->in_runtime && lead->side.caller ? lead->side.caller : lead->side.place;
+    Module *module = modules_at(modules, shown);
+    Blocker *blocker = g_new0(Blocker, 1);
+    blocker->key = side_key(&lead->side, modules);
+    blocker->module = g_strdup(module->path);
+    blocker->module_hash = g_strdup(module_hash(module));
+    blocker->address = place_address(shown);
+    blocker->function = source_function(module, blocker->address);
+    blocker->source = source_line(module, blocker->address);
+    blocker->condition = g_strdup(lead->condition);
+    blocker->bytes = g_strdup(lead->bytes);
+    blocker->severity = rank.severity;
+    blocker->score = rank.score;
+    blocker->reason = explain_rank(lead, rank);
+    blocker->input = g_strdup(lead->witness);
+    return blocker;
+}

@@ -1,0 +1,242 @@
+#include "solve/survey.h"
+
+#include "expr/literal.h"
+#include "expr/offsets.h"
+#include "expr/print.h"
+#include "expr/slice.h"
+
+enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
+
+static void lead_free(gpointer data)
+{
+    Lead *lead = data;
+    g_free(lead->condition);
+    g_free(lead->bytes);
+    g_free(lead->witness);
+    g_free(lead);
+}
+
+Survey *survey_new(Modules *modules)
+{
+    Survey *survey = g_new0(Survey, 1);
+    survey->modules = modules;
+    survey->covered = g_hash_table_new(NULL, NULL);
+    survey->edges = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->taken = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->leads = g_hash_table_new_full(side_hash, side_equal, NULL, lead_free);
+    survey->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return survey;
+}
+
+void survey_free(Survey *survey)
+{
+    if (!survey)
+        return;
+    g_hash_table_unref(survey->covered);
+    g_hash_table_unref(survey->edges);
+    g_hash_table_unref(survey->taken);
+    g_hash_table_unref(survey->leads);
+    g_hash_table_unref(survey->inputs);
+    g_free(survey);
+}
+
+static uint64_t passes_taken(const Survey *survey, Side side)
+{
+    side.bucket = 0;
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(survey->taken, &side));
+}
+
+bool survey_has_taken(const Survey *survey, const Side *side)
+{
+    uint64_t passes = passes_taken(survey, *side);
+    return side->bucket < SIDE_BUCKETS ? passes >> side->bucket & 1
+                                       : passes >> SIDE_BUCKETS >= side->bucket - SIDE_BUCKETS;
+}
+
+bool survey_has_edge(const Survey *survey, Place place, Place destination)
+{
+    return g_hash_table_contains(survey->edges, &(Side){.place = place, .destination = destination});
+}
+
+static void add_edge(Survey *survey, Place place, Place destination)
+{
+    if (destination && !survey_has_edge(survey, place, destination))
+        g_hash_table_add(survey->edges, g_memdup2(&(Side){.place = place, .destination = destination}, sizeof(Side)));
+}
+
+bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge)
+{
+    for (unsigned i = 0; i < trace->visits->len; i++) {
+        const Visit *visit = &g_array_index(trace->visits, Visit, i);
+        for (unsigned side = 0; side < 2; side++) {
+            *edge = (Side){.place = visit->place, .destination = visit->destinations[side]};
+            if (edge->destination && !survey_has_edge(survey, edge->place, edge->destination) &&
+                !module_is_runtime_at(modules_at(survey->modules, edge->place), place_address(edge->place)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void note_taken(Survey *survey, const Trace *trace, const Event *event)
+{
+    Side side = side_of(trace, event, trace_destination(trace, event));
+    uint64_t before = passes_taken(survey, side), buckets = (before & width_mask(SIDE_BUCKETS)) | 1u << side.bucket;
+    uint64_t after = MAX(before >> SIDE_BUCKETS, event->pass) << SIDE_BUCKETS | buckets;
+    side.bucket = 0;
+    if (after != before)
+        g_hash_table_insert(survey->taken, g_memdup2(&side, sizeof side), GSIZE_TO_POINTER(after));
+    if (event->kind == EVENT_JUMP)
+        add_edge(survey, side.place, side.destination);
+}
+
+Lead *survey_lead(Survey *survey, const Side *side)
+{
+    Lead *lead = g_hash_table_lookup(survey->leads, side);
+    if (!lead) {
+        lead = g_new0(Lead, 1);
+        lead->side = *side;
+        g_hash_table_insert(survey->leads, &lead->side, lead);
+    }
+    return lead;
+}
+
+static Value wanted_condition(const Sighting *sighting)
+{
+    const Trace *trace = sighting->trace;
+    return trace_condition_for(trace, trace_event(trace, sighting->index), sighting->lead->side.destination);
+}
+
+unsigned sighting_breadth(const Sighting *sighting)
+{
+    const Node *node = graph_node(sighting->trace->graph, trace_event(sighting->trace, sighting->index)->condition);
+    return node_reads_bytes(node) ? MIN(node->last - node->first + 1, MAX_BREADTH) : 0;
+}
+
+void lead_describe(const Sighting *sighting, const char *witness)
+{
+    Lead *lead = sighting->lead;
+    const Graph *graph = sighting->trace->graph;
+    Value condition = wanted_condition(sighting);
+    g_autoptr(GArray) offsets = offsets_read_by(graph, &condition.node, 1, MAX_DESCRIBED_NODES);
+    g_free(lead->condition);
+    g_free(lead->bytes);
+    g_free(lead->witness);
+    lead->condition = expr_text(graph, condition);
+    lead->bytes = offsets->len ? offsets_text(offsets) : g_strdup("length");
+    lead->witness = g_strdup(witness);
+    lead->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
+    lead->breadth = sighting_breadth(sighting);
+    lead->in_runtime = trace_site(sighting->trace, trace_event(sighting->trace, sighting->index))->in_runtime;
+}
+
+typedef struct {
+    Survey *survey;
+    const Trace *trace;
+    GHashTable *sighted; /* of Lead */
+    SightingFunc func;
+    void *data;
+} Scan;
+
+static void sight_event(const Scan *scan, unsigned index, bool last_check)
+{
+    const Event *event = trace_event(scan->trace, index);
+    g_autoptr(GArray) alternatives = trace_alternatives(scan->trace, event);
+    for (unsigned i = 0; i < alternatives->len; i++) {
+        Side side = side_of(scan->trace, event, g_array_index(alternatives, Place, i));
+        /* A run's last check counts even when earlier passes in its bucket went the other way. */
+        if (last_check && survey_has_taken(scan->survey, &side))
+            side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
+        if (!side.destination || survey_has_taken(scan->survey, &side))
+            continue;
+        Sighting sighting = {survey_lead(scan->survey, &side), scan->trace, index, last_check};
+        sighting.lead->last_check |= last_check;
+        if (g_hash_table_add(scan->sighted, sighting.lead))
+            scan->func(&sighting, scan->data);
+    }
+}
+
+static bool fails_equation(const Trace *trace, const Event *event)
+{
+    return event->kind == EVENT_BRANCH &&
+           value_reads_bytes(trace->graph, graph_value(trace->graph, event->condition)) &&
+           literals_equated_bits(trace->graph, trace_condition_for(trace, event, 0)) > 0;
+}
+
+/* The last decision of the user's code, and the last equation that failed shortly before the end. */
+static void sight_last_checks(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    bool seen_own = false;
+    for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind == EVENT_ASSUMPTION)
+            continue;
+        bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
+        /* The end of a loop over the whole input is no check. */
+        bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
+        if (failed || (own && !seen_own && !loop_end))
+            sight_event(scan, i, true);
+        if (failed)
+            return;
+        seen_own |= own;
+        looked++;
+    }
+}
+
+static bool turns_on_a_longer_input(const Trace *trace, const Event *event)
+{
+    g_autoptr(GArray) free = g_array_append_vals(offsets_new(), &(uint32_t){SLICE_LENGTH}, 1);
+    g_autoptr(Slice) slice = slice_new(trace->graph, free);
+    StepId holds = slice_add(slice, graph_value(trace->graph, event->condition));
+    slice_values(slice)[0] = g_bytes_get_size(trace->input) + SHORT_READ_REACH;
+    slice_evaluate(slice, slice->computed);
+    return !slice_values(slice)[holds];
+}
+
+/* When fread() meets the end of the input, its caller sees only a constant; the branch to take is inside libc. */
+static void sight_short_read(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    unsigned start = trace->events->len;
+    while (start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
+           (trace_event(trace, start - 1)->kind == EVENT_ASSUMPTION ||
+            trace_site(trace, trace_event(trace, start - 1))->in_runtime))
+        start--;
+    for (unsigned i = start; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind == EVENT_BRANCH && trace_site(trace, event)->caller &&
+            !value_reads_bytes(trace->graph, graph_value(trace->graph, event->condition)) &&
+            turns_on_a_longer_input(trace, event)) {
+            sight_event(scan, i, bucket_of_pass(event->pass) <= LOOP_BUCKET);
+            return;
+        }
+    }
+}
+
+void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *data)
+{
+    for (unsigned i = 0; i < trace->visits->len; i++) {
+        const Visit *visit = &g_array_index(trace->visits, Visit, i);
+        g_hash_table_add(survey->covered, GSIZE_TO_POINTER(visit->place));
+        add_edge(survey, visit->place, visit->destinations[0]);
+        add_edge(survey, visit->place, visit->destinations[1]);
+    }
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        if (trace_event(trace, i)->kind != EVENT_ASSUMPTION)
+            note_taken(survey, trace, trace_event(trace, i));
+    }
+    g_autoptr(GHashTable) sighted = g_hash_table_new(NULL, NULL);
+    Scan scan = {survey, trace, sighted, func, data};
+    if (trace->ending == ENDING_EXITED) {
+        sight_last_checks(&scan);
+        sight_short_read(&scan);
+    }
+    /* Elsewhere, the branches of the runtime are only conditions to keep. */
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind != EVENT_ASSUMPTION && !trace_site(trace, event)->in_runtime &&
+            (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
+            sight_event(&scan, i, false);
+    }
+}

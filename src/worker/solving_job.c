@@ -1,0 +1,98 @@
+/* The `solve` and `explore` jobs. */
+#include "base/duration.h"
+#include "base/error.h"
+#include "solve/explore.h"
+#include "worker/work.h"
+
+typedef struct {
+    const char *directory;
+    unsigned solved, failed;
+    GError *error;
+} Results;
+
+static json_object *about(const Blocker *blocker, const char *key, const char *text)
+{
+    json_object *object = json_object_new_object();
+    json_set_text(object, key, text);
+    json_object_object_add(object, "blocker", blocker_to_json(blocker));
+    return object;
+}
+
+/* Named by content, so that nothing else in the directory is ever replaced. */
+static char *on_solution(GBytes *input, const char *method, const Blocker *blocker, void *data)
+{
+    Results *results = data;
+    size_t size;
+    const char *bytes = g_bytes_get_data(input, &size);
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
+    g_autofree char *path = g_strdup_printf("%s/solved-%.16s", results->directory, hash);
+    if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &results->error))
+        return NULL;
+    json_object *solution = about(blocker, "path", path);
+    json_set_text(solution, "method", method);
+    work_report("solution", solution);
+    results->solved++;
+    return g_steal_pointer(&path);
+}
+
+static void on_failure(const char *reason, const Blocker *blocker, void *data)
+{
+    Results *results = data;
+    work_report("failure", about(blocker, "reason", reason));
+    results->failed++;
+}
+
+/* A large corpus leaves half the time for solving; material for splicing gets far less. */
+static bool add_inputs(Work *work, Explorer *explorer, double share, GError **error)
+{
+    double enough = seconds_now() + (work->solver.deadline - seconds_now()) * share;
+    for (char **path = work->inputs; *path; path++) {
+        if (work->any_read && seconds_now() > enough) {
+            if (share >= 0.5)
+                work_warn("%u inputs were not traced, to leave time for solving; raise --duration",
+                          g_strv_length(path));
+            break;
+        }
+        g_autoptr(GBytes) input = work_read_input(*path);
+        if (!input)
+            continue;
+        g_autoptr(Trace) trace = work_trace_input(work, input, *path, error);
+        if (!trace)
+            return false;
+        explorer_add_input(explorer, trace, *path);
+    }
+    return true;
+}
+
+json_object *run_solving(Work *work, GError **error)
+{
+    const char *key = json_text(json_object_object_get(work->request, "blocker"), "key");
+    Results results = {.directory = json_text(work->request, "output")};
+    if (!results.directory) {
+        fail(error, "the job has no output directory");
+        return NULL;
+    }
+    ExploreListener listener = {on_solution, on_failure, &results};
+    g_autoptr(Explorer) explorer = explorer_new(&work->solver, key ? NULL : work->address, &listener);
+    if (!add_inputs(work, explorer, key ? 0.05 : 0.5, error))
+        return NULL;
+    g_autoptr(json_object) done = json_object_new_object();
+    if (key) {
+        g_autofree char *reason = explorer_take_one(explorer, key);
+        json_set_flag(done, "reached", !reason);
+        json_set_text(done, "reason", reason);
+        if (reason)
+            results.failed++;
+    } else if (!explorer_take_all(explorer) && work->address) {
+        work_warn("no input reaches an untaken branch at %s; `aafl explain` lists those that they reach",
+                  json_text(work->request, "address"));
+    }
+    if (results.error) {
+        g_propagate_error(error, results.error);
+        return NULL;
+    }
+    json_set_integer(done, "solved", results.solved);
+    json_set_integer(done, "failed", results.failed);
+    json_set_integer(done, "traced", work->solver.traced);
+    return g_steal_pointer(&done);
+}

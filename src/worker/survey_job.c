@@ -1,0 +1,141 @@
+/* The `survey` job. */
+#include "base/duration.h"
+#include "base/files.h"
+#include "solve/cache.h"
+#include "solve/rank.h"
+#include "worker/work.h"
+
+/* So that a short job still gets through one slow input. */
+#define OVERRUN_SECONDS 3.0
+
+typedef struct {
+    Survey *survey;
+    const char *cache;
+    const char *path, *hash; /* of the input being added */
+    char *witness;           /* where it is kept, once it is needed */
+} Adding;
+
+/* Inputs come newest first, so within one survey the first of the broadest stays. */
+static void on_sighting(const Sighting *sighting, void *data)
+{
+    Adding *adding = data;
+    Lead *lead = sighting->lead;
+    unsigned breadth = sighting_breadth(sighting);
+    if (lead->witness && breadth < lead->breadth + (lead->generation == adding->survey->generation))
+        return;
+    if (!adding->witness && adding->cache)
+        adding->witness = cache_keep_witness(adding->cache, sighting->trace->input, adding->hash, NULL);
+    lead_describe(sighting, adding->witness ? adding->witness : adding->path);
+    lead->generation = adding->survey->generation;
+}
+
+static bool add_inputs(Work *work, Survey *survey, unsigned *remaining, GError **error)
+{
+    double deadline = work->solver.deadline;
+    work->solver.deadline += OVERRUN_SECONDS;
+    work->any_read = g_hash_table_size(survey->covered) > 0;
+    for (char **path = work->inputs; *path; path++) {
+        if (seconds_now() > work->solver.deadline && work->solver.traced > 0) {
+            *remaining += g_strv_length(path);
+            break;
+        }
+        g_autoptr(GBytes) input = work_read_input(*path);
+        g_autofree char *hash = input ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input) : NULL;
+        if (!hash || g_hash_table_contains(survey->inputs, hash))
+            continue;
+        if (seconds_now() > deadline && work->solver.traced > 0) {
+            ++*remaining;
+            continue;
+        }
+        g_autoptr(Trace) trace = work_trace_input(work, input, *path, error);
+        if (!trace)
+            return false;
+        Adding adding = {survey, json_text(work->request, "cache"), *path, hash, NULL};
+        survey_add(survey, trace, on_sighting, &adding);
+        g_free(adding.witness);
+        if (trace->read_input || work->any_read)
+            g_hash_table_add(survey->inputs, g_steal_pointer(&hash));
+    }
+    return true;
+}
+
+typedef struct {
+    const Lead *lead;
+    Rank rank;
+} Ranked;
+
+static int by_falling_rank(gconstpointer a, gconstpointer b)
+{
+    const Ranked *x = a, *y = b;
+    if (x->rank.score != y->rank.score)
+        return x->rank.score < y->rank.score ? 1 : -1;
+    return memcmp(&x->lead->side, &y->lead->side, sizeof(Side));
+}
+
+static void report_blockers(const Work *work, const Survey *survey)
+{
+    g_autoptr(Ranker) ranker = ranker_new(survey);
+    g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
+    GHashTableIter leads;
+    const Lead *lead;
+    g_hash_table_iter_init(&leads, survey->leads);
+    while (g_hash_table_iter_next(&leads, NULL, (gpointer *)&lead)) {
+        if (!survey_has_taken(survey, &lead->side) &&
+            (!work->address || address_matches(work->address, survey->modules, lead)))
+            g_array_append_vals(ranked, &(Ranked){lead, rank_lead(ranker, lead)}, 1);
+    }
+    g_array_sort(ranked, by_falling_rank);
+    int64_t limit = json_integer(work->request, "limit");
+    for (unsigned i = 0; i < ranked->len && (limit <= 0 || i < limit); i++) {
+        const Ranked *entry = &g_array_index(ranked, Ranked, i);
+        g_autoptr(Blocker) blocker = rank_blocker(ranker, entry->lead, entry->rank);
+        work_report("blocker", blocker_to_json(blocker));
+    }
+}
+
+static json_object *taken_keys(const Work *work, const Survey *survey)
+{
+    json_object *taken = json_object_new_array();
+    g_auto(GStrv) known = json_texts(work->request, "known");
+    Side side;
+    for (char **key = known; *key; key++) {
+        if (side_from_key(*key, survey->modules, &side) && survey_has_taken(survey, &side))
+            json_object_array_add(taken, json_object_new_string(*key));
+    }
+    return taken;
+}
+
+static json_object *module_list(const Modules *modules)
+{
+    json_object *list = json_object_new_array();
+    for (unsigned i = 0; i < modules->list->len; i++) {
+        Module *module = g_ptr_array_index(modules->list, i);
+        json_object *entry = json_object_new_object();
+        json_set_text(entry, "path", module->path);
+        json_set_text(entry, "hash", module_hash(module));
+        json_object_array_add(list, entry);
+    }
+    return list;
+}
+
+json_object *run_survey(Work *work, GError **error)
+{
+    const char *cache = json_text(work->request, "cache");
+    g_autoptr(Survey) survey = survey_new(work->solver.launcher->modules);
+    unsigned remaining = 0;
+    if (cache)
+        cache_load(survey, cache, work->target);
+    if (!add_inputs(work, survey, &remaining, error))
+        return NULL;
+    g_autoptr(GError) unsaved = NULL;
+    if (cache && work->solver.traced > 0 && !cache_save(survey, cache, work->target, &unsaved))
+        work_warn("%s; inputs will be traced again", unsaved->message);
+    report_blockers(work, survey);
+
+    json_object *done = json_object_new_object();
+    json_set_integer(done, "traced", work->solver.traced);
+    json_set_integer(done, "remaining", remaining);
+    json_object_object_add(done, "taken", taken_keys(work, survey));
+    json_object_object_add(done, "modules", module_list(survey->modules));
+    return done;
+}

@@ -1,0 +1,114 @@
+#include "worker/work.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+
+enum { INPUTS_TO_PROVE_UNREAD = 3 };
+
+Work *work_new(json_object *request, GError **error)
+{
+    g_autoptr(Work) work = g_new0(Work, 1);
+    const char *address = json_text(request, "address"), *scratch = json_text(request, "scratch");
+    double seconds = json_number(request, "seconds");
+    work->request = request;
+    work->inputs = json_texts(request, "inputs");
+    work->solver = (Solver){
+        .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
+        .smt_seconds = json_number(request, "z3_seconds"),
+        .smt = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts")},
+    };
+    if (!scratch) {
+        fail(error, "the job has no scratch directory");
+        return NULL;
+    }
+    if ((address && !(work->address = address_parse(address, error))) ||
+        !(work->target = target_from_json(json_object_object_get(request, "target"), error)) ||
+        !(work->solver.launcher = launcher_new(work->target, scratch, error)))
+        return NULL;
+    work->solver.tracer = tracer_new(work->solver.launcher);
+    return g_steal_pointer(&work);
+}
+
+void work_free(Work *work)
+{
+    if (!work)
+        return;
+    tracer_free(work->solver.tracer);
+    launcher_free(work->solver.launcher);
+    target_free(work->target);
+    address_free(work->address);
+    g_strfreev(work->inputs);
+    g_free(work);
+}
+
+void work_report(const char *kind, json_object *value)
+{
+    g_autoptr(json_object) line = json_object_new_object();
+    json_object_object_add(line, kind, value);
+    if (puts(json_line(line)) < 0 || fflush(stdout) != 0)
+        exit(EXIT_FAILURE); /* nobody is listening */
+}
+
+void work_warn(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    work_report("warning", json_object_new_string(text));
+}
+
+GBytes *work_read_input(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_size > TARGET_MAX_INPUT_BYTES) {
+        work_warn("%s is passed over: it is larger than 1 MiB, the limit of AFL++ and aafl", path);
+        return NULL;
+    }
+    g_autoptr(GError) error = NULL;
+    char *bytes;
+    size_t size;
+    if (g_file_get_contents(path, &bytes, &size, &error))
+        return g_bytes_new_take(bytes, size);
+    work_warn("%s", error->message);
+    return NULL;
+}
+
+static bool fail_unread(const Work *work, const Trace *trace, GError **error)
+{
+    const char *program = work->target->program;
+    if (trace->ending == ENDING_CRASHED)
+        return fail_usage(error, "%s crashes before it reads its input; check that it runs by hand", program);
+    if (trace->ending != ENDING_EXITED)
+        return fail_usage(error,
+                          "%s never reads its input: it hangs or grows without bound first; check that it runs by hand",
+                          program);
+    return fail_usage(error, "%s never reads its input and exits with status %d; %s", program, trace->exit_status,
+                      work->solver.launcher->input_on_stdin ? "if it takes a file name, put @@ in its arguments"
+                                                            : "check its arguments, or leave out @@ if it reads stdin");
+}
+
+Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **error)
+{
+    g_autoptr(Trace) trace = solver_trace(&work->solver, input, TRACE_MAX_SECONDS, 0, error);
+    if (!trace)
+        return NULL;
+    bool late = trace->ending == ENDING_TIMED_OUT && seconds_now() > work->solver.deadline;
+    work->any_read |= trace->read_input;
+    if (!work->any_read && !(late && trace->seconds < 1) &&
+        (trace->ending == ENDING_TIMED_OUT ||
+         ++work->unread >= MIN(g_strv_length(work->inputs), INPUTS_TO_PROVE_UNREAD))) {
+        fail_unread(work, trace, error);
+        return NULL;
+    }
+    if (trace->ending == ENDING_TOO_LARGE)
+        work_warn("the trace of %s was cut short at its limit of memory, expressions or processes; later branches are "
+                  "not seen",
+                  path);
+    else if (trace->ending == ENDING_TIMED_OUT)
+        work_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path, trace->seconds);
+    return g_steal_pointer(&trace);
+}

@@ -1,0 +1,32 @@
+/* One job of docs/worker.md: what all kinds share. */
+#pragma once
+
+#include "solve/address.h"
+#include "solve/attempt.h"
+
+typedef struct {
+    json_object *request;
+    Target *target;
+    Address *address;
+    char **inputs;
+    Solver solver;
+    bool any_read; /* the target has read some input */
+    unsigned unread;
+} Work;
+
+Work *work_new(json_object *request, GError **error);
+void work_free(Work *work);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Work, work_free)
+
+/* Prints {kind: value} and drops the value. */
+void work_report(const char *kind, json_object *value);
+void work_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* NULL, after a warning, if it cannot be read or is too large. */
+GBytes *work_read_input(const char *path);
+/* Warns of a trace that was cut short. Fails once it is plain that the target reads no input. */
+Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **error);
+
+/* Each prints its results and returns the `done` object. */
+json_object *run_survey(Work *work, GError **error);
+json_object *run_solving(Work *work, GError **error);
