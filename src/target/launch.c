@@ -20,7 +20,7 @@ static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_ma
 /* Given no file, these drivers fuzz or run a dummy input. */
 static bool takes_input_as_argument(const Module *program)
 {
-    return module_contains_text(program, "To fuzz with afl-fuzz execute this") ||
+    return module_contains_text(program, "To fuzz with afl-fuzz execute") ||
            module_contains_text(program, "ignore_remaining_args");
 }
 
