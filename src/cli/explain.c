@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "blocker/blocker.h"
 #include "blocker/job.h"
@@ -86,6 +87,9 @@ bool command_explain(char **argv, GError **error)
         return false;
     if (!done)
         return fail(error, "interrupted before the blockers were ranked");
+    if (blockers->len == 0 && json_text(request, "address"))
+        log_info("these inputs reach no blocker at %s; leave out --address to see where they do",
+                 json_text(request, "address"));
     (json ? print_json : print_text)(blockers, done);
     return true;
 }
