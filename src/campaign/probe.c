@@ -7,10 +7,12 @@
 
 #include "afl/instance.h"
 #include "base/corpus.h"
+#include "base/duration.h"
 #include "base/error.h"
 #include "blocker/job.h"
 
 #define PROBE_SECONDS 1
+#define OUT_OF_TIME_SECONDS 4 /* the worker lets one trace overrun until then */
 
 /* Its class, byte order and machine; all zero unless it is an ELF file. */
 static uint32_t kind_of_program(const char *path)
@@ -62,9 +64,13 @@ bool probe_target(const Plan *plan, bool *interrupted, GError **error)
     json_set_text(request, "address", plan->address);
     g_autoptr(json_object) done = NULL;
     g_autoptr(GError) cause = NULL;
-    if (job_run(request, ignore_result, NULL, &done, &cause))
+    double started = seconds_now();
+    if (job_run(request, ignore_result, NULL, &done, &cause)) {
         *interrupted = !done;
-    else if (g_error_matches(cause, AAFL_ERROR, AAFL_ERROR_USAGE))
-        return fail_usage(error, "%s", cause->message);
-    return true;
+        return true;
+    }
+    /* A target that ran out of time may only be slow to start. If it hangs, afl-fuzz will refuse it. */
+    bool refused =
+        g_error_matches(cause, AAFL_ERROR, AAFL_ERROR_USAGE) && seconds_now() < started + OUT_OF_TIME_SECONDS;
+    return !refused || fail_usage(error, "%s", cause->message);
 }

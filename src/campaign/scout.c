@@ -159,10 +159,10 @@ static void on_survey_end(const SurveyResult *result, void *data)
     Scout *scout = data;
     Survey *survey = g_steal_pointer(&scout->survey);
     g_autoptr(GError) error = result->error ? g_error_copy(result->error) : NULL;
+    bool needs_more_time = error || json_integer(result->done, "remaining") > 0;
+    scout->slice = needs_more_time ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
     if (!error) {
         log_survey(scout, result);
-        bool cut_short = json_integer(result->done, "remaining") > 0;
-        scout->slice = cut_short ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
         if (!scout->events.check_modules(json_object_object_get(result->done, "modules"), scout->events.data))
             scout->retry_at = seconds_now() + FIRST_RETRY_SECONDS;
         else if (scout->forcing ? take_forced(scout, result, &error) : take_ordinary(scout, result, &error))
