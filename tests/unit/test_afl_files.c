@@ -178,7 +178,7 @@ static void test_unfinished_lines_wait(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/queue/refresh", test_queue_reports_each_entry_once);
     g_test_add_func("/peer/numbers", test_peer_numbers_have_no_gaps);
     g_test_add_func("/peer/foreign", test_foreign_files_get_later_seconds);

@@ -171,7 +171,7 @@ static void test_a_build_counts_once_it_is_quiet(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/stall/default", test_by_default_either_limit_counts);
     g_test_add_func("/stall/time", test_a_time_replaces_cycles);
     g_test_add_func("/stall/cycles", test_cycles_only);
