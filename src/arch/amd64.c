@@ -74,7 +74,7 @@ const Arch arch_amd64 = {
     .syscall_arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(R10), AMD64(R8), AMD64(R9)},
     .breakpoint = 0xCC,
     .sanitizer_shadow_base = 0x7fff8000,
-    .libc_tunables = "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL,-SSE4_2,-RTM,-FMA,-FMA4"
+    .libc_tunables = "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL,-SSE4_2,-RTM"
                      ":glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:glibc.cpu.x86_rep_stosb_threshold=0x7fffffff",
     .role = role,
     .decode = decode,

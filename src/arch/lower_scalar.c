@@ -95,6 +95,20 @@ static bool lower_irregular(Emitter *e, IROp op, const Parts *args, Parts *resul
     case Iop_CmpF64:
         *result = one_part(compare_floats(e, a[0], b[0]));
         return true;
+    case Iop_NegF32:
+    case Iop_NegF64:
+        *result = one_part(emit_with_constant(e, OP_XOR, a[0], sign_bit(slot_width(e, a[0]))));
+        return true;
+    case Iop_MAddF32:
+    case Iop_MAddF64:
+        emit_require_default_rounding(e);
+        *result = one_part(emit(e, (Micro){.kind = MICRO_OP,
+                                           .op = OP_FMA,
+                                           .width = (uint8_t)slot_width(e, b[0]),
+                                           .a = b[0],
+                                           .b = args[2].part[0],
+                                           .c = args[3].part[0]}));
+        return true;
     case Iop_64HLto128:
     case Iop_64HLtoV128:
         *result = (Parts){{b[0], a[0]}, 2};

@@ -78,6 +78,12 @@ static uint64_t apply_float(enum op op, unsigned width, unsigned a_width, uint64
     }
 }
 
+uint64_t op_apply_fma(unsigned width, uint64_t a, uint64_t b, uint64_t c)
+{
+    double x = as_float(a, width), y = as_float(b, width), z = as_float(c, width);
+    return float_bits(width == 32 ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z), width);
+}
+
 static unsigned __int128 carryless_product(uint64_t a, uint64_t b)
 {
     unsigned __int128 product = 0;

@@ -55,6 +55,7 @@ enum op {
     OP_FROUND, /* float, enum rounding; gives a float */
     OP_TO_INT, /* float, enum rounding; the lowest integer if out of range */
 
+    OP_FMA, /* a * b + c, rounded once */
     OP_ITE,
 };
 
@@ -64,7 +65,7 @@ enum rounding { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO };
 
 static inline unsigned op_arity(enum op op)
 {
-    return op < OP_NOT ? 0 : op < OP_ADD ? 1 : op < OP_ITE ? 2 : 3;
+    return op < OP_NOT ? 0 : op < OP_ADD ? 1 : op < OP_FMA ? 2 : 3;
 }
 
 static inline bool op_commutes(enum op op)
@@ -79,7 +80,7 @@ static inline bool op_compares(enum op op)
 
 static inline bool op_is_float(enum op op)
 {
-    return (op >= OP_FSQRT && op <= OP_FRESIZE) || (op >= OP_FADD && op <= OP_TO_INT);
+    return (op >= OP_FSQRT && op <= OP_FRESIZE) || (op >= OP_FADD && op <= OP_FMA);
 }
 
 static inline uint64_t width_mask(unsigned width)
@@ -100,6 +101,7 @@ static inline int64_t as_signed(uint64_t bits, unsigned width)
 double as_float(uint64_t bits, unsigned width);
 uint64_t float_bits(double number, unsigned width);
 
+uint64_t op_apply_fma(unsigned width, uint64_t a, uint64_t b, uint64_t c);
 uint64_t op_apply_rare(enum op op, unsigned width, unsigned a_width, uint64_t a, uint64_t b);
 
 /* Any operation but the leaves and OP_TABLE. Arguments and result have no bits above their widths. */
@@ -142,6 +144,8 @@ static inline uint64_t op_apply(enum op op, unsigned width, unsigned a_width, ui
         return a >> b & width_mask(width);
     case OP_CONCAT:
         return a << (width - a_width) | b;
+    case OP_FMA:
+        return op_apply_fma(width, a, b, c);
     case OP_ITE:
         return a ? b : c;
     default:

@@ -33,6 +33,7 @@ static const char *const function[OP_ITE + 1] = {
     [OP_TABLE] = "table",
     [OP_FROUND] = "round",
     [OP_TO_INT] = "int",
+    [OP_FMA] = "fma",
     [OP_ITE] = "if",
     [OP_NOT] = "not",
 };
@@ -105,9 +106,9 @@ static void print_operation(GString *text, const Graph *graph, Value value)
         print_infix(text, graph, value, infix[op]);
     } else {
         g_string_append_printf(text, "%s(", function[op]);
-        for (unsigned i = 0; i < (op == OP_TABLE || op_is_float(op) ? 1 : op_arity(op)); i++) {
+        for (unsigned i = 0; i < (op == OP_TABLE || op == OP_FROUND || op == OP_TO_INT ? 1 : op_arity(op)); i++) {
             g_string_append(text, i ? ", " : "");
-            print(text, graph, value_arg(graph, value, i), false);
+            print(text, graph, value_arg(graph, value, i), op == OP_FMA);
         }
     }
     g_string_append_c(text, ')');

@@ -210,6 +210,9 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
         return constant(op == OP_EQ, 1);
     if (op == OP_EQ && !b.node)
         return equals_constant(g, a, b);
+    uint64_t a_offset = 0, b_offset = 0;
+    if (op == OP_EQ && value_same(split_off(g, a, OP_ADD, &a_offset), split_off(g, b, OP_ADD, &b_offset)))
+        return constant(a_offset == b_offset, 1);
     if (op == OP_ULT && (is_constant(b, 0) || is_constant(a, width_mask(a.width))))
         return constant(0, 1);
     if (op == OP_ULT && is_constant(b, 1))
@@ -262,6 +265,8 @@ Value expr_simplified(Graph *g, enum op op, unsigned width, Value a, Value b, Va
 {
     if (op == OP_ITE)
         return simplify_ite(g, a, b, c);
+    if (op == OP_FMA)
+        return graph_add(g, op, width, a, b, c);
     if (op_commutes(op) && !a.node)
         return expr_simplified(g, op, width, b, a, c);
     if (!(a.node && b.node) && graph_node(g, a.node | b.node)->choices)

@@ -15,6 +15,7 @@ Agenda *agenda_new(const Survey *survey)
     Agenda *agenda = g_new0(Agenda, 1);
     agenda->tasks = g_ptr_array_new_with_free_func(task_free);
     agenda->by_lead = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    agenda->failures = g_hash_table_new_full(side_hash, side_equal, g_free, g_free);
     agenda->survey = survey;
     agenda->ranker = ranker_new(survey);
     return agenda;
@@ -23,6 +24,7 @@ Agenda *agenda_new(const Survey *survey)
 void agenda_free(Agenda *agenda)
 {
     g_hash_table_unref(agenda->by_lead);
+    g_hash_table_unref(agenda->failures);
     g_ptr_array_unref(agenda->tasks);
     ranker_free(agenda->ranker);
     g_free(agenda);
@@ -55,25 +57,36 @@ Task *agenda_add(Agenda *agenda, const Sighting *sighting)
     *task = (Task){sighting->lead,       g_bytes_ref(sighting->trace->input),
                    event->execution,     shape,
                    sighting->last_check, .rank = rank_lead(agenda->ranker, sighting->lead)};
+    Side edge = {.place = task->lead->side.place, .destination = task->lead->side.destination};
+    task->failures = g_hash_table_lookup(agenda->failures, &edge);
+    if (!task->failures) {
+        task->failures = g_new0(unsigned, EFFORTS);
+        g_hash_table_insert(agenda->failures, g_memdup2(&edge, sizeof edge), task->failures);
+    }
     g_ptr_array_add(siblings, task);
     g_ptr_array_add(agenda->tasks, task);
     return task;
 }
 
-unsigned task_round(const Task *task)
+/* All that is cheap comes before anything dear, but a branch that keeps failing waits, whatever input reaches it. */
+static unsigned round_of(const Task *task)
 {
-    static const unsigned rounds[2][EFFORTS] = {{0, 2, 3}, {1, 4, 5}};
-    return rounds[task->rank.severity == SEVERITY_LOW][task->effort];
+    static const unsigned rounds[2][EFFORTS] = {{0, 3, 6}, {1, 7, 12}};
+    return rounds[task->rank.severity == SEVERITY_LOW][task->effort] + task->failures[task->effort];
 }
 
-/* A failed equation at the end of a run is most likely the gate. Of two alike, the newer input has come further. */
+/* A failed equation at the end of a run is most likely the gate, and more bytes leave more room. */
+static double priority_of(const Task *task)
+{
+    return task->rank.score + (task->last_check && task->lead->bits > 0 ? 15 : 0) + 0.1 * (task->shape >> 8);
+}
+
+/* Of two alike, the newer input has come further. */
 static bool comes_before(const Task *newer, const Task *older)
 {
-    if (task_round(newer) != task_round(older))
-        return task_round(newer) < task_round(older);
-    bool newer_gate = newer->last_check && newer->lead->bits > 0,
-         older_gate = older->last_check && older->lead->bits > 0;
-    return newer_gate != older_gate ? newer_gate : newer->rank.score >= older->rank.score;
+    if (round_of(newer) != round_of(older))
+        return round_of(newer) < round_of(older);
+    return priority_of(newer) >= priority_of(older);
 }
 
 Task *agenda_next(Agenda *agenda, TaskFilter filter, const void *data)

@@ -15,11 +15,13 @@ typedef struct {
     enum effort effort; /* of the next try; EFFORTS once it is given up */
     char *reason;       /* why the last try failed */
     Rank rank;
+    unsigned *failures; /* by effort, of all tasks for this branch and destination */
 } Task;
 
 typedef struct {
-    GPtrArray *tasks;    /* of Task, oldest first */
-    GHashTable *by_lead; /* Lead -> GPtrArray of its tasks */
+    GPtrArray *tasks;     /* of Task, oldest first */
+    GHashTable *by_lead;  /* Lead -> GPtrArray of its tasks */
+    GHashTable *failures; /* Side, without caller and bucket -> counts */
     const Survey *survey;
     Ranker *ranker;
 } Agenda;
@@ -29,9 +31,6 @@ void agenda_free(Agenda *agenda);
 
 /* NULL if the lead has inputs enough, or one just like this that has not failed yet. */
 Task *agenda_add(Agenda *agenda, const Sighting *sighting);
-
-/* Tasks are worked in rising order of this: all that is cheap comes before anything dear. */
-unsigned task_round(const Task *task);
 
 typedef bool (*TaskFilter)(const Task *task, const void *data);
 /* Of the open tasks that the filter, if any, accepts; NULL if there is none. */

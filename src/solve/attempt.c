@@ -87,7 +87,7 @@ static Trace *pursue(Aim *aim)
 static Trace *repair(const Aim *aim, const Trace *trace, const GArray *locked)
 {
     const Search *search = &aim->search;
-    Divergence divergence;
+    Divergence divergence = {0};
     if (!find_divergence(search->trace, search->index, trace, &divergence))
         return NULL;
     log_debug("repairing event %u at depth %u", divergence.index, aim->depth);
@@ -96,6 +96,7 @@ static Trace *repair(const Aim *aim, const Trace *trace, const GArray *locked)
         offsets_add(avoided, search->restraints.avoided);
     Aim inner = aim_within(aim, trace, divergence.index, divergence.destination);
     inner.search.restraints = (Restraints){locked, avoided};
+    inner.search.is_repair = true;
     return pursue(&inner);
 }
 
@@ -151,11 +152,18 @@ static bool try_candidate(GBytes *input, const char *method, void *data)
     return trace || (!aim->side && search->offered >= MAX_CANDIDATES_OF_A_REPAIR);
 }
 
+/* Replays take a share of the time that grows with the target; the last effort has whatever is left. */
+static void allot_time(Search *search, enum effort effort)
+{
+    static const double seconds[EFFORTS] = {0.8, 4, G_MAXUINT}, replays[EFFORTS] = {40, 200, 0};
+    double allotted = seconds[effort] + replays[effort] * search->trace->seconds;
+    search->deadline = MIN(seconds_now() + allotted, search->solver->deadline);
+}
+
 static bool try_stretch(Aim *aim, const Run *runs, unsigned count, int change)
 {
     g_autoptr(GBytes) input = resize_runs(aim->search.trace->input, runs, count, change);
-    return input && seconds_now() < aim->search.solver->deadline &&
-           try_candidate(input, "longer or shorter field", aim);
+    return input && seconds_now() < aim->search.deadline && try_candidate(input, "longer or shorter field", aim);
 }
 
 /* A word or number may be too short for any of its values to pass. Fields at fixed offsets show at the first try. */
@@ -168,12 +176,14 @@ static Trace *stretch(Aim *aim, enum effort effort)
     if (needed->len == 0 || needed->len > MAX_STRETCHED_BYTES)
         return NULL;
     Aim stretching = *aim;
+    allot_time(&stretching.search, effort);
     stretching.old_size = needed->len;
     stretching.may_solve_again = true;
-    stretching.search.effort = effort - 1;
+    stretching.search.effort = effort == EFFORT_FULL ? EFFORT_STEADY : EFFORT_QUICK;
     /* All runs at once, then each alone. */
     g_autofree bool *fixed = g_new0(bool, runs->len + 1);
-    for (size_t c = 0; c < (effort == EFFORT_STEADY ? G_N_ELEMENTS(changes) : 2); c++) {
+    static const size_t tried[EFFORTS] = {1, G_N_ELEMENTS(changes), 2};
+    for (size_t c = 0; c < tried[effort]; c++) {
         for (unsigned r = runs->len == 1; r <= runs->len; r++) {
             const Run *first = &g_array_index(runs, Run, r ? r - 1 : 0);
             if (!fixed[r] && try_stretch(&stretching, first, r ? 1 : runs->len, changes[c])) {
@@ -217,9 +227,10 @@ Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const S
         .search = {solver, trace, index, side->destination, .effort = effort}, .side = side, .may_solve_again = true};
     g_autoptr(Trace) solved = effort == EFFORT_STEADY ? stretch(&aim, effort) : NULL;
     bool undecided = aim.search.undecided;
+    allot_time(&aim.search, effort);
     if (!solved)
         solved = pursue(&aim);
-    if (!solved && effort == EFFORT_FULL)
+    if (!solved && effort != EFFORT_STEADY)
         solved = stretch(&aim, effort);
     if (!solved)
         return (Outcome){.exhausted = effort > EFFORT_QUICK && !undecided && !aim.search.undecided,

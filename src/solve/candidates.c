@@ -61,7 +61,7 @@ typedef struct {
 
 static bool out_of_time(const Search *search)
 {
-    return seconds_now() > search->solver->deadline;
+    return seconds_now() > search->deadline;
 }
 
 static bool offer(GBytes *input, const char *method, void *data)
@@ -125,7 +125,7 @@ static enum verdict ask_smt(const Search *search, Query *query)
     bool floats = query->slice->has_floats;
     for (unsigned nested = floats; nested < 2 && verdict == VERDICT_UNKNOWN; nested++) {
         double seconds =
-            MIN(MIN(budgets[search->effort].smt_seconds, solver->smt_seconds), solver->deadline - seconds_now());
+            MIN(MIN(budgets[search->effort].smt_seconds, solver->smt_seconds), search->deadline - seconds_now());
         if (!floats || search->effort > EFFORT_QUICK)
             verdict = solve_by_smt(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &solver->smt);
     }
@@ -154,7 +154,7 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
     wanted &= ~had;
     if (query->hopeless || !wanted)
         return false;
-    query->deadline = search->solver->deadline;
+    query->deadline = search->deadline;
     const char *method = "nothing";
     enum verdict verdict = wanted & EVALUATION ? ask_evaluation(search, query, &method) : VERDICT_UNKNOWN;
     if (verdict == VERDICT_UNKNOWN && wanted & SMT) {
@@ -176,6 +176,9 @@ static bool climb_rung(Climb *climb, const Rung *rung)
 {
     const Search *search = climb->search;
     Problem *problem = climb->problems[0];
+    /* A repair that gives up the path only needs another repair. */
+    if (search->is_repair && rung->bytes == WINDOWS && rung->keeping == KEEP_NONE)
+        return false;
     if (rung->bytes == LENGTH)
         return resize_for_length(problem, offer, climb);
     if (rung->merged && rung->bytes == STORED_SIDE) {
@@ -188,6 +191,9 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     g_autoptr(GPtrArray) sets = rung->bytes == STORED_SIDE
                                     ? problem_stored_sides(problem)
                                     : problem_windows(problem, budgets[search->effort].window_bytes);
+    /* Under guards, only the likelier side is worth a try. */
+    if (rung->bytes == STORED_SIDE && rung->keeping == KEEP_ALL)
+        g_ptr_array_set_size(sets, (int)MIN(sets->len, 1));
     for (unsigned i = 0; i < sets->len && !out_of_time(search); i++) {
         /* Z3 gets the smallest windows and the largest. */
         bool for_smt = i + 1 < budgets[search->effort].smt_windows || i + 1 == sets->len;

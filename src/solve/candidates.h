@@ -13,6 +13,8 @@ typedef struct {
     Place destination;
     Restraints restraints;
     enum effort effort;
+    double deadline;
+    bool is_repair;
     CandidateFunc func;
     void *data;
 

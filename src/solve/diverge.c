@@ -43,6 +43,7 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
         g_hash_table_insert(indexes, GSIZE_TO_POINTER(occurrence(original, i)), GUINT_TO_POINTER(i + 1));
     g_hash_table_remove(indexes, NULL);
 
+    bool resized = g_bytes_get_size(original->input) != g_bytes_get_size(changed->input);
     unsigned best = 0;
     for (unsigned i = same, differences = 0; i < changed->events->len && differences < MAX_DIFFERENCES; i++) {
         unsigned found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(occurrence(changed, i))));
@@ -56,7 +57,7 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
         /* A checksum compared a byte at a time shows by what it reads, and a constant one by ending the run. */
         bool guard = bits >= GUARD_BITS || (bits > 0 && node->last - node->first >= 2);
         unsigned rank = guard ? 3 : i + 1 == changed->events->len && bits > 0 ? 2 : 1;
-        if (rank > best)
+        if (rank > best || (resized && rank == best && found > divergence->original_index))
             *divergence = (Divergence){i, found - 1, wanted};
         best = MAX(best, rank);
         if (guard)

@@ -11,7 +11,8 @@ typedef struct {
 
 /*
  * Looks at the original's events before `end`. Many differences are harmless, such as a digit that became a letter,
- * so a wide equation that no longer holds comes before the first difference.
+ * so a wide equation that no longer holds comes before the first difference. If the length has changed, loops are
+ * meant to differ, and the last difference counts in place of the first.
  */
 bool find_divergence(const Trace *original, unsigned end, const Trace *changed, Divergence *divergence);
 

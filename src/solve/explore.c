@@ -191,6 +191,7 @@ static bool work(Explorer *explorer, Task *task)
         outcome = attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort);
     else if (may_go_on(explorer))
         outcome.reason = g_strdup("its input no longer reaches it; the target may depend on time or randomness");
+    task->failures[task->effort] += !outcome.solved;
     task->effort = outcome.solved || outcome.exhausted ? EFFORTS : task->effort + 1;
     if (outcome.solved) {
         g_clear_pointer(&task->reason, g_free);
@@ -232,8 +233,9 @@ bool explorer_take_all(Explorer *explorer)
     explorer->solver->on_miss_data = explorer;
     while (may_go_on(explorer)) {
         Task *task = agenda_next(explorer->agenda, NULL, NULL);
-        /* Splices cost about as much as quick tries. */
-        if ((!task || task->effort > EFFORT_QUICK) && !explorer->address && splice_next(explorer))
+        /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
+        bool promising = task && task->effort == EFFORT_QUICK && (task->rank.new_edge || task->last_check);
+        if (!promising && !explorer->address && splice_next(explorer))
             continue;
         if (!task)
             break;

@@ -159,18 +159,41 @@ static GArray *find_chain(Query *query, StepId top)
     return g_array_set_size(links, kept);
 }
 
+static bool takes_other(const Query *query, const Link *link)
+{
+    return !link->mixing && slice_step(query->slice, link->result)->op != OP_ZEXT;
+}
+
 static GArray *outer_steps(const Query *query, const GArray *links)
 {
     g_autoptr(GArray) others = offsets_new();
     for (unsigned i = 0; i < links->len; i++) {
         const Link *link = &g_array_index(links, Link, i);
-        if (!link->mixing && slice_step(query->slice, link->result)->op != OP_ZEXT)
+        if (takes_other(query, link))
             g_array_append_val(others, link->other);
     }
     return slice_steps_for(query->slice, (StepId *)(void *)others->data, others->len);
 }
 
-static enum verdict meet(Query *query, const GArray *links, uint64_t wanted)
+/* Whether the steps that were run backwards read none of the table's bytes. */
+static bool is_split(const Query *query, const GArray *links, Span inner)
+{
+    for (unsigned i = 0; i < links->len; i++) {
+        const Link *link = &g_array_index(links, Link, i);
+        if (takes_other(query, link) &&
+            overlap(slice_step(query->slice, link->other), &(Step){.first = inner.first, .last = inner.end - 1}))
+            return false;
+    }
+    return true;
+}
+
+/* The value that the goal compares, and what the checks demand of its bits. */
+typedef struct {
+    StepId step;
+    uint64_t known, bits;
+} Wanted;
+
+static enum verdict meet(Query *query, const GArray *links, const Wanted *wanted)
 {
     StepId middle = g_array_index(links, Link, links->len - 1).from;
     Span inner = span_of(query, middle), before = {0, inner.first}, after = {inner.end, query->count};
@@ -186,10 +209,13 @@ static enum verdict meet(Query *query, const GArray *links, uint64_t wanted)
         query_evaluate(query, forward);
         g_hash_table_insert(numbers, GSIZE_TO_POINTER(query->values[middle]), GSIZE_TO_POINTER(number + 1));
     }
-    for (uint64_t probe = 0; (double)probe < probes && query_has_work(query); probe++) {
+    uint64_t open = width_mask(slice_step(query->slice, wanted->step)->width) & ~wanted->known;
+    bool complete = entries == odometer_combinations(query, inner) && !open;
+    for (uint64_t probe = 0; (open || (double)probe < probes) && query_has_work(query); probe++) {
         odometer_set(query, before, odometer_set(query, after, probe));
         query_evaluate(query, backward);
-        uint64_t bits = wanted;
+        uint64_t bits =
+            wanted->bits | (open ? open & g_rand_int(query->random) * UINT64_C(0x9E3779B97F4A7C15) >> 7 : 0);
         unsigned done = 0;
         while (done < links->len && invert(query, &g_array_index(links, Link, done), &bits))
             done++;
@@ -201,15 +227,35 @@ static enum verdict meet(Query *query, const GArray *links, uint64_t wanted)
         odometer_set(query, inner, number - 1);
         if (query_holds(query))
             return VERDICT_FOUND;
+        complete = false; /* the table keeps one of the inputs that give a value */
     }
-    return VERDICT_UNKNOWN;
+    return complete && query_has_work(query) && is_split(query, links, inner) ? VERDICT_IMPOSSIBLE : VERDICT_UNKNOWN;
+}
+
+/* Compilers and fuzzers' passes split a comparison into one for each byte. */
+static Wanted find_wanted(const Query *query)
+{
+    const Step *goal = slice_step(query->slice, query_check(query, 0)->left);
+    Wanted wanted = {.step = goal->op == OP_EXTRACT ? goal->arg[0] : query_check(query, 0)->left};
+    for (unsigned i = 0; i < query->checks->len; i++) {
+        const Check *check = query_check(query, i);
+        const Step *left = slice_step(query->slice, check->left);
+        bool is_part = left->op == OP_EXTRACT && left->arg[0] == wanted.step;
+        if ((is_part || check->left == wanted.step) && !varies(query->slice, check->right)) {
+            uint64_t lowest = is_part ? query->values[left->arg[1]] : 0;
+            wanted.known |= width_mask(left->width) << lowest;
+            wanted.bits |= query->values[check->right] << lowest;
+        }
+    }
+    return wanted;
 }
 
 enum verdict solve_by_meeting(Query *query)
 {
     const Check *goal = query_check(query, 0);
-    if (query->goal_count != 1 || !check_is_equation(query, goal) || varies(query->slice, goal->right))
+    if (!check_is_equation(query, goal) || varies(query->slice, goal->right))
         return VERDICT_UNKNOWN;
-    g_autoptr(GArray) links = find_chain(query, goal->left);
-    return links->len > 0 ? meet(query, links, query->values[goal->right]) : VERDICT_UNKNOWN;
+    Wanted wanted = find_wanted(query);
+    g_autoptr(GArray) links = find_chain(query, wanted.step);
+    return links->len > 0 ? meet(query, links, &wanted) : VERDICT_UNKNOWN;
 }

@@ -2,7 +2,7 @@
 
 #include "expr/slice.h"
 
-enum { MAX_CONDITIONS_ON_A_BYTE = 512, GUARD_DEPTH = 3 };
+enum { MAX_CONDITIONS_ON_A_BYTE = 512, GUARD_DEPTH = 3, GUARD_BITS = 16 };
 
 Node literal_bounds(const Graph *graph, const Literal *literal)
 {
@@ -17,7 +17,7 @@ bool literal_is_guard(const Graph *graph, const Literal *literal)
 {
     Node bounds = literal_bounds(graph, literal);
     return literal_is_equation(literal) && bounds.first < bounds.last &&
-           (bounds.depth >= GUARD_DEPTH || literal->right.node);
+           ((bounds.depth >= GUARD_DEPTH && literal->left.width >= GUARD_BITS) || literal->right.node);
 }
 
 static void add_to_path(Problem *problem, Literal literal)

@@ -65,12 +65,24 @@ static void on_z3_error(Z3_context z G_GNUC_UNUSED, Z3_error_code code G_GNUC_UN
     _exit(1);
 }
 
+/* Making a context takes longer than most queries, so each child inherits an unused one. */
+static Z3_context fresh_context(void)
+{
+    static Z3_context context;
+    if (!context) {
+        Z3_config config = Z3_mk_config();
+        context = Z3_mk_context(config);
+        Z3_del_config(config);
+        Z3_set_error_handler(context, on_z3_error);
+    }
+    return context;
+}
+
 /* Writes the verdict, then the free bytes. */
-G_NORETURN static void answer(const Query *query, enum encoding encoding, const SmtOptions *options, int out)
+G_NORETURN static void answer(Z3_context z, const Query *query, enum encoding encoding, const SmtOptions *options,
+                              int out)
 {
     bool in_directory = options->directory && chdir(options->directory) == 0;
-    Z3_context z = Z3_mk_context(Z3_mk_config());
-    Z3_set_error_handler(z, on_z3_error);
     Z3_solver solver = make_solver(z, query, encoding);
     Z3_ast *terms = smt_encode(z, solver, query, encoding);
     if (options->keep_scripts && in_directory)
@@ -97,10 +109,11 @@ enum verdict solve_by_smt(Query *query, enum encoding encoding, double seconds, 
     int channel[2];
     if (seconds <= 0 || !fits(query) || pipe2(channel, O_CLOEXEC) != 0)
         return VERDICT_UNKNOWN;
+    Z3_context z = fresh_context();
     pid_t child = fork();
     if (child == 0) {
         limit_child(seconds);
-        answer(query, encoding, options, channel[1]);
+        answer(z, query, encoding, options, channel[1]);
     }
     close(channel[1]);
     g_autofree uint8_t *reply = g_malloc0(query->count + 1);

@@ -138,6 +138,10 @@ static Z3_ast encode_float(const Encoder *e, const Step *step, Z3_ast a, Z3_ast 
         break;
     }
     Z3_ast y = Z3_mk_fpa_to_fp_bv(z, b, float_sort(z, step->a_width));
+    if (step->op == OP_FMA)
+        return Z3_mk_fpa_to_ieee_bv(
+            z,
+            Z3_mk_fpa_fma(z, nearest, x, y, Z3_mk_fpa_to_fp_bv(z, e->terms[step->arg[2]], float_sort(z, step->width))));
     if (op_compares(step->op))
         return as_bit(z, step->op == OP_FLT ? Z3_mk_fpa_lt(z, x, y) : Z3_mk_fpa_eq(z, x, y));
     return Z3_mk_fpa_to_ieee_bv(z, arithmetic[(step->op - OP_FADD) & 3](z, nearest, x, y));

@@ -42,8 +42,7 @@ static bool compares_stored(const Problem *problem)
         const Literal *literal = &g_array_index(problem->literals, Literal, i);
         const Node *left = graph_node(problem->graph, literal->left.node);
         any |= literal_is_equation(literal) &&
-               (value_reads_bytes(problem->graph, literal->right) || left->depth <= left->width / 4 + 2 ||
-                left->last - left->first < left->width / 4u);
+               (value_reads_bytes(problem->graph, literal->right) || left->depth <= left->width / 4 + 2);
     }
     return any;
 }

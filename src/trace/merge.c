@@ -2,11 +2,16 @@
 
 #include "expr/build.h"
 
-enum { MAX_STEPS = 160, MAX_MUTED_STEPS = 4000, MAX_FORKS = 5, WHOLE = 1 << 20 };
+enum { MAX_STEPS = 160, MAX_MUTED_STEPS = 4000, MAX_FORKS = 5, MAX_FAILED_SEARCHES = 3, WHOLE = 1 << 20 };
 
 typedef struct {
     uint64_t pc, sp;
 } Point;
+
+typedef struct {
+    Point point; /* a pc of 0 for none */
+    unsigned failures;
+} KnownJoin;
 
 typedef struct {
     uint64_t address; /* or a register's offset */
@@ -25,11 +30,12 @@ typedef struct {
     Value condition;
     unsigned share, steps, muted_steps, forks;
     bool real;
+    bool crossed; /* it began on the other side of the branch */
 } Path;
 
 struct Merger {
     Place barrier;
-    GHashTable *joins; /* branch, side and frame -> Point; a pc of 0 for none */
+    GHashTable *joins; /* branch, side and frame -> KnownJoin */
     Point join;        /* of the region being tried or run */
     bool pending;
     GArray *registers, *memory; /* of Cell: what to put in place at the join */
@@ -37,7 +43,8 @@ struct Merger {
     Point trail[MAX_STEPS + 1]; /* of the current path, which may not loop */
     /* While the join is sought: the real path, and how much of all paths passes each of its points. */
     Point real[MAX_STEPS];
-    unsigned passing[MAX_STEPS], passing_really[MAX_STEPS], real_length;
+    unsigned passing[MAX_STEPS], real_length;
+    bool joined[MAX_STEPS]; /* by a path from the other side */
     /* Once it is known. */
     GArray *outcomes;
     unsigned arrived;
@@ -88,12 +95,14 @@ static void note_passing(Merger *merger, const Path *path, Point point)
 {
     if (path->real) {
         merger->passing[merger->real_length] = 0;
-        merger->passing_really[merger->real_length] = path->share;
+        merger->joined[merger->real_length] = false;
         merger->real[merger->real_length++] = point;
     }
     unsigned at = find_point(merger->real, merger->real_length, point);
-    if (at < merger->real_length)
+    if (at < merger->real_length) {
         merger->passing[at] += path->share;
+        merger->joined[at] |= path->crossed;
+    }
 }
 
 static void note_outcome(Machine *machine, const Path *path)
@@ -161,6 +170,7 @@ static void fork_paths(Machine *machine, Path path)
     for (unsigned other = 0; other < (path.forks > MAX_FORKS ? 1 : 2); other++) {
         path.condition = expr_binary(g, OP_AND, before, other ? expr_not(g, taken) : taken);
         path.real &= !other;
+        path.crossed |= other && path.forks == 1;
         machine->context.pc = decision.destinations[decision.condition.bits ^ other];
         follow(machine, path);
         memory_roll_back(machine->memory, stores);
@@ -179,25 +189,55 @@ static void try_paths(Machine *machine, const Instruction *branch)
 static Point find_join(Machine *machine, const Instruction *branch)
 {
     Merger *merger = machine->merger;
+    Point join = merger->join = (Point){0};
+    merger->real_length = 0;
+    try_paths(machine, branch);
+    for (unsigned i = 0, most = 0; i < merger->real_length; i++) {
+        if (merger->joined[i] && merger->passing[i] > most) {
+            most = merger->passing[i];
+            join = merger->real[i];
+        }
+    }
+    return join;
+}
+
+static KnownJoin *known_join(Machine *machine, const Instruction *branch)
+{
     const GArray *frames = machine->frames;
     uint64_t identity[] = {branch->address, machine->context.pc, machine_sp(machine),
                            frames->len ? g_array_index(frames, Frame, frames->len - 1).call->address : 0};
     g_autoptr(GBytes) key = g_bytes_new(identity, sizeof identity);
-    Point *join = g_hash_table_lookup(merger->joins, key);
-    if (join)
-        return *join;
-    join = g_new0(Point, 1);
-    g_hash_table_insert(merger->joins, g_bytes_ref(key), join);
-    merger->join = *join;
-    merger->real_length = 0;
-    try_paths(machine, branch);
-    for (unsigned i = 0, most = 0; i < merger->real_length; i++) {
-        if (merger->passing[i] > MAX(most, merger->passing_really[i])) {
-            most = merger->passing[i];
-            *join = merger->real[i];
-        }
+    KnownJoin *known = g_hash_table_lookup(machine->merger->joins, key);
+    if (!known) {
+        known = g_new0(KnownJoin, 1);
+        g_hash_table_insert(machine->merger->joins, g_bytes_ref(key), known);
     }
-    return *join;
+    return known;
+}
+
+static bool gather_outcomes(Machine *machine, const Instruction *branch, Point join)
+{
+    Merger *merger = machine->merger;
+    g_array_set_size(merger->outcomes, 0);
+    merger->arrived = 0;
+    merger->join = join;
+    if (join.pc)
+        try_paths(machine, branch);
+    return merger->outcomes->len > 1;
+}
+
+/* The join is usually where it was last time, but not on a loop's last pass. */
+static bool find_outcomes(Machine *machine, const Instruction *branch)
+{
+    KnownJoin *known = known_join(machine, branch);
+    if (gather_outcomes(machine, branch, known->point))
+        return true;
+    if (known->failures >= MAX_FAILED_SEARCHES)
+        return false;
+    known->point = find_join(machine, branch);
+    bool found = gather_outcomes(machine, branch, known->point);
+    known->failures += !found;
+    return found;
 }
 
 static const Outcome *outcome_at(const Merger *merger, unsigned index)
@@ -264,12 +304,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
     g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
     machine->memory->journal = journal;
     machine->speculating = true;
-    g_array_set_size(merger->outcomes, 0);
-    merger->arrived = 0;
-    merger->join = find_join(machine, instruction);
-    if (merger->join.pc)
-        try_paths(machine, instruction);
-    merger->pending = merger->outcomes->len > 1;
+    merger->pending = find_outcomes(machine, instruction);
     if (merger->pending) {
         join_registers(machine);
         join_memory(machine);
