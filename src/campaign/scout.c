@@ -14,6 +14,9 @@
 #define LONGEST_SLICE_SECONDS 32.0
 #define REST_PER_SECOND_SURVEYED 9 /* so routine surveys take a tenth of a core at most */
 #define SURVEYS_PER_STALL 4
+/* The fuzzer's first finds after a solution lie behind that solution too, and are looked for more often. */
+#define WAKE_SECONDS 10.0
+#define WAKE_REST_SECONDS 0.5
 #define FIRST_RETRY_SECONDS 2.0
 #define LONGEST_RETRY_SECONDS 600.0
 
@@ -38,6 +41,7 @@ struct Scout {
     bool unfinished; /* there was none, or it left inputs untraced */
     bool stale;      /* as of the last step: a survey would learn something */
     double slice, rest_until;
+    double wake_until; /* of the last solution */
 
     bool must_force; /* --address has not been found yet */
     bool may_force;  /* and there are traces in which it was not looked for */
@@ -53,7 +57,7 @@ void scout_forget(Scout *scout)
     scout->suspects = suspects_new(scout->rule);
     scout->unfinished = true;
     scout->slice = FIRST_SLICE_SECONDS;
-    scout->rest_until = scout->retry_at = -INFINITY;
+    scout->rest_until = scout->wake_until = scout->retry_at = -INFINITY;
     scout->must_force = scout->may_force = scout->context->plan->address != NULL;
 }
 
@@ -123,13 +127,16 @@ static bool take_ordinary(Scout *scout, const SurveyResult *result, GError **err
     g_auto(GStrv) taken = json_texts(result->done, "taken");
     if (taken[0] && !store_blockers_mark_taken(scout->context->store, scout->context->id, taken, error))
         return false;
-    bool after_solution = view->solutions > scout->last.view.solutions;
+    if (view->solutions > scout->last.view.solutions)
+        scout->wake_until = view->now.seconds + MIN(WAKE_SECONDS, scout->rule.seconds);
+    bool after_solution = view->now.seconds < scout->wake_until;
     suspects_update(scout->suspects, result->blockers, view->now, after_solution);
     scout->last = scout->begun;
     scout->unfinished = json_integer(result->done, "remaining") > 0;
     scout->may_force = scout->must_force;
     double now = seconds_now();
-    scout->rest_until = now + MAX(scout->least_rest, REST_PER_SECOND_SURVEYED * (now - view->now.seconds));
+    double least_rest = after_solution ? MIN(scout->least_rest, WAKE_REST_SECONDS) : scout->least_rest;
+    scout->rest_until = now + MAX(least_rest, REST_PER_SECOND_SURVEYED * (now - view->now.seconds));
     return queue_due(scout, view->now, view->stalled, after_solution, error);
 }
 
@@ -214,7 +221,11 @@ double scout_deadline(const Scout *scout)
 {
     if (scout->survey)
         return INFINITY;
-    if (scout->retry_at > seconds_now())
+    double now = seconds_now();
+    if (scout->retry_at > now)
         return scout->retry_at;
-    return scout->stale ? scout->rest_until : suspects_deadline(scout->suspects);
+    if (scout->stale)
+        return scout->rest_until;
+    double deadline = suspects_deadline(scout->suspects);
+    return now < scout->wake_until ? MIN(deadline, now + WAKE_REST_SECONDS) : deadline;
 }
