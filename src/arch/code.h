@@ -16,6 +16,7 @@ enum micro_kind {
     MICRO_LOAD_PART,    /* the same, for part of a vector */
     MICRO_STORE,        /* memory at a + `offset` = b */
     MICRO_OP,           /* result = op(a, b, c) */
+    MICRO_FIND_BIT,     /* the same, for an op that counts zeros */
     MICRO_HELPER,       /* result = the libVEX function at b, known as `op`, on `offset` slots from a on */
     MICRO_GIVE_UP,      /* if a, the process must run this instruction itself */
     MICRO_LEAVE,        /* if a, go to b: the inner exit of a repeated instruction */

@@ -64,7 +64,8 @@ Slot emit(Emitter *emitter, Micro micro)
 
 Slot emit_op(Emitter *emitter, enum op op, unsigned width, Slot a, Slot b)
 {
-    return emit(emitter, (Micro){.kind = MICRO_OP, .op = (uint8_t)op, .width = (uint8_t)width, .a = a, .b = b});
+    uint8_t kind = op == OP_CTZ || op == OP_CLZ ? MICRO_FIND_BIT : MICRO_OP;
+    return emit(emitter, (Micro){.kind = kind, .op = (uint8_t)op, .width = (uint8_t)width, .a = a, .b = b});
 }
 
 Slot emit_binary(Emitter *emitter, enum op op, Slot a, Slot b)

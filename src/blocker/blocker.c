@@ -76,6 +76,7 @@ Blocker *blocker_from_json(const json_object *object)
 char *blocker_location(const Blocker *blocker)
 {
     g_autofree char *file = g_path_get_basename(blocker->source ? blocker->source : blocker->module);
-    g_autofree char *place = blocker->source ? g_strdup(file) : g_strdup_printf("%s+0x%" PRIx64, file, blocker->address);
+    g_autofree char *place =
+        blocker->source ? g_strdup(file) : g_strdup_printf("%s+0x%" PRIx64, file, blocker->address);
     return blocker->function ? g_strdup_printf("%s at %s", blocker->function, place) : g_steal_pointer(&place);
 }

@@ -37,6 +37,7 @@ enum op {
     OP_SHL, /* the count of a shift may have any width */
     OP_LSHR,
     OP_ASHR,
+    OP_ROTATE, /* to the left, by a constant below the width */
     OP_ULT,
     OP_SLT,
     OP_EXTRACT, /* value, lowest bit */
@@ -134,6 +135,8 @@ static inline uint64_t op_apply(enum op op, unsigned width, unsigned a_width, ui
         return b < width ? a >> b : 0;
     case OP_ASHR:
         return (uint64_t)(as_signed(a, width) >> (b < 63 ? b : 63)) & width_mask(width);
+    case OP_ROTATE:
+        return (a << (b & 63) | a >> ((width - b) & 63)) & width_mask(width);
     case OP_EQ:
         return a == b;
     case OP_ULT:

@@ -34,6 +34,7 @@ static const char *const function[OP_ITE + 1] = {
     [OP_FROUND] = "round",
     [OP_TO_INT] = "int",
     [OP_FMA] = "fma",
+    [OP_ROTATE] = "rotl",
     [OP_ITE] = "if",
     [OP_NOT] = "not",
 };

@@ -74,6 +74,26 @@ static Value simplify_product(Graph *g, Value a, Value b)
     return b.bits == 0 ? b : b.bits == 1 ? a : keep(g, OP_MUL, a.width, a, b);
 }
 
+/* high << k | low, where low has at most k bits: a rotation, or bytes put together. No width if it is neither. */
+static Value join_shifted(Graph *g, Value high, Value low)
+{
+    unsigned width = high.width;
+    if (value_op(g, low) != OP_ZEXT || !has_constant(g, high, OP_MUL))
+        return none;
+    Value narrow = value_arg(g, low, 0), whole = value_arg(g, narrow, 0);
+    if (value_op(g, narrow) == OP_EXTRACT && whole.width == width &&
+        value_arg(g, narrow, 1).bits + narrow.width == width &&
+        value_same(high, expr_with_constant(g, OP_SHL, whole, narrow.width)))
+        return keep(g, OP_ROTATE, width, whole, constant(narrow.width, 8));
+    uint64_t factor = value_arg(g, high, 1).bits;
+    unsigned shift = (unsigned)__builtin_ctzll(factor);
+    if (factor >> shift != 1 || narrow.width > shift)
+        return none;
+    Value upper = value_arg(g, high, 0);
+    upper = low_bits(g, upper, MIN(used_width(g, upper), width - shift));
+    return expr_zext(g, expr_concat(g, upper, expr_zext(g, narrow, shift)), width);
+}
+
 static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
 {
     unsigned width = a.width;
@@ -91,6 +111,11 @@ static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
         used = MIN(used_width(g, a), used_width(g, b));
     if (used < width)
         return expr_zext(g, expr_binary(g, op, low_bits(g, a, used), low_bits(g, b, used)), width);
+    for (unsigned i = 0; op == OP_OR && i < 2; i++) {
+        Value joined = join_shifted(g, i ? a : b, i ? b : a);
+        if (joined.width)
+            return joined;
+    }
     /* Masking with a widened truth value is a choice. */
     for (unsigned i = 0; op == OP_AND && i < 2; i++) {
         Value mask = i ? b : a;
@@ -198,9 +223,14 @@ static Value equals_constant(Graph *g, Value a, Value b)
         return expr_with_constant(g, OP_EQ, x, op == OP_ADD ? b.bits - y.bits : b.bits ^ y.bits);
     if ((op == OP_SUB || op == OP_XOR) && b.bits == 0)
         return expr_binary(g, OP_EQ, x, y);
-    /* A stored value against a complemented or offset sum keeps its two sides. */
-    if ((op == OP_SUB || op == OP_XOR) && x.node)
-        return keep(g, OP_EQ, 1, x, expr_binary(g, op == OP_SUB ? OP_ADD : OP_XOR, y, b));
+    if (op == OP_MUL && !y.node && __builtin_popcountll(y.bits) == 1) {
+        unsigned zeros = (unsigned)__builtin_ctzll(y.bits);
+        return b.bits & (y.bits - 1) ? constant(0, 1)
+                                     : expr_with_constant(g, OP_EQ, low_bits(g, x, a.width - zeros), b.bits >> zeros);
+    }
+    /* The result of a search: it equals a constant when each earlier place fails to match. */
+    if (op == OP_ITE && !y.node)
+        return expr_ite(g, x, constant(y.bits == b.bits, 1), expr_binary(g, OP_EQ, value_arg(g, a, 2), b));
     return keep(g, OP_EQ, 1, a, b);
 }
 

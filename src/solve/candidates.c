@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "solve/odometer.h"
 #include "solve/resize.h"
 
 enum bytes { STORED_SIDE, WINDOWS, LENGTH };
@@ -31,7 +32,7 @@ static const Rung ladder[] = {
 };
 
 static const struct {
-    int64_t work;       /* evaluated steps, for each method and query */
+    double work;        /* evaluated steps, for each method and query */
     double smt_seconds; /* at most; the setting may be lower */
     unsigned window_bytes, smt_windows;
 } budgets[EFFORTS] = {
@@ -40,14 +41,21 @@ static const struct {
     [EFFORT_FULL] = {400000000, G_MAXDOUBLE, 256, 8},
 };
 
+static enum verdict enumerate_if_within_reach(Query *query)
+{
+    double combinations = odometer_combinations(query, (Span){0, query->count});
+    return combinations < (double)query->work ? solve_by_enumeration(query) : VERDICT_UNKNOWN;
+}
+
 static const struct {
     const char *name;
     enum verdict (*solve)(Query *query);
-    unsigned work_in_eighths;
+    double share; /* of the budget */
 } methods[] = {
-    {"enumeration", solve_by_enumeration, 1},     {"linear algebra", solve_by_elimination, 64},
-    {"bit lifting", solve_by_lifting, 4},         {"enumeration", solve_by_enumeration, 8},
-    {"meet in the middle", solve_by_meeting, 16}, {"search", solve_by_descent, 1},
+    {"enumeration", solve_by_enumeration, 0.02},   {"linear algebra", solve_by_elimination, 8},
+    {"bit lifting", solve_by_lifting, 0.5},        {"meet in the middle", solve_by_meeting, 2},
+    {"congruence", solve_by_congruence, 4},        {"search", solve_by_descent, 0.15},
+    {"enumeration", enumerate_if_within_reach, 2},
 };
 
 typedef struct {
@@ -55,6 +63,7 @@ typedef struct {
     Problem *problems[2]; /* plain and merged */
     Trace *merged_trace;
     bool tried_merging;
+    bool smt_gave_up[2]; /* a quick try does not wait for Z3 twice on one trace */
     GHashTable *asked;   /* query -> the methods that it has had */
     GHashTable *offered; /* inputs */
 } Climb;
@@ -111,7 +120,7 @@ static enum verdict ask_evaluation(const Search *search, Query *query, const cha
     enum verdict verdict = VERDICT_UNKNOWN;
     for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN && !out_of_time(search); i++) {
         *method = methods[i].name;
-        query->work = budgets[search->effort].work / 8 * methods[i].work_in_eighths;
+        query->work = (int64_t)(budgets[search->effort].work * methods[i].share);
         query_reset(query);
         verdict = methods[i].solve(query);
     }
@@ -157,9 +166,10 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
     query->deadline = search->deadline;
     const char *method = "nothing";
     enum verdict verdict = wanted & EVALUATION ? ask_evaluation(search, query, &method) : VERDICT_UNKNOWN;
-    if (verdict == VERDICT_UNKNOWN && wanted & SMT) {
+    if (verdict == VERDICT_UNKNOWN && wanted & SMT && !climb->smt_gave_up[rung->merged]) {
         method = "Z3";
         verdict = ask_smt(search, query);
+        climb->smt_gave_up[rung->merged] = verdict == VERDICT_UNKNOWN && search->effort == EFFORT_QUICK;
     }
     had |= verdict == VERDICT_UNKNOWN ? wanted : EVALUATION | SMT | SETTLED;
     g_hash_table_insert(climb->asked, g_bytes_ref(identity), GUINT_TO_POINTER(had));

@@ -22,7 +22,15 @@ static double difference(const Query *query, const Gap *gap)
     if (gap->op == OP_EQ)
         return (double)as_signed((a - b) & width_mask(width), width);
     uint64_t bias = gap->op == OP_SLT ? sign_bit(width) : 0;
-    return (a ^ bias) < (b ^ bias) ? -(double)((b ^ bias) - (a ^ bias)) : (double)((a ^ bias) - (b ^ bias));
+    a ^= bias;
+    b ^= bias;
+    /* A range check is one comparison after a subtraction, so the nearer way may be to wrap around. */
+    bool left_moves = slice_step(query->slice, gap->left)->op != OP_CONST, below = a < b;
+    uint64_t direct = below ? b - a : a - b, moving = left_moves ? a : b;
+    uint64_t around = below == left_moves ? moving : width_mask(width) - moving;
+    if (around < direct && around > 0)
+        return below ? (double)around + 1 : -(double)around - 1;
+    return below ? -(double)direct : (double)direct;
 }
 
 static Gap comparison_gap(const Query *query, enum op op, StepId left, StepId right)

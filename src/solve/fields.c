@@ -54,13 +54,24 @@ static bool read_as_field(const Query *query, StepId id, Field *field)
     return field_bits(query, field) == query->values[id];
 }
 
+static void evaluate_on_a_pattern(Query *query)
+{
+    for (unsigned i = 0; i < query->count; i++)
+        query->values[i] = 1 + (i * 37 + 11) % 255; /* neighbours differ, and none is 0 */
+    query_evaluate(query, query->slice->computed);
+}
+
+bool field_of_step(Query *query, StepId step, Field *field)
+{
+    evaluate_on_a_pattern(query);
+    return read_as_field(query, step, field);
+}
+
 GArray *fields_find(Query *query)
 {
     const Slice *slice = query->slice;
     g_autofree Field *widest = g_new0(Field, query->count); /* by first byte */
-    for (unsigned i = 0; i < query->count; i++)
-        query->values[i] = 1 + (i * 37 + 11) % 255; /* neighbours differ, and none is 0 */
-    query_evaluate(query, slice->computed);
+    evaluate_on_a_pattern(query);
     for (unsigned i = 0; i < slice->computed->len; i++) {
         const Step *step = slice_step(slice, g_array_index(slice->computed, StepId, i));
         Field field;

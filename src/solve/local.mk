@@ -1,9 +1,9 @@
 libengine_a_SOURCES += src/solve/address.c src/solve/address.h src/solve/agenda.c src/solve/agenda.h \
 	src/solve/attempt.c src/solve/attempt.h src/solve/basis.c src/solve/basis.h src/solve/cache.c \
-	src/solve/cache.h src/solve/candidates.c src/solve/candidates.h src/solve/descend.c src/solve/diverge.c \
-	src/solve/diverge.h src/solve/eliminate.c src/solve/explore.c src/solve/explore.h src/solve/fields.c \
-	src/solve/fields.h src/solve/lifting.c src/solve/meet.c src/solve/odometer.c src/solve/odometer.h \
-	src/solve/problem.c src/solve/problem.h src/solve/query.c src/solve/query.h src/solve/rank.c src/solve/rank.h \
-	src/solve/resize.c src/solve/resize.h src/solve/side.c src/solve/side.h src/solve/smt.c src/solve/smt.h \
-	src/solve/smt_encode.c src/solve/smt_encode.h src/solve/splice.c src/solve/splice.h src/solve/survey.c \
-	src/solve/survey.h src/solve/windows.c
+	src/solve/cache.h src/solve/candidates.c src/solve/candidates.h src/solve/congruence.c src/solve/descend.c \
+	src/solve/diverge.c src/solve/diverge.h src/solve/eliminate.c src/solve/enumerate.c src/solve/explore.c \
+	src/solve/explore.h src/solve/fields.c src/solve/fields.h src/solve/lifting.c src/solve/meet.c \
+	src/solve/odometer.c src/solve/odometer.h src/solve/problem.c src/solve/problem.h src/solve/query.c \
+	src/solve/query.h src/solve/rank.c src/solve/rank.h src/solve/resize.c src/solve/resize.h src/solve/side.c \
+	src/solve/side.h src/solve/smt.c src/solve/smt.h src/solve/smt_encode.c src/solve/smt_encode.h \
+	src/solve/splice.c src/solve/splice.h src/solve/survey.c src/solve/survey.h src/solve/windows.c

@@ -5,9 +5,16 @@
 #include <math.h>
 
 #include "solve/basis.h"
+#include "solve/fields.h"
 #include "solve/odometer.h"
 
-enum { MAX_LINKS = 512, MAX_MIXING_STEPS = 8, MAX_TABLE_ENTRIES = 1 << 21, MAX_USEFUL_BITS = 24 };
+enum {
+    MAX_LINKS = 512,
+    MAX_MIXING_STEPS = 8,
+    MAX_TABLE_ENTRIES = 1 << 21,
+    MAX_USEFUL_BITS = 24,
+    TRIES_ON_A_FIELD = 1024
+};
 
 /* One invertible step, or a few that together permute the bits of one value linearly. */
 typedef struct {
@@ -140,23 +147,29 @@ static Span span_of(const Query *query, StepId id)
     return (Span){slice_step(query->slice, id)->first, slice_step(query->slice, id)->last + 1};
 }
 
-/* Follows the chain down, and keeps it as far as the point that splits the bytes most evenly. */
 static GArray *find_chain(Query *query, StepId top)
 {
     GArray *links = g_array_new(false, false, sizeof(Link));
     g_array_set_clear_func(links, link_clear);
+    for (Link link = {.from = top}; links->len < MAX_LINKS && find_link(query, link.from, &link);)
+        g_array_append_val(links, link);
+    return links;
+}
+
+/* Keeps the chain as far as the point that splits the bytes most evenly. */
+static void cut_in_the_middle(const Query *query, GArray *links)
+{
     double all = log2(odometer_combinations(query, (Span){0, query->count})), best = 0;
     unsigned kept = 0;
-    for (Link link = {.from = top}; links->len < MAX_LINKS && find_link(query, link.from, &link);) {
-        g_array_append_val(links, link);
-        double inner = log2(odometer_combinations(query, span_of(query, link.from)));
+    for (unsigned i = 0; i < links->len; i++) {
+        double inner = log2(odometer_combinations(query, span_of(query, g_array_index(links, Link, i).from)));
         double balance = MIN(MIN(inner, all - inner), MAX_USEFUL_BITS);
         if (balance > best) {
             best = balance;
-            kept = links->len;
+            kept = i + 1;
         }
     }
-    return g_array_set_size(links, kept);
+    g_array_set_size(links, kept);
 }
 
 static bool takes_other(const Query *query, const Link *link)
@@ -193,6 +206,42 @@ typedef struct {
     uint64_t known, bits;
 } Wanted;
 
+static uint64_t open_bits(const Query *query, const Wanted *wanted)
+{
+    return width_mask(slice_step(query->slice, wanted->step)->width) & ~wanted->known;
+}
+
+/* What the bottom of the chain must be, given the outer steps' present values. Open bits are chosen at random. */
+static bool run_backwards(Query *query, const GArray *links, const Wanted *wanted, uint64_t *bits)
+{
+    uint64_t open = open_bits(query, wanted);
+    *bits = wanted->bits | (open ? open & g_rand_int(query->random) * UINT64_C(0x9E3779B97F4A7C15) >> 7 : 0);
+    query->work -= links->len;
+    for (unsigned i = 0; i < links->len; i++) {
+        if (!invert(query, &g_array_index(links, Link, i), bits))
+            return false;
+    }
+    return true;
+}
+
+/* Where the chain ends in a plain number, no table is needed. */
+static bool invert_to_field(Query *query, const GArray *links, const Wanted *wanted)
+{
+    Field field;
+    if (!field_of_step(query, g_array_index(links, Link, links->len - 1).from, &field))
+        return false;
+    g_autoptr(GArray) backward = outer_steps(query, links);
+    query_reset(query);
+    for (unsigned try = 0; try < TRIES_ON_A_FIELD && query_has_work(query); try++) {
+        uint64_t bits;
+        query_evaluate(query, backward);
+        if (run_backwards(query, links, wanted, &bits) && field_set_bits(query, &field, bits) && query_holds(query))
+            return true;
+        query_randomise(query);
+    }
+    return false;
+}
+
 static enum verdict meet(Query *query, const GArray *links, const Wanted *wanted)
 {
     StepId middle = g_array_index(links, Link, links->len - 1).from;
@@ -209,19 +258,14 @@ static enum verdict meet(Query *query, const GArray *links, const Wanted *wanted
         query_evaluate(query, forward);
         g_hash_table_insert(numbers, GSIZE_TO_POINTER(query->values[middle]), GSIZE_TO_POINTER(number + 1));
     }
-    uint64_t open = width_mask(slice_step(query->slice, wanted->step)->width) & ~wanted->known;
+    uint64_t open = open_bits(query, wanted);
     bool complete = entries == odometer_combinations(query, inner) && !open;
     for (uint64_t probe = 0; (open || (double)probe < probes) && query_has_work(query); probe++) {
         odometer_set(query, before, odometer_set(query, after, probe));
         query_evaluate(query, backward);
-        uint64_t bits =
-            wanted->bits | (open ? open & g_rand_int(query->random) * UINT64_C(0x9E3779B97F4A7C15) >> 7 : 0);
-        unsigned done = 0;
-        while (done < links->len && invert(query, &g_array_index(links, Link, done), &bits))
-            done++;
-        query->work -= done;
-        uint64_t number =
-            done == links->len ? GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, GSIZE_TO_POINTER(bits))) : 0;
+        uint64_t bits;
+        bool reached = run_backwards(query, links, wanted, &bits);
+        uint64_t number = reached ? GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, GSIZE_TO_POINTER(bits))) : 0;
         if (number == 0)
             continue;
         odometer_set(query, inner, number - 1);
@@ -257,5 +301,9 @@ enum verdict solve_by_meeting(Query *query)
         return VERDICT_UNKNOWN;
     Wanted wanted = find_wanted(query);
     g_autoptr(GArray) links = find_chain(query, wanted.step);
+    if (links->len > 0 && invert_to_field(query, links, &wanted))
+        return VERDICT_FOUND;
+    query_reset(query);
+    cut_in_the_middle(query, links);
     return links->len > 0 ? meet(query, links, &wanted) : VERDICT_UNKNOWN;
 }

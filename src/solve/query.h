@@ -63,4 +63,5 @@ enum verdict solve_by_enumeration(Query *query);
 enum verdict solve_by_elimination(Query *query);
 enum verdict solve_by_lifting(Query *query);
 enum verdict solve_by_meeting(Query *query);
+enum verdict solve_by_congruence(Query *query);
 enum verdict solve_by_descent(Query *query);

@@ -178,6 +178,8 @@ static Z3_ast encode_step(const Encoder *e, const Step *step)
         return shifted(z, Z3_mk_bvlshr, a, b);
     case OP_ASHR:
         return shifted(z, Z3_mk_bvashr, a, b);
+    case OP_ROTATE:
+        return Z3_mk_rotate_left(z, (unsigned)b_bits, a);
     case OP_EQ:
         return as_bit(z, Z3_mk_eq(z, a, b));
     case OP_ULT:

@@ -14,43 +14,56 @@ static void remove_locked(const Problem *problem, GArray *offsets)
         offsets_remove(offsets, problem->restraints.locked);
 }
 
+/* The two things that an equation compares. Against a constant, they may be the terms of a sum. */
+static void find_sides(const Graph *graph, const Literal *literal, Value sides[2])
+{
+    enum op op = value_op(graph, literal->left);
+    sides[0] = literal->left;
+    sides[1] = literal->right;
+    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
+        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
+        sides[0] = value_arg(graph, literal->left, 0);
+        sides[1] = value_arg(graph, literal->left, 1);
+    }
+}
+
+/* 0 if neither side can be the stored one, as when a long computation must equal a constant. */
+static NodeId stored_side(const Graph *graph, const Literal *literal, bool deeper)
+{
+    Value sides[2];
+    find_sides(graph, literal, sides);
+    const Node *left = graph_node(graph, sides[0].node), *right = graph_node(graph, sides[1].node);
+    if (!node_reads_bytes(left) || !node_reads_bytes(right)) {
+        Value side = sides[node_reads_bytes(right)];
+        return graph_node(graph, side.node)->depth <= side.width / 4 + 2 ? side.node : 0;
+    }
+    if (left->first == right->first && left->last == right->last &&
+        MIN(left->depth, right->depth) > left->width / 4 + 2)
+        return 0;
+    /* Of two sides as deep, the later is the likelier to be stored. */
+    bool take_right = left->depth == right->depth ? right->last > left->last : right->depth < left->depth;
+    return sides[take_right != deeper].node;
+}
+
 static GArray *side_offsets(const Problem *problem, bool deeper)
 {
-    const Graph *graph = problem->graph;
     g_autoptr(GArray) sides = g_array_new(false, false, sizeof(NodeId));
     for (unsigned i = 0; i < problem->literals->len; i++) {
         const Literal *literal = &g_array_index(problem->literals, Literal, i);
-        const Node *left = graph_node(graph, literal->left.node), *right = graph_node(graph, literal->right.node);
-        /* Of two sides as deep, the later is the likelier to be stored. */
-        bool take_right =
-            left->depth == right->depth ? right->last > left->last : (right->depth < left->depth) != deeper;
-        if (!literal_is_equation(literal) || literal_holds(literal))
+        if (literal_holds(literal))
             continue;
-        if (node_reads_bytes(right) && (take_right || !node_reads_bytes(left)))
-            g_array_append_val(sides, literal->right.node);
-        else
-            g_array_append_val(sides, literal->left.node);
+        NodeId side = literal_is_equation(literal) ? stored_side(problem->graph, literal, deeper) : 0;
+        if (!side)
+            return offsets_new();
+        g_array_append_val(sides, side);
     }
-    return offsets_read_by(graph, (NodeId *)(void *)sides->data, sides->len, MAX_STORED_NODES);
-}
-
-/* A byte against a constant is as stored as can be; a long computation against a constant has no stored side. */
-static bool compares_stored(const Problem *problem)
-{
-    bool any = false;
-    for (unsigned i = 0; i < problem->literals->len; i++) {
-        const Literal *literal = &g_array_index(problem->literals, Literal, i);
-        const Node *left = graph_node(problem->graph, literal->left.node);
-        any |= literal_is_equation(literal) &&
-               (value_reads_bytes(problem->graph, literal->right) || left->depth <= left->width / 4 + 2);
-    }
-    return any;
+    return offsets_read_by(problem->graph, (NodeId *)(void *)sides->data, sides->len, MAX_STORED_NODES);
 }
 
 GPtrArray *problem_stored_sides(Problem *problem)
 {
     GPtrArray *sets = sets_new();
-    for (unsigned deeper = 0; deeper < 2 && compares_stored(problem); deeper++) {
+    for (unsigned deeper = 0; deeper < 2; deeper++) {
         g_autoptr(GArray) offsets = side_offsets(problem, deeper);
         remove_locked(problem, offsets);
         /* Text that is decoded digit by digit is deep too, but it reads at most a few bytes for each that it gives. */

@@ -21,7 +21,13 @@ static void parse_line(char *line, Modules *modules, GArray *maps)
         mapping.module = module;
         mapping.bias = mapping.start - address;
     }
-    g_array_append_val(maps, mapping);
+    /* One array may lie across the end of .data and the start of .bss. */
+    Mapping *last = maps->len ? &g_array_index(maps, Mapping, maps->len - 1) : NULL;
+    if (last && last->end == mapping.start && last->writable && mapping.writable && !last->executable &&
+        !mapping.executable)
+        last->end = mapping.end;
+    else
+        g_array_append_val(maps, mapping);
 }
 
 GArray *maps_read(pid_t process, Modules *modules)

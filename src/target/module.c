@@ -140,6 +140,7 @@ static Module *module_open(const char *path)
     module->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_for_machine(header.e_machine) : NULL;
     g_autofree char *name = g_path_get_basename(path);
     module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
+    module->is_libc = g_str_has_prefix(name, runtime_prefixes[0]);
     module->functions = g_array_new(false, false, sizeof(Symbol));
     module->slots = g_array_new(false, false, sizeof(Symbol));
     module->segments = g_array_new(false, false, sizeof(GElf_Phdr));

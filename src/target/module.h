@@ -15,9 +15,10 @@ typedef struct {
 
 typedef struct {
     char *path;
-    unsigned number;   /* from 1 */
-    const Arch *arch;  /* NULL for another processor */
-    bool is_runtime;   /* the C or C++ library, the loader or a sanitizer */
+    unsigned number;  /* from 1 */
+    const Arch *arch; /* NULL for another processor */
+    bool is_runtime;  /* the C or C++ library, the loader or a sanitizer */
+    bool is_libc;
     GArray *functions; /* of Symbol, by address */
     GArray *slots;     /* of Symbol: where the loader stores the address of each function that it resolves */
 

@@ -47,8 +47,22 @@ static bool load(Machine *machine, const Code *code, const Micro *micro, Value *
     return true;
 }
 
-static bool run_micros(Machine *machine, const Code *code)
+/* In libc, this is where a vector search found its byte. As a variable it would spread to every later pointer. */
+static Value find_bit(Machine *machine, const Instruction *instruction, enum op op, Value mask)
 {
+    Graph *graph = machine->graph;
+    if (!mask.node || !instruction->in_runtime)
+        return expr_unary(graph, op, mask.width, mask);
+    Value position = expr_unary(graph, op, mask.width, constant(mask.bits, mask.width));
+    unsigned width = (unsigned)MIN(position.bits + 1, mask.width);
+    Value looked_at = expr_extract(graph, mask, op == OP_CTZ ? 0 : mask.width - width, width);
+    machine_assume(machine, expr_with_constant(graph, OP_EQ, looked_at, looked_at.bits));
+    return position;
+}
+
+static bool run_micros(Machine *machine, const Instruction *instruction)
+{
+    const Code *code = instruction->code;
     Context *context = &machine->context;
     Graph *graph = machine->graph;
     Value *slots = &g_array_index(machine->tracer->lifter->slots, Value, 0);
@@ -81,6 +95,9 @@ static bool run_micros(Machine *machine, const Code *code)
             break;
         case MICRO_OP:
             slots[micro->result] = expr_make(graph, micro->op, micro->width, *a, slots[micro->b], slots[micro->c]);
+            break;
+        case MICRO_FIND_BIT:
+            slots[micro->result] = find_bit(machine, instruction, micro->op, *a);
             break;
         case MICRO_HELPER:
             slots[micro->result] = call_helper(machine, micro, slots);
@@ -116,7 +133,7 @@ bool machine_execute(Machine *machine, const Instruction *instruction)
     if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
         (code->handling != HANDLING_ATOMIC || machine->process->has_company))
         return false;
-    if (!run_micros(machine, code))
+    if (!run_micros(machine, instruction))
         return false;
     /* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
     if (muted->hook && machine_sp(machine) > muted->sp)

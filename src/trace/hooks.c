@@ -3,17 +3,21 @@
 #include "expr/build.h"
 #include "trace/summary.h"
 
-#define MUTED(name)                                                                                                    \
+#define MUTED(text)                                                                                                    \
     {                                                                                                                  \
-        name, true, 0, 0, NULL                                                                                         \
+        .name = text, .muted = true                                                                                    \
     }
-#define SUMMARISED(name, size_argument, summary)                                                                       \
+#define SUMMARISED(text, size, how)                                                                                    \
     {                                                                                                                  \
-        name, true, 0, size_argument, summary                                                                          \
+        .name = text, .muted = true, .size_argument = size, .summary = how                                             \
     }
-#define COPIES(name, concrete_arguments, size_argument)                                                                \
+#define SEARCHES(text, size, how)                                                                                      \
     {                                                                                                                  \
-        name, false, concrete_arguments, size_argument, NULL                                                           \
+        .name = text, .muted = true, .searches = true, .size_argument = size, .summary = how                           \
+    }
+#define COPIES(text, concrete, size)                                                                                   \
+    {                                                                                                                  \
+        .name = text, .concrete_arguments = concrete, .size_argument = size                                            \
     }
 
 /* The first match counts. */
@@ -22,14 +26,16 @@ static const Hook hooks[] = {
     SUMMARISED("memcmp", 3, summarise_memcmp), SUMMARISED("bcmp", 3, summarise_memcmp),
     SUMMARISED("__memcmpeq", 3, summarise_memcmp), SUMMARISED("strcmp", 0, summarise_strcmp),
     SUMMARISED("strncmp", 3, summarise_strncmp), SUMMARISED("strcasecmp", 0, summarise_strcasecmp),
-    SUMMARISED("strncasecmp", 3, summarise_strncasecmp), SUMMARISED("strlen", 0, summarise_strlen),
-    SUMMARISED("strnlen", 2, summarise_strnlen), SUMMARISED("memchr", 3, summarise_memchr),
-    SUMMARISED("strchr", 0, summarise_strchr), SUMMARISED("strstr", 0, summarise_strstr),
-    SUMMARISED("memmem", 4, summarise_memmem),
+    SUMMARISED("strncasecmp", 3, summarise_strncasecmp), SEARCHES("strlen", 0, summarise_strlen),
+    SEARCHES("strnlen", 2, summarise_strnlen), SEARCHES("memchr", 3, summarise_memchr),
+    SEARCHES("strchr", 0, summarise_strchr), SEARCHES("strstr", 0, summarise_strstr),
+    SEARCHES("memmem", 4, summarise_memmem),
     SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
     SUMMARISED("strtoll", 0, summarise_strtol), SUMMARISED("strtoull", 0, summarise_strtol),
     SUMMARISED("__isoc23_strtol", 0, summarise_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_strtol),
     SUMMARISED("__isoc23_strtoll", 0, summarise_strtol), SUMMARISED("__isoc23_strtoull", 0, summarise_strtol),
+    SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
+    SUMMARISED("__strtoll_internal", 0, summarise_strtol), SUMMARISED("__strtoull_internal", 0, summarise_strtol),
 
     COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
     COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
@@ -133,6 +139,12 @@ void hook_leave(Machine *machine)
         return;
     Value result = register_get(machine->graph, context, machine->arch->result, 64);
     Value summary = hook->summary(machine, context->muted.arguments, result);
-    if (summary.node && summary.bits == (result.bits & width_mask(summary.width)))
+    if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
+        return;
+    /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
+    const Mapping *caller = maps_find(machine->memory->maps, context->pc);
+    if (hook->searches && caller && caller->module && caller->module->is_libc)
+        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
+    else
         register_put(context, machine->arch->result, summary);
 }
