@@ -213,6 +213,21 @@ static Value condition_of(Graph *g, const Thunk *t, unsigned pair)
     }
 }
 
+/* A comparison of floats sets the flags to one of four constants, each of which settles the condition. */
+static Value code_holds(Graph *g, const Thunk *t, unsigned code)
+{
+    bool chosen = t->operation == COPY && t->a.node && graph_node(g, t->a.node)->choices;
+    /* Unordered floats satisfy the even codes; negating those gives the plainer expression. */
+    if (chosen && code % 2 == 0)
+        return expr_not(g, code_holds(g, t, code + 1));
+    if (chosen)
+        return expr_ite(g, value_arg(g, t->a, 0),
+                        code_holds(g, &(Thunk){.operation = COPY, .a = value_arg(g, t->a, 1)}, code),
+                        code_holds(g, &(Thunk){.operation = COPY, .a = value_arg(g, t->a, 2)}, code));
+    Value holds = condition_of(g, t, code / 2);
+    return code % 2 ? expr_not(g, holds) : holds;
+}
+
 static Value all_flags_of(Graph *g, const Thunk *t)
 {
     static const enum flag flags[] = {PF, AF, ZF, SF, OF};
@@ -229,8 +244,7 @@ static Value flags_helper(Graph *g, enum helper helper, const Value *arguments)
         return (Value){0};
     if (helper != CONDITION)
         return expr_zext(g, helper == CARRY ? flag_of(g, &thunk, CF) : all_flags_of(g, &thunk), 64);
-    Value holds = condition_of(g, &thunk, arguments[0].bits >> 1 & 7);
-    return expr_zext(g, arguments[0].bits & 1 ? expr_not(g, holds) : holds, 64);
+    return expr_zext(g, code_holds(g, &thunk, arguments[0].bits & 15), 64);
 }
 
 Value amd64_helper(Graph *graph, unsigned helper, const Value *arguments)

@@ -12,7 +12,7 @@
 #include "blocker/job.h"
 
 #define PROBE_SECONDS 1
-#define OUT_OF_TIME_SECONDS 4 /* the worker lets one trace overrun until then */
+#define OUT_OF_TIME_SECONDS 4 /* a refusal that takes longer is for want of time */
 
 /* Its class, byte order and machine; all zero unless it is an ELF file. */
 static uint32_t kind_of_program(const char *path)

@@ -1,6 +1,7 @@
 #include "campaign/survey.h"
 
 #include "afl/peer.h"
+#include "base/corpus.h"
 #include "blocker/job.h"
 #include "store/blockers.h"
 
@@ -21,6 +22,10 @@ static char **list_inputs(const CampaignContext *context, int64_t solutions)
         g_strv_builder_add(paths, path);
     }
     observer_list_inputs(context->observer, paths);
+    /* afl-fuzz trims from its copy of a seed all that lies behind the first failing check. */
+    g_auto(GStrv) seeds = context->plan->seeds ? corpus_list(context->plan->seeds, NULL) : NULL;
+    if (seeds)
+        g_strv_builder_addv(paths, (const char **)seeds);
     return g_strv_builder_end(paths);
 }
 

@@ -66,3 +66,18 @@ unsigned literals_equated_bits(const Graph *graph, Value condition)
     }
     return bits;
 }
+
+enum difficulty literals_difficulty(const Graph *graph, Value condition)
+{
+    g_autoptr(GArray) literals = literals_of(graph, condition);
+    bool trivial = true, stored = true;
+    for (unsigned i = 0; i < literals->len; i++) {
+        const Literal *literal = &g_array_index(literals, Literal, i);
+        trivial &= value_op(graph, literal->left) == OP_EQ && !literal_is_equation(literal) && !literal->right.bits;
+        stored &= literal_is_equation(literal) &&
+                  (is_plain_input(graph, literal->left) || is_plain_input(graph, literal->right));
+    }
+    if (trivial || stored)
+        return trivial ? DIFFICULTY_TRIVIAL : DIFFICULTY_STORED;
+    return graph_node(graph, condition.node)->depth == UINT8_MAX ? DIFFICULTY_TANGLED : DIFFICULTY_ORDINARY;
+}

@@ -22,5 +22,21 @@ static inline bool literal_is_equation(const Literal *literal)
     return literal->left.width > 1;
 }
 
+/* What a fuzzer and a solver can make of a condition. */
+enum difficulty {
+    DIFFICULTY_ORDINARY,
+    DIFFICULTY_TRIVIAL, /* only that two things differ */
+    DIFFICULTY_STORED,  /* equations that each have input bytes, as they are, on one side */
+    DIFFICULTY_TANGLED, /* the result of a very long computation */
+};
+
+enum difficulty literals_difficulty(const Graph *graph, Value condition);
+
+/* Whether the value is input bytes put together, with at most a little arithmetic. */
+static inline bool is_plain_input(const Graph *graph, Value value)
+{
+    return value_reads_bytes(graph, value) && graph_node(graph, value.node)->depth <= value.width / 4 + 2;
+}
+
 /* How many bits the condition's equations fix: about what a fuzzer would have to guess. */
 unsigned literals_equated_bits(const Graph *graph, Value condition);

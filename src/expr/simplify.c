@@ -94,6 +94,16 @@ static Value join_shifted(Graph *g, Value high, Value low)
     return expr_zext(g, expr_concat(g, upper, expr_zext(g, narrow, shift)), width);
 }
 
+/* Whether these are different comparisons of the same two floats, of which at most one can hold. */
+static bool exclude_each_other(const Graph *g, Value a, Value b)
+{
+    const Node *x = graph_node(g, a.node), *y = graph_node(g, b.node);
+    bool same = x->arg[0] == y->arg[0] && x->arg[1] == y->arg[1],
+         swapped = x->arg[0] == y->arg[1] && x->arg[1] == y->arg[0];
+    return (x->op == OP_FLT || x->op == OP_FEQ) && (y->op == OP_FLT || y->op == OP_FEQ) &&
+           (x->op == y->op ? x->op == OP_FLT && swapped : same || swapped);
+}
+
 static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
 {
     unsigned width = a.width;
@@ -103,6 +113,8 @@ static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
         return op == OP_AND ? b : a;
     if (is_constant(b, width_mask(width)))
         return op == OP_AND ? a : op == OP_OR ? b : expr_not(g, a);
+    if (op == OP_AND && value_op(g, a) == OP_NOT && exclude_each_other(g, value_arg(g, a, 0), b))
+        return b;
     if (!b.node && has_constant(g, a, op))
         return expr_binary(g, op, value_arg(g, a, 0), expr_binary(g, op, value_arg(g, a, 1), b));
 
@@ -234,6 +246,31 @@ static Value equals_constant(Graph *g, Value a, Value b)
     return keep(g, OP_EQ, 1, a, b);
 }
 
+/*
+ * Compilers test x % d == 0 as x * inverse(d) <= max / d, rotated if d is even. Gives the remainder's test back, or
+ * a value with no width. With a remainder to subtract first, the bound may be one less.
+ */
+static Value as_divisibility(Graph *g, Value value, uint64_t bound)
+{
+    unsigned width = value.width;
+    uint64_t mask = width_mask(width), offset = 0, factor = 0, rotation = width;
+    Value x = split_off(g, split_off(g, split_off(g, value, OP_ROTATE, &rotation), OP_ADD, &offset), OP_MUL, &factor);
+    if (width < 32 || factor >> (width - 8) == 0 || bound < 2 || bound == mask)
+        return none;
+    for (uint64_t most = bound; most <= bound + 1; most++) {
+        uint64_t divisor = mask / most, odd = divisor >> __builtin_ctzll(divisor);
+        if (divisor < 3 || mask / divisor != most || odd << (width - rotation) != divisor ||
+            (factor * odd & mask) >> width / 2)
+            continue;
+        Value dividend = expr_with_constant(g, OP_ADD, expr_with_constant(g, OP_MUL, x, factor * odd), offset * odd);
+        Value divides = expr_with_constant(g, OP_EQ, expr_with_constant(g, OP_UREM, dividend, divisor), 0);
+        if (most == bound)
+            return divides;
+        return expr_binary(g, OP_AND, divides, expr_not(g, expr_with_constant(g, OP_EQ, dividend, most * divisor)));
+    }
+    return none;
+}
+
 static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
 {
     if (value_same(a, b))
@@ -249,6 +286,12 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
         return expr_with_constant(g, OP_EQ, a, 0);
     if (op == OP_ULT && is_constant(a, 0))
         return expr_not(g, expr_with_constant(g, OP_EQ, b, 0));
+
+    if (op == OP_ULT && !(a.node && b.node)) {
+        Value divides = a.node ? as_divisibility(g, a, b.bits - 1) : as_divisibility(g, b, a.bits);
+        if (divides.width)
+            return a.node ? divides : expr_not(g, divides);
+    }
 
     unsigned a_used = used_width(g, a), b_used = used_width(g, b), used = MAX(a_used, b_used);
     if (used < a.width) {

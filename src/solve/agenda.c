@@ -78,7 +78,8 @@ static unsigned round_of(const Task *task)
 /* A failed equation at the end of a run is most likely the gate, and more bytes leave more room. */
 static double priority_of(const Task *task)
 {
-    return task->rank.score + (task->last_check && task->lead->bits > 0 ? 15 : 0) + 0.1 * (task->shape >> 8);
+    double gate = task->lead->difficulty == DIFFICULTY_STORED ? 45 : 15;
+    return task->rank.score + (task->last_check && task->lead->bits > 0 ? gate : 0) + 0.1 * (task->shape >> 8);
 }
 
 /* Of two alike, the newer input has come further. */

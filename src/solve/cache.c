@@ -3,8 +3,8 @@
 #include "base/files.h"
 
 /* Identity, generation, modules, inputs, covered places, edges, sides taken, leads. */
-#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuayayay))"
-#define LEAD_FORMAT "(ttttbbuuu^ay^ay^ay)"
+#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuuayayay))"
+#define LEAD_FORMAT "(ttttbbuuuu^ay^ay^ay)"
 #define MODULE_FORMAT "(^ays)"
 
 enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, LEADS, MEMBERS };
@@ -67,7 +67,8 @@ static void load_leads(Survey *survey, GVariant *stored)
         gboolean in_runtime, last_check;
         g_variant_get_child(stored, i, LEAD_FORMAT, &lead.side.place, &lead.side.caller, &lead.side.destination,
                             &lead.side.bucket, &in_runtime, &last_check, &lead.bits, &lead.breadth, &lead.generation,
-                            &lead.condition, &lead.bytes, &lead.witness);
+                            &lead.difficulty, &lead.condition, &lead.bytes, &lead.witness);
+        lead.difficulty = MIN(lead.difficulty, DIFFICULTY_TANGLED);
         lead.in_runtime = in_runtime;
         lead.last_check = last_check;
         Lead *kept = survey_lead(survey, &lead.side);
@@ -83,13 +84,13 @@ static GVariant *store_leads(const Survey *survey)
     GVariantBuilder leads;
     GHashTableIter entries;
     const Lead *lead;
-    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuayayay)"));
+    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuuayayay)"));
     g_hash_table_iter_init(&entries, survey->leads);
     while (g_hash_table_iter_next(&entries, NULL, (gpointer *)&lead)) {
         if (lead->witness && !survey_has_taken(survey, &lead->side))
             g_variant_builder_add(&leads, LEAD_FORMAT, lead->side.place, lead->side.caller, lead->side.destination,
                                   lead->side.bucket, lead->in_runtime, lead->last_check, lead->bits, lead->breadth,
-                                  lead->generation, lead->condition, lead->bytes, lead->witness);
+                                  lead->generation, lead->difficulty, lead->condition, lead->bytes, lead->witness);
     }
     return g_variant_builder_end(&leads);
 }

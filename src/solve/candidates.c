@@ -27,6 +27,7 @@ static const Rung ladder[] = {
     {WINDOWS, false, KEEP_ALL, SMT},
     {WINDOWS, false, KEEP_BUT_GUARDS, SMT},
     {WINDOWS, true, KEEP_ALL, SMT},
+    {WINDOWS, true, KEEP_BUT_GUARDS, SMT},
     {STORED_SIDE, false, KEEP_NONE, EVALUATION},
     {WINDOWS, false, KEEP_NONE, EVALUATION | SMT},
 };
@@ -204,9 +205,11 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     /* Under guards, only the likelier side is worth a try. */
     if (rung->bytes == STORED_SIDE && rung->keeping == KEEP_ALL)
         g_ptr_array_set_size(sets, (int)MIN(sets->len, 1));
+    unsigned equated = literals_equated_bits(problem->graph, problem->goal), for_smt_so_far = 0;
     for (unsigned i = 0; i < sets->len && !out_of_time(search); i++) {
-        /* Z3 gets the smallest windows and the largest. */
-        bool for_smt = i + 1 < budgets[search->effort].smt_windows || i + 1 == sets->len;
+        /* Z3 gets the largest window, and the smallest that have as many bits as the goal fixes. */
+        bool roomy = rung->bytes == STORED_SIDE || 8 * ((const GArray *)sets->pdata[i])->len >= MIN(equated, 64);
+        bool for_smt = i + 1 == sets->len || (roomy && ++for_smt_so_far < budgets[search->effort].smt_windows);
         if (ask(climb, problem, g_ptr_array_index(sets, i), rung, rung->methods & (for_smt ? ~0u : EVALUATION)))
             return true;
     }

@@ -4,7 +4,7 @@
 
 #include "solve/fields.h"
 
-enum { MAX_LOGIC_DEPTH = 8, PROJECTIONS = 400, MAX_PROJECTED_FIELDS = 16 };
+enum { MAX_LOGIC_DEPTH = 8, PROJECTIONS = 200, MAX_PROJECTED_FIELDS = 16 };
 
 /* How far something is from holding, and the comparison of two steps that is to blame. */
 typedef struct {
@@ -182,11 +182,13 @@ enum verdict solve_by_descent(Query *query)
     g_autofree uint64_t *start = g_new(uint64_t, query->count);
     for (; query_has_work(query); start_over(query, fields)) {
         memcpy(start, query->values, query->count * sizeof *start);
-        if (try_sweeps(query, fields) && query_holds(query))
-            return VERDICT_FOUND;
-        memcpy(query->values, start, query->count * sizeof *start);
-        if (try_projections(query, fields) && query_holds(query))
-            return VERDICT_FOUND;
+        /* Projections suit floats, and would use up the work on bit fields. */
+        for (unsigned turn = 0; turn < 2; turn++) {
+            memcpy(query->values, start, query->count * sizeof *start);
+            bool projecting = query->slice->has_floats != turn;
+            if ((projecting ? try_projections(query, fields) : try_sweeps(query, fields)) && query_holds(query))
+                return VERDICT_FOUND;
+        }
     }
     return VERDICT_UNKNOWN;
 }

@@ -83,10 +83,14 @@ static bool adopt(Explorer *explorer, const Trace *trace, char *path)
     return true;
 }
 
-void explorer_add_input(Explorer *explorer, const Trace *trace, const char *path)
+void explorer_add_input(Explorer *explorer, Trace *trace, const char *path)
 {
     if (adopt(explorer, trace, g_strdup(path)))
         g_ptr_array_add(explorer->inputs, trace->input);
+    if (explorer->recent)
+        trace_free(trace);
+    else
+        explorer->recent = trace;
 }
 
 static void add_piece(Explorer *explorer, GBytes *input, GBytes *parent)
@@ -227,19 +231,33 @@ static void report_failures(Explorer *explorer)
     }
 }
 
+static bool is_major_retry(const Task *task, const void *data G_GNUC_UNUSED)
+{
+    return task->effort > EFFORT_QUICK && task->rank.severity <= SEVERITY_HIGH && task->rank.new_edge &&
+           task->lead->difficulty != DIFFICULTY_TANGLED;
+}
+
 bool explorer_take_all(Explorer *explorer)
 {
     explorer->solver->on_miss = explorer->address ? NULL : on_miss;
     explorer->solver->on_miss_data = explorer;
+    double spent[2] = {0}; /* on quick tries, and on harder ones */
     while (may_go_on(explorer)) {
         Task *task = agenda_next(explorer->agenda, NULL, NULL);
         /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
         bool promising = task && task->effort == EFFORT_QUICK && (task->rank.new_edge || task->last_check);
         if (!promising && !explorer->address && splice_next(explorer))
             continue;
+        /* A large program never runs out of quick tries, so the main blockers get a share for harder ones. */
+        Task *retry = task && !task->last_check && spent[1] + 0.5 < spent[0] / 2
+                          ? agenda_next(explorer->agenda, is_major_retry, NULL)
+                          : NULL;
+        task = retry && retry->effort < EFFORT_FULL ? retry : task;
         if (!task)
             break;
+        double started = seconds_now(), *account = &spent[task->effort > EFFORT_QUICK];
         work(explorer, task);
+        *account += seconds_now() - started;
     }
     explorer->solver->on_miss = NULL;
     report_failures(explorer);
@@ -270,7 +288,7 @@ static void follow_chain(Explorer *explorer)
         continue;
 }
 
-char *explorer_take_one(Explorer *explorer, const char *key)
+char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick)
 {
     Side side;
     if (!side_from_key(key, explorer->survey->modules, &side))
@@ -292,6 +310,8 @@ char *explorer_take_one(Explorer *explorer, const char *key)
             return NULL;
         }
         reason = task->reason ? task->reason : reason;
+        if (only_quick)
+            break;
     }
     return g_strdup(reason);
 }

@@ -21,10 +21,11 @@ Explorer *explorer_new(Solver *solver, const Address *address, const ExploreList
 void explorer_free(Explorer *explorer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explorer, explorer_free)
 
-void explorer_add_input(Explorer *explorer, const Trace *trace, const char *path);
+/* Takes the trace. */
+void explorer_add_input(Explorer *explorer, Trace *trace, const char *path);
 
 /* Until the deadline, or until nothing is left to try. Returns whether any blocker was found at all. */
 bool explorer_take_all(Explorer *explorer);
 
 /* One blocker, then the chain of last checks behind it. NULL if it was taken; else the reason. */
-char *explorer_take_one(Explorer *explorer, const char *key);
+char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick);

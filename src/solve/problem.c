@@ -16,8 +16,10 @@ Node literal_bounds(const Graph *graph, const Literal *literal)
 bool literal_is_guard(const Graph *graph, const Literal *literal)
 {
     Node bounds = literal_bounds(graph, literal);
+    /* One byte cut from a wider value is part of a split comparison instead. */
+    bool is_byte_sum = bounds.last - bounds.first >= GUARD_DEPTH && value_op(graph, literal->left) != OP_EXTRACT;
     return literal_is_equation(literal) && bounds.first < bounds.last &&
-           ((bounds.depth >= GUARD_DEPTH && literal->left.width >= GUARD_BITS) || literal->right.node);
+           ((bounds.depth >= GUARD_DEPTH && (literal->left.width >= GUARD_BITS || is_byte_sum)) || literal->right.node);
 }
 
 static void add_to_path(Problem *problem, Literal literal)

@@ -5,6 +5,7 @@
 #include "target/source.h"
 
 enum { UNGUESSABLE_BITS = 24 };
+enum { CRITICAL = 42, HIGH = 26, MEDIUM = 10 }; /* the lowest score of each severity */
 
 struct Ranker {
     const Survey *survey;
@@ -86,12 +87,14 @@ Rank rank_lead(Ranker *ranker, const Lead *lead)
         rank.score += 2;
     if (lead->last_check)
         rank.score += lead->bits > 0 || lead->in_runtime ? 12 : 6;
+    static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_TANGLED] = -10};
+    rank.score = MAX(rank.score + ease[lead->difficulty], rank.new_edge && !lead->in_runtime ? MEDIUM : 0);
     /* Among equals, an early pass is the simpler problem. */
     rank.score = round(100 * (rank.score + 1.0 / (double)(2 + lead->side.bucket))) / 100;
-    rank.severity = rank.score >= 42   ? SEVERITY_CRITICAL
-                    : rank.score >= 26 ? SEVERITY_HIGH
-                    : rank.score >= 10 ? SEVERITY_MEDIUM
-                                       : SEVERITY_LOW;
+    rank.severity = rank.score >= CRITICAL ? SEVERITY_CRITICAL
+                    : rank.score >= HIGH   ? SEVERITY_HIGH
+                    : rank.score >= MEDIUM ? SEVERITY_MEDIUM
+                                           : SEVERITY_LOW;
     return rank;
 }
 
@@ -109,6 +112,10 @@ static char *explain_rank(const Lead *lead, Rank rank)
         g_string_append(text, "no input takes it, though the code behind it is reached another way");
     if (lead->bits >= UNGUESSABLE_BITS)
         g_string_append_printf(text, "; a fuzzer would have to guess %u bits", lead->bits);
+    if (lead->difficulty == DIFFICULTY_TRIVIAL)
+        g_string_append(text, "; almost any mutation passes it");
+    if (lead->difficulty == DIFFICULTY_TANGLED)
+        g_string_append(text, "; it ends a very long computation, which a solver seldom reverses");
     if (lead->last_check)
         g_string_append(text, "; it is the last check that an input fails");
     return g_string_free(text, false);

@@ -19,7 +19,7 @@ static inline Side side_of(const Trace *trace, const Event *event, Place destina
                   bucket_of_pass(event->pass)};
 }
 
-guint side_hash(gconstpointer side);
+guint side_hash(gconstpointer data);
 gboolean side_equal(gconstpointer a, gconstpointer b);
 
 /* Whether the event is at the side's site and in its bucket, whichever way it went. */

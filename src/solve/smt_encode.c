@@ -198,7 +198,7 @@ static Z3_ast encode_step(const Encoder *e, const Step *step)
     case OP_ITE:
         return Z3_mk_ite(z, bit_is_set(z, a, 0), b, e->terms[step->arg[2]]);
     default:
-        return op_is_float(step->op) ? encode_float(e, step, a, b) : plain_binary[step->op](z, a, b);
+        return plain_binary[step->op] ? plain_binary[step->op](z, a, b) : encode_float(e, step, a, b);
     }
 }
 

@@ -126,6 +126,7 @@ void lead_describe(const Sighting *sighting, const char *witness)
     lead->bytes = offsets->len ? offsets_text(offsets) : g_strdup("length");
     lead->witness = g_strdup(witness);
     lead->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
+    lead->difficulty = literals_difficulty(graph, condition);
     lead->breadth = sighting_breadth(sighting);
     lead->in_runtime = trace_site(sighting->trace, trace_event(sighting->trace, sighting->index))->in_runtime;
 }
@@ -163,24 +164,36 @@ static bool fails_equation(const Trace *trace, const Event *event)
            literals_equated_bits(trace->graph, trace_condition_for(trace, event, 0)) > 0;
 }
 
-/* The last decision of the user's code, and the last equation that failed shortly before the end. */
+static bool fails_stored_value(const Trace *trace, const Event *event)
+{
+    Value wanted = trace_condition_for(trace, event, 0);
+    return literals_difficulty(trace->graph, wanted) == DIFFICULTY_STORED &&
+           (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
+}
+
+/*
+ * The last decision of the user's code and the last equation that failed. Error handling makes decisions of its
+ * own, so the last failed comparison with a stored value counts too.
+ */
 static void sight_last_checks(const Scan *scan)
 {
     const Trace *trace = scan->trace;
-    bool seen_own = false;
+    bool seen_own = false, seen_failed = false;
     for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
         const Event *event = trace_event(trace, i);
         if (event->kind == EVENT_ASSUMPTION)
             continue;
         bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
+        bool stored = failed && fails_stored_value(trace, event);
         /* The end of a loop over the whole input is no check. */
         bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
-        if (failed || (own && !seen_own && !loop_end))
+        if (stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
             sight_event(scan, i, true);
-        if (failed)
+        if (stored)
             return;
         seen_own |= own;
-        looked++;
+        seen_failed |= failed;
+        looked += own;
     }
 }
 

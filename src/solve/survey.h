@@ -2,14 +2,16 @@
 #pragma once
 
 #include "blocker/blocker.h"
+#include "expr/literal.h"
 #include "solve/side.h"
 
 /* A side that some trace could have taken and did not. */
 typedef struct {
     Side side;
     bool in_runtime;
-    bool last_check;  /* some run ended on it */
-    unsigned bits;    /* that its equations fix */
+    bool last_check; /* some run ended on it */
+    unsigned bits;   /* that its equations fix */
+    enum difficulty difficulty;
     unsigned breadth; /* of the bytes that its witness gives it, capped */
     char *condition, *bytes;
     char *witness;       /* path of an input that reaches it */

@@ -35,10 +35,10 @@ static NodeId stored_side(const Graph *graph, const Literal *literal, bool deepe
     const Node *left = graph_node(graph, sides[0].node), *right = graph_node(graph, sides[1].node);
     if (!node_reads_bytes(left) || !node_reads_bytes(right)) {
         Value side = sides[node_reads_bytes(right)];
-        return graph_node(graph, side.node)->depth <= side.width / 4 + 2 ? side.node : 0;
+        return is_plain_input(graph, side) ? side.node : 0;
     }
-    if (left->first == right->first && left->last == right->last &&
-        MIN(left->depth, right->depth) > left->width / 4 + 2)
+    if (left->first == right->first && left->last == right->last && !is_plain_input(graph, sides[0]) &&
+        !is_plain_input(graph, sides[1]))
         return 0;
     /* Of two sides as deep, the later is the likelier to be stored. */
     bool take_right = left->depth == right->depth ? right->last > left->last : right->depth < left->depth;
@@ -147,9 +147,7 @@ GPtrArray *problem_windows(Problem *problem, unsigned most_bytes)
     append_best(problem, weights, problem->needed, most_bytes, order);
     if (order->len == 0)
         return sets;
-    /* Fewer bits than the goal fixes seldom hold a solution. */
-    unsigned count = MAX(literals_equated_bits(problem->graph, problem->goal) / 8, 4);
-    for (; count < order->len; count *= count < 8 ? 2 : 4)
+    for (unsigned count = 4; count < order->len; count *= count < 8 ? 2 : 4)
         add_prefix(sets, order, count);
     add_prefix(sets, order, order->len);
 

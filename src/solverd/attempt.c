@@ -168,6 +168,8 @@ static bool start_job(Attempt *attempt, json_object *target, GError **error)
     g_autofree char *output = g_build_filename(attempt->directory, "solutions", NULL);
     g_autoptr(json_object) request = job_request_new("solve", json_object_get(target), (char **)inputs->pdata, seconds);
     json_object_object_add(request, "blocker", blocker_to_json(claim->blocker));
+    /* Minor blockers are many, and all are tried before any retry of a major one. */
+    json_set_flag(request, "quick", !claim->retry && claim->blocker->severity > SEVERITY_HIGH && !claim->forced);
     if (!make_directory(output, 0700, error) ||
         !job_request_set_solver(request, output, settings_number(settings, SETTING_Z3_TIMEOUT_SECONDS),
                                 settings_text(settings, SETTING_Z3_SANDBOX_DIR),

@@ -27,7 +27,7 @@ static const char claim_sql[] =
     "     lease_owner = $2, lease_token = nextval('aafl.lease_tokens'), lease_until = " NEW_LEASE_END
     " WHERE id = coalesce((SELECT id FROM waiting), (SELECT id FROM due))"
     " RETURNING id, campaign_id, lease_token, attempts, NOT EXISTS (SELECT FROM waiting), record,"
-    "     (SELECT content FROM aafl.inputs WHERE hash = input_hash)";
+    "     (SELECT content FROM aafl.inputs WHERE hash = input_hash), forced";
 // clang-format on
 
 static const char renew_sql[] =
@@ -96,6 +96,7 @@ bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, 
                       .lease = cell_integer(row, 0, 2),
                       .attempt = (unsigned)cell_integer(row, 0, 3),
                       .retry = cell_flag(row, 0, 4),
+                      .forced = cell_flag(row, 0, 7),
                       .blocker = blocker_from_json(record),
                       .input = cell_bytes(row, 0, 6)};
     return true;

@@ -12,6 +12,7 @@ typedef struct {
     int64_t lease;    /* the fencing token */
     unsigned attempt; /* from 1 */
     bool retry;       /* it had failed, rather than waited */
+    bool forced;      /* by --address */
     Blocker *blocker;
     GBytes *input;
 } Claim;

@@ -11,8 +11,9 @@ static const char *const runtime_prefixes[] = {
 };
 
 static const char *const runtime_function_prefixes[] = {
-    "__interceptor_", "___interceptor_",  "__sanitizer_", "__asan_",    "__ubsan_",    "__cmplog_",
-    "__afl_",         "_ZN11__sanitizer", "_ZN6__asan",   "_ZN6__lsan", "_ZN7__ubsan", "_ZN6fuzzer",
+    "__interceptor_", "___interceptor_", "__sanitizer_",         "__asan_",    "__ubsan_",
+    "__cmplog_",      "__afl_",          "_ZN11__sanitizer",     "_ZN6__asan", "_ZN6__lsan",
+    "_ZN7__ubsan",    "_ZN6fuzzer",      "ExecuteFilesOnyByOne",
 };
 
 static void module_free(gpointer data)

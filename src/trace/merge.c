@@ -298,7 +298,8 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
     Merger *merger = machine->merger;
     if (!value_reads_bytes(machine->graph, machine->decision.condition))
         return false;
-    if (merger->pending || instruction->code->flow != FLOW_BRANCH || instruction->place == merger->barrier)
+    if (merger->pending || instruction->code->flow != FLOW_BRANCH || instruction->place == merger->barrier ||
+        instruction->in_runtime)
         return merger->pending;
 
     g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));

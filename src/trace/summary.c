@@ -90,6 +90,7 @@ typedef struct {
     bool ends_at_nul;
     Value needle[MAX_NEEDLE];
     unsigned needle_length;
+    enum { WHOLE_NEEDLE, ANY_OF_NEEDLE, NONE_OF_NEEDLE } matching;
     uint64_t origin;  /* a match at index i gives origin + i */
     uint64_t missing; /* the result without a match */
 } Search;
@@ -97,6 +98,13 @@ typedef struct {
 static Value matches_at(Machine *machine, const Search *search, uint64_t index)
 {
     Graph *g = machine->graph;
+    if (search->matching != WHOLE_NEEDLE) {
+        Value byte = byte_at(machine, search->haystack, index), any = constant(0, 1);
+        for (unsigned i = 0; i < search->needle_length; i++)
+            any = expr_binary(g, OP_OR, any, expr_binary(g, OP_EQ, byte, search->needle[i]));
+        return search->matching == ANY_OF_NEEDLE ? expr_binary(g, OP_OR, any, expr_with_constant(g, OP_EQ, byte, 0))
+                                                 : expr_not(g, any);
+    }
     Value all = constant(1, 1);
     for (unsigned i = 0; i < search->needle_length && !is_fixed_end(all); i++) {
         Value byte = byte_at(machine, search->haystack, index + i);
@@ -155,30 +163,42 @@ Value summarise_strchr(Machine *machine, const Value *arguments, Value result)
     return search_byte(machine, search, arguments[1], result);
 }
 
+/* With a length of UINT64_MAX, the needle is a string. */
 static Value search_text(Machine *machine, Search *search, Value needle, uint64_t length, Value result)
 {
     for (; search->needle_length < length; search->needle_length++) {
         Value byte = byte_at(machine, needle, search->needle_length);
-        if (search->ends_at_nul && byte.width && byte.bits == 0)
+        if (length == UINT64_MAX && byte.width && byte.bits == 0)
             break;
         if (!byte.width || search->needle_length == MAX_NEEDLE)
             return result;
         search->needle[search->needle_length] = byte;
     }
-    search->origin = search->haystack.bits;
     return search_from(machine, search, 0, result);
 }
 
 Value summarise_strstr(Machine *machine, const Value *arguments, Value result)
 {
-    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .ends_at_nul = true};
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .ends_at_nul = true, .origin = arguments[0].bits};
     return search_text(machine, &search, arguments[1], UINT64_MAX, result);
 }
 
 Value summarise_memmem(Machine *machine, const Value *arguments, Value result)
 {
-    Search search = {.haystack = arguments[0], .limit = arguments[1].bits};
+    Search search = {.haystack = arguments[0], .limit = arguments[1].bits, .origin = arguments[0].bits};
     return search_text(machine, &search, arguments[2], arguments[3].bits, result);
+}
+
+Value summarise_strspn(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .matching = NONE_OF_NEEDLE, .missing = result.bits};
+    return search_text(machine, &search, arguments[1], UINT64_MAX, result);
+}
+
+Value summarise_strcspn(Machine *machine, const Value *arguments, Value result)
+{
+    Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .matching = ANY_OF_NEEDLE, .missing = result.bits};
+    return search_text(machine, &search, arguments[1], UINT64_MAX, result);
 }
 
 static Value is_digit(Graph *g, Value byte, unsigned base)

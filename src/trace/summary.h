@@ -17,6 +17,8 @@ Value summarise_strnlen(Machine *machine, const Value *arguments, Value result);
 Value summarise_memchr(Machine *machine, const Value *arguments, Value result);
 Value summarise_strchr(Machine *machine, const Value *arguments, Value result);
 Value summarise_strstr(Machine *machine, const Value *arguments, Value result);
+Value summarise_strspn(Machine *machine, const Value *arguments, Value result);
+Value summarise_strcspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
 
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result);

@@ -56,7 +56,7 @@ static bool add_inputs(Work *work, Explorer *explorer, double share, GError **er
         g_autoptr(GBytes) input = work_read_input(*path);
         if (!input)
             continue;
-        g_autoptr(Trace) trace = work_trace_input(work, input, *path, error);
+        Trace *trace = work_trace_input(work, input, *path, error);
         if (!trace)
             return false;
         explorer_add_input(explorer, trace, *path);
@@ -78,7 +78,7 @@ json_object *run_solving(Work *work, GError **error)
         return NULL;
     g_autoptr(json_object) done = json_object_new_object();
     if (key) {
-        g_autofree char *reason = explorer_take_one(explorer, key);
+        g_autofree char *reason = explorer_take_one(explorer, key, json_flag(work->request, "quick"));
         json_set_flag(done, "reached", !reason);
         json_set_text(done, "reason", reason);
         if (reason)

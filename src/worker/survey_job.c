@@ -6,7 +6,7 @@
 #include "worker/work.h"
 
 /* So that a short job still gets through one slow input. */
-#define OVERRUN_SECONDS 3.0
+#define OVERRUN_SECONDS 8.0
 
 typedef struct {
     Survey *survey;
@@ -35,7 +35,7 @@ static bool add_inputs(Work *work, Survey *survey, unsigned *remaining, GError *
     work->solver.deadline += OVERRUN_SECONDS;
     work->any_read = g_hash_table_size(survey->covered) > 0;
     for (char **path = work->inputs; *path; path++) {
-        if (seconds_now() > work->solver.deadline && work->solver.traced > 0) {
+        if (seconds_now() > work->solver.deadline) {
             *remaining += g_strv_length(path);
             break;
         }

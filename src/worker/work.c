@@ -6,7 +6,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 
-enum { INPUTS_TO_PROVE_UNREAD = 3 };
+enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
 
 Work *work_new(json_object *request, GError **error)
 {
@@ -96,9 +96,10 @@ Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **er
     g_autoptr(Trace) trace = solver_trace(&work->solver, input, TRACE_MAX_SECONDS, 0, error);
     if (!trace)
         return NULL;
-    bool late = trace->ending == ENDING_TIMED_OUT && seconds_now() > work->solver.deadline;
+    /* A target that a short job had to stop may only be slow to start. */
+    bool undecided = trace->ending == ENDING_TIMED_OUT && trace->seconds < SECONDS_TO_PROVE_HUNG;
     work->any_read |= trace->read_input;
-    if (!work->any_read && !(late && trace->seconds < 1) &&
+    if (!work->any_read && !undecided &&
         (trace->ending == ENDING_TIMED_OUT ||
          ++work->unread >= MIN(g_strv_length(work->inputs), INPUTS_TO_PROVE_UNREAD))) {
         fail_unread(work, trace, error);
