@@ -7,7 +7,15 @@
 #include "solve/resize.h"
 #include "target/confirm.h"
 
-enum { MAX_DEPTH = 4, MAX_REPAIRS = 80, MAX_CANDIDATES_OF_A_REPAIR = 3, MAX_STRETCHED_BYTES = 256, HASH_DEPTH = 100 };
+enum {
+    MAX_DEPTH = 4,
+    MAX_REPAIRS = 80,
+    MAX_CANDIDATES_OF_A_REPAIR = 3,
+    MAX_STRETCHED_BYTES = 256,
+    MAX_CHOICES_BEFORE = 8,
+    MAX_FUTILE_STRETCHES = 3,
+    HASH_DEPTH = 100
+};
 
 /* One branch to take: the blocker itself, or an earlier check that a candidate broke. */
 typedef struct {
@@ -16,7 +24,7 @@ typedef struct {
     unsigned depth;
     bool may_solve_again; /* if a candidate gets to the branch and goes the old way */
     unsigned old_size;    /* when stretching: the bytes that the goal read before */
-    bool same_size;
+    bool same_size, arrived;
     Trace *solved;
     const char *method;
 } Aim;
@@ -90,6 +98,9 @@ static Trace *repair(const Aim *aim, const Trace *trace, const GArray *locked)
     Divergence divergence = {0};
     if (!find_divergence(search->trace, search->index, trace, &divergence))
         return NULL;
+    /* A stretched field may upset a checksum, or the choices just before its own; anything else was the wrong field. */
+    if (aim->old_size && !divergence.is_guard && search->index - divergence.original_index > MAX_CHOICES_BEFORE)
+        return NULL;
     log_debug("repairing event %u at depth %u", divergence.index, aim->depth);
     g_autoptr(GArray) avoided = offsets_checked_by(search->trace, divergence.original_index + 1, search->index + 1);
     if (search->restraints.avoided)
@@ -109,6 +120,7 @@ static unsigned bytes_read_at(const Trace *trace, unsigned index)
 /* The candidate's own trace may tell more than the original's did: a moved field, a longer word, a new "constant". */
 static Trace *solve_again(Aim *aim, const Trace *trace, unsigned index)
 {
+    aim->arrived = true;
     aim->same_size = aim->old_size && bytes_read_at(trace, index) == aim->old_size;
     if (!aim->may_solve_again || aim->same_size)
         return NULL;
@@ -155,7 +167,7 @@ static bool try_candidate(GBytes *input, const char *method, void *data)
 /* Replays take a share of the time that grows with the target; the last effort has whatever is left. */
 static void allot_time(Search *search, enum effort effort)
 {
-    static const double seconds[EFFORTS] = {0.8, 4, G_MAXUINT}, replays[EFFORTS] = {40, 200, 0};
+    static const double seconds[EFFORTS] = {0.8, 3, G_MAXUINT}, replays[EFFORTS] = {40, 200, 0};
     double allotted = seconds[effort] + replays[effort] * search->trace->seconds;
     search->deadline = MIN(seconds_now() + allotted, search->solver->deadline);
 }
@@ -169,7 +181,7 @@ static bool try_stretch(Aim *aim, const Run *runs, unsigned count, int change)
 /* A word or number may be too short for any of its values to pass. Fields at fixed offsets show at the first try. */
 static Trace *stretch(Aim *aim, enum effort effort)
 {
-    static const int changes[] = {4, 8, 1, -1, 2, -2, 3, -3, 5, 6, 7, -4, 9, 10, 11, 12, 13, 14, 15, 16, 20, 24, 32};
+    static const int changes[] = {4, 1, 2, -1, 8, 3, -2, -3, 5, 6, 7, -4, 9, 10, 11, 12, 13, 14, 15, 16, 20, 24, 32};
     const Trace *trace = aim->search.trace;
     g_autoptr(GArray) needed = offsets_read_by(trace->graph, &trace_event(trace, aim->search.index)->condition, 1, 0);
     g_autoptr(GArray) runs = resize_find_runs(needed);
@@ -181,17 +193,20 @@ static Trace *stretch(Aim *aim, enum effort effort)
     stretching.may_solve_again = true;
     stretching.search.effort = effort == EFFORT_FULL ? EFFORT_STEADY : EFFORT_QUICK;
     /* All runs at once, then each alone. */
-    g_autofree bool *fixed = g_new0(bool, runs->len + 1);
-    static const size_t tried[EFFORTS] = {1, G_N_ELEMENTS(changes), 2};
+    g_autofree unsigned *futile = g_new0(unsigned, runs->len + 1);
+    static const size_t tried[EFFORTS] = {1, G_N_ELEMENTS(changes), 5};
     for (size_t c = 0; c < tried[effort]; c++) {
         for (unsigned r = runs->len == 1; r <= runs->len; r++) {
             const Run *first = &g_array_index(runs, Run, r ? r - 1 : 0);
-            if (!fixed[r] && try_stretch(&stretching, first, r ? 1 : runs->len, changes[c])) {
+            stretching.same_size = stretching.arrived = false;
+            if (futile[r] >= MAX_FUTILE_STRETCHES)
+                continue;
+            if (try_stretch(&stretching, first, r ? 1 : runs->len, changes[c])) {
                 aim->method = stretching.method;
                 return stretching.solved;
             }
-            fixed[r] |= stretching.same_size && changes[c] > 0;
-            stretching.same_size = false;
+            if (changes[c] > 0)
+                futile[r] = stretching.same_size ? MAX_FUTILE_STRETCHES : stretching.arrived ? 0 : futile[r] + 1;
         }
     }
     aim->search.undecided |= stretching.search.undecided;
@@ -225,15 +240,12 @@ Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const S
 {
     Aim aim = {
         .search = {solver, trace, index, side->destination, .effort = effort}, .side = side, .may_solve_again = true};
-    g_autoptr(Trace) solved = effort == EFFORT_STEADY ? stretch(&aim, effort) : NULL;
-    bool undecided = aim.search.undecided;
     allot_time(&aim.search, effort);
+    g_autoptr(Trace) solved = pursue(&aim);
     if (!solved)
-        solved = pursue(&aim);
-    if (!solved && effort != EFFORT_STEADY)
         solved = stretch(&aim, effort);
     if (!solved)
-        return (Outcome){.exhausted = effort > EFFORT_QUICK && !undecided && !aim.search.undecided,
+        return (Outcome){.exhausted = effort > EFFORT_QUICK && !aim.search.undecided,
                          .reason = explain_failure(&aim.search)};
     if (!confirm_branch(solver->launcher, solved->input, side->place, side->destination,
                         seconds_now() + replay_seconds(solved) + 1))

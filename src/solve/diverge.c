@@ -58,7 +58,7 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
         bool guard = bits >= GUARD_BITS || (bits > 0 && node->last - node->first >= 2);
         unsigned rank = guard ? 3 : i + 1 == changed->events->len && bits > 0 ? 2 : 1;
         if (rank > best || (resized && rank == best && found > divergence->original_index))
-            *divergence = (Divergence){i, found - 1, wanted};
+            *divergence = (Divergence){i, found - 1, wanted, guard};
         best = MAX(best, rank);
         if (guard)
             break;

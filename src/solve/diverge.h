@@ -7,6 +7,7 @@ typedef struct {
     unsigned index;          /* of the event in the changed run */
     unsigned original_index; /* of its counterpart */
     Place destination;       /* where that went */
+    bool is_guard;
 } Divergence;
 
 /*
