@@ -67,6 +67,7 @@ const Arch arch_amd64 = {
     .pc = AMD64(RIP),
     .sp = AMD64(RSP),
     .result = AMD64(RAX),
+    .float_result = AMD64(YMM0),
     .rounding_mode = AMD64(SSEROUND),
     .flags_operation = AMD64(CC_OP),
     .syscall_number = AMD64(RAX),

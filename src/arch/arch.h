@@ -30,7 +30,7 @@ typedef struct {
     unsigned elf_machine;
     unsigned vex_arch, vex_capabilities;
     unsigned state_bytes;
-    unsigned pc, sp, result, rounding_mode, flags_operation, syscall_number;
+    unsigned pc, sp, result, float_result, rounding_mode, flags_operation, syscall_number;
     unsigned arguments[ARCH_MAX_ARGUMENTS], syscall_arguments[ARCH_MAX_ARGUMENTS];
     uint8_t breakpoint;
     uint64_t sanitizer_shadow_base;

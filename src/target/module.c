@@ -11,10 +11,25 @@ static const char *const runtime_prefixes[] = {
 };
 
 static const char *const runtime_function_prefixes[] = {
-    "__interceptor_", "___interceptor_", "__sanitizer_",         "__asan_",    "__ubsan_",
-    "__cmplog_",      "__afl_",          "_ZN11__sanitizer",     "_ZN6__asan", "_ZN6__lsan",
-    "_ZN7__ubsan",    "_ZN6fuzzer",      "ExecuteFilesOnyByOne",
+    "__interceptor_",
+    "___interceptor_",
+    "__sanitizer_",
+    "__asan_",
+    "__ubsan_",
+    "__cmplog_",
+    "__afl_",
+    "ExecuteFilesOnyByOne",
+    "_Z23MemcmpInterceptorCommon",
+    "_ZL12scanf_common",
+    "_ZL13printf_common",
+    "_ZL17StrtolFixAndCheck",
+    "_ZL11StrstrCheck",
+    "_ZNK6fuzzer",
 };
+
+/* As mangled. They also show in the names of helpers and templates that work on the runtime's types. */
+static const char *const runtime_namespaces[] = {"11__sanitizer", "6__asan",   "6__lsan",
+                                                 "7__ubsan",      "8__Fuzzer", "N6fuzzer"};
 
 static void module_free(gpointer data)
 {
@@ -125,6 +140,22 @@ static bool has_any_prefix(const char *name, const char *const *prefixes, size_t
     return false;
 }
 
+static uint64_t function_address(const Module *module, const char *name)
+{
+    for (unsigned i = 0; i < module->functions->len; i++) {
+        if (g_str_equal(g_array_index(module->functions, Symbol, i).name, name))
+            return g_array_index(module->functions, Symbol, i).address;
+    }
+    return UINT64_MAX;
+}
+
+/* Linkers put a static libc after the user's objects, beginning with the function that the entry point calls. */
+static uint64_t find_linked_libc(const Module *module)
+{
+    uint64_t start = function_address(module, "__libc_start_main");
+    return function_address(module, "main") < start ? start : UINT64_MAX;
+}
+
 static Module *module_open(const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
@@ -141,12 +172,12 @@ static Module *module_open(const char *path)
     module->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_for_machine(header.e_machine) : NULL;
     g_autofree char *name = g_path_get_basename(path);
     module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
-    module->is_libc = g_str_has_prefix(name, runtime_prefixes[0]);
     module->functions = g_array_new(false, false, sizeof(Symbol));
     module->slots = g_array_new(false, false, sizeof(Symbol));
     module->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     read_segments(module);
     read_sections(module);
+    module->libc_start = g_str_has_prefix(name, runtime_prefixes[0]) ? 0 : find_linked_libc(module);
     return module;
 }
 
@@ -224,11 +255,24 @@ const Symbol *module_function(const Module *module, uint64_t address)
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 
+static bool is_runtime_name(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(runtime_namespaces); i++) {
+        if (g_str_has_prefix(name, "_Z") && strstr(name, runtime_namespaces[i]))
+            return true;
+    }
+    return has_any_prefix(name, runtime_function_prefixes, G_N_ELEMENTS(runtime_function_prefixes));
+}
+
 bool module_is_runtime_at(const Module *module, uint64_t address)
 {
-    if (!module || module->is_runtime)
+    if (!module || module->is_runtime || address >= module->libc_start)
         return true;
-    const Symbol *function = module_function(module, address);
-    return function &&
-           has_any_prefix(function->name, runtime_function_prefixes, G_N_ELEMENTS(runtime_function_prefixes));
+    const Symbol *function = module_function(module, address), *all = (void *)module->functions->data;
+    /* An interceptor also has the name of the function that it replaces. */
+    for (ptrdiff_t i = function ? function - all : -1; i >= 0 && all[i].address == function->address; i--) {
+        if (is_runtime_name(all[i].name))
+            return true;
+    }
+    return false;
 }

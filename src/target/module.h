@@ -15,12 +15,12 @@ typedef struct {
 
 typedef struct {
     char *path;
-    unsigned number;  /* from 1 */
-    const Arch *arch; /* NULL for another processor */
-    bool is_runtime;  /* the C or C++ library, the loader or a sanitizer */
-    bool is_libc;
-    GArray *functions; /* of Symbol, by address */
-    GArray *slots;     /* of Symbol: where the loader stores the address of each function that it resolves */
+    unsigned number;     /* from 1 */
+    const Arch *arch;    /* NULL for another processor */
+    bool is_runtime;     /* the C or C++ library, the loader or a sanitizer */
+    uint64_t libc_start; /* the code from here on is the C library's; UINT64_MAX if none is known to be */
+    GArray *functions;   /* of Symbol, by address */
+    GArray *slots;       /* of Symbol: where the loader stores the address of each function that it resolves */
 
     GMappedFile *file;
     Elf *elf;

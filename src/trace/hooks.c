@@ -15,6 +15,10 @@
     {                                                                                                                  \
         .name = text, .muted = true, .searches = true, .size_argument = size, .summary = how                           \
     }
+#define PARSES_FLOAT(text, how)                                                                                        \
+    {                                                                                                                  \
+        .name = text, .muted = true, .gives_float = true, .summary = how                                               \
+    }
 #define COPIES(text, concrete, size)                                                                                   \
     {                                                                                                                  \
         .name = text, .concrete_arguments = concrete, .size_argument = size                                            \
@@ -37,6 +41,9 @@ static const Hook hooks[] = {
     SUMMARISED("__isoc23_strtoll", 0, summarise_strtol), SUMMARISED("__isoc23_strtoull", 0, summarise_strtol),
     SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
     SUMMARISED("__strtoll_internal", 0, summarise_strtol), SUMMARISED("__strtoull_internal", 0, summarise_strtol),
+    PARSES_FLOAT("strtod", summarise_strtod), PARSES_FLOAT("__strtod_internal", summarise_strtod),
+    PARSES_FLOAT("strtod_l", summarise_strtod), PARSES_FLOAT("strtof", summarise_strtof),
+    PARSES_FLOAT("__strtof_internal", summarise_strtof), PARSES_FLOAT("strtof_l", summarise_strtof),
 
     COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
     COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
@@ -138,14 +145,15 @@ void hook_leave(Machine *machine)
     }
     if (!hook->summary)
         return;
-    Value result = register_get(machine->graph, context, machine->arch->result, 64);
+    unsigned result_register = hook->gives_float ? machine->arch->float_result : machine->arch->result;
+    Value result = register_get(machine->graph, context, result_register, 64);
     Value summary = hook->summary(machine, context->muted.arguments, result);
     if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
         return;
     /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
     const Mapping *caller = maps_find(machine->memory->maps, context->pc);
-    if (hook->searches && caller && caller->module && caller->module->is_libc)
+    if (hook->searches && caller && caller->module && context->pc - caller->bias >= caller->module->libc_start)
         machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
     else
-        register_put(context, machine->arch->result, summary);
+        register_put(context, result_register, summary);
 }

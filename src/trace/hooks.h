@@ -10,7 +10,8 @@ struct Hook {
     const char *name; /* a final * matches any ending */
     /* A muted call runs on concrete values, so that its inner branches are neither kept nor blamed. */
     bool muted;
-    bool searches;              /* its result is a position */
+    bool searches; /* its result is a position */
+    bool gives_float;
     uint8_t concrete_arguments; /* a bit for each that loses its expression on entry */
     uint8_t size_argument;      /* plus one: the trace assumes that it keeps its value */
     Summary summary;

@@ -4,8 +4,7 @@
 
 enum { AS_STRINGS = 1, IGNORING_CASE = 2, MAX_NEEDLE = 64 };
 
-/* A byte that cannot be read has no width. */
-static Value byte_at(Machine *machine, Value pointer, uint64_t index)
+Value text_byte(Machine *machine, Value pointer, uint64_t index)
 {
     Value byte;
     if (!memory_load(machine->memory, pointer.bits + index, 1, true, &byte))
@@ -13,14 +12,14 @@ static Value byte_at(Machine *machine, Value pointer, uint64_t index)
     return pointer.node ? machine_look_up(machine, pointer, byte, false) : byte;
 }
 
-static Value is_between(Graph *g, Value byte, uint8_t first, uint8_t last)
+Value byte_is_between(Graph *g, Value byte, uint8_t first, uint8_t last)
 {
     return expr_with_constant(g, OP_ULT, expr_with_constant(g, OP_SUB, byte, first), last - first + 1u);
 }
 
 static Value lower_case(Graph *g, Value byte)
 {
-    return expr_ite(g, is_between(g, byte, 'A', 'Z'), expr_with_constant(g, OP_OR, byte, 0x20), byte);
+    return expr_ite(g, byte_is_between(g, byte, 'A', 'Z'), expr_with_constant(g, OP_OR, byte, 0x20), byte);
 }
 
 static bool is_fixed_end(Value byte)
@@ -33,7 +32,7 @@ static Value compare(Machine *machine, const Value *arguments, uint64_t limit, u
     Graph *g = machine->graph;
     Value equal = constant(1, 1), below = constant(0, 1);
     for (uint64_t i = 0; i < MIN(limit, SUMMARY_MAX_COMPARED); i++) {
-        Value a = byte_at(machine, arguments[0], i), b = byte_at(machine, arguments[1], i);
+        Value a = text_byte(machine, arguments[0], i), b = text_byte(machine, arguments[1], i);
         if (!a.width || !b.width)
             break;
         bool ended = how & AS_STRINGS && (is_fixed_end(a) || is_fixed_end(b) || (a.bits == 0 && b.bits == 0));
@@ -99,7 +98,7 @@ static Value matches_at(Machine *machine, const Search *search, uint64_t index)
 {
     Graph *g = machine->graph;
     if (search->matching != WHOLE_NEEDLE) {
-        Value byte = byte_at(machine, search->haystack, index), any = constant(0, 1);
+        Value byte = text_byte(machine, search->haystack, index), any = constant(0, 1);
         for (unsigned i = 0; i < search->needle_length; i++)
             any = expr_binary(g, OP_OR, any, expr_binary(g, OP_EQ, byte, search->needle[i]));
         return search->matching == ANY_OF_NEEDLE ? expr_binary(g, OP_OR, any, expr_with_constant(g, OP_EQ, byte, 0))
@@ -107,7 +106,7 @@ static Value matches_at(Machine *machine, const Search *search, uint64_t index)
     }
     Value all = constant(1, 1);
     for (unsigned i = 0; i < search->needle_length && !is_fixed_end(all); i++) {
-        Value byte = byte_at(machine, search->haystack, index + i);
+        Value byte = text_byte(machine, search->haystack, index + i);
         all = byte.width ? expr_binary(g, OP_AND, all, expr_binary(g, OP_EQ, byte, search->needle[i])) : constant(0, 1);
     }
     return all;
@@ -119,7 +118,7 @@ static Value search_from(Machine *machine, const Search *search, uint64_t index,
     Graph *g = machine->graph;
     if (index >= SUMMARY_MAX_SEARCHED)
         return result;
-    Value byte = byte_at(machine, search->haystack, index);
+    Value byte = text_byte(machine, search->haystack, index);
     if (!byte.width || index + search->needle_length > search->limit)
         return constant(search->missing, 64);
     Value found = matches_at(machine, search, index), place = constant(search->origin + index, 64);
@@ -167,7 +166,7 @@ Value summarise_strchr(Machine *machine, const Value *arguments, Value result)
 static Value search_text(Machine *machine, Search *search, Value needle, uint64_t length, Value result)
 {
     for (; search->needle_length < length; search->needle_length++) {
-        Value byte = byte_at(machine, needle, search->needle_length);
+        Value byte = text_byte(machine, needle, search->needle_length);
         if (length == UINT64_MAX && byte.width && byte.bits == 0)
             break;
         if (!byte.width || search->needle_length == MAX_NEEDLE)
@@ -199,75 +198,4 @@ Value summarise_strcspn(Machine *machine, const Value *arguments, Value result)
 {
     Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .matching = ANY_OF_NEEDLE, .missing = result.bits};
     return search_text(machine, &search, arguments[1], UINT64_MAX, result);
-}
-
-static Value is_digit(Graph *g, Value byte, unsigned base)
-{
-    Value decimal = is_between(g, byte, '0', (uint8_t)('0' + MIN(base, 10) - 1));
-    if (base <= 10)
-        return decimal;
-    Value letter = is_between(g, expr_with_constant(g, OP_OR, byte, 0x20), 'a', (uint8_t)('a' + base - 11));
-    return expr_binary(g, OP_OR, decimal, letter);
-}
-
-static Value digit_value(Graph *g, Value byte, unsigned base)
-{
-    Value value = expr_zext(g, expr_extract(g, byte, 0, 4), 8);
-    if (base <= 10)
-        return value;
-    Value letter = expr_with_constant(g, OP_ADD, expr_with_constant(g, OP_AND, byte, 0x1F), 9);
-    return expr_extract(g, expr_ite(g, expr_extract(g, byte, 6, 1), letter, value), 0, base <= 16 ? 4 : 6);
-}
-
-/* Skips blanks, sign and prefix, which are assumed to stay. Returns the index of the first digit. */
-static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool *negative)
-{
-    uint64_t at = 0;
-    while (g_ascii_isspace(byte_at(machine, text, at).bits))
-        at++;
-    *negative = byte_at(machine, text, at).bits == '-';
-    at += *negative || byte_at(machine, text, at).bits == '+';
-    bool zero = byte_at(machine, text, at).bits == '0';
-    if (zero && (*base == 0 || *base == 16) && (byte_at(machine, text, at + 1).bits | 0x20) == 'x') {
-        *base = 16;
-        at += 2;
-    }
-    Value first = byte_at(machine, text, at);
-    if (*base == 0 && first.width) {
-        *base = zero ? 8 : 10;
-        machine_assume(machine,
-                       expr_as_observed(machine->graph, expr_with_constant(machine->graph, OP_EQ, first, '0')));
-    }
-    for (uint64_t i = 0; i < at; i++) {
-        Value byte = byte_at(machine, text, i);
-        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
-    }
-    return at;
-}
-
-/* The digits may change but not their number. Where there are none, the first may become one. */
-Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
-{
-    Graph *g = machine->graph;
-    unsigned base = (unsigned)arguments[2].bits;
-    bool negative;
-    uint64_t start = number_start(machine, arguments[0], &base, &negative), at = start;
-    if (base < 2 || base > 36)
-        return result;
-    Value number = constant(0, 64), byte;
-    for (; (byte = byte_at(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
-        machine_assume(machine, is_digit(g, byte, base));
-        number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
-                             expr_zext(g, digit_value(g, byte, base), 64));
-    }
-    Value end = constant(arguments[0].bits, 64), stored;
-    if (byte.width && at > start) {
-        machine_assume(machine, expr_not(g, is_digit(g, byte, base)));
-    } else if (byte.width) {
-        number = expr_ite(g, is_digit(g, byte, base), expr_zext(g, digit_value(g, byte, base), 64), number);
-        end = expr_ite(g, is_digit(g, byte, base), constant(end.bits + at + 1, 64), end);
-        if (memory_load(machine->memory, arguments[1].bits, 8, false, &stored) && stored.bits == end.bits)
-            memory_store(machine->memory, arguments[1].bits, end);
-    }
-    return negative ? expr_binary(g, OP_SUB, constant(0, 64), number) : number;
 }

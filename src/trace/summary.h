@@ -6,6 +6,10 @@
 #define SUMMARY_MAX_COMPARED 4096 /* bytes; those past it count as concrete */
 #define SUMMARY_MAX_SEARCHED 256  /* positions that a search could end at */
 
+/* A byte of what the pointer leads to. One that cannot be read has no width. */
+Value text_byte(Machine *machine, Value pointer, uint64_t index);
+Value byte_is_between(Graph *g, Value byte, uint8_t first, uint8_t last);
+
 Value summarise_memcmp(Machine *machine, const Value *arguments, Value result);
 Value summarise_strcmp(Machine *machine, const Value *arguments, Value result);
 Value summarise_strncmp(Machine *machine, const Value *arguments, Value result);
@@ -21,4 +25,7 @@ Value summarise_strspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_strcspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
 
+/* numbers.c */
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result);
+Value summarise_strtod(Machine *machine, const Value *arguments, Value result);
+Value summarise_strtof(Machine *machine, const Value *arguments, Value result);
