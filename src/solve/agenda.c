@@ -57,6 +57,9 @@ Task *agenda_add(Agenda *agenda, const Sighting *sighting)
     *task = (Task){sighting->lead,       g_bytes_ref(sighting->trace->input),
                    event->execution,     shape,
                    sighting->last_check, .rank = rank_lead(agenda->ranker, sighting->lead)};
+    /* A run that hangs is waited for only once. */
+    const Trace *trace = sighting->trace;
+    task->trace_seconds = trace->ending == ENDING_TIMED_OUT ? 0.5 + 4 * trace->seconds : TRACE_MAX_SECONDS;
     Side edge = {.place = task->lead->side.place, .destination = task->lead->side.destination};
     task->failures = g_hash_table_lookup(agenda->failures, &edge);
     if (!task->failures) {

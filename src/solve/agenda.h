@@ -12,8 +12,9 @@ typedef struct {
     uint32_t shape;     /* of its condition there */
     bool last_check;    /* in that trace */
     bool from_solution;
-    enum effort effort; /* of the next try; EFFORTS once it is given up */
-    char *reason;       /* why the last try failed */
+    double trace_seconds; /* the limit for tracing its input again */
+    enum effort effort;   /* of the next try; EFFORTS once it is given up */
+    char *reason;         /* why the last try failed */
     Rank rank;
     unsigned *failures; /* by effort, of all tasks for this branch and destination */
 } Task;

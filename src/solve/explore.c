@@ -164,11 +164,11 @@ static bool splice_next(Explorer *explorer)
     return true;
 }
 
-static const Trace *trace_of(Explorer *explorer, GBytes *input)
+static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
 {
     if (!explorer->recent || !g_bytes_equal(explorer->recent->input, input)) {
         g_clear_pointer(&explorer->recent, trace_free);
-        explorer->recent = solver_trace(explorer->solver, input, TRACE_MAX_SECONDS, 0, NULL);
+        explorer->recent = solver_trace(explorer->solver, input, seconds, 0, NULL);
     }
     return explorer->recent;
 }
@@ -186,7 +186,7 @@ static int find_task_event(const Task *task, const Trace *trace)
 static bool work(Explorer *explorer, Task *task)
 {
     const Lead *lead = task->lead;
-    const Trace *trace = trace_of(explorer, task->input);
+    const Trace *trace = trace_of(explorer, task->input, task->trace_seconds);
     int index = find_task_event(task, trace);
     log_debug("effort %d on %#" G_GINT64_MODIFIER "x, bucket %d, score %.1f: %s", task->effort,
               place_address(lead->side.place), (int)lead->side.bucket, task->rank.score, lead->condition);
@@ -297,8 +297,9 @@ char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick)
         return NULL;
     Lead *lead = survey_lead(explorer->survey, &side);
     /* The campaign's survey knows more than ours, and may have named one exact pass. */
-    const Trace *trace =
-        lead->witness || explorer->inputs->len == 0 ? NULL : trace_of(explorer, explorer->inputs->pdata[0]);
+    const Trace *trace = lead->witness || explorer->inputs->len == 0
+                             ? NULL
+                             : trace_of(explorer, explorer->inputs->pdata[0], TRACE_MAX_SECONDS);
     int index = trace ? side_find_event(&side, trace) : -1;
     if (index >= 0)
         on_sighting(&(Sighting){lead, trace, (unsigned)index, true}, explorer);

@@ -69,6 +69,7 @@ static void place_input(Launcher *launcher, const Module *program)
     if (driver && !named && !target->input_file)
         g_strv_builder_add(argv, launcher->input_path);
     launcher->argv = g_strv_builder_end(argv);
+    launcher->has_driver = driver;
     launcher->redirected_path = named ? NULL : target->input_file;
     /* Outside afl-fuzz, a shared-memory binary reads stdin whatever its arguments say. */
     launcher->input_on_stdin =
@@ -125,7 +126,7 @@ typedef struct {
     int number;
 } StartFailure;
 
-G_NORETURN static void become_target(const Launcher *launcher, int report)
+G_NORETURN static void become_target(const Launcher *launcher, pid_t parent, int report)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -133,6 +134,8 @@ G_NORETURN static void become_target(const Launcher *launcher, int report)
     (void)signal(SIGPIPE, SIG_DFL);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) /* it died before the line above */
+        _exit(127);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){LAUNCH_MAX_FILE_BYTES, LAUNCH_MAX_FILE_BYTES});
     /* The same addresses in every run keep lifted code valid. Where this is forbidden, tracing is only slower. */
@@ -167,9 +170,9 @@ pid_t launcher_start(Launcher *launcher, GBytes *input, GError **error)
         fail_errno(error, "cannot make a pipe");
         return -1;
     }
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     if (child == 0)
-        become_target(launcher, report[1]);
+        become_target(launcher, parent, report[1]);
     StartFailure failure = {.number = errno};
     close(report[1]);
     bool started = child > 0 && TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) == 0;

@@ -13,6 +13,7 @@ typedef struct {
     char **argv, **env;
     char *input_directory, *input_path;
     bool input_on_stdin;
+    bool has_driver;             /* libFuzzer or libAFLDriver */
     bool size_is_input;          /* asking for the input's size counts as reading it */
     const char *redirected_path; /* the fixed path whose opening must reach input_path instead; or NULL */
 } Launcher;

@@ -41,6 +41,20 @@ GArray *maps_read(pid_t process, Modules *modules)
     return maps;
 }
 
+void maps_collect_code(GArray *code, const GArray *maps)
+{
+    for (unsigned i = 0, at = 0; i < maps->len; i++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, i);
+        if (!mapping->module)
+            continue;
+        while (at < code->len && g_array_index(code, Mapping, at).end <= mapping->start)
+            at++;
+        while (at < code->len && g_array_index(code, Mapping, at).start < mapping->end)
+            g_array_remove_index(code, at);
+        g_array_insert_vals(code, at, mapping, 1);
+    }
+}
+
 const Mapping *maps_find(const GArray *maps, uint64_t address)
 {
     unsigned low = 0, high = maps->len;

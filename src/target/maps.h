@@ -12,6 +12,8 @@ typedef struct {
 
 /* A GArray of Mapping in rising order; empty if the process is gone. */
 GArray *maps_read(pid_t process, Modules *modules);
+/* Adds the modules' code in `maps` to `code`, where it replaces only what it overlaps. */
+void maps_collect_code(GArray *code, const GArray *maps);
 const Mapping *maps_find(const GArray *maps, uint64_t address);
 
 Place maps_place(const GArray *maps, uint64_t address);

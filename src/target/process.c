@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -163,11 +164,13 @@ static void pass_on(const Process *process, const Task *task, int signal)
 
 Process *process_start(Launcher *launcher, GBytes *input, double deadline, GError **error)
 {
+    double started = seconds_now();
     pid_t child = launcher_start(launcher, input, error);
     if (child < 0)
         return NULL;
     g_autoptr(Process) process = g_new0(Process, 1);
-    *process = (Process){.launcher = launcher, .thread = child, .leader = child, .deadline = deadline};
+    *process =
+        (Process){.launcher = launcher, .thread = child, .leader = child, .started = started, .deadline = deadline};
     process->tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     task_for(process, child)->started = true;
     struct stat file;
@@ -210,12 +213,47 @@ bool syscall_reads(long number)
            number == SYS_preadv2;
 }
 
+static uint64_t size_in_stat(const Process *process, uint64_t address)
+{
+    struct stat file;
+    bool is_input = process_read(process, address, &file, sizeof file) && file.st_ino == process->input_inode &&
+                    file.st_dev == process->input_device;
+    return is_input ? address + offsetof(struct stat, st_size) : 0;
+}
+
+static uint64_t size_in_statx(const Process *process, uint64_t address)
+{
+    struct statx file;
+    bool is_input = process_read(process, address, &file, sizeof file) && file.stx_ino == process->input_inode &&
+                    makedev(file.stx_dev_major, file.stx_dev_minor) == process->input_device;
+    return is_input ? address + offsetof(struct statx, stx_size) : 0;
+}
+
+uint64_t process_stated_size(const Process *process, const Syscall *call)
+{
+    switch (call->result < 0 ? -1 : call->number) {
+    case SYS_stat:
+    case SYS_lstat:
+    case SYS_fstat:
+        return size_in_stat(process, call->args[1]);
+    case SYS_newfstatat:
+        return size_in_stat(process, call->args[2]);
+    case SYS_statx:
+        return size_in_statx(process, call->args[4]);
+    default:
+        return 0;
+    }
+}
+
 static bool reads_input(const Process *process, const Syscall *call)
 {
+    const Launcher *launcher = process->launcher;
     long number = call->number;
-    bool asks_size = number == SYS_fstat || number == SYS_newfstatat || number == SYS_statx ||
-                     (number == SYS_lseek && call->args[2] == SEEK_END);
-    bool relevant = syscall_reads(number) || number == SYS_mmap || (asks_size && process->launcher->size_is_input);
+    /* A driver looks at its arguments long before it opens them. */
+    if (launcher->size_is_input && !launcher->has_driver && process_stated_size(process, call))
+        return true;
+    bool seeks_end = number == SYS_lseek && call->args[2] == SEEK_END;
+    bool relevant = syscall_reads(number) || number == SYS_mmap || (seeks_end && launcher->size_is_input);
     return relevant && call->result >= 0 && process_is_input(process, (int)call->args[number == SYS_mmap ? 4 : 0]);
 }
 

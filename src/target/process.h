@@ -26,7 +26,7 @@ typedef struct {
     enum ending ending;
     int exit_status;
     bool has_company; /* other threads or processes were started */
-    double deadline;
+    double started, deadline;
 
     pid_t leader;
     dev_t input_device;
@@ -61,5 +61,7 @@ bool process_write(const Process *process, uint64_t address, const void *bytes, 
 bool syscall_reads(long number);
 /* Whether the descriptor is the input file, under any name. */
 bool process_is_input(const Process *process, int fd);
+/* Where a finished stat(2), or one of its kin, has stored the input's size; 0 for any other call or file. */
+uint64_t process_stated_size(const Process *process, const Syscall *call);
 /* The descriptor's file position; -1 if unknown. */
 int64_t process_position(const Process *process, int fd);

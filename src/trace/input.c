@@ -1,8 +1,6 @@
 /* Where the input enters the process: its bytes by read and mmap, its length by those, stat and lseek. */
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -60,22 +58,6 @@ static void note_read(Machine *machine, const Syscall *call, Value count)
         set_result(machine, call, count);
 }
 
-static void note_stat(Machine *machine, uint64_t address)
-{
-    struct stat file;
-    if (memory_read(machine->memory, address, &file, sizeof file) && file.st_ino == machine->process->input_inode &&
-        file.st_dev == machine->process->input_device)
-        memory_label(machine->memory, address + offsetof(struct stat, st_size), input_length(machine));
-}
-
-static void note_statx(Machine *machine, uint64_t address)
-{
-    struct statx file;
-    if (memory_read(machine->memory, address, &file, sizeof file) && file.stx_ino == machine->process->input_inode &&
-        makedev(file.stx_dev_major, file.stx_dev_minor) == machine->process->input_device)
-        memory_label(machine->memory, address + offsetof(struct statx, stx_size), input_length(machine));
-}
-
 void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
 {
     const uint64_t *args = call->args;
@@ -84,6 +66,9 @@ void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
         return;
     if (syscall_reads(call->number))
         note_read(machine, call, count);
+    uint64_t stated_size = process_stated_size(machine->process, call);
+    if (stated_size)
+        memory_label(machine->memory, stated_size, input_length(machine));
     switch (call->number) {
     case SYS_mmap:
         memory_forget_labels(machine->memory, result, args[1]);
@@ -97,17 +82,6 @@ void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
     case SYS_lseek:
         if (args[2] == SEEK_END && process_is_input(machine->process, (int)args[0]))
             set_result(machine, call, expr_with_constant(machine->graph, OP_ADD, input_length(machine), args[1]));
-        break;
-    case SYS_stat:
-    case SYS_lstat:
-    case SYS_fstat:
-        note_stat(machine, args[1]);
-        break;
-    case SYS_newfstatat:
-        note_stat(machine, args[2]);
-        break;
-    case SYS_statx:
-        note_statx(machine, args[4]);
         break;
     default:
         break;

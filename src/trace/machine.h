@@ -71,12 +71,14 @@ struct Machine {
     Graph *graph;
     Memory *memory;
     Instruction *previous;
-    GPtrArray *fetched; /* the instructions of this trace */
-    GArray *frames;     /* the calls made since tracing began */
-    GHashTable *sites;  /* place and caller -> site number plus one */
-    GHashTable *hooks;  /* by address */
-    GHashTable *tables; /* see lookup.c */
-    Merger *merger;     /* NULL unless diamonds are merged */
+    GPtrArray *fetched;   /* the instructions of this trace */
+    GArray *frames;       /* the calls made since tracing began */
+    GHashTable *sites;    /* place and caller -> site number plus one */
+    GHashTable *hooks;    /* by address */
+    GHashTable *tables;   /* see lookup.c */
+    Merger *merger;       /* NULL unless diamonds are merged */
+    unsigned events_seen; /* at the last look at the clock */
+    double last_event_time;
     bool read_bytes;
     bool speculating; /* on a path that the run may not take: nothing is recorded */
 };

@@ -15,6 +15,7 @@ static void note_new_layout(Machine *machine, const Syscall *call)
     memory_reload_maps(machine->memory);
     /* The loader protects a library once it has filled its slots, and a JIT compiler once it has written its code. */
     if (call->number == SYS_mprotect || (call->number == SYS_mmap && call->args[2] & PROT_EXEC)) {
+        maps_collect_code(machine->trace->maps, machine->memory->maps);
         hooks_resolve(machine);
         machine->tracer->check++;
     }

@@ -112,7 +112,7 @@ void machine_collect_visits(Machine *machine)
         Visit visit = {.place = instruction->place};
         for (unsigned side = 0; side < 2; side++) {
             if (instruction->destinations[side])
-                visit.destinations[side] = maps_place(machine->memory->maps, instruction->destinations[side]);
+                visit.destinations[side] = maps_place(machine->trace->maps, instruction->destinations[side]);
         }
         if (instruction->executions > 0 && instruction->place)
             g_array_append_val(machine->trace->visits, visit);

@@ -41,12 +41,13 @@ typedef struct {
     GBytes *input;
     Graph *graph;
     GArray *events, *sites, *visits;
-    GArray *maps;
+    GArray *maps; /* of all modules' code, even if it was unloaded again */
     bool read_input;
     enum ending ending;
     int exit_status;
     uint64_t instructions, native_steps;
-    double seconds;
+    double seconds; /* that a replay needs; of a run that timed out, only up to its last event */
+    double total_seconds;
 } Trace;
 
 typedef struct Machine Machine;

@@ -1,11 +1,15 @@
 /* Runs the target to its first read of the input and interprets it from there. */
+#include <inttypes.h>
+
 #include "base/duration.h"
+#include "base/log.h"
 #include "trace/hooks.h"
 #include "trace/merge.h"
 
 enum {
     INSTRUCTIONS_BETWEEN_CHECKS = 1 << 12,
     INSTRUCTIONS_BETWEEN_SYNCS = 1 << 18, /* so that a thread that spins sees the others' stores */
+    MAX_INSTRUCTIONS_FROM_SIZE_TO_READ = 1 << 22,
     MAX_CACHED_INSTRUCTIONS = 1 << 20,
 };
 
@@ -42,6 +46,8 @@ static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, cons
     machine->trace = trace;
     machine->graph = trace->graph;
     machine->memory = memory_new(process, trace->graph);
+    maps_collect_code(trace->maps, machine->memory->maps);
+    machine->last_event_time = seconds_now();
     machine->fetched = g_ptr_array_new();
     machine->frames = g_array_new(false, false, sizeof(Frame));
     machine->sites = site_index_new();
@@ -63,8 +69,17 @@ static void machine_free(Machine *machine)
     g_free(machine);
 }
 
+static void time_events(Machine *machine)
+{
+    if (machine->events_seen != machine->trace->events->len)
+        machine->last_event_time = seconds_now();
+    machine->events_seen = machine->trace->events->len;
+}
+
 static enum ending limit_reached(const Machine *machine)
 {
+    if (!machine->read_bytes && machine->trace->instructions >= MAX_INSTRUCTIONS_FROM_SIZE_TO_READ)
+        return ENDING_TIMED_OUT;
     if (machine->graph->full || machine->trace->events->len >= TRACE_MAX_EVENTS ||
         machine->memory->bytes > MEMORY_MAX_BYTES)
         return ENDING_TOO_LARGE;
@@ -75,6 +90,7 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
 {
     for (Trace *trace = machine->trace;;) {
         if (++trace->instructions % INSTRUCTIONS_BETWEEN_CHECKS == 0) {
+            time_events(machine);
             enum ending limit = limit_reached(machine);
             if (limit != ENDING_NONE)
                 return limit;
@@ -91,9 +107,11 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
                 machine_record(machine, instruction);
             if (options->observer)
                 options->observer(machine, instruction, options->observer_data);
-        } else if (!machine_run_natively(machine, instruction)) {
-            return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
+            continue;
         }
+        time_events(machine);
+        if (!machine_run_natively(machine, instruction))
+            return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
     }
 }
 
@@ -108,31 +126,44 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
         machine_note_syscall(machine, call, constant(call->args[2], 64));
         trace->ending = interpret(machine, options);
     }
+    if (trace->ending == ENDING_TIMED_OUT)
+        trace->seconds = machine->last_event_time - process->started;
     machine_collect_visits(machine);
-    g_array_append_vals(trace->maps, machine->memory->maps->data, machine->memory->maps->len);
     bool read_bytes = machine->read_bytes;
     machine_free(machine);
     return read_bytes;
 }
 
-Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error)
+static Trace *run_once(Tracer *tracer, GBytes *input, const TraceOptions *options, bool *only_sized, GError **error)
 {
-    double started = seconds_now();
     g_autoptr(Process) process = process_start(tracer->launcher, input, options->deadline, error);
     if (!process)
         return NULL;
-    g_autoptr(Trace) trace = trace_new(input);
+    Trace *trace = trace_new(input);
     Syscall call;
-    trace->read_input = process_run_to_input(process, &call);
+    bool attached = process_run_to_input(process, &call);
     trace->ending = process->ending;
-    if (trace->read_input && !follow(tracer, process, &call, trace, options) && process->has_company &&
-        tracer->launcher->size_is_input) {
-        /* One thread asked for the size; another may do the reading. */
-        tracer->launcher->size_is_input = false;
-        g_clear_pointer(&process, process_free);
-        return tracer_run(tracer, input, options, error);
-    }
+    *only_sized = attached && !follow(tracer, process, &call, trace, options);
+    trace->read_input = attached && (!*only_sized || trace->events->len > 0);
     trace->exit_status = process->exit_status;
-    trace->seconds = seconds_now() - started;
-    return g_steal_pointer(&trace);
+    trace->total_seconds = seconds_now() - process->started;
+    if (!attached || trace->ending != ENDING_TIMED_OUT)
+        trace->seconds = trace->total_seconds;
+    log_debug("traced %" PRIu64 " instructions in %.4f s: %" PRIu64 " native steps, %u events, %u nodes",
+              trace->instructions, trace->total_seconds, trace->native_steps, trace->events->len, trace->graph->count);
+    return trace;
+}
+
+Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error)
+{
+    bool only_sized = false;
+    g_autoptr(Trace) trace = run_once(tracer, input, options, &only_sized, error);
+    if (!only_sized || !tracer->launcher->size_is_input)
+        return g_steal_pointer(&trace);
+    /* The reading may be left to another thread or program, or come much later. If so, start there from now on. */
+    tracer->launcher->size_is_input = false;
+    g_autoptr(Trace) from_read = run_once(tracer, input, options, &only_sized, NULL);
+    bool read_elsewhere = from_read && from_read->read_input;
+    tracer->launcher->size_is_input = !read_elsewhere;
+    return read_elsewhere || (from_read && !trace->read_input) ? g_steal_pointer(&from_read) : g_steal_pointer(&trace);
 }

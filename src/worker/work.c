@@ -97,7 +97,7 @@ Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **er
     if (!trace)
         return NULL;
     /* A target that a short job had to stop may only be slow to start. */
-    bool undecided = trace->ending == ENDING_TIMED_OUT && trace->seconds < SECONDS_TO_PROVE_HUNG;
+    bool undecided = trace->ending == ENDING_TIMED_OUT && trace->total_seconds < SECONDS_TO_PROVE_HUNG;
     work->any_read |= trace->read_input;
     if (!work->any_read && !undecided &&
         (trace->ending == ENDING_TIMED_OUT ||
@@ -110,6 +110,7 @@ Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **er
                   "not seen",
                   path);
     else if (trace->ending == ENDING_TIMED_OUT)
-        work_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path, trace->seconds);
+        work_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path,
+                  trace->total_seconds);
     return g_steal_pointer(&trace);
 }
