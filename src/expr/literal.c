@@ -18,7 +18,7 @@ static bool split(const Graph *graph, Value value, uint64_t bits, GArray *pendin
     } else if ((op == OP_AND && bits == width_mask(value.width)) || (op == OP_OR && bits == 0)) {
         push(pending, b, bits);
         push(pending, a, bits);
-    } else if ((op == OP_EQ && bits) || ((op == OP_XOR || op == OP_SUB) && bits == 0)) {
+    } else if (a.width > 1 && ((op == OP_EQ && bits) || ((op == OP_XOR || op == OP_SUB) && bits == 0))) {
         Literal literal = {a.node ? a : b, a.node ? b : a};
         g_array_append_val(pending, literal);
     } else if ((op == OP_ZEXT || op == OP_SEXT) &&

@@ -105,6 +105,10 @@ void range_assume(Graph *graph, Value condition)
     if (value_op(graph, condition) != OP_ULT)
         return;
     Value small = value_arg(graph, condition, negated), limit = value_arg(graph, condition, !negated);
-    if (!limit.node && limit.bits <= UINT16_MAX && value_reads_bytes(graph, small))
-        g_hash_table_insert(graph->upper_bounds, GUINT_TO_POINTER(small.node), GUINT_TO_POINTER(limit.bits - !negated));
+    if (limit.node || limit.bits > UINT16_MAX || !value_reads_bytes(graph, small))
+        return;
+    uint64_t bound = limit.bits - !negated;
+    gpointer key = GUINT_TO_POINTER(small.node), known;
+    if (!g_hash_table_lookup_extended(graph->upper_bounds, key, NULL, &known) || bound < GPOINTER_TO_UINT(known))
+        g_hash_table_insert(graph->upper_bounds, key, GUINT_TO_POINTER(bound));
 }
