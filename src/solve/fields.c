@@ -61,12 +61,6 @@ static void evaluate_on_a_pattern(Query *query)
     query_evaluate(query, query->slice->computed);
 }
 
-bool field_of_step(Query *query, StepId step, Field *field)
-{
-    evaluate_on_a_pattern(query);
-    return read_as_field(query, step, field);
-}
-
 GArray *fields_find(Query *query)
 {
     const Slice *slice = query->slice;

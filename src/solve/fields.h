@@ -11,9 +11,6 @@ typedef struct {
 /* A GArray of Field: those of several bytes, then each byte that is in none. */
 GArray *fields_find(Query *query);
 
-/* Whether the step is such a number. Changes the free bytes. */
-bool field_of_step(Query *query, StepId step, Field *field);
-
 uint64_t field_bits(const Query *query, const Field *field);
 /* False, with nothing changed, if a byte would leave its domain. */
 bool field_set_bits(Query *query, const Field *field, uint64_t bits);

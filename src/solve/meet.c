@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "solve/basis.h"
-#include "solve/fields.h"
 #include "solve/odometer.h"
 
 enum {
@@ -21,6 +20,7 @@ typedef struct {
     StepId result, from, other;
     uint64_t constant; /* the inverse of a factor, or what the mixing makes of 0 */
     Basis *mixing;
+    bool guessed; /* only samples say that the mixing is linear */
 } Link;
 
 static void link_clear(gpointer link)
@@ -75,6 +75,29 @@ static uint64_t mix(Query *query, const Link *link, const GArray *steps, uint64_
     return query->values[link->result];
 }
 
+static bool is_linear(const Query *query, const Step *step)
+{
+    bool by_constant = !varies(query->slice, step->arg[1]);
+    switch (step->op) {
+    case OP_NOT:
+    case OP_ZEXT:
+    case OP_SEXT:
+    case OP_XOR:
+    case OP_ROTATE:
+    case OP_EXTRACT:
+    case OP_CONCAT:
+    case OP_CRC32C:
+        return true;
+    case OP_AND:
+    case OP_OR:
+        return by_constant;
+    case OP_MUL:
+        return by_constant && __builtin_popcountll(query->values[step->arg[1]]) == 1;
+    default:
+        return false;
+    }
+}
+
 static bool link_mixing(Query *query, Link *link)
 {
     g_autoptr(GArray) steps = mixing_steps(query->slice, link->result, &link->from);
@@ -94,6 +117,8 @@ static bool link_mixing(Query *query, Link *link)
         if (!basis_reduce(basis, row) || row[1] != bits)
             return false;
     }
+    for (unsigned i = 0; i < steps->len; i++)
+        link->guessed |= !is_linear(query, slice_step(query->slice, offsets_at(steps, i)));
     link->mixing = g_steal_pointer(&basis);
     return true;
 }
@@ -188,11 +213,13 @@ static GArray *outer_steps(const Query *query, const GArray *links)
     return slice_steps_for(query->slice, (StepId *)(void *)others->data, others->len);
 }
 
-/* Whether the steps that were run backwards read none of the table's bytes. */
-static bool is_split(const Query *query, const GArray *links, Span inner)
+/* Whether running backwards misses nothing: its steps are exact, and read none of the table's bytes. */
+static bool is_conclusive(const Query *query, const GArray *links, Span inner)
 {
     for (unsigned i = 0; i < links->len; i++) {
         const Link *link = &g_array_index(links, Link, i);
+        if (link->guessed)
+            return false;
         if (takes_other(query, link) &&
             overlap(slice_step(query->slice, link->other), &(Step){.first = inner.first, .last = inner.end - 1}))
             return false;
@@ -224,19 +251,68 @@ static bool run_backwards(Query *query, const GArray *links, const Wanted *wante
     return true;
 }
 
-/* Where the chain ends in a plain number, no table is needed. */
+/* The bottom of a chain as an affine function of a few bytes: a plain number, or one with its bits mixed. */
+typedef struct {
+    StepId step;
+    Span span;
+    uint64_t at_zero;
+} Bottom;
+
+static void set_bytes(Query *query, Span span, uint64_t bits)
+{
+    for (unsigned i = span.first; i < span.end; i++, bits >>= 8)
+        query->values[i] = bits & 0xFF;
+}
+
+static uint64_t bottom_at(Query *query, const Bottom *bottom, const GArray *steps, uint64_t bits)
+{
+    set_bytes(query, bottom->span, bits);
+    query_evaluate(query, steps);
+    return query->values[bottom->step] ^ bottom->at_zero;
+}
+
+/* NULL unless each value of the bytes gives the bottom another, and samples show it to be affine. */
+static Basis *learn_bottom(Query *query, Bottom *bottom)
+{
+    unsigned width = 8 * (bottom->span.end - bottom->span.first);
+    if (width < 16 || width > slice_step(query->slice, bottom->step)->width)
+        return NULL;
+    g_autoptr(GArray) steps = slice_steps_for(query->slice, &bottom->step, 1);
+    g_autoptr(Basis) basis = basis_new(1, 1);
+    bottom->at_zero = bottom_at(query, bottom, steps, 0);
+    for (unsigned bit = 0; bit < width; bit++) {
+        if (!basis_add(basis, (uint64_t[]){bottom_at(query, bottom, steps, UINT64_C(1) << bit), UINT64_C(1) << bit}))
+            return NULL;
+    }
+    for (uint64_t trial = 1; trial <= 4; trial++) {
+        uint64_t bits = trial * UINT64_C(0x9E3779B97F4A7C15) & width_mask(width);
+        uint64_t row[] = {bottom_at(query, bottom, steps, bits), 0};
+        if (!basis_reduce(basis, row) || row[1] != bits)
+            return NULL;
+    }
+    return g_steal_pointer(&basis);
+}
+
+/* Where the chain ends in such a number, no table is needed. */
 static bool invert_to_field(Query *query, const GArray *links, const Wanted *wanted)
 {
-    Field field;
-    if (!field_of_step(query, g_array_index(links, Link, links->len - 1).from, &field))
+    StepId step = g_array_index(links, Link, links->len - 1).from;
+    Bottom bottom = {step, span_of(query, step), 0};
+    g_autoptr(Basis) basis = learn_bottom(query, &bottom);
+    if (!basis)
         return false;
     g_autoptr(GArray) backward = outer_steps(query, links);
     query_reset(query);
     for (unsigned try = 0; try < TRIES_ON_A_FIELD && query_has_work(query); try++) {
         uint64_t bits;
         query_evaluate(query, backward);
-        if (run_backwards(query, links, wanted, &bits) && field_set_bits(query, &field, bits) && query_holds(query))
-            return true;
+        bool reached = run_backwards(query, links, wanted, &bits);
+        uint64_t row[] = {bits ^ bottom.at_zero, 0};
+        if (reached && basis_reduce(basis, row)) {
+            set_bytes(query, bottom.span, row[1]);
+            if (query_holds(query))
+                return true;
+        }
         query_randomise(query);
     }
     return false;
@@ -273,7 +349,8 @@ static enum verdict meet(Query *query, const GArray *links, const Wanted *wanted
             return VERDICT_FOUND;
         complete = false; /* the table keeps one of the inputs that give a value */
     }
-    return complete && query_has_work(query) && is_split(query, links, inner) ? VERDICT_IMPOSSIBLE : VERDICT_UNKNOWN;
+    complete &= query_has_work(query) && is_conclusive(query, links, inner);
+    return complete ? VERDICT_IMPOSSIBLE : VERDICT_UNKNOWN;
 }
 
 /* Compilers and fuzzers' passes split a comparison into one for each byte. */
