@@ -2,12 +2,14 @@
 
 #include "base/files.h"
 
-/* Identity, generation, modules, inputs, covered places, edges, sides taken, leads. */
+/* The file is a SHA-256 in hex of the rest: identity, generation, modules, inputs, covered places, edges, sides taken,
+ * leads. */
 #define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuuayayay))"
 #define LEAD_FORMAT "(ttttbbuuuu^ay^ay^ay)"
 #define MODULE_FORMAT "(^ays)"
 
 enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, LEADS, MEMBERS };
+enum { DIGEST_LENGTH = 64 };
 
 static char *identity(const Target *target)
 {
@@ -110,10 +112,33 @@ static void load_members(Survey *survey, GVariant *const *members)
     load_leads(survey, members[LEADS]);
 }
 
-void cache_load(Survey *survey, const char *path, const Target *target)
+/* Empty unless the digest fits. GVariant reads any bytes, and a wrong bit could hide a blocker for good. */
+static GBytes *read_intact(const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+    if (!file || g_mapped_file_get_length(file) < DIGEST_LENGTH)
+        return g_bytes_new(NULL, 0);
+    const char *contents = g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file) - DIGEST_LENGTH;
+    g_autofree char *digest = sha256_of_bytes(contents + DIGEST_LENGTH, size);
+    g_autoptr(GBytes) whole = g_mapped_file_get_bytes(file);
+    return g_bytes_new_from_bytes(whole, DIGEST_LENGTH, memcmp(contents, digest, DIGEST_LENGTH) == 0 ? size : 0);
+}
+
+static bool write_with_digest(const char *path, GVariant *cache, GError **error)
+{
+    size_t size = g_variant_get_size(cache);
+    g_autofree char *contents = g_malloc(DIGEST_LENGTH + size);
+    g_variant_store(cache, contents + DIGEST_LENGTH);
+    g_autofree char *digest = sha256_of_bytes(contents + DIGEST_LENGTH, size);
+    memcpy(contents, digest, DIGEST_LENGTH);
+    return g_file_set_contents_full(path, contents, (gssize)(DIGEST_LENGTH + size), G_FILE_SET_CONTENTS_CONSISTENT,
+                                    0600, error);
+}
+
+void cache_load(Survey *survey, const char *path, const Target *target)
+{
+    g_autoptr(GBytes) bytes = read_intact(path);
     g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(STORED_TYPE), bytes, false));
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref);
     for (size_t i = 0; i < MEMBERS; i++)
@@ -148,8 +173,7 @@ bool cache_save(const Survey *survey, const char *path, const Target *target, GE
         [LEADS] = store_leads(survey),
     };
     g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_tuple(members, MEMBERS));
-    return g_file_set_contents_full(path, g_variant_get_data(cache), (gssize)g_variant_get_size(cache),
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return write_with_digest(path, cache, error);
 }
 
 char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error)
