@@ -18,7 +18,22 @@ static enum register_role role(unsigned offset)
     return REGISTER_SCRATCH;
 }
 
-static enum flow flow_of(csh handle, const cs_insn *instruction)
+static csh handle;
+
+/* Valid until the next call. NULL if the bytes are no instruction. */
+static const cs_insn *disassemble(const uint8_t *code, size_t size, uint64_t address)
+{
+    static cs_insn *instruction;
+    if (!instruction) {
+        if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+            return NULL;
+        cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+        instruction = cs_malloc(handle);
+    }
+    return cs_disasm_iter(handle, &code, &size, &address, instruction) ? instruction : NULL;
+}
+
+static enum flow flow_of(const cs_insn *instruction)
 {
     switch (instruction->id) {
     case X86_INS_JMP:
@@ -40,21 +55,22 @@ static enum flow flow_of(csh handle, const cs_insn *instruction)
 
 static bool decode(const uint8_t *code, size_t size, uint64_t address, Decoded *decoded)
 {
-    static csh handle;
-    static cs_insn *instruction;
-    if (!instruction) {
-        if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-            return false;
-        cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-        instruction = cs_malloc(handle);
-    }
-    if (!cs_disasm_iter(handle, &code, &size, &address, instruction))
+    const cs_insn *instruction = disassemble(code, size, address);
+    if (!instruction)
         return false;
     const cs_x86 *detail = &instruction->detail->x86;
     bool direct = detail->op_count == 1 && detail->operands[0].type == X86_OP_IMM;
-    *decoded =
-        (Decoded){flow_of(handle, instruction), instruction->size, direct ? (uint64_t)detail->operands[0].imm : 0};
+    *decoded = (Decoded){flow_of(instruction), instruction->size, direct ? (uint64_t)detail->operands[0].imm : 0};
     return true;
+}
+
+/* libVEX makes up all of MXCSR but the rounding mode, and exchanges 32 bits in the short form of a 16-bit xchg. */
+static bool is_mislifted(const uint8_t *code, size_t size)
+{
+    const cs_insn *instruction = disassemble(code, size, 0);
+    if (instruction && instruction->id == X86_INS_XCHG)
+        return instruction->detail->x86.operands[0].size == 2 && instruction->detail->x86.opcode[0] >= 0x90;
+    return instruction && (instruction->id == X86_INS_STMXCSR || instruction->id == X86_INS_VSTMXCSR);
 }
 
 const Arch arch_amd64 = {
@@ -79,6 +95,7 @@ const Arch arch_amd64 = {
                      ":glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:glibc.cpu.x86_rep_stosb_threshold=0x7fffffff",
     .role = role,
     .decode = decode,
+    .is_mislifted = is_mislifted,
     .find_helper = amd64_find_helper,
     .helper = amd64_helper,
     .read_registers = amd64_read_registers,

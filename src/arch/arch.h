@@ -38,6 +38,8 @@ typedef struct {
 
     enum register_role (*role)(unsigned offset);
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, Decoded *decoded);
+    /* Whether libVEX gives the instruction another meaning than the processor does. */
+    bool (*is_mislifted)(const uint8_t *code, size_t size);
 
     /* libVEX's pure helpers. find_helper() gives 0, and helper() a width of 0, where only concrete values will do. */
     unsigned (*find_helper)(const char *name);

@@ -10,6 +10,8 @@ typedef struct {
     const IRSB *block;
     Parts *temporaries;
     Code *head;
+    bool fuses;          /* a multiplication and an addition */
+    bool may_keep_flags; /* as a shift by a count of zero does */
 } Lifting;
 
 static jmp_buf vex_failed;
@@ -158,6 +160,7 @@ static Parts lift_operation(Lifting *l, IROp op, unsigned width, const IRExpr *c
     Parts args[4], result;
     for (size_t i = 0; i < G_N_ELEMENTS(args); i++)
         args[i] = lift_atom(l, atoms[i]);
+    l->fuses |= op == Iop_MAddF32 || op == Iop_MAddF64;
     if (lower_scalar(&l->emitter, op, args, width, &result) || lower_vector(&l->emitter, op, args, &result))
         return result;
     g_debug("no rule for libVEX operation %#x", op);
@@ -238,6 +241,22 @@ static void lift_compare_and_swap(Lifting *l, const IRCAS *swap)
     l->head->handling = HANDLING_ATOMIC;
 }
 
+/* libVEX clears what the processor keeps: the other lanes of a scalar FMA, and the older flags in a shift by zero. */
+static bool clears_wrongly(const Lifting *l, unsigned offset, const IRExpr *data)
+{
+    if (data->tag != Iex_Const)
+        return false;
+    return (l->fuses && data->Iex.Const.con->tag != Ico_V128) ||
+           (l->may_keep_flags && l->emitter.lifter->arch->role(offset) == REGISTER_FLAGS);
+}
+
+static void lift_put(Lifting *l, int offset, const IRExpr *data)
+{
+    l->may_keep_flags |= (unsigned)offset == l->emitter.lifter->arch->flags_operation && data->tag != Iex_Const;
+    if (offset != l->block->offsIP && !clears_wrongly(l, (unsigned)offset, data))
+        lift_write(l, (Micro){.kind = MICRO_PUT, .offset = modelled_register(l, offset)}, lift_atom(l, data));
+}
+
 static void lift_statement(Lifting *l, const IRStmt *s)
 {
     switch (s->tag) {
@@ -252,9 +271,7 @@ static void lift_statement(Lifting *l, const IRStmt *s)
         l->temporaries[s->Ist.WrTmp.tmp] = lift_expression(l, s->Ist.WrTmp.data);
         break;
     case Ist_Put:
-        if (s->Ist.Put.offset != l->block->offsIP)
-            lift_write(l, (Micro){.kind = MICRO_PUT, .offset = modelled_register(l, s->Ist.Put.offset)},
-                       lift_atom(l, s->Ist.Put.data));
+        lift_put(l, s->Ist.Put.offset, s->Ist.Put.data);
         break;
     case Ist_Store:
         lift_write(l, (Micro){.kind = MICRO_STORE, .a = lift_scalar(l, s->Ist.Store.addr)},
@@ -296,6 +313,7 @@ static void lift_block(Lifting *l)
     IRJumpKind kind = l->block->jumpkind;
     for (int i = 0; i < l->block->stmts_used && !l->emitter.unsupported; i++)
         lift_statement(l, l->block->stmts[i]);
+    l->emitter.unsupported |= l->emitter.lifter->arch->is_mislifted(l->head->bytes, sizeof l->head->bytes);
     if (kind == Ijk_Sys_syscall) {
         l->head->handling = HANDLING_SYSCALL;
     } else if (l->emitter.unsupported || (kind != Ijk_Boring && kind != Ijk_Call && kind != Ijk_Ret)) {
@@ -314,7 +332,7 @@ Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES
     memcpy(padded, bytes, ARCH_MAX_INSTRUCTION_BYTES);
     g_autoptr(GArray) micros = g_array_new(false, false, sizeof(Micro));
     Code head = {0};
-    Lifting lifting = {{lifter, micros, 1, false}, run_vex(lifter->arch, padded, address), NULL, &head};
+    Lifting lifting = {{lifter, micros, 1, false}, .block = run_vex(lifter->arch, padded, address), .head = &head};
     memcpy(head.bytes, bytes, ARCH_MAX_INSTRUCTION_BYTES);
     if (lifting.block) {
         lifting.temporaries = g_new0(Parts, (size_t)lifting.block->tyenv->types_used + 1);

@@ -87,6 +87,34 @@ static Slot compare_floats(Emitter *e, Slot a, Slot b)
     return emit_ite(e, emit_binary(e, OP_FLT, a, b), emit_constant(e, Ircr_LT, 32), code);
 }
 
+static Slot flip_sign(Emitter *e, Slot number)
+{
+    return emit_with_constant(e, OP_XOR, number, sign_bit(slot_width(e, number)));
+}
+
+/* Which NaN comes out, and with which sign, is left to the processor. */
+static Slot multiply_and_add(Emitter *e, Slot a, Slot b, Slot c)
+{
+    Slot sum =
+        emit(e, (Micro){.kind = MICRO_OP, .op = OP_FMA, .width = (uint8_t)slot_width(e, a), .a = a, .b = b, .c = c});
+    emit_require_zero(e, emit_not(e, emit_binary(e, OP_FEQ, sum, sum)));
+    return sum;
+}
+
+/* libVEX negates the result of an FMA where the processor negates its terms, which differs in the sign of zero. */
+static Slot negate(Emitter *e, Slot number)
+{
+    for (unsigned i = 0; i < e->micros->len; i++) {
+        Micro sum = g_array_index(e->micros, Micro, i);
+        if (sum.kind == MICRO_OP && sum.op == OP_FMA && sum.result == number) {
+            sum.a = flip_sign(e, sum.a);
+            sum.c = flip_sign(e, sum.c);
+            return emit(e, sum);
+        }
+    }
+    return flip_sign(e, number);
+}
+
 static bool lower_irregular(Emitter *e, IROp op, const Parts *args, Parts *result)
 {
     const Slot *a = args[0].part, *b = args[1].part;
@@ -97,17 +125,12 @@ static bool lower_irregular(Emitter *e, IROp op, const Parts *args, Parts *resul
         return true;
     case Iop_NegF32:
     case Iop_NegF64:
-        *result = one_part(emit_with_constant(e, OP_XOR, a[0], sign_bit(slot_width(e, a[0]))));
+        *result = one_part(negate(e, a[0]));
         return true;
     case Iop_MAddF32:
     case Iop_MAddF64:
         emit_require_default_rounding(e);
-        *result = one_part(emit(e, (Micro){.kind = MICRO_OP,
-                                           .op = OP_FMA,
-                                           .width = (uint8_t)slot_width(e, b[0]),
-                                           .a = b[0],
-                                           .b = args[2].part[0],
-                                           .c = args[3].part[0]}));
+        *result = one_part(multiply_and_add(e, b[0], args[2].part[0], args[3].part[0]));
         return true;
     case Iop_64HLto128:
     case Iop_64HLtoV128:
