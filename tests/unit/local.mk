@@ -9,3 +9,19 @@ check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_chi
 check_PROGRAMS += tests/unit/test_settings
 EXTRA_DIST += tests/unit/scratch.h
 check_PROGRAMS += tests/unit/test_afl_files tests/unit/test_afl_text tests/unit/test_stall
+
+# The engine's.
+check_PROGRAMS += tests/unit/test_expr tests/unit/test_expr_text tests/unit/test_amd64_helpers
+check_PROGRAMS += tests/unit/test_methods tests/unit/test_smt tests/unit/test_survey
+formula = tests/unit/formula.c tests/unit/formula.h
+tests_unit_test_expr_SOURCES = tests/unit/test_expr.c $(formula)
+tests_unit_test_expr_LDADD = $(ENGINE_LDADD)
+tests_unit_test_expr_text_SOURCES = tests/unit/test_expr_text.c $(formula)
+tests_unit_test_expr_text_LDADD = $(ENGINE_LDADD)
+tests_unit_test_amd64_helpers_SOURCES = tests/unit/test_amd64_helpers.c $(formula)
+tests_unit_test_amd64_helpers_LDADD = $(ENGINE_LDADD)
+tests_unit_test_methods_SOURCES = tests/unit/test_methods.c tests/unit/question.h $(formula)
+tests_unit_test_methods_LDADD = $(ENGINE_LDADD)
+tests_unit_test_smt_SOURCES = tests/unit/test_smt.c tests/unit/question.h $(formula)
+tests_unit_test_smt_LDADD = $(ENGINE_LDADD)
+tests_unit_test_survey_LDADD = $(ENGINE_LDADD)

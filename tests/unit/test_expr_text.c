@@ -1,0 +1,94 @@
+/* Conditions and offsets as `aafl explain` shows them. */
+#include <string.h>
+
+#include "expr/print.h"
+#include "formula.h"
+
+static const uint8_t input[64];
+
+static void assert_text(const Graph *g, Value condition, const char *expected)
+{
+    g_autofree char *text = expr_text(g, condition);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static Value widened_byte(Graph *g, unsigned offset)
+{
+    return expr_zext(g, input_number(g, input, offset, 8), 32);
+}
+
+static void test_machine_code_reads_as_its_source(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value word = widened_byte(g, 2);
+    for (unsigned i = 1; i < 4; i++)
+        word = expr_binary(g, OP_OR, word, expr_with_constant(g, OP_SHL, widened_byte(g, 2 + i), 8 * i));
+    Value difference = expr_with_constant(g, OP_SUB, word, 0x20190a17);
+    assert_text(g, expr_with_constant(g, OP_EQ, difference, 0), "le32(input[2..5]) == 0x20190a17");
+
+    Value letter = expr_with_constant(g, OP_EQ, widened_byte(g, 0), 'A');
+    Value is_short = expr_with_constant(g, OP_ULT, graph_length(g, 4), 12);
+    assert_text(g, expr_not(g, letter), "input[0] != 'A'");
+    assert_text(g, expr_binary(g, OP_AND, letter, expr_not(g, is_short)), "input[0] == 'A' && length >= 12");
+    assert_text(g, expr_with_constant(g, OP_SLT, word, (uint64_t)-5), "le32(input[2..5]) <s -5");
+    assert_text(g, expr_with_constant(g, OP_FLT, word, float_bits(47.5, 32)), "le32(input[2..5]) < 47.5");
+
+    Value rotated = expr_binary(g, OP_OR, expr_with_constant(g, OP_SHL, difference, 5),
+                                expr_with_constant(g, OP_LSHR, difference, 27));
+    assert_text(g, expr_with_constant(g, OP_EQ, rotated, 1), "rotl((le32(input[2..5]) + 0xdfe6f5e9), 5) == 1");
+
+    Value product = expr_with_constant(g, OP_MUL, word, 0xB6DB6DB7);
+    assert_text(g, expr_with_constant(g, OP_ULT, product, UINT32_MAX / 7 + 1), "(le32(input[2..5]) % 7) == 0");
+}
+
+static void test_large_conditions_are_summarised(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value hash = constant(1, 32), all = constant(1, 1);
+    for (unsigned i = 0; i < 14; i++)
+        hash = expr_with_constant(g, OP_MUL, expr_binary(g, OP_XOR, hash, widened_byte(g, i)), 31);
+    assert_text(g, expr_binary(g, OP_EQ, hash, input_number(g, input, 14, 32)),
+                "f(input[0..13]) == le32(input[14..17])");
+
+    for (unsigned i = 0; i < sizeof input; i++)
+        all = expr_binary(g, OP_AND, all, expr_with_constant(g, OP_EQ, widened_byte(g, i), 'x'));
+    g_autofree char *text = expr_text(g, all);
+    g_assert_true(g_str_has_prefix(text, "input[0] == 'x' && input[1] == 'x' && "));
+    g_assert_true(g_str_has_suffix(text, "input[10] == 'x' && 53 more"));
+}
+
+static void test_any_condition_is_one_short_line(void)
+{
+    for (uint32_t seed = 0; seed < rounds(2000); seed++) {
+        g_autoptr(Formula) f = formula_new(seed, 8);
+        f->floats = true;
+        Value condition = term_random(f, 1, 1 + seed % 4)->value;
+        g_autofree char *text = expr_text(f->graph, condition);
+        g_assert_cmpuint(strlen(text), <, 450);
+        g_assert_null(strstr(text, "(null)"));
+        for (const char *c = text; *c; c++)
+            g_assert_true(g_ascii_isprint(*c));
+        g_assert_true(!condition.node || strstr(text, "input["));
+    }
+}
+
+static void test_offsets(void)
+{
+    g_autoptr(GArray) offsets = g_array_append_vals(offsets_new(), (uint32_t[]){2, 3, 4, 5, 9}, 5);
+    g_autofree char *few = offsets_text(offsets);
+    g_assert_cmpstr(few, ==, "2-5, 9");
+    for (uint32_t offset = 20; offset < 100; offset += 2)
+        g_array_append_val(offsets, offset);
+    g_autofree char *many = offsets_text(offsets);
+    g_assert_cmpstr(many, ==, "2-5, 9, 20, 22, 24, 26, 28, 30, 32, 34, 36, 38, ...");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/text/as-in-the-source", test_machine_code_reads_as_its_source);
+    g_test_add_func("/text/summarised", test_large_conditions_are_summarised);
+    g_test_add_func("/text/one-short-line", test_any_condition_is_one_short_line);
+    g_test_add_func("/text/offsets", test_offsets);
+    return g_test_run();
+}
