@@ -6,9 +6,15 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 AM_TESTS_ENVIRONMENT = G_TEST_SRCDIR='$(abs_srcdir)' G_TEST_BUILDDIR='$(abs_builddir)' G_SLICE=always-malloc; \
 	export G_TEST_SRCDIR G_TEST_BUILDDIR G_SLICE;
 
+# The driver of tests/system/test_oracle.py.
+EXTRA_PROGRAMS = tests/oracle/lockstep
+tests_oracle_lockstep_SOURCES = tests/oracle/lockstep.c tests/oracle/flags.h
+tests_oracle_lockstep_LDADD = $(ENGINE_LDADD)
+CLEANFILES += $(EXTRA_PROGRAMS)
+
 # make check-system [PYTEST_FLAGS='-k solve']
 .PHONY: check-system lint
-check-system: all
+check-system: all tests/oracle/lockstep$(EXEEXT)
 	cd $(srcdir)/tests/system && AAFL_BUILD_DIR='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS)
 

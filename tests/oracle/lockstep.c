@@ -1,0 +1,227 @@
+/*
+ * Holds the interpreter to the processor. After each instruction that the tracer interprets on its own copy of the
+ * state, the real process runs it too, and the two must agree.
+ *
+ * lockstep [--spoil register|vector|flag|memory] INPUT PROGRAM [ARG|@@]...
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "arch/amd64.h"
+#include "base/duration.h"
+#include "base/files.h"
+#include "flags.h"
+#include "trace/machine.h"
+
+enum { RED_ZONE = 128, STEPS_BETWEEN_SWEEPS = 512, SPOILED_STEP = 100, MAX_REPORTS = 40, SECONDS = 300 };
+
+typedef struct {
+    bool stepping;     /* or else the interpreter runs alone, as it does in use */
+    const char *spoil; /* what to make wrong on purpose */
+    csh capstone;
+    GArray *stores;
+    GHashTable *reported; /* mnemonics */
+    bool process_is_ahead;
+    uint64_t instructions, path; /* the count and a hash of the addresses */
+    uint64_t disagreements;
+} Oracle;
+
+static cs_insn *disassemble(const Oracle *oracle, const Instruction *instruction)
+{
+    cs_insn *decoded = NULL;
+    cs_disasm(oracle->capstone, instruction->code->bytes, instruction->code->length, instruction->address, 1, &decoded);
+    return decoded;
+}
+
+static void disagree(Oracle *oracle, const Instruction *instruction, const char *what, uint64_t ours, uint64_t real)
+{
+    cs_insn *decoded = disassemble(oracle, instruction);
+    const char *mnemonic = decoded ? decoded->mnemonic : "?";
+    oracle->disagreements++;
+    if (g_hash_table_size(oracle->reported) < MAX_REPORTS && g_hash_table_add(oracle->reported, g_strdup(mnemonic)))
+        fprintf(stderr, "after %s %s at %#" PRIx64 ": %s is %#" PRIx64 ", and %#" PRIx64 " in the process\n", mnemonic,
+                decoded ? decoded->op_str : "", instruction->address, what, ours, real);
+    cs_free(decoded, decoded != NULL);
+}
+
+static uint64_t word_at(const void *bytes, size_t offset)
+{
+    uint64_t word;
+    memcpy(&word, (const uint8_t *)bytes + offset, sizeof word);
+    return word;
+}
+
+static bool compare_flags(Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *ours,
+                          const VexGuestAMD64State *real)
+{
+    uint64_t our_flags = LibVEX_GuestAMD64_get_rflags(ours), real_flags = LibVEX_GuestAMD64_get_rflags(real);
+    uint64_t different = (our_flags ^ real_flags) & (CF | PF | AF | ZF | SF | DF | OF);
+    if (!different)
+        return true;
+    cs_insn *decoded = disassemble(oracle, instruction);
+    if (!decoded || different & ~undefined_flags(decoded))
+        disagree(oracle, instruction, "rflags", our_flags, real_flags);
+    cs_free(decoded, decoded != NULL);
+    return false;
+}
+
+/* A bit scan of zero leaves its result undefined. */
+static bool scanned_zero(const Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *real)
+{
+    cs_insn *decoded = disassemble(oracle, instruction);
+    bool scans = decoded && (decoded->id == X86_INS_BSF || decoded->id == X86_INS_BSR);
+    cs_free(decoded, decoded != NULL);
+    return scans && LibVEX_GuestAMD64_get_rflags(real) & ZF;
+}
+
+static bool compare_registers(Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *ours,
+                              const VexGuestAMD64State *real)
+{
+    static const char *const names[] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
+                                        "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
+    uint64_t before = oracle->disagreements;
+    bool same = true;
+    if (ours->guest_RIP != real->guest_RIP)
+        disagree(oracle, instruction, "rip", ours->guest_RIP, real->guest_RIP);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        uint64_t our_word = word_at(ours, AMD64(RAX) + 8 * i), real_word = word_at(real, AMD64(RAX) + 8 * i);
+        same &= our_word == real_word;
+        if (our_word != real_word && !scanned_zero(oracle, instruction, real))
+            disagree(oracle, instruction, names[i], our_word, real_word);
+    }
+    for (unsigned at = AMD64(YMM0); at < AMD64(YMM16); at += 8) {
+        if (word_at(ours, at) != word_at(real, at)) {
+            g_autofree char *name =
+                g_strdup_printf("word %u of ymm%u", (at - AMD64(YMM0)) / 8 % 4, (at - AMD64(YMM0)) / 32);
+            disagree(oracle, instruction, name, word_at(ours, at), word_at(real, at));
+        }
+    }
+    return same && oracle->disagreements == before;
+}
+
+static void compare_page(Oracle *oracle, Machine *machine, const Instruction *instruction, uint64_t address)
+{
+    uint8_t ours[MEMORY_PAGE_BYTES], real[MEMORY_PAGE_BYTES];
+    uint64_t base = address - address % MEMORY_PAGE_BYTES, dead = machine_sp(machine) - RED_ZONE;
+    if (!memory_read(machine->memory, base, ours, sizeof ours) ||
+        !process_read(machine->process, base, real, sizeof real) || memcmp(ours, real, sizeof ours) == 0)
+        return;
+    for (size_t at = 0; at < sizeof ours; at += 8) {
+        /* libVEX spills below the red zone for a bit test, where a signal handler could write too. */
+        bool is_dead = base + at < dead && dead - (base + at) <= 2 * RED_ZONE;
+        if (word_at(ours, at) != word_at(real, at) && !is_dead) {
+            g_autofree char *name = g_strdup_printf("memory at %#" PRIx64, base + at);
+            disagree(oracle, instruction, name, word_at(ours, at), word_at(real, at));
+        }
+    }
+    process_write(machine->process, base, ours, sizeof ours);
+}
+
+/* The pages just stored to; now and then all, for a store that only the processor made. */
+static void compare_memory(Oracle *oracle, Machine *machine, const Instruction *instruction)
+{
+    for (unsigned i = 0; i < oracle->stores->len; i++)
+        compare_page(oracle, machine, instruction, g_array_index(oracle->stores, Overwrite, i).address);
+    machine->memory->journal = g_array_set_size(oracle->stores, 0);
+    if (oracle->instructions % STEPS_BETWEEN_SWEEPS != 1)
+        return;
+    g_autoptr(GList) numbers = g_hash_table_get_keys(machine->memory->pages);
+    for (const GList *number = numbers; number; number = number->next)
+        compare_page(oracle, machine, instruction, GPOINTER_TO_SIZE(number->data) * MEMORY_PAGE_BYTES);
+}
+
+static void spoil(const Oracle *oracle, Machine *machine, VexGuestAMD64State *ours)
+{
+    Value top;
+    if (strcmp(oracle->spoil, "register") == 0)
+        ours->guest_R11 ^= 1;
+    else if (strcmp(oracle->spoil, "vector") == 0)
+        ours->guest_YMM15[3] ^= 1;
+    else if (strcmp(oracle->spoil, "flag") == 0)
+        ours->guest_DFLAG = 0 - ours->guest_DFLAG;
+    else if (memory_load(machine->memory, machine_sp(machine) - RED_ZONE, 1, false, &top))
+        memory_store(machine->memory, machine_sp(machine) - RED_ZONE, constant(~top.bits, 8));
+}
+
+static void observe(Machine *machine, const Instruction *instruction, void *data)
+{
+    Oracle *oracle = data;
+    oracle->instructions++;
+    oracle->path = (oracle->path ^ instruction->place) * UINT64_C(0x100000001B3);
+    if (!oracle->stepping)
+        return;
+    pid_t thread = machine->process->thread;
+    VexGuestAMD64State ours, real;
+    memcpy(&ours, machine->context.bytes, sizeof ours);
+    ours.guest_RIP = machine->context.pc;
+    if (oracle->spoil && oracle->instructions == SPOILED_STEP)
+        spoil(oracle, machine, &ours);
+    if ((!oracle->process_is_ahead && !process_step(machine->process, thread)) ||
+        !machine->arch->read_registers(thread, (uint8_t *)&real)) {
+        disagree(oracle, instruction, "being alive", true, false);
+        oracle->stepping = false;
+        return;
+    }
+    /* The processor leaves a repeated instruction with its last round; libVEX comes back to find the count at zero. */
+    oracle->process_is_ahead = ours.guest_RIP == instruction->address && ours.guest_RCX == 0 &&
+                               real.guest_RIP == instruction->address + instruction->code->length;
+    if (oracle->process_is_ahead)
+        ours.guest_RIP = real.guest_RIP;
+    bool same = compare_registers(oracle, instruction, &ours, &real);
+    /* From equal states again, so that an undefined flag or a fault is not blamed on later instructions. */
+    if (!compare_flags(oracle, instruction, &ours, &real) || !same)
+        machine->arch->write_registers(thread, (const uint8_t *)&ours);
+    compare_memory(oracle, machine, instruction);
+}
+
+static Trace *run(Tracer *tracer, GBytes *input, Oracle *oracle, GError **error)
+{
+    TraceOptions options = {.deadline = seconds_now() + SECONDS, .observer = observe, .observer_data = oracle};
+    return tracer_run(tracer, input, &options, error);
+}
+
+/* In lock step the process is always up to date, so only a second run shows that handing over the state works. */
+static bool check(Tracer *tracer, GBytes *input, const char *spoiled, GError **error)
+{
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(Overwrite));
+    g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Oracle stepped = {.stepping = true, .spoil = spoiled, .stores = stores, .reported = reported}, alone = {0};
+    cs_open(CS_ARCH_X86, CS_MODE_64, &stepped.capstone);
+    cs_option(stepped.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+    g_autoptr(Trace) first = run(tracer, input, &stepped, error);
+    g_autoptr(Trace) second = first ? run(tracer, input, &alone, error) : NULL;
+    cs_close(&stepped.capstone);
+    if (!second)
+        return false;
+    bool same = stepped.path == alone.path && first->exit_status == second->exit_status;
+    printf("{\"compared\": %" PRIu64 ", \"native\": %" PRIu64 ", \"disagreements\": %" PRIu64
+           ", \"same_path_alone\": %s, \"exited\": %s, \"exit_status\": %d}\n",
+           stepped.instructions, first->native_steps, stepped.disagreements, same ? "true" : "false",
+           first->ending == ENDING_EXITED ? "true" : "false", first->exit_status);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    const char *spoiled = argc > 2 && strcmp(argv[1], "--spoil") == 0 ? argv[2] : NULL;
+    char **arguments = argv + (spoiled ? 3 : 1);
+    if (g_strv_length(arguments) < 2) {
+        fputs("usage: lockstep [--spoil register|vector|flag|memory] INPUT PROGRAM [ARG|@@]...\n", stderr);
+        return 2;
+    }
+    g_autoptr(GError) error = NULL;
+    /* With restartable sequences, the kernel stores to the thread's memory whenever it changes processor. */
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.pthread.rseq=0", true);
+    g_autofree char *directory = g_get_current_dir(), *scratch = g_dir_make_tmp("aafl-oracle-XXXXXX", &error);
+    g_autoptr(GMappedFile) file = scratch ? g_mapped_file_new(arguments[0], false, &error) : NULL;
+    g_autoptr(GBytes) input = file ? g_mapped_file_get_bytes(file) : NULL;
+    g_autoptr(Target) target = file ? target_new(arguments + 1, env, directory, NULL, &error) : NULL;
+    g_autoptr(Launcher) launcher = target ? launcher_new(target, scratch, &error) : NULL;
+    g_autoptr(Tracer) tracer = launcher ? tracer_new(launcher) : NULL;
+    bool ran = tracer && check(tracer, input, spoiled, &error);
+    if (!ran)
+        fprintf(stderr, "%s\n", error->message);
+    if (scratch)
+        remove_tree(scratch);
+    return !ran;
+}
