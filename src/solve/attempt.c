@@ -174,8 +174,14 @@ static void allot_time(Search *search, enum effort effort)
 
 static bool try_stretch(Aim *aim, const Run *runs, unsigned count, int change)
 {
-    g_autoptr(GBytes) input = resize_runs(aim->search.trace->input, runs, count, change);
-    return input && seconds_now() < aim->search.deadline && try_candidate(input, "longer or shorter field", aim);
+    g_autoptr(GBytes) input = resize_runs(aim->search.trace->input, runs, count, change, true);
+    if (!input || seconds_now() >= aim->search.deadline)
+        return false;
+    if (try_candidate(input, "longer or shorter field", aim))
+        return true;
+    /* Some parsers skip leading zeros, which then add no digit to solve for. */
+    g_autoptr(GBytes) other = aim->same_size ? resize_runs(aim->search.trace->input, runs, count, change, false) : NULL;
+    return other && !g_bytes_equal(other, input) && try_candidate(other, "longer or shorter field", aim);
 }
 
 /* A word or number may be too short for any of its values to pass. Fields at fixed offsets show at the first try. */

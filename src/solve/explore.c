@@ -106,7 +106,7 @@ static void announce(Explorer *explorer, const Trace *trace, const Lead *lead, R
     char *path = explorer->listener->on_solution(trace->input, method, blocker, explorer->listener->data);
     explorer->stopped |= !path;
     explorer->solutions++;
-    if (path && adopt(explorer, trace, path) && rank.new_edge && !lead->in_runtime)
+    if (path && adopt(explorer, trace, path) && rank.new_edge && !lead->in_runtime && trace->ending != ENDING_TIMED_OUT)
         add_piece(explorer, trace->input, parent);
 }
 

@@ -76,7 +76,7 @@ static uint8_t filler(const uint8_t *bytes, const Run *run)
     return '0';
 }
 
-GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change)
+GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros)
 {
     size_t size, copied = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
@@ -84,7 +84,7 @@ GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change)
     for (const Run *run = runs; run < runs + count; run++) {
         if ((int64_t)run->length + change < 1)
             return NULL;
-        uint8_t byte = filler(bytes, run);
+        uint8_t byte = with_zeros ? filler(bytes, run) : bytes[run->start];
         g_byte_array_append(result, bytes + copied, (unsigned)(run->start - copied));
         for (int i = 0; i < change; i++)
             g_byte_array_append(result, &byte, 1);

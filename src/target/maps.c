@@ -11,7 +11,8 @@ static void parse_line(char *line, Modules *modules, GArray *maps)
     mapping.end = g_ascii_strtoull(line + 1, &line, 16);
     if (strlen(line) < sizeof " rwxp")
         return;
-    mapping.readable = line[1] == 'r';
+    /* The kernel's clock changes under any copy, so it is left to the process to read. */
+    mapping.readable = line[1] == 'r' && !strstr(line, " [vvar");
     mapping.writable = line[2] == 'w';
     mapping.executable = line[3] == 'x';
     uint64_t offset = g_ascii_strtoull(line + 6, NULL, 16), address;

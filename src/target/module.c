@@ -38,6 +38,7 @@ static void module_free(gpointer data)
     g_free(module->hash);
     g_array_unref(module->functions);
     g_array_unref(module->slots);
+    g_array_unref(module->nameless_slots);
     g_array_unref(module->segments);
     dwarf_end(module->dwarf);
     elf_end(module->elf);
@@ -102,6 +103,8 @@ static void read_slots(Module *module, Elf_Scn *section, const GElf_Shdr *header
             GELF_ST_TYPE(symbol.st_info) != STT_OBJECT && entry.r_addend == 0 &&
             (slot.name = elf_strptr(module->elf, table_header.sh_link, symbol.st_name)))
             g_array_append_val(module->slots, slot);
+        if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE && resolvers->len == 0)
+            g_array_append_val(module->nameless_slots, slot.address);
         for (unsigned r = 0; GELF_R_SYM(entry.r_info) == 0 && r < resolvers->len; r++) {
             slot.name = g_array_index(resolvers, Symbol, r).name;
             if (g_array_index(resolvers, Symbol, r).address == (uint64_t)entry.r_addend)
@@ -149,11 +152,33 @@ static uint64_t function_address(const Module *module, const char *name)
     return UINT64_MAX;
 }
 
-/* Linkers put a static libc after the user's objects, beginning with the function that the entry point calls. */
-static uint64_t find_linked_libc(const Module *module)
+static uint64_t address_after_main(const Module *module, const char *name)
 {
-    uint64_t start = function_address(module, "__libc_start_main");
-    return function_address(module, "main") < start ? start : UINT64_MAX;
+    uint64_t address = function_address(module, name);
+    return function_address(module, "main") < address ? address : UINT64_MAX;
+}
+
+static uint64_t first_callee(const Module *module, uint64_t address)
+{
+    Decoded decoded = {.flow = FLOW_NEXT};
+    for (size_t size; decoded.flow == FLOW_NEXT; address += decoded.length) {
+        const uint8_t *code = module_code(module, address, &size);
+        if (!code || !module->arch || !module->arch->decode(code, size, address, &decoded))
+            return UINT64_MAX;
+    }
+    return decoded.flow == FLOW_CALL && decoded.target > address ? decoded.target : UINT64_MAX;
+}
+
+bool module_is_stripped_static(const Module *module)
+{
+    return module->functions->len == 0 && module->slots->len == 0 && module->nameless_slots->len > 0;
+}
+
+/* Linkers put a static libc after the user's objects, beginning with the function that the entry point calls. */
+static uint64_t find_linked_libc(const Module *module, uint64_t entry)
+{
+    return module_is_stripped_static(module) ? first_callee(module, entry)
+                                             : address_after_main(module, "__libc_start_main");
 }
 
 static Module *module_open(const char *path)
@@ -174,10 +199,12 @@ static Module *module_open(const char *path)
     module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
     module->functions = g_array_new(false, false, sizeof(Symbol));
     module->slots = g_array_new(false, false, sizeof(Symbol));
+    module->nameless_slots = g_array_new(false, false, sizeof(uint64_t));
     module->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     read_segments(module);
     read_sections(module);
-    module->libc_start = g_str_has_prefix(name, runtime_prefixes[0]) ? 0 : find_linked_libc(module);
+    module->libc_start = g_str_has_prefix(name, runtime_prefixes[0]) ? 0 : find_linked_libc(module, header.e_entry);
+    module->cxx_runtime_start = address_after_main(module, "__gxx_personality_v0");
     return module;
 }
 
@@ -269,6 +296,10 @@ bool module_is_runtime_at(const Module *module, uint64_t address)
     if (!module || module->is_runtime || address >= module->libc_start)
         return true;
     const Symbol *function = module_function(module, address), *all = (void *)module->functions->data;
+    static const char *const standard[] = {"_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx"};
+    if (function && address >= module->cxx_runtime_start &&
+        has_any_prefix(function->name, standard, G_N_ELEMENTS(standard)))
+        return true;
     /* An interceptor also has the name of the function that it replaces. */
     for (ptrdiff_t i = function ? function - all : -1; i >= 0 && all[i].address == function->address; i--) {
         if (is_runtime_name(all[i].name))

@@ -15,12 +15,14 @@ typedef struct {
 
 typedef struct {
     char *path;
-    unsigned number;     /* from 1 */
-    const Arch *arch;    /* NULL for another processor */
-    bool is_runtime;     /* the C or C++ library, the loader or a sanitizer */
-    uint64_t libc_start; /* the code from here on is the C library's; UINT64_MAX if none is known to be */
-    GArray *functions;   /* of Symbol, by address */
-    GArray *slots;       /* of Symbol: where the loader stores the address of each function that it resolves */
+    unsigned number;            /* from 1 */
+    const Arch *arch;           /* NULL for another processor */
+    bool is_runtime;            /* the C or C++ library, the loader or a sanitizer */
+    uint64_t libc_start;        /* the code from here on is the C library's; UINT64_MAX if none is known to be */
+    GArray *functions;          /* of Symbol, by address */
+    GArray *slots;              /* of Symbol: where the loader stores the address of each function that it resolves */
+    GArray *nameless_slots;     /* of uint64_t: the same, for functions picked at run time that have no symbol */
+    uint64_t cxx_runtime_start; /* of a static C++ library; else UINT64_MAX */
 
     GMappedFile *file;
     Elf *elf;
@@ -59,5 +61,7 @@ bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *a
 /* The executable bytes from the address on; NULL if there are none. */
 const uint8_t *module_code(const Module *module, uint64_t address, size_t *size);
 const Symbol *module_function(const Module *module, uint64_t address);
+/* Whether it holds glibc and no symbols. */
+bool module_is_stripped_static(const Module *module);
 /* Whether the code is the compiler's or fuzzer's rather than the user's. */
 bool module_is_runtime_at(const Module *module, uint64_t address);

@@ -1,6 +1,7 @@
 #include "trace/hooks.h"
 
 #include "expr/build.h"
+#include "trace/recognise.h"
 #include "trace/summary.h"
 
 #define MUTED(text)                                                                                                    \
@@ -87,14 +88,31 @@ static void append_anchors(GArray *anchors, const GArray *symbols, bool is_slot)
     }
 }
 
-/* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
-static const GArray *anchors_of(Tracer *tracer, Module *module)
+static void append_recognised(Machine *machine, GArray *anchors, const Mapping *mapping)
 {
+    const GArray *slots = mapping->module->nameless_slots;
+    for (unsigned i = 0; i < slots->len; i++) {
+        uint64_t slot = g_array_index(slots, uint64_t, i), function;
+        const char *name = memory_read(machine->memory, slot + mapping->bias, &function, sizeof function)
+                               ? recognise_function(machine, function)
+                               : NULL;
+        if (name)
+            g_array_append_vals(anchors, &(Anchor){slot, true, find_hook(name)}, 1);
+    }
+}
+
+/* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
+static const GArray *anchors_of(Machine *machine, const Mapping *mapping)
+{
+    Tracer *tracer = machine->tracer;
+    Module *module = mapping->module;
     GArray *anchors = g_hash_table_lookup(tracer->module_hooks, module);
     if (!anchors) {
         anchors = g_array_new(false, false, sizeof(Anchor));
         append_anchors(anchors, module->functions, false);
         append_anchors(anchors, module->slots, true);
+        if (module_is_stripped_static(module))
+            append_recognised(machine, anchors, mapping);
         g_hash_table_insert(tracer->module_hooks, module, anchors);
     }
     return anchors;
@@ -105,7 +123,7 @@ void hooks_resolve(Machine *machine)
     const GArray *maps = machine->memory->maps;
     for (unsigned m = 0; m < maps->len; m++) {
         const Mapping *mapping = &g_array_index(maps, Mapping, m);
-        const GArray *anchors = mapping->module ? anchors_of(machine->tracer, mapping->module) : NULL;
+        const GArray *anchors = mapping->module ? anchors_of(machine, mapping) : NULL;
         for (unsigned i = 0; anchors && i < anchors->len; i++) {
             const Anchor *anchor = &g_array_index(anchors, Anchor, i);
             uint64_t address = anchor->address + mapping->bias;

@@ -82,6 +82,9 @@ void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
     case SYS_lseek:
         if (args[2] == SEEK_END && process_is_input(machine->process, (int)args[0]))
             set_result(machine, call, expr_with_constant(machine->graph, OP_ADD, input_length(machine), args[1]));
+        /* As tellg() asks after seeking the end. */
+        if (args[2] == SEEK_CUR && args[1] == 0 && process_is_input(machine->process, (int)args[0]))
+            set_result(machine, call, input_length(machine));
         break;
     default:
         break;
