@@ -99,7 +99,7 @@ static gpointer residues(const Congruences *c, bool wanted)
         hash = scattered(hash) + (uint64_t)((added % sum->modulus + sum->modulus) % sum->modulus);
     }
     c->query->work -= 16 * (int64_t)c->count + 32;
-    return GSIZE_TO_POINTER(hash);
+    return GSIZE_TO_POINTER(scattered(hash)); /* GLib looks only at the low half */
 }
 
 static enum verdict meet(const Congruences *c, const GArray *steps)
