@@ -53,6 +53,7 @@ static void check_shape(Z3_context z, GRand *random, Shape shape)
     Value goal = graph_add(g, OP_EQ, 1, result, constant(~result.bits, shape.width), (Value){0});
     g_autoptr(Question) question = question_new(trace, constant(1, 1), goal);
     StepId step = slice_add(question->query->slice, result);
+    question->query->values = slice_values(question->query->slice);
     Z3_solver solver = Z3_mk_simple_solver(z);
     Z3_solver_inc_ref(z, solver);
     g_autofree Z3_ast *terms = smt_encode(z, solver, question->query, ENCODING_NESTED);
