@@ -53,10 +53,10 @@ static const struct {
     enum verdict (*solve)(Query *query);
     double share; /* of the budget */
 } methods[] = {
-    {"enumeration", solve_by_enumeration, 0.02},   {"linear algebra", solve_by_elimination, 8},
-    {"bit lifting", solve_by_lifting, 0.5},        {"meet in the middle", solve_by_meeting, 2},
-    {"congruence", solve_by_congruence, 4},        {"search", solve_by_descent, 0.15},
-    {"enumeration", enumerate_if_within_reach, 2},
+    {"enumeration", solve_by_enumeration, 0.02}, {"digit by digit", solve_by_digits, 0.02},
+    {"linear algebra", solve_by_elimination, 8}, {"bit lifting", solve_by_lifting, 0.5},
+    {"meet in the middle", solve_by_meeting, 2}, {"congruence", solve_by_congruence, 4},
+    {"search", solve_by_descent, 0.15},          {"enumeration", enumerate_if_within_reach, 2},
 };
 
 typedef struct {

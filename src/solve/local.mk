@@ -1,6 +1,7 @@
 libengine_a_SOURCES += src/solve/address.c src/solve/address.h src/solve/agenda.c src/solve/agenda.h \
 	src/solve/attempt.c src/solve/attempt.h src/solve/basis.c src/solve/basis.h src/solve/cache.c \
 	src/solve/cache.h src/solve/candidates.c src/solve/candidates.h src/solve/congruence.c src/solve/descend.c \
+	src/solve/digits.c \
 	src/solve/diverge.c src/solve/diverge.h src/solve/eliminate.c src/solve/enumerate.c src/solve/explore.c \
 	src/solve/explore.h src/solve/fields.c src/solve/fields.h src/solve/lifting.c src/solve/meet.c \
 	src/solve/odometer.c src/solve/odometer.h src/solve/problem.c src/solve/problem.h src/solve/query.c \

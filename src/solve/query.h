@@ -60,6 +60,7 @@ GBytes *query_answer(Query *query, GBytes *input);
 
 /* Each leaves an answer in the query's free bytes. */
 enum verdict solve_by_enumeration(Query *query);
+enum verdict solve_by_digits(Query *query);
 enum verdict solve_by_elimination(Query *query);
 enum verdict solve_by_lifting(Query *query);
 enum verdict solve_by_meeting(Query *query);

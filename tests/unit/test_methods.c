@@ -62,6 +62,22 @@ static Value lower_case(Graph *g, const Value *in, unsigned size)
     return all;
 }
 
+static Value all_digits(Graph *g, const Value *in, unsigned size)
+{
+    Value all = constant(1, 1);
+    for (unsigned i = 0; i < size; i++)
+        all = both(g, all, with(g, OP_ULT, with(g, OP_SUB, in[i], '0'), 10));
+    return all;
+}
+
+static Value decimal(Graph *g, const Value *in, unsigned size)
+{
+    Value number = constant(0, 64);
+    for (unsigned i = 0; i < size; i++)
+        number = expr_binary(g, OP_ADD, with(g, OP_MUL, number, 10), expr_zext(g, with(g, OP_SUB, in[i], '0'), 64));
+    return number;
+}
+
 static Value ends_add_up(Graph *g, const Value *in, unsigned size)
 {
     return with(g, OP_EQ, expr_binary(g, OP_ADD, in[0], in[size - 1]), 'a' + 'z');
@@ -187,6 +203,7 @@ static Value float_sum(Graph *g, const Value *in, unsigned size G_GNUC_UNUSED)
 static const Puzzle puzzles[] = {
     {"enumeration/chain", solve_by_enumeration, products_of_neighbours, NULL, "aaaaaaaaaaaa", "kokokokokoko"},
     {"enumeration/keeps-the-path", solve_by_enumeration, multiplicative_hash, ends_add_up, "a-z", "k+p"},
+    {"digits/decimal", solve_by_digits, decimal, all_digits, "111111111111111111", "907182818284590452"},
     {"elimination/bitwise-crc", solve_by_elimination, bitwise_crc, NULL, "the traced input", "some other input"},
     {"elimination/table-crc", solve_by_elimination, table_crc, NULL, "the traced input", "some other input"},
     {"elimination/letters", solve_by_elimination, table_crc, lower_case, "thetracedinputhasletters",
