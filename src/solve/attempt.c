@@ -242,6 +242,18 @@ static char *explain_failure(const Search *search)
                            bytes);
 }
 
+/* The code behind a gate may take far longer than the replay allowed for. A hang is not waited for again. */
+static void see_to_the_end(Solver *solver, Trace **solved)
+{
+    if ((*solved)->ending != ENDING_TIMED_OUT ||
+        !confirm_ends(solver->launcher, (*solved)->input, MIN(seconds_now() + 0.5, solver->deadline)))
+        return;
+    Trace *longer = solver_trace(solver, (*solved)->input, TRACE_MAX_SECONDS, 0, NULL);
+    bool better = longer && longer->instructions > (*solved)->instructions;
+    trace_free(better ? *solved : longer);
+    *solved = better ? longer : *solved;
+}
+
 Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort)
 {
     Aim aim = {
@@ -258,5 +270,6 @@ Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const S
         return (Outcome){.exhausted = true,
                          .reason = g_strdup("a candidate took the branch when traced but not when run natively; the "
                                             "target may depend on time or randomness")};
+    see_to_the_end(solver, &solved);
     return (Outcome){.solved = g_steal_pointer(&solved), .method = aim.method};
 }

@@ -49,3 +49,14 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
     }
     return false;
 }
+
+bool confirm_ends(Launcher *launcher, GBytes *input, double deadline)
+{
+    g_autoptr(Process) process = process_start(launcher, input, deadline, NULL);
+    Syscall call;
+    if (!process || !process_run_to_input(process, &call))
+        return false;
+    pid_t thread = process->thread;
+    process_run_to_trap(process, &thread);
+    return process->ending != ENDING_TIMED_OUT;
+}
