@@ -12,7 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import BUILD, PROGRAMS, ROADBLOCKS, processes_of, wait_for
+from support import BUILD, PROGRAMS, ROADBLOCKS, opens_gate, processes_of, wait_for
 
 
 @pytest.fixture
@@ -87,6 +87,37 @@ def aafl(workdir, env):
     runner = Runner(workdir, env)
     yield runner
     runner.stop_all()
+
+
+@pytest.fixture
+def solve(aafl, workdir):
+    """solve(seed, target) runs `aafl solve` until an input that it wrote passes, and returns that input's bytes.
+
+    `passes(path)` judges a file; by default the target must report the goal "opened". The seed must not pass.
+    """
+
+    def run(seed, target, passes=None, duration="60s"):
+        passes = passes or (lambda path: opens_gate(target, path))
+        (workdir / "seed").write_bytes(seed)
+        assert not passes(workdir / "seed")
+        judged = set()
+        with open(workdir / "log", "w") as log:
+            arguments = ["-i", "seed", "-o", "out", "--duration", duration, "--", *target]
+            process = aafl.start("solve", *arguments, stdout=log, stderr=log)
+
+        def solution():
+            ended = process.poll() is not None
+            for path in set(workdir.glob("out/solved-" + "?" * 16)) - judged:
+                judged.add(path)
+                if passes(path):
+                    return path
+            assert not ended, "no input passes:\n" + (workdir / "log").read_text()
+
+        path = wait_for(solution, "aafl solve", seconds=180)
+        aafl.stop_all()
+        return path.read_bytes()
+
+    return run
 
 
 @pytest.fixture(scope="session")

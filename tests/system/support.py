@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -9,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("AAFL_BUILD_DIR", ROOT / "build"))
 PROGRAMS = ROOT / "tests/system/programs"
 ROADBLOCKS = ROOT / "tests/bench/roadblocks"
+TRACING = ROOT / "tests/bench/tracing.d"
 
 
 def wait_for(condition, what, seconds=60):
@@ -50,3 +52,17 @@ def goals_reached(program, directory):
         if path.is_file()
     ]
     return {line.removeprefix("GOAL ") for run in runs for line in run.stdout.splitlines() if line.startswith("GOAL ")}
+
+
+def opens_gate(target, path):
+    """Whether the target, run by itself on the file, reports the goal "opened". Without "@@" the file is stdin."""
+    command = [path if argument == "@@" else argument for argument in target]
+    env = {"ROADBLOCK_REPORT": "1", "ASAN_OPTIONS": "detect_leaks=0"}
+    with open(os.devnull if "@@" in target else path, "rb") as stdin:
+        run = subprocess.run(command, stdin=stdin, env=env, cwd=path.parent, capture_output=True, timeout=60)
+    return b"GOAL opened\n" in run.stdout
+
+
+def tracing_sample(kind):
+    """The bytes of one of the tracing benchmark's samples."""
+    return subprocess.check_output([sys.executable, TRACING / "samples.py", kind])

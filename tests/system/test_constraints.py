@@ -1,0 +1,59 @@
+"""Constraints survive libc's functions, tables, jump tables and vectorised loops."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import ROADBLOCKS
+
+SEEDS = {
+    "memcmp": b"." * 48,
+    "strlen": b"." * 60,
+    "strtoul": b"123456789\n",
+    "strtoul_in_two_bases": b"123456789:3f3f3f3f\n",
+    "sscanf": b"123456,3f3f3f3f\n",
+    "fscanf": b"size 640 480\n",
+    "strtod": b"1000.00\n",
+    "sscanf_of_float": b"angle=100.0000\n",
+    "tables": b"." * 16,
+}
+
+
+def disassembly(program, function):
+    return subprocess.check_output(["objdump", f"--disassemble={function}", program], text=True)
+
+
+@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2 -static", "clang -O2 -fsanitize=address"])
+@pytest.mark.parametrize("gate", SEEDS)
+def test_gate(solve, compile_c, gate, build):
+    cc, *flags = build.split()
+    assert solve(SEEDS[gate], [compile_c("constraints.c", *flags, cc=cc), gate])
+
+
+@pytest.mark.parametrize("gate", ["memcmp", "strlen", "strtoul"])
+def test_libc_without_names(solve, compile_c, gate):
+    assert solve(SEEDS[gate], [compile_c("constraints.c", "-O2", "-static", "-s"), gate])
+
+
+def test_number_grows_to_the_digits_it_needs(solve, compile_c):
+    assert solve(b"12,3f3f3f3f\n", [compile_c("constraints.c", "-O0", cc="gcc"), "sscanf"])
+
+
+@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "gcc -O2 -fno-PIE -no-pie", "clang -O0", "clang -O2"])
+def test_jump_table(solve, compile_c, build):
+    cc, *flags = build.split()
+    program = compile_c("switches.c", ROADBLOCKS / "driver.c", *flags, cc=cc)
+    assert re.search(r"jmp +\*", disassembly(program, "LLVMFuzzerTestOneInput"))
+    assert solve(bytes(8), [program])
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+@pytest.mark.parametrize("extension, register", [("sse2", "xmm"), ("avx2", "ymm")])
+@pytest.mark.parametrize("gate", ["vector_sum", "vector_bytes"])
+def test_vectorised_loop(solve, compile_c, gate, extension, register, cc):
+    if extension not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this processor has no {extension}")
+    program = compile_c("constraints.c", "-O3", f"-m{extension}", cc=cc)
+    assert re.search(rf"padd[bd] .*%{register}", disassembly(program, f"after_{gate}"))
+    assert solve(b"." * 128, [program, gate])
