@@ -15,3 +15,8 @@ bool amd64_read_registers(pid_t thread, uint8_t *state);
 bool amd64_write_registers(pid_t thread, const uint8_t *state);
 bool amd64_read_register(pid_t thread, unsigned offset, uint64_t *bits);
 bool amd64_write_register(pid_t thread, unsigned offset, uint64_t bits);
+
+/* amd64_force.c */
+bool amd64_selects(const uint8_t *code);
+bool amd64_select_holds(pid_t thread, const uint8_t *code);
+void amd64_force(uint8_t *code, unsigned length, bool holds);

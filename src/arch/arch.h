@@ -40,6 +40,12 @@ typedef struct {
     bool (*decode)(const uint8_t *code, size_t size, uint64_t address, Decoded *decoded);
     /* Whether libVEX gives the instruction another meaning than the processor does. */
     bool (*is_mislifted)(const uint8_t *code, size_t size);
+    /* Whether it is a conditional move or set. */
+    bool (*selects)(const uint8_t *code);
+    /* Whether its condition holds in a thread that is stopped at it. */
+    bool (*select_holds)(pid_t thread, const uint8_t *code);
+    /* Rewrites one of those, or a conditional jump, to act as if its condition always held, or never. */
+    void (*force)(uint8_t *code, unsigned length, bool holds);
 
     /* libVEX's pure helpers. find_helper() gives 0, and helper() a width of 0, where only concrete values will do. */
     unsigned (*find_helper)(const char *name);

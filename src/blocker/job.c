@@ -41,10 +41,11 @@ json_object *job_request_new(const char *kind, json_object *target, char *const 
     return request;
 }
 
-bool job_request_set_solver(json_object *request, const char *output, double z3_seconds, const char *z3_directory,
-                            bool keep_scripts, GError **error)
+bool job_request_set_solver(json_object *request, const char *output, const Settings *settings, GError **error)
 {
     static bool announced;
+    const char *z3_directory = settings_text(settings, SETTING_Z3_SANDBOX_DIR);
+    bool keep_scripts = settings_switch(settings, SETTING_DEBUG_MODE);
     g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "aafl", "z3", NULL);
     if (keep_scripts && !z3_directory)
         z3_directory = cache;
@@ -56,7 +57,7 @@ bool job_request_set_solver(json_object *request, const char *output, double z3_
         log_info("DEBUG_MODE: solver scripts are kept in %s", z3_directory);
     announced |= keep_scripts;
     json_set_text(request, "output", output);
-    json_set_number(request, "z3_seconds", z3_seconds);
+    json_set_number(request, "z3_seconds", settings_number(settings, SETTING_Z3_TIMEOUT_SECONDS));
     json_set_text(request, "z3_directory", z3_directory);
     json_set_flag(request, "keep_scripts", keep_scripts);
     return true;
@@ -83,7 +84,7 @@ static void take_result(Job *job, const char *kind, json_object *value)
     } else if (g_str_equal(kind, "error")) {
         g_set_error(&job->error, AAFL_ERROR, json_flag(value, "usage") ? AAFL_ERROR_USAGE : AAFL_ERROR_FAILED, "%s",
                     json_text(value, "message"));
-    } else {
+    } else if (job->on_result) {
         job->on_result(kind, value, job->data);
     }
 }
@@ -213,7 +214,8 @@ typedef struct {
 static void forward_result(const char *kind, json_object *value, void *data)
 {
     const Foreground *foreground = data;
-    foreground->on_result(kind, value, foreground->data);
+    if (foreground->on_result)
+        foreground->on_result(kind, value, foreground->data);
 }
 
 static void leave_loop(void *data)

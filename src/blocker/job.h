@@ -3,17 +3,16 @@
 
 #include "base/json.h"
 #include "base/loop.h"
+#include "config/settings.h"
 
 /* Takes `target`, from target_to_json(). `debug` follows the log level; `scratch` is added when the job starts. */
 json_object *job_request_new(const char *kind, json_object *target, char *const *inputs, double seconds);
 
-/* Adds what `solve` and `explore` need. `z3_directory` may be NULL, and is created if missing. With `keep_scripts`,
- * the log says once where they go. */
-bool job_request_set_solver(json_object *request, const char *output, double z3_seconds, const char *z3_directory,
-                            bool keep_scripts, GError **error);
+/* Adds what a job that solves needs. `output` may be NULL for a survey. With DEBUG_MODE, the log says once where
+ * Z3's scripts go. */
+bool job_request_set_solver(json_object *request, const char *output, const Settings *settings, GError **error);
 
-/* A result of the kind "blocker", "solution" or "failure"; warnings are logged. `value` is borrowed. Must not free
- * the job. */
+/* Any result but a warning, which is logged. `value` is borrowed. Must not free the job. NULL ignores them. */
 typedef void (*JobResultFunc)(const char *kind, json_object *value, void *data);
 /* Called once, when the worker is gone, with either `done` or `error`; both are borrowed. May free the job. The
  * error is AAFL_ERROR_USAGE if the worker said so. */

@@ -49,10 +49,6 @@ static char *smallest_input(const Plan *plan)
     return g_strdup(smallest);
 }
 
-static void ignore_result(G_GNUC_UNUSED const char *kind, G_GNUC_UNUSED json_object *value, G_GNUC_UNUSED void *data)
-{
-}
-
 bool probe_target(const Plan *plan, bool *interrupted, GError **error)
 {
     g_autofree char *input = smallest_input(plan);
@@ -65,7 +61,7 @@ bool probe_target(const Plan *plan, bool *interrupted, GError **error)
     g_autoptr(json_object) done = NULL;
     g_autoptr(GError) cause = NULL;
     double started = seconds_now();
-    if (job_run(request, ignore_result, NULL, &done, &cause)) {
+    if (job_run(request, NULL, NULL, &done, &cause)) {
         *interrupted = !done;
         return true;
     }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "blocker/blocker.h"
+#include "blocker/guard.h"
 #include "blocker/job.h"
 #include "cli/commands.h"
 #include "cli/request.h"
@@ -24,6 +24,7 @@ static void print_json(const GPtrArray *blockers, const json_object *done)
     for (guint i = 0; i < blockers->len; i++)
         json_object_array_add(list, blocker_to_json(blockers->pdata[i]));
     json_object_object_add(report, "blockers", list);
+    json_object_object_add(report, "guards", json_object_get(json_object_object_get(done, "guards")));
     json_set_integer(report, "inputs_traced", json_integer(done, "traced"));
     json_set_integer(report, "inputs_remaining", json_integer(done, "remaining"));
     /* File names and symbols are bytes; JSON is not. */
@@ -51,10 +52,21 @@ static void print_blocker(guint rank, const Blocker *blocker)
     putchar('\n');
 }
 
+static void print_guards(const json_object *records)
+{
+    for (size_t i = 0; records && i < json_object_array_length(records); i++) {
+        g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(records, i));
+        g_autofree char *location = blocker_location(guard->branch),
+                        *bytes = guard_describe_bytes(guard->branch->bytes, guard->stored);
+        print_line("Guard in %s: %s", location, bytes);
+    }
+}
+
 static void print_text(const GPtrArray *blockers, const json_object *done)
 {
     for (guint i = 0; i < blockers->len; i++)
         print_blocker(i + 1, blockers->pdata[i]);
+    print_guards(json_object_object_get(done, "guards"));
     int64_t traced = json_integer(done, "traced");
     int64_t remaining = json_integer(done, "remaining");
     print_line("%u blocker%s from %" PRId64 " input%s", blockers->len, plural(blockers->len), traced, plural(traced));
@@ -83,7 +95,10 @@ bool command_explain(char **argv, GError **error)
     g_autoptr(json_object) request = request_from_options("survey", &flags, &options, error);
     g_autoptr(GPtrArray) blockers = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
     g_autoptr(json_object) done = NULL;
-    if (!request || !job_run(request, on_result, blockers, &done, error))
+    if (!request || !job_request_set_solver(request, NULL, options.settings, error))
+        return false;
+    json_set_flag(request, "find_guards", true);
+    if (!job_run(request, on_result, blockers, &done, error))
         return false;
     if (!done)
         return fail(error, "interrupted before the blockers were ranked");

@@ -111,10 +111,6 @@ bool command_solve(char **argv, GError **error)
         return fail_usage(error, "no output directory was given; add -o DIR");
     g_autofree char *directory = g_canonicalize_filename(output, NULL);
     g_autoptr(json_object) request = request_from_options("explore", &flags, &options, error);
-    const Settings *settings = options.settings;
     return request && make_directory(directory, 0777, error) &&
-           job_request_set_solver(request, directory, settings_number(settings, SETTING_Z3_TIMEOUT_SECONDS),
-                                  settings_text(settings, SETTING_Z3_SANDBOX_DIR),
-                                  settings_switch(settings, SETTING_DEBUG_MODE), error) &&
-           explore(request, output, error);
+           job_request_set_solver(request, directory, options.settings, error) && explore(request, output, error);
 }

@@ -32,11 +32,8 @@ enum difficulty {
 
 enum difficulty literals_difficulty(const Graph *graph, Value condition);
 
-/* Whether the value is input bytes put together, with at most a little arithmetic. */
-static inline bool is_plain_input(const Graph *graph, Value value)
-{
-    return value_reads_bytes(graph, value) && graph_node(graph, value.node)->depth <= value.width / 4 + 2;
-}
+/* Whether the value is input bytes put together, with at most a little arithmetic, wherever they were found. */
+bool is_plain_input(const Graph *graph, Value value);
 
 /* How many bits the condition's equations fix: about what a fuzzer would have to guess. */
 unsigned literals_equated_bits(const Graph *graph, Value condition);

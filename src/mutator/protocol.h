@@ -10,7 +10,12 @@
 #define MUTATOR_ENV_QUEUE "AAFL_MUTATOR_QUEUE"         /* the directory of solutions */
 #define MUTATOR_ENV_FIRST "AAFL_MUTATOR_FIRST"         /* the number to begin with */
 #define MUTATOR_ENV_ANY_STAGE "AAFL_MUTATOR_ANY_STAGE" /* if set, deliver outside havoc too */
+#define MUTATOR_ENV_REST "AAFL_MUTATOR_REST"           /* while this file exists, the fuzzer rests */
 /* A file that gains the line "NUMBER ENTRY" for each solution that was run. ENTRY is empty unless it was queued. */
 #define MUTATOR_ENV_RECEIPTS "AAFL_MUTATOR_RECEIPTS"
 
 #define CMPLOG_ENV_BINARY "AAFL_CMPLOG_BINARY"
+
+/* The directory of forced libraries, and the name of one there: from the original's device and inode. */
+#define AUDIT_ENV_LIBRARIES "AAFL_FORCED_LIBRARIES"
+#define FORCED_LIBRARY_FORMAT "%s/%jx-%jx.so"

@@ -273,3 +273,16 @@ Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const S
     see_to_the_end(solver, &solved);
     return (Outcome){.solved = g_steal_pointer(&solved), .method = aim.method};
 }
+
+Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
+                       double deadline)
+{
+    bool resized = g_bytes_get_size(variant) != g_bytes_get_size(trace->input);
+    g_autoptr(GArray) varied = resized ? offsets_new() : offsets_changed(trace->input, variant);
+    Aim aim = {.search = {solver, trace, index, side->destination, .restraints.locked = varied, .deadline = deadline,
+                          .is_repair = true},
+               .side = side,
+               .may_solve_again = true};
+    try_candidate(variant, "variant", &aim);
+    return aim.solved;
+}

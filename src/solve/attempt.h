@@ -34,3 +34,7 @@ typedef struct {
 
 /* The solution was replayed, and then confirmed on the processor itself. */
 Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort);
+
+/* The trace takes the side at the event. Repairs a changed copy of its input until that does too; else NULL. */
+Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
+                       double deadline);

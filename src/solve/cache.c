@@ -185,3 +185,9 @@ char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GErr
                 g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
     return kept ? g_steal_pointer(&copy) : NULL;
 }
+
+char *cache_companion(const char *path, const char *name)
+{
+    g_autofree char *directory = witness_directory(path);
+    return g_build_filename(directory, name, NULL);
+}

@@ -9,3 +9,5 @@ bool cache_save(const Survey *survey, const char *path, const Target *target, GE
 
 /* AFL++ trims its queue in place, so an input that reaches a blocker is copied. Returns the copy's path. */
 char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error);
+/* The path of a file that is discarded along with the cache. */
+char *cache_companion(const char *path, const char *name);

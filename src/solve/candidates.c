@@ -221,20 +221,32 @@ static gboolean is_unsettled(gpointer query G_GNUC_UNUSED, gpointer methods_had,
     return !(GPOINTER_TO_UINT(methods_had) & SETTLED);
 }
 
-bool candidates_offer(Search *search)
+static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 {
     g_autoptr(GHashTable) asked =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) offered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
     Climb climb = {.search = search, .problems = {plain}, .asked = asked, .offered = offered};
     bool stopped = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(ladder) && !stopped && !out_of_time(search); i++)
+    for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
         stopped = climb_rung(&climb, &ladder[i]);
     search->undecided = out_of_time(search) || plain->needed->len > budgets[search->effort].window_bytes ||
                         g_hash_table_find(asked, is_unsettled, NULL);
     problem_free(climb.problems[1]);
     trace_free(climb.merged_trace);
     return stopped;
+}
+
+bool candidates_offer(Search *search)
+{
+    g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
+    return climb_ladder(search, plain, G_N_ELEMENTS(ladder));
+}
+
+bool candidates_offer_stored(Search *search)
+{
+    g_autoptr(Problem) plain =
+        problem_new_without_path(search->trace, search->index, search->destination, search->restraints);
+    return climb_ladder(search, plain, 1);
 }

@@ -25,3 +25,5 @@ typedef struct {
 
 /* Changes bytes, or the length. Returns whether `func` stopped it. */
 bool candidates_offer(Search *search);
+/* Only the stored side of a comparison, with no regard for the path. */
+bool candidates_offer_stored(Search *search);

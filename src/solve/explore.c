@@ -4,10 +4,18 @@
 #include "base/log.h"
 #include "solve/agenda.h"
 #include "solve/splice.h"
+#include "solve/variants.h"
 #include "target/confirm.h"
 
-enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16 };
+enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0
+#define VARYING_SECONDS 0.1 /* for one solution, beside the time of VARYING_TRACES */
+#define VARYING_TRACES 30
+
+typedef struct {
+    GBytes *input;
+    const Lead *lead;
+} Solved;
 
 struct Explorer {
     Solver *solver;
@@ -19,6 +27,7 @@ struct Explorer {
     GHashTable *paths; /* GBytes -> where it is stored */
     GArray *pieces;    /* of Piece: material for splicing */
     unsigned splices;  /* the pairs of pieces tried, in the order of splice_next() */
+    GArray *unvaried;  /* of Solved */
     Trace *recent;     /* often the next task's too */
     unsigned solutions;
     bool stopped;
@@ -32,6 +41,7 @@ Explorer *explorer_new(Solver *solver, const Address *address, const ExploreList
     explorer->inputs = g_ptr_array_new();
     explorer->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     explorer->pieces = g_array_new(false, false, sizeof(Piece));
+    explorer->unvaried = g_array_new(false, false, sizeof(Solved));
     return explorer;
 }
 
@@ -44,6 +54,7 @@ void explorer_free(Explorer *explorer)
     g_ptr_array_unref(explorer->inputs);
     g_hash_table_unref(explorer->paths);
     g_array_unref(explorer->pieces);
+    g_array_unref(explorer->unvaried);
     trace_free(explorer->recent);
     g_free(explorer);
 }
@@ -99,15 +110,19 @@ static void add_piece(Explorer *explorer, GBytes *input, GBytes *parent)
         g_array_append_vals(explorer->pieces, &(Piece){input, parent}, 1);
 }
 
-static void announce(Explorer *explorer, const Trace *trace, const Lead *lead, Rank rank, const char *method,
+/* Returns whether the input was new, and so is kept. */
+static bool announce(Explorer *explorer, const Trace *trace, const Lead *lead, Rank rank, const char *method,
                      GBytes *parent)
 {
     g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, lead, rank);
     char *path = explorer->listener->on_solution(trace->input, method, blocker, explorer->listener->data);
     explorer->stopped |= !path;
     explorer->solutions++;
-    if (path && adopt(explorer, trace, path) && rank.new_edge && !lead->in_runtime && trace->ending != ENDING_TIMED_OUT)
+    if (!path || !adopt(explorer, trace, path))
+        return false;
+    if (rank.new_edge && !lead->in_runtime && trace->ending != ENDING_TIMED_OUT)
         add_piece(explorer, trace->input, parent);
+    return true;
 }
 
 /* The blocker that a new edge was, if it was one. */
@@ -173,6 +188,41 @@ static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
     return explorer->recent;
 }
 
+static int find_taking_event(const Side *side, const Trace *trace)
+{
+    for (unsigned i = 0; trace && i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (side_is_decided_by(side, trace, event) && trace_destination(trace, event) == side->destination)
+            return (int)i;
+    }
+    return -1;
+}
+
+/* The newest solution goes first, as it has come furthest. */
+static bool vary_next(Explorer *explorer)
+{
+    if (explorer->unvaried->len == 0)
+        return false;
+    Solved solved = g_array_index(explorer->unvaried, Solved, explorer->unvaried->len - 1);
+    g_array_set_size(explorer->unvaried, explorer->unvaried->len - 1);
+    const Trace *trace = trace_of(explorer, solved.input, TRACE_MAX_SECONDS);
+    int index = find_taking_event(&solved.lead->side, trace);
+    if (index < 0)
+        return true;
+    double deadline =
+        MIN(seconds_now() + VARYING_SECONDS + VARYING_TRACES * trace->seconds, explorer->solver->deadline);
+    g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
+    for (unsigned i = 0; i < variants->len && seconds_now() < deadline; i++) {
+        /* One that cannot be repaired must leave time for the others. */
+        double share = seconds_now() + (deadline - seconds_now()) / 3;
+        g_autoptr(Trace) varied =
+            attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variants->pdata[i], share);
+        if (varied)
+            keep_if_new(explorer, varied, "variant");
+    }
+    return true;
+}
+
 static int find_task_event(const Task *task, const Trace *trace)
 {
     for (unsigned i = 0; trace && i < trace->events->len; i++) {
@@ -199,7 +249,9 @@ static bool work(Explorer *explorer, Task *task)
     task->effort = outcome.solved || outcome.exhausted ? EFFORTS : task->effort + 1;
     if (outcome.solved) {
         g_clear_pointer(&task->reason, g_free);
-        announce(explorer, outcome.solved, lead, task->rank, outcome.method, task->input);
+        if (announce(explorer, outcome.solved, lead, task->rank, outcome.method, task->input) &&
+            outcome.solved->ending != ENDING_TIMED_OUT)
+            g_array_append_vals(explorer->unvaried, &(Solved){outcome.solved->input, lead}, 1);
         trace_free(explorer->recent);
         explorer->recent = outcome.solved;
     } else if (outcome.reason && (!task->reason || may_go_on(explorer))) {
@@ -242,12 +294,19 @@ bool explorer_take_all(Explorer *explorer)
     explorer->solver->on_miss = explorer->address ? NULL : on_miss;
     explorer->solver->on_miss_data = explorer;
     double spent[2] = {0}; /* on quick tries, and on harder ones */
+    double varying = 0;
     while (may_go_on(explorer)) {
         Task *task = agenda_next(explorer->agenda, NULL, NULL);
         /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
         bool promising = task && task->effort == EFFORT_QUICK && (task->rank.new_edge || task->last_check);
         if (!promising && !explorer->address && splice_next(explorer))
             continue;
+        double started = seconds_now();
+        if (!promising && !explorer->address && (!task || varying <= (spent[0] + spent[1]) / 4) &&
+            vary_next(explorer)) {
+            varying += seconds_now() - started;
+            continue;
+        }
         /* A large program never runs out of quick tries, so the main blockers get a share for harder ones. */
         Task *retry = task && !task->last_check && spent[1] + 0.5 < spent[0] / 2
                           ? agenda_next(explorer->agenda, is_major_retry, NULL)
@@ -255,7 +314,7 @@ bool explorer_take_all(Explorer *explorer)
         task = retry && retry->effort < EFFORT_FULL ? retry : task;
         if (!task)
             break;
-        double started = seconds_now(), *account = &spent[task->effort > EFFORT_QUICK];
+        double *account = &spent[task->effort > EFFORT_QUICK];
         work(explorer, task);
         *account += seconds_now() - started;
     }
@@ -282,6 +341,8 @@ static void follow_chain(Explorer *explorer)
     for (Task *task; may_go_on(explorer) && explorer->solutions < MAX_CHAIN &&
                      (task = agenda_next(explorer->agenda, is_next_gate, NULL));)
         work(explorer, task);
+    for (unsigned i = 0; may_go_on(explorer) && i < MAX_VARIED_IN_A_CHAIN && vary_next(explorer); i++)
+        continue;
     for (unsigned i = 1; explorer->pieces->len > 0 && i < explorer->inputs->len; i++)
         add_piece(explorer, explorer->inputs->pdata[i], NULL);
     while (may_go_on(explorer) && explorer->splices < MAX_SPLICES_IN_A_CHAIN && splice_next(explorer))

@@ -8,3 +8,6 @@ libengine_a_SOURCES += src/solve/address.c src/solve/address.h src/solve/agenda.
 	src/solve/query.h src/solve/rank.c src/solve/rank.h src/solve/resize.c src/solve/resize.h src/solve/side.c \
 	src/solve/side.h src/solve/smt.c src/solve/smt.h src/solve/smt_encode.c src/solve/smt_encode.h \
 	src/solve/splice.c src/solve/splice.h src/solve/survey.c src/solve/survey.h src/solve/windows.c
+libengine_a_SOURCES += src/solve/checksum.c src/solve/checksum.h src/solve/counterpart.c src/solve/counterpart.h \
+	src/solve/guardbook.c src/solve/guardbook.h src/solve/repair.c src/solve/repair.h src/solve/variants.c \
+	src/solve/variants.h

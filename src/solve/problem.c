@@ -13,6 +13,18 @@ Node literal_bounds(const Graph *graph, const Literal *literal)
                   .depth = MAX(left->depth, right->depth)};
 }
 
+void literal_sides(const Graph *graph, const Literal *literal, Value sides[2])
+{
+    enum op op = value_op(graph, literal->left);
+    sides[0] = literal->left;
+    sides[1] = literal->right;
+    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
+        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
+        sides[0] = value_arg(graph, literal->left, 0);
+        sides[1] = value_arg(graph, literal->left, 1);
+    }
+}
+
 bool literal_is_guard(const Graph *graph, const Literal *literal)
 {
     Node bounds = literal_bounds(graph, literal);
@@ -52,7 +64,8 @@ static void gather_path(Problem *problem)
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
         NodeId id = event->condition;
-        if (event->merged || !node_reads_bytes(graph_node(problem->graph, id)) || seen[id / 8] & 1u << id % 8)
+        if (event->merged || event->forced || !node_reads_bytes(graph_node(problem->graph, id)) ||
+            seen[id / 8] & 1u << id % 8)
             continue;
         seen[id / 8] |= (uint8_t)(1u << id % 8);
         literals_append(problem->graph, graph_value(problem->graph, id), g_array_set_size(literals, 0));
@@ -61,7 +74,7 @@ static void gather_path(Problem *problem)
     }
 }
 
-Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints)
 {
     Problem *problem = g_new0(Problem, 1);
     problem->trace = trace;
@@ -74,6 +87,12 @@ Problem *problem_new(const Trace *trace, unsigned index, Place destination, Rest
     problem->path = g_array_new(false, false, sizeof(Literal));
     problem->by_byte = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     problem->domains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return problem;
+}
+
+Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+{
+    Problem *problem = problem_new_without_path(trace, index, destination, restraints);
     gather_path(problem);
     return problem;
 }

@@ -31,6 +31,8 @@ typedef struct {
 } Problem;
 
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints);
+/* In a time that does not grow with the path. */
+Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 
@@ -40,6 +42,8 @@ void domain_fill(Domain *domain, uint8_t present);
 
 /* An equation that a change of input is sure to break, such as a checksum that the path has passed. */
 bool literal_is_guard(const Graph *graph, const Literal *literal);
+/* The two things that an equation compares. Against a constant, they may be the terms of a sum. */
+void literal_sides(const Graph *graph, const Literal *literal, Value sides[2]);
 /* The bounds of the offsets that either side reads. */
 Node literal_bounds(const Graph *graph, const Literal *literal);
 

@@ -121,18 +121,23 @@ static char *explain_rank(const Lead *lead, Rank rank)
     return g_string_free(text, false);
 }
 
-Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
+Blocker *side_blocker(const Side *side, Place shown, const Modules *modules)
 {
-    const Modules *modules = ranker->survey->modules;
-    Place shown = lead->in_runtime && lead->side.caller ? lead->side.caller : lead->side.place;
     Module *module = modules_at(modules, shown);
     Blocker *blocker = g_new0(Blocker, 1);
-    blocker->key = side_key(&lead->side, modules);
+    blocker->key = side_key(side, modules);
     blocker->module = g_strdup(module->path);
     blocker->module_hash = g_strdup(module_hash(module));
     blocker->address = place_address(shown);
     blocker->function = source_function(module, blocker->address);
     blocker->source = source_line(module, blocker->address);
+    return blocker;
+}
+
+Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
+{
+    Place shown = lead->in_runtime && lead->side.caller ? lead->side.caller : lead->side.place;
+    Blocker *blocker = side_blocker(&lead->side, shown, ranker->survey->modules);
     blocker->condition = g_strdup(lead->condition);
     blocker->bytes = g_strdup(lead->bytes);
     blocker->severity = rank.severity;

@@ -21,3 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranker, ranker_free)
 Rank rank_lead(Ranker *ranker, const Lead *lead);
 /* The record that the rest of aafl sees. */
 Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank);
+/* Only the part of it that says where. */
+Blocker *side_blocker(const Side *side, Place shown, const Modules *modules);

@@ -181,7 +181,7 @@ static void sight_last_checks(const Scan *scan)
     bool seen_own = false, seen_failed = false;
     for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
         const Event *event = trace_event(trace, i);
-        if (event->kind == EVENT_ASSUMPTION)
+        if (!event_steers(event))
             continue;
         bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
         bool stored = failed && fails_stored_value(trace, event);
@@ -212,9 +212,9 @@ static void sight_short_read(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     unsigned start = trace->events->len;
-    while (start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
-           (trace_event(trace, start - 1)->kind == EVENT_ASSUMPTION ||
-            trace_site(trace, trace_event(trace, start - 1))->in_runtime))
+    while (
+        start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
+        (!event_steers(trace_event(trace, start - 1)) || trace_site(trace, trace_event(trace, start - 1))->in_runtime))
         start--;
     for (unsigned i = start; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
@@ -236,7 +236,7 @@ void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *dat
         add_edge(survey, visit->place, visit->destinations[1]);
     }
     for (unsigned i = 0; i < trace->events->len; i++) {
-        if (trace_event(trace, i)->kind != EVENT_ASSUMPTION)
+        if (event_steers(trace_event(trace, i)))
             note_taken(survey, trace, trace_event(trace, i));
     }
     g_autoptr(GHashTable) sighted = g_hash_table_new(NULL, NULL);
@@ -248,7 +248,7 @@ void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *dat
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event->kind != EVENT_ASSUMPTION && !trace_site(trace, event)->in_runtime &&
+        if (event_steers(event) && !trace_site(trace, event)->in_runtime &&
             (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
             sight_event(&scan, i, false);
     }

@@ -14,24 +14,11 @@ static void remove_locked(const Problem *problem, GArray *offsets)
         offsets_remove(offsets, problem->restraints.locked);
 }
 
-/* The two things that an equation compares. Against a constant, they may be the terms of a sum. */
-static void find_sides(const Graph *graph, const Literal *literal, Value sides[2])
-{
-    enum op op = value_op(graph, literal->left);
-    sides[0] = literal->left;
-    sides[1] = literal->right;
-    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
-        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
-        sides[0] = value_arg(graph, literal->left, 0);
-        sides[1] = value_arg(graph, literal->left, 1);
-    }
-}
-
 /* 0 if neither side can be the stored one, as when a long computation must equal a constant. */
 static NodeId stored_side(const Graph *graph, const Literal *literal, bool deeper)
 {
     Value sides[2];
-    find_sides(graph, literal, sides);
+    literal_sides(graph, literal, sides);
     const Node *left = graph_node(graph, sides[0].node), *right = graph_node(graph, sides[1].node);
     if (!node_reads_bytes(left) || !node_reads_bytes(right)) {
         Value side = sides[node_reads_bytes(right)];
@@ -40,6 +27,8 @@ static NodeId stored_side(const Graph *graph, const Literal *literal, bool deepe
     if (left->first == right->first && left->last == right->last && !is_plain_input(graph, sides[0]) &&
         !is_plain_input(graph, sides[1]))
         return 0;
+    if (is_plain_input(graph, sides[0]) != is_plain_input(graph, sides[1]))
+        return sides[is_plain_input(graph, sides[1]) != deeper].node;
     /* Of two sides as deep, the later is the likelier to be stored. */
     bool take_right = left->depth == right->depth ? right->last > left->last : right->depth < left->depth;
     return sides[take_right != deeper].node;

@@ -156,7 +156,6 @@ static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
 
 static bool start_job(Attempt *attempt, json_object *target, GError **error)
 {
-    const Settings *settings = attempt->context->settings;
     Claim *claim = attempt->claim;
     attempt->directory = g_dir_make_tmp("aafl-solve-XXXXXX", error);
     g_autoptr(GPtrArray) inputs = attempt->directory ? write_inputs(attempt, error) : NULL;
@@ -171,9 +170,7 @@ static bool start_job(Attempt *attempt, json_object *target, GError **error)
     /* Minor blockers are many, and all are tried before any retry of a major one. */
     json_set_flag(request, "quick", !claim->retry && claim->blocker->severity > SEVERITY_HIGH && !claim->forced);
     if (!make_directory(output, 0700, error) ||
-        !job_request_set_solver(request, output, settings_number(settings, SETTING_Z3_TIMEOUT_SECONDS),
-                                settings_text(settings, SETTING_Z3_SANDBOX_DIR),
-                                settings_switch(settings, SETTING_DEBUG_MODE), error))
+        !job_request_set_solver(request, output, attempt->context->settings, error))
         return false;
 
     g_autofree char *plan = g_strdup_printf("attempt %u, for up to %.0f s", claim->attempt, seconds);

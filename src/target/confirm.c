@@ -38,13 +38,16 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
     if (!maps)
         return false;
     uint64_t address = maps_address(maps, branch), pc;
+    const uint8_t *code = module_code(modules_at(launcher->modules, branch), place_address(branch), &(size_t){0});
+    bool selects = code && arch->selects(code);
     uint8_t byte = arch->breakpoint;
     pid_t thread = process->thread;
     while (swap_byte(thread, address, &byte) && process_run_to_trap(process, &thread) &&
            arch->read_register(thread, arch->pc, &pc) && pc == address + 1 && swap_byte(thread, address, &byte) &&
            arch->write_register(thread, arch->pc, address) && process_step(process, thread) &&
            arch->read_register(thread, arch->pc, &pc)) {
-        if (maps_place(maps, pc) == destination)
+        /* A select leaves the flags as they were. */
+        if ((selects ? select_side(branch, arch->select_holds(thread, code)) : maps_place(maps, pc)) == destination)
             return true;
     }
     return false;

@@ -112,12 +112,13 @@ void launcher_free(Launcher *launcher)
     g_strfreev(launcher->env);
     g_free(launcher->input_directory);
     g_free(launcher->input_path);
+    g_free(launcher->output_path);
     g_free(launcher);
 }
 
 static bool redirect(int fd, const char *path, int flags)
 {
-    int opened = open(path, flags);
+    int opened = open(path, flags, 0600);
     return opened >= 0 && dup2(opened, fd) == fd;
 }
 
@@ -143,7 +144,8 @@ G_NORETURN static void become_target(const Launcher *launcher, pid_t parent, int
     StartFailure failure = {.tracing = ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0};
     if (!failure.tracing && chdir(launcher->target->directory) == 0 &&
         redirect(STDIN_FILENO, launcher->input_on_stdin ? launcher->input_path : "/dev/null", O_RDONLY) &&
-        redirect(STDOUT_FILENO, "/dev/null", O_WRONLY) && redirect(STDERR_FILENO, "/dev/null", O_WRONLY)) {
+        redirect(STDOUT_FILENO, launcher->output_path ? launcher->output_path : "/dev/null", O_WRONLY | O_CREAT) &&
+        dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) {
         close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC);
         execve(launcher->target->program, launcher->argv, launcher->env);
     }

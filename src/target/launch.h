@@ -12,6 +12,7 @@ typedef struct {
     Modules *modules;
     char **argv, **env;
     char *input_directory, *input_path;
+    char *output_path; /* if set, a file that gets standard output and error */
     bool input_on_stdin;
     bool has_driver;             /* libFuzzer or libAFLDriver */
     bool size_is_input;          /* asking for the input's size counts as reading it */

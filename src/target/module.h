@@ -53,6 +53,12 @@ static inline uint64_t place_address(Place place)
     return place & width_mask(48);
 }
 
+/* Stands for the destination of a conditional move or set, which has none. */
+static inline Place select_side(Place select, bool holds)
+{
+    return select + 1 + holds;
+}
+
 /* SHA-256 of the file, in hex. */
 const char *module_hash(Module *module);
 bool module_contains_text(const Module *module, const char *text);

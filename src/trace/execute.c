@@ -60,7 +60,7 @@ static Value find_bit(Machine *machine, const Instruction *instruction, enum op 
     return position;
 }
 
-static bool run_micros(Machine *machine, const Instruction *instruction)
+static bool run_micros(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
     Context *context = &machine->context;
@@ -101,6 +101,8 @@ static bool run_micros(Machine *machine, const Instruction *instruction)
             break;
         case MICRO_HELPER:
             slots[micro->result] = call_helper(machine, micro, slots);
+            if (slots[micro->result].node && machine->tracer->notes_selects && machine->arch->selects(code->bytes))
+                slots[micro->result] = machine_select(machine, instruction, slots[micro->result]);
             break;
         case MICRO_GIVE_UP:
             if (a->bits)
@@ -124,7 +126,7 @@ static bool run_micros(Machine *machine, const Instruction *instruction)
     }
 }
 
-bool machine_execute(Machine *machine, const Instruction *instruction)
+bool machine_execute(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
     const MutedCall *muted = &machine->context.muted;

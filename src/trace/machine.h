@@ -31,6 +31,8 @@ struct Tracer {
     Lifter *lifter;
     GHashTable *instructions; /* by address */
     GHashTable *module_hooks; /* Module -> GArray, see hooks.c */
+    GHashTable *forced;
+    bool notes_selects;
     uint32_t trace_number, check;
 };
 
@@ -124,7 +126,7 @@ Instruction *machine_fetch(Machine *machine);
 void instruction_free(gpointer instruction);
 
 /* execute.c: false, with the registers as they were, if the process must run the instruction itself. */
-bool machine_execute(Machine *machine, const Instruction *instruction);
+bool machine_execute(Machine *machine, Instruction *instruction);
 
 /* lookup.c: what was loaded from an input-dependent address, as a function of that address where possible. */
 Value machine_look_up(Machine *machine, Value address, Value loaded, bool may_be_table);
@@ -140,6 +142,8 @@ void machine_note_syscall(Machine *machine, const Syscall *call, Value count);
 
 /* record.c */
 void machine_record(Machine *machine, Instruction *instruction);
+/* Takes the 0 or 1 that a conditional move or set is about to act on, and gives what it must use. */
+Value machine_select(Machine *machine, Instruction *instruction, Value holds);
 void machine_assume(Machine *machine, Value condition);
 void machine_collect_visits(Machine *machine);
 GHashTable *site_index_new(void);

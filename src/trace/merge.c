@@ -146,7 +146,7 @@ static void fork_paths(Machine *machine, Path path);
 static void follow(Machine *machine, Path path)
 {
     while (visit(machine, &path)) {
-        const Instruction *instruction = machine_fetch(machine);
+        Instruction *instruction = machine_fetch(machine);
         if (!instruction || instruction->place == machine->merger->barrier || !machine_execute(machine, instruction))
             return;
         if (!value_reads_bytes(machine->graph, machine->decision.condition))

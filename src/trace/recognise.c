@@ -39,7 +39,7 @@ static bool place_text(Machine *machine, uint64_t address, const char text[TEXT_
 static bool run_to_return(Machine *machine)
 {
     for (unsigned steps = 0; steps < MAX_STEPS && machine->context.pc != RETURN_ADDRESS; steps++) {
-        const Instruction *instruction = machine_fetch(machine);
+        Instruction *instruction = machine_fetch(machine);
         if (!instruction || !machine_execute(machine, instruction))
             return false;
     }

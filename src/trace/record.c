@@ -38,8 +38,10 @@ static uint32_t find_site(Machine *machine, Instruction *instruction)
         instruction->last_site = GPOINTER_TO_UINT(g_hash_table_lookup(machine->sites, &site));
     if (!instruction->last_site) {
         site.in_runtime = instruction->in_runtime;
-        for (unsigned side = 0; side < 2 && instruction->code->flow == FLOW_BRANCH; side++)
-            site.destinations[side] = maps_place(machine->memory->maps, machine->decision.destinations[side]);
+        for (unsigned side = 0; side < 2; side++)
+            site.destinations[side] = instruction->code->flow == FLOW_BRANCH
+                                          ? maps_place(machine->memory->maps, machine->decision.destinations[side])
+                                          : select_side(site.place, side);
         g_array_append_val(sites, site);
         instruction->last_site = sites->len;
         g_hash_table_insert(machine->sites, g_memdup2(&site, sizeof site), GUINT_TO_POINTER(sites->len));
@@ -52,6 +54,52 @@ void machine_assume(Machine *machine, Value condition)
     Event event = {.kind = EVENT_ASSUMPTION, .condition = condition.node};
     if (condition.bits && value_reads_bytes(machine->graph, condition) && !machine->speculating)
         g_array_append_val(machine->trace->events, event);
+}
+
+static Place forced_side(const Machine *machine, const Instruction *instruction)
+{
+    GHashTable *forced = machine->tracer->forced;
+    return forced ? GPOINTER_TO_SIZE(g_hash_table_lookup(forced, GSIZE_TO_POINTER(instruction->place))) : 0;
+}
+
+static void append_event(Machine *machine, Instruction *instruction, Event event)
+{
+    event.site = find_site(machine, instruction);
+    event.execution = instruction->executions;
+    event.pass = ++g_array_index(machine->trace->sites, Site, event.site).passes;
+    g_array_append_val(machine->trace->events, event);
+}
+
+Value machine_select(Machine *machine, Instruction *instruction, Value holds)
+{
+    Graph *graph = machine->graph;
+    Value condition = expr_as_observed(graph, expr_extract(graph, holds, 0, 1));
+    const Node *node = graph_node(graph, condition.node),
+               *test = node->op == OP_NOT ? graph_node(graph, node->arg[0]) : node;
+    Place wanted = forced_side(machine, instruction);
+    bool is_equation = (test->op == OP_EQ || test->op == OP_AND) && node->first < node->last;
+    if (!condition.node || instruction->in_runtime || !(wanted || is_equation))
+        return holds;
+    if (!machine->speculating)
+        append_event(machine, instruction,
+                     (Event){.kind = EVENT_SELECT,
+                             .condition = condition.node,
+                             .side = holds.bits & 1,
+                             .merged = !wanted,
+                             .forced = wanted && wanted != select_side(instruction->place, holds.bits & 1)});
+    return wanted ? constant(wanted == select_side(instruction->place, true), holds.width) : holds;
+}
+
+/* Returns whether the branch had to be turned. */
+static bool force(Machine *machine, const Instruction *instruction)
+{
+    Place wanted = forced_side(machine, instruction);
+    Decision *decision = &machine->decision;
+    if (!wanted || wanted == maps_place(machine->memory->maps, machine->context.pc))
+        return false;
+    decision->condition = constant(!decision->condition.bits, 1);
+    machine->context.pc = decision->destinations[decision->condition.bits];
+    return true;
 }
 
 static void record_decision(Machine *machine, Instruction *instruction)
@@ -72,13 +120,11 @@ static void record_decision(Machine *machine, Instruction *instruction)
         .condition = condition.node,
         .target = branch ? 0 : decision.node,
         .side = branch && decision.bits,
-        .site = find_site(machine, instruction),
-        .execution = instruction->executions,
         .merged = machine->merger && merger_covers(machine, instruction),
     };
-    event.pass = ++g_array_index(machine->trace->sites, Site, event.site).passes;
-    g_array_append_val(machine->trace->events, event);
-    if (!event.merged)
+    event.forced = branch && force(machine, instruction);
+    append_event(machine, instruction, event);
+    if (!event.merged && !event.forced)
         range_assume(graph, condition);
 }
 

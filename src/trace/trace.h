@@ -10,6 +10,7 @@ enum event_kind {
     EVENT_BRANCH,
     EVENT_JUMP,       /* through a table or a pointer */
     EVENT_ASSUMPTION, /* no branch, but the expressions after it hold only while it does */
+    EVENT_SELECT,     /* a conditional move or set on an equation; see tracer_note_selects() */
 };
 
 /* An instruction that decided on the input, for one caller. */
@@ -29,6 +30,7 @@ typedef struct {
     uint32_t execution; /* the how-manieth run of its instruction, input-dependent or not */
     uint8_t kind, side;
     bool merged; /* later expressions cover its other side too, so it need not be kept */
+    bool forced; /* the run was sent the other way; see tracer_force() */
 } Event;
 
 /* An instruction that ran. */
@@ -68,6 +70,12 @@ Tracer *tracer_new(Launcher *launcher);
 void tracer_free(Tracer *tracer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
 
+/* A checksum may be tested without a branch. The sides of such a select have the made-up places of select_side(). */
+void tracer_note_selects(Tracer *tracer);
+/* Borrows a table from the Place of a branch or select to where it must go whenever the input decides it; NULL for
+ * none. */
+void tracer_force(Tracer *tracer, GHashTable *forced);
+
 /* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
 Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);
 
@@ -83,6 +91,16 @@ static inline const Event *trace_event(const Trace *trace, unsigned index)
 static inline const Site *trace_site(const Trace *trace, const Event *event)
 {
     return &g_array_index(trace->sites, Site, event->site);
+}
+
+static inline bool event_steers(const Event *event)
+{
+    return event->kind == EVENT_BRANCH || event->kind == EVENT_JUMP;
+}
+
+static inline bool event_has_two_sides(const Event *event)
+{
+    return event->kind == EVENT_BRANCH || event->kind == EVENT_SELECT;
 }
 
 /* Where a branch or jump went. */

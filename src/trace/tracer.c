@@ -33,6 +33,16 @@ void tracer_free(Tracer *tracer)
     g_free(tracer);
 }
 
+void tracer_note_selects(Tracer *tracer)
+{
+    tracer->notes_selects = true;
+}
+
+void tracer_force(Tracer *tracer, GHashTable *forced)
+{
+    tracer->forced = forced;
+}
+
 static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, const TraceOptions *options)
 {
     if (g_hash_table_size(tracer->instructions) > MAX_CACHED_INSTRUCTIONS)

@@ -1,22 +1,31 @@
 /* aafl-worker: does one job of tracing and solving, as docs/worker.md describes. */
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "worker/work.h"
 
+static const struct {
+    const char *name;
+    json_object *(*run)(Work *work, GError **error);
+} kinds[] = {
+    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},
+    {"force", run_force},   {"repair", run_repair}, {"marker", run_marker},
+};
+
 static json_object *run(json_object *request, GError **error)
 {
-    const char *kind = json_text(request, "job");
-    if (!kind || !g_strv_contains((const char *[]){"survey", "solve", "explore", NULL}, kind)) {
+    size_t kind = 0;
+    while (kind < G_N_ELEMENTS(kinds) && g_strcmp0(json_text(request, "job"), kinds[kind].name) != 0)
+        kind++;
+    if (kind == G_N_ELEMENTS(kinds)) {
         fail_usage(error, "standard input holds no job; this program is for aafl's own use");
         return NULL;
     }
     g_autoptr(Work) work = work_new(request, error);
     if (!work || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
         return NULL;
-    return strcmp(kind, "survey") == 0 ? run_survey(work, error) : run_solving(work, error);
+    return kinds[kind].run(work, error);
 }
 
 int main(void)

@@ -1,11 +1,10 @@
 /* The `solve` and `explore` jobs. */
 #include "base/duration.h"
-#include "base/error.h"
 #include "solve/explore.h"
 #include "worker/work.h"
 
 typedef struct {
-    const char *directory;
+    const Work *work;
     unsigned solved, failed;
     GError *error;
 } Results;
@@ -18,15 +17,11 @@ static json_object *about(const Blocker *blocker, const char *key, const char *t
     return object;
 }
 
-/* Named by content, so that nothing else in the directory is ever replaced. */
 static char *on_solution(GBytes *input, const char *method, const Blocker *blocker, void *data)
 {
     Results *results = data;
-    size_t size;
-    const char *bytes = g_bytes_get_data(input, &size);
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
-    g_autofree char *path = g_strdup_printf("%s/solved-%.16s", results->directory, hash);
-    if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666, &results->error))
+    g_autofree char *path = work_save_input(results->work, "solved", input, &results->error);
+    if (!path)
         return NULL;
     json_object *solution = about(blocker, "path", path);
     json_set_text(solution, "method", method);
@@ -67,11 +62,7 @@ static bool add_inputs(Work *work, Explorer *explorer, double share, GError **er
 json_object *run_solving(Work *work, GError **error)
 {
     const char *key = json_text(json_object_object_get(work->request, "blocker"), "key");
-    Results results = {.directory = json_text(work->request, "output")};
-    if (!results.directory) {
-        fail(error, "the job has no output directory");
-        return NULL;
-    }
+    Results results = {.work = work};
     ExploreListener listener = {on_solution, on_failure, &results};
     g_autoptr(Explorer) explorer = explorer_new(&work->solver, key ? NULL : work->address, &listener);
     if (!add_inputs(work, explorer, key ? 0.05 : 0.5, error))

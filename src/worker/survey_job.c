@@ -2,6 +2,7 @@
 #include "base/duration.h"
 #include "base/files.h"
 #include "solve/cache.h"
+#include "solve/guardbook.h"
 #include "solve/rank.h"
 #include "worker/work.h"
 
@@ -29,7 +30,8 @@ static void on_sighting(const Sighting *sighting, void *data)
     lead->generation = adding->survey->generation;
 }
 
-static bool add_inputs(Work *work, Survey *survey, unsigned *remaining, GError **error)
+/* `book` may be NULL. */
+static bool add_inputs(Work *work, Survey *survey, Guardbook *book, unsigned *remaining, GError **error)
 {
     double deadline = work->solver.deadline;
     work->solver.deadline += OVERRUN_SECONDS;
@@ -53,6 +55,8 @@ static bool add_inputs(Work *work, Survey *survey, unsigned *remaining, GError *
         Adding adding = {survey, json_text(work->request, "cache"), *path, hash, NULL};
         survey_add(survey, trace, on_sighting, &adding);
         g_free(adding.witness);
+        if (book)
+            guardbook_inspect(book, trace, *path);
         if (trace->read_input || work->any_read)
             g_hash_table_add(survey->inputs, g_steal_pointer(&hash));
     }
@@ -125,10 +129,12 @@ json_object *run_survey(Work *work, GError **error)
     unsigned remaining = 0;
     if (cache)
         cache_load(survey, cache, work->target);
-    if (!add_inputs(work, survey, &remaining, error))
+    g_autoptr(Guardbook) book = json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache) : NULL;
+    if (!add_inputs(work, survey, book, &remaining, error))
         return NULL;
     g_autoptr(GError) unsaved = NULL;
-    if (cache && work->solver.traced > 0 && !cache_save(survey, cache, work->target, &unsaved))
+    if (cache && work->solver.traced > 0 &&
+        ((book && !guardbook_save(book, &unsaved)) || !cache_save(survey, cache, work->target, &unsaved)))
         work_warn("%s; inputs will be traced again", unsaved->message);
     report_blockers(work, survey);
 
@@ -137,5 +143,7 @@ json_object *run_survey(Work *work, GError **error)
     json_set_integer(done, "remaining", remaining);
     json_object_object_add(done, "taken", taken_keys(work, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
+    if (book)
+        json_object_object_add(done, "guards", guards_to_json(guardbook_guards(book)));
     return done;
 }

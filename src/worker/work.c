@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "solve/guardbook.h"
 
 enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
 
@@ -29,6 +30,8 @@ Work *work_new(json_object *request, GError **error)
         !(work->solver.launcher = launcher_new(work->target, scratch, error)))
         return NULL;
     work->solver.tracer = tracer_new(work->solver.launcher);
+    if (json_flag(request, "find_guards") || json_object_object_get(request, "guards"))
+        tracer_note_selects(work->solver.tracer);
     return g_steal_pointer(&work);
 }
 
@@ -74,6 +77,37 @@ GBytes *work_read_input(const char *path)
     if (g_file_get_contents(path, &bytes, &size, &error))
         return g_bytes_new_take(bytes, size);
     work_warn("%s", error->message);
+    return NULL;
+}
+
+char *work_save_input(const Work *work, const char *prefix, GBytes *input, GError **error)
+{
+    const char *directory = json_text(work->request, "output");
+    size_t size;
+    const char *bytes = g_bytes_get_data(input, &size);
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
+    g_autofree char *path = directory ? g_strdup_printf("%s/%s-%.16s", directory, prefix, hash) : NULL;
+    bool saved =
+        path ? g_file_set_contents_full(path, bytes, (gssize)size,
+                                        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error)
+             : fail(error, "the job has no output directory");
+    return saved ? g_steal_pointer(&path) : NULL;
+}
+
+GHashTable *work_forced_guards(const Work *work, GError **error)
+{
+    g_autoptr(GHashTable) forced = g_hash_table_new(NULL, NULL);
+    const json_object *records = json_object_object_get(work->request, "guards");
+    for (size_t i = 0; json_object_is_type(records, json_type_array) && i < json_object_array_length(records); i++) {
+        g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(records, i));
+        if (!guard || !guard_add_to_forced(guard, work->solver.launcher->modules, forced)) {
+            fail(error, "the program or library that holds a guard has changed");
+            return NULL;
+        }
+    }
+    if (g_hash_table_size(forced) > 0)
+        return g_steal_pointer(&forced);
+    fail(error, "the job has no guards");
     return NULL;
 }
 

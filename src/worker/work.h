@@ -27,6 +27,15 @@ GBytes *work_read_input(const char *path);
 /* Warns of a trace that was cut short. Fails once it is plain that the target reads no input. */
 Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **error);
 
+/* Writes it to the job's `output`, named by its content so that nothing else there is ever replaced. Returns the path.
+ */
+char *work_save_input(const Work *work, const char *prefix, GBytes *input, GError **error);
+/* The job's `guards`, as tracer_force() takes them. */
+GHashTable *work_forced_guards(const Work *work, GError **error);
+
 /* Each prints its results and returns the `done` object. */
 json_object *run_survey(Work *work, GError **error);
 json_object *run_solving(Work *work, GError **error);
+json_object *run_force(Work *work, GError **error);
+json_object *run_repair(Work *work, GError **error);
+json_object *run_marker(Work *work, GError **error);

@@ -1,0 +1,25 @@
+/* Finds guards: branches that look like checksums and that, once broken, the solver can satisfy again. */
+#pragma once
+
+#include "blocker/guard.h"
+#include "solve/attempt.h"
+
+#define GUARDBOOK_MAX_GUARDS 256
+
+typedef struct Guardbook Guardbook;
+
+/* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after cache_load(). */
+Guardbook *guardbook_new(Solver *solver, const char *cache);
+void guardbook_free(Guardbook *book);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guardbook, guardbook_free)
+
+/* `path` holds the trace's input. */
+void guardbook_inspect(Guardbook *book, const Trace *trace, const char *path);
+
+/* Borrowed Guards, in the order in which they were found. */
+const GPtrArray *guardbook_guards(const Guardbook *book);
+
+bool guardbook_save(const Guardbook *book, GError **error);
+
+/* Adds a guard to a table of forced branches. False if its module has changed. */
+bool guard_add_to_forced(const Guard *guard, Modules *modules, GHashTable *forced);
