@@ -1,6 +1,7 @@
 libaafl_a_SOURCES += \
 	src/afl/arguments.c src/afl/arguments.h \
 	src/afl/console.c src/afl/console.h \
+	src/afl/crashes.c src/afl/crashes.h \
 	src/afl/file.c src/afl/file.h \
 	src/afl/instance.c src/afl/instance.h \
 	src/afl/peer.c src/afl/peer.h \

@@ -48,6 +48,7 @@ bool afl_stats_parse(const char *fuzzer_stats, AflStats *stats)
     if (!g_hash_table_contains(values, "command_line"))
         return false;
     stats->started = parse_count(g_hash_table_lookup(values, "start_time"));
+    stats->timeout_ms = parse_count(g_hash_table_lookup(values, "exec_timeout"));
     stats->pid = parse_count(g_hash_table_lookup(values, "fuzzer_pid"));
     stats->cycles = parse_count(g_hash_table_lookup(values, "cycles_done"));
     stats->quiet_cycles = parse_count(g_hash_table_lookup(values, "cycles_wo_finds"));

@@ -10,6 +10,7 @@ typedef struct {
     double written;  /* seconds since the epoch; 0 if nothing was read yet */
     int64_t started; /* likewise */
     int64_t pid;
+    int64_t timeout_ms; /* of one execution */
     int64_t cycles;
     int64_t quiet_cycles; /* in a row without a find, as of the last fuzzer_stats */
     int64_t execs, edges, total_edges;

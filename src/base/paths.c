@@ -15,6 +15,7 @@ static const struct {
     [PART_KEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
     [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
     [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
+    [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
     [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
 };
 

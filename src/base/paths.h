@@ -10,6 +10,7 @@ enum part {
     PART_KEEPER,  /* pkglibexecdir/aafl-dbkeeper */
     PART_MUTATOR, /* pkglibexecdir/aafl-mutator.so */
     PART_CMPLOG,  /* pkglibexecdir/aafl-cmplog.so */
+    PART_AUDIT,   /* pkglibexecdir/aafl-audit.so */
     PART_REAPER,  /* pkglibexecdir/aafl-reaper */
 };
 

@@ -8,10 +8,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "campaign/builds.h"
+#include "campaign/explorers.h"
 #include "campaign/fleet.h"
 #include "campaign/injector.h"
+#include "campaign/marker.h"
 #include "campaign/progress.h"
 #include "campaign/scout.h"
+#include "campaign/solvers.h"
 #include "store/watch.h"
 
 #define SHORTEST_STEP_SECONDS 0.02
@@ -22,7 +25,6 @@
 
 struct Campaign {
     CampaignContext context;
-    const Settings *settings;
     CampaignEvents events;
     Fleet *fleet; /* NULL in a campaign that was joined */
     Timer *timer;
@@ -31,7 +33,13 @@ struct Campaign {
     /* The rest is set once the store is open. */
     StoreWatch *watch;
     Injector *injector;
+    Guards *guards;
     Scout *scout;
+    Solvers *solvers;
+    Mender *mender;
+    Explorers *explorers;
+    Marker *marker;
+    Cores *cores; /* NULL again once it winds down */
     BuildWatch *builds, *cmplog_build;
     StallClock clock;
     Progress progress;
@@ -44,6 +52,11 @@ static void step_soon(void *data)
     timer_once(((Campaign *)data)->timer, 0);
 }
 
+static void divide_cores_soon(void *data)
+{
+    cores_divide_soon(((Campaign *)data)->cores);
+}
+
 static void take_new_build(Campaign *campaign)
 {
     json_object *fields = json_object_new_object();
@@ -51,6 +64,7 @@ static void take_new_build(Campaign *campaign)
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
                campaign->fleet ? "" : ". Restart afl-fuzz, which still runs the old build");
     scout_forget(campaign->scout);
+    guards_forget(campaign->guards);
     injector_note_rebuild(campaign->injector);
 }
 
@@ -92,6 +106,8 @@ static bool follow_builds(Campaign *campaign, GError **error)
     build_watch_accept(campaign->cmplog_build);
     if (rebuilt)
         take_new_build(campaign);
+    else if (cmplog == BUILD_REPLACED)
+        campaign->guards->generation++; /* for a new copy of it */
     if (rebuilt || cmplog == BUILD_REPLACED)
         restart_fuzzers(campaign);
     return true;
@@ -120,7 +136,8 @@ static bool step(Campaign *campaign, GError **error)
         return false;
     double now = seconds_now();
     ScoutView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
-                      injector_count(campaign->injector)};
+                      injector_count(campaign->injector), injector_solved(campaign->injector)};
+    marker_collect(campaign->marker, view.solutions);
     return campaign->building || scout_step(campaign->scout, &view, error);
 }
 
@@ -129,7 +146,7 @@ static double seconds_to_next_step(const Campaign *campaign)
 {
     double now = seconds_now();
     double seconds =
-        MIN(settings_number(campaign->settings, SETTING_STALL_POLL_INTERVAL), STORE_HEARTBEAT_SECONDS / 2.0);
+        MIN(settings_number(campaign->context.settings, SETTING_STALL_POLL_INTERVAL), STORE_HEARTBEAT_SECONDS / 2.0);
     if (campaign->failing || campaign->building)
         return MIN(seconds, RETRY_SECONDS);
     double deadlines[] = {campaign->progress.stall_reason ? INFINITY : stall_deadline(&campaign->clock),
@@ -158,6 +175,7 @@ static void run_step(Campaign *campaign)
     campaign->failing = failed;
     if (failed && campaign->fleet)
         fleet_cycles(campaign->fleet); /* reading the fuzzers' logs is what keeps them short */
+    cores_divide_soon(campaign->cores);
     if (has_wound_down(campaign))
         campaign->events.ended(NULL, campaign->events.data);
     else
@@ -168,8 +186,8 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
 {
     CampaignContext *context = &campaign->context;
     const Plan *plan = context->plan;
-    context->store = store_open(settings_text(campaign->settings, SETTING_POSTGRES_DSN),
-                                settings_text(campaign->settings, SETTING_AAFL_STATE_DIR), error);
+    context->store = store_open(settings_text(campaign->context.settings, SETTING_POSTGRES_DSN),
+                                settings_text(campaign->context.settings, SETTING_AAFL_STATE_DIR), error);
     AflPeerNumbers numbers;
     if (!context->store || !afl_peer_prepare(plan->output, &numbers, error))
         return false;
@@ -189,13 +207,36 @@ static StallRule rule_of(const Settings *settings)
                           settings_is_set(settings, SETTING_MIN_STALL_TIME_SECONDS));
 }
 
+static void make_parts(Campaign *campaign)
+{
+    CampaignContext *context = &campaign->context;
+    campaign->injector = injector_new(context);
+    campaign->guards = guards_new(context);
+    campaign->scout =
+        scout_new(context, campaign->guards, campaign->clock.rule, (ScoutEvents){check_modules, step_soon, campaign});
+    campaign->solvers = solvers_new(context);
+    campaign->mender = mender_new(context, campaign->guards);
+    campaign->explorers = explorers_new(context, campaign->guards, campaign->mender);
+    campaign->marker = marker_new(context);
+    const Contender contenders[ACTIVITIES] = {
+        [ACTIVITY_REPAIR] = mender_contender(campaign->mender),
+        [ACTIVITY_MARKER] = marker_contender(campaign->marker),
+        [ACTIVITY_SURVEY] = scout_contender(campaign->scout),
+        [ACTIVITY_SOLVE] = solvers_contender(campaign->solvers),
+        [ACTIVITY_EXPLORE] = explorers_contender(campaign->explorers),
+        [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, campaign->fleet},
+    };
+    campaign->cores = cores_new(context, contenders);
+}
+
 static bool begin_work(Campaign *campaign, GError **error)
 {
     CampaignContext *context = &campaign->context;
     const Plan *plan = context->plan;
     campaign->progress.started = seconds_now();
     /* In a campaign that was joined, the files tell when the last edge was found. */
-    campaign->clock = (StallClock){rule_of(campaign->settings), .last_edge.seconds = campaign->progress.started};
+    campaign->clock =
+        (StallClock){rule_of(campaign->context.settings), .last_edge.seconds = campaign->progress.started};
     bool rebuilt = false;
     if (!open_store(campaign, &rebuilt, error))
         return false;
@@ -205,10 +246,7 @@ static bool begin_work(Campaign *campaign, GError **error)
     else
         log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
 
-    campaign->injector = injector_new(context);
-    campaign->scout =
-        scout_new(context, campaign->clock.rule, settings_number(campaign->settings, SETTING_STALL_POLL_INTERVAL),
-                  (ScoutEvents){check_modules, step_soon, campaign});
+    make_parts(campaign);
     if (!injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
         return false;
     if (plan->fuzzers == 0 && isfinite(context->observer->last_edge))
@@ -239,8 +277,8 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
                          GError **error)
 {
     g_autoptr(Campaign) campaign = g_new(Campaign, 1);
-    *campaign = (Campaign){.context = {loop, plan, .observer = observer_new(plan->output)},
-                           .settings = settings,
+    *campaign = (Campaign){.context = {loop, plan, settings, .observer = observer_new(plan->output),
+                                       .wake = divide_cores_soon, .wake_data = campaign},
                            .events = events,
                            .timer = timer_new(loop, on_timer, campaign),
                            .builds = build_watch_new(),
@@ -262,6 +300,8 @@ void campaign_wind_down(Campaign *campaign)
         campaign->events.ended(NULL, campaign->events.data);
         return;
     }
+    g_clear_pointer(&campaign->cores, cores_free);
+    g_clear_pointer(&campaign->explorers, explorers_free);
     campaign->wind_down_until = seconds_now() + WIND_DOWN_SECONDS;
     step_soon(campaign);
 }
@@ -283,7 +323,13 @@ void campaign_free(Campaign *campaign)
 {
     if (!campaign)
         return;
+    g_clear_pointer(&campaign->cores, cores_free);
+    marker_free(campaign->marker);
+    explorers_free(campaign->explorers);
+    mender_free(campaign->mender);
+    solvers_free(campaign->solvers);
     scout_free(campaign->scout);
+    guards_free(campaign->guards);
     fleet_free(campaign->fleet);
     if (campaign->injector)
         record_end(campaign);

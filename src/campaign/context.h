@@ -4,12 +4,18 @@
 #include "base/loop.h"
 #include "campaign/observer.h"
 #include "campaign/plan.h"
+#include "campaign/shares.h"
+#include "config/settings.h"
 #include "store/store.h"
 
 typedef struct {
     sd_event *loop;
     const Plan *plan;
+    const Settings *settings;
     Store *store;
     int64_t id; /* of the campaign in the store */
     Observer *observer;
+    int64_t finds[SOURCES]; /* queue entries with new edges, in this run */
+    LoopFunc wake;          /* for a part whose demand for cores has changed */
+    void *wake_data;
 } CampaignContext;

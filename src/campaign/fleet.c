@@ -21,7 +21,7 @@ typedef struct {
     char *instance, *name, *log;
     Tool *process; /* NULL between a death and the restart */
     double started;
-    bool fuzzing;
+    bool fuzzing, resting;
     AflConsole console;
     int64_t earlier_cycles;
     Backoff backoff;
@@ -40,6 +40,14 @@ struct Fleet {
 static int64_t cycles_finished(const Fuzzer *fuzzer)
 {
     return fuzzer->earlier_cycles + MAX(fuzzer->console.cycles_begun - 1, 0);
+}
+
+static void set_resting(Fuzzer *fuzzer, bool resting)
+{
+    g_autofree char *path = invocation_rest_file(fuzzer->instance);
+    fuzzer->resting = resting && g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    if (!resting)
+        unlink(path);
 }
 
 static void clean_up_after(Fuzzer *fuzzer)
@@ -88,6 +96,7 @@ static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
     fuzzer->earlier_cycles = cycles_finished(fuzzer);
     afl_console_clear(&fuzzer->console);
     unlink(fuzzer->log);
+    set_resting(fuzzer, false);
     if (!afl_resume_prepare(fuzzer->instance, error))
         return false;
     g_auto(Invocation) invocation = {0};
@@ -123,7 +132,7 @@ static void note_beginning(Fuzzer *fuzzer)
         if (fleet->began || !fleet->fuzzers[i].fuzzing)
             return;
     fleet->began = true;
-    if (fleet->resumed)
+    if (fleet->resumed && !fleet->plan->parent_output)
         log_info("resuming from the queue in %s%s", fleet->fuzzers[0].instance,
                  fleet->plan->seeds ? ", so the seeds are not read again" : "");
     const char *obstacle = invocation_mutator_obstacle(fleet->plan);
@@ -153,8 +162,9 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
     for (; count < plan->fuzzers; count++) {
         Fuzzer *fuzzer = &fleet->fuzzers[count];
         *fuzzer = (Fuzzer){.fleet = fleet, .index = count, .instance = plan_instance(plan, count)};
-        fuzzer->name = g_path_get_basename(fuzzer->instance);
-        g_autofree char *log_name = g_strconcat(fuzzer->name, ".log", NULL);
+        g_autofree char *name = g_path_get_basename(fuzzer->instance);
+        fuzzer->name = g_strconcat(name, plan->parent_output ? ", behind guards" : "", NULL);
+        g_autofree char *log_name = g_strconcat(name, ".log", NULL);
         fuzzer->log = plan_state_path(plan, log_name);
         fuzzer->timer = timer_new(loop, on_timer, fuzzer);
     }
@@ -171,9 +181,12 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
 
 static void stop_all(Fleet *fleet)
 {
-    for (int i = 0; i < fleet->plan->fuzzers; i++)
+    for (int i = 0; i < fleet->plan->fuzzers; i++) {
         if (fleet->fuzzers[i].process)
             child_signal(fleet->fuzzers[i].process->reaper, SIGTERM);
+        if (fleet->fuzzers[i].resting)
+            set_resting(&fleet->fuzzers[i], false);
+    }
     for (int i = 0; i < fleet->plan->fuzzers; i++)
         clean_up_after(&fleet->fuzzers[i]);
 }
@@ -199,6 +212,33 @@ void fleet_free(Fleet *fleet)
     }
     g_free(fleet->fuzzers);
     g_free(fleet);
+}
+
+static bool is_unable_to_rest(const Fuzzer *fuzzer)
+{
+    return fuzzer->process && (!fuzzer->fuzzing || invocation_mutator_obstacle(fuzzer->fleet->plan));
+}
+
+Demand fleet_demand(void *data)
+{
+    const Fleet *fleet = data;
+    Demand demand = {0};
+    for (int i = 0; i < fleet->plan->fuzzers; i++) {
+        demand.wanted += fleet->fuzzers[i].process != NULL;
+        demand.held += is_unable_to_rest(&fleet->fuzzers[i]);
+    }
+    return demand;
+}
+
+void fleet_grant(void *data, int seats)
+{
+    Fleet *fleet = data;
+    seats -= fleet_demand(fleet).held;
+    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
+        bool resting = fuzzer->process && !is_unable_to_rest(fuzzer) && seats-- <= 0;
+        if (resting != fuzzer->resting)
+            set_resting(fuzzer, resting);
+    }
 }
 
 int64_t fleet_cycles(Fleet *fleet)

@@ -3,6 +3,7 @@
 
 #include "base/loop.h"
 #include "campaign/plan.h"
+#include "campaign/shares.h"
 
 typedef struct Fleet Fleet;
 
@@ -20,6 +21,10 @@ void fleet_free(Fleet *fleet);
 
 /* For a new build of the target. The old fuzzers are gone when this returns. */
 void fleet_restart(Fleet *fleet);
+
+Demand fleet_demand(void *fleet);
+/* The first so many fuzz, and the others rest. One that rests still runs the solutions that arrive. */
+void fleet_grant(void *fleet, int seats);
 
 /* The queue cycles that the fastest has finished so far, across its restarts. */
 int64_t fleet_cycles(Fleet *fleet);

@@ -16,6 +16,7 @@
 typedef struct {
     int64_t number;
     char *hash, *location;
+    enum source source;
     double delivered; /* seconds since the epoch */
     double waiting_since;
     enum solution_state fate, recorded;
@@ -32,7 +33,10 @@ typedef struct {
 } Receipt;
 
 struct Injector {
-    const CampaignContext *context;
+    CampaignContext *context;
+    char *lead;     /* in a campaign that aafl started, the instance that speaks for all; else NULL */
+    double started; /* seconds since the epoch */
+    int64_t solved;
     int64_t next; /* the number to write next; negative if it must be found out */
     int64_t count;
     GHashTable *shipments; /* by number */
@@ -63,6 +67,7 @@ static void track(Injector *injector, const Solution *solution)
     *shipment = (Shipment){.number = solution->number,
                            .hash = g_strdup(solution->hash),
                            .location = blocker_location(solution->blocker),
+                           .source = solution->behind_guards ? SOURCE_BEHIND_GUARDS : SOURCE_SOLVING,
                            .delivered = afl_file_modified(file, ""),
                            .waiting_since = seconds_now(),
                            .fate = SOLUTION_DELIVERED,
@@ -95,6 +100,7 @@ static bool deliver_one(Injector *injector, const Solution *solution, GError **e
     if (plan->sync_directory && !afl_foreign_write(plan->sync_directory, name, solution->content, &cause))
         log_warning("a solution is in the peer directory only: %s", cause->message);
     track(injector, solution);
+    injector->solved += !solution->behind_guards;
     if (!store_solution_mark_delivered(context->store, context->id, solution->number, error))
         return false;
     log_fields(LEVEL_DEBUG, fields_of(solution->number, "delivered"), "delivered %s", file);
@@ -153,6 +159,11 @@ int64_t injector_count(const Injector *injector)
     return injector->count;
 }
 
+int64_t injector_solved(const Injector *injector)
+{
+    return injector->solved;
+}
+
 static bool record(Injector *injector, Shipment *shipment, GError **error)
 {
     const CampaignContext *context = injector->context;
@@ -174,8 +185,10 @@ static void announce_import(const Shipment *shipment)
     if (shipment->edges >= 0)
         json_set_integer(fields, "edges_gained", shipment->edges);
     g_autofree char *gain = g_strdup_printf(": %d new edge%s", shipment->edges, plural(shipment->edges));
-    log_fields(LEVEL_INFO, fields, "afl-fuzz imported the solution for %s after %.2f s%s", shipment->location,
-               shipment->latency, shipment->edges >= 0 ? gain : "");
+    bool solved = shipment->source == SOURCE_SOLVING;
+    log_fields(solved || shipment->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
+               "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "a find from behind",
+               shipment->location, shipment->latency, shipment->edges >= 0 ? gain : "");
 }
 
 static bool record_all(Injector *injector, GError **error)
@@ -185,10 +198,11 @@ static bool record_all(Injector *injector, GError **error)
     for (Shipment *shipment; g_hash_table_iter_next(&iterator, NULL, (void **)&shipment);) {
         if ((shipment->fate != shipment->recorded || shipment->measured) && !record(injector, shipment, error))
             return false;
-        if (shipment->measured) {
+        if (shipment->measured)
             announce_import(shipment);
+        /* Of several fuzzers that are not ours, another may yet keep it. */
+        if (shipment->measured || (shipment->fate == SOLUTION_REJECTED && injector->lead))
             g_hash_table_iter_remove(&iterator);
-        }
     }
     return true;
 }
@@ -209,6 +223,10 @@ static void note_import(Injector *injector, Shipment *shipment, const Instance *
     shipment->fate = SOLUTION_IMPORTED;
     double written = entry && entry->written > 0 ? entry->written : (double)g_get_real_time() / G_USEC_PER_SEC;
     shipment->latency = MAX(written - shipment->delivered, 0);
+    if (entry && entry->new_edges) {
+        injector->context->finds[shipment->source]++;
+        injector->context->finds[SOURCE_FUZZING]--;
+    }
     if (entry)
         gains_ask(injector->gains, instance, entry, shipment->number);
     else
@@ -220,9 +238,18 @@ static gboolean has_hash(G_GNUC_UNUSED void *number, void *shipment, void *hash)
     return ((const Shipment *)shipment)->fate != SOLUTION_IMPORTED && g_str_equal(((Shipment *)shipment)->hash, hash);
 }
 
+/* A fuzzer that has rested lags behind, and would take for new what the campaign has long had. */
+static bool has_a_say(const Injector *injector, const Instance *instance)
+{
+    return !injector->lead || g_str_equal(injector->lead, instance->path);
+}
+
 static void on_entry(Instance *instance, const AflEntry *entry, void *data)
 {
     Injector *injector = data;
+    if (!has_a_say(injector, instance))
+        return;
+    injector->context->finds[SOURCE_FUZZING] += entry->new_edges && entry->written > injector->started;
     if (g_strcmp0(entry->party, AFL_PEER_NAME) == 0) {
         note_import(injector, find_shipment(injector, entry->source), instance, entry);
         return;
@@ -251,6 +278,8 @@ static int64_t read_receipts(Injector *injector)
     int64_t synced = 0;
     for (unsigned i = 0; i < instances->len && g_hash_table_size(injector->shipments) > 0; i++) {
         Instance *instance = injector->reading = instances->pdata[i];
+        if (!has_a_say(injector, instance))
+            continue;
         afl_receipts_read(instance->path, &instance->receipts_offset, keep_receipt, injector);
         int64_t consumed = afl_peer_consumed_by(instance->path);
         synced = MAX(synced, consumed);
@@ -306,10 +335,13 @@ void injector_note_rebuild(Injector *injector)
     gains_forget(injector->gains);
 }
 
-Injector *injector_new(const CampaignContext *context)
+Injector *injector_new(CampaignContext *context)
 {
     Injector *injector = g_new(Injector, 1);
-    *injector = (Injector){.context = context, .next = -1};
+    *injector = (Injector){.context = context,
+                           .lead = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL,
+                           .started = (double)g_get_real_time() / G_USEC_PER_SEC,
+                           .next = -1};
     injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
     injector->gains = gains_new(context->loop, context->plan, on_gain, injector);
     injector->receipts = g_array_new(false, false, sizeof(Receipt));
@@ -323,5 +355,6 @@ void injector_free(Injector *injector)
     gains_free(injector->gains);
     g_hash_table_unref(injector->shipments);
     g_array_unref(injector->receipts);
+    g_free(injector->lead);
     g_free(injector);
 }

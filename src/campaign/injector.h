@@ -5,13 +5,16 @@
 
 typedef struct Injector Injector;
 
-Injector *injector_new(const CampaignContext *context);
+/* It keeps the count of the context's `finds`. */
+Injector *injector_new(CampaignContext *context);
 void injector_free(Injector *injector);
 
 /* Writes out the solutions that the store has gained. After a failure or a crash, the next call makes up for it. */
 bool injector_deliver(Injector *injector, GError **error);
 /* How many files the peer directory holds. */
 int64_t injector_count(const Injector *injector);
+/* How many of those it delivered in this run for blockers, and not from behind guards. */
+int64_t injector_solved(const Injector *injector);
 
 /* Refreshes the observer, and records which solutions were imported or turned down. */
 bool injector_follow(Injector *injector, GError **error);

@@ -24,6 +24,11 @@ const char *invocation_mutator_obstacle(const Plan *plan)
     return NULL;
 }
 
+char *invocation_rest_file(const char *instance)
+{
+    return g_build_filename(instance, ".aafl_rest", NULL);
+}
+
 /* A path to one of our modules that survives in a list, wherever aafl is installed. */
 static char *module_path(enum part part, int *descriptor, GError **error)
 {
@@ -72,8 +77,11 @@ static bool add_mutator(Invocation *invocation, const Plan *plan, const char *in
             g_string_append_printf(list, "%s;", *library);
     set_variable(invocation, "AFL_CUSTOM_MUTATOR_LIBRARY", g_string_append(list, module)->str);
 
-    g_autofree char *queue = afl_peer_queue(plan->output), *receipts = afl_receipts_path(instance);
+    g_autofree char *queue = afl_peer_queue(plan->parent_output ? plan->parent_output : plan->output),
+                    *receipts = afl_receipts_path(instance);
     g_autofree char *first = g_strdup_printf("%" G_GINT64_FORMAT, afl_receipts_next_number(instance));
+    g_autofree char *rest = invocation_rest_file(instance);
+    set_variable(invocation, MUTATOR_ENV_REST, rest);
     set_variable(invocation, MUTATOR_ENV_QUEUE, queue);
     set_variable(invocation, MUTATOR_ENV_RECEIPTS, receipts);
     set_variable(invocation, MUTATOR_ENV_FIRST, first);
@@ -96,10 +104,42 @@ static bool add_cmplog_module(Invocation *invocation, const Plan *plan, GStrvBui
     return true;
 }
 
+/* For the target alone: afl-fuzz must not load the user's libraries. */
+static void append_for_target(Invocation *invocation, const Plan *plan, const char *name, const char *value)
+{
+    const char *given = g_environ_getenv(invocation->env, "AFL_TARGET_ENV"),
+               *old = g_environ_getenv(plan->target->env, name);
+    g_autofree char *list = old && *old ? g_strjoin(":", old, value, NULL) : g_strdup(value);
+    g_autofree char *assignments = g_strdup_printf("%s %s=\"%s\"", given ? given : "", name, list);
+    set_variable(invocation, "AFL_TARGET_ENV", g_strchug(assignments));
+}
+
+static bool add_forced_libraries(Invocation *invocation, const Plan *plan, GError **error)
+{
+    static int descriptor = -1;
+    if (plan->library_path)
+        append_for_target(invocation, plan, "LD_LIBRARY_PATH", plan->library_path);
+    if (!plan->forced_libraries)
+        return true;
+    g_autofree char *module = module_path(PART_AUDIT, &descriptor, error);
+    if (!module)
+        return false;
+    append_for_target(invocation, plan, "LD_AUDIT", module);
+    set_variable(invocation, AUDIT_ENV_LIBRARIES, plan->forced_libraries);
+    return true;
+}
+
+/* afl-fuzz refuses -M with any other. Without a main instance, one of the others takes that role by itself. */
+static bool has_schedule_for_main(const Plan *plan)
+{
+    const char *schedule = afl_arguments_value(plan->options, 'p');
+    return !schedule || g_ascii_strcasecmp(schedule, "fast") == 0 || g_ascii_strcasecmp(schedule, "explore") == 0;
+}
+
 static void add_role(const Plan *plan, int index, const char *instance, GStrvBuilder *words)
 {
     g_autofree char *name = g_path_get_basename(instance);
-    bool wants_main = plan->fuzzers > 1 || afl_arguments_have_any(plan->options, "F");
+    bool wants_main = (plan->fuzzers > 1 && has_schedule_for_main(plan)) || afl_arguments_have_any(plan->options, "F");
     /* Without coverage, afl-fuzz makes no directory for the instance. */
     g_strv_builder_addv(
         words, (const char *[]){"-o", afl_arguments_have_any(plan->options, "n") ? instance : plan->output, NULL});
@@ -119,7 +159,8 @@ bool invocation_build(Invocation *invocation, const Plan *plan, int index, int v
         return false;
     invocation->env = g_strdupv(plan->env);
     set_defaults(invocation, plan, index);
-    if (!invocation_mutator_obstacle(plan) && !add_mutator(invocation, plan, instance, version, error))
+    if ((!invocation_mutator_obstacle(plan) && !add_mutator(invocation, plan, instance, version, error)) ||
+        !add_forced_libraries(invocation, plan, error))
         return false;
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

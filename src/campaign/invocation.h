@@ -14,3 +14,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
 /* Why afl-fuzz cannot load our mutator module, so that solutions must wait for its next sync; else NULL. */
 const char *invocation_mutator_obstacle(const Plan *plan);
+/* While this file exists, that module lets the fuzzer rest. */
+char *invocation_rest_file(const char *instance);

@@ -20,6 +20,11 @@ void plan_free(Plan *plan)
     g_free(plan->seeds);
     g_free(plan->cmplog);
     g_strfreev(plan->env);
+    g_free(plan->accept_marker);
+    g_free(plan->joined);
+    g_free(plan->parent_output);
+    g_free(plan->forced_libraries);
+    g_free(plan->library_path);
     g_free(plan);
 }
 
@@ -36,6 +41,9 @@ json_object *plan_to_json(const Plan *plan)
     json_set_text(object, "sync_directory", plan->sync_directory);
     json_object_object_add(object, "target", target_to_json(plan->target));
     json_set_texts(object, "options", options);
+    json_set_text(object, "accept_marker", plan->accept_marker);
+    json_set_text(object, "joined", plan->joined);
+    json_set_integer(object, "cores", plan->cores);
     json_set_integer(object, "fuzzers", plan->fuzzers);
     json_set_text(object, "afl_fuzz", plan->afl_fuzz);
     json_set_text(object, "seeds", plan->seeds);
@@ -51,12 +59,15 @@ Plan *plan_from_json(const json_object *object, GError **error)
     plan->name = g_strdup(json_text(object, "name"));
     plan->address = g_strdup(json_text(object, "address"));
     plan->sync_directory = g_strdup(json_text(object, "sync_directory"));
+    plan->accept_marker = g_strdup(json_text(object, "accept_marker"));
+    plan->joined = g_strdup(json_text(object, "joined"));
+    plan->cores = (int)json_integer(object, "cores");
     plan->fuzzers = (int)json_integer(object, "fuzzers");
     plan->afl_fuzz = g_strdup(json_text(object, "afl_fuzz"));
     plan->seeds = g_strdup(json_text(object, "seeds"));
     plan->cmplog = g_strdup(json_text(object, "cmplog"));
     plan->env = json_texts(object, "env");
-    if (!plan->output || (plan->fuzzers > 0 && !plan->afl_fuzz)) {
+    if (!plan->output || plan->cores < 1 || !(plan->fuzzers > 0 ? plan->afl_fuzz : plan->joined)) {
         fail_usage(error, "that is not the plan of a campaign; start one with aafl fuzz or aafl attach");
         return NULL;
     }
@@ -68,6 +79,8 @@ Plan *plan_from_json(const json_object *object, GError **error)
 
 char *plan_instance(const Plan *plan, int index)
 {
+    if (plan->joined)
+        return g_strdup(plan->joined);
     if (index > 0)
         return g_strdup_printf("%s/secondary%d", plan->output, index);
     const char *main_name = afl_arguments_value(plan->options, 'M');

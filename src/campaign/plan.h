@@ -9,15 +9,22 @@ typedef struct {
     char *name;           /* or NULL */
     char *address;        /* of the blocker to force; or NULL */
     char *sync_directory; /* or NULL */
+    char *accept_marker;  /* or NULL */
     Target *target;
     AflArguments *options; /* of afl-fuzz: the user's, or those of the instance that was joined */
+    char *afl_fuzz;        /* NULL if a campaign was joined on a host without it */
+    char *cmplog;          /* the binary that -c names; else NULL */
+    char **env;            /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
+    int cores;             /* for all that aafl runs */
 
-    /* The rest is only for a campaign that aafl starts. */
-    int fuzzers; /* 0 for one that it joins */
-    char *afl_fuzz;
-    char *seeds;  /* a file or directory; NULL if there are only queues to resume */
-    char *cmplog; /* the binary that -c names; else NULL */
-    char **env;   /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
+    int fuzzers;  /* that aafl starts; 0 in a campaign that it joins */
+    char *joined; /* then the instance that tells the target */
+    char *seeds;  /* a file or directory; NULL if there are only queues */
+
+    /* Only for the fuzzers behind guards, and never in JSON. */
+    char *parent_output;    /* of the campaign that they work for */
+    char *forced_libraries; /* a directory; or NULL */
+    char *library_path;     /* to add to LD_LIBRARY_PATH; or NULL */
 } Plan;
 
 void plan_free(Plan *plan);
@@ -26,7 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 json_object *plan_to_json(const Plan *plan);
 Plan *plan_from_json(const json_object *object, GError **error);
 
-/* The directory of one of the fuzzers that aafl starts. */
+/* The directory of one of the fuzzers that aafl starts, or of the one that it joined. */
 char *plan_instance(const Plan *plan, int index);
 /* A path among aafl's own files in the output directory. */
 char *plan_state_path(const Plan *plan, const char *name);

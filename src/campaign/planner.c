@@ -1,5 +1,6 @@
 #include "campaign/planner.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,11 +16,18 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "campaign/invocation.h"
 
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
 #define DEFAULT_JOBS 2
 #define INSTANCE_PATIENCE_SECONDS 3 /* for `afl-fuzz ... & aafl attach` */
 #define INSTANCE_TRIES_PER_SECOND 10
+
+static int default_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? MIN(CPU_COUNT(&allowed), DEFAULT_JOBS) : DEFAULT_JOBS;
+}
 
 static Plan *plan_new(const ArenaCampaign *request, const Settings *settings)
 {
@@ -28,6 +36,8 @@ static Plan *plan_new(const ArenaCampaign *request, const Settings *settings)
     plan->sync_directory = g_strdup(settings_text(settings, SETTING_AFL_SYNC_DIR));
     plan->name = g_strdup(request->name);
     plan->address = g_strdup(request->address);
+    plan->accept_marker = g_strdup(request->accept_marker);
+    plan->cores = request->jobs ? request->jobs : default_cores();
     return plan;
 }
 
@@ -104,12 +114,16 @@ static bool check_binaries(Plan *plan, GError **error)
     return !instrumented || afl_check_instrumented(plan->cmplog, "CmpLog binary", error);
 }
 
-static void count_fuzzers(Plan *plan, int jobs)
+/* One for each core, though they rest while other work has their cores. */
+static void count_fuzzers(Plan *plan, bool asked_for)
 {
-    plan->fuzzers = MAX((jobs ? jobs : DEFAULT_JOBS) - 1, 1);
+    plan->fuzzers = plan->cores;
     if (plan->fuzzers > 1 && afl_arguments_have_any(plan->options, "fnbXY")) {
-        log_warning("running one fuzzer, as several cannot share afl-fuzz's -f, -n, -b or Nyx mode");
+        log_fields(asked_for ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
+                   "running one fuzzer, as several cannot share afl-fuzz's -f, -n, -b or Nyx mode");
         plan->fuzzers = 1;
+    } else if (plan->fuzzers > 1 && invocation_mutator_obstacle(plan)) {
+        plan->fuzzers--; /* these cannot rest */
     }
 }
 
@@ -138,7 +152,7 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
         !choose_target(plan, request->target, plan->env, NULL, error) || !take_seeds(plan, request->seeds, error) ||
         !check_binaries(plan, error) || !(plan->afl_fuzz = afl_find_program("afl-fuzz", error)))
         return NULL;
-    count_fuzzers(plan, request->jobs);
+    count_fuzzers(plan, request->jobs > 0);
     return g_steal_pointer(&plan);
 }
 
@@ -187,6 +201,18 @@ static bool is_watched(const Plan *plan, const char *directory)
     return false;
 }
 
+/* What it takes to start fuzzers like the one that was joined, on forced copies. */
+static void take_after(Plan *plan, const char *instance, const AflSetup *setup)
+{
+    plan->joined = g_strdup(instance);
+    plan->afl_fuzz = afl_find_program("afl-fuzz", NULL);
+    plan->env = environment_for_target(setup->env);
+    const char *cmplog = afl_arguments_value(plan->options, 'c');
+    g_autofree char *path = cmplog ? g_canonicalize_filename(cmplog, setup->directory) : NULL;
+    if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        plan->cmplog = g_steal_pointer(&path);
+}
+
 Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError **error)
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
@@ -212,6 +238,7 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
         fail_usage(error, "%s%s", cause->message, request->target || !argv[0] ? "" : ", or name it after --");
         return NULL;
     }
+    take_after(plan, instance, setup);
     if (plan->sync_directory && !is_watched(plan, setup->directory))
         log_warning("%s was not started with -F %s, so it will import from the peer directory only", instance,
                     plan->sync_directory);

@@ -28,11 +28,14 @@ typedef struct {
 
 struct Scout {
     const CampaignContext *context;
+    Guards *guards;
     ScoutEvents events;
     StallRule rule;
     double least_rest;
     Suspects *suspects;
 
+    ScoutView view; /* of the last step */
+    bool due;       /* a survey waits for a core */
     Survey *survey; /* the running one */
     Snapshot begun; /* of that one */
     bool forcing;   /* it is for --address */
@@ -55,17 +58,20 @@ void scout_forget(Scout *scout)
     g_clear_pointer(&scout->survey, survey_free);
     suspects_free(scout->suspects);
     scout->suspects = suspects_new(scout->rule);
+    scout->due = false;
     scout->unfinished = true;
     scout->slice = FIRST_SLICE_SECONDS;
     scout->rest_until = scout->wake_until = scout->retry_at = -INFINITY;
     scout->must_force = scout->may_force = scout->context->plan->address != NULL;
 }
 
-Scout *scout_new(const CampaignContext *context, StallRule rule, double poll_seconds, ScoutEvents events)
+Scout *scout_new(const CampaignContext *context, Guards *guards, StallRule rule, ScoutEvents events)
 {
     Scout *scout = g_new(Scout, 1);
-    *scout = (Scout){.context = context, .events = events, .rule = rule, .last.view.solutions = INT64_MAX};
-    scout->least_rest = isfinite(rule.seconds) ? rule.seconds / SURVEYS_PER_STALL : poll_seconds;
+    *scout =
+        (Scout){.context = context, .guards = guards, .events = events, .rule = rule, .last.view.solved = INT64_MAX};
+    scout->least_rest = isfinite(rule.seconds) ? rule.seconds / SURVEYS_PER_STALL
+                                               : settings_number(context->settings, SETTING_STALL_POLL_INTERVAL);
     scout_forget(scout);
     return scout;
 }
@@ -127,7 +133,7 @@ static bool take_ordinary(Scout *scout, const SurveyResult *result, GError **err
     g_auto(GStrv) taken = json_texts(result->done, "taken");
     if (taken[0] && !store_blockers_mark_taken(scout->context->store, scout->context->id, taken, error))
         return false;
-    if (view->solutions > scout->last.view.solutions)
+    if (view->solved > scout->last.view.solved)
         scout->wake_until = view->now.seconds + MIN(WAKE_SECONDS, scout->rule.seconds);
     bool after_solution = view->now.seconds < scout->wake_until;
     suspects_update(scout->suspects, result->blockers, view->now, after_solution);
@@ -172,7 +178,8 @@ static void on_survey_end(const SurveyResult *result, void *data)
         log_survey(scout, result);
         if (!scout->events.check_modules(json_object_object_get(result->done, "modules"), scout->events.data))
             scout->retry_at = seconds_now() + FIRST_RETRY_SECONDS;
-        else if (scout->forcing ? take_forced(scout, result, &error) : take_ordinary(scout, result, &error))
+        else if (guards_offer(scout->guards, json_object_object_get(result->done, "guards"), &error) &&
+                 (scout->forcing ? take_forced(scout, result, &error) : take_ordinary(scout, result, &error)))
             g_clear_pointer(&scout->failure, g_free);
     }
     if (error)
@@ -184,13 +191,15 @@ static void on_survey_end(const SurveyResult *result, void *data)
 
 static bool is_urgent(const Scout *scout, const ScoutView *view)
 {
-    bool solution_arrived = view->solutions > scout->last.view.solutions;
+    bool solution_arrived = view->solved > scout->last.view.solved;
     return solution_arrived || (view->stalled && (scout->unfinished || !scout->last.view.stalled));
 }
 
 bool scout_step(Scout *scout, const ScoutView *view, GError **error)
 {
     const Observer *observer = scout->context->observer;
+    scout->view = *view;
+    scout->due = false;
     if (scout->survey || observer->changes == 0)
         return true;
     scout->stale =
@@ -203,23 +212,45 @@ bool scout_step(Scout *scout, const ScoutView *view, GError **error)
     }
     bool wanted =
         scout->may_force || (scout->stale && (is_urgent(scout, view) || view->now.seconds >= scout->rest_until));
-    if (!wanted || view->now.seconds < scout->retry_at)
-        return true;
+    scout->due = wanted && view->now.seconds >= scout->retry_at;
+    return true;
+}
 
+static Demand demand(void *data)
+{
+    const Scout *scout = data;
+    bool first = scout->last.changes == 0;
+    return (Demand){scout->due || scout->survey, scout->survey != NULL,
+                    first || scout->may_force || is_urgent(scout, &scout->view)};
+}
+
+static void grant(void *data, int seats)
+{
+    Scout *scout = data;
+    if (seats == 0 || !scout->due)
+        return;
+    scout->due = false;
     scout->forcing = scout->may_force;
-    scout->begun = (Snapshot){*view, observer->changes};
-    SurveyOrder order = {.solutions = view->solutions,
+    scout->begun = (Snapshot){scout->view, scout->context->observer->changes};
+    scout->begun.view.now.seconds = seconds_now();
+    SurveyOrder order = {.solutions = scout->view.solutions,
                          .address = scout->forcing ? scout->context->plan->address : NULL,
                          .seconds = scout->slice,
                          .func = on_survey_end,
                          .data = scout};
-    scout->survey = survey_start(scout->context, &order, error);
-    return scout->survey != NULL;
+    g_autoptr(GError) error = NULL;
+    if (!(scout->survey = survey_start(scout->context, &order, &error)))
+        note_failure(scout, error);
+}
+
+Contender scout_contender(Scout *scout)
+{
+    return (Contender){demand, grant, scout};
 }
 
 double scout_deadline(const Scout *scout)
 {
-    if (scout->survey)
+    if (scout->survey || scout->due)
         return INFINITY;
     double now = seconds_now();
     if (scout->retry_at > now)

@@ -1,7 +1,8 @@
-/* Decides when to survey, and queues the blockers that are due. */
+/* Decides when to survey, queues the blockers that are due, and passes on the guards that were found. */
 #pragma once
 
-#include "campaign/context.h"
+#include "campaign/cores.h"
+#include "campaign/guards.h"
 
 typedef struct Scout Scout;
 
@@ -16,11 +17,14 @@ typedef struct {
     Moment now;
     bool stalled;
     int64_t solutions; /* how many the peer directory holds */
+    int64_t solved;    /* rises with those that took a blocker */
 } ScoutView;
 
-Scout *scout_new(const CampaignContext *context, StallRule rule, double poll_seconds, ScoutEvents events);
+Scout *scout_new(const CampaignContext *context, Guards *guards, StallRule rule, ScoutEvents events);
 void scout_free(Scout *scout);
 
+/* A survey that is due starts once it has a core. */
+Contender scout_contender(Scout *scout);
 bool scout_step(Scout *scout, const ScoutView *view, GError **error);
 /* When it next has something to do, unless the campaign changes first; INFINITY if never. */
 double scout_deadline(const Scout *scout);

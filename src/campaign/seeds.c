@@ -16,7 +16,7 @@ static bool can_use_in_place(const Plan *plan, char *const *files)
     return true;
 }
 
-static bool copy_seed(const char *from, const char *directory, unsigned number, GError **error)
+bool seeds_copy_one(const char *from, const char *directory, unsigned number, GError **error)
 {
     g_autofree char *name = g_path_get_basename(from);
     g_autofree char *to = g_strdup_printf("%s/%u-%.100s", directory, number, name);
@@ -37,7 +37,7 @@ static char *copy_seeds(const Plan *plan, const char *instance, char *const *fil
         return NULL;
     bool output_among_seeds = plan->seeds && g_str_has_prefix(plan->output, plan->seeds);
     for (unsigned i = 0; files[i]; i++)
-        if (!(output_among_seeds && g_str_has_prefix(files[i], ours)) && !copy_seed(files[i], directory, i, error))
+        if (!(output_among_seeds && g_str_has_prefix(files[i], ours)) && !seeds_copy_one(files[i], directory, i, error))
             return NULL;
     return g_steal_pointer(&directory);
 }

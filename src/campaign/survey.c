@@ -56,6 +56,9 @@ Survey *survey_start(const CampaignContext *context, const SurveyOrder *order, G
     json_set_integer(request, "limit", MOST_BLOCKERS);
     json_set_texts(request, "known", known);
     json_set_text(request, "address", order->address);
+    json_set_flag(request, "find_guards", true);
+    if (!job_request_set_solver(request, NULL, context->settings, error))
+        return NULL;
 
     g_autoptr(Survey) survey = g_new0(Survey, 1);
     survey->order = *order;

@@ -7,7 +7,7 @@
 #include "cli/options.h"
 
 typedef struct {
-    char *seeds, *cmplog, *custom_mutator, *duration, *jobs, *address, *name;
+    char *seeds, *cmplog, *custom_mutator, *duration, *jobs, *address, *name, *accept_marker;
     char **afl_args; /* one text for each time it was given */
     char **afl_words;
 } CampaignFlags;
@@ -21,6 +21,7 @@ static void campaign_flags_clear(CampaignFlags *flags)
     g_free(flags->jobs);
     g_free(flags->address);
     g_free(flags->name);
+    g_free(flags->accept_marker);
     g_strfreev(flags->afl_args);
     g_strfreev(flags->afl_words);
 }
@@ -31,8 +32,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
         OPTION_TEXT("duration", 0, &(own).duration, "TIME", "stop after this long, such as 90s or 1h"),                \
         OPTION_TEXT("stall-time", 0, &(options).flags[SETTING_MIN_STALL_TIME_SECONDS], "TIME",                         \
                     "a stall is this long without a new edge; 0 counts queue cycles only"),                            \
-        OPTION_TEXT("jobs", 'j', &(own).jobs, "N", "cores to use"),                                                    \
+        OPTION_TEXT("jobs", 'j', &(own).jobs, "N", "cores for all that aafl runs (default: 2)"),                       \
         OPTION_TEXT("address", 0, &(own).address, "ADDR", "work on the blocker there at once: 0x1234 or parser.c:12"), \
+        OPTION_TEXT("accept-marker", 0, &(own).accept_marker, "TEXT", "report when the target first prints this"),     \
         OPTION_TEXT("name", 0, &(own).name, "NAME", "the campaign's name in aafl status"),                             \
         OPTION_TEXT("sync-dir", 0, &(options).flags[SETTING_AFL_SYNC_DIR], "DIR",                                      \
                     "also write solutions there, for an afl-fuzz with -F DIR")
@@ -63,6 +65,9 @@ static bool merge_request(ArenaCampaign *request, CampaignFlags *flags, const Op
     prefer(&request->duration, flags->duration);
     prefer(&request->address, flags->address);
     prefer(&request->name, flags->name);
+    prefer(&request->accept_marker, flags->accept_marker);
+    if (request->accept_marker && !*request->accept_marker)
+        return fail_usage(error, "--accept-marker is empty; give the text that the target prints");
     if (flags->afl_args) {
         if (!split_afl_args(flags, error))
             return false;
@@ -85,9 +90,7 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
         return false;
     bool fuzz = g_str_equal(usage->section, "fuzz");
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
-    /* Beside fuzzers that are not ours, every core that we were given can solve. */
-    int solvers = fuzz ? 1 : MAX(request.jobs, 1);
-    return plan && foreground_run(plan, options->settings, solvers, seconds, error);
+    return plan && foreground_run(plan, options->settings, seconds, error);
 }
 
 bool command_fuzz(char **argv, GError **error)

@@ -11,10 +11,11 @@
 #include "cli/service.h"
 #include "report/status.h"
 
+#define MOST_SOLVERS 256 /* all that aafl-solverd takes */
+
 typedef struct {
     const Plan *plan;
     const Settings *settings;
-    int solvers;
     char *state;
     char **env; /* of the daemons */
     sd_event *loop;
@@ -47,12 +48,13 @@ static bool open_store(Foreground *foreground, GError **error)
 
 static bool start_solverd(Foreground *foreground, GError **error)
 {
-    g_autofree char *jobs = g_strdup_printf("%d", foreground->solvers);
-    ServiceOptions options = {.part = PART_SOLVERD,
-                              .arguments = (char *[]){"--output", foreground->plan->output, "--jobs", jobs, NULL},
-                              .env = foreground->env,
-                              .on_end = finish,
-                              .data = foreground};
+    g_autofree char *jobs = g_strdup_printf("%d", MIN(foreground->plan->cores, MOST_SOLVERS));
+    ServiceOptions options = {
+        .part = PART_SOLVERD,
+        .arguments = (char *[]){"--supervised", "--output", foreground->plan->output, "--jobs", jobs, NULL},
+        .env = foreground->env,
+        .on_end = finish,
+        .data = foreground};
     foreground->solverd = service_start(foreground->loop, &options, error);
     return foreground->solverd != NULL;
 }
@@ -128,10 +130,10 @@ static void foreground_clear(Foreground *foreground)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreground, foreground_clear)
 
-bool foreground_run(const Plan *plan, const Settings *settings, int solvers, double seconds, GError **error)
+bool foreground_run(const Plan *plan, const Settings *settings, double seconds, GError **error)
 {
     double deadline = seconds > 0 ? seconds_now() + seconds : 0;
-    g_auto(Foreground) foreground = {.plan = plan, .settings = settings, .solvers = solvers};
+    g_auto(Foreground) foreground = {.plan = plan, .settings = settings};
     foreground.state = store_state_directory_of(plan->output);
     foreground.env = g_environ_setenv(settings_environment(settings), "AAFL_STATE_DIR", foreground.state, true);
     /* A private cluster starts beside the fuzzer, but a wrong POSTGRES_DSN must be refused before it. */

@@ -31,6 +31,7 @@ static const struct campaign_key {
     {"stall_time", FUZZ | ATTACH, SHAPE_SETTING, .setting = "MIN_STALL_TIME_SECONDS"},
     {"address", FUZZ | ATTACH, SHAPE_TEXT, FIELD(address)},
     {"name", FUZZ | ATTACH, SHAPE_TEXT, FIELD(name)},
+    {"accept_marker", FUZZ | ATTACH, SHAPE_TEXT, FIELD(accept_marker)},
     {"log_dir", FUZZ | ATTACH, SHAPE_SETTING, .setting = "LOG_DIR"},
 };
 
@@ -217,6 +218,7 @@ static void campaign_free(ArenaCampaign *campaign)
     g_free(campaign->duration);
     g_free(campaign->address);
     g_free(campaign->name);
+    g_free(campaign->accept_marker);
     g_ptr_array_unref(campaign->settings);
     g_free(campaign);
 }

@@ -17,6 +17,7 @@ typedef struct {
     char *duration; /* duration_parse() takes it */
     char *address;
     char *name;
+    char *accept_marker;
     /* Assignments for settings_load(): the file's `settings:`, then this section's `output`, `sync_dir`,
      * `stall_time` and `log_dir`. */
     GPtrArray *settings;

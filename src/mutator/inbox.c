@@ -5,12 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "mutator/pace.h"
 #include "mutator/protocol.h"
-
-#define LOOK_EVERY_MS 25
 
 struct Inbox {
     int directory_length; /* 0 for an inbox that stays empty */
@@ -53,15 +51,8 @@ void inbox_close(Inbox *inbox)
 
 bool inbox_has_solution(Inbox *inbox)
 {
-    if (inbox->waiting || !inbox->directory_length)
-        return inbox->waiting;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-    if (now_ms >= inbox->next_look_ms) {
-        inbox->next_look_ms = now_ms + LOOK_EVERY_MS;
+    if (!inbox->waiting && inbox->directory_length && is_time_to_look(&inbox->next_look_ms))
         inbox->waiting = access(inbox->path, F_OK) == 0;
-    }
     return inbox->waiting;
 }
 

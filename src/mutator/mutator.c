@@ -3,7 +3,7 @@
  *
  * The swap happens in post_process, which afl-fuzz also calls while it calibrates, trims, syncs and logs comparisons.
  * A swap there would lose the solution and spoil the measurement, so it waits for a call that is known to be fuzzing:
- * one that the havoc hook announced, or one that came by the same call path as those do.
+ * one that the havoc hook announced, or one that came by the same call path as those do. Resting waits for one too.
  */
 #include <limits.h>
 #include <stdint.h>
@@ -15,6 +15,7 @@
 #include "mutator/call_path.h"
 #include "mutator/inbox.h"
 #include "mutator/protocol.h"
+#include "mutator/rest.h"
 
 #define HOOK __attribute__((visibility("default")))
 
@@ -125,20 +126,22 @@ static bool is_amid_fuzzing(Mutator *mutator, const CallPath *path, bool announc
 
 size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output)
 {
-    bool announced = mutator->announced, may_swap = announced;
+    bool announced = mutator->announced, amid_fuzzing = false;
     mutator->announced = false;
     inbox_acknowledge(mutator->inbox, ""); /* had the last solution been queued, it would be by now */
 
-    bool waiting = inbox_has_solution(mutator->inbox);
     bool learning = !mutator->confirmed && (announced || !mutator->fuzzing.depth);
-    if (mutator->any_stage && (waiting || learning)) {
+    if (inbox_has_solution(mutator->inbox) || rest_is_asked() || learning) {
         CallPath path = call_path_take(__builtin_return_address(0));
-        may_swap |= is_amid_fuzzing(mutator, &path, announced, input, size);
+        amid_fuzzing = is_amid_fuzzing(mutator, &path, announced, input, size);
     } else {
         mutator->was_fuzzing = false;
     }
+    if (announced || amid_fuzzing)
+        rest(mutator->inbox);
 
-    uint8_t *solution = waiting && may_swap ? inbox_take(mutator->inbox, &size) : NULL;
+    bool may_swap = announced || (amid_fuzzing && mutator->any_stage);
+    uint8_t *solution = may_swap && inbox_has_solution(mutator->inbox) ? inbox_take(mutator->inbox, &size) : NULL;
     *output = solution ? solution : input;
     return size;
 }

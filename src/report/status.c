@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "blocker/guard.h"
 #include "store/status.h"
 
 #define LISTED_BLOCKERS 20
@@ -53,6 +54,33 @@ static void add_figures(GString *text, const json_object *campaign)
     add_line(text, "  solutions  %" PRId64 " injected, %" PRId64 " imported, %" PRId64 " edge%s gained",
              json_integer(campaign, "payloads_injected"), json_integer(campaign, "payloads_imported"), gained,
              plural(gained));
+    int64_t repaired = json_integer(campaign, "inputs_repaired"),
+            unconfirmed = json_integer(campaign, "crashes_unconfirmed");
+    if (repaired > 0 || unconfirmed > 0)
+        add_line(text,
+                 "  guards     %" PRId64 " input%s repaired; crashes behind them: %" PRId64 " confirmed, %" PRId64
+                 " not reproduced",
+                 repaired, plural(repaired), json_integer(campaign, "crashes_confirmed"), unconfirmed);
+    if (json_text(campaign, "accepted_at"))
+        add_line(text, "  accepted   the target printed \"%s\" at %.19s UTC, for %s/aafl/accepted",
+                 json_text(campaign, "accept_marker"), json_text(campaign, "accepted_at"),
+                 json_text(campaign, "output"));
+}
+
+static void add_guards(GString *text, const json_object *status, const json_object *campaign, const char *heading)
+{
+    g_autoptr(GPtrArray) guards = rows_of(status, "guards", campaign);
+    if (guards->len)
+        g_string_append(text, heading);
+    for (unsigned i = 0; i < guards->len; i++) {
+        const json_object *guard = guards->pdata[i];
+        g_autofree char *bytes = guard_describe_bytes(json_text(guard, "covered"), json_text(guard, "stored"));
+        int64_t repaired = json_integer(guard, "inputs_repaired"), edges = json_integer(guard, "edges_gained");
+        bool open = g_str_equal(json_text(guard, "state"), "open");
+        add_line(text, "  %-8s  %s: %s; %" PRId64 " input%s repaired, %" PRId64 " edge%s gained%s%s",
+                 json_text(guard, "state"), json_text(guard, "location"), bytes, repaired, plural(repaired), edges,
+                 plural(edges), open ? "" : "; ", open ? "" : json_text(guard, "reason"));
+    }
 }
 
 static void add_blockers(GString *text, const GPtrArray *blockers, unsigned limit, int64_t total)
@@ -101,6 +129,7 @@ static void add_campaign(GString *text, const json_object *status, const json_ob
     add_line(text, "  target     %s", command);
     add_line(text, "  output     %s on %s", json_text(campaign, "output"), json_text(campaign, "host"));
     add_figures(text, campaign);
+    add_guards(text, status, campaign, "\nGuards\n");
 
     g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);
     if (blockers->len) {
@@ -159,6 +188,7 @@ char *report_summary(Store *store, int64_t id, GError **error)
     g_autofree char *time = duration_format(json_number(campaign, "run_seconds"));
     add_line(text, "Summary of %s, after %s", json_text(campaign, "name"), time);
     add_figures(text, campaign);
+    add_guards(text, status, campaign, "Guards\n");
 
     /* Failures first: their reasons are what a person can act on. */
     g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);

@@ -14,7 +14,7 @@ typedef struct {
     int workers;
     char *output;
     char *flags[SETTING_COUNT];
-    gboolean version;
+    gboolean version, supervised;
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
@@ -33,6 +33,7 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
         {"log-level", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_LEVEL],
          "DEBUG, INFO, WARNING, ERROR or CRITICAL", "LEVEL"},
         {"log-dir", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_DIR], "Write log files in DIR", "DIR"},
+        {"supervised", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &arguments->supervised, NULL, NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->version, "Print the version", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -78,8 +79,9 @@ static bool serve(const Arguments *arguments, GError **error)
     g_autoptr(Store) store = open_store(settings, arguments->output, error);
     if (!store)
         return false;
-    g_autoptr(Scheduler) scheduler =
-        scheduler_new(store, loop, settings, (unsigned)arguments->workers, arguments->output, error);
+    g_autoptr(Scheduler) scheduler = scheduler_new(
+        store, loop, settings,
+        (SchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
     if (!scheduler)
         return false;
     log_debug("ready, with %d worker%s", arguments->workers, plural(arguments->workers));

@@ -7,6 +7,7 @@
 #include "solverd/attempt.h"
 #include "solverd/host.h"
 #include "store/campaigns.h"
+#include "store/seats.h"
 #include "store/watch.h"
 
 #define BUSY_SECONDS (STORE_LEASE_SECONDS / 5.0)
@@ -15,8 +16,8 @@
 
 struct Scheduler {
     AttemptContext context;
-    unsigned workers;
-    const char *output;
+    SchedulerOptions options;
+    unsigned workers; /* of those, how many may be busy now */
     char *owner;
     Host *host;
     GPtrArray *attempts;
@@ -42,7 +43,8 @@ static bool find_clients(Scheduler *scheduler, Clients *clients, GError **error)
 {
     Store *store = scheduler->context.store;
     int64_t only = 0;
-    if (scheduler->output && !store_campaign_find(store, scheduler->output, &only, error))
+    const SchedulerOptions *options = &scheduler->options;
+    if (options->output && !store_campaign_find(store, options->output, &only, error))
         return false;
     if (!(clients->live = store_campaigns_live(store, error)))
         return false;
@@ -50,8 +52,11 @@ static bool find_clients(Scheduler *scheduler, Clients *clients, GError **error)
     for (size_t i = 0; i < json_object_array_length(clients->live); i++) {
         const json_object *campaign = json_object_array_get_idx(clients->live, i);
         int64_t id = json_integer(campaign, "id");
-        if ((!scheduler->output || id == only) && host_can_run(scheduler->host, campaign))
-            g_array_append_val(clients->ids, id);
+        if ((options->output && id != only) || !host_can_run(scheduler->host, campaign))
+            continue;
+        g_array_append_val(clients->ids, id);
+        if (options->supervised)
+            scheduler->workers = (unsigned)MIN(json_integer(campaign, "solver_seats"), options->workers);
     }
     return true;
 }
@@ -140,15 +145,16 @@ static void wake(void *data)
     timer_once(scheduler->next_round, 0);
 }
 
-Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, unsigned workers, const char *output,
+Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, SchedulerOptions options,
                          GError **error)
 {
     g_autoptr(Scheduler) scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
         .context = {store, loop, settings, wake, scheduler},
-        .workers = workers,
-        .output = output,
-        .owner = g_strdup_printf("%s:%d", g_get_host_name(), (int)getpid()),
+        .options = options,
+        .workers = options.workers,
+        .owner = g_strdup_printf("%s:%d%s", g_get_host_name(), (int)getpid(),
+                                 options.supervised ? STORE_SUPERVISED_MARK : ""),
         .host = host_new(),
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
         .next_round = timer_new(loop, run_round, scheduler),

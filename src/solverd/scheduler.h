@@ -7,8 +7,14 @@
 
 typedef struct Scheduler Scheduler;
 
-/* Serves the campaign of `output`, or with NULL every one that this host can run. Borrows its arguments. */
-Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, unsigned workers, const char *output,
+typedef struct {
+    unsigned workers;
+    const char *output; /* the campaign to serve; NULL for every one that this host can run */
+    bool supervised;    /* it shares that campaign's cores, and uses only the workers that aafl-stalld allows */
+} SchedulerOptions;
+
+/* Borrows its arguments. */
+Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, SchedulerOptions options,
                          GError **error);
 /* Ends the running jobs and gives their blockers back. */
 void scheduler_free(Scheduler *scheduler);

@@ -145,8 +145,16 @@ json_object *store_campaigns_live(Store *store, GError **error)
 {
     g_autoptr(PGresult) result = query(store, error,
                                        "SELECT coalesce(json_agg(c), '[]') FROM ("
-                                       "    SELECT id, name, target, program, program_hash, modules"
+                                       "    SELECT id, name, target, program, program_hash, modules, solver_seats"
                                        "    FROM aafl.campaigns JOIN aafl.live_campaigns USING (id) ORDER BY id) c",
                                        P_NONE);
     return result ? cell_json(result, 0, 0) : NULL;
+}
+
+bool store_campaign_accept(Store *store, int64_t campaign, const char *marker, GError **error)
+{
+    return execute(store, error,
+                   "UPDATE aafl.campaigns SET accept_marker = $2, accepted_at = now()"
+                   " WHERE id = $1 AND accept_marker IS DISTINCT FROM $2",
+                   P_INTEGER(campaign), P_TEXT(marker));
 }

@@ -37,8 +37,11 @@ bool store_campaign_heartbeat(Store *store, int64_t campaign, const CampaignFigu
  */
 bool store_campaign_check_build(Store *store, int64_t campaign, json_object *modules, bool *rebuilt, GError **error);
 
+/* The target has printed the marker. An earlier time for the same text stands. */
+bool store_campaign_accept(Store *store, int64_t campaign, const char *marker, GError **error);
+
 /* Sets *campaign to the id of an output directory's campaign, or to 0 if it has none in this database. */
 bool store_campaign_find(Store *store, const char *output, int64_t *campaign, GError **error);
 
-/* An array of objects with `id`, `name`, `target`, `program`, `program_hash` and `modules`. */
+/* An array of objects with `id`, `name`, `target`, `program`, `program_hash`, `modules` and `solver_seats`. */
 json_object *store_campaigns_live(Store *store, GError **error);

@@ -6,17 +6,19 @@ libaafl_a_SOURCES += \
 	src/store/cluster_layout.h \
 	src/store/connection.h \
 	src/store/escape.c src/store/escape.h \
+	src/store/guards.c src/store/guards.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \
 	src/store/schema.c src/store/schema.h \
+	src/store/seats.c src/store/seats.h \
 	src/store/solutions.c src/store/solutions.h \
 	src/store/status.c src/store/status.h \
 	src/store/store.c src/store/store.h \
 	src/store/watch.c src/store/watch.h
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].
-schema_files = data/schema/001-campaigns.sql
+schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

@@ -27,11 +27,15 @@ static const char reopen_sql[] =
     "     lease_token = NULL, finished_at = NULL"
     " WHERE campaign_id = $1 AND state IN ('active', 'failed')";
 
+static const char retire_guards_sql[] = "UPDATE aafl.guards SET state = 'obsolete', reason = 'the target was rebuilt' "
+                                        "WHERE campaign_id = $1 AND state = 'open'";
+
 static const char replay_sql[] =
     "WITH replayed AS ("
-    "     INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, method, replay)"
+    "     INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, guard_key, method,"
+    " replay)"
     "     SELECT c.id, c.next_number + row_number() OVER (ORDER BY s.number) - 1, c.build + 1, s.input_hash,"
-    "            s.blocker_key, s.method, true"
+    "            s.blocker_key, s.guard_key, s.method, true"
     "     FROM aafl.campaigns c JOIN aafl.solutions s ON s.campaign_id = c.id AND s.build = c.build"
     "     WHERE c.id = $1 RETURNING 1)"
     " UPDATE aafl.campaigns SET build = build + 1, next_number = next_number + (SELECT count(*) FROM replayed)"
@@ -65,6 +69,7 @@ static bool record_build(Store *store, int64_t campaign, const char *program_has
     *rebuilt = replaced != NULL;
     return !replaced || (execute(store, error, retire_sql, P_INTEGER(campaign), P_TEXT(replaced)) &&
                          execute(store, error, reopen_sql, P_INTEGER(campaign)) &&
+                         execute(store, error, retire_guards_sql, P_INTEGER(campaign)) &&
                          execute(store, error, replay_sql, P_INTEGER(campaign)));
 }
 

@@ -1,16 +1,24 @@
 #include "store/solutions.h"
 
-#include "base/files.h"
 #include "store/query.h"
 #include "store/record.h"
 
 /*
  * The campaign's row stays locked until the commit, so numbers become visible in order. When two solvers race with one
  * input, the unique key undoes the second statement, number and all, and its repetition finds the first's row.
- * The finder keeps its lease, as its job goes on along the chain; any other solver on that blocker is fenced.
  */
-static const char add_sql[] =
-    "WITH stored AS (INSERT INTO aafl.inputs (hash, content) VALUES ($2, $3) ON CONFLICT DO NOTHING),"
+#define STORE_INPUT "WITH stored AS (INSERT INTO aafl.inputs (hash, content) VALUES ($2, $3) ON CONFLICT DO NOTHING),"
+#define NUMBER_SOLUTION(key_column, key)                                                                               \
+    " numbered AS ("                                                                                                   \
+    "     UPDATE aafl.campaigns c SET next_number = next_number + 1 WHERE id = $1 AND NOT EXISTS ("                    \
+    "         SELECT FROM aafl.solutions WHERE campaign_id = $1 AND build = c.build AND input_hash = $2)"              \
+    "     RETURNING next_number - 1 AS number, build)"                                                                 \
+    " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, " key_column ", method)"                     \
+    " SELECT $1, number, build, $2, " key ", $5 FROM numbered"                                                         \
+    " RETURNING pg_notify('" CHANNEL_SOLUTIONS "', campaign_id::text)"
+
+/* The finder keeps its lease, as its job goes on along the chain; any other solver on that blocker is fenced. */
+static const char add_sql[] = STORE_INPUT
     " solved AS ("
     "     INSERT INTO aafl.blockers AS b (campaign_id, key, record, severity, score, input_hash, state, reason,"
     "                                     finished_at)"
@@ -18,31 +26,32 @@ static const char add_sql[] =
     "            'method: ' || $5, now() FROM (SELECT $4::jsonb AS r) record"
     "     ON CONFLICT (campaign_id, key) DO UPDATE SET state = 'solved', reason = excluded.reason, forced = false,"
     "         finished_at = now(), lease_token = CASE WHEN b.lease_token = $6 THEN b.lease_token END"
-    "     WHERE b.state IN ('waiting', 'active', 'failed')),"
-    " numbered AS ("
-    "     UPDATE aafl.campaigns c SET next_number = next_number + 1 WHERE id = $1 AND NOT EXISTS ("
-    "         SELECT FROM aafl.solutions WHERE campaign_id = $1 AND build = c.build AND input_hash = $2)"
-    "     RETURNING next_number - 1 AS number, build)"
-    " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, method)"
-    " SELECT $1, number, build, $2, $4::jsonb->>'key', $5 FROM numbered"
-    " RETURNING pg_notify('" CHANNEL_SOLUTIONS "', campaign_id::text)";
+    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key", "$4::jsonb->>'key'");
+
+static const char add_repair_sql[] = STORE_INPUT NUMBER_SOLUTION("guard_key", "$4");
 
 #define SELECT_SOLUTIONS                                                                                               \
-    "SELECT s.number, s.state, i.content, i.hash, s.method, b.record, s.replay FROM aafl.solutions s"                  \
-    " JOIN aafl.inputs i ON i.hash = s.input_hash"                                                                     \
-    " JOIN aafl.blockers b ON b.campaign_id = s.campaign_id AND b.key = s.blocker_key WHERE s.campaign_id = $1"
+    "SELECT s.number, s.state, i.content, i.hash, s.method, coalesce(b.record, g.record), s.replay, b.key IS NULL"     \
+    " FROM aafl.solutions s JOIN aafl.inputs i ON i.hash = s.input_hash"                                               \
+    " LEFT JOIN aafl.blockers b ON b.campaign_id = s.campaign_id AND b.key = s.blocker_key"                            \
+    " LEFT JOIN aafl.guards g ON g.campaign_id = s.campaign_id AND g.key = s.guard_key WHERE s.campaign_id = $1"
 
 static const char *const state_names[] = {"pending", "delivered", "imported", "rejected"};
 
 bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, GBytes *content,
                         int64_t lease, GError **error)
 {
-    gsize size = 0;
-    const void *bytes = g_bytes_get_data(content, &size);
-    g_autofree char *hash = sha256_of_bytes(bytes, size);
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
     g_autoptr(json_object) record = blocker_record(blocker);
     return execute(store, error, add_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(content), P_JSON(record),
                    P_TEXT(method ? method : "unknown"), P_INTEGER(lease));
+}
+
+bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error)
+{
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
+    return execute(store, error, add_repair_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(content), P_TEXT(guard),
+                   P_TEXT("behind a guard"));
 }
 
 static void solution_free(void *data)
@@ -78,7 +87,8 @@ static GPtrArray *solutions_from_rows(PGresult *rows)
                                .hash = cell_text(rows, row, 3),
                                .method = cell_text(rows, row, 4),
                                .blocker = blocker_from_json(record),
-                               .replay = cell_flag(rows, row, 6)};
+                               .replay = cell_flag(rows, row, 6),
+                               .behind_guards = cell_flag(rows, row, 7)};
         g_ptr_array_add(solutions, solution);
     }
     PQclear(rows);

@@ -19,8 +19,9 @@ typedef struct {
     GBytes *content;
     char *hash; /* SHA-256 of the content, in hex */
     char *method;
-    Blocker *blocker; /* its `input` is NULL */
-    bool replay;      /* found for an earlier build */
+    Blocker *blocker;   /* its `input` is NULL */
+    bool behind_guards; /* then `blocker` is the branch of its guard, or NULL */
+    bool replay;        /* found for an earlier build */
 } Solution;
 
 /*
@@ -29,6 +30,9 @@ typedef struct {
  */
 bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, GBytes *content,
                         int64_t lease, GError **error);
+
+/* Likewise for a find from behind guards. `guard` is the key of the one to credit, or NULL if it met none. */
+bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error);
 
 /* Each returns an array that owns its Solutions, lowest number first, from number `first` on. */
 GPtrArray *store_solutions_in_state(Store *store, int64_t campaign, enum solution_state state, int64_t first,

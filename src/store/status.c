@@ -23,6 +23,7 @@ static const char status_sql[] =
     "         total AS stalls_detected, total - waiting - active AS stalls_processed, injected AS payloads_injected,"
     "         waiting + abandoned AS queue_size, active - abandoned AS active_stalls,"
     "         solved AS stalls_solved, failed AS stalls_failed, imported AS payloads_imported, gained AS edges_gained,"
+    "         inputs_repaired, finds_dropped, crashes_confirmed, crashes_unconfirmed, accept_marker, accepted_at,"
     "         (SELECT coalesce(json_agg(t ORDER BY time), '[]') FROM ("
     "              SELECT taken_at AS time, edges, execs, corpus, crashes FROM aafl.samples"
     "              WHERE campaign_id = c.id AND $3::integer > 0) t) AS timeline"
@@ -46,10 +47,19 @@ static const char status_sql[] =
     "     LATERAL (SELECT * FROM aafl.blockers WHERE campaign_id = c.id AND state = listed.state"
     "              ORDER BY forced DESC, severity, score DESC, id LIMIT $3) b),"
 
+    " guard AS ("
+    "     SELECT c.id AS campaign, g.key, g.record, g.state, g.reason, g.repaired AS inputs_repaired,"
+    "         g.refused AS inputs_refused, g.false_crashes, g.found_at,"
+    "         (SELECT coalesce(sum(edges_gained), 0) FROM aafl.solutions"
+    "          WHERE campaign_id = c.id AND guard_key = g.key AND edges_gained > 0) AS edges_gained"
+    "     FROM c JOIN aafl.guards g ON g.campaign_id = c.id WHERE $3::integer > 0),"
+
     " solution AS ("
     "     SELECT c.id AS campaign, s.number, s.input_hash AS hash, s.blocker_key AS blocker, s.method, s.replay,"
+    "         s.guard_key AS guard,"
     "         s.state, s.state = 'imported' AS imported, s.edges_gained, s.found_at, s.delivered_at, s.settled_at,"
-    "         (SELECT record FROM aafl.blockers WHERE campaign_id = c.id AND key = s.blocker_key) AS record"
+    "         coalesce((SELECT record FROM aafl.blockers WHERE campaign_id = c.id AND key = s.blocker_key),"
+    "                  (SELECT record FROM aafl.guards WHERE campaign_id = c.id AND key = s.guard_key)) AS record"
     "     FROM c, LATERAL (SELECT * FROM aafl.solutions WHERE campaign_id = c.id ORDER BY number DESC LIMIT $3) s)"
 
     " SELECT row_to_json(status) FROM ("
@@ -62,13 +72,23 @@ static const char status_sql[] =
     "         coalesce(json_agg(campaign ORDER BY id), '[]') AS campaigns,"
     "         (SELECT coalesce(json_agg(b ORDER BY b.campaign, state, forced DESC, severity, score DESC, key), '[]')"
     "          FROM blocker b) AS blockers,"
+    "         (SELECT coalesce(json_agg(g ORDER BY g.campaign, state, found_at, key), '[]') FROM guard g) AS guards,"
     "         (SELECT coalesce(json_agg(s ORDER BY s.campaign, number), '[]') FROM solution s) AS solutions"
     "     FROM campaign) status";
 
-static const char *const blocker_members[] = {"module", "address", "function", "source", "condition", "bytes", NULL};
+typedef struct {
+    const char *name, *in_record;
+} Member;
 
-/* Replaces each row's `record` with its location and, for a blocker, the members that people read. */
-static void unfold_records(json_object *rows, bool in_full)
+// clang-format off
+#define PLACE_MEMBERS {"module", "module"}, {"address", "address"}, {"function", "function"}, {"source", "source"}, \
+    {"condition", "condition"}
+static const Member blocker_members[] = {PLACE_MEMBERS, {"bytes", "bytes"}, {"rank_reason", "reason"}, {0}};
+static const Member guard_members[] = {PLACE_MEMBERS, {"kind", "kind"}, {"covered", "bytes"}, {"stored", "stored"}, {0}};
+// clang-format on
+
+/* Replaces each row's `record` with its location and the members that people read. */
+static void unfold_records(json_object *rows, const Member *members)
 {
     for (size_t i = 0; i < json_object_array_length(rows); i++) {
         json_object *row = json_object_array_get_idx(rows, i);
@@ -76,11 +96,8 @@ static void unfold_records(json_object *rows, bool in_full)
         g_autoptr(Blocker) blocker = blocker_from_json(record);
         g_autofree char *location = blocker_location(blocker);
         json_set_text(row, "location", location);
-        if (in_full) {
-            for (const char *const *member = blocker_members; *member; member++)
-                json_set_text(row, *member, json_text(record, *member));
-            json_set_text(row, "rank_reason", blocker->reason);
-        }
+        for (const Member *member = members; member && member->name; member++)
+            json_set_text(row, member->name, json_text(record, member->in_record));
         json_object_object_del(row, "record");
     }
 }
@@ -92,7 +109,8 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     if (!result)
         return NULL;
     json_object *status = cell_json(result, 0, 0);
-    unfold_records(json_object_object_get(status, "blockers"), true);
-    unfold_records(json_object_object_get(status, "solutions"), false);
+    unfold_records(json_object_object_get(status, "blockers"), blocker_members);
+    unfold_records(json_object_object_get(status, "guards"), guard_members);
+    unfold_records(json_object_object_get(status, "solutions"), NULL);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "report/status.h"
 #include "store/connection.h"
 #include "store/escape.h"
+#include "store/guards.h"
 #include "store/schema.h"
 #include "store/status.h"
 #include "store/watch.h"
@@ -297,6 +298,55 @@ static void *connect_and_close(G_GNUC_UNUSED void *unused)
     return NULL;
 }
 
+static bool offer_guard(const Fixture *fixture, const char *key)
+{
+    Guard guard = {fixture_blocker(fixture, key, SEVERITY_LOW, 0, "passes"), "stored", "0-3"};
+    bool open = false;
+    assert_ok(store_guard_offer(fixture->store, fixture->campaign, &guard, &open, &error));
+    blocker_free(guard.branch);
+    return open;
+}
+
+TEST(test_guards_outlive_a_rebuild_only_if_closed)
+{
+    static const char states[] =
+        "SELECT string_agg(key || '=' || state, ' ' ORDER BY key) FROM aafl.guards WHERE campaign_id = $1";
+    g_assert_true(offer_guard(fixture, "real"));
+    g_assert_true(offer_guard(fixture, "wrong"));
+    assert_ok(store_guard_close(fixture->store, fixture->campaign, "wrong", "it crashes", &error));
+    g_autoptr(GBytes) find = g_bytes_new_static("find", 4);
+    assert_ok(store_repair_add(fixture->store, fixture->campaign, "real", find, &error));
+    assert_ok(store_repair_add(fixture->store, fixture->campaign, NULL, find, &error));
+
+    g_free(fixture_write(fixture, "program", "another build"));
+    assert_ok(store_campaign_check_build(fixture->store, fixture->campaign, NULL, NULL, &error));
+    fixture_assert_sql(fixture, states, "real=obsolete wrong=closed");
+    fixture_assert_sql(fixture,
+                       "SELECT string_agg(concat(guard_key, ':', replay), ' ' ORDER BY number) FROM aafl.solutions "
+                       "WHERE campaign_id = $1",
+                       "real:f real:t");
+    g_assert_true(offer_guard(fixture, "real"));
+    g_assert_false(offer_guard(fixture, "wrong"));
+}
+
+TEST(test_the_first_schema_is_upgraded_whole)
+{
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    PGconn *connection = fixture->store->connection;
+    assert_ok(schema_migrate(connection, (const char *[]){schema_steps[0], NULL}, &error));
+    assert_ok(execute(fixture->store, &error,
+                      "INSERT INTO aafl.campaigns (id, uuid, name, host, output, target, program, program_hash)"
+                      " OVERRIDING SYSTEM VALUE VALUES ($1, '', 'old', '', '', '{}', '', '')",
+                      P_INTEGER(fixture->campaign)));
+    fixture_solve(fixture, "gate", "answer", 0);
+    assert_ok(schema_migrate(connection, schema_steps, &error));
+    g_autoptr(GPtrArray) kept = store_solutions_from(fixture->store, fixture->campaign, 0, NULL);
+    g_assert_cmpuint(kept->len, ==, 1);
+    const Solution *solution = kept->pdata[0];
+    g_assert_cmpstr(solution->blocker->key, ==, "gate");
+    g_assert_false(solution->behind_guards);
+}
+
 TEST(test_migrations)
 {
     assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
@@ -341,6 +391,8 @@ int main(int argc, char **argv)
     fixture_add_test("/store/counters", test_counters);
     fixture_add_test("/store/timeline", test_timeline_thins_with_age);
     fixture_add_test("/store/news-and-reconnection", test_news_and_reconnection);
+    fixture_add_test("/store/guards", test_guards_outlive_a_rebuild_only_if_closed);
+    fixture_add_test("/store/upgrade", test_the_first_schema_is_upgraded_whole);
     fixture_add_test("/store/migrations", test_migrations);
     return fixture_run_tests();
 }

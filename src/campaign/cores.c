@@ -1,0 +1,87 @@
+#include "campaign/cores.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/log.h"
+
+#define ACCOUNT_SECONDS 10.0
+
+struct Cores {
+    const CampaignContext *context;
+    Contender contenders[ACTIVITIES];
+    Shares shares;
+    int64_t credited[SOURCES];
+    Timer *timer;
+    double accounted, used[ACTIVITIES]; /* for the log */
+};
+
+static void account(Cores *cores, double now)
+{
+    static const char *const names[ACTIVITIES] = {"repair", "marker", "survey", "solve", "explore", "fuzz"};
+    for (int i = 0; i < ACTIVITIES; i++)
+        cores->used[i] += cores->shares.seats[i] * (now - cores->shares.now);
+    if (now < cores->accounted + ACCOUNT_SECONDS)
+        return;
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "event", "cores");
+    g_autoptr(GString) text = g_string_new("cores:");
+    for (int i = 0; i < ACTIVITIES; i++) {
+        json_set_number(fields, names[i], cores->used[i] / (now - cores->accounted));
+        g_string_append_printf(text, " %s %.2f", names[i], json_number(fields, names[i]));
+        cores->used[i] = 0;
+    }
+    log_fields(LEVEL_DEBUG, fields, "%s", text->str);
+    cores->accounted = now;
+}
+
+static void divide(void *data)
+{
+    Cores *cores = data;
+    Demand demands[ACTIVITIES] = {0};
+    bool contended = false;
+    for (int i = 0; i < ACTIVITIES; i++) {
+        if (cores->contenders[i].data)
+            demands[i] = cores->contenders[i].demand(cores->contenders[i].data);
+        contended |= i != ACTIVITY_FUZZ && demands[i].wanted > 0;
+    }
+    for (int source = 0; source < SOURCES; source++) {
+        shares_credit(&cores->shares, source, (double)(cores->context->finds[source] - cores->credited[source]));
+        cores->credited[source] = cores->context->finds[source];
+    }
+    double now = seconds_now();
+    account(cores, now);
+    shares_divide(&cores->shares, demands, now);
+    if (contended)
+        timer_once(cores->timer, SHARES_SLICE_SECONDS);
+    for (int i = 0; i < ACTIVITIES; i++) {
+        if (cores->contenders[i].data)
+            cores->contenders[i].grant(cores->contenders[i].data, cores->shares.seats[i]);
+    }
+}
+
+Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES])
+{
+    double now = seconds_now();
+    Cores *cores = g_new(Cores, 1);
+    *cores = (Cores){.context = context,
+                     .shares = {.cores = context->plan->cores, .started = now, .now = now},
+                     .timer = timer_new(context->loop, divide, cores),
+                     .accounted = now};
+    memcpy(cores->contenders, contenders, sizeof cores->contenders);
+    return cores;
+}
+
+void cores_free(Cores *cores)
+{
+    if (!cores)
+        return;
+    timer_free(cores->timer);
+    g_free(cores);
+}
+
+void cores_divide_soon(Cores *cores)
+{
+    if (cores)
+        timer_once(cores->timer, 0);
+}

@@ -1,0 +1,87 @@
+#include "campaign/outcomes.h"
+
+#include <string.h>
+
+#include "afl/crashes.h"
+#include "base/log.h"
+#include "store/solutions.h"
+
+Outcomes outcomes_new(const CampaignContext *context, Guards *guards)
+{
+    return (Outcomes){context, guards, .by_guard = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+}
+
+void outcomes_clear(Outcomes *outcomes)
+{
+    g_hash_table_unref(outcomes->by_guard);
+}
+
+static GuardCounts *counts_of(Outcomes *outcomes, const char *key)
+{
+    if (!g_hash_table_contains(outcomes->by_guard, key))
+        g_hash_table_insert(outcomes->by_guard, g_strdup(key), g_new0(GuardCounts, 1));
+    return g_hash_table_lookup(outcomes->by_guard, key);
+}
+
+static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, GError **error)
+{
+    g_autofree char *instance = plan_instance(outcomes->context->plan, 0), *path = NULL;
+    if (!afl_crash_add(instance, content, signal, &path, error))
+        return false;
+    if (!path)
+        return true;
+    outcomes->counts.crashes_confirmed++;
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "event", "crash");
+    json_set_text(fields, "path", path);
+    log_fields(LEVEL_INFO, fields, "a crash behind a guard was repaired and confirmed on the real target: %s", path);
+    return true;
+}
+
+static bool hand_over(Outcomes *outcomes, const json_object *result, GError **error)
+{
+    char *bytes;
+    size_t size;
+    if (!g_file_get_contents(json_text(result, "path"), &bytes, &size, error))
+        return false;
+    g_autoptr(GBytes) content = g_bytes_new_take(bytes, size);
+    if (json_flag(result, "crashed"))
+        return save_crash(outcomes, content, (int)json_integer(result, "signal"), error);
+    return store_repair_add(outcomes->context->store, outcomes->context->id, json_text(result, "guard"), content,
+                            error);
+}
+
+bool outcomes_take(Outcomes *outcomes, const Find *find, const json_object *result, GError **error)
+{
+    g_auto(GStrv) mended = json_texts(result, "mended");
+    bool crashed = json_flag(result, "crashed");
+    if (json_text(result, "path") && (mended[0] || !find->imported) && !hand_over(outcomes, result, error))
+        return false;
+    outcomes->counts.repaired += mended[0] != NULL;
+    outcomes->counts.crashes_unconfirmed += find->promise == PROMISE_CRASH && !crashed;
+    if (json_text(result, "refused"))
+        counts_of(outcomes, json_text(result, "refused"))->refused++;
+    else if (mended[0] && json_flag(result, "crashed_when_forced") && !crashed)
+        counts_of(outcomes, json_text(result, "guard"))->false_crashes++;
+    for (char **key = mended; *key; key++)
+        counts_of(outcomes, *key)->repaired++;
+    return true;
+}
+
+bool outcomes_record(Outcomes *outcomes, GError **error)
+{
+    const RepairCounts none = {0};
+    if (memcmp(&outcomes->counts, &none, sizeof none) != 0 &&
+        !store_repairs_count(outcomes->context->store, outcomes->context->id, &outcomes->counts, error))
+        return false;
+    outcomes->counts = none;
+    GHashTableIter guards;
+    gpointer key, counts;
+    g_hash_table_iter_init(&guards, outcomes->by_guard);
+    while (g_hash_table_iter_next(&guards, &key, &counts)) {
+        if (!guards_count(outcomes->guards, key, *(GuardCounts *)counts, error))
+            return false;
+        g_hash_table_iter_remove(&guards);
+    }
+    return true;
+}

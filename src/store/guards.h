@@ -1,0 +1,21 @@
+/* The guards of a campaign, and what became of the finds behind them. */
+#pragma once
+
+#include "blocker/guard.h"
+#include "store/store.h"
+
+typedef struct {
+    int64_t repaired, refused, false_crashes;
+} GuardCounts;
+
+typedef struct {
+    int64_t repaired, dropped, crashes_confirmed, crashes_unconfirmed;
+} RepairCounts;
+
+/* Records a guard that a survey found. *open is false for one that was closed, which stays so. */
+bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *open, GError **error);
+bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, GError **error);
+
+/* Adds to its counts, and replaces *counts with the totals. */
+bool store_guard_count(Store *store, int64_t campaign, const char *key, GuardCounts *counts, GError **error);
+bool store_repairs_count(Store *store, int64_t campaign, const RepairCounts *counts, GError **error);
