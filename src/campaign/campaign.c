@@ -224,7 +224,7 @@ static void make_parts(Campaign *campaign)
         [ACTIVITY_SURVEY] = scout_contender(campaign->scout),
         [ACTIVITY_SOLVE] = solvers_contender(campaign->solvers),
         [ACTIVITY_EXPLORE] = explorers_contender(campaign->explorers),
-        [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, campaign->fleet},
+        [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, .data = campaign->fleet},
     };
     campaign->cores = cores_new(context, contenders);
 }

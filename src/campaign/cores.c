@@ -55,8 +55,10 @@ static void divide(void *data)
     if (contended)
         timer_once(cores->timer, SHARES_SLICE_SECONDS);
     for (int i = 0; i < ACTIVITIES; i++) {
-        if (cores->contenders[i].data)
-            cores->contenders[i].grant(cores->contenders[i].data, cores->shares.seats[i]);
+        const Contender *contender = &cores->contenders[i];
+        if (contender->data)
+            contender->grant(contender->data,
+                             MIN(cores->shares.seats[i], contender->renews ? cores->shares.earned[i] : INT_MAX));
     }
 }
 

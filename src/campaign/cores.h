@@ -8,6 +8,7 @@ typedef struct {
     Demand (*demand)(void *data);
     void (*grant)(void *data, int seats);
     void *data;
+    bool renews; /* it fills a seat again without asking, so it is granted only those that it has earned */
 } Contender;
 
 typedef struct Cores Cores;

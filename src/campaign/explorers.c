@@ -164,5 +164,5 @@ static void grant(void *data, int seats)
 
 Contender explorers_contender(Explorers *explorers)
 {
-    return (Contender){demand, grant, explorers};
+    return (Contender){demand, grant, .data = explorers};
 }

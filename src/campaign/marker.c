@@ -137,5 +137,5 @@ static void grant(void *data, int seats)
 
 Contender marker_contender(Marker *marker)
 {
-    return (Contender){demand, grant, marker};
+    return (Contender){demand, grant, .data = marker};
 }

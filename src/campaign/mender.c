@@ -165,6 +165,10 @@ static bool start_batch(Mender *mender, GError **error)
     const CampaignContext *context = mender->context;
     g_autoptr(json_object) request =
         job_request_new("repair", target_to_json(context->plan->target), inputs, BATCH_SECONDS);
+    int64_t crashes = 0;
+    for (const GList *link = mender->batch.head; link; link = link->next)
+        crashes += ((const Find *)link->data)->promise == PROMISE_CRASH;
+    json_set_integer(request, "crashes", crashes);
     json_object_object_add(request, "guards", guards_to_json(mender->guards->open));
     return job_request_set_solver(request, mender->directory, context->settings, error) &&
            (mender->job = job_start(context->loop, request, on_result, on_end, mender, error));
@@ -194,5 +198,5 @@ static void grant(void *data, int seats)
 
 Contender mender_contender(Mender *mender)
 {
-    return (Contender){demand, grant, mender};
+    return (Contender){demand, grant, .data = mender};
 }

@@ -245,7 +245,7 @@ static void grant(void *data, int seats)
 
 Contender scout_contender(Scout *scout)
 {
-    return (Contender){demand, grant, scout};
+    return (Contender){demand, grant, .data = scout};
 }
 
 double scout_deadline(const Scout *scout)

@@ -22,7 +22,7 @@ enum activity {
 typedef struct {
     int wanted;  /* the cores that it could use, those held included */
     int held;    /* by work that cannot be interrupted */
-    bool urgent; /* it gets a good share whatever it has gained, and soon */
+    bool urgent; /* it starts soon, and is expected to gain until time shows otherwise */
 } Demand;
 
 /* Begin with `cores`, and with `started` and `now` at the present. */
@@ -32,6 +32,7 @@ typedef struct {
     double finds[SOURCES], seconds[SOURCES]; /* fading */
     Demand demands[ACTIVITIES];
     int seats[ACTIVITIES];
+    int earned[ACTIVITIES];   /* the seats that each would have if none were held */
     double debts[ACTIVITIES]; /* weighted core time beyond that of the neediest */
 } Shares;
 

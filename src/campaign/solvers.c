@@ -65,5 +65,5 @@ static void grant(void *data, int seats)
 
 Contender solvers_contender(Solvers *solvers)
 {
-    return (Contender){demand, grant, solvers};
+    return (Contender){demand, grant, solvers, .renews = true};
 }

@@ -5,6 +5,7 @@
 #include "blocker/job.h"
 #include "store/blockers.h"
 
+#define LEADING_SEEDS 8
 #define MOST_BLOCKERS 5000 /* the highest ranked; more than one solver can work in a day */
 
 struct Survey {
@@ -13,19 +14,24 @@ struct Survey {
     Job *job;
 };
 
-/* Solutions come first, whether or not afl-fuzz kept them: the gates behind them are what is wanted next. */
+/*
+ * The user's seeds show most guards, and afl-fuzz trims from its copies all that lies behind the first failing check.
+ * Then come solutions, whether or not afl-fuzz kept them: the gates behind them are what is wanted next.
+ */
 static char **list_inputs(const CampaignContext *context, int64_t solutions)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_auto(GStrv) seeds = context->plan->seeds ? corpus_list(context->plan->seeds, NULL) : NULL;
+    char **seed = seeds;
+    while (seeds && *seed && seed < seeds + LEADING_SEEDS)
+        g_strv_builder_add(paths, *seed++);
     for (int64_t number = solutions - 1; number >= 0; number--) {
         g_autofree char *path = afl_peer_file(context->plan->output, number);
         g_strv_builder_add(paths, path);
     }
     observer_list_inputs(context->observer, paths);
-    /* afl-fuzz trims from its copy of a seed all that lies behind the first failing check. */
-    g_auto(GStrv) seeds = context->plan->seeds ? corpus_list(context->plan->seeds, NULL) : NULL;
     if (seeds)
-        g_strv_builder_addv(paths, (const char **)seeds);
+        g_strv_builder_addv(paths, (const char **)seed);
     return g_strv_builder_end(paths);
 }
 

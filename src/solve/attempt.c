@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "solve/diverge.h"
 #include "solve/resize.h"
-#include "target/confirm.h"
+#include "target/replay.h"
 
 enum {
     MAX_DEPTH = 4,
@@ -246,7 +246,8 @@ static char *explain_failure(const Search *search)
 static void see_to_the_end(Solver *solver, Trace **solved)
 {
     if ((*solved)->ending != ENDING_TIMED_OUT ||
-        !confirm_ends(solver->launcher, (*solved)->input, MIN(seconds_now() + 0.5, solver->deadline)))
+        replay_input(solver->launcher, (*solved)->input, MIN(seconds_now() + 0.5, solver->deadline)).ending ==
+            ENDING_TIMED_OUT)
         return;
     Trace *longer = solver_trace(solver, (*solved)->input, TRACE_MAX_SECONDS, 0, NULL);
     bool better = longer && longer->instructions > (*solved)->instructions;

@@ -5,7 +5,7 @@
 #include "solve/agenda.h"
 #include "solve/splice.h"
 #include "solve/variants.h"
-#include "target/confirm.h"
+#include "target/replay.h"
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0

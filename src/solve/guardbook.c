@@ -189,16 +189,17 @@ static Repair *mend_branch(const Guardbook *book, Place place, const Trace *orig
 }
 
 /* A residue must be restored with other bytes than the broken one; a single block of a cipher cannot be. */
-static bool survives_breaking(const Guardbook *book, Place place, const Trace *passing, const Checksum *checksum)
+static bool survives_breaking(const Guardbook *book, Place place, const Trace *trace, GBytes *passing,
+                              const Checksum *checksum)
 {
     bool residue = checksum->kind == CHECKSUM_RESIDUE;
     const GArray *offsets = residue ? checksum->covered : checksum->stored;
-    double give_up = seconds_now() + TRIAL_SECONDS + 16 * passing->seconds;
+    double give_up = seconds_now() + TRIAL_SECONDS + 16 * trace->seconds;
     for (unsigned i = 0; i < MAX_BREAKS && seconds_now() < give_up; i++) {
         uint32_t offset = offsets_at(offsets, (unsigned)((uint64_t)(i + 1) * offsets->len / 3 + i / 3) % offsets->len);
-        g_autoptr(GBytes) broken = with_flipped_bits(passing->input, offset, 1 + i % 3);
+        g_autoptr(GBytes) broken = with_flipped_bits(passing, offset, 1 + i % 3);
         g_autoptr(GArray) locked = g_array_append_vals(offsets_new(), &offset, residue);
-        g_autoptr(Repair) repair = mend_branch(book, place, passing, broken, locked);
+        g_autoptr(Repair) repair = mend_branch(book, place, trace, broken, locked);
         if (repair)
             return true;
     }
@@ -224,17 +225,18 @@ static bool try_guard(Guardbook *book, const Side *side, const Checksum *checksu
     g_hash_table_insert(book->forced, GSIZE_TO_POINTER(side->place), GSIZE_TO_POINTER(side->destination));
     g_autoptr(Repair) solved =
         checksum->condition.bits ? NULL : mend_branch(book, side->place, trace, trace->input, NULL);
-    const Trace *passing = checksum->condition.bits ? trace : solved ? solved->trace : NULL;
+    GBytes *passing = checksum->condition.bits ? trace->input : solved ? solved->input : NULL;
     bool proven = passing && ((solved && checksum->kind != CHECKSUM_RESIDUE) ||
-                              survives_breaking(book, side->place, passing, checksum));
+                              survives_breaking(book, side->place, trace, passing, checksum));
     log_debug("the branch at %#" G_GINT64_MODIFIER "x is %s guard", place_address(side->place), proven ? "a" : "no");
     if (!proven) {
         g_hash_table_remove(book->forced, GSIZE_TO_POINTER(side->place));
         return false;
     }
-    admit(book, side, checksum, trace, passing->input, path);
-    if (solved)
-        guardbook_inspect(book, solved->trace, path); /* for the guards inside this one */
+    admit(book, side, checksum, trace, passing, path);
+    g_autoptr(Trace) inside = solved ? solver_trace(book->solver, passing, TRACE_MAX_SECONDS, 0, NULL) : NULL;
+    if (inside)
+        guardbook_inspect(book, inside, path);
     return true;
 }
 

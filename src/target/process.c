@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -81,7 +82,7 @@ static bool uses_too_much_memory(const Process *process)
 
 static void resume_freely(const Process *process, pid_t id, int signal)
 {
-    bool watching = !process->attached || process->launcher->redirected_path;
+    bool watching = !process->attached || process->launcher->redirected_path || process->stops_at_loading;
     ptrace(watching ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, (long)signal);
 }
 
@@ -320,12 +321,14 @@ bool process_syscall(Process *process, Syscall *call)
     return false;
 }
 
-bool process_run_to_trap(Process *process, pid_t *thread)
+bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped)
 {
     int signal = 0;
     resume_freely(process, *thread, 0);
     for (Task *task; (task = next_stop(process, 0, &signal));) {
-        if (signal == SIGTRAP) {
+        *trapped = signal == SIGTRAP;
+        if (*trapped || (process->stops_at_loading && signal == SYSCALL_STOP && !task->in_syscall &&
+                         task->call.number == SYS_mmap && task->call.args[2] & PROT_EXEC)) {
             *thread = task->id;
             return true;
         }

@@ -26,6 +26,7 @@ typedef struct {
     enum ending ending;
     int exit_status;
     bool has_company; /* other threads or processes were started */
+    bool stops_at_loading;
     double started, deadline;
 
     pid_t leader;
@@ -48,8 +49,9 @@ bool process_run_to_input(Process *process, Syscall *call);
 bool process_step(Process *process, pid_t thread);
 /* The reading thread, which stands at a system call instruction, runs it. */
 bool process_syscall(Process *process, Syscall *call);
-/* The given thread runs on, with the others, until any of them meets a breakpoint; *thread is then that one. */
-bool process_run_to_trap(Process *process, pid_t *thread);
+/* The given thread runs on, with the others, until any of them meets a breakpoint or, with `stops_at_loading`, has
+ * mapped code; *thread is then that one. */
+bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped);
 
 /* Resumes the other threads that have stopped for us since the last of the calls above. */
 void process_serve_others(Process *process);

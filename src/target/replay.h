@@ -1,12 +1,22 @@
-/* Runs the target on an input, natively and to its end. */
+/* Runs the target on an input natively: the last word belongs to the processor, not to the interpreter. */
 #pragma once
 
 #include "target/process.h"
 
 typedef struct {
-    enum ending ending; /* ENDING_NONE if it could not be started */
+    enum ending ending; /* ENDING_NONE if it could not be started, or a watcher stopped it */
     int signal;         /* of a crash; 0 if an exit status told of it */
 } Replay;
 
+/* Sees where a watched branch or select went. Returns false to stop the run. */
+typedef bool (*WatchFunc)(Place place, Place destination, void *data);
+
+/* The keys of `watched` are Places. With breakpoints in it, a crash may be ours. */
+Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, WatchFunc func, void *data,
+                       double deadline);
+
 /* A crash is what afl-fuzz takes for one: death by a signal, or the exit status in AFL_CRASH_EXITCODE. */
-Replay replay_input(Launcher *launcher, GBytes *input, double deadline, GError **error);
+Replay replay_input(Launcher *launcher, GBytes *input, double deadline);
+
+/* Whether the target goes from the branch to the destination. */
+bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);

@@ -32,7 +32,7 @@ struct Tracer {
     GHashTable *instructions; /* by address */
     GHashTable *module_hooks; /* Module -> GArray, see hooks.c */
     GHashTable *forced;
-    bool notes_selects;
+    bool forces_briefly, notes_selects;
     uint32_t trace_number, check;
 };
 
@@ -81,6 +81,7 @@ struct Machine {
     Merger *merger;       /* NULL unless diamonds are merged */
     unsigned events_seen; /* at the last look at the clock */
     double last_event_time;
+    uint64_t forced_at; /* the count of instructions when it last had to force */
     bool read_bytes;
     bool speculating; /* on a path that the run may not take: nothing is recorded */
 };

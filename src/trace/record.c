@@ -64,6 +64,8 @@ static Place forced_side(const Machine *machine, const Instruction *instruction)
 
 static void append_event(Machine *machine, Instruction *instruction, Event event)
 {
+    if (event.forced)
+        machine->forced_at = machine->trace->instructions;
     event.site = find_site(machine, instruction);
     event.execution = instruction->executions;
     event.pass = ++g_array_index(machine->trace->sites, Site, event.site).passes;

@@ -75,6 +75,8 @@ void tracer_note_selects(Tracer *tracer);
 /* Borrows a table from the Place of a branch or select to where it must go whenever the input decides it; NULL for
  * none. */
 void tracer_force(Tracer *tracer, GHashTable *forced);
+/* Likewise, but a trace is cut short once it has gone on for long since it last had to force. */
+void tracer_force_briefly(Tracer *tracer, GHashTable *forced);
 
 /* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
 Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);

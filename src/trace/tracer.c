@@ -11,6 +11,7 @@ enum {
     INSTRUCTIONS_BETWEEN_SYNCS = 1 << 18, /* so that a thread that spins sees the others' stores */
     MAX_INSTRUCTIONS_FROM_SIZE_TO_READ = 1 << 22,
     MAX_CACHED_INSTRUCTIONS = 1 << 20,
+    INSTRUCTIONS_AFTER_FORCING = 1 << 15,
 };
 
 Tracer *tracer_new(Launcher *launcher)
@@ -41,6 +42,13 @@ void tracer_note_selects(Tracer *tracer)
 void tracer_force(Tracer *tracer, GHashTable *forced)
 {
     tracer->forced = forced;
+    tracer->forces_briefly = false;
+}
+
+void tracer_force_briefly(Tracer *tracer, GHashTable *forced)
+{
+    tracer->forced = forced;
+    tracer->forces_briefly = true;
 }
 
 static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, const TraceOptions *options)
@@ -89,6 +97,9 @@ static void time_events(Machine *machine)
 static enum ending limit_reached(const Machine *machine)
 {
     if (!machine->read_bytes && machine->trace->instructions >= MAX_INSTRUCTIONS_FROM_SIZE_TO_READ)
+        return ENDING_TIMED_OUT;
+    if (machine->tracer->forces_briefly && machine->forced_at &&
+        machine->trace->instructions > 2 * machine->forced_at + INSTRUCTIONS_AFTER_FORCING)
         return ENDING_TIMED_OUT;
     if (machine->graph->full || machine->trace->events->len >= TRACE_MAX_EVENTS ||
         machine->memory->bytes > MEMORY_MAX_BYTES)

@@ -31,8 +31,10 @@ json_object *run_marker(Work *work, GError **error)
             g_file_test(work->inputs[count], G_FILE_TEST_EXISTS) ? work_read_input(work->inputs[count]) : NULL;
         if (!input)
             continue;
-        if (replay_input(launcher, input, seconds_now() + REPLAY_SECONDS, error).ending == ENDING_NONE)
+        if (replay_input(launcher, input, seconds_now() + REPLAY_SECONDS).ending == ENDING_NONE) {
+            fail(error, "cannot start %s", work->target->program);
             return NULL;
+        }
         if (has_text(launcher->output_path, marker))
             json_set_text(done, "input", work->inputs[count]);
     }

@@ -1,13 +1,9 @@
 /* The `repair` job. */
 #include "base/duration.h"
-#include "base/error.h"
 #include "solve/repair.h"
-#include "target/confirm.h"
-#include "target/replay.h"
 #include "worker/work.h"
 
-#define SECONDS_FOR_ONE_INPUT 6.0
-#define REPLAY_SECONDS 1.0
+#define SECONDS_FOR_ONE_INPUT 4.0
 
 static char *key_of(const Work *work, GHashTable *guards, Place place)
 {
@@ -29,32 +25,35 @@ static void describe(json_object *result, const Work *work, GHashTable *guards, 
     json_object_object_add(result, "mended", mended);
     json_set_text(result, "guard", last);
     json_set_text(result, "refused", refused);
-    json_set_flag(result, "crashed_when_forced", repair->crashed_when_forced);
+    json_set_flag(result, "crashed", repair->replay.ending == ENDING_CRASHED);
+    json_set_integer(result, "signal", repair->replay.signal);
 }
 
-/* The unmodified target has the last word: on whether the guard is passed, and on how the run ends. */
-static bool replay_and_keep(json_object *result, Work *work, GHashTable *guards, Repair *repair, GError **error)
+/* Tells a crash that forcing caused from one that comes and goes. */
+static bool crashes_when_forced(Work *work, GHashTable *guards, GBytes *input)
 {
-    Launcher *launcher = work->solver.launcher;
-    GBytes *input = repair->trace->input;
-    double seconds = REPLAY_SECONDS + repair->trace->seconds;
-    bool mended = g_hash_table_size(repair->mended) > 0;
-    Place passing = GPOINTER_TO_SIZE(g_hash_table_lookup(guards, GSIZE_TO_POINTER(repair->last)));
-    if (mended && !confirm_branch(launcher, input, repair->last, passing, seconds_now() + seconds)) {
-        repair->refused = repair->last;
-        g_hash_table_remove_all(repair->mended);
-        mended = false;
-    }
-    if (repair->refused && !mended)
-        return true;
-    Replay replay = replay_input(launcher, input, seconds_now() + seconds, error);
-    if (replay.ending != ENDING_EXITED && replay.ending != ENDING_CRASHED)
-        return replay.ending != ENDING_NONE;
-    g_autofree char *path = work_save_input(work, "repaired", input, error);
+    tracer_force(work->solver.tracer, guards);
+    g_autoptr(Trace) trace = solver_trace(&work->solver, input, SECONDS_FOR_ONE_INPUT, 0, NULL);
+    tracer_force(work->solver.tracer, NULL);
+    return trace && trace->ending == ENDING_CRASHED;
+}
+
+static json_object *repair_one(Work *work, GHashTable *guards, int64_t number, GError **error)
+{
+    g_autoptr(GBytes) input = work_read_input(work->inputs[number]);
+    g_autoptr(Repair) repair = input ? repair_input(&work->solver, guards, input, NULL, SECONDS_FOR_ONE_INPUT) : NULL;
+    g_autoptr(json_object) result = json_object_new_object();
+    if (!repair)
+        return g_steal_pointer(&result);
+    describe(result, work, guards, repair);
+    bool mended = g_hash_table_size(repair->mended) > 0, crashed = repair->replay.ending == ENDING_CRASHED;
+    if (mended && !crashed && number < json_integer(work->request, "crashes"))
+        json_set_flag(result, "crashed_when_forced", crashes_when_forced(work, guards, input));
+    if (repair->refused && !mended && !crashed)
+        return g_steal_pointer(&result);
+    g_autofree char *path = work_save_input(work, "repaired", repair->input, error);
     json_set_text(result, "path", path);
-    json_set_flag(result, "crashed", replay.ending == ENDING_CRASHED);
-    json_set_integer(result, "signal", replay.signal);
-    return path != NULL;
+    return path ? g_steal_pointer(&result) : NULL;
 }
 
 json_object *run_repair(Work *work, GError **error)
@@ -66,15 +65,10 @@ json_object *run_repair(Work *work, GError **error)
     work->solver.deadline = G_MAXDOUBLE;
     int64_t count = 0;
     for (; work->inputs[count] && (count == 0 || seconds_now() < enough); count++) {
-        g_autoptr(GBytes) input = work_read_input(work->inputs[count]);
-        g_autoptr(Repair) repair =
-            input ? repair_input(&work->solver, guards, input, NULL, SECONDS_FOR_ONE_INPUT) : NULL;
-        g_autoptr(json_object) result = json_object_new_object();
-        if (repair && !replay_and_keep(result, work, guards, repair, error))
+        json_object *result = repair_one(work, guards, count, error);
+        if (!result)
             return NULL;
-        if (repair)
-            describe(result, work, guards, repair);
-        work_report("repair", g_steal_pointer(&result));
+        work_report("repair", result);
     }
     json_object *done = json_object_new_object();
     json_set_integer(done, "inputs", count);

@@ -89,7 +89,7 @@ def test_traces_grow_with_the_nesting_and_not_with_the_records(aafl, compile_c, 
     guards = guards_of(aafl, program, write_seeds(workdir, SEED))
     (result,), done = repair(aafl, workdir, program, guards, [random.Random(2).randbytes(16 * 200 + 4)])
     assert "valid" in printed_for(program, Path(result["path"]).read_bytes())
-    assert done["traced"] == 3
+    assert done["traced"] == 2
 
 
 def test_a_repaired_crash_is_replayed_on_the_real_program(aafl, compile_c, workdir):

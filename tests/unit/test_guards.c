@@ -53,14 +53,17 @@ static void test_urgent_work_does_not_wait_out_a_debt(void)
     Shares shares = {.cores = 1};
     Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {1}, [ACTIVITY_SOLVE] = {1, 1}};
     shares_divide(&shares, demands, 0);
-    demands[ACTIVITY_SOLVE].held = 0;
     double now = 60;
+    shares_divide(&shares, demands, now);
+    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
+    g_assert_cmpint(shares.earned[ACTIVITY_SOLVE], ==, 0);
+    demands[ACTIVITY_SOLVE].held = 0;
     for (int slice = 0; slice < 40; slice++) {
         shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
         g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 0);
     }
     demands[ACTIVITY_SOLVE].urgent = true;
-    for (int slice = 0; slice < 12 && shares.seats[ACTIVITY_SOLVE] == 0; slice++)
+    for (int slice = 0; slice < 60 && shares.seats[ACTIVITY_SOLVE] == 0; slice++)
         shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
     g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
 }
