@@ -57,7 +57,7 @@ static bool move_files(const char *instance, const char *from, const char *to, G
     return true;
 }
 
-static bool wait_until_free(const char *instance, GError **error)
+bool afl_wait_until_free(const char *instance, GError **error)
 {
     int fd = open(instance, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
@@ -77,7 +77,7 @@ static void remove_file(const char *instance, const char *name)
 
 bool afl_resume_prepare(const char *instance, GError **error)
 {
-    if (!wait_until_free(instance, error))
+    if (!afl_wait_until_free(instance, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
         if (!move_files(instance, findings[i].name, findings[i].aside, error))

@@ -10,7 +10,9 @@
 /* Whether it has a queue worth resuming, with "-i -". */
 bool afl_can_resume(const char *instance);
 
-/* Before afl-fuzz starts. A usage error if another one is at work there. */
+/* A usage error if another afl-fuzz stays at work there. */
+bool afl_wait_until_free(const char *instance, GError **error);
+/* Before afl-fuzz starts. It includes that wait. */
 bool afl_resume_prepare(const char *instance, GError **error);
 /* Once it is fuzzing or has ended: brings back the crashes and hangs that were put aside. */
 void afl_resume_finish(const char *instance);

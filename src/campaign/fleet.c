@@ -155,6 +155,9 @@ static void on_timer(void *data)
 
 Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError **error)
 {
+    g_autofree char *first = plan_instance(plan, 0);
+    if (!afl_wait_until_free(first, error))
+        return NULL;
     Fleet *fleet = g_new(Fleet, 1);
     *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
     fleet->version = afl_program_version(plan->afl_fuzz);

@@ -30,15 +30,19 @@ static void on_sighting(const Sighting *sighting, void *data)
     lead->generation = adding->survey->generation;
 }
 
+typedef struct {
+    unsigned traced, remaining; /* of the inputs */
+} Counts;
+
 /* `book` may be NULL. */
-static bool add_inputs(Work *work, Survey *survey, Guardbook *book, unsigned *remaining, GError **error)
+static bool add_inputs(Work *work, Survey *survey, Guardbook *book, Counts *counts, GError **error)
 {
     double deadline = work->solver.deadline;
     work->solver.deadline += OVERRUN_SECONDS;
     work->any_read = g_hash_table_size(survey->covered) > 0;
     for (char **path = work->inputs; *path; path++) {
         if (seconds_now() > work->solver.deadline) {
-            *remaining += g_strv_length(path);
+            counts->remaining += g_strv_length(path);
             break;
         }
         g_autoptr(GBytes) input = work_read_input(*path);
@@ -46,12 +50,13 @@ static bool add_inputs(Work *work, Survey *survey, Guardbook *book, unsigned *re
         if (!hash || g_hash_table_contains(survey->inputs, hash))
             continue;
         if (seconds_now() > deadline && work->solver.traced > 0) {
-            ++*remaining;
+            counts->remaining++;
             continue;
         }
         g_autoptr(Trace) trace = work_trace_input(work, input, *path, error);
         if (!trace)
             return false;
+        counts->traced++;
         Adding adding = {survey, json_text(work->request, "cache"), *path, hash, NULL};
         survey_add(survey, trace, on_sighting, &adding);
         g_free(adding.witness);
@@ -126,11 +131,11 @@ json_object *run_survey(Work *work, GError **error)
 {
     const char *cache = json_text(work->request, "cache");
     g_autoptr(Survey) survey = survey_new(work->solver.launcher->modules);
-    unsigned remaining = 0;
+    Counts counts = {0};
     if (cache)
         cache_load(survey, cache, work->target);
     g_autoptr(Guardbook) book = json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache) : NULL;
-    if (!add_inputs(work, survey, book, &remaining, error))
+    if (!add_inputs(work, survey, book, &counts, error))
         return NULL;
     g_autoptr(GError) unsaved = NULL;
     if (cache && work->solver.traced > 0 &&
@@ -139,8 +144,8 @@ json_object *run_survey(Work *work, GError **error)
     report_blockers(work, survey);
 
     json_object *done = json_object_new_object();
-    json_set_integer(done, "traced", work->solver.traced);
-    json_set_integer(done, "remaining", remaining);
+    json_set_integer(done, "traced", counts.traced);
+    json_set_integer(done, "remaining", counts.remaining);
     json_object_object_add(done, "taken", taken_keys(work, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
     if (book)

@@ -26,7 +26,7 @@ def test_a_chain_of_gates_falls_after_one_stall(aafl, compile_c, workdir):
     (workdir / "salt").write_text("12345")
     salt = {"GATES_SALT": "77"}
     env = {**salt, "LLM_API_KEY": "hush", "STALL_POLL_INTERVAL": "1h"}
-    campaign = fuzz(aafl, program, "--stall-time", "2s", "--name", "chain", arguments=["@@"], env=env)
+    campaign = fuzz(aafl, program, "-j", "2", "--stall-time", "2s", "--name", "chain", arguments=["@@"], env=env)
     campaign.wait(lambda: gates_passed(program, campaign.queue, cwd=workdir, env=salt) == ALL_GATES, "all gates")
     imports = campaign.wait_for_events("imported")
 
@@ -60,7 +60,7 @@ def test_a_chain_of_gates_falls_after_one_stall(aafl, compile_c, workdir):
 
     tools = {"cwd": workdir, "env": {**aafl.env, **salt, "TERM": "dumb", "AFL_ALLOW_TMP": "1"}, "text": True}
     whatsup = subprocess.run(["afl-whatsup", "-s", "-d", "out"], capture_output=True, check=True, **tools)
-    assert "Dead or remote : 1" in whatsup.stdout
+    assert "Dead or remote : 2" in whatsup.stdout
     subprocess.run(["afl-cmin", "-i", campaign.queue, "-o", "small", "--", program], check=True, **tools)
     assert gates_passed(program, workdir / "small", cwd=workdir, env=salt) == ALL_GATES
 
@@ -74,7 +74,7 @@ def test_an_idle_daemon_stays_idle(aafl, compile_c, workdir):
     assert int(status["VmRSS"].split()[0]) < 30 * 1024
 
     # A survey needs a reason: a file that came or was trimmed. The last one therefore follows the last change closely.
-    changed = max(campaign.queue.stat().st_mtime, (campaign.out / "aafl/queue").stat().st_mtime)
+    changed = max(queue.stat().st_mtime for queue in campaign.out.glob("*/queue"))
     late = [survey for survey in campaign.events("survey") if seconds_of(survey) - survey["seconds"] > changed + 0.1]
     assert len(late) <= 1
 
