@@ -9,6 +9,7 @@ CREATE TABLE aafl.guards (
     record        jsonb NOT NULL,
     state         aafl.guard_state NOT NULL DEFAULT 'open',
     reason        text NOT NULL,             -- why it is in this state
+    closed_for_good boolean NOT NULL DEFAULT false, -- else the next run opens it again
     repaired      bigint NOT NULL DEFAULT 0, -- inputs that failed it and were made to pass
     refused       bigint NOT NULL DEFAULT 0, -- inputs that could not be
     false_crashes bigint NOT NULL DEFAULT 0, -- crashes that ended with their repair

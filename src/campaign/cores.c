@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "campaign/invocation.h"
 
 #define ACCOUNT_SECONDS 10.0
 
@@ -65,9 +66,12 @@ static void divide(void *data)
 Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES])
 {
     double now = seconds_now();
+    const Plan *plan = context->plan;
+    /* Fuzzers that cannot rest must not keep all else waiting for ever. */
+    int restless = plan->fuzzers > 0 && invocation_mutator_obstacle(plan) ? plan->fuzzers : 0;
     Cores *cores = g_new(Cores, 1);
     *cores = (Cores){.context = context,
-                     .shares = {.cores = context->plan->cores, .started = now, .now = now},
+                     .shares = {.cores = MAX(plan->cores, restless + 1), .started = now, .now = now},
                      .timer = timer_new(context->loop, divide, cores),
                      .accounted = now};
     memcpy(cores->contenders, contenders, sizeof cores->contenders);

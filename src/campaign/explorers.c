@@ -109,20 +109,21 @@ static void start(Explorers *explorers)
         on_failure(error, explorers);
 }
 
-/* A copy that cannot be fuzzed is put down to the guards that are new in it. */
+/* A copy that afl-fuzz refuses is put down to the guards that are new in it, until the next run. */
 static void deal_with_failure(Explorers *explorers)
 {
     g_autofree char *failure = g_steal_pointer(&explorers->failure);
     g_autofree char *reason = g_strconcat("its forced copy cannot be fuzzed: ", failure, NULL);
+    bool refused = explorers->fleet != NULL;
     stop(explorers);
     log_fields(explorers->failures++ == 0 ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
                "cannot fuzz behind guards: %s; trying again", failure);
     explorers->not_before = seconds_now() + ldexp(1, (int)MIN(explorers->failures, 8));
     const GPtrArray *open = explorers->guards->open;
-    for (unsigned i = open->len; explorers->failures >= FAILURES_TO_CLOSE && i-- > 0;) {
+    for (unsigned i = open->len; refused && explorers->failures >= FAILURES_TO_CLOSE && i-- > 0;) {
         const char *key = ((const Guard *)open->pdata[i])->branch->key;
         if (!g_hash_table_contains(explorers->sound, key))
-            guards_close(explorers->guards, key, reason, NULL); /* else at the next failure */
+            guards_close(explorers->guards, key, reason, false, NULL); /* else at the next failure */
     }
 }
 
@@ -160,6 +161,8 @@ static void grant(void *data, int seats)
         start(explorers);
     else if (explorers->fleet)
         fleet_grant(explorers->fleet, seats);
+    if (explorers->fleet)
+        fleet_cycles(explorers->fleet); /* reading their logs is what keeps those short */
 }
 
 Contender explorers_contender(Explorers *explorers)

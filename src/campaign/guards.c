@@ -63,17 +63,30 @@ static gboolean has_key(gconstpointer guard, gconstpointer key)
     return g_str_equal(((const Guard *)guard)->branch->key, key);
 }
 
-bool guards_close(Guards *guards, const char *key, const char *reason, GError **error)
+bool guards_close(Guards *guards, const char *key, const char *reason, bool for_good, GError **error)
 {
     unsigned index;
     if (!g_ptr_array_find_with_equal_func(guards->open, key, has_key, &index))
         return true;
-    if (!store_guard_close(guards->context->store, guards->context->id, key, reason, error))
+    if (!store_guard_close(guards->context->store, guards->context->id, key, reason, for_good, error))
         return false;
     announce(guards->open->pdata[index], "guard_closed", "closed", reason);
     g_ptr_array_remove_index(guards->open, index);
     guards->generation++;
     return true;
+}
+
+char **guards_closed_keys(const Guards *guards)
+{
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    GHashTableIter known;
+    gpointer key;
+    g_hash_table_iter_init(&known, guards->known);
+    while (g_hash_table_iter_next(&known, &key, NULL)) {
+        if (!g_ptr_array_find_with_equal_func(guards->open, key, has_key, NULL))
+            g_strv_builder_add(keys, key);
+    }
+    return g_strv_builder_end(keys);
 }
 
 char *guard_objection(const GuardCounts *totals)
@@ -93,5 +106,5 @@ bool guards_count(Guards *guards, const char *key, GuardCounts counts, GError **
     if (!store_guard_count(guards->context->store, guards->context->id, key, &counts, error))
         return false;
     g_autofree char *objection = guard_objection(&counts);
-    return !objection || guards_close(guards, key, objection, error);
+    return !objection || guards_close(guards, key, objection, true, error);
 }

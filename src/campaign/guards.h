@@ -19,7 +19,9 @@ bool guards_offer(Guards *guards, const json_object *records, GError **error);
 /* For a new build. */
 void guards_forget(Guards *guards);
 
-bool guards_close(Guards *guards, const char *key, const char *reason, GError **error);
+bool guards_close(Guards *guards, const char *key, const char *reason, bool for_good, GError **error);
+/* Free with g_strfreev(). */
+char **guards_closed_keys(const Guards *guards);
 /* Records how repairs went, and closes the guard if they show it to be none. */
 bool guards_count(Guards *guards, const char *key, GuardCounts counts, GError **error);
 

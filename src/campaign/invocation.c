@@ -172,7 +172,8 @@ bool invocation_build(Invocation *invocation, const Plan *plan, int index, int v
     add_role(plan, index, instance, words);
     afl_arguments_write(plan->options, NULL, index > 0 ? "MScF" : "MSc", words);
     const char *cmplog = plan->cmplog ? plan->cmplog : afl_arguments_value(plan->options, 'c');
-    if (cmplog)
+    /* Behind guards, where time is short, the others would only repeat the first one's CmpLog stages. */
+    if (cmplog && !(plan->parent_output && index > 0))
         g_strv_builder_addv(words, (const char *[]){"-c", cmplog, NULL});
     g_strv_builder_addv(words, (const char *[]){"--", plan->target->program, NULL});
     g_strv_builder_addv(words, (const char **)plan->target->argv + 1);

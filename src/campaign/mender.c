@@ -1,7 +1,10 @@
 #include "campaign/mender.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "afl/file.h"
 #include "base/duration.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -12,6 +15,8 @@
 #define BATCH_SECONDS 1.0
 #define SWAMPED_FINDS 256
 #define RETRY_SECONDS 2.0
+#define MOST_MISHAPS 3
+#define MOST_KEPT_UNCONFIRMED 100
 
 struct Mender {
     const CampaignContext *context;
@@ -19,7 +24,8 @@ struct Mender {
     Observer *observer; /* NULL while no fuzzer runs behind guards */
     Backlog backlog;
     GHashTable *seen; /* hashes of the finds taken and of their repairs, which come back through the peer directory */
-    char *directory;  /* of the batch */
+    GHashTable *mishaps; /* path of a crash -> its repairs that ended without a verdict */
+    char *directory;     /* of the batch */
     Job *job;
     GQueue batch; /* of Find: those still to be reported */
     Outcomes outcomes;
@@ -48,9 +54,12 @@ static void end_batch(Mender *mender)
 Mender *mender_new(const CampaignContext *context, Guards *guards)
 {
     Mender *mender = g_new(Mender, 1);
-    *mender =
-        (Mender){context, guards, .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                 .directory = plan_state_path(context->plan, "repairs"), .outcomes = outcomes_new(context, guards)};
+    *mender = (Mender){context,
+                       guards,
+                       .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .mishaps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .directory = plan_state_path(context->plan, "repairs"),
+                       .outcomes = outcomes_new(context, guards)};
     return mender;
 }
 
@@ -59,6 +68,7 @@ void mender_follow(Mender *mender, const char *output)
     end_batch(mender);
     backlog_clear(&mender->backlog);
     g_hash_table_remove_all(mender->seen);
+    g_hash_table_remove_all(mender->mishaps);
     observer_free(mender->observer);
     mender->observer = output ? observer_new(output) : NULL;
 }
@@ -70,6 +80,7 @@ void mender_free(Mender *mender)
     mender_follow(mender, NULL);
     outcomes_clear(&mender->outcomes);
     g_hash_table_unref(mender->seen);
+    g_hash_table_unref(mender->mishaps);
     g_free(mender->directory);
     g_free(mender);
 }
@@ -87,8 +98,17 @@ static void add_find(Mender *mender, const char *directory, const char *name, en
 
 static void on_entry(Instance *instance, const AflEntry *entry, void *mender)
 {
-    enum promise promise = entry->seed ? PROMISE_SEED : entry->new_edges ? PROMISE_NEW_EDGES : PROMISE_HIT_COUNTS;
-    add_find(mender, instance->queue->path, entry->name, promise, entry->seed || entry->party);
+    /* On resuming, afl-fuzz renames its own finds to seeds, and keeps the old name after the new. */
+    const char *earlier = strstr(entry->name, ",orig:id:");
+    g_autoptr(AflEntry) before = earlier ? afl_entry_parse(earlier + strlen(",orig:")) : NULL;
+    const AflEntry *origin = before ? before : entry;
+    enum promise promise = origin->seed ? PROMISE_SEED : origin->new_edges ? PROMISE_NEW_EDGES : PROMISE_HIT_COUNTS;
+    add_find(mender, instance->queue->path, entry->name, promise, origin->seed || origin->party);
+}
+
+static unsigned mishaps_of(const Mender *mender, const char *path)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(mender->mishaps, path));
 }
 
 /* A crash's file is removed once it is dealt with, so those that are there are the ones to do. */
@@ -98,16 +118,37 @@ static void add_crashes(Mender *mender, const Instance *instance)
     g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
     for (const char *name;
          folder && backlog_count(&mender->backlog, PROMISE_CRASH) < BATCH_FINDS && (name = g_dir_read_name(folder));) {
-        if (!g_str_has_prefix(name, "README"))
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (!g_str_has_prefix(name, "README") && mishaps_of(mender, path) < MOST_MISHAPS)
             add_find(mender, directory, name, PROMISE_CRASH, false);
     }
 }
 
-static void settle(Find *find)
+static void put_aside(const Mender *mender, const Find *find)
 {
-    if (find && find->promise == PROMISE_CRASH)
+    g_autofree char *directory = plan_state_path(mender->context->plan, "unconfirmed"),
+                    *hash = sha256_of_file(find->path, NULL);
+    g_autofree char *path = g_build_filename(directory, hash, NULL);
+    if (!hash || afl_file_count_inputs(directory, ".") >= MOST_KEPT_UNCONFIRMED ||
+        !make_directory(directory, 0700, NULL) || rename(find->path, path) != 0)
         unlink(find->path);
-    find_free(find);
+}
+
+/* A crash without a verdict, as while the target is rebuilt, stays where it is and is tried again. */
+static void settle_first(Mender *mender, const json_object *result)
+{
+    g_autoptr(Find) find = g_queue_pop_head(&mender->batch);
+    if (!find || find->promise != PROMISE_CRASH)
+        return;
+    unsigned mishaps = mishaps_of(mender, find->path) + 1;
+    bool judged = json_object_object_get(result, "crashed") != NULL, confirmed = json_flag(result, "crashed");
+    mender->outcomes.counts.crashes_unconfirmed += judged ? !confirmed : mishaps == MOST_MISHAPS;
+    if (!judged)
+        g_hash_table_insert(mender->mishaps, g_strdup(find->path), GUINT_TO_POINTER(mishaps));
+    else if (confirmed)
+        unlink(find->path);
+    else
+        put_aside(mender, find);
 }
 
 static void on_result(const char *kind G_GNUC_UNUSED, json_object *result, void *data)
@@ -119,7 +160,7 @@ static void on_result(const char *kind G_GNUC_UNUSED, json_object *result, void 
     char *hash = json_text(result, "path") ? sha256_of_file(json_text(result, "path"), NULL) : NULL;
     if (hash)
         g_hash_table_add(mender->seen, hash);
-    settle(g_queue_pop_head(&mender->batch));
+    settle_first(mender, result);
 }
 
 static void on_end(json_object *done G_GNUC_UNUSED, const GError *error, void *data)
@@ -127,7 +168,7 @@ static void on_end(json_object *done G_GNUC_UNUSED, const GError *error, void *d
     Mender *mender = data;
     /* The find that the worker was at may be the cause. */
     if (error && !mender->error)
-        settle(g_queue_pop_head(&mender->batch));
+        settle_first(mender, NULL);
     if (error || mender->error) {
         log_warning("a repair failed: %s", (error ? error : mender->error)->message);
         mender->not_before = seconds_now() + RETRY_SECONDS;

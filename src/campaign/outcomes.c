@@ -58,7 +58,6 @@ bool outcomes_take(Outcomes *outcomes, const Find *find, const json_object *resu
     if (json_text(result, "path") && (mended[0] || !find->imported) && !hand_over(outcomes, result, error))
         return false;
     outcomes->counts.repaired += mended[0] != NULL;
-    outcomes->counts.crashes_unconfirmed += find->promise == PROMISE_CRASH && !crashed;
     if (json_text(result, "refused"))
         counts_of(outcomes, json_text(result, "refused"))->refused++;
     else if (mended[0] && json_flag(result, "crashed_when_forced") && !crashed)

@@ -233,7 +233,9 @@ static void grant(void *data, int seats)
     scout->forcing = scout->may_force;
     scout->begun = (Snapshot){scout->view, scout->context->observer->changes};
     scout->begun.view.now.seconds = seconds_now();
-    SurveyOrder order = {.solutions = scout->view.solutions,
+    g_auto(GStrv) closed = guards_closed_keys(scout->guards);
+    SurveyOrder order = {.closed_guards = closed,
+                         .solutions = scout->view.solutions,
                          .address = scout->forcing ? scout->context->plan->address : NULL,
                          .seconds = scout->slice,
                          .func = on_survey_end,

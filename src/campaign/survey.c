@@ -63,6 +63,7 @@ Survey *survey_start(const CampaignContext *context, const SurveyOrder *order, G
     json_set_texts(request, "known", known);
     json_set_text(request, "address", order->address);
     json_set_flag(request, "find_guards", true);
+    json_set_texts(request, "closed_guards", order->closed_guards);
     if (!job_request_set_solver(request, NULL, context->settings, error))
         return NULL;
 

@@ -15,6 +15,7 @@ typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
 typedef struct {
     int64_t solutions;   /* how many the peer directory holds */
     const char *address; /* only the blockers there; or NULL */
+    char *const *closed_guards;
     double seconds;
     SurveyFunc func;
     void *data;

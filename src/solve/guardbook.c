@@ -29,6 +29,7 @@ struct Guardbook {
     const char *cache;
     GPtrArray *guards;
     GHashTable *forced;    /* those guards, by Place */
+    GHashTable *closed;    /* but for these */
     json_object *suspects; /* by key: `trials` that failed, `probed`, and the `constants` seen for each caller */
 };
 
@@ -42,7 +43,7 @@ bool guard_add_to_forced(const Guard *guard, Modules *modules, GHashTable *force
     return true;
 }
 
-static void load(Guardbook *book)
+static void load(Guardbook *book, const char *const *closed)
 {
     g_autofree char *path = cache_companion(book->cache, BOOK_NAME);
     g_autoptr(json_object) saved = json_object_from_file(path);
@@ -53,7 +54,8 @@ static void load(Guardbook *book)
     book->suspects = json_object_get(suspects);
     for (size_t i = 0; i < json_object_array_length(guards); i++) {
         g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(guards, i));
-        if (guard && guard_add_to_forced(guard, book->modules, book->forced))
+        if (guard && guard_add_to_forced(guard, book->modules,
+                                         g_strv_contains(closed, guard->branch->key) ? book->closed : book->forced))
             g_ptr_array_add(book->guards, g_steal_pointer(&guard));
     }
 }
@@ -68,14 +70,17 @@ bool guardbook_save(const Guardbook *book, GError **error)
            g_file_set_contents_full(path, json_line(saved), -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
-Guardbook *guardbook_new(Solver *solver, const char *cache)
+Guardbook *guardbook_new(Solver *solver, const char *cache, char *const *closed)
 {
     Guardbook *book = g_new(Guardbook, 1);
-    *book = (Guardbook){solver, solver->launcher->modules, cache,
+    *book = (Guardbook){solver,
+                        solver->launcher->modules,
+                        cache,
                         .guards = g_ptr_array_new_with_free_func((GDestroyNotify)guard_free),
-                        .forced = g_hash_table_new(NULL, NULL)};
+                        .forced = g_hash_table_new(NULL, NULL),
+                        .closed = g_hash_table_new(NULL, NULL)};
     if (cache)
-        load(book);
+        load(book, (const char *const *)closed);
     if (!book->suspects)
         book->suspects = json_object_new_object();
     return book;
@@ -87,6 +92,7 @@ void guardbook_free(Guardbook *book)
         return;
     g_ptr_array_unref(book->guards);
     g_hash_table_unref(book->forced);
+    g_hash_table_unref(book->closed);
     json_object_put(book->suspects);
     g_free(book);
 }
@@ -245,7 +251,8 @@ static bool is_worth_a_look(const Guardbook *book, const Trace *trace, const Eve
     if (!event_has_two_sides(event) || event->pass > INSPECTED_PASSES)
         return false;
     gpointer place = GSIZE_TO_POINTER(trace_site(trace, event)->place);
-    return !g_hash_table_contains(book->forced, place) && !g_hash_table_contains(tried, place);
+    return !g_hash_table_contains(book->forced, place) && !g_hash_table_contains(book->closed, place) &&
+           !g_hash_table_contains(tried, place);
 }
 
 void guardbook_inspect(Guardbook *book, const Trace *trace, const char *path)

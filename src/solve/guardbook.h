@@ -8,8 +8,9 @@
 
 typedef struct Guardbook Guardbook;
 
-/* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after cache_load(). */
-Guardbook *guardbook_new(Solver *solver, const char *cache);
+/* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after cache_load().
+ * Trials do not force the guards whose keys are `closed`. */
+Guardbook *guardbook_new(Solver *solver, const char *cache, char *const *closed);
 void guardbook_free(Guardbook *book);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guardbook, guardbook_free)
 

@@ -5,8 +5,8 @@
 static const char offer_sql[] = "INSERT INTO aafl.guards AS g (campaign_id, key, record, reason)"
                                 " VALUES ($1, $2, $3::jsonb - 'input', 'it was broken and satisfied again on trial')"
                                 " ON CONFLICT (campaign_id, key) DO UPDATE SET record = excluded.record,"
-                                "     state = CASE WHEN g.state = 'obsolete' THEN 'open' ELSE g.state END,"
-                                "     reason = CASE WHEN g.state = 'obsolete' THEN excluded.reason ELSE g.reason END"
+                                "     state = CASE WHEN g.closed_for_good THEN g.state ELSE 'open' END,"
+                                "     reason = CASE WHEN g.closed_for_good THEN g.reason ELSE excluded.reason END"
                                 " RETURNING state = 'open'";
 
 static const char count_sql[] =
@@ -26,11 +26,13 @@ bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool 
     return row != NULL;
 }
 
-bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, GError **error)
+bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
+                       GError **error)
 {
     return execute(store, error,
-                   "UPDATE aafl.guards SET state = 'closed', reason = $3 WHERE campaign_id = $1 AND key = $2",
-                   P_INTEGER(campaign), P_TEXT(key), P_TEXT(reason));
+                   "UPDATE aafl.guards SET state = 'closed', reason = $3, closed_for_good = $4"
+                   " WHERE campaign_id = $1 AND key = $2",
+                   P_INTEGER(campaign), P_TEXT(key), P_TEXT(reason), P_FLAG(for_good));
 }
 
 bool store_guard_count(Store *store, int64_t campaign, const char *key, GuardCounts *counts, GError **error)

@@ -12,9 +12,10 @@ typedef struct {
     int64_t repaired, dropped, crashes_confirmed, crashes_unconfirmed;
 } RepairCounts;
 
-/* Records a guard that a survey found. *open is false for one that was closed, which stays so. */
+/* Records a guard that a survey found. *open is false for one that was closed for good. */
 bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *open, GError **error);
-bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, GError **error);
+bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
+                       GError **error);
 
 /* Adds to its counts, and replaces *counts with the totals. */
 bool store_guard_count(Store *store, int64_t campaign, const char *key, GuardCounts *counts, GError **error);

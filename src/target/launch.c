@@ -44,6 +44,10 @@ static char **tracing_environment(const Target *target, const Arch *arch)
         append_setting(&env, "LD_PRELOAD", preload);
     append_setting(&env, "GLIBC_TUNABLES", arch->libc_tunables);
     append_setting(&env, "ASAN_OPTIONS", sanitizer_options);
+    append_setting(&env, "MSAN_OPTIONS", "symbolize=0:abort_on_error=1");
+    /* As under afl-fuzz, undefined behaviour is a crash unless the user says otherwise. */
+    env = g_environ_setenv(env, "UBSAN_OPTIONS", "halt_on_error=1", false);
+    append_setting(&env, "UBSAN_OPTIONS", "symbolize=0:abort_on_error=1");
     append_setting(&env, "LSAN_OPTIONS", "detect_leaks=0");
     env = g_environ_setenv(env, "LLVM_PROFILE_FILE", "/dev/null", true);
     /* As afl-fuzz does. It also puts libc's functions where the tracer can name them. */

@@ -204,6 +204,7 @@ void process_free(Process *process)
         if (WIFSTOPPED(status))
             kill(task, SIGKILL);
     }
+    g_queue_clear(&process->trapped);
     g_hash_table_unref(process->tasks);
     g_free(process);
 }
@@ -287,7 +288,9 @@ static Task *advance(Process *process, pid_t thread, enum __ptrace_request reque
     int signal = 0;
     ptrace(request, thread, NULL, NULL);
     for (Task *task; (task = next_stop(process, 0, &signal));) {
-        if (task->id != thread)
+        if (task->id != thread && signal == SIGTRAP && process->has_breakpoints)
+            g_queue_push_tail(&process->trapped, GINT_TO_POINTER(task->id));
+        else if (task->id != thread)
             pass_on(process, task, signal);
         else if (signal == wanted)
             return task;
@@ -325,6 +328,10 @@ bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped)
 {
     int signal = 0;
     resume_freely(process, *thread, 0);
+    if ((*trapped = process->trapped.length > 0)) {
+        *thread = GPOINTER_TO_INT(g_queue_pop_head(&process->trapped));
+        return true;
+    }
     for (Task *task; (task = next_stop(process, 0, &signal));) {
         *trapped = signal == SIGTRAP;
         if (*trapped || (process->stops_at_loading && signal == SYSCALL_STOP && !task->in_syscall &&

@@ -26,7 +26,7 @@ typedef struct {
     enum ending ending;
     int exit_status;
     bool has_company; /* other threads or processes were started */
-    bool stops_at_loading;
+    bool has_breakpoints, stops_at_loading;
     double started, deadline;
 
     pid_t leader;
@@ -34,6 +34,7 @@ typedef struct {
     ino_t input_inode;
     bool attached;
     GHashTable *tasks;
+    GQueue trapped; /* threads that met a breakpoint while another was stepped */
 } Process;
 
 /* A run that is not over at the deadline (see seconds_now()) times out. Only one process may exist at a time. */

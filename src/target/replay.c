@@ -30,6 +30,7 @@ static void arm(Watch *watch)
     const Launcher *launcher = watch->process->launcher;
     g_clear_pointer(&watch->maps, g_array_unref);
     watch->maps = maps_read(watch->thread, launcher->modules);
+    watch->process->has_breakpoints = true;
     watch->process->stops_at_loading = false;
     GHashTableIter places;
     gpointer place;

@@ -134,7 +134,9 @@ json_object *run_survey(Work *work, GError **error)
     Counts counts = {0};
     if (cache)
         cache_load(survey, cache, work->target);
-    g_autoptr(Guardbook) book = json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache) : NULL;
+    g_auto(GStrv) closed = json_texts(work->request, "closed_guards");
+    g_autoptr(Guardbook) book =
+        json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache, closed) : NULL;
     if (!add_inputs(work, survey, book, &counts, error))
         return NULL;
     g_autoptr(GError) unsaved = NULL;

@@ -1,5 +1,6 @@
 """Campaigns that go on behind guards. A long stall time keeps the solver out of it."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -95,7 +96,8 @@ def test_the_cmplog_build_is_forced_too(aafl, compile_c, workdir):
     copy = campaign.out / ".aafl/forced/cmplog" / cmplog.name
 
     def runs_the_copy():
-        return any(os.path.realpath(f"/proc/{pid}/exe") == str(copy) for pid in pids_named(workdir, cmplog.name))
+        with contextlib.suppress(OSError):  # a run of the target may end meanwhile
+            return any(os.readlink(f"/proc/{pid}/exe") == str(copy) for pid in sorted(pids_named(workdir, cmplog.name)))
 
     campaign.wait(runs_the_copy, "a fork server of the copy")
     assert b"__cmplog_" in copy.read_bytes()
@@ -125,6 +127,7 @@ def test_a_false_guard_is_closed_and_its_crashes_are_no_findings(aafl, compile_c
     assert status["campaigns"][0]["crashes_unconfirmed"] >= 3
     assert status["campaigns"][0]["crashes_confirmed"] == status["campaigns"][0]["crashes"] == 0
     assert not list(campaign.out.glob("*/crashes/id:*")) and not campaign.events("crash")
+    assert len(os.listdir(campaign.out / ".aafl/unconfirmed")) >= 3
 
     again = fuzz(aafl, program)
     again.wait_for_events("survey")

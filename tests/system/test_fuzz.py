@@ -143,6 +143,7 @@ fuzz:
   target: [{program}, fixed.bin]
   seeds: seed
   afl_args: [-f, fixed.bin, -L, "0", -D]
+  jobs: 1
   env: {{GATES_SALT: "5"}}
   stall_time: 1s
 """)

@@ -92,8 +92,9 @@ def test_traces_grow_with_the_nesting_and_not_with_the_records(aafl, compile_c, 
     assert done["traced"] == 2
 
 
-def test_a_repaired_crash_is_replayed_on_the_real_program(aafl, compile_c, workdir):
-    program = build_guarded(compile_c, "-DCRASH")
+@pytest.mark.parametrize("flags", [[], ["-DUNDEFINED", "-fsanitize=undefined"]], ids=["abort", "UBSan"])
+def test_a_repaired_crash_is_replayed_on_the_real_program(aafl, compile_c, workdir, flags):
+    program = build_guarded(compile_c, "-DCRASH", *flags)
     guards = guards_of(aafl, program, write_seeds(workdir, SEED))
     (real,), _ = repair(aafl, workdir, program, guards, [b"\x7f" * 30])
     assert real["crashed"] and real["signal"] == 6

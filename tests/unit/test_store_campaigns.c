@@ -313,7 +313,9 @@ TEST(test_guards_outlive_a_rebuild_only_if_closed)
         "SELECT string_agg(key || '=' || state, ' ' ORDER BY key) FROM aafl.guards WHERE campaign_id = $1";
     g_assert_true(offer_guard(fixture, "real"));
     g_assert_true(offer_guard(fixture, "wrong"));
-    assert_ok(store_guard_close(fixture->store, fixture->campaign, "wrong", "it crashes", &error));
+    assert_ok(store_guard_close(fixture->store, fixture->campaign, "wrong", "it crashes", true, &error));
+    assert_ok(store_guard_close(fixture->store, fixture->campaign, "real", "the disk is full", false, &error));
+    g_assert_true(offer_guard(fixture, "real"));
     g_autoptr(GBytes) find = g_bytes_new_static("find", 4);
     assert_ok(store_repair_add(fixture->store, fixture->campaign, "real", find, &error));
     assert_ok(store_repair_add(fixture->store, fixture->campaign, NULL, find, &error));

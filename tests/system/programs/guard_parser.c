@@ -17,7 +17,9 @@ static void parse(const uint8_t *body, size_t size)
         puts("ones");
     if (counts['a'] > 0)
         puts("letter");
-#ifdef CRASH
+#ifdef UNDEFINED
+    printf("%d\n", 1 << (counts[0x7F] > 2 ? 40 : 0));
+#elif defined CRASH
     if (counts[0x7F] > 2)
         abort();
 #endif
