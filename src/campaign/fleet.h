@@ -22,9 +22,9 @@ void fleet_free(Fleet *fleet);
 /* For a new build of the target. The old fuzzers are gone when this returns. */
 void fleet_restart(Fleet *fleet);
 
-Demand fleet_demand(void *fleet);
+Demand fleet_demand(void *data);
 /* The first so many fuzz, and the others rest. One that rests still runs the solutions that arrive. */
-void fleet_grant(void *fleet, int seats);
+void fleet_grant(void *data, int seats);
 
 /* The queue cycles that the fastest has finished so far, across its restarts. */
 int64_t fleet_cycles(Fleet *fleet);

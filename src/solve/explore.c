@@ -9,12 +9,13 @@
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0
-#define VARYING_SECONDS 0.1 /* for one solution, beside the time of VARYING_TRACES */
+#define VARYING_SECONDS 0.1 /* for one turn, beside the time of VARYING_TRACES */
 #define VARYING_TRACES 30
 
 typedef struct {
     GBytes *input;
     const Lead *lead;
+    unsigned variants_tried;
 } Solved;
 
 struct Explorer {
@@ -209,17 +210,20 @@ static bool vary_next(Explorer *explorer)
     int index = find_taking_event(&solved.lead->side, trace);
     if (index < 0)
         return true;
-    double deadline =
-        MIN(seconds_now() + VARYING_SECONDS + VARYING_TRACES * trace->seconds, explorer->solver->deadline);
+    double turn = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
+    double deadline = MIN(seconds_now() + turn, explorer->solver->deadline);
     g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
-    for (unsigned i = 0; i < variants->len && seconds_now() < deadline; i++) {
+    while (solved.variants_tried < variants->len && seconds_now() < deadline) {
+        GBytes *variant = variants->pdata[solved.variants_tried++];
         /* One that cannot be repaired must leave time for the others. */
-        double share = seconds_now() + (deadline - seconds_now()) / 3;
+        double share = MIN(seconds_now() + turn / 3, explorer->solver->deadline);
         g_autoptr(Trace) varied =
-            attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variants->pdata[i], share);
+            attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variant, share);
         if (varied)
             keep_if_new(explorer, varied, "variant");
     }
+    if (solved.variants_tried < variants->len)
+        g_array_prepend_val(explorer->unvaried, solved);
     return true;
 }
 
@@ -251,7 +255,7 @@ static bool work(Explorer *explorer, Task *task)
         g_clear_pointer(&task->reason, g_free);
         if (announce(explorer, outcome.solved, lead, task->rank, outcome.method, task->input) &&
             outcome.solved->ending != ENDING_TIMED_OUT)
-            g_array_append_vals(explorer->unvaried, &(Solved){outcome.solved->input, lead}, 1);
+            g_array_append_vals(explorer->unvaried, &(Solved){.input = outcome.solved->input, .lead = lead}, 1);
         trace_free(explorer->recent);
         explorer->recent = outcome.solved;
     } else if (outcome.reason && (!task->reason || may_go_on(explorer))) {

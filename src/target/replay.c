@@ -96,7 +96,7 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
             arm(&watch);
         if (trapped && !(place = step_over(&watch, &destination)))
             break;
-        stopped = trapped && !func(place, destination, data);
+        stopped = trapped && func && !func(place, destination, data);
         if (!stopped && !process_run_to_trap(process, &watch.thread, &trapped))
             break;
     }

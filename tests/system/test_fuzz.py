@@ -107,7 +107,7 @@ def test_a_separate_cmplog_binary_really_runs(aafl, compile_c, workdir):
     # Only the CmpLog build can reveal the value, and only the plain one crashes on it.
     program = compile_c("campaign_persistent.c", "-fsanitize=fuzzer", cc="afl-clang-fast")
     cmplog = compile_c("campaign_persistent.c", "-fsanitize=fuzzer", "-DCALM", cc="afl-clang-fast", env=CMPLOG)
-    campaign = fuzz(aafl, program, "-c", cmplog, "--stall-time", "1h")
+    campaign = fuzz(aafl, program, "-c", cmplog, "--stall-time", "1h", "-j", "1")
     crashes = campaign.wait(lambda: contents(campaign.out / "default/crashes"), "the crash")
     assert all(",op:its," in name for name in crashes)
     fuzzer = min(pids_named(workdir, "afl-fuzz"))

@@ -111,9 +111,7 @@ def test_the_forced_copy_differs_only_in_the_guard(aafl, compile_c, workdir):
     assert program.read_bytes() == original
 
 
-def test_a_solution_is_varied(aafl, compile_c, workdir):
+def test_a_solution_is_varied(solve, compile_c, workdir):
     program = build_guarded(compile_c)
-    result = aafl.ok("solve", "-i", write_seeds(workdir, SEED), "-o", "solved", "--duration", "5s", "--", program, "@@")
-    printed = [printed_for(program, path.read_bytes()) for path in (workdir / "solved").iterdir()]
-    assert {"zeros", "ones"} <= set().union(*printed)
-    assert "(variant)" in result.stderr
+    solve(SEED, [program, "@@"], passes=lambda path: "ones" in printed_for(program, path.read_bytes()))
+    assert "(variant)" in (workdir / "log").read_text()

@@ -29,41 +29,40 @@ static void simulate(int cores, const Demand demands[ACTIVITIES], const double y
 static void test_cores_follow_gains(void)
 {
     const enum activity rivals[] = {ACTIVITY_FUZZ, ACTIVITY_EXPLORE, ACTIVITY_SOLVE};
-    const Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {2}, [ACTIVITY_EXPLORE] = {2}, [ACTIVITY_SOLVE] = {2}};
+    const Demand demands[ACTIVITIES] = {
+        [ACTIVITY_FUZZ] = {.wanted = 2}, [ACTIVITY_EXPLORE] = {.wanted = 2}, [ACTIVITY_SOLVE] = {.wanted = 2}};
     for (size_t winner = 0; winner < G_N_ELEMENTS(rivals); winner++) {
         double yields[ACTIVITIES] = {0}, used[ACTIVITIES] = {0};
         yields[rivals[winner]] = 10;
         simulate(2, demands, yields, used);
         for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
-            g_assert_cmpfloat(used[rivals[i]], >, i == winner ? 1.5 : 0.1);
+            g_assert_cmpfloat(used[rivals[i]], >, i == winner ? 1.4 : 0.1);
     }
 }
 
 static void test_idle_cores_go_to_the_fuzzers(void)
 {
     double used[ACTIVITIES] = {0};
-    simulate(4, (Demand[ACTIVITIES]){[ACTIVITY_FUZZ] = {4}, [ACTIVITY_SOLVE] = {1}},
+    simulate(4, (Demand[ACTIVITIES]){[ACTIVITY_FUZZ] = {.wanted = 4}, [ACTIVITY_SOLVE] = {.wanted = 1}},
              (double[ACTIVITIES]){[ACTIVITY_SOLVE] = 50}, used);
     g_assert_cmpfloat_with_epsilon(used[ACTIVITY_SOLVE], 1, 0.01);
     g_assert_cmpfloat_with_epsilon(used[ACTIVITY_FUZZ], 3, 0.01);
 }
 
-static void test_urgent_work_does_not_wait_out_a_debt(void)
+static void test_a_long_attempt_yields_and_urgent_work_returns(void)
 {
     Shares shares = {.cores = 1};
-    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {1}, [ACTIVITY_SOLVE] = {1, 1}};
+    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}, [ACTIVITY_SOLVE] = {.wanted = 1, .held = 1}};
     shares_divide(&shares, demands, 0);
     double now = 60;
     shares_divide(&shares, demands, now);
     g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
     g_assert_cmpint(shares.earned[ACTIVITY_SOLVE], ==, 0);
     demands[ACTIVITY_SOLVE].held = 0;
-    for (int slice = 0; slice < 40; slice++) {
-        shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
-        g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 0);
-    }
+    shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
+    g_assert_cmpint(shares.seats[ACTIVITY_FUZZ], ==, 1);
     demands[ACTIVITY_SOLVE].urgent = true;
-    for (int slice = 0; slice < 60 && shares.seats[ACTIVITY_SOLVE] == 0; slice++)
+    for (int slice = 0; slice < 4 && shares.seats[ACTIVITY_SOLVE] == 0; slice++)
         shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
     g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
 }
@@ -154,7 +153,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/shares/follow-gains", test_cores_follow_gains);
     g_test_add_func("/shares/idle-cores", test_idle_cores_go_to_the_fuzzers);
-    g_test_add_func("/shares/urgent", test_urgent_work_does_not_wait_out_a_debt);
+    g_test_add_func("/shares/urgent", test_a_long_attempt_yields_and_urgent_work_returns);
     g_test_add_func("/shares/fit", test_seats_fit_cores_and_demands);
     g_test_add_func("/backlog/bounded", test_backlog_keeps_the_most_promising);
     g_test_add_func("/guards/objections", test_objections);

@@ -17,7 +17,7 @@ static inline uint32_t read32(const uint8_t *bytes)
     return value;
 }
 
-static inline uint32_t crc(const uint8_t *bytes, size_t size)
+__attribute__((unused)) static uint32_t crc(const uint8_t *bytes, size_t size)
 {
     uint32_t sum = START;
     for (size_t i = 0; i < size; i++) {
@@ -28,7 +28,7 @@ static inline uint32_t crc(const uint8_t *bytes, size_t size)
     return sum;
 }
 
-static inline uint32_t mix(const uint8_t *bytes, size_t size, uint32_t sum)
+__attribute__((unused)) static uint32_t mix(const uint8_t *bytes, size_t size, uint32_t sum)
 {
     for (size_t i = 0; i < size; i++)
         sum = (sum << 7 | sum >> 25) * 0x2C1B3C6Du + bytes[i];
