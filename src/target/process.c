@@ -1,6 +1,7 @@
 #include "target/process.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -163,12 +164,27 @@ static void pass_on(const Process *process, const Task *task, int signal)
     resume_freely(process, task->id, signal == SYSCALL_STOP ? 0 : signal);
 }
 
+/* Tracer and target take turns, and waking each other across processors can double their time. */
+static void share_one_processor(bool wanted)
+{
+    static cpu_set_t allowed;
+    if (CPU_COUNT(&allowed) == 0 && sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return;
+    cpu_set_t current;
+    CPU_ZERO(&current);
+    CPU_SET(sched_getcpu(), &current);
+    sched_setaffinity(0, sizeof allowed, wanted ? &current : &allowed);
+}
+
 Process *process_start(Launcher *launcher, GBytes *input, double deadline, GError **error)
 {
     double started = seconds_now();
+    share_one_processor(true);
     pid_t child = launcher_start(launcher, input, error);
-    if (child < 0)
+    if (child < 0) {
+        share_one_processor(false);
         return NULL;
+    }
     g_autoptr(Process) process = g_new0(Process, 1);
     *process =
         (Process){.launcher = launcher, .thread = child, .leader = child, .started = started, .deadline = deadline};
@@ -204,6 +220,7 @@ void process_free(Process *process)
         if (WIFSTOPPED(status))
             kill(task, SIGKILL);
     }
+    share_one_processor(false);
     g_queue_clear(&process->trapped);
     g_hash_table_unref(process->tasks);
     g_free(process);
