@@ -1,9 +1,10 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src \
-	$(CORE_CFLAGS) $(DAEMON_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS)
+	$(CORE_CFLAGS) $(DAEMON_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS) $(CLANG_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 AM_DEFAULT_SOURCE_EXT = .c
 ARFLAGS = cr
+QUOTE_AS_C = sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'
 
 bin_PROGRAMS =
 sbin_PROGRAMS =
@@ -22,6 +23,7 @@ ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -ls
 
 include src/afl/local.mk
 include src/arch/local.mk
+include src/arena/local.mk
 include src/base/local.mk
 include src/blocker/local.mk
 include src/campaign/local.mk
@@ -29,12 +31,19 @@ include src/cli/local.mk
 include src/config/local.mk
 include src/dbkeeper/local.mk
 include src/expr/local.mk
+include src/generate/local.mk
+include src/harness/local.mk
+include src/harnessd/local.mk
+include src/library/local.mk
 include src/mutator/local.mk
+include src/reader/local.mk
 include src/report/local.mk
+include src/smith/local.mk
 include src/solve/local.mk
 include src/solverd/local.mk
 include src/stalld/local.mk
 include src/store/local.mk
+include src/strategy/local.mk
 include src/target/local.mk
 include src/trace/local.mk
 include src/worker/local.mk

@@ -24,6 +24,14 @@ PKG_CHECK_VAR([VEX_PLATFORM], [valgrind], [platform])
 AC_SUBST([VEX_CFLAGS], ["-isystem $VEX_INCLUDEDIR"])
 AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvex-$VEX_PLATFORM"])
 
+# libclang has no pkg-config file.
+AC_ARG_VAR([LLVM_CONFIG], [the llvm-config whose libclang to use])
+AC_PATH_PROG([LLVM_CONFIG], [llvm-config])
+AS_IF([test -n "$LLVM_CONFIG" && test -f "$("$LLVM_CONFIG" --includedir)/clang-c/Index.h"], [],
+  [AC_MSG_ERROR([libclang was not found: install llvm and libclang-dev (Debian) or llvm-devel and clang-devel (Fedora)])])
+AC_SUBST([CLANG_CFLAGS], ["-idirafter $("$LLVM_CONFIG" --includedir)"])
+AC_SUBST([CLANG_LIBS], ["-L$("$LLVM_CONFIG" --libdir) -lclang"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

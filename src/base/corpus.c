@@ -1,11 +1,11 @@
 #include "base/corpus.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 static bool add_file(GPtrArray *files, const char *path, const struct stat *status, GError **error)
 {
@@ -40,11 +40,6 @@ static bool add_directory(GPtrArray *files, const char *directory, int depth, GE
     return true;
 }
 
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 char **corpus_list(const char *path, GError **error)
 {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -61,7 +56,7 @@ char **corpus_list(const char *path, GError **error)
         fail_usage(error, "no seeds in %s; give -i at least one regular file that is not empty", path);
         return NULL;
     }
-    g_ptr_array_sort(files, compare_paths);
+    g_ptr_array_sort(files, text_compare_pointed);
     g_ptr_array_add(files, NULL);
     return (char **)g_ptr_array_steal(files, NULL);
 }

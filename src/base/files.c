@@ -4,9 +4,16 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/error.h"
+#include "base/text.h"
+
+#define RETRY_MICROSECONDS 20000
 
 bool make_directory(const char *path, int mode, GError **error)
 {
@@ -25,6 +32,24 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 void remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+int lock_file(const char *path, double patience, GError **error)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0) {
+        fail_usage(error, "cannot write %s: %s; run as its owner", path, g_strerror(errno));
+        return -1;
+    }
+    for (double deadline = seconds_now() + patience; flock(fd, LOCK_EX | LOCK_NB) < 0; g_usleep(RETRY_MICROSECONDS)) {
+        if (seconds_now() >= deadline) {
+            close(fd);
+            fail_usage(error, "another aafl holds %s; wait for it, or stop it", path);
+            errno = EWOULDBLOCK;
+            return -1;
+        }
+    }
+    return fd;
 }
 
 char *sha256_of_bytes(const void *bytes, size_t size)
@@ -49,4 +74,73 @@ char *sha256_of_file(const char *path, GError **error)
         fail_errno(error, "cannot read %s", path);
     close(fd);
     return size < 0 ? NULL : g_strdup(g_checksum_get_string(checksum));
+}
+
+const char *path_within(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return strncmp(path, directory, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static void add_files_below(GPtrArray *files, const char *directory)
+{
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = path_join(directory, name);
+        struct stat status;
+        if (g_str_equal(name, ".git") || lstat(path, &status) < 0)
+            continue;
+        if (S_ISDIR(status.st_mode))
+            add_files_below(files, path);
+        else if (S_ISREG(status.st_mode))
+            g_ptr_array_add(files, g_steal_pointer(&path));
+    }
+}
+
+GPtrArray *files_below(const char *directory)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    add_files_below(files, directory);
+    g_ptr_array_sort(files, text_compare_pointed);
+    return files;
+}
+
+GBytes *read_bytes(const char *path, size_t most_bytes)
+{
+    struct stat status;
+    char *content = NULL;
+    size_t size = 0;
+    if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > most_bytes ||
+        !g_file_get_contents(path, &content, &size, NULL))
+        return NULL;
+    return g_bytes_new_take(content, size);
+}
+
+char *read_text(const char *path, size_t most_bytes)
+{
+    GBytes *bytes = read_bytes(path, most_bytes);
+    return bytes ? g_bytes_unref_to_data(bytes, &(size_t){0}) : NULL;
+}
+
+bool write_bytes(const char *path, GBytes *bytes, GError **error)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return g_file_set_contents_full(path, data ? data : "", (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
+}
+
+bool write_text(const char *path, const char *text, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    return write_bytes(path, bytes, error);
+}
+
+char *real_path(const char *absolute)
+{
+    char resolved[PATH_MAX];
+    if (realpath(absolute, resolved))
+        return g_strdup(resolved);
+    g_autofree char *parent = g_path_get_dirname(absolute), *name = g_path_get_basename(absolute);
+    g_autofree char *real_parent = g_str_equal(parent, absolute) ? g_strdup(parent) : real_path(parent);
+    return path_join(real_parent, name);
 }

@@ -9,6 +9,26 @@ bool make_directory(const char *path, int mode, GError **error);
 /* Like rm -rf: follows no link, and stays on one file system. */
 void remove_tree(const char *path);
 
+/* A descriptor that holds the lock until it is closed; -1 if another holds it for longer than `patience` seconds, with
+ * errno set to EWOULDBLOCK. */
+int lock_file(const char *path, double patience, GError **error);
+
 /* In hex. */
 char *sha256_of_bytes(const void *bytes, size_t size);
 char *sha256_of_file(const char *path, GError **error);
+
+#define path_join(...) g_build_filename(__VA_ARGS__, NULL)
+/* The rest of `path` after `directory` and its slash; NULL if it lies elsewhere. */
+const char *path_within(const char *path, const char *directory);
+
+/* The sorted paths of the regular files in a directory and below it. Follows no link, and skips .git. */
+GPtrArray *files_below(const char *directory);
+
+/* NULL unless it is a regular file, and no link, of at most `most_bytes`. A zero byte follows the content. */
+GBytes *read_bytes(const char *path, size_t most_bytes);
+char *read_text(const char *path, size_t most_bytes);
+/* Each replaces the file in one step. */
+bool write_bytes(const char *path, GBytes *bytes, GError **error);
+bool write_text(const char *path, const char *text, GError **error);
+/* Without links, as far as it exists. */
+char *real_path(const char *absolute);

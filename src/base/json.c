@@ -1,5 +1,8 @@
 #include "base/json.h"
 
+#include "base/error.h"
+#include "base/files.h"
+
 const char *json_text(const json_object *object, const char *key)
 {
     return json_object_get_string(json_object_object_get(object, key));
@@ -61,4 +64,71 @@ void json_set_texts(json_object *object, const char *key, char *const *texts)
 const char *json_line(json_object *object)
 {
     return json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+size_t json_count(const json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *json_list(json_object *object, const char *key)
+{
+    if (!json_member(object, key))
+        json_object_object_add(object, key, json_object_new_array());
+    return json_member(object, key);
+}
+
+json_object *json_map(json_object *object, const char *key)
+{
+    if (!json_member(object, key))
+        json_object_object_add(object, key, json_object_new_object());
+    return json_member(object, key);
+}
+
+json_object *json_append_map(json_object *array)
+{
+    json_object *map = json_object_new_object();
+    json_object_array_add(array, map);
+    return map;
+}
+
+void json_append_text(json_object *array, const char *text)
+{
+    json_object_array_add(array, json_object_new_string(text));
+}
+
+void json_include_text(json_object *array, const char *text)
+{
+    if (!json_has_text(array, text))
+        json_append_text(array, text);
+}
+
+bool json_has_text(const json_object *array, const char *text)
+{
+    for (size_t i = 0; i < json_count(array); i++)
+        if (g_strcmp0(json_object_get_string(json_object_array_get_idx(array, i)), text) == 0)
+            return true;
+    return false;
+}
+
+void json_share(json_object *to, const json_object *from, ...)
+{
+    va_list keys;
+    va_start(keys, from);
+    for (const char *key; (key = va_arg(keys, const char *));)
+        json_object_object_add(to, key, json_object_get(json_member(from, key)));
+    va_end(keys);
+}
+
+json_object *json_load(const char *path, GError **error)
+{
+    json_object *object = json_object_from_file(path);
+    if (!object)
+        fail(error, "%s is missing or holds no JSON", path);
+    return object;
+}
+
+bool json_save(json_object *object, const char *path, GError **error)
+{
+    return write_text(path, json_line(object), error);
 }

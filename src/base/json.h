@@ -22,3 +22,30 @@ void json_set_texts(json_object *object, const char *key, char *const *texts);
 
 /* One line, without its newline; borrowed from the object. */
 const char *json_line(json_object *object);
+
+/* Borrowed. */
+#define json_member json_object_object_get
+/* 0 for anything but an array. */
+size_t json_count(const json_object *array);
+/* The member, which is added as an empty array or object if it is missing. Borrowed. */
+json_object *json_list(json_object *object, const char *key);
+json_object *json_map(json_object *object, const char *key);
+/* Appends an empty object, and lends it. */
+json_object *json_append_map(json_object *array);
+void json_append_text(json_object *array, const char *text);
+/* Appends it unless it is there. */
+void json_include_text(json_object *array, const char *text);
+bool json_has_text(const json_object *array, const char *text);
+/* Sets each of the keys, which end with NULL, to the value that it has in `from`. */
+void json_share(json_object *to, const json_object *from, ...) G_GNUC_NULL_TERMINATED;
+
+/* Goes through an array, which may be NULL and must hold no null. */
+#define json_each(item, array)                                                                                         \
+    for (json_object * item, *item##_array = (array), *item##_once = item##_array; item##_once; item##_once = NULL)    \
+        for (size_t item##_index = 0; item##_index < json_count(item##_array) &&                                       \
+                                      (item = json_object_array_get_idx(item##_array, item##_index));                  \
+             item##_index++)
+
+json_object *json_load(const char *path, GError **error);
+/* Replaces the file in one step. */
+bool json_save(json_object *object, const char *path, GError **error);

@@ -1,15 +1,18 @@
 libaafl_a_SOURCES += \
 	src/base/child.c src/base/child.h \
 	src/base/corpus.c src/base/corpus.h \
+	src/base/daemon.c src/base/daemon.h \
 	src/base/duration.c src/base/duration.h \
 	src/base/environment.c src/base/environment.h \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
 	src/base/json.c src/base/json.h \
 	src/base/lines.c src/base/lines.h \
+	src/base/lists.h \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \
 	src/base/paths.c src/base/paths.h \
+	src/base/sandbox.c src/base/sandbox.h \
 	src/base/text.c src/base/text.h
 
 # Checked at every run, since these may also be set on make's command line.

@@ -66,6 +66,13 @@ static void write_record(enum log_level level, json_object *fields, const char *
     write_line(log_file, line);
 }
 
+static void (*diversion)(enum log_level level, const char *message);
+
+void log_divert(void (*sink)(enum log_level level, const char *message))
+{
+    diversion = sink;
+}
+
 void log_fields(enum log_level level, json_object *fields, const char *format, ...)
 {
     g_autoptr(json_object) owned = fields;
@@ -75,6 +82,10 @@ void log_fields(enum log_level level, json_object *fields, const char *format, .
     va_start(args, format);
     g_autofree char *raw = g_strdup_vprintf(format, args);
     va_end(args);
+    if (diversion && level >= LEVEL_INFO) {
+        diversion(level, raw);
+        return;
+    }
     g_autofree char *message = text_printable(raw);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%T");

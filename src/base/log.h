@@ -9,6 +9,9 @@ enum log_level { LEVEL_DEBUG, LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR, LEVEL_CRIT
 bool log_setup(enum log_level level, const char *directory, GError **error);
 bool log_enabled(enum log_level level);
 
+/* From now on, messages of INFO and above go to `sink` alone. */
+void log_divert(void (*sink)(enum log_level level, const char *message));
+
 /* Control characters are escaped, so a message may quote a target. Takes `fields` (or NULL), whose members go to the
  * log file only. */
 void log_fields(enum log_level level, json_object *fields, const char *format, ...) G_GNUC_PRINTF(3, 4);

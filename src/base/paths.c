@@ -17,6 +17,9 @@ static const struct {
     [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
     [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
     [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
+    [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
+    [PART_SMITH] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},
+    [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
 };
 
 /* The way from one absolute directory to another, such as "../libexec/aafl". */

@@ -78,3 +78,42 @@ const char *plural(gint64 count)
 {
     return count == 1 ? "" : "s";
 }
+
+int text_compare_pointed(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+const GRegex *text_regex(const char *pattern)
+{
+    static GHashTable *compiled;
+    if (!compiled)
+        compiled = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, (char *)pattern, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL));
+    return g_hash_table_lookup(compiled, pattern);
+}
+
+GMatchInfo *text_first_match(const char *text, const char *pattern)
+{
+    GMatchInfo *match = NULL;
+    g_regex_match(text_regex(pattern), text ? text : "", 0, &match);
+    return match;
+}
+
+bool text_matches(const char *text, const char *pattern)
+{
+    return text && g_regex_match(text_regex(pattern), text, 0, NULL);
+}
+
+char *text_capture(const char *text, const char *pattern)
+{
+    g_autoptr(GMatchInfo) match = text_first_match(text, pattern);
+    return g_match_info_matches(match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *text_slug(const char *text)
+{
+    g_autofree char *dashed = g_regex_replace_literal(text_regex("[^A-Za-z0-9_.]+"), text, -1, 0, "-", 0, NULL);
+    return g_regex_replace_literal(text_regex("^[-.]+|-$"), dashed, -1, 0, "", 0, NULL);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* A copy that is safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 char *text_printable(const char *text);
@@ -14,3 +15,19 @@ const char *text_nearest(const char *word, const char *const *names);
 
 /* "" for one, else "s". */
 const char *plural(gint64 count);
+
+/* For g_ptr_array_sort() on texts. */
+int text_compare_pointed(const void *first, const void *second);
+/* Whether a regular expression matches anywhere. The pattern must be a constant. */
+bool text_matches(const char *text, const char *pattern);
+/* The first group of the first match, or NULL. */
+char *text_capture(const char *text, const char *pattern);
+/* A constant pattern, compiled once for bytes, with ^ and $ at each line. Borrowed. */
+const GRegex *text_regex(const char *pattern);
+/* Goes through the matches in a text. */
+#define text_each_match(match, text, pattern)                                                                          \
+    for (g_autoptr(GMatchInfo) match = text_first_match(text, pattern); g_match_info_matches(match);                   \
+         g_match_info_next(match, NULL))
+GMatchInfo *text_first_match(const char *text, const char *pattern);
+/* A name for a file: what is no letter, digit, dot or underscore becomes a dash. */
+char *text_slug(const char *text);

@@ -16,6 +16,7 @@
 #define MAX_DIAGNOSTIC_BYTES 4096
 
 struct Job {
+    const char *name; /* of its program */
     char *scratch;
     Child *worker;
     sd_event_source *watch;
@@ -71,7 +72,7 @@ static bool has_outcome(const Job *job)
 static void abandon(Job *job, const char *why)
 {
     if (!has_outcome(job))
-        fail(&job->error, "aafl-worker %s and was stopped", why);
+        fail(&job->error, "%s %s and was stopped", job->name, why);
     child_signal(job->worker, SIGKILL);
 }
 
@@ -79,6 +80,8 @@ static void take_result(Job *job, const char *kind, json_object *value)
 {
     if (g_str_equal(kind, "warning")) {
         log_warning("%s", json_object_get_string(value));
+    } else if (g_str_equal(kind, "info")) {
+        log_info("%s", json_object_get_string(value));
     } else if (g_str_equal(kind, "done")) {
         job->done = json_object_get(value);
     } else if (g_str_equal(kind, "error")) {
@@ -128,7 +131,7 @@ static void on_worker_end(void *data)
     timer_stop(job->deadline);
     if (!has_outcome(job)) {
         g_autofree char *end = child_describe_end(job->worker);
-        fail(&job->error, "aafl-worker %s before its job was done%s%.300s", end, job->last_diagnostic ? ": " : "",
+        fail(&job->error, "%s %s before its job was done%s%.300s", job->name, end, job->last_diagnostic ? ": " : "",
              job->last_diagnostic ? job->last_diagnostic : "");
     }
     /* They must outlive a call that frees the job. */
@@ -139,11 +142,11 @@ static void on_worker_end(void *data)
 
 static Child *spawn_worker(json_object *request, GError **error)
 {
-    g_autofree char *program = path_of_part(PART_WORKER, error);
+    g_autofree char *program = path_of_part(json_flag(request, "for_smith") ? PART_SMITH : PART_WORKER, error);
     if (!program)
         return NULL;
     /* A target could read its parent's environment from /proc. */
-    g_auto(GStrv) env = environment_for_target(NULL);
+    g_auto(GStrv) env = json_flag(request, "fetches") ? g_get_environ() : environment_for_target(NULL);
     ChildOptions options = {
         .argv = (char *[]){program, NULL},
         .env = env,
@@ -170,7 +173,10 @@ Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, Jo
                GError **error)
 {
     g_autoptr(Job) job = g_new(Job, 1);
-    *job = (Job){.on_result = on_result, .on_end = on_end, .data = data};
+    *job = (Job){.name = json_flag(request, "for_smith") ? "aafl-smith" : "aafl-worker",
+                 .on_result = on_result,
+                 .on_end = on_end,
+                 .data = data};
     g_autofree char *scratch = g_dir_make_tmp("aafl-job-XXXXXX", error);
     if (!scratch)
         return NULL;

@@ -1,4 +1,4 @@
-/* Runs one job in aafl-worker. docs/worker.md describes requests and results. */
+/* Runs one job in aafl-worker or, with `for_smith`, in aafl-smith. docs/worker.md describes requests and results. */
 #pragma once
 
 #include "base/json.h"

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/daemon.h"
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -63,14 +64,12 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
 {
     Foreground *foreground = data;
     g_autoptr(json_object) news = json_tokener_parse(line);
-    const char *message = json_text(news, "error");
-    g_autoptr(GError) error = NULL;
-    if (foreground->campaign && message) {
-        log_error("%s", message);
-    } else if (message) {
-        g_set_error_literal(&error, AAFL_ERROR, json_flag(news, "usage") ? AAFL_ERROR_USAGE : AAFL_ERROR_FAILED,
-                            message);
-    } else if (!foreground->campaign) {
+    g_autoptr(GError) error = daemon_error_in(news);
+    if (foreground->campaign && error) {
+        log_error("%s", error->message);
+        return;
+    }
+    if (!foreground->campaign && !error) {
         foreground->campaign = json_integer(news, "campaign");
         if (foreground->stalld && open_store(foreground, &error))
             start_solverd(foreground, &error);

@@ -14,12 +14,18 @@ static const struct command {
     {"attach", command_attach, "do the same beside an AFL++ campaign that is already running"},
     {"solve", command_solve, "write inputs that pass a target's checks, with no fuzzer"},
     {"explain", command_explain, "rank the branches that block a corpus"},
+    {"arena", command_arena, "write, vet and fuzz libFuzzer harnesses for a library"},
+    {"build", command_build, "only fetch and build that library"},
+    {"analyze", command_analyze, "show the targets that the strategies would choose"},
+    {"bootstrap", command_bootstrap, "build it, find its configurations, and analyze it"},
+    {"seeds", command_seeds, "collect its seeds and dictionary"},
     {"status", command_status, "show a campaign's blockers, solutions and coverage"},
 };
 
 static void print_help(void)
 {
-    printf("Usage: aafl COMMAND [OPTION...]\nGets AFL++ past the branches that it is stuck on.\n\n");
+    printf("Usage: aafl COMMAND [OPTION...]\nGets AFL++ past the branches that it is stuck on, and writes harnesses "
+           "for libraries.\n\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         printf("  %-10s %s\n", commands[i].name, commands[i].summary);
     printf("\nSee aafl COMMAND --help, or aafl(1). aafl --version shows the version.\n");

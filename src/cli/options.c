@@ -156,6 +156,11 @@ static bool load_arena(Options *options, const char *path, const char *section, 
     Arena *arena = options->arena = arena_load(path, error);
     if (!arena)
         return false;
+    bool has_campaign = arena->fuzz || arena->attach;
+    if (g_strcmp0(section, "library") == 0 || (!section && !has_campaign))
+        return arena->library || fail_usage(error, "%s names no library; add source:, strategies: and budget:", path);
+    if (!has_campaign)
+        return fail_usage(error, "%s has no %s: section; add one, or use aafl arena", path, section);
     bool fuzz = section ? g_str_equal(section, "fuzz") : arena->fuzz != NULL;
     const ArenaCampaign *campaign = fuzz ? arena->fuzz : arena->attach;
     if (!campaign)
@@ -192,7 +197,9 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     if (!understood || !take_assignments(options, assignments, error) ||
         !load_arena(options, arena, usage->section, error))
         return false;
-    options->settings = settings_load(options->flags, options->campaign->settings, error);
+    const GPtrArray *shared = options->arena ? options->arena->settings : NULL;
+    options->settings =
+        settings_load(options->flags, options->campaign->settings ? options->campaign->settings : shared, error);
     return options->settings && settings_start_log(options->settings, error);
 }
 

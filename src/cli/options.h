@@ -10,7 +10,7 @@ typedef struct {
     const GOptionEntry *entries;
     bool takes_target;   /* after "--" */
     bool takes_operand;  /* at most one, such as PROJECT */
-    const char *section; /* of an arena file: "fuzz", "attach", or NULL for whichever it has */
+    const char *section; /* of an arena file: "fuzz", "attach", "library", or NULL for whichever it has */
 } Usage;
 
 /* Declare as `g_auto(Options) options = {0}`. */

@@ -4,7 +4,8 @@
 
 #include "base/duration.h"
 #include "base/error.h"
-#include "config/document.h"
+#include "base/lists.h"
+#include "config/library.h"
 
 enum shape { SHAPE_TEXT, SHAPE_PATH, SHAPE_DURATION, SHAPE_JOBS, SHAPE_WORDS, SHAPE_COMMAND, SHAPE_ENV, SHAPE_SETTING };
 enum section { FUZZ = 1, ATTACH = 2 };
@@ -159,7 +160,13 @@ static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_
                          GError **error)
 {
     Arena *arena = data;
-    switch (document_key_index(document, key, (const char *[]){"fuzz", "attach", "settings", NULL}, error)) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (char **name = WORDS("fuzz", "attach", "settings"); *name; name++)
+        g_ptr_array_add(names, *name);
+    library_list_keys(names);
+    g_ptr_array_add(names, NULL);
+    int index = document_key_index(document, key, (const char *const *)names->pdata, error);
+    switch (index) {
     case 0:
         return read_campaign(document, value, FUZZ, &arena->fuzz, error);
     case 1:
@@ -167,7 +174,7 @@ static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_
     case 2:
         return document_each(document, value, "settings", read_setting, arena->settings, error);
     default:
-        return false;
+        return index > 0 && library_read_key(document, names->pdata[index], value, arena->library, error);
     }
 }
 
@@ -194,10 +201,18 @@ Arena *arena_load(const char *path, GError **error)
         return NULL;
     g_autoptr(Arena) arena = g_new0(Arena, 1);
     arena->settings = assignments_new();
+    arena->library = json_object_new_object();
     if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena, error))
         return NULL;
-    if (!arena->fuzz && !arena->attach) {
-        fail_usage(error, "%s describes no campaign; add a fuzz: or attach: section", path);
+    /* `model` alone is for a campaign. */
+    if (json_object_object_length(arena->library) == (json_member(arena->library, "model") != NULL))
+        g_clear_pointer(&arena->library, json_object_put);
+    else if (!library_complete(path, arena->library, error))
+        return NULL;
+    if (arena->library)
+        json_set_text(arena->library, "directory", document->directory);
+    if (!arena->fuzz && !arena->attach && !arena->library) {
+        fail_usage(error, "%s describes no campaign and no library; add fuzz:, attach: or source:", path);
         return NULL;
     }
     inherit_settings(arena->fuzz, arena->settings);
@@ -229,6 +244,7 @@ void arena_free(Arena *arena)
         return;
     campaign_free(arena->fuzz);
     campaign_free(arena->attach);
+    json_object_put(arena->library);
     g_ptr_array_unref(arena->settings);
     g_free(arena);
 }

@@ -1,6 +1,7 @@
 /* An arena file: one project, in YAML. Its shape is checked at load. */
 #pragma once
 
+#include "base/json.h"
 #include "config/assignments.h"
 
 #define ARENA_MAX_JOBS 1024
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     ArenaCampaign *fuzz;   /* NULL without that section */
     ArenaCampaign *attach; /* likewise */
+    json_object *library;  /* see config/library.h; NULL if it describes none */
     GPtrArray *settings;   /* Assignments of `settings:` alone */
 } Arena;
 

@@ -33,6 +33,12 @@ static const struct definition {
     [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
     [SETTING_LOG_DIR] = {"LOG_DIR", KIND_PATH, .flag = "--log-dir"},
     [SETTING_DEBUG_MODE] = {"DEBUG_MODE", KIND_SWITCH, .fallback = "no"},
+    [SETTING_AAFL_WORKSPACE] = {"AAFL_WORKSPACE", KIND_PATH, .fallback = "~/.aafl", .flag = "-w"},
+    [SETTING_TARGGEN_WORKSPACE] = {"TARGGEN_WORKSPACE", KIND_PATH, .fallback = NULL},
+    [SETTING_AAFL_SANDBOX] = {"AAFL_SANDBOX", KIND_SWITCH, .fallback = "yes"},
+    [SETTING_OSS_FUZZ_DIR] = {"OSS_FUZZ_DIR", KIND_PATH, .fallback = NULL},
+    [SETTING_OSS_FUZZ_REPO_URL] = {"OSS_FUZZ_REPO_URL", KIND_TEXT, .fallback = "https://github.com/google/oss-fuzz"},
+    [SETTING_OSS_FUZZ_STORAGE_URL] = {"OSS_FUZZ_STORAGE_URL", KIND_TEXT, .fallback = "https://storage.googleapis.com"},
 };
 
 typedef struct {

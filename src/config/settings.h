@@ -16,6 +16,12 @@ enum setting {
     SETTING_LOG_LEVEL,              /* number: an enum log_level; --log-level */
     SETTING_LOG_DIR,                /* path; --log-dir */
     SETTING_DEBUG_MODE,             /* switch */
+    SETTING_AAFL_WORKSPACE,         /* path; -w */
+    SETTING_TARGGEN_WORKSPACE,      /* path */
+    SETTING_AAFL_SANDBOX,           /* switch; --no-sandbox */
+    SETTING_OSS_FUZZ_DIR,           /* path */
+    SETTING_OSS_FUZZ_REPO_URL,      /* text */
+    SETTING_OSS_FUZZ_STORAGE_URL,   /* text */
     SETTING_COUNT,
 };
 

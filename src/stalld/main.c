@@ -4,11 +4,9 @@
  * The command that starts it reads its standard output, a JSON object on each line: {"campaign": ID} once it is at
  * work, and {"error": MESSAGE, "usage": BOOL} if it has to give up.
  */
-#include <stdio.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "base/log.h"
+#include "base/daemon.h"
 #include "campaign/campaign.h"
 #include "campaign/lock.h"
 
@@ -18,25 +16,19 @@ typedef struct {
     sd_event *loop;
     Campaign *campaign;
     GError *error;
-} Daemon;
-
-static void tell_command(json_object *news)
-{
-    puts(json_line(news));
-    fflush(stdout);
-}
+} Watch;
 
 static void on_ready(int64_t id, G_GNUC_UNUSED void *data)
 {
     g_autoptr(json_object) news = json_object_new_object();
     json_set_integer(news, "campaign", id);
-    tell_command(news);
+    daemon_tell(news);
     notify_ready();
 }
 
 static void on_ended(const GError *error, void *data)
 {
-    Daemon *daemon = data;
+    Watch *daemon = data;
     if (error && !daemon->error)
         daemon->error = g_error_copy(error);
     sd_event_exit(daemon->loop, 0);
@@ -45,7 +37,7 @@ static void on_ended(const GError *error, void *data)
 static void on_stop(void *data)
 {
     notify_stopping();
-    campaign_wind_down(((Daemon *)data)->campaign);
+    campaign_wind_down(((Watch *)data)->campaign);
 }
 
 static bool serve(GError **error)
@@ -58,7 +50,7 @@ static bool serve(GError **error)
     if (!plan || !campaign_lock(plan, "stalld.lock", LOCK_PATIENCE_SECONDS, error))
         return false;
 
-    Daemon daemon = {0};
+    Watch daemon = {0};
     g_autoptr(sd_event) loop = daemon.loop = loop_new(error);
     if (!loop || !loop_on_stop(loop, on_stop, &daemon, error))
         return false;
@@ -71,30 +63,12 @@ static bool serve(GError **error)
     return !daemon.error;
 }
 
-static int serve_command(void)
-{
-    g_autoptr(GError) error = NULL;
-    if (serve(&error))
-        return 0;
-    g_autoptr(json_object) news = json_object_new_object();
-    json_set_text(news, "error", error->message);
-    json_set_flag(news, "usage", g_error_matches(error, AAFL_ERROR, AAFL_ERROR_USAGE));
-    tell_command(news);
-    return error_exit_status(error);
-}
-
 int main(int argc, char **argv)
 {
-    g_set_prgname("aafl-stalld");
-    const char *option = argc == 2 ? argv[1] : "";
-    if (g_str_equal(option, "--supervised"))
-        return serve_command();
-    if (g_str_equal(option, "--version"))
-        return puts("aafl-stalld " PACKAGE_VERSION) < 0;
-    if (g_str_equal(option, "--help") || g_str_equal(option, "-h"))
-        return puts("Usage: aafl-stalld --supervised\nFinds the blockers of one campaign and injects their solutions.\n"
-                    "aafl fuzz and aafl attach start it, and hand it the campaign on standard input.") < 0;
-    g_autoptr(GError) error = NULL;
-    fail_usage(&error, "no campaign was given; start one with aafl fuzz or aafl attach");
-    return log_exit(error);
+    const Daemon daemon = {.name = "aafl-stalld",
+                           .help = "Finds the blockers of one campaign and injects their solutions.\n"
+                                   "aafl fuzz and aafl attach start it, and hand it the campaign on standard input.",
+                           .hint = "no campaign was given; start one with aafl fuzz or aafl attach",
+                           .serve = serve};
+    return daemon_main(&daemon, argc, argv);
 }

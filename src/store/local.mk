@@ -1,4 +1,5 @@
 libaafl_a_SOURCES += \
+	src/store/arenas.c src/store/arenas.h \
 	src/store/blockers.c src/store/blockers.h \
 	src/store/campaigns.c src/store/campaigns.h \
 	src/store/claims.c src/store/claims.h \
@@ -18,12 +19,12 @@ libaafl_a_SOURCES += \
 	src/store/watch.c src/store/watch.h
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].
-schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql
+schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc
 src/store/schema.$(OBJEXT): schema-steps.inc
 schema-steps.inc: $(schema_files) Makefile
 	$(AM_V_GEN)for file in $(schema_files); do \
-		sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' "$(srcdir)/$$file" && echo , || exit; \
+		$(QUOTE_AS_C) "$(srcdir)/$$file" && echo , || exit; \
 	done >$@.new && mv $@.new $@

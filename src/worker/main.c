@@ -34,13 +34,5 @@ int main(void)
     g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
     g_autoptr(GError) error = NULL;
     json_object *done = run(request, &error);
-    if (done) {
-        work_report("done", done);
-        return 0;
-    }
-    json_object *failure = json_object_new_object();
-    json_set_text(failure, "message", error->message);
-    json_set_flag(failure, "usage", error_exit_status(error) == 2);
-    work_report("error", failure);
-    return error_exit_status(error);
+    return job_report_end(done, error);
 }

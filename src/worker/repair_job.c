@@ -68,7 +68,7 @@ json_object *run_repair(Work *work, GError **error)
         json_object *result = repair_one(work, guards, count, error);
         if (!result)
             return NULL;
-        work_report("repair", result);
+        job_report("repair", result);
     }
     json_object *done = json_object_new_object();
     json_set_integer(done, "inputs", count);

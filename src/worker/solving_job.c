@@ -25,7 +25,7 @@ static char *on_solution(GBytes *input, const char *method, const Blocker *block
         return NULL;
     json_object *solution = about(blocker, "path", path);
     json_set_text(solution, "method", method);
-    work_report("solution", solution);
+    job_report("solution", solution);
     results->solved++;
     return g_steal_pointer(&path);
 }
@@ -33,7 +33,7 @@ static char *on_solution(GBytes *input, const char *method, const Blocker *block
 static void on_failure(const char *reason, const Blocker *blocker, void *data)
 {
     Results *results = data;
-    work_report("failure", about(blocker, "reason", reason));
+    job_report("failure", about(blocker, "reason", reason));
     results->failed++;
 }
 

@@ -98,7 +98,7 @@ static void report_blockers(const Work *work, const Survey *survey)
     for (unsigned i = 0; i < ranked->len && (limit <= 0 || i < limit); i++) {
         const Ranked *entry = &g_array_index(ranked, Ranked, i);
         g_autoptr(Blocker) blocker = rank_blocker(ranker, entry->lead, entry->rank);
-        work_report("blocker", blocker_to_json(blocker));
+        job_report("blocker", blocker_to_json(blocker));
     }
 }
 

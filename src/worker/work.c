@@ -47,21 +47,13 @@ void work_free(Work *work)
     g_free(work);
 }
 
-void work_report(const char *kind, json_object *value)
-{
-    g_autoptr(json_object) line = json_object_new_object();
-    json_object_object_add(line, kind, value);
-    if (puts(json_line(line)) < 0 || fflush(stdout) != 0)
-        exit(EXIT_FAILURE); /* nobody is listening */
-}
-
 void work_warn(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    work_report("warning", json_object_new_string(text));
+    job_report("warning", json_object_new_string(text));
 }
 
 GBytes *work_read_input(const char *path)

@@ -1,6 +1,7 @@
 /* One job of docs/worker.md: what all kinds share. */
 #pragma once
 
+#include "blocker/answer.h"
 #include "solve/address.h"
 #include "solve/attempt.h"
 
@@ -18,8 +19,6 @@ Work *work_new(json_object *request, GError **error);
 void work_free(Work *work);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Work, work_free)
 
-/* Prints {kind: value} and drops the value. */
-void work_report(const char *kind, json_object *value);
 void work_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* NULL, after a warning, if it cannot be read or is too large. */

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 
+from arenas import Run, library, write_arena
 from support import ROOT, goals_reached, wait_for
 
 
@@ -33,3 +34,7 @@ def test_odd_prefix_staged_and_moved(aafl, workdir, roadblock):
     errors = fuzz.communicate(timeout=60)[1]
     assert fuzz.returncode == 0, errors
     assert "balanced" in goals_reached(program, queue)
+
+    library(workdir)
+    write_arena(workdir)
+    Run(aafl, program=link).until("public functions").stop()

@@ -29,7 +29,7 @@ def test_options_of_the_commands(aafl):
     assert long_options(helps) == long_options(source_of("aafl.1"))
 
 
-@pytest.mark.parametrize("daemon", ["aafl-stalld", "aafl-solverd"])
+@pytest.mark.parametrize("daemon", ["aafl-stalld", "aafl-solverd", "aafl-harnessd"])
 def test_options_of_the_daemons(aafl, daemon):
     options = long_options(aafl.ok("--help", program=daemon).stdout)
     assert options | {"--help", "--version"} == long_options(source_of(f"{daemon}.8"))
@@ -41,6 +41,12 @@ def test_settings_and_their_defaults():
     assert table["MIN_STALL_CYCLES"] == "50"
     assert dict(re.findall(r'^\.TP\n\.BR (\w+) "?=(.*?)"?$', source_of("aafl.conf.5"), re.M)) == table
     assert dict(re.findall(r"^#(\w+)=(.*)$", (ROOT / "etc/aafl.conf").read_text(), re.M)) == table
+
+
+def test_keys_of_a_library():
+    keys = set(re.findall(r'\{\.name = "([\w.]+)"', (ROOT / "src/config/library.c").read_text()))
+    headings = " ".join(re.findall(r"^\.TP\n\.BR? (.*)", source_of("aafl-arena.5"), re.M))
+    assert keys - set(re.findall(r"[\w.]+", headings)) == {"budget", "concurrency", "repo_url"}
 
 
 def test_samples_load(aafl, workdir):

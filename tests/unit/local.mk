@@ -10,6 +10,9 @@ check_PROGRAMS += tests/unit/test_settings
 EXTRA_DIST += tests/unit/scratch.h
 check_PROGRAMS += tests/unit/test_afl_files tests/unit/test_afl_text tests/unit/test_guards tests/unit/test_stall
 
+check_PROGRAMS += tests/unit/test_crash tests/unit/test_generate tests/unit/test_harness_helpers
+check_PROGRAMS += tests/unit/test_library_keys
+
 # The engine's.
 check_PROGRAMS += tests/unit/test_expr tests/unit/test_expr_text tests/unit/test_amd64_helpers
 check_PROGRAMS += tests/unit/test_methods tests/unit/test_smt tests/unit/test_survey

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Builds the harnesses into $OUT, in the convention of OSS-Fuzz. Without its variables, it uses clang and AddressSanitizer.
+# The source is $SRC's if that has the project, else the copy in this folder.
+set -eu
+bundle=$(dirname "$(readlink -f "$0")")
+export CC=${CC:-clang} CXX=${CXX:-clang++} LIB_FUZZING_ENGINE=${LIB_FUZZING_ENGINE--fsanitize=fuzzer}
+export CFLAGS=${CFLAGS--O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link}
+export CXXFLAGS=${CXXFLAGS-$CFLAGS}
+OUT=${OUT:-$PWD/out}
+WORK=${WORK:-$(mktemp -d)}
+mkdir -p "$OUT" "$WORK"
+OUT=$(readlink -f "$OUT") WORK=$(readlink -f "$WORK")
+flags=() inputs=()
+
+# library CONFIGURATION FOLDER DIRECTORY SYSTEM [OPTION...]
+library() {
+    tree=$WORK/$1
+    rm -rf "$tree"
+    mkdir -p "$tree/src"
+    tar --no-same-owner -xf "$bundle/source.tar.gz" -C "$tree/src"
+    if [[ -n ${SRC-} && $2 != . && -d $SRC/$2 && $WORK/ != "$(readlink -f "$SRC/$2")"/* ]]; then
+        rm -rf "${tree:?}/src/$2"
+        cp -a "$SRC/$2/" "$tree/src/$2"
+    fi
+    bash "$bundle/build-library.sh" "$tree" "${@:3}" || echo "The build failed in part; going on with what it made."
+}
+
+# harness FILE
+# shellcheck disable=SC2086 # the variables hold several words
+harness() {
+    local name=${1%.*}
+    if [[ $1 == *.c ]]; then
+        $CC $CFLAGS "${flags[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
+    else
+        $CXX $CXXFLAGS "${flags[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
+    fi
+    $CXX $CXXFLAGS "$tree/$name.o" $LIB_FUZZING_ENGINE -Wl,--start-group "${inputs[@]}" -Wl,--end-group -o "$OUT/$name"
+    [[ ! -f $bundle/dictionary ]] || cp "$bundle/dictionary" "$OUT/$name.dict"
+    if command -v zip >/dev/null && [[ -n $(ls "$bundle/corpora/$name") ]]; then
+        (cd "$bundle/corpora/$name" && zip -qr "$OUT/${name}_seed_corpus.zip" .)
+    fi
+}

@@ -1,0 +1,180 @@
+/*
+ * Follows the helpers in the trial build of a harness. One child runs input after input; when it fails, the parent
+ * answers for it and starts the next.
+ */
+#ifndef FUZZ_COUNT
+#include "trial.h"
+#include "helpers.c" /* NOLINT(bugprone-suspicious-include) */
+#endif
+#include <fcntl.h>
+#include <sanitizer/allocator_interface.h>
+#include <sanitizer/lsan_interface.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#define TRIAL_MOST_MEMORY (256 << 20)
+#define TRIAL_IDLE 255
+
+static TrialRequest trial_request;
+static TrialReply *trial_reply;
+static uint8_t trial_knobs[TRIAL_MOST_KNOBS], trial_input[TRIAL_MOST_BYTES];
+static char trial_stand_in[TRIAL_MOST_BYTES];
+static bool trial_is_following;
+static long trial_blocks, trial_bytes;
+
+static int trial_begin(int function, const FuzzScript *script, int dropped_knob)
+{
+    bool is_chosen = trial_is_following && script != &usual_script;
+    if ((is_chosen || script == &usual_script) && trial_knobs[dropped_knob])
+        return -1;
+    int step = trial_reply->count < TRIAL_MOST_STEPS ? (int)trial_reply->count++ : TRIAL_MOST_STEPS - 1;
+    TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 1 : -1, (uint16_t)function, 0, 0,
+                       script == &usual_script};
+    trial_reply->steps[step] = begun;
+    return step;
+}
+
+static bool trial_enter(int step)
+{
+    if (trial_request.skip_opening && !trial_is_following)
+        return false;
+    trial_reply->steps[step].entered = 1;
+    trial_reply->latest = step;
+    return true;
+}
+
+static FuzzObject *trial_note(FuzzObject *object)
+{
+    trial_reply->steps[trial_reply->latest].kept |= object != NULL;
+    return object;
+}
+
+static FuzzBytes trial_swap(FuzzBytes bytes, size_t padding)
+{
+    return trial_request.stand_in_size < 0 ? bytes : copy_bytes(trial_stand_in, trial_request.stand_in_size, padding);
+}
+
+static FuzzScript trial_begin_input(const uint8_t *data, size_t size)
+{
+    FuzzScript script = begin_input(data, size);
+    if (trial_request.stand_in_size >= 0) {
+        fuzz_payload.data = trial_stand_in;
+        fuzz_payload.size = trial_request.stand_in_size;
+    }
+    trial_is_following = false;
+    return script;
+}
+
+#define take_bytes(script, padding) trial_swap(take_bytes(script, padding), padding)
+#define take_stream(script, padding) trial_swap(take_stream(script, padding), padding)
+#define take_text(script, known, count, padding) trial_swap(take_text(script, known, count, padding), padding)
+#define keep_object(...) trial_note(keep_object(__VA_ARGS__))
+#define begin_input trial_begin_input
+#define follow_script(...) (trial_is_following = true, follow_script(__VA_ARGS__), trial_is_following = false)
+#define end_input() (trial_reply->releasing = 1, end_input())
+
+static int trial_run(const uint8_t *data, size_t size);
+
+static void trial_give_up(int signal)
+{
+    (void)signal;
+    trial_reply->ending = TRIAL_EXCESSIVE;
+    _exit(1);
+}
+
+static void trial_on_malloc(const volatile void *block, size_t size)
+{
+    (void)block;
+    trial_blocks++;
+    if ((trial_bytes += (long)size) > TRIAL_MOST_MEMORY)
+        trial_give_up(0);
+}
+
+static void trial_on_free(const volatile void *block)
+{
+    trial_blocks--;
+    trial_bytes -= __sanitizer_get_ownership(block) ? (long)__sanitizer_get_allocated_size(block) : 0;
+}
+
+static void trial_receive(int from, void *buffer, size_t size, size_t most)
+{
+    for (ssize_t got; size > 0; size -= got, buffer = (char *)buffer + got)
+        if (size > most || (got = read(from, buffer, size)) <= 0)
+            _exit(0);
+}
+
+static void trial_send(int to)
+{
+    size_t size = offsetof(TrialReply, steps) + trial_reply->count * sizeof(TrialStep);
+    TrialReply copy;
+    memcpy(&copy, trial_reply, size);
+    trial_reply->ending = TRIAL_IDLE;
+    if (write(to, &copy, size) != (ssize_t)size)
+        _exit(0);
+}
+
+static bool trial_grows(void)
+{
+    long blocks = trial_blocks;
+    trial_bytes = 0;
+    trial_reply->ending = TRIAL_CRASHED;
+    trial_reply->latest = -1;
+    trial_reply->releasing = trial_reply->count = 0;
+    trial_run(trial_input, trial_request.input_size);
+    return trial_blocks > blocks;
+}
+
+static void trial_serve(int from, int to)
+{
+    signal(SIGPROF, trial_give_up);
+    signal(SIGALRM, trial_give_up);
+    __sanitizer_install_malloc_and_free_hooks(trial_on_malloc, trial_on_free);
+    for (;;) {
+        trial_receive(from, &trial_request, sizeof trial_request, sizeof trial_request);
+        trial_receive(from, trial_knobs, trial_request.knobs, sizeof trial_knobs);
+        trial_receive(from, trial_input, trial_request.input_size, sizeof trial_input);
+        trial_receive(from, trial_stand_in, trial_request.stand_in_size < 0 ? 0 : trial_request.stand_in_size,
+                      sizeof trial_stand_in);
+        struct itimerval limit = {{0, 0},
+                                  {trial_request.milliseconds / 1000, trial_request.milliseconds % 1000 * 1000}};
+        setitimer(ITIMER_PROF, &limit, NULL);
+        alarm(3 + trial_request.milliseconds / 1000);
+        /* What the first run alone keeps is a table or cache. */
+        bool grew = trial_grows(), leaks = grew && trial_grows();
+        alarm(0);
+        trial_reply->ending = leaks ? TRIAL_LEAKED : TRIAL_PASSED;
+        if (leaks && getenv("TRIAL_REPORTS"))
+            __lsan_do_recoverable_leak_check();
+        trial_send(to);
+    }
+}
+
+int main(void)
+{
+    int from = dup(0), to = dup(1), null = open("/dev/null", O_RDWR);
+    trial_reply =
+        (TrialReply *)mmap(NULL, sizeof *trial_reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (dup2(null, 0) < 0 || dup2(null, 1) < 0 ||
+        dup2(getenv("TRIAL_REPORTS") ? open("report", O_WRONLY | O_CREAT | O_TRUNC, 0600) : null, 2) < 0)
+        _exit(1);
+    for (trial_reply->ending = TRIAL_IDLE;; trial_send(to)) {
+        pid_t child = fork();
+        if (child == 0)
+            trial_serve(from, to);
+        if (waitpid(child, NULL, 0) < 0 || trial_reply->ending == TRIAL_IDLE)
+            _exit(0);
+    }
+}
+
+/* Without this, most of an experiment's time would go into a report that nobody reads. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    __asan_on_error(void)
+{
+    if (!getenv("TRIAL_REPORTS"))
+        _exit(1);
+}

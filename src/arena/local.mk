@@ -1,0 +1,6 @@
+libaafl_a_SOURCES += \
+	src/arena/bundle.c \
+	src/arena/pool.c \
+	src/arena/run.c src/arena/run.h \
+	src/arena/summary.c \
+	src/arena/targets.c

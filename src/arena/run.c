@@ -1,0 +1,144 @@
+#include "arena/run.h"
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "library/coverage.h"
+#include "library/prepare.h"
+#include "store/arenas.h"
+
+static void world_free(void *data)
+{
+    World *world = data;
+    api_free(world->api);
+    json_object_put(world->build);
+    g_free(world);
+}
+
+Run *run_open(json_object *order, Store *store, GError **error)
+{
+    g_autoptr(json_object) stored = store_arena_open(store, order, error);
+    if (!stored)
+        return NULL;
+    Run *run = g_new(Run, 1);
+    *run = (Run){.order = order,
+                 .state = json_object_get(json_member(stored, "state")),
+                 .harnesses = json_object_get(json_member(stored, "harnesses")),
+                 .findings = json_object_get(json_member(stored, "findings")),
+                 .store = store,
+                 .id = json_integer(stored, "id"),
+                 .worlds = g_ptr_array_new_with_free_func(world_free),
+                 .pending = g_ptr_array_new_with_free_func(g_free),
+                 .started = seconds_now()};
+    run->earlier_seconds = json_number(run->state, "seconds");
+    if (json_count(json_list(run->state, "worlds")) == 0)
+        json_set_text(json_append_map(json_member(run->state, "worlds")), "name", DEFAULT_CONFIGURATION);
+    json_each (entry, json_member(run->state, "worlds")) {
+        json_object_object_del(entry, "failure");
+        g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
+    }
+    return run;
+}
+
+void run_free(Run *run)
+{
+    if (!run)
+        return;
+    g_ptr_array_unref(run->pending);
+    g_ptr_array_unref(run->worlds);
+    json_object_put(run->findings);
+    json_object_put(run->harnesses);
+    json_object_put(run->state);
+    g_free(run);
+}
+
+double run_seconds(const Run *run)
+{
+    return run->earlier_seconds + seconds_now() - run->started;
+}
+
+static void warn_of(GError *error)
+{
+    if (error)
+        log_warning("%s", error->message);
+    g_clear_error(&error);
+}
+
+void run_save(Run *run, bool ended)
+{
+    GError *error = NULL;
+    json_set_number(run->state, "seconds", run_seconds(run));
+    store_arena_save(run->store, run->id, run->state, ended, &error);
+    warn_of(error);
+}
+
+void run_save_harness(Run *run, json_object *record)
+{
+    GError *error = NULL;
+    store_harness_save(run->store, run->id, record, &error);
+    warn_of(error);
+}
+
+void run_add_finding(Run *run, json_object *finding)
+{
+    json_each (known, run->findings)
+        if (g_str_equal(json_text(known, "key"), json_text(finding, "key")))
+            return;
+    GError *error = NULL;
+    json_object_array_add(run->findings, json_object_get(finding));
+    log_fields(LEVEL_WARNING, json_object_get(finding), "finding %s: %s in %s at %s:%d", json_text(finding, "id"),
+               json_text(finding, "kind"), json_text(finding, "function"), json_text(finding, "file"),
+               (int)json_integer(finding, "line"));
+    store_finding_add(run->store, run->id, finding, &error);
+    warn_of(error);
+}
+
+void run_set_fate(Run *run, json_object *record, const char *state, const char *reason)
+{
+    log_info("%s %s: %s", state, json_text(record, "name"), reason);
+    json_set_text(record, "reason", reason);
+    json_set_text(record, "state", state);
+    run_save_harness(run, record);
+}
+
+World *run_world(const Run *run, const char *name)
+{
+    each_of (World, world, run->worlds)
+        if (g_str_equal(json_text(world->entry, "name"), name))
+            return world;
+    return NULL;
+}
+
+bool world_load(World *world, const char *directory, GError **error)
+{
+    g_autoptr(json_object) build = prepare_load(directory, error);
+    if (!build || !(world->api = api_load(build, error)))
+        return false;
+    world->build = g_steal_pointer(&build);
+    json_set_text(world->entry, "directory", directory);
+    return true;
+}
+
+bool harness_is(const json_object *record, const char *state)
+{
+    return g_str_equal(json_text(record, "state"), state);
+}
+
+bool harness_is_own(const json_object *record)
+{
+    return json_member(record, "own") != NULL;
+}
+
+bool harness_is_in(const json_object *record, const World *world)
+{
+    return g_str_equal(json_text(record, "configuration"), json_text(world->entry, "name"));
+}
+
+char *run_covered(const Run *run, const World *world, bool own, const json_object *except)
+{
+    char *covered = NULL;
+    json_each (record, run->harnesses)
+        if (record != except && harness_is(record, "admitted") && harness_is_in(record, world) &&
+            harness_is_own(record) == own)
+            coverage_unite(&covered, json_text(record, "hits"));
+    return covered;
+}

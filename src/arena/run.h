@@ -1,0 +1,73 @@
+/* One run of an arena, as aafl-harnessd holds it. Whatever matters after a crash is in the database. */
+#pragma once
+
+#include "base/loop.h"
+#include "store/store.h"
+#include "strategy/strategy.h"
+
+#define DEFAULT_CONFIGURATION "default"
+
+/* The library in one configuration. */
+typedef struct {
+    json_object *entry; /* in the run's state: {name, args, directory, lessons, failure} */
+    json_object *build; /* NULL until it is built */
+    Api *api;
+} World;
+
+typedef struct {
+    json_object *order, *state;
+    json_object *harnesses, *findings; /* arrays of records */
+    Store *store;
+    int64_t id;
+    GPtrArray *worlds; /* the default first */
+    double started, earlier_seconds;
+    GPtrArray *pending; /* Pulls whose strategy has yet to choose */
+} Run;
+
+typedef struct {
+    const Strategy *strategy;
+    World *world;
+} Pull;
+
+/* run.c */
+Run *run_open(json_object *order, Store *store, GError **error);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+double run_seconds(const Run *run);
+/* A database that is away is logged; the next save of the same thing makes up for it. */
+void run_save(Run *run, bool ended);
+void run_save_harness(Run *run, json_object *record);
+void run_add_finding(Run *run, json_object *finding);
+void run_set_fate(Run *run, json_object *record, const char *state, const char *reason);
+
+World *run_world(const Run *run, const char *name);
+bool world_load(World *world, const char *directory, GError **error);
+bool harness_is(const json_object *record, const char *state);
+bool harness_is_own(const json_object *record);
+bool harness_is_in(const json_object *record, const World *world);
+/* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
+char *run_covered(const Run *run, const World *world, bool own, const json_object *except);
+
+/* targets.c */
+/* The other configurations that the order asks for: [{name, args}]. */
+json_object *targets_configurations(json_object *order, json_object *base, GError **error);
+/* The function that a name of `functions` means; NULL with a usage error. */
+const Function *targets_find_function(const Api *api, const char *name, GError **error);
+/* Queues a world's own harnesses and the functions that the user named. */
+bool targets_add_given(Run *run, World *world, GError **error);
+/* Makes each strategy pending for a world. */
+void targets_pull_in(Run *run, World *world);
+/* Lets pending strategies queue their targets, as far as the order's concurrency allows. */
+void targets_advance(Run *run);
+/* Chooses what a queued harness calls. False if it is no longer needed. */
+bool targets_design(Run *run, json_object *record);
+/* Prunes harnesses whose branches the others cover. `busy` records are spared. */
+void targets_prune(Run *run, const GPtrArray *busy, int least_slices);
+
+/* pool.c: works until a budget ends, or it is stopped. */
+bool pool_work(Run *run, GError **error);
+/* summary.c: the content of report.json. */
+json_object *summarise_run(const Run *run);
+/* bundle.c */
+bool bundle_check_place(const char *out, GError **error);
+bool bundle_write(const Run *run, const char *out, GError **error);

@@ -1,0 +1,27 @@
+#include "blocker/answer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+void job_report(const char *kind, json_object *value)
+{
+    g_autoptr(json_object) line = json_object_new_object();
+    json_object_object_add(line, kind, value);
+    if (puts(json_line(line)) < 0 || fflush(stdout) != 0)
+        exit(EXIT_FAILURE); /* nobody is listening */
+}
+
+int job_report_end(json_object *done, const GError *error)
+{
+    if (done) {
+        job_report("done", done);
+        return 0;
+    }
+    json_object *failure = json_object_new_object();
+    json_set_text(failure, "message", error->message);
+    json_set_flag(failure, "usage", error_exit_status(error) == 2);
+    job_report("error", failure);
+    return error_exit_status(error);
+}

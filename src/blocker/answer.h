@@ -1,0 +1,9 @@
+/* How the program that does a job answers. */
+#pragma once
+
+#include "base/json.h"
+
+/* Prints {kind: value} and drops the value. */
+void job_report(const char *kind, json_object *value);
+/* Prints `done`, or else the error, and returns the exit status. */
+int job_report_end(json_object *done, const GError *error);

@@ -1,0 +1,153 @@
+/* aafl arena: chooses the run's directory, and supervises aafl-harnessd. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/daemon.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/sandbox.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/library.h"
+#include "cli/service.h"
+#include "harness/order.h"
+
+typedef struct {
+    sd_event *loop;
+    char *summary;
+    GError *error;
+} Supervisor;
+
+/* NAME, then NAME-2 and so on. */
+static char *numbered_run(const json_object *order, int number)
+{
+    g_autofree char *name =
+        number == 1 ? g_strdup(json_text(order, "run")) : g_strdup_printf("%s-%d", json_text(order, "run"), number);
+    return path_join(json_text(order, "project_directory"), "runs", name);
+}
+
+static int count_runs(const json_object *order)
+{
+    for (int count = 0;; count++) {
+        g_autofree char *directory = numbered_run(order, count + 1);
+        if (!g_file_test(directory, G_FILE_TEST_EXISTS))
+            return count;
+    }
+}
+
+static char *create_run(const json_object *order, GError **error)
+{
+    g_autofree char *runs = path_join(json_text(order, "project_directory"), "runs");
+    if (!make_directory(runs, 0700, error))
+        return NULL;
+    for (int number = 1;; number++) {
+        g_autofree char *directory = numbered_run(order, number);
+        if (mkdir(directory, 0700) == 0)
+            return g_steal_pointer(&directory);
+        if (errno != EEXIST && !fail_errno(error, "cannot make %s", directory))
+            return NULL;
+    }
+}
+
+static bool enter_run(json_object *order, bool resumes, bool only_fuzzes, GError **error)
+{
+    int count = count_runs(order);
+    if (only_fuzzes && count == 0)
+        return fail_usage(error,
+                          "%s has no run named %s to resume; check -w and run:", json_text(order, "project_directory"),
+                          json_text(order, "run"));
+    if (resumes && count == 0)
+        log_info("there is no run to resume; starting one");
+    g_autofree char *directory = resumes && count > 0 ? numbered_run(order, count) : create_run(order, error);
+    if (!directory)
+        return false;
+    g_autofree char *lock = path_join(directory, "command.lock"), *id_path = path_join(directory, "id");
+    g_autofree char *uuid = read_text(id_path, 100), *name = g_path_get_basename(directory);
+    if (lock_file(lock, 0, error) < 0 || (!uuid && !write_text(id_path, uuid = g_uuid_string_random(), error)))
+        return false;
+    log_info("the run is in %s", directory);
+    json_set_text(order, "uuid", uuid);
+    json_set_text(order, "run", name);
+    json_set_text(order, "run_directory", directory);
+    return true;
+}
+
+static void on_end(const GError *error, void *data)
+{
+    Supervisor *supervisor = data;
+    if (error && !supervisor->error)
+        supervisor->error = g_error_copy(error);
+    sd_event_exit(supervisor->loop, 0);
+}
+
+static void on_stop(void *data)
+{
+    on_end(NULL, data);
+}
+
+static void on_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
+{
+    Supervisor *supervisor = data;
+    g_autoptr(json_object) news = json_tokener_parse(line);
+    g_autoptr(GError) error = daemon_error_in(news);
+    if (error)
+        on_end(error, supervisor);
+    else if (!supervisor->summary)
+        supervisor->summary = g_strdup(json_text(news, "summary"));
+}
+
+static bool supervise(json_object *order, const Settings *settings, GError **error)
+{
+    g_autoptr(sd_event) loop = loop_new(error);
+    Supervisor supervisor = {.loop = loop};
+    g_auto(GStrv) env = settings_environment(settings);
+    ServiceOptions options = {.part = PART_HARNESSD,
+                              .arguments = (char *[]){"--supervised", NULL},
+                              .env = env,
+                              .input = json_line(order),
+                              .on_line = on_news,
+                              .on_end = on_end,
+                              .data = &supervisor};
+    Service *service =
+        loop && loop_on_stop(loop, on_stop, &supervisor, error) ? service_start(loop, &options, error) : NULL;
+    bool ran = service && loop_run(loop, error);
+    service_free(service);
+    g_autofree char *summary = supervisor.summary;
+    if (summary) {
+        fputs(summary, stdout);
+        print_line("The report and the bundle are in %s", json_text(order, "out"));
+    }
+    if (ran && supervisor.error)
+        g_propagate_error(error, supervisor.error);
+    return ran && !supervisor.error;
+}
+
+bool command_arena(char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_autofree char *out = NULL;
+    gboolean resumes = false, only_fuzzes = false;
+    const GOptionEntry entries[] = {
+        OPTION_TEXT("out", 'o', &out, "DIR", "where the report and the bundle go (the run's directory)"),
+        OPTION_SWITCH("resume", 0, &resumes, "go on with the latest run of that name"),
+        OPTION_SWITCH("resume-fuzz-only", 0, &only_fuzzes, "only fuzz the harnesses that it has kept"),
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(json_object) order = library_options_parse(
+        &options, "Writes, vets and fuzzes libFuzzer harnesses for a library.", entries, argv, error);
+    if (!order)
+        return false;
+    if (resumes && only_fuzzes)
+        return fail_usage(error, "both --resume and --resume-fuzz-only were given; use one of them");
+    json_set_number(order, "deadline",
+                    (double)g_get_real_time() / G_USEC_PER_SEC + json_number(order, "budget.wall_clock_seconds"));
+    json_set_flag(order, "fuzz_only", only_fuzzes);
+    order_configure_sandbox(order);
+    if (!sandbox_check(error) || !enter_run(order, resumes || only_fuzzes, only_fuzzes, error))
+        return false;
+    g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(order, "run_directory"), NULL);
+    json_set_text(order, "out", absolute);
+    return supervise(order, options.settings, error);
+}

@@ -1,0 +1,17 @@
+/* Writes a design as C or C++. */
+#pragma once
+
+#include "generate/design.h"
+#include "generate/knobs.h"
+
+/* Parts an input's payload from its script, as fuzz_separator does in data/harness/helpers.c. */
+#define SOURCE_SEPARATOR "\xA5\x5A\xC3"
+#define SOURCE_SEPARATOR_BYTES 3
+
+/* The harness, with each knob as the lessons have it. */
+char *source_of_harness(const Design *design, json_object *lessons);
+/* A program that makes the same calls from the same inputs, but is told its knobs at each run (data/harness/trial.h).
+ * Appends them to `knobs`. Its functions are numbered as in the design. */
+char *source_of_trial(const Design *design, json_object *lessons, GArray *knobs);
+/* The function whose call a line of either belongs to; or NULL. */
+const Function *source_function_at(const Design *design, const char *source, int line);

@@ -1,0 +1,13 @@
+/* An order is an arena's library (config/library.h) with the settings that go with it. Every job gets a copy. */
+#pragma once
+
+#include "base/json.h"
+#include "config/settings.h"
+
+/* Adds workspace, project_directory, sandbox, z3_seconds, and oss_fuzz_dir, oss_fuzz_repo_url and oss_fuzz_storage_url.
+ */
+json_object *order_new(json_object *library, const Settings *settings);
+/* Sets up the sandbox of this process as the order says. */
+void order_configure_sandbox(const json_object *order);
+/* A request for aafl-smith. */
+json_object *order_request(json_object *order, const char *job);

@@ -1,0 +1,2 @@
+sbin_PROGRAMS += aafl-harnessd
+aafl_harnessd_SOURCES = src/harnessd/main.c

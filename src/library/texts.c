@@ -1,0 +1,3 @@
+#include "library/texts.h"
+
+#include "harness-texts.inc"

@@ -1,0 +1,50 @@
+#include "library/tree.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+bool tree_is_source(const char *path)
+{
+    return g_str_has_suffix(path, ".c") || tree_is_cxx(path);
+}
+
+bool tree_is_cxx(const char *path)
+{
+    return text_matches(path, "\\.(cc|cpp|cxx|c\\+\\+|C)$");
+}
+
+bool tree_is_header(const char *path)
+{
+    return text_matches(path, "\\.(h|hh|hpp|hxx)$");
+}
+
+const char *tree_short_path(const json_object *build, const char *path)
+{
+    const char *inside = path_within(path, json_text(build, "tree"));
+    inside = inside ? inside : path_within(path, json_text(build, "work"));
+    return inside ? inside : path;
+}
+
+bool tree_is_auxiliary(const json_object *build, const char *path)
+{
+    return text_matches(tree_short_path(build, path),
+                        "(?i)(^|/)((unit_?)?test(s|ing|suite)?|examples?|samples?|demos?|(oss[-_]?)?fuzz(ing|ers?)?|"
+                        "bench(marks?)?|docs?|contrib|staged|CMakeTmp|meson-private)/|"
+                        "(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$");
+}
+
+bool tree_matches(const json_object *build, json_object *patterns, const char *path)
+{
+    const char *inside = tree_short_path(build, path);
+    json_each (item, patterns) {
+        g_autofree char *pattern = text_capture(json_object_get_string(item), "^(?:\\./|\\*\\*/)*(.*?)/*$");
+        for (const char *part = inside; part;
+             part = strchr(pattern, '/') || !strchr(part, '/') ? NULL : strchr(part, '/') + 1)
+            if (fnmatch(pattern, part, FNM_LEADING_DIR) == 0)
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,45 @@
+#include "store/arenas.h"
+
+#include "store/query.h"
+
+static const char open_sql[] =
+    "WITH a AS (INSERT INTO aafl.arenas (uuid, project, run, host, directory) VALUES ($1, $2, $3, $4, $5)"
+    "           ON CONFLICT (uuid) DO UPDATE SET host = $4, directory = $5, heartbeat_at = now(), ended_at = NULL"
+    "           RETURNING id, state)"
+    " SELECT json_build_object('id', id, 'state', state,"
+    "     'harnesses', (SELECT coalesce(json_agg(record ORDER BY h.id), '[]') FROM aafl.harnesses h WHERE arena_id = "
+    "a.id),"
+    "     'findings', (SELECT coalesce(json_agg(record ORDER BY found_at), '[]') FROM aafl.findings WHERE arena_id = "
+    "a.id))"
+    " FROM a";
+
+json_object *store_arena_open(Store *store, const json_object *order, GError **error)
+{
+    g_autoptr(PGresult) row =
+        query(store, error, open_sql, P_TEXT(json_text(order, "uuid")), P_TEXT(json_text(order, "project")),
+              P_TEXT(json_text(order, "run")), P_TEXT(g_get_host_name()), P_TEXT(json_text(order, "run_directory")));
+    return row ? cell_json(row, 0, 0) : NULL;
+}
+
+bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error)
+{
+    return execute(
+        store, error,
+        "UPDATE aafl.arenas SET state = $2, heartbeat_at = now(), ended_at = CASE WHEN $3 THEN now() END WHERE id = $1",
+        P_INTEGER(arena), P_JSON(state), P_FLAG(ended));
+}
+
+bool store_harness_save(Store *store, int64_t arena, json_object *record, GError **error)
+{
+    return execute(store, error,
+                   "INSERT INTO aafl.harnesses (arena_id, name, record) VALUES ($1, $2, $3)"
+                   " ON CONFLICT (arena_id, name) DO UPDATE SET record = $3",
+                   P_INTEGER(arena), P_TEXT(json_text(record, "name")), P_JSON(record));
+}
+
+bool store_finding_add(Store *store, int64_t arena, json_object *finding, GError **error)
+{
+    return execute(store, error,
+                   "INSERT INTO aafl.findings (arena_id, key, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                   P_INTEGER(arena), P_TEXT(json_text(finding, "key")), P_JSON(finding));
+}

@@ -1,0 +1,12 @@
+/* The runs of arenas. One daemon writes each, so records are stored whole. */
+#pragma once
+
+#include "base/json.h"
+#include "store/store.h"
+
+/* Creates or reopens the run that the order's `uuid` names: {id, state, harnesses, findings}. */
+json_object *store_arena_open(Store *store, const json_object *order, GError **error);
+bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error);
+bool store_harness_save(Store *store, int64_t arena, json_object *record, GError **error);
+/* The first report of a key stands. */
+bool store_finding_add(Store *store, int64_t arena, json_object *finding, GError **error);

@@ -1,0 +1,12 @@
+package=tinyxml2
+
+library() {
+  flags=(-I"$src")
+  counted=("$src"/tinyxml2.{cpp,h})
+  plain_library "$src/tinyxml2.cpp"
+}
+
+shipped() {
+  echo "upstream: tinyxml2 ships no harness" >&2
+  exit 2
+}

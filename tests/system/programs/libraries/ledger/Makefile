@@ -1,0 +1,5 @@
+CC = gcc
+CFLAGS = -O2
+
+libledger.a: ledger.o
+	$(AR) rc $@ $^

@@ -1,0 +1,127 @@
+"""aafl arena, from a source to a bundle."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+from arenas import CMAKE, PARSE_AND_FREE, Run, by_name, harness, kept, library, write_arena, write_files
+from support import assert_usage_error, processes_of, wait_for
+
+
+def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workdir):
+    source = library(workdir, files={"fuzz/own_fuzzer.c": harness(PARSE_AND_FREE)})
+    write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
+    write_arena(workdir, target_count=1, functions=["ledger_read"])
+    report = Run(aafl).until("finding ", "admitted ledger_read_fuzzer", "admitted own_fuzzer", "levelled off").stop()
+
+    [finding] = report["findings"]
+    assert (finding["kind"], finding["function"], finding["file"]) == ("heap-buffer-overflow", "skip_note", "ledger.c")
+    assert finding["input_bytes"] <= 24
+    replay = subprocess.run(finding["replay"], shell=True, cwd=workdir / "tmp", capture_output=True, text=True)
+    assert replay.returncode != 0 and "in skip_note" in replay.stderr
+    assert finding["replay"] in (workdir / "out/report.md").read_text()
+
+    functions = by_name(report["functions"])
+    assert [name for name, function in functions.items() if not function["entered"]] == []
+    assert sum(function["covered"] for function in functions.values()) == report["coverage"]["covered"]
+    assert report["coverage"]["gained_over_own"] >= functions["ledger_format"]["covered"] > 0
+
+    bundle = shutil.move(workdir / "out/bundle", workdir / "else where")
+    shutil.rmtree(source)
+    names = sorted(item["name"] for item in kept(report))
+    assert sorted(path.stem for path in (bundle / "harnesses").iterdir()) == names
+    subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
+    for name in names:
+        assert "aafl" not in re.sub(r"/\*.*?\*/", "", (bundle / f"harnesses/{name}.c").read_text(), flags=re.S)
+        inputs = list((bundle / "corpora" / name).iterdir())
+        assert inputs
+        subprocess.run([workdir / "tmp/out" / name, *inputs], cwd=workdir / "tmp", check=True, capture_output=True)
+
+
+def test_gate_rejects_each_kind_of_bad_harness(aafl, workdir):
+    fixed = 'ledger_free(ledger_parse("Rent=-5(x);b=2;?", 16, 3));'
+    cases = {
+        "broken": (harness("ledger_parse(data);"), "does not compile: fuzz/broken.c:5:"),
+        "idle": (harness("if (size > 1 << 30) { " + PARSE_AND_FREE + " }"), "never reaches ledger_parse"),
+        "copying": (
+            harness(PARSE_AND_FREE, "ledger *ledger_parse(const char *text, size_t size, int flags) { return 0; }"),
+            "defines its own copy of ledger_parse",
+        ),
+        "fixed": (harness(fixed), "most of its coverage from fixed inputs"),
+        "twice": (harness(PARSE_AND_FREE + " if (book && size > 2) ledger_free(book);"), "uses what it has released"),
+        "leaking": (harness("ledger_parse((const char *)data, size, 0);"), "leaks through its own use of the API"),
+        "unended": (harness("ledger_entry_free(ledger_entry_new((const char *)data, 1));"), "crashes through its own"),
+    }
+    files = {f"fuzz/{name}.c": text for name, (text, _) in cases.items()}
+    library(workdir, files={**files, "fuzz/good.c": harness(PARSE_AND_FREE)})
+    write_arena(workdir, strategies=["recently-changed"])
+    report = Run(aafl).until("admitted good", *[f"rejected {name}:" for name in cases]).stop()
+    fates = by_name(report["harnesses"])
+    for name, (_, reason) in cases.items():
+        assert reason in fates[name]["reason"]
+    assert report["findings"] == []
+
+
+def test_stall_breaker_gets_a_harness_past_a_checksum(aafl, workdir):
+    library(workdir, "envelope")
+    write_arena(workdir, source="envelope", build="$CC $CFLAGS -c envelope.c")
+    report = Run(aafl).until("the stall breaker got further").stop()
+    assert by_name(report["functions"])["read_letter"]["entered"]
+    assert kept(report)[0]["solutions"] > 0
+
+
+def test_classes(aafl, workdir):
+    library(workdir, "sheet")
+    write_arena(workdir, source="sheet", build="$CXX $CXXFLAGS -c sheet.cc", strategies=["api-sequencing"], target_count=1)
+    report = Run(aafl).until("admitted Table_parse_fuzzer", "levelled off").stop()
+    assert report["findings"] == []
+    assert [item["name"] for item in report["functions"] if not item["entered"]] == []
+    assert report["coverage"]["percent"] >= 85
+    assert (workdir / "out/bundle/harnesses/Table_parse_fuzzer.cc").exists()
+
+
+def test_other_configuration(aafl, workdir):
+    library(workdir, files={"CMakeLists.txt": CMAKE})
+    write_arena(workdir, strategies=["config"], target_count=1, config={"slugs": ["LEDGER_UNITS"]})
+    report = Run(aafl).until("admitted ledger_parse_ledger_units_fuzzer").stop()
+    [other] = report["configurations"]
+    assert other["coverage"]["branches"] == report["coverage"]["branches"] + 8
+    assert other["coverage"]["covered"] > 0
+    assert "-DLEDGER_UNITS=ON" in (workdir / "out/bundle/build.sh").read_text()
+
+
+def kill_all(run, workdir):
+    """The private database is left to stop by itself."""
+    os.kill(run.process.pid, signal.SIGSTOP)
+    for pid, command in processes_of(workdir).items():
+        if "aafl-harnessd" in command:
+            os.kill(pid, signal.SIGKILL)
+    run.process.kill()
+    run.process.wait()
+    wait_for(lambda: not processes_of(workdir), "the run's processes to end")
+
+
+def test_resume_after_kill(aafl, workdir):
+    library(workdir)
+    write_arena(workdir, strategies=["recently-changed"], functions=["ledger_parse"])
+    assert_usage_error(aafl.run("arena", "-a", "arena.yaml", "--resume-fuzz-only"), "no run named arena")
+    kill_all(Run(aafl).until("building ledger"), workdir)
+    kill_all(Run(aafl, "--resume").until("admitted ledger_parse_fuzzer", "harnesses cover"), workdir)
+    runs = workdir / "home/.aafl/projects/ledger/runs"
+    corpus = {path.name for path in (runs / "arena/harnesses/ledger_parse_fuzzer/corpus").iterdir()}
+
+    budget = {"wall_clock_seconds": 8, "fuzz_seconds": 1}
+    write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"], budget=budget)
+    report = Run(aafl, "--resume-fuzz-only").report()
+    assert report["stop_reason"] == "wall_clock_seconds"
+    [first] = report["harnesses"]
+    assert (first["name"], first["state"]) == ("ledger_parse_fuzzer", "admitted")
+    assert len(corpus & {path.name for path in (workdir / "out/bundle/corpora" / first["name"]).iterdir()}) > len(corpus) / 4
+
+    write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"])
+    report = Run(aafl, "--resume").until("admitted ledger_read_fuzzer").stop()
+    assert [item["name"] for item in kept(report)] == ["ledger_parse_fuzzer", "ledger_read_fuzzer"]
+    assert [path.name for path in runs.iterdir()] == ["arena"]
+    assert Run(aafl).until("public functions").stop()["run"] == "arena-2"

@@ -1,0 +1,138 @@
+"""aafl build and seeds: sources, build systems and the sandbox."""
+
+import re
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from arenas import CMAKE, commit, git, library, step, write_arena, write_files
+from support import assert_usage_error
+
+BY_HAND = "$CC $CFLAGS -c ledger.c && ar rc libledger.a ledger.o"
+SYSTEMS = {
+    "make": {},
+    "cmake": {"CMakeLists.txt": CMAKE},
+    "meson": {"meson.build": "project('ledger', 'c')\nlibrary('ledger', 'ledger.c')\ninstall_headers('ledger.h')\n"},
+    "autotools": {
+        "Makefile": None,
+        "configure.ac": "AC_INIT([ledger], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_PROG_RANLIB\n"
+        "AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        "Makefile.am": "lib_LIBRARIES = libledger.a\nlibledger_a_SOURCES = ledger.c\ninclude_HEADERS = ledger.h\n",
+    },
+    "command": {"Makefile": None},
+}
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_build_systems(aafl, workdir, system):
+    source = library(workdir, files={**SYSTEMS[system], "ledger_private.h": "int not_public(void);\n"})
+    before = sorted(source.rglob("*"))
+    write_arena(workdir, build=BY_HAND if system == "command" else None)
+    build = step(aafl, "build")
+    assert (build["system"], build["includes"], build["public_functions"]) == (system, ["ledger.h"], 12)
+    assert [Path(path).name for path in build["archives"]] == ["libledger.a"]
+    assert Path(build["directory"]).is_relative_to(workdir / "home/.aafl/projects/ledger")
+    assert sorted(source.rglob("*")) == before
+
+
+def test_a_build_is_used_again_until_its_source_changes(aafl, workdir):
+    source = library(workdir)
+    write_arena(workdir)
+    options = {"env": {"TARGGEN_WORKSPACE": str(workdir / "old")}}
+    first = step(aafl, "build", **options)
+    assert Path(first["directory"]).is_relative_to(workdir / "old")
+    assert "building" not in aafl.ok("build", "-a", "arena.yaml", **options).stderr
+    write_files(source, {"ledger.c": "#define LEDGER_UNITS\n" + (source / "ledger.c").read_text()})
+    assert step(aafl, "build", **options)["branches"] == first["branches"] + 8
+
+
+def test_tarball(aafl, workdir):
+    shutil.make_archive(workdir / "ledger-1.0", "gztar", workdir, library(workdir).name)
+    write_arena(workdir, source="ledger-1.0.tar.gz")
+    assert step(aafl, "build")["includes"] == ["ledger.h"]
+
+
+def test_git_url_with_ref_submodule_and_the_users_settings(aafl, workdir):
+    commit(library(workdir))
+    top = commit(write_files(workdir / "top", {"Makefile": "all:\n\t$(MAKE) -C inner\n"}))
+    git(top, "submodule", "add", f"file://{workdir}/ledger", "inner")
+    git(commit(top), "tag", "v1")
+    commit(write_files(top, {"Makefile": "all:\n\tfalse\n"}))
+    (workdir / "home/.gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    write_arena(workdir, source=f"file://{top}", ref="v1")
+    assert step(aafl, "build")["public_functions"] == 12
+    write_arena(workdir, source=f"file://{top}", ref="v2")
+    assert_usage_error(aafl.run("build", "-a", "arena.yaml"), "git checkout failed", "v2")
+
+
+def test_failed_build_shows_the_error_and_the_log(aafl, workdir):
+    library(workdir, files={"ledger.c": "int f(void) { return missing; }\n"})
+    write_arena(workdir)
+    result = aafl.run("build", "-a", "arena.yaml")
+    assert result.returncode == 1
+    assert "ledger.c:1:22: error: use of undeclared identifier 'missing'" in result.stderr
+    assert "missing" in Path(re.search(r"the whole log is (\S+)", result.stderr)[1]).read_text()
+
+
+def test_seeds_and_dictionary(aafl, workdir):
+    library(workdir, files={"words.dict": '# ours\r\nnote="(\\x41)"\r\n', "tests/data/skip.txt": "not=1"})
+    write_files(workdir, {"mine/one": "given=1"})
+    write_arena(workdir, seeds=["mine"], exclude=["skip.txt"])
+    found = step(aafl, "seeds")
+    assert {path.read_text() for path in Path(found["seed_directory"]).iterdir()} == {
+        "rent=500;food=-20",
+        "Tax=7;Fee=1",
+        "given=1",
+    }
+    assert {'"(A)"', '"subtotal"'} <= set(Path(found["dictionary"]).read_text().splitlines())
+
+
+def test_sandbox_keeps_a_build_from_home_secrets_and_network(aafl, workdir):
+    library(workdir)
+    write_files(workdir, {"home/secret": "x", "sdk/file": "x"})
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        probes = {
+            "home": f"cat {workdir}/home/secret",
+            "variable": "printenv DEPLOY_KEY",
+            "network": f"exec 3<>/dev/tcp/127.0.0.1/{server.getsockname()[1]}",
+            "reading": f"cat {workdir}/sdk/file",
+            "writing": f"touch {workdir}/sdk/new",
+        }
+        script = "".join(f"if ({probe}); then echo; echo COULD {name}; fi\n" for name, probe in probes.items())
+        write_arena(workdir, build=script + "exit 1", read_only=["sdk"])
+
+        def abilities(*args):
+            errors = aafl.run("build", "-a", "arena.yaml", *args, env={"DEPLOY_KEY": "x"}).stderr
+            log = Path(re.search(r"the whole log is (\S+)", errors)[1]).read_text()
+            return set(re.findall(r"^COULD (\w+)", log, re.M))
+
+        assert abilities() == {"reading"}
+        assert abilities("--no-sandbox") == {"home", "network", "reading", "writing"}
+
+
+def test_refuses_where_the_sandbox_cannot_start(aafl, workdir):
+    library(workdir)
+    write_arena(workdir)
+    write_files(workdir, {"bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n"})
+    (workdir / "bin/bwrap").chmod(0o755)
+    env = {"PATH": f"{workdir}/bin:{aafl.env['PATH']}"}
+    for command in "build", "arena":
+        assert_usage_error(aafl.run(command, "-a", "arena.yaml", env=env), "No permissions", "--no-sandbox")
+    assert "the sandbox is off" in aafl.ok("build", "-a", "arena.yaml", "--no-sandbox", env=env).stderr
+
+
+@pytest.mark.parametrize(
+    "keys, phrase",
+    [
+        ({"source": "nowhere"}, "nowhere does not exist"),
+        ({"source": "home"}, "add a build: command"),
+        ({"headers": ["api.h"]}, "no file matches headers"),
+        ({"functions": ["ledger_prase"]}, "the nearest is ledger_parse"),
+        ({"read_only": ["sdk"]}, "sdk, which does not exist"),
+    ],
+)
+def test_mistakes_name_their_remedy(aafl, workdir, keys, phrase):
+    library(workdir)
+    write_arena(workdir, **keys)
+    assert_usage_error(aafl.run("analyze", "-a", "arena.yaml", "--log-level", "WARNING"), phrase)
