@@ -377,7 +377,13 @@ static bool object_fits(FuzzObject *object, int needs, FuzzObject *first, FuzzOb
         return first && whole->parent == first && object != second;
     if (needs & PICK_OWNED)
         return whole->release && whole != owner_of(first) && whole != owner_of(second);
-    return !(needs & PICK_WRITABLE) || (object != first && object != second);
+    if (!(needs & PICK_WRITABLE) || !first || first->kind != object->kind)
+        return !(needs & PICK_WRITABLE) || object != second;
+    /* Linking a whole into a part, or a part into one of its own, may close a loop. */
+    for (FuzzObject *above = first; above; above = above->parent)
+        if (above == whole)
+            return false;
+    return object != second && (!whole->release || (first->is_base ? first->parent : first)->release);
 }
 
 /* One of the latest objects of a kind that suits a call whose other objects are `first` and `second`. If there is none,

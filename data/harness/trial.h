@@ -14,8 +14,8 @@ typedef struct {
 typedef struct {
     int32_t offset; /* in the input, of the byte that chose it; -1 if the script did not choose it */
     uint16_t function;
-    uint8_t entered; /* the library was really called */
-    uint8_t kept;    /* an object came of it */
+    uint8_t entered;  /* the library was really called */
+    uint8_t kept;     /* an object came of it */
     uint8_t is_asked; /* another call needed an object, and asked it for one */
 } TrialStep;
 

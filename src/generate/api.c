@@ -128,7 +128,8 @@ static void find_helpers(Api *api)
         json_each (call, json_member(node, "calls"))
             is_called[json_object_get_int(call)] |= json_object_get_int(call) != (int)node_index;
     each_of (Function, function, api->functions)
-        function->is_helper = function->node >= 0 && is_called[function->node] && !json_integer(function->facts, "uses");
+        function->is_helper =
+            function->node >= 0 && is_called[function->node] && !json_integer(function->facts, "uses");
 }
 
 Api *api_new(json_object *json)

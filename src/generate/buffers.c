@@ -51,7 +51,8 @@ static bool is_range(const Arg *start, const Arg *end)
 {
     return start->role == ROLE_UNKNOWN && end->role == ROLE_UNKNOWN && start->type.depth == 1 && end->type.depth == 1 &&
            !start->type.reference && g_strcmp0(start->type.content, end->type.content) == 0 &&
-           (type_is_bytes(&start->type) || start->type.base == BASE_RECORD) && words_have(end->words, "*end last limit stop");
+           (type_is_bytes(&start->type) || start->type.base == BASE_RECORD) &&
+           words_have(end->words, "*end last limit stop");
 }
 
 static void pair(Arg *buffer, Arg *size)

@@ -59,7 +59,8 @@ static void take_values(Call *call)
     each_of (Arg, arg, function->args) {
         const char *name = call->names[arg_index];
         if (arg->role == ROLE_SIZE)
-            call->values[arg_index] = write_size(writer, arg, name, call->names[index_of(call, arg->partner)], call->values[index_of(call, arg->partner)]);
+            call->values[arg_index] = write_size(writer, arg, name, call->names[index_of(call, arg->partner)],
+                                                 call->values[index_of(call, arg->partner)]);
         if (arg->role == ROLE_OUT_OBJECT)
             line(writer, "%s%s *%s = NULL;", arg->type.constant ? "const " : "", arg->kind->spelling, name);
         if (arg->role == ROLE_FILL)
@@ -211,7 +212,8 @@ static void settle_argument(const Call *call, const Arg *arg, const char *name, 
         write_keep(writer, arg, name, call->succeeded, call->subject);
     if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2 && !arg->type.constant)
         write_free(call, arg, format(writer, "*%s", name));
-    if (arg->role == ROLE_OUTPUT && arg->partner && arg->partner->type.depth == 1 && arg->partner->type.base == BASE_INTEGER)
+    if (arg->role == ROLE_OUTPUT && arg->partner && arg->partner->type.depth == 1 &&
+        arg->partner->type.base == BASE_INTEGER)
         line(writer, "record_output(%s, (uint64_t)*%s);", name, call->names[index_of(call, arg->partner)]);
     else if (arg->role == ROLE_OUTPUT && has_count && (arg->partner || arg->type.base != BASE_VOID))
         line(writer, "record_output(%s, (uint64_t)result);", name);

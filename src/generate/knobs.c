@@ -14,7 +14,7 @@ static const struct {
     enum remedy remedies[5];
     const char *meanings[6];
 } types[] = {
-    [KNOB_NULL] = {"null", true, {0, REMEDY_NO_NULL}, {"may be NULL", "must not be NULL"}},
+    [KNOB_NULL] = {"null", true, {0, REMEDY_NO_NULL, R}, {"may be NULL", "must not be NULL", "is better left NULL"}},
     [KNOB_PASSING] = {"passing",
                       false,
                       {G, G, G, W},
@@ -94,12 +94,13 @@ static int guess_keep(Knob knob)
 static bool may_be_part(Knob knob)
 {
     return knob.arg != knob.function->subject &&
-           words_have(knob.function->words, "del* remove detach* unlink erase replace after before swap move child*");
+           words_have(knob.function->words, "del* remove detach* unlink erase replace after before swap move");
 }
 
 static int guess_passing(Knob knob)
 {
-    bool is_taken = knob.arg->role == ROLE_OBJECT && knob.arg != knob.function->subject && !knob.arg->type.constant && knob.arg->kind->destructor &&
+    bool is_taken = knob.arg->role == ROLE_OBJECT && knob.arg != knob.function->subject && !knob.arg->type.constant &&
+                    knob.arg->kind->destructor &&
                     words_have(knob.function->words, "add append insert put push replace emit") &&
                     !words_have(knob.function->words, "ref* copy");
     return is_taken ? PASSING_GIVE_ON_SUCCESS : PASSING_USE;
@@ -180,6 +181,9 @@ enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int val
     bool is_impossible =
         (knob.type == KNOB_KEEP && value == KEEP_OWNED && !can_own) ||
         (knob.type == KNOB_FREE && value == FREE_BY_LIBRARY && !api->release_memory) ||
+        (knob.type == KNOB_NULL && value == NULL_ALWAYS && knob.arg->role != ROLE_CALLBACK) ||
+        (knob.type == KNOB_KEEP && value >= KEEP_READ_ONLY && words_have(knob.function->words, "new create")) ||
+        (knob.type == KNOB_KEEP && value == KEEP_IGNORED && json_integer(knob.function->facts, "uses") > 0) ||
         (knob.type == KNOB_FORGET && value == FORGET_ALL && !knob.function->frees) ||
         (knob.type == KNOB_PASSING && (value == PASSING_PART ? !may_be_part(knob) : value && !can_own));
     if (value == now || is_impossible ||
@@ -216,6 +220,7 @@ void lessons_merge(json_object *lessons, json_object *newer, bool local)
     if (!newer)
         return;
     json_object_object_foreach (newer, key, lesson)
-        if (json_flag(lesson, "local") == local && json_integer(lesson, "turns") > json_integer(json_member(lessons, key), "turns"))
+        if (json_flag(lesson, "local") == local &&
+            json_integer(lesson, "turns") > json_integer(json_member(lessons, key), "turns"))
             json_object_object_add(lessons, key, json_object_get(lesson));
 }

@@ -22,7 +22,7 @@ enum knob_type {
     KNOB_PLAIN, /* leave out all text taken from the library's source, which may not compile */
 };
 
-enum { NULL_ALLOWED, NULL_NEVER };
+enum { NULL_ALLOWED, NULL_NEVER, NULL_ALWAYS };
 enum { PASSING_USE, PASSING_GIVE_ON_SUCCESS, PASSING_GIVE, PASSING_PART };
 enum { KEEP_BORROWED, KEEP_OWNED, KEEP_READ_ONLY, KEEP_IGNORED };
 enum { FREE_NOT, FREE_BY_LIBRARY, FREE_BY_LIBC };

@@ -49,7 +49,8 @@ static const char *maker_of(Writer *writer, const Kind *kind, bool prepared)
     for (guint attempt = 0; attempt < (prepared ? 1 : kind->makers->len); attempt++) {
         const Function *maker = prepared ? kind->setup : kind->makers->pdata[attempt];
         if (!is_dropped(writer, maker))
-            body = format(writer, "%s    if (attempt == %u)\n        %s\n", body, attempt, declared_call(writer, maker));
+            body =
+                format(writer, "%s    if (attempt == %u)\n        %s\n", body, attempt, declared_call(writer, maker));
     }
     g_string_append_printf(writer->top, "\nstatic void %s(int attempt)\n{\n%s}\n", name, body);
     return name;
@@ -70,7 +71,7 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
     const char *needs = arg->type.constant || arg->type.depth == 0 ? "PICK_ANY" : "PICK_WRITABLE", *make = NULL;
     if (json_flag(arg->facts, "tested") && by_pointer && !kind->stream &&
         !json_count(json_member(function->facts, "preconditions")))
-        needs = joined(writer, needs, choose(writer, arg, KNOB_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY")));
+        needs = joined(writer, needs, choose(writer, arg, KNOB_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY", "PICK_ANY")));
     if (!arg->is_this && by_pointer)
         needs = joined(writer, needs,
                        choose(writer, arg, KNOB_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART")));
@@ -109,7 +110,8 @@ void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char 
     const Kind *kind = arg ? arg->kind : function->made;
     bool in_place = arg && arg->role == ROLE_FILL, is_constant = (arg ? arg->type.constant : function->result.constant);
     if (in_place || (!arg && (function->is_constructor || function->result.depth == 0))) {
-        const char *kept = keeping(writer, kind, pointer, releaser_of(writer, kind, in_place), in_place ? "NULL" : parent, false);
+        const char *kept =
+            keeping(writer, kind, pointer, releaser_of(writer, kind, in_place), in_place ? "NULL" : parent, false);
         line(writer, "%s", in_place && succeeded ? format(writer, "if (%s)\n        %s", succeeded, kept) : kept);
         return;
     }

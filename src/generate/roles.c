@@ -45,7 +45,8 @@ static enum role bytes_role(const Function *function, Arg *arg)
          (function->opens && words_have(arg->words, "*path pathname"))))
         return ROLE_PATH;
     if (arg->type.base == BASE_VOID && !arg->partner &&
-        !words_have(arg->words, arg->type.constant ? "key k data buf* src in*" : "state* dst dest out* buf* work* mem*")) {
+        !words_have(arg->words,
+                    arg->type.constant ? "key k data buf* src in*" : "state* dst dest out* buf* work* mem*")) {
         arg->fixed = "NULL";
         return ROLE_FIXED;
     }
@@ -191,7 +192,9 @@ static bool is_setup(const Function *function)
         function->takes_data || function_has_role(function, ROLE_OUTPUT) || function_has_role(function, ROLE_CALLBACK);
     return (attaches && words_have(function->words, "set attach bind use assign") &&
             words_have(function->words, "input output source src dest read reader write writer io")) ||
-           (!function->is_method && words_have(function->words, "open begin start") && !function_product(function));
+           (!function->is_method && words_have(function->words, "open begin start") && !function_product(function) &&
+            function->result.depth == 0 && function->result.base != BASE_RECORD &&
+            !words_have(function->words, "iter* get is"));
 }
 
 void assign_roles(Api *api, Function *function)

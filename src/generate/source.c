@@ -9,8 +9,6 @@
     "function)\n#endif\n"
 #define QUIET_END "#ifdef __clang__\n#pragma clang attribute pop\n#endif\n"
 
-
-
 static void write_includes(const Writer *writer, GString *text, const char *body)
 {
     g_string_append(text, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE 1\n#endif\n");
@@ -58,7 +56,8 @@ static void write_opening(Writer *writer)
         line(writer, "relay(script, call_%s, call_%s);", first->label, last->label);
     else
         each_of (Function, function, opening)
-            line(writer, function_iterates(function) ? "relay(script, call_%s, NULL);" : "call_%s(script);", function->label);
+            line(writer, function_iterates(function) ? "relay(script, call_%s, NULL);" : "call_%s(script);",
+                 function->label);
     g_string_append(writer->out, "}\n");
 }
 

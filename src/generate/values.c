@@ -146,7 +146,8 @@ static const char *struct_of(Writer *writer, const Arg *arg, const char *name)
         if (field->partner && field->partner->type.depth == 0)
             line(writer, "%s->%s = (%s)%s.size;", name, field->partner->name, field->partner->type.spelling, bytes);
         else if (field->partner && field->partner->type.base != BASE_INTEGER)
-            line(writer, "%s->%s = %s;", name, field->partner->name, write_size(writer, field->partner, NULL, bytes, ""));
+            line(writer, "%s->%s = %s;", name, field->partner->name,
+                 write_size(writer, field->partner, NULL, bytes, ""));
     }
     return arg->type.depth == 0 || arg->type.reference ? format(writer, "*%s", name) : name;
 }
@@ -214,12 +215,13 @@ const char *write_value(Writer *writer, const Arg *arg, const char *name)
     const char *value = pointer_of(writer, arg, name);
     if (!json_flag(arg->facts, "tested") || arg->type.reference || (arg->type.depth == 0 && arg->role != ROLE_CALLBACK))
         return value;
-    const char *is_null = choose(writer, arg, KNOB_NULL, TEXTS("true", "false"));
-    if (g_str_equal(is_null, "false")) {
+    const char *is_null = choose(writer, arg, KNOB_NULL,
+                                 TEXTS("take_null(script)", "(take_byte(script), false)", "(take_byte(script), true)"));
+    if (!writer->knobs && knob_now(writer, arg, KNOB_NULL) == NULL_NEVER) {
         line(writer, "take_byte(script); /* %s must not be NULL */", name);
         return value;
     }
-    line(writer, "bool no_%s = take_null(script)%s;", name, writer->knobs ? format(writer, " && %s", is_null) : "");
+    line(writer, "bool no_%s = %s;", name, is_null);
     return format(writer, "no_%s ? NULL : %s", name, value);
 }
 

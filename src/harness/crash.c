@@ -46,7 +46,8 @@ static GArray *read_stack(const char *start, const json_object *build, char *con
 
 static void find_owner(Crash *crash, const json_object *build, char *const *harness_files)
 {
-    g_autofree char *origin = text_capture(crash->report, "(?s)(?:allocated by thread|is located in stack of thread)(.*)");
+    g_autofree char *origin =
+        text_capture(crash->report, "(?s)(?:allocated by thread|is located in stack of thread)(.*)");
     g_autoptr(GArray) stack = read_stack(origin, build, harness_files);
     const Frame *frames = (Frame *)stack->data;
     if (origin)

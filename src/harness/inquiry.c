@@ -65,6 +65,11 @@ static bool cures(Case *failure, Knob knob, int value, enum remedy remedy, const
         return false;
     if (!trial_run(bench, &failure->experiment, &reply))
         return false;
+    /* Taking success for failure ends a loop early, which would cure anything. */
+    if (knob.type == KNOB_SUCCESS && failure->reply.ending != TRIAL_LEAKED && reply.count < failure->reply.count)
+        return false;
+    if (knob.type == KNOB_PREPARED)
+        return trial_entered(bench, &reply, knob.function);
     return remedy != REMEDY_GUESS ||
            (trial_entered(bench, &reply, knob.function) &&
             (knob.type == KNOB_FORGET || knob.type == KNOB_PASSING || trial_entered(bench, &reply, latest)) &&
@@ -101,13 +106,19 @@ static json_object *set_aside(const Bench *bench)
     return json_map(bench->record, "set_aside");
 }
 
-/* The smallest call is the cheapest to lose, but one that keeps turning up beside others is the likelier cause. */
-static double expendability(const Bench *bench, const Function *function)
+/* The smallest call is the cheapest to lose. But the likelier cause is one that keeps turning up beside others, that no
+ * test uses, or that changed an object for a later call to fail on. */
+static double expendability(const Case *failure, const Function *function)
 {
+    const Bench *bench = failure->bench;
+    const TrialReply *reply = &failure->reply;
+    bool is_last = reply->latest >= 0 && trial_function(bench, &reply->steps[reply->latest]) == function;
+    bool changes = !is_last && function->subject && !function->subject->type.constant && !function->made;
     int strikes = 0;
     json_object_object_foreach (set_aside(bench), id, entry)
         strikes += id && json_has_text(json_member(entry, "beside"), function->id);
-    return strikes * 1e6 - function->reach - 1e7 * list_has(bench->design->opening, function);
+    return strikes * 1e6 + 2e4 * changes + 1e4 * !json_integer(function->facts, "uses") - function->reach -
+           1e7 * list_has(bench->design->opening, function);
 }
 
 /* It may leave one object pointing into another, which then fails in ways that seem the fault of later calls. */
@@ -117,7 +128,8 @@ static bool may_alias(const Bench *bench, const Function *function)
         return false;
     each_of (Arg, arg, function->args) {
         int passing = knob_value(bench->api, bench->lessons, (Knob){function, arg, KNOB_PASSING});
-        if (arg->role == ROLE_OBJECT && arg != function->subject && !function->subject->type.constant && passing == PASSING_USE)
+        if (arg->role == ROLE_OBJECT && arg != function->subject && !function->subject->type.constant &&
+            passing == PASSING_USE)
             return true;
     }
     return function->subject && function->subject->type.constant && function->made &&
@@ -149,8 +161,8 @@ static void drop(Case *failure, const Function *culprit, const char *reason)
         json_object_object_del(set_aside(bench), function->id);
     }
     trial_turn(bench, (Knob){culprit, NULL, KNOB_DROPPED}, 1);
-    /* Calls that only exclude each other each deserve a harness. */
-    if (reason && !may_alias(bench, culprit) && case_count_chosen(failure) > 1)
+    /* Two ways to read from one object may exclude each other, and each deserves a harness. */
+    if (reason && function_iterates(culprit) && case_count_chosen(failure) > 1)
         knob_keep_local(bench->lessons, (Knob){culprit, NULL, KNOB_DROPPED});
     json_object *entry = json_map(set_aside(bench), culprit->id);
     g_autofree char *calls = case_describe(failure);
@@ -175,7 +187,7 @@ static bool drop_a_call(Case *failure, const char *reason)
         const TrialStep *step = &failure->reply.steps[i];
         const Function *function = trial_function(failure->bench, step);
         if (step->offset >= 0 &&
-            (!culprit || !reason || expendability(failure->bench, function) >= expendability(failure->bench, culprit)))
+            (!culprit || !reason || expendability(failure, function) >= expendability(failure, culprit)))
             culprit = function;
     }
     if (culprit)
@@ -188,8 +200,10 @@ static bool drop_an_alias(Case *failure)
     const TrialReply *reply = &failure->reply;
     for (guint i = 0; i < reply->count; i++) {
         const Function *function = trial_function(failure->bench, &reply->steps[i]);
-        bool is_followed = (int)i < reply->latest && function != trial_function(failure->bench, &reply->steps[reply->latest]);
-        if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed && may_alias(failure->bench, function)) {
+        bool is_followed =
+            (int)i < reply->latest && function != trial_function(failure->bench, &reply->steps[reply->latest]);
+        if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed &&
+            may_alias(failure->bench, function)) {
             drop(failure, function, "it may leave one object pointing into another");
             return true;
         }
@@ -197,7 +211,7 @@ static bool drop_an_alias(Case *failure)
     return false;
 }
 
-static enum outcome settle(Case *failure)
+static enum outcome settle(Case *failure, GBytes *original)
 {
     Bench *bench = failure->bench;
     shrink_calls(failure);
@@ -216,7 +230,8 @@ static enum outcome settle(Case *failure)
     const char *reason = verdict_on_case(failure);
     g_autofree char *calls = case_describe(failure);
     log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
-    bool is_merely_slow = !reason && !finding_report(bench, failure->experiment.input);
+    bool is_merely_slow = !reason && !finding_report(bench, failure->experiment.input) &&
+                          !(failure->reply.ending == TRIAL_EXCESSIVE && finding_report(bench, original));
     if (is_merely_slow && failure->reply.ending == TRIAL_EXCESSIVE)
         return OUTCOME_LIBRARY;
     if (try_remedy(failure, REMEDY_WORKAROUND) || drop_a_call(failure, reason))
@@ -232,7 +247,10 @@ enum outcome inquire(Bench *bench, GBytes *input)
 {
     g_autofree Case *failure = g_new(Case, 1);
     *failure = (Case){.bench = bench, .experiment.input = g_bytes_ref(input)};
-    enum outcome outcome = trial_run(bench, &failure->experiment, &failure->reply) ? OUTCOME_PASSED : settle(failure);
+    bool passes = trial_run(bench, &failure->experiment, &failure->reply);
+    bench->trial->is_impatient = failure->reply.ending == TRIAL_EXCESSIVE;
+    enum outcome outcome = passes ? OUTCOME_PASSED : settle(failure, input);
+    bench->trial->is_impatient = false;
     g_bytes_unref(failure->experiment.input);
     return outcome;
 }

@@ -8,7 +8,8 @@
 #define MOST_SAMPLE_BYTES 2048
 #define PASSING_KEPT 12
 #define SHORT_STEPS 4
-#define RUNS_FOR_EACH_CALL 60
+#define RUNS_FOR_EACH_CALL 12
+#define RUNS_AFTER_A_FAILURE 50
 #define MOST_UNAVOIDABLE 3
 
 static void keep_if_short(Bench *bench, GBytes *input, const TrialReply *reply)
@@ -67,10 +68,10 @@ bool rehearse(Bench *bench, double seconds, GError **error)
     double deadline = MIN(seconds_now() + seconds, bench->deadline);
     g_autoptr(GRand) random =
         g_rand_new_with_seed(g_str_hash(json_text(bench->record, "name")) + json_object_object_length(bench->lessons));
-    int unavoidable = 0, runs = 0;
+    int unavoidable = 0, runs = 0, thoroughness = RUNS_FOR_EACH_CALL;
     for (size_t stage = 0; stage < G_N_ELEMENTS(lengths); stage++) {
-        int wanted = stage == 0 ? 50 : RUNS_FOR_EACH_CALL * (int)bench->design->table->len;
-        for (int clean = 0; clean < wanted && unavoidable < MOST_UNAVOIDABLE && seconds_now() < deadline;
+        int calls = stage == 0 ? 4 : (int)bench->design->table->len;
+        for (int clean = 0; clean < thoroughness * calls && unavoidable < MOST_UNAVOIDABLE && seconds_now() < deadline;
              clean++, runs++) {
             g_autoptr(GBytes) input = random_input(bench, random, lengths[stage]);
             TrialReply reply;
@@ -82,6 +83,7 @@ bool rehearse(Bench *bench, double seconds, GError **error)
             if (bench_is_rejected(bench))
                 return false;
             unavoidable += outcome != OUTCOME_MENDED;
+            thoroughness = RUNS_AFTER_A_FAILURE;
             clean /= 2;
         }
     }

@@ -11,6 +11,7 @@
 #include "base/sandbox.h"
 
 #define EXPERIMENT_MILLISECONDS 400
+#define IMPATIENT_MILLISECONDS 30
 #define REPORT_MILLISECONDS 5000
 #define SILENCE_MILLISECONDS 30000
 #define OPTIONS                                                                                                        \
@@ -123,7 +124,8 @@ bool trial_run(Bench *bench, const Experiment *experiment, TrialReply *reply)
     Trial *trial = bench->trial;
     if (!trial->server)
         trial->server = start_server(bench, false);
-    if (!ask(bench, trial->server, experiment, EXPERIMENT_MILLISECONDS, reply)) {
+    if (!ask(bench, trial->server, experiment, trial->is_impatient ? IMPATIENT_MILLISECONDS : EXPERIMENT_MILLISECONDS,
+             reply)) {
         g_clear_pointer(&trial->server, child_free);
         reply->ending = TRIAL_CRASHED;
         reply->latest = -1;

@@ -11,8 +11,9 @@ typedef struct {
 } Experiment;
 
 struct Trial {
-    GArray *knobs;  /* of Knob */
-    guint8 *values; /* theirs, in the next experiment */
+    GArray *knobs;     /* of Knob */
+    guint8 *values;    /* theirs, in the next experiment */
+    bool is_impatient; /* while a hang is looked into, whatever is slow counts as one */
     char *program;
     Child *server;
 };

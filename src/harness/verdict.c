@@ -10,9 +10,9 @@ typedef struct {
     GPtrArray *working; /* all but plain makers and set-up */
     int steps;          /* calls of those */
     bool has_data;
-    bool is_direct;      /* the failing call is the one that reads the data */
-    bool may_hand_over;  /* some pointer that came back is not released */
-    bool trusts_text;    /* a helper got a text without its size */
+    bool is_direct;                     /* the failing call is the one that reads the data */
+    bool may_hand_over;                 /* some pointer that came back is not released */
+    bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
 } Shape;
 
@@ -50,8 +50,10 @@ static Shape shape_of(const Case *failure)
         shape.may_hand_over |= may_hand_over(failure->bench, function);
         each_of (Arg, arg, function->args) {
             shape.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
-            shape.guesses_input |= !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
-            shape.guesses_output |= !arg->partner && (arg->role == ROLE_OUTPUT || arg->role == ROLE_OUT_VALUE || (arg->role == ROLE_BYTES && !arg->type.constant));
+            shape.guesses_input |=
+                !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
+            shape.guesses_output |= !arg->partner && (arg->role == ROLE_OUTPUT || arg->role == ROLE_OUT_VALUE ||
+                                                      (arg->role == ROLE_BYTES && !arg->type.constant));
         }
         if (function->is_setup || (function_product(function) && !function->subject && !function->takes_data))
             continue;
@@ -138,7 +140,8 @@ static const char *verdict_on_report(const Case *failure, const Shape *shape, co
     case FAULT_BOUNDS:
         if (crash->owner == PARTY_LIBRARY)
             return shape->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
-        if (crash->is_single || shape->guesses_input || (shape->guesses_output && !crash->is_read) || has_free_number(failure))
+        if (crash->is_single || shape->guesses_input || (shape->guesses_output && !crash->is_read) ||
+            has_free_number(failure))
             return "a buffer of the harness may be too small";
         if (shape->trusts_text)
             return "it is a helper, whose callers may have looked at the text before";

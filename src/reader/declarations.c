@@ -123,7 +123,8 @@ static enum CXChildVisitResult read_name(CXCursor cursor, G_GNUC_UNUSED CXCursor
 {
     Reader *reader = data;
     bool is_macro = cursor.kind == CXCursor_MacroDefinition;
-    if ((!is_macro && !clang_isDeclaration(cursor.kind)) || cursor.kind == CXCursor_ParmDecl || clang_getCXXAccessSpecifier(cursor) > CX_CXXPublic || !cursor_file(reader, cursor))
+    if ((!is_macro && !clang_isDeclaration(cursor.kind)) || cursor.kind == CXCursor_ParmDecl ||
+        clang_getCXXAccessSpecifier(cursor) > CX_CXXPublic || !cursor_file(reader, cursor))
         return CXChildVisit_Continue;
     char *name = (char *)cursor_name(reader, cursor);
     g_hash_table_add(reader->names, name);

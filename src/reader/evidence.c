@@ -164,7 +164,9 @@ static void inherit_preconditions(GHashTable *by_name, json_object *evidence)
             json_object *callee = g_hash_table_lookup(by_name, json_text(forwarding, "to"));
             g_autofree char *theirs = g_strdup_printf("$%d$", (int)json_integer(forwarding, "as"));
             g_autofree char *ours = g_strdup_printf("$%zu$", param_index);
-            json_each (item, callee != evidence && json_flag(forwarding, "certain") ? json_member(callee, "preconditions") : NULL) {
+            json_each (item, callee != evidence && json_flag(forwarding, "certain")
+                                 ? json_member(callee, "preconditions")
+                                 : NULL) {
                 g_auto(GStrv) parts = g_strsplit(json_object_get_string(item), theirs, -1);
                 g_autofree char *rest = g_strjoinv("", parts), *condition = g_strjoinv(ours, parts);
                 if (!strchr(rest, '$'))

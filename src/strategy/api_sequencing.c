@@ -6,7 +6,9 @@
 static const Kind *kind_begun_by(const Function *function)
 {
     const Kind *product = function_product(function);
-    return product ? product : function->subject && function->takes_data ? function->subject->kind : NULL;
+    return product                                                            ? product
+           : function->subject && function->takes_data && !function->is_setup ? function->subject->kind
+                                                                              : NULL;
 }
 
 static double value(const Outlook *outlook, const Function *function, const double *weights)

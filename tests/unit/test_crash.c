@@ -28,7 +28,8 @@ static void test_one_defect_has_one_key(void)
     static const char *const cases[][2] = {
         {OVERFLOW FRAME("copy", "a.c") FRAME("parse", "a.c") HARNESS, "memory copy"},
         {OVERFLOW MEMCPY FRAME("copy", "a.c") FRAME("parse", "a.c") FRAME("load", "a.c") HARNESS, "memory copy"},
-        {"ERROR: AddressSanitizer: SEGV on unknown address\n" FRAME("copy", "a.c") FRAME("parse", "a.c"), "memory copy"},
+        {"ERROR: AddressSanitizer: SEGV on unknown address\n" FRAME("copy", "a.c") FRAME("parse", "a.c"),
+         "memory copy"},
         {OVERFLOW FRAME("copy", "a.c") FRAME("read_name", "a.c") FRAME("parse", "a.c"), "memory copy read_name"},
         {"ERROR: LeakSanitizer: detected memory leaks\n" FRAME("copy", "a.c") FRAME("parse", "a.c"), "leak copy"},
         {"ERROR: libFuzzer: timeout after 5 seconds\n" FRAME("copy", "a.c") FRAME("parse", "a.c"), "timeout parse"},

@@ -2,7 +2,8 @@
 
 #include <stdexcept>
 
-namespace sheet {
+namespace sheet
+{
 
 void Row::append(const std::string &cell)
 {
@@ -22,7 +23,9 @@ std::string Row::join(Quoting quoting, char separator) const
     return text;
 }
 
-Table::Table(bool trims) : trims(trims) {}
+Table::Table(bool trims) : trims(trims)
+{
+}
 
 void Table::parse(const char *text, size_t size)
 {

@@ -2,11 +2,13 @@
 #include <string>
 #include <vector>
 
-namespace sheet {
+namespace sheet
+{
 
 enum class Quoting { None, Minimal, All };
 
-class Row {
+class Row
+{
   public:
     void append(const std::string &cell);
     std::string join(Quoting quoting, char separator = ',') const;
@@ -15,7 +17,8 @@ class Row {
     std::vector<std::string> cells;
 };
 
-class Table {
+class Table
+{
   public:
     explicit Table(bool trims);
     /* Throws std::runtime_error at an open quote. */
