@@ -133,7 +133,7 @@ static FuzzBytes take_piece(FuzzScript *script, FuzzBytes whole, size_t *positio
 {
     uint8_t choice = take_byte(script);
     size_t start = *position < whole.size ? *position : whole.size, size = whole.size - start;
-    size_t wanted = choice < 192 ? choice % 32 + 1 : (size_t)(choice - 191) << (choice % 2 ? 4 : 10);
+    size_t wanted = choice < 192 ? choice % 32u + 1 : (size_t)(choice - 191) << (choice % 2 ? 4 : 10);
     size = size < wanted ? size : wanted;
     *position = start + size;
     return copy_bytes(whole.data + start, size, padding);
@@ -308,6 +308,14 @@ static FuzzObject *keep_object(const void *pointer, int kind, void (*release)(vo
     return object;
 }
 
+static void *latest_object(int kind)
+{
+    for (size_t i = fuzz_object_count; i > 0; i--)
+        if (fuzz_objects[i - 1].kind == kind && fuzz_objects[i - 1].release)
+            return fuzz_objects[i - 1].pointer;
+    return NULL;
+}
+
 static FuzzObject *read_only(FuzzObject *object)
 {
     if (object)
@@ -379,11 +387,12 @@ static bool object_fits(FuzzObject *object, int needs, FuzzObject *first, FuzzOb
         return whole->release && whole != owner_of(first) && whole != owner_of(second);
     if (!(needs & PICK_WRITABLE) || !first || first->kind != object->kind)
         return !(needs & PICK_WRITABLE) || object != second;
-    /* Linking a whole into a part, or a part into one of its own, may close a loop. */
+    /* Linking an object into a younger one, into a part, or into one of its own parts may close a loop. */
     for (FuzzObject *above = first; above; above = above->parent)
         if (above == whole)
             return false;
-    return object != second && (!whole->release || (first->is_base ? first->parent : first)->release);
+    return object != second && owner_of(object) >= owner_of(first) &&
+           (!whole->release || (first->is_base ? first->parent : first)->release);
 }
 
 /* One of the latest objects of a kind that suits a call whose other objects are `first` and `second`. If there is none,

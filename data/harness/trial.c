@@ -8,6 +8,7 @@
 #endif
 #include <fcntl.h>
 #include <sanitizer/allocator_interface.h>
+#include <sanitizer/asan_interface.h>
 #include <sanitizer/lsan_interface.h>
 #include <signal.h>
 #include <stddef.h>
@@ -38,7 +39,8 @@ static int trial_begin(int function, const FuzzScript *script, int dropped_knob)
 
 static bool trial_enter(int step)
 {
-    if (trial_request.skip_opening && !trial_is_following)
+    if ((trial_request.skip_opening && !trial_is_following) ||
+        (trial_request.only >= 0 && trial_request.only != trial_reply->steps[step].function))
         return false;
     trial_reply->steps[step].entered = 1;
     trial_reply->latest = step;
@@ -147,13 +149,17 @@ static void trial_serve(int from, int to)
         trial_reply->ending = leaks ? TRIAL_LEAKED : TRIAL_PASSED;
         if (leaks && getenv("TRIAL_REPORTS"))
             __lsan_do_recoverable_leak_check();
+        /* The cause may be something that an earlier input did to the whole process. */
+        if (leaks)
+            _exit(1);
         trial_send(to);
     }
 }
 
 int main(void)
 {
-    int from = dup(0), to = dup(1), null = open("/dev/null", O_RDWR);
+    /* Far from the small numbers that a call may take for a descriptor. */
+    int from = fcntl(0, F_DUPFD, 777), to = fcntl(1, F_DUPFD, 777), null = open("/dev/null", O_RDWR);
     trial_reply =
         (TrialReply *)mmap(NULL, sizeof *trial_reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (dup2(null, 0) < 0 || dup2(null, 1) < 0 ||
@@ -175,6 +181,8 @@ extern "C"
     void
     __asan_on_error(void)
 {
+    if (strstr(__asan_get_report_description(), "allocation"))
+        trial_give_up(0);
     if (!getenv("TRIAL_REPORTS"))
         _exit(1);
 }

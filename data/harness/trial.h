@@ -8,6 +8,7 @@ typedef struct {
     uint32_t knobs, input_size;
     int32_t stand_in_size; /* unless it is -1, the stand-in replaces all data that calls are given */
     uint32_t skip_opening;
+    int32_t only; /* unless it is -1, the one function that is really called */
     uint32_t milliseconds;
 } TrialRequest;
 

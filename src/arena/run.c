@@ -142,3 +142,12 @@ char *run_covered(const Run *run, const World *world, bool own, const json_objec
             coverage_unite(&covered, json_text(record, "hits"));
     return covered;
 }
+
+char *run_entered(const Run *run, const World *world)
+{
+    char *entered = g_strnfill(json_count(world->api->nodes), '0');
+    json_each (record, run->harnesses)
+        if (harness_is_in(record, world) && harness_is(record, "admitted") && !harness_is_own(record))
+            coverage_unite(&entered, json_text(record, "entered"));
+    return entered;
+}

@@ -47,6 +47,8 @@ bool harness_is_own(const json_object *record);
 bool harness_is_in(const json_object *record, const World *world);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
 char *run_covered(const Run *run, const World *world, bool own, const json_object *except);
+/* The set of nodes that the admitted generated ones enter. */
+char *run_entered(const Run *run, const World *world);
 
 /* targets.c */
 /* The other configurations that the order asks for: [{name, args}]. */

@@ -1,6 +1,4 @@
 /* What a run has achieved, as docs/harnesses.md describes it. */
-#include <string.h>
-
 #include "arena/run.h"
 #include "base/files.h"
 #include "library/coverage.h"
@@ -25,10 +23,7 @@ static void add_coverage(const Run *run, const World *world, json_object *into)
     json_set_integer(coverage, "only_by_own", (int64_t)coverage_beyond(own, covered));
     g_autofree double *all = outlook_uncovered(world->build, NULL), *missed = outlook_uncovered(world->build, covered);
     g_autofree double *missed_by_own = outlook_uncovered(world->build, own);
-    g_autofree char *entered = NULL, *counted = g_strnfill(json_count(world->api->nodes), '0');
-    json_each (record, run->harnesses)
-        if (harness_is_in(record, world) && harness_is(record, "admitted") && !harness_is_own(record))
-            coverage_unite(&entered, json_text(record, "entered"));
+    g_autofree char *entered = run_entered(run, world), *counted = g_strnfill(json_count(world->api->nodes), '0');
     json_each (node, json_member(world->build, "function_nodes"))
         if (json_object_get_int(node) >= 0)
             counted[json_object_get_int(node)] = '1';
@@ -40,7 +35,7 @@ static void add_coverage(const Run *run, const World *world, json_object *into)
         json_share(function, node, "name", NULL);
         json_set_text(function, "file", tree_short_path(world->build, json_text(node, "file")));
         json_set_integer(function, "line", json_integer(node, "first"));
-        json_set_flag(function, "entered", entered && coverage_has(entered, strlen(counted), (int)node_index));
+        json_set_flag(function, "entered", entered[node_index] == '1');
         json_set_integer(function, "branches", (int64_t)all[node_index]);
         json_set_integer(function, "covered", (int64_t)(all[node_index] - missed[node_index]));
         json_set_integer(function, "covered_by_own", (int64_t)(all[node_index] - missed_by_own[node_index]));

@@ -213,6 +213,11 @@ bool targets_design(Run *run, json_object *record)
         run_set_fate(run, record, "skipped", "by its turn, other harnesses covered what it reaches");
         return false;
     }
+    /* A function without branches is still worth entering. */
+    g_autofree char *entered = run_entered(run, world);
+    json_each (node, json_member(world->build, "function_nodes"))
+        if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
+            wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
     design_choose(world->api, target, wanted, DESIGN_MOST_CALLS, record);
     return true;
 }

@@ -79,14 +79,15 @@ struct Kind {
     const char *key, *spelling;
     const char *label; /* an identifier */
     json_object *record;
-    bool in_place;        /* it lives in the caller's memory */
-    Function *destructor; /* NULL if there is none, or if it is deleted */
-    bool deleted;         /* with C++'s operator */
-    GPtrArray *makers;    /* Functions, the plainest first; they need only kinds that can be made without this one */
-    Function *setup;      /* attaches its input or output */
-    GPtrArray *bases;     /* Kinds */
-    GPtrArray *stream;    /* Args: its public fields for buffers, as in zlib's z_stream */
-    GPtrArray *variants;  /* one record may serve several kinds, each with its own destructor */
+    bool in_place;           /* it lives in the caller's memory */
+    Function *destructor;    /* NULL if there is none, or if it is deleted */
+    const char *jump_buffer; /* the macro that gives the jmp_buf to which its errors go; or NULL */
+    bool deleted;            /* with C++'s operator */
+    GPtrArray *makers;       /* Functions, the plainest first; they need only kinds that can be made without this one */
+    Function *setup;         /* attaches its input or output */
+    GPtrArray *bases;        /* Kinds */
+    GPtrArray *stream;       /* Args: its public fields for buffers, as in zlib's z_stream */
+    GPtrArray *variants;     /* one record may serve several kinds, each with its own destructor */
 };
 
 struct Function {
@@ -113,9 +114,9 @@ typedef struct {
     GPtrArray *functions, *kinds;
     GHashTable *by_id;
     json_object *nodes;
-    Function *release_memory; /* the library's own free() */
-    Function *initialise;     /* to be called once */
-    GPtrArray *owned;         /* blocks and arrays that are freed with it */
+    Function *release_memory[2]; /* the library's own kinds of free(), the shortest name first */
+    Function *initialise;        /* to be called once */
+    GPtrArray *owned;            /* blocks and arrays that are freed with it */
     GPtrArray *lists;
 } Api;
 
@@ -134,6 +135,8 @@ bool function_has_role(const Function *function, enum role role);
 bool kind_serves_as(const Kind *kind, const Kind *wanted);
 bool role_takes_data(enum role role);
 bool type_is_bytes(const Type *type);
+/* The argument that it would free, were it a destructor; or NULL. */
+const Arg *function_victim(const Function *function);
 
 /* For the files of this folder. */
 Type type_from_json(json_object *json);

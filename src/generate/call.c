@@ -113,6 +113,15 @@ static void check_preconditions(Call *call)
     }
 }
 
+/* After an error that ends in longjmp(), the object is only fit to be released. */
+static void catch_jumps(const Call *call)
+{
+    const Arg *subject = call->function->subject;
+    if (subject && subject->kind->jump_buffer)
+        line(call->writer, "if (setjmp(%s(%s))) {\n        retire_object(%s);\n        return false;\n    }",
+             subject->kind->jump_buffer, call->values[index_of(call, subject)], call->subject);
+}
+
 static const char *invocation(const Call *call)
 {
     Writer *writer = call->writer;
@@ -192,14 +201,28 @@ static const char *on_success(const Call *call, bool wanted, const char *stateme
     return format(call->writer, wanted ? "if (%s)\n        %s" : "if (!(%s))\n        %s", call->succeeded, statement);
 }
 
-static void write_free(const Call *call, const Arg *arg, const char *pointer)
+/* `then` follows if it was freed. */
+static void write_free(const Call *call, const Arg *arg, const char *pointer, const char *then)
 {
     Writer *writer = call->writer;
-    const Function *own = writer->api->release_memory;
-    const char *by_library = own ? format(writer, "if (%s)\n        %s((%s)%s);", pointer, own->name,
-                                          ((Arg *)own->args->pdata[0])->type.spelling, pointer)
-                                 : "";
-    choose_line(writer, arg, KNOB_FREE, TEXTS("", by_library, format(writer, "free((void *)%s);", pointer)));
+    const char *statements[] = {"", "", "", format(writer, "free((void *)%s);%s", pointer, then)};
+    for (int i = 0; i < 2; i++) {
+        const Function *own = writer->api->release_memory[i];
+        if (own)
+            statements[FREE_BY_LIBRARY + i] = format(writer, "if (%s)\n        %s((%s)%s);%s", pointer, own->name,
+                                                     ((Arg *)own->args->pdata[0])->type.spelling, pointer, then);
+    }
+    choose_line(writer, arg, KNOB_FREE, statements);
+}
+
+/* A structure that has no destructor may still be the caller's to free. */
+static void free_or_keep(const Call *call, const Arg *arg, const char *pointer)
+{
+    const Kind *kind = arg ? arg->kind : call->function->made;
+    bool is_filled = arg && arg->role == ROLE_FILL;
+    if (!is_filled && !kind->destructor && !json_flag(kind->record, "class"))
+        write_free(call, arg, pointer, format(call->writer, "\n    %s = NULL;", pointer));
+    write_keep(call->writer, arg, pointer, arg ? call->succeeded : NULL, call->subject);
 }
 
 static void settle_argument(const Call *call, const Arg *arg, const char *name, bool has_count)
@@ -209,9 +232,9 @@ static void settle_argument(const Call *call, const Arg *arg, const char *name, 
     if (arg->role == ROLE_OBJECT && !arg->is_this && arg->type.depth == 1 && !arg->type.reference)
         choose_line(writer, arg, KNOB_PASSING, TEXTS("", on_success(call, true, given), given, ""));
     if (arg->role == ROLE_OUT_OBJECT || arg->role == ROLE_FILL)
-        write_keep(writer, arg, name, call->succeeded, call->subject);
+        free_or_keep(call, arg, name);
     if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2 && !arg->type.constant)
-        write_free(call, arg, format(writer, "*%s", name));
+        write_free(call, arg, format(writer, "*%s", name), "");
     if (arg->role == ROLE_OUTPUT && arg->partner && arg->partner->type.depth == 1 &&
         arg->partner->type.base == BASE_INTEGER)
         line(writer, "record_output(%s, (uint64_t)*%s);", name, call->names[index_of(call, arg->partner)]);
@@ -231,9 +254,9 @@ static void settle(const Call *call, bool has_result)
         settle_argument(call, arg, call->names[arg_index],
                         has_result && result->depth == 0 && result->base == BASE_INTEGER);
     if (function->made)
-        write_keep(writer, NULL, "result", NULL, call->subject);
+        free_or_keep(call, NULL, "result");
     else if (has_result && result->depth == 1 && !result->constant && result->base != BASE_FILE)
-        write_free(call, NULL, "result");
+        write_free(call, NULL, "result", "");
     if (function->is_setup)
         line(writer, "%s", on_success(call, true, format(writer, "%s->prepared = true;", call->subject)));
     const char *retire = format(writer, "retire_object(%s);", call->subject);
@@ -254,6 +277,7 @@ void write_call(Writer *writer, const Function *function, guint number)
     check_preconditions(&call);
     if (writer->knobs)
         line(writer, "if (!trial_enter(step))\n        return false;");
+    catch_jumps(&call);
     const char *type = result_type(&call);
     if (type)
         judge_result(&call);

@@ -41,6 +41,9 @@ const char *write_callback(Writer *writer, const Arg *arg, const char *name)
     const char *body = "";
     if (reads && params.count)
         body = format(writer, "    *%s = read_payload(%s, %s);\n", params.count, params.buffer, params.room);
+    else if (reads && result.base == BASE_VOID)
+        body = format(writer, "    memset(%s, 0, %s);\n    read_payload(%s, %s);\n", params.buffer, params.room,
+                      params.buffer, params.room);
     if (reads && !params.count && result.base == BASE_INTEGER) {
         body = format(writer, "    return (%s)read_payload(%s, %s);\n", result.spelling, params.buffer, params.room);
     } else if (params.size && text_matches(result.spelling, "size_t")) {

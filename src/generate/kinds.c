@@ -13,32 +13,40 @@ static json_object *record_of(const Api *api, const char *key)
     return key ? json_member(json_member(api->json, "records"), key) : NULL;
 }
 
-/* A typedef of void * that is named like a handle stands for a record that nobody sees. */
+/* A typedef of void or void * that is named like a handle stands for a record that nobody sees. */
 static const char *key_of(const Type *type)
 {
     if (type->base == BASE_RECORD)
         return type->key;
-    const char *name = type->depth == 1 ? type->spelling : type->content;
-    bool is_handle = type->base == BASE_VOID && type->depth > 0 && text_matches(name, "^\\w+$") &&
-                     !text_matches(name, "(?i)void|ptr|pointer|data|buf");
-    return is_handle ? name : NULL;
+    g_autofree char *name =
+        type->base == BASE_VOID && type->depth > 0 ? text_capture(type->spelling, "^(?:const )?(\\w+)[ *]*$") : NULL;
+    return name && !text_matches(name, "(?i)void|ptr|pointer|data|buf") ? g_intern_string(name) : NULL;
+}
+
+const Arg *function_victim(const Function *function)
+{
+    each_of (Arg, arg, function->args->len <= 3 ? function->args : NULL)
+        if (function->args->len == 1 ||
+            (key_of(&arg->type) && !arg->type.constant && (arg->type.depth == 2 || json_flag(arg->facts, "freed"))))
+            return arg;
+    return NULL;
 }
 
 static int destructor_rank(const Function *function)
 {
-    if (function->args->len != 1 || function->is_method || function->is_constructor ||
-        json_flag(function->facts, "deprecated"))
+    const Arg *arg = function_victim(function);
+    if (!arg || function->is_method || function->is_constructor || json_flag(function->facts, "deprecated"))
         return 0;
-    const Arg *arg = function->args->pdata[0];
     int rank = words_have(function->words, "*unref *decref")                                                  ? 40
-               : words_have(function->words, "*free *delete *destroy *dealloc* del")                          ? 30
+               : words_have(function->words, "*free free* *delete *destroy destroy* *dealloc* del")           ? 30
                : words_have(function->words, "put *release *dispose *close")                                  ? 20
                : words_have(function->words, "*end fini *deinit *cleanup term terminate done finalize clear") ? 10
                                                                                                               : 0;
     if (!rank || arg->type.depth == 0 || arg->type.constant || (rank <= 20 && !function->frees) ||
         function->result.depth > 0 || words_have(function->words, "is get all children"))
         return 0;
-    return rank + 25 * json_flag(arg->facts, "freed");
+    /* One that needs more, such as a context, is only better than a doubtful name. */
+    return function->args->len > 1 ? 15 * (rank >= 30) : rank + 25 * json_flag(arg->facts, "freed");
 }
 
 static Kind *find_kind(const Api *api, const char *key)
@@ -69,10 +77,18 @@ static Kind *add_kind(Api *api, const char *key, const char *label)
     return kind;
 }
 
+static bool is_freed(const Api *api, const char *key)
+{
+    each_of (Function, function, api->functions)
+        if (destructor_rank(function) >= 30 && g_strcmp0(function_victim(function)->type.key, key) == 0)
+            return true;
+    return false;
+}
+
 static void note_kind(Api *api, const Type *type, bool on_heap)
 {
     const char *key = key_of(type);
-    if (!key || json_flag(record_of(api, key), "foreign"))
+    if (!key || (json_flag(record_of(api, key), "foreign") && !is_freed(api, key)))
         return;
     Kind *kind = find_kind(api, key);
     if (!kind) {
@@ -92,8 +108,9 @@ static void note_kinds_of(Api *api, const Function *function)
         note_kind(api, &function->result, words_have(function->words, "*new *create *alloc* *open parse* load*"));
     each_of (Arg, arg, function->args) {
         json_object *record = record_of(api, arg->type.key);
-        bool is_begun = arg_index == 0 && arg->type.depth == 1 && !arg->type.constant &&
-                        (words_have(function->words, INITIALISES) || destructor_rank(function) > 0);
+        bool is_begun = arg->type.depth == 1 && !arg->type.constant &&
+                        ((arg_index == 0 && words_have(function->words, INITIALISES)) ||
+                         (destructor_rank(function) > 0 && arg == function_victim(function)));
         if (arg->type.depth == 2 && !arg->type.constant)
             note_kind(api, &arg->type, words_have(function->words, "*new *create *alloc* *open parse* load*"));
         else if (record && (is_begun || !json_flag(record, "complete") || json_flag(record, "class")))
@@ -108,7 +125,7 @@ static const char *last_word(const Function *function)
 
 static Kind *kind_ended_by(const Api *api, const Function *function)
 {
-    return destructor_rank(function) ? find_kind(api, key_of(&((Arg *)function->args->pdata[0])->type)) : NULL;
+    return destructor_rank(function) ? find_kind(api, key_of(&function_victim(function)->type)) : NULL;
 }
 
 static void choose_destructors(Api *api)
@@ -124,15 +141,18 @@ static void choose_destructors(Api *api)
         Kind *kind = kind_ended_by(api, function);
         if (!kind)
             continue;
-        bool is_twin = kind->destructor != function && kind->in_place &&
+        bool is_twin = kind->destructor != function &&
+                       (kind->in_place || words_have(function->words, "read* write* encod* decod*")) &&
                        destructor_rank(function) == destructor_rank(kind->destructor) &&
                        g_str_equal(last_word(function), last_word(kind->destructor));
-        function->is_destructor = is_twin || kind->destructor == function || destructor_rank(function) >= 30;
-        kind->in_place &= !json_flag(((Arg *)kind->destructor->args->pdata[0])->facts, "freed") ||
-                          destructor_rank(kind->destructor) < 50;
+        function->is_destructor = is_twin || kind->destructor == function || destructor_rank(function) >= 30 ||
+                                  function_victim(function)->type.depth == 2;
+        kind->in_place &= !json_flag(function_victim(kind->destructor)->facts, "freed") ||
+                          (destructor_rank(kind->destructor) < 50 && kind->destructor->args->len == 1);
         if (is_twin) {
             Kind *twin = add_kind(api, kind->key, function->label);
-            twin->in_place = true;
+            twin->spelling = kind->spelling;
+            twin->in_place = kind->in_place;
             twin->destructor = function;
             g_ptr_array_add(kind->variants, twin);
         }
@@ -152,8 +172,9 @@ static void find_library_wide(Api *api, Function *function)
     const Arg *first = function->args->len == 1 ? function->args->pdata[0] : NULL;
     if (first && destructor_rank(function) >= 30 && type_is_bytes(&first->type) && !key_of(&first->type)) {
         function->is_destructor = true;
-        if (!api->release_memory || strlen(function->name) < strlen(api->release_memory->name))
-            api->release_memory = function;
+        bool is_first = !api->release_memory[0] || strlen(function->name) < strlen(api->release_memory[0]->name);
+        api->release_memory[1] = is_first ? api->release_memory[0] : function;
+        api->release_memory[0] = is_first ? function : api->release_memory[0];
     }
     if (function->args->len == 0 && function->result.depth == 0 && function->result.base != BASE_RECORD &&
         words_have(last_word(function), "init initiali*") && !api->initialise)
@@ -170,15 +191,24 @@ void find_kinds(Api *api)
     each_of (Kind, kind, api->kinds) {
         add_bases(api, kind, kind->record, 0);
         kind->stream = stream_fields(api, kind->record);
+        each_of (Function, function, api->functions)
+            if (json_text(function->facts, "jump_buffer") &&
+                g_strcmp0(((Arg *)function->args->pdata[0])->type.key, kind->key) == 0)
+                kind->jump_buffer = json_text(function->facts, "jump_buffer");
     }
+}
+
+static size_t kinship(const Function *function, const Kind *kind)
+{
+    return 4 * shared_start(function->name, kind->destructor->name) +
+           (size_t)words_shared(function->words, kind->destructor->words, "");
 }
 
 Kind *kind_for(const Api *api, const Function *function, const Type *type)
 {
     Kind *best = find_kind(api, key_of(type));
     each_of (Kind, variant, best ? best->variants : NULL)
-        if (shared_start(function->name, variant->destructor->name) >
-            shared_start(function->name, best->destructor->name))
+        if (kinship(function, variant) > kinship(function, best))
             best = variant;
     return best;
 }

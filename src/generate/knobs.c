@@ -24,7 +24,11 @@ static const struct {
                    false,
                    {G, G, W, W},
                    {"is borrowed", "must be released", "must not be changed", "is not to be used"}},
-    [KNOB_FREE] = {"free", false, {G, G, G}, {"is borrowed", "must be freed by the library", "must be freed"}},
+    [KNOB_FREE] = {"free",
+                   false,
+                   {G, G, G, G},
+                   {"is borrowed", "must be freed by the library", "must be freed by the library's other function",
+                    "must be freed"}},
     [KNOB_SUCCESS] = {"success",
                       false,
                       {G, G, G, G},
@@ -59,7 +63,16 @@ int knob_value_count(enum knob_type type)
     return (int)g_strv_length((char **)types[type].meanings);
 }
 
-static int guess_success(const Function *function)
+static bool starts_with_failure(const Api *api, const Type *type)
+{
+    json_each (name, type->base == BASE_ENUM ? json_member(json_member(api->json, "enums"), type->key) : NULL) {
+        const char *words = name_words(json_object_get_string(name));
+        return words_have(words, "err* fail* false invalid") && !words_have(words, "no none ok success");
+    }
+    return false;
+}
+
+static int guess_success(const Api *api, const Function *function)
 {
     const Type *result = &function->result;
     const char *last = json_text(function->facts, "returns_last");
@@ -67,7 +80,7 @@ static int guess_success(const Function *function)
         return result->reference ? SUCCESS_ALWAYS : SUCCESS_NONZERO;
     if (json_flag(function->facts, "returns_negative") && result->is_signed)
         return SUCCESS_NOT_NEGATIVE;
-    if (text_matches(last, "(?i)^(1|true)$"))
+    if (text_matches(last, "(?i)^(1|true)$") || starts_with_failure(api, result))
         return SUCCESS_NONZERO;
     return text_matches(last, "(?i)^0$|(^|_)(ok|success)$") || result->base == BASE_ENUM ||
                    text_matches(result->spelling, "(?i)err|status|result|ret")
@@ -125,9 +138,11 @@ static int guess(const Api *api, Knob knob)
     case KNOB_KEEP:
         return guess_keep(knob);
     case KNOB_FREE:
-        return !gives_new(function) || knob.arg ? FREE_NOT : api->release_memory ? FREE_BY_LIBRARY : FREE_BY_LIBC;
+        return !gives_new(function) || knob.arg || function->made ? FREE_NOT
+               : api->release_memory[0]                           ? FREE_BY_LIBRARY
+                                                                  : FREE_BY_LIBC;
     case KNOB_SUCCESS:
-        return guess_success(function);
+        return guess_success(api, function);
     case KNOB_FORGET:
         each_of (Arg, arg, function->frees && !words_have(function->words, "get is has") ? function->args : NULL)
             if (arg->role == ROLE_OBJECT && !arg->type.constant)
@@ -180,7 +195,8 @@ enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int val
     bool can_own = kind && (kind->destructor || kind->deleted);
     bool is_impossible =
         (knob.type == KNOB_KEEP && value == KEEP_OWNED && !can_own) ||
-        (knob.type == KNOB_FREE && value == FREE_BY_LIBRARY && !api->release_memory) ||
+        (knob.type == KNOB_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&
+         !api->release_memory[value - FREE_BY_LIBRARY]) ||
         (knob.type == KNOB_NULL && value == NULL_ALWAYS && knob.arg->role != ROLE_CALLBACK) ||
         (knob.type == KNOB_KEEP && value >= KEEP_READ_ONLY && words_have(knob.function->words, "new create")) ||
         (knob.type == KNOB_KEEP && value == KEEP_IGNORED && json_integer(knob.function->facts, "uses") > 0) ||

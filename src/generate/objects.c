@@ -15,19 +15,33 @@ const char *kind_constant(Writer *writer, const Kind *kind)
     return name;
 }
 
+/* Beside the object, a destructor gets the latest context of each kind that it takes, and zero for the rest. */
+static const char *destruction(Writer *writer, const Kind *kind)
+{
+    const char *list = NULL, *before = "";
+    each_of (Arg, arg, kind->destructor->args) {
+        const char *value = arg->type.depth > 0 ? "NULL" : format(writer, "(%s)0", arg->type.spelling);
+        if (arg == function_victim(kind->destructor) && arg->type.depth == 2) {
+            before = format(writer, "%s *pointer = (%s *)object;\n    ", kind->spelling, kind->spelling);
+            value = "&pointer";
+        } else if (arg == function_victim(kind->destructor)) {
+            value = format(writer, "(%s *)object", kind->spelling);
+        } else if (arg->role == ROLE_OBJECT) {
+            value = format(writer, "(%s *)latest_object(%s)", arg->kind->spelling, kind_constant(writer, arg->kind));
+        }
+        list = list ? format(writer, "%s, %s", list, value) : value;
+    }
+    return format(writer, "%s%s(%s)", before, kind->destructor->name, list);
+}
+
 static const char *releaser_of(Writer *writer, const Kind *kind, bool in_place)
 {
     const char *name = format(writer, "%s_%s", kind->destructor || !in_place ? "release" : "leave", kind->label);
     if (!needs_defining(writer, name))
         return name;
-    const Function *destructor = kind->destructor;
-    const char *object = format(writer, "(%s *)object", kind->spelling);
-    bool by_address = destructor && ((Arg *)destructor->args->pdata[0])->type.depth == 2;
-    const char *body =
-        by_address   ? format(writer, "%s *pointer = %s;\n    %s(&pointer)", kind->spelling, object, destructor->name)
-        : destructor ? format(writer, "%s(%s)", destructor->name, object)
-        : in_place   ? "(void)object"
-                     : format(writer, "delete %s", object);
+    const char *body = kind->destructor ? destruction(writer, kind)
+                       : in_place       ? "(void)object"
+                                        : format(writer, "delete (%s *)object", kind->spelling);
     g_string_append_printf(writer->top, "\nstatic void %s(void *object)\n{\n    %s;\n}\n", name, body);
     return name;
 }
@@ -69,7 +83,7 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
     const Function *function = writer->function;
     bool by_pointer = arg->type.depth == 1 && !arg->type.reference;
     const char *needs = arg->type.constant || arg->type.depth == 0 ? "PICK_ANY" : "PICK_WRITABLE", *make = NULL;
-    if (json_flag(arg->facts, "tested") && by_pointer && !kind->stream &&
+    if (json_flag(arg->facts, "tested") && by_pointer && !kind->stream && !kind->jump_buffer &&
         !json_count(json_member(function->facts, "preconditions")))
         needs = joined(writer, needs, choose(writer, arg, KNOB_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY", "PICK_ANY")));
     if (!arg->is_this && by_pointer)

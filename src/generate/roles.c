@@ -27,7 +27,7 @@ static enum role scalar_role(const Api *api, const Arg *arg)
     case BASE_CHAR:
     case BASE_BYTE:
     case BASE_INTEGER:
-        if (text_matches(arg->type.spelling, "(?i)bool"))
+        if (text_matches(arg->type.spelling, "(?i)bool") || words_have(arg->words, "is has enable*"))
             return ROLE_BOOL;
         if (words_have(arg->words, "fd fildes filedes"))
             return ROLE_DESCRIPTOR;
@@ -44,6 +44,8 @@ static enum role bytes_role(const Function *function, Arg *arg)
         (words_have(arg->words, "*file *filename fname") ||
          (function->opens && words_have(arg->words, "*path pathname"))))
         return ROLE_PATH;
+    if (arg->type.base == BASE_VOID && !arg->partner && g_str_equal(arg->name, "file"))
+        return ROLE_FILE;
     if (arg->type.base == BASE_VOID && !arg->partner &&
         !words_have(arg->words,
                     arg->type.constant ? "key k data buf* src in*" : "state* dst dest out* buf* work* mem*")) {
@@ -136,13 +138,18 @@ static enum role role_of(Api *api, const Function *function, Arg *arg, guint ind
         return ROLE_PATH;
     if (type->base >= BASE_CONTAINER)
         return type->depth <= 1 ? ROLE_CONTAINER : ROLE_UNKNOWN;
+    if (g_str_equal(type->spelling, "int") && words_have(function->words, "*fd") &&
+        words_have(arg->words, "in* out* file"))
+        return ROLE_DESCRIPTOR;
     if (type->depth == 0)
         return scalar_role(api, arg);
     if (type->reference && type->constant && type->depth == 1)
         return scalar_role(api, arg);
     if (type_is_bytes(type))
         return bytes_role(function, arg);
-    if (type->base == BASE_OTHER || type->depth > 2)
+    /* A name in wide characters would let the input choose which file is opened. */
+    if (type->base == BASE_OTHER || type->depth > 2 ||
+        (type->constant && words_have(arg->words, "*path *file *filename")))
         return ROLE_UNKNOWN;
     if (type->depth == 2)
         return arg->partner ? ROLE_TEXTS : type->array ? ROLE_UNKNOWN : ROLE_OUT_VALUE;
@@ -153,7 +160,7 @@ static void fix_known_values(Arg *arg)
 {
     json_object *values = json_member(arg->facts, "values");
     arg->fixed = json_text(arg->facts, "fixed");
-    if (!arg->fixed && json_count(values) > 0 && words_have(arg->words, "version"))
+    if (!arg->fixed && json_count(values) > 0 && words_have(arg->words, "version ver"))
         arg->fixed = json_object_get_string(json_object_array_get_idx(values, 0));
     arg->role = arg->fixed ? ROLE_FIXED : ROLE_UNKNOWN;
 }
@@ -168,18 +175,23 @@ static const char *objection_to(const Api *api, const Function *function)
         return "it is marked as internal or unsafe";
     if (json_flag(function->facts, "variadic") || function->args->len > MOST_ARGS)
         return "it takes a variable or very large number of arguments";
-    if (function->is_destructor || function == api->initialise)
+    if (function->is_destructor || function == api->initialise || json_text(function->facts, "jump_buffer"))
         return "it begins or ends a life cycle, and is called for that";
     if (first && first->kind && first->kind == function->made && !function->is_method &&
         text_matches(function->words, "\\b(get|ref|retain|incref|addref)$"))
         return "it only counts references";
     if (function->is_constructor && !(function->made && function->made->deleted))
         return "its objects cannot be deleted";
+    each_of (Arg, arg, function->args)
+        if (arg->type.base == BASE_FUNCTION && words_have(arg->words, "*alloc") && arg->role != ROLE_FIXED)
+            return "it replaces the allocator";
     if (function->subject || (function_product(function) && !words_have(function->words, "*hooks global")))
         return NULL;
     if (words_have(
             function->words,
             "set *hooks enable disable register global cleanup shutdown exit abort debug log sleep *alloc *free"))
+        return "it changes the whole process";
+    if (!function->takes_data && words_have(function->words, "lib library") && words_have(function->words, "init*"))
         return "it changes the whole process";
     return function->args->len == 0 ? "it takes no argument" : NULL;
 }
@@ -190,11 +202,12 @@ static bool is_setup(const Function *function)
         return false;
     bool attaches =
         function->takes_data || function_has_role(function, ROLE_OUTPUT) || function_has_role(function, ROLE_CALLBACK);
-    return (attaches && words_have(function->words, "set attach bind use assign") &&
-            words_have(function->words, "input output source src dest read reader write writer io")) ||
+    return (attaches && words_have(function->words, "set attach bind use assign init") &&
+            words_have(function->words, "input output source src dest read reader write writer io") &&
+            !words_have(function->words, "status progress* transform user err*")) ||
            (!function->is_method && words_have(function->words, "open begin start") && !function_product(function) &&
             function->result.depth == 0 && function->result.base != BASE_RECORD &&
-            !words_have(function->words, "iter* get is"));
+            !words_have(function->words, "iter* get set is"));
 }
 
 void assign_roles(Api *api, Function *function)

@@ -120,7 +120,7 @@ const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owne
                   : choose(writer, arg, KNOB_PADDING, TEXTS("0", "1", arg->type.length > 512 ? "1 << 16" : "4096"));
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     json_each (value, known_values(writer, arg))
-        if (*json_object_get_string(value) == '"' && known->len < 6)
+        if (*json_object_get_string(value) == '"' && json_object_get_string_len(value) > 2 && known->len < 6)
             g_ptr_array_add(known, (char *)json_object_get_string(value));
     bool is_coded = arg->partner && (!is_own || function_has_role(writer->function, ROLE_OUTPUT) ||
                                      arg->type.base != BASE_CHAR || words_have(arg->words, "dict*"));

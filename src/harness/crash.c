@@ -26,7 +26,7 @@ static GArray *read_stack(const char *start, const json_object *build, char *con
 {
     GArray *stack = g_array_new(false, false, sizeof(Frame));
     g_autofree char *lines = text_capture(start, "((?:^ +#\\d+ .*\n)+)");
-    text_each_match (match, lines, "^ +#\\d+ 0x\\w+ in (.+?) (/.+?):(\\d+)(?::\\d+)?$") {
+    text_each_match (match, lines, "^ +#\\d+ 0x\\w+ in (.+?) (/.+?):(\\d+):?(\\d*)$") {
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         g_autofree char *file = g_canonicalize_filename(parts[2], "/"),
                         *function = text_capture(parts[1], "^((?:\\(anonymous namespace\\)|[^(])+)");
@@ -37,7 +37,7 @@ static GArray *read_stack(const char *start, const json_object *build, char *con
             : is_built ? PARTY_LIBRARY
                        : PARTY_NOBODY;
         Frame frame = {g_intern_string(function ? function : parts[1]), g_intern_string(file),
-                       (int)g_ascii_strtoll(parts[3], NULL, 10), party};
+                       (int)g_ascii_strtoll(parts[3], NULL, 10), (int)g_ascii_strtoll(parts[4], NULL, 10), party};
         if (party != PARTY_NOBODY)
             g_array_append_val(stack, frame);
     }
@@ -61,8 +61,9 @@ static void find_owner(Crash *crash, const json_object *build, char *const *harn
 Crash *crash_parse(const char *report, const json_object *build, char *const *harness_files)
 {
     g_autofree char *kind = text_capture(
-        report, "ERROR: (?|LeakSanitizer: detected (memory leak)|AddressSanitizer: (?:attempting )?([\\w-]+)|"
-                "libFuzzer: (deadly signal|timeout|out-of-memory|fuzz target \\w+))");
+        report,
+        "ERROR: (?|LeakSanitizer: detected (memory leak)|AddressSanitizer: (?:attempting |requested )?([\\w-]+)|"
+        "libFuzzer: (deadly signal|timeout|out-of-memory|fuzz target \\w+))");
     if (!kind)
         return NULL;
     Crash *crash = g_new0(Crash, 1);

@@ -21,7 +21,7 @@ enum party { PARTY_NOBODY, PARTY_LIBRARY, PARTY_HARNESS };
 
 typedef struct {
     const char *function, *file; /* interned */
-    int line;
+    int line, column;
     enum party party;
 } Frame;
 

@@ -57,8 +57,8 @@ static bool reaches_target(const Bench *bench)
 {
     const Function *target = api_function(bench->api, json_text(bench->record, "target_id"));
     const char *entered = json_text(bench->record, "entered");
-    bool is_counted = false; /* an inline function that the library never uses has no counters */
-    json_each (node, target ? json_member(bench->build, "function_nodes") : NULL)
+    bool is_counted = false; /* a harness has its own copy of an inline function, without counters */
+    json_each (node, target && !json_flag(target->facts, "inline") ? json_member(bench->build, "function_nodes") : NULL)
         is_counted |= json_object_get_int(node) == target->node && target->node >= 0;
     return is_counted ? coverage_has(entered, strlen(entered), target->node) : covered(bench) > 0;
 }
@@ -93,7 +93,7 @@ bool gate_harness(Bench *bench, GError **error)
     /* A magic number or checksum near the start makes a good harness look like a bad one. */
     for (int chance = 0; chance < 2 && (!reaches_target(bench) || 2 * fixed > covered(bench)); chance++)
         if (!(chance == 0 ? fuzz_harness(bench, SECOND_CHANCE_SECONDS, error)
-                          : !bench->design || break_stall(bench, BREAKER_SECONDS, error)))
+                          : break_stall(bench, BREAKER_SECONDS, error)))
             return false;
     const char *target = json_text(bench->record, "target");
     if (!reaches_target(bench))

@@ -180,6 +180,14 @@ static const Function *failed_maker(const Case *failure)
     return step && step->is_asked && !failure->reply.releasing ? trial_function(failure->bench, step) : NULL;
 }
 
+/* Whether the case fails even when no other function is really called. */
+static bool fails_alone(const Case *failure, const Function *maker)
+{
+    Experiment experiment = failure->experiment;
+    experiment.only = maker;
+    return !trial_run(failure->bench, &experiment, &(TrialReply){0});
+}
+
 static bool drop_a_call(Case *failure, const char *reason)
 {
     const Function *culprit = failed_maker(failure);
@@ -189,6 +197,11 @@ static bool drop_a_call(Case *failure, const char *reason)
         if (step->offset >= 0 &&
             (!culprit || !reason || expendability(failure, function) >= expendability(failure, culprit)))
             culprit = function;
+    }
+    for (guint i = 0; reason && i < failure->reply.count; i++) {
+        const Function *maker = trial_function(failure->bench, &failure->reply.steps[i]);
+        if (failure->reply.steps[i].is_asked && failure->reply.steps[i].entered && fails_alone(failure, maker))
+            culprit = maker;
     }
     if (culprit)
         drop(failure, culprit, reason);
@@ -211,10 +224,24 @@ static bool drop_an_alias(Case *failure)
     return false;
 }
 
-static enum outcome settle(Case *failure, GBytes *original)
+static bool shrinks_to_a_hang(Case *failure)
+{
+    Trial *trial = failure->bench->trial;
+    trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
+    shrink_calls(failure);
+    trial->milliseconds = TRIAL_PATIENT_MILLISECONDS;
+    bool hangs = !trial_run(failure->bench, &failure->experiment, &(TrialReply){0});
+    trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
+    return hangs;
+}
+
+static enum outcome settle(Case *failure)
 {
     Bench *bench = failure->bench;
-    shrink_calls(failure);
+    if (failure->reply.ending != TRIAL_EXCESSIVE)
+        shrink_calls(failure);
+    else if (!shrinks_to_a_hang(failure))
+        return OUTCOME_SLOW;
     if (try_remedy(failure, REMEDY_NO_NULL))
         return OUTCOME_MENDED;
     if (failure->reply.ending != TRIAL_EXCESSIVE && try_remedy(failure, REMEDY_GUESS)) {
@@ -224,14 +251,14 @@ static enum outcome settle(Case *failure, GBytes *original)
     }
     if (drop_an_alias(failure) || try_remedy(failure, REMEDY_RESTRAINT))
         return OUTCOME_MENDED;
-    shrink_arguments(failure);
+    if (failure->reply.ending != TRIAL_EXCESSIVE)
+        shrink_arguments(failure);
     if (try_remedy(failure, REMEDY_NO_NULL) || try_remedy(failure, REMEDY_RESTRAINT))
         return OUTCOME_MENDED;
     const char *reason = verdict_on_case(failure);
     g_autofree char *calls = case_describe(failure);
     log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
-    bool is_merely_slow = !reason && !finding_report(bench, failure->experiment.input) &&
-                          !(failure->reply.ending == TRIAL_EXCESSIVE && finding_report(bench, original));
+    bool is_merely_slow = !reason && !finding_report(bench, failure->experiment.input);
     if (is_merely_slow && failure->reply.ending == TRIAL_EXCESSIVE)
         return OUTCOME_LIBRARY;
     if (try_remedy(failure, REMEDY_WORKAROUND) || drop_a_call(failure, reason))
@@ -248,9 +275,9 @@ enum outcome inquire(Bench *bench, GBytes *input)
     g_autofree Case *failure = g_new(Case, 1);
     *failure = (Case){.bench = bench, .experiment.input = g_bytes_ref(input)};
     bool passes = trial_run(bench, &failure->experiment, &failure->reply);
-    bench->trial->is_impatient = failure->reply.ending == TRIAL_EXCESSIVE;
-    enum outcome outcome = passes ? OUTCOME_PASSED : settle(failure, input);
-    bench->trial->is_impatient = false;
+
+    enum outcome outcome = passes ? OUTCOME_PASSED : settle(failure);
+    bench->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
     g_bytes_unref(failure->experiment.input);
     return outcome;
 }

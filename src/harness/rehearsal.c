@@ -82,6 +82,8 @@ bool rehearse(Bench *bench, double seconds, GError **error)
             enum outcome outcome = inquire(bench, input);
             if (bench_is_rejected(bench))
                 return false;
+            if (outcome == OUTCOME_SLOW)
+                continue;
             unavoidable += outcome != OUTCOME_MENDED;
             thoroughness = RUNS_AFTER_A_FAILURE;
             clean /= 2;

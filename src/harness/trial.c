@@ -10,8 +10,6 @@
 #include "base/log.h"
 #include "base/sandbox.h"
 
-#define EXPERIMENT_MILLISECONDS 400
-#define IMPATIENT_MILLISECONDS 30
 #define REPORT_MILLISECONDS 5000
 #define SILENCE_MILLISECONDS 30000
 #define OPTIONS                                                                                                        \
@@ -23,6 +21,7 @@ bool trial_prepare(Bench *bench, GError **error)
         return true;
     Trial *trial = g_new0(Trial, 1);
     trial->knobs = g_array_new(false, false, sizeof(Knob));
+    trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
     trial->program = path_join(bench->directory, "trial");
     g_autofree char *source = path_join(bench->directory, bench->api->cxx ? "trial.cc" : "trial.c");
     if (!bench_compile_generated(bench, true, trial->knobs, source, trial->program, error) ||
@@ -104,9 +103,14 @@ static bool is_sane(const Bench *bench, const Experiment *experiment, const Tria
 static bool ask(const Bench *bench, const Child *server, const Experiment *experiment, guint32 milliseconds,
                 TrialReply *reply)
 {
-    TrialRequest request = {bench->trial->knobs->len, g_bytes_get_size(experiment->input),
+    guint only = G_MAXUINT;
+    g_ptr_array_find(bench->design->functions, experiment->only, &only);
+    TrialRequest request = {bench->trial->knobs->len,
+                            g_bytes_get_size(experiment->input),
                             experiment->stand_in ? (int32_t)g_bytes_get_size(experiment->stand_in) : -1,
-                            experiment->skip_opening, milliseconds};
+                            experiment->skip_opening,
+                            (int32_t)only,
+                            milliseconds};
     g_autoptr(GByteArray) message = g_byte_array_new();
     g_byte_array_append(message, (guint8 *)&request, sizeof request);
     g_byte_array_append(message, bench->trial->values, request.knobs);
@@ -124,8 +128,7 @@ bool trial_run(Bench *bench, const Experiment *experiment, TrialReply *reply)
     Trial *trial = bench->trial;
     if (!trial->server)
         trial->server = start_server(bench, false);
-    if (!ask(bench, trial->server, experiment, trial->is_impatient ? IMPATIENT_MILLISECONDS : EXPERIMENT_MILLISECONDS,
-             reply)) {
+    if (!ask(bench, trial->server, experiment, trial->milliseconds, reply)) {
         g_clear_pointer(&trial->server, child_free);
         reply->ending = TRIAL_CRASHED;
         reply->latest = -1;

@@ -8,12 +8,16 @@ typedef struct {
     GBytes *input;
     GBytes *stand_in; /* or NULL */
     bool skip_opening;
+    const Function *only; /* if set, no other function of the library is called */
 } Experiment;
 
+/* While a hang is looked into, whatever is slow counts as one; but it must be shown to be one at the end. */
+enum { TRIAL_USUAL_MILLISECONDS = 400, TRIAL_HASTY_MILLISECONDS = 50, TRIAL_PATIENT_MILLISECONDS = 2000 };
+
 struct Trial {
-    GArray *knobs;     /* of Knob */
-    guint8 *values;    /* theirs, in the next experiment */
-    bool is_impatient; /* while a hang is looked into, whatever is slow counts as one */
+    GArray *knobs;        /* of Knob */
+    guint8 *values;       /* theirs, in the next experiment */
+    guint32 milliseconds; /* of processor time for one experiment */
     char *program;
     Child *server;
 };

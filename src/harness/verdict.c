@@ -1,6 +1,7 @@
 /* Whose fault a crash is. In doubt it is the harness's: a false finding costs more than a late one. */
 #include <string.h>
 
+#include "generate/names.h"
 #include "harness/inquiry.h"
 
 #define MOST_SAMPLES 24
@@ -38,6 +39,17 @@ static bool is_fed(const Function *function)
     return function->takes_data || (setup && setup->takes_data);
 }
 
+/* A number that may be an offset into a buffer, or a size that may not be that of a field of fixed width before it. */
+static bool may_mislead(const Function *function, const Arg *arg)
+{
+    if (arg->role == ROLE_NUMBER)
+        return function_has_role(function, ROLE_BYTES) &&
+               words_have(arg->words, "start off* pos* ind* idx skip *size *len *length count n num*");
+    return arg->role == ROLE_BYTES && arg->partner && arg->type.base != BASE_CHAR &&
+           words_have(arg->words, "name tag type id key iv nonce magic") &&
+           !words_shared(arg->words, arg->partner->words, "");
+}
+
 static Shape shape_of(const Case *failure)
 {
     Shape shape = {.working = g_ptr_array_new()};
@@ -50,12 +62,15 @@ static Shape shape_of(const Case *failure)
         shape.may_hand_over |= may_hand_over(failure->bench, function);
         each_of (Arg, arg, function->args) {
             shape.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
+            shape.guesses_input |= may_mislead(function, arg);
             shape.guesses_input |=
                 !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
             shape.guesses_output |= !arg->partner && (arg->role == ROLE_OUTPUT || arg->role == ROLE_OUT_VALUE ||
                                                       (arg->role == ROLE_BYTES && !arg->type.constant));
         }
-        if (function->is_setup || (function_product(function) && !function->subject && !function->takes_data))
+        bool is_plain_maker =
+            function_product(function) && !function->takes_data && (!function->subject || reply->steps[i].is_asked);
+        if (function->is_setup || is_plain_maker)
             continue;
         /* The rounds of the opening's loop stop at the first failure, and count as one. */
         shape.steps += !list_has(shape.working, function) || reply->steps[i].offset >= 0;
@@ -121,7 +136,7 @@ static bool is_across_calls(const Crash *crash)
 {
     const Frame *used = stack_innermost(crash->stack, PARTY_HARNESS),
                 *freed = stack_innermost(crash->freed, PARTY_HARNESS);
-    return crash->freed->len > 0 && !(used && freed && used->line == freed->line);
+    return crash->freed->len > 0 && !(used && freed && used->line == freed->line && used->column == freed->column);
 }
 
 static const char *verdict_on_report(const Case *failure, const Shape *shape, const Crash *crash)

@@ -16,7 +16,7 @@ json_object *history_changes(const char *tree, const char *scratch)
     char **argv =
         WORDS("git", "-c", "core.quotePath=false", "log", "-p", "-U0", "--relative", "--no-prefix", "--no-merges",
               "--min-parents=1", "--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature",
-              "--format=commit", "-" G_STRINGIFY(HISTORY_COMMITS), "--", "*.[ch]", "*.cc", "*.[ch]pp", "*.cxx");
+              "--format=tformat:commit", "-" G_STRINGIFY(HISTORY_COMMITS), "--", "*.[ch]", "*.cc", "*.[ch]pp", "*.cxx");
     g_autoptr(Child) git = child_spawn(
         &(ChildOptions){.argv = argv, .directory = tree, .log_file = path, .file_bytes = MOST_LOG_BYTES}, NULL);
     g_autofree char *log = git && child_wait(git, 60) ? read_text(path, MOST_LOG_BYTES) : NULL;

@@ -78,7 +78,8 @@ static void read_log(Learner *learner)
         for (size_t at = 0; at < size; at += strlen(data + at) + 1)
             g_strv_builder_add(builder, data + at);
         g_auto(GStrv) words = g_strv_builder_end(builder);
-        if (words[0] && g_path_is_absolute(words[0]))
+        /* A build may use the preprocessor to generate files, with macros that suit nothing else. */
+        if (words[0] && g_path_is_absolute(words[0]) && !g_strv_contains((const char *const *)words, "-E"))
             learn_command(learner, words);
     }
 }

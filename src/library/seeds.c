@@ -46,7 +46,7 @@ static bool looks_like_sample(json_object *build, const char *path)
            !text_matches(
                inside,
                "(?i)(^|/)(\\.|makefile|readme|licen[cs]e|copying|cmake|meson|dockerfile|unity/)|"
-               "\\.(o|a|l[oa]|d|P[a-z]*|so|sh|py|pl|rb|bat|md|in|am|ac|m4|mk|log|test|dict|options|\\w*proj|sln)$");
+               "\\.(o|a|l[oa]|d|pl?o|so|sh|py|pl|rb|bat|md|in|am|ac|m4|mk|log|test|dict|options|\\w*proj|sln)$");
 }
 
 /* C's escapes, where GLib knows no \x. */

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lists.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "config/assignments.h"
@@ -55,9 +56,9 @@ static json_object *reader_request(json_object *build, GPtrArray *files, const c
             json_set_text(source, "path", path);
             json_object_object_add(source, "flags", parse_flags(json_member(compiled, path), resources, NULL));
         }
-        if (tree_is_source(path) && path_within(path, json_text(build, "tree")) &&
-            json_count(json_list(request, "users")) < MOST_USERS &&
-            (tree_is_auxiliary(build, path) || file_matches(path, DEFINES_MAIN)))
+        bool is_example = tree_is_source(path) && path_within(path, json_text(build, "tree")) &&
+                          (tree_is_auxiliary(build, path) || file_matches(path, DEFINES_MAIN));
+        if (json_count(json_list(request, "users")) < MOST_USERS && (is_example || file_matches(path, DEFINES_HARNESS)))
             json_append_text(json_list(request, "users"), path);
     }
     return request;
@@ -75,11 +76,17 @@ static json_object *read_api(json_object *build, GPtrArray *files, const char *s
                      &(ChildOptions){.argv = WORDS(reader), .input = json_line(request)}, READER_SECONDS, NULL, error))
         return NULL;
     g_autoptr(json_object) api = json_load(written, error);
-    if (api && !json_count(json_member(api, "functions"))) {
+    json_object *broken = api ? json_map(api, "broken_headers") : NULL;
+    if (!broken)
+        return NULL;
+    json_object_object_foreach (broken, header, message)
+        log_warning("leaving out %s, which does not compile beside the other headers: %s", header,
+                    json_object_get_string(message));
+    if (!json_count(json_member(api, "functions"))) {
         fail_usage(error, "the headers declare no function that the build defines; name the right ones with headers:");
         return NULL;
     }
-    return api && json_save(api, kept, error) ? g_steal_pointer(&api) : NULL;
+    return json_save(api, kept, error) ? g_steal_pointer(&api) : NULL;
 }
 
 /* An empty program shows that the library links, and which branches it has. */

@@ -1,10 +1,14 @@
-/* The call graph. Taking a function's address, or naming a table of functions, counts as calling it. */
+/*
+ * The call graph. A call through a pointer leads to a node for its type, and from there to each function of that type
+ * whose address is taken. Where nothing calls that type, taking the address counts as the call.
+ */
 #include "base/text.h"
 #include "reader/reader.h"
 
 typedef struct {
     Reader *reader;
     Node *node;
+    CXCursor callee; /* of the call being walked, until its name has been passed */
 } Walk;
 
 static bool is_function(CXCursor cursor)
@@ -19,11 +23,40 @@ static Node *node_of(Reader *reader, const char *usr)
     Node *node = g_hash_table_lookup(reader->nodes, usr);
     if (!node) {
         node = g_new(Node, 1);
-        *node = (Node){.usr = usr, .index = (int)reader->node_list->len, .callees = g_hash_table_new(NULL, NULL)};
+        *node = (Node){.usr = usr,
+                       .index = (int)reader->node_list->len,
+                       .callees = g_hash_table_new(NULL, NULL),
+                       .addresses = g_hash_table_new(NULL, NULL)};
         g_hash_table_insert(reader->nodes, (char *)usr, node);
         g_ptr_array_add(reader->node_list, node);
     }
     return node;
+}
+
+static Node *node_of_type(Reader *reader, CXType type)
+{
+    type = clang_getCanonicalType(type);
+    type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
+    return node_of(reader, take_string(reader, clang_getTypeSpelling(type)));
+}
+
+static void note_pointer_call(Walk *walk, CXCursor call)
+{
+    g_autoptr(GArray) children = cursor_children(call);
+    walk->node->frees = true; /* it may lead out of the library */
+    if (children->len == 0)
+        return;
+    Node *type = node_of_type(walk->reader, clang_getCursorType(g_array_index(children, CXCursor, 0)));
+    type->is_called_type = true;
+    g_hash_table_add(walk->node->callees, (char *)type->usr);
+}
+
+static void note_address(Walk *walk, CXCursor function)
+{
+    Node *type = node_of_type(walk->reader, clang_getCursorType(function));
+    char *usr = (char *)cursor_usr(walk->reader, function);
+    g_hash_table_add(type->callees, usr);
+    g_hash_table_insert(walk->node->addresses, usr, type);
 }
 
 static void note_reference(Walk *walk, CXCursor target)
@@ -42,6 +75,16 @@ static void note_reference(Walk *walk, CXCursor target)
     }
 }
 
+static void note_name(Walk *walk, CXCursor target)
+{
+    if (target.kind == CXCursor_FunctionDecl && !clang_equalCursors(target, walk->callee) &&
+        cursor_file(walk->reader, target))
+        note_address(walk, target);
+    else
+        note_reference(walk, target);
+    walk->callee = clang_getNullCursor();
+}
+
 static enum CXChildVisitResult walk_body(CXCursor cursor, G_GNUC_UNUSED CXCursor parent, CXClientData data)
 {
     Walk *walk = data;
@@ -58,12 +101,15 @@ static enum CXChildVisitResult walk_body(CXCursor cursor, G_GNUC_UNUSED CXCursor
         walk->node->frees = true;
         break;
     case CXCursor_CallExpr:
-        /* Through a pointer, anything may be called. */
-        walk->node->frees |= !is_function(clang_getCursorReferenced(cursor)) ||
-                             clang_getCursorReferenced(cursor).kind == CXCursor_Destructor;
-        G_GNUC_FALLTHROUGH;
+        walk->callee = clang_getCursorReferenced(cursor);
+        walk->node->frees |= walk->callee.kind == CXCursor_Destructor;
+        if (is_function(walk->callee))
+            note_reference(walk, walk->callee);
+        else
+            note_pointer_call(walk, cursor);
+        break;
     case CXCursor_DeclRefExpr:
-        note_reference(walk, clang_getCursorReferenced(cursor));
+        note_name(walk, clang_getCursorReferenced(cursor));
         break;
     default:
         break;
@@ -78,7 +124,7 @@ static void read_definition(Reader *reader, CXCursor cursor, const char *file)
         return;
     node->name = cursor_qualified_name(reader, cursor);
     node->short_name = cursor_name(reader, cursor);
-    clang_visitChildren(cursor, walk_body, &(Walk){reader, node});
+    clang_visitChildren(cursor, walk_body, &(Walk){reader, node, clang_getNullCursor()});
     g_autoptr(GArray) children = cursor_children(cursor);
     if (!is_function(cursor) || children->len == 0)
         return;
@@ -117,9 +163,16 @@ static int compare_indices(const void *first, const void *second)
     return json_object_get_int(*(json_object *const *)first) - json_object_get_int(*(json_object *const *)second);
 }
 
+static void call_unless_called_by_type(void *usr, void *type, void *node)
+{
+    if (!((Node *)type)->is_called_type)
+        g_hash_table_add(((Node *)node)->callees, usr);
+}
+
 void write_graph(Reader *reader)
 {
     each_of (Node, node, reader->node_list) {
+        g_hash_table_foreach(node->addresses, call_unless_called_by_type, node);
         json_object *entry = json_append_map(json_list(reader->api, "nodes"));
         json_set_text(entry, "name", node->name ? node->name : "");
         json_set_text(entry, "file", node->file);

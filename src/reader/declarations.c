@@ -54,6 +54,7 @@ static void read_function(Reader *reader, CXCursor cursor)
     if (constructs || is_method)
         set_class(reader, function, class);
     json_set_text(function, "symbol", take_string(reader, clang_Cursor_getMangling(cursor)));
+    json_set_flag(function, "inline", !clang_Cursor_isNull(clang_getCursorDefinition(cursor)));
     json_set_flag(function, "const", is_method && clang_CXXMethod_isConst(cursor));
     const char *comment = take_string(reader, clang_Cursor_getRawCommentText(cursor));
     json_set_flag(function, "deprecated", availability == CXAvailability_Deprecated);

@@ -75,6 +75,8 @@ static CXTranslationUnit settle(Headers *headers, const char **first_message)
         clang_disposeTranslationUnit(unit);
         *first_message = *first_message ? *first_message : message;
         char *include = g_ptr_array_steal_index(headers->includes, culprit - 1);
+        if (list_has(postponed, include))
+            json_set_text(json_map(headers->reader->api, "broken_headers"), include, message);
         if (round >= MOST_ROUNDS)
             g_ptr_array_set_size(headers->includes, (int)culprit - 1);
         else if (!list_has(postponed, include))
@@ -103,6 +105,7 @@ static CXTranslationUnit read_in_language(Reader *reader, bool cxx, const char *
     json_each (include, json_member(reader->request, "includes"))
         g_ptr_array_add(includes, (char *)json_object_get_string(include));
     reader->cxx = cxx;
+    json_object_object_del(reader->api, "broken_headers");
     CXTranslationUnit unit = settle(&(Headers){reader, includes, lines, effective}, message);
     json_set_texts(reader->api, "includes", NULL);
     json_set_flag(reader->api, "cxx", cxx);

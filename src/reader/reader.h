@@ -22,13 +22,14 @@ typedef struct {
     GHashTable *words; /* literals that the library compares with */
 } Reader;
 
-/* A function or table that the library defines. */
+/* A function or table that the library defines, or a type of function. */
 typedef struct {
     const char *usr, *name, *short_name, *file;
     unsigned first, last, branches;
     int index; /* in the output */
-    bool frees, opens;
+    bool frees, opens, is_called_type;
     GHashTable *callees;   /* USRs */
+    GHashTable *addresses; /* the USR of each function whose address it takes -> the Node of its type */
     json_object *evidence; /* see evidence.c; NULL for a table */
 } Node;
 

@@ -25,7 +25,9 @@ static void learn_argument(Reader *reader, json_object *param, const GPtrArray *
     bool is_alone = span.end == span.first + 1;
     for (guint i = span.first; i < span.end; i++) {
         const char *token = token_at(tokens, i);
-        if (is_alone ? *token == '"' || is_constant(reader, token) : g_hash_table_contains(reader->constants, token))
+        bool is_version = text_matches(token, "(^|_)VER(SION)?(_|$)") && g_hash_table_contains(reader->names, token);
+        if (is_alone ? *token == '"' || is_version || is_constant(reader, token)
+                     : g_hash_table_contains(reader->constants, token))
             add_value(param, token);
     }
 }
@@ -73,7 +75,8 @@ void read_usage(Reader *reader, const char *path)
     clang_disposeTranslationUnit(unit);
 }
 
-/* A macro that wraps a function shows what its hidden arguments must be, such as a version and a structure's size. */
+/* A macro that wraps a function shows what its hidden arguments must be, such as a version and a structure's size.
+ * One that is named for a jmp_buf shows where errors go. */
 void read_wrapper_macro(Reader *reader, CXCursor macro)
 {
     g_autoptr(GPtrArray) tokens =
@@ -81,9 +84,13 @@ void read_wrapper_macro(Reader *reader, CXCursor macro)
     guint at = 0;
     while (at < tokens->len && !token_is(tokens, at++, ")"))
         continue;
+    while (token_is(tokens, at, "(") || token_is(tokens, at, "*"))
+        at++;
     GPtrArray *named = token_is(tokens, at + 1, "(") ? g_hash_table_lookup(reader->by_name, tokens->pdata[at]) : NULL;
     g_autoptr(GArray) arguments = named ? tokens_arguments(tokens, at + 1) : NULL;
     json_object *params = named ? json_member(named->pdata[0], "params") : NULL;
+    if (json_count(params) > 0 && text_matches(token_at(tokens, 0), "(?i)jmp_?buf$"))
+        json_set_text(named->pdata[0], "jump_buffer", token_at(tokens, 0));
     for (guint a = 0; params && a < arguments->len && arguments->len == json_count(params); a++) {
         g_autofree char *value = tokens_join(tokens, g_array_index(arguments, Span, a));
         g_autofree char *name =

@@ -76,7 +76,7 @@ def test_failed_build_shows_the_error_and_the_log(aafl, workdir):
 
 
 def test_seeds_and_dictionary(aafl, workdir):
-    library(workdir, files={"words.dict": '# ours\r\nnote="(\\x41)"\r\n', "tests/data/skip.txt": "not=1"})
+    library(workdir, files={"words.dict": '# ours\r\nnote="(\\x41)"\r\n', "tests/data/skip.txt": "not=1", "tests/a.png": "picture", "tests/a.Po": "deps"})
     write_files(workdir, {"mine/one": "given=1"})
     write_arena(workdir, seeds=["mine"], exclude=["skip.txt"])
     found = step(aafl, "seeds")
@@ -84,6 +84,7 @@ def test_seeds_and_dictionary(aafl, workdir):
         "rent=500;food=-20",
         "Tax=7;Fee=1",
         "given=1",
+        "picture",
     }
     assert {'"(A)"', '"subtotal"'} <= set(Path(found["dictionary"]).read_text().splitlines())
 

@@ -10,7 +10,7 @@ def test_each_strategy_has_its_own_first_choice(aafl, workdir):
     commit(write_files(source, {"ledger.c": changed}))
     write_arena(workdir, strategies=["high-value", "uncovered", "recently-changed", "harness-variant", "api-sequencing"])
     found = step(aafl, "bootstrap")
-    assert {name: targets[0]["target"] for name, targets in found["candidates"].items()} == {
+    assert {name: targets and targets[0]["target"] for name, targets in found["candidates"].items()} == {
         "high-value": "ledger_parse",
         "uncovered": "ledger_format",
         "recently-changed": "ledger_remove",
