@@ -29,6 +29,19 @@ static Params name_params(Writer *writer, json_object *signature)
     return params;
 }
 
+/* It has no result with which to tell of the payload's end. */
+static const char *read_silently(Writer *writer, const Arg *arg, const Params *params)
+{
+    json_object *first = json_object_array_get_idx(json_member(arg->type.signature, "params"), 0);
+    Type type = type_from_json(json_member(first, "type"));
+    const Kind *kind = kind_for(writer->api, writer->function, &type);
+    const char *read = format(writer, "read_payload(%s, %s)", params->buffer, params->room);
+    if (kind && kind->jump_buffer)
+        return format(writer, "    if (%s < %s)\n        longjmp(%s(arg0), 1);\n", read, params->room,
+                      kind->jump_buffer);
+    return format(writer, "    memset(%s, 0, %s);\n    %s;\n", params->buffer, params->room, read);
+}
+
 const char *write_callback(Writer *writer, const Arg *arg, const char *name)
 {
     const char *stub = format(writer, "%s_for_%s", name, writer->function->label);
@@ -42,8 +55,7 @@ const char *write_callback(Writer *writer, const Arg *arg, const char *name)
     if (reads && params.count)
         body = format(writer, "    *%s = read_payload(%s, %s);\n", params.count, params.buffer, params.room);
     else if (reads && result.base == BASE_VOID)
-        body = format(writer, "    memset(%s, 0, %s);\n    read_payload(%s, %s);\n", params.buffer, params.room,
-                      params.buffer, params.room);
+        body = read_silently(writer, arg, &params);
     if (reads && !params.count && result.base == BASE_INTEGER) {
         body = format(writer, "    return (%s)read_payload(%s, %s);\n", result.spelling, params.buffer, params.room);
     } else if (params.size && text_matches(result.spelling, "size_t")) {

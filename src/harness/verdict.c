@@ -10,7 +10,7 @@
 typedef struct {
     GPtrArray *working; /* all but plain makers and set-up */
     int steps;          /* calls of those */
-    bool has_data;
+    bool has_data, has_callback;
     bool is_direct;                     /* the failing call is the one that reads the data */
     bool may_hand_over;                 /* some pointer that came back is not released */
     bool trusts_text;                   /* a helper got a text without its size */
@@ -59,6 +59,7 @@ static Shape shape_of(const Case *failure)
         if (!reply->steps[i].entered)
             continue;
         shape.has_data |= function->takes_data;
+        shape.has_callback |= function_has_role(function, ROLE_CALLBACK);
         shape.may_hand_over |= may_hand_over(failure->bench, function);
         each_of (Arg, arg, function->args) {
             shape.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
@@ -180,6 +181,8 @@ const char *verdict_on_case(Case *failure)
         return "none of the library's tests or examples combines these calls";
     if (failure->reply.ending == TRIAL_EXCESSIVE && !shape.is_direct)
         return "together they take too much time or memory";
+    if (failure->reply.ending == TRIAL_EXCESSIVE && shape.has_callback)
+        return "a callback of the harness may keep it going";
     if (!depends_on_data(failure, &shape))
         return "it fails with almost any data";
     g_autoptr(Crash) crash =
