@@ -112,7 +112,7 @@ static void *at_end(void (*run)(void *), void *what)
 
 static void *fuzz_allocate(size_t size)
 {
-    return at_end(free, calloc(size, 1));
+    return at_end(free, calloc(size, 1)); /* NOLINT(*.UnixAPI): it may be empty */
 }
 
 static size_t fuzz_last_size;
@@ -282,11 +282,11 @@ static size_t read_payload(void *buffer, size_t wanted)
 
 typedef struct FuzzObject {
     void *pointer;
-    int kind;
     void (*release)(void *);   /* NULL for one that is only borrowed */
     struct FuzzObject *parent; /* what it was borrowed from */
-    bool is_base;              /* it is its parent, seen as a base class */
-    bool is_view;              /* it is owned, but may point into what it was made from */
+    struct FuzzObject *whole;  /* itself, unless it is another seen as a base class */
+    int kind;
+    bool is_view; /* it is owned, but may point into what it was made from */
     bool read_only, prepared, gone;
 } FuzzObject;
 static FuzzObject fuzz_objects[512];
@@ -302,6 +302,7 @@ static FuzzObject *keep_object(const void *pointer, int kind, void (*release)(vo
     memset(object, 0, sizeof *object);
     object->pointer = (void *)pointer;
     object->kind = kind;
+    object->whole = object;
     object->release = release;
     object->parent = release ? NULL : parent;
     object->is_view = release && parent;
@@ -327,7 +328,7 @@ static void keep_base(const void *pointer, int kind, FuzzObject *object)
 {
     FuzzObject *base = object ? keep_object(pointer, kind, NULL, object) : NULL;
     if (base) {
-        base->is_base = true;
+        base->whole = object;
         base->read_only = object->read_only;
     }
 }
@@ -341,29 +342,29 @@ static FuzzObject *owner_of(FuzzObject *object)
 
 static bool is_usable(const FuzzObject *object)
 {
-    return object && !object->gone && !(object->is_base && object->parent->gone);
+    return object && !object->gone && !object->whole->gone;
 }
 
 /* After a call that may have freed parts of objects. */
 static void forget_borrowed(const FuzzObject *spared)
 {
-    spared = spared && spared->is_base ? spared->parent : spared;
+    spared = spared ? spared->whole : NULL;
     for (size_t i = 0; i < fuzz_object_count; i++)
-        fuzz_objects[i].gone |= (!fuzz_objects[i].release || fuzz_objects[i].is_view) && !fuzz_objects[i].is_base &&
-                                &fuzz_objects[i] != spared;
+        fuzz_objects[i].gone |= (!fuzz_objects[i].release || fuzz_objects[i].is_view) &&
+                                fuzz_objects[i].whole == &fuzz_objects[i] && &fuzz_objects[i] != spared;
 }
 
 /* It may only be released from now on. */
 static void retire_object(FuzzObject *object)
 {
-    (object->is_base ? object->parent : object)->gone = object->pointer != NULL;
+    object->whole->gone = object->pointer != NULL;
 }
 
 /* The library has taken it over. */
 static void give_away(FuzzObject *object)
 {
     retire_object(object);
-    (object->is_base ? object->parent : object)->release = NULL;
+    object->whole->release = NULL;
 }
 
 enum fuzz_needs {
@@ -377,7 +378,7 @@ enum fuzz_needs {
 
 static bool object_fits(FuzzObject *object, int needs, FuzzObject *first, FuzzObject *second)
 {
-    FuzzObject *whole = object->is_base ? object->parent : object;
+    FuzzObject *whole = object->whole;
     if (!is_usable(object) || (needs & PICK_WRITABLE && object->read_only) ||
         (needs & PICK_PREPARED && !object->prepared))
         return false;
@@ -391,8 +392,7 @@ static bool object_fits(FuzzObject *object, int needs, FuzzObject *first, FuzzOb
     for (FuzzObject *above = first; above; above = above->parent)
         if (above == whole)
             return false;
-    return object != second && owner_of(object) >= owner_of(first) &&
-           (!whole->release || (first->is_base ? first->parent : first)->release);
+    return object != second && owner_of(object) >= owner_of(first) && (!whole->release || first->whole->release);
 }
 
 /* One of the latest objects of a kind that suits a call whose other objects are `first` and `second`. If there is none,
@@ -401,6 +401,7 @@ static FuzzObject *pick_object(FuzzScript *script, int kind, void (*make)(int at
                                FuzzObject *second)
 {
     static FuzzObject null;
+    null.whole = &null;
     uint8_t choice = take_byte(script);
     if (choice >= 248 && needs & PICK_OR_NULL)
         return &null;

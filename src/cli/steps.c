@@ -121,7 +121,9 @@ static bool run_step(char **argv, const char *summary, int shown, GError **error
         return false;
     g_autoptr(json_object) entry = json_object_new_object(), answer = json_object_new_object();
     World world = {.entry = entry};
-    if (!(done ? world_load(&world, json_text(done, "directory"), error) : fail(error, "the build was interrupted")))
+    if (!done)
+        return fail(error, "the build was interrupted");
+    if (!world_load(&world, json_text(done, "directory"), error))
         return false;
     g_autoptr(json_object) build = world.build;
     g_autoptr(Api) api = world.api;

@@ -197,7 +197,7 @@ enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int val
         (knob.type == KNOB_KEEP && value == KEEP_OWNED && !can_own) ||
         (knob.type == KNOB_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&
          !api->release_memory[value - FREE_BY_LIBRARY]) ||
-        (knob.type == KNOB_NULL && value == NULL_ALWAYS && knob.arg->role != ROLE_CALLBACK) ||
+        (knob.type == KNOB_NULL && value == NULL_ALWAYS && !(knob.arg && knob.arg->role == ROLE_CALLBACK)) ||
         (knob.type == KNOB_KEEP && value >= KEEP_READ_ONLY && words_have(knob.function->words, "new create")) ||
         (knob.type == KNOB_KEEP && value == KEEP_IGNORED && json_integer(knob.function->facts, "uses") > 0) ||
         (knob.type == KNOB_FORGET && value == FORGET_ALL && !knob.function->frees) ||

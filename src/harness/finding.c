@@ -86,7 +86,7 @@ bool finding_report(Bench *bench, GBytes *input)
         g_autoptr(GBytes) small = minimise(bench, input, crash);
         g_autoptr(Crash) again = bench_replay(bench, bench->program, small, true);
         g_autofree char *other_key = again ? crash_key(again, bench->public_names) : NULL;
-        bool is_same = g_strcmp0(key, other_key) == 0;
+        bool is_same = again && g_strcmp0(key, other_key) == 0;
         g_autoptr(json_object) finding = describe(bench, is_same ? again : crash, key, id, is_same ? small : input);
         save(bench, finding, is_same ? again : crash, is_same ? small : input, directory);
     }

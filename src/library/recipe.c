@@ -139,8 +139,8 @@ static json_object *count_guarded_lines(json_object *build)
             g_autofree char *name = g_match_info_fetch(match, 1);
             int start = 0, count = 0;
             g_match_info_fetch_pos(match, 0, NULL, &start);
-            const char *end = strstr(text + start, "endif");
-            for (const char *at = text + start; end && at < end; at++)
+            const char *at = g_match_info_get_string(match) + start;
+            for (const char *end = strstr(at, "endif"); end && at < end; at++)
                 count += *at == '\n';
             json_set_integer(lines, name, json_integer(lines, name) + count);
         }

@@ -67,7 +67,7 @@ void describe_signature(Reader *reader, CXType function, CXCursor declaration, j
 void read_bodies(Reader *reader, CXTranslationUnit unit);
 void write_graph(Reader *reader);
 /* evidence.c */
-json_object *gather_evidence(Reader *reader, CXCursor function, CXCursor body);
+json_object *gather_evidence(Reader *reader, CXCursor function, CXCursor statements);
 void apply_evidence(Reader *reader);
 /* usage.c */
 void read_usage(Reader *reader, const char *path);

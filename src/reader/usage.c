@@ -89,7 +89,7 @@ void read_wrapper_macro(Reader *reader, CXCursor macro)
     GPtrArray *named = token_is(tokens, at + 1, "(") ? g_hash_table_lookup(reader->by_name, tokens->pdata[at]) : NULL;
     g_autoptr(GArray) arguments = named ? tokens_arguments(tokens, at + 1) : NULL;
     json_object *params = named ? json_member(named->pdata[0], "params") : NULL;
-    if (json_count(params) > 0 && text_matches(token_at(tokens, 0), "(?i)jmp_?buf$"))
+    if (named && json_count(params) > 0 && text_matches(token_at(tokens, 0), "(?i)jmp_?buf$"))
         json_set_text(named->pdata[0], "jump_buffer", token_at(tokens, 0));
     for (guint a = 0; params && a < arguments->len && arguments->len == json_count(params); a++) {
         g_autofree char *value = tokens_join(tokens, g_array_index(arguments, Span, a));

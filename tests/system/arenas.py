@@ -45,7 +45,12 @@ def library(workdir, name="ledger", files=None):
 
 def write_arena(workdir, **keys):
     """JSON is YAML too. The budget is ample, since tests stop a run once it has done what they wait for."""
-    keys = {"source": "ledger", "strategies": ["high-value"], "budget": {"wall_clock_seconds": 600, "fuzz_seconds": 2}, **keys}
+    keys = {
+        "source": "ledger",
+        "strategies": ["high-value"],
+        "budget": {"wall_clock_seconds": 600, "fuzz_seconds": 2},
+        **keys,
+    }
     (workdir / "arena.yaml").write_text(json.dumps({key: value for key, value in keys.items() if value is not None}))
 
 

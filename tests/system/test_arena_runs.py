@@ -74,7 +74,9 @@ def test_stall_breaker_gets_a_harness_past_a_checksum(aafl, workdir):
 
 def test_classes(aafl, workdir):
     library(workdir, "sheet")
-    write_arena(workdir, source="sheet", build="$CXX $CXXFLAGS -c sheet.cc", strategies=["api-sequencing"], target_count=1)
+    write_arena(
+        workdir, source="sheet", build="$CXX $CXXFLAGS -c sheet.cc", strategies=["api-sequencing"], target_count=1
+    )
     report = Run(aafl).until("admitted Table_parse_fuzzer", "levelled off").stop()
     assert report["findings"] == []
     assert [item["name"] for item in report["functions"] if not item["entered"]] == []
@@ -118,7 +120,10 @@ def test_resume_after_kill(aafl, workdir):
     assert report["stop_reason"] == "wall_clock_seconds"
     [first] = report["harnesses"]
     assert (first["name"], first["state"]) == ("ledger_parse_fuzzer", "admitted")
-    assert len(corpus & {path.name for path in (workdir / "out/bundle/corpora" / first["name"]).iterdir()}) > len(corpus) / 4
+    assert (
+        len(corpus & {path.name for path in (workdir / "out/bundle/corpora" / first["name"]).iterdir()})
+        > len(corpus) / 4
+    )
 
     write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"])
     report = Run(aafl, "--resume").until("admitted ledger_read_fuzzer").stop()

@@ -76,7 +76,15 @@ def test_failed_build_shows_the_error_and_the_log(aafl, workdir):
 
 
 def test_seeds_and_dictionary(aafl, workdir):
-    library(workdir, files={"words.dict": '# ours\r\nnote="(\\x41)"\r\n', "tests/data/skip.txt": "not=1", "tests/a.png": "picture", "tests/a.Po": "deps"})
+    library(
+        workdir,
+        files={
+            "words.dict": '# ours\r\nnote="(\\x41)"\r\n',
+            "tests/data/skip.txt": "not=1",
+            "tests/a.png": "picture",
+            "tests/a.Po": "deps",
+        },
+    )
     write_files(workdir, {"mine/one": "given=1"})
     write_arena(workdir, seeds=["mine"], exclude=["skip.txt"])
     found = step(aafl, "seeds")

@@ -42,7 +42,9 @@ COPY build.sh *.c $SRC/
 def storage(workdir):
     today = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(days=2)
     report = f"oss-fuzz-introspector/ledger/inspector-report/{today:%Y%m%d}/all-fuzz-introspector-functions.json"
-    root = write_files(workdir / "www", {report: json.dumps([{"Func name": "ledger_format", "Func lines hit %": "100.0%"}])})
+    root = write_files(
+        workdir / "www", {report: json.dumps([{"Func name": "ledger_format", "Func lines hit %": "100.0%"}])}
+    )
     corpus = root / "ledger-backup.clusterfuzz-external.appspot.com/corpus/libFuzzer/ledger_parse_fuzzer"
     corpus.mkdir(parents=True)
     with zipfile.ZipFile(corpus / "public.zip", "w") as archive:
@@ -71,7 +73,9 @@ def test_cloned_with_corpus_and_snapshot(aafl, checkout, storage):
 
 
 def test_offline_drops_only_those_two(aafl, workdir, checkout):
-    found = step(aafl, "bootstrap", env={"OSS_FUZZ_DIR": str(checkout), "OSS_FUZZ_STORAGE_URL": f"file://{workdir}/none"})
+    found = step(
+        aafl, "bootstrap", env={"OSS_FUZZ_DIR": str(checkout), "OSS_FUZZ_STORAGE_URL": f"file://{workdir}/none"}
+    )
     assert len(found["own_harnesses"]) == 1
     assert "rent=500;food=-20" in seeds_of(found)
     assert targets_of(found)[0] == "ledger_format"

@@ -51,7 +51,7 @@ static void make(G_GNUC_UNUSED int attempt)
 static bool take_everything(FuzzScript *script)
 {
     FuzzBytes text = take_stream(script, 1), room = take_room(script, 0);
-    g_assert_cmpint(text.data[text.size], ==, 0);
+    g_assert_true(text.data[text.size] == '\0');
     record_output(room, take_byte(script));
     int64_t number = take_number(script, 1, -16, 255);
     g_assert_true(number >= -16 && number <= 255);
