@@ -1,7 +1,8 @@
 #!/bin/bash
 # build-library.sh TREE DIRECTORY SYSTEM [OPTION...]
 # Builds the project in TREE/src/DIRECTORY as a static library, with $CC, $CXX, $CFLAGS and $CXXFLAGS.
-# SYSTEM is cmake, meson, autotools, make, or command: then the first option is a shell command.
+# SYSTEM is cmake, meson, autotools or make; or command: then the first option is a shell command; or sources: then
+# each option is a source file, or MACRO=HEADER for a header that holds its code under that macro.
 set -u
 tree=$1 system=$3
 mkdir -p "$tree"/{bin,build,out,staged}
@@ -34,6 +35,7 @@ END
 stand_in "$CC" "$CFLAGS" cc gcc clang
 stand_in "$CXX" "$CXXFLAGS" c++ g++ clang++
 export PATH=$tree/bin:$PATH CC=$tree/bin/clang CXX=$tree/bin/clang++ ASAN_OPTIONS=detect_leaks=0
+[[ $tree != *[[:space:]]* ]] || CC=clang CXX=clang++ # builds split these into words
 [[ $system == command ]] || unset CFLAGS CXXFLAGS
 
 # Each leaves the headers that the project would install in TREE/staged, or their names in TREE/installing.
@@ -64,10 +66,20 @@ case $system in
         make -k install DESTDIR="$tree/staged" >/dev/null 2>&1
         ;;
     make)
-        mapfile -t archives < <(make -qp "$@" 2>/dev/null | sed -n 's/^\([A-Za-z0-9_./-]*\.a\):.*/\1/p' | sort -u)
+        mapfile -t archives < <(make -qp "$@" 2>/dev/null | sed -n 's/^\([A-Za-z0-9_./-]\+\.a\):.*/\1/p' | sort -u)
         make -k -j "$jobs" "$@" "${archives[@]}" || make -k "$@"
         status=$?
         make -n -k install "$@" 2>/dev/null | grep -E '(^|/|\s)(install|cp)\s' >"$tree/installing"
+        ;;
+    sources)
+        status=0 count=0
+        for file; do
+            if [[ $file =~ ^([A-Z0-9_]+)=(.*)\.h(.*)$ ]]; then
+                header=${file##*[=/]} file=${BASH_REMATCH[2]}_implementation.c${BASH_REMATCH[3]:+c}
+                printf '#define %s\n#include "%s"\n' "${BASH_REMATCH[1]}" "$header" >"$file"
+            fi
+            "$CC" -I. -Iinclude -Isrc -c "./$file" -o "$tree/build/$((++count)).o" || status=1
+        done
         ;;
     command)
         export SRC=$tree/src OUT=$tree/out WORK=$tree/build LIB_FUZZING_ENGINE=${LIB_FUZZING_ENGINE--fsanitize=fuzzer}

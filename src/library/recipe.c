@@ -100,6 +100,28 @@ static void add_way(json_object *ways, json_object *order, json_object *build, c
     add_user_options(way, order);
 }
 
+/* For a library that its users compile themselves: it has no build, or a Makefile only for its tests. */
+static void add_bare_sources(json_object *ways, json_object *build)
+{
+    g_autoptr(json_object) way = json_object_new_object();
+    g_autoptr(GPtrArray) files = files_below(json_text(build, "tree"));
+    each_of (const char, path, files) {
+        if (tree_is_auxiliary(build, path))
+            continue;
+        g_autofree char *text = tree_is_header(path) ? read_text(path, MOST_SCRIPT_BYTES) : NULL;
+        g_autofree char *macro =
+            text ? text_capture(text, "^\\s*#\\s*if(?:def\\s|\\s+defined)[ (]*([A-Z0-9_]+_IMPL(?:EMENTATION)?)\\b")
+                 : NULL;
+        g_autofree char *word = g_strconcat(macro ? macro : "", macro ? "=" : "", tree_short_path(build, path), NULL);
+        if (macro || tree_is_source(path))
+            json_append_text(json_list(way, "args"), word);
+    }
+    json_set_text(way, "system", "sources");
+    json_set_text(way, "directory", json_text(build, "workdir"));
+    if (json_member(way, "args"))
+        json_object_array_add(ways, json_object_get(way));
+}
+
 json_object *recipe_ways(json_object *order, json_object *build)
 {
     json_object *ways = json_object_new_array();
@@ -124,6 +146,11 @@ json_object *recipe_ways(json_object *order, json_object *build)
         for (size_t i = 0, meant = json_count(ways); i < G_N_ELEMENTS(systems) && !meant; i++)
             add_way(ways, order, build, &systems[i], *folder);
     }
+    bool has_better = options[0] != NULL;
+    json_each (way, ways)
+        has_better |= !g_str_equal(json_text(way, "system"), "make");
+    if (!has_better)
+        add_bare_sources(ways, build);
     return ways;
 }
 

@@ -1,5 +1,6 @@
 """aafl build and seeds: sources, build systems and the sandbox."""
 
+import json
 import re
 import shutil
 import socket
@@ -34,6 +35,29 @@ def test_build_systems(aafl, workdir, system):
     assert [Path(path).name for path in build["archives"]] == ["libledger.a"]
     assert Path(build["directory"]).is_relative_to(workdir / "home/.aafl/projects/ledger")
     assert sorted(source.rglob("*")) == before
+
+
+@pytest.mark.parametrize("makefile", [None, "all:\n\t$(CC) -shared -fPIC ledger.c -o /dev/null\n"])
+def test_bare_sources(aafl, workdir, makefile):
+    library(workdir, files={"Makefile": makefile, "tool.c": "int main(void) { return 0; }\n"})
+    write_arena(workdir)
+    build = step(aafl, "build")
+    assert (build["system"], len(build["archives"]), build["public_functions"]) == ("sources", 1, 12)
+
+
+def test_single_header(aafl, workdir):
+    code = "int sign(int n);\n#ifdef SIGN_IMPLEMENTATION\nint sign(int n) { return n < 0 ? -1 : 1; }\n#endif\n"
+    write_files(workdir / "sign", {"sign.h": code})
+    write_arena(workdir, source="sign")
+    build = step(aafl, "build")
+    assert (build["includes"], build["public_functions"], build["branches"]) == (["sign.h"], 1, 2)
+
+
+def test_workspace_with_a_space_inside_the_source(aafl, workdir):
+    library(workdir)
+    write_arena(workdir)
+    build = json.loads(aafl.ok("build", "-a", "arena.yaml", "--json", "-w", "ledger/work space").stdout)
+    assert (build["system"], build["public_functions"]) == ("make", 12)
 
 
 def test_a_build_is_used_again_until_its_source_changes(aafl, workdir):
