@@ -14,7 +14,7 @@ flags=() inputs=()
 
 # library CONFIGURATION FOLDER DIRECTORY SYSTEM [OPTION...]
 library() {
-    tree=$WORK/$1
+    tree=$WORK/bundle-build-$1
     rm -rf "$tree"
     mkdir -p "$tree/src"
     tar --no-same-owner -xf "$bundle/source.tar.gz" -C "$tree/src"

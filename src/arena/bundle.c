@@ -6,15 +6,21 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "library/fetch.h"
 #include "library/texts.h"
 
 #define PACKING_SECONDS 1800
 
 bool bundle_check_place(const char *out, GError **error)
 {
-    g_autofree char *bundle = path_join(out, "bundle"), *mark = path_join(bundle, "build-library.sh");
+    g_autofree char *bundle = path_join(out, "bundle"), *mark = path_join(bundle, FETCH_BUNDLE_MARK);
     if (g_file_test(bundle, G_FILE_TEST_EXISTS) && !g_file_test(mark, G_FILE_TEST_EXISTS))
         return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", bundle);
+    g_autofree char *json = path_join(out, "report.json"), *page = path_join(out, "report.md");
+    g_autoptr(json_object) report = json_load(json, NULL);
+    for (char **path = WORDS(json, page); *path && !json_text(report, "run_directory"); path++)
+        if (g_file_test(*path, G_FILE_TEST_EXISTS))
+            return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", *path);
     return make_directory(out, 0777, error);
 }
 
@@ -98,7 +104,10 @@ static bool fill(const Run *run, const char *bundle, GError **error)
     g_autofree char *helper = path_join(bundle, "build-library.sh"), *main = path_join(bundle, "build.sh"),
                     *tar = path_join(bundle, "source.tar.gz");
     g_autofree char *dictionary = path_join(json_text(build, "directory"), "dictionary");
-    if (!make_directory(bundle, 0777, error) || !write_text(helper, build_library_script, error))
+    g_autofree char *mark = path_join(bundle, FETCH_BUNDLE_MARK);
+    if (!make_directory(bundle, 0777, error) ||
+        !write_text(mark, "aafl arena may replace this folder, and never takes it for source.\n", error) ||
+        !write_text(helper, build_library_script, error))
         return false;
     each_of (World, world, run->worlds)
         if (world->build && !add_harnesses(run, world, bundle, script, error))

@@ -119,6 +119,7 @@ static void take_record(Task *task, json_object *done)
     lessons_merge(json_map(record, "lessons"), json_member(done, "lessons"), true);
     if (task->work == WORK_GATE && !harness_is_own(record))
         json_set_flag(task->world->entry, "rehearsed", true);
+    json_set_integer(record, "failures", 0);
     json_set_integer(record, "barren", gained ? 0 : json_integer(record, "barren") + (task->work == WORK_FUZZ));
     json_set_integer(record, "slices", json_integer(record, "slices") + (task->work == WORK_FUZZ));
     if (task->work == WORK_BREAK) {
@@ -150,8 +151,10 @@ static void take_failure(Task *task, const GError *error)
     } else {
         log_warning("%s: %s", json_text(task->record, "name"), error->message);
         json_set_integer(task->record, "failures", json_integer(task->record, "failures") + 1);
-        if (json_integer(task->record, "failures") >= MOST_FAILURES)
-            run_set_fate(pool->run, task->record, "rejected", error->message);
+        if (json_integer(task->record, "failures") < MOST_FAILURES)
+            return;
+        json_set_text(task->record, "state_on_resume", json_text(task->record, "state"));
+        run_set_fate(pool->run, task->record, "rejected", error->message);
     }
 }
 
@@ -318,30 +321,32 @@ static bool is_generating(const Pool *pool)
     return pool->run->pending->len > 0 || pool->working[WORK_GATE] > 0 || unbuilt_world(pool);
 }
 
-static void follow_up(Pool *pool)
+static bool is_due_for_targets(const Pool *pool)
+{
+    bool is_level = seconds_now() - pool->marked_at > 2.5 * pool->slice || pool->tasks->len == 0;
+    return is_level && !is_generating(pool) && !json_flag(pool->run->order, "fuzz_only");
+}
+
+static bool follow_up(Pool *pool)
 {
     Run *run = pool->run;
-    double budget = json_number(run->order, "budget.wall_clock_seconds");
-    bool is_level = seconds_now() - pool->marked_at > 2.5 * pool->slice || pool->tasks->len == 0;
-    if (is_generating(pool) || !is_level || json_flag(run->order, "fuzz_only"))
-        return;
-    if (pool->pull_ins < json_integer(run->order, "budget.follow_up_pull_ins")) {
-        json_set_integer(run->state, "pull_ins", json_integer(run->state, "pull_ins") + 1);
-        log_info("coverage has levelled off; pulling the strategies in again (%d)", ++pool->pull_ins);
-        pool->marked_at = seconds_now();
-        each_of (World, world, run->worlds)
-            if (world->build)
-                targets_pull_in(run, world);
-    } else if (seconds_now() - pool->gained_at > MAX(budget / 5, 30)) {
-        finish(pool, "follow_up_pull_ins");
-    }
+    if (!is_due_for_targets(pool) || pool->pull_ins >= json_integer(run->order, "budget.follow_up_pull_ins"))
+        return false;
+    json_set_integer(run->state, "pull_ins", json_integer(run->state, "pull_ins") + 1);
+    log_info("coverage has levelled off; pulling the strategies in again (%d)", ++pool->pull_ins);
+    pool->marked_at = seconds_now();
+    each_of (World, world, run->worlds)
+        if (world->build)
+            targets_pull_in(run, world);
+    return true;
 }
 
 static void schedule(void *data)
 {
     Pool *pool = data;
     bool is_closing = pool->deadline - seconds_now() < CLOSING_SECONDS + 1;
-    while (!is_closing && (int)pool->tasks->len < pool->processors && start_next(pool))
+    while (!is_closing && (int)pool->tasks->len < pool->processors &&
+           (start_next(pool) || (pool->tasks->len == 0 && !pool->error && follow_up(pool))))
         continue;
     if (!pool->error && pool->tasks->len == 0 && (is_closing || !is_generating(pool)))
         finish(pool, is_closing ? "wall_clock_seconds" : "nothing left to fuzz");
@@ -349,8 +354,12 @@ static void schedule(void *data)
 
 static void on_tick(void *data)
 {
-    follow_up(data);
-    schedule(data);
+    Pool *pool = data;
+    double patience = MAX(json_number(pool->run->order, "budget.wall_clock_seconds") / 5, 30);
+    if (!follow_up(pool) && is_due_for_targets(pool) && seconds_now() - pool->gained_at > patience)
+        finish(pool, "follow_up_pull_ins");
+    else
+        schedule(pool);
 }
 
 static void on_deadline(void *data)

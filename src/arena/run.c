@@ -36,6 +36,14 @@ Run *run_open(json_object *order, Store *store, GError **error)
         json_object_object_del(entry, "failure");
         g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
     }
+    /* What stopped their jobs, such as a full disk, may have passed. */
+    json_each (record, run->harnesses) {
+        if (!json_text(record, "state_on_resume"))
+            continue;
+        json_set_text(record, "state", json_text(record, "state_on_resume"));
+        for (char **key = WORDS("state_on_resume", "reason", "failures"); *key; key++)
+            json_object_object_del(record, *key);
+    }
     return run;
 }
 

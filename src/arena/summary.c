@@ -73,7 +73,7 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
                     *report = path_join(directory, "report.txt");
     g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
-    g_autofree char *replay = g_strjoin(" ", quoted_program, quoted_input, NULL);
+    g_autofree char *replay = g_strjoin(" ", quoted_program, "-timeout=10", quoted_input, NULL);
     json_set_text(entry, "input", input);
     json_set_text(entry, "report", report);
     json_set_text(entry, "replay", replay);

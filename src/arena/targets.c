@@ -102,21 +102,21 @@ bool targets_add_given(Run *run, World *world, GError **error)
 {
     json_each (item, json_member(run->order, NAMED)) {
         const char *name = json_object_get_string(item);
+        g_autoptr(GError) absence = NULL;
+        const Function *function = targets_find_function(world->api, name, &absence);
         /* It may exist only in another configuration. */
-        const Function *function =
-            targets_find_function(world->api, name, json_integer(run->order, "config.max") ? NULL : error);
-        if (*error)
-            return false;
-        if (!function || has_record(run, world, "named", name))
+        if (!function && !json_integer(run->order, "config.max"))
+            return fail_usage(error, "%s", absence->message);
+        if (has_record(run, world, "named", name))
             continue;
-        json_object *record = add_record(run, world, function->label, "_fuzzer");
+        json_object *record = add_record(run, world, function ? function->label : name, "_fuzzer");
         json_set_text(record, "named", name);
-        json_set_text(record, "target_id", function->id);
-        json_set_text(record, "target", function->name);
+        json_set_text(record, "target_id", function ? function->id : NULL);
+        json_set_text(record, "target", function ? function->name : name);
         json_set_text(record, "strategy", NAMED);
         json_set_text(record, "why", "the arena names it");
-        if (function->unusable)
-            run_set_fate(run, record, "skipped", function->unusable);
+        if (!function || function->unusable)
+            run_set_fate(run, record, "skipped", function ? function->unusable : absence->message);
         run_save_harness(run, record);
     }
     json_each (own, json_member(world->build, "own_harnesses")) {
@@ -222,8 +222,21 @@ bool targets_design(Run *run, json_object *record)
     return true;
 }
 
+/* The harness that made one needless may since have been rejected, or have lost a call. */
+static void readmit_needed(Run *run)
+{
+    json_each (record, run->harnesses) {
+        if (!harness_is(record, "pruned"))
+            continue;
+        g_autofree char *others = run_covered(run, run_world(run, json_text(record, "configuration")), false, NULL);
+        if (coverage_beyond(json_text(record, "hits"), others) > 0)
+            run_set_fate(run, record, "admitted", "the other harnesses no longer cover all its branches");
+    }
+}
+
 void targets_prune(Run *run, const GPtrArray *busy, int least_slices)
 {
+    readmit_needed(run);
     for (json_object *weakest = NULL;; weakest = NULL) {
         json_each (record, run->harnesses) {
             const World *world = run_world(run, json_text(record, "configuration"));

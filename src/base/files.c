@@ -84,7 +84,7 @@ const char *path_within(const char *path, const char *directory)
 
 static void add_files_below(GPtrArray *files, const char *directory)
 {
-    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    g_autoptr(GDir) entries = g_file_test(directory, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = path_join(directory, name);
         struct stat status;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "arena/run.h"
 #include "base/daemon.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -28,13 +29,28 @@ static char *numbered_run(const json_object *order, int number)
     return path_join(json_text(order, "project_directory"), "runs", name);
 }
 
-static int count_runs(const json_object *order)
+/* Tells apart libraries whose folders have one name. A URL may hold a password. */
+static char *origin_of(const json_object *order)
 {
-    for (int count = 0;; count++) {
-        g_autofree char *directory = numbered_run(order, count + 1);
-        if (!g_file_test(directory, G_FILE_TEST_EXISTS))
-            return count;
+    const char *source = json_text(order, "source");
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, source ? source : "", -1);
+}
+
+/* The highest number of a run of that name, with this origin unless it is NULL; or 0. Some may have been removed. */
+static int latest_run(const json_object *order, const char *origin)
+{
+    g_autofree char *runs = path_join(json_text(order, "project_directory"), "runs");
+    g_autoptr(GDir) entries = g_dir_open(runs, 0, NULL);
+    int latest = 0;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *digits = text_capture(name, "-([1-9]\\d{0,7})$");
+        int number = digits && !g_str_equal(name, json_text(order, "run")) ? (int)g_ascii_strtoll(digits, NULL, 10) : 1;
+        g_autofree char *directory = numbered_run(order, number), *path = path_join(directory, "origin");
+        g_autofree char *own = read_text(path, 100);
+        if (origin ? g_strcmp0(own, origin) == 0 : g_file_test(directory, G_FILE_TEST_EXISTS))
+            latest = MAX(latest, number);
     }
+    return latest;
 }
 
 static char *create_run(const json_object *order, GError **error)
@@ -42,7 +58,7 @@ static char *create_run(const json_object *order, GError **error)
     g_autofree char *runs = path_join(json_text(order, "project_directory"), "runs");
     if (!make_directory(runs, 0700, error))
         return NULL;
-    for (int number = 1;; number++) {
+    for (int number = latest_run(order, NULL) + 1;; number++) {
         g_autofree char *directory = numbered_run(order, number);
         if (mkdir(directory, 0700) == 0)
             return g_steal_pointer(&directory);
@@ -53,19 +69,21 @@ static char *create_run(const json_object *order, GError **error)
 
 static bool enter_run(json_object *order, bool resumes, bool only_fuzzes, GError **error)
 {
-    int count = count_runs(order);
-    if (only_fuzzes && count == 0)
-        return fail_usage(error,
-                          "%s has no run named %s to resume; check -w and run:", json_text(order, "project_directory"),
-                          json_text(order, "run"));
-    if (resumes && count == 0)
-        log_info("there is no run to resume; starting one");
-    g_autofree char *directory = resumes && count > 0 ? numbered_run(order, count) : create_run(order, error);
+    g_autofree char *origin = origin_of(order);
+    int latest = latest_run(order, origin);
+    if (only_fuzzes && latest == 0)
+        return fail_usage(error, "%s has no run named %s to resume; check -w, source: and run:",
+                          json_text(order, "project_directory"), json_text(order, "run"));
+    if (resumes && latest == 0)
+        log_info("there is no run on this source to resume; starting one");
+    g_autofree char *directory = resumes && latest > 0 ? numbered_run(order, latest) : create_run(order, error);
     if (!directory)
         return false;
     g_autofree char *lock = path_join(directory, "command.lock"), *id_path = path_join(directory, "id");
     g_autofree char *uuid = read_text(id_path, 100), *name = g_path_get_basename(directory);
-    if (lock_file(lock, 0, error) < 0 || (!uuid && !write_text(id_path, uuid = g_uuid_string_random(), error)))
+    g_autofree char *origin_path = path_join(directory, "origin");
+    if (lock_file(lock, 0, error) < 0 || (!uuid && !write_text(id_path, uuid = g_uuid_string_random(), error)) ||
+        !write_text(origin_path, origin, error))
         return false;
     log_info("the run is in %s", directory);
     json_set_text(order, "uuid", uuid);
@@ -145,7 +163,8 @@ bool command_arena(char **argv, GError **error)
                     (double)g_get_real_time() / G_USEC_PER_SEC + json_number(order, "budget.wall_clock_seconds"));
     json_set_flag(order, "fuzz_only", only_fuzzes);
     order_configure_sandbox(order);
-    if (!sandbox_check(error) || !enter_run(order, resumes || only_fuzzes, only_fuzzes, error))
+    if (!sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
+        !enter_run(order, resumes || only_fuzzes, only_fuzzes, error))
         return false;
     g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(order, "run_directory"), NULL);
     json_set_text(order, "out", absolute);

@@ -209,8 +209,11 @@ Arena *arena_load(const char *path, GError **error)
         g_clear_pointer(&arena->library, json_object_put);
     else if (!library_complete(path, arena->library, error))
         return NULL;
-    if (arena->library)
+    if (arena->library) {
+        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        json_set_text(arena->library, "arena_file", absolute);
         json_set_text(arena->library, "directory", document->directory);
+    }
     if (!arena->fuzz && !arena->attach && !arena->library) {
         fail_usage(error, "%s describes no campaign and no library; add fuzz:, attach: or source:", path);
         return NULL;

@@ -88,8 +88,10 @@ static GBytes *run_libfuzzer(Bench *bench, double seconds, bool only_loads, GErr
 
 static bool measure(Bench *bench, GError **error)
 {
+    g_autoptr(GError) cause = NULL;
     for (int run = 0; run < MOST_OVERTIME_RUNS; run++) {
-        g_autoptr(json_object) coverage = bench_measure(bench, bench->corpus, NULL);
+        g_clear_error(&cause);
+        g_autoptr(json_object) coverage = bench_measure(bench, bench->corpus, &cause);
         if (coverage) {
             g_autoptr(GPtrArray) inputs = files_below(bench->corpus);
             json_share(bench->record, coverage, "hits", "entered", NULL);
@@ -100,9 +102,9 @@ static bool measure(Bench *bench, GError **error)
         if (input && !look_into(bench, input, error))
             return false;
         if (!input)
-            break;
+            return !*error && fail(error, "%s", cause->message);
     }
-    return !*error && bench_reject(bench, "it cannot replay its own corpus");
+    return bench_reject(bench, "it cannot replay its own corpus");
 }
 
 bool fuzz_harness(Bench *bench, double seconds, GError **error)

@@ -11,14 +11,13 @@
 #define FIRST_SECONDS 1.5
 #define SECOND_CHANCE_SECONDS 3
 #define BREAKER_SECONDS 6
-#define MOST_SEEDS 2000
 
 static bool copy_seeds(const Bench *bench, GError **error)
 {
     g_autofree char *directory = path_join(json_text(bench->build, "directory"), "seeds");
     g_autoptr(GPtrArray) files = files_below(directory);
     each_of (const char, path, files) {
-        g_autoptr(GBytes) seed = path_index < MOST_SEEDS ? read_bytes(path, SEEDS_MOST_BYTES) : NULL;
+        g_autoptr(GBytes) seed = read_bytes(path, SEEDS_MOST_BYTES);
         if (seed && bench->design && trial_script_start(seed) < g_bytes_get_size(seed))
             seed = g_byte_array_free_to_bytes(g_byte_array_append(
                 g_bytes_unref_to_array(seed), (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES));

@@ -5,6 +5,7 @@
 #include "harness/inquiry.h"
 
 #define MOST_SAMPLES 24
+#define RARE_ODDS 8
 
 /* What the failing calls amount to. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     int steps;          /* calls of those */
     bool has_data, has_callback;
     bool is_direct;                     /* the failing call is the one that reads the data */
+    bool is_rare;                       /* nearly all other data passes */
     bool may_hand_over;                 /* some pointer that came back is not released */
     bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
@@ -95,7 +97,7 @@ static bool are_used_together(const Api *api, const GPtrArray *functions)
 }
 
 /* The same calls must pass with other data: with some if the failing call reads it, else with most. */
-static bool depends_on_data(Case *failure, const Shape *shape)
+static bool depends_on_data(Case *failure, Shape *shape)
 {
     static const char *const plain[] = {"a", "0", "ab", "abcdefgh",
                                         "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"};
@@ -118,6 +120,7 @@ static bool depends_on_data(Case *failure, const Shape *shape)
         if (passes > 0 && shape->is_direct)
             return true;
     }
+    shape->is_rare = passes >= RARE_ODDS * MAX(failures, 1);
     return passes > failures;
 }
 
@@ -138,6 +141,21 @@ static bool is_across_calls(const Crash *crash)
     const Frame *used = stack_innermost(crash->stack, PARTY_HARNESS),
                 *freed = stack_innermost(crash->freed, PARTY_HARNESS);
     return crash->freed->len > 0 && !(used && freed && used->line == freed->line && used->column == freed->column);
+}
+
+/* A parser gave an object, and a call that needs nothing else fails on it. One that is meant for only some of the
+ * parser's objects would fail on many. */
+static bool fails_on_parsed(const Case *failure, const Shape *shape)
+{
+    if (shape->steps != 2 || shape->working->len != 2 || !shape->is_rare || failure->reply.latest < 0)
+        return false;
+    const Function *parser = shape->working->pdata[0], *user = shape->working->pdata[1];
+    bool needs_more = user->is_helper || !user->subject || user->subject->kind != parser->made;
+    each_of (Arg, arg, user->args)
+        needs_more |= arg != user->subject && !arg->partner && arg->role != ROLE_BOOL && arg->role != ROLE_CHOICE &&
+                      arg->role != ROLE_FLAGS && arg->role != ROLE_OMITTED && arg->role != ROLE_FILE;
+    return parser->takes_data && !needs_more &&
+           user == trial_function(failure->bench, &failure->reply.steps[failure->reply.latest]);
 }
 
 static const char *verdict_on_report(const Case *failure, const Shape *shape, const Crash *crash)
@@ -166,7 +184,7 @@ static const char *verdict_on_report(const Case *failure, const Shape *shape, co
         if (crash->is_assertion && stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY))
             return "the function asserts something of its arguments";
     }
-    return shape->is_direct || (failure->reply.releasing && shape->steps <= 1)
+    return shape->is_direct || (failure->reply.releasing && shape->steps <= 1) || fails_on_parsed(failure, shape)
                ? NULL
                : "an earlier call may have left the object unfit for this one";
 }

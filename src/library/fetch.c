@@ -12,10 +12,11 @@
 #define FETCH_SECONDS 3600
 #define ARCHIVE_NAME "\\.(tar(\\.\\w+)?|t[gbx]z2?|zip)(\\?.*)?$"
 
-/* An earlier build's products would be taken for up to date, and .env holds secrets. */
-static const char *const left_out[] = {".git",           ".env",         "*.o",    "*.lo",  "*.a",
-                                       "*.la",           "*.so",         "*.so.*", ".libs", "CMakeFiles",
-                                       "CMakeCache.txt", "config.status"};
+/* An earlier build's products would be taken for up to date. */
+static const char *const products[] = {"*.o",    "*.lo",  "*.a",        "*.la",           "*.so",
+                                       "*.so.*", ".libs", "CMakeFiles", "CMakeCache.txt", "config.status"};
+static const char *const secrets[] = {".git",   ".git-credentials", ".env",    ".env.*", ".envrc",
+                                      ".netrc", ".npmrc",           ".pypirc", ".ssh",   ".aws"};
 
 static bool run_git(const char *directory, char **argv, GError **error)
 {
@@ -98,12 +99,15 @@ static bool pack(json_object *order, const char *tree, const char *folder, const
     g_autofree char *rename = g_strdup_printf("--transform=s,^\\.,%s,S", folder);
     add_words(words, "tar", "--sort=name", "--mtime=@1000000000", "--owner=0", "--group=0", "--numeric-owner",
               "--mode=u+w", rename, "-cf", tar, "-C", tree);
-    for (size_t i = 0; i < G_N_ELEMENTS(left_out); i++)
-        add_words(words, "--exclude", left_out[i]);
-    add_words(words, "--anchored", "--no-wildcards");
-    for (char **key = WORDS("workspace", "out"); *key; key++) {
-        const char *inside = json_text(order, *key) ? path_within(json_text(order, *key), tree) : NULL;
-        g_autofree char *member = inside ? path_join(".", inside) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++)
+        add_words(words, "--exclude", products[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+        add_words(words, "--exclude", secrets[i]);
+    add_words(words, "--exclude-tag-all=" FETCH_BUNDLE_MARK, "--anchored", "--no-wildcards");
+    g_autofree char *top = real_path(tree);
+    for (char **key = WORDS("workspace", "out", "arena_file"); *key; key++) {
+        g_autofree char *path = json_text(order, *key) ? real_path(json_text(order, *key)) : NULL;
+        g_autofree char *member = path && path_within(path, top) ? path_join(".", path_within(path, top)) : NULL;
         if (member)
             add_words(words, "--exclude", member);
     }

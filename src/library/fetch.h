@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* A folder that holds this file is no part of a source. */
+#define FETCH_BUNDLE_MARK ".aafl-bundle"
+
 /*
  * Leaves DIRECTORY/source.tar, which holds the folder PROJECT and depends on nothing but the files' content.
  * Returns {tar, hash, workdir, changes}, with {command, missing_packages} for a project of OSS-Fuzz.

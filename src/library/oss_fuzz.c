@@ -16,6 +16,7 @@
 #define DOWNLOAD_SECONDS 120
 #define SNAPSHOT_DAYS 7
 #define MOST_CORPORA 32
+#define CHECKOUT "^git\\s+(-C\\s+\\S+\\s+)?(checkout|reset\\s+--hard)(\\s+-[\\w-]+)*\\s+[^-.\\s]\\S*$"
 
 /* The image that the Dockerfile would make. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     char *src, *workdir;
     GString *steps; /* what must run in the sandbox before build.sh */
     json_object *fetched;
+    json_object *clones; /* the URL for each directory */
 } Image;
 
 /* NULL if it would lie outside $SRC. */
@@ -66,7 +68,21 @@ static bool follow_clone(const Image *image, char **words, GError **error)
     g_autofree char *destination = name ? place_of(image, operands[1] ? operands[1] : name) : NULL;
     if (!destination)
         return fail_usage(error, "the Dockerfile clones to a place outside $SRC; give source: and build: instead");
+    json_set_text(image->clones, destination, operands[0]);
     return fetch_repository(operands[0], ref, destination, error);
+}
+
+/* The sandbox has no .git, and the Dockerfile may have put hooks in this one, so it is cloned again. */
+static bool follow_checkout(const Image *image, const char *directory, const char *ref, GError **error)
+{
+    g_autofree char *place = place_of(image, *directory ? directory : ".");
+    const char *url = place ? json_text(image->clones, place) : NULL;
+    if (!url || strchr(ref, '$')) {
+        log_warning("ignoring the Dockerfile's checkout of %s; give source: and ref: to fuzz that revision", ref);
+        return true;
+    }
+    remove_tree(place);
+    return fetch_repository(url, ref, place, error);
 }
 
 static bool download(const Image *image, char **words, const char *destination, GError **error)
@@ -113,6 +129,9 @@ static bool run_command(Image *image, const char *command, GError **error)
         note_packages(image, operands);
     } else if (text_matches(command, "^git\\s+clone\\s")) {
         return follow_clone(image, words + 2, error);
+    } else if (text_matches(command, CHECKOUT)) {
+        return follow_checkout(image, g_str_equal(words[1], "-C") ? words[2] : "", words[g_strv_length(words) - 1],
+                               error);
     } else if (text_matches(command, "^(wget|curl)\\s[^|]*$")) {
         return download(image, operands, ".", error);
     } else if (text_matches(command, "^cd\\s") && *operands) {
@@ -207,7 +226,8 @@ char *oss_fuzz_assemble(json_object *order, const char *directory, json_object *
     if (!folder || !g_file_get_contents(dockerfile, &text, NULL, error) || !make_directory(src, 0755, error))
         return NULL;
     g_autoptr(GString) steps = g_string_new(NULL);
-    Image image = {folder, src, g_strdup(src), steps, fetched};
+    g_autoptr(json_object) clones = json_object_new_object();
+    Image image = {folder, src, g_strdup(src), steps, fetched, clones};
     bool followed = follow_dockerfile(&image, text, error);
     g_autofree char *workdir = image.workdir;
     if (!followed)

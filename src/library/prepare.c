@@ -16,6 +16,7 @@
 #include "library/survey.h"
 #include "library/texts.h"
 #include "library/toolchain.h"
+#include "library/tree.h"
 
 #define BUILD_SECONDS (6 * 3600)
 #define MOST_LOG_BYTES (256 << 20)
@@ -99,8 +100,8 @@ static json_object *build_anew(json_object *order, json_object *start, GError **
 {
     g_autoptr(json_object) ways = unpack(start, error) ? recipe_ways(order, start) : NULL, build = NULL, api = NULL;
     if (ways && json_count(ways) == 0)
-        fail_usage(error,
-                   "the source has no CMakeLists.txt, meson.build, configure.ac or Makefile; add a build: command");
+        fail_usage(error, "the source has no CMakeLists.txt, meson.build, configure.ac, Makefile, or C or C++ file; "
+                          "add a build: command");
     json_each (package, json_member(start, "missing_packages"))
         log_warning("the project's Dockerfile installs %s, which is missing here", json_object_get_string(package));
     g_autoptr(GError) first = NULL;
@@ -120,12 +121,29 @@ static json_object *build_anew(json_object *order, json_object *start, GError **
     return seeds_collect(order, build, api, error) ? g_steal_pointer(&build) : NULL;
 }
 
+/* Seeds and harnesses may lie beside the arena file, where the source's hash does not see them. */
+static void add_given_files(json_object *order, json_object *hashes)
+{
+    for (char **key = WORDS("seeds", "harnesses", "config.pin"); *key; key++) {
+        json_each (name, json_member(order, *key)) {
+            g_autoptr(GPtrArray) files = tree_files_beside(order, json_object_get_string(name));
+            each_of (const char, path, files) {
+                g_autoptr(GBytes) content = read_bytes(path, SEEDS_MOST_BYTES);
+                g_autofree char *hash = content ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content) : NULL;
+                if (hash)
+                    json_append_text(hashes, hash);
+            }
+        }
+    }
+}
+
 static char *directory_for(json_object *order, json_object *fetched)
 {
     g_autoptr(json_object) causes = json_object_new_object();
     json_share(causes, order, "build", "configure_args", "configuration_args", "headers", "harnesses", "config.pin",
                "seeds", "exclude", "read_only", "oss_fuzz_project", "project_directory", NULL);
     json_share(causes, fetched, "hash", "command", NULL);
+    add_given_files(order, json_list(causes, "given"));
     json_set_text(causes, "version", PACKAGE_VERSION);
     g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_line(causes), -1);
     id[ID_LENGTH] = '\0';

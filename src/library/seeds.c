@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/lists.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "config/assignments.h"
 #include "library/fetch.h"
 #include "library/oss_fuzz.h"
 #include "library/tree.h"
 
 #define MOST_FOUND 400
-#define MOST_GIVEN 5000
+#define MOST_GIVEN 2000
 #define MOST_FOUND_BYTES (32 << 10)
 #define MOST_WORDS 1000
 
@@ -28,12 +28,13 @@ static bool add_file(const char *directory, const char *path, size_t most_bytes)
     return input && g_bytes_get_size(input) > 0 && seeds_add(directory, input, NULL);
 }
 
-static int add_files_below(const char *directory, const char *from)
+static int add_given(const char *directory, const GPtrArray *files, const char *name)
 {
-    g_autoptr(GPtrArray) files = files_below(from);
-    int added = add_file(directory, from, SEEDS_MOST_BYTES);
+    int added = 0;
     each_of (const char, path, files)
         added += added < MOST_GIVEN && add_file(directory, path, SEEDS_MOST_BYTES);
+    if (added == MOST_GIVEN && files->len > MOST_GIVEN)
+        log_warning("taking only %d of the %u seeds in %s", added, files->len, name);
     return added;
 }
 
@@ -104,16 +105,16 @@ static bool add_named(json_object *order, json_object *build, GPtrArray *files, 
     json_each (item, json_member(order, "seeds")) {
         g_autoptr(json_object) pattern = json_object_new_array();
         json_append_text(pattern, json_object_get_string(item));
-        g_autofree char *beside = config_resolve_path(json_object_get_string(item), json_text(order, "directory"));
-        int added = 0;
-        each_of (const char, path, files)
-            added +=
-                added < MOST_GIVEN && tree_matches(build, pattern, path) && add_file(directory, path, SEEDS_MOST_BYTES);
-        if (!added && !add_files_below(directory, beside))
+        const char *name = json_object_get_string(item);
+        g_autoptr(GPtrArray) inside = g_ptr_array_new(), beside = tree_files_beside(order, name);
+        each_of (char, path, files)
+            if (tree_matches(build, pattern, path))
+                g_ptr_array_add(inside, path);
+        if (!add_given(directory, inside, name) && !add_given(directory, beside, name))
             return fail_usage(
                 error,
-                "seeds names %s, but no input of at most %d KiB is there, in the source or beside the arena file",
-                json_object_get_string(item), SEEDS_MOST_BYTES >> 10);
+                "seeds names %s, but no input of at most %d KiB is there, in the source or beside the arena file", name,
+                SEEDS_MOST_BYTES >> 10);
     }
     return true;
 }
@@ -132,7 +133,8 @@ static void add_from_oss_fuzz(json_object *order, json_object *build, const char
     }
     g_auto(GStrv) targets = g_strv_builder_end(names);
     oss_fuzz_fetch_corpora(order, targets, unpacked);
-    add_files_below(directory, unpacked);
+    g_autoptr(GPtrArray) inputs = files_below(unpacked);
+    add_given(directory, inputs, "the project's corpora");
     remove_tree(unpacked);
 }
 

@@ -9,7 +9,6 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "config/assignments.h"
 #include "library/coverage.h"
 #include "library/toolchain.h"
 #include "library/tree.h"
@@ -135,9 +134,8 @@ static bool add_named_harnesses(json_object *order, json_object *build, GPtrArra
     json_each (name, names) {
         g_autoptr(json_object) pattern = json_object_new_array();
         json_append_text(pattern, json_object_get_string(name));
-        g_autofree char *beside = config_resolve_path(json_object_get_string(name), json_text(order, "directory"));
-        g_autoptr(GPtrArray) outside = files_below(beside), found = g_ptr_array_new();
-        g_ptr_array_add(outside, g_strdup(beside));
+        g_autoptr(GPtrArray) outside = tree_files_beside(order, json_object_get_string(name)),
+                             found = g_ptr_array_new();
         each_of (char, path, files)
             if (tree_matches(build, pattern, path) && file_matches(path, DEFINES_HARNESS))
                 g_ptr_array_add(found, path);

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "config/assignments.h"
 
 bool tree_is_source(const char *path)
 {
@@ -34,6 +35,15 @@ bool tree_is_auxiliary(const json_object *build, const char *path)
                         "(?i)(^|/)((unit_?)?test(s|ing|suite)?|examples?|samples?|demos?|(oss[-_]?)?fuzz(ing|ers?)?|"
                         "bench(marks?)?|docs?|contrib|staged|CMakeTmp|meson-private)/|"
                         "(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$");
+}
+
+GPtrArray *tree_files_beside(const json_object *order, const char *name)
+{
+    g_autofree char *written = config_resolve_path(name, json_text(order, "directory")), *path = real_path(written);
+    GPtrArray *files = files_below(path);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_ptr_array_add(files, g_steal_pointer(&path));
+    return files;
 }
 
 bool tree_matches(const json_object *build, json_object *patterns, const char *path)

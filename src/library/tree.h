@@ -10,5 +10,7 @@ bool tree_is_header(const char *path);
 bool tree_is_auxiliary(const json_object *build, const char *path);
 /* Whether one of the user's patterns names the path, a directory above it or, without a slash, any part of it. */
 bool tree_matches(const json_object *build, json_object *patterns, const char *path);
+/* The file that a name in the arena leads to from the arena's directory, or the files below it. */
+GPtrArray *tree_files_beside(const json_object *order, const char *name);
 /* The path from the project's top, or else from the build's work directory. Borrowed. */
 const char *tree_short_path(const json_object *build, const char *path);

@@ -1,5 +1,6 @@
 """aafl arena, from a source to a bundle."""
 
+import json
 import os
 import re
 import shutil
@@ -38,6 +39,33 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
         inputs = list((bundle / "corpora" / name).iterdir())
         assert inputs
         subprocess.run([workdir / "tmp/out" / name, *inputs], cwd=workdir / "tmp", check=True, capture_output=True)
+
+
+def test_defect_in_a_call_on_what_was_parsed(aafl, workdir):
+    source = library(workdir)
+    sound = "        total += (unsigned long)entry->amount;\n"
+    planted = sound + '        if (strcmp(entry->name, "carried") == 0) total += (unsigned long)entry->next->amount;\n'
+    write_files(source, {"ledger.c": (source / "ledger.c").read_text().replace(sound, planted)})
+    write_arena(workdir, target_count=1, strategies=["api-sequencing"])
+    [finding] = Run(aafl).until("finding ").stop()["findings"]
+    assert (finding["function"], finding["file"]) == ("ledger_format", "ledger.c")
+
+
+def test_out_keeps_the_users_files(aafl, workdir):
+    library(workdir)
+    write_arena(workdir)
+    for name in "report.md", "report.json", "bundle/notes":
+        out = write_files(workdir / name.replace("/", "-"), {name: "mine"})
+        assert_usage_error(aafl.run("arena", "-a", "arena.yaml", "--out", out), "is not aafl's")
+        assert (out / name).read_text() == "mine"
+
+
+def test_every_pull_in_is_used_before_giving_up(aafl, workdir):
+    library(workdir)
+    write_arena(workdir, strategies=["recently-changed"], budget={"wall_clock_seconds": 600, "follow_up_pull_ins": 2})
+    result = aafl.run("arena", "-a", "arena.yaml", "--out", "out")
+    assert result.returncode == 1 and "no harness was admitted" in result.stderr
+    assert json.loads((workdir / "out/report.json").read_text())["pull_ins"] == 2
 
 
 def test_gate_rejects_each_kind_of_bad_harness(aafl, workdir):
@@ -86,8 +114,10 @@ def test_classes(aafl, workdir):
 
 def test_other_configuration(aafl, workdir):
     library(workdir, files={"CMakeLists.txt": CMAKE})
-    write_arena(workdir, strategies=["config"], target_count=1, config={"slugs": ["LEDGER_UNITS"]})
+    keys = {"strategies": ["config"], "target_count": 1, "config": {"slugs": ["LEDGER_UNITS"]}}
+    write_arena(workdir, **keys, functions=["ledger_prase"])
     report = Run(aafl).until("admitted ledger_parse_ledger_units_fuzzer").stop()
+    assert "the nearest is ledger_parse" in by_name(report["harnesses"])["ledger_prase_fuzzer"]["reason"]
     [other] = report["configurations"]
     assert other["coverage"]["branches"] == report["coverage"]["branches"] + 8
     assert other["coverage"]["covered"] > 0
@@ -130,3 +160,20 @@ def test_resume_after_kill(aafl, workdir):
     assert [item["name"] for item in kept(report)] == ["ledger_parse_fuzzer", "ledger_read_fuzzer"]
     assert [path.name for path in runs.iterdir()] == ["arena"]
     assert Run(aafl).until("public functions").stop()["run"] == "arena-2"
+
+    shutil.rmtree(runs / "arena")
+    assert Run(aafl, "--resume").until("public functions").stop()["run"] == "arena-2"
+    write_arena(workdir, source=str(library(workdir / "namesake")))
+    assert Run(aafl, "--resume").until("public functions").stop()["run"] == "arena-3"
+
+
+def test_harness_whose_jobs_failed_comes_back_on_resume(aafl, workdir):
+    library(workdir)
+    write_arena(workdir, strategies=["recently-changed"], functions=["ledger_parse"])
+    run = Run(aafl).until("admitted ledger_parse_fuzzer")
+    [api] = workdir.glob("home/.aafl/projects/ledger/builds/*/api.json")
+    aside = api.rename(workdir / "api.json")
+    assert run.until("rejected ledger_parse_fuzzer").process.wait(timeout=60) == 1
+    aside.rename(api)
+    report = Run(aafl, "--resume").until("harnesses cover").stop()
+    assert [item["name"] for item in kept(report)] == ["ledger_parse_fuzzer"]

@@ -4,10 +4,11 @@ import json
 import re
 import shutil
 import socket
+import tarfile
 from pathlib import Path
 
 import pytest
-from arenas import CMAKE, commit, git, library, step, write_arena, write_files
+from arenas import CMAKE, PARSE_AND_FREE, commit, git, harness, library, step, write_arena, write_files
 from support import assert_usage_error
 
 BY_HAND = "$CC $CFLAGS -c ledger.c && ar rc libledger.a ledger.o"
@@ -69,6 +70,27 @@ def test_a_build_is_used_again_until_its_source_changes(aafl, workdir):
     assert "building" not in aafl.ok("build", "-a", "arena.yaml", **options).stderr
     write_files(source, {"ledger.c": "#define LEDGER_UNITS\n" + (source / "ledger.c").read_text()})
     assert step(aafl, "build", **options)["branches"] == first["branches"] + 8
+
+
+def test_secrets_and_results_are_no_part_of_the_source(aafl, workdir):
+    extra = dict.fromkeys([".env.local", "tests/.netrc", "old/bundle/.aafl-bundle"], "x")
+    source = library(workdir, files={**extra, "old/bundle/harnesses/a_fuzzer.c": harness(PARSE_AND_FREE)})
+    write_arena(source, source=".")
+    build = json.loads(aafl.ok("build", "-a", source / "arena.yaml", "--json").stdout)
+    assert build["own_harnesses"] == []
+    with tarfile.open(Path(build["directory"]) / "source.tar") as archive:
+        names = {Path(name).name for name in archive.getnames()}
+    assert "ledger.c" in names and not names & {".env.local", ".netrc", "arena.yaml", "bundle"}
+
+
+def test_seeds_beside_the_arena_may_change_and_be_linked(aafl, workdir):
+    library(workdir)
+    (workdir / "mine").symlink_to(write_files(workdir / "corpus", {"one": "first=1"}))
+    write_arena(workdir, seeds=["mine"])
+    step(aafl, "seeds")
+    write_files(workdir, {"mine/two": "second=2"})
+    seeds = {path.read_text() for path in Path(step(aafl, "seeds")["seed_directory"]).iterdir()}
+    assert {"first=1", "second=2"} <= seeds
 
 
 def test_tarball(aafl, workdir):

@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from arenas import PARSE_AND_FREE, commit, harness, library, step, write_arena, write_files
+from arenas import PARSE_AND_FREE, commit, git, harness, library, step, write_arena, write_files
 from support import assert_usage_error
 
 BUILD = """#!/bin/bash -eu
@@ -79,6 +79,16 @@ def test_offline_drops_only_those_two(aafl, workdir, checkout):
     assert len(found["own_harnesses"]) == 1
     assert "rent=500;food=-20" in seeds_of(found)
     assert targets_of(found)[0] == "ledger_format"
+
+
+@pytest.mark.parametrize("command", ["cd ledger && git checkout -q v1", "git -C ledger reset --hard v1"])
+def test_pinned_revision(aafl, workdir, checkout, command):
+    git(workdir / "ledger", "tag", "v1")
+    commit(write_files(workdir / "ledger", {"ledger.c": "#error too new\n"}))
+    dockerfile = checkout / "projects/ledger/Dockerfile"
+    dockerfile.write_text(dockerfile.read_text().replace("ENV", f"RUN {command}\nENV"))
+    env = {"OSS_FUZZ_DIR": str(checkout), "OSS_FUZZ_STORAGE_URL": f"file://{workdir}/none"}
+    assert step(aafl, "build", env=env)["public_functions"] == 12
 
 
 def test_failures_are_explained(aafl, workdir, checkout):

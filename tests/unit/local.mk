@@ -1,8 +1,9 @@
 # Each is built from the .c file of its name and linked with $(LDADD), unless it sets its own _SOURCES or _LDADD.
 
 # These lie at the top of the build tree, where they find aafl-dbkeeper.
-check_PROGRAMS += test_store_campaigns test_store_queue
+check_PROGRAMS += test_pruning test_store_campaigns test_store_queue
 store_fixture = tests/unit/store_fixture.c tests/unit/store_fixture.h
+test_pruning_SOURCES = tests/unit/test_pruning.c $(store_fixture)
 test_store_campaigns_SOURCES = tests/unit/test_store_campaigns.c $(store_fixture)
 test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)
 check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_child tests/unit/test_loop

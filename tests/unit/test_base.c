@@ -102,6 +102,17 @@ static void test_remove_tree_follows_no_link(void)
     g_assert_true(g_file_test("kept/file", G_FILE_TEST_EXISTS));
 }
 
+static void test_listing_follows_no_link(void)
+{
+    scratch_enter();
+    scratch_write("outside/secret", "x");
+    scratch_write("tree/file", "x");
+    g_assert_cmpint(symlink("../outside", "tree/link"), ==, 0);
+    g_autoptr(GPtrArray) inside = files_below("tree"), through = files_below("tree/link");
+    g_assert_cmpuint(inside->len, ==, 1);
+    g_assert_cmpuint(through->len, ==, 0);
+}
+
 static void test_corpus(void)
 {
     scratch_enter();
@@ -164,6 +175,7 @@ int main(int argc, char **argv)
     g_test_add_func("/environment/target", test_target_environment);
     g_test_add_func("/files/hashes", test_hashes);
     g_test_add_func("/files/remove-tree", test_remove_tree_follows_no_link);
+    g_test_add_func("/files/listing", test_listing_follows_no_link);
     g_test_add_func("/corpus/list", test_corpus);
     g_test_add_func("/corpus/none", test_no_corpus);
     g_test_add_func("/log/level-escapes-and-file", test_log);
