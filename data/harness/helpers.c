@@ -179,12 +179,15 @@ static void record_output(FuzzBytes room, uint64_t size)
     fuzz_output.source_size = fuzz_last_size;
 }
 
-/* For a codec: also its own output, whole or in pieces or damaged, and the payload repeated to a great length. */
+static size_t fuzz_repeated_size;
+
+/* For a codec: also its own output, whole or in pieces or damaged, and the payload repeated to a great length. That is
+ * slow, so an input gets only so much of it. */
 static FuzzBytes take_stream(FuzzScript *script, size_t padding)
 {
     uint8_t choice = take_byte(script);
     FuzzBytes output = {fuzz_output.data, fuzz_output.size};
-    if (choice < 96)
+    if (choice < 96 || (choice >= 240 && fuzz_repeated_size > 150000))
         return take_bytes(script, padding);
     if (choice < 128)
         return take_piece(script, output, &fuzz_output.read, padding);
@@ -197,6 +200,7 @@ static FuzzBytes take_stream(FuzzScript *script, size_t padding)
             memcpy(bytes.data + done, done == 0 ? fuzz_payload.data : bytes.data, step);
         }
         fuzz_last_size = size;
+        fuzz_repeated_size += size;
         return bytes;
     }
     size_t start = choice % 2 ? fuzz_output.latest : 0;
@@ -440,6 +444,7 @@ static FuzzScript begin_input(const uint8_t *data, size_t size)
     fuzz_payload_read = fuzz_last_size = 0;
     fuzz_output.size = fuzz_output.latest = fuzz_output.read = fuzz_output.source_size = 0;
     fuzz_copies = 0;
+    fuzz_repeated_size = 0;
     return script;
 }
 

@@ -178,7 +178,8 @@ static void on_end(json_object *done, const GError *error, void *data)
     pool->breaker_seconds += task->work == WORK_BREAK ? seconds_now() - task->started : 0;
     g_ptr_array_remove(pool->tasks, task);
     note_coverage(pool);
-    targets_prune(pool->run, pool->busy, 2);
+    /* While slots are free, a harness that others cover may yet get further than they do. */
+    targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->order, "concurrency.max_fuzz_slots"));
     run_save(pool->run, false);
     if (!pool->error)
         schedule(pool);

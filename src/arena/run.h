@@ -63,8 +63,8 @@ void targets_pull_in(Run *run, World *world);
 void targets_advance(Run *run);
 /* Chooses what a queued harness calls. False if it is no longer needed. */
 bool targets_design(Run *run, json_object *record);
-/* Prunes harnesses whose branches the others cover. `busy` records are spared. */
-void targets_prune(Run *run, const GPtrArray *busy, int least_slices);
+/* Prunes harnesses whose branches the others cover, while more than `room` are admitted. `busy` ones are spared. */
+void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room);
 
 /* pool.c: works until a budget ends, or it is stopped. */
 bool pool_work(Run *run, GError **error);

@@ -234,11 +234,13 @@ static void readmit_needed(Run *run)
     }
 }
 
-void targets_prune(Run *run, const GPtrArray *busy, int least_slices)
+void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room)
 {
     readmit_needed(run);
     for (json_object *weakest = NULL;; weakest = NULL) {
+        int64_t admitted = 0;
         json_each (record, run->harnesses) {
+            admitted += harness_is(record, "admitted") && !harness_is_own(record);
             const World *world = run_world(run, json_text(record, "configuration"));
             if (!harness_is(record, "admitted") || harness_is_own(record) || json_member(record, "named") ||
                 list_has(busy, record) || json_integer(record, "slices") < least_slices)
@@ -249,7 +251,7 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices)
                 (!weakest || coverage_count(hits) < coverage_count(json_text(weakest, "hits"))))
                 weakest = record;
         }
-        if (!weakest)
+        if (!weakest || admitted <= room)
             return;
         run_set_fate(run, weakest, "pruned", "the other harnesses cover all its branches");
     }

@@ -72,9 +72,9 @@ static GBytes *run_libfuzzer(Bench *bench, double seconds, bool only_loads, GErr
     g_autofree char *dictionary = g_strdup_printf("-dict=%s/dictionary", json_text(bench->build, "directory"));
     g_autofree char *artifact = path_join(bench->scratch, "artifact");
     remove(artifact);
-    char **arguments =
-        WORDS("-timeout=5", "-close_fd_mask=3", "-exact_artifact_path=artifact", only_loads ? "-runs=0" : "-runs=-1",
-              bench->corpus, json_integer(bench->build, "words") > 0 ? dictionary : NULL);
+    char **arguments = WORDS("-timeout=5", "-entropic_scale_per_exec_time=1", "-close_fd_mask=3",
+                             "-exact_artifact_path=artifact", only_loads ? "-runs=0" : "-runs=-1", bench->corpus,
+                             json_integer(bench->build, "words") > 0 ? dictionary : NULL);
     double started = seconds_now();
     g_autoptr(Child) child =
         bench_start(bench, bench->program, arguments, WORDS("LLVM_PROFILE_FILE=/dev/null", QUIET_ASAN), NULL, error);

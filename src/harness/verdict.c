@@ -5,7 +5,7 @@
 #include "harness/inquiry.h"
 
 #define MOST_SAMPLES 24
-#define RARE_ODDS 8
+#define RARE_ODDS 3
 
 /* What the failing calls amount to. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     int steps;          /* calls of those */
     bool has_data, has_callback;
     bool is_direct;                     /* the failing call is the one that reads the data */
-    bool is_rare;                       /* nearly all other data passes */
+    bool is_rare;                       /* all plain data passes, and most other */
     bool may_hand_over;                 /* some pointer that came back is not released */
     bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
@@ -104,6 +104,7 @@ static bool depends_on_data(Case *failure, Shape *shape)
     Bench *bench = failure->bench;
     g_autoptr(GPtrArray) functions = case_functions(failure);
     int passes = 0, failures = 0;
+    bool plain_fails = false;
     for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(bench->samples->len, MOST_SAMPLES); i++) {
         Experiment experiment = failure->experiment;
         g_autoptr(GBytes) data = experiment.stand_in =
@@ -117,10 +118,11 @@ static bool depends_on_data(Case *failure, Shape *shape)
             got_there &= trial_entered(bench, &reply, function);
         passes += passed && got_there;
         failures += !passed;
+        plain_fails |= !passed && i < G_N_ELEMENTS(plain);
         if (passes > 0 && shape->is_direct)
             return true;
     }
-    shape->is_rare = passes >= RARE_ODDS * MAX(failures, 1);
+    shape->is_rare = !plain_fails && passes >= RARE_ODDS * MAX(failures, 1);
     return passes > failures;
 }
 

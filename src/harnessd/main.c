@@ -51,7 +51,7 @@ static bool serve(GError **error)
     if (!run)
         return false;
     bool worked = pool_work(run, error);
-    targets_prune(run, NULL, 0);
+    targets_prune(run, NULL, 0, 0);
     json_each (record, run->harnesses)
         run_save_harness(run, record);
     run_save(run, true);

@@ -22,10 +22,12 @@ TEST(test_pruned_only_while_covered)
     g_assert_nonnull(run);
     json_object *small = admit(run, "small", "0110"), *large = admit(run, "large", "1110"),
                 *other = admit(run, "other", "0101");
-    targets_prune(run, NULL, 0);
+    targets_prune(run, NULL, 0, 3);
+    g_assert_true(harness_is(small, "admitted"));
+    targets_prune(run, NULL, 0, 0);
     g_assert_true(harness_is(small, "pruned") && harness_is(large, "admitted") && harness_is(other, "admitted"));
     json_set_text(large, "state", "rejected");
-    targets_prune(run, NULL, 0);
+    targets_prune(run, NULL, 0, 0);
     g_assert_true(harness_is(small, "admitted"));
 }
 
