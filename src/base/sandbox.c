@@ -1,5 +1,6 @@
 #include "base/sandbox.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -7,6 +8,8 @@
 
 #define MOST_FILE_BYTES (UINT64_C(8) << 30)
 #define TEMPORARY_BYTES "4294967296"
+/* Bubblewrap leaves its inner process behind if it is killed while it mounts, so our death ends the whole group. */
+#define GROUP_LEADER "trap 'kill -KILL 0' TERM; exec 3<&0; \"$@\" <&3 3<&- & wait $!"
 
 static const char *const system_paths[] = {"/usr",
                                            "/bin",
@@ -51,9 +54,11 @@ static void add_system(GStrvBuilder *words)
 static char **command_of(const Sandbox *sandbox, char *const *argv)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    add_words(words, "/bin/sh", "-c", GROUP_LEADER, "sh");
     if (!disabled) {
-        add_words(words, "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev",
-                  "/dev", "--size", TEMPORARY_BYTES, "--tmpfs", "/tmp");
+        g_autofree char *bwrap = g_find_program_in_path("bwrap");
+        add_words(words, bwrap ? bwrap : "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc",
+                  "/proc", "--dev", "/dev", "--size", TEMPORARY_BYTES, "--tmpfs", "/tmp");
         add_system(words);
         add_mounts(words, "--ro-bind", user_paths);
         add_mounts(words, "--ro-bind", sandbox->readable);
@@ -82,6 +87,7 @@ static ChildOptions confined(const Sandbox *sandbox, ChildOptions options, char 
     options.argv = argv;
     options.env = env;
     options.directory = sandbox->writable ? sandbox->writable[0] : "/";
+    options.death_signal = SIGTERM;
     options.file_bytes = MOST_FILE_BYTES;
     return options;
 }
@@ -100,8 +106,8 @@ bool sandbox_run(const Sandbox *sandbox, const ChildOptions *options, double sec
     g_autoptr(GError) cause = NULL;
     if (child_run(&inside, seconds, output, &cause))
         return true;
-    bool names_wrapper = g_str_has_prefix(cause->message, "bwrap ");
-    return fail(error, "%s%s", names_wrapper ? options->argv[0] : "", cause->message + (names_wrapper ? 5 : 0));
+    size_t wrapper = g_str_has_prefix(cause->message, argv[0]) ? strlen(argv[0]) : 0;
+    return fail(error, "%s%s", wrapper ? options->argv[0] : "", cause->message + wrapper);
 }
 
 bool sandbox_check(GError **error)

@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 
 #include "base/child.h"
+#include "base/lists.h"
+#include "base/sandbox.h"
 #include "scratch.h"
 
 #define PATIENCE_SECONDS 30
@@ -125,6 +127,30 @@ static void test_other_user(void)
     g_assert_cmpstr(output, ==, "2 3");
 }
 
+/* Bubblewrap ties what it runs to its own life only once the mounts are made. */
+static void test_sandbox_dies_with_its_owner_at_any_moment(void)
+{
+    if (!sandbox_check(NULL)) {
+        g_test_skip("bubblewrap cannot run here");
+        return;
+    }
+    for (gulong microseconds = 0; microseconds < 12000; microseconds += 400) {
+        int ends[2];
+        g_assert_cmpint(pipe(ends), ==, 0);
+        pid_t owner = fork();
+        if (owner == 0) {
+            dup2(ends[1], STDOUT_FILENO);
+            sandbox_spawn(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("sleep", "20"), .out = CHILD_INHERIT}, NULL);
+            g_usleep(microseconds);
+            raise(SIGKILL);
+        }
+        close(ends[1]);
+        waitpid(owner, NULL, 0);
+        g_assert_cmpint(poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, 10000), ==, 1);
+        close(ends[0]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -136,5 +162,6 @@ int main(int argc, char **argv)
     g_test_add_func("/child/dies-with-parent", test_dies_with_its_parent);
     g_test_add_func("/child/other-user", test_other_user);
     g_test_add_func("/child/log-file", test_log_file);
+    g_test_add_func("/sandbox/dies-with-owner", test_sandbox_dies_with_its_owner_at_any_moment);
     return g_test_run();
 }
