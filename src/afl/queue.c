@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "afl/file.h"
+#include "base/duration.h"
 
 #define COARSEST_TIME_STAMP_SECONDS 1.0
 
@@ -93,7 +94,7 @@ bool afl_queue_refresh(AflQueue *queue, AflEntryFunc func, void *data)
     if (!changed && queue->settled)
         return false;
     queue->modified = modified;
-    queue->settled = (double)g_get_real_time() / G_USEC_PER_SEC > modified + COARSEST_TIME_STAMP_SECONDS;
+    queue->settled = seconds_since_epoch() > modified + COARSEST_TIME_STAMP_SECONDS;
 
     g_autoptr(GPtrArray) arrivals = list_arrivals(queue);
     if (!arrivals) /* trimming unlinks an entry for a moment */

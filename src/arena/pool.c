@@ -134,7 +134,7 @@ static void take_record(Task *task, json_object *done)
                  coverage_count(json_text(record, "hits")));
         if (!harness_is_own(record) && !json_member(run->state, "first_harness_seconds"))
             json_set_number(run->state, "first_harness_seconds",
-                            (double)g_get_real_time() / G_USEC_PER_SEC - json_number(task->world->build, "built_at"));
+                            seconds_since_epoch() - json_number(task->world->build, "built_at"));
     }
     run_save_harness(run, record);
 }
@@ -384,8 +384,7 @@ bool pool_work(Run *run, GError **error)
                  .busy = busy,
                  .fuzzed = fuzzed,
                  .processors = MAX((int)g_get_num_processors(), 2),
-                 .deadline =
-                     seconds_now() + json_number(run->order, "deadline") - (double)g_get_real_time() / G_USEC_PER_SEC,
+                 .deadline = seconds_now() + json_number(run->order, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};
     if (!loop || !loop_on_stop(loop, on_stop, &pool, error))
         return false;

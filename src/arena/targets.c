@@ -218,7 +218,7 @@ bool targets_design(Run *run, json_object *record)
     json_each (node, json_member(world->build, "function_nodes"))
         if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
             wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
-    design_choose(world->api, target, wanted, DESIGN_MOST_CALLS, record);
+    design_choose(world->api, target, wanted, record);
     return true;
 }
 
@@ -237,10 +237,12 @@ static void readmit_needed(Run *run)
 void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room)
 {
     readmit_needed(run);
-    for (json_object *weakest = NULL;; weakest = NULL) {
-        int64_t admitted = 0;
+    int64_t admitted = 0;
+    json_each (record, run->harnesses)
+        admitted += harness_is(record, "admitted") && !harness_is_own(record);
+    for (; admitted > room; admitted--) {
+        json_object *weakest = NULL;
         json_each (record, run->harnesses) {
-            admitted += harness_is(record, "admitted") && !harness_is_own(record);
             const World *world = run_world(run, json_text(record, "configuration"));
             if (!harness_is(record, "admitted") || harness_is_own(record) || json_member(record, "named") ||
                 list_has(busy, record) || json_integer(record, "slices") < least_slices)
@@ -251,7 +253,7 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
                 (!weakest || coverage_count(hits) < coverage_count(json_text(weakest, "hits"))))
                 weakest = record;
         }
-        if (!weakest || admitted <= room)
+        if (!weakest)
             return;
         run_set_fate(run, weakest, "pruned", "the other harnesses cover all its branches");
     }

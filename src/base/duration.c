@@ -90,3 +90,8 @@ double seconds_now(void)
 {
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
+
+double seconds_since_epoch(void)
+{
+    return (double)g_get_real_time() / G_USEC_PER_SEC;
+}

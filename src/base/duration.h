@@ -13,3 +13,5 @@ char *duration_format(double seconds);
 
 /* Seconds on the monotonic clock. */
 double seconds_now(void);
+/* The same on the wall clock, which files and other processes share. */
+double seconds_since_epoch(void);

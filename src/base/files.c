@@ -84,7 +84,7 @@ const char *path_within(const char *path, const char *directory)
 
 static void add_files_below(GPtrArray *files, const char *directory)
 {
-    g_autoptr(GDir) entries = g_file_test(directory, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(directory, 0, NULL);
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = path_join(directory, name);
         struct stat status;
@@ -100,7 +100,8 @@ static void add_files_below(GPtrArray *files, const char *directory)
 GPtrArray *files_below(const char *directory)
 {
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
-    add_files_below(files, directory);
+    if (!g_file_test(directory, G_FILE_TEST_IS_SYMLINK))
+        add_files_below(files, directory);
     g_ptr_array_sort(files, text_compare_pointed);
     return files;
 }

@@ -221,7 +221,7 @@ static void note_import(Injector *injector, Shipment *shipment, const Instance *
     if (!shipment || shipment->fate == SOLUTION_IMPORTED)
         return;
     shipment->fate = SOLUTION_IMPORTED;
-    double written = entry && entry->written > 0 ? entry->written : (double)g_get_real_time() / G_USEC_PER_SEC;
+    double written = entry && entry->written > 0 ? entry->written : seconds_since_epoch();
     shipment->latency = MAX(written - shipment->delivered, 0);
     if (entry && entry->new_edges) {
         injector->context->finds[shipment->source]++;
@@ -340,7 +340,7 @@ Injector *injector_new(CampaignContext *context)
     Injector *injector = g_new(Injector, 1);
     *injector = (Injector){.context = context,
                            .lead = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL,
-                           .started = (double)g_get_real_time() / G_USEC_PER_SEC,
+                           .started = seconds_since_epoch(),
                            .next = -1};
     injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
     injector->gains = gains_new(context->loop, context->plan, on_gain, injector);

@@ -57,7 +57,7 @@ static bool has_instance(const Observer *observer, const char *name)
 /* A file's time stamp on the clock of seconds_now(), and not in the future. */
 static double time_of_stamp(double stamp)
 {
-    double age = (double)g_get_real_time() / G_USEC_PER_SEC - stamp;
+    double age = seconds_since_epoch() - stamp;
     return seconds_now() - MAX(age, 0);
 }
 

@@ -5,6 +5,7 @@
 
 #include "arena/run.h"
 #include "base/daemon.h"
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -159,8 +160,7 @@ bool command_arena(char **argv, GError **error)
         return false;
     if (resumes && only_fuzzes)
         return fail_usage(error, "both --resume and --resume-fuzz-only were given; use one of them");
-    json_set_number(order, "deadline",
-                    (double)g_get_real_time() / G_USEC_PER_SEC + json_number(order, "budget.wall_clock_seconds"));
+    json_set_number(order, "deadline", seconds_since_epoch() + json_number(order, "budget.wall_clock_seconds"));
     json_set_flag(order, "fuzz_only", only_fuzzes);
     order_configure_sandbox(order);
     if (!sandbox_check(error) || (out && !bundle_check_place(out, error)) ||

@@ -183,6 +183,11 @@ Function *api_function(const Api *api, const char *id)
     return id ? g_hash_table_lookup(api->by_id, id) : NULL;
 }
 
+json_object *api_record(const Api *api, const char *key)
+{
+    return key ? json_member(json_member(api->json, "records"), key) : NULL;
+}
+
 GPtrArray *function_kinds(const Function *function)
 {
     GPtrArray *kinds = g_ptr_array_new();
@@ -206,6 +211,23 @@ bool function_has_role(const Function *function, enum role role)
         if (arg->role == role)
             return true;
     return false;
+}
+
+bool function_is_fed(const Function *function)
+{
+    const Function *setup = function->subject ? function->subject->kind->setup : NULL;
+    return function->takes_data || (setup && setup->takes_data);
+}
+
+bool function_takes_file(const Function *function)
+{
+    return function_has_role(function, ROLE_PATH) || function_has_role(function, ROLE_FILE) ||
+           function_has_role(function, ROLE_DESCRIPTOR);
+}
+
+bool kind_can_be_owned(const Kind *kind)
+{
+    return kind && (kind->destructor || kind->deleted);
 }
 
 bool kind_serves_as(const Kind *kind, const Kind *wanted)

@@ -132,6 +132,10 @@ GPtrArray *function_kinds(const Function *function);
 /* The kind that it gives, as its result or through an argument; or NULL. */
 Kind *function_product(const Function *function);
 bool function_has_role(const Function *function, enum role role);
+/* Whether it reads data: its own, or what its subject's set-up attached. */
+bool function_is_fed(const Function *function);
+bool function_takes_file(const Function *function);
+bool kind_can_be_owned(const Kind *kind);
 bool kind_serves_as(const Kind *kind, const Kind *wanted);
 bool role_takes_data(enum role role);
 bool type_is_bytes(const Type *type);
@@ -140,6 +144,7 @@ const Arg *function_victim(const Function *function);
 
 /* For the files of this folder. */
 Type type_from_json(json_object *json);
+json_object *api_record(const Api *api, const char *key);
 void *api_allocate(Api *api, size_t size);
 GPtrArray *api_list(Api *api);
 Arg *api_arg(Api *api, const char *name, json_object *facts);

@@ -23,8 +23,7 @@ static void name_variables(Call *call)
         const char *name = arg->name + strspn(arg->name, "_");
         bool is_taken =
             text_matches(name, "^(script|result|rounds|step|kept|stream|relay|read_only|at_end|free|\\d.*)$") ||
-            json_member(json_member(call->writer->api->json, "records"), name) ||
-            (arg->type.content && g_str_equal(arg->type.content, name));
+            api_record(call->writer->api, name) || (arg->type.content && g_str_equal(arg->type.content, name));
         call->names[arg_index] = !*name     ? format(call->writer, "arg%u", arg_index)
                                  : is_taken ? format(call->writer, "the_%s", name)
                                             : name;

@@ -3,6 +3,7 @@
 #include "generate/names.h"
 
 #define RINGS 3
+#define MOST_CALLS 120
 
 typedef struct {
     const Function *function;
@@ -45,13 +46,10 @@ static const Function *feeder_of(const Api *api, const Function *target)
         return NULL;
     each_of (Function, function, api->functions) {
         const Kind *subject = function->subject ? function->subject->kind : NULL;
-        bool is_fed = function->takes_data || (subject && subject->setup && subject->setup->takes_data);
         bool feeds = kind_serves_as(function_product(function), wanted) ||
                      (kind_serves_as(subject, wanted) && words_have(function->words, "parse load read"));
-        int merit = function->reach - 1000 * (function_has_role(function, ROLE_PATH) ||
-                                              function_has_role(function, ROLE_FILE) ||
-                                              function_has_role(function, ROLE_DESCRIPTOR));
-        if (!function->unusable && function != target && is_fed && feeds &&
+        int merit = function->reach - 1000 * function_takes_file(function);
+        if (!function->unusable && function != target && function_is_fed(function) && feeds &&
             (!target->takes_data || function->reach > 2 * target->reach) && merit > (best ? best->reach : 0))
             best = function;
     }
@@ -97,14 +95,14 @@ static GArray *find_companions(const Api *api, const Function *target, const dou
     return companions;
 }
 
-void design_choose(const Api *api, const Function *target, const double *wanted, guint most, json_object *record)
+void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record)
 {
     const Function *feeder = feeder_of(api, target);
     json_set_texts(record, "opening", feeder ? WORDS(feeder->id, target->id) : WORDS(target->id));
     json_set_texts(record, "table", NULL);
     g_autoptr(GArray) companions = find_companions(api, target, wanted);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < MIN(companions->len, MIN(most, DESIGN_MOST_CALLS)); i++)
+    for (guint i = 0; i < MIN(companions->len, MOST_CALLS); i++)
         g_ptr_array_add(chosen, (void *)g_array_index(companions, Companion, i).function);
     each_of (Function, function, api->functions)
         if (list_has(chosen, function))

@@ -3,8 +3,6 @@
 
 #include "generate/api.h"
 
-#define DESIGN_MOST_CALLS 120
-
 typedef struct {
     const Api *api;
     const Function *target;
@@ -13,8 +11,8 @@ typedef struct {
 } Design;
 
 /* Adds the ids of `opening` and `table` to a harness's record. `wanted` says for each node how much of it is still to
- * be covered; `most` limits the table. */
-void design_choose(const Api *api, const Function *target, const double *wanted, guint most, json_object *record);
+ * be covered. */
+void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record);
 Design *design_from_record(const Api *api, json_object *record);
 void design_free(Design *design);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)

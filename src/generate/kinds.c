@@ -8,11 +8,6 @@
 #define MOST_MAKERS 3 /* as many as pick_object() attempts */
 #define INITIALISES "*init initiali* init* setup open *open create new start begin"
 
-static json_object *record_of(const Api *api, const char *key)
-{
-    return key ? json_member(json_member(api->json, "records"), key) : NULL;
-}
-
 /* A typedef of void or void * that is named like a handle stands for a record that nobody sees. */
 static const char *key_of(const Type *type)
 {
@@ -64,7 +59,7 @@ static Kind *add_kind(Api *api, const char *key, const char *label)
     *kind = (Kind){.key = key,
                    .spelling = key,
                    .label = g_intern_string(name),
-                   .record = record_of(api, key),
+                   .record = api_record(api, key),
                    .makers = api_list(api),
                    .bases = api_list(api),
                    .variants = api_list(api)};
@@ -88,7 +83,7 @@ static bool is_freed(const Api *api, const char *key)
 static void note_kind(Api *api, const Type *type, bool on_heap)
 {
     const char *key = key_of(type);
-    if (!key || (json_flag(record_of(api, key), "foreign") && !is_freed(api, key)))
+    if (!key || (json_flag(api_record(api, key), "foreign") && !is_freed(api, key)))
         return;
     Kind *kind = find_kind(api, key);
     if (!kind) {
@@ -102,12 +97,12 @@ static void note_kind(Api *api, const Type *type, bool on_heap)
 
 static void note_kinds_of(Api *api, const Function *function)
 {
-    json_object *made = record_of(api, function->result.key);
+    json_object *made = api_record(api, function->result.key);
     if ((function->result.depth == 1 && (!function->result.constant || !json_flag(made, "complete"))) ||
         json_flag(made, "class"))
         note_kind(api, &function->result, words_have(function->words, "*new *create *alloc* *open parse* load*"));
     each_of (Arg, arg, function->args) {
-        json_object *record = record_of(api, arg->type.key);
+        json_object *record = api_record(api, arg->type.key);
         bool is_begun = arg->type.depth == 1 && !arg->type.constant &&
                         ((arg_index == 0 && words_have(function->words, INITIALISES)) ||
                          (destructor_rank(function) > 0 && arg == function_victim(function)));
@@ -163,7 +158,7 @@ static void add_bases(const Api *api, Kind *kind, json_object *record, int depth
 {
     json_each (key, depth < 16 ? json_member(record, "bases") : NULL) {
         list_include(kind->bases, find_kind(api, json_object_get_string(key)));
-        add_bases(api, kind, record_of(api, json_object_get_string(key)), depth + 1);
+        add_bases(api, kind, api_record(api, json_object_get_string(key)), depth + 1);
     }
 }
 

@@ -101,7 +101,7 @@ static int guess_keep(Knob knob)
 {
     const Kind *kind = knob.arg ? knob.arg->kind : knob.function->made;
     bool is_constant = knob.arg ? knob.arg->type.constant : knob.function->result.constant;
-    return (kind->destructor || kind->deleted) && !is_constant && gives_new(knob.function) ? KEEP_OWNED : KEEP_BORROWED;
+    return kind_can_be_owned(kind) && !is_constant && gives_new(knob.function) ? KEEP_OWNED : KEEP_BORROWED;
 }
 
 static bool may_be_part(Knob knob)
@@ -192,7 +192,7 @@ enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int val
 {
     int now = knob_value(api, lessons, knob);
     const Kind *kind = knob.arg ? knob.arg->kind : knob.function->made;
-    bool can_own = kind && (kind->destructor || kind->deleted);
+    bool can_own = kind_can_be_owned(kind);
     bool is_impossible =
         (knob.type == KNOB_KEEP && value == KEEP_OWNED && !can_own) ||
         (knob.type == KNOB_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&

@@ -131,7 +131,7 @@ void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char 
     }
     const char *statements[] = {"", "", "", ""};
     for (int value = KEEP_BORROWED; value < KEEP_IGNORED; value++) {
-        bool is_possible = value != KEEP_OWNED || kind->destructor || kind->deleted;
+        bool is_possible = value != KEEP_OWNED || kind_can_be_owned(kind);
         if (is_possible && (writer->knobs || value == knob_now(writer, arg, KNOB_KEEP)))
             statements[value] =
                 value == KEEP_OWNED

@@ -63,7 +63,7 @@ static enum role bytes_role(const Function *function, Arg *arg)
 
 static void add_fields(Api *api, const Function *function, Arg *arg, const char *key, const char *path, int nesting)
 {
-    json_object *record = json_member(json_member(api->json, "records"), key);
+    json_object *record = api_record(api, key);
     GPtrArray *fields = api_list(api);
     json_each (field, json_flag(record, "union") || nesting > MOST_NESTING ? NULL : json_member(record, "fields"))
         if (*json_text(field, "name") &&
@@ -100,7 +100,7 @@ static bool is_filled(const Function *function, const Arg *arg, guint index)
 
 static enum role record_role(Api *api, const Function *function, Arg *arg, guint index)
 {
-    json_object *record = json_member(json_member(api->json, "records"), arg->type.key ? arg->type.key : "");
+    json_object *record = api_record(api, arg->type.key);
     if (!arg->kind) {
         if (arg->type.depth > 1 || !json_flag(record, "complete"))
             return ROLE_UNKNOWN;
@@ -212,8 +212,7 @@ static bool is_setup(const Function *function)
 
 void assign_roles(Api *api, Function *function)
 {
-    bool is_class = json_flag(
-        json_member(json_member(api->json, "records"), function->result.key ? function->result.key : ""), "class");
+    bool is_class = json_flag(api_record(api, function->result.key), "class");
     if (function->result.depth == 1 || (function->result.depth == 0 && is_class))
         function->made = kind_for(api, function, &function->result);
     if (function->made && function->result.depth == 0 && !function->made->deleted)
@@ -247,5 +246,6 @@ void assign_roles(Api *api, Function *function)
             function->takes_data |= field->role == ROLE_BYTES;
     }
     function->is_setup = is_setup(function);
-    function->unusable = objection_to(api, function) ? objection_to(api, function) : function->unusable;
+    const char *objection = objection_to(api, function);
+    function->unusable = objection ? objection : function->unusable;
 }

@@ -117,7 +117,7 @@ static void write_calls(Writer *writer)
     }
 }
 
-static char *write_source(const Design *design, json_object *lessons, GArray *knobs)
+char *source_write(const Design *design, json_object *lessons, GArray *knobs)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
     g_autoptr(GString) top = g_string_new(NULL), out = g_string_new(NULL);
@@ -142,16 +142,6 @@ static char *write_source(const Design *design, json_object *lessons, GArray *kn
     if (knobs)
         g_string_append(g_string_append(text, harness_trial_header), harness_trial_server);
     return g_string_free(g_string_append(text, top->str), FALSE);
-}
-
-char *source_of_harness(const Design *design, json_object *lessons)
-{
-    return write_source(design, lessons, NULL);
-}
-
-char *source_of_trial(const Design *design, json_object *lessons, GArray *knobs)
-{
-    return write_source(design, lessons, knobs);
 }
 
 const Function *source_function_at(const Design *design, const char *source, int line)

@@ -8,10 +8,9 @@
 #define SOURCE_SEPARATOR "\xA5\x5A\xC3"
 #define SOURCE_SEPARATOR_BYTES 3
 
-/* The harness, with each knob as the lessons have it. */
-char *source_of_harness(const Design *design, json_object *lessons);
-/* A program that makes the same calls from the same inputs, but is told its knobs at each run (data/harness/trial.h).
- * Appends them to `knobs`. Its functions are numbered as in the design. */
-char *source_of_trial(const Design *design, json_object *lessons, GArray *knobs);
+/* The harness, with each knob as the lessons have it. Given `knobs`, its trial instead: a program that makes the same
+ * calls from the same inputs, but is told its knobs at each run (data/harness/trial.h). Those are appended to `knobs`,
+ * and its functions are numbered as in the design. */
+char *source_write(const Design *design, json_object *lessons, GArray *knobs);
 /* The function whose call a line of either belongs to; or NULL. */
 const Function *source_function_at(const Design *design, const char *source, int line);

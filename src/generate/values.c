@@ -50,7 +50,7 @@ static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
     return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
 }
 
-/* Those that the library's code passes or mentions here, and their siblings. */
+/* Those that the library's code passes here, and their siblings. */
 static GPtrArray *flags_for(Writer *writer, const Arg *arg)
 {
     GPtrArray *flags = g_ptr_array_new();

@@ -20,7 +20,6 @@ typedef struct {
     GHashTable *passing; /* Function -> GPtrArray of short inputs that call it and pass */
     GPtrArray *mended;   /* inputs that failed before a guess was corrected */
     Trial *trial;
-    int turned; /* knobs, since the program was built */
 } Bench;
 
 Bench *bench_open(json_object *request, GError **error);
@@ -32,9 +31,9 @@ bool bench_reject(Bench *bench, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool bench_is_rejected(const Bench *bench);
 /* Brings the source and the program up to date. Rejects a harness that does not compile. */
 bool bench_build(Bench *bench, GError **error);
-/* The same for a generated source alone. A call that does not compile is made plainer, and then left out. */
-bool bench_compile_generated(Bench *bench, bool is_trial, GArray *knobs, const char *source, const char *program,
-                             GError **error);
+/* The same for a generated source alone, or with `knobs` for its trial. A call that does not compile is made plainer,
+ * and then left out. */
+bool bench_compile_generated(Bench *bench, GArray *knobs, const char *source, const char *program, GError **error);
 
 /* Starts the program in the sandbox. `env` may be NULL. */
 Child *bench_start(const Bench *bench, const char *program, char *const *arguments, char *const *env, const char *log,

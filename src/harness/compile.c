@@ -56,24 +56,21 @@ static bool refuse(Bench *bench, const char *output)
     return bench_reject(bench, "it does not compile: %s", errors);
 }
 
-bool bench_compile_generated(Bench *bench, bool is_trial, GArray *knobs, const char *source, const char *program,
-                             GError **error)
+bool bench_compile_generated(Bench *bench, GArray *knobs, const char *source, const char *program, GError **error)
 {
     g_autofree char *object = g_strconcat(program, ".o", NULL);
     for (int attempt = 1;; attempt++) {
         if (knobs)
             g_array_set_size(knobs, 0);
-        g_autofree char *text = is_trial ? source_of_trial(bench->design, bench->lessons, knobs)
-                                         : source_of_harness(bench->design, bench->lessons);
+        g_autofree char *text = source_write(bench->design, bench->lessons, knobs);
         g_autofree char *old = read_text(source, MOST_SOURCE_BYTES), *compiled = NULL, *linked = NULL;
         if (g_strcmp0(old, text) == 0 && g_file_test(program, G_FILE_TEST_EXISTS))
             return true;
         remove(program);
         if (!write_text(source, text, error))
             return false;
-        bool is_built =
-            toolchain_compile(bench->build, source, object, is_trial ? unwatched : strict, &compiled, NULL) &&
-            link_into_place(bench, WORDS(object, is_trial ? NULL : "-fsanitize=fuzzer"), program, &linked);
+        bool is_built = toolchain_compile(bench->build, source, object, knobs ? unwatched : strict, &compiled, NULL) &&
+                        link_into_place(bench, WORDS(object, knobs ? NULL : "-fsanitize=fuzzer"), program, &linked);
         remove(object);
         if (is_built)
             return true;
@@ -136,9 +133,8 @@ static bool compile_own(Bench *bench)
 
 bool bench_build(Bench *bench, GError **error)
 {
-    bench->turned = 0;
     if (bench->design)
-        return bench_compile_generated(bench, false, NULL, bench->source, bench->program, error);
+        return bench_compile_generated(bench, NULL, bench->source, bench->program, error);
     return (json_member(bench->record, "hits") && g_file_test(bench->program, G_FILE_TEST_EXISTS)) ||
            compile_own(bench);
 }

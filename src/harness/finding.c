@@ -72,9 +72,7 @@ static bool save(const Bench *bench, json_object *finding, const Crash *crash, G
 
 bool finding_report(Bench *bench, GBytes *input)
 {
-    int turned = bench->turned;
     g_autoptr(Crash) crash = bench_build(bench, NULL) ? bench_replay(bench, bench->program, input, true) : NULL;
-    bench->turned = turned;
     if (!crash || !stack_innermost(crash->stack, PARTY_LIBRARY))
         return false;
     g_autofree char *key = crash_key(crash, bench->public_names),

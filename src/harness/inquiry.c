@@ -5,12 +5,17 @@
 
 #define DROPPED_FOR_A_FINDING "it has a finding, which would end most runs"
 
+const Function *case_latest(const Case *failure)
+{
+    const TrialReply *reply = &failure->reply;
+    return reply->latest >= 0 ? trial_function(failure->bench, &reply->steps[reply->latest]) : NULL;
+}
+
 GPtrArray *case_functions(const Case *failure)
 {
     GPtrArray *functions = g_ptr_array_new();
     const TrialReply *reply = &failure->reply;
-    if (reply->latest >= 0)
-        list_include(functions, trial_function(failure->bench, &reply->steps[reply->latest]));
+    list_include(functions, case_latest(failure));
     for (guint i = reply->count; i > 0; i--)
         if (reply->steps[i - 1].entered)
             list_include(functions, trial_function(failure->bench, &reply->steps[i - 1]));
@@ -111,8 +116,7 @@ static json_object *set_aside(const Bench *bench)
 static double expendability(const Case *failure, const Function *function)
 {
     const Bench *bench = failure->bench;
-    const TrialReply *reply = &failure->reply;
-    bool is_last = reply->latest >= 0 && trial_function(bench, &reply->steps[reply->latest]) == function;
+    bool is_last = failure->reply.latest >= 0 && case_latest(failure) == function;
     bool changes = !is_last && function->subject && !function->subject->type.constant && !function->made;
     int strikes = 0;
     json_object_object_foreach (set_aside(bench), id, entry)
@@ -213,8 +217,7 @@ static bool drop_an_alias(Case *failure)
     const TrialReply *reply = &failure->reply;
     for (guint i = 0; i < reply->count; i++) {
         const Function *function = trial_function(failure->bench, &reply->steps[i]);
-        bool is_followed =
-            (int)i < reply->latest && function != trial_function(failure->bench, &reply->steps[reply->latest]);
+        bool is_followed = (int)i < reply->latest && function != case_latest(failure);
         if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed &&
             may_alias(failure->bench, function)) {
             drop(failure, function, "it may leave one object pointing into another");

@@ -19,6 +19,8 @@ enum outcome {
 
 /* inquiry.c */
 enum outcome inquire(Bench *bench, GBytes *input);
+/* The function that was entered last, or NULL. */
+const Function *case_latest(const Case *failure);
 /* The functions that were really called, the latest first. */
 GPtrArray *case_functions(const Case *failure);
 /* "a, b and then c" */

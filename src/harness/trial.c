@@ -24,7 +24,7 @@ bool trial_prepare(Bench *bench, GError **error)
     trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
     trial->program = path_join(bench->directory, "trial");
     g_autofree char *source = path_join(bench->directory, bench->api->cxx ? "trial.cc" : "trial.c");
-    if (!bench_compile_generated(bench, true, trial->knobs, source, trial->program, error) ||
+    if (!bench_compile_generated(bench, trial->knobs, source, trial->program, error) ||
         (trial->knobs->len > TRIAL_MOST_KNOBS && !bench_reject(bench, "its calls have too many arguments"))) {
         trial_free(trial);
         return false;
@@ -50,7 +50,6 @@ void trial_free(Trial *trial)
 void trial_turn(Bench *bench, Knob knob, int value)
 {
     knob_turn(bench->lessons, knob, value);
-    bench->turned++;
     for (guint i = 0; i < bench->trial->knobs->len; i++) {
         const Knob *other = &g_array_index(bench->trial->knobs, Knob, i);
         if (other->function == knob.function && other->arg == knob.arg && other->type == knob.type)

@@ -35,12 +35,6 @@ static bool may_hand_over(const Bench *bench, const Function *function)
     return !function->made && (function->result.depth > 1 || function->result.base == BASE_RECORD);
 }
 
-static bool is_fed(const Function *function)
-{
-    const Function *setup = function->subject ? function->subject->kind->setup : NULL;
-    return function->takes_data || (setup && setup->takes_data);
-}
-
 /* A number that may be an offset into a buffer, or a size that may not be that of a field of fixed width before it. */
 static bool may_mislead(const Function *function, const Arg *arg)
 {
@@ -79,8 +73,7 @@ static Shape shape_of(const Case *failure)
         shape.steps += !list_has(shape.working, function) || reply->steps[i].offset >= 0;
         list_include(shape.working, function);
     }
-    shape.is_direct =
-        shape.steps <= 1 && reply->latest >= 0 && is_fed(trial_function(failure->bench, &reply->steps[reply->latest]));
+    shape.is_direct = shape.steps <= 1 && reply->latest >= 0 && function_is_fed(case_latest(failure));
     return shape;
 }
 
@@ -149,15 +142,14 @@ static bool is_across_calls(const Crash *crash)
  * parser's objects would fail on many. */
 static bool fails_on_parsed(const Case *failure, const Shape *shape)
 {
-    if (shape->steps != 2 || shape->working->len != 2 || !shape->is_rare || failure->reply.latest < 0)
+    if (shape->steps != 2 || shape->working->len != 2 || !shape->is_rare)
         return false;
     const Function *parser = shape->working->pdata[0], *user = shape->working->pdata[1];
     bool needs_more = user->is_helper || !user->subject || user->subject->kind != parser->made;
     each_of (Arg, arg, user->args)
         needs_more |= arg != user->subject && !arg->partner && arg->role != ROLE_BOOL && arg->role != ROLE_CHOICE &&
                       arg->role != ROLE_FLAGS && arg->role != ROLE_OMITTED && arg->role != ROLE_FILE;
-    return parser->takes_data && !needs_more &&
-           user == trial_function(failure->bench, &failure->reply.steps[failure->reply.latest]);
+    return parser->takes_data && !needs_more && user == case_latest(failure);
 }
 
 static const char *verdict_on_report(const Case *failure, const Shape *shape, const Crash *crash)

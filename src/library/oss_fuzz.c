@@ -75,7 +75,7 @@ static bool follow_clone(const Image *image, char **words, GError **error)
 /* The sandbox has no .git, and the Dockerfile may have put hooks in this one, so it is cloned again. */
 static bool follow_checkout(const Image *image, const char *directory, const char *ref, GError **error)
 {
-    g_autofree char *place = place_of(image, *directory ? directory : ".");
+    g_autofree char *place = place_of(image, directory);
     const char *url = place ? json_text(image->clones, place) : NULL;
     if (!url || strchr(ref, '$')) {
         log_warning("ignoring the Dockerfile's checkout of %s; give source: and ref: to fuzz that revision", ref);
@@ -130,7 +130,7 @@ static bool run_command(Image *image, const char *command, GError **error)
     } else if (text_matches(command, "^git\\s+clone\\s")) {
         return follow_clone(image, words + 2, error);
     } else if (text_matches(command, CHECKOUT)) {
-        return follow_checkout(image, g_str_equal(words[1], "-C") ? words[2] : "", words[g_strv_length(words) - 1],
+        return follow_checkout(image, g_str_equal(words[1], "-C") ? words[2] : ".", words[g_strv_length(words) - 1],
                                error);
     } else if (text_matches(command, "^(wget|curl)\\s[^|]*$")) {
         return download(image, operands, ".", error);

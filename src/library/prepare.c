@@ -81,7 +81,7 @@ static json_object *build_one_way(json_object *order, json_object *start, json_o
     double started = seconds_now();
     run_script(order, build, way, log, &failure);
     json_set_number(build, "seconds", seconds_now() - started);
-    json_set_number(build, "built_at", (double)g_get_real_time() / G_USEC_PER_SEC);
+    json_set_number(build, "built_at", seconds_since_epoch());
     bool has_products = products_learn(build, &later);
     bool has_archive =
         has_products &&
@@ -157,7 +157,7 @@ static json_object *build_fetched(json_object *order, json_object *fetched, GErr
     g_autofree char *src = path_join(work, "src"), *top = g_canonicalize_filename(json_text(fetched, "workdir"), src);
     json_object *build = json_flag(order, "force") ? NULL : json_load(record, NULL);
     if (build) {
-        json_set_number(build, "built_at", (double)g_get_real_time() / G_USEC_PER_SEC);
+        json_set_number(build, "built_at", seconds_since_epoch());
     } else {
         remove(record);
         if (!make_directory(directory, 0755, error) ||

@@ -103,12 +103,10 @@ static bool write_dictionary(json_object *build, json_object *api, GPtrArray *fi
 static bool add_named(json_object *order, json_object *build, GPtrArray *files, const char *directory, GError **error)
 {
     json_each (item, json_member(order, "seeds")) {
-        g_autoptr(json_object) pattern = json_object_new_array();
-        json_append_text(pattern, json_object_get_string(item));
         const char *name = json_object_get_string(item);
         g_autoptr(GPtrArray) inside = g_ptr_array_new(), beside = tree_files_beside(order, name);
         each_of (char, path, files)
-            if (tree_matches(build, pattern, path))
+            if (tree_matches_one(build, name, path))
                 g_ptr_array_add(inside, path);
         if (!add_given(directory, inside, name) && !add_given(directory, beside, name))
             return fail_usage(

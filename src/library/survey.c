@@ -132,12 +132,10 @@ static bool add_named_harnesses(json_object *order, json_object *build, GPtrArra
                                 GError **error)
 {
     json_each (name, names) {
-        g_autoptr(json_object) pattern = json_object_new_array();
-        json_append_text(pattern, json_object_get_string(name));
         g_autoptr(GPtrArray) outside = tree_files_beside(order, json_object_get_string(name)),
                              found = g_ptr_array_new();
         each_of (char, path, files)
-            if (tree_matches(build, pattern, path) && file_matches(path, DEFINES_HARNESS))
+            if (tree_matches_one(build, json_object_get_string(name), path) && file_matches(path, DEFINES_HARNESS))
                 g_ptr_array_add(found, path);
         each_of (char, path, found->len ? NULL : outside)
             if (file_matches(path, DEFINES_HARNESS))

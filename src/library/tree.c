@@ -46,15 +46,20 @@ GPtrArray *tree_files_beside(const json_object *order, const char *name)
     return files;
 }
 
+bool tree_matches_one(const json_object *build, const char *written, const char *path)
+{
+    g_autofree char *pattern = text_capture(written, "^(?:\\./|\\*\\*/)*(.*?)/*$");
+    for (const char *part = tree_short_path(build, path); part;
+         part = strchr(pattern, '/') || !strchr(part, '/') ? NULL : strchr(part, '/') + 1)
+        if (fnmatch(pattern, part, FNM_LEADING_DIR) == 0)
+            return true;
+    return false;
+}
+
 bool tree_matches(const json_object *build, json_object *patterns, const char *path)
 {
-    const char *inside = tree_short_path(build, path);
-    json_each (item, patterns) {
-        g_autofree char *pattern = text_capture(json_object_get_string(item), "^(?:\\./|\\*\\*/)*(.*?)/*$");
-        for (const char *part = inside; part;
-             part = strchr(pattern, '/') || !strchr(part, '/') ? NULL : strchr(part, '/') + 1)
-            if (fnmatch(pattern, part, FNM_LEADING_DIR) == 0)
-                return true;
-    }
+    json_each (pattern, patterns)
+        if (tree_matches_one(build, json_object_get_string(pattern), path))
+            return true;
     return false;
 }

@@ -62,11 +62,6 @@ static void read_function(Reader *reader, CXCursor cursor)
         function, "internal",
         text_matches(comment, "(?i)[@\\\\](internal|private)\\b|internal use only|^\\W*(internal|private)\\W*$"));
     describe_signature(reader, clang_getCursorType(cursor), cursor, function);
-    text_each_match (match, comment, "\\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\\b") {
-        g_autofree char *name = g_match_info_fetch(match, 0);
-        if (g_hash_table_contains(reader->constants, name))
-            json_include_text(json_list(function, "mentions"), name);
-    }
 }
 
 static void read_scope(Reader *reader, CXCursor scope);

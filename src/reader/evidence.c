@@ -110,8 +110,6 @@ static void scan(const Body *body)
         json_object *param = param_named(body, i);
         if (param && is_null_test(tokens, i))
             json_set_flag(param, "tested", true);
-        if (g_hash_table_contains(body->reader->constants, token))
-            json_include_text(json_list(body->evidence, "mentions"), token);
         if (g_str_equal(token, "return"))
             note_return(body, i, starts_statement);
         at_start &= !g_strv_contains((const char *[]){"if", "switch", "while", "for", "goto", NULL}, token);
@@ -191,8 +189,6 @@ void apply_evidence(Reader *reader)
         if (!function || json_count(seen) != json_count(json_member(function, "params")))
             continue;
         json_share(function, node->evidence, "preconditions", "returns_negative", "returns_last", NULL);
-        json_each (name, json_member(node->evidence, "mentions"))
-            json_include_text(json_list(function, "mentions"), json_object_get_string(name));
         json_each (param, json_member(function, "params")) {
             json_object *defined = json_object_array_get_idx(seen, param_index);
             if (!*json_text(param, "name"))

@@ -33,11 +33,9 @@ double *outlook_uncovered(json_object *build, const char *set)
 
 double function_exposure(const Function *function)
 {
-    const Function *setup = function->subject ? function->subject->kind->setup : NULL;
-    if (function_has_role(function, ROLE_PATH) || function_has_role(function, ROLE_FILE) ||
-        function_has_role(function, ROLE_DESCRIPTOR))
+    if (function_takes_file(function))
         return 0.6;
-    if (function->takes_data || (setup && setup->takes_data))
+    if (function_is_fed(function))
         return 1;
     return function->subject ? 0.5 : 0.2;
 }
