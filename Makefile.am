@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src \
-	$(CORE_CFLAGS) $(DAEMON_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS) $(CLANG_CFLAGS)
+	$(CORE_CFLAGS) $(DAEMON_CFLAGS) $(CURL_CFLAGS) $(ENGINE_CFLAGS) $(VEX_CFLAGS) $(CLANG_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 AM_DEFAULT_SOURCE_EXT = .c

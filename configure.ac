@@ -14,6 +14,8 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.72 json-c])
 PKG_CHECK_MODULES([DAEMON], [libpq libsystemd yaml-0.1])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
+PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([ENGINE], [z3 libdw libelf capstone])
 
 # Valgrind's own pkg-config flags are for its tools; only libVEX is wanted.

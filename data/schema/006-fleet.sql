@@ -1,0 +1,1 @@
+-- What a solver on another host needs.
