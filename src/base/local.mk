@@ -20,7 +20,14 @@ BUILT_SOURCES += directories.h
 CLEANFILES += directories.h
 src/base/paths.$(OBJEXT): directories.h
 directories.h: FORCE
-	@text=$$(printf '#define AAFL_%s "%s"\n' BINDIR '$(bindir)' SBINDIR '$(sbindir)' PKGLIBEXECDIR '$(pkglibexecdir)'); \
+	@text=$$(printf '#define AAFL_%s "%s"\n' BINDIR '$(bindir)' SBINDIR '$(sbindir)' PKGLIBEXECDIR '$(pkglibexecdir)' \
+		PKGDATADIR '$(pkgdatadir)'); \
 	test "$$text" = "$$(cat $@ 2>/dev/null)" || printf '%s\n' "$$text" >$@
 .PHONY: FORCE
 FORCE:
+
+# Programs in a build tree find data/ through this link.
+BUILT_SOURCES += shipped
+CLEANFILES += shipped
+shipped:
+	$(AM_V_GEN)ln -sfn $(srcdir)/data $@

@@ -20,6 +20,7 @@ static const struct {
     [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
     [PART_SMITH] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},
     [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
+    [PART_ADVISER] = {AAFL_PKGLIBEXECDIR, "aafl-adviser"},
 };
 
 /* The way from one absolute directory to another, such as "../libexec/aafl". */
@@ -40,21 +41,42 @@ static char *relative_path(const char *from, const char *to)
     return g_string_free(way, FALSE);
 }
 
-char *path_of_part(enum part part, GError **error)
+/* `built` is its name in the top directory of a build tree. */
+static char *find_installed(const char *directory, const char *name, const char *built, GError **error)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     if (!self)
         return NULL;
     g_autofree char *here = g_path_get_dirname(self);
-    /* Where this program may have been meant to lie: beside the part, as in a build tree, or where it is installed. */
-    const char *homes[] = {parts[part].directory, AAFL_BINDIR, AAFL_SBINDIR, here};
+    g_autofree char *beside = g_build_filename(here, built, NULL);
+    if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&beside);
+    /* Where this program may have been meant to lie. */
+    const char *homes[] = {AAFL_BINDIR, AAFL_SBINDIR, AAFL_PKGLIBEXECDIR, here};
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-        g_autofree char *way = relative_path(homes[i], parts[part].directory);
-        g_autofree char *relative = g_build_filename(way, parts[part].name, NULL);
+        g_autofree char *way = relative_path(homes[i], directory);
+        g_autofree char *relative = g_build_filename(way, name, NULL);
         g_autofree char *path = g_canonicalize_filename(relative, here);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
-    fail(error, "%s is neither beside %s nor in %s; install aafl again", parts[part].name, self, parts[part].directory);
+    fail(error, "%s is neither beside %s nor in %s; install aafl again", name, self, directory);
     return NULL;
+}
+
+char *path_of_part(enum part part, GError **error)
+{
+    return find_installed(parts[part].directory, parts[part].name, parts[part].name, error);
+}
+
+char *path_of_shipped(const char *name, GError **error)
+{
+    g_autofree char *built = g_build_filename("shipped", name, NULL);
+    return find_installed(AAFL_PKGDATADIR, name, built, error);
+}
+
+char *path_of_configuration(const char *name)
+{
+    const char *directory = g_getenv("AAFL_CONFIG_DIR");
+    return g_build_filename(directory && *directory ? directory : "/etc/aafl", name, NULL);
 }

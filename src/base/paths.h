@@ -15,7 +15,12 @@ enum part {
     PART_HARNESSD, /* sbindir/aafl-harnessd */
     PART_SMITH,    /* pkglibexecdir/aafl-smith */
     PART_READER,   /* pkglibexecdir/aafl-reader */
+    PART_ADVISER,  /* pkglibexecdir/aafl-adviser */
 };
 
 /* An absolute path. In a build tree, all parts lie in its top directory. */
 char *path_of_part(enum part part, GError **error);
+/* The same for a file of data/ that is installed in pkgdatadir, such as "prices.yaml". */
+char *path_of_shipped(const char *name, GError **error);
+/* In /etc/aafl, or AAFL_CONFIG_DIR; it need not exist. */
+char *path_of_configuration(const char *name);

@@ -194,6 +194,37 @@ static void inherit_settings(ArenaCampaign *campaign, GPtrArray *shared)
     campaign->settings = all;
 }
 
+/* These are for campaigns too. */
+static const char *const model_keys[][2] = {
+    {"model", "LLM_MODEL_NAME"}, {"effort", "LLM_EFFORT"}, {"budget.token_ceiling_usd", "LLM_CEILING_USD"}};
+
+/* Returns how many of the library's keys that were. */
+static int take_model_keys(Arena *arena, const char *path)
+{
+    int taken = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(model_keys); i++) {
+        json_object *value = json_member(arena->library, model_keys[i][0]);
+        if (value)
+            assignments_add(arena->settings, model_keys[i][1], json_object_get_string(value), path, NULL);
+        taken += value != NULL;
+    }
+    return taken;
+}
+
+/* The parts of a project may use different databases, so each gets its share of the ceiling. */
+static void share_ceiling(const Arena *arena)
+{
+    int parts = (arena->fuzz != NULL) + (arena->attach != NULL) + (arena->library != NULL);
+    each_of (Assignment, assignment, arena->settings) {
+        char *end = NULL, share[G_ASCII_DTOSTR_BUF_SIZE];
+        double ceiling = g_ascii_strtod(assignment->value, &end);
+        if (parts == 1 || g_ascii_strcasecmp(assignment->key, "LLM_CEILING_USD") != 0 || *end || ceiling <= 0)
+            continue;
+        g_free(assignment->value);
+        assignment->value = g_strdup(g_ascii_dtostr(share, sizeof share, ceiling / parts));
+    }
+}
+
 Arena *arena_load(const char *path, GError **error)
 {
     g_autoptr(Document) document = document_load(path, error);
@@ -204,8 +235,7 @@ Arena *arena_load(const char *path, GError **error)
     arena->library = json_object_new_object();
     if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena, error))
         return NULL;
-    /* `model` alone is for a campaign. */
-    if (json_object_object_length(arena->library) == (json_member(arena->library, "model") != NULL))
+    if (json_object_object_length(arena->library) == take_model_keys(arena, path))
         g_clear_pointer(&arena->library, json_object_put);
     else if (!library_complete(path, arena->library, error))
         return NULL;
@@ -218,6 +248,7 @@ Arena *arena_load(const char *path, GError **error)
         fail_usage(error, "%s describes no campaign and no library; add fuzz:, attach: or source:", path);
         return NULL;
     }
+    share_ceiling(arena);
     inherit_settings(arena->fuzz, arena->settings);
     inherit_settings(arena->attach, arena->settings);
     return g_steal_pointer(&arena);

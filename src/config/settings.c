@@ -4,21 +4,24 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/log.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 /* Set by settings_environment() to the parent's working directory. */
 #define INHERITED_VARIABLE "AAFL_SETTINGS_FROM"
 #define MAX_COUNT 1000000000
 
-enum kind { KIND_TEXT, KIND_PATH, KIND_COUNT, KIND_DURATION, KIND_LEVEL, KIND_SWITCH };
+enum kind { KIND_TEXT, KIND_PATH, KIND_COUNT, KIND_REAL, KIND_DURATION, KIND_LEVEL, KIND_SWITCH };
 
 static const struct definition {
     const char *name;
     enum kind kind;
     const char *fallback;
-    double least;
+    double least, most; /* a `most` of 0 is MAX_COUNT */
     const char *flag;
+    bool secret; /* may be a credential of the service */
 } table[SETTING_COUNT] = {
     [SETTING_AFL_OUTPUT_DIR] = {"AFL_OUTPUT_DIR", KIND_PATH, .fallback = "./afl_output", .flag = "-o"},
     [SETTING_AFL_SYNC_DIR] = {"AFL_SYNC_DIR", KIND_PATH, .flag = "--sync-dir"},
@@ -28,7 +31,7 @@ static const struct definition {
     [SETTING_STALL_POLL_INTERVAL] = {"STALL_POLL_INTERVAL", KIND_DURATION, .fallback = "5.0", .least = 0.01},
     [SETTING_Z3_TIMEOUT_SECONDS] = {"Z3_TIMEOUT_SECONDS", KIND_DURATION, .fallback = "5", .least = 0.01},
     [SETTING_Z3_SANDBOX_DIR] = {"Z3_SANDBOX_DIR", KIND_PATH, .fallback = NULL},
-    [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, .fallback = NULL},
+    [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, .secret = true},
     [SETTING_AAFL_STATE_DIR] = {"AAFL_STATE_DIR", KIND_PATH, .fallback = "~/.local/state/aafl"},
     [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
     [SETTING_LOG_DIR] = {"LOG_DIR", KIND_PATH, .flag = "--log-dir"},
@@ -39,6 +42,27 @@ static const struct definition {
     [SETTING_OSS_FUZZ_DIR] = {"OSS_FUZZ_DIR", KIND_PATH, .fallback = NULL},
     [SETTING_OSS_FUZZ_REPO_URL] = {"OSS_FUZZ_REPO_URL", KIND_TEXT, .fallback = "https://github.com/google/oss-fuzz"},
     [SETTING_OSS_FUZZ_STORAGE_URL] = {"OSS_FUZZ_STORAGE_URL", KIND_TEXT, .fallback = "https://storage.googleapis.com"},
+    [SETTING_LLM_API_PROVIDER] = {"LLM_API_PROVIDER", KIND_TEXT, .fallback = NULL},
+    [SETTING_LLM_API_KEY] = {"LLM_API_KEY", KIND_TEXT, .secret = true},
+    [SETTING_GEMINI_API_KEY] = {"GEMINI_API_KEY", KIND_TEXT, .secret = true},
+    [SETTING_LLM_BASE_URL] = {"LLM_BASE_URL", KIND_TEXT, .fallback = NULL},
+    [SETTING_LLM_COMMAND] = {"LLM_COMMAND", KIND_TEXT, .fallback = "claude"},
+    [SETTING_LLM_MODEL_NAME] = {"LLM_MODEL_NAME", KIND_TEXT, .fallback = NULL},
+    [SETTING_LLM_EFFORT] = {"LLM_EFFORT", KIND_TEXT, .fallback = NULL},
+    [SETTING_LLM_TEMPERATURE] = {"LLM_TEMPERATURE", KIND_REAL, .fallback = "0.7", .most = 2},
+    [SETTING_LLM_MAX_OUTPUT_TOKENS] = {"LLM_MAX_OUTPUT_TOKENS", KIND_COUNT, .fallback = "16384", .least = 1,
+                                       .most = 262144},
+    [SETTING_LLM_TIMEOUT_SECONDS] = {"LLM_TIMEOUT_SECONDS", KIND_DURATION, .fallback = "600", .least = 0.1},
+    [SETTING_LLM_CEILING_USD] = {"LLM_CEILING_USD", KIND_REAL, .fallback = NULL},
+    [SETTING_LLM_MAX_CONSULTATIONS] = {"LLM_MAX_CONSULTATIONS", KIND_COUNT, .fallback = "2", .most = 100},
+    [SETTING_K_VOTE_COUNT] = {"K_VOTE_COUNT", KIND_COUNT, .fallback = "3", .least = 1, .most = 16},
+    [SETTING_MAX_REPAIR_ATTEMPTS] = {"MAX_REPAIR_ATTEMPTS", KIND_COUNT, .fallback = "3", .most = 100},
+    [SETTING_MAX_REACT_TURNS] = {"MAX_REACT_TURNS", KIND_COUNT, .fallback = "5", .least = 1, .most = 100},
+    [SETTING_MAX_SLICE_DEPTH] = {"MAX_SLICE_DEPTH", KIND_COUNT, .fallback = "20", .least = 1, .most = 1000},
+    [SETTING_MAX_PCODE_INSTRUCTIONS] = {"MAX_PCODE_INSTRUCTIONS", KIND_COUNT, .fallback = "200", .least = 1,
+                                        .most = 2000},
+    [SETTING_GHIDRA_INSTALL_DIR] = {"GHIDRA_INSTALL_DIR", KIND_PATH, .fallback = "/opt/ghidra"},
+    [SETTING_GHIDRA_PROJECT_DIR] = {"GHIDRA_PROJECT_DIR", KIND_PATH, .fallback = NULL},
 };
 
 typedef struct {
@@ -52,13 +76,17 @@ struct Settings {
     Value values[SETTING_COUNT];
 };
 
-static bool parse_count(const char *text, const char *what, double least, double *number, GError **error)
+static bool parse_bounded(const struct definition *setting, const char *text, const char *what, double *number,
+                          GError **error)
 {
-    guint64 count = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, (guint64)least, MAX_COUNT, &count, NULL))
-        return fail_usage(error, "%s is \"%.80s\"; give a whole number from %.0f to %d", what, text, least, MAX_COUNT);
-    *number = (double)count;
-    return true;
+    bool whole = setting->kind == KIND_COUNT;
+    double most = setting->most > 0 ? setting->most : MAX_COUNT;
+    *number = g_ascii_strtod(text, NULL);
+    if (text_matches(text, whole ? "\\A\\d+\\z" : "\\A(\\d+\\.?\\d*|\\.\\d+)([eE]-?\\d+)?\\z") &&
+        *number >= setting->least && *number <= most)
+        return true;
+    return fail_usage(error, "%s is \"%.80s\"; give a %snumber from %.0f to %.0f", what, text, whole ? "whole " : "",
+                      setting->least, most);
 }
 
 static bool parse_duration(const char *text, const char *what, double least, double *number, GError **error)
@@ -92,7 +120,8 @@ static bool parse_number(enum setting key, const char *text, const char *what, d
     g_autofree char *word = g_strstrip(g_strdup(text));
     switch (table[key].kind) {
     case KIND_COUNT:
-        return parse_count(word, what, table[key].least, number, error);
+    case KIND_REAL:
+        return parse_bounded(&table[key], word, what, number, error);
     case KIND_DURATION:
         return parse_duration(word, what, table[key].least, number, error);
     case KIND_LEVEL:
@@ -156,6 +185,20 @@ static bool take_environment(Settings *settings, GError **error)
     return true;
 }
 
+static bool take_credentials(Settings *settings, GError **error)
+{
+    const char *directory = g_getenv("CREDENTIALS_DIRECTORY");
+    for (enum setting key = 0; directory && key < SETTING_COUNT; key++) {
+        g_autofree char *path = g_build_filename(directory, table[key].name, NULL);
+        if (!table[key].secret || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+        g_autofree char *text = config_read_file(path, error);
+        if (!text || (*g_strstrip(text) && !offer(settings, key, text, path, NULL, error)))
+            return false;
+    }
+    return true;
+}
+
 /* A file that is `shared` with other programs can be wrong only in a value that we would use. */
 static bool take_assignment(Settings *settings, const Assignment *assignment, bool shared, GError **error)
 {
@@ -193,10 +236,33 @@ static bool take_file(Settings *settings, const char *path, bool shared, GError 
 
 static bool take_files(Settings *settings, const GPtrArray *arena, GError **error)
 {
-    const char *directory = g_getenv("AAFL_CONFIG_DIR");
-    g_autofree char *system = g_build_filename(directory && *directory ? directory : "/etc/aafl", "aafl.conf", NULL);
+    g_autofree char *system = path_of_configuration("aafl.conf");
     return take_file(settings, "./.env", true, error) && take_assignments(settings, arena, false, error) &&
            take_file(settings, system, false, error);
+}
+
+/* YAML writers turn `off` into `false`. */
+static bool means_off(const char *model)
+{
+    return text_matches(model, "(?i)\\A\\s*(off|no|none|false)\\s*\\z");
+}
+
+/* What a project forbids must not depend on the environment that it happens to be started from. */
+static void take_restrictions(Settings *settings, char *const *flags, const GPtrArray *arena)
+{
+    each_of (const Assignment, assignment, arena) {
+        enum setting key = 0;
+        if (!setting_find(assignment->key, "", &key, NULL) || !*assignment->value)
+            continue;
+        Value *value = &settings->values[key];
+        bool lower = key == SETTING_LLM_CEILING_USD && !(flags && flags[key]) &&
+                     g_ascii_strtod(assignment->value, NULL) < value->number;
+        if (lower || (key == SETTING_LLM_MODEL_NAME && means_off(assignment->value))) {
+            g_clear_pointer(&value->text, g_free);
+            value->decided = false;
+            offer(settings, key, assignment->value, assignment->origin, NULL, NULL);
+        }
+    }
 }
 
 static void take_defaults(Settings *settings, const char *directory)
@@ -216,8 +282,9 @@ Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **err
     const char *inherited = g_getenv(INHERITED_VARIABLE);
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     if (!take_flags(settings, flags, error) || !take_environment(settings, error) ||
-        (!inherited && !take_files(settings, arena, error)))
+        (!inherited && (!take_credentials(settings, error) || !take_files(settings, arena, error))))
         return NULL;
+    take_restrictions(settings, flags, arena);
     take_defaults(settings, inherited);
     return g_steal_pointer(&settings);
 }
@@ -247,6 +314,11 @@ bool settings_switch(const Settings *settings, enum setting key)
 bool settings_is_set(const Settings *settings, enum setting key)
 {
     return settings->values[key].set;
+}
+
+bool settings_forbid_model(const Settings *settings)
+{
+    return means_off(settings_text(settings, SETTING_LLM_MODEL_NAME));
 }
 
 bool settings_start_log(const Settings *settings, GError **error)

@@ -1,4 +1,5 @@
-/* The settings table. A value comes from a flag, else the environment, ./.env, the arena, aafl.conf or the default. */
+/* The settings table. A value comes from a flag, else the environment, a credential, ./.env, the arena, aafl.conf or
+ * the default. But nothing overrides an arena's `model: off`, and only a flag raises its ceiling. */
 #pragma once
 
 #include "config/assignments.h"
@@ -22,6 +23,25 @@ enum setting {
     SETTING_OSS_FUZZ_DIR,           /* path */
     SETTING_OSS_FUZZ_REPO_URL,      /* text */
     SETTING_OSS_FUZZ_STORAGE_URL,   /* text */
+    SETTING_LLM_API_PROVIDER,       /* text */
+    SETTING_LLM_API_KEY,            /* text; secret */
+    SETTING_GEMINI_API_KEY,         /* text; secret */
+    SETTING_LLM_BASE_URL,           /* text */
+    SETTING_LLM_COMMAND,            /* text */
+    SETTING_LLM_MODEL_NAME,         /* text */
+    SETTING_LLM_EFFORT,             /* text */
+    SETTING_LLM_TEMPERATURE,        /* number */
+    SETTING_LLM_MAX_OUTPUT_TOKENS,  /* number */
+    SETTING_LLM_TIMEOUT_SECONDS,    /* number */
+    SETTING_LLM_CEILING_USD,        /* number, if it is set */
+    SETTING_LLM_MAX_CONSULTATIONS,  /* number */
+    SETTING_K_VOTE_COUNT,           /* number */
+    SETTING_MAX_REPAIR_ATTEMPTS,    /* number */
+    SETTING_MAX_REACT_TURNS,        /* number */
+    SETTING_MAX_SLICE_DEPTH,        /* number */
+    SETTING_MAX_PCODE_INSTRUCTIONS, /* number */
+    SETTING_GHIDRA_INSTALL_DIR,     /* path */
+    SETTING_GHIDRA_PROJECT_DIR,     /* path */
     SETTING_COUNT,
 };
 
@@ -39,6 +59,9 @@ double settings_number(const Settings *settings, enum setting key);
 bool settings_switch(const Settings *settings, enum setting key);
 /* Whether the user gave it anywhere, even at its default. */
 bool settings_is_set(const Settings *settings, enum setting key);
+
+/* Whether LLM_MODEL_NAME is `off`. */
+bool settings_forbid_model(const Settings *settings);
 
 /* log_setup() with LOG_LEVEL and LOG_DIR. */
 bool settings_start_log(const Settings *settings, GError **error);

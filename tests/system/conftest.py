@@ -40,6 +40,7 @@ def env(workdir):
     for directory in directories.values():
         directory.mkdir()
     variables = {name: str(directory) for name, directory in directories.items()}
+    variables["LLM_COMMAND"] = str(PROGRAMS / "model_command.py")
     return {**variables, "PATH": os.environ["PATH"], "LC_ALL": "C", "SYSTEM_TEST_DIR": str(workdir)}
 
 
