@@ -1,0 +1,34 @@
+#include "target/emulator.h"
+
+#include "base/error.h"
+
+char *target_emulator(const Target *target, GError **error)
+{
+    const Processor *processor = processor_of_program(target->program, error);
+    if (!processor || processor == processor_native())
+        return NULL;
+    if (processor == &processors[PROCESSOR_X86_64]) {
+        fail_usage(error, "%s is for X86_64, which aafl traces only on an x86-64 host", target->program);
+        return NULL;
+    }
+    /* The static build starts sooner. */
+    g_autofree char *static_name = g_strconcat(processor->emulator, "-static", NULL);
+    char *path = g_find_program_in_path(static_name);
+    if (!path && !(path = g_find_program_in_path(processor->emulator)))
+        fail_usage(error, "%s is for %s, and %s is not in PATH; install qemu-user", target->program, processor->name,
+                   processor->emulator);
+    return path;
+}
+
+bool target_check_processor(const Target *target, const char *stated, GError **error)
+{
+    const Processor *actual = processor_of_program(target->program, NULL);
+    if (stated && actual && g_ascii_strcasecmp(stated, actual->name) != 0)
+        return fail_usage(error, "TARGET_ARCHITECTURE is %s, but %s is for %s; correct the setting or remove it",
+                          stated, target->program, actual->name);
+    GError *cause = NULL;
+    g_free(target_emulator(target, &cause));
+    if (cause)
+        g_propagate_error(error, cause);
+    return !cause;
+}
