@@ -1,1 +1,17 @@
--- What the views read.
+-- What the views read. docs/views.md describes them.
+
+ALTER TABLE aafl.campaigns ADD activity jsonb NOT NULL DEFAULT '{}'; -- the cores that each kind of work holds
+ALTER TABLE aafl.arenas ADD activity jsonb NOT NULL DEFAULT '{}';    -- {seconds, jobs}, as of its heartbeat
+
+CREATE VIEW aafl.live_arenas AS
+    SELECT id FROM aafl.arenas
+    WHERE ended_at IS NULL AND heartbeat_at > greatest(now() - interval '30 seconds', pg_postmaster_start_time());
+
+-- The times between a campaign's runs, which a plot leaves out.
+CREATE TABLE aafl.pauses (
+    campaign_id bigint NOT NULL REFERENCES aafl.campaigns ON DELETE CASCADE,
+    since       timestamptz NOT NULL,
+    until       timestamptz NOT NULL
+);
+
+CREATE INDEX pauses_of_campaigns ON aafl.pauses (campaign_id);

@@ -8,8 +8,10 @@
 #include "generate/knobs.h"
 #include "harness/order.h"
 #include "library/coverage.h"
+#include "store/activity.h"
 
 #define TICK_SECONDS 1.0
+#define OUTAGE_SECONDS 20.0 /* between heartbeats while the database is away */
 #define CLOSING_SECONDS 1.0 /* for the last slices to measure what they found */
 #define MOST_FAILURES 3
 #define NOTABLE_GAIN 0.005
@@ -29,7 +31,7 @@ typedef struct {
     bool is_own_turn; /* at the gate, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
-    double gained_at, marked_at, breaker_seconds;
+    double gained_at, marked_at, breaker_seconds, next_beat;
     GError *error;
 } Pool;
 
@@ -85,7 +87,7 @@ static bool take_build(Pool *pool, World *world, json_object *done, GError **err
     return true;
 }
 
-static void note_coverage(Pool *pool)
+static void note_coverage(Pool *pool, const Task *task)
 {
     Run *run = pool->run;
     size_t total = 0;
@@ -98,6 +100,8 @@ static void note_coverage(Pool *pool)
         json_object *point = json_append_map(json_list(run->state, "timeline"));
         json_set_integer(point, "seconds", (int64_t)run_seconds(run));
         json_set_integer(point, "branches", (int64_t)total);
+        json_set_text(point, "job", job_names[task->work]);
+        json_set_text(point, "harness", json_text(task->record, "name"));
         notify_status("%zu branches covered", total);
     }
     if ((double)total > (double)pool->marked * (1 + NOTABLE_GAIN)) {
@@ -176,8 +180,8 @@ static void on_end(json_object *done, const GError *error, void *data)
     if (error || failure)
         take_failure(task, error ? error : failure);
     pool->breaker_seconds += task->work == WORK_BREAK ? seconds_now() - task->started : 0;
+    note_coverage(pool, task);
     g_ptr_array_remove(pool->tasks, task);
-    note_coverage(pool);
     /* While slots are free, a harness that others cover may yet get further than they do. */
     targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->order, "concurrency.max_fuzz_slots"));
     run_save(pool->run, false);
@@ -353,9 +357,25 @@ static void schedule(void *data)
         finish(pool, is_closing ? "wall_clock_seconds" : "nothing left to fuzz");
 }
 
+static void publish_activity(Pool *pool)
+{
+    if (seconds_now() < pool->next_beat)
+        return;
+    g_autoptr(json_object) activity = json_object_new_object();
+    json_set_number(activity, "seconds", run_seconds(pool->run));
+    each_of (Task, task, pool->tasks) {
+        json_object *job = json_append_map(json_list(activity, "jobs"));
+        json_set_text(job, "job", job_names[task->work]);
+        json_set_text(job, "subject", json_text(task->record ? task->record : task->world->entry, "name"));
+    }
+    bool stored = store_arena_activity(pool->run->store, pool->run->id, activity, NULL);
+    pool->next_beat = seconds_now() + (stored ? 0 : OUTAGE_SECONDS);
+}
+
 static void on_tick(void *data)
 {
     Pool *pool = data;
+    publish_activity(pool);
     double patience = MAX(json_number(pool->run->order, "budget.wall_clock_seconds") / 5, 30);
     if (!follow_up(pool) && is_due_for_targets(pool) && seconds_now() - pool->gained_at > patience)
         finish(pool, "follow_up_pull_ins");

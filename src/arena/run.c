@@ -14,11 +14,8 @@ static void world_free(void *data)
     g_free(world);
 }
 
-Run *run_open(json_object *order, Store *store, GError **error)
+Run *run_restore(json_object *order, Store *store, json_object *stored)
 {
-    g_autoptr(json_object) stored = store_arena_open(store, order, error);
-    if (!stored)
-        return NULL;
     Run *run = g_new(Run, 1);
     *run = (Run){.order = order,
                  .state = json_object_get(json_member(stored, "state")),
@@ -32,10 +29,19 @@ Run *run_open(json_object *order, Store *store, GError **error)
     run->earlier_seconds = json_number(run->state, "seconds");
     if (json_count(json_list(run->state, "worlds")) == 0)
         json_set_text(json_append_map(json_member(run->state, "worlds")), "name", DEFAULT_CONFIGURATION);
-    json_each (entry, json_member(run->state, "worlds")) {
-        json_object_object_del(entry, "failure");
+    json_each (entry, json_member(run->state, "worlds"))
         g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
-    }
+    return run;
+}
+
+Run *run_open(json_object *order, Store *store, GError **error)
+{
+    g_autoptr(json_object) stored = store_arena_open(store, order, error);
+    if (!stored)
+        return NULL;
+    Run *run = run_restore(order, store, stored);
+    each_of (World, world, run->worlds)
+        json_object_object_del(world->entry, "failure");
     /* What stopped their jobs, such as a full disk, may have passed. */
     json_each (record, run->harnesses) {
         if (!json_text(record, "state_on_resume"))

@@ -31,6 +31,8 @@ typedef struct {
 
 /* run.c */
 Run *run_open(json_object *order, Store *store, GError **error);
+/* From what store_arena_read() gives, with no world loaded. It writes nothing. */
+Run *run_restore(json_object *order, Store *store, json_object *stored);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 double run_seconds(const Run *run);

@@ -99,7 +99,7 @@ json_object *summarise_run(const Run *run)
         add_harness(run, record, summary);
     json_each (finding, run->findings)
         add_finding(run, finding, summary);
-    each_of (Function, function, base->api->functions) {
+    each_of (Function, function, base->api ? base->api->functions : NULL) {
         json_object *entry = function->unusable && !function->is_destructor
                                  ? json_append_map(json_member(summary, "not_callable"))
                                  : NULL;

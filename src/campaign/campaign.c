@@ -150,7 +150,7 @@ static double seconds_to_next_step(const Campaign *campaign)
     if (campaign->failing || campaign->building)
         return MIN(seconds, RETRY_SECONDS);
     double deadlines[] = {campaign->progress.stall_reason ? INFINITY : stall_deadline(&campaign->clock),
-                          scout_deadline(campaign->scout),
+                          scout_deadline(campaign->scout), progress_deadline(&campaign->progress, &campaign->context),
                           now + FOLLOW_UP_SHARE * (now - injector_waiting_since(campaign->injector))};
     for (size_t i = 0; i < G_N_ELEMENTS(deadlines); i++)
         seconds = MIN(seconds, deadlines[i] - now);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/loop.h"
+#include "campaign/gains.h"
 #include "campaign/observer.h"
 #include "campaign/plan.h"
 #include "campaign/shares.h"
@@ -16,6 +17,7 @@ typedef struct {
     int64_t id; /* of the campaign in the store */
     Observer *observer;
     int64_t finds[SOURCES]; /* queue entries with new edges, in this run */
+    Gains *gains;           /* the injector's */
     LoopFunc wake;          /* for a part whose demand for cores has changed */
     void *wake_data;
 } CampaignContext;

@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "campaign/activity.h"
 #include "campaign/invocation.h"
 
 #define ACCOUNT_SECONDS 10.0
@@ -14,12 +15,13 @@ struct Cores {
     Shares shares;
     int64_t credited[SOURCES];
     Timer *timer;
+    Activity activity;
     double accounted, used[ACTIVITIES]; /* for the log */
 };
 
 static void account(Cores *cores, double now)
 {
-    static const char *const names[ACTIVITIES] = {"repair", "marker", "survey", "solve", "explore", "fuzz"};
+    const char *const *names = activity_names;
     for (int i = 0; i < ACTIVITIES; i++)
         cores->used[i] += cores->shares.seats[i] * (now - cores->shares.now);
     if (now < cores->accounted + ACCOUNT_SECONDS)
@@ -61,6 +63,7 @@ static void divide(void *data)
             contender->grant(contender->data,
                              MIN(cores->shares.seats[i], contender->renews ? cores->shares.earned[i] : INT_MAX));
     }
+    activity_publish(&cores->activity, cores->context, cores->shares.seats, !contended);
 }
 
 Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES])

@@ -11,6 +11,7 @@
 #define BATCH_BYTES (16 << 20)
 #define BATCH_SECONDS 300
 #define UNKNOWN (-1)
+#define NOBODY (-1) /* the ticket of a question whose answer is not wanted */
 
 /* The first run of a persistent target takes edges of its own, so each batch begins with an input that is ignored. */
 #define WARM_UP_NAME "-warm-up"
@@ -39,7 +40,7 @@ struct Gains {
     Tool *showmap;
     unsigned batch_end; /* the running batch is for the first question, and stops before this entry */
     Timer *timer;       /* starts work, or ends a batch that takes too long */
-    bool warned;
+    bool failed, warned;
 };
 
 static void baseline_free(void *data)
@@ -65,14 +66,17 @@ static Baseline *baseline_of(Gains *gains, const Instance *instance)
 static void answer_first(Gains *gains, int edges)
 {
     g_autofree Question *question = g_queue_pop_head(&gains->questions);
-    gains->func(question->ticket, edges, gains->data);
+    if (question->ticket != NOBODY)
+        gains->func(question->ticket, edges, gains->data);
 }
 
 static void give_up_first(Gains *gains, const char *why)
 {
-    log_fields(gains->warned ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot measure the edges that solutions gain: %s",
-               why);
-    gains->warned = true;
+    bool wanted = ((const Question *)g_queue_peek_head(&gains->questions))->ticket != NOBODY;
+    log_fields(wanted && !gains->warned ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
+               "cannot measure the edges that solutions gain: %s", why);
+    gains->warned |= wanted;
+    gains->failed = true;
     answer_first(gains, UNKNOWN);
 }
 
@@ -217,6 +221,29 @@ void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, in
     g_queue_push_tail(&gains->questions, g_memdup2(&question, sizeof question));
     if (!gains->showmap)
         timer_once(gains->timer, 0);
+}
+
+void gains_catch_up(Gains *gains, const Instance *instance)
+{
+    const GPtrArray *entries = instance->queue->entries;
+    if (gains->failed || gains_are_pending(gains))
+        return;
+    for (unsigned end = entries->len; end > baseline_of(gains, instance)->gains->len; end--) {
+        if (can_add_edges(entries->pdata[end - 1])) {
+            gains_ask(gains, instance, entries->pdata[end - 1], NOBODY);
+            return;
+        }
+    }
+}
+
+int64_t gains_edges(const Gains *gains)
+{
+    int64_t most = 0;
+    GHashTableIter baselines;
+    g_hash_table_iter_init(&baselines, gains->baselines);
+    for (Baseline *baseline; g_hash_table_iter_next(&baselines, NULL, (void **)&baseline);)
+        most = MAX(most, g_hash_table_size(baseline->edges));
+    return most;
 }
 
 bool gains_are_pending(const Gains *gains)

@@ -15,6 +15,10 @@ void gains_free(Gains *gains);
 
 /* The answer comes later, from the loop. However many are asked, each entry runs once. */
 void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, int64_t ticket);
+/* Measures the rest of a queue, for the sake of gains_edges() alone. */
+void gains_catch_up(Gains *gains, const Instance *instance);
+/* The most edges that the measured entries of one queue have. */
+int64_t gains_edges(const Gains *gains);
 bool gains_are_pending(const Gains *gains);
 
 /* A new build numbers its edges differently. */

@@ -343,7 +343,7 @@ Injector *injector_new(CampaignContext *context)
                            .started = seconds_since_epoch(),
                            .next = -1};
     injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
-    injector->gains = gains_new(context->loop, context->plan, on_gain, injector);
+    context->gains = injector->gains = gains_new(context->loop, context->plan, on_gain, injector);
     injector->receipts = g_array_new(false, false, sizeof(Receipt));
     return injector;
 }

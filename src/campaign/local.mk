@@ -1,4 +1,5 @@
 libaafl_a_SOURCES += \
+	src/campaign/activity.c src/campaign/activity.h \
 	src/campaign/backlog.c src/campaign/backlog.h \
 	src/campaign/backoff.c src/campaign/backoff.h \
 	src/campaign/builds.c src/campaign/builds.h \

@@ -1,10 +1,15 @@
 #include "campaign/progress.h"
 
+#include <math.h>
+
 #include "base/duration.h"
 #include "base/log.h"
 #include "store/status.h"
 
 #define LEAST_BEAT_SECONDS 4
+#define LEAST_NEWS_SECONDS 1.05
+#define SILENT_SECONDS 60 /* for so long after its start, afl-fuzz does not say how many edges it has */
+#define MOST_MEASURED_ENTRIES 2000
 /* Lines come less often as a campaign ages. */
 #define LEAST_LINE_SECONDS 10.0
 #define MOST_LINE_SECONDS 600.0
@@ -53,16 +58,36 @@ static bool show_line(const Progress *progress, const CampaignContext *context, 
     return true;
 }
 
+static void measure_while_silent(const CampaignContext *context)
+{
+    const GPtrArray *instances = context->observer->instances;
+    const Instance *first = instances->len ? instances->pdata[0] : NULL;
+    if (first && first->stats.written < (double)first->stats.started + SILENT_SECONDS &&
+        first->queue->entries->len <= MOST_MEASURED_ENTRIES)
+        gains_catch_up(context->gains, first);
+}
+
+double progress_deadline(const Progress *progress, const CampaignContext *context)
+{
+    if (gains_edges(context->gains) != progress->measured_edges)
+        return progress->last_beat + LEAST_NEWS_SECONDS;
+    return gains_are_pending(context->gains) ? seconds_now() + LEAST_NEWS_SECONDS : INFINITY;
+}
+
 bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
                      GError **error)
 {
     double now = seconds_now();
     bool turned = note_stall(progress, clock, now);
-    if (!turned && !at_once && now < progress->last_beat + LEAST_BEAT_SECONDS)
+    measure_while_silent(context);
+    if (!turned && !at_once &&
+        now < MIN(progress->last_beat + LEAST_BEAT_SECONDS, progress_deadline(progress, context)))
         return true;
     note_fuzzer(progress, context);
     CampaignFigures figures = observer_figures(context->observer);
     figures.stall_reason = progress->stall_reason;
+    progress->measured_edges = gains_edges(context->gains);
+    figures.edges = MAX(figures.edges, progress->measured_edges);
     if (!store_campaign_heartbeat(context->store, context->id, &figures, error))
         return false;
     progress->last_beat = now;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "harness/inquiry.h"
 #include "harness/jobs.h"
+#include "library/coverage.h"
 
 #define MOST_UNEXPLAINED 25
 #define MOST_OVERTIME_RUNS 20
@@ -96,7 +97,8 @@ static bool measure(Bench *bench, GError **error)
             g_autoptr(GPtrArray) inputs = files_below(bench->corpus);
             json_share(bench->record, coverage, "hits", "entered", NULL);
             json_set_integer(bench->record, "inputs", inputs->len);
-            return true;
+            g_autofree char *lcov = path_join(bench->directory, COVERAGE_LCOV_FILE);
+            return write_text(lcov, json_text(coverage, "lcov"), error);
         }
         g_autoptr(GBytes) input = run_libfuzzer(bench, 600, true, error);
         if (input && !look_into(bench, input, error))

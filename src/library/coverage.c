@@ -20,8 +20,8 @@ static char *export_lcov(json_object *build, const char *program, const char *pr
     return toolchain_capture(build, directory, argv, error);
 }
 
-/* lcov lists a file's functions, and then their counts in the same order. */
-static void read_lcov(json_object *build, char *text, RecordFunc func, void *data)
+/* lcov lists a file's functions, and then their counts in the same order. `kept` (or NULL) gets the library's part. */
+static void read_lcov(json_object *build, char *text, GString *kept, RecordFunc func, void *data)
 {
     g_autofree char *file = NULL;
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(long));
@@ -43,6 +43,8 @@ static void read_lcov(json_object *build, char *text, RecordFunc func, void *dat
         } else if (file && g_str_has_prefix(line, "BRDA:") && strchr(line, ',')) {
             func(true, file, number, !strchr("-0", strrchr(line, ',')[1]), data);
         }
+        if (file && kept)
+            g_string_append_printf(kept, "%s\n", line);
     }
 }
 
@@ -79,7 +81,7 @@ bool coverage_chart(json_object *build, json_object *nodes, const char *program,
             g_array_append_vals(g_hash_table_lookup(by_file, file), &(int){(int)node_index}, 1);
     }
     json_set_integer(build, "node_count", (int64_t)json_count(nodes));
-    read_lcov(build, text, chart_record, &(Chart){build, nodes, by_file});
+    read_lcov(build, text, NULL, chart_record, &(Chart){build, nodes, by_file});
     return json_count(json_member(build, "branch_nodes")) > 0 ||
            fail(error, "the library has no branch with coverage; its build must use $CC and $CXX");
 }
@@ -108,9 +110,9 @@ json_object *coverage_read(json_object *build, const char *program, const char *
     g_autofree char *text = export_lcov(build, program, profile, error);
     if (!text)
         return NULL;
-    g_autoptr(GString) hits = g_string_new(NULL);
+    g_autoptr(GString) hits = g_string_new(NULL), lcov = g_string_new(NULL);
     g_autofree char *entered = g_strnfill(json_integer(build, "node_count"), '0');
-    read_lcov(build, text, read_record, &(Reading){json_member(build, "function_nodes"), 0, hits, entered});
+    read_lcov(build, text, lcov, read_record, &(Reading){json_member(build, "function_nodes"), 0, hits, entered});
     if (hits->len != json_count(json_member(build, "branch_nodes"))) {
         fail(error, "llvm-cov finds other branches in %s than in the library", program);
         return NULL;
@@ -118,6 +120,7 @@ json_object *coverage_read(json_object *build, const char *program, const char *
     json_object *coverage = json_object_new_object();
     json_set_text(coverage, "hits", hits->str);
     json_set_text(coverage, "entered", entered);
+    json_set_text(coverage, "lcov", lcov->str);
     return coverage;
 }
 

@@ -1,17 +1,19 @@
 #include "store/arenas.h"
 
+#include "base/error.h"
 #include "store/query.h"
+
+#define SELECT_STORED                                                                                                  \
+    " SELECT json_build_object('id', id, 'state', state,"                                                              \
+    "     'harnesses', (SELECT coalesce(json_agg(record ORDER BY h.id), '[]') FROM aafl.harnesses h"                   \
+    "                   WHERE arena_id = a.id),"                                                                       \
+    "     'findings', (SELECT coalesce(json_agg(record ORDER BY found_at), '[]') FROM aafl.findings"                   \
+    "                  WHERE arena_id = a.id))"
 
 static const char open_sql[] =
     "WITH a AS (INSERT INTO aafl.arenas (uuid, project, run, host, directory) VALUES ($1, $2, $3, $4, $5)"
     "           ON CONFLICT (uuid) DO UPDATE SET host = $4, directory = $5, heartbeat_at = now(), ended_at = NULL"
-    "           RETURNING id, state)"
-    " SELECT json_build_object('id', id, 'state', state,"
-    "     'harnesses', (SELECT coalesce(json_agg(record ORDER BY h.id), '[]') FROM aafl.harnesses h WHERE arena_id = "
-    "a.id),"
-    "     'findings', (SELECT coalesce(json_agg(record ORDER BY found_at), '[]') FROM aafl.findings WHERE arena_id = "
-    "a.id))"
-    " FROM a";
+    "           RETURNING id, state)" SELECT_STORED " FROM a";
 
 json_object *store_arena_open(Store *store, const json_object *order, GError **error)
 {
@@ -19,6 +21,14 @@ json_object *store_arena_open(Store *store, const json_object *order, GError **e
         query(store, error, open_sql, P_TEXT(json_text(order, "uuid")), P_TEXT(json_text(order, "project")),
               P_TEXT(json_text(order, "run")), P_TEXT(g_get_host_name()), P_TEXT(json_text(order, "run_directory")));
     return row ? cell_json(row, 0, 0) : NULL;
+}
+
+json_object *store_arena_read(Store *store, int64_t arena, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error, SELECT_STORED " FROM aafl.arenas a WHERE id = $1", P_INTEGER(arena));
+    if (row && !PQntuples(row))
+        fail(error, "the arena is no longer in the database");
+    return row && PQntuples(row) ? cell_json(row, 0, 0) : NULL;
 }
 
 bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error)

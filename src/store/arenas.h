@@ -6,6 +6,8 @@
 
 /* Creates or reopens the run that the order's `uuid` names: {id, state, harnesses, findings}. */
 json_object *store_arena_open(Store *store, const json_object *order, GError **error);
+/* The same for one who only looks. */
+json_object *store_arena_read(Store *store, int64_t arena, GError **error);
 bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error);
 bool store_harness_save(Store *store, int64_t arena, json_object *record, GError **error);
 /* The first report of a key stands. */

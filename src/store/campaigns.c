@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "store/connection.h"
+#include "store/history.h"
 #include "store/query.h"
 
 static char *id_path(const char *output)
@@ -67,10 +68,12 @@ static char *identify(Store *store, const char *output, GError **error)
 
 /* The program's hash is left for store_campaign_check_build() to compare. */
 static const char start_sql[] =
-    "INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number)"
+    "WITH paused AS (INSERT INTO aafl.pauses SELECT id, coalesce(ended_at, heartbeat_at), now() FROM aafl.campaigns"
+    "                WHERE uuid = $1 AND coalesce(ended_at, heartbeat_at) < now())"
+    " INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number)"
     " VALUES ($1, coalesce($2, $3), $4, $5, $6, $7, $8, $9)"
     " ON CONFLICT (uuid) DO UPDATE SET name = coalesce($2, c.name), host = $4, output = $5, target = $6, program = $7,"
-    "     next_number = greatest(c.next_number, $9), stall_reason = NULL,"
+    "     next_number = greatest(c.next_number, $9), stall_reason = NULL, activity = '{}',"
     "     started_at = now(), heartbeat_at = now(), ended_at = NULL"
     " RETURNING id, pg_notify('" CHANNEL_WORK "', id::text)";
 
@@ -108,6 +111,7 @@ static const char heartbeat_sql[] = "UPDATE aafl.campaigns SET heartbeat_at = no
                                     "           THEN pg_notify('" CHANNEL_WORK "', id::text) END";
 
 /* Samples are a hundredth of the campaign's age apart, so their number grows with its logarithm. */
+// clang-format off
 static const char figures_sql[] =
     "WITH c AS (UPDATE aafl.campaigns SET stall_reason = $2, edges = $3, total_edges = $4, execs = $5, cycles = $6,"
     "               corpus = $7, crashes = $8, hangs = $9, execs_per_second = $10"
@@ -115,7 +119,9 @@ static const char figures_sql[] =
     " INSERT INTO aafl.samples (campaign_id, edges, execs, corpus, crashes)"
     " SELECT id, edges, execs, corpus, crashes FROM c WHERE edges > 0 AND NOT EXISTS ("
     "     SELECT FROM aafl.samples WHERE campaign_id = $1"
-    "     AND taken_at > now() - greatest(interval '4 seconds', (now() - c.created_at) / 100))";
+    "     AND taken_at > now() - interval '1 second'"
+    "         * greatest(CASE WHEN edges = c.edges THEN 4 ELSE 1 END, " SECONDS_RUN("now()") " / 100))";
+// clang-format on
 
 bool store_campaign_heartbeat(Store *store, int64_t campaign, const CampaignFigures *figures, GError **error)
 {

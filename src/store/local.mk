@@ -1,4 +1,5 @@
 libaafl_a_SOURCES += \
+	src/store/activity.c src/store/activity.h \
 	src/store/arenas.c src/store/arenas.h \
 	src/store/blockers.c src/store/blockers.h \
 	src/store/campaigns.c src/store/campaigns.h \
@@ -8,6 +9,7 @@ libaafl_a_SOURCES += \
 	src/store/connection.h \
 	src/store/escape.c src/store/escape.h \
 	src/store/guards.c src/store/guards.h \
+	src/store/history.c src/store/history.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \

@@ -26,7 +26,8 @@ static const char record_sql[] =
 static PGresult *run(PGconn *connection, const char *sql, GError **error)
 {
     g_autoptr(PGresult) result = PQexec(connection, sql);
-    if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
+    ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK || status == PGRES_EMPTY_QUERY)
         return g_steal_pointer(&result);
     g_autoptr(GError) cause = NULL;
     fail_database(&cause, connection, "cannot set up the schema aafl");

@@ -1,12 +1,15 @@
 #include "store/status.h"
 
 #include "blocker/blocker.h"
+#include "store/history.h"
 #include "store/query.h"
 
 /* A blocker whose solver or campaign has gone is not being worked, though nobody may be left to record that. */
 #define ABANDONED "(b.state = 'active' AND (b.lease_until < now() OR NOT c.live))"
+#define COUNTED(condition) "coalesce(sum(count) FILTER (WHERE " condition "), 0)"
 
 /* $1 to $3 are the StatusQuery. Every list is read from an index up to its limit, so only counting grows with size. */
+// clang-format off
 static const char status_sql[] =
     "WITH c AS ("
     "     SELECT *, id IN (SELECT id FROM aafl.live_campaigns) AS live FROM aafl.campaigns"
@@ -17,22 +20,24 @@ static const char status_sql[] =
     "         CASE WHEN ended_at IS NOT NULL THEN 'stopped' WHEN NOT live THEN 'lost'"
     "              WHEN stall_reason IS NOT NULL THEN 'stalled' ELSE 'running' END AS state,"
     "         started_at, heartbeat_at, ended_at,"
-    "         round(extract(epoch FROM coalesce(ended_at, CASE WHEN live THEN now() ELSE heartbeat_at END)"
-    "                                  - started_at)) AS run_seconds,"
+    "         round(extract(epoch FROM latest - started_at)) AS run_seconds,"
     "         edges, total_edges, execs, execs_per_second, cycles, corpus, crashes, hangs,"
     "         total AS stalls_detected, total - waiting - active AS stalls_processed, injected AS payloads_injected,"
     "         waiting + abandoned AS queue_size, active - abandoned AS active_stalls,"
     "         solved AS stalls_solved, failed AS stalls_failed, imported AS payloads_imported, gained AS edges_gained,"
     "         inputs_repaired, finds_dropped, crashes_confirmed, crashes_unconfirmed, accept_marker, accepted_at,"
+    "         greatest(" SECONDS_RUN("latest") ", 0) AS seconds, blocker_counts,"
+    "         CASE WHEN live THEN activity ELSE '{}' END AS activity,"
     "         (SELECT coalesce(json_agg(t ORDER BY time), '[]') FROM ("
-    "              SELECT taken_at AS time, edges, execs, corpus, crashes FROM aafl.samples"
-    "              WHERE campaign_id = c.id AND $3::integer > 0) t) AS timeline"
-    "     FROM c,"
-    "     LATERAL (SELECT count(*) AS total, count(*) FILTER (WHERE state = 'waiting') AS waiting,"
-    "                  count(*) FILTER (WHERE state = 'active') AS active,"
-    "                  count(*) FILTER (WHERE state = 'solved') AS solved,"
-    "                  count(*) FILTER (WHERE state = 'failed') AS failed"
-    "              FROM aafl.blockers WHERE campaign_id = c.id) blockers,"
+    "              SELECT taken_at AS time, " SECONDS_RUN("taken_at") " AS seconds, edges, execs, corpus, crashes"
+    "              FROM aafl.samples WHERE campaign_id = c.id AND $3::integer > 0) t) AS timeline"
+    "     FROM c, coalesce(ended_at, CASE WHEN live THEN now() ELSE heartbeat_at END) AS latest,"
+    "     LATERAL (SELECT " COUNTED("true") " AS total, " COUNTED("state = 'waiting'") " AS waiting,"
+    "                  " COUNTED("state = 'active'") " AS active, " COUNTED("state = 'solved'") " AS solved,"
+    "                  " COUNTED("state = 'failed'") " AS failed,"
+    "                  coalesce(json_agg(kind ORDER BY severity, state), '[]') AS blocker_counts"
+    "              FROM (SELECT state, severity, count(*) FROM aafl.blockers WHERE campaign_id = c.id"
+    "                    GROUP BY 1, 2) kind) blockers,"
     "     LATERAL (SELECT count(*) AS abandoned FROM aafl.blockers b WHERE campaign_id = c.id AND " ABANDONED ") lost,"
     "     LATERAL (SELECT count(*) FILTER (WHERE state <> 'pending') AS injected,"
     "                  count(*) FILTER (WHERE state = 'imported') AS imported, coalesce(sum(edges_gained), 0) AS gained"
@@ -75,6 +80,7 @@ static const char status_sql[] =
     "         (SELECT coalesce(json_agg(g ORDER BY g.campaign, state, found_at, key), '[]') FROM guard g) AS guards,"
     "         (SELECT coalesce(json_agg(s ORDER BY s.campaign, number), '[]') FROM solution s) AS solutions"
     "     FROM campaign) status";
+// clang-format on
 
 typedef struct {
     const char *name, *in_record;

@@ -55,8 +55,12 @@ char *source_line(Module *module, uint64_t address)
         if (!line || dwarf_lineno(line, &number) != 0)
             break;
         const char *file = dwarf_linesrc(line, NULL, NULL);
-        if (file && number > 0)
-            return g_strdup_printf("%s:%d", file, number);
+        if (!file || number <= 0)
+            continue;
+        const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &(Dwarf_Attribute){0}));
+        bool is_relative = !g_path_is_absolute(file) && directory && g_path_is_absolute(directory);
+        g_autofree char *path = is_relative ? g_canonicalize_filename(file, directory) : g_strdup(file);
+        return g_strdup_printf("%s:%d", path, number);
     }
     return NULL;
 }

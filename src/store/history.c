@@ -1,0 +1,97 @@
+#include "store/history.h"
+
+#include "blocker/blocker.h"
+#include "store/query.h"
+
+/* A set of branches is a text of '0' and '1'. */
+static const char arenas_sql[] =
+    "SELECT coalesce(json_agg(arena ORDER BY id), '[]') FROM ("
+    " SELECT a.id, a.uuid, project AS name, run, host, directory,"
+    "     CASE WHEN ended_at IS NOT NULL THEN 'stopped' WHEN live THEN 'running' ELSE 'lost' END AS state,"
+    "     CASE WHEN ended_at IS NOT NULL THEN a.state->>'stop_reason' END AS stop_reason,"
+    "     created_at AS started_at, heartbeat_at, ended_at,"
+    "     coalesce(CASE WHEN live THEN activity->'jobs' END, '[]') AS activity,"
+    "     round(greatest((a.state->>'seconds')::numeric, (activity->>'seconds')::numeric, 0), 1) AS seconds,"
+    "     coalesce(a.state->'timeline'->-1->'branches', '0') AS covered,"
+    "     (SELECT coalesce(sum(branches), 0) FROM ("
+    "          SELECT max(length(record->>'hits')) AS branches FROM aafl.harnesses WHERE arena_id = a.id"
+    "          GROUP BY record->>'configuration') builds) AS branches,"
+    "     coalesce(a.state->'cost_usd', '0') AS cost_usd,"
+    "     (SELECT coalesce(json_object_agg(state, count), '{}') FROM ("
+    "          SELECT state, count(*) FROM aafl.harnesses WHERE arena_id = a.id GROUP BY 1) h) AS harness_counts,"
+    "     (SELECT count(*) FROM aafl.findings WHERE arena_id = a.id) AS finding_count,"
+    "     CASE WHEN $3 THEN coalesce(a.state->'timeline', '[]') END AS timeline,"
+    "     (SELECT coalesce(json_agg(json_build_object('name', name, 'state', state, 'reason', record->'reason',"
+    "              'origin', CASE WHEN record ? 'own' THEN 'library' ELSE 'generated' END, 'tier', record->'tier',"
+    "              'branches', length(replace(coalesce(record->>'hits', ''), '0', '')))"
+    "          ORDER BY state <> 'admitted', state <> 'queued', id), '[]')"
+    "      FROM aafl.harnesses WHERE arena_id = a.id AND $3) AS harnesses,"
+    "     (SELECT coalesce(json_agg(record - 'stack' - 'key' ORDER BY found_at), '[]')"
+    "      FROM aafl.findings WHERE arena_id = a.id AND $3) AS findings"
+    " FROM aafl.arenas a, LATERAL (SELECT a.id IN (SELECT id FROM aafl.live_arenas) AS live) l"
+    " WHERE ($1::text IS NULL OR project = $1) AND ($2::text IS NULL OR uuid = $2)) arena";
+
+json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError **error)
+{
+    g_autoptr(PGresult) row =
+        query(store, error, arenas_sql, P_TEXT(wanted->project), P_TEXT(wanted->uuid), P_FLAG(wanted->detailed));
+    return row ? cell_json(row, 0, 0) : NULL;
+}
+
+#define RECORD_OF(row)                                                                                                 \
+    "coalesce((SELECT record FROM aafl.blockers WHERE campaign_id = $1 AND key = " row ".blocker_key),"                \
+    "         (SELECT record FROM aafl.guards WHERE campaign_id = $1 AND key = " row ".guard_key))"
+
+/* Beyond 200 landings, neighbours are summed and named after the greatest of them. */
+// clang-format off
+static const char gains_sql[] =
+    "WITH s AS (SELECT blocker_key, guard_key, method, edges_gained, settled_at, number,"
+    "               ntile(200) OVER (ORDER BY settled_at, number) AS part"
+    "           FROM aafl.solutions WHERE campaign_id = $1 AND edges_gained > 0),"
+    " landing AS (SELECT DISTINCT ON (part) part, blocker_key, guard_key, method,"
+    "                 max(settled_at) OVER same AS time, sum(edges_gained) OVER same AS gained,"
+    "                 count(*) OVER same AS inputs"
+    "             FROM s WINDOW same AS (PARTITION BY part) ORDER BY part, edges_gained DESC),"
+    " gain AS (SELECT blocker_key, guard_key, (array_agg(method ORDER BY number))[1] AS method,"
+    "              min(settled_at) AS time, sum(edges_gained) AS gained, count(*) AS inputs"
+    "          FROM s GROUP BY 1, 2 ORDER BY gained DESC, time LIMIT 200)"
+    " SELECT json_build_object("
+    "     'landings', (SELECT coalesce(json_agg(t ORDER BY time), '[]') FROM ("
+    "         SELECT time, " SECONDS_RUN("time") " AS seconds, gained, inputs, method,"
+    "             " RECORD_OF("landing") " AS record FROM landing) t),"
+    "     'gains', (SELECT coalesce(json_agg(t ORDER BY gained DESC, seconds), '[]') FROM ("
+    "         SELECT " SECONDS_RUN("time") " AS seconds, gained, inputs, method,"
+    "             " RECORD_OF("gain") " AS record FROM gain) t))"
+    " FROM aafl.campaigns c WHERE id = $1";
+// clang-format on
+
+static void name_places(json_object *rows)
+{
+    json_each (row, rows) {
+        g_autoptr(Blocker) blocker = blocker_from_json(json_member(row, "record"));
+        g_autofree char *location = blocker_location(blocker);
+        json_set_text(row, "location", location);
+        json_object_object_del(row, "record");
+    }
+}
+
+json_object *store_campaign_gains(Store *store, int64_t campaign, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error, gains_sql, P_INTEGER(campaign));
+    if (!row)
+        return NULL;
+    json_object *gains = PQntuples(row) ? cell_json(row, 0, 0) : json_object_new_object();
+    name_places(json_list(gains, "landings"));
+    name_places(json_list(gains, "gains"));
+    return gains;
+}
+
+bool store_blocker_input(Store *store, int64_t campaign, const char *key, GBytes **input, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error,
+                                    "SELECT content FROM aafl.blockers JOIN aafl.inputs ON hash = input_hash"
+                                    " WHERE campaign_id = $1 AND key = $2",
+                                    P_INTEGER(campaign), P_TEXT(key));
+    *input = row && PQntuples(row) ? cell_bytes(row, 0, 0) : NULL;
+    return row != NULL;
+}
