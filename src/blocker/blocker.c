@@ -45,6 +45,7 @@ json_object *blocker_to_json(const Blocker *blocker)
     json_set_text(object, "source", blocker->source);
     json_set_text(object, "condition", blocker->condition);
     json_set_text(object, "bytes", blocker->bytes);
+    json_object_object_add(object, "tags", tags_to_json(blocker->tags));
     json_set_text(object, "severity", severity_name(blocker->severity));
     json_set_number(object, "score", blocker->score);
     json_set_text(object, "reason", blocker->reason);
@@ -66,6 +67,7 @@ Blocker *blocker_from_json(const json_object *object)
     blocker->source = g_strdup(json_text(object, "source"));
     blocker->condition = g_strdup(json_text(object, "condition"));
     blocker->bytes = g_strdup(json_text(object, "bytes"));
+    blocker->tags = tags_from_json(json_member(object, "tags"));
     blocker->severity = severity_from_name(json_text(object, "severity"));
     blocker->score = json_number(object, "score");
     blocker->reason = g_strdup(json_text(object, "reason"));

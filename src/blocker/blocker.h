@@ -1,7 +1,7 @@
 /* One side of an input-dependent branch that the corpus reaches and never takes. */
 #pragma once
 
-#include "base/json.h"
+#include "blocker/tags.h"
 
 /* In the order of work. */
 enum severity { SEVERITY_CRITICAL, SEVERITY_HIGH, SEVERITY_MEDIUM, SEVERITY_LOW };
@@ -19,6 +19,7 @@ typedef struct {
     double score; /* orders blockers of one severity, highest first */
     char *reason; /* why it has this rank */
     char *input;  /* path of the best input that reaches it */
+    Tags tags;
 } Blocker;
 
 void blocker_free(Blocker *blocker);

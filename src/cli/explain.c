@@ -43,10 +43,12 @@ static void print_blocker(guint rank, const Blocker *blocker)
     g_autofree char *location = blocker_location(blocker);
     g_autofree char *module = g_path_get_basename(blocker->module);
     g_autofree char *address = g_strdup_printf("%s+0x%" PRIx64, module, blocker->address);
+    g_autofree char *tags = tags_text(blocker->tags);
     print_line("%u. [%s] %s", rank, severity_name(blocker->severity), location);
     print_field("address:", address);
     print_field("condition:", blocker->condition);
     print_field("input bytes:", blocker->bytes);
+    print_field("tags:", tags);
     print_field("reached by:", blocker->input);
     print_field("reason:", blocker->reason);
     putchar('\n');

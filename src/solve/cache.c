@@ -4,8 +4,8 @@
 
 /* The file is a SHA-256 in hex of the rest: identity, generation, modules, inputs, covered places, edges, sides taken,
  * leads. */
-#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuuayayay))"
-#define LEAD_FORMAT "(ttttbbuuuu^ay^ay^ay)"
+#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuuuayayay))"
+#define LEAD_FORMAT "(ttttbbuuuuu^ay^ay^ay)"
 #define MODULE_FORMAT "(^ays)"
 
 enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, LEADS, MEMBERS };
@@ -14,7 +14,7 @@ enum { DIGEST_LENGTH = 64 };
 static char *identity(const Target *target)
 {
     g_autofree char *arguments = g_strjoinv("\n", target->argv + 1);
-    g_autofree char *text = g_strconcat(PACKAGE_VERSION "\n", target->program, "\n", arguments, NULL);
+    g_autofree char *text = g_strconcat(PACKAGE_VERSION "\n" STORED_TYPE "\n", target->program, "\n", arguments, NULL);
     return sha256_of_bytes(text, strlen(text));
 }
 
@@ -69,7 +69,7 @@ static void load_leads(Survey *survey, GVariant *stored)
         gboolean in_runtime, last_check;
         g_variant_get_child(stored, i, LEAD_FORMAT, &lead.side.place, &lead.side.caller, &lead.side.destination,
                             &lead.side.bucket, &in_runtime, &last_check, &lead.bits, &lead.breadth, &lead.generation,
-                            &lead.difficulty, &lead.condition, &lead.bytes, &lead.witness);
+                            &lead.difficulty, &lead.tags, &lead.condition, &lead.bytes, &lead.witness);
         lead.difficulty = MIN(lead.difficulty, DIFFICULTY_TANGLED);
         lead.in_runtime = in_runtime;
         lead.last_check = last_check;
@@ -86,13 +86,14 @@ static GVariant *store_leads(const Survey *survey)
     GVariantBuilder leads;
     GHashTableIter entries;
     const Lead *lead;
-    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuuayayay)"));
+    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuuuayayay)"));
     g_hash_table_iter_init(&entries, survey->leads);
     while (g_hash_table_iter_next(&entries, NULL, (gpointer *)&lead)) {
         if (lead->witness && !survey_has_taken(survey, &lead->side))
             g_variant_builder_add(&leads, LEAD_FORMAT, lead->side.place, lead->side.caller, lead->side.destination,
                                   lead->side.bucket, lead->in_runtime, lead->last_check, lead->bits, lead->breadth,
-                                  lead->generation, lead->difficulty, lead->condition, lead->bytes, lead->witness);
+                                  lead->generation, lead->difficulty, lead->tags, lead->condition, lead->bytes,
+                                  lead->witness);
     }
     return g_variant_builder_end(&leads);
 }

@@ -11,3 +11,4 @@ libengine_a_SOURCES += src/solve/address.c src/solve/address.h src/solve/agenda.
 libengine_a_SOURCES += src/solve/checksum.c src/solve/checksum.h src/solve/counterpart.c src/solve/counterpart.h \
 	src/solve/guardbook.c src/solve/guardbook.h src/solve/repair.c src/solve/repair.h src/solve/variants.c \
 	src/solve/variants.h
+libengine_a_SOURCES += src/solve/operand.c src/solve/operand.h src/solve/structure.c src/solve/structure.h

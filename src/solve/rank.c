@@ -140,6 +140,7 @@ Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
     Blocker *blocker = side_blocker(&lead->side, shown, ranker->survey->modules);
     blocker->condition = g_strdup(lead->condition);
     blocker->bytes = g_strdup(lead->bytes);
+    blocker->tags = lead->tags;
     blocker->severity = rank.severity;
     blocker->score = rank.score;
     blocker->reason = explain_rank(lead, rank);

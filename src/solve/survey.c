@@ -4,6 +4,7 @@
 #include "expr/offsets.h"
 #include "expr/print.h"
 #include "expr/slice.h"
+#include "solve/structure.h"
 
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
 
@@ -127,6 +128,7 @@ void lead_describe(const Sighting *sighting, const char *witness)
     lead->witness = g_strdup(witness);
     lead->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
     lead->difficulty = literals_difficulty(graph, condition);
+    lead->tags = structure_of_event(sighting->trace, sighting->index);
     lead->breadth = sighting_breadth(sighting);
     lead->in_runtime = trace_site(sighting->trace, trace_event(sighting->trace, sighting->index))->in_runtime;
 }

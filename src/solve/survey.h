@@ -12,6 +12,7 @@ typedef struct {
     bool last_check; /* some run ended on it */
     unsigned bits;   /* that its equations fix */
     enum difficulty difficulty;
+    Tags tags;
     unsigned breadth; /* of the bytes that its witness gives it, capped */
     char *condition, *bytes;
     char *witness;       /* path of an input that reaches it */

@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     uint64_t sp; /* on entry */
     const Instruction *call;
+    NodeId first_node; /* that it may make */
 } Frame;
 
 /* How the last instruction chose its successor. */

@@ -68,7 +68,11 @@ static void append_event(Machine *machine, Instruction *instruction, Event event
         machine->forced_at = machine->trace->instructions;
     event.site = find_site(machine, instruction);
     event.execution = instruction->executions;
-    event.pass = ++g_array_index(machine->trace->sites, Site, event.site).passes;
+    Site *site = &g_array_index(machine->trace->sites, Site, event.site);
+    site->passes_taken += event.side;
+    site->turns += site->passes > 0 && event.side != site->last_side;
+    site->last_side = event.side;
+    event.pass = ++site->passes;
     g_array_append_val(machine->trace->events, event);
 }
 
@@ -130,6 +134,16 @@ static void record_decision(Machine *machine, Instruction *instruction)
         range_assume(graph, condition);
 }
 
+static void leave_frame(Machine *machine)
+{
+    GArray *frames = machine->frames, *calls = machine->trace->calls;
+    Call call = {g_array_index(frames, Frame, frames->len - 1).first_node, machine->graph->count,
+                 machine->trace->events->len};
+    if (call.end_node > call.first_node && calls->len < TRACE_MAX_CALLS)
+        g_array_append_val(calls, call);
+    g_array_set_size(frames, frames->len - 1);
+}
+
 void machine_record(Machine *machine, Instruction *instruction)
 {
     const Decision *decision = &machine->decision;
@@ -142,11 +156,11 @@ void machine_record(Machine *machine, Instruction *instruction)
             instruction->destinations[decision->condition.bits] = machine->context.pc;
         break;
     case FLOW_CALL:
-        g_array_append_vals(frames, &(Frame){machine_sp(machine), instruction}, 1);
+        g_array_append_vals(frames, &(Frame){machine_sp(machine), instruction, machine->graph->count}, 1);
         break;
     case FLOW_RETURN:
         while (frames->len > 0 && g_array_index(frames, Frame, frames->len - 1).sp < machine_sp(machine))
-            g_array_set_size(frames, frames->len - 1);
+            leave_frame(machine);
         break;
     default:
         break;

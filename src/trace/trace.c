@@ -12,6 +12,7 @@ Trace *trace_new(GBytes *input)
     trace->events = g_array_new(false, false, sizeof(Event));
     trace->sites = g_array_new(false, false, sizeof(Site));
     trace->visits = g_array_new(false, false, sizeof(Visit));
+    trace->calls = g_array_new(false, false, sizeof(Call));
     trace->maps = g_array_new(false, false, sizeof(Mapping));
     return trace;
 }
@@ -25,6 +26,7 @@ void trace_free(Trace *trace)
     g_array_unref(trace->events);
     g_array_unref(trace->sites);
     g_array_unref(trace->visits);
+    g_array_unref(trace->calls);
     g_array_unref(trace->maps);
     g_free(trace);
 }

@@ -5,6 +5,7 @@
 #include "target/process.h"
 
 #define TRACE_MAX_EVENTS (4u << 20)
+#define TRACE_MAX_CALLS (1u << 20)
 
 enum event_kind {
     EVENT_BRANCH,
@@ -19,6 +20,8 @@ typedef struct {
     Place caller;          /* for code of the runtime, the nearest call in the user's own */
     Place destinations[2]; /* of a branch, by side */
     uint32_t passes;
+    uint32_t passes_taken, turns; /* those that went to side 1; those that went another way than the one before */
+    uint8_t last_side;
     bool in_runtime;
 } Site;
 
@@ -33,6 +36,12 @@ typedef struct {
     bool forced; /* the run was sent the other way; see tracer_force() */
 } Event;
 
+/* A call that computed on the input, and returned. */
+typedef struct {
+    NodeId first_node, end_node; /* it made those from the one to before the other */
+    uint32_t events;             /* how many there were at its return */
+} Call;
+
 /* An instruction that ran. */
 typedef struct {
     Place place;
@@ -43,7 +52,8 @@ typedef struct {
     GBytes *input;
     Graph *graph;
     GArray *events, *sites, *visits;
-    GArray *maps; /* of all modules' code, even if it was unloaded again */
+    GArray *calls; /* in the order of their returns; at most TRACE_MAX_CALLS */
+    GArray *maps;  /* of all modules' code, even if it was unloaded again */
     bool read_input;
     enum ending ending;
     int exit_status;

@@ -198,6 +198,7 @@ static void test_cache_round_trip(void)
 
     const Lead *lead = survey_lead(survey, &wanted);
     g_assert_cmpstr(lead->condition, ==, "input[0] >= 'x'");
+    g_assert_cmphex(lead->tags, ==, TAG_RANGE);
     g_assert_cmpstr(lead->bytes, ==, "0");
     g_assert_true(lead->last_check && !lead->in_runtime && lead->breadth == 1);
     g_assert_true(g_file_get_contents(lead->witness, &witness, NULL, NULL));
