@@ -34,5 +34,5 @@ bool fail_errno(GError **error, const char *format, ...)
 
 int error_exit_status(const GError *error)
 {
-    return g_error_matches(error, AAFL_ERROR, AAFL_ERROR_USAGE) ? 2 : 1;
+    return error->domain == AAFL_ERROR ? error->code : 1;
 }

@@ -9,6 +9,8 @@
 enum aafl_error {
     AAFL_ERROR_FAILED = 1, /* something went wrong while working */
     AAFL_ERROR_USAGE = 2,  /* the user must change the command, a setting or the target */
+    AAFL_ERROR_FOUND = 3,  /* there are findings, and the user asked for that to be a failure */
+    AAFL_ERROR_LATER = 75, /* for systemd: start this daemon again */
 };
 
 GQuark aafl_error_quark(void);
@@ -18,5 +20,5 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* 2 for AAFL_ERROR_USAGE, else 1. */
+/* The code of an AAFL_ERROR, else 1. */
 int error_exit_status(const GError *error);

@@ -6,6 +6,7 @@ libaafl_a_SOURCES += \
 	src/base/environment.c src/base/environment.h \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
+	src/base/journal.c src/base/journal.h \
 	src/base/json.c src/base/json.h \
 	src/base/lines.c src/base/lines.h \
 	src/base/lists.h \

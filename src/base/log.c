@@ -73,6 +73,13 @@ void log_divert(void (*sink)(enum log_level level, const char *message))
     diversion = sink;
 }
 
+static bool (*replacement)(enum log_level level, json_object *fields, const char *message);
+
+void log_replace_stream(bool (*send)(enum log_level level, json_object *fields, const char *message))
+{
+    replacement = send;
+}
+
 void log_fields(enum log_level level, json_object *fields, const char *format, ...)
 {
     g_autoptr(json_object) owned = fields;
@@ -90,7 +97,8 @@ void log_fields(enum log_level level, json_object *fields, const char *format, .
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%T");
     g_autofree char *line = g_strdup_printf("%s %s: %s%s", time, program_invocation_short_name, labels[level], message);
-    write_line(STDERR_FILENO, line);
+    if (!replacement || !replacement(level, owned, message))
+        write_line(STDERR_FILENO, line);
     write_record(level, owned, message);
 }
 
@@ -98,7 +106,8 @@ int log_exit(const GError *error)
 {
     g_autofree char *message = text_printable(error->message);
     g_autofree char *line = g_strdup_printf("%s: %s", program_invocation_short_name, message);
-    write_line(STDERR_FILENO, line);
+    if (!replacement || !replacement(LEVEL_CRITICAL, NULL, message))
+        write_line(STDERR_FILENO, line);
     write_record(LEVEL_CRITICAL, NULL, message);
     return error_exit_status(error);
 }

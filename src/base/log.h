@@ -12,8 +12,11 @@ bool log_enabled(enum log_level level);
 /* From now on, messages of INFO and above go to `sink` alone. */
 void log_divert(void (*sink)(enum log_level level, const char *message));
 
+/* From now on, what `send` takes does not go to standard error. */
+void log_replace_stream(bool (*send)(enum log_level level, json_object *fields, const char *message));
+
 /* Control characters are escaped, so a message may quote a target. Takes `fields` (or NULL), whose members go to the
- * log file only. */
+ * log file and the journal. */
 void log_fields(enum log_level level, json_object *fields, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 #define log_debug(...) log_fields(LEVEL_DEBUG, NULL, __VA_ARGS__)

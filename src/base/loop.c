@@ -55,12 +55,17 @@ static int on_signal(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED const 
     return 0;
 }
 
-static bool watch_signal(sd_event *loop, int number, Handler handler, GError **error)
+static void block_signal(int number)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
     sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static bool watch_signal(sd_event *loop, int number, Handler handler, GError **error)
+{
+    block_signal(number);
     sd_event_source *source = NULL;
     if (!check(sd_event_add_signal(loop, &source, number, on_signal, NULL), "watch for signals", error))
         return false;
@@ -71,13 +76,62 @@ static bool watch_signal(sd_event *loop, int number, Handler handler, GError **e
     return true;
 }
 
+static Handler reload;
+
+void loop_set_reload(LoopFunc func, void *data)
+{
+    reload = (Handler){.func = func, .data = data};
+    block_signal(SIGHUP);
+}
+
 bool loop_on_stop(sd_event *loop, LoopFunc func, void *data, GError **error)
 {
     Handler handler = {.func = func, .data = data};
     struct sigaction hangup;
     bool nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
     return watch_signal(loop, SIGINT, handler, error) && watch_signal(loop, SIGTERM, handler, error) &&
-           (nohup || watch_signal(loop, SIGHUP, handler, error));
+           ((nohup && !reload.func) || watch_signal(loop, SIGHUP, reload.func ? reload : handler, error));
+}
+
+bool main_loop_open(MainLoop *main_loop, LoopFunc on_stop, void *data, GError **error)
+{
+    main_loop->loop = loop_new(error);
+    return main_loop->loop &&
+           loop_on_stop(main_loop->loop, on_stop ? on_stop : main_loop_stop, on_stop ? data : main_loop, error);
+}
+
+void main_loop_end(const GError *error, void *main_loop)
+{
+    MainLoop *own = main_loop;
+    if (error && !own->error)
+        own->error = g_error_copy(error);
+    sd_event_exit(own->loop, 0);
+}
+
+void main_loop_stop(void *main_loop)
+{
+    main_loop_end(NULL, main_loop);
+}
+
+void main_loop_run(MainLoop *main_loop)
+{
+    g_autoptr(GError) error = NULL;
+    if (!loop_run(main_loop->loop, &error))
+        main_loop_end(error, main_loop);
+}
+
+bool main_loop_result(MainLoop *main_loop, GError **error)
+{
+    if (!main_loop->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&main_loop->error));
+    return false;
+}
+
+void main_loop_clear(MainLoop *main_loop)
+{
+    g_clear_pointer(&main_loop->loop, sd_event_unref);
+    g_clear_error(&main_loop->error);
 }
 
 static int on_child_end(sd_event_source *source, G_GNUC_UNUSED int fd, G_GNUC_UNUSED uint32_t events, void *data)

@@ -17,6 +17,27 @@ bool loop_run(sd_event *loop, GError **error);
 /* For as long as the loop lives, calls `func` at each SIGINT, SIGTERM or (unless under nohup) SIGHUP. */
 bool loop_on_stop(sd_event *loop, LoopFunc func, void *data, GError **error);
 
+/* From now on SIGHUP stops nothing: in each loop with loop_on_stop() it calls `func`, and waits while there is none. */
+void loop_set_reload(LoopFunc func, void *data);
+
+/* The loop that a program lives in, with the first error that ended it. Declare as `g_auto(MainLoop) m = {0}`. */
+typedef struct {
+    sd_event *loop;
+    GError *error;
+} MainLoop;
+
+/* A signal to stop calls `on_stop`; if that is NULL, it ends the loop. */
+bool main_loop_open(MainLoop *main_loop, LoopFunc on_stop, void *data, GError **error);
+/* Leaves the loop, and keeps a copy of `error` (or NULL) unless it has one. It may be called after the loop has ended.
+ * These two take a MainLoop, in a form that suits callbacks. */
+void main_loop_end(const GError *error, void *main_loop);
+void main_loop_stop(void *main_loop);
+void main_loop_run(MainLoop *main_loop);
+/* Hands over the first error, if there was one. */
+bool main_loop_result(MainLoop *main_loop, GError **error);
+void main_loop_clear(MainLoop *main_loop);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MainLoop, main_loop_clear)
+
 /* Calls `func` once, after the child was reaped and the rest of its group killed; `func` may free the child and the
  * source. Free the source, with sd_event_source_disable_unref(), before the child. */
 sd_event_source *loop_watch_child(sd_event *loop, Child *child, LoopFunc func, void *data, GError **error);

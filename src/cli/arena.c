@@ -17,9 +17,8 @@
 #include "harness/order.h"
 
 typedef struct {
-    sd_event *loop;
+    MainLoop *main_loop;
     char *summary;
-    GError *error;
 } Supervisor;
 
 /* NAME, then NAME-2 and so on. */
@@ -95,15 +94,7 @@ static bool enter_run(json_object *order, bool resumes, bool only_fuzzes, GError
 
 static void on_end(const GError *error, void *data)
 {
-    Supervisor *supervisor = data;
-    if (error && !supervisor->error)
-        supervisor->error = g_error_copy(error);
-    sd_event_exit(supervisor->loop, 0);
-}
-
-static void on_stop(void *data)
-{
-    on_end(NULL, data);
+    main_loop_end(error, ((Supervisor *)data)->main_loop);
 }
 
 static void on_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
@@ -119,8 +110,8 @@ static void on_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
 
 static bool supervise(json_object *order, const Settings *settings, GError **error)
 {
-    g_autoptr(sd_event) loop = loop_new(error);
-    Supervisor supervisor = {.loop = loop};
+    g_auto(MainLoop) main_loop = {0};
+    Supervisor supervisor = {.main_loop = &main_loop};
     g_auto(GStrv) env = settings_environment(settings);
     ServiceOptions options = {.part = PART_HARNESSD,
                               .arguments = (char *[]){"--supervised", NULL},
@@ -130,17 +121,17 @@ static bool supervise(json_object *order, const Settings *settings, GError **err
                               .on_end = on_end,
                               .data = &supervisor};
     Service *service =
-        loop && loop_on_stop(loop, on_stop, &supervisor, error) ? service_start(loop, &options, error) : NULL;
-    bool ran = service && loop_run(loop, error);
+        main_loop_open(&main_loop, NULL, NULL, error) ? service_start(main_loop.loop, &options, error) : NULL;
+    if (!service)
+        return false;
+    main_loop_run(&main_loop);
     service_free(service);
     g_autofree char *summary = supervisor.summary;
     if (summary) {
         fputs(summary, stdout);
         print_line("The report and the bundle are in %s", json_text(order, "out"));
     }
-    if (ran && supervisor.error)
-        g_propagate_error(error, supervisor.error);
-    return ran && !supervisor.error;
+    return main_loop_result(&main_loop, error);
 }
 
 bool command_arena(char **argv, GError **error)

@@ -19,24 +19,15 @@ typedef struct {
     const Settings *settings;
     char *state;
     char **env; /* of the daemons */
-    sd_event *loop;
+    MainLoop main_loop;
     Store *store; /* holding it keeps a private cluster up while a daemon restarts */
     Service *stalld, *solverd;
     int64_t campaign; /* 0 until it has begun */
-    GError *error;
 } Foreground;
 
 static void finish(const GError *error, void *data)
 {
-    Foreground *foreground = data;
-    if (error && !foreground->error)
-        foreground->error = g_error_copy(error);
-    sd_event_exit(foreground->loop, 0);
-}
-
-static void stop(void *data)
-{
-    finish(NULL, data);
+    main_loop_end(error, &((Foreground *)data)->main_loop);
 }
 
 static bool open_store(Foreground *foreground, GError **error)
@@ -56,7 +47,7 @@ static bool start_solverd(Foreground *foreground, GError **error)
         .env = foreground->env,
         .on_end = finish,
         .data = foreground};
-    foreground->solverd = service_start(foreground->loop, &options, error);
+    foreground->solverd = service_start(foreground->main_loop.loop, &options, error);
     return foreground->solverd != NULL;
 }
 
@@ -88,7 +79,7 @@ static bool start_stalld(Foreground *foreground, GError **error)
                               .on_line = on_stalld_news,
                               .on_end = finish,
                               .data = foreground};
-    foreground->stalld = service_start(foreground->loop, &options, error);
+    foreground->stalld = service_start(foreground->main_loop.loop, &options, error);
     return foreground->stalld != NULL;
 }
 
@@ -101,29 +92,28 @@ static bool print_summary(Foreground *foreground, GError **error)
     return summary != NULL;
 }
 
-static void run_daemons(Foreground *foreground, double deadline)
+static bool run_daemons(Foreground *foreground, double deadline, GError **error)
 {
-    g_autoptr(sd_event) loop = foreground->loop = loop_new(&foreground->error);
-    if (!loop || !loop_on_stop(loop, stop, foreground, &foreground->error) ||
-        !start_stalld(foreground, &foreground->error))
-        return;
-    g_autoptr(Timer) limit = timer_new(loop, stop, foreground);
+    MainLoop *main_loop = &foreground->main_loop;
+    if (!main_loop_open(main_loop, NULL, NULL, error) || !start_stalld(foreground, error))
+        return false;
+    g_autoptr(Timer) limit = timer_new(main_loop->loop, main_loop_stop, main_loop);
     if (deadline > 0)
         timer_once(limit, deadline - seconds_now());
-    g_autoptr(GError) error = NULL;
-    if (!loop_run(loop, &error))
-        finish(error, foreground);
+    main_loop_run(main_loop);
     /* In this order, so that what the solver has found is still delivered. */
     g_clear_pointer(&foreground->solverd, service_free);
     g_clear_pointer(&foreground->stalld, service_free);
     if (foreground->campaign)
-        print_summary(foreground, foreground->error ? NULL : &foreground->error);
+        print_summary(foreground, main_loop->error ? NULL : &main_loop->error);
+    return main_loop_result(main_loop, error);
 }
 
 static void foreground_clear(Foreground *foreground)
 {
     if (foreground->store)
         store_close(foreground->store);
+    main_loop_clear(&foreground->main_loop);
     g_strfreev(foreground->env);
     g_free(foreground->state);
 }
@@ -143,13 +133,10 @@ bool foreground_run(const Plan *plan, const Settings *settings, double seconds, 
     if (!campaign_lock(plan, "command.lock", 0, error))
         return false;
     bool interrupted = false;
-    if (probe_target(plan, &interrupted, &foreground.error) && !interrupted)
-        run_daemons(&foreground, deadline);
-    if (!foreground.campaign && (foreground.error || interrupted))
+    bool ran = probe_target(plan, &interrupted, error) && (interrupted || run_daemons(&foreground, deadline, error));
+    if (!foreground.campaign && (!ran || interrupted))
         footprint_remove(footprint);
     else if (!foreground.campaign)
         log_info("the campaign ended before any blocker was looked for");
-    if (foreground.error)
-        g_propagate_error(error, foreground.error);
-    return !foreground.error;
+    return ran;
 }

@@ -12,12 +12,6 @@
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be stopping its fuzzers */
 
-typedef struct {
-    sd_event *loop;
-    Campaign *campaign;
-    GError *error;
-} Watch;
-
 static void on_ready(int64_t id, G_GNUC_UNUSED void *data)
 {
     g_autoptr(json_object) news = json_object_new_object();
@@ -26,18 +20,10 @@ static void on_ready(int64_t id, G_GNUC_UNUSED void *data)
     notify_ready();
 }
 
-static void on_ended(const GError *error, void *data)
-{
-    Watch *daemon = data;
-    if (error && !daemon->error)
-        daemon->error = g_error_copy(error);
-    sd_event_exit(daemon->loop, 0);
-}
-
-static void on_stop(void *data)
+static void on_stop(void *campaign)
 {
     notify_stopping();
-    campaign_wind_down(((Watch *)data)->campaign);
+    campaign_wind_down(*(Campaign **)campaign);
 }
 
 static bool serve(GError **error)
@@ -50,17 +36,16 @@ static bool serve(GError **error)
     if (!plan || !campaign_lock(plan, "stalld.lock", LOCK_PATIENCE_SECONDS, error))
         return false;
 
-    Watch daemon = {0};
-    g_autoptr(sd_event) loop = daemon.loop = loop_new(error);
-    if (!loop || !loop_on_stop(loop, on_stop, &daemon, error))
+    g_auto(MainLoop) main_loop = {0};
+    g_autoptr(Campaign) campaign = NULL;
+    if (!main_loop_open(&main_loop, on_stop, &campaign, error))
         return false;
-    g_autoptr(Campaign) campaign = daemon.campaign =
-        campaign_start(loop, plan, settings, (CampaignEvents){on_ready, on_ended, &daemon}, error);
-    if (!campaign || !loop_run(loop, error))
+    campaign =
+        campaign_start(main_loop.loop, plan, settings, (CampaignEvents){on_ready, main_loop_end, &main_loop}, error);
+    if (!campaign)
         return false;
-    if (daemon.error)
-        g_propagate_error(error, daemon.error);
-    return !daemon.error;
+    main_loop_run(&main_loop);
+    return main_loop_result(&main_loop, error);
 }
 
 int main(int argc, char **argv)

@@ -1,12 +1,24 @@
 """An installed aafl finds its parts, wherever it was put and even after a move."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
+import time
 
 from arenas import Run, library, write_arena
-from support import ROOT, goals_reached, wait_for
+from support import BUILD, ROOT, goals_reached, wait_for
+
+
+def reuse_objects(build):
+    """Only code that includes directories.h depends on the prefix, so only that is compiled again."""
+    for dependencies in BUILD.glob("src/**/.deps/*.Po"):
+        source = dependencies.parent.parent / f"{dependencies.stem}.o"
+        if source.exists() and "directories.h" not in dependencies.read_text():
+            copy = build / source.relative_to(BUILD)
+            shutil.copy(source, copy)
+            os.utime(copy, (time.time() + 3600,) * 2)  # newer than the stamps that make is yet to write
 
 
 def test_odd_prefix_staged_and_moved(aafl, workdir, roadblock):
@@ -14,7 +26,9 @@ def test_odd_prefix_staged_and_moved(aafl, workdir, roadblock):
     build.mkdir()
     prefix = "/opt/an odd+place"
     layout = [f"--prefix={prefix}", f"--libexecdir={prefix}/lib/deep/er", f"--sbindir={prefix}/daemons/sbin"]
-    subprocess.run([ROOT / "configure", "-q", "CFLAGS=-O0", *layout], cwd=build, env=aafl.env, check=True)
+    as_built = shlex.split(subprocess.check_output([BUILD / "config.status", "--config"], text=True))
+    subprocess.run([ROOT / "configure", "-q", *as_built, *layout], cwd=build, env=aafl.env, check=True)
+    reuse_objects(build)
     make = ["make", "-s", f"-j{os.cpu_count()}", "install", f"DESTDIR={workdir}/stage"]
     subprocess.run(make, cwd=build, env=aafl.env, check=True)
     shutil.rmtree(build)

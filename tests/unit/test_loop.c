@@ -73,6 +73,42 @@ static void test_child_end(void)
     g_assert_cmpint(state.count, ==, 1);
 }
 
+static void test_first_error_stands(void)
+{
+    g_auto(MainLoop) main_loop = {0};
+    g_assert_true(main_loop_open(&main_loop, NULL, NULL, NULL));
+    raise(SIGTERM);
+    main_loop_run(&main_loop);
+    g_assert_true(main_loop_result(&main_loop, NULL));
+
+    g_autoptr(GError) first = g_error_new_literal(G_FILE_ERROR, 1, "first");
+    g_autoptr(GError) second = g_error_new_literal(G_FILE_ERROR, 2, "second");
+    g_autoptr(GError) result = NULL;
+    main_loop_end(first, &main_loop);
+    main_loop_end(second, &main_loop);
+    main_loop_stop(&main_loop);
+    g_assert_false(main_loop_result(&main_loop, &result));
+    g_assert_cmpstr(result->message, ==, "first");
+}
+
+static void count_then_stop(void *count)
+{
+    ++*(int *)count;
+    raise(SIGTERM);
+}
+
+static void test_reload_waits_for_a_loop(void)
+{
+    int reloads = 0;
+    loop_set_reload(count_then_stop, &reloads);
+    raise(SIGHUP);
+    g_auto(MainLoop) main_loop = {0};
+    g_assert_true(main_loop_open(&main_loop, NULL, NULL, NULL));
+    main_loop_run(&main_loop);
+    g_assert_cmpint(reloads, ==, 1);
+    loop_set_reload(NULL, NULL);
+}
+
 static void note_line(const char *line, bool cut, void *seen)
 {
     g_string_append_printf(seen, "<%s%s>", line, cut ? "..." : "");
@@ -107,6 +143,8 @@ int main(int argc, char **argv)
     g_test_add_func("/loop/timers", test_timers);
     g_test_add_func("/loop/signal", test_signal_becomes_an_event);
     g_test_add_func("/loop/child", test_child_end);
+    g_test_add_func("/loop/first-error", test_first_error_stands);
+    g_test_add_func("/loop/reload", test_reload_waits_for_a_loop);
     g_test_add_func("/loop/lines", test_lines_however_they_arrive);
     return g_test_run();
 }
