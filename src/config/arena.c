@@ -71,13 +71,13 @@ static bool read_variable(Document *document, const yaml_node_t *key, const yaml
     return text != NULL;
 }
 
-static bool read_command(Document *document, const yaml_node_t *node, char ***field, GError **error)
+static bool read_command(Document *document, const yaml_node_t *node, const char *name, char ***field, GError **error)
 {
-    char **argv = *field = document_words(document, node, "target", error);
+    char **argv = *field = document_words(document, node, name, error);
     if (!argv)
         return false;
     if (!argv[0])
-        return document_fail(document, node, error, "target is empty; write [PROGRAM, ARG, ...]");
+        return document_fail(document, node, error, "%s is empty; write [PROGRAM, ARG, ...]", name);
     if (strchr(argv[0], '/')) {
         g_autofree char *written = argv[0];
         argv[0] = config_resolve_path(written, document->directory);
@@ -130,7 +130,7 @@ static bool read_campaign_key(Document *document, const yaml_node_t *name, const
     case SHAPE_ENV:
         return document_each(document, value, key->name, read_variable, field, error);
     case SHAPE_COMMAND:
-        return read_command(document, value, field, error);
+        return read_command(document, value, key->name, field, error);
     case SHAPE_WORDS:
         *(char ***)field = document_words(document, value, key->name, error);
         return *(char ***)field != NULL;
@@ -156,12 +156,27 @@ static bool read_campaign(Document *document, const yaml_node_t *node, enum sect
     return document_each(document, node, name, read_campaign_key, &section, error);
 }
 
+static bool read_on_finding(Document *document, const yaml_node_t *node, GPtrArray *settings, GError **error)
+{
+    g_auto(GStrv) argv = NULL;
+    if (document_is_null(node))
+        return true;
+    if (!read_command(document, node, "on_finding", &argv, error))
+        return false;
+    for (char **word = argv; *word; word++) {
+        g_autofree char *plain = *word;
+        *word = g_shell_quote(plain);
+    }
+    g_autofree char *command = g_strjoinv(" ", argv), *origin = document_origin(document, node);
+    return assignments_add(settings, "AAFL_ON_FINDING", command, origin, NULL) != NULL;
+}
+
 static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data,
                          GError **error)
 {
     Arena *arena = data;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (char **name = WORDS("fuzz", "attach", "settings"); *name; name++)
+    for (char **name = WORDS("fuzz", "attach", "settings", "on_finding"); *name; name++)
         g_ptr_array_add(names, *name);
     library_list_keys(names);
     g_ptr_array_add(names, NULL);
@@ -173,6 +188,8 @@ static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_
         return read_campaign(document, value, ATTACH, &arena->attach, error);
     case 2:
         return document_each(document, value, "settings", read_setting, arena->settings, error);
+    case 3:
+        return read_on_finding(document, value, arena->settings, error);
     default:
         return index > 0 && library_read_key(document, names->pdata[index], value, arena->library, error);
     }
@@ -252,6 +269,36 @@ Arena *arena_load(const char *path, GError **error)
     inherit_settings(arena->fuzz, arena->settings);
     inherit_settings(arena->attach, arena->settings);
     return g_steal_pointer(&arena);
+}
+
+static bool field_equal(enum shape shape, const void *one, const void *other)
+{
+    switch (shape) {
+    case SHAPE_SETTING:
+        return true;
+    case SHAPE_JOBS:
+        return *(const int *)one == *(const int *)other;
+    case SHAPE_WORDS:
+    case SHAPE_COMMAND:
+    case SHAPE_ENV: {
+        const char *const *first = *(const char *const *const *)one, *const *second =
+                                                                         *(const char *const *const *)other;
+        return first && second ? g_strv_equal(first, second) : first == second;
+    }
+    case SHAPE_TEXT:
+    case SHAPE_PATH:
+    case SHAPE_DURATION:
+        break;
+    }
+    return g_strcmp0(*(char *const *)one, *(char *const *)other) == 0;
+}
+
+bool arena_campaign_equal(const ArenaCampaign *one, const ArenaCampaign *other)
+{
+    for (const struct campaign_key *key = campaign_keys; key < campaign_keys + G_N_ELEMENTS(campaign_keys); key++)
+        if (!field_equal(key->shape, (const char *)one + key->offset, (const char *)other + key->offset))
+            return false;
+    return true;
 }
 
 static void campaign_free(ArenaCampaign *campaign)

@@ -13,7 +13,7 @@
 #define INHERITED_VARIABLE "AAFL_SETTINGS_FROM"
 #define MAX_COUNT 1000000000
 
-enum kind { KIND_TEXT, KIND_PATH, KIND_COUNT, KIND_REAL, KIND_DURATION, KIND_LEVEL, KIND_SWITCH };
+enum kind { KIND_TEXT, KIND_PATH, KIND_COMMAND, KIND_COUNT, KIND_REAL, KIND_DURATION, KIND_LEVEL, KIND_SWITCH };
 
 static const struct definition {
     const char *name;
@@ -36,6 +36,7 @@ static const struct definition {
     [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
     [SETTING_LOG_DIR] = {"LOG_DIR", KIND_PATH, .flag = "--log-dir"},
     [SETTING_DEBUG_MODE] = {"DEBUG_MODE", KIND_SWITCH, .fallback = "no"},
+    [SETTING_AAFL_ON_FINDING] = {"AAFL_ON_FINDING", KIND_COMMAND, .fallback = NULL},
     [SETTING_AAFL_WORKSPACE] = {"AAFL_WORKSPACE", KIND_PATH, .fallback = "~/.aafl", .flag = "-w"},
     [SETTING_TARGGEN_WORKSPACE] = {"TARGGEN_WORKSPACE", KIND_PATH, .fallback = NULL},
     [SETTING_AAFL_SANDBOX] = {"AAFL_SANDBOX", KIND_SWITCH, .fallback = "yes"},
@@ -124,6 +125,9 @@ static bool parse_number(enum setting key, const char *text, const char *what, d
         return parse_bounded(&table[key], word, what, number, error);
     case KIND_DURATION:
         return parse_duration(word, what, table[key].least, number, error);
+    case KIND_COMMAND:
+        return g_shell_parse_argv(word, NULL, NULL, NULL) ||
+               fail_usage(error, "%s is \"%.80s\"; give a command, with its quotes closed", what, text);
     case KIND_LEVEL:
         return parse_level(word, what, number, error);
     case KIND_SWITCH:
@@ -234,10 +238,10 @@ static bool take_file(Settings *settings, const char *path, bool shared, GError 
     return take_assignments(settings, assignments, shared, error);
 }
 
-static bool take_files(Settings *settings, const GPtrArray *arena, GError **error)
+static bool take_files(Settings *settings, const GPtrArray *arena, bool local, GError **error)
 {
     g_autofree char *system = path_of_configuration("aafl.conf");
-    return take_file(settings, "./.env", true, error) && take_assignments(settings, arena, false, error) &&
+    return (!local || take_file(settings, "./.env", true, error)) && take_assignments(settings, arena, false, error) &&
            take_file(settings, system, false, error);
 }
 
@@ -277,16 +281,43 @@ static void take_defaults(Settings *settings, const char *directory)
     }
 }
 
-Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **error)
+static Settings *load(char *const *flags, const GPtrArray *arena, bool local, GError **error)
 {
     const char *inherited = g_getenv(INHERITED_VARIABLE);
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     if (!take_flags(settings, flags, error) || !take_environment(settings, error) ||
-        (!inherited && (!take_credentials(settings, error) || !take_files(settings, arena, error))))
+        (!inherited && (!take_credentials(settings, error) || !take_files(settings, arena, local, error))))
         return NULL;
     take_restrictions(settings, flags, arena);
     take_defaults(settings, inherited);
     return g_steal_pointer(&settings);
+}
+
+Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **error)
+{
+    return load(flags, arena, true, error);
+}
+
+Settings *settings_load_for_service(char *const *flags, const GPtrArray *arena, GError **error)
+{
+    return load(flags, arena, false, error);
+}
+
+void settings_swap(Settings *settings, Settings *other, enum setting key)
+{
+    Value value = settings->values[key];
+    settings->values[key] = other->values[key];
+    other->values[key] = value;
+}
+
+const char *setting_name(enum setting key)
+{
+    return table[key].name;
+}
+
+bool setting_is_secret(enum setting key)
+{
+    return table[key].secret;
 }
 
 void settings_free(Settings *settings)

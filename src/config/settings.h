@@ -17,6 +17,7 @@ enum setting {
     SETTING_LOG_LEVEL,              /* number: an enum log_level; --log-level */
     SETTING_LOG_DIR,                /* path; --log-dir */
     SETTING_DEBUG_MODE,             /* switch */
+    SETTING_AAFL_ON_FINDING,        /* text: a command */
     SETTING_AAFL_WORKSPACE,         /* path; -w */
     SETTING_TARGGEN_WORKSPACE,      /* path */
     SETTING_AAFL_SANDBOX,           /* switch; --no-sandbox */
@@ -49,6 +50,8 @@ typedef struct Settings Settings;
 
 /* `flags` (SETTING_COUNT texts, NULL where not given) and `arena` (Assignments) may each be NULL. */
 Settings *settings_load(char *const *flags, const GPtrArray *arena, GError **error);
+/* The same without ./.env: a service's targets can write to its working directory. */
+Settings *settings_load_for_service(char *const *flags, const GPtrArray *arena, GError **error);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
@@ -70,5 +73,10 @@ bool settings_start_log(const Settings *settings, GError **error);
  * settings from any directory, and reads no file. It holds secrets. Free with g_strfreev(). */
 char **settings_environment(const Settings *settings);
 
+/* Exchanges one value. Texts that were borrowed stay valid for as long as both live. */
+void settings_swap(Settings *settings, Settings *other, enum setting key);
+
+const char *setting_name(enum setting key);
+bool setting_is_secret(enum setting key);
 /* A usage error, naming `origin` and the nearest key, if there is no such setting. */
 bool setting_find(const char *name, const char *origin, enum setting *key, GError **error);
