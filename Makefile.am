@@ -10,6 +10,9 @@ bin_PROGRAMS =
 sbin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
+dist_pkgdata_DATA =
+promptsdir = $(pkgdatadir)/prompts
+dist_prompts_DATA =
 BUILT_SOURCES =
 EXTRA_DIST = .clang-format .clang-tidy bootstrap docs
 CLEANFILES =
@@ -21,6 +24,7 @@ libengine_a_SOURCES =
 LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
 ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -lstdc++ -lm
 
+include src/adviser/local.mk
 include src/afl/local.mk
 include src/arch/local.mk
 include src/arena/local.mk
@@ -35,6 +39,7 @@ include src/generate/local.mk
 include src/harness/local.mk
 include src/harnessd/local.mk
 include src/library/local.mk
+include src/model/local.mk
 include src/mutator/local.mk
 include src/reader/local.mk
 include src/report/local.mk

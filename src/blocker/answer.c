@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/log.h"
 
 void job_report(const char *kind, json_object *value)
 {
@@ -24,4 +25,17 @@ int job_report_end(json_object *done, const GError *error)
     json_set_flag(failure, "usage", error_exit_status(error) == 2);
     job_report("error", failure);
     return error_exit_status(error);
+}
+
+static void pass_on(enum log_level level, const char *message)
+{
+    job_report(level == LEVEL_INFO ? "info" : "warning", json_object_new_string(message));
+}
+
+bool job_start_log(const json_object *request, GError **error)
+{
+    if (!log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_INFO, NULL, error))
+        return false;
+    log_divert(pass_on);
+    return true;
 }

@@ -16,7 +16,7 @@
 #define MAX_DIAGNOSTIC_BYTES 4096
 
 struct Job {
-    const char *name; /* of its program */
+    char *name; /* of its program */
     char *scratch;
     Child *worker;
     sd_event_source *watch;
@@ -140,13 +140,19 @@ static void on_worker_end(void *data)
     job->on_end(done, error, job->data);
 }
 
-static Child *spawn_worker(json_object *request, GError **error)
+static Child *spawn_worker(Job *job, json_object *request, const Settings *secrets, GError **error)
 {
-    g_autofree char *program = path_of_part(json_flag(request, "for_smith") ? PART_SMITH : PART_WORKER, error);
+    g_autofree char *program = path_of_part(secrets                           ? PART_ADVISER
+                                            : json_flag(request, "for_smith") ? PART_SMITH
+                                                                              : PART_WORKER,
+                                            error);
     if (!program)
         return NULL;
+    job->name = g_path_get_basename(program);
     /* A target could read its parent's environment from /proc. */
-    g_auto(GStrv) env = json_flag(request, "fetches") ? g_get_environ() : environment_for_target(NULL);
+    g_auto(GStrv) env = secrets                         ? settings_environment(secrets)
+                        : json_flag(request, "fetches") ? g_get_environ()
+                                                        : environment_for_target(NULL);
     ChildOptions options = {
         .argv = (char *[]){program, NULL},
         .env = env,
@@ -169,26 +175,29 @@ static bool watch_worker(Job *job, sd_event *loop, GError **error)
     return job->watch != NULL;
 }
 
-Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, JobEndFunc on_end, void *data,
-               GError **error)
+Job *job_start_adviser(sd_event *loop, json_object *request, const Settings *settings, JobResultFunc on_result,
+                       JobEndFunc on_end, void *data, GError **error)
 {
     g_autoptr(Job) job = g_new(Job, 1);
-    *job = (Job){.name = json_flag(request, "for_smith") ? "aafl-smith" : "aafl-worker",
-                 .on_result = on_result,
-                 .on_end = on_end,
-                 .data = data};
+    *job = (Job){.on_result = on_result, .on_end = on_end, .data = data};
     g_autofree char *scratch = g_dir_make_tmp("aafl-job-XXXXXX", error);
     if (!scratch)
         return NULL;
     job->scratch = g_canonicalize_filename(scratch, NULL);
     json_set_text(request, "scratch", job->scratch);
-    job->worker = spawn_worker(request, error);
+    job->worker = spawn_worker(job, request, settings, error);
     if (!job->worker || !watch_worker(job, loop, error))
         return NULL;
     job->deadline = timer_new(loop, on_deadline, job);
     if (json_number(request, "seconds") > 0)
         timer_once(job->deadline, json_number(request, "seconds") + GRACE_SECONDS);
     return g_steal_pointer(&job);
+}
+
+Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, JobEndFunc on_end, void *data,
+               GError **error)
+{
+    return job_start_adviser(loop, request, NULL, on_result, on_end, data, error);
 }
 
 void job_free(Job *job)
@@ -202,6 +211,7 @@ void job_free(Job *job)
     child_free(job->worker);
     if (job->scratch)
         remove_tree(job->scratch);
+    g_free(job->name);
     g_free(job->scratch);
     g_free(job->last_diagnostic);
     json_object_put(job->done);
@@ -212,6 +222,7 @@ void job_free(Job *job)
 /* The state of job_run(). */
 typedef struct {
     sd_event *loop;
+    const Settings *settings;
     double started;
     JobResultFunc on_result;
     void *data;
@@ -248,8 +259,10 @@ static bool run_on_own_loop(json_object *request, Foreground *foreground, json_o
     if (!loop || !loop_on_stop(loop, leave_loop, foreground, error))
         return false;
     g_autoptr(Timer) heartbeat = timer_new(loop, show_heartbeat, foreground);
-    timer_every(heartbeat, HEARTBEAT_SECONDS);
-    g_autoptr(Job) job = job_start(loop, request, forward_result, leave_at_end, foreground, error);
+    if (!json_flag(request, "quiet"))
+        timer_every(heartbeat, HEARTBEAT_SECONDS);
+    g_autoptr(Job) job =
+        job_start_adviser(loop, request, foreground->settings, forward_result, leave_at_end, foreground, error);
     if (!job || !loop_run(loop, error))
         return false;
     if (job->error) {
@@ -260,16 +273,22 @@ static bool run_on_own_loop(json_object *request, Foreground *foreground, json_o
     return true;
 }
 
-bool job_run(json_object *request, JobResultFunc on_result, void *data, json_object **done, GError **error)
+bool job_run_adviser(json_object *request, const Settings *settings, JobResultFunc on_result, void *data,
+                     json_object **done, GError **error)
 {
     /* Afterwards the caller prints, and Ctrl-C or a closed pipe should end it as usual. */
     sigset_t mask;
     struct sigaction on_broken_pipe;
     sigprocmask(SIG_BLOCK, NULL, &mask);
     sigaction(SIGPIPE, NULL, &on_broken_pipe);
-    Foreground foreground = {.started = seconds_now(), .on_result = on_result, .data = data};
+    Foreground foreground = {.settings = settings, .started = seconds_now(), .on_result = on_result, .data = data};
     bool ran = run_on_own_loop(request, &foreground, done, error);
     sigaction(SIGPIPE, &on_broken_pipe, NULL);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return ran;
+}
+
+bool job_run(json_object *request, JobResultFunc on_result, void *data, json_object **done, GError **error)
+{
+    return job_run_adviser(request, NULL, on_result, data, done, error);
 }

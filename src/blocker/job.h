@@ -28,5 +28,11 @@ void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 /* Runs a job to its end on a loop of its own. On success *done is a new reference, or NULL if SIGINT or SIGTERM cut
- * the job short. */
+ * the job short. Unless the request has `quiet`, the log shows that it is still at work. */
 bool job_run(json_object *request, JobResultFunc on_result, void *data, json_object **done, GError **error);
+
+/* The same two for a job of aafl-adviser, which gets the settings, secrets and all. */
+Job *job_start_adviser(sd_event *loop, json_object *request, const Settings *settings, JobResultFunc on_result,
+                       JobEndFunc on_end, void *data, GError **error);
+bool job_run_adviser(json_object *request, const Settings *settings, JobResultFunc on_result, void *data,
+                     json_object **done, GError **error);

@@ -3,17 +3,11 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "blocker/answer.h"
 #include "harness/jobs.h"
 #include "harness/order.h"
 #include "library/prepare.h"
 #include "library/toolchain.h"
-
-static void pass_on(enum log_level level, const char *message)
-{
-    job_report(level == LEVEL_INFO ? "info" : "warning", json_object_new_string(message));
-}
 
 static json_object *prepare(json_object *request, GError **error)
 {
@@ -52,8 +46,7 @@ int main(void)
     json_object *done = NULL;
     if (!job || !g_strv_contains((const char *[]){"prepare", "gate", "fuzz", "break", NULL}, job)) {
         fail_usage(&error, "standard input holds no job; this program is for aafl's own use");
-    } else if (log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_INFO, NULL, &error)) {
-        log_divert(pass_on);
+    } else if (job_start_log(request, &error)) {
         order_configure_sandbox(request);
         done = g_str_equal(job, "prepare") ? prepare(request, &error) : work_on_harness(request, job, &error);
     }

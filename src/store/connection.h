@@ -7,8 +7,9 @@
 #include "store/store.h"
 
 struct Store {
-    char *dsn;        /* NULL with a private cluster */
-    Cluster *cluster; /* NULL with a DSN */
+    char *dsn;             /* NULL with a private cluster */
+    Cluster *cluster;      /* NULL with a DSN */
+    char *state_directory; /* of that cluster */
     PGconn *connection;
     GHashTable *prepared; /* the statements that this connection knows, by address */
     bool in_transaction;

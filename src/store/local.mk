@@ -1,5 +1,6 @@
 libaafl_a_SOURCES += \
 	src/store/activity.c src/store/activity.h \
+	src/store/accounts.c src/store/accounts.h \
 	src/store/arenas.c src/store/arenas.h \
 	src/store/blockers.c src/store/blockers.h \
 	src/store/campaigns.c src/store/campaigns.h \

@@ -93,6 +93,7 @@ Store *store_open(const char *dsn, const char *state_directory, GError **error)
     } else if (!(store->cluster = cluster_join(state_directory, error))) {
         return NULL;
     }
+    store->state_directory = store->cluster ? g_canonicalize_filename(state_directory, NULL) : NULL;
     return store_ensure_connected(store, error) ? g_steal_pointer(&store) : NULL;
 }
 
@@ -104,6 +105,7 @@ void store_close(Store *store)
     cluster_leave(store->cluster);
     g_hash_table_unref(store->prepared);
     g_free(store->dsn);
+    g_free(store->state_directory);
     g_free(store);
 }
 
