@@ -16,6 +16,7 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/isolation.h"
 
 #define OUTPUT_KEPT_BYTES (64 << 10)
 #define STATUS_NOT_CONFINED 126
@@ -23,6 +24,7 @@
 typedef struct {
     const ChildOptions *options;
     pid_t parent;
+    bool isolated;
 } Confinement;
 
 static void close_if_open(int fd)
@@ -59,6 +61,7 @@ static void confine(void *data)
                     (!options->memory_bytes || lower_limit(RLIMIT_AS, options->memory_bytes)) &&
                     (!options->file_bytes || lower_limit(RLIMIT_FSIZE, options->file_bytes)) &&
                     (!options->uid || become(options->uid, options->gid)) &&
+                    (!confinement->isolated || isolation_enter()) &&
                     prctl(PR_SET_PDEATHSIG, options->death_signal ? options->death_signal : SIGKILL) == 0 &&
                     getppid() == confinement->parent;
     if (!confined)
@@ -96,7 +99,7 @@ static Child *spawn_with(const ChildOptions *options, int input, int output, GEr
                         (in == CHILD_INHERIT ? G_SPAWN_CHILD_INHERITS_STDIN : 0) |
                         (out == CHILD_NULL ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
                         (err == CHILD_NULL ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
-    Confinement confinement = {options, getpid()};
+    Confinement confinement = {options, getpid(), options->isolated && isolation_applies()};
     Child child = {.in = -1, .out = -1, .err = -1};
     signal(SIGCHLD, SIG_DFL); /* if we inherited SIG_IGN, the kernel would reap for us */
     if (!g_spawn_async_with_pipes_and_fds(

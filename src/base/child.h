@@ -21,6 +21,7 @@ typedef struct {
     uint64_t file_bytes;   /* RLIMIT_FSIZE; 0 for no limit */
     uid_t uid;             /* if not 0, root becomes this user ... */
     gid_t gid;             /* ... with only this group */
+    bool isolated;         /* it runs a target; see base/isolation.h */
 } ChildOptions;
 
 typedef struct {

@@ -6,14 +6,17 @@ libaafl_a_SOURCES += \
 	src/base/environment.c src/base/environment.h \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
+	src/base/isolation.c src/base/isolation.h \
 	src/base/journal.c src/base/journal.h \
 	src/base/json.c src/base/json.h \
 	src/base/lines.c src/base/lines.h \
 	src/base/lists.h \
 	src/base/log.c src/base/log.h \
 	src/base/loop.c src/base/loop.h \
+	src/base/namespace.c src/base/namespace.h \
 	src/base/paths.c src/base/paths.h \
 	src/base/sandbox.c src/base/sandbox.h \
+	src/base/scratch.c src/base/scratch.h \
 	src/base/text.c src/base/text.h
 
 # Checked at every run, since these may also be set on make's command line.

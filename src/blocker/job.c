@@ -9,6 +9,7 @@
 #include "base/lines.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/scratch.h"
 
 #define GRACE_SECONDS 10
 #define HEARTBEAT_SECONDS 10
@@ -159,6 +160,9 @@ static Child *spawn_worker(Job *job, json_object *request, const Settings *secre
         .input = json_line(request),
         .out = CHILD_PIPE,
         .err = CHILD_PIPE,
+        /* A smith has the sandbox, and a worker with a stage isolates itself further. */
+        .isolated =
+            !secrets && !json_flag(request, "for_smith") && !json_member(json_member(request, "target"), "stage"),
     };
     return child_spawn(&options, error);
 }
@@ -180,10 +184,8 @@ Job *job_start_adviser(sd_event *loop, json_object *request, const Settings *set
 {
     g_autoptr(Job) job = g_new(Job, 1);
     *job = (Job){.on_result = on_result, .on_end = on_end, .data = data};
-    g_autofree char *scratch = g_dir_make_tmp("aafl-job-XXXXXX", error);
-    if (!scratch)
+    if (!(job->scratch = scratch_make(error)))
         return NULL;
-    job->scratch = g_canonicalize_filename(scratch, NULL);
     json_set_text(request, "scratch", job->scratch);
     job->worker = spawn_worker(job, request, settings, error);
     if (!job->worker || !watch_worker(job, loop, error))
@@ -209,10 +211,8 @@ void job_free(Job *job)
     line_reader_free(job->results);
     line_reader_free(job->diagnostics);
     child_free(job->worker);
-    if (job->scratch)
-        remove_tree(job->scratch);
+    scratch_free(job->scratch);
     g_free(job->name);
-    g_free(job->scratch);
     g_free(job->last_diagnostic);
     json_object_put(job->done);
     g_clear_error(&job->error);

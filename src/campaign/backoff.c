@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #define FIRST_DELAY_SECONDS 0.25
-#define MOST_DOUBLINGS 8U
+#define MOST_DOUBLINGS 6U
 #define HEALTHY_LIFETIME_SECONDS 30
 
 double backoff_after_death(Backoff *backoff, double lifetime_seconds)

@@ -4,6 +4,7 @@
 
 #include "afl/peer.h"
 #include "base/duration.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -11,10 +12,13 @@
 #include "campaign/explorers.h"
 #include "campaign/fleet.h"
 #include "campaign/injector.h"
+#include "campaign/janitor.h"
 #include "campaign/marker.h"
 #include "campaign/progress.h"
+#include "campaign/publisher.h"
 #include "campaign/scout.h"
 #include "campaign/solvers.h"
+#include "store/secrets.h"
 #include "store/watch.h"
 
 #define SHORTEST_STEP_SECONDS 0.02
@@ -28,6 +32,7 @@ struct Campaign {
     CampaignEvents events;
     Fleet *fleet; /* NULL in a campaign that was joined */
     Timer *timer;
+    Publisher *publisher;
     double wind_down_until; /* 0 until then */
 
     /* The rest is set once the store is open. */
@@ -39,6 +44,7 @@ struct Campaign {
     Mender *mender;
     Explorers *explorers;
     Marker *marker;
+    Janitor *janitor;
     Cores *cores; /* NULL again once it winds down */
     BuildWatch *builds, *cmplog_build;
     StallClock clock;
@@ -89,6 +95,8 @@ static bool check_modules(json_object *modules, void *data)
         take_new_build(campaign);
         restart_fuzzers(campaign);
     }
+    if (!error && !rebuilt)
+        publisher_update(campaign->publisher, modules);
     return !error && !rebuilt;
 }
 
@@ -186,8 +194,9 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
 {
     CampaignContext *context = &campaign->context;
     const Plan *plan = context->plan;
-    context->store = store_open(settings_text(campaign->context.settings, SETTING_POSTGRES_DSN),
-                                settings_text(campaign->context.settings, SETTING_AAFL_STATE_DIR), error);
+    if (!context->store)
+        context->store = store_open(settings_text(campaign->context.settings, SETTING_POSTGRES_DSN),
+                                    settings_text(campaign->context.settings, SETTING_AAFL_STATE_DIR), error);
     AflPeerNumbers numbers;
     if (!context->store || !afl_peer_prepare(plan->output, &numbers, error))
         return false;
@@ -218,6 +227,7 @@ static void make_parts(Campaign *campaign)
     campaign->mender = mender_new(context, campaign->guards);
     campaign->explorers = explorers_new(context, campaign->guards, campaign->mender);
     campaign->marker = marker_new(context);
+    campaign->janitor = janitor_new(context);
     const Contender contenders[ACTIVITIES] = {
         [ACTIVITY_REPAIR] = mender_contender(campaign->mender),
         [ACTIVITY_MARKER] = marker_contender(campaign->marker),
@@ -227,6 +237,12 @@ static void make_parts(Campaign *campaign)
         [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, .data = campaign->fleet},
     };
     campaign->cores = cores_new(context, contenders);
+}
+
+/* A campaign that was at work before must outlast whatever is wrong now. */
+static bool is_restart(const Campaign *campaign)
+{
+    return fleet_was_adopted(campaign->fleet) || g_getenv(DAEMON_RESTARTED);
 }
 
 static bool begin_work(Campaign *campaign, GError **error)
@@ -247,8 +263,14 @@ static bool begin_work(Campaign *campaign, GError **error)
         log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
 
     make_parts(campaign);
-    if (!injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
+    g_autoptr(GError) cause = NULL;
+    if ((!injector_deliver(campaign->injector, &cause) || !injector_follow(campaign->injector, &cause)) &&
+        !is_restart(campaign)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
         return false;
+    }
+    if (rebuilt && fleet_was_adopted(campaign->fleet))
+        restart_fuzzers(campaign);
     if (plan->fuzzers == 0 && isfinite(context->observer->last_edge))
         campaign->clock.last_edge.seconds = context->observer->last_edge;
     if (rebuilt)
@@ -261,10 +283,15 @@ static void on_timer(void *data)
 {
     Campaign *campaign = data;
     g_autoptr(GError) error = NULL;
-    if (campaign->injector || begin_work(campaign, &error))
+    if (campaign->injector || begin_work(campaign, &error)) {
         run_step(campaign);
-    else
+    } else if (is_restart(campaign)) {
+        log_fields(campaign->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; trying again", error->message);
+        campaign->failing = true;
+        timer_once(campaign->timer, RETRY_SECONDS);
+    } else {
         campaign->events.ended(error, campaign->events.data);
+    }
 }
 
 static void on_fleet_end(const GError *error, void *data)
@@ -285,6 +312,10 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
                            .cmplog_build = build_watch_new()};
     build_watch_add(campaign->builds, plan->target->program);
     build_watch_add(campaign->cmplog_build, g_strcmp0(plan->cmplog, plan->target->program) ? plan->cmplog : NULL);
+    secrets_hide(settings);
+    secrets_reserve_cluster(settings);
+    if (!(campaign->publisher = publisher_new(&campaign->context, error)))
+        return NULL;
     if (plan->sync_directory && !make_directory(plan->sync_directory, 0777, error))
         return NULL;
     if (plan->fuzzers == 0)
@@ -324,6 +355,8 @@ void campaign_free(Campaign *campaign)
     if (!campaign)
         return;
     g_clear_pointer(&campaign->cores, cores_free);
+    janitor_free(campaign->janitor);
+    publisher_free(campaign->publisher);
     marker_free(campaign->marker);
     explorers_free(campaign->explorers);
     mender_free(campaign->mender);

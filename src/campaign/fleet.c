@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "campaign/backoff.h"
 #include "campaign/invocation.h"
+#include "campaign/orphans.h"
 #include "campaign/tool.h"
 
 #define STARTING_POLL_SECONDS 0.05
@@ -33,7 +34,7 @@ struct Fleet {
     const Plan *plan;
     FleetEvents events;
     int version;
-    bool resumed, began;
+    bool resumed, began, adopted;
     Fuzzer *fuzzers;
 };
 
@@ -88,6 +89,18 @@ static void on_end(void *data)
     }
 }
 
+/* Those behind guards end with this process, as their forced copies do. */
+static char **reaper_arguments(const Fuzzer *fuzzer, char **command)
+{
+    const Plan *plan = fuzzer->fleet->plan;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) options = plan->parent_output ? NULL : orphans_options(plan, fuzzer->index);
+    if (options)
+        g_strv_builder_addv(words, (const char **)options);
+    g_strv_builder_addv(words, (const char **)command);
+    return g_strv_builder_end(words);
+}
+
 static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
 {
     const Fleet *fleet = fuzzer->fleet;
@@ -103,8 +116,9 @@ static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
     if (invocation_build(&invocation, fleet->plan, fuzzer->index, fleet->version, error)) {
         g_autofree char *command = g_strjoinv(" ", invocation.argv);
         log_debug("starting %s", command);
-        fuzzer->process = tool_start(fleet->loop, invocation.argv, invocation.env, fleet->plan->target->directory,
-                                     fuzzer->log, on_end, fuzzer, error);
+        g_auto(GStrv) argv = reaper_arguments(fuzzer, invocation.argv);
+        fuzzer->process = tool_start(fleet->loop, argv, invocation.env, fleet->plan->target->directory, fuzzer->log,
+                                     on_end, fuzzer, error);
     }
     if (fuzzer->process)
         timer_every(fuzzer->timer, STARTING_POLL_SECONDS);
@@ -132,7 +146,7 @@ static void note_beginning(Fuzzer *fuzzer)
         if (fleet->began || !fleet->fuzzers[i].fuzzing)
             return;
     fleet->began = true;
-    if (fleet->resumed && !fleet->plan->parent_output)
+    if (fleet->resumed && !fleet->adopted && !fleet->plan->parent_output)
         log_info("resuming from the queue in %s%s", fleet->fuzzers[0].instance,
                  fleet->plan->seeds ? ", so the seeds are not read again" : "");
     const char *obstacle = invocation_mutator_obstacle(fleet->plan);
@@ -149,14 +163,27 @@ static void on_timer(void *data)
         return;
     }
     afl_console_read(&fuzzer->console, fuzzer->log);
-    if (fuzzer->console.cycles_begun > 0)
+    /* The log of one that was adopted may have been emptied since its last cycle began. */
+    if (fuzzer->console.cycles_begun > 0 || !fuzzer->process->reaper)
         note_beginning(fuzzer);
+}
+
+static bool adopt_fuzzer(Fuzzer *fuzzer, int pidfd, GError **error)
+{
+    log_info("afl-fuzz (%s) is still running; taking it over", fuzzer->name);
+    fuzzer->fleet->adopted = true;
+    fuzzer->started = seconds_now();
+    set_resting(fuzzer, false);
+    timer_once(fuzzer->timer, 0);
+    fuzzer->process = tool_adopt(fuzzer->fleet->loop, pidfd, on_end, fuzzer, error);
+    return fuzzer->process != NULL;
 }
 
 Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError **error)
 {
     g_autofree char *first = plan_instance(plan, 0);
-    if (!afl_wait_until_free(first, error))
+    g_autofree int *orphans = orphans_find(plan);
+    if (orphans[0] < 0 && !afl_wait_until_free(first, error))
         return NULL;
     Fleet *fleet = g_new(Fleet, 1);
     *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
@@ -174,7 +201,8 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
     fleet->resumed = afl_can_resume(fleet->fuzzers[0].instance);
     /* The first goes last: others may copy its queue, which it moves when it resumes. */
     while (count-- > 0) {
-        if (!start_fuzzer(&fleet->fuzzers[count], error)) {
+        Fuzzer *fuzzer = &fleet->fuzzers[count];
+        if (!(orphans[count] < 0 ? start_fuzzer(fuzzer, error) : adopt_fuzzer(fuzzer, orphans[count], error))) {
             fleet_free(fleet);
             return NULL;
         }
@@ -182,11 +210,16 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
     return fleet;
 }
 
+bool fleet_was_adopted(const Fleet *fleet)
+{
+    return fleet && fleet->adopted;
+}
+
 static void stop_all(Fleet *fleet)
 {
     for (int i = 0; i < fleet->plan->fuzzers; i++) {
         if (fleet->fuzzers[i].process)
-            child_signal(fleet->fuzzers[i].process->reaper, SIGTERM);
+            tool_signal(fleet->fuzzers[i].process, SIGTERM);
         if (fleet->fuzzers[i].resting)
             set_resting(&fleet->fuzzers[i], false);
     }

@@ -19,6 +19,9 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
 /* Stops them, and waits until they have written their last statistics. */
 void fleet_free(Fleet *fleet);
 
+/* Whether it took over a fuzzer from an aafl-stalld that was killed. `fleet` may be NULL. */
+bool fleet_was_adopted(const Fleet *fleet);
+
 /* For a new build of the target. The old fuzzers are gone when this returns. */
 void fleet_restart(Fleet *fleet);
 

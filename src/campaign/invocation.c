@@ -1,6 +1,7 @@
 #include "campaign/invocation.h"
 
-#include <fcntl.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,11 +9,20 @@
 #include "afl/receipts.h"
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/scratch.h"
 #include "campaign/seeds.h"
 #include "mutator/protocol.h"
 
 /* From this release on, afl-fuzz swaps its buffers when post_process returns another. Only havoc copes with that. */
 #define FIRST_VERSION_SWAPPING_BUFFERS 406
+#define LIST_SEPARATORS " :;,"
+
+static char *links; /* a directory, made if module_path() needs it */
+
+static void remove_links(void)
+{
+    scratch_free(links);
+}
 
 const char *invocation_mutator_obstacle(const Plan *plan)
 {
@@ -30,16 +40,24 @@ char *invocation_rest_file(const char *instance)
 }
 
 /* A path to one of our modules that survives in a list, wherever aafl is installed. */
-static char *module_path(enum part part, int *descriptor, GError **error)
+static char *module_path(enum part part, GError **error)
 {
     g_autofree char *path = path_of_part(part, error);
-    if (!path || !strpbrk(path, " :;,"))
+    if (!path || !strpbrk(path, LIST_SEPARATORS))
         return g_steal_pointer(&path);
-    if (*descriptor < 0 && (*descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0) {
-        fail_errno(error, "cannot open %s", path);
-        return NULL;
+    if (!links) {
+        if (!(links = scratch_make(error)))
+            return NULL;
+        atexit(remove_links);
     }
-    return g_strdup_printf("/proc/%d/fd/%d", (int)getpid(), *descriptor);
+    g_autofree char *name = g_path_get_basename(path), *link = g_build_filename(links, name, NULL);
+    if (strpbrk(link, LIST_SEPARATORS))
+        fail_usage(error, "afl-fuzz cannot load %s; set TMPDIR to a path without spaces, colons or commas", path);
+    else if (symlink(path, link) < 0 && errno != EEXIST)
+        fail_errno(error, "cannot make %s", link);
+    else
+        return g_steal_pointer(&link);
+    return NULL;
 }
 
 static void set_variable(Invocation *invocation, const char *name, const char *value)
@@ -65,8 +83,7 @@ static void set_defaults(Invocation *invocation, const Plan *plan, int index)
 /* Ours comes last, so that no post_process of the user's can alter a solution. */
 static bool add_mutator(Invocation *invocation, const Plan *plan, const char *instance, int version, GError **error)
 {
-    static int descriptor = -1;
-    g_autofree char *module = module_path(PART_MUTATOR, &descriptor, error);
+    g_autofree char *module = module_path(PART_MUTATOR, error);
     if (!module)
         return false;
     const char *theirs = g_environ_getenv(plan->env, "AFL_CUSTOM_MUTATOR_LIBRARY");
@@ -93,8 +110,7 @@ static bool add_mutator(Invocation *invocation, const Plan *plan, const char *in
 /* Through env(1), or aafl-reaper would be the one to load it. */
 static bool add_cmplog_module(Invocation *invocation, const Plan *plan, GStrvBuilder *words, GError **error)
 {
-    static int descriptor = -1;
-    g_autofree char *module = module_path(PART_CMPLOG, &descriptor, error);
+    g_autofree char *module = module_path(PART_CMPLOG, error);
     if (!module)
         return false;
     g_autofree char *list = g_strjoin(":", module, g_environ_getenv(plan->env, "LD_PRELOAD"), NULL);
@@ -116,12 +132,11 @@ static void append_for_target(Invocation *invocation, const Plan *plan, const ch
 
 static bool add_forced_libraries(Invocation *invocation, const Plan *plan, GError **error)
 {
-    static int descriptor = -1;
     if (plan->library_path)
         append_for_target(invocation, plan, "LD_LIBRARY_PATH", plan->library_path);
     if (!plan->forced_libraries)
         return true;
-    g_autofree char *module = module_path(PART_AUDIT, &descriptor, error);
+    g_autofree char *module = module_path(PART_AUDIT, error);
     if (!module)
         return false;
     append_for_target(invocation, plan, "LD_AUDIT", module);

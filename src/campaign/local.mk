@@ -14,15 +14,18 @@ libaafl_a_SOURCES += \
 	src/campaign/guards.c src/campaign/guards.h \
 	src/campaign/injector.c src/campaign/injector.h \
 	src/campaign/invocation.c src/campaign/invocation.h \
+	src/campaign/janitor.c src/campaign/janitor.h \
 	src/campaign/lock.c src/campaign/lock.h \
 	src/campaign/marker.c src/campaign/marker.h \
 	src/campaign/mender.c src/campaign/mender.h \
 	src/campaign/observer.c src/campaign/observer.h \
+	src/campaign/orphans.c src/campaign/orphans.h \
 	src/campaign/outcomes.c src/campaign/outcomes.h \
 	src/campaign/plan.c src/campaign/plan.h \
 	src/campaign/planner.c src/campaign/planner.h \
 	src/campaign/probe.c src/campaign/probe.h \
 	src/campaign/progress.c src/campaign/progress.h \
+	src/campaign/publisher.c src/campaign/publisher.h \
 	src/campaign/scout.c src/campaign/scout.h \
 	src/campaign/seeds.c src/campaign/seeds.h \
 	src/campaign/shares.c src/campaign/shares.h \

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "store/secrets.h"
 
 #define MAX_OPTIONS 48
 #define FIRST_LONG_CODE 256 /* getopt's codes for long options follow the letters */
@@ -200,6 +201,8 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     const GPtrArray *shared = options->arena ? options->arena->settings : NULL;
     options->settings =
         settings_load(options->flags, options->campaign->settings ? options->campaign->settings : shared, error);
+    if (options->settings)
+        secrets_hide(options->settings);
     return options->settings && settings_start_log(options->settings, error);
 }
 

@@ -1,13 +1,16 @@
 #include "cli/service.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "base/duration.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "campaign/backoff.h"
 
 #define MOST_DEATHS_IN_A_ROW 8
+#define AFTER_KILL_SECONDS 0.5
 #define STOP_SECONDS 30
 #define LONGEST_LINE_BYTES (64 << 10)
 
@@ -39,11 +42,14 @@ static void on_child_end(void *data)
 {
     Service *service = data;
     bool succeeded = child_succeeded(service->child);
+    /* That comes from outside, and is no sign that the daemon cannot work. */
+    bool killed = WIFSIGNALED(service->child->status) && WTERMSIG(service->child->status) == SIGKILL;
     g_autofree char *end = child_describe_end(service->child);
     release_child(service);
     if (sd_event_get_exit_code(service->loop, &(int){0}) >= 0)
         return; /* its last line has ended the command */
-    double delay = backoff_after_death(&service->backoff, seconds_now() - service->started);
+    double delay =
+        killed ? AFTER_KILL_SECONDS : backoff_after_death(&service->backoff, seconds_now() - service->started);
     if (!succeeded && service->backoff.deaths < MOST_DEATHS_IN_A_ROW) {
         log_warning("%s %s; starting it again", service->name, end);
         timer_once(service->restart, delay);
@@ -79,6 +85,7 @@ static bool spawn(Service *service, GError **error)
 static void on_restart(void *data)
 {
     Service *service = data;
+    service->env = g_environ_setenv(service->env, DAEMON_RESTARTED, "1", true);
     g_autoptr(GError) error = NULL;
     if (!spawn(service, &error))
         service->options.on_end(error, service->options.data);

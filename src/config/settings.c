@@ -33,6 +33,8 @@ static const struct definition {
     [SETTING_Z3_SANDBOX_DIR] = {"Z3_SANDBOX_DIR", KIND_PATH, .fallback = NULL},
     [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, .secret = true},
     [SETTING_AAFL_STATE_DIR] = {"AAFL_STATE_DIR", KIND_PATH, .fallback = "~/.local/state/aafl"},
+    [SETTING_TARGET_DATA_FILES] = {"TARGET_DATA_FILES", KIND_TEXT, .fallback = NULL},
+    [SETTING_RETENTION_TIME] = {"RETENTION_TIME", KIND_DURATION, .fallback = "30d"},
     [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
     [SETTING_LOG_DIR] = {"LOG_DIR", KIND_PATH, .flag = "--log-dir"},
     [SETTING_DEBUG_MODE] = {"DEBUG_MODE", KIND_SWITCH, .fallback = "no"},

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/scratch.h"
 #include "blocker/job.h"
 #include "store/solutions.h"
 #include "target/target.h"
@@ -66,7 +67,9 @@ static bool save(Attempt *attempt, GError **error)
         find_free(g_queue_pop_head(&attempt->unsaved));
     }
     if (attempt->failure && !attempt->solved) {
-        if (!store_claim_fail(store, claim, attempt->failure, error))
+        /* A full disk is no fault of the blocker's. */
+        if (!(scratch_has_room(NULL) ? store_claim_fail(store, claim, attempt->failure, error)
+                                     : store_claim_release(store, claim, error)))
             return false;
         log_about(attempt, claim->attempt == 1 ? LEVEL_INFO : LEVEL_DEBUG, claim->blocker, "could not yet solve",
                   attempt->failure);
@@ -157,7 +160,7 @@ static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
 static bool start_job(Attempt *attempt, json_object *target, GError **error)
 {
     Claim *claim = attempt->claim;
-    attempt->directory = g_dir_make_tmp("aafl-solve-XXXXXX", error);
+    attempt->directory = scratch_make(error);
     g_autoptr(GPtrArray) inputs = attempt->directory ? write_inputs(attempt, error) : NULL;
     if (!inputs)
         return false;
@@ -220,12 +223,10 @@ void attempt_free(Attempt *attempt)
     if (!save(attempt, &error) ||
         (interrupted && !store_claim_release(attempt->context->store, attempt->claim, &error)))
         log_warning("%s; the blocker will be worked again when its lease has run out", error->message);
-    if (attempt->directory)
-        remove_tree(attempt->directory);
+    scratch_free(attempt->directory);
     g_queue_clear_full(&attempt->unsaved, find_free);
     claim_free(attempt->claim);
     g_free(attempt->project);
-    g_free(attempt->directory);
     g_free(attempt->failure);
     g_free(attempt);
 }

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/scratch.h"
 #include "base/text.h"
 #include "solverd/attempt.h"
 #include "solverd/host.h"
 #include "store/campaigns.h"
 #include "store/seats.h"
+#include "store/secrets.h"
 #include "store/watch.h"
 
 #define BUSY_SECONDS (STORE_LEASE_SECONDS / 5.0)
@@ -23,6 +25,7 @@ struct Scheduler {
     GPtrArray *attempts;
     StoreWatch *watch;
     Timer *next_round;
+    bool woken;   /* during this round */
     bool failing; /* the last round met an error */
 };
 
@@ -48,9 +51,10 @@ static bool find_clients(Scheduler *scheduler, Clients *clients, GError **error)
         return false;
     if (!(clients->live = store_campaigns_live(store, error)))
         return false;
+    host_keep_only(scheduler->host, clients->live);
     clients->ids = g_array_new(false, false, sizeof(int64_t));
     for (size_t i = 0; i < json_object_array_length(clients->live); i++) {
-        const json_object *campaign = json_object_array_get_idx(clients->live, i);
+        json_object *campaign = json_object_array_get_idx(clients->live, i);
         int64_t id = json_integer(campaign, "id");
         if ((options->output && id != only) || !host_can_run(scheduler->host, campaign))
             continue;
@@ -114,7 +118,7 @@ static bool assign_work(Scheduler *scheduler, double *pause, GError **error)
     Store *store = scheduler->context.store;
     g_auto(Clients) clients = {0};
     ClaimOutlook outlook;
-    if (!store_claims_expire(store, error) || !find_clients(scheduler, &clients, error) ||
+    if (!store_claims_expire(store, error) || !scratch_has_room(error) || !find_clients(scheduler, &clients, error) ||
         !fill_workers(scheduler, &clients, error) || !store_claims_outlook(store, clients.ids, &outlook, error))
         return false;
     if (has_idle_worker(scheduler)) /* what waits in spite of that was locked by another */
@@ -129,6 +133,7 @@ static void run_round(void *data)
     Scheduler *scheduler = data;
     tend_attempts(scheduler);
     double pause = IDLE_SECONDS;
+    scheduler->woken = false;
     g_autoptr(GError) error = NULL;
     if (!assign_work(scheduler, &pause, &error))
         log_fields(scheduler->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; will keep trying", error->message);
@@ -136,12 +141,14 @@ static void run_round(void *data)
 
     unsigned busy = scheduler->attempts->len;
     notify_status("working on %u blocker%s", busy, plural(busy));
-    timer_once(scheduler->next_round, busy || error ? MIN(pause, BUSY_SECONDS) : pause);
+    if (!scheduler->woken)
+        timer_once(scheduler->next_round, busy || error ? MIN(pause, BUSY_SECONDS) : pause);
 }
 
 static void wake(void *data)
 {
     Scheduler *scheduler = data;
+    scheduler->woken = true;
     timer_once(scheduler->next_round, 0);
 }
 
@@ -155,10 +162,11 @@ Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings,
         .workers = options.workers,
         .owner = g_strdup_printf("%s:%d%s", g_get_host_name(), (int)getpid(),
                                  options.supervised ? STORE_SUPERVISED_MARK : ""),
-        .host = host_new(),
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
         .next_round = timer_new(loop, run_round, scheduler),
     };
+    secrets_hide(settings);
+    scheduler->host = host_new(&scheduler->context, options.supervised);
     if (!(scheduler->watch = store_watch_new(store, loop, STORE_NEWS_WORK, 0, wake, scheduler, error)))
         return NULL;
     wake(scheduler);

@@ -1,22 +1,36 @@
 /*
- * aafl-reaper PROGRAM [ARG]...: runs a program, and outlives everything that it starts.
+ * aafl-reaper [--adoptable LOCK OWNER MARK] PROGRAM [ARG]...: runs a program, and outlives everything that it starts.
  *
  * afl-fuzz puts its fork servers in sessions of their own and can leave their children behind, stopped. As their
  * subreaper this process inherits exactly those, and nothing else, whichever part of aafl was killed.
+ *
+ * An adoptable one does not end with its parent, but with the process OWNER, or when nobody has held the file LOCK for
+ * a minute. MARK is for campaign/orphans.c.
  */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "campaign/tool.h"
 
 #define EXIT_CANNOT_RUN 127
+#define LOOKS_PER_SECOND 2
+#define UNCLAIMED_SECONDS 60
+
+typedef struct {
+    int lock, owner;
+    int unclaimed_looks;
+} Tether;
 
 static long parent_of(long pid)
 {
@@ -55,10 +69,30 @@ static void end_descendants(void)
             wait(NULL);
 }
 
-static int await_program(pid_t program, const sigset_t *signals)
+static bool is_abandoned(Tether *tether)
 {
+    bool unclaimed = flock(tether->lock, LOCK_SH | LOCK_NB) == 0;
+    flock(tether->lock, LOCK_UN);
+    tether->unclaimed_looks = unclaimed ? tether->unclaimed_looks + 1 : 0;
+    return tether->unclaimed_looks > UNCLAIMED_SECONDS * LOOKS_PER_SECOND ||
+           poll(&(struct pollfd){.fd = tether->owner, .events = POLLIN}, 1, 0) > 0;
+}
+
+/* Where that fails, it ends with its parent like any other. */
+static bool take_tether(Tether *tether, const char *lock, const char *owner)
+{
+    *tether = (Tether){open(lock, O_RDONLY | O_CLOEXEC), (int)syscall(SYS_pidfd_open, strtol(owner, NULL, 10), 0), 0};
+    return tether->lock >= 0 && tether->owner >= 0 && prctl(PR_SET_PDEATHSIG, 0) == 0;
+}
+
+/* `tether` may be NULL. */
+static int await_program(pid_t program, const sigset_t *signals, Tether *tether)
+{
+    const struct timespec look = {.tv_nsec = 1000000000L / LOOKS_PER_SECOND};
     for (int stopping = 0;;) {
-        int status, received = sigwaitinfo(signals, NULL);
+        int status, received = sigtimedwait(signals, NULL, tether ? &look : NULL);
+        if (received < 0 && tether && is_abandoned(tether))
+            received = SIGTERM;
         if (received == SIGALRM) {
             kill(program, SIGKILL);
         } else if (received > 0 && received != SIGCHLD && !stopping++) {
@@ -73,6 +107,12 @@ static int await_program(pid_t program, const sigset_t *signals)
 
 int main(int argc, char **argv)
 {
+    Tether tether;
+    bool tethered = false;
+    if (argc > 5 && strcmp(argv[1], REAPER_ADOPTABLE) == 0) {
+        tethered = take_tether(&tether, argv[2], argv[3]);
+        argv += 4;
+    }
     if (argc < 2) {
         fputs("usage: aafl-reaper PROGRAM [ARG]...\n", stderr);
         return 2;
@@ -95,7 +135,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s: %s\n", argv[1], strerror(errno));
         return EXIT_CANNOT_RUN;
     }
-    int status = await_program(program, &signals);
+    int status = await_program(program, &signals, tethered ? &tether : NULL);
     end_descendants();
     return status;
 }

@@ -8,8 +8,9 @@
 
 #include <fcntl.h>
 
-#define CLUSTER_LOCK "lock"     /* in the state directory */
-#define CLUSTER_HOME "postgres" /* likewise; holds the data, the log and the socket */
+#define CLUSTER_LOCK "lock"      /* in the state directory */
+#define CLUSTER_HOME "postgres"  /* likewise; holds the data, the log and the socket */
+#define STATE_FILE_CACHE "files" /* likewise; a solver's copies of stored files */
 #define CLUSTER_ROLE "aafl"
 #define CLUSTER_PORT "5432"
 

@@ -13,6 +13,8 @@ struct Store {
     PGconn *connection;
     GHashTable *prepared; /* the statements that this connection knows, by address */
     bool in_transaction;
+    GError *unreachable; /* what the last connection met, if it was slow to fail */
+    double unreachable_until;
 };
 
 /* A further connection to the same database. */

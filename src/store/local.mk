@@ -11,11 +11,14 @@ libaafl_a_SOURCES += \
 	src/store/escape.c src/store/escape.h \
 	src/store/guards.c src/store/guards.h \
 	src/store/history.c src/store/history.h \
+	src/store/manifests.c src/store/manifests.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \
+	src/store/retention.c src/store/retention.h \
 	src/store/schema.c src/store/schema.h \
 	src/store/seats.c src/store/seats.h \
+	src/store/secrets.c src/store/secrets.h \
 	src/store/solutions.c src/store/solutions.h \
 	src/store/status.c src/store/status.h \
 	src/store/store.c src/store/store.h \

@@ -59,9 +59,10 @@ bool fail_database(GError **error, const PGconn *connection, const char *what)
 
 static bool worth_repeating(const PGconn *connection, const PGresult *result)
 {
-    static const char deadlock[] = "40P01", unique_violation[] = "23505";
+    static const char deadlock[] = "40P01", unique_violation[] = "23505", pruned_meanwhile[] = "23503";
     const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    return PQstatus(connection) != CONNECTION_OK || !g_strcmp0(code, deadlock) || !g_strcmp0(code, unique_violation);
+    return PQstatus(connection) != CONNECTION_OK || !g_strcmp0(code, deadlock) || !g_strcmp0(code, unique_violation) ||
+           !g_strcmp0(code, pruned_meanwhile);
 }
 
 /* Parsing and planning would be half the cost of a claim. */

@@ -31,8 +31,8 @@ typedef struct {
 #define P_NONE ((Param){PARAM_END, .text = NULL})
 
 /*
- * `sql` must be a constant. Outside a transaction, a statement is repeated after a lost connection, a deadlock or a
- * race for a unique key.
+ * `sql` must be a constant. Outside a transaction, a statement is repeated after a lost connection, a deadlock, or a
+ * race for a unique key or with pruning.
  */
 #define query(store, error, sql, ...) query_rows(store, sql, (const Param[]){__VA_ARGS__, P_NONE}, error)
 #define execute(store, error, sql, ...) query_succeeded(query(store, error, sql, __VA_ARGS__))

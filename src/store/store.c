@@ -3,20 +3,26 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "store/cluster_layout.h"
 #include "store/connection.h"
 #include "store/query.h"
 #include "store/schema.h"
+#include "store/secrets.h"
+
+#define SLOW_FAILURE_SECONDS 2.0
 
 /* The statements rely on these, whatever a shared server's defaults are. The timeouts free a stopped peer's locks. */
-static const char session_settings[] = "SET client_encoding = 'UTF8';"
-                                       "SET TimeZone = 'UTC';"
-                                       "SET default_transaction_isolation = 'read committed';"
-                                       "SET statement_timeout = '60s';"
-                                       "SET idle_in_transaction_session_timeout = '30s';"
-                                       "SET jit = off";
+static const char session_settings[] =
+    "SET client_encoding = 'UTF8';"
+    "SET TimeZone = 'UTC';"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET statement_timeout = '60s';"
+    "SET idle_in_transaction_session_timeout = '30s';"
+    "SET jit = off;"
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 static void log_notice(G_GNUC_UNUSED void *data, const char *message)
 {
@@ -44,15 +50,31 @@ static PGconn *connect_to_dsn(const char *dsn, GError **error)
     return NULL;
 }
 
+/* Behind a cut link each try blocks for seconds, and a daemon needs time for its other work between two. */
+static PGconn *connect_to_shared(Store *store, GError **error)
+{
+    double started = seconds_now();
+    if (started >= store->unreachable_until) {
+        g_clear_error(&store->unreachable);
+        PGconn *connection = connect_to_dsn(store->dsn, &store->unreachable);
+        if (connection)
+            return connection;
+        if (seconds_now() > started + SLOW_FAILURE_SECONDS)
+            store->unreachable_until = seconds_now() + SLOW_FAILURE_SECONDS;
+    }
+    g_propagate_error(error, g_error_copy(store->unreachable));
+    return NULL;
+}
+
 PGconn *store_connect(Store *store, GError **error)
 {
     g_autoptr(PGconn) connection =
-        store->cluster ? cluster_connect(store->cluster, error) : connect_to_dsn(store->dsn, error);
+        store->cluster ? cluster_connect(store->cluster, error) : connect_to_shared(store, error);
     if (!connection)
         return NULL;
     PQsetNoticeProcessor(connection, log_notice, NULL);
     g_autoptr(PGresult) result = PQexec(connection, session_settings);
-    if (PQresultStatus(result) == PGRES_COMMAND_OK)
+    if (PQresultStatus(result) == PGRES_TUPLES_OK)
         return g_steal_pointer(&connection);
     fail_database(error, connection, "cannot set up the database session");
     return NULL;
@@ -93,6 +115,8 @@ Store *store_open(const char *dsn, const char *state_directory, GError **error)
     } else if (!(store->cluster = cluster_join(state_directory, error))) {
         return NULL;
     }
+    if (store->cluster)
+        secrets_hide_cluster(state_directory);
     store->state_directory = store->cluster ? g_canonicalize_filename(state_directory, NULL) : NULL;
     return store_ensure_connected(store, error) ? g_steal_pointer(&store) : NULL;
 }
@@ -104,6 +128,7 @@ void store_close(Store *store)
     PQfinish(store->connection);
     cluster_leave(store->cluster);
     g_hash_table_unref(store->prepared);
+    g_clear_error(&store->unreachable);
     g_free(store->dsn);
     g_free(store->state_directory);
     g_free(store);

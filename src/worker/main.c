@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "worker/stage.h"
 #include "worker/work.h"
 
 static const struct {
@@ -22,7 +23,7 @@ static json_object *run(json_object *request, GError **error)
         fail_usage(error, "standard input holds no job; this program is for aafl's own use");
         return NULL;
     }
-    g_autoptr(Work) work = work_new(request, error);
+    g_autoptr(Work) work = stage_enter(request, error) ? work_new(request, error) : NULL;
     if (!work || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
         return NULL;
     return kinds[kind].run(work, error);

@@ -1,6 +1,7 @@
 """Helpers for the tests that run afl-fuzz."""
 
 import json
+import os
 import signal
 import struct
 import subprocess
@@ -70,15 +71,16 @@ def start_afl_fuzz(aafl, *args, env=None, **options):
 class Campaign:
     """aafl fuzz or aafl attach, running in the background."""
 
-    def __init__(self, aafl, command, *args, output="out", env=None):
+    def __init__(self, aafl, command, *args, output="out", env=None, **how):
         self.aafl = aafl
         self.out = aafl.workdir / output
         self.queue = self.out / "default/queue"
         self.logs = aafl.workdir / f"logs-{len(aafl.started)}"
         self.logs.mkdir()
+        os.chown(self.logs, how.get("user", -1), -1)
         with (self.logs / "console").open("w") as console:
             options = ["-o", output, "--log-dir", self.logs, "--log-level", "debug"]
-            self.process = aafl.start(command, *options, *args, env=env, stdout=console, stderr=console)
+            self.process = aafl.start(command, *options, *args, env=env, stdout=console, stderr=console, **how)
 
     def console(self):
         return (self.logs / "console").read_text(errors="replace")

@@ -29,11 +29,13 @@ def test_each_part_is_restarted_when_it_dies(aafl, compile_c, workdir):
     for name in "aafl-solverd", "afl-fuzz", "aafl-stalld":
         campaign.wait(lambda: pids_named(workdir, name), name)
         pid = min(pids_named(workdir, name))
+        fuzzers = set(pids_named(workdir, "afl-fuzz"))
         os.kill(pid, signal.SIGKILL)
-        campaign.wait(lambda: set(pids_named(workdir, name)) - {pid}, f"another {name}")
+        campaign.wait(lambda: set(pids_named(workdir, name)) - fuzzers - {pid}, f"another {name}")
     wait_for_all_gates(campaign, program)
+    assert fuzzers <= set(pids_named(workdir, "afl-fuzz")), "they outlive aafl-stalld"
     campaign.stop(signal.SIGTERM)
-    assert not processes_of(workdir)
+    assert not processes_of(workdir) and not list((workdir / "tmp").iterdir())
     assert crashes.keys() <= contents(campaign.out / "default/crashes").keys()
     solutions = contents(campaign.out / "aafl/queue")
     assert sorted(solutions) == [f"id:{number:06},solution" for number in range(len(solutions))]

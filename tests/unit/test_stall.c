@@ -148,7 +148,7 @@ static void test_backoff(void)
     g_assert_cmpfloat(backoff_after_death(&backoff, 1), ==, 2 * first);
     for (int i = 0; i < 100; i++)
         last = backoff_after_death(&backoff, 1);
-    g_assert_cmpfloat(last, ==, 64);
+    g_assert_cmpfloat(last, ==, 16);
     g_assert_cmpfloat(backoff_after_death(&backoff, 3600), ==, first);
 }
 

@@ -1,0 +1,18 @@
+/* Keeps the targets of campaigns from aafl's secrets: they see the host's files, but for a few, and no other process's
+ * memory or environment. docs/fleet.md draws the boundary. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Both are for the whole process. Isolation is off until it is enabled. */
+void isolation_enable(bool enabled);
+/* A file will read as empty, and a directory cannot be entered. It counts for children that start while it exists. */
+void isolation_hide(const char *path);
+
+/* A usage error, with the remedy, where the host forbids it. */
+bool isolation_check(GError **error);
+/* Whether it is enabled and possible. The log says once if it is not possible. */
+bool isolation_applies(void);
+/* For a child, between fork and exec. */
+bool isolation_enter(void);

@@ -1,0 +1,13 @@
+/* Linux namespaces for the calling process, which must have one thread. Safe between fork and exec; each sets errno. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A mount namespace in which it may mount, and the others that the CLONE_NEW* flags name. It keeps its user id. */
+bool namespace_enter(int flags);
+
+/*
+ * For good: neither it nor what it starts can change a mount, or look into a process outside. Root keeps its access to
+ * files.
+ */
+bool namespace_seal(void);
