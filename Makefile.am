@@ -41,8 +41,10 @@ include src/harnessd/local.mk
 include src/library/local.mk
 include src/model/local.mk
 include src/mutator/local.mk
+include src/project/local.mk
 include src/reader/local.mk
 include src/report/local.mk
+include src/services/local.mk
 include src/smith/local.mk
 include src/solve/local.mk
 include src/solverd/local.mk

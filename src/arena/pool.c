@@ -102,7 +102,6 @@ static void note_coverage(Pool *pool, const Task *task)
         json_set_integer(point, "branches", (int64_t)total);
         json_set_text(point, "job", job_names[task->work]);
         json_set_text(point, "harness", json_text(task->record, "name"));
-        notify_status("%zu branches covered", total);
     }
     if ((double)total > (double)pool->marked * (1 + NOTABLE_GAIN)) {
         pool->marked = total;
@@ -128,14 +127,15 @@ static void take_record(Task *task, json_object *done)
     json_set_integer(record, "slices", json_integer(record, "slices") + (task->work == WORK_FUZZ));
     if (task->work == WORK_BREAK) {
         json_set_number(record, "break_after", json_number(record, "fuzz_seconds") * (gained ? 1 : 3));
-        log_info("the stall breaker %s %s", gained ? "got further with" : "found nothing new for",
-                 json_text(record, "name"));
+        log_fields(LEVEL_INFO, harness_fields(record), "the stall breaker %s %s",
+                   gained ? "got further with" : "found nothing new for", json_text(record, "name"));
     }
     if (harness_is(record, "rejected")) {
-        log_info("rejected %s: %s", json_text(record, "name"), json_text(record, "reason"));
+        log_fields(LEVEL_INFO, harness_fields(record), "rejected %s: %s", json_text(record, "name"),
+                   json_text(record, "reason"));
     } else if (task->work == WORK_GATE) {
-        log_info("admitted %s, with %zu branches", json_text(record, "name"),
-                 coverage_count(json_text(record, "hits")));
+        log_fields(LEVEL_INFO, harness_fields(record), "admitted %s, with %zu branches", json_text(record, "name"),
+                   coverage_count(json_text(record, "hits")));
         if (!harness_is_own(record) && !json_member(run->state, "first_harness_seconds"))
             json_set_number(run->state, "first_harness_seconds",
                             seconds_since_epoch() - json_number(task->world->build, "built_at"));
@@ -153,7 +153,8 @@ static void take_failure(Task *task, const GError *error)
         log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);
         json_set_text(task->world->entry, "failure", error->message);
     } else {
-        log_warning("%s: %s", json_text(task->record, "name"), error->message);
+        log_fields(LEVEL_WARNING, harness_fields(task->record), "%s: %s", json_text(task->record, "name"),
+                   error->message);
         json_set_integer(task->record, "failures", json_integer(task->record, "failures") + 1);
         if (json_integer(task->record, "failures") < MOST_FAILURES)
             return;
@@ -372,9 +373,21 @@ static void publish_activity(Pool *pool)
     pool->next_beat = seconds_now() + (stored ? 0 : OUTAGE_SECONDS);
 }
 
+static void show_status(const Pool *pool)
+{
+    int admitted = 0;
+    json_each (record, pool->run->harnesses)
+        admitted += harness_is(record, "admitted");
+    g_autofree char *left = duration_format(MAX(pool->deadline - seconds_now(), 0));
+    notify_status("%s%d admitted, %zu branches covered, %zu found; %s left",
+                  pool->working[WORK_PREPARE] ? "building; " : "", admitted, pool->covered,
+                  json_count(pool->run->findings), left);
+}
+
 static void on_tick(void *data)
 {
     Pool *pool = data;
+    show_status(pool);
     publish_activity(pool);
     double patience = MAX(json_number(pool->run->order, "budget.wall_clock_seconds") / 5, 30);
     if (!follow_up(pool) && is_due_for_targets(pool) && seconds_now() - pool->gained_at > patience)
@@ -412,6 +425,7 @@ bool pool_work(Run *run, GError **error)
     g_autoptr(Timer) tick = timer_new(loop, on_tick, &pool), limit = timer_new(loop, on_deadline, &pool);
     timer_every(tick, TICK_SECONDS);
     timer_once(limit, MAX(pool.deadline - seconds_now(), 0));
+    announcer_start(run->announcer, loop);
     notify_ready();
     schedule(&pool);
     bool ran = loop_run(loop, error);

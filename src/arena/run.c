@@ -1,6 +1,7 @@
 #include "arena/run.h"
 
 #include "base/duration.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "library/coverage.h"
 #include "library/prepare.h"
@@ -57,6 +58,7 @@ void run_free(Run *run)
 {
     if (!run)
         return;
+    announcer_free(run->announcer);
     g_ptr_array_unref(run->pending);
     g_ptr_array_unref(run->worlds);
     json_object_put(run->findings);
@@ -92,6 +94,30 @@ void run_save_harness(Run *run, json_object *record)
     warn_of(error);
 }
 
+static void announce(Run *run, json_object *finding)
+{
+    if (!run->announcer)
+        return;
+    g_autofree char *path =
+        path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"), "input");
+    g_autofree char *message =
+        g_strdup_printf("%s in %s at %s:%d", json_text(finding, "kind"), json_text(finding, "function"),
+                        json_text(finding, "file"), (int)json_integer(finding, "line"));
+    json_object *news = NULL;
+    json_object_deep_copy(finding, &news, NULL);
+    json_set_text(news, "path", path);
+    announcer_tell(run->announcer, news, message);
+}
+
+void run_announce(Run *run, const Settings *settings)
+{
+    const char *project = json_text(run->order, "host_project");
+    run->announcer = announcer_new(json_text(run->order, "run_directory"),
+                                   project ? project : json_text(run->order, "project"), settings);
+    json_each (finding, run->findings)
+        announce(run, finding);
+}
+
 void run_add_finding(Run *run, json_object *finding)
 {
     json_each (known, run->findings)
@@ -99,16 +125,21 @@ void run_add_finding(Run *run, json_object *finding)
             return;
     GError *error = NULL;
     json_object_array_add(run->findings, json_object_get(finding));
-    log_fields(LEVEL_WARNING, json_object_get(finding), "finding %s: %s in %s at %s:%d", json_text(finding, "id"),
-               json_text(finding, "kind"), json_text(finding, "function"), json_text(finding, "file"),
-               (int)json_integer(finding, "line"));
     store_finding_add(run->store, run->id, finding, &error);
+    announce(run, finding);
     warn_of(error);
+}
+
+json_object *harness_fields(const json_object *record)
+{
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "harness", json_text(record, "name"));
+    return fields;
 }
 
 void run_set_fate(Run *run, json_object *record, const char *state, const char *reason)
 {
-    log_info("%s %s: %s", state, json_text(record, "name"), reason);
+    log_fields(LEVEL_INFO, harness_fields(record), "%s %s: %s", state, json_text(record, "name"), reason);
     json_set_text(record, "reason", reason);
     json_set_text(record, "state", state);
     run_save_harness(run, record);

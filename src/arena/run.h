@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/loop.h"
+#include "project/announcer.h"
 #include "store/store.h"
 #include "strategy/strategy.h"
 
@@ -19,7 +20,8 @@ typedef struct {
     json_object *harnesses, *findings; /* arrays of records */
     Store *store;
     int64_t id;
-    GPtrArray *worlds; /* the default first */
+    Announcer *announcer; /* NULL before run_announce() */
+    GPtrArray *worlds;    /* the default first */
     double started, earlier_seconds;
     GPtrArray *pending; /* Pulls whose strategy has yet to choose */
 } Run;
@@ -39,8 +41,12 @@ double run_seconds(const Run *run);
 /* A database that is away is logged; the next save of the same thing makes up for it. */
 void run_save(Run *run, bool ended);
 void run_save_harness(Run *run, json_object *record);
+/* From now on, findings are announced, and so are those that an earlier daemon did not get to. */
+void run_announce(Run *run, const Settings *settings);
 void run_add_finding(Run *run, json_object *finding);
 void run_set_fate(Run *run, json_object *record, const char *state, const char *reason);
+/* For log_fields(). */
+json_object *harness_fields(const json_object *record);
 
 World *run_world(const Run *run, const char *name);
 bool world_load(World *world, const char *directory, GError **error);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/loop.h"
 
 void daemon_tell(json_object *news)
 {
@@ -19,6 +20,12 @@ GError *daemon_error_in(const json_object *news)
                    : NULL;
 }
 
+int daemon_exit(const GError *error)
+{
+    notify_status("%s", error->message);
+    return log_exit(error);
+}
+
 int daemon_main(const Daemon *daemon, int argc, char **argv)
 {
     g_set_prgname(daemon->name);
@@ -27,7 +34,11 @@ int daemon_main(const Daemon *daemon, int argc, char **argv)
     if (g_str_equal(option, "--version"))
         return printf("%s " PACKAGE_VERSION "\n", daemon->name) < 0;
     if (g_str_equal(option, "--help") || g_str_equal(option, "-h"))
-        return printf("Usage: %s --supervised\n%s\n", daemon->name, daemon->help) < 0;
+        return printf("Usage: %s --project NAME%s | --supervised\n%s\n", daemon->name,
+                      daemon->attaches ? " [--attach]" : "", daemon->help) < 0;
+    bool attach = daemon->attaches && argc == 4 && g_str_equal(argv[3], "--attach");
+    if ((argc == 3 || attach) && g_str_equal(argv[1], "--project"))
+        return daemon->serve_project(argv[2], attach, &error) ? 0 : daemon_exit(error);
     if (!g_str_equal(option, "--supervised")) {
         fail_usage(&error, "%s", daemon->hint);
         return log_exit(error);

@@ -32,6 +32,14 @@ bool fail_errno(GError **error, const char *format, ...)
     return fail(error, "%s: %s", what, cause);
 }
 
+bool fail_if_found(unsigned count, const char *place, GError **error)
+{
+    if (count > 0)
+        g_set_error(error, AAFL_ERROR, AAFL_ERROR_FOUND, "there %s %u finding%s; see %s", count == 1 ? "is" : "are",
+                    count, count == 1 ? "" : "s", place);
+    return count == 0;
+}
+
 int error_exit_status(const GError *error)
 {
     return error->domain == AAFL_ERROR ? error->code : 1;

@@ -20,5 +20,8 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* True if `count` is 0. Else an AAFL_ERROR_FOUND that says where they are. */
+bool fail_if_found(unsigned count, const char *place, GError **error);
+
 /* The code of an AAFL_ERROR, else 1. */
 int error_exit_status(const GError *error);

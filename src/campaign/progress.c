@@ -40,7 +40,7 @@ static void note_fuzzer(Progress *progress, const CampaignContext *context)
 }
 
 static bool show_line(const Progress *progress, const CampaignContext *context, const StallClock *clock,
-                      const CampaignFigures *figures, GError **error)
+                      const CampaignFigures *figures, bool logs, GError **error)
 {
     g_autoptr(json_object) status = store_status(context->store, &(StatusQuery){.campaign = context->id}, error);
     if (!status)
@@ -53,7 +53,8 @@ static bool show_line(const Progress *progress, const CampaignContext *context, 
         "%" G_GINT64_FORMAT " finished, %" G_GINT64_FORMAT " to do; %" G_GINT64_FORMAT " injected",
         elapsed, figures->corpus, figures->crashes, quiet, json_integer(status, "stalls_processed"), open,
         json_integer(status, "payloads_injected"));
-    log_info("%s", line);
+    if (logs)
+        log_info("%s", line);
     notify_status("%s", line);
     return true;
 }
@@ -92,10 +93,14 @@ bool progress_report(Progress *progress, const CampaignContext *context, const S
         return false;
     progress->last_beat = now;
     double interval = CLAMP((now - progress->started) / LINES_PER_AGE, LEAST_LINE_SECONDS, MOST_LINE_SECONDS);
-    if (at_once || now < MAX(progress->last_line, progress->started) + interval)
+    bool logs = now >= MAX(progress->last_line, progress->started) + interval;
+    /* A service's status stays as fresh as a young campaign's log. */
+    bool notifies = g_getenv("NOTIFY_SOCKET") && now >= progress->last_status + LEAST_LINE_SECONDS;
+    if (at_once || (!logs && !notifies))
         return true;
-    progress->last_line = now;
-    return show_line(progress, context, clock, &figures, error);
+    progress->last_line = logs ? now : progress->last_line;
+    progress->last_status = now;
+    return show_line(progress, context, clock, &figures, logs, error);
 }
 
 void progress_clear(Progress *progress)

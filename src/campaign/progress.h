@@ -4,7 +4,7 @@
 #include "campaign/context.h"
 
 typedef struct {
-    double started, last_beat, last_line;
+    double started, last_beat, last_line, last_status;
     char *stall_reason; /* NULL unless stalled */
     bool fuzzer_gone;
     int64_t measured_edges; /* gains_edges() at the last beat */

@@ -5,11 +5,13 @@
 #include "cli/commands.h"
 #include "cli/foreground.h"
 #include "cli/options.h"
+#include "project/crash_watch.h"
 
 typedef struct {
     char *seeds, *cmplog, *custom_mutator, *duration, *jobs, *address, *name, *accept_marker;
     char **afl_args; /* one text for each time it was given */
     char **afl_words;
+    gboolean fail_on_finding;
 } CampaignFlags;
 
 static void campaign_flags_clear(CampaignFlags *flags)
@@ -36,6 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
         OPTION_TEXT("address", 0, &(own).address, "ADDR", "work on the blocker there at once: 0x1234 or parser.c:12"), \
         OPTION_TEXT("accept-marker", 0, &(own).accept_marker, "TEXT", "report when the target first prints this"),     \
         OPTION_TEXT("name", 0, &(own).name, "NAME", "the campaign's name in aafl status"),                             \
+        OPTION_FAIL_ON_FINDING(&(own).fail_on_finding),                                                                \
         OPTION_TEXT("sync-dir", 0, &(options).flags[SETTING_AFL_SYNC_DIR], "DIR",                                      \
                     "also write solutions there, for an afl-fuzz with -F DIR")
 
@@ -90,7 +93,8 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
         return false;
     bool fuzz = g_str_equal(usage->section, "fuzz");
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
-    return plan && foreground_run(plan, options->settings, seconds, error);
+    return plan && foreground_run(plan, options->settings, seconds, error) &&
+           (!flags->fail_on_finding || fail_if_found(crashes_in(plan->output), plan->output, error));
 }
 
 bool command_fuzz(char **argv, GError **error)

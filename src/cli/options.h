@@ -32,6 +32,9 @@ typedef struct {
 #define OPTION_SWITCH(name, letter, gboolean_where, help)                                                              \
     ((GOptionEntry){name, letter, 0, G_OPTION_ARG_NONE, gboolean_where, help, NULL})
 
+#define OPTION_FAIL_ON_FINDING(gboolean_where)                                                                         \
+    OPTION_SWITCH("fail-on-finding", 0, gboolean_where, "exit with status 3 if there is a crash at the end")
+
 /* `argv` starts with the command's name. Adds --help, -a, --set, --log-level and --log-dir, loads the settings and
  * starts the log. */
 bool options_parse(Options *options, const Usage *usage, char **argv, GError **error);

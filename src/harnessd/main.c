@@ -1,22 +1,28 @@
 /*
  * aafl-harnessd: runs one arena.
  *
- * The command that starts it reads its standard output, a JSON object on each line: {"summary": TEXT} when the report
- * is written, and {"error": MESSAGE, "usage": BOOL} if it has to give up.
+ * The command that starts it reads its standard output, a JSON object on each line: {"summary": TEXT, "findings": N}
+ * when the report is written, and {"error": MESSAGE, "usage": BOOL} if it has to give up.
  */
 #include <unistd.h>
 
+#include "arena/place.h"
 #include "arena/run.h"
 #include "base/daemon.h"
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "config/settings.h"
+#include "base/log.h"
+#include "base/sandbox.h"
+#include "harness/order.h"
+#include "project/duty.h"
 #include "report/arena.h"
 #include "report/status.h"
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be writing its report */
+#define LEAST_SECONDS 3          /* with less than this left of a budget, no work would start */
 
-static bool write_report(Run *run, GError **error)
+static bool write_report(Run *run, bool is_service, GError **error)
 {
     const char *out = json_text(run->order, "out");
     g_autoptr(json_object) summary = summarise_run(run), news = json_object_new_object();
@@ -26,12 +32,38 @@ static bool write_report(Run *run, GError **error)
     if (!bundle_write(run, out, error) || !write_text(json_path, json, error) || !write_text(page_path, page, error))
         return false;
     json_set_text(news, "summary", brief);
-    daemon_tell(news);
+    json_set_integer(news, "findings", (int64_t)json_count(run->findings));
+    if (is_service)
+        log_info("the run has ended (%s); the report and the bundle are in %s", json_text(run->state, "stop_reason"),
+                 out);
+    else
+        daemon_tell(news);
     json_each (record, run->harnesses)
         if (harness_is(record, "admitted"))
             return true;
     return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
            fail(error, "no harness was admitted; %s tells why", page_path);
+}
+
+static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
+{
+    run_announce(run, settings);
+    bool worked = pool_work(run, error);
+    targets_prune(run, NULL, 0, 0);
+    json_each (record, run->harnesses)
+        run_save_harness(run, record);
+    run_save(run, true);
+    if (worked && !((World *)run->worlds->pdata[0])->build)
+        return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
+               fail(error, "the time ran out before the library was built; raise budget.wall_clock_seconds, or run "
+                           "aafl build first");
+    return worked && write_report(run, is_service, error);
+}
+
+static bool take_run(const json_object *order, GError **error)
+{
+    g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
+    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error);
 }
 
 static bool serve(GError **error)
@@ -42,32 +74,57 @@ static bool serve(GError **error)
     g_autoptr(json_object) order = json_object_from_fd(STDIN_FILENO);
     if (!json_text(order, "run_directory"))
         return fail_usage(error, "standard input holds no arena; start one with aafl arena");
-    g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
     g_autofree char *state = store_state_directory_of(json_text(order, "workspace"));
-    if (lock_file(lock, LOCK_PATIENCE_SECONDS, error) < 0 || !bundle_check_place(json_text(order, "out"), error))
-        return false;
-    g_autoptr(Store) store = store_open(settings_text(settings, SETTING_POSTGRES_DSN), state, error);
+    g_autoptr(Store) store =
+        take_run(order, error) ? store_open(settings_text(settings, SETTING_POSTGRES_DSN), state, error) : NULL;
     g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
-    if (!run)
+    return run && work(run, settings, false, error);
+}
+
+static json_object *order_of(const Duty *duty, GError **error)
+{
+    g_autoptr(json_object) order = order_new(duty->project->arena->library, duty->settings);
+    g_autofree char *out = path_join(duty->project->directory, "results");
+    json_set_text(order, "out", out);
+    json_set_text(order, "host_project", duty->project->name);
+    order_configure_sandbox(order);
+    return sandbox_check(error) && place_run(order, true, false, error) && take_run(order, error)
+               ? g_steal_pointer(&order)
+               : NULL;
+}
+
+/* A service goes on with its latest run, so that no restart or reboot renews the budget. */
+static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
+{
+    g_autoptr(Duty) duty = duty_begin(project, ROLE_LIBRARY, error);
+    g_autoptr(json_object) order = duty ? order_of(duty, error) : NULL;
+    if (!order)
         return false;
-    bool worked = pool_work(run, error);
-    targets_prune(run, NULL, 0, 0);
-    json_each (record, run->harnesses)
-        run_save_harness(run, record);
+    g_autoptr(Store) store = store_open(settings_text(duty->settings, SETTING_POSTGRES_DSN),
+                                        settings_text(duty->settings, SETTING_AAFL_STATE_DIR), error);
+    g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
+    if (!run) {
+        **error = (GError){AAFL_ERROR, AAFL_ERROR_LATER, (*error)->message};
+        return false;
+    }
+    double left = json_number(order, "budget.wall_clock_seconds") - run_seconds(run);
+    json_set_number(order, "deadline", seconds_since_epoch() + left);
+    if (left >= LEAST_SECONDS)
+        return work(run, duty->settings, true, error);
     run_save(run, true);
-    if (worked && !((World *)run->worlds->pdata[0])->build)
-        return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
-               fail(error, "the time ran out before the library was built; raise budget.wall_clock_seconds, or run "
-                           "aafl build first");
-    return worked && write_report(run, error);
+    log_info("the budget is spent; raise budget.wall_clock_seconds to go on, or give run: a new name to start afresh");
+    notify_ready();
+    return true;
 }
 
 int main(int argc, char **argv)
 {
     const Daemon daemon = {.name = "aafl-harnessd",
                            .help = "Builds a library, and writes, vets and fuzzes harnesses for it.\n"
-                                   "aafl arena starts it, and hands it the arena on standard input.",
+                                   "aafl@NAME.service starts it for a project's library.\n"
+                                   "aafl arena starts it too, and hands it the arena on standard input.",
                            .hint = "no arena was given; start one with aafl arena",
-                           .serve = serve};
+                           .serve = serve,
+                           .serve_project = serve_project};
     return daemon_main(&daemon, argc, argv);
 }

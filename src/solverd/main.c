@@ -2,24 +2,28 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/daemon.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "project/duty.h"
 #include "solverd/scheduler.h"
 
 #define MAX_WORKERS 256
+#define NOT_GIVEN G_MININT
 
 typedef struct {
     int workers;
-    char *output;
+    char *output, *project;
     char *flags[SETTING_COUNT];
-    gboolean version, supervised;
+    gboolean version, supervised, attach, service;
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
     g_free(arguments->output);
+    g_free(arguments->project);
     for (int i = 0; i < SETTING_COUNT; i++)
         g_free(arguments->flags[i]);
 }
@@ -30,6 +34,11 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
     const GOptionEntry entries[] = {
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &arguments->workers, "Work on N blockers at once (default: 1)", "N"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output, "Serve only the campaign in OUT", "OUT"},
+        {"project", 0, 0, G_OPTION_ARG_FILENAME, &arguments->project,
+         "Serve the campaign of that project, as a service", "NAME"},
+        {"attach", 0, 0, G_OPTION_ARG_NONE, &arguments->attach, "Of its campaigns, the one that it joins", NULL},
+        {"service", 0, 0, G_OPTION_ARG_NONE, &arguments->service,
+         "Serve every campaign, as a service; by default on all cores", NULL},
         {"log-level", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_LEVEL],
          "DEBUG, INFO, WARNING, ERROR or CRITICAL", "LEVEL"},
         {"log-dir", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_DIR], "Write log files in DIR", "DIR"},
@@ -46,6 +55,16 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
         return fail_usage(error, "%s; see aafl-solverd --help", cause->message);
     if (argc > 1)
         return fail_usage(error, "unexpected argument %s; see aafl-solverd --help", argv[1]);
+    if (arguments->attach && !arguments->project)
+        return fail_usage(error, "--attach names a campaign of a project; add --project NAME");
+    if ((arguments->project || arguments->service) &&
+        (arguments->output || arguments->flags[SETTING_LOG_LEVEL] || arguments->flags[SETTING_LOG_DIR]))
+        return fail_usage(error, "a service takes its settings from files; give no --output, --log-level or --log-dir");
+    /* A project's campaign says how many of them may be busy. */
+    if (arguments->workers == NOT_GIVEN)
+        arguments->workers = arguments->project   ? MAX_WORKERS
+                             : arguments->service ? MIN((int)g_get_num_processors(), MAX_WORKERS)
+                                                  : 1;
     if (arguments->workers < 1 || arguments->workers > MAX_WORKERS)
         return fail_usage(error, "--jobs is %d; give a number from 1 to %d", arguments->workers, MAX_WORKERS);
     return true;
@@ -66,11 +85,8 @@ static Store *open_store(const Settings *settings, const char *output, GError **
                       use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
 }
 
-static bool serve(const Arguments *arguments, GError **error)
+static bool work(const Arguments *arguments, const Settings *settings, GError **error)
 {
-    g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
-    if (!settings || !settings_start_log(settings, error))
-        return false;
     /* Without the worker, every blocker would be marked as failed. */
     g_autofree char *worker = path_of_part(PART_WORKER, error);
     g_autoptr(sd_event) loop = worker ? loop_new(error) : NULL;
@@ -89,11 +105,25 @@ static bool serve(const Arguments *arguments, GError **error)
     return loop_run(loop, error);
 }
 
+static bool serve(Arguments *arguments, GError **error)
+{
+    if (!arguments->project && !arguments->service) {
+        g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
+        return settings && settings_start_log(settings, error) && work(arguments, settings, error);
+    }
+    g_autoptr(Duty) duty = duty_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+    if (duty && duty->project) {
+        arguments->output = project_output(duty->settings);
+        arguments->supervised = true;
+    }
+    return duty && work(arguments, duty->settings, error);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
     g_set_prgname("aafl-solverd");
-    g_auto(Arguments) arguments = {.workers = 1};
+    g_auto(Arguments) arguments = {.workers = NOT_GIVEN};
     g_autoptr(GError) error = NULL;
     if (!parse_arguments(&arguments, argc, argv, &error))
         return log_exit(error);
@@ -101,5 +131,5 @@ int main(int argc, char **argv)
         puts("aafl-solverd " PACKAGE_VERSION);
         return 0;
     }
-    return serve(&arguments, &error) ? 0 : log_exit(error);
+    return serve(&arguments, &error) ? 0 : daemon_exit(error);
 }

@@ -78,9 +78,18 @@ Cluster *cluster_join(const char *state_directory, GError **error)
     return NULL;
 }
 
+static const char *starting_unit;
+
+void cluster_leave_start_to(const char *unit)
+{
+    starting_unit = unit;
+}
+
 /* Not a Child, which would die with us: the keeper stays for the cluster's other users. */
 static bool start_keeper(Cluster *cluster, GError **error)
 {
+    if (starting_unit)
+        return fail(error, "the host's database is not running; see systemctl status %s", starting_unit);
     g_autofree char *program = path_of_part(PART_KEEPER, error);
     if (!program)
         return false;

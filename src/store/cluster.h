@@ -15,4 +15,7 @@ void cluster_leave(Cluster *cluster);
 /* Creates or starts the server if need be. */
 PGconn *cluster_connect(Cluster *cluster, GError **error);
 
+/* From now on this process starts no server: that unit of systemd does, and the server must not end with another. */
+void cluster_leave_start_to(const char *unit);
+
 bool cluster_is_in(const Cluster *cluster, const char *state_directory);

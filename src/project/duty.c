@@ -1,0 +1,100 @@
+#include "project/duty.h"
+
+#include "base/journal.h"
+#include "store/cluster.h"
+
+static bool needs_restart(enum setting key)
+{
+    return key == SETTING_AFL_OUTPUT_DIR || key == SETTING_AFL_SYNC_DIR || key == SETTING_POSTGRES_DSN ||
+           key == SETTING_AAFL_STATE_DIR || key == SETTING_AAFL_WORKSPACE || key == SETTING_AAFL_SANDBOX;
+}
+
+static void add_name(GString *list, const char *name)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
+}
+
+static bool describes_same_work(const Duty *duty, const Project *fresh)
+{
+    if (duty->role == ROLE_LIBRARY)
+        return json_object_equal(duty->project->arena->library, fresh->arena->library);
+    return arena_campaign_equal(project_campaign(duty->project, duty->role), project_campaign(fresh, duty->role));
+}
+
+static void take_settings(Duty *duty, Settings *fresh, const Project *project)
+{
+    g_autoptr(GString) changed = g_string_new(NULL), waiting = g_string_new(NULL);
+    for (enum setting key = 0; key < SETTING_COUNT; key++) {
+        if (g_strcmp0(settings_text(duty->settings, key), settings_text(fresh, key)) == 0 &&
+            settings_is_set(duty->settings, key) == settings_is_set(fresh, key))
+            continue;
+        add_name(needs_restart(key) ? waiting : changed, setting_name(key));
+        if (!needs_restart(key))
+            settings_swap(duty->settings, fresh, key);
+    }
+    if (project && !describes_same_work(duty, project))
+        add_name(waiting, duty->role == ROLE_LIBRARY ? "the library's keys" : "the campaign's keys");
+    log_info("reloaded: %s changed", changed->len ? changed->str : "no setting");
+    if (waiting->len)
+        log_warning("a change of %s takes effect only at a restart", waiting->str);
+}
+
+static bool try_reload(Duty *duty, GError **error)
+{
+    g_autoptr(Project) project = NULL;
+    if (duty->project && !(project = project_load(duty->project->name, error)))
+        return false;
+    g_autoptr(Settings) fresh = project_settings(project, duty->role, error);
+    if (!fresh)
+        return false;
+    if (!settings_start_log(fresh, error)) {
+        settings_start_log(duty->settings, NULL);
+        return false;
+    }
+    take_settings(duty, fresh, project);
+    g_ptr_array_add(duty->retired, g_steal_pointer(&fresh));
+    return true;
+}
+
+static void reload(void *data)
+{
+    Duty *duty = data;
+    g_autoptr(GError) error = NULL;
+    if (!try_reload(duty, &error))
+        log_error("keeping the old settings: %s", error->message);
+    else if (duty->on_reload)
+        duty->on_reload(duty->data);
+}
+
+static bool uses_host_database(const Duty *duty)
+{
+    g_autofree char *shared = project_host_database();
+    return g_str_equal(settings_text(duty->settings, SETTING_AAFL_STATE_DIR), shared);
+}
+
+Duty *duty_begin(const char *project, enum project_role role, GError **error)
+{
+    journal_adopt(project);
+    g_autoptr(Duty) duty = g_new(Duty, 1);
+    *duty = (Duty){.role = role, .retired = g_ptr_array_new_with_free_func((GDestroyNotify)settings_free)};
+    loop_set_reload(reload, duty);
+    if (project && !(duty->project = project_load(project, error)))
+        return NULL;
+    duty->settings = project_settings(duty->project, role, error);
+    if (!duty->settings || !settings_start_log(duty->settings, error))
+        return NULL;
+    if (uses_host_database(duty))
+        cluster_leave_start_to("aafl-database.service");
+    return g_steal_pointer(&duty);
+}
+
+void duty_free(Duty *duty)
+{
+    if (!duty)
+        return;
+    loop_set_reload(NULL, NULL);
+    g_ptr_array_unref(duty->retired);
+    settings_free(duty->settings);
+    project_free(duty->project);
+    g_free(duty);
+}

@@ -1,0 +1,36 @@
+/* A project of this host: an arena file in /etc/aafl/arenas.d, with a directory in /var/lib/aafl. */
+#pragma once
+
+#include "config/arena.h"
+#include "config/settings.h"
+
+#define PROJECT_USER "aafl"
+
+enum project_role { ROLE_FUZZ, ROLE_ATTACH, ROLE_LIBRARY, ROLES };
+
+typedef struct {
+    char *name, *file, *directory;
+    Arena *arena;
+} Project;
+
+Project *project_load(const char *name, GError **error);
+void project_free(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+
+/* Sorted. */
+char **project_names(void);
+/* The project that a name, or the path of a file in arenas.d, stands for; else NULL. */
+char *project_named_by(const char *word);
+
+bool project_has(const Project *project, enum project_role role);
+/* NULL for ROLE_LIBRARY. */
+const ArenaCampaign *project_campaign(const Project *project, enum project_role role);
+/* What the daemons of one role work with. With no project, what the host's own services do. */
+Settings *project_settings(const Project *project, enum project_role role, GError **error);
+
+/* The state directory of the database that the host's projects share. */
+char *project_host_database(void);
+/* AFL_OUTPUT_DIR, or its parent if it names one instance. */
+char *project_output(const Settings *settings);
+/* Whether a directory belongs to someone other than PROJECT_USER, and to whom. */
+bool project_is_foreign(const char *output, uid_t *owner);
