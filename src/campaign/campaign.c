@@ -312,7 +312,6 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
                            .cmplog_build = build_watch_new()};
     build_watch_add(campaign->builds, plan->target->program);
     build_watch_add(campaign->cmplog_build, g_strcmp0(plan->cmplog, plan->target->program) ? plan->cmplog : NULL);
-    secrets_hide(settings);
     secrets_reserve_cluster(settings);
     if (!(campaign->publisher = publisher_new(&campaign->context, error)))
         return NULL;

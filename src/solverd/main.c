@@ -3,14 +3,17 @@
 #include <stdio.h>
 
 #include "base/daemon.h"
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "project/duty.h"
 #include "solverd/scheduler.h"
+#include "store/secrets.h"
 
 #define MAX_WORKERS 256
+#define RETRY_MICROSECONDS 1000000
 #define NOT_GIVEN G_MININT
 
 typedef struct {
@@ -85,6 +88,20 @@ static Store *open_store(const Settings *settings, const char *output, GError **
                       use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
 }
 
+/* NULL if the daemon was told to stop first. */
+static Store *await_store(const Settings *settings, const char *output, sd_event *loop)
+{
+    for (bool first = true; sd_event_get_exit_code(loop, &(int){0}) < 0; first = false) {
+        g_autoptr(GError) error = NULL;
+        Store *store = open_store(settings, output, &error);
+        if (store)
+            return store;
+        log_fields(first ? LEVEL_WARNING : LEVEL_DEBUG, NULL, "%s; will keep trying", error->message);
+        sd_event_run(loop, RETRY_MICROSECONDS);
+    }
+    return NULL;
+}
+
 static bool work(const Arguments *arguments, const Settings *settings, GError **error)
 {
     /* Without the worker, every blocker would be marked as failed. */
@@ -92,9 +109,11 @@ static bool work(const Arguments *arguments, const Settings *settings, GError **
     g_autoptr(sd_event) loop = worker ? loop_new(error) : NULL;
     if (!loop || !loop_on_stop(loop, stop, loop, error))
         return false;
-    g_autoptr(Store) store = open_store(settings, arguments->output, error);
+    secrets_hide(settings);
+    g_autoptr(Store) store = g_getenv(DAEMON_RESTARTED) ? await_store(settings, arguments->output, loop)
+                                                        : open_store(settings, arguments->output, error);
     if (!store)
-        return false;
+        return !*error;
     g_autoptr(Scheduler) scheduler = scheduler_new(
         store, loop, settings,
         (SchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);

@@ -9,7 +9,6 @@
 #include "solverd/host.h"
 #include "store/campaigns.h"
 #include "store/seats.h"
-#include "store/secrets.h"
 #include "store/watch.h"
 
 #define BUSY_SECONDS (STORE_LEASE_SECONDS / 5.0)
@@ -165,7 +164,6 @@ Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings,
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
         .next_round = timer_new(loop, run_round, scheduler),
     };
-    secrets_hide(settings);
     scheduler->host = host_new(&scheduler->context, options.supervised);
     if (!(scheduler->watch = store_watch_new(store, loop, STORE_NEWS_WORK, 0, wake, scheduler, error)))
         return NULL;

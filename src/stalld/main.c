@@ -16,6 +16,7 @@
 #include "project/crash_watch.h"
 #include "project/duty.h"
 #include "stalld/allowance.h"
+#include "store/secrets.h"
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be stopping its fuzzers */
 
@@ -67,6 +68,7 @@ static bool serve(GError **error)
     g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
     if (!settings || !settings_start_log(settings, error))
         return false;
+    secrets_hide(settings);
     g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
     g_autoptr(Plan) plan = plan_from_json(request, error);
     return plan && work(plan, settings, false, 0, error);
@@ -87,6 +89,7 @@ static bool serve_project(const char *project, bool attach, GError **error)
         notify_ready();
         return true;
     }
+    secrets_hide(duty->settings);
     bool interrupted = false;
     return probe_target(plan, &interrupted, error) && (interrupted || work(plan, duty->settings, true, seconds, error));
 }

@@ -21,6 +21,7 @@ static const char session_settings[] =
     "SET default_transaction_isolation = 'read committed';"
     "SET statement_timeout = '60s';"
     "SET idle_in_transaction_session_timeout = '30s';"
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_user_timeout = 15000;"
     "SET jit = off;"
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
