@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "blocker/blocker.h"
 #include "blocker/job.h"
+#include "blocker/template_file.h"
 #include "cli/commands.h"
 #include "cli/request.h"
 
@@ -89,6 +90,14 @@ static bool explore(json_object *request, const char *output, GError **error)
     return true;
 }
 
+static bool add_starters(json_object *request, const Settings *settings, GError **error)
+{
+    json_object *starters = templates_starters(error);
+    if (starters)
+        templates_add_to_request(request, starters, retrieval_from_settings(settings));
+    return starters != NULL;
+}
+
 bool command_solve(char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -111,6 +120,6 @@ bool command_solve(char **argv, GError **error)
         return fail_usage(error, "no output directory was given; add -o DIR");
     g_autofree char *directory = g_canonicalize_filename(output, NULL);
     g_autoptr(json_object) request = request_from_options("explore", &flags, &options, error);
-    return request && make_directory(directory, 0777, error) &&
+    return request && add_starters(request, options.settings, error) && make_directory(directory, 0777, error) &&
            job_request_set_solver(request, directory, options.settings, error) && explore(request, output, error);
 }

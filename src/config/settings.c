@@ -66,6 +66,10 @@ static const struct definition {
                                         .most = 2000},
     [SETTING_GHIDRA_INSTALL_DIR] = {"GHIDRA_INSTALL_DIR", KIND_PATH, .fallback = "/opt/ghidra"},
     [SETTING_GHIDRA_PROJECT_DIR] = {"GHIDRA_PROJECT_DIR", KIND_PATH, .fallback = NULL},
+    [SETTING_CARM_SIMILARITY_THRESHOLD] = {"CARM_SIMILARITY_THRESHOLD", KIND_REAL, .fallback = "0.3", .most = 1},
+    [SETTING_CARM_MAX_RESULTS] = {"CARM_MAX_RESULTS", KIND_COUNT, .fallback = "5", .most = 100},
+    [SETTING_CARM_HARVEST] = {"CARM_HARVEST", KIND_SWITCH, .fallback = "no"},
+    [SETTING_AAFL_TEMPLATE_DIR] = {"AAFL_TEMPLATE_DIR", KIND_PATH, .fallback = NULL},
 };
 
 typedef struct {

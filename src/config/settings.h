@@ -5,46 +5,50 @@
 #include "config/assignments.h"
 
 enum setting {
-    SETTING_AFL_OUTPUT_DIR,         /* path; -o */
-    SETTING_AFL_SYNC_DIR,           /* path; --sync-dir */
-    SETTING_MIN_STALL_CYCLES,       /* number */
-    SETTING_MIN_STALL_TIME_SECONDS, /* number, 0 by default; --stall-time */
-    SETTING_STALL_POLL_INTERVAL,    /* number */
-    SETTING_Z3_TIMEOUT_SECONDS,     /* number */
-    SETTING_Z3_SANDBOX_DIR,         /* path */
-    SETTING_POSTGRES_DSN,           /* text; secret */
-    SETTING_AAFL_STATE_DIR,         /* path; always has a value */
-    SETTING_TARGET_DATA_FILES,      /* text: paths, with colons between them */
-    SETTING_RETENTION_TIME,         /* number; 0 keeps all */
-    SETTING_LOG_LEVEL,              /* number: an enum log_level; --log-level */
-    SETTING_LOG_DIR,                /* path; --log-dir */
-    SETTING_DEBUG_MODE,             /* switch */
-    SETTING_AAFL_ON_FINDING,        /* text: a command */
-    SETTING_AAFL_WORKSPACE,         /* path; -w */
-    SETTING_TARGGEN_WORKSPACE,      /* path */
-    SETTING_AAFL_SANDBOX,           /* switch; --no-sandbox */
-    SETTING_OSS_FUZZ_DIR,           /* path */
-    SETTING_OSS_FUZZ_REPO_URL,      /* text */
-    SETTING_OSS_FUZZ_STORAGE_URL,   /* text */
-    SETTING_LLM_API_PROVIDER,       /* text */
-    SETTING_LLM_API_KEY,            /* text; secret */
-    SETTING_GEMINI_API_KEY,         /* text; secret */
-    SETTING_LLM_BASE_URL,           /* text */
-    SETTING_LLM_COMMAND,            /* text */
-    SETTING_LLM_MODEL_NAME,         /* text */
-    SETTING_LLM_EFFORT,             /* text */
-    SETTING_LLM_TEMPERATURE,        /* number */
-    SETTING_LLM_MAX_OUTPUT_TOKENS,  /* number */
-    SETTING_LLM_TIMEOUT_SECONDS,    /* number */
-    SETTING_LLM_CEILING_USD,        /* number, if it is set */
-    SETTING_LLM_MAX_CONSULTATIONS,  /* number */
-    SETTING_K_VOTE_COUNT,           /* number */
-    SETTING_MAX_REPAIR_ATTEMPTS,    /* number */
-    SETTING_MAX_REACT_TURNS,        /* number */
-    SETTING_MAX_SLICE_DEPTH,        /* number */
-    SETTING_MAX_PCODE_INSTRUCTIONS, /* number */
-    SETTING_GHIDRA_INSTALL_DIR,     /* path */
-    SETTING_GHIDRA_PROJECT_DIR,     /* path */
+    SETTING_AFL_OUTPUT_DIR,            /* path; -o */
+    SETTING_AFL_SYNC_DIR,              /* path; --sync-dir */
+    SETTING_MIN_STALL_CYCLES,          /* number */
+    SETTING_MIN_STALL_TIME_SECONDS,    /* number, 0 by default; --stall-time */
+    SETTING_STALL_POLL_INTERVAL,       /* number */
+    SETTING_Z3_TIMEOUT_SECONDS,        /* number */
+    SETTING_Z3_SANDBOX_DIR,            /* path */
+    SETTING_POSTGRES_DSN,              /* text; secret */
+    SETTING_AAFL_STATE_DIR,            /* path; always has a value */
+    SETTING_TARGET_DATA_FILES,         /* text: paths, with colons between them */
+    SETTING_RETENTION_TIME,            /* number; 0 keeps all */
+    SETTING_LOG_LEVEL,                 /* number: an enum log_level; --log-level */
+    SETTING_LOG_DIR,                   /* path; --log-dir */
+    SETTING_DEBUG_MODE,                /* switch */
+    SETTING_AAFL_ON_FINDING,           /* text: a command */
+    SETTING_AAFL_WORKSPACE,            /* path; -w */
+    SETTING_TARGGEN_WORKSPACE,         /* path */
+    SETTING_AAFL_SANDBOX,              /* switch; --no-sandbox */
+    SETTING_OSS_FUZZ_DIR,              /* path */
+    SETTING_OSS_FUZZ_REPO_URL,         /* text */
+    SETTING_OSS_FUZZ_STORAGE_URL,      /* text */
+    SETTING_LLM_API_PROVIDER,          /* text */
+    SETTING_LLM_API_KEY,               /* text; secret */
+    SETTING_GEMINI_API_KEY,            /* text; secret */
+    SETTING_LLM_BASE_URL,              /* text */
+    SETTING_LLM_COMMAND,               /* text */
+    SETTING_LLM_MODEL_NAME,            /* text */
+    SETTING_LLM_EFFORT,                /* text */
+    SETTING_LLM_TEMPERATURE,           /* number */
+    SETTING_LLM_MAX_OUTPUT_TOKENS,     /* number */
+    SETTING_LLM_TIMEOUT_SECONDS,       /* number */
+    SETTING_LLM_CEILING_USD,           /* number, if it is set */
+    SETTING_LLM_MAX_CONSULTATIONS,     /* number */
+    SETTING_K_VOTE_COUNT,              /* number */
+    SETTING_MAX_REPAIR_ATTEMPTS,       /* number */
+    SETTING_MAX_REACT_TURNS,           /* number */
+    SETTING_MAX_SLICE_DEPTH,           /* number */
+    SETTING_MAX_PCODE_INSTRUCTIONS,    /* number */
+    SETTING_GHIDRA_INSTALL_DIR,        /* path */
+    SETTING_GHIDRA_PROJECT_DIR,        /* path */
+    SETTING_CARM_SIMILARITY_THRESHOLD, /* number */
+    SETTING_CARM_MAX_RESULTS,          /* number */
+    SETTING_CARM_HARVEST,              /* switch; --harvest */
+    SETTING_AAFL_TEMPLATE_DIR,         /* path */
     SETTING_COUNT,
 };
 

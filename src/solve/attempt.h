@@ -1,6 +1,7 @@
 /* One try at one branch: a trace that reaches it goes in, a trace that takes its other side comes out. */
 #pragma once
 
+#include "base/json.h"
 #include "solve/side.h"
 #include "solve/smt.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     double deadline;
     double smt_seconds;
     SmtOptions smt;
+    const json_object *request; /* for its templates; may be NULL */
     unsigned traced;
     /* Sees each candidate that missed its aim, since it may have gone somewhere new. */
     void (*on_miss)(const Trace *trace, void *data);

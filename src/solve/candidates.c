@@ -3,10 +3,12 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "solve/odometer.h"
+#include "solve/preference.h"
 #include "solve/resize.h"
 
 enum bytes { STORED_SIDE, WINDOWS, LENGTH };
 enum { EVALUATION = 1, SMT = 2, SETTLED = 4 };
+enum { STORED_RUNGS = 3 }; /* the first; they cost so little that no template goes before them */
 
 typedef struct {
     enum bytes bytes;
@@ -64,9 +66,11 @@ typedef struct {
     Problem *problems[2]; /* plain and merged */
     Trace *merged_trace;
     bool tried_merging;
-    bool smt_gave_up[2]; /* a quick try does not wait for Z3 twice on one trace */
-    GHashTable *asked;   /* query -> the methods that it has had */
-    GHashTable *offered; /* inputs */
+    bool smt_gave_up[2];                 /* a quick try does not wait for Z3 twice on one trace */
+    GHashTable *asked;                   /* query -> the methods that it has had */
+    GHashTable *offered;                 /* inputs */
+    json_object *matches;                /* the templates that fit the branch */
+    size_t order[G_N_ELEMENTS(methods)]; /* of the methods, as those would have it */
 } Climb;
 
 static bool out_of_time(const Search *search)
@@ -116,10 +120,12 @@ static Problem *merged_problem(Climb *climb)
     return NULL;
 }
 
-static enum verdict ask_evaluation(const Search *search, Query *query, const char **method)
+static enum verdict ask_evaluation(const Climb *climb, Query *query, const char **method)
 {
+    const Search *search = climb->search;
     enum verdict verdict = VERDICT_UNKNOWN;
-    for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN && !out_of_time(search); i++) {
+    for (size_t turn = 0; turn < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN && !out_of_time(search); turn++) {
+        size_t i = climb->order[turn];
         *method = methods[i].name;
         query->work = (int64_t)(budgets[search->effort].work * methods[i].share);
         query_reset(query);
@@ -166,7 +172,7 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
         return false;
     query->deadline = search->deadline;
     const char *method = "nothing";
-    enum verdict verdict = wanted & EVALUATION ? ask_evaluation(search, query, &method) : VERDICT_UNKNOWN;
+    enum verdict verdict = wanted & EVALUATION ? ask_evaluation(climb, query, &method) : VERDICT_UNKNOWN;
     if (verdict == VERDICT_UNKNOWN && wanted & SMT && !climb->smt_gave_up[rung->merged]) {
         method = "Z3";
         verdict = ask_smt(search, query);
@@ -221,16 +227,48 @@ static gboolean is_unsettled(gpointer query G_GNUC_UNUSED, gpointer methods_had,
     return !(GPOINTER_TO_UINT(methods_had) & SETTLED);
 }
 
+static int by_preference(gconstpointer a, gconstpointer b, gpointer matches)
+{
+    unsigned x = preference_rank(matches, methods[*(const size_t *)a].name);
+    unsigned y = preference_rank(matches, methods[*(const size_t *)b].name);
+    return (x > y) - (x < y);
+}
+
+/* The brief enumeration stays first: it also shows at once that most small problems have no answer. */
+static void order_methods(Climb *climb)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
+        climb->order[i] = i;
+    g_qsort_with_data(climb->order + 1, G_N_ELEMENTS(methods) - 1, sizeof *climb->order, by_preference, climb->matches);
+}
+
+/* Z3 and the length have rungs of their own. A template may be wrong, so these get half of the time at most. */
+static bool climb_preferred_rungs(Climb *climb)
+{
+    Search *search = climb->search;
+    double deadline = search->deadline;
+    search->deadline -= (deadline - seconds_now()) / 2;
+    bool stopped = false;
+    for (const Rung *rung = ladder; rung < ladder + G_N_ELEMENTS(ladder) && !stopped; rung++) {
+        const char *method = rung->bytes == LENGTH ? "length" : rung->methods == SMT && !rung->merged ? "Z3" : NULL;
+        stopped = method && preference_rank(climb->matches, method) == 0 && climb_rung(climb, rung);
+    }
+    search->deadline = deadline;
+    return stopped;
+}
+
 static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 {
     g_autoptr(GHashTable) asked =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) offered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Climb climb = {.search = search, .problems = {plain}, .asked = asked, .offered = offered};
+    g_autoptr(json_object) matches = preference_for(search->solver->request, search->trace, search->index);
+    Climb climb = {.search = search, .problems = {plain}, .asked = asked, .offered = offered, .matches = matches};
+    order_methods(&climb);
     bool stopped = false;
     for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
-        stopped = climb_rung(&climb, &ladder[i]);
+        stopped = (i == STORED_RUNGS && climb_preferred_rungs(&climb)) || climb_rung(&climb, &ladder[i]);
     search->undecided = out_of_time(search) || plain->needed->len > budgets[search->effort].window_bytes ||
                         g_hash_table_find(asked, is_unsettled, NULL);
     problem_free(climb.problems[1]);

@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "solve/agenda.h"
+#include "solve/example.h"
 #include "solve/splice.h"
 #include "solve/variants.h"
 #include "target/replay.h"
@@ -111,12 +112,24 @@ static void add_piece(Explorer *explorer, GBytes *input, GBytes *parent)
         g_array_append_vals(explorer->pieces, &(Piece){input, parent}, 1);
 }
 
+static int find_taking_event(const Side *side, const Trace *trace)
+{
+    for (unsigned i = 0; trace && i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (side_is_decided_by(side, trace, event) && trace_destination(trace, event) == side->destination)
+            return (int)i;
+    }
+    return -1;
+}
+
 /* Returns whether the input was new, and so is kept. */
 static bool announce(Explorer *explorer, const Trace *trace, const Lead *lead, Rank rank, const char *method,
                      GBytes *parent)
 {
     g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, lead, rank);
-    char *path = explorer->listener->on_solution(trace->input, method, blocker, explorer->listener->data);
+    int index = find_taking_event(&lead->side, trace);
+    g_autofree char *example = index >= 0 ? example_of_event(trace, (unsigned)index) : NULL;
+    char *path = explorer->listener->on_solution(trace->input, method, example, blocker, explorer->listener->data);
     explorer->stopped |= !path;
     explorer->solutions++;
     if (!path || !adopt(explorer, trace, path))
@@ -187,16 +200,6 @@ static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
         explorer->recent = solver_trace(explorer->solver, input, seconds, 0, NULL);
     }
     return explorer->recent;
-}
-
-static int find_taking_event(const Side *side, const Trace *trace)
-{
-    for (unsigned i = 0; trace && i < trace->events->len; i++) {
-        const Event *event = trace_event(trace, i);
-        if (side_is_decided_by(side, trace, event) && trace_destination(trace, event) == side->destination)
-            return (int)i;
-    }
-    return -1;
 }
 
 /* The newest solution goes first, as it has come furthest. */

@@ -8,8 +8,8 @@
 #define EXPLORE_MAX_SOLUTIONS 10000
 
 typedef struct {
-    /* Returns the path that the input was saved under, or NULL to stop. */
-    char *(*on_solution)(GBytes *input, const char *method, const Blocker *blocker, void *data);
+    /* Returns the path that the input was saved under, or NULL to stop. `example` may be NULL. */
+    char *(*on_solution)(GBytes *input, const char *method, const char *example, const Blocker *blocker, void *data);
     void (*on_failure)(const char *reason, const Blocker *blocker, void *data);
     void *data;
 } ExploreListener;

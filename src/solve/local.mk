@@ -12,3 +12,4 @@ libengine_a_SOURCES += src/solve/checksum.c src/solve/checksum.h src/solve/count
 	src/solve/guardbook.c src/solve/guardbook.h src/solve/repair.c src/solve/repair.h src/solve/variants.c \
 	src/solve/variants.h
 libengine_a_SOURCES += src/solve/operand.c src/solve/operand.h src/solve/structure.c src/solve/structure.h
+libengine_a_SOURCES += src/solve/example.c src/solve/example.h src/solve/preference.c src/solve/preference.h

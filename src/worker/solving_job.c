@@ -17,7 +17,7 @@ static json_object *about(const Blocker *blocker, const char *key, const char *t
     return object;
 }
 
-static char *on_solution(GBytes *input, const char *method, const Blocker *blocker, void *data)
+static char *on_solution(GBytes *input, const char *method, const char *example, const Blocker *blocker, void *data)
 {
     Results *results = data;
     g_autofree char *path = work_save_input(results->work, "solved", input, &results->error);
@@ -25,6 +25,7 @@ static char *on_solution(GBytes *input, const char *method, const Blocker *block
         return NULL;
     json_object *solution = about(blocker, "path", path);
     json_set_text(solution, "method", method);
+    json_set_text(solution, "example", example);
     job_report("solution", solution);
     results->solved++;
     return g_steal_pointer(&path);

@@ -18,6 +18,7 @@ Work *work_new(json_object *request, GError **error)
     work->inputs = json_texts(request, "inputs");
     work->solver = (Solver){
         .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
+        .request = request,
         .smt_seconds = json_number(request, "z3_seconds"),
         .smt = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts")},
     };

@@ -29,3 +29,6 @@ tests_unit_test_methods_LDADD = $(ENGINE_LDADD)
 tests_unit_test_smt_SOURCES = tests/unit/test_smt.c tests/unit/question.h $(formula)
 tests_unit_test_smt_LDADD = $(ENGINE_LDADD)
 tests_unit_test_survey_LDADD = $(ENGINE_LDADD)
+check_PROGRAMS += tests/unit/test_examples
+tests_unit_test_examples_SOURCES = tests/unit/test_examples.c $(formula)
+tests_unit_test_examples_LDADD = $(ENGINE_LDADD)
