@@ -11,6 +11,7 @@
 #include "campaign/builds.h"
 #include "campaign/explorers.h"
 #include "campaign/fleet.h"
+#include "campaign/harvester.h"
 #include "campaign/injector.h"
 #include "campaign/janitor.h"
 #include "campaign/marker.h"
@@ -37,6 +38,7 @@ struct Campaign {
 
     /* The rest is set once the store is open. */
     StoreWatch *watch;
+    Harvester *harvester; /* NULL without --harvest */
     Injector *injector;
     Guards *guards;
     Scout *scout;
@@ -136,6 +138,7 @@ static bool step(Campaign *campaign, GError **error)
     if (!follow_builds(campaign, error) || !injector_deliver(campaign->injector, error) ||
         !injector_follow(campaign->injector, error))
         return false;
+    harvester_collect(campaign->harvester);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
     advance_clock(campaign);
     if (campaign->wind_down_until)
@@ -200,7 +203,10 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     AflPeerNumbers numbers;
     if (!context->store || !afl_peer_prepare(plan->output, &numbers, error))
         return false;
-    CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused};
+    bool harvest = settings_switch(context->settings, SETTING_CARM_HARVEST);
+    if (harvest && !campaign->harvester && !(campaign->harvester = harvester_new(context, error)))
+        return false;
+    CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused, harvest};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
     if (context->id)
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
@@ -347,6 +353,7 @@ static void record_end(Campaign *campaign)
         !progress_report(&campaign->progress, context, &campaign->clock, true, &error) ||
         !store_campaign_end(context->store, context->id, &error))
         log_warning("cannot record the end of the campaign: %s", error->message);
+    harvester_collect(campaign->harvester);
 }
 
 void campaign_free(Campaign *campaign)
@@ -366,6 +373,7 @@ void campaign_free(Campaign *campaign)
     if (campaign->injector)
         record_end(campaign);
     injector_free(campaign->injector);
+    harvester_free(campaign->harvester);
     store_watch_free(campaign->watch);
     if (campaign->context.store)
         store_close(campaign->context.store);

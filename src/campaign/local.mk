@@ -12,6 +12,7 @@ libaafl_a_SOURCES += \
 	src/campaign/forced.c src/campaign/forced.h \
 	src/campaign/gains.c src/campaign/gains.h \
 	src/campaign/guards.c src/campaign/guards.h \
+	src/campaign/harvester.c src/campaign/harvester.h \
 	src/campaign/injector.c src/campaign/injector.h \
 	src/campaign/invocation.c src/campaign/invocation.h \
 	src/campaign/janitor.c src/campaign/janitor.h \

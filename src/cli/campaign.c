@@ -38,6 +38,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
         OPTION_TEXT("address", 0, &(own).address, "ADDR", "work on the blocker there at once: 0x1234 or parser.c:12"), \
         OPTION_TEXT("accept-marker", 0, &(own).accept_marker, "TEXT", "report when the target first prints this"),     \
         OPTION_TEXT("name", 0, &(own).name, "NAME", "the campaign's name in aafl status"),                             \
+        OPTION_SETTING("harvest", &(options).flags[SETTING_CARM_HARVEST],                                              \
+                       "use no templates, and add one for each solve that gains edges"),                               \
         OPTION_FAIL_ON_FINDING(&(own).fail_on_finding),                                                                \
         OPTION_TEXT("sync-dir", 0, &(options).flags[SETTING_AFL_SYNC_DIR], "DIR",                                      \
                     "also write solutions there, for an afl-fuzz with -F DIR")

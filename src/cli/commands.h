@@ -14,3 +14,4 @@ bool command_analyze(char **argv, GError **error);
 bool command_bootstrap(char **argv, GError **error);
 bool command_seeds(char **argv, GError **error);
 bool command_status(char **argv, GError **error);
+bool command_templates(char **argv, GError **error);

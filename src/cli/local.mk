@@ -4,3 +4,4 @@ aafl_SOURCES += src/cli/explain.c src/cli/request.c src/cli/request.h src/cli/so
 aafl_SOURCES += src/cli/status.c
 aafl_SOURCES += src/cli/campaign.c src/cli/foreground.c src/cli/foreground.h src/cli/service.c src/cli/service.h
 aafl_SOURCES += src/cli/arena.c src/cli/library.c src/cli/library.h src/cli/steps.c
+aafl_SOURCES += src/cli/templates.c

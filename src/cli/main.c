@@ -20,6 +20,7 @@ static const struct command {
     {"bootstrap", command_bootstrap, "build it, find its configurations, and analyze it"},
     {"seeds", command_seeds, "collect its seeds and dictionary"},
     {"status", command_status, "show a campaign's blockers, solutions and coverage"},
+    {"templates", command_templates, "list, show, export or import the remembered ways to solve a check"},
 };
 
 static void print_help(void)

@@ -65,6 +65,11 @@ static bool store(Parser *parser, int code, const char *value, GError **error)
 {
     size_t index = index_of_code(parser, code);
     const GOptionEntry *entry = &parser->entries[index];
+    if (entry->flags & G_OPTION_FLAG_NO_ARG) {
+        g_free(*(char **)entry->arg_data);
+        *(char **)entry->arg_data = g_strdup("yes");
+        return true;
+    }
     if (entry->arg == G_OPTION_ARG_NONE) {
         *(gboolean *)entry->arg_data = TRUE;
         return true;

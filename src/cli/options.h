@@ -31,6 +31,9 @@ typedef struct {
     ((GOptionEntry){name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, strv_where, help, placeholder})
 #define OPTION_SWITCH(name, letter, gboolean_where, help)                                                              \
     ((GOptionEntry){name, letter, 0, G_OPTION_ARG_NONE, gboolean_where, help, NULL})
+/* A switch that turns a setting on; aim it at Options.flags. */
+#define OPTION_SETTING(name, where, help)                                                                              \
+    ((GOptionEntry){name, 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_NONE, where, help, NULL})
 
 #define OPTION_FAIL_ON_FINDING(gboolean_where)                                                                         \
     OPTION_SWITCH("fail-on-finding", 0, gboolean_where, "exit with status 3 if there is a crash at the end")

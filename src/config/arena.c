@@ -33,6 +33,7 @@ static const struct campaign_key {
     {"address", FUZZ | ATTACH, SHAPE_TEXT, FIELD(address)},
     {"name", FUZZ | ATTACH, SHAPE_TEXT, FIELD(name)},
     {"accept_marker", FUZZ | ATTACH, SHAPE_TEXT, FIELD(accept_marker)},
+    {"harvest", FUZZ | ATTACH, SHAPE_SETTING, .setting = "CARM_HARVEST"},
     {"log_dir", FUZZ | ATTACH, SHAPE_SETTING, .setting = "LOG_DIR"},
 };
 

@@ -6,7 +6,8 @@
 static bool needs_restart(enum setting key)
 {
     return key == SETTING_AFL_OUTPUT_DIR || key == SETTING_AFL_SYNC_DIR || key == SETTING_POSTGRES_DSN ||
-           key == SETTING_AAFL_STATE_DIR || key == SETTING_AAFL_WORKSPACE || key == SETTING_AAFL_SANDBOX;
+           key == SETTING_AAFL_STATE_DIR || key == SETTING_AAFL_WORKSPACE || key == SETTING_AAFL_SANDBOX ||
+           key == SETTING_CARM_HARVEST || key == SETTING_AAFL_TEMPLATE_DIR;
 }
 
 static void add_name(GString *list, const char *name)

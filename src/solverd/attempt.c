@@ -16,7 +16,7 @@ static const double time_limits[] = {4, 10, 25, 60};
 
 typedef struct {
     Blocker *blocker;
-    char *method;
+    char *method, *example;
     GBytes *content;
 } Find;
 
@@ -37,6 +37,7 @@ static void find_free(void *data)
     Find *find = data;
     blocker_free(find->blocker);
     g_free(find->method);
+    g_free(find->example);
     g_bytes_unref(find->content);
     g_free(find);
 }
@@ -59,8 +60,8 @@ static bool save(Attempt *attempt, GError **error)
     Store *store = attempt->context->store;
     const Claim *claim = attempt->claim;
     for (const Find *find; (find = g_queue_peek_head(&attempt->unsaved));) {
-        if (!store_solution_add(store, claim->campaign, find->blocker, find->method, find->content, claim->lease,
-                                error))
+        if (!store_solution_add(store, claim->campaign, find->blocker, find->method, find->example, find->content,
+                                claim->lease, error))
             return false;
         log_about(attempt, LEVEL_INFO, find->blocker, "solved", find->method);
         attempt->solved |= g_str_equal(find->blocker->key, claim->blocker->key);
@@ -115,7 +116,8 @@ static void on_result(const char *kind, json_object *value, void *data)
         return;
     }
     Find *find = g_new(Find, 1);
-    *find = (Find){g_steal_pointer(&blocker), g_strdup(json_text(value, "method")), g_steal_pointer(&content)};
+    *find = (Find){g_steal_pointer(&blocker), g_strdup(json_text(value, "method")),
+                   g_strdup(json_text(value, "example")), g_steal_pointer(&content)};
     g_queue_push_tail(&attempt->unsaved, find);
     attempt->last_progress = seconds_now();
     save_or_postpone(attempt);
@@ -157,7 +159,7 @@ static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
     return g_steal_pointer(&paths);
 }
 
-static bool start_job(Attempt *attempt, json_object *target, GError **error)
+static bool start_job(Attempt *attempt, const json_object *campaign, GError **error)
 {
     Claim *claim = attempt->claim;
     attempt->directory = scratch_make(error);
@@ -168,8 +170,10 @@ static bool start_job(Attempt *attempt, json_object *target, GError **error)
 
     double seconds = time_limits[claim->retry ? CLAMP(claim->attempt, 1, G_N_ELEMENTS(time_limits)) - 1 : 0];
     g_autofree char *output = g_build_filename(attempt->directory, "solutions", NULL);
-    g_autoptr(json_object) request = job_request_new("solve", json_object_get(target), (char **)inputs->pdata, seconds);
+    g_autoptr(json_object) request =
+        job_request_new("solve", json_object_get(json_member(campaign, "target")), (char **)inputs->pdata, seconds);
     json_object_object_add(request, "blocker", blocker_to_json(claim->blocker));
+    template_memory_brief(attempt->context->memory, request, claim->blocker, campaign);
     /* Minor blockers are many, and all are tried before any retry of a major one. */
     json_set_flag(request, "quick", !claim->retry && claim->blocker->severity > SEVERITY_HIGH && !claim->forced);
     if (!make_directory(output, 0700, error) ||
@@ -190,7 +194,7 @@ Attempt *attempt_start(const AttemptContext *context, Claim *claim, const json_o
                          .project = g_strdup(json_text(campaign, "name")),
                          .last_progress = seconds_now()};
     g_autoptr(GError) error = NULL;
-    if (!start_job(attempt, json_object_object_get(campaign, "target"), &error))
+    if (!start_job(attempt, campaign, &error))
         on_end(NULL, error, attempt);
     return attempt;
 }

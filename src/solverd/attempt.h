@@ -3,6 +3,7 @@
 
 #include "base/loop.h"
 #include "config/settings.h"
+#include "solverd/memory.h"
 #include "store/claims.h"
 
 /* What the attempts of one daemon share. */
@@ -12,6 +13,7 @@ typedef struct {
     const Settings *settings;
     LoopFunc on_end; /* some attempt's job has ended; must not free an attempt */
     void *data;
+    TemplateMemory *memory;
 } AttemptContext;
 
 typedef struct Attempt Attempt;

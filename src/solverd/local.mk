@@ -5,5 +5,6 @@ aafl_solverd_SOURCES = \
 	src/solverd/host.c src/solverd/host.h \
 	src/solverd/lookalike.c src/solverd/lookalike.h \
 	src/solverd/main.c \
+	src/solverd/memory.c src/solverd/memory.h \
 	src/solverd/scheduler.c src/solverd/scheduler.h \
 	src/solverd/trial.c src/solverd/trial.h

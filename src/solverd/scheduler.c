@@ -156,7 +156,7 @@ Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings,
 {
     g_autoptr(Scheduler) scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
-        .context = {store, loop, settings, wake, scheduler},
+        .context = {store, loop, settings, wake, scheduler, template_memory_new(store, settings)},
         .options = options,
         .workers = options.workers,
         .owner = g_strdup_printf("%s:%d%s", g_get_host_name(), (int)getpid(),
@@ -179,6 +179,7 @@ void scheduler_free(Scheduler *scheduler)
     g_ptr_array_unref(scheduler->attempts);
     timer_free(scheduler->next_round);
     host_free(scheduler->host);
+    template_memory_free(scheduler->context.memory);
     g_free(scheduler->owner);
     g_free(scheduler);
 }

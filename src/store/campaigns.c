@@ -70,10 +70,10 @@ static char *identify(Store *store, const char *output, GError **error)
 static const char start_sql[] =
     "WITH paused AS (INSERT INTO aafl.pauses SELECT id, coalesce(ended_at, heartbeat_at), now() FROM aafl.campaigns"
     "                WHERE uuid = $1 AND coalesce(ended_at, heartbeat_at) < now())"
-    " INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number)"
-    " VALUES ($1, coalesce($2, $3), $4, $5, $6, $7, $8, $9)"
+    " INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number, harvest)"
+    " VALUES ($1, coalesce($2, $3), $4, $5, $6, $7, $8, $9, $10)"
     " ON CONFLICT (uuid) DO UPDATE SET name = coalesce($2, c.name), host = $4, output = $5, target = $6, program = $7,"
-    "     next_number = greatest(c.next_number, $9), stall_reason = NULL, activity = '{}',"
+    "     next_number = greatest(c.next_number, $9), harvest = $10, stall_reason = NULL, activity = '{}',"
     "     started_at = now(), heartbeat_at = now(), ended_at = NULL"
     " RETURNING id, pg_notify('" CHANNEL_WORK "', id::text)";
 
@@ -90,9 +90,10 @@ int64_t store_campaign_start(Store *store, const CampaignStart *start, bool *reb
         return 0;
     g_autofree char *default_name = g_path_get_basename(output);
     g_autoptr(json_object) target = target_to_json(start->target);
-    g_autoptr(PGresult) row = query(store, error, start_sql, P_TEXT(uuid), P_TEXT(start->name), P_TEXT(default_name),
-                                    P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(target),
-                                    P_TEXT(start->target->program), P_TEXT(hash), P_INTEGER(start->next_number));
+    g_autoptr(PGresult) row =
+        query(store, error, start_sql, P_TEXT(uuid), P_TEXT(start->name), P_TEXT(default_name),
+              P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(target), P_TEXT(start->target->program), P_TEXT(hash),
+              P_INTEGER(start->next_number), P_FLAG(start->harvest));
     if (!row)
         return 0;
     int64_t campaign = cell_integer(row, 0, 0);
@@ -149,11 +150,12 @@ bool store_campaign_find(Store *store, const char *output, int64_t *campaign, GE
 
 json_object *store_campaigns_live(Store *store, GError **error)
 {
-    g_autoptr(PGresult) result = query(store, error,
-                                       "SELECT coalesce(json_agg(c), '[]') FROM ("
-                                       "    SELECT id, name, target, program, program_hash, modules, solver_seats"
-                                       "    FROM aafl.campaigns JOIN aafl.live_campaigns USING (id) ORDER BY id) c",
-                                       P_NONE);
+    g_autoptr(PGresult) result =
+        query(store, error,
+              "SELECT coalesce(json_agg(c), '[]') FROM ("
+              "    SELECT id, name, target, program, program_hash, modules, solver_seats, harvest"
+              "    FROM aafl.campaigns JOIN aafl.live_campaigns USING (id) ORDER BY id) c",
+              P_NONE);
     return result ? cell_json(result, 0, 0) : NULL;
 }
 

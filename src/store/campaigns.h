@@ -12,6 +12,7 @@ typedef struct {
     const char *output; /* OUT; it must exist */
     const Target *target;
     int64_t next_number; /* how many files the peer directory holds already */
+    bool harvest;
 } CampaignStart;
 
 typedef struct {
@@ -43,5 +44,6 @@ bool store_campaign_accept(Store *store, int64_t campaign, const char *marker, G
 /* Sets *campaign to the id of an output directory's campaign, or to 0 if it has none in this database. */
 bool store_campaign_find(Store *store, const char *output, int64_t *campaign, GError **error);
 
-/* An array of objects with `id`, `name`, `target`, `program`, `program_hash`, `modules` and `solver_seats`. */
+/* An array of objects with `id`, `name`, `target`, `program`, `program_hash`, `modules`, `solver_seats` and `harvest`.
+ */
 json_object *store_campaigns_live(Store *store, GError **error);

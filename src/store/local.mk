@@ -12,6 +12,7 @@ libaafl_a_SOURCES += \
 	src/store/guards.c src/store/guards.h \
 	src/store/history.c src/store/history.h \
 	src/store/manifests.c src/store/manifests.h \
+	src/store/harvest.c src/store/harvest.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \
@@ -22,6 +23,7 @@ libaafl_a_SOURCES += \
 	src/store/solutions.c src/store/solutions.h \
 	src/store/status.c src/store/status.h \
 	src/store/store.c src/store/store.h \
+	src/store/templates.c src/store/templates.h \
 	src/store/watch.c src/store/watch.h
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/isolation.h"
 #include "store/cluster_layout.h"
+#include "store/templates.h"
 
 static void hide_in(const char *directory, const char *name)
 {
@@ -68,19 +69,27 @@ void secrets_hide(const Settings *settings)
     hide_configuration();
     hide_shared_database(settings_text(settings, SETTING_POSTGRES_DSN));
     secrets_hide_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
+    secrets_hide_cluster(store_memory_directory(settings));
     hide_in(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);
 }
 
 /* What goes wrong here shows when the cluster is started. */
-void secrets_reserve_cluster(const Settings *settings)
+static void reserve_cluster(const char *state)
 {
-    const char *state = settings_text(settings, SETTING_AAFL_STATE_DIR);
     g_autofree char *home = path_join(state, CLUSTER_HOME);
     struct stat owner;
-    if (settings_text(settings, SETTING_POSTGRES_DSN) || !make_directory(state, 0700, NULL) ||
-        stat(state, &owner) < 0 || mkdir(home, 0700) < 0)
+    if (!make_directory(state, 0700, NULL) || stat(state, &owner) < 0 || mkdir(home, 0700) < 0)
         return;
     /* Root must not lock users out of their own directories. */
     if (geteuid() == 0 && lchown(home, owner.st_uid, owner.st_gid) < 0)
         rmdir(home);
+}
+
+void secrets_reserve_cluster(const Settings *settings)
+{
+    if (settings_text(settings, SETTING_POSTGRES_DSN))
+        return;
+    reserve_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
+    if (settings_switch(settings, SETTING_CARM_HARVEST))
+        reserve_cluster(store_memory_directory(settings));
 }

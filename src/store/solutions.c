@@ -8,13 +8,13 @@
  * input, the unique key undoes the second statement, number and all, and its repetition finds the first's row.
  */
 #define STORE_INPUT "WITH stored AS (INSERT INTO aafl.inputs (hash, content) VALUES ($2, $3) ON CONFLICT DO NOTHING),"
-#define NUMBER_SOLUTION(key_column, key)                                                                               \
+#define NUMBER_SOLUTION(columns, values)                                                                               \
     " numbered AS ("                                                                                                   \
     "     UPDATE aafl.campaigns c SET next_number = next_number + 1 WHERE id = $1 AND NOT EXISTS ("                    \
     "         SELECT FROM aafl.solutions WHERE campaign_id = $1 AND build = c.build AND input_hash = $2)"              \
     "     RETURNING next_number - 1 AS number, build)"                                                                 \
-    " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, " key_column ", method)"                     \
-    " SELECT $1, number, build, $2, " key ", $5 FROM numbered"                                                         \
+    " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, " columns ", method)"                        \
+    " SELECT $1, number, build, $2, " values ", $5 FROM numbered"                                                      \
     " RETURNING pg_notify('" CHANNEL_SOLUTIONS "', campaign_id::text)"
 
 /* The finder keeps its lease, as its job goes on along the chain; any other solver on that blocker is fenced. */
@@ -26,7 +26,8 @@ static const char add_sql[] = STORE_INPUT
     "            'method: ' || $5, now() FROM (SELECT $4::jsonb AS r) record"
     "     ON CONFLICT (campaign_id, key) DO UPDATE SET state = 'solved', reason = excluded.reason, forced = false,"
     "         finished_at = now(), lease_token = CASE WHEN b.lease_token = $6 THEN b.lease_token END"
-    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key", "$4::jsonb->>'key'");
+    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key, example",
+                                                                              "$4::jsonb->>'key', $7");
 
 static const char add_repair_sql[] = STORE_INPUT NUMBER_SOLUTION("guard_key", "$4");
 
@@ -38,13 +39,13 @@ static const char add_repair_sql[] = STORE_INPUT NUMBER_SOLUTION("guard_key", "$
 
 static const char *const state_names[] = {"pending", "delivered", "imported", "rejected"};
 
-bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, GBytes *content,
-                        int64_t lease, GError **error)
+bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, const char *example,
+                        GBytes *content, int64_t lease, GError **error)
 {
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
     g_autoptr(json_object) record = blocker_record(blocker);
     return execute(store, error, add_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(content), P_JSON(record),
-                   P_TEXT(method ? method : "unknown"), P_INTEGER(lease));
+                   P_TEXT(method ? method : "unknown"), P_INTEGER(lease), P_TEXT(example));
 }
 
 bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error)

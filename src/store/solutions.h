@@ -26,10 +26,10 @@ typedef struct {
 
 /*
  * Stores an input unless the campaign has it, and marks its blocker solved, queued or not. `lease` is the token of
- * the claim whose job found it, or 0.
+ * the claim whose job found it, or 0. `example` is for a template, and may be NULL.
  */
-bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, GBytes *content,
-                        int64_t lease, GError **error);
+bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, const char *example,
+                        GBytes *content, int64_t lease, GError **error);
 
 /* Likewise for a find from behind guards. `guard` is the key of the one to credit, or NULL if it met none. */
 bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error);

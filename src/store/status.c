@@ -25,6 +25,7 @@ static const char status_sql[] =
     "         total AS stalls_detected, total - waiting - active AS stalls_processed, injected AS payloads_injected,"
     "         waiting + abandoned AS queue_size, active - abandoned AS active_stalls,"
     "         solved AS stalls_solved, failed AS stalls_failed, imported AS payloads_imported, gained AS edges_gained,"
+    "         harvest, harvest_verified, harvest_committed,"
     "         inputs_repaired, finds_dropped, crashes_confirmed, crashes_unconfirmed, accept_marker, accepted_at,"
     "         greatest(" SECONDS_RUN("latest") ", 0) AS seconds, blocker_counts,"
     "         CASE WHEN live THEN activity ELSE '{}' END AS activity,"
@@ -39,6 +40,8 @@ static const char status_sql[] =
     "              FROM (SELECT state, severity, count(*) FROM aafl.blockers WHERE campaign_id = c.id"
     "                    GROUP BY 1, 2) kind) blockers,"
     "     LATERAL (SELECT count(*) AS abandoned FROM aafl.blockers b WHERE campaign_id = c.id AND " ABANDONED ") lost,"
+    "     LATERAL (SELECT count(*) AS harvest_verified, count(template) AS harvest_committed"
+    "              FROM aafl.verified_solves WHERE campaign_id = c.id) harvested,"
     "     LATERAL (SELECT count(*) FILTER (WHERE state <> 'pending') AS injected,"
     "                  count(*) FILTER (WHERE state = 'imported') AS imported, coalesce(sum(edges_gained), 0) AS gained"
     "              FROM aafl.solutions WHERE campaign_id = c.id) solutions),"
@@ -74,6 +77,8 @@ static const char status_sql[] =
     "         coalesce(sum(queue_size), 0) AS queue_size, coalesce(sum(active_stalls), 0) AS active_stalls,"
     "         coalesce(sum(stalls_solved), 0) AS stalls_solved, coalesce(sum(stalls_failed), 0) AS stalls_failed,"
     "         coalesce(sum(payloads_imported), 0) AS payloads_imported, coalesce(sum(edges_gained), 0) AS edges_gained,"
+    "         coalesce(sum(harvest_verified), 0) AS harvest_verified,"
+    "         coalesce(sum(harvest_committed), 0) AS harvest_committed,"
     "         coalesce(json_agg(campaign ORDER BY id), '[]') AS campaigns,"
     "         (SELECT coalesce(json_agg(b ORDER BY b.campaign, state, forced DESC, severity, score DESC, key), '[]')"
     "          FROM blocker b) AS blockers,"
@@ -104,6 +109,8 @@ static void unfold_records(json_object *rows, const Member *members)
         json_set_text(row, "location", location);
         for (const Member *member = members; member && member->name; member++)
             json_set_text(row, member->name, json_text(record, member->in_record));
+        if (members == blocker_members)
+            json_object_object_add(row, "tags", tags_to_json(blocker ? blocker->tags : 0));
         json_object_object_del(row, "record");
     }
 }
