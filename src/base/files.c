@@ -34,6 +34,13 @@ void remove_tree(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
+void remove_if_older(const char *path, double seconds)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && (double)status.st_mtime + 1 + seconds < seconds_since_epoch())
+        unlink(path);
+}
+
 int lock_file(const char *path, double patience, GError **error)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);

@@ -8,6 +8,8 @@
 bool make_directory(const char *path, int mode, GError **error);
 /* Like rm -rf: follows no link, and stays on one file system. */
 void remove_tree(const char *path);
+/* Removes a file that was last changed more than that long ago. */
+void remove_if_older(const char *path, double seconds);
 
 /* A descriptor that holds the lock until it is closed; -1 if another holds it for longer than `patience` seconds, with
  * errno set to EWOULDBLOCK. */

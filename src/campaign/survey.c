@@ -59,6 +59,7 @@ Survey *survey_start(const CampaignContext *context, const SurveyOrder *order, G
     g_autoptr(json_object) request =
         job_request_new("survey", target_to_json(context->plan->target), inputs, order->seconds);
     json_set_text(request, "cache", cache);
+    json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);
     json_set_texts(request, "known", known);
     json_set_text(request, "address", order->address);

@@ -6,12 +6,16 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "store/cluster_layout.h"
 
-/* Debian's packages, then the PostgreSQL project's own RPMs. Fedora's are in PATH. */
+/* Debian's packages and the PostgreSQL project's own RPMs. Fedora's are in PATH, but for those that it keeps for
+ * upgrades. */
 static char *find_packaged(const char *version)
 {
-    g_autofree char *pattern = g_strdup_printf("/usr/{lib/postgresql/,pgsql-}%s/bin/initdb", version);
+    g_autofree char *pattern = g_strdup_printf("/usr/{lib/postgresql/,pgsql-%s}%s/bin/initdb",
+                                               version ? ",lib64/pgsql/postgresql-" : "", version ? version : "*");
     glob_t found = {0};
     const char *newest = NULL;
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0)
@@ -29,28 +33,30 @@ static char *find_in_path(void)
     return link ? realpath(link, NULL) : NULL;
 }
 
-static bool has_version(char *initdb, const char *version)
+int programs_major(const char *directory)
 {
-    g_autofree char *banner = NULL;
-    if (!child_run(&(ChildOptions){.argv = (char *[]){initdb, "--version", NULL}, .directory = "/"}, 30, &banner, NULL))
-        return false;
-    g_autofree char *wanted = g_strdup_printf("(PostgreSQL) %s.", version);
-    return strstr(banner, wanted) != NULL;
+    g_autofree char *initdb = path_join(directory, "initdb"), *banner = NULL;
+    child_run(&(ChildOptions){.argv = (char *[]){initdb, "--version", NULL}, .directory = "/"}, 30, &banner, NULL);
+    g_autofree char *major = banner ? text_capture(banner, "\\(PostgreSQL\\) (\\d+)") : NULL;
+    return major ? (int)g_ascii_strtoll(major, NULL, 10) : 0;
 }
 
 char *programs_find(const char *version, GError **error)
 {
-    g_autofree char *packaged = find_packaged(version ? version : "*");
+    g_autofree char *packaged = find_packaged(version);
     if (packaged)
         return g_path_get_dirname(packaged);
     g_autofree char *initdb = find_in_path();
-    if (initdb && (!version || has_version(initdb, version)))
-        return g_path_get_dirname(initdb);
+    g_autofree char *directory = initdb ? g_path_get_dirname(initdb) : NULL;
+    if (directory && (!version || programs_major(directory) == g_ascii_strtoll(version, NULL, 10)))
+        return g_steal_pointer(&directory);
     if (version)
         fail(error,
-             "its data needs PostgreSQL version %s; install that, or remove " CLUSTER_HOME
-             " there to start a new history",
-             version);
+             "its data needs PostgreSQL version %s, which is not installed. Install postgresql-%s (Debian) or "
+             "postgresql-upgrade (Fedora), or put that version's initdb in PATH, and start again: the data then moves "
+             "to the newest version by itself. "
+             "Or remove " CLUSTER_HOME " there to start a new history",
+             version, version);
     else
         fail(error, "PostgreSQL's initdb was not found; install postgresql (Debian) or postgresql-server (Fedora), or "
                     "set POSTGRES_DSN");

@@ -5,3 +5,5 @@
 
 /* The directory with initdb and postgres: of that major version, or with NULL the newest. */
 char *programs_find(const char *version, GError **error);
+/* Of the programs in that directory; 0 if they do not say. */
+int programs_major(const char *directory);

@@ -1,6 +1,8 @@
 #include "solve/cache.h"
 
 #include "base/files.h"
+#include "base/lists.h"
+#include "blocker/guard.h"
 
 /* The file is a SHA-256 in hex of the rest: identity, generation, modules, inputs, covered places, edges, sides taken,
  * leads. */
@@ -191,4 +193,24 @@ char *cache_companion(const char *path, const char *name)
 {
     g_autofree char *directory = witness_directory(path);
     return g_build_filename(directory, name, NULL);
+}
+
+void cache_prune_witnesses(const Survey *survey, const char *path, const GPtrArray *guards, double seconds)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter leads;
+    g_hash_table_iter_init(&leads, survey->leads);
+    for (const Lead *lead; g_hash_table_iter_next(&leads, NULL, (gpointer *)&lead);)
+        if (lead->witness && !survey_has_taken(survey, &lead->side))
+            g_hash_table_add(named, g_path_get_basename(lead->witness));
+    each_of (const Guard, guard, guards)
+        if (guard->branch->input)
+            g_hash_table_add(named, g_path_get_basename(guard->branch->input));
+    g_autofree char *directory = witness_directory(path);
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *copy = path_join(directory, name);
+        if (strlen(name) == DIGEST_LENGTH && !g_hash_table_contains(named, name))
+            remove_if_older(copy, seconds);
+    }
 }

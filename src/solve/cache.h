@@ -11,3 +11,6 @@ bool cache_save(const Survey *survey, const char *path, const Target *target, GE
 char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error);
 /* The path of a file that is discarded along with the cache. */
 char *cache_companion(const char *path, const char *name);
+
+/* Removes the copies that are older than that, and that no open lead and none of the guards names. */
+void cache_prune_witnesses(const Survey *survey, const char *path, const GPtrArray *guards, double seconds);

@@ -131,8 +131,6 @@ void file_cache_prune(FileCache *cache, double seconds)
     g_autoptr(GDir) entries = g_dir_open(cache->directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = path_join(cache->directory, name);
-        struct stat status;
-        if (lstat(path, &status) == 0 && (double)status.st_mtime + 1 < seconds_since_epoch() - seconds)
-            unlink(path);
+        remove_if_older(path, seconds);
     }
 }

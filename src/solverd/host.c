@@ -15,6 +15,7 @@
 #define TRIAL_SAMPLES 3
 #define FIRST_RETRY_SECONDS 2.0
 #define LONGEST_RETRY_SECONDS 300.0
+#define PATIENCE_SECONDS 60.0
 #define TIDY_SECONDS 3600.0
 #define LEAST_RETENTION_SECONDS 60.0 /* a file in use is touched more often */
 
@@ -28,6 +29,7 @@ typedef struct {
     bool staged;           /* the trial is, or was, on stored files */
     bool proven;
     Trial *trial;
+    double changed; /* when it last had to start afresh */
     double retry_delay, retry_at;
 } Guest;
 
@@ -104,6 +106,7 @@ static void start_afresh(Guest *guest)
 {
     g_clear_pointer(&guest->trial, trial_free);
     guest->proven = false;
+    guest->changed = seconds_now();
     guest->retry_delay = guest->retry_at = 0;
 }
 
@@ -210,9 +213,9 @@ bool host_can_run(Host *host, json_object *campaign)
 
     bool is_stored = json_flag(stored, "complete") && lists_the_build(guest->manifest, campaign);
     if (obstacle && !is_stored) {
-        /* With a shared database its files are on their way, once it has been surveyed. */
-        bool awaited = guest->manifest || (json_count(json_member(campaign, "modules")) == 0 &&
-                                           settings_text(host->context->settings, SETTING_POSTGRES_DSN));
+        /* In a shared database its files arrive after its first survey. */
+        bool is_shared = settings_text(host->context->settings, SETTING_POSTGRES_DSN) != NULL;
+        bool awaited = is_shared && seconds_now() < guest->changed + PATIENCE_SECONDS;
         return !awaited && refuse(guest, obstacle);
     }
     bool is_at_home = !guest->manifest || g_strcmp0(json_text(stored, "host"), g_get_host_name()) == 0;

@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "base/paths.h"
 #include "store/cluster_layout.h"
 #include "store/query.h"
@@ -117,12 +118,9 @@ static bool reap_keeper(Cluster *cluster, GError **error)
 
 PGconn *cluster_connect(Cluster *cluster, GError **error)
 {
-    /* The empty values keep out PG* variables that are meant for another server. */
-    g_autofree char *dsn = g_strdup_printf(
-        "host=/proc/self/fd/%d/" CLUSTER_HOME " port=" CLUSTER_PORT " user=" CLUSTER_ROLE " dbname=postgres"
-        " hostaddr='' options='' requirepeer='' sslmode=disable gssencmode=disable channel_binding=disable"
-        " target_session_attrs=any connect_timeout=10 application_name=" PACKAGE_NAME,
-        cluster->directory);
+    g_autofree char *dsn =
+        g_strdup_printf("host=/proc/self/fd/%d/" CLUSTER_HOME " " CLUSTER_OPTIONS, cluster->directory);
+    bool upgrading = false;
     reap_keeper(cluster, NULL); /* how an earlier server ended is no reason not to start another */
     double deadline = seconds_now() + START_SECONDS;
     for (;; g_usleep(POLL_MICROSECONDS)) {
@@ -133,6 +131,11 @@ PGconn *cluster_connect(Cluster *cluster, GError **error)
                 return NULL;
         } else if (PQping(dsn) == PQPING_OK) {
             break;
+        } else if (faccessat(cluster->directory, CLUSTER_HOME "/" CLUSTER_UPGRADE, F_OK, 0) == 0) {
+            if (!upgrading)
+                log_info("moving the database in %s to the new version of PostgreSQL", cluster->path);
+            upgrading = true;
+            deadline = seconds_now() + START_SECONDS;
         }
         if (seconds_now() > deadline) {
             fail(error, "the private database did not start in %d s; see %s/" CLUSTER_HOME "/log", START_SECONDS,

@@ -13,6 +13,14 @@
 #define STATE_FILE_CACHE "files" /* likewise; a solver's copies of stored files */
 #define CLUSTER_ROLE "aafl"
 #define CLUSTER_PORT "5432"
+#define CLUSTER_UPGRADE "upgrade" /* in the home, while the data moves to another version */
+
+/* All of a connection string but its host. The empty values keep out PG* variables that are meant for another server.
+ */
+#define CLUSTER_OPTIONS                                                                                                \
+    "port=" CLUSTER_PORT " user=" CLUSTER_ROLE " dbname=postgres"                                                      \
+    " hostaddr='' options='' requirepeer='' sslmode=disable gssencmode=disable channel_binding=disable"                \
+    " target_session_attrs=any connect_timeout=10 application_name=" PACKAGE_NAME
 
 /* Bytes of the lock file. The kernel drops these locks however a process ends. */
 enum cluster_lock {

@@ -143,6 +143,9 @@ json_object *run_survey(Work *work, GError **error)
     if (cache && work->solver.traced > 0 &&
         ((book && !guardbook_save(book, &unsaved)) || !cache_save(survey, cache, work->target, &unsaved)))
         work_warn("%s; inputs will be traced again", unsaved->message);
+    double retention = json_number(work->request, "retention");
+    if (cache && book && retention > 0 && work->solver.traced > 0 && !unsaved)
+        cache_prune_witnesses(survey, cache, guardbook_guards(book), retention);
     report_blockers(work, survey);
 
     json_object *done = json_object_new_object();
