@@ -41,7 +41,7 @@ BEGIN
     FOR name IN
         SELECT tablename FROM pg_tables WHERE schemaname = 'aafl' AND tablename NOT IN (
             'migrations', 'campaigns', 'samples', 'inputs', 'solutions', 'guards', 'files', 'file_chunks', 'manifests',
-            'arenas', 'harnesses', 'findings')
+            'arenas', 'harnesses', 'findings', 'pauses', 'censuses')
     LOOP
         EXECUTE format('GRANT INSERT, UPDATE, DELETE ON aafl.%I TO %s', name, solver);
     END LOOP;

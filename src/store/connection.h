@@ -12,7 +12,7 @@ struct Store {
     char *state_directory; /* of that cluster */
     PGconn *connection;
     GHashTable *prepared; /* the statements that this connection knows, by address */
-    bool in_transaction;
+    bool in_transaction, broken;
     GError *unreachable; /* what the last connection met, if it was slow to fail */
     double unreachable_until;
 };

@@ -57,11 +57,18 @@ bool fail_database(GError **error, const PGconn *connection, const char *what)
     return fail(error, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
-static bool worth_repeating(const PGconn *connection, const PGresult *result)
+/* After a failed write, libpq may go on calling the connection good. An error of its own has no code. */
+static bool ends_connection(const PGresult *result)
+{
+    return !PQresultErrorField(result, PG_DIAG_SQLSTATE) ||
+           g_strcmp0(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR") != 0;
+}
+
+static bool worth_repeating(const PGresult *result)
 {
     static const char deadlock[] = "40P01", unique_violation[] = "23505", pruned_meanwhile[] = "23503";
     const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    return PQstatus(connection) != CONNECTION_OK || !g_strcmp0(code, deadlock) || !g_strcmp0(code, unique_violation) ||
+    return ends_connection(result) || !g_strcmp0(code, deadlock) || !g_strcmp0(code, unique_violation) ||
            !g_strcmp0(code, pruned_meanwhile);
 }
 
@@ -89,7 +96,8 @@ PGresult *query_rows(Store *store, const char *sql, const Param *params, GError 
         g_autoptr(PGresult) result = run_prepared(store, sql, &encoded);
         if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
             return g_steal_pointer(&result);
-        if (store->in_transaction || tries == MAX_TRIES || !worth_repeating(store->connection, result)) {
+        store->broken |= ends_connection(result);
+        if (store->in_transaction || tries == MAX_TRIES || !worth_repeating(result)) {
             fail_database(error, store->connection, "a database request failed");
             return NULL;
         }

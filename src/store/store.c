@@ -32,7 +32,7 @@ static void log_notice(G_GNUC_UNUSED void *data, const char *message)
 }
 
 /* The DSN comes last so that it overrides the defaults, which make a cut link an error within seconds. */
-static PGconn *connect_to_dsn(const char *dsn, GError **error)
+static PGconn *connect_to_dsn(const char *dsn, bool has_worked, GError **error)
 {
     const char *const keys[] = {"fallback_application_name",
                                 "connect_timeout",
@@ -47,7 +47,7 @@ static PGconn *connect_to_dsn(const char *dsn, GError **error)
         return g_steal_pointer(&connection);
     g_autoptr(GError) cause = NULL;
     fail_database(&cause, connection, "cannot use the database of POSTGRES_DSN");
-    fail_usage(error, "%s; correct it, or unset it for a private database", cause->message);
+    fail_usage(error, "%s%s", cause->message, has_worked ? "" : "; correct it, or unset it for a private database");
     return NULL;
 }
 
@@ -57,7 +57,7 @@ static PGconn *connect_to_shared(Store *store, GError **error)
     double started = seconds_now();
     if (started >= store->unreachable_until) {
         g_clear_error(&store->unreachable);
-        PGconn *connection = connect_to_dsn(store->dsn, &store->unreachable);
+        PGconn *connection = connect_to_dsn(store->dsn, store->connection != NULL, &store->unreachable);
         if (connection)
             return connection;
         if (seconds_now() > started + SLOW_FAILURE_SECONDS)
@@ -83,13 +83,14 @@ PGconn *store_connect(Store *store, GError **error)
 
 bool store_ensure_connected(Store *store, GError **error)
 {
-    if (PQstatus(store->connection) == CONNECTION_OK)
+    if (!store->broken && PQstatus(store->connection) == CONNECTION_OK)
         return true;
     g_autoptr(PGconn) connection = store_connect(store, error);
     if (!connection || !schema_migrate(connection, schema_steps, error))
         return false;
     PQfinish(store->connection);
     g_hash_table_remove_all(store->prepared);
+    store->broken = false;
     store->connection = g_steal_pointer(&connection);
     return true;
 }
