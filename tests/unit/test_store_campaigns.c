@@ -340,7 +340,14 @@ TEST(test_the_first_schema_is_upgraded_whole)
                       "INSERT INTO aafl.campaigns (id, uuid, name, host, output, target, program, program_hash)"
                       " OVERRIDING SYSTEM VALUE VALUES ($1, '', 'old', '', '', '{}', '', '')",
                       P_INTEGER(fixture->campaign)));
-    fixture_solve(fixture, "gate", "answer", 0);
+    assert_ok(execute(fixture->store, &error,
+                      "WITH input AS (INSERT INTO aafl.inputs VALUES ('hash', 'answer')), blocker AS ("
+                      "    INSERT INTO aafl.blockers (campaign_id, key, record, severity, score, input_hash, state,"
+                      "                               reason)"
+                      "    VALUES ($1, 'gate', '{\"key\": \"gate\"}', 'high', 0, 'hash', 'solved', ''))"
+                      " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, method)"
+                      " VALUES ($1, 0, 1, 'hash', 'gate', 'Z3')",
+                      P_INTEGER(fixture->campaign)));
     assert_ok(schema_migrate(connection, schema_steps, &error));
     g_autoptr(GPtrArray) kept = store_solutions_from(fixture->store, fixture->campaign, 0, NULL);
     g_assert_cmpuint(kept->len, ==, 1);
