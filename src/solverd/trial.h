@@ -6,7 +6,7 @@
 
 typedef struct Trial Trial;
 
-/* `obstacle` is NULL if the input of some sample met its blocker here too. May free the trial. */
+/* `obstacle` is NULL if the samples' inputs meet their blockers here too. May free the trial. */
 typedef void (*TrialFunc)(const char *obstacle, void *data);
 
 /* Takes `samples`, from store_sample_blockers(). */

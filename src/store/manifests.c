@@ -76,7 +76,7 @@ GPtrArray *store_sample_blockers(Store *store, int64_t campaign, unsigned count,
 {
     g_autoptr(PGresult) rows =
         query(store, error,
-              "SELECT record, content FROM (SELECT record, input_hash FROM aafl.blockers"
+              "SELECT record, content, last_failure IS NOT NULL FROM (SELECT * FROM aafl.blockers"
               "     WHERE campaign_id = $1 AND state IN ('active', 'waiting', 'failed') ORDER BY id DESC LIMIT $2) b"
               " JOIN aafl.inputs ON hash = input_hash",
               P_INTEGER(campaign), P_INTEGER(count));
@@ -85,7 +85,10 @@ GPtrArray *store_sample_blockers(Store *store, int64_t campaign, unsigned count,
     GPtrArray *samples = g_ptr_array_new_with_free_func((GDestroyNotify)claim_free);
     for (int row = 0; row < PQntuples(rows); row++) {
         g_autoptr(json_object) record = cell_json(rows, row, 0);
-        Claim sample = {.campaign = campaign, .blocker = blocker_from_json(record), .input = cell_bytes(rows, row, 1)};
+        Claim sample = {.campaign = campaign,
+                        .retry = cell_flag(rows, row, 2),
+                        .blocker = blocker_from_json(record),
+                        .input = cell_bytes(rows, row, 1)};
         g_ptr_array_add(samples, g_memdup2(&sample, sizeof sample));
     }
     return samples;

@@ -19,5 +19,5 @@ bool store_manifest_complete(Store *store, int64_t campaign, GError **error);
 json_object *store_manifest(Store *store, int64_t campaign, const char *known, GError **error);
 GBytes *store_chunk(Store *store, const char *hash, int64_t number, GError **error);
 
-/* A few open blockers for a trial, as Claims that hold no lease. */
+/* The newest open blockers, for a trial, as Claims that hold no lease. `retry` marks one that has ever failed. */
 GPtrArray *store_sample_blockers(Store *store, int64_t campaign, unsigned count, GError **error);
