@@ -99,9 +99,9 @@ static void *drain_queue(void *data)
         const char *key = claim->blocker->key;
         g_atomic_int_inc(&drain->claims[g_ascii_strtoll(key, NULL, 10)]);
         g_autoptr(GBytes) solution = g_bytes_new(key, strlen(key));
-        assert_ok(drain->solves
-                      ? store_solution_add(store, claim->campaign, claim->blocker, "z3", solution, claim->lease, &error)
-                      : store_claim_fail(store, claim, "too hard", &error));
+        assert_ok(drain->solves ? store_solution_add(store, claim->campaign, claim->blocker, "z3", NULL, solution,
+                                                     claim->lease, &error)
+                                : store_claim_fail(store, claim, "too hard", &error));
     }
 }
 
