@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "adviser/check.h"
+#include "assist/consult.h"
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "blocker/answer.h"
 #include "store/accounts.h"
+#include "store/secrets.h"
 
 typedef json_object *(*AdviceFunc)(json_object *request, Model *model, const Settings *settings, GError **error);
 
@@ -19,6 +21,7 @@ static const struct {
     AdviceFunc run;
 } kinds[] = {
     {"check", check_model},
+    {"consult", consult},
 };
 
 static void add_totals(json_object *done, const ModelTotals *totals)
@@ -44,11 +47,14 @@ static json_object *advise(json_object *request, AdviceFunc run, GError **error)
         fail_usage(error, "no language model is used: %s", why_not);
         return NULL;
     }
+    secrets_hide(settings);
     int64_t account = json_integer(request, "account");
     const char *dsn = settings_text(settings, SETTING_POSTGRES_DSN), *state = json_text(request, "state_directory");
     g_autoptr(Store) store = account ? store_open(state ? NULL : dsn, state, error) : NULL;
     if (account && !store)
         return NULL;
+    if (state)
+        secrets_hide_cluster(state);
     StoreLedger stored = store_ledger(store, account);
     g_auto(MemoryLedger) memory;
     memory_ledger_init(&memory, json_number(request, "spent_usd"));

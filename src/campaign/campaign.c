@@ -15,6 +15,7 @@
 #include "campaign/injector.h"
 #include "campaign/janitor.h"
 #include "campaign/marker.h"
+#include "campaign/policy.h"
 #include "campaign/progress.h"
 #include "campaign/publisher.h"
 #include "campaign/scout.h"
@@ -51,6 +52,7 @@ struct Campaign {
     BuildWatch *builds, *cmplog_build;
     StallClock clock;
     Progress progress;
+    Policy policy;
     bool building;
     bool failing; /* the last step did */
 };
@@ -135,8 +137,8 @@ static void advance_clock(Campaign *campaign)
 static bool step(Campaign *campaign, GError **error)
 {
     const CampaignContext *context = &campaign->context;
-    if (!follow_builds(campaign, error) || !injector_deliver(campaign->injector, error) ||
-        !injector_follow(campaign->injector, error))
+    if (!policy_keep(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
+        !injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
         return false;
     harvester_collect(campaign->harvester);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
@@ -208,7 +210,7 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
         return false;
     CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused, harvest};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
-    if (context->id)
+    if (context->id && policy_keep(&campaign->policy, context, error))
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
                                           campaign, error);
     return campaign->watch != NULL;

@@ -24,6 +24,7 @@ libaafl_a_SOURCES += \
 	src/campaign/outcomes.c src/campaign/outcomes.h \
 	src/campaign/plan.c src/campaign/plan.h \
 	src/campaign/planner.c src/campaign/planner.h \
+	src/campaign/policy.c src/campaign/policy.h \
 	src/campaign/probe.c src/campaign/probe.h \
 	src/campaign/progress.c src/campaign/progress.h \
 	src/campaign/publisher.c src/campaign/publisher.h \

@@ -10,6 +10,7 @@
 #include "campaign/lock.h"
 #include "campaign/probe.h"
 #include "cli/service.h"
+#include "model/choice.h"
 #include "report/status.h"
 #include "store/secrets.h"
 #include "store/templates.h"
@@ -123,6 +124,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreground, foreground_clear)
 
 bool foreground_run(const Plan *plan, const Settings *settings, double seconds, GError **error)
 {
+    if (!model_announce(settings, NULL, error))
+        return false;
     double deadline = seconds > 0 ? seconds_now() + seconds : 0;
     g_auto(Foreground) foreground = {.plan = plan, .settings = settings};
     foreground.state = store_state_directory_of(plan->output);

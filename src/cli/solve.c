@@ -10,16 +10,20 @@
 #include "blocker/template_file.h"
 #include "cli/commands.h"
 #include "cli/request.h"
+#include "cli/solving.h"
+#include "model/choice.h"
 
 typedef struct {
     double started;
     int written;
+    json_object *spend;
     GHashTable *solved;  /* keys of blockers */
     GHashTable *reasons; /* key of a blocker that stays given up -> its place and why */
 } Progress;
 
 static void progress_clear(Progress *progress)
 {
+    json_object_put(progress->spend);
     g_hash_table_unref(progress->solved);
     g_hash_table_unref(progress->reasons);
 }
@@ -68,25 +72,33 @@ static void print_summary(const Progress *progress, const char *output, const ch
     print_line("%s after %s: %u blocker%s solved, %u given up; %d input%s written to %s", ending, elapsed, solved,
                plural(solved), g_hash_table_size(progress->reasons), progress->written, plural(progress->written),
                output);
+    int64_t calls = json_integer(progress->spend, "calls");
+    if (calls)
+        print_line("  %" G_GINT64_FORMAT " call%s to the model cost $%.4f", calls, plural(calls),
+                   json_number(progress->spend, "cost_usd"));
     print_reasons(progress->reasons);
 }
 
-static bool explore(json_object *request, const char *output, GError **error)
+static bool explore(json_object *request, const Settings *settings, const char *output, GError **error)
 {
+    g_autoptr(ModelChoice) choice = NULL;
+    if (!model_announce(settings, &choice, error))
+        return false;
     g_auto(Progress) progress = {
         .started = seconds_now(),
+        .spend = json_object_new_object(),
         .solved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    g_autoptr(json_object) done = NULL;
-    if (!job_run(request, on_result, &progress, &done, error)) {
+    bool interrupted = false;
+    if (!solving_run(request, choice ? settings : NULL, on_result, &progress, &interrupted, progress.spend, error)) {
         if (progress.written > 0)
             print_summary(&progress, output, "Failed");
         return false;
     }
     double limit = json_number(request, "seconds");
     bool out_of_time = limit > 0 && seconds_now() - progress.started >= limit;
-    print_summary(&progress, output, !done ? "Interrupted" : out_of_time ? "Out of time" : "Finished");
+    print_summary(&progress, output, interrupted ? "Interrupted" : out_of_time ? "Out of time" : "Finished");
     return true;
 }
 
@@ -121,5 +133,6 @@ bool command_solve(char **argv, GError **error)
     g_autofree char *directory = g_canonicalize_filename(output, NULL);
     g_autoptr(json_object) request = request_from_options("explore", &flags, &options, error);
     return request && add_starters(request, options.settings, error) && make_directory(directory, 0777, error) &&
-           job_request_set_solver(request, directory, options.settings, error) && explore(request, output, error);
+           job_request_set_solver(request, directory, options.settings, error) &&
+           explore(request, options.settings, output, error);
 }

@@ -68,7 +68,7 @@ static void read_result(json_object *reply, Reading *reading)
     if (!reply_text(reply, "subtype"))
         return;
     read_usage_and_stop(reply, reading);
-    if (json_member(reply, "total_cost_usd"))
+    if (json_member(reply, "total_cost_usd") || json_member(reply, "api_error_status"))
         reading->cost_usd = CLAMP(json_number(reply, "total_cost_usd"), 0, 1e6);
     const char *result = reply_text(reply, "result");
     /* A failure of the service has the subtype "success". */

@@ -53,7 +53,6 @@ static bool locate(ModelChoice *choice, const Settings *settings, const char **w
     if (!provider->route) {
         g_autofree char *command = trimmed(settings, SETTING_LLM_COMMAND);
         g_autofree char *found = command ? g_find_program_in_path(command) : NULL;
-        g_clear_pointer(&choice->key, g_free);
         choice->address = found ? g_canonicalize_filename(found, NULL) : NULL;
         *why_not = found ? NULL : "the command in LLM_COMMAND was not found";
         return true;
@@ -129,11 +128,18 @@ bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not
     return true;
 }
 
+bool model_check(const Settings *settings, GError **error)
+{
+    g_autoptr(ModelChoice) choice = NULL;
+    return model_choose(settings, &choice, NULL, error) && (!choice || prompts_check(error));
+}
+
 bool model_announce(const Settings *settings, ModelChoice **choice, GError **error)
 {
     g_autofree char *why_not = NULL;
     g_autoptr(ModelChoice) chosen = NULL;
-    *choice = NULL;
+    if (choice)
+        *choice = NULL;
     if (!model_choose(settings, &chosen, &why_not, error))
         return false;
     if (!chosen) {
@@ -147,7 +153,8 @@ bool model_announce(const Settings *settings, ModelChoice **choice, GError **err
              isinf(chosen->ceiling_usd) ? "" : ceiling);
     if (chosen->transcripts)
         log_info("DEBUG_MODE: its prompts, answers and scripts are kept in %s", chosen->transcripts);
-    *choice = g_steal_pointer(&chosen);
+    if (choice)
+        *choice = g_steal_pointer(&chosen);
     return true;
 }
 

@@ -22,7 +22,9 @@ typedef struct ModelChoice {
 
 /* Without a model, *choice is NULL and *why_not (optional) says why. A usage error for settings that cannot work. */
 bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not, GError **error);
-/* For the start of a program: the same, but it also checks the prompts, and the log says what was chosen. */
+/* Whether those settings, and the prompts, can work. */
+bool model_check(const Settings *settings, GError **error);
+/* For the start of a program: both, and the log says what was chosen. `choice` may be NULL. */
 bool model_announce(const Settings *settings, ModelChoice **choice, GError **error);
 
 void model_choice_free(ModelChoice *choice);

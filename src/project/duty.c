@@ -1,6 +1,7 @@
 #include "project/duty.h"
 
 #include "base/journal.h"
+#include "model/choice.h"
 #include "store/cluster.h"
 
 static bool needs_restart(enum setting key)
@@ -46,7 +47,7 @@ static bool try_reload(Duty *duty, GError **error)
     if (duty->project && !(project = project_load(duty->project->name, error)))
         return false;
     g_autoptr(Settings) fresh = project_settings(project, duty->role, error);
-    if (!fresh)
+    if (!fresh || !model_check(fresh, error))
         return false;
     if (!settings_start_log(fresh, error)) {
         settings_start_log(duty->settings, NULL);
@@ -82,7 +83,7 @@ Duty *duty_begin(const char *project, enum project_role role, GError **error)
     if (project && !(duty->project = project_load(project, error)))
         return NULL;
     duty->settings = project_settings(duty->project, role, error);
-    if (!duty->settings || !settings_start_log(duty->settings, error))
+    if (!duty->settings || !settings_start_log(duty->settings, error) || !model_check(duty->settings, error))
         return NULL;
     if (uses_host_database(duty))
         cluster_leave_start_to("aafl-database.service");

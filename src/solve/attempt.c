@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "solve/diverge.h"
+#include "solve/narrate.h"
 #include "solve/resize.h"
 #include "target/replay.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     unsigned depth;
     bool may_solve_again; /* if a candidate gets to the branch and goes the old way */
     unsigned old_size;    /* when stretching: the bytes that the goal read before */
+    const GArray *meant;  /* if set, other changes of a candidate may be undone by a repair */
     bool same_size, arrived;
     Trace *solved;
     const char *method;
@@ -148,6 +150,11 @@ static bool try_candidate(GBytes *input, const char *method, void *data)
     /* After a change of length, offsets no longer tell which bytes were set. */
     bool resized = g_bytes_get_size(input) != g_bytes_get_size(search->trace->input);
     g_autoptr(GArray) locked = resized ? offsets_new() : offsets_changed(search->trace->input, input);
+    if (aim->meant) {
+        g_autoptr(GArray) incidental = g_array_copy(locked);
+        offsets_remove(incidental, aim->meant);
+        offsets_remove(locked, incidental);
+    }
     if (search->restraints.locked)
         offsets_add(locked, search->restraints.locked);
 
@@ -255,6 +262,19 @@ static void see_to_the_end(Solver *solver, Trace **solved)
     *solved = better ? longer : *solved;
 }
 
+/* Takes the trace. */
+static Outcome confirm(Solver *solver, Trace *taken, const Side *side, const char *method)
+{
+    g_autoptr(Trace) solved = taken;
+    if (!confirm_branch(solver->launcher, solved->input, side->place, side->destination,
+                        seconds_now() + replay_seconds(solved) + 1))
+        return (Outcome){.exhausted = true,
+                         .reason = g_strdup("a candidate took the branch when traced but not when run natively; the "
+                                            "target may depend on time or randomness")};
+    see_to_the_end(solver, &solved);
+    return (Outcome){.solved = g_steal_pointer(&solved), .method = method};
+}
+
 Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort)
 {
     Aim aim = {
@@ -266,13 +286,41 @@ Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const S
     if (!solved)
         return (Outcome){.exhausted = effort > EFFORT_QUICK && !aim.search.undecided,
                          .reason = explain_failure(&aim.search)};
-    if (!confirm_branch(solver->launcher, solved->input, side->place, side->destination,
-                        seconds_now() + replay_seconds(solved) + 1))
-        return (Outcome){.exhausted = true,
-                         .reason = g_strdup("a candidate took the branch when traced but not when run natively; the "
-                                            "target may depend on time or randomness")};
-    see_to_the_end(solver, &solved);
-    return (Outcome){.solved = g_steal_pointer(&solved), .method = aim.method};
+    return confirm(solver, g_steal_pointer(&solved), side, aim.method);
+}
+
+typedef struct {
+    const Aim *aim;
+    char *reason;
+} Miss;
+
+/* The last to come is the proposal itself, as far as it could be repaired. */
+static void narrate(const Trace *trace, void *data)
+{
+    Miss *miss = data;
+    const Search *search = &miss->aim->search;
+    g_free(miss->reason);
+    miss->reason =
+        narrate_miss(search->solver->launcher->modules, search->trace, search->index, miss->aim->side, trace);
+}
+
+Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *proposal)
+{
+    /* A model may have written a checksum too, and wrongly, so only the bytes that the branch reads are its word. */
+    g_autoptr(GArray) meant = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
+    Aim aim = {
+        .search = {solver, trace, index, side->destination}, .side = side, .may_solve_again = true, .meant = meant};
+    allot_time(&aim.search, EFFORT_QUICK);
+    Miss miss = {.aim = &aim};
+    solver->on_miss = narrate;
+    solver->on_miss_data = &miss;
+    try_candidate(proposal, "model", &aim);
+    solver->on_miss = NULL;
+    solver->on_miss_data = NULL;
+    g_autofree char *reason = miss.reason;
+    return aim.solved
+               ? confirm(solver, aim.solved, side, "model")
+               : (Outcome){.exhausted = true, .reason = g_strdup(reason ? reason : "the target could not be started")};
 }
 
 Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,

@@ -37,6 +37,9 @@ typedef struct {
 /* The solution was replayed, and then confirmed on the processor itself. */
 Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort);
 
+/* The same for an input that a model proposed. Checks that it breaks are repaired; the reason says where it went. */
+Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *proposal);
+
 /* The trace takes the side at the event. Repairs a changed copy of its input until that does too; else NULL. */
 Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
                        double deadline);

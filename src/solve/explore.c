@@ -31,6 +31,7 @@ struct Explorer {
     unsigned splices;  /* the pairs of pieces tried, in the order of splice_next() */
     GArray *unvaried;  /* of Solved */
     Trace *recent;     /* often the next task's too */
+    GBytes *proposal;
     unsigned solutions;
     bool stopped;
 };
@@ -248,7 +249,10 @@ static bool work(Explorer *explorer, Task *task)
     log_debug("effort %d on %#" G_GINT64_MODIFIER "x, bucket %d, score %.1f: %s", task->effort,
               place_address(lead->side.place), (int)lead->side.bucket, task->rank.score, lead->condition);
     Outcome outcome = {.exhausted = true};
-    if (index >= 0)
+    if (index >= 0 && explorer->proposal)
+        outcome = attempt_proposal(explorer->solver, trace, (unsigned)index, &lead->side,
+                                   g_steal_pointer(&explorer->proposal));
+    else if (index >= 0)
         outcome = attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort);
     else if (may_go_on(explorer))
         outcome.reason = g_strdup("its input no longer reaches it; the target may depend on time or randomness");
@@ -356,6 +360,11 @@ static void follow_chain(Explorer *explorer)
         continue;
 }
 
+void explorer_propose(Explorer *explorer, GBytes *input)
+{
+    explorer->proposal = input;
+}
+
 char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick)
 {
     Side side;
@@ -372,6 +381,7 @@ char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick)
     if (index >= 0)
         on_sighting(&(Sighting){lead, trace, (unsigned)index, true}, explorer);
 
+    only_quick |= explorer->proposal != NULL;
     const char *reason = may_go_on(explorer) ? "its input no longer reaches it" : "tracing its input took all the time";
     for (Task *task; may_go_on(explorer) && (task = agenda_next(explorer->agenda, is_of_lead, lead));) {
         if (work(explorer, task)) {

@@ -27,5 +27,8 @@ void explorer_add_input(Explorer *explorer, Trace *trace, const char *path);
 /* Until the deadline, or until nothing is left to try. Returns whether any blocker was found at all. */
 bool explorer_take_all(Explorer *explorer);
 
+/* The next blocker is not solved, but tried with this input from a model, which is borrowed. */
+void explorer_propose(Explorer *explorer, GBytes *input);
+
 /* One blocker, then the chain of last checks behind it. NULL if it was taken; else the reason. */
 char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick);

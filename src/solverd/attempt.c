@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/scratch.h"
 #include "blocker/job.h"
+#include "store/accounts.h"
 #include "store/solutions.h"
 #include "target/target.h"
 
@@ -28,7 +29,9 @@ struct Attempt {
     Job *job;        /* NULL once it has ended */
     GQueue unsaved;  /* Finds that the database has yet to take */
     char *failure;   /* the verdict, until the database has it */
+    char *outage;
     bool solved;
+    bool asked; /* a model; so the consultation counts, however it ends */
     double last_progress;
 };
 
@@ -68,12 +71,13 @@ static bool save(Attempt *attempt, GError **error)
         find_free(g_queue_pop_head(&attempt->unsaved));
     }
     if (attempt->failure && !attempt->solved) {
-        /* A full disk is no fault of the blocker's. */
-        if (!(scratch_has_room(NULL) ? store_claim_fail(store, claim, attempt->failure, error)
-                                     : store_claim_release(store, claim, error)))
+        /* A full disk is no fault of the blocker's, nor is a model that cannot be reached. */
+        bool counts = attempt->asked || (scratch_has_room(NULL) && !attempt->outage);
+        if (!(counts ? store_claim_fail(store, claim, attempt->failure, error)
+                     : store_claim_release(store, claim, error)))
             return false;
-        log_about(attempt, claim->attempt == 1 ? LEVEL_INFO : LEVEL_DEBUG, claim->blocker, "could not yet solve",
-                  attempt->failure);
+        log_about(attempt, claim->attempt == 1 || attempt->asked ? LEVEL_INFO : LEVEL_DEBUG, claim->blocker,
+                  "could not yet solve", attempt->failure);
     }
     g_clear_pointer(&attempt->failure, g_free);
     return true;
@@ -106,6 +110,10 @@ static void on_result(const char *kind, json_object *value, void *data)
     Attempt *attempt = data;
     g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
     const char *path = json_text(value, "path");
+    if (g_str_equal(kind, "turn")) {
+        attempt->asked = true;
+        store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
+    }
     /* A failure further along the chain had only leftover time; that blocker gets its own turn after a survey. */
     if (!g_str_equal(kind, "solution") || !blocker || !path)
         return;
@@ -127,7 +135,12 @@ static void on_end(json_object *done, const GError *error, void *data)
 {
     Attempt *attempt = data;
     const char *reason = error ? error->message : json_text(done, "reason");
-    attempt->failure = g_strdup(reason && *reason ? reason : "no usable input was found");
+    reason = reason && *reason ? reason : "no usable input was found";
+    const char *tried = attempt->claim->tried;
+    attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
+    const json_object *model = json_member(done, "model");
+    attempt->outage = g_strdup(json_text(model, "outage"));
+    attempt->asked &= !model || json_integer(model, "heard") > 0 || json_number(model, "cost_usd") > 0;
     g_clear_pointer(&attempt->job, job_free);
     attempt->context->on_end(attempt->context->data);
 }
@@ -159,6 +172,19 @@ static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
     return g_steal_pointer(&paths);
 }
 
+/* The settings bound its calls, so it needs no time limit. */
+static bool start_consultation(Attempt *attempt, json_object *request, GError **error)
+{
+    const AttemptContext *context = attempt->context;
+    json_set_text(request, "job", "consult");
+    json_set_number(request, "seconds", 0);
+    json_set_text(request, "tried", attempt->claim->tried);
+    store_account_add_to_request(context->store, attempt->claim->account, request);
+    log_about(attempt, LEVEL_DEBUG, attempt->claim->blocker, "asking the model about", attempt->claim->tried);
+    attempt->job = job_start_adviser(context->loop, request, context->settings, on_result, on_end, attempt, error);
+    return attempt->job != NULL;
+}
+
 static bool start_job(Attempt *attempt, const json_object *campaign, GError **error)
 {
     Claim *claim = attempt->claim;
@@ -179,6 +205,8 @@ static bool start_job(Attempt *attempt, const json_object *campaign, GError **er
     if (!make_directory(output, 0700, error) ||
         !job_request_set_solver(request, output, attempt->context->settings, error))
         return false;
+    if (claim->account)
+        return start_consultation(attempt, request, error);
 
     g_autofree char *plan = g_strdup_printf("attempt %u, for up to %.0f s", claim->attempt, seconds);
     log_about(attempt, LEVEL_DEBUG, claim->blocker, "working on", plan);
@@ -219,9 +247,16 @@ bool attempt_should_yield(const Attempt *attempt)
     return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= time_limits[0];
 }
 
+const char *attempt_outage(const Attempt *attempt)
+{
+    return attempt->outage;
+}
+
 void attempt_free(Attempt *attempt)
 {
-    bool interrupted = attempt->job != NULL;
+    bool interrupted = attempt->job && !attempt->asked;
+    if (attempt->job && attempt->asked)
+        attempt->failure = g_strdup_printf("%.1000s; the model was interrupted", attempt->claim->tried);
     job_free(attempt->job);
     g_autoptr(GError) error = NULL;
     if (!save(attempt, &error) ||
@@ -232,5 +267,6 @@ void attempt_free(Attempt *attempt)
     claim_free(attempt->claim);
     g_free(attempt->project);
     g_free(attempt->failure);
+    g_free(attempt->outage);
     g_free(attempt);
 }

@@ -1,4 +1,4 @@
-/* One try at one claimed blocker: a `solve` job, and the recording of what comes of it. */
+/* One try at one claimed blocker: a `solve` or `consult` job, and the recording of what comes of it. */
 #pragma once
 
 #include "base/loop.h"
@@ -31,3 +31,6 @@ bool attempt_tend(Attempt *attempt);
 
 /* Whether it is a retry that has gone as long without a find as a first attempt may take. */
 bool attempt_should_yield(const Attempt *attempt);
+
+/* Why the model could not be asked further, if it came to that. Borrowed. */
+const char *attempt_outage(const Attempt *attempt);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "model/choice.h"
 #include "project/duty.h"
 #include "solverd/scheduler.h"
 #include "store/secrets.h"
@@ -104,6 +105,9 @@ static Store *await_store(const Settings *settings, const char *output, sd_event
 
 static bool work(const Arguments *arguments, const Settings *settings, GError **error)
 {
+    /* A command that starts this daemon has said it already. */
+    if ((arguments->project || !arguments->supervised) && !model_announce(settings, NULL, error))
+        return false;
     /* Without the worker, every blocker would be marked as failed. */
     g_autofree char *worker = path_of_part(PART_WORKER, error);
     g_autoptr(sd_event) loop = worker ? loop_new(error) : NULL;

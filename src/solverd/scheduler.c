@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/scratch.h"
 #include "base/text.h"
-#include "solverd/attempt.h"
+#include "solverd/counsel.h"
 #include "solverd/host.h"
 #include "store/campaigns.h"
 #include "store/seats.h"
@@ -22,6 +22,7 @@ struct Scheduler {
     char *owner;
     Host *host;
     GPtrArray *attempts;
+    Counsel *counsel;
     StoreWatch *watch;
     Timer *next_round;
     bool woken;   /* during this round */
@@ -98,6 +99,16 @@ static bool fill_workers(Scheduler *scheduler, const Clients *clients, GError **
     return true;
 }
 
+static bool consult_model(Scheduler *scheduler, const Clients *clients, GError **error)
+{
+    Claim *claim = NULL;
+    if (!counsel_claim(scheduler->counsel, clients->ids, scheduler->owner, &claim, error))
+        return false;
+    if (claim)
+        counsel_start(scheduler->counsel, claim, client_with_id(clients, claim->campaign));
+    return true;
+}
+
 /* Of the retries that may be cut short, the youngest loses the least. */
 static bool interrupt_a_retry(Scheduler *scheduler)
 {
@@ -118,7 +129,8 @@ static bool assign_work(Scheduler *scheduler, double *pause, GError **error)
     g_auto(Clients) clients = {0};
     ClaimOutlook outlook;
     if (!store_claims_expire(store, error) || !scratch_has_room(error) || !find_clients(scheduler, &clients, error) ||
-        !fill_workers(scheduler, &clients, error) || !store_claims_outlook(store, clients.ids, &outlook, error))
+        !fill_workers(scheduler, &clients, error) || !consult_model(scheduler, &clients, error) ||
+        !store_claims_outlook(store, clients.ids, &outlook, error))
         return false;
     if (has_idle_worker(scheduler)) /* what waits in spite of that was locked by another */
         *pause = CLAMP(outlook.waiting ? 0 : outlook.seconds_to_due, SOONEST_SECONDS, *pause);
@@ -131,6 +143,7 @@ static void run_round(void *data)
 {
     Scheduler *scheduler = data;
     tend_attempts(scheduler);
+    counsel_tend(scheduler->counsel);
     double pause = IDLE_SECONDS;
     scheduler->woken = false;
     g_autoptr(GError) error = NULL;
@@ -138,7 +151,7 @@ static void run_round(void *data)
         log_fields(scheduler->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; will keep trying", error->message);
     scheduler->failing = error != NULL;
 
-    unsigned busy = scheduler->attempts->len;
+    unsigned busy = scheduler->attempts->len + counsel_is_busy(scheduler->counsel);
     notify_status("working on %u blocker%s", busy, plural(busy));
     if (!scheduler->woken)
         timer_once(scheduler->next_round, busy || error ? MIN(pause, BUSY_SECONDS) : pause);
@@ -164,6 +177,7 @@ Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings,
         .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
         .next_round = timer_new(loop, run_round, scheduler),
     };
+    scheduler->counsel = counsel_new(&scheduler->context);
     scheduler->host = host_new(&scheduler->context, options.supervised);
     if (!(scheduler->watch = store_watch_new(store, loop, STORE_NEWS_WORK, 0, wake, scheduler, error)))
         return NULL;
@@ -177,6 +191,7 @@ void scheduler_free(Scheduler *scheduler)
         return;
     store_watch_free(scheduler->watch);
     g_ptr_array_unref(scheduler->attempts);
+    counsel_free(scheduler->counsel);
     timer_free(scheduler->next_round);
     host_free(scheduler->host);
     template_memory_free(scheduler->context.memory);

@@ -28,6 +28,23 @@ static const char claim_sql[] =
     " WHERE id = coalesce((SELECT id FROM waiting), (SELECT id FROM due))"
     " RETURNING id, campaign_id, lease_token, attempts, NOT EXISTS (SELECT FROM waiting), record,"
     "     (SELECT content FROM aafl.inputs WHERE hash = input_hash), forced";
+
+/* The conditions are those of the index blockers_to_consult. */
+static const char consult_sql[] =
+    "WITH " LIVE_CAMPAIGNS ", chosen AS ("
+    "     SELECT head.id AS blocker, a.id AS account FROM live JOIN aafl.model_accounts a ON a.campaign_id = live.id,"
+    "     LATERAL (SELECT id, consultations, severity, score FROM aafl.blockers"
+    "              WHERE campaign_id = live.id AND state = 'failed' AND attempts >= 2 * (consultations + 1)"
+    "                  AND severity < 'low' AND consultations < $3"
+    "              ORDER BY consultations, severity, score DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) head"
+    "     WHERE NOT forbidden ORDER BY consultations, severity, score DESC, head.id LIMIT 1)"
+    " UPDATE aafl.blockers SET state = 'active', consultations = consultations + 1,"
+    "     reason = format('with a model, by %s', $2::text),"
+    "     lease_owner = $2, lease_token = nextval('aafl.lease_tokens'), lease_until = " NEW_LEASE_END
+    " FROM chosen WHERE id = blocker"
+    " RETURNING id, campaign_id, lease_token, attempts, true, record,"
+    "     (SELECT content FROM aafl.inputs WHERE hash = input_hash), forced, account,"
+    "     coalesce(last_failure, 'it failed')";
 // clang-format on
 
 static const char renew_sql[] =
@@ -40,10 +57,13 @@ static const char fail_sql[] =
     "     finished_at = now(), retry_at = now() + CASE WHEN input_hash = $4 THEN backoff ELSE backoff / 4 END"
     " WHERE id = $1 AND lease_token = $2 AND state = 'active'";
 
-static const char release_sql[] = "UPDATE aafl.blockers SET attempts = attempts - 1, lease_token = NULL,"
-                                  "     state = CASE WHEN $3 THEN 'failed' ELSE 'waiting' END::aafl.blocker_state,"
-                                  "     reason = CASE WHEN $3 THEN last_failure ELSE 'its attempt was interrupted' END"
-                                  " WHERE id = $1 AND lease_token = $2 AND state = 'active' RETURNING " NOTIFY_SOLVERS;
+/* $4 is 1 for a consultation. */
+static const char release_sql[] =
+    "UPDATE aafl.blockers SET attempts = attempts - 1 + $4, consultations = consultations - $4,"
+    "     lease_token = NULL,"
+    "     state = CASE WHEN $3 THEN 'failed' ELSE 'waiting' END::aafl.blocker_state,"
+    "     reason = CASE WHEN $3 THEN last_failure ELSE 'its attempt was interrupted' END"
+    " WHERE id = $1 AND lease_token = $2 AND state = 'active' RETURNING " NOTIFY_SOLVERS;
 
 /* The first loss is put down to the solver. After that the blocker may be the cause, so it backs off. */
 static const char expire_sql[] =
@@ -79,14 +99,15 @@ void claim_free(Claim *claim)
         return;
     blocker_free(claim->blocker);
     g_bytes_unref(claim->input);
+    g_free(claim->tried);
     g_free(claim);
 }
 
-bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error)
+/* Frees the row. */
+static bool take_claim(PGresult *result, Claim **claim)
 {
+    g_autoptr(PGresult) row = result;
     *claim = NULL;
-    g_autofree char *ids = array_literal(campaigns);
-    g_autoptr(PGresult) row = query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner));
     if (!row || !PQntuples(row))
         return row != NULL;
     g_autoptr(json_object) record = cell_json(row, 0, 5);
@@ -99,7 +120,24 @@ bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, 
                       .forced = cell_flag(row, 0, 7),
                       .blocker = blocker_from_json(record),
                       .input = cell_bytes(row, 0, 6)};
+    if (PQnfields(row) > 8) {
+        (*claim)->account = cell_integer(row, 0, 8);
+        (*claim)->tried = cell_text(row, 0, 9);
+    }
     return true;
+}
+
+bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error)
+{
+    g_autofree char *ids = array_literal(campaigns);
+    return take_claim(query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner)), claim);
+}
+
+bool store_claim_for_model(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
+                           GError **error)
+{
+    g_autofree char *ids = array_literal(campaigns);
+    return take_claim(query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most)), claim);
 }
 
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error)
@@ -120,7 +158,8 @@ bool store_claim_fail(Store *store, const Claim *claim, const char *reason, GErr
 
 bool store_claim_release(Store *store, const Claim *claim, GError **error)
 {
-    return execute(store, error, release_sql, P_INTEGER(claim->id), P_INTEGER(claim->lease), P_FLAG(claim->retry));
+    return execute(store, error, release_sql, P_INTEGER(claim->id), P_INTEGER(claim->lease), P_FLAG(claim->retry),
+                   P_INTEGER(claim->account != 0));
 }
 
 bool store_claims_expire(Store *store, GError **error)

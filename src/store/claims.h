@@ -13,6 +13,8 @@ typedef struct {
     unsigned attempt; /* from 1 */
     bool retry;       /* it had failed, rather than waited */
     bool forced;      /* by --address */
+    int64_t account;  /* if it goes to a model: where the calls are counted; else 0 */
+    char *tried;      /* likewise: why the last attempt failed */
     Blocker *blocker;
     GBytes *input;
 } Claim;
@@ -25,6 +27,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
  * severity, then score. *claim is NULL if there is none.
  */
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
+
+/*
+ * The same for a blocker to take to a model: one that is not minor, of a campaign that allows it, and that has failed
+ * two further attempts since it last went there, which was fewer than `most` times.
+ */
+bool store_claim_for_model(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
+                           GError **error);
 
 /* *held is false once the work is no longer wanted: the lease was lost, or the blocker closed by another. */
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error);

@@ -10,12 +10,14 @@ static const struct {
     const char *name;
     json_object *(*run)(Work *work, GError **error);
 } kinds[] = {
-    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},
-    {"force", run_force},   {"repair", run_repair}, {"marker", run_marker},
+    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},   {"force", run_force},
+    {"repair", run_repair}, {"marker", run_marker}, {"describe", run_describe},
 };
 
 static json_object *run(json_object *request, GError **error)
 {
+    if (g_strcmp0(json_text(request, "job"), "script") == 0)
+        return run_script(request, error);
     size_t kind = 0;
     while (kind < G_N_ELEMENTS(kinds) && g_strcmp0(json_text(request, "job"), kinds[kind].name) != 0)
         kind++;

@@ -69,6 +69,9 @@ json_object *run_solving(Work *work, GError **error)
     if (!add_inputs(work, explorer, key ? 0.05 : 0.5, error))
         return NULL;
     g_autoptr(json_object) done = json_object_new_object();
+    const char *proposed = json_text(work->request, "proposal");
+    g_autoptr(GBytes) proposal = proposed ? work_read_input(proposed) : NULL;
+    explorer_propose(explorer, proposal);
     if (key) {
         g_autofree char *reason = explorer_take_one(explorer, key, json_flag(work->request, "quick"));
         json_set_flag(done, "reached", !reason);

@@ -1,0 +1,31 @@
+/* From a model's answer to an input. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum candidate_form { FORM_SCRIPT, FORM_HEX, FORM_PATCH, FORM_TEXT };
+
+typedef struct {
+    enum candidate_form form;
+    char *block;   /* as the model wrote it; NULL if the answer has none */
+    GBytes *input; /* NULL after a problem */
+    char *problem;
+    bool repairable; /* the problem is one of writing, not of reasoning */
+} Candidate;
+
+/* Finds the answer's block and, unless that is a script, makes the input from it and the present one. */
+Candidate *candidate_read(const char *answer, GBytes *present);
+void candidate_free(Candidate *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
+
+void candidate_fail(Candidate *candidate, bool repairable, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Takes the bytes, unless the target cannot be given them. */
+void candidate_take(Candidate *candidate, GByteArray *bytes);
+/* The block in its fence, cut to about that many bytes. */
+char *candidate_quote(const Candidate *candidate, size_t most_bytes);
+
+/* A copy to change. */
+GByteArray *input_copy(GBytes *input);
+/* New bytes are zeros. */
+void input_resize(GByteArray *bytes, size_t size);
