@@ -4,14 +4,18 @@
 #include "base/log.h"
 #include "base/sandbox.h"
 
+char *order_workspace(const Settings *settings)
+{
+    bool is_inherited =
+        !settings_is_set(settings, SETTING_AAFL_WORKSPACE) && settings_is_set(settings, SETTING_TARGGEN_WORKSPACE);
+    return real_path(settings_text(settings, is_inherited ? SETTING_TARGGEN_WORKSPACE : SETTING_AAFL_WORKSPACE));
+}
+
 json_object *order_new(json_object *library, const Settings *settings)
 {
     json_object *order = NULL;
     json_object_deep_copy(library, &order, NULL);
-    bool is_inherited =
-        !settings_is_set(settings, SETTING_AAFL_WORKSPACE) && settings_is_set(settings, SETTING_TARGGEN_WORKSPACE);
-    g_autofree char *workspace =
-        real_path(settings_text(settings, is_inherited ? SETTING_TARGGEN_WORKSPACE : SETTING_AAFL_WORKSPACE));
+    g_autofree char *workspace = order_workspace(settings);
     g_autofree char *project = path_join(workspace, "projects", json_text(order, "project"));
     json_set_text(order, "workspace", workspace);
     json_set_text(order, "project_directory", project);

@@ -8,6 +8,7 @@
  */
 json_object *order_new(json_object *library, const Settings *settings);
 /* Sets up the sandbox of this process as the order says. */
+char *order_workspace(const Settings *settings);
 void order_configure_sandbox(const json_object *order);
 /* A request for aafl-smith. */
 json_object *order_request(json_object *order, const char *job);

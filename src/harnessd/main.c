@@ -17,7 +17,8 @@
 #include "harness/order.h"
 #include "project/duty.h"
 #include "report/arena.h"
-#include "report/status.h"
+#include "report/facts.h"
+#include "report/publish.h"
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be writing its report */
 #define LEAST_SECONDS 3          /* with less than this left of a budget, no work would start */
@@ -25,11 +26,10 @@
 static bool write_report(Run *run, bool is_service, GError **error)
 {
     const char *out = json_text(run->order, "out");
-    g_autoptr(json_object) summary = summarise_run(run), news = json_object_new_object();
-    g_autofree char *json_path = path_join(out, "report.json"), *page_path = path_join(out, "report.md");
-    g_autofree char *json = report_status_json(summary), *page = report_arena_markdown(summary),
-                    *brief = report_arena_brief(summary);
-    if (!bundle_write(run, out, error) || !write_text(json_path, json, error) || !write_text(page_path, page, error))
+    g_autoptr(json_object) summary = facts_of_run(run), news = json_object_new_object();
+    g_autofree char *page_path = path_join(out, "report.md");
+    g_autofree char *page = report_arena_markdown(summary), *brief = report_arena_brief(summary);
+    if (!bundle_write(run, out, error) || !publish_report(summary, out, error) || !write_text(page_path, page, error))
         return false;
     json_set_text(news, "summary", brief);
     json_set_integer(news, "findings", (int64_t)json_count(run->findings));
@@ -63,7 +63,8 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
 static bool take_run(const json_object *order, GError **error)
 {
     g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
-    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error);
+    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error) &&
+           publish_check_place(json_text(order, "out"), error);
 }
 
 static bool serve(GError **error)

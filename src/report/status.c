@@ -4,8 +4,12 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "blocker/guard.h"
+#include "report/overview.h"
+#include "report/scope.h"
+#include "report/wording.h"
 #include "store/status.h"
 
 #define LISTED_BLOCKERS 20
@@ -23,15 +27,20 @@ static void add_line(GString *text, const char *format, ...)
     g_string_append_printf(text, "%s\n", printable);
 }
 
-/* Those of the status's blockers or solutions that belong to a campaign; it borrows them. */
-static GPtrArray *rows_of(const json_object *status, const char *list, const json_object *campaign)
+static void add_spend(GString *text, const json_object *model)
 {
-    GPtrArray *rows = g_ptr_array_new();
-    const json_object *all = json_object_object_get(status, list);
-    for (size_t i = 0; i < json_object_array_length(all); i++)
-        if (json_integer(json_object_array_get_idx(all, i), "campaign") == json_integer(campaign, "id"))
-            g_ptr_array_add(rows, json_object_array_get_idx(all, i));
-    return rows;
+    if (json_integer(model, "llm_calls_total") > 0)
+        add_line(text, "  model      %s call%s, %s%s%s", COUNT_OF(model, "llm_calls_total"),
+                 plural(json_integer(model, "llm_calls_total")), short_cost(json_number(model, "cost_usd")).text,
+                 json_member(model, "ceiling_usd") ? " of " : "",
+                 json_member(model, "ceiling_usd") ? short_cost(json_number(model, "ceiling_usd")).text : "");
+}
+
+static void add_activity(GString *text, json_object *project)
+{
+    g_autofree char *activity = describe_activity(project);
+    if (*activity)
+        add_line(text, "  at work    %s", activity);
 }
 
 static void add_figures(GString *text, const json_object *campaign)
@@ -61,6 +70,7 @@ static void add_figures(GString *text, const json_object *campaign)
                  "  guards     %" PRId64 " input%s repaired; crashes behind them: %" PRId64 " confirmed, %" PRId64
                  " not reproduced",
                  repaired, plural(repaired), json_integer(campaign, "crashes_confirmed"), unconfirmed);
+    add_spend(text, json_member(campaign, "model"));
     if (json_text(campaign, "accepted_at"))
         add_line(text, "  accepted   the target printed \"%s\" at %.19s UTC, for %s/aafl/accepted",
                  json_text(campaign, "accept_marker"), json_text(campaign, "accepted_at"),
@@ -69,7 +79,7 @@ static void add_figures(GString *text, const json_object *campaign)
 
 static void add_guards(GString *text, const json_object *status, const json_object *campaign, const char *heading)
 {
-    g_autoptr(GPtrArray) guards = rows_of(status, "guards", campaign);
+    g_autoptr(GPtrArray) guards = status_rows_of(status, "guards", campaign);
     if (guards->len)
         g_string_append(text, heading);
     for (unsigned i = 0; i < guards->len; i++) {
@@ -120,7 +130,7 @@ static char *describe_state(const json_object *campaign)
     return g_strdup_printf("running for %s", time);
 }
 
-static void add_campaign(GString *text, const json_object *status, const json_object *campaign)
+static void add_campaign(GString *text, const json_object *status, json_object *campaign)
 {
     g_autofree char *state = describe_state(campaign);
     g_auto(GStrv) argv = json_texts(campaign, "target");
@@ -128,39 +138,75 @@ static void add_campaign(GString *text, const json_object *status, const json_ob
     add_line(text, "%s: %s", json_text(campaign, "name"), state);
     add_line(text, "  target     %s", command);
     add_line(text, "  output     %s on %s", json_text(campaign, "output"), json_text(campaign, "host"));
+    add_activity(text, campaign);
     add_figures(text, campaign);
     add_guards(text, status, campaign, "\nGuards\n");
 
-    g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);
+    g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);
     if (blockers->len) {
         g_string_append(text, "\nBlockers\n");
         add_blockers(text, blockers, LISTED_BLOCKERS, json_integer(campaign, "stalls_detected"));
     }
-    g_autoptr(GPtrArray) solutions = rows_of(status, "solutions", campaign);
+    g_autoptr(GPtrArray) solutions = status_rows_of(status, "solutions", campaign);
     if (solutions->len) {
         g_string_append(text, "\nLatest solutions\n");
         add_solutions(text, solutions);
     }
 }
 
-char *report_status_text(const json_object *status)
+static void add_arena(GString *text, json_object *arena)
+{
+    g_autofree char *coverage = describe_coverage(arena);
+    const char *reason = json_text(arena, "stop_reason");
+    add_line(text, "%s: %s %s %s%s%s", json_text(arena, "name"), json_text(arena, "state"),
+             project_is_running(arena) ? "for" : "after", short_duration(json_number(arena, "seconds")).text,
+             reason ? ", by: " : "", reason ? reason : "");
+    add_line(text, "  run        %s on %s", json_text(arena, "directory"), json_text(arena, "host"));
+    add_activity(text, arena);
+    add_line(text, "  coverage   %s", coverage);
+    add_spend(text, json_member(arena, "model"));
+    json_each (finding, json_member(arena, "findings"))
+        add_line(text, "  finding    %s in %s at %s:%s", json_text(finding, "kind"), json_text(finding, "function"),
+                 json_text(finding, "file"), json_text(finding, "line"));
+    json_each (harness, json_member(arena, "harnesses")) {
+        g_autofree char *branches = g_strdup_printf("%s branches", COUNT_OF(harness, "branches"));
+        const char *detail = state_is(harness, "admitted") ? branches : json_text(harness, "reason");
+        g_string_append(text, harness_index ? "" : "\nHarnesses\n");
+        add_line(text, "  %-8s  %s%s%s", json_text(harness, "state"), json_text(harness, "name"), detail ? ": " : "",
+                 detail ? detail : "");
+    }
+}
+
+char *report_status_text(json_object *status)
 {
     GString *text = g_string_new(NULL);
-    const json_object *campaigns = json_object_object_get(status, "campaigns");
-    for (size_t i = 0; i < json_object_array_length(campaigns); i++) {
-        if (i)
-            g_string_append_c(text, '\n');
-        add_campaign(text, status, json_object_array_get_idx(campaigns, i));
+    g_autoptr(GPtrArray) projects = status_projects(status);
+    each_of (json_object, project, projects) {
+        g_string_append(text, project_index ? "\n" : "");
+        if (project_is_arena(project))
+            add_arena(text, project);
+        else
+            add_campaign(text, status, project);
     }
-    if (!text->len)
-        add_line(text, "The database holds no campaign yet.");
     return g_string_free(text, false);
 }
 
-char *report_status_json(json_object *status)
+char *report_overview_text(json_object *status)
 {
-    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    g_autofree char *valid = g_utf8_make_valid(json_object_to_json_string_ext(status, style), -1);
+    g_autoptr(json_object) printable = json_printable(status);
+    g_autoptr(GPtrArray) projects = overview_projects(printable), hosts = overview_hosts(printable);
+    GString *text = g_string_new(projects->len > 1 ? "" : "The database holds no project yet.\n");
+    each_of (const char, line, projects->len > 1 ? projects : NULL)
+        add_line(text, "%s", line);
+    each_of (const char, line, hosts->len > 1 ? hosts : NULL)
+        g_string_append_printf(text, "%s%s\n", line_index ? "" : "\n", line);
+    return g_string_free(text, false);
+}
+
+static char *json_in_style(json_object *status, int style)
+{
+    g_autofree char *valid =
+        g_utf8_make_valid(json_object_to_json_string_ext(status, style | JSON_C_TO_STRING_NOSLASHESCAPE), -1);
     GString *text = g_string_new(NULL);
     /* json-c leaves DEL and the C1 controls as they are. */
     for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
@@ -171,6 +217,16 @@ char *report_status_json(json_object *status)
             g_string_append_unichar(text, character);
     }
     return g_string_free(g_string_append_c(text, '\n'), false);
+}
+
+char *report_status_json(json_object *status)
+{
+    return json_in_style(status, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+}
+
+char *report_json_line(json_object *status)
+{
+    return json_in_style(status, JSON_C_TO_STRING_PLAIN);
 }
 
 char *report_summary(Store *store, int64_t id, GError **error)
@@ -191,7 +247,7 @@ char *report_summary(Store *store, int64_t id, GError **error)
     add_guards(text, status, campaign, "Guards\n");
 
     /* Failures first: their reasons are what a person can act on. */
-    g_autoptr(GPtrArray) blockers = rows_of(status, "blockers", campaign);
+    g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (const char *const *state = (const char *const[]){"failed", "active", "waiting", NULL}; *state; state++)
         for (unsigned i = 0; i < blockers->len; i++)

@@ -16,7 +16,8 @@ static const char arenas_sql[] =
     "     (SELECT coalesce(sum(branches), 0) FROM ("
     "          SELECT max(length(record->>'hits')) AS branches FROM aafl.harnesses WHERE arena_id = a.id"
     "          GROUP BY record->>'configuration') builds) AS branches,"
-    "     coalesce(a.state->'cost_usd', '0') AS cost_usd,"
+    "     (SELECT to_jsonb(m) - 'account_id' - 'campaign_id' - 'arena_id' FROM aafl.model_spend m"
+    "      WHERE arena_id = a.id) AS model,"
     "     (SELECT coalesce(json_object_agg(state, count), '{}') FROM ("
     "          SELECT state, count(*) FROM aafl.harnesses WHERE arena_id = a.id GROUP BY 1) h) AS harness_counts,"
     "     (SELECT count(*) FROM aafl.findings WHERE arena_id = a.id) AS finding_count,"
@@ -29,12 +30,26 @@ static const char arenas_sql[] =
     "     (SELECT coalesce(json_agg(record - 'stack' - 'key' ORDER BY found_at), '[]')"
     "      FROM aafl.findings WHERE arena_id = a.id AND $3) AS findings"
     " FROM aafl.arenas a, LATERAL (SELECT a.id IN (SELECT id FROM aafl.live_arenas) AS live) l"
-    " WHERE ($1::text IS NULL OR project = $1) AND ($2::text IS NULL OR uuid = $2)) arena";
+    " WHERE ($1::text IS NULL OR project = $1) AND coalesce(uuid = $2::text, live OR NOT EXISTS ("
+    "     SELECT FROM aafl.arenas WHERE project = a.project AND heartbeat_at > a.heartbeat_at))) arena";
 
 json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError **error)
 {
     g_autoptr(PGresult) row =
         query(store, error, arenas_sql, P_TEXT(wanted->project), P_TEXT(wanted->uuid), P_FLAG(wanted->detailed));
+    return row ? cell_json(row, 0, 0) : NULL;
+}
+
+json_object *store_campaign_details(Store *store, int64_t campaign, GError **error)
+{
+    g_autoptr(PGresult) row =
+        query(store, error,
+              "SELECT coalesce((SELECT row_to_json(t) FROM ("
+              "    SELECT program, target->'input_file' AS input_file,"
+              "        (SELECT count(*) FROM aafl.solutions WHERE campaign_id = $1 AND state = 'delivered')"
+              "            AS payloads_unsettled"
+              "    FROM aafl.campaigns WHERE id = $1) t), '{}')",
+              P_INTEGER(campaign));
     return row ? cell_json(row, 0, 0) : NULL;
 }
 

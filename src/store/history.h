@@ -14,8 +14,11 @@ typedef struct {
     bool detailed;              /* with the timeline, the harnesses and the findings */
 } ArenaQuery;
 
-/* The runs of arenas, oldest first. */
+/* Unless a uuid is given: of each project, the runs that are under way and the latest. */
 json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError **error);
+
+/* {program, input_file, payloads_unsettled, census, functions}, which only a report needs. */
+json_object *store_campaign_details(Store *store, int64_t campaign, GError **error);
 
 /* {landings, gains}: when a campaign's solutions gained edges, and at which branches. */
 json_object *store_campaign_gains(Store *store, int64_t campaign, GError **error);

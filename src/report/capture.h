@@ -1,0 +1,13 @@
+/* Keeps standard error, of this process and of those that it starts from now on, off a screen that curses holds. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Capture Capture;
+
+/* NULL if standard error is no terminal, and so needs no capture. */
+Capture *capture_start(void);
+/* The latest lines, printable, oldest first. Borrowed. NULL for no capture. */
+const GQueue *capture_lines(Capture *capture);
+/* Gives standard error back. It repeats there the warnings and errors, and the lines that nobody has asked for. */
+void capture_end(Capture *capture);

@@ -1,0 +1,100 @@
+#include "report/crashes.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "afl/file.h"
+#include "afl/instance.h"
+#include "base/files.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "report/excerpt.h"
+#include "target/target.h"
+
+#define MOST_LISTED 200
+#define MOST_DUMPED 6
+
+typedef struct {
+    double written;
+    char path[];
+} CrashFile;
+
+static int oldest_first(const void *first, const void *second)
+{
+    const CrashFile *a = *(CrashFile *const *)first, *b = *(CrashFile *const *)second;
+    return a->written != b->written ? (a->written > b->written ? 1 : -1) : strcmp(a->path, b->path);
+}
+
+static void collect(GPtrArray *files, const char *instance)
+{
+    g_autofree char *directory = path_join(instance, "crashes");
+    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        if (name[0] == '.' || g_str_equal(name, "README.txt"))
+            continue;
+        size_t room = strlen(directory) + strlen(name) + 2;
+        CrashFile *file = g_malloc(sizeof *file + room);
+        file->written = afl_file_modified(directory, name);
+        g_snprintf(file->path, room, "%s/%s", directory, name);
+        g_ptr_array_add(files, file);
+    }
+}
+
+static void append_word(GString *command, const char *word)
+{
+    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:+-]+\\z") ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+}
+
+static char *replay_command(const json_object *campaign, const char *path)
+{
+    GString *command = g_string_new(NULL);
+    g_auto(GStrv) argv = json_texts(campaign, "target");
+    if (json_text(campaign, "input_file")) {
+        for (char **word = WORDS("cp", path, json_text(campaign, "input_file")); *word; word++)
+            append_word(command, *word);
+        g_string_append(command, " &&");
+    }
+    bool names_file = json_text(campaign, "input_file") != NULL;
+    for (char **word = argv; *word; word++) {
+        g_autoptr(GString) argument = g_string_new(word == argv ? json_text(campaign, "program") : *word);
+        names_file |= word != argv && g_string_replace(argument, "@@", path, 0) > 0;
+        append_word(command, argument->str);
+    }
+    if (!names_file)
+        append_word(g_string_append(command, " <"), path);
+    return g_string_free(command, false);
+}
+
+static void describe(json_object *crash, const json_object *campaign, const CrashFile *file, bool dumps)
+{
+    const char *name = strrchr(file->path, '/');
+    g_autofree char *digits = text_capture(name, ",sig:(\\d{1,2})"), *replay = replay_command(campaign, file->path);
+    const char *abbreviation = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
+    g_autofree char *signal = abbreviation ? g_strconcat("SIG", abbreviation, NULL) : NULL;
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc((gint64)file->written);
+    g_autofree char *time = moment ? g_date_time_format_iso8601(moment) : NULL;
+    json_set_text(crash, "path", file->path);
+    json_set_text(crash, "signal", signal);
+    json_set_flag(crash, "behind_guards", strstr(name, ",op:aafl-repair") != NULL);
+    json_set_text(crash, "found_at", time);
+    json_set_text(crash, "replay", replay);
+    g_autoptr(GBytes) input = dumps ? read_bytes(file->path, TARGET_MAX_INPUT_BYTES) : NULL;
+    if (input)
+        json_object_object_add(crash, "dump", excerpt_input(input, NULL));
+}
+
+json_object *crashes_list(const json_object *campaign)
+{
+    json_object *crashes = json_object_new_array();
+    if (g_strcmp0(json_text(campaign, "host"), g_get_host_name()) != 0)
+        return crashes;
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) instances = afl_instances(json_text(campaign, "output"));
+    for (char **instance = instances; *instance; instance++)
+        collect(files, *instance);
+    g_ptr_array_sort(files, oldest_first);
+    for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++)
+        describe(json_append_map(crashes), campaign, files->pdata[i], i < MOST_DUMPED);
+    return crashes;
+}

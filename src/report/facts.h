@@ -1,0 +1,14 @@
+/* The content of a report: its report.json, as docs/views.md describes it. */
+#pragma once
+
+#include "arena/run.h"
+#include "report/scope.h"
+
+/* Adds the `landings` and `gains` of one of the status's campaigns to it. */
+bool facts_add_gains(Store *store, json_object *campaign, GError **error);
+
+json_object *facts_of_campaign(Store *store, int64_t campaign, GError **error);
+/* The scope names the run. */
+json_object *facts_of_arena(const Scope *scope, GError **error);
+/* For the daemon of a run that has ended. It does without a database that is away. */
+json_object *facts_of_run(const Run *run);
