@@ -242,17 +242,17 @@ static void order_methods(Climb *climb)
     g_qsort_with_data(climb->order + 1, G_N_ELEMENTS(methods) - 1, sizeof *climb->order, by_preference, climb->matches);
 }
 
-/* Z3 and the length have rungs of their own. A template may be wrong, so these get half of the time at most. */
-static bool climb_preferred_rungs(Climb *climb)
+/* Z3 has rungs of its own. A template may be wrong, so they get half of the time at most. */
+static bool climb_to_preferred_smt(Climb *climb)
 {
+    if (preference_rank(climb->matches, "Z3") > 0)
+        return false;
     Search *search = climb->search;
     double deadline = search->deadline;
     search->deadline -= (deadline - seconds_now()) / 2;
     bool stopped = false;
-    for (const Rung *rung = ladder; rung < ladder + G_N_ELEMENTS(ladder) && !stopped; rung++) {
-        const char *method = rung->bytes == LENGTH ? "length" : rung->methods == SMT && !rung->merged ? "Z3" : NULL;
-        stopped = method && preference_rank(climb->matches, method) == 0 && climb_rung(climb, rung);
-    }
+    for (const Rung *rung = ladder; rung < ladder + G_N_ELEMENTS(ladder) && !stopped; rung++)
+        stopped = rung->methods == SMT && !rung->merged && climb_rung(climb, rung);
     search->deadline = deadline;
     return stopped;
 }
@@ -268,7 +268,7 @@ static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
     order_methods(&climb);
     bool stopped = false;
     for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
-        stopped = (i == STORED_RUNGS && climb_preferred_rungs(&climb)) || climb_rung(&climb, &ladder[i]);
+        stopped = (i == STORED_RUNGS && climb_to_preferred_smt(&climb)) || climb_rung(&climb, &ladder[i]);
     search->undecided = out_of_time(search) || plain->needed->len > budgets[search->effort].window_bytes ||
                         g_hash_table_find(asked, is_unsettled, NULL);
     problem_free(climb.problems[1]);
