@@ -9,6 +9,7 @@
 #define LIVE_CAMPAIGNS "live AS (SELECT id FROM aafl.live_campaigns WHERE id = ANY ($1::bigint[]))"
 #define ORDER_OF_WORK " ORDER BY forced DESC, severity, score DESC, id"
 #define NEW_LEASE_END "now() + " G_STRINGIFY(STORE_LEASE_SECONDS) " * interval '1 second'"
+#define CLAIMS_PER_VACUUM 8192
 #define NOTIFY_SOLVERS "pg_notify('" CHANNEL_WORK "', campaign_id::text)"
 
 /* The head of each campaign's queue comes straight from an index; the best of those is taken. */
@@ -130,7 +131,12 @@ static bool take_claim(PGresult *result, Claim **claim)
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error)
 {
     g_autofree char *ids = array_literal(campaigns);
-    return take_claim(query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner)), claim);
+    if (!take_claim(query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner)), claim))
+        return false;
+    /* Each claim leaves a dead entry at the head of the index, which later ones step over until autovacuum comes by. */
+    if (*claim && (*claim)->lease % CLAIMS_PER_VACUUM == 0)
+        execute(store, NULL, "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF) aafl.blockers", P_NONE);
+    return true;
 }
 
 bool store_claim_for_model(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
