@@ -57,5 +57,6 @@ include src/trace/local.mk
 include src/worker/local.mk
 
 include man/local.mk
+include systemd/local.mk
 include tests/local.mk
 include tests/unit/local.mk

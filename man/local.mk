@@ -1,4 +1,5 @@
 dist_man_MANS = man/aafl.1 man/aafl-arena.5 man/aafl.conf.5 man/aafl-harnessd.8 man/aafl-solverd.8 man/aafl-stalld.8
+dist_man_MANS += man/aafl@.service.8
 
 # The settings file is only a sample here: installing must not replace a host's own.
 dist_doc_DATA = README.md etc/aafl.conf

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench tests/check tests/lint tests/system
+EXTRA_DIST += tests/bench tests/check tests/lint tests/package tests/system
 
 # `make check` runs the unit tests.
 TESTS = $(check_PROGRAMS)
@@ -17,6 +17,16 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 check-system: all tests/oracle/lockstep$(EXEEXT)
 	cd $(srcdir)/tests/system && AAFL_BUILD_DIR='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# Outside `tests/check`, for their time. check-operator needs root.
+.PHONY: deb rpm check-operator
+deb rpm: dist
+	$(srcdir)/tests/package/build $@ $(distdir).tar.gz packages
+
+check-operator: deb
+	deb=$$(echo '$(abs_builddir)'/packages/deb/aafl_*.deb) && cd $(srcdir)/tests/package && \
+		AAFL_DEB=$$deb PYTHONPATH=../system PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest -p no:cacheprovider -x -v $(PYTEST_FLAGS)
 
 # make lint [FILES='src/base/*.c']; the paths start at the top of the source tree.
 lint: $(BUILT_SOURCES)

@@ -15,3 +15,5 @@ bool command_bootstrap(char **argv, GError **error);
 bool command_seeds(char **argv, GError **error);
 bool command_status(char **argv, GError **error);
 bool command_templates(char **argv, GError **error);
+bool command_check(char **argv, GError **error);
+bool command_grant(char **argv, GError **error);

@@ -21,6 +21,8 @@ static const struct command {
     {"seeds", command_seeds, "collect its seeds and dictionary"},
     {"status", command_status, "show a campaign's blockers, solutions and coverage"},
     {"templates", command_templates, "list, show, export or import the remembered ways to solve a check"},
+    {"check", command_check, "check the settings, an arena and the host"},
+    {"grant", command_grant, "let a project's service join another user's campaign"},
 };
 
 static void print_help(void)

@@ -200,6 +200,10 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
         print_help(&parser, usage);
         exit(EXIT_SUCCESS);
     }
+    if (understood && arena && usage->arena_is_operand) {
+        understood = take_operand(options, usage, argv[0], arena, error);
+        g_clear_pointer(&arena, g_free);
+    }
     if (!understood || !take_assignments(options, assignments, error) ||
         !load_arena(options, arena, usage->section, error))
         return false;

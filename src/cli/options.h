@@ -8,9 +8,10 @@ typedef struct {
     const char *synopsis; /* follows "aafl COMMAND [OPTION...]" in --help */
     const char *summary;
     const GOptionEntry *entries;
-    bool takes_target;   /* after "--" */
-    bool takes_operand;  /* at most one, such as PROJECT */
-    const char *section; /* of an arena file: "fuzz", "attach", "library", or NULL for whichever it has */
+    bool takes_target;     /* after "--" */
+    bool takes_operand;    /* at most one, such as PROJECT */
+    const char *section;   /* of an arena file: "fuzz", "attach", "library", or NULL for whichever it has */
+    bool arena_is_operand; /* -a only gives the operand, and no arena is loaded */
 } Usage;
 
 /* Declare as `g_auto(Options) options = {0}`. */

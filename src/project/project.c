@@ -97,13 +97,32 @@ bool project_has(const Project *project, enum project_role role)
     return role == ROLE_LIBRARY ? project->arena->library != NULL : project_campaign(project, role) != NULL;
 }
 
+const char *project_role_name(enum project_role role)
+{
+    static const char *const names[ROLES] = {"fuzz", "attach", "library"};
+    return names[role];
+}
+
+GPtrArray *project_assignments(const Project *project, enum project_role role)
+{
+    const ArenaCampaign *campaign = project_campaign(project, role);
+    return campaign ? campaign->settings : project->arena->settings;
+}
+
+char *project_read_dsn(void)
+{
+    g_autofree char *path = path_of_configuration("../credstore/aafl.POSTGRES_DSN");
+    g_autofree char *text = config_read_file(path, NULL);
+    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
+}
+
 char *project_output(const Settings *settings)
 {
     g_autofree char *output = real_path(settings_text(settings, SETTING_AFL_OUTPUT_DIR));
     return afl_is_instance(output) ? g_path_get_dirname(output) : g_steal_pointer(&output);
 }
 
-bool project_is_foreign(const char *output, uid_t *owner)
+bool project_find_owner(const char *output, uid_t *owner)
 {
     /* Of a directory that we may not reach, the nearest ancestor tells. */
     g_autofree char *path = g_strdup(output);
@@ -112,9 +131,9 @@ bool project_is_foreign(const char *output, uid_t *owner)
         g_autofree char *below = g_steal_pointer(&path);
         path = g_path_get_dirname(below);
     }
-    const struct passwd *ours = getpwnam(PROJECT_USER);
-    *owner = status.st_uid;
-    return status.st_mode && (!ours || ours->pw_uid != status.st_uid);
+    if (status.st_mode)
+        *owner = status.st_uid;
+    return status.st_mode != 0;
 }
 
 /* Defaults that come before aafl.conf's, since projects must not share these places. */
@@ -129,10 +148,9 @@ static GPtrArray *own_places(const Project *project, enum project_role role)
 
 Settings *project_settings(const Project *project, enum project_role role, GError **error)
 {
-    static const char *const sections[] = {"fuzz: section", "attach: section", "library"};
     if (project && !project_has(project, role)) {
-        fail_usage(error, "%s has no %s; start aafl@%s.service, which knows what it needs", project->file,
-                   sections[role], project->name);
+        fail_usage(error, "%s has no %s part; start aafl@%s.service, which knows what it needs", project->file,
+                   project_role_name(role), project->name);
         return NULL;
     }
     g_autofree char *shared = project_host_database();
@@ -140,9 +158,8 @@ Settings *project_settings(const Project *project, enum project_role role, GErro
     g_autoptr(GPtrArray) places = project ? own_places(project, role) : NULL;
     g_autoptr(GPtrArray) assignments = g_ptr_array_new();
     if (project) {
-        const ArenaCampaign *campaign = project_campaign(project, role);
         g_ptr_array_extend(assignments, places, NULL, NULL);
-        g_ptr_array_extend(assignments, campaign ? campaign->settings : project->arena->settings, NULL, NULL);
+        g_ptr_array_extend(assignments, project_assignments(project, role), NULL, NULL);
     }
     g_autoptr(Settings) settings = settings_load_for_service(flags, assignments, error);
     if (!settings || !project || role != ROLE_ATTACH)
@@ -155,7 +172,8 @@ Settings *project_settings(const Project *project, enum project_role role, GErro
     /* Whoever writes to a database decides what its solvers run, so another user's campaign keeps its own. */
     g_autofree char *output = project_output(settings), *own = store_state_directory_of(output);
     uid_t owner = 0;
-    if (project_is_foreign(output, &owner) && owner != 0)
+    const struct passwd *ours = getpwnam(PROJECT_USER);
+    if (project_find_owner(output, &owner) && owner != 0 && !(ours && owner == ours->pw_uid))
         flags[SETTING_AAFL_STATE_DIR] = own;
     return settings_load_for_service(flags, assignments, error);
 }

@@ -23,6 +23,10 @@ char **project_names(void);
 char *project_named_by(const char *word);
 
 bool project_has(const Project *project, enum project_role role);
+/* "fuzz", "attach" or "library". */
+const char *project_role_name(enum project_role role);
+/* What the arena file sets for that role. */
+GPtrArray *project_assignments(const Project *project, enum project_role role);
 /* NULL for ROLE_LIBRARY. */
 const ArenaCampaign *project_campaign(const Project *project, enum project_role role);
 /* What the daemons of one role work with. With no project, what the host's own services do. */
@@ -30,7 +34,9 @@ Settings *project_settings(const Project *project, enum project_role role, GErro
 
 /* The state directory of the database that the host's projects share. */
 char *project_host_database(void);
+/* For a command: the POSTGRES_DSN that systemd hands to the services, if there is one and we may read it. */
+char *project_read_dsn(void);
 /* AFL_OUTPUT_DIR, or its parent if it names one instance. */
 char *project_output(const Settings *settings);
-/* Whether a directory belongs to someone other than PROJECT_USER, and to whom. */
-bool project_is_foreign(const char *output, uid_t *owner);
+/* False, leaving *owner alone, if there is no such directory. */
+bool project_find_owner(const char *output, uid_t *owner);

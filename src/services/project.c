@@ -13,8 +13,6 @@
 
 #define LOOK_SECONDS 2.0
 
-static const char *const role_names[ROLES] = {"fuzz", "attach", "library"};
-
 typedef struct {
     const char *name;
     MainLoop main_loop;
@@ -111,7 +109,7 @@ static void look(void *data)
         at_work |= unit->at_work;
         bool speaks = g_str_equal(unit->state, "active") && *unit->status;
         const char *ending = unit->failed ? "failed" : "ended";
-        g_string_append_printf(status, "%s%s: %s", status->len ? " | " : "", role_names[role],
+        g_string_append_printf(status, "%s%s: %s", status->len ? " | " : "", project_role_name(role),
                                speaks          ? unit->status
                                : unit->at_work ? unit->state
                                                : ending);
@@ -129,7 +127,8 @@ static void reload(void *data)
     g_autoptr(GPtrArray) units = load(watch->name, roles, &error) ? describe(watch, &error) : NULL;
     for (enum project_role role = 0; units && role < ROLES; role++)
         if (roles[role] != watch->wanted[role])
-            log_warning("%s %s takes effect only at a restart", roles[role] ? "adding" : "removing", role_names[role]);
+            log_warning("%s %s takes effect only at a restart", roles[role] ? "adding" : "removing",
+                        project_role_name(role));
     each_of (const Unit, unit, units)
         if (g_str_equal(unit->state, "active"))
             units_tell("reload", WORDS(unit->name), error ? NULL : &error);

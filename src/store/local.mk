@@ -13,6 +13,7 @@ libaafl_a_SOURCES += \
 	src/store/history.c src/store/history.h \
 	src/store/manifests.c src/store/manifests.h \
 	src/store/harvest.c src/store/harvest.h \
+	src/store/load.c src/store/load.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \

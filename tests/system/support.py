@@ -13,12 +13,12 @@ ROADBLOCKS = ROOT / "tests/bench/roadblocks"
 TRACING = ROOT / "tests/bench/tracing.d"
 
 
-def wait_for(condition, what, seconds=60):
+def wait_for(condition, what, seconds=60, pause=0.05):
     """Returns the first true value of condition()."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

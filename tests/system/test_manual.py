@@ -49,7 +49,14 @@ def test_keys_of_a_library():
     assert keys - set(re.findall(r"[\w.]+", headings)) == {"budget", "concurrency", "repo_url"}
 
 
+def test_keys_of_a_campaign():
+    keys = set(re.findall(r'^    \{"(\w+)", (?:FUZZ|ATTACH)', (ROOT / "src/config/arena.c").read_text(), re.M))
+    section = re.search(r"KEYS OF FUZZ AND ATTACH(.*?)\.SH", source_of("aafl-arena.5"), re.S)[1]
+    assert "target" in keys
+    assert keys == set(re.findall(r"\w+", " ".join(re.findall(r"^\.TP\n\.BR? (.*)", section, re.M))))
+
+
 def test_samples_load(aafl, workdir):
     (workdir / "etc/aafl.conf").write_text(re.sub(r"^#(?=\w)", "", (ROOT / "etc/aafl.conf").read_text(), flags=re.M))
-    (workdir / "home/a.yaml").write_text(re.search(r"\.nf\n(fuzz:.*?)\.fi", source_of("aafl.conf.5"), re.S)[1])
+    (workdir / "home/a.yaml").write_text(re.search(r"\.nf\n(fuzz:.*?)\.fi", source_of("aafl-arena.5"), re.S)[1])
     assert_usage_error(aafl.run("explain", "-a", "home/a.yaml"), f"{workdir}/home/fuzz_parser does not exist")

@@ -1,0 +1,7 @@
+ProtectHostname=yes
+ProtectKernelLogs=yes
+ProtectKernelTunables=yes
+ProtectSystem=full
+RestrictNamespaces=user mnt net ipc
+RestrictSUIDSGID=yes
+SystemCallArchitectures=native x86

@@ -1,0 +1,13 @@
+CapabilityBoundingSet=
+NoNewPrivileges=yes
+PrivateDevices=yes
+PrivateIPC=yes
+PrivateMounts=yes
+ProtectClock=yes
+ProtectControlGroups=yes
+ProtectKernelModules=yes
+ProtectProc=invisible
+RestrictRealtime=yes
+SystemCallErrorNumber=EPERM
+SystemCallFilter=@system-service
+UMask=0077

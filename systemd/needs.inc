@@ -1,0 +1,3 @@
+Wants=aafl-database.service network-online.target
+After=aafl-database.service network-online.target
+StartLimitIntervalSec=0
