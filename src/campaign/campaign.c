@@ -125,8 +125,18 @@ static bool follow_builds(Campaign *campaign, GError **error)
     return true;
 }
 
+static StallRule rule_of(const Settings *settings)
+{
+    return stall_rule(settings_number(settings, SETTING_MIN_STALL_CYCLES),
+                      settings_number(settings, SETTING_MIN_STALL_TIME_SECONDS),
+                      settings_is_set(settings, SETTING_MIN_STALL_CYCLES) ||
+                          settings_is_set(settings, SETTING_MIN_STALL_TIME_SECONDS));
+}
+
 static void advance_clock(Campaign *campaign)
 {
+    campaign->clock.rule = rule_of(campaign->context.settings); /* a service may have reloaded them */
+    scout_set_rule(campaign->scout, campaign->clock.rule);
     stall_note_edge(&campaign->clock, campaign->context.observer->last_edge);
     if (campaign->fleet)
         stall_note_cycles(&campaign->clock, seconds_now(), fleet_cycles(campaign->fleet), 0);
@@ -214,14 +224,6 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
                                           campaign, error);
     return campaign->watch != NULL;
-}
-
-static StallRule rule_of(const Settings *settings)
-{
-    return stall_rule(settings_number(settings, SETTING_MIN_STALL_CYCLES),
-                      settings_number(settings, SETTING_MIN_STALL_TIME_SECONDS),
-                      settings_is_set(settings, SETTING_MIN_STALL_CYCLES) ||
-                          settings_is_set(settings, SETTING_MIN_STALL_TIME_SECONDS));
 }
 
 static void make_parts(Campaign *campaign)

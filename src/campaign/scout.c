@@ -65,14 +65,20 @@ void scout_forget(Scout *scout)
     scout->must_force = scout->may_force = scout->context->plan->address != NULL;
 }
 
+void scout_set_rule(Scout *scout, StallRule rule)
+{
+    scout->rule = rule;
+    suspects_set_rule(scout->suspects, rule);
+    scout->least_rest = isfinite(rule.seconds) ? rule.seconds / SURVEYS_PER_STALL
+                                               : settings_number(scout->context->settings, SETTING_STALL_POLL_INTERVAL);
+}
+
 Scout *scout_new(const CampaignContext *context, Guards *guards, StallRule rule, ScoutEvents events)
 {
     Scout *scout = g_new(Scout, 1);
-    *scout =
-        (Scout){.context = context, .guards = guards, .events = events, .rule = rule, .last.view.solved = INT64_MAX};
-    scout->least_rest = isfinite(rule.seconds) ? rule.seconds / SURVEYS_PER_STALL
-                                               : settings_number(context->settings, SETTING_STALL_POLL_INTERVAL);
+    *scout = (Scout){.context = context, .guards = guards, .events = events, .last.view.solved = INT64_MAX};
     scout_forget(scout);
+    scout_set_rule(scout, rule);
     return scout;
 }
 

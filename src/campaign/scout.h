@@ -29,5 +29,6 @@ bool scout_step(Scout *scout, const ScoutView *view, GError **error);
 /* When it next has something to do, unless the campaign changes first; INFINITY if never. */
 double scout_deadline(const Scout *scout);
 
+void scout_set_rule(Scout *scout, StallRule rule);
 /* What it has learnt is of no use with a new build. */
 void scout_forget(Scout *scout);

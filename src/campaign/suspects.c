@@ -33,6 +33,11 @@ Suspects *suspects_new(StallRule rule)
     return suspects;
 }
 
+void suspects_set_rule(Suspects *suspects, StallRule rule)
+{
+    suspects->rule = rule;
+}
+
 void suspects_free(Suspects *suspects)
 {
     if (!suspects)

@@ -7,6 +7,7 @@
 typedef struct Suspects Suspects;
 
 Suspects *suspects_new(StallRule rule);
+void suspects_set_rule(Suspects *suspects, StallRule rule);
 void suspects_free(Suspects *suspects);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suspects, suspects_free)
 

@@ -9,7 +9,7 @@ check_PROGRAMS += test_store_fleet
 test_store_fleet_SOURCES = tests/unit/test_store_fleet.c $(store_fixture)
 test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)
 check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_child tests/unit/test_loop
-check_PROGRAMS += tests/unit/test_settings
+check_PROGRAMS += tests/unit/test_journal tests/unit/test_settings
 EXTRA_DIST += tests/unit/scratch.h
 check_PROGRAMS += tests/unit/test_afl_files tests/unit/test_afl_text tests/unit/test_guards tests/unit/test_stall
 
