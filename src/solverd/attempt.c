@@ -30,8 +30,9 @@ struct Attempt {
     GQueue unsaved;  /* Finds that the database has yet to take */
     char *failure;   /* the verdict, until the database has it */
     char *outage;
-    bool solved;
-    bool asked; /* a model; so the consultation counts, however it ends */
+    bool solved, postponed;
+    bool staged; /* it runs on stored files, of which one may be missing */
+    bool asked;  /* a model; so the consultation counts, however it ends */
     double last_progress;
 };
 
@@ -86,10 +87,11 @@ static bool save(Attempt *attempt, GError **error)
 static bool save_or_postpone(Attempt *attempt)
 {
     g_autoptr(GError) error = NULL;
-    if (save(attempt, &error))
-        return true;
-    log_warning("%s; the results are kept until the database takes them", error->message);
-    return false;
+    bool saved = save(attempt, &error);
+    if (!saved && !attempt->postponed)
+        log_warning("%s; the results are kept until the database takes them", error->message);
+    attempt->postponed = !saved;
+    return saved;
 }
 
 static GBytes *read_solution(const char *path, GError **error)
@@ -136,6 +138,8 @@ static void on_end(json_object *done, const GError *error, void *data)
     Attempt *attempt = data;
     const char *reason = error ? error->message : json_text(done, "reason");
     reason = reason && *reason ? reason : "no usable input was found";
+    g_autofree char *placed = g_strdup_printf("%s (on %s, from stored files)", reason, g_get_host_name());
+    reason = attempt->staged ? placed : reason;
     const char *tried = attempt->claim->tried;
     attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
     const json_object *model = json_member(done, "model");
@@ -220,6 +224,7 @@ Attempt *attempt_start(const AttemptContext *context, Claim *claim, const json_o
     *attempt = (Attempt){.context = context,
                          .claim = claim,
                          .project = g_strdup(json_text(campaign, "name")),
+                         .staged = json_member(json_member(campaign, "target"), "stage") != NULL,
                          .last_progress = seconds_now()};
     g_autoptr(GError) error = NULL;
     if (!start_job(attempt, campaign, &error))
