@@ -7,7 +7,7 @@
 #include "blocker/template.h"
 #include "model/prompt.h"
 
-enum { MOST_SECTION_BYTES = 16000, LEAST_SECTION_BYTES = 500, QUOTED_BYTES = 1500 };
+enum { MOST_SECTION_BYTES = 16000, LEAST_SECTION_BYTES = 300, QUOTED_BYTES = 1500 };
 
 struct Briefing {
     json_object *context;
@@ -19,7 +19,7 @@ struct Briefing {
 static const struct {
     const char *name;
     bool keeps_end;
-} sections[] = {{"input", false},      {"checks", true}, {"source", false},   {"slice", true},  {"registers", false},
+} sections[] = {{"input", false},      {"checks", true}, {"source", false},   {"slice", false}, {"registers", false},
                 {"decompiled", false}, {"pcode", true},  {"examples", false}, {"history", true}};
 
 static char *examples_of(json_object *templates)
@@ -67,11 +67,14 @@ void briefing_add_failure(Briefing *briefing, const Candidate *candidate)
 
 bool briefing_shorten(Briefing *briefing)
 {
-    briefing->section_bytes /= 3;
+    size_t longest = briefing->history->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        longest = MAX(longest, (size_t)json_object_get_string_len(json_member(briefing->context, sections[i].name)));
+    briefing->section_bytes = MIN(briefing->section_bytes, longest) / 2;
     return briefing->section_bytes >= LEAST_SECTION_BYTES;
 }
 
-/* At a line's end. Source is kept around its branch. */
+/* At a line's end. Code is kept around its branch. */
 static char *clip(const char *text, size_t most_bytes, bool keeps_end)
 {
     size_t size = strlen(text);

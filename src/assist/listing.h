@@ -7,7 +7,7 @@ typedef struct {
     unsigned blocks, instructions;
 } SliceLimits;
 
-/* The backward slice, nearest blocks first chosen, as disassembly in the order of the run. Appends the Places of the
+/* The backward slice, from the nearest block on, as disassembly in the order of addresses. Appends the Places of the
  * instructions that take part to `places`, the branch first. */
 char *listing_of_slice(const Recording *recording, const Modules *modules, SliceLimits limits, GArray *places);
 

@@ -10,27 +10,25 @@
 typedef struct {
     const Recording *recording;
     SliceLimits room;
-    GArray *blocks;     /* of Place, the latest first */
-    GHashTable *chosen; /* the same, as a set */
+    GHashTable *blocks; /* those chosen */
+    GHashTable *shown;  /* the Places in them; blocks may overlap */
     GHashTable *marked; /* the Places that take part */
-    GArray *places;
+    GArray *places;     /* the same, in the order found */
 } Selection;
 
-static const GArray *places_of(const Recording *recording, Place block)
-{
-    return g_hash_table_lookup(recording->blocks, AS_KEY(block));
-}
-
+/* What does not fit is cut from the block's start, away from the branch. */
 static bool choose(Selection *selection, Place block)
 {
-    if (g_hash_table_contains(selection->chosen, AS_KEY(block)))
+    if (g_hash_table_contains(selection->blocks, AS_KEY(block)))
         return true;
     if (selection->room.blocks == 0 || selection->room.instructions == 0)
         return false;
-    selection->room.blocks--;
-    selection->room.instructions -= MIN(places_of(selection->recording, block)->len, selection->room.instructions);
-    g_array_append_val(selection->blocks, block);
-    return g_hash_table_add(selection->chosen, AS_KEY(block));
+    const GArray *places = g_hash_table_lookup(selection->recording->blocks, AS_KEY(block));
+    unsigned before = selection->room.instructions;
+    for (unsigned i = places->len; i-- > 0 && selection->room.instructions > 0;)
+        selection->room.instructions -= g_hash_table_add(selection->shown, AS_KEY(g_array_index(places, Place, i)));
+    selection->room.blocks -= selection->room.instructions < before;
+    return g_hash_table_add(selection->blocks, AS_KEY(block));
 }
 
 static void mark(Selection *selection, Place place)
@@ -56,59 +54,59 @@ static void follow_data(Selection *selection, NodeId condition)
             needed[node->arg[i]] = true;
         while (maker > 1 && makers[maker - 2].end > id)
             maker--;
-        if (choose(selection, makers[maker - 1].block))
+        /* A widened byte is shared with whatever code first read it. */
+        if ((node->op != OP_ZEXT || graph_node(graph, node->arg[0])->op != OP_INPUT) &&
+            choose(selection, makers[maker - 1].block))
             mark(selection, makers[maker - 1].place);
     }
 }
 
-static void append_block(GString *text, const Selection *selection, const Modules *modules, Place block, unsigned *room)
+static int by_place(gconstpointer a, gconstpointer b)
 {
-    const GArray *places = places_of(selection->recording, block);
-    Module *module = modules_at(modules, block);
-    g_autoptr(GString) lines = g_string_new(NULL);
-    g_autofree char *function = source_function(module, place_address(block));
-    g_autofree char *file = g_path_get_basename(module->path);
-    g_string_printf(lines, "; in %s\n", function ? function : file);
-    /* What does not fit is cut from the start, away from the branch. */
-    for (unsigned i = places->len - MIN(places->len, *room); i < places->len; i++, --*room) {
-        Place place = g_array_index(places, Place, i);
+    return (a > b) - (a < b);
+}
+
+static char *disassemble(const Selection *selection, const Modules *modules, Place branch)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GList) places = g_list_sort(g_hash_table_get_keys(selection->shown), by_place);
+    Place next = 0;
+    for (const GList *item = places; item; item = item->next) {
+        Place place = GPOINTER_TO_SIZE(item->data);
+        Module *module = modules_at(modules, place);
+        uint64_t address = place_address(place);
+        if (place != next) {
+            g_autofree char *function = source_function(module, address), *file = g_path_get_basename(module->path);
+            g_string_append_printf(text, "; in %s\n", function ? function : file);
+        }
         size_t size = 0;
-        const uint8_t *code = module_code(module, place_address(place), &size);
-        g_autofree char *instruction = code ? shown_instruction(code, size, place_address(place)) : NULL;
-        bool is_branch = place == g_array_index(selection->places, Place, 0);
-        g_string_append_printf(
-            lines, "%c %" PRIx64 ": %s%s\n", g_hash_table_contains(selection->marked, AS_KEY(place)) ? '*' : ' ',
-            place_address(place), instruction ? instruction : "?", is_branch ? "   <-- the branch" : "");
+        unsigned length = 0;
+        const uint8_t *code = module_code(module, address, &size);
+        g_autofree char *instruction = code ? shown_instruction(code, size, address, &length) : NULL;
+        g_string_append_printf(text, "%c %" PRIx64 ": %s%s\n",
+                               g_hash_table_contains(selection->marked, item->data) ? '*' : ' ', address,
+                               instruction ? instruction : "?", place == branch ? "   <-- the branch" : "");
+        next = place + length;
     }
-    g_string_prepend(text, lines->str);
+    return g_string_free(text, false);
 }
 
 char *listing_of_slice(const Recording *recording, const Modules *modules, SliceLimits limits, GArray *places)
 {
     const Event *event = trace_event(recording->trace, (unsigned)recording->index);
-    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Place));
-    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL), marked = g_hash_table_new(NULL, NULL);
-    Selection selection = {recording, limits, blocks, chosen, marked, places};
+    g_autoptr(GHashTable) blocks = g_hash_table_new(NULL, NULL), shown = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
+    Selection selection = {recording, limits, blocks, shown, marked, places};
     const Site *site = trace_site(recording->trace, event);
     const GArray *recent = recording->recent;
     mark(&selection, site->place);
     if (recent->len)
         choose(&selection, g_array_index(recent, Place, recent->len - 1));
     follow_data(&selection, event->condition);
-    unsigned by_data = blocks->len;
     /* Input also steers through branches alone, so the room that is left goes to the way here. */
     for (unsigned i = recent->len; i-- > 0 && choose(&selection, g_array_index(recent, Place, i));)
         continue;
     if (site->caller)
         g_array_append_val(places, site->caller);
-
-    GString *text = g_string_new(NULL);
-    for (unsigned i = 0; i < blocks->len; i++) {
-        if (i == by_data)
-            g_string_prepend(text, "\n; the slice\n");
-        append_block(text, &selection, modules, g_array_index(blocks, Place, i), &limits.instructions);
-    }
-    if (by_data < blocks->len)
-        g_string_prepend(text, "; other code that ran shortly before\n");
-    return g_string_free(text, false);
+    return disassemble(&selection, modules, site->place);
 }

@@ -310,17 +310,23 @@ Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, con
     g_autoptr(GArray) meant = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
     Aim aim = {
         .search = {solver, trace, index, side->destination}, .side = side, .may_solve_again = true, .meant = meant};
-    allot_time(&aim.search, EFFORT_QUICK);
+    allot_time(&aim.search, EFFORT_STEADY); /* it was paid for, so a busy host must not lose it */
     Miss miss = {.aim = &aim};
     solver->on_miss = narrate;
     solver->on_miss_data = &miss;
     try_candidate(proposal, "model", &aim);
     solver->on_miss = NULL;
     solver->on_miss_data = NULL;
-    g_autofree char *reason = miss.reason;
-    return aim.solved
-               ? confirm(solver, aim.solved, side, "model")
-               : (Outcome){.exhausted = true, .reason = g_strdup(reason ? reason : "the target could not be started")};
+    g_autofree char *last = g_steal_pointer(&miss.reason);
+    if (aim.solved)
+        return confirm(solver, aim.solved, side, "model");
+    g_autoptr(Trace) as_given = solver_trace(solver, proposal, replay_seconds(trace), 0, NULL);
+    if (as_given)
+        narrate(as_given, &miss);
+    g_autofree char *first = miss.reason ? miss.reason : g_strdup("the target could not be started");
+    bool repaired = as_given && last && find_counterpart(trace, index, as_given) < 0 && !g_str_equal(first, last);
+    return (Outcome){.exhausted = true,
+                     .reason = g_strjoin(". With that repaired, ", first, repaired ? last : NULL, NULL)};
 }
 
 Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,

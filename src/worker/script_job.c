@@ -98,6 +98,10 @@ json_object *run_script(json_object *request, GError **error)
         return NULL;
     }
     Z3_ast_vector_inc_ref(z, assertions);
+    if (Z3_ast_vector_size(z, assertions) == 0) {
+        fail(error, "it asserts nothing");
+        return NULL;
+    }
     Z3_solver solver = Z3_mk_solver(z);
     Z3_solver_inc_ref(z, solver);
     for (unsigned i = 0; i < Z3_ast_vector_size(z, assertions); i++)

@@ -36,3 +36,7 @@ tests_unit_test_examples_SOURCES = tests/unit/test_examples.c $(formula)
 tests_unit_test_examples_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += test_store_templates
 test_store_templates_SOURCES = tests/unit/test_store_templates.c $(store_fixture)
+
+# At the top of the build tree, where it finds the prices and prompts.
+check_PROGRAMS += test_model
+test_model_SOURCES = tests/unit/test_model.c

@@ -23,6 +23,8 @@ int main(int argc, char **argv)
     FILE *file = argc > 1 ? fopen(argv[1], "rb") : stdin;
     if (!file || fread(record, 1, sizeof record, file) != sizeof record || memcmp(record, "PW", 2) != 0)
         return 0;
+    if (record[2] < 'a')
+        return 0;
     uint8_t sum = 0;
     for (int i = 0; i < PHRASE_BYTES; i++)
         sum += record[2 + i];
