@@ -29,6 +29,7 @@ include src/afl/local.mk
 include src/arch/local.mk
 include src/arena/local.mk
 include src/assist/local.mk
+include src/author/local.mk
 include src/base/local.mk
 include src/blocker/local.mk
 include src/campaign/local.mk

@@ -7,6 +7,7 @@
 
 #include "adviser/check.h"
 #include "assist/consult.h"
+#include "author/jobs.h"
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -20,8 +21,8 @@ static const struct {
     const char *name;
     AdviceFunc run;
 } kinds[] = {
-    {"check", check_model},
-    {"consult", consult},
+    {"check", check_model},          {"consult", consult},      {"write", author_write}, {"choose", author_choose},
+    {"configure", author_configure}, {"review", author_review},
 };
 
 static void add_totals(json_object *done, const ModelTotals *totals)

@@ -1,7 +1,7 @@
 /* Deals the processors to builds, gates, fuzzing and the stall breaker, and decides when the run is over. */
 #include <math.h>
 
-#include "arena/run.h"
+#include "arena/counsel.h"
 #include "base/duration.h"
 #include "base/log.h"
 #include "blocker/job.h"
@@ -24,6 +24,7 @@ static const char *const job_names[] = {"prepare", "gate", "fuzz", "break"};
 typedef struct {
     Run *run;
     sd_event *loop;
+    Counsel *counsel;
     GPtrArray *tasks;
     GPtrArray *busy;   /* records */
     GPtrArray *fuzzed; /* records, since this daemon started */
@@ -75,19 +76,15 @@ static bool take_build(Pool *pool, World *world, json_object *done, GError **err
         return true;
     bool is_default = world == run->worlds->pdata[0];
     g_autoptr(json_object) others = is_default ? targets_configurations(run->order, world->build, error) : NULL;
-    json_each (entry, others) {
-        if (!run_world(run, json_text(entry, "name"))) {
-            json_object_array_add(json_member(run->state, "worlds"), json_object_get(entry));
-            g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
-        }
-    }
+    json_each (entry, others)
+        run_add_world(run, entry);
     if (*error || (!(is_default && json_flag(run->order, "config.skip_base")) && !targets_add_given(run, world, error)))
         return false;
     targets_pull_in(run, world);
     return true;
 }
 
-static void note_coverage(Pool *pool, const Task *task)
+static void note_coverage(Pool *pool, enum work work, const json_object *record)
 {
     Run *run = pool->run;
     size_t total = 0;
@@ -100,8 +97,8 @@ static void note_coverage(Pool *pool, const Task *task)
         json_object *point = json_append_map(json_list(run->state, "timeline"));
         json_set_integer(point, "seconds", (int64_t)run_seconds(run));
         json_set_integer(point, "branches", (int64_t)total);
-        json_set_text(point, "job", job_names[task->work]);
-        json_set_text(point, "harness", json_text(task->record, "name"));
+        json_set_text(point, "job", job_names[work]);
+        json_set_text(point, "harness", json_text(record, "name"));
     }
     if ((double)total > (double)pool->marked * (1 + NOTABLE_GAIN)) {
         pool->marked = total;
@@ -181,13 +178,22 @@ static void on_end(json_object *done, const GError *error, void *data)
     if (error || failure)
         take_failure(task, error ? error : failure);
     pool->breaker_seconds += task->work == WORK_BREAK ? seconds_now() - task->started : 0;
-    note_coverage(pool, task);
+    note_coverage(pool, task->work, task->record);
     g_ptr_array_remove(pool->tasks, task);
     /* While slots are free, a harness that others cover may yet get further than they do. */
     targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->order, "concurrency.max_fuzz_slots"));
     run_save(pool->run, false);
     if (!pool->error)
         schedule(pool);
+}
+
+static void on_counsel(json_object *admitted, void *data)
+{
+    Pool *pool = data;
+    if (admitted)
+        note_coverage(pool, WORK_GATE, admitted);
+    run_save(pool->run, false);
+    schedule(pool);
 }
 
 static json_object *request_for(const Pool *pool, const Task *task)
@@ -228,7 +234,8 @@ static bool start(Pool *pool, enum work work, World *world, json_object *record)
 static World *world_at_hand(const Pool *pool, json_object *record, const char *state)
 {
     World *world = run_world(pool->run, json_text(record, "configuration"));
-    return world && world->build && harness_is(record, state) && !list_has(pool->busy, record) ? world : NULL;
+    bool is_taken = list_has(pool->busy, record) || (harness_is_by_model(record) && harness_is(record, "queued"));
+    return world && world->build && harness_is(record, state) && !is_taken ? world : NULL;
 }
 
 static World *unbuilt_world(const Pool *pool)
@@ -336,7 +343,11 @@ static bool is_due_for_targets(const Pool *pool)
 static bool follow_up(Pool *pool)
 {
     Run *run = pool->run;
-    if (!is_due_for_targets(pool) || pool->pull_ins >= json_integer(run->order, "budget.follow_up_pull_ins"))
+    if (!is_due_for_targets(pool))
+        return false;
+    bool is_final = pool->pull_ins >= json_integer(run->order, "budget.follow_up_pull_ins");
+    counsel_note_level(pool->counsel, is_final);
+    if (is_final)
         return false;
     json_set_integer(run->state, "pull_ins", json_integer(run->state, "pull_ins") + 1);
     log_info("coverage has levelled off; pulling the strategies in again (%d)", ++pool->pull_ins);
@@ -351,10 +362,13 @@ static void schedule(void *data)
 {
     Pool *pool = data;
     bool is_closing = pool->deadline - seconds_now() < CLOSING_SECONDS + 1;
+    judge_enforce(pool->run, pool->busy);
     while (!is_closing && (int)pool->tasks->len < pool->processors &&
            (start_next(pool) || (pool->tasks->len == 0 && !pool->error && follow_up(pool))))
         continue;
-    if (!pool->error && pool->tasks->len == 0 && (is_closing || !is_generating(pool)))
+    counsel_advance(pool->counsel);
+    if (!pool->error && pool->tasks->len == 0 &&
+        (is_closing || (!is_generating(pool) && !counsel_is_busy(pool->counsel))))
         finish(pool, is_closing ? "wall_clock_seconds" : "nothing left to fuzz");
 }
 
@@ -369,6 +383,7 @@ static void publish_activity(Pool *pool)
         json_set_text(job, "job", job_names[task->work]);
         json_set_text(job, "subject", json_text(task->record ? task->record : task->world->entry, "name"));
     }
+    counsel_list_jobs(pool->counsel, activity);
     bool stored = store_arena_activity(pool->run->store, pool->run->id, activity, NULL);
     pool->next_beat = seconds_now() + (stored ? 0 : OUTAGE_SECONDS);
 }
@@ -381,7 +396,7 @@ static void show_status(const Pool *pool)
     g_autofree char *left = duration_format(MAX(pool->deadline - seconds_now(), 0));
     notify_status("%s%d admitted, %zu branches covered, %zu found; %s left",
                   pool->working[WORK_PREPARE] ? "building; " : "", admitted, pool->covered,
-                  json_count(pool->run->findings), left);
+                  run_count_findings(pool->run), left);
 }
 
 static void on_tick(void *data)
@@ -390,7 +405,8 @@ static void on_tick(void *data)
     show_status(pool);
     publish_activity(pool);
     double patience = MAX(json_number(pool->run->order, "budget.wall_clock_seconds") / 5, 30);
-    if (!follow_up(pool) && is_due_for_targets(pool) && seconds_now() - pool->gained_at > patience)
+    if (!follow_up(pool) && is_due_for_targets(pool) && !counsel_is_busy(pool->counsel) &&
+        seconds_now() - pool->gained_at > patience)
         finish(pool, "follow_up_pull_ins");
     else
         schedule(pool);
@@ -425,11 +441,14 @@ bool pool_work(Run *run, GError **error)
     g_autoptr(Timer) tick = timer_new(loop, on_tick, &pool), limit = timer_new(loop, on_deadline, &pool);
     timer_every(tick, TICK_SECONDS);
     timer_once(limit, MAX(pool.deadline - seconds_now(), 0));
+    pool.counsel = counsel_new(run, loop, pool.deadline, on_counsel, &pool);
     announcer_start(run->announcer, loop);
     notify_ready();
     schedule(&pool);
     bool ran = loop_run(loop, error);
     g_ptr_array_set_size(tasks, 0);
+    counsel_free(pool.counsel);
+    judge_enforce(run, NULL);
     if (ran && pool.error)
         g_propagate_error(error, pool.error);
     return ran && !pool.error;

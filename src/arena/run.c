@@ -118,16 +118,37 @@ void run_announce(Run *run, const Settings *settings)
         announce(run, finding);
 }
 
+void run_save_finding(Run *run, json_object *finding)
+{
+    GError *error = NULL;
+    store_finding_save(run->store, run->id, finding, &error);
+    warn_of(error);
+}
+
 void run_add_finding(Run *run, json_object *finding)
 {
-    json_each (known, run->findings)
-        if (g_str_equal(json_text(known, "key"), json_text(finding, "key")))
-            return;
-    GError *error = NULL;
+    json_each (known, run->findings) {
+        if (!g_str_equal(json_text(known, "key"), json_text(finding, "key")))
+            continue;
+        /* What the judge holds against a model's harness says nothing about another that crashes alike. */
+        if (json_text(finding, "confirmed_by") && !json_text(known, "confirmed_by")) {
+            json_share(known, finding, "confirmed_by", NULL);
+            json_set_flag(known, "dismissed", false);
+            run_save_finding(run, known);
+        }
+        return;
+    }
     json_object_array_add(run->findings, json_object_get(finding));
-    store_finding_add(run->store, run->id, finding, &error);
+    run_save_finding(run, finding);
     announce(run, finding);
-    warn_of(error);
+}
+
+size_t run_count_findings(const Run *run)
+{
+    size_t count = 0;
+    json_each (finding, run->findings)
+        count += !json_flag(finding, "dismissed");
+    return count;
 }
 
 json_object *harness_fields(const json_object *record)
@@ -143,6 +164,14 @@ void run_set_fate(Run *run, json_object *record, const char *state, const char *
     json_set_text(record, "reason", reason);
     json_set_text(record, "state", state);
     run_save_harness(run, record);
+}
+
+void run_add_world(Run *run, json_object *entry)
+{
+    if (run_world(run, json_text(entry, "name")))
+        return;
+    json_object_array_add(json_member(run->state, "worlds"), json_object_get(entry));
+    g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
 }
 
 World *run_world(const Run *run, const char *name)
@@ -171,6 +200,11 @@ bool harness_is(const json_object *record, const char *state)
 bool harness_is_own(const json_object *record)
 {
     return json_member(record, "own") != NULL;
+}
+
+bool harness_is_by_model(const json_object *record)
+{
+    return g_strcmp0(json_text(record, "tier"), "model") == 0;
 }
 
 bool harness_is_in(const json_object *record, const World *world)

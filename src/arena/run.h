@@ -23,7 +23,8 @@ typedef struct {
     Announcer *announcer; /* NULL before run_announce() */
     GPtrArray *worlds;    /* the default first */
     double started, earlier_seconds;
-    GPtrArray *pending; /* Pulls whose strategy has yet to choose */
+    const Settings *model_settings; /* borrowed; NULL unless they choose a model */
+    GPtrArray *pending;             /* Pulls whose strategy has yet to choose */
 } Run;
 
 typedef struct {
@@ -44,14 +45,20 @@ void run_save_harness(Run *run, json_object *record);
 /* From now on, findings are announced, and so are those that an earlier daemon did not get to. */
 void run_announce(Run *run, const Settings *settings);
 void run_add_finding(Run *run, json_object *finding);
+void run_save_finding(Run *run, json_object *finding);
+/* Those that the judge has not dismissed. */
+size_t run_count_findings(const Run *run);
 void run_set_fate(Run *run, json_object *record, const char *state, const char *reason);
 /* For log_fields(). */
 json_object *harness_fields(const json_object *record);
 
+/* Does nothing if there is one of that name. */
+void run_add_world(Run *run, json_object *entry);
 World *run_world(const Run *run, const char *name);
 bool world_load(World *world, const char *directory, GError **error);
 bool harness_is(const json_object *record, const char *state);
 bool harness_is_own(const json_object *record);
+bool harness_is_by_model(const json_object *record);
 bool harness_is_in(const json_object *record, const World *world);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
 char *run_covered(const Run *run, const World *world, bool own, const json_object *except);
@@ -63,8 +70,14 @@ char *run_entered(const Run *run, const World *world);
 json_object *targets_configurations(json_object *order, json_object *base, GError **error);
 /* The function that a name of `functions` means; NULL with a usage error. */
 const Function *targets_find_function(const Api *api, const char *name, GError **error);
+/* A queued harness, with a name of its own. */
+json_object *targets_add_record(Run *run, const World *world, const char *stem, const char *ending);
 /* Queues a world's own harnesses and the functions that the user named. */
 bool targets_add_given(Run *run, World *world, GError **error);
+/* Appends a Pull for each strategy that applies to a world. */
+void targets_list_pulls(const Run *run, World *world, GPtrArray *pulls);
+/* What strategy_choose() gives, with `candidates` as in an Outlook. */
+json_object *targets_rank(const Run *run, const Pull *pull, const char *covered, GPtrArray *candidates, guint count);
 /* Makes each strategy pending for a world. */
 void targets_pull_in(Run *run, World *world);
 /* Lets pending strategies queue their targets, as far as the order's concurrency allows. */

@@ -42,6 +42,24 @@ static void add_coverage(const Run *run, const World *world, json_object *into)
     }
 }
 
+static const char *tier_of(const json_object *record)
+{
+    return harness_is_own(record) ? "library" : harness_is_by_model(record) ? "model" : "free";
+}
+
+static void set_money(json_object *object, double usd)
+{
+    g_autofree char *text = g_strdup_printf("%.6f", usd);
+    json_object_object_add(object, "cost_usd", json_object_new_double_s(usd, text));
+}
+
+static char *why_unfinished(const Run *run, const json_object *record)
+{
+    const char *trouble = json_text(run->state, "model_trouble");
+    return harness_is_by_model(record) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
+                                       : g_strdup("the run ended before its turn");
+}
+
 static void add_harness(const Run *run, json_object *record, json_object *summary)
 {
     const World *world = run_world(run, json_text(record, "configuration"));
@@ -49,13 +67,17 @@ static void add_harness(const Run *run, json_object *record, json_object *summar
     g_autofree char *others = run_covered(run, world, harness_is_own(record), record);
     json_share(entry, record, "name", "configuration", "strategy", "target", "why", "state", "reason", "source", NULL);
     json_set_text(entry, "origin", harness_is_own(record) ? "library" : "generated");
+    json_set_text(entry, "tier", tier_of(record));
+    set_money(entry, json_number(record, "cost_usd"));
+    json_share(entry, record, "review", NULL);
+    g_autofree char *unfinished = why_unfinished(run, record);
     if (harness_is(record, "queued"))
-        json_set_text(entry, "reason", "the run ended before its turn");
+        json_set_text(entry, "reason", unfinished);
     json_set_integer(entry, "branches", (int64_t)coverage_count(json_text(record, "hits")));
     json_set_integer(entry, "unique_branches", (int64_t)coverage_beyond(json_text(record, "hits"), others));
     json_set_integer(entry, "calls", (int64_t)json_count(json_member(record, "table")));
     set_rounded(entry, "fuzz_seconds", json_number(record, "fuzz_seconds"));
-    for (char **key = WORDS("inputs", "crashes", "breaks", "solutions"); *key; key++)
+    for (char **key = WORDS("inputs", "crashes", "breaks", "solutions", "turns"); *key; key++)
         json_set_integer(entry, *key, json_integer(record, *key));
     json_object_object_foreach (json_map(record, "set_aside"), id, aside) {
         json_object *left_out = id ? json_append_map(json_member(summary, "left_out")) : NULL;
@@ -65,9 +87,13 @@ static void add_harness(const Run *run, json_object *record, json_object *summar
 
 static void add_finding(const Run *run, json_object *finding, json_object *summary)
 {
-    json_object *entry = json_append_map(json_member(summary, "findings"));
+    json_object *entry =
+        json_append_map(json_member(summary, json_flag(finding, "dismissed") ? "dismissed_findings" : "findings"));
     json_share(entry, finding, "id", "kind", "function", "file", "line", "stack", "harness", "configuration",
-               "input_bytes", NULL);
+               "input_bytes", "review", "confirmed_by", NULL);
+    json_each (record, run->harnesses)
+        if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")))
+            json_set_text(entry, "tier", tier_of(record));
     g_autofree char *directory =
         path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"));
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
@@ -92,8 +118,11 @@ json_object *summarise_run(const Run *run)
     if (json_member(run->state, "first_harness_seconds"))
         set_rounded(summary, "first_harness_seconds", json_number(run->state, "first_harness_seconds"));
     json_set_integer(summary, "pull_ins", json_integer(run->state, "pull_ins"));
-    set_rounded(summary, "cost_usd", json_number(run->state, "cost_usd"));
-    for (char **key = WORDS("harnesses", "findings", "left_out", "not_callable", "configurations"); *key; key++)
+    set_money(summary, json_number(run->state, "cost_usd"));
+    json_share(summary, run->state, "model", NULL);
+    for (char **key =
+             WORDS("harnesses", "findings", "dismissed_findings", "left_out", "not_callable", "configurations");
+         *key; key++)
         json_list(summary, *key);
     json_each (record, run->harnesses)
         add_harness(run, record, summary);
@@ -111,7 +140,7 @@ json_object *summarise_run(const Run *run)
     each_of (World, world, run->worlds) {
         json_object *entry = world == base ? summary : json_append_map(json_member(summary, "configurations"));
         if (world != base)
-            json_share(entry, world->entry, "name", "args", "failure", NULL);
+            json_share(entry, world->entry, "name", "args", "failure", "tier", NULL);
         if (world->build)
             add_coverage(run, world, entry);
     }

@@ -72,7 +72,7 @@ static bool has_name(const Run *run, const char *name)
     return false;
 }
 
-static json_object *add_record(Run *run, const World *world, const char *stem, const char *ending)
+json_object *targets_add_record(Run *run, const World *world, const char *stem, const char *ending)
 {
     bool is_default = world == run->worlds->pdata[0];
     g_autofree char *whole = g_strdup_printf("%.*s%s%s", LONGEST_NAME, stem, is_default ? "" : "_",
@@ -109,7 +109,7 @@ bool targets_add_given(Run *run, World *world, GError **error)
             return fail_usage(error, "%s", absence->message);
         if (has_record(run, world, "named", name))
             continue;
-        json_object *record = add_record(run, world, function ? function->label : name, "_fuzzer");
+        json_object *record = targets_add_record(run, world, function ? function->label : name, "_fuzzer");
         json_set_text(record, "named", name);
         json_set_text(record, "target_id", function ? function->id : NULL);
         json_set_text(record, "target", function ? function->name : name);
@@ -123,7 +123,7 @@ bool targets_add_given(Run *run, World *world, GError **error)
         if (has_record(run, world, "source", json_text(own, "path")))
             continue;
         g_autofree char *stem = text_capture(json_text(own, "path"), "([^/]+)\\.\\w+$");
-        json_object *record = add_record(run, world, stem, "");
+        json_object *record = targets_add_record(run, world, stem, "");
         json_object_object_add(record, "own", json_object_get(own));
         json_set_text(record, "source", json_text(own, "path"));
         run_save_harness(run, record);
@@ -131,49 +131,61 @@ bool targets_add_given(Run *run, World *world, GError **error)
     return true;
 }
 
-static void add_pull(Run *run, World *world, const Strategy *strategy)
+static void add_pull(GPtrArray *pulls, World *world, const Strategy *strategy)
 {
-    g_ptr_array_add(run->pending, g_memdup2(&(Pull){strategy, world}, sizeof(Pull)));
+    g_ptr_array_add(pulls, g_memdup2(&(Pull){strategy, world}, sizeof(Pull)));
 }
 
-void targets_pull_in(Run *run, World *world)
+void targets_list_pulls(const Run *run, World *world, GPtrArray *pulls)
 {
     bool is_default = world == run->worlds->pdata[0];
     if (is_default && json_flag(run->order, "config.skip_base"))
         return;
     if (!is_default)
-        add_pull(run, world, &config_strategy);
+        add_pull(pulls, world, &config_strategy);
     /* Those that wait for the library's own harnesses go last. */
     for (int waits = 0; waits < 2; waits++) {
         json_each (name, json_member(run->order, "strategies")) {
             const Strategy *strategy = strategy_named(json_object_get_string(name));
             if (strategy != &config_strategy && strategy->needs_own_harnesses == waits)
-                add_pull(run, world, strategy);
+                add_pull(pulls, world, strategy);
         }
     }
 }
 
-static void choose_targets(Run *run, const Pull *pull)
+void targets_pull_in(Run *run, World *world)
+{
+    targets_list_pulls(run, world, run->pending);
+}
+
+json_object *targets_rank(const Run *run, const Pull *pull, const char *covered, GPtrArray *candidates, guint count)
 {
     World *world = pull->world, *base = run->worlds->pdata[0];
-    g_autofree char *covered = run_covered(run, world, false, NULL), *own_covered = run_covered(run, world, true, NULL);
+    g_autofree char *own_covered = run_covered(run, world, true, NULL);
     g_autoptr(GPtrArray) own_calls = g_ptr_array_new(), targeted = g_ptr_array_new();
     json_each (record, run->harnesses) {
         json_each (id, harness_is_in(record, world) && harness_is_own(record) ? json_member(record, "table") : NULL)
             list_include(own_calls, api_function(world->api, json_object_get_string(id)));
-        if (harness_is_in(record, world) && !harness_is_own(record))
+        if (harness_is_in(record, world) && !harness_is_own(record) && !harness_is_by_model(record))
             list_include(targeted, api_function(world->api, json_text(record, "target_id")));
     }
-    Outlook outlook = {world->api, world->build, world == base ? NULL : base->api, base->build, covered, own_covered,
-                       own_calls,  targeted};
-    g_autoptr(json_object) targets =
-        strategy_choose(pull->strategy, &outlook, json_integer(run->order, "target_count"));
+    Outlook outlook = {world->api,  world->build, world == base ? NULL : base->api,
+                       base->build, covered,      own_covered,
+                       own_calls,   targeted,     candidates};
+    return strategy_choose(pull->strategy, &outlook, count);
+}
+
+static void choose_targets(Run *run, const Pull *pull)
+{
+    const World *world = pull->world;
+    g_autofree char *covered = run_covered(run, world, false, NULL);
+    g_autoptr(json_object) targets = targets_rank(run, pull, covered, NULL, json_integer(run->order, "target_count"));
     if (json_count(targets) > 0 || !covered)
         log_info("%s chose %zu target%s", pull->strategy->name, json_count(targets),
                  plural((gint64)json_count(targets)));
     json_each (target, targets) {
         json_object *record =
-            add_record(run, world, api_function(world->api, json_text(target, "target_id"))->label, "_fuzzer");
+            targets_add_record(run, world, api_function(world->api, json_text(target, "target_id"))->label, "_fuzzer");
         json_share(record, target, "target_id", "target", "strategy", "why", NULL);
         run_save_harness(run, record);
     }
@@ -186,7 +198,8 @@ void targets_advance(Run *run)
         g_autoptr(json_object) active = json_object_new_array();
         bool own_are_queued = false;
         json_each (record, run->harnesses) {
-            if (harness_is(record, "queued") && !harness_is_own(record) && !json_member(record, "named"))
+            if (harness_is(record, "queued") && !harness_is_own(record) && !harness_is_by_model(record) &&
+                !json_member(record, "named"))
                 json_include_text(active, json_text(record, "strategy"));
             own_are_queued |=
                 harness_is(record, "queued") && harness_is_own(record) && harness_is_in(record, pull->world);

@@ -34,6 +34,7 @@ static const struct key {
     {.name = "budget.follow_up_pull_ins", COUNT, .fallback = 6},
     {.name = "budget.token_ceiling_usd", MONEY},
     {.name = "budget.fuzz_seconds", SECONDS},
+    {.name = "budget.model_turns", COUNT, .least = 1, .fallback = 10},
     {.name = "run", NAME},
     {.name = "target_count", COUNT, .least = 1, .fallback = 5},
     {.name = "concurrency", MAPPING},

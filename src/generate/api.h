@@ -105,7 +105,8 @@ struct Function {
     bool is_helper;       /* the library calls it, and none of its tests or examples does */
     int reach;            /* branches in what it calls */
     GArray *reached;      /* indices of nodes, the nearest first */
-    const char *unusable; /* why no harness can call it; or NULL */
+    const char *unusable; /* why no generated harness can call it; or NULL */
+    bool is_off_limits;   /* unusable because it is no fit target, and not for want of skill */
 };
 
 typedef struct {

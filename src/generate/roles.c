@@ -165,6 +165,8 @@ static void fix_known_values(Arg *arg)
     arg->role = arg->fixed ? ROLE_FIXED : ROLE_UNKNOWN;
 }
 
+static const char many_arguments[] = "it takes a variable or very large number of arguments";
+
 static const char *objection_to(const Api *api, const Function *function)
 {
     const Arg *first = function->args->len == 1 ? function->args->pdata[0] : NULL;
@@ -174,7 +176,7 @@ static const char *objection_to(const Api *api, const Function *function)
         words_have(function->words, "unsafe unchecked internal"))
         return "it is marked as internal or unsafe";
     if (json_flag(function->facts, "variadic") || function->args->len > MOST_ARGS)
-        return "it takes a variable or very large number of arguments";
+        return many_arguments;
     if (function->is_destructor || function == api->initialise || json_text(function->facts, "jump_buffer"))
         return "it begins or ends a life cycle, and is called for that";
     if (first && first->kind && first->kind == function->made && !function->is_method &&
@@ -248,4 +250,5 @@ void assign_roles(Api *api, Function *function)
     function->is_setup = is_setup(function);
     const char *objection = objection_to(api, function);
     function->unusable = objection ? objection : function->unusable;
+    function->is_off_limits = objection && objection != many_arguments;
 }

@@ -1,6 +1,7 @@
 #include "harness/bench.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/duration.h"
 #include "base/error.h"
@@ -13,6 +14,7 @@
 #define REPLAY_SECONDS 30
 #define MEASURE_SECONDS 1800
 #define MOST_REPORT_BYTES (16 << 20)
+#define MOST_DETAILS_BYTES 8000
 
 Bench *bench_open(json_object *request, GError **error)
 {
@@ -32,7 +34,8 @@ Bench *bench_open(json_object *request, GError **error)
     each_of (Function, function, bench->api->functions)
         g_hash_table_add(bench->public_names, (char *)function->name);
     const char *own = json_text(json_member(bench->record, "own"), "path");
-    bench->design = own ? NULL : design_from_record(bench->api, bench->record);
+    bench->is_by_model = g_strcmp0(json_text(bench->record, "tier"), "model") == 0;
+    bench->design = own || bench->is_by_model ? NULL : design_from_record(bench->api, bench->record);
     bench->directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(bench->record, "name"));
     bench->source = own ? g_strdup(own) : path_join(bench->directory, bench->api->cxx ? "harness.cc" : "harness.c");
     bench->program = path_join(bench->directory, "harness");
@@ -71,11 +74,19 @@ bool bench_reject(Bench *bench, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    g_autofree char *reason = g_strdup_vprintf(format, args);
+    g_autofree char *words = g_strdup_vprintf(format, args), *reason = g_utf8_make_valid(words, -1);
     va_end(args);
     json_set_text(bench->record, "state", "rejected");
     json_set_text(bench->record, "reason", reason);
     return false;
+}
+
+void bench_keep_details(Bench *bench, const char *output)
+{
+    if (!bench->is_by_model || !output)
+        return;
+    g_autofree char *details = g_utf8_make_valid(output, (gssize)strnlen(output, MOST_DETAILS_BYTES));
+    json_set_text(bench->record, "details", details);
 }
 
 bool bench_is_rejected(const Bench *bench)

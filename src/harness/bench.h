@@ -11,7 +11,8 @@ typedef struct {
     json_object *request, *record, *lessons; /* the last two go back in the job's answer */
     json_object *build;
     Api *api;
-    Design *design; /* NULL for one of the library's own */
+    Design *design; /* NULL for one that the library came with, or that a model wrote */
+    bool is_by_model;
     char *directory, *source, *program, *corpus;
     char *scratch; /* the running harness may write here, and in the corpus */
     double deadline;
@@ -28,6 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)
 
 /* Marks the record, and returns false. */
 bool bench_reject(Bench *bench, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Keeps the output that goes with a rejection, if there is a model to learn from it. */
+void bench_keep_details(Bench *bench, const char *output);
 bool bench_is_rejected(const Bench *bench);
 /* Brings the source and the program up to date. Rejects a harness that does not compile. */
 bool bench_build(Bench *bench, GError **error);

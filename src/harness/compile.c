@@ -53,6 +53,7 @@ static bool link_into_place(const Bench *bench, char *const *inputs, const char 
 static bool refuse(Bench *bench, const char *output)
 {
     g_autofree char *errors = toolchain_errors(bench->build, output);
+    bench_keep_details(bench, output);
     return bench_reject(bench, "it does not compile: %s", errors);
 }
 
@@ -87,7 +88,23 @@ static const Function *function_of_symbol(const Bench *bench, const char *symbol
     return NULL;
 }
 
-/* The target of a harness that somebody wrote is the largest function that it names. */
+/* Whether the harness has gone round the interface, where no rule protects it from its own mistakes. */
+static bool is_internal(const Bench *bench, const char *symbol)
+{
+    json_each (node, function_of_symbol(bench, symbol) ? NULL : bench->api->nodes) {
+        if (!json_text(node, "file") || !g_str_equal(json_text(node, "name"), symbol))
+            continue;
+        /* A static function may have the name of one in libc. */
+        json_each (archive, json_member(bench->build, "archives")) {
+            g_autoptr(json_object) symbols = toolchain_symbols(bench->build, json_object_get_string(archive));
+            if (json_has_text(json_member(symbols, "strong"), symbol))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The target of a harness that the library came with is the largest function that it names. */
 static bool study_symbols(Bench *bench, const char *object)
 {
     g_autoptr(json_object) symbols = toolchain_symbols(bench->build, object);
@@ -99,9 +116,11 @@ static bool study_symbols(Bench *bench, const char *object)
     const Function *target = api_function(bench->api, json_text(bench->record, "target_id"));
     json_each (symbol, json_member(symbols, "undefined")) {
         const Function *called = function_of_symbol(bench, json_object_get_string(symbol));
+        if (bench->is_by_model && is_internal(bench, json_object_get_string(symbol)))
+            return bench_reject(bench, "it calls %s, which no public header declares", json_object_get_string(symbol));
         if (called)
             json_include_text(json_list(bench->record, "table"), called->id);
-        target = called && (!target || called->reach > target->reach) ? called : target;
+        target = called && !bench->is_by_model && (!target || called->reach > target->reach) ? called : target;
     }
     json_set_text(bench->record, "target_id", target ? target->id : NULL);
     json_set_text(bench->record, "target", target ? target->name : NULL);
@@ -111,7 +130,7 @@ static bool study_symbols(Bench *bench, const char *object)
 static bool compile_own(Bench *bench)
 {
     json_object *own = json_member(bench->record, "own");
-    g_auto(GStrv) flags = json_texts(own, "flags");
+    g_auto(GStrv) flags = own ? json_texts(own, "flags") : g_strdupv((char **)strict);
     g_autoptr(GStrvBuilder) objects = g_strv_builder_new();
     g_autoptr(json_object) sources = json_object_new_array();
     json_append_text(sources, bench->source);

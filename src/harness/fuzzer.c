@@ -39,12 +39,14 @@ static bool look_into_own(Bench *bench, GBytes *input)
         return note_unexplained(bench);
     const char *reason = verdict_on_own(bench, crash, fails_with_plain_data(bench));
     const Frame *top = crash->stack->len ? &g_array_index(crash->stack, Frame, 0) : NULL;
-    if (reason)
-        return bench_reject(bench, "it %s through its own use of the API (%s in %s): %s",
-                            crash->fault == FAULT_LEAK ? "leaks" : "crashes", crash->kind,
-                            top ? top->function : "no function of the library", reason);
-    finding_report(bench, input);
-    return true;
+    if (!reason) {
+        finding_report(bench, input);
+        return true;
+    }
+    bench_keep_details(bench, crash->report);
+    return bench_reject(bench, "it %s through its own use of the API (%s in %s): %s",
+                        crash->fault == FAULT_LEAK ? "leaks" : "crashes", crash->kind,
+                        top ? top->function : "no function of the library", reason);
 }
 
 static bool look_into(Bench *bench, GBytes *input, GError **error)

@@ -62,6 +62,13 @@ static bool reaches_target(const Bench *bench)
     return is_counted ? coverage_has(entered, strlen(entered), target->node) : covered(bench) > 0;
 }
 
+/* With `covered`, the request asks for a harness that gets beyond that set. */
+static bool adds_nothing(const Bench *bench)
+{
+    const char *known = json_text(bench->request, "covered");
+    return known && coverage_beyond(json_text(bench->record, "hits"), known) == 0;
+}
+
 /* Calls that failed in the rehearsal need no place in the table, as no corpus relies on their numbers yet. */
 static void close_gaps(Bench *bench)
 {
@@ -90,7 +97,8 @@ bool gate_harness(Bench *bench, GError **error)
         return false;
     size_t fixed = count_fixed(bench, covered(bench) / 2);
     /* A magic number or checksum near the start makes a good harness look like a bad one. */
-    for (int chance = 0; chance < 2 && (!reaches_target(bench) || 2 * fixed > covered(bench)); chance++)
+    for (int chance = 0; chance < 2 && (!reaches_target(bench) || 2 * fixed > covered(bench) || adds_nothing(bench));
+         chance++)
         if (!(chance == 0 ? fuzz_harness(bench, SECOND_CHANCE_SECONDS, error)
                           : break_stall(bench, BREAKER_SECONDS, error)))
             return false;
@@ -102,6 +110,8 @@ bool gate_harness(Bench *bench, GError **error)
             bench,
             "it gets most of its coverage from fixed inputs: %zu of its %zu branches are covered whatever the input",
             fixed, covered(bench));
+    if (adds_nothing(bench))
+        return bench_reject(bench, "it covers no branch that the other harnesses do not");
     json_set_text(bench->record, "state", "admitted");
     return true;
 }

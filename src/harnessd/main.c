@@ -15,6 +15,7 @@
 #include "base/log.h"
 #include "base/sandbox.h"
 #include "harness/order.h"
+#include "model/choice.h"
 #include "project/duty.h"
 #include "report/arena.h"
 #include "report/facts.h"
@@ -32,7 +33,7 @@ static bool write_report(Run *run, bool is_service, GError **error)
     if (!bundle_write(run, out, error) || !publish_report(summary, out, error) || !write_text(page_path, page, error))
         return false;
     json_set_text(news, "summary", brief);
-    json_set_integer(news, "findings", (int64_t)json_count(run->findings));
+    json_set_integer(news, "findings", (int64_t)run_count_findings(run));
     if (is_service)
         log_info("the run has ended (%s); the report and the bundle are in %s", json_text(run->state, "stop_reason"),
                  out);
@@ -47,8 +48,11 @@ static bool write_report(Run *run, bool is_service, GError **error)
 
 static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
 {
+    g_autoptr(ModelChoice) choice = NULL;
     run_announce(run, settings);
-    bool worked = pool_work(run, error);
+    bool worked = model_announce(settings, &choice, error);
+    run->model_settings = choice ? settings : NULL;
+    worked = worked && pool_work(run, error);
     targets_prune(run, NULL, 0, 0);
     json_each (record, run->harnesses)
         run_save_harness(run, record);
@@ -70,7 +74,7 @@ static bool take_run(const json_object *order, GError **error)
 static bool serve(GError **error)
 {
     g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
-    if (!settings || !settings_start_log(settings, error))
+    if (!settings || !settings_start_log(settings, error) || !model_check(settings, error))
         return false;
     g_autoptr(json_object) order = json_object_from_fd(STDIN_FILENO);
     if (!json_text(order, "run_directory"))

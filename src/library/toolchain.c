@@ -12,6 +12,7 @@
 
 #define TOOL_SECONDS 900
 #define ERRORS_SHOWN 3
+#define COMPILER_BYTES (UINT64_C(4) << 30) /* a harness may come from a model */
 
 bool toolchain_check(GError **error)
 {
@@ -84,7 +85,8 @@ static bool run_words(const json_object *build, GStrvBuilder *words, const char 
     g_autofree char *folder = source ? g_path_get_dirname(source) : NULL;
     const char *beside = g_strcmp0(folder, g_get_home_dir()) == 0 ? source : folder;
     return sandbox_run(&(Sandbox){.writable = WORDS(directory), .readable = WORDS(json_text(build, "work"), beside)},
-                       &(ChildOptions){.argv = argv}, TOOL_SECONDS, output, error);
+                       &(ChildOptions){.argv = argv, .memory_bytes = source ? COMPILER_BYTES : 0}, TOOL_SECONDS, output,
+                       error);
 }
 
 bool toolchain_compile(const json_object *build, const char *source, const char *object, char *const *flags,

@@ -47,9 +47,21 @@ bool store_harness_save(Store *store, int64_t arena, json_object *record, GError
                    P_INTEGER(arena), P_TEXT(json_text(record, "name")), P_JSON(record));
 }
 
-bool store_finding_add(Store *store, int64_t arena, json_object *finding, GError **error)
+bool store_finding_save(Store *store, int64_t arena, json_object *finding, GError **error)
 {
     return execute(store, error,
-                   "INSERT INTO aafl.findings (arena_id, key, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                   "INSERT INTO aafl.findings (arena_id, key, record) VALUES ($1, $2, $3)"
+                   " ON CONFLICT (arena_id, key) DO UPDATE SET record = $3",
                    P_INTEGER(arena), P_TEXT(json_text(finding, "key")), P_JSON(finding));
+}
+
+json_object *store_arena_costs(Store *store, int64_t arena, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error,
+                                    "SELECT coalesce(json_object_agg(subject, usd), '{}') FROM ("
+                                    "    SELECT subject, round(sum(cost_usd)::numeric, 6) AS usd"
+                                    "    FROM aafl.model_calls c JOIN aafl.model_accounts a ON a.id = c.account_id"
+                                    "    WHERE arena_id = $1 GROUP BY subject) costs",
+                                    P_INTEGER(arena));
+    return row ? cell_json(row, 0, 0) : NULL;
 }

@@ -10,5 +10,6 @@ json_object *store_arena_open(Store *store, const json_object *order, GError **e
 json_object *store_arena_read(Store *store, int64_t arena, GError **error);
 bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error);
 bool store_harness_save(Store *store, int64_t arena, json_object *record, GError **error);
-/* The first report of a key stands. */
-bool store_finding_add(Store *store, int64_t arena, json_object *finding, GError **error);
+bool store_finding_save(Store *store, int64_t arena, json_object *finding, GError **error);
+/* {subject: what the calls of a model about it cost} */
+json_object *store_arena_costs(Store *store, int64_t arena, GError **error);

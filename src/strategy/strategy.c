@@ -50,8 +50,9 @@ json_object *strategy_choose(const Strategy *strategy, const Outlook *outlook, g
     for (double least = LEAST_VALUE; chosen->len < count;) {
         const Function *best = NULL;
         double best_value = least;
-        each_of (Function, function, outlook->api->functions) {
-            bool is_open = !function->unusable && !list_has(chosen, function) && !list_has(outlook->targeted, function);
+        each_of (Function, function, outlook->candidates ? outlook->candidates : outlook->api->functions) {
+            bool is_open = (outlook->candidates || (!function->unusable && !list_has(outlook->targeted, function))) &&
+                           !list_has(chosen, function);
             double value = is_open ? strategy->value(outlook, function, weights) : 0;
             if (value > best_value || (!best && value >= least)) {
                 best = function;

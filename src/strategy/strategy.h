@@ -13,6 +13,7 @@ typedef struct {
     const char *own_covered; /* by the library's own */
     GPtrArray *own_calls;    /* Functions that those call */
     GPtrArray *targeted;     /* Functions that have had their turn */
+    GPtrArray *candidates;   /* Functions to choose among; NULL for those that generation can call and has not tried */
 } Outlook;
 
 typedef struct {
