@@ -24,7 +24,7 @@ PKG_CHECK_VAR([VEX_INCLUDEDIR], [valgrind], [includedir], [],
 PKG_CHECK_VAR([VEX_LIBDIR], [valgrind], [libdir])
 PKG_CHECK_VAR([VEX_PLATFORM], [valgrind], [platform])
 AC_SUBST([VEX_CFLAGS], ["-isystem $VEX_INCLUDEDIR"])
-AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvex-$VEX_PLATFORM"])
+AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvexmultiarch-$VEX_PLATFORM -lvex-$VEX_PLATFORM"])
 
 # libclang has no pkg-config file.
 AC_ARG_VAR([LLVM_CONFIG], [the llvm-config whose libclang to use])

@@ -1,8 +1,8 @@
 #include "arch/amd64.h"
 
-#include <capstone.h>
 #include <elf.h>
-#include <libvex.h>
+
+#include "arch/decode.h"
 
 G_STATIC_ASSERT(sizeof(VexGuestAMD64State) <= ARCH_MAX_STATE_BYTES);
 
@@ -18,19 +18,11 @@ static enum register_role role(unsigned offset)
     return REGISTER_SCRATCH;
 }
 
-static csh handle;
+static Disassembler disassembler = {.arch = CS_ARCH_X86, .mode = CS_MODE_64};
 
-/* Valid until the next call. NULL if the bytes are no instruction. */
 static const cs_insn *disassemble(const uint8_t *code, size_t size, uint64_t address)
 {
-    static cs_insn *instruction;
-    if (!instruction) {
-        if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-            return NULL;
-        cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-        instruction = cs_malloc(handle);
-    }
-    return cs_disasm_iter(handle, &code, &size, &address, instruction) ? instruction : NULL;
+    return disassembler_run(&disassembler, code, size, address);
 }
 
 static enum flow flow_of(const cs_insn *instruction)
@@ -49,18 +41,19 @@ static enum flow flow_of(const cs_insn *instruction)
     case X86_INS_HLT:
         return FLOW_STOP;
     default:
-        return cs_insn_group(handle, instruction, CS_GRP_JUMP) ? FLOW_BRANCH : FLOW_NEXT;
+        return cs_insn_group(disassembler.handle, instruction, CS_GRP_JUMP) ? FLOW_BRANCH : FLOW_NEXT;
     }
 }
 
-static bool decode(const uint8_t *code, size_t size, uint64_t address, Decoded *decoded)
+static bool decode(const Arch *arch G_GNUC_UNUSED, const uint8_t *code, size_t size, uint64_t address, Decoded *decoded)
 {
     const cs_insn *instruction = disassemble(code, size, address);
     if (!instruction)
         return false;
     const cs_x86 *detail = &instruction->detail->x86;
     bool direct = detail->op_count == 1 && detail->operands[0].type == X86_OP_IMM;
-    *decoded = (Decoded){flow_of(instruction), instruction->size, direct ? (uint64_t)detail->operands[0].imm : 0};
+    *decoded = (Decoded){flow_of(instruction), instruction->size, direct ? (uint64_t)detail->operands[0].imm : 0,
+                         address + instruction->size, amd64_selects(code)};
     return true;
 }
 
@@ -73,36 +66,58 @@ static bool is_mislifted(const uint8_t *code, size_t size)
     return instruction && (instruction->id == X86_INS_STMXCSR || instruction->id == X86_INS_VSTMXCSR);
 }
 
-const Arch arch_amd64 = {
-    .name = "x86-64",
-    .elf_machine = EM_X86_64,
-    .vex_arch = VexArchAMD64,
-    .vex_capabilities = VEX_HWCAPS_AMD64_SSE3 | VEX_HWCAPS_AMD64_SSSE3 | VEX_HWCAPS_AMD64_CX16 |
+void amd64_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)
+{
+    static const VexGuest guest = {
+        .arch = VexArchAMD64,
+        .capabilities = VEX_HWCAPS_AMD64_SSE3 | VEX_HWCAPS_AMD64_SSSE3 | VEX_HWCAPS_AMD64_CX16 |
                         VEX_HWCAPS_AMD64_LZCNT | VEX_HWCAPS_AMD64_AVX | VEX_HWCAPS_AMD64_BMI | VEX_HWCAPS_AMD64_AVX2,
+        .find_helper = amd64_find_helper,
+        .selects = amd64_selects,
+    };
+    vex_lift(emitter, &guest, bytes, address);
+    emitter->unsupported |= is_mislifted(bytes, ARCH_MAX_INSTRUCTION_BYTES);
+}
+
+// clang-format off
+static const RegisterName registers[] = {
+    {"rax", AMD64(RAX)}, {"rcx", AMD64(RCX)}, {"rdx", AMD64(RDX)}, {"rbx", AMD64(RBX)}, {"rsp", AMD64(RSP)},
+    {"rbp", AMD64(RBP)}, {"rsi", AMD64(RSI)}, {"rdi", AMD64(RDI)}, {"r8", AMD64(R8)}, {"r9", AMD64(R9)},
+    {"r10", AMD64(R10)}, {"r11", AMD64(R11)}, {"r12", AMD64(R12)}, {"r13", AMD64(R13)}, {"r14", AMD64(R14)},
+    {"r15", AMD64(R15)}, {0},
+};
+// clang-format on
+
+const Arch arch_amd64 = {
+    .processor = &processors[PROCESSOR_X86_64],
     .state_bytes = sizeof(VexGuestAMD64State),
+    .registers = registers,
     .pc = AMD64(RIP),
     .sp = AMD64(RSP),
-    .result = AMD64(RAX),
-    .float_result = AMD64(YMM0),
     .rounding_mode = AMD64(SSEROUND),
     .flags_operation = AMD64(CC_OP),
-    .syscall_number = AMD64(RAX),
-    .arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(RCX), AMD64(R8), AMD64(R9)},
-    .syscall_arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(R10), AMD64(R8), AMD64(R9)},
-    .breakpoint = 0xCC,
+    .arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(RCX)},
+    .result = AMD64(RAX),
+    .float_result = AMD64(YMM0),
+    .indirect_relocation = R_X86_64_IRELATIVE,
+    .kernel = {.number = AMD64(RAX),
+               .arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(R10), AMD64(R8), AMD64(R9)},
+               .stat_inode = 8,
+               .stat_size = 48},
     .sanitizer_shadow_base = 0x7fff8000,
-    .libc_tunables = "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL,-SSE4_2,-RTM"
-                     ":glibc.cpu.x86_rep_movsb_threshold=0x7fffffff:glibc.cpu.x86_rep_stosb_threshold=0x7fffffff",
+    .libc_tunables = AMD64_TUNABLES,
     .role = role,
+    .disassemble = disassemble,
     .decode = decode,
-    .is_mislifted = is_mislifted,
-    .selects = amd64_selects,
-    .select_holds = amd64_select_holds,
-    .force = amd64_force,
-    .find_helper = amd64_find_helper,
+    .lift = amd64_lift,
     .helper = amd64_helper,
+    .holds = amd64_holds,
+    .force = amd64_force,
+#ifdef __x86_64__
     .read_registers = amd64_read_registers,
     .write_registers = amd64_write_registers,
     .read_register = amd64_read_register,
     .write_register = amd64_write_register,
+    .breakpoint = 0xCC,
+#endif
 };

@@ -1,7 +1,5 @@
 /* Each rewrite ends where the instruction did, so its displacements stay right. */
 #include <string.h>
-#include <sys/ptrace.h>
-#include <sys/user.h>
 
 #include "arch/amd64.h"
 
@@ -36,9 +34,9 @@ bool amd64_selects(const uint8_t *code)
     return opcode[0] == ESCAPE && ((opcode[1] & 0xF0) == CMOVCC || (opcode[1] & 0xF0) == SETCC);
 }
 
-bool amd64_select_holds(pid_t thread, const uint8_t *code)
+bool amd64_holds(const uint8_t *state, const uint8_t *code)
 {
-    uint64_t flags = (uint64_t)ptrace(PTRACE_PEEKUSER, thread, offsetof(struct user_regs_struct, eflags), NULL);
+    uint64_t flags = amd64_flags(state, 0);
     bool carry = flags & 1, parity = flags >> 2 & 1, zero = flags >> 6 & 1, sign = flags >> 7 & 1,
          overflow = flags >> 11 & 1;
     const bool conditions[] = {
@@ -78,9 +76,9 @@ static void force_move(uint8_t *code, unsigned length, unsigned prefixes, bool h
     memset(code + prefixes + 3, NOP, length - prefixes - 3);
 }
 
-void amd64_force(uint8_t *code, unsigned length, bool holds)
+void amd64_force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool holds)
 {
-    unsigned prefixes = count_prefixes(code);
+    unsigned length = decoded->length, prefixes = count_prefixes(code);
     if (!amd64_selects(code))
         force_jump(code, length, prefixes, holds);
     else if ((code[prefixes + 1] & 0xF0) == SETCC)

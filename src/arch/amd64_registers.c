@@ -23,6 +23,24 @@ enum {
     USER_FLAGS = 0x8D5 | FLAG_DIRECTION | 1 << 18 | 1 << 21,
 };
 
+void amd64_set_flags(uint8_t *state, uint64_t flags)
+{
+    VexGuestAMD64State guest;
+    memcpy(&guest, state, sizeof guest);
+    LibVEX_GuestAMD64_put_rflags(flags, &guest);
+    guest.guest_DFLAG = flags & FLAG_DIRECTION ? UINT64_MAX : 1;
+    memcpy(state, &guest, sizeof guest);
+}
+
+uint64_t amd64_flags(const uint8_t *state, uint64_t old)
+{
+    VexGuestAMD64State guest;
+    memcpy(&guest, state, sizeof guest);
+    return (old & ~(uint64_t)USER_FLAGS) | (LibVEX_GuestAMD64_get_rflags(&guest) & USER_FLAGS);
+}
+
+#ifdef __x86_64__
+
 #define PAIR(guest, host)                                                                                              \
     {                                                                                                                  \
         AMD64(guest), offsetof(struct user_regs_struct, host)                                                          \
@@ -63,8 +81,6 @@ bool amd64_read_registers(pid_t thread, uint8_t *state)
     memset(&guest, 0, sizeof guest);
     for (size_t i = 0; i < G_N_ELEMENTS(integers); i++)
         memcpy(bytes + integers[i].guest, (uint8_t *)&host.integers + integers[i].host, 8);
-    LibVEX_GuestAMD64_put_rflags(host.integers.eflags, &guest);
-    guest.guest_DFLAG = host.integers.eflags & FLAG_DIRECTION ? UINT64_MAX : 1;
     guest.guest_SSEROUND = host.xsave[XSAVE_MXCSR + 1] >> 5 & 3;
     for (size_t i = 0; i < VECTORS; i++) {
         memcpy(bytes + AMD64(YMM0) + 2 * i * HALF, host.xsave + XSAVE_XMM + i * HALF, HALF);
@@ -72,6 +88,7 @@ bool amd64_read_registers(pid_t thread, uint8_t *state)
             memcpy(bytes + AMD64(YMM0) + (2 * i + 1) * HALF, host.xsave + XSAVE_YMM_HIGH + i * HALF, HALF);
     }
     memcpy(state, &guest, sizeof guest);
+    amd64_set_flags(state, host.integers.eflags);
     return true;
 }
 
@@ -80,12 +97,9 @@ bool amd64_write_registers(pid_t thread, const uint8_t *state)
     HostRegisters host;
     if (!fetch(thread, &host))
         return false;
-    VexGuestAMD64State guest;
-    memcpy(&guest, state, sizeof guest);
     for (size_t i = 0; i < G_N_ELEMENTS(integers); i++)
         memcpy((uint8_t *)&host.integers + integers[i].host, state + integers[i].guest, 8);
-    host.integers.eflags &= ~(uint64_t)USER_FLAGS;
-    host.integers.eflags |= LibVEX_GuestAMD64_get_rflags(&guest) & USER_FLAGS;
+    host.integers.eflags = amd64_flags(state, host.integers.eflags);
     host.integers.orig_rax = UINT64_MAX; /* or the kernel may restart the last system call */
     for (size_t i = 0; i < VECTORS; i++) {
         memcpy(host.xsave + XSAVE_XMM + i * HALF, state + AMD64(YMM0) + 2 * i * HALF, HALF);
@@ -115,3 +129,5 @@ bool amd64_write_register(pid_t thread, unsigned offset, uint64_t bits)
 {
     return ptrace(PTRACE_POKEUSER, thread, host_offset(offset), bits) == 0;
 }
+
+#endif

@@ -18,6 +18,7 @@ enum micro_kind {
     MICRO_OP,           /* result = op(a, b, c) */
     MICRO_FIND_BIT,     /* the same, for an op that counts zeros */
     MICRO_HELPER,       /* result = the libVEX function at b, known as `op`, on `offset` slots from a on */
+    MICRO_SELECT,       /* result = a, the 0 or 1 that a conditional move or set acts on */
     MICRO_GIVE_UP,      /* if a, the process must run this instruction itself */
     MICRO_LEAVE,        /* if a, go to b: the inner exit of a repeated instruction */
     MICRO_BRANCH,       /* if a, go to b; else carry on, towards c */
@@ -41,9 +42,12 @@ typedef struct {
     uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES];
     uint8_t length;
     uint8_t handling; /* enum handling */
-    uint8_t flow;     /* enum flow: FLOW_BRANCH, FLOW_CALL, FLOW_RETURN, or FLOW_NEXT for any other */
+    uint8_t flow;     /* enum flow: FLOW_BRANCH, FLOW_CALL, FLOW_RETURN, FLOW_STOP, or FLOW_NEXT for any other */
+    uint8_t mode;
     bool stores;
-    Micro micros[]; /* end with MICRO_JUMP, unless the handling is native or a system call */
+    bool is_exclusive;          /* a store that fails if the process was stopped since the matching load */
+    uint16_t thread_pointer_in; /* the register that gets the thread pointer */
+    Micro micros[];             /* end with MICRO_JUMP, unless the handling is native or a system call */
 } Code;
 
 typedef struct {
@@ -55,5 +59,5 @@ typedef struct {
 Lifter *lifter_new(const Arch *arch);
 void lifter_free(Lifter *lifter);
 
-/* Never fails: what libVEX cannot decode, or aafl cannot interpret, gets HANDLING_NATIVE. Free with g_free(). */
-Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES], uint64_t address);
+/* Never fails: what cannot be decoded or interpreted gets HANDLING_NATIVE. Free with g_free(). */
+Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES], uint64_t address, unsigned mode);

@@ -35,6 +35,20 @@ unsigned slot_width(const Emitter *emitter, Slot slot)
     return g_array_index(emitter->lifter->slots, Value, slot).width;
 }
 
+bool slot_is(const Emitter *emitter, Slot slot, uint64_t bits)
+{
+    return slot >= CODE_MAX_TEMPORARIES && g_array_index(emitter->lifter->slots, Value, slot).bits == bits;
+}
+
+void emit_start_over(Emitter *emitter)
+{
+    Code *head = emitter->head;
+    head->handling = HANDLING_INTERPRET;
+    head->flow = FLOW_NEXT;
+    head->stores = head->is_exclusive = false;
+    *emitter = (Emitter){emitter->lifter, g_array_set_size(emitter->micros, 0), head, .next_temporary = 1};
+}
+
 Slot emit_constant(Emitter *emitter, uint64_t bits, unsigned width)
 {
     Lifter *lifter = emitter->lifter;
@@ -60,6 +74,55 @@ Slot emit(Emitter *emitter, Micro micro)
     }
     g_array_append_val(emitter->micros, micro);
     return micro.result;
+}
+
+Slot emit_get(Emitter *emitter, unsigned offset, unsigned width)
+{
+    Slot value = emit(emitter, (Micro){.kind = MICRO_GET, .width = (uint8_t)width, .offset = offset});
+    if (offset == emitter->lifter->arch->thread_pointer)
+        emit_require_zero(emitter, emit_with_constant(emitter, OP_EQ, value, 0));
+    return value;
+}
+
+void emit_put(Emitter *emitter, unsigned offset, Slot value)
+{
+    emit(emitter, (Micro){.kind = MICRO_PUT, .offset = offset, .a = value});
+}
+
+Slot emit_load(Emitter *emitter, Slot address, unsigned width)
+{
+    return emit(emitter, (Micro){.kind = MICRO_LOAD, .width = (uint8_t)width, .a = address});
+}
+
+void emit_store(Emitter *emitter, Slot address, Slot value)
+{
+    emit(emitter, (Micro){.kind = MICRO_STORE, .a = address, .b = value});
+    emitter->head->stores = true;
+}
+
+void emit_branch(Emitter *emitter, Slot condition, uint64_t target)
+{
+    emit(emitter, (Micro){.kind = MICRO_LEAVE, .a = condition, .b = emit_constant(emitter, target, 64)});
+}
+
+Slot emit_select(Emitter *emitter, Slot condition)
+{
+    uint8_t width = (uint8_t)slot_width(emitter, condition);
+    return emit(emitter, (Micro){.kind = MICRO_SELECT, .width = width, .a = condition});
+}
+
+Slot emit_helper(Emitter *emitter, unsigned number, uintptr_t function, const Slot *arguments, unsigned count,
+                 unsigned width)
+{
+    Slot first = emitter->next_temporary;
+    for (unsigned i = 0; i < count; i++)
+        emit_op(emitter, OP_ZEXT, 64, arguments[i], 0);
+    return emit(emitter, (Micro){.kind = MICRO_HELPER,
+                                 .op = (uint8_t)number,
+                                 .width = (uint8_t)width,
+                                 .offset = count,
+                                 .a = first,
+                                 .b = emit_constant(emitter, function, 64)});
 }
 
 Slot emit_op(Emitter *emitter, enum op op, unsigned width, Slot a, Slot b)
@@ -109,6 +172,5 @@ void emit_require_zero(Emitter *emitter, Slot slot)
 
 void emit_require_default_rounding(Emitter *emitter)
 {
-    Micro mode = {.kind = MICRO_GET, .width = 8, .offset = emitter->lifter->arch->rounding_mode};
-    emit_require_zero(emitter, emit(emitter, mode));
+    emit_require_zero(emitter, emit_get(emitter, emitter->lifter->arch->rounding_mode, 8));
 }

@@ -1,305 +1,18 @@
 /* Lifts one instruction at a time, so that the state is exact wherever the tracer stops or hands over. */
-#include <libvex.h>
-#include <setjmp.h>
 #include <string.h>
 
 #include "arch/emit.h"
 
-typedef struct {
-    Emitter emitter;
-    const IRSB *block;
-    Parts *temporaries;
-    Code *head;
-    bool fuses;          /* a multiplication and an addition */
-    bool may_keep_flags; /* as a shift by a count of zero does */
-} Lifting;
-
-static jmp_buf vex_failed;
-
-G_NORETURN static void on_vex_failure(void)
-{
-    longjmp(vex_failed, 1);
-}
-
-static void on_vex_log(const HChar *text G_GNUC_UNUSED, SizeT length G_GNUC_UNUSED)
-{
-}
-
-static Bool never_chase(void *opaque G_GNUC_UNUSED, Addr address G_GNUC_UNUSED)
-{
-    return False;
-}
-
-static UInt no_self_check(void *opaque G_GNUC_UNUSED, VexRegisterUpdates *updates G_GNUC_UNUSED,
-                          const VexGuestExtents *extents G_GNUC_UNUSED)
-{
-    return 0;
-}
-
-static void start_vex(void)
-{
-    static bool started;
-    if (started)
-        return;
-    started = true;
-    VexControl control;
-    LibVEX_default_VexControl(&control);
-    control.iropt_level = 1;
-    control.iropt_unroll_thresh = 0;
-    control.guest_max_insns = 1;
-    control.guest_chase = False;
-    LibVEX_Init(on_vex_failure, on_vex_log, 0, &control);
-}
-
-/* Valid until the next call. */
-static const IRSB *run_vex(const Arch *arch, const uint8_t *bytes, uint64_t address)
-{
-    VexGuestExtents extents;
-    VexTranslateArgs args = {
-        .arch_guest = arch->vex_arch,
-        .arch_host = arch->vex_arch,
-        .guest_bytes = bytes,
-        .guest_bytes_addr = address,
-        .guest_extents = &extents,
-        .chase_into_ok = never_chase,
-        .needs_self_check = no_self_check,
-        .disp_cp_xassisted = bytes, /* must be set, though no code is generated */
-    };
-    LibVEX_default_VexArchInfo(&args.archinfo_guest);
-    args.archinfo_guest.hwcaps = arch->vex_capabilities;
-    args.archinfo_guest.endness = VexEndnessLE;
-    args.archinfo_host = args.archinfo_guest;
-    LibVEX_default_VexAbiInfo(&args.abiinfo_both);
-    args.abiinfo_both.guest_stack_redzone_size = 128;
-    args.abiinfo_both.guest_amd64_assume_fs_is_const = True;
-    start_vex();
-    if (setjmp(vex_failed))
-        return NULL;
-    VexTranslateResult result;
-    VexRegisterUpdates updates;
-    return LibVEX_FrontEnd(&args, &result, &updates);
-}
-
-static unsigned type_width(IRType type)
-{
-    return type == Ity_I1 ? 1 : 8 * (unsigned)sizeofIRType(type);
-}
-
-static Parts unsupported(Lifting *l)
-{
-    l->emitter.unsupported = true;
-    return one_part(emit_constant(&l->emitter, 0, 64));
-}
-
-/* A vector constant has one bit for each byte. */
-static Parts vector_constant(Lifting *l, uint32_t mask, unsigned count)
-{
-    Parts parts = {.count = count};
-    for (unsigned i = 0; i < count; i++) {
-        uint64_t bits = 0;
-        for (unsigned byte = 0; byte < 8; byte++)
-            bits |= mask >> (8 * i + byte) & 1 ? UINT64_C(0xFF) << 8 * byte : 0;
-        parts.part[i] = emit_constant(&l->emitter, bits, 64);
-    }
-    return parts;
-}
-
-static Parts lift_constant(Lifting *l, const IRConst *value)
-{
-    if (value->tag == Ico_V128)
-        return vector_constant(l, value->Ico.V128, 2);
-    if (value->tag == Ico_V256)
-        return vector_constant(l, value->Ico.V256, 4);
-    unsigned width = type_width(typeOfIRConst(value));
-    uint64_t bits = 0;
-    if (width > 64)
-        return unsupported(l);
-    memcpy(&bits, &value->Ico, (width + 7) / 8);
-    return one_part(emit_constant(&l->emitter, bits, width));
-}
-
-static Parts lift_atom(Lifting *l, const IRExpr *atom)
-{
-    if (!atom)
-        return (Parts){0};
-    return atom->tag == Iex_Const ? lift_constant(l, atom->Iex.Const.con) : l->temporaries[atom->Iex.RdTmp.tmp];
-}
-
-static Slot lift_scalar(Lifting *l, const IRExpr *atom)
-{
-    return lift_atom(l, atom).part[0];
-}
-
-/* Reads a register or memory in parts. */
-static Parts lift_read(Lifting *l, Micro read, unsigned width)
-{
-    Parts parts = {.count = (width + 63) / 64};
-    read.width = (uint8_t)MIN(width, 64);
-    for (unsigned i = 0; i < parts.count; i++, read.offset += 8)
-        parts.part[i] = emit(&l->emitter, read);
-    return parts;
-}
-
-static void lift_write(Lifting *l, Micro write, Parts data)
-{
-    for (unsigned i = 0; i < data.count; i++, write.offset += 8) {
-        *(write.kind == MICRO_STORE ? &write.b : &write.a) = data.part[i];
-        emit(&l->emitter, write);
-    }
-    l->head->stores |= write.kind == MICRO_STORE;
-}
-
-static uint32_t modelled_register(Lifting *l, int offset)
-{
-    l->emitter.unsupported |= l->emitter.lifter->arch->role((unsigned)offset) == REGISTER_UNMODELLED;
-    return (uint32_t)offset;
-}
-
-static Parts lift_operation(Lifting *l, IROp op, unsigned width, const IRExpr *const atoms[4])
-{
-    Parts args[4], result;
-    for (size_t i = 0; i < G_N_ELEMENTS(args); i++)
-        args[i] = lift_atom(l, atoms[i]);
-    l->fuses |= op == Iop_MAddF32 || op == Iop_MAddF64;
-    if (lower_scalar(&l->emitter, op, args, width, &result) || lower_vector(&l->emitter, op, args, &result))
-        return result;
-    g_debug("no rule for libVEX operation %#x", op);
-    return unsupported(l);
-}
-
-static Parts lift_helper(Lifting *l, const IRCallee *callee, IRExpr *const *atoms, unsigned width)
-{
-    Emitter *e = &l->emitter;
-    Slot first = e->next_temporary;
-    for (; *atoms; atoms++)
-        emit_op(e, OP_ZEXT, 64, lift_scalar(l, *atoms), 0);
-    if (e->next_temporary - first > ARCH_MAX_ARGUMENTS)
-        return unsupported(l);
-    return one_part(emit(e, (Micro){.kind = MICRO_HELPER,
-                                    .op = (uint8_t)e->lifter->arch->find_helper(callee->name),
-                                    .width = (uint8_t)width,
-                                    .offset = e->next_temporary - first,
-                                    .a = first,
-                                    .b = emit_constant(e, (uintptr_t)callee->addr, 64)}));
-}
-
-static Parts lift_choice(Lifting *l, const IRExpr *choice)
-{
-    Slot condition = lift_scalar(l, choice->Iex.ITE.cond);
-    Parts then = lift_atom(l, choice->Iex.ITE.iftrue), otherwise = lift_atom(l, choice->Iex.ITE.iffalse);
-    for (unsigned i = 0; i < then.count; i++)
-        then.part[i] = emit_ite(&l->emitter, condition, then.part[i], otherwise.part[i]);
-    return then;
-}
-
-static Parts lift_expression(Lifting *l, const IRExpr *x)
-{
-    unsigned width = type_width(typeOfIRExpr(l->block->tyenv, x));
-    switch (x->tag) {
-    case Iex_Const:
-    case Iex_RdTmp:
-        return lift_atom(l, x);
-    case Iex_Get:
-        return lift_read(l, (Micro){.kind = MICRO_GET, .offset = modelled_register(l, x->Iex.Get.offset)}, width);
-    case Iex_Load:
-        return lift_read(
-            l, (Micro){.kind = width > 64 ? MICRO_LOAD_PART : MICRO_LOAD, .a = lift_scalar(l, x->Iex.Load.addr)},
-            width);
-    case Iex_Unop:
-        return lift_operation(l, x->Iex.Unop.op, width, (const IRExpr *[4]){x->Iex.Unop.arg});
-    case Iex_Binop:
-        return lift_operation(l, x->Iex.Binop.op, width, (const IRExpr *[4]){x->Iex.Binop.arg1, x->Iex.Binop.arg2});
-    case Iex_Triop: {
-        const IRTriop *t = x->Iex.Triop.details;
-        return lift_operation(l, t->op, width, (const IRExpr *[4]){t->arg1, t->arg2, t->arg3});
-    }
-    case Iex_Qop: {
-        const IRQop *q = x->Iex.Qop.details;
-        return lift_operation(l, q->op, width, (const IRExpr *[4]){q->arg1, q->arg2, q->arg3, q->arg4});
-    }
-    case Iex_ITE:
-        return lift_choice(l, x);
-    case Iex_CCall:
-        return lift_helper(l, x->Iex.CCall.cee, x->Iex.CCall.args, width);
-    default:
-        return unsupported(l);
-    }
-}
-
-static void lift_compare_and_swap(Lifting *l, const IRCAS *swap)
-{
-    if (swap->oldHi != IRTemp_INVALID) {
-        unsupported(l);
-        return;
-    }
-    Emitter *e = &l->emitter;
-    Slot address = lift_scalar(l, swap->addr), expected = lift_scalar(l, swap->expdLo);
-    Parts old = lift_read(l, (Micro){.kind = MICRO_LOAD_PART, .a = address}, slot_width(e, expected));
-    Slot stored = emit_ite(e, emit_binary(e, OP_EQ, old.part[0], expected), lift_scalar(l, swap->dataLo), old.part[0]);
-    lift_write(l, (Micro){.kind = MICRO_STORE, .a = address}, one_part(stored));
-    l->temporaries[swap->oldLo] = old;
-    l->head->handling = HANDLING_ATOMIC;
-}
-
-/* libVEX clears what the processor keeps: the other lanes of a scalar FMA, and the older flags in a shift by zero. */
-static bool clears_wrongly(const Lifting *l, unsigned offset, const IRExpr *data)
-{
-    if (data->tag != Iex_Const)
-        return false;
-    return (l->fuses && data->Iex.Const.con->tag != Ico_V128) ||
-           (l->may_keep_flags && l->emitter.lifter->arch->role(offset) == REGISTER_FLAGS);
-}
-
-static void lift_put(Lifting *l, int offset, const IRExpr *data)
-{
-    l->may_keep_flags |= (unsigned)offset == l->emitter.lifter->arch->flags_operation && data->tag != Iex_Const;
-    if (offset != l->block->offsIP && !clears_wrongly(l, (unsigned)offset, data))
-        lift_write(l, (Micro){.kind = MICRO_PUT, .offset = modelled_register(l, offset)}, lift_atom(l, data));
-}
-
-static void lift_statement(Lifting *l, const IRStmt *s)
-{
-    switch (s->tag) {
-    case Ist_IMark:
-        l->head->length = (uint8_t)MIN(s->Ist.IMark.len, ARCH_MAX_INSTRUCTION_BYTES);
-        break;
-    case Ist_NoOp:
-    case Ist_AbiHint:
-    case Ist_MBE:
-        break;
-    case Ist_WrTmp:
-        l->temporaries[s->Ist.WrTmp.tmp] = lift_expression(l, s->Ist.WrTmp.data);
-        break;
-    case Ist_Put:
-        lift_put(l, s->Ist.Put.offset, s->Ist.Put.data);
-        break;
-    case Ist_Store:
-        lift_write(l, (Micro){.kind = MICRO_STORE, .a = lift_scalar(l, s->Ist.Store.addr)},
-                   lift_atom(l, s->Ist.Store.data));
-        break;
-    case Ist_CAS:
-        lift_compare_and_swap(l, s->Ist.CAS.details);
-        break;
-    case Ist_Exit:
-        emit(&l->emitter, (Micro){.kind = s->Ist.Exit.jk == Ijk_Boring ? MICRO_LEAVE : MICRO_GIVE_UP,
-                                  .a = lift_scalar(l, s->Ist.Exit.guard),
-                                  .b = lift_constant(l, s->Ist.Exit.dst).part[0]});
-        break;
-    default:
-        unsupported(l);
-    }
-}
-
 /* The last exit, if nothing changes after it, is the instruction's branch. Writes before a fault must be undone. */
-static void classify_micros(Lifting *l, Slot next)
+static void classify_micros(Emitter *e)
 {
-    bool may_give_up = false, may_branch = next >= CODE_MAX_TEMPORARIES && l->head->handling == HANDLING_INTERPRET;
-    for (unsigned i = l->emitter.micros->len; i-- > 0;) {
-        Micro *micro = &g_array_index(l->emitter.micros, Micro, i);
+    bool may_give_up = false, may_branch = e->next >= CODE_MAX_TEMPORARIES && e->head->handling == HANDLING_INTERPRET;
+    for (unsigned i = e->micros->len; i-- > 0;) {
+        Micro *micro = &g_array_index(e->micros, Micro, i);
         if (micro->kind == MICRO_LEAVE && may_branch) {
             micro->kind = MICRO_BRANCH;
-            micro->c = next;
-            l->head->flow = FLOW_BRANCH;
+            micro->c = e->next;
+            e->head->flow = FLOW_BRANCH;
         }
         if (micro->kind == MICRO_PUT && may_give_up)
             micro->kind = MICRO_PUT_UNDOABLE;
@@ -308,38 +21,39 @@ static void classify_micros(Lifting *l, Slot next)
     }
 }
 
-static void lift_block(Lifting *l)
+static unsigned receiver_of_thread_pointer(const Emitter *e)
 {
-    IRJumpKind kind = l->block->jumpkind;
-    for (int i = 0; i < l->block->stmts_used && !l->emitter.unsupported; i++)
-        lift_statement(l, l->block->stmts[i]);
-    l->emitter.unsupported |= l->emitter.lifter->arch->is_mislifted(l->head->bytes, sizeof l->head->bytes);
-    if (kind == Ijk_Sys_syscall) {
-        l->head->handling = HANDLING_SYSCALL;
-    } else if (l->emitter.unsupported || (kind != Ijk_Boring && kind != Ijk_Call && kind != Ijk_Ret)) {
-        l->head->handling = HANDLING_NATIVE;
-    } else {
-        Slot next = lift_scalar(l, l->block->next);
-        l->head->flow = kind == Ijk_Call ? FLOW_CALL : kind == Ijk_Ret ? FLOW_RETURN : FLOW_NEXT;
-        classify_micros(l, next);
-        emit(&l->emitter, (Micro){.kind = MICRO_JUMP, .a = next});
+    bool was_read = false;
+    for (unsigned i = 0; e->lifter->arch->thread_pointer && i < e->micros->len; i++) {
+        const Micro *micro = &g_array_index(e->micros, Micro, i);
+        was_read |= micro->kind == MICRO_GET && micro->offset == e->lifter->arch->thread_pointer;
+        if (was_read && micro->kind == MICRO_PUT)
+            return micro->offset;
     }
+    return 0;
 }
 
-Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES], uint64_t address)
+Code *lifter_lift(Lifter *lifter, const uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES], uint64_t address, unsigned mode)
 {
     uint8_t padded[4 * ARCH_MAX_INSTRUCTION_BYTES] = {0}; /* libVEX looks ahead */
     memcpy(padded, bytes, ARCH_MAX_INSTRUCTION_BYTES);
     g_autoptr(GArray) micros = g_array_new(false, false, sizeof(Micro));
-    Code head = {0};
-    Lifting lifting = {{lifter, micros, 1, false}, .block = run_vex(lifter->arch, padded, address), .head = &head};
+    Code head = {.mode = (uint8_t)mode};
     memcpy(head.bytes, bytes, ARCH_MAX_INSTRUCTION_BYTES);
-    if (lifting.block) {
-        lifting.temporaries = g_new0(Parts, (size_t)lifting.block->tyenv->types_used + 1);
-        lift_block(&lifting);
-        g_free(lifting.temporaries);
-    } else {
+    Emitter emitter = {.lifter = lifter, .micros = micros, .head = &head, .next_temporary = 1};
+    lifter->arch->lift(&emitter, padded, address, mode);
+    if (emitter.unsupported && head.handling != HANDLING_SYSCALL)
         head.handling = HANDLING_NATIVE;
+    if (head.handling < HANDLING_NATIVE) {
+        uint64_t following = (address & ~ARCH_SECOND_HALF) + head.length;
+        if (!emitter.next)
+            emitter.next = emit_constant(&emitter, following, 64);
+        /* This is how position-independent code asks where it is. */
+        if (head.flow == FLOW_CALL && slot_is(&emitter, emitter.next, following))
+            head.flow = FLOW_NEXT;
+        head.thread_pointer_in = (uint16_t)receiver_of_thread_pointer(&emitter);
+        classify_micros(&emitter);
+        emit(&emitter, (Micro){.kind = MICRO_JUMP, .a = emitter.next});
     }
     size_t count = head.handling >= HANDLING_NATIVE ? 0 : micros->len;
     Code *code = g_malloc(sizeof *code + count * sizeof(Micro));

@@ -14,6 +14,10 @@ enum form {
     ROUNDED,   /* op on the arguments that follow a rounding mode */
     WITH_MODE, /* op(b, rounding mode a) */
     DIVISION,  /* op, with the remainder above it */
+    QUOTIENT,
+    SINGLE,   /* ROUNDED on doubles, then to the precision of a float */
+    UNSIGNED, /* WITH_MODE, to an unsigned integer */
+    ORDER,    /* three bits, for op(a, b), op(b, a) and equality, above a zero */
 };
 
 #define SIZES(name, ...)                                                                                               \
@@ -59,8 +63,63 @@ static const struct {
     WORDS(DivF, , ROUNDED, OP_FDIV), WORDS(SqrtF, , ROUNDED, OP_FSQRT),
     WORDS(F64toI, S, WITH_MODE, OP_TO_INT), WORDS(F32toI, S, WITH_MODE, OP_TO_INT),
     WORDS(RoundF, toInt, WITH_MODE, OP_FROUND),
+    WORDS(F64toI, U, UNSIGNED, OP_TO_INT), WORDS(F32toI, U, UNSIGNED, OP_TO_INT),
+    WORDS(DivU, , QUOTIENT, OP_UDIV), WORDS(DivS, , QUOTIENT, OP_SDIV),
+    [Iop_CmpORD32U] = {ORDER, OP_ULT}, [Iop_CmpORD32S] = {ORDER, OP_SLT},
+    [Iop_AddF64r32] = {SINGLE, OP_FADD}, [Iop_SubF64r32] = {SINGLE, OP_FSUB}, [Iop_MulF64r32] = {SINGLE, OP_FMUL},
+    [Iop_DivF64r32] = {SINGLE, OP_FDIV}, [Iop_RoundF64toF32] = {SINGLE, OP_OPAQUE},
 };
 // clang-format on
+
+/* The operations of the graph treat floats as x86 does. */
+static bool is_x86(const Emitter *e)
+{
+    const Processor *processor = e->lifter->arch->processor;
+    return processor == &processors[PROCESSOR_X86_64] || processor == &processors[PROCESSOR_X86];
+}
+
+static Slot require_number(Emitter *e, Slot number)
+{
+    emit_require_zero(e, emit_not(e, emit_binary(e, OP_FEQ, number, number)));
+    return number;
+}
+
+/* Other processors make other NaNs, and saturate an integer that is out of range. */
+static Slot require_ordinary(Emitter *e, enum op op, Slot result)
+{
+    if (is_x86(e) || op == OP_FROM_INT)
+        return result;
+    if (op != OP_TO_INT)
+        return require_number(e, result);
+    emit_require_zero(e, emit_with_constant(e, OP_EQ, result, sign_bit(slot_width(e, result))));
+    return result;
+}
+
+static Slot from_unsigned(Emitter *e, Slot integer, unsigned width)
+{
+    integer = emit_op(e, OP_ZEXT, 64, integer, 0);
+    emit_require_zero(e, emit_extract(e, integer, 63, 1));
+    return emit_op(e, OP_FROM_INT, width, integer, 0);
+}
+
+static Slot to_unsigned(Emitter *e, Slot number, Slot mode, unsigned width)
+{
+    Slot integer = emit_op(e, OP_TO_INT, 64, number, mode);
+    emit_require_zero(e, emit_with_constant(e, OP_LSHR, integer, MIN(width, 63)));
+    return emit_extract(e, integer, 0, width);
+}
+
+static Slot single_precision(Emitter *e, Slot number)
+{
+    return require_number(e, emit_op(e, OP_FRESIZE, 64, emit_op(e, OP_FRESIZE, 32, number, 0), 0));
+}
+
+static Slot order(Emitter *e, enum op less, Slot a, Slot b)
+{
+    Slot bits = emit_concat(e, emit_binary(e, OP_EQ, a, b), emit_constant(e, 0, 1));
+    bits = emit_concat(e, emit_binary(e, less, b, a), bits);
+    return emit_op(e, OP_ZEXT, 32, emit_concat(e, emit_binary(e, less, a, b), bits), 0);
+}
 
 /* Only dividends that fit the divisor's width, which is what compilers emit; the processor does the rest. */
 static Parts divide(Emitter *e, enum op op, const Parts *dividend, Slot divisor)
@@ -95,16 +154,14 @@ static Slot flip_sign(Emitter *e, Slot number)
 /* Which NaN comes out, and with which sign, is left to the processor. */
 static Slot multiply_and_add(Emitter *e, Slot a, Slot b, Slot c)
 {
-    Slot sum =
-        emit(e, (Micro){.kind = MICRO_OP, .op = OP_FMA, .width = (uint8_t)slot_width(e, a), .a = a, .b = b, .c = c});
-    emit_require_zero(e, emit_not(e, emit_binary(e, OP_FEQ, sum, sum)));
-    return sum;
+    uint8_t width = (uint8_t)slot_width(e, a);
+    return require_number(e, emit(e, (Micro){.kind = MICRO_OP, .op = OP_FMA, .width = width, .a = a, .b = b, .c = c}));
 }
 
-/* libVEX negates the result of an FMA where the processor negates its terms, which differs in the sign of zero. */
+/* libVEX negates the result of an FMA where x86 negates its terms, which differs in the sign of zero. */
 static Slot negate(Emitter *e, Slot number)
 {
-    for (unsigned i = 0; i < e->micros->len; i++) {
+    for (unsigned i = 0; is_x86(e) && i < e->micros->len; i++) {
         Micro sum = g_array_index(e->micros, Micro, i);
         if (sum.kind == MICRO_OP && sum.op == OP_FMA && sum.result == number) {
             sum.a = flip_sign(e, sum.a);
@@ -115,22 +172,70 @@ static Slot negate(Emitter *e, Slot number)
     return flip_sign(e, number);
 }
 
-static bool lower_irregular(Emitter *e, IROp op, const Parts *args, Parts *result)
+static Slot fuse(Emitter *e, IROp op, const Parts *args)
 {
-    const Slot *a = args[0].part, *b = args[1].part;
+    Slot addend = args[3].part[0];
+    emit_require_default_rounding(e);
+    if (op == Iop_MSubF32 || op == Iop_MSubF64 || op == Iop_MSubF64r32)
+        addend = flip_sign(e, addend);
+    if (op != Iop_MAddF64r32 && op != Iop_MSubF64r32)
+        return multiply_and_add(e, args[1].part[0], args[2].part[0], addend);
+    Slot terms[] = {args[1].part[0], args[2].part[0], addend};
+    for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
+        terms[i] = emit_op(e, OP_FRESIZE, 32, terms[i], 0);
+    return emit_op(e, OP_FRESIZE, 64, multiply_and_add(e, terms[0], terms[1], terms[2]), 0);
+}
+
+/* 0 for any other operation. */
+static Slot lower_float(Emitter *e, IROp op, const Parts *args, unsigned width)
+{
+    Slot a = args[0].part[0], b = args[1].part[0];
     switch (op) {
     case Iop_CmpF32:
     case Iop_CmpF64:
-        *result = one_part(compare_floats(e, a[0], b[0]));
-        return true;
+        return compare_floats(e, a, b);
     case Iop_NegF32:
     case Iop_NegF64:
-        *result = one_part(negate(e, a[0]));
-        return true;
+        return negate(e, a);
+    case Iop_AbsF32:
+    case Iop_AbsF64:
+        return emit_with_constant(e, OP_AND, a, width_mask(width - 1));
     case Iop_MAddF32:
     case Iop_MAddF64:
-        emit_require_default_rounding(e);
-        *result = one_part(multiply_and_add(e, b[0], args[2].part[0], args[3].part[0]));
+    case Iop_MAddF64r32:
+    case Iop_MSubF32:
+    case Iop_MSubF64:
+    case Iop_MSubF64r32:
+        return fuse(e, op, args);
+    case Iop_I32UtoF64:
+        return from_unsigned(e, a, width);
+    case Iop_I32UtoF32:
+    case Iop_I64UtoF32:
+    case Iop_I64UtoF64:
+        emit_require_zero(e, a);
+        return from_unsigned(e, b, width);
+    case Iop_TruncF64asF32:
+        emit_require_zero(e, emit_binary(e, OP_XOR, single_precision(e, a), a));
+        return emit_op(e, OP_FRESIZE, 32, a, 0);
+    default:
+        return 0;
+    }
+}
+
+static bool lower_regrouping(Emitter *e, IROp op, const Parts *args, Parts *result)
+{
+    const Slot *a = args[0].part, *b = args[1].part;
+    switch (op) {
+    case Iop_ZeroHI96ofV128:
+    case Iop_ZeroHI112ofV128:
+    case Iop_ZeroHI120ofV128: {
+        uint64_t kept = width_mask(op == Iop_ZeroHI96ofV128 ? 32 : op == Iop_ZeroHI112ofV128 ? 16 : 8);
+        *result = (Parts){{emit_with_constant(e, OP_AND, a[0], kept), emit_constant(e, 0, 64)}, 2};
+        return true;
+    }
+    case Iop_ReinterpV128asI128:
+    case Iop_ReinterpI128asV128:
+        *result = args[0];
         return true;
     case Iop_64HLto128:
     case Iop_64HLtoV128:
@@ -191,9 +296,23 @@ static Slot lower_narrow(Emitter *e, enum form form, enum op op, const Parts *ar
         return emit_binary(e, OP_MUL, a, emit_op(e, op, width, b, 0));
     case ROUNDED:
         emit_require_zero(e, a);
-        return emit_op(e, op, width, b, args[2].part[0]);
+        return require_ordinary(e, op, emit_op(e, op, width, b, args[2].part[0]));
     case WITH_MODE:
-        return emit_op(e, op, width, b, a);
+        /* ARM has modes beyond the four that every processor knows. */
+        if (!is_x86(e))
+            emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
+        return require_ordinary(e, op, emit_op(e, op, width, b, a));
+    case UNSIGNED:
+        emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
+        return to_unsigned(e, b, a, width);
+    case SINGLE:
+        emit_require_zero(e, a);
+        return single_precision(e, op == OP_OPAQUE ? b : emit_binary(e, op, b, args[2].part[0]));
+    case QUOTIENT:
+        emit_require_zero(e, emit_with_constant(e, OP_EQ, b, 0));
+        return emit_binary(e, op, a, b);
+    case ORDER:
+        return order(e, op, a, b);
     default:
         return emit_op(e, op, width, a, b);
     }
@@ -203,8 +322,10 @@ bool lower_scalar(Emitter *e, IROp op, const Parts *args, unsigned result_width,
 {
     enum form form = rules[op].form;
     Slot a = args[0].part[0], b = args[1].part[0];
-    if (form == UNKNOWN)
-        return lower_irregular(e, op, args, result);
+    if (form == UNKNOWN) {
+        *result = one_part(lower_float(e, op, args, result_width));
+        return result->part[0] || lower_regrouping(e, op, args, result);
+    }
     if (form == PRODUCT)
         *result = (Parts){{emit_binary(e, OP_MUL, a, b), emit_binary(e, rules[op].op, a, b)}, 2};
     else if (form == DIVISION)

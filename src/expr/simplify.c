@@ -193,6 +193,9 @@ static Value simplify_extract(Graph *g, Value a, unsigned lowest, unsigned width
         lowest = MIN(lowest, x.width - 1u);
         return expr_unary(g, op, width, expr_extract(g, x, lowest, MIN(width, x.width - lowest)));
     }
+    /* Processors without a conditional set test for zero by the top bit of a count of zeros. */
+    if (op == OP_CLZ && UINT64_C(1) << lowest == x.width)
+        return expr_zext(g, expr_with_constant(g, OP_EQ, x, 0), width);
     if (has_constant(g, a, OP_MUL)) {
         unsigned zeros = (unsigned)__builtin_ctzll(y.bits);
         if (lowest + width <= zeros)
@@ -334,6 +337,12 @@ static Value apply_to_choices(Graph *g, enum op op, unsigned width, Value a, Val
     return expr_ite(g, value_arg(g, choice, 0), arms[0], arms[1]);
 }
 
+static bool choose_alike(const Graph *g, Value a, Value b)
+{
+    const Node *x = graph_node(g, a.node), *y = graph_node(g, b.node);
+    return x->choices && y->choices && x->arg[0] == y->arg[0];
+}
+
 Value expr_simplified(Graph *g, enum op op, unsigned width, Value a, Value b, Value c)
 {
     if (op == OP_ITE)
@@ -344,6 +353,9 @@ Value expr_simplified(Graph *g, enum op op, unsigned width, Value a, Value b, Va
         return expr_simplified(g, op, width, b, a, c);
     if (!(a.node && b.node) && graph_node(g, a.node | b.node)->choices)
         return apply_to_choices(g, op, width, a, b);
+    if (a.node && b.node && choose_alike(g, a, b))
+        return expr_ite(g, value_arg(g, a, 0), expr_make(g, op, width, value_arg(g, a, 1), value_arg(g, b, 1), none),
+                        expr_make(g, op, width, value_arg(g, a, 2), value_arg(g, b, 2), none));
 
     switch (op) {
     case OP_NOT:

@@ -47,7 +47,8 @@ static bool is_at(const Address *address, const Modules *modules, Place place, u
         return module && reach > 0 && is_at_line(address, module, place_address(place));
     g_autofree char *name = g_path_get_basename(module->path);
     g_autofree char *wanted = address->file ? g_path_get_basename(address->file) : NULL;
-    return (!wanted || g_str_has_prefix(name, wanted)) && place_address(place) - address->address <= reach;
+    return (!wanted || g_str_has_prefix(name, wanted)) &&
+           module_shown_address(module, place_address(place)) - address->address <= reach;
 }
 
 bool address_matches(const Address *address, const Modules *modules, const Lead *lead)
@@ -61,10 +62,10 @@ bool address_matches(const Address *address, const Modules *modules, const Lead 
     /* Not if another branch lies between, or is the one named. */
     const Module *module = modules_at(modules, lead->side.place);
     Decoded decoded = {0};
-    size_t size;
-    for (uint64_t at = address->address; !address->line && at < place_address(lead->side.place); at += decoded.length) {
-        const uint8_t *code = module_code(module, at, &size);
-        if (!code || !module->arch->decode(code, size, at, &decoded) || decoded.flow != FLOW_NEXT)
+    uint64_t branch = place_address(lead->side.place) & ~ARCH_SECOND_HALF;
+    uint64_t first = address->address + branch - module_shown_address(module, branch);
+    for (uint64_t at = first; !address->line && at < branch; at += decoded.length) {
+        if (!module_decode(module, at, &decoded) || decoded.flow != FLOW_NEXT)
             return false;
     }
     return true;

@@ -178,8 +178,8 @@ static bool steers_the_run(const Guardbook *book, Place place, GBytes *input, do
 static bool is_select(const Guardbook *book, Place place)
 {
     const Module *module = modules_at(book->modules, place);
-    const uint8_t *code = module_code(module, place_address(place), &(size_t){0});
-    return code && module->arch->selects(code);
+    Decoded decoded;
+    return module_decode(module, place_address(place), &decoded) && decoded.selects;
 }
 
 /* NULL unless the branch had to be satisfied and was, in a run that comes to an end. */

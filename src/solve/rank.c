@@ -34,9 +34,7 @@ static const Decoded *decode(Ranker *ranker, const Module *module, Place place)
         return decoded;
     decoded = g_new0(Decoded, 1);
     g_hash_table_insert(ranker->decoded, GSIZE_TO_POINTER(place), decoded);
-    size_t size;
-    const uint8_t *code = module_code(module, place_address(place), &size);
-    if (!code || !module->arch || !module->arch->decode(code, size, place_address(place), decoded))
+    if (!module_decode(module, place_address(place), decoded))
         *decoded = (Decoded){.flow = FLOW_STOP};
     if (decoded->flow == FLOW_CALL) {
         /* A call that ends its function, or that padding follows, does not return. */
@@ -128,8 +126,8 @@ Blocker *side_blocker(const Side *side, Place shown, const Modules *modules)
     blocker->key = side_key(side, modules);
     blocker->module = g_strdup(module->path);
     blocker->module_hash = g_strdup(module_hash(module));
-    blocker->address = place_address(shown);
-    blocker->function = source_function(module, blocker->address);
+    blocker->address = module_shown_address(module, place_address(shown));
+    blocker->function = source_function(module, place_address(shown));
     blocker->source = source_line(module, blocker->address);
     return blocker;
 }

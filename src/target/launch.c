@@ -13,6 +13,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "target/emulator.h"
+#include "target/qemu_command.h"
 
 /* LeakSanitizer cannot work under ptrace, and a report that nobody reads need not be symbolised. */
 static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_may_return_null=1:abort_on_error=1";
@@ -42,7 +44,8 @@ static char **tracing_environment(const Target *target, const Arch *arch)
     const char *preload = g_environ_getenv(target->env, "AFL_PRELOAD");
     if (preload)
         append_setting(&env, "LD_PRELOAD", preload);
-    append_setting(&env, "GLIBC_TUNABLES", arch->libc_tunables);
+    if (arch->libc_tunables)
+        append_setting(&env, "GLIBC_TUNABLES", arch->libc_tunables);
     append_setting(&env, "ASAN_OPTIONS", sanitizer_options);
     append_setting(&env, "MSAN_OPTIONS", "symbolize=0:abort_on_error=1");
     /* As under afl-fuzz, undefined behaviour is a crash unless the user says otherwise. */
@@ -85,14 +88,15 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     g_autoptr(Launcher) launcher = g_new0(Launcher, 1);
     launcher->target = target;
     launcher->modules = modules_new();
-    launcher->arch = &arch_amd64;
     launcher->size_is_input = true;
     char *real_path = realpath(target->program, NULL);
     const Module *program = real_path ? modules_open(launcher->modules, real_path) : NULL; /* NULL for a script */
     free(real_path);
-    if (program && program->arch != launcher->arch) {
-        fail(error, "%s is not an %s program, the only kind that aafl can trace", target->program,
-             launcher->arch->name);
+    if (!target_check_processor(target, NULL, error))
+        return NULL;
+    launcher->arch = program ? program->arch : arch_for(processor_native());
+    if (!launcher->arch) {
+        fail_usage(error, "%s is not an ELF program; on this host, name the binary itself", target->program);
         return NULL;
     }
     g_autofree char *absolute = g_canonicalize_filename(scratch, NULL);
@@ -102,6 +106,9 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     launcher->input_path = g_build_filename(launcher->input_directory, name, NULL);
     launcher->env = tracing_environment(target, launcher->arch);
     place_input(launcher, program);
+    launcher->emulator = target_emulator(target, NULL);
+    if (launcher->emulator && !qemu_wrap_command(launcher, program, error))
+        return NULL;
     return g_steal_pointer(&launcher);
 }
 
@@ -112,6 +119,7 @@ void launcher_free(Launcher *launcher)
     if (launcher->input_directory)
         remove_tree(launcher->input_directory);
     modules_free(launcher->modules);
+    g_free(launcher->emulator);
     g_strfreev(launcher->argv);
     g_strfreev(launcher->env);
     g_free(launcher->input_directory);
@@ -151,7 +159,10 @@ G_NORETURN static void become_target(const Launcher *launcher, pid_t parent, int
         redirect(STDOUT_FILENO, launcher->output_path ? launcher->output_path : "/dev/null", O_WRONLY | O_CREAT) &&
         dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) {
         close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC);
-        execve(launcher->target->program, launcher->argv, launcher->env);
+        if (!launcher->emulator)
+            execve(launcher->target->program, launcher->argv, launcher->env);
+        else if (redirect(QEMU_DIRECTORY_FD, launcher->input_directory, O_PATH | O_CLOEXEC))
+            execve(launcher->emulator, launcher->argv, launcher->env);
     }
     failure.number = errno;
     _exit(write(report, &failure, sizeof failure) > 0 ? 127 : 126);

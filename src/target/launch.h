@@ -10,6 +10,8 @@ typedef struct {
     const Target *target; /* borrowed */
     const Arch *arch;
     Modules *modules;
+    char *emulator;                   /* qemu-user's path, and `argv` its arguments; NULL for a native target */
+    uint64_t guest_base, guest_bytes; /* where the emulator keeps the target's memory */
     char **argv, **env;
     char *input_directory, *input_path;
     char *output_path; /* if set, a file that gets standard output and error */

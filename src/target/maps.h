@@ -1,7 +1,7 @@
 /* A process's address space. */
 #pragma once
 
-#include "target/module.h"
+#include "target/launch.h"
 
 typedef struct {
     uint64_t start, end;
@@ -11,7 +11,7 @@ typedef struct {
 } Mapping;
 
 /* A GArray of Mapping in rising order; empty if the process is gone. */
-GArray *maps_read(pid_t process, Modules *modules);
+GArray *maps_read(pid_t process, const Launcher *launcher);
 /* Adds the modules' code in `maps` to `code`, where it replaces only what it overlaps. */
 void maps_collect_code(GArray *code, const GArray *maps);
 const Mapping *maps_find(const GArray *maps, uint64_t address);

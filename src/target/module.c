@@ -3,11 +3,15 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "arch/bytes.h"
 #include "base/files.h"
+
+enum { PAGE_BYTES = 4096, ENTRY_CODE_BYTES = 64 };
 
 static const char *const runtime_prefixes[] = {
     "libc.so",  "libm.so", "libpthread.so", "libstdc++.so", "libc++.so",  "libc++abi.so", "libgcc_s.so",
     "ld-linux", "ld-musl", "libasan.so",    "libubsan.so",  "libtsan.so", "libclang_rt.", "libunwind.so",
+    "ld.so",    "ld-2.",   "libc-2.",       "libm-2.",      "ld-uClibc",  "libuClibc",
 };
 
 static const char *const runtime_function_prefixes[] = {
@@ -68,7 +72,10 @@ static void read_segments(Module *module)
 {
     GElf_Phdr header;
     size_t length = g_mapped_file_get_length(module->file);
+    module->first_page = UINT64_MAX;
     for (int i = 0; gelf_getphdr(module->elf, i, &header); i++) {
+        if (header.p_type == PT_LOAD && header.p_offset < PAGE_BYTES)
+            module->first_page = MIN(module->first_page, header.p_vaddr - header.p_offset);
         if (header.p_type == PT_LOAD && header.p_flags & PF_X && header.p_offset <= length &&
             header.p_filesz <= length - header.p_offset)
             g_array_append_val(module->segments, header);
@@ -88,6 +95,29 @@ static void read_symbols(Module *module, Elf_Scn *section, const GElf_Shdr *head
     }
 }
 
+/* A relocation without an addend finds it in the place that it changes. */
+static bool read_relocation(const Module *module, Elf_Data *data, int index, GElf_Rela *entry)
+{
+    GElf_Rel plain;
+    if (data && data->d_type == ELF_T_RELA)
+        return gelf_getrela(data, index, entry);
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    *entry = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    GElf_Phdr segment;
+    const Processor *processor = module->arch->processor;
+    for (int i = 0;
+         GELF_R_TYPE(plain.r_info) == module->arch->indirect_relocation && gelf_getphdr(module->elf, i, &segment);
+         i++) {
+        uint64_t within = plain.r_offset - segment.p_vaddr, offset = segment.p_offset + within;
+        if (segment.p_type == PT_LOAD && within < segment.p_filesz &&
+            offset <= g_mapped_file_get_length(module->file) - processor->word_bytes)
+            entry->r_addend = (int64_t)bytes_get(g_mapped_file_get_contents(module->file) + offset,
+                                                 processor->word_bytes, processor->big_endian);
+    }
+    return true;
+}
+
 static void read_slots(Module *module, Elf_Scn *section, const GElf_Shdr *header, const GArray *resolvers)
 {
     Elf_Scn *table = elf_getscn(module->elf, header->sh_link);
@@ -97,13 +127,13 @@ static void read_slots(Module *module, Elf_Scn *section, const GElf_Shdr *header
     GElf_Sym symbol;
     if (!gelf_getshdr(table, &table_header))
         return;
-    for (int i = 0; gelf_getrela(data, i, &entry); i++) {
+    for (int i = 0; read_relocation(module, data, i, &entry); i++) {
         Symbol slot = {.address = entry.r_offset};
         if (GELF_R_SYM(entry.r_info) != 0 && gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol) &&
             GELF_ST_TYPE(symbol.st_info) != STT_OBJECT && entry.r_addend == 0 &&
             (slot.name = elf_strptr(module->elf, table_header.sh_link, symbol.st_name)))
             g_array_append_val(module->slots, slot);
-        if (GELF_R_TYPE(entry.r_info) == R_X86_64_IRELATIVE && resolvers->len == 0)
+        if (GELF_R_TYPE(entry.r_info) == module->arch->indirect_relocation && entry.r_addend && resolvers->len == 0)
             g_array_append_val(module->nameless_slots, slot.address);
         for (unsigned r = 0; GELF_R_SYM(entry.r_info) == 0 && r < resolvers->len; r++) {
             slot.name = g_array_index(resolvers, Symbol, r).name;
@@ -128,7 +158,7 @@ static void read_sections(Module *module)
             read_symbols(module, section, &header, resolvers);
     }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(module->elf, section));) {
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
+        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_RELA || header.sh_type == SHT_REL) && module->arch)
             read_slots(module, section, &header, resolvers);
     }
     g_array_sort(module->functions, compare_symbols);
@@ -158,15 +188,17 @@ static uint64_t address_after_main(const Module *module, const char *name)
     return function_address(module, "main") < address ? address : UINT64_MAX;
 }
 
-static uint64_t first_callee(const Module *module, uint64_t address)
+/* On the way, position-independent code may call a few bytes ahead to learn its address. */
+static uint64_t first_callee(const Module *module, uint64_t entry)
 {
-    Decoded decoded = {.flow = FLOW_NEXT};
-    for (size_t size; decoded.flow == FLOW_NEXT; address += decoded.length) {
-        const uint8_t *code = module_code(module, address, &size);
-        if (!code || !module->arch || !module->arch->decode(code, size, address, &decoded))
-            return UINT64_MAX;
+    Decoded decoded;
+    for (uint64_t address = entry; module_decode(module, address, &decoded); address += decoded.length) {
+        if (decoded.flow == FLOW_NEXT || decoded.flow == FLOW_PADDING ||
+            (decoded.flow == FLOW_CALL && decoded.target - entry < ENTRY_CODE_BYTES))
+            continue;
+        return decoded.flow == FLOW_CALL && decoded.target > address ? decoded.target : UINT64_MAX;
     }
-    return decoded.flow == FLOW_CALL && decoded.target > address ? decoded.target : UINT64_MAX;
+    return UINT64_MAX;
 }
 
 bool module_is_stripped_static(const Module *module)
@@ -194,7 +226,8 @@ static Module *module_open(const char *path)
     module->path = g_strdup(path);
     module->file = g_steal_pointer(&file);
     module->elf = elf;
-    module->arch = header.e_ident[EI_CLASS] == ELFCLASS64 ? arch_for_machine(header.e_machine) : NULL;
+    module->arch =
+        arch_for(processor_of_image(g_mapped_file_get_contents(module->file), g_mapped_file_get_length(module->file)));
     g_autofree char *name = g_path_get_basename(path);
     module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
     module->functions = g_array_new(false, false, sizeof(Symbol));
@@ -259,8 +292,8 @@ const uint8_t *module_code(const Module *module, uint64_t address, size_t *size)
 {
     for (unsigned i = 0; i < module->segments->len; i++) {
         const GElf_Phdr *segment = &g_array_index(module->segments, GElf_Phdr, i);
-        uint64_t offset = address - segment->p_vaddr;
-        if (offset < segment->p_filesz) {
+        uint64_t offset = (module->arch ? address & ~(uint64_t)module->arch->address_tags : address) - segment->p_vaddr;
+        if (offset < segment->p_filesz && segment->p_offset + offset >= ARCH_LOOK_BACK_BYTES) {
             *size = segment->p_filesz - offset;
             return (const uint8_t *)g_mapped_file_get_contents(module->file) + segment->p_offset + offset;
         }
@@ -268,8 +301,44 @@ const uint8_t *module_code(const Module *module, uint64_t address, size_t *size)
     return NULL;
 }
 
+bool module_decode(const Module *module, uint64_t address, Decoded *decoded)
+{
+    size_t size;
+    const uint8_t *code = module_code(module, address, &size);
+    return code && module->arch && module->arch->decode(module->arch, code, size, address, decoded);
+}
+
+bool module_has_code_between(const Module *module, uint64_t start, uint64_t end)
+{
+    for (unsigned i = 0; i < module->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(module->segments, GElf_Phdr, i);
+        if (segment->p_vaddr < end && start < segment->p_vaddr + segment->p_filesz)
+            return true;
+    }
+    return false;
+}
+
+uint64_t module_shown_address(const Module *module, uint64_t address)
+{
+    return module->arch ? arch_code_address(module->arch, address) : address;
+}
+
+const char *module_interpreter(const Module *module)
+{
+    GElf_Phdr header;
+    const char *file = g_mapped_file_get_contents(module->file);
+    size_t length = g_mapped_file_get_length(module->file);
+    for (int i = 0; gelf_getphdr(module->elf, i, &header); i++) {
+        if (header.p_type == PT_INTERP && header.p_offset < length &&
+            memchr(file + header.p_offset, 0, length - header.p_offset))
+            return file + header.p_offset;
+    }
+    return NULL;
+}
+
 const Symbol *module_function(const Module *module, uint64_t address)
 {
+    address &= ~ARCH_SECOND_HALF;
     unsigned low = 0, high = module->functions->len;
     while (low < high) {
         unsigned middle = (low + high) / 2;
@@ -293,7 +362,7 @@ static bool is_runtime_name(const char *name)
 
 bool module_is_runtime_at(const Module *module, uint64_t address)
 {
-    if (!module || module->is_runtime || address >= module->libc_start)
+    if (!module || module->is_runtime || (address & ~ARCH_SECOND_HALF) >= module->libc_start)
         return true;
     const Symbol *function = module_function(module, address), *all = (void *)module->functions->data;
     static const char *const standard[] = {"_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx"};

@@ -1,4 +1,5 @@
-/* A program or library that a target has loaded. Addresses are the file's own, as objdump shows them. */
+/* A program or library that a target has loaded. Addresses are the file's own, as objdump shows them, but
+ * for the bits that arch_code_address() clears. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -16,7 +17,8 @@ typedef struct {
 typedef struct {
     char *path;
     unsigned number;            /* from 1 */
-    const Arch *arch;           /* NULL for another processor */
+    const Arch *arch;           /* NULL for a processor that aafl cannot trace */
+    uint64_t first_page;        /* the address at which the file's start is loaded */
     bool is_runtime;            /* the C or C++ library, the loader or a sanitizer */
     uint64_t libc_start;        /* the code from here on is the C library's; UINT64_MAX if none is known to be */
     GArray *functions;          /* of Symbol, by address */
@@ -66,6 +68,13 @@ bool module_contains_text(const Module *module, const char *text);
 bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *address);
 /* The executable bytes from the address on; NULL if there are none. */
 const uint8_t *module_code(const Module *module, uint64_t address, size_t *size);
+/* False if there is no instruction. */
+bool module_decode(const Module *module, uint64_t address, Decoded *decoded);
+bool module_has_code_between(const Module *module, uint64_t start, uint64_t end);
+/* As objdump shows it. */
+uint64_t module_shown_address(const Module *module, uint64_t address);
+/* The path of its dynamic loader; NULL if it names none. */
+const char *module_interpreter(const Module *module);
 const Symbol *module_function(const Module *module, uint64_t address);
 /* Whether it holds glibc and no symbols. */
 bool module_is_stripped_static(const Module *module);

@@ -15,17 +15,13 @@ bool module_has_forced(const Module *module, GHashTable *forced)
 
 static bool force_branch(const Module *module, uint8_t *copy, uint64_t address, uint64_t destination)
 {
-    size_t size;
     Decoded decoded;
-    const uint8_t *code = module_code(module, address, &size);
-    if (!code || !module->arch || !module->arch->decode(code, size, address, &decoded))
+    if (!module_decode(module, address, &decoded) || !(decoded.selects || decoded.flow == FLOW_BRANCH))
         return false;
-    bool jumps = decoded.flow == FLOW_BRANCH;
-    if (!jumps && !module->arch->selects(code))
-        return false;
-    ptrdiff_t offset = (const char *)code - g_mapped_file_get_contents(module->file);
-    module->arch->force(copy + offset, decoded.length,
-                        destination == (jumps ? decoded.target : select_side(address, true)));
+    ptrdiff_t offset =
+        (const char *)module_code(module, address, &(size_t){0}) - g_mapped_file_get_contents(module->file);
+    module->arch->force(copy + offset, address, &decoded,
+                        destination == (decoded.selects ? select_side(address, true) : decoded.target));
     return true;
 }
 
@@ -40,7 +36,8 @@ bool module_write_forced(const Module *module, GHashTable *forced, const char *p
         uint64_t address = place_address(GPOINTER_TO_SIZE(branch));
         if (lies_in(branch, destination, (gpointer)module) &&
             !force_branch(module, copy, address, place_address(GPOINTER_TO_SIZE(destination))))
-            return fail(error, "%s has no conditional instruction at %#" G_GINT64_MODIFIER "x", module->path, address);
+            return fail(error, "%s has no conditional instruction at %#" G_GINT64_MODIFIER "x", module->path,
+                        module_shown_address(module, address));
     }
     return g_file_set_contents_full(path, (const char *)copy, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0700,
                                     error);

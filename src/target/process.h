@@ -1,4 +1,5 @@
-/* One run of a target under ptrace. Its threads and children are followed, so that all of them end with it. */
+/* One run of a target under ptrace, or of its emulator. Its threads and children are followed, so that all of them end
+ * with it. */
 #pragma once
 
 #include "target/launch.h"
@@ -14,11 +15,15 @@ enum ending {
     ENDING_TOO_LARGE, /* too much memory or too many tasks; in a trace, too many expressions */
 };
 
+/* An emulated program's is given the arguments that the same call has on a 64-bit host. */
 typedef struct {
     long number;
+    enum call_kind kind;
     uint64_t args[ARCH_MAX_ARGUMENTS];
     int64_t result;
 } Syscall;
+
+typedef struct Emulation Emulation;
 
 typedef struct {
     const Launcher *launcher;
@@ -32,6 +37,8 @@ typedef struct {
     pid_t leader;
     dev_t input_device;
     ino_t input_inode;
+    uint64_t input_size;
+    Emulation *emulation; /* NULL for a native run */
     bool attached;
     GHashTable *tasks;
     GQueue trapped; /* threads that met a breakpoint while another was stepped */
@@ -57,11 +64,19 @@ bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped);
 /* Resumes the other threads that have stopped for us since the last of the calls above. */
 void process_serve_others(Process *process);
 
+/* The modelled registers of a stopped thread. Reading may leave alone those that the process does not show. */
+bool process_read_registers(Process *process, pid_t thread, uint8_t *state);
+bool process_write_registers(Process *process, pid_t thread, const uint8_t *state);
+
 bool process_read(const Process *process, uint64_t address, void *bytes, size_t size);
 bool process_write(const Process *process, uint64_t address, const void *bytes, size_t size);
 
 /* Whether it is read(2) or one of its kin. */
-bool syscall_reads(long number);
+static inline bool syscall_reads(const Syscall *call)
+{
+    return call->kind >= CALL_READ && call->kind <= CALL_PREADV;
+}
+
 /* Whether the descriptor is the input file, under any name. */
 bool process_is_input(const Process *process, int fd);
 /* Where a finished stat(2), or one of its kin, has stored the input's size; 0 for any other call or file. */

@@ -3,32 +3,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RED_ZONE = 256 };
+#include "target/host.h"
 
-/* Which argument is the path; after a directory descriptor it is 1. */
-static int path_argument(long number)
-{
-    switch (number) {
-    case SYS_open:
-    case SYS_stat:
-    case SYS_lstat:
-    case SYS_access:
-    case SYS_unlink:
-        return 0;
-    case SYS_openat:
-    case SYS_newfstatat:
-    case SYS_statx:
-    case SYS_faccessat:
-    case SYS_faccessat2:
-    case SYS_unlinkat:
-        return 1;
-    default:
-        return -1;
-    }
-}
+enum { RED_ZONE = 256 };
 
 /* The file itself may not exist just now, so only its directory is resolved. */
 static char *resolved(const char *path)
@@ -50,7 +29,7 @@ static bool names_input(const Launcher *launcher, pid_t thread, int directory, c
 Redirection redirect_begin(const Launcher *launcher, pid_t thread, const Syscall *call, uint64_t stack_pointer)
 {
     Redirection redirection = {0};
-    int index = path_argument(call->number);
+    int index = host_path_argument(call->number);
     if (!launcher->redirected_path || index < 0)
         return redirection;
     g_autofree char *memory_path = g_strdup_printf("/proc/%d/mem", thread);
@@ -60,19 +39,18 @@ Redirection redirect_begin(const Launcher *launcher, pid_t thread, const Syscall
     char path[PATH_MAX] = "";
     size_t size = strlen(launcher->input_path) + 1;
     uint64_t copy = stack_pointer - RED_ZONE - size;
-    unsigned argument = launcher->arch->syscall_arguments[index];
     if (pread(memory, path, sizeof path - 1, (off_t)call->args[index]) > 0 && path[0] &&
         names_input(launcher, thread, index ? (int)call->args[0] : AT_FDCWD, path) &&
         pwrite(memory, launcher->input_path, size, (off_t)copy) == (ssize_t)size &&
-        launcher->arch->write_register(thread, argument, copy))
-        redirection = (Redirection){argument, call->args[index]};
+        host_set_argument(thread, (unsigned)index, copy))
+        redirection = (Redirection){(unsigned)index + 1, call->args[index]};
     close(memory);
     return redirection;
 }
 
-void redirect_end(const Launcher *launcher, pid_t thread, Redirection *redirection)
+void redirect_end(pid_t thread, Redirection *redirection)
 {
     if (redirection->argument)
-        launcher->arch->write_register(thread, redirection->argument, redirection->original);
+        host_restore_argument(thread, redirection->argument - 1, redirection->original);
     redirection->argument = 0;
 }

@@ -4,10 +4,10 @@
 #include "target/process.h"
 
 typedef struct {
-    unsigned argument; /* the register that was changed; 0 for none */
+    unsigned argument; /* the one that was changed, from 1; 0 for none */
     uint64_t original;
 } Redirection;
 
 /* At the entry to a system call, and at its exit. */
 Redirection redirect_begin(const Launcher *launcher, pid_t thread, const Syscall *call, uint64_t stack_pointer);
-void redirect_end(const Launcher *launcher, pid_t thread, Redirection *redirection);
+void redirect_end(pid_t thread, Redirection *redirection);

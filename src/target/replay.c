@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 
+#include "arch/bytes.h"
+#include "target/emulated.h"
 #include "target/maps.h"
 
 enum { SIGNAL_BASE = 128 };
@@ -11,7 +13,7 @@ enum { SIGNAL_BASE = 128 };
 typedef struct {
     Process *process;
     GHashTable *watched;
-    GHashTable *armed; /* address -> Place */
+    GHashTable *armed; /* address in memory -> Place of the whole instruction */
     GArray *maps;
     pid_t thread; /* the stopped one */
 } Watch;
@@ -24,46 +26,108 @@ static bool write_byte(pid_t thread, uint64_t address, uint8_t byte)
     return errno == 0 && ptrace(PTRACE_POKETEXT, thread, address, (word & ~UINT64_C(0xFF)) | byte) == 0;
 }
 
+static bool set_breakpoint(const Watch *watch, uint64_t address)
+{
+    return watch->process->emulation ? emulated_set_breakpoint(watch->process, address)
+                                     : write_byte(watch->thread, address, watch->process->launcher->arch->breakpoint);
+}
+
 /* A module may be one that the target loads after it has read the input. */
 static void arm(Watch *watch)
 {
     const Launcher *launcher = watch->process->launcher;
     g_clear_pointer(&watch->maps, g_array_unref);
-    watch->maps = maps_read(watch->thread, launcher->modules);
+    watch->maps = maps_read(watch->thread, launcher);
     watch->process->has_breakpoints = true;
     watch->process->stops_at_loading = false;
     GHashTableIter places;
     gpointer place;
     g_hash_table_iter_init(&places, watch->watched);
     while (g_hash_table_iter_next(&places, &place, NULL)) {
-        uint64_t address = maps_address(watch->maps, GPOINTER_TO_SIZE(place));
-        if (address && write_byte(watch->thread, address, launcher->arch->breakpoint))
-            g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address), place);
+        uint64_t address = arch_code_address(launcher->arch, maps_address(watch->maps, GPOINTER_TO_SIZE(place)));
+        if (address && set_breakpoint(watch, address))
+            g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address),
+                                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(place) & ~ARCH_SECOND_HALF));
         else
             watch->process->stops_at_loading = true;
     }
 }
 
-/* Runs the instruction under the breakpoint. Returns its Place; 0 if the trap is the target's own. */
-static Place step_over(const Watch *watch, Place *destination)
+static bool read_pc(const Watch *watch, uint64_t *pc)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    if (!watch->process->emulation)
+        return arch->read_register(watch->thread, arch->pc, pc);
+    uint8_t state[ARCH_MAX_STATE_BYTES];
+    bool read = emulated_read_registers(watch->process, state, false);
+    *pc = read ? state_get(state, arch->pc) : 0;
+    return read;
+}
+
+static bool condition_holds(const Watch *watch, const uint8_t *code)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    uint8_t state[ARCH_MAX_STATE_BYTES] = {0};
+    return arch->holds &&
+           (watch->process->emulation ? emulated_read_registers(watch->process, state, false)
+                                      : arch->read_registers(watch->thread, state)) &&
+           arch->holds(state, code);
+}
+
+static bool step_over(const Watch *watch, uint64_t address, const uint8_t *code)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    pid_t thread = watch->thread;
+    if (watch->process->emulation)
+        return process_step(watch->process, thread);
+    return write_byte(thread, address, code[0]) && arch->write_register(thread, arch->pc, address) &&
+           process_step(watch->process, thread) && write_byte(thread, address, arch->breakpoint);
+}
+
+/* Where an instruction went, and where its second half did if that ran. */
+typedef struct {
+    Place place, destination, after_half;
+} Passage;
+
+/* Runs the instruction under the breakpoint. False if the trap is the target's own. */
+static bool pass_breakpoint(const Watch *watch, Passage *passage)
 {
     const Launcher *launcher = watch->process->launcher;
-    const Arch *arch = launcher->arch;
-    pid_t thread = watch->thread;
     uint64_t pc = 0;
-    arch->read_register(thread, arch->pc, &pc);
-    uint64_t address = pc - 1;
+    read_pc(watch, &pc);
+    /* A native trap instruction has run; the emulator stops before the target's. */
+    uint64_t address = watch->process->emulation ? arch_code_address(launcher->arch, pc) : pc - 1;
     Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
-    const uint8_t *code =
-        place ? module_code(modules_at(launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
-    if (!code || !write_byte(thread, address, code[0]) || !arch->write_register(thread, arch->pc, address) ||
-        !process_step(watch->process, thread) || !arch->read_register(thread, arch->pc, &pc) ||
-        !write_byte(thread, address, arch->breakpoint))
-        return 0;
-    /* A select leaves the flags as they were. */
-    *destination =
-        arch->selects(code) ? select_side(place, arch->select_holds(thread, code)) : maps_place(watch->maps, pc);
-    return place;
+    const Module *module = modules_at(launcher->modules, place);
+    const uint8_t *code = module ? module_code(module, place_address(place), &(size_t){0}) : NULL;
+    if (!code)
+        return false;
+    Decoded decoded = {0};
+    module_decode(module, place_address(place), &decoded);
+    bool halved = decoded.flow == FLOW_BRANCH && decoded.target & ARCH_SECOND_HALF;
+    bool holds = (halved || decoded.selects) && condition_holds(watch, code);
+    if (!step_over(watch, address, code) || !read_pc(watch, &pc))
+        return false;
+    Place reached = maps_place(watch->maps, pc);
+    if (halved && (holds || reached != place + decoded.length))
+        *passage = (Passage){place, place | ARCH_SECOND_HALF, reached};
+    else
+        *passage = (Passage){place,
+                             decoded.selects ? select_side(place, holds)
+                             : halved        ? place_in(module, decoded.otherwise)
+                                             : reached,
+                             0};
+    return true;
+}
+
+/* Returns whether the run may go on. */
+static bool tell_watcher(const Watch *watch, const Passage *passage, WatchFunc func, void *data)
+{
+    if (g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->place)) &&
+        !func(passage->place, passage->destination, data))
+        return false;
+    return !passage->after_half || !g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->destination)) ||
+           func(passage->destination, passage->after_half, data);
 }
 
 static Replay ending_of(const Process *process)
@@ -91,12 +155,12 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
     process->thread = process->leader; /* the run goes on when the reading thread ends */
     bool stopped = false;
     for (bool loaded = watched != NULL, trapped = false; !stopped; loaded = !trapped) {
-        Place place = 0, destination = 0;
+        Passage passage = {0};
         if (loaded)
             arm(&watch);
-        if (trapped && !(place = step_over(&watch, &destination)))
+        if (trapped && !pass_breakpoint(&watch, &passage))
             break;
-        stopped = trapped && func && !func(place, destination, data);
+        stopped = trapped && func && !tell_watcher(&watch, &passage, func, data);
         if (!stopped && !process_run_to_trap(process, &watch.thread, &trapped))
             break;
     }

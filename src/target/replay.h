@@ -1,4 +1,5 @@
-/* Runs the target on an input natively: the last word belongs to the processor, not to the interpreter. */
+/* Runs the target on an input natively, or under its emulator: the last word belongs to the processor, not to the
+ * interpreter. */
 #pragma once
 
 #include "target/process.h"

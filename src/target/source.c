@@ -33,7 +33,7 @@ static const char *inlined_function(Module *module, uint64_t address)
 
 char *source_function(Module *module, uint64_t address)
 {
-    const char *inlined = inlined_function(module, address);
+    const char *inlined = inlined_function(module, module_shown_address(module, address));
     const Symbol *symbol = module_function(module, address);
     if (inlined || !symbol)
         return g_strdup(inlined);
@@ -45,6 +45,7 @@ char *source_function(Module *module, uint64_t address)
 char *source_line(Module *module, uint64_t address)
 {
     enum { MAX_LOOK_BACK = 64 };
+    address = module_shown_address(module, address);
     Dwarf_Die unit;
     if (!find_unit(module, address, &unit))
         return NULL;

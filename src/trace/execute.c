@@ -101,8 +101,10 @@ static bool run_micros(Machine *machine, Instruction *instruction)
             break;
         case MICRO_HELPER:
             slots[micro->result] = call_helper(machine, micro, slots);
-            if (slots[micro->result].node && machine->tracer->notes_selects && machine->arch->selects(code->bytes))
-                slots[micro->result] = machine_select(machine, instruction, slots[micro->result]);
+            break;
+        case MICRO_SELECT:
+            slots[micro->result] =
+                a->node && machine->tracer->notes_selects ? machine_select(machine, instruction, *a) : *a;
             break;
         case MICRO_GIVE_UP:
             if (a->bits)
@@ -138,7 +140,8 @@ bool machine_execute(Machine *machine, Instruction *instruction)
     if (!run_micros(machine, instruction))
         return false;
     /* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
-    if (muted->hook && machine_sp(machine) > muted->sp)
+    if (muted->hook && (machine_sp(machine) > muted->sp ||
+                        (machine->context.pc == muted->return_address && machine_sp(machine) == muted->sp)))
         hook_leave(machine);
     return true;
 }

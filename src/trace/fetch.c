@@ -17,23 +17,26 @@ static void begin_trace(Machine *machine, Instruction *instruction)
 
 static bool check(Machine *machine, Instruction *instruction)
 {
-    uint64_t address = instruction->address;
+    const Arch *arch = machine->arch;
+    uint64_t pc = instruction->address, address = arch->processor->word_bytes == 4 ? arch_code_address(arch, pc) : pc;
+    unsigned mode = arch->mode ? machine->context.bytes[arch->mode] : 0;
     const Mapping *mapping = maps_find(machine->memory->maps, address);
     uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES] = {0};
     if (!mapping || !mapping->executable ||
         !memory_read(machine->memory, address, bytes, MIN(sizeof bytes, mapping->end - address)))
         return false;
-    if (!instruction->code || memcmp(instruction->code->bytes, bytes, sizeof bytes) != 0) {
+    if (!instruction->code || instruction->code->mode != mode ||
+        memcmp(instruction->code->bytes, bytes, sizeof bytes) != 0) {
         g_free(instruction->code);
-        instruction->code = lifter_lift(machine->tracer->lifter, bytes, address);
+        instruction->code = lifter_lift(machine->tracer->lifter, bytes, pc, mode);
     }
     if (instruction->trace_number != machine->tracer->trace_number)
         begin_trace(machine, instruction);
-    Place place = maps_place(machine->memory->maps, address);
+    Place place = maps_place(machine->memory->maps, pc);
     if (place != instruction->place)
         instruction->in_runtime = module_is_runtime_at(mapping->module, place_address(place));
     instruction->place = place;
-    instruction->hook = g_hash_table_lookup(machine->hooks, GSIZE_TO_POINTER(address));
+    instruction->hook = g_hash_table_lookup(machine->hooks, GSIZE_TO_POINTER(pc));
     /* Writable code may change at any time. */
     instruction->checked = mapping->writable ? 0 : machine->tracer->check;
     return true;

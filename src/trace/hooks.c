@@ -1,6 +1,7 @@
 #include "trace/hooks.h"
 
 #include "expr/build.h"
+#include "trace/calls.h"
 #include "trace/recognise.h"
 #include "trace/summary.h"
 
@@ -20,6 +21,14 @@
     {                                                                                                                  \
         .name = text, .muted = true, .gives_float = true, .summary = how                                               \
     }
+#define PARSES_LONG_LONG(text)                                                                                         \
+    {                                                                                                                  \
+        .name = text, .muted = true, .gives_pair = true, .summary = summarise_strtol                                   \
+    }
+#define DIVIDES(text, kind, op)                                                                                        \
+    {                                                                                                                  \
+        .name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op             \
+    }
 #define COPIES(text, concrete, size)                                                                                   \
     {                                                                                                                  \
         .name = text, .concrete_arguments = concrete, .size_argument = size                                            \
@@ -37,14 +46,20 @@ static const Hook hooks[] = {
     SEARCHES("memmem", 4, summarise_memmem), SEARCHES("strspn", 0, summarise_strspn),
     SEARCHES("strcspn", 0, summarise_strcspn),
     SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
-    SUMMARISED("strtoll", 0, summarise_strtol), SUMMARISED("strtoull", 0, summarise_strtol),
+    PARSES_LONG_LONG("strtoll"), PARSES_LONG_LONG("strtoull"),
     SUMMARISED("__isoc23_strtol", 0, summarise_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_strtol),
-    SUMMARISED("__isoc23_strtoll", 0, summarise_strtol), SUMMARISED("__isoc23_strtoull", 0, summarise_strtol),
+    PARSES_LONG_LONG("__isoc23_strtoll"), PARSES_LONG_LONG("__isoc23_strtoull"),
     SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
-    SUMMARISED("__strtoll_internal", 0, summarise_strtol), SUMMARISED("__strtoull_internal", 0, summarise_strtol),
+    PARSES_LONG_LONG("__strtoll_internal"), PARSES_LONG_LONG("__strtoull_internal"),
     PARSES_FLOAT("strtod", summarise_strtod), PARSES_FLOAT("__strtod_internal", summarise_strtod),
     PARSES_FLOAT("strtod_l", summarise_strtod), PARSES_FLOAT("strtof", summarise_strtof),
     PARSES_FLOAT("__strtof_internal", summarise_strtof), PARSES_FLOAT("strtof_l", summarise_strtof),
+
+    DIVIDES("__aeabi_uidiv", WORDS, OP_UDIV), DIVIDES("__aeabi_idiv", WORDS, OP_SDIV),
+    DIVIDES("__aeabi_uidivmod", WORDS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_idivmod", WORDS_WITH_REMAINDER, OP_SDIV),
+    DIVIDES("__aeabi_uldivmod", PAIRS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_ldivmod", PAIRS_WITH_REMAINDER, OP_SDIV),
+    DIVIDES("__udivdi3", PAIRS, OP_UDIV), DIVIDES("__divdi3", PAIRS, OP_SDIV),
+    DIVIDES("__umoddi3", PAIRS, OP_UREM), DIVIDES("__moddi3", PAIRS, OP_SREM),
 
     COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
     COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
@@ -88,14 +103,21 @@ static void append_anchors(GArray *anchors, const GArray *symbols, bool is_slot)
     }
 }
 
+static bool read_pointer(Machine *machine, uint64_t address, uint64_t *pointer)
+{
+    Value word = {0};
+    bool readable = memory_load(machine->memory, address, machine_word_bytes(machine), false, &word);
+    *pointer = word.bits;
+    return readable;
+}
+
 static void append_recognised(Machine *machine, GArray *anchors, const Mapping *mapping)
 {
     const GArray *slots = mapping->module->nameless_slots;
     for (unsigned i = 0; i < slots->len; i++) {
         uint64_t slot = g_array_index(slots, uint64_t, i), function;
-        const char *name = memory_read(machine->memory, slot + mapping->bias, &function, sizeof function)
-                               ? recognise_function(machine, function)
-                               : NULL;
+        const char *name =
+            read_pointer(machine, slot + mapping->bias, &function) ? recognise_function(machine, function) : NULL;
         if (name)
             g_array_append_vals(anchors, &(Anchor){slot, true, find_hook(name)}, 1);
     }
@@ -127,7 +149,7 @@ void hooks_resolve(Machine *machine)
         for (unsigned i = 0; anchors && i < anchors->len; i++) {
             const Anchor *anchor = &g_array_index(anchors, Anchor, i);
             uint64_t address = anchor->address + mapping->bias;
-            if (!anchor->is_slot || memory_read(machine->memory, address, &address, sizeof address))
+            if (!anchor->is_slot || read_pointer(machine, address, &address))
                 g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
         }
     }
@@ -136,20 +158,20 @@ void hooks_resolve(Machine *machine)
 void hook_enter(Machine *machine, const Hook *hook)
 {
     Context *context = &machine->context;
-    const unsigned *registers = machine->arch->arguments;
     if (hook->size_argument) {
-        Value size = register_get(machine->graph, context, registers[hook->size_argument - 1], 64);
+        Value size = call_argument(machine, hook->size_argument - 1u);
         machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
     }
     for (unsigned i = 0; i < G_N_ELEMENTS(context->muted.arguments); i++) {
-        if (hook->summary)
-            context->muted.arguments[i] = register_get(machine->graph, context, registers[i], 64);
+        if (hook->summary || hook->division)
+            context->muted.arguments[i] = call_argument(machine, i);
         if (hook->concrete_arguments >> i & 1)
-            context->symbolic[registers[i] / 8] = false;
+            call_forget_argument(machine, i);
     }
     if (hook->muted) {
         context->muted.hook = hook;
         context->muted.sp = machine_sp(machine);
+        context->muted.return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
     }
 }
 
@@ -161,11 +183,21 @@ void hook_leave(Machine *machine)
         if (context->symbolic[word])
             context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED;
     }
-    if (!hook->summary)
+    const Arch *arch = machine->arch;
+    unsigned result_register = hook->gives_float ? arch->float_result : arch->result;
+    if (!(hook->summary || hook->division) || !result_register)
         return;
-    unsigned result_register = hook->gives_float ? machine->arch->float_result : machine->arch->result;
     Value result = register_get(machine->graph, context, result_register, 64);
-    Value summary = hook->summary(machine, context->muted.arguments, result);
+    Value summary = hook->summary
+                        ? hook->summary(machine, context->muted.arguments, result)
+                        : summarise_division(machine, hook->division, hook->division_op, context->muted.arguments);
+    if (summary.width > 8 * machine_word_bytes(machine) && !hook->gives_float) {
+        if (hook->gives_pair) {
+            call_label_pair(machine, arch->result, arch->second_result, summary);
+            return;
+        }
+        summary = expr_extract(machine->graph, summary, 0, 32);
+    }
     if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
         return;
     /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */

@@ -12,8 +12,10 @@ struct Hook {
     bool muted;
     bool searches; /* its result is a position */
     bool gives_float;
-    uint8_t concrete_arguments; /* a bit for each that loses its expression on entry */
-    uint8_t size_argument;      /* plus one: the trace assumes that it keeps its value */
+    bool gives_pair;               /* 64 bits, even where that takes two registers */
+    uint8_t division, division_op; /* an enum division in place of a summary, and an enum op */
+    uint8_t concrete_arguments;    /* a bit for each that loses its expression on entry */
+    uint8_t size_argument;         /* plus one: the trace assumes that it keeps its value */
     Summary summary;
 };
 

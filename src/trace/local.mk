@@ -4,3 +4,4 @@ libengine_a_SOURCES += src/trace/execute.c src/trace/fetch.c src/trace/hooks.c s
 	src/trace/recognise.c src/trace/recognise.h src/trace/record.c \
 	src/trace/shadow.c src/trace/shadow.h src/trace/summary.c src/trace/summary.h src/trace/trace.c src/trace/trace.h \
 	src/trace/tracer.c
+libengine_a_SOURCES += src/trace/calls.c src/trace/calls.h src/trace/division.c

@@ -1,4 +1,5 @@
 /* Loads from addresses that depend on the input. */
+#include "arch/bytes.h"
 #include "expr/build.h"
 #include "expr/range.h"
 #include "trace/machine.h"
@@ -99,6 +100,10 @@ static int snapshot(Machine *machine, const TableKey *key, bool writable)
     g_autofree Table *table = table_new(key->first, key->count, key->stride, key->entry_bytes);
     if (!memory_read(machine->memory, key->start, table->bytes, table_size(table)))
         return -1;
+    if (machine->memory->big_endian && key->stride < key->entry_bytes)
+        return -1;
+    for (size_t at = 0; machine->memory->big_endian && at < table_size(table); at += key->stride)
+        bytes_set(table->bytes + at, key->entry_bytes, false, bytes_get(table->bytes + at, key->entry_bytes, true));
     if (number >= 0 &&
         memcmp(graph_table(machine->graph, (unsigned)number)->bytes, table->bytes, table_size(table)) == 0)
         return number;

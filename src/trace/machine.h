@@ -38,8 +38,8 @@ struct Tracer {
 
 /* A call into the runtime that runs on concrete values alone. */
 typedef struct {
-    const Hook *hook; /* NULL outside one */
-    uint64_t sp;
+    const Hook *hook;            /* NULL outside one */
+    uint64_t sp, return_address; /* the latter only if a register held it */
     Value arguments[4];
 } MutedCall;
 

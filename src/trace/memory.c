@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "arch/bytes.h"
 #include "expr/build.h"
 
 struct Page {
@@ -26,6 +27,7 @@ Memory *memory_new(Process *process, Graph *graph)
     Memory *memory = g_new0(Memory, 1);
     memory->process = process;
     memory->graph = graph;
+    memory->big_endian = process->launcher->arch->processor->big_endian;
     memory->pages = g_hash_table_new_full(NULL, NULL, NULL, page_free);
     memory->dirty = g_ptr_array_new();
     memory_reload_maps(memory);
@@ -81,6 +83,19 @@ static inline Page *page_at(Memory *memory, uint64_t address)
     return *recent;
 }
 
+static void reverse(Shadow *to, const Shadow *from, unsigned size)
+{
+    for (unsigned i = 0; i < size; i++)
+        to[i] = from[size - 1 - i];
+}
+
+static Value read_big_endian(const Memory *memory, const Shadow *shadow, Value value)
+{
+    Shadow reversed[sizeof value.bits];
+    reverse(reversed, shadow, value.width / 8u);
+    return shadow_read(memory->graph, reversed, value.bits, value.width / 8u);
+}
+
 bool memory_load(Memory *memory, uint64_t address, unsigned size, bool with_shadow, Value *value)
 {
     unsigned offset = address % MEMORY_PAGE_BYTES, room = MEMORY_PAGE_BYTES - offset;
@@ -89,7 +104,7 @@ bool memory_load(Memory *memory, uint64_t address, unsigned size, bool with_shad
         if (!memory_load(memory, address, room, with_shadow, &low) ||
             !memory_load(memory, address + room, size - room, with_shadow, &high))
             return false;
-        *value = expr_concat(memory->graph, high, low);
+        *value = memory->big_endian ? expr_concat(memory->graph, low, high) : expr_concat(memory->graph, high, low);
         return true;
     }
     const Page *page = page_at(memory, address);
@@ -100,12 +115,13 @@ bool memory_load(Memory *memory, uint64_t address, unsigned size, bool with_shad
         memcpy(&bits, page->bytes + offset, sizeof bits);
     else
         memcpy(&bits, page->bytes + offset, size);
-    *value = constant(bits, 8 * size);
+    *value = constant(G_UNLIKELY(memory->big_endian) ? swap_bytes(bits, size) : bits, 8 * size);
     Shadow any = 0;
     for (unsigned i = 0; page->shadow && with_shadow && i < size; i++)
         any |= page->shadow[offset + i];
     if (any)
-        *value = shadow_read(memory->graph, page->shadow + offset, value->bits, size);
+        *value = memory->big_endian ? read_big_endian(memory, page->shadow + offset, *value)
+                                    : shadow_read(memory->graph, page->shadow + offset, value->bits, size);
     return true;
 }
 
@@ -115,8 +131,13 @@ static void label(Memory *memory, Page *page, unsigned offset, Value value)
         page->shadow = g_new0(Shadow, MEMORY_PAGE_BYTES);
         memory->bytes += MEMORY_PAGE_BYTES * sizeof(Shadow);
     }
-    if (page->shadow)
+    if (page->shadow && G_UNLIKELY(memory->big_endian)) {
+        Shadow reversed[sizeof value.bits];
+        shadow_write(reversed, value);
+        reverse(page->shadow + offset, reversed, value.width / 8u);
+    } else if (page->shadow) {
         shadow_write(page->shadow + offset, value);
+    }
 }
 
 static void make_dirty(Memory *memory, Page *page)
@@ -133,18 +154,23 @@ bool memory_store(Memory *memory, uint64_t address, Value value)
     Page *page = page_at(memory, address);
     if (!page || !page->writable)
         return false;
-    if (G_UNLIKELY(size > room))
-        return memory_store(memory, address + room, expr_extract(memory->graph, value, 8 * room, 8 * (size - room))) &&
-               memory_store(memory, address, expr_extract(memory->graph, value, 0, 8 * room));
+    if (G_UNLIKELY(size > room)) {
+        unsigned rest = 8 * (size - room);
+        return memory_store(memory, address + room,
+                            expr_extract(memory->graph, value, memory->big_endian ? 0 : 8 * room, rest)) &&
+               memory_store(memory, address,
+                            expr_extract(memory->graph, value, memory->big_endian ? rest : 0, 8 * room));
+    }
     Overwrite overwrite = {.address = address};
     if (G_UNLIKELY(memory->journal) && memory_load(memory, address, size, true, &overwrite.old))
         g_array_append_val(memory->journal, overwrite);
     if (G_UNLIKELY(!page->dirty))
         make_dirty(memory, page);
-    if (size == sizeof value.bits)
-        memcpy(page->bytes + offset, &value.bits, sizeof value.bits);
+    uint64_t bits = G_UNLIKELY(memory->big_endian) ? swap_bytes(value.bits, size) : value.bits;
+    if (size == sizeof bits)
+        memcpy(page->bytes + offset, &bits, sizeof bits);
     else
-        memcpy(page->bytes + offset, &value.bits, size);
+        memcpy(page->bytes + offset, &bits, size);
     label(memory, page, offset, value);
     return true;
 }
@@ -255,7 +281,7 @@ void memory_invalidate(Memory *memory)
 
 void memory_reload_maps(Memory *memory)
 {
-    GArray *maps = maps_read(memory->process->thread, memory->process->launcher->modules);
+    GArray *maps = maps_read(memory->process->thread, memory->process->launcher);
     memory->layout_epoch = ++memory->epoch;
     memory->missed = false;
     /* The maps of a process that has just ended still give its places. */

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Process *process;
     Graph *graph;
+    bool big_endian;
     GArray *maps;
     GHashTable *pages;
     Page *recent[256];

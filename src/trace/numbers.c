@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "expr/build.h"
+#include "trace/calls.h"
 #include "trace/summary.h"
 
 enum { MAX_FLOAT_DIGITS = 18 }; /* that fit a signed 64-bit integer */
@@ -71,8 +72,9 @@ Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
     } else if (byte.width) {
         number = expr_ite(g, is_digit(g, byte, base), expr_zext(g, digit_value(g, byte, base), 64), number);
         end = expr_ite(g, is_digit(g, byte, base), constant(end.bits + at + 1, 64), end);
-        if (memory_load(machine->memory, arguments[1].bits, 8, false, &stored) && stored.bits == end.bits)
-            memory_store(machine->memory, arguments[1].bits, end);
+        if (memory_load(machine->memory, arguments[1].bits, machine_word_bytes(machine), false, &stored) &&
+            stored.bits == end.bits)
+            memory_store(machine->memory, arguments[1].bits, expr_extract(g, end, 0, stored.width));
     }
     return negative ? expr_binary(g, OP_SUB, constant(0, 64), number) : number;
 }

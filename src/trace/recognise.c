@@ -1,5 +1,8 @@
 #include "trace/recognise.h"
 
+#include "arch/bytes.h"
+#include "trace/calls.h"
+
 enum { TEXT_BYTES = 8, TEXT_ROOM = 256, BELOW_STACK = 1024, MAX_STEPS = 400, RETURN_ADDRESS = 8, NOT_FOUND = -1 };
 
 /* A call on `text`, then `other` or else `number`, then `size`. */
@@ -31,8 +34,7 @@ static const Behaviour behaviours[] = {
 
 static bool place_text(Machine *machine, uint64_t address, const char text[TEXT_BYTES])
 {
-    uint64_t bits;
-    memcpy(&bits, text, sizeof bits);
+    uint64_t bits = bytes_get(text, TEXT_BYTES, machine->memory->big_endian);
     return memory_store(machine->memory, address, constant(bits, 64));
 }
 
@@ -51,13 +53,9 @@ static bool call_passes(Machine *machine, uint64_t function, const Behaviour *be
     const Arch *arch = machine->arch;
     Context *context = &machine->context;
     uint64_t text = (machine_sp(machine) - BELOW_STACK) & ~(uint64_t)(TEXT_ROOM - 1), other = text + TEXT_ROOM;
-    uint64_t sp = text - sizeof(uint64_t), arguments[] = {text, probe->other[0] ? other : probe->number, probe->size};
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        register_put(context, arch->arguments[i], constant(arguments[i], 64));
-    register_put(context, arch->sp, constant(sp, 64));
-    context->pc = function;
+    uint64_t arguments[] = {text, probe->other[0] ? other : probe->number, probe->size};
     if (!place_text(machine, text, probe->text) || !place_text(machine, other, probe->other) ||
-        !memory_store(machine->memory, sp, constant(RETURN_ADDRESS, 64)) || !run_to_return(machine))
+        !call_begin(machine, function, arguments, text, RETURN_ADDRESS) || !run_to_return(machine))
         return false;
     uint64_t result = register_bits(context, arch->result);
     if (behaviour->gives == SIGN)

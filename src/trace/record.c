@@ -144,6 +144,14 @@ static void leave_frame(Machine *machine)
     g_array_set_size(frames, frames->len - 1);
 }
 
+/* A return through a link register may leave the stack as it was. */
+static bool has_left(const Machine *machine, const Frame *frame)
+{
+    uint64_t sp = machine_sp(machine),
+             after_call = (frame->call->address & ~ARCH_SECOND_HALF) + frame->call->code->length;
+    return frame->sp < sp || (frame->sp == sp && machine->arch->link && machine->context.pc == after_call);
+}
+
 void machine_record(Machine *machine, Instruction *instruction)
 {
     const Decision *decision = &machine->decision;
@@ -159,7 +167,7 @@ void machine_record(Machine *machine, Instruction *instruction)
         g_array_append_vals(frames, &(Frame){machine_sp(machine), instruction, machine->graph->count}, 1);
         break;
     case FLOW_RETURN:
-        while (frames->len > 0 && g_array_index(frames, Frame, frames->len - 1).sp < machine_sp(machine))
+        while (frames->len > 0 && has_left(machine, &g_array_index(frames, Frame, frames->len - 1)))
             leave_frame(machine);
         break;
     default:

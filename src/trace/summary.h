@@ -29,3 +29,13 @@ Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result);
 Value summarise_strtod(Machine *machine, const Value *arguments, Value result);
 Value summarise_strtof(Machine *machine, const Value *arguments, Value result);
+
+/* division.c. A quotient comes with its remainder in the next register, or the next pair. */
+enum division {
+    DIVISION_NONE,
+    DIVISION_OF_WORDS,
+    DIVISION_OF_WORDS_WITH_REMAINDER,
+    DIVISION_OF_PAIRS,
+    DIVISION_OF_PAIRS_WITH_REMAINDER,
+};
+Value summarise_division(Machine *machine, enum division kind, enum op op, const Value *arguments);

@@ -141,7 +141,7 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
 {
     Machine *machine = machine_new(tracer, process, trace, options);
     trace->ending = ENDING_CRASHED;
-    if (machine->arch->read_registers(process->thread, machine->context.bytes)) {
+    if (process_read_registers(process, process->thread, machine->context.bytes)) {
         machine->context.pc = register_bits(&machine->context, machine->arch->pc);
         hooks_resolve(machine);
         machine_note_syscall(machine, call, constant(call->args[2], 64));

@@ -1,6 +1,6 @@
 /*
  * Holds the interpreter to the processor. After each instruction that the tracer interprets on its own copy of the
- * state, the real process runs it too, and the two must agree.
+ * state, the real process or its emulator runs it too, and the two must agree.
  *
  * lockstep [--spoil register|vector|flag|memory] INPUT PROGRAM [ARG|@@]...
  */
@@ -8,17 +8,30 @@
 #include <stdio.h>
 
 #include "arch/amd64.h"
+#include "arch/bytes.h"
 #include "base/duration.h"
 #include "base/files.h"
 #include "flags.h"
 #include "trace/machine.h"
 
-enum { RED_ZONE = 128, STEPS_BETWEEN_SWEEPS = 512, SPOILED_STEP = 100, MAX_REPORTS = 40, SECONDS = 300 };
+enum {
+    RED_ZONE = 128,
+    STEPS_BETWEEN_SWEEPS = 512,
+    SPOILED_STEP = 100,
+    SPOILED_REGISTER = 3,
+    MAX_REPORTS = 40,
+    SECONDS = 300
+};
+
+typedef union {
+    uint8_t bytes[ARCH_MAX_STATE_BYTES];
+    VexGuestAMD64State x86;
+} State;
 
 typedef struct {
     bool stepping;     /* or else the interpreter runs alone, as it does in use */
     const char *spoil; /* what to make wrong on purpose */
-    csh capstone;
+    const Arch *arch;
     GArray *stores;
     GHashTable *reported; /* mnemonics */
     bool process_is_ahead;
@@ -26,22 +39,20 @@ typedef struct {
     uint64_t disagreements;
 } Oracle;
 
-static cs_insn *disassemble(const Oracle *oracle, const Instruction *instruction)
+static const cs_insn *disassemble(const Oracle *oracle, const Instruction *instruction)
 {
-    cs_insn *decoded = NULL;
-    cs_disasm(oracle->capstone, instruction->code->bytes, instruction->code->length, instruction->address, 1, &decoded);
-    return decoded;
+    return oracle->arch->disassemble(instruction->code->bytes, ARCH_MAX_INSTRUCTION_BYTES,
+                                     instruction->address & ~ARCH_SECOND_HALF);
 }
 
 static void disagree(Oracle *oracle, const Instruction *instruction, const char *what, uint64_t ours, uint64_t real)
 {
-    cs_insn *decoded = disassemble(oracle, instruction);
+    const cs_insn *decoded = disassemble(oracle, instruction);
     const char *mnemonic = decoded ? decoded->mnemonic : "?";
     oracle->disagreements++;
     if (g_hash_table_size(oracle->reported) < MAX_REPORTS && g_hash_table_add(oracle->reported, g_strdup(mnemonic)))
         fprintf(stderr, "after %s %s at %#" PRIx64 ": %s is %#" PRIx64 ", and %#" PRIx64 " in the process\n", mnemonic,
                 decoded ? decoded->op_str : "", instruction->address, what, ours, real);
-    cs_free(decoded, decoded != NULL);
 }
 
 static uint64_t word_at(const void *bytes, size_t offset)
@@ -58,36 +69,32 @@ static bool compare_flags(Oracle *oracle, const Instruction *instruction, const 
     uint64_t different = (our_flags ^ real_flags) & (CF | PF | AF | ZF | SF | DF | OF);
     if (!different)
         return true;
-    cs_insn *decoded = disassemble(oracle, instruction);
+    const cs_insn *decoded = disassemble(oracle, instruction);
     if (!decoded || different & ~undefined_flags(decoded))
         disagree(oracle, instruction, "rflags", our_flags, real_flags);
-    cs_free(decoded, decoded != NULL);
     return false;
 }
 
 /* A bit scan of zero leaves its result undefined. */
 static bool scanned_zero(const Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *real)
 {
-    cs_insn *decoded = disassemble(oracle, instruction);
+    const cs_insn *decoded = disassemble(oracle, instruction);
     bool scans = decoded && (decoded->id == X86_INS_BSF || decoded->id == X86_INS_BSR);
-    cs_free(decoded, decoded != NULL);
     return scans && LibVEX_GuestAMD64_get_rflags(real) & ZF;
 }
 
 static bool compare_registers(Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *ours,
                               const VexGuestAMD64State *real)
 {
-    static const char *const names[] = {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",
-                                        "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
     uint64_t before = oracle->disagreements;
     bool same = true;
     if (ours->guest_RIP != real->guest_RIP)
         disagree(oracle, instruction, "rip", ours->guest_RIP, real->guest_RIP);
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        uint64_t our_word = word_at(ours, AMD64(RAX) + 8 * i), real_word = word_at(real, AMD64(RAX) + 8 * i);
+    for (const RegisterName *general = oracle->arch->registers; general->name; general++) {
+        uint64_t our_word = word_at(ours, general->offset), real_word = word_at(real, general->offset);
         same &= our_word == real_word;
         if (our_word != real_word && !scanned_zero(oracle, instruction, real))
-            disagree(oracle, instruction, names[i], our_word, real_word);
+            disagree(oracle, instruction, general->name, our_word, real_word);
     }
     for (unsigned at = AMD64(YMM0); at < AMD64(YMM16); at += 8) {
         if (word_at(ours, at) != word_at(real, at)) {
@@ -130,17 +137,61 @@ static void compare_memory(Oracle *oracle, Machine *machine, const Instruction *
         compare_page(oracle, machine, instruction, GPOINTER_TO_SIZE(number->data) * MEMORY_PAGE_BYTES);
 }
 
-static void spoil(const Oracle *oracle, Machine *machine, VexGuestAMD64State *ours)
+static void spoil(const Oracle *oracle, Machine *machine, State *ours)
 {
     Value top;
     if (strcmp(oracle->spoil, "register") == 0)
-        ours->guest_R11 ^= 1;
+        ours->bytes[oracle->arch->registers[SPOILED_REGISTER].offset] ^= 1;
     else if (strcmp(oracle->spoil, "vector") == 0)
-        ours->guest_YMM15[3] ^= 1;
+        ours->x86.guest_YMM15[3] ^= 1;
     else if (strcmp(oracle->spoil, "flag") == 0)
-        ours->guest_DFLAG = 0 - ours->guest_DFLAG;
+        ours->x86.guest_DFLAG = 0 - ours->x86.guest_DFLAG;
     else if (memory_load(machine->memory, machine_sp(machine) - RED_ZONE, 1, false, &top))
         memory_store(machine->memory, machine_sp(machine) - RED_ZONE, constant(~top.bits, 8));
+}
+
+/* Any processor but x86, as the stub would be given its registers. */
+static bool compare_for_stub(Oracle *oracle, const Instruction *instruction, const uint8_t *ours, const uint8_t *real)
+{
+    const Arch *arch = oracle->arch;
+    uint64_t before = oracle->disagreements;
+    for (const RegisterName *general = arch->registers; general->name; general++) {
+        if (word_at(ours, general->offset) != word_at(real, general->offset))
+            disagree(oracle, instruction, general->name, word_at(ours, general->offset),
+                     word_at(real, general->offset));
+    }
+    uint8_t our_raw[ARCH_MAX_STUB_BYTES] = {0}, real_raw[ARCH_MAX_STUB_BYTES] = {0};
+    arch->stub.from_state(ours, our_raw);
+    arch->stub.from_state(real, real_raw);
+    for (unsigned at = 0; at < sizeof our_raw && oracle->disagreements == before; at += 4) {
+        uint64_t our_word = bytes_get(our_raw + at, 4, arch->processor->big_endian);
+        uint64_t real_word = bytes_get(real_raw + at, 4, arch->processor->big_endian);
+        if (our_word != real_word) {
+            g_autofree char *name = g_strdup_printf("word %u of the stub's registers", at / 4);
+            disagree(oracle, instruction, name, our_word, real_word);
+        }
+    }
+    return oracle->disagreements == before;
+}
+
+static bool compare_x86(Oracle *oracle, const Instruction *instruction, VexGuestAMD64State *ours,
+                        const VexGuestAMD64State *real)
+{
+    /* The processor leaves a repeated instruction with its last round; libVEX comes back to find the count at zero. */
+    oracle->process_is_ahead = ours->guest_RIP == instruction->address && ours->guest_RCX == 0 &&
+                               real->guest_RIP == instruction->address + instruction->code->length;
+    if (oracle->process_is_ahead)
+        ours->guest_RIP = real->guest_RIP;
+    bool same = compare_registers(oracle, instruction, ours, real);
+    return compare_flags(oracle, instruction, ours, real) && same;
+}
+
+/* Such a store fails in a process that is stepped, so the process is given our result. */
+static void impose(Oracle *oracle, Machine *machine, const uint8_t *state)
+{
+    process_write_registers(machine->process, machine->process->thread, state);
+    memory_write_back(machine->memory);
+    g_array_set_size(oracle->stores, 0);
 }
 
 static void observe(Machine *machine, const Instruction *instruction, void *data)
@@ -148,29 +199,39 @@ static void observe(Machine *machine, const Instruction *instruction, void *data
     Oracle *oracle = data;
     oracle->instructions++;
     oracle->path = (oracle->path ^ instruction->place) * UINT64_C(0x100000001B3);
-    if (!oracle->stepping)
+    if (!oracle->stepping || machine->context.pc & ARCH_SECOND_HALF)
         return;
-    pid_t thread = machine->process->thread;
-    VexGuestAMD64State ours, real;
-    memcpy(&ours, machine->context.bytes, sizeof ours);
-    ours.guest_RIP = machine->context.pc;
-    if (oracle->spoil && oracle->instructions == SPOILED_STEP)
+    Process *process = machine->process;
+    State ours, real;
+    memcpy(ours.bytes, machine->context.bytes, sizeof ours.bytes);
+    state_set(ours.bytes, oracle->arch->pc, machine->context.pc);
+    real = ours;
+    if (instruction->code->is_exclusive) {
+        impose(oracle, machine, ours.bytes);
+        return;
+    }
+    if (oracle->spoil && oracle->instructions >= SPOILED_STEP) {
         spoil(oracle, machine, &ours);
-    if ((!oracle->process_is_ahead && !process_step(machine->process, thread)) ||
-        !machine->arch->read_registers(thread, (uint8_t *)&real)) {
+        oracle->spoil = NULL;
+    }
+    if ((!oracle->process_is_ahead && !process_step(process, process->thread)) ||
+        !process_read_registers(process, process->thread, real.bytes)) {
         disagree(oracle, instruction, "being alive", true, false);
         oracle->stepping = false;
         return;
     }
-    /* The processor leaves a repeated instruction with its last round; libVEX comes back to find the count at zero. */
-    oracle->process_is_ahead = ours.guest_RIP == instruction->address && ours.guest_RCX == 0 &&
-                               real.guest_RIP == instruction->address + instruction->code->length;
-    if (oracle->process_is_ahead)
-        ours.guest_RIP = real.guest_RIP;
-    bool same = compare_registers(oracle, instruction, &ours, &real);
+    /* A MIPS branch that is not taken may leave its delay slot to be an instruction of its own. */
+    uint64_t real_pc = state_get(real.bytes, oracle->arch->pc);
+    if (instruction->code->flow == FLOW_BRANCH && real_pc == instruction->address + instruction->code->length &&
+        machine->context.pc > instruction->address && machine->context.pc < real_pc) {
+        impose(oracle, machine, ours.bytes);
+        return;
+    }
+    bool same = oracle->arch->helper == amd64_helper ? compare_x86(oracle, instruction, &ours.x86, &real.x86)
+                                                     : compare_for_stub(oracle, instruction, ours.bytes, real.bytes);
     /* From equal states again, so that an undefined flag or a fault is not blamed on later instructions. */
-    if (!compare_flags(oracle, instruction, &ours, &real) || !same)
-        machine->arch->write_registers(thread, (const uint8_t *)&ours);
+    if (!same)
+        process_write_registers(process, process->thread, ours.bytes);
     compare_memory(oracle, machine, instruction);
 }
 
@@ -186,11 +247,9 @@ static bool check(Tracer *tracer, GBytes *input, const char *spoiled, GError **e
     g_autoptr(GArray) stores = g_array_new(false, false, sizeof(Overwrite));
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Oracle stepped = {.stepping = true, .spoil = spoiled, .stores = stores, .reported = reported}, alone = {0};
-    cs_open(CS_ARCH_X86, CS_MODE_64, &stepped.capstone);
-    cs_option(stepped.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+    stepped.arch = tracer->launcher->arch;
     g_autoptr(Trace) first = run(tracer, input, &stepped, error);
     g_autoptr(Trace) second = first ? run(tracer, input, &alone, error) : NULL;
-    cs_close(&stepped.capstone);
     if (!second)
         return false;
     bool same = stepped.path == alone.path && first->exit_status == second->exit_status;

@@ -85,7 +85,7 @@ def test_gzip(agrees):
 
 
 @pytest.mark.parametrize(
-    "part, name", [("register", "r11"), ("vector", "ymm15"), ("flag", "rflags"), ("memory", "memory at")]
+    "part, name", [("register", "rbx"), ("vector", "ymm15"), ("flag", "rflags"), ("memory", "memory at")]
 )
 def test_one_wrong_bit_is_noticed(lockstep, compile_c, part, name):
     program = compile_c("instruction_sweep.c", "-O1")
