@@ -8,7 +8,7 @@ import signal
 import time
 
 from campaigns import contents
-from database import process_stat, sha256
+from database import listeners, process_stat, psql, server_pid, sha256
 from network import children, descendants
 from support import wait_for
 
@@ -38,6 +38,9 @@ class Ordeal:
             "the solver's disk full": lambda seconds: self.fill(network.solver, seconds / 2),
             "the campaign's disk full": self.fill_campaign,
         }
+
+    def sql(self, text):
+        return self.network.sql(text)
 
     def start_solver(self):
         self.solver = self.network.solver.start("aafl-solverd")
@@ -94,9 +97,9 @@ class Ordeal:
         self.gates.feed()
         active = "SELECT count(*) FROM aafl.blockers WHERE state = 'active'"
         if self.random.random() < 0.75:
-            wait_for(lambda: self.network.sql(active) != "0" or not self.gates.closed(), "an attempt")
+            wait_for(lambda: self.sql(active) != "0" or not self.gates.closed(), "an attempt")
         time.sleep(self.random.uniform(0, 0.3))
-        self.struck_attempts += self.network.sql(active) != "0"
+        self.struck_attempts += self.sql(active) != "0"
         self.faults[fault](seconds)
         ended = time.monotonic()
         self.gates.feed()
@@ -105,12 +108,12 @@ class Ordeal:
         assert self.command.poll() is None and self.solver.poll() is None, f"a command ended after: {fault}"
         assert process_stat(self.fuzzer), f"afl-fuzz was interrupted by: {fault}"
         stale = f"{active} AND lease_until < now()"
-        wait_for(lambda: self.network.sql(stale) == "0", "lost claims to be taken back", seconds=30)
+        wait_for(lambda: self.sql(stale) == "0", "lost claims to be taken back", seconds=30)
         self.note_solutions()
         return resumed
 
     def note_solutions(self):
-        solutions = self.network.sql("SELECT number, input_hash FROM aafl.solutions ORDER BY number").split()
+        solutions = self.sql("SELECT number, input_hash FROM aafl.solutions ORDER BY number").split()
         assert solutions[: len(self.seen)] == self.seen, "the database lost a solution"
         self.seen = solutions
 
@@ -122,12 +125,12 @@ class Ordeal:
         """Stops the campaign and audits it. Returns the number of solutions."""
         open_work = """SELECT (SELECT count(*) FROM aafl.blockers WHERE state IN ('active', 'waiting'))
                             + (SELECT count(*) FROM aafl.solutions WHERE state IN ('pending', 'delivered'))"""
-        wait_for(lambda: self.network.sql(open_work) == "0", "no blocker to be claimed and no solution on its way")
+        wait_for(lambda: self.sql(open_work) == "0", "no blocker to be claimed and no solution on its way")
         for process in self.solver, self.command:
             process.terminate()
             assert process.wait(timeout=60) == 0
         assert not process_stat(self.fuzzer)
-        assert self.network.sql("SELECT count(*) FROM aafl.blockers WHERE state = 'active'") == "0"
+        assert self.sql("SELECT count(*) FROM aafl.blockers WHERE state = 'active'") == "0"
         self.note_solutions()
 
         out = self.gates.out
@@ -142,3 +145,32 @@ class Ordeal:
         for host in self.network.campaign, self.network.solver:
             assert not list((host.disk / "tmp").iterdir()), f"temporary files are left on the {host.name}'s host"
         return len(delivered)
+
+
+class PrivateOrdeal(Ordeal):
+    """The same on one host, with the private cluster on the campaign's disk and a second solver beside it."""
+
+    def __init__(self, network, gates, seed=0):
+        (network.campaign.disk / "aafl.conf").unlink()
+        self.state = gates.out / ".aafl"
+        super().__init__(network, gates, seed)
+        self.faults = {
+            "kill -9 aafl-stalld": lambda _: self.kill("aafl-stalld"),
+            "kill -9 aafl-solverd": lambda _: self.kill("aafl-solverd"),
+            "kill -9 PostgreSQL": lambda _: os.kill(server_pid(self.state), signal.SIGKILL),
+            "kill -9 aafl-dbkeeper": lambda _: os.kill(int(process_stat(server_pid(self.state))[1]), signal.SIGKILL),
+            "the disk full": self.fill_campaign,
+        }
+
+    def finish(self):
+        """A solver of no campaign keeps the cluster up for the audit."""
+        before = listeners(self.state)
+        self.network.campaign.start("aafl-solverd", "-o", "none", env={"AAFL_STATE_DIR": "out/.aafl"})
+        wait_for(lambda: listeners(self.state) > before, "it to connect")
+        return super().finish()
+
+    def sql(self, text):
+        return psql(self.state, text)
+
+    def start_solver(self):
+        self.solver = self.network.campaign.start("aafl-solverd", env={"AAFL_STATE_DIR": "out/.aafl"})

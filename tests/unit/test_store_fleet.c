@@ -1,5 +1,4 @@
-/* Stored files, pruning, and many solvers on one queue. With -m perf, /fleet/drain is the benchmark tests/bench/claims.
- */
+/* Stored files, pruning, and many solvers on one queue. tests/bench/claims runs /fleet/drain at full size. */
 #include "base/duration.h"
 #include "base/files.h"
 #include "store/manifests.h"
@@ -126,7 +125,8 @@ static void queue_many(const Fixture *fixture, unsigned count)
 
 static void drain_with(const Fixture *fixture, bool solves)
 {
-    unsigned count = g_test_perf() ? 100000 : 300;
+    const char *wanted = g_getenv("DRAIN_BLOCKERS");
+    unsigned count = wanted ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 300;
     queue_many(fixture, count);
     g_autofree int *claims = g_new0(int, count);
     Drain drains[SOLVERS];
