@@ -15,3 +15,11 @@ CREATE TABLE aafl.pauses (
 );
 
 CREATE INDEX pauses_of_campaigns ON aafl.pauses (campaign_id);
+
+-- Each aafl-solverd says here that it is alive.
+CREATE TABLE aafl.solvers (
+    owner   text PRIMARY KEY, -- as in its leases
+    host    text NOT NULL,
+    jobs    integer NOT NULL,
+    seen_at timestamptz NOT NULL DEFAULT now()
+);

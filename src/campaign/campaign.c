@@ -20,6 +20,7 @@
 #include "campaign/publisher.h"
 #include "campaign/scout.h"
 #include "campaign/solvers.h"
+#include "report/publish.h"
 #include "store/secrets.h"
 #include "store/watch.h"
 
@@ -346,6 +347,17 @@ void campaign_wind_down(Campaign *campaign)
     step_soon(campaign);
 }
 
+static void leave_report(const CampaignContext *context)
+{
+    const char *logs = settings_text(context->settings, SETTING_LOG_DIR);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *page = logs ? publish_in_logs(context->store, context->id, logs, &error) : NULL;
+    if (page)
+        log_info("the report is in %s", page);
+    else if (error)
+        log_warning("cannot leave a report: %s", error->message);
+}
+
 static void record_end(Campaign *campaign)
 {
     const CampaignContext *context = &campaign->context;
@@ -358,6 +370,8 @@ static void record_end(Campaign *campaign)
         !store_campaign_end(context->store, context->id, &error))
         log_warning("cannot record the end of the campaign: %s", error->message);
     harvester_collect(campaign->harvester);
+    if (!error)
+        leave_report(context);
 }
 
 void campaign_free(Campaign *campaign)

@@ -11,7 +11,7 @@ typedef struct {
     char *seeds, *cmplog, *custom_mutator, *duration, *jobs, *address, *name, *accept_marker;
     char **afl_args; /* one text for each time it was given */
     char **afl_words;
-    gboolean fail_on_finding;
+    gboolean fail_on_finding, tui;
 } CampaignFlags;
 
 static void campaign_flags_clear(CampaignFlags *flags)
@@ -40,6 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
         OPTION_TEXT("name", 0, &(own).name, "NAME", "the campaign's name in aafl status"),                             \
         OPTION_SETTING("harvest", &(options).flags[SETTING_CARM_HARVEST],                                              \
                        "use no templates, and add one for each solve that gains edges"),                               \
+        OPTION_SWITCH("tui", 0, &(own).tui, "show a live view, as aafl status --watch does"),                          \
         OPTION_FAIL_ON_FINDING(&(own).fail_on_finding),                                                                \
         OPTION_TEXT("sync-dir", 0, &(options).flags[SETTING_AFL_SYNC_DIR], "DIR",                                      \
                     "also write solutions there, for an afl-fuzz with -F DIR")
@@ -95,7 +96,7 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
         return false;
     bool fuzz = g_str_equal(usage->section, "fuzz");
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
-    return plan && foreground_run(plan, options->settings, seconds, error) &&
+    return plan && foreground_run(plan, options->settings, seconds, flags->tui, error) &&
            (!flags->fail_on_finding || fail_if_found(crashes_in(plan->output), plan->output, error));
 }
 

@@ -12,6 +12,7 @@
 #include "cli/service.h"
 #include "model/choice.h"
 #include "report/status.h"
+#include "report/watch.h"
 #include "store/secrets.h"
 #include "store/templates.h"
 
@@ -26,6 +27,8 @@ typedef struct {
     Store *store; /* holding it keeps a private cluster up while a daemon restarts */
     Service *stalld, *solverd;
     int64_t campaign; /* 0 until it has begun */
+    bool shows_view;
+    Scope scope; /* of that view */
 } Foreground;
 
 static void finish(const GError *error, void *data)
@@ -67,6 +70,7 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
         foreground->campaign = json_integer(news, "campaign");
         if (foreground->stalld && open_store(foreground, &error))
             start_solverd(foreground, &error);
+        foreground->scope = (Scope){.stores = {foreground->store}, .campaign = foreground->campaign};
     }
     if (error)
         finish(error, foreground);
@@ -98,15 +102,22 @@ static bool print_summary(Foreground *foreground, GError **error)
 static bool run_daemons(Foreground *foreground, double deadline, GError **error)
 {
     MainLoop *main_loop = &foreground->main_loop;
-    if (!main_loop_open(main_loop, NULL, NULL, error) || !start_stalld(foreground, error))
+    if (!main_loop_open(main_loop, NULL, NULL, error))
+        return false;
+    /* Before the daemons, which inherit the standard error that it captures. */
+    WatchOptions view = {&foreground->scope, true, main_loop_stop, main_loop};
+    g_autoptr(Watch) watch = foreground->shows_view ? watch_start(main_loop->loop, &view) : NULL;
+    if (!start_stalld(foreground, error))
         return false;
     g_autoptr(Timer) limit = timer_new(main_loop->loop, main_loop_stop, main_loop);
     if (deadline > 0)
         timer_once(limit, deadline - seconds_now());
     main_loop_run(main_loop);
+    watch_note_stopping(watch);
     /* In this order, so that what the solver has found is still delivered. */
     g_clear_pointer(&foreground->solverd, service_free);
     g_clear_pointer(&foreground->stalld, service_free);
+    g_clear_pointer(&watch, watch_free);
     if (foreground->campaign)
         print_summary(foreground, main_loop->error ? NULL : &main_loop->error);
     return main_loop_result(main_loop, error);
@@ -122,12 +133,12 @@ static void foreground_clear(Foreground *foreground)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreground, foreground_clear)
 
-bool foreground_run(const Plan *plan, const Settings *settings, double seconds, GError **error)
+bool foreground_run(const Plan *plan, const Settings *settings, double seconds, bool shows_view, GError **error)
 {
     if (!model_announce(settings, NULL, error))
         return false;
     double deadline = seconds > 0 ? seconds_now() + seconds : 0;
-    g_auto(Foreground) foreground = {.plan = plan, .settings = settings};
+    g_auto(Foreground) foreground = {.plan = plan, .settings = settings, .shows_view = shows_view};
     foreground.state = store_state_directory_of(plan->output);
     foreground.env = g_environ_setenv(settings_environment(settings), "AAFL_STATE_DIR", foreground.state, true);
     foreground.env = g_environ_setenv(foreground.env, "AAFL_TEMPLATE_DIR", store_memory_directory(settings), true);

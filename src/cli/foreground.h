@@ -5,4 +5,4 @@
 #include "config/settings.h"
 
 /* `seconds` is 0 for no limit. A campaign that cannot begin leaves no files. */
-bool foreground_run(const Plan *plan, const Settings *settings, double seconds, GError **error);
+bool foreground_run(const Plan *plan, const Settings *settings, double seconds, bool shows_view, GError **error);

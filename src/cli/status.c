@@ -1,73 +1,123 @@
-/* aafl status: what the database knows of one campaign, or of all. */
+/* aafl status: what the database knows of one project, or of all. */
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/subject.h"
+#include "report/metrics.h"
 #include "report/status.h"
-#include "store/campaigns.h"
-#include "store/status.h"
+#include "report/watch.h"
 
 #define ROWS 200 /* blockers of each state, and solutions, that are listed for a campaign */
+#define REPEAT_SECONDS 5.0
 
-/* With no DSN, OUT's own database wins over that of AAFL_STATE_DIR, unless a project is named. None is created. */
-static Store *open_store(const Options *options, const char *output, GError **error)
+typedef struct {
+    Subject subject;
+    gboolean json, metrics, watches;
+    char *metrics_file;
+    MainLoop main_loop;
+    bool failing;
+} Request;
+
+static void request_clear(Request *request)
 {
-    const char *dsn = settings_text(options->settings, SETTING_POSTGRES_DSN);
-    const char *shared = settings_text(options->settings, SETTING_AAFL_STATE_DIR);
-    if (dsn)
-        return store_open(dsn, NULL, error);
-    g_autofree char *own = store_state_directory_of(output);
-    bool has_own = store_has_private_cluster(own), has_shared = store_has_private_cluster(shared);
-    if (has_own && !(options->operand && has_shared))
-        return store_open(NULL, own, error);
-    if (has_shared)
-        return store_open(NULL, shared, error);
-    fail_usage(error, "%s holds no database of aafl; name a campaign's output directory with -o, or set POSTGRES_DSN",
-               output);
-    return NULL;
+    main_loop_clear(&request->main_loop);
+    subject_clear(&request->subject);
+    g_free(request->metrics_file);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+
+/* A list of many projects needs only their counts. */
+static char *text_of(const Subject *subject, GError **error)
+{
+    bool lists = scope_is_whole(&subject->scope);
+    g_autoptr(json_object) counts = lists ? subject_status(subject, 0, error) : NULL;
+    g_autofree char *overview = counts ? report_overview_text(counts) : NULL;
+    if (lists && (!counts || status_count_projects(counts) != 1))
+        return g_steal_pointer(&overview);
+    g_autoptr(json_object) status = subject_status(subject, ROWS, error);
+    g_autofree char *details = status ? report_status_text(status) : NULL;
+    return details ? g_strjoin("\n", details, overview, NULL) : NULL;
 }
 
-static json_object *find_status(const Options *options, GError **error)
+static char *answer(const Request *request, GError **error)
 {
-    const char *output = settings_text(options->settings, SETTING_AFL_OUTPUT_DIR);
-    g_autoptr(Store) store = open_store(options, output, error);
-    StatusQuery wanted = {.name = options->operand, .rows = ROWS};
-    if (!store || (!wanted.name && !store_campaign_find(store, output, &wanted.campaign, error)))
-        return NULL;
-    if (options->flags[SETTING_AFL_OUTPUT_DIR] && !wanted.campaign) {
-        fail_usage(error, "the database has no campaign in %s; check -o, and use the POSTGRES_DSN that it ran with",
-                   output);
-        return NULL;
+    if (!request->json && !request->metrics && !request->metrics_file)
+        return text_of(&request->subject, error);
+    g_autoptr(json_object) status = subject_status(&request->subject, request->json ? ROWS : 0, error);
+    return !status            ? NULL
+           : !request->json   ? metrics_text(status)
+           : request->watches ? report_json_line(status)
+                              : report_status_json(status);
+}
+
+static bool deliver(const Request *request, const char *text, GError **error)
+{
+    if (request->metrics_file)
+        return write_text(request->metrics_file, text, error);
+    return (fputs(text, stdout) >= 0 && fflush(stdout) == 0) || fail_errno(error, "cannot print the status");
+}
+
+/* A database that is away is waited for. */
+static void repeat(void *data)
+{
+    Request *request = data;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = answer(request, &error);
+    if (!text && !request->failing)
+        log_warning("%s; trying again", error->message);
+    request->failing = !text;
+    if (text && !deliver(request, text, &error))
+        main_loop_end(error, &request->main_loop);
+}
+
+static bool follow(Request *request, GError **error)
+{
+    MainLoop *main_loop = &request->main_loop;
+    g_autoptr(json_object) known = subject_status(&request->subject, 0, error);
+    if (!known || !main_loop_open(main_loop, NULL, NULL, error))
+        return false;
+    g_autoptr(Watch) watch = NULL;
+    g_autoptr(Timer) timer = timer_new(main_loop->loop, repeat, request);
+    if (request->json || request->metrics || request->metrics_file) {
+        repeat(request);
+        timer_every(timer, REPEAT_SECONDS);
+    } else {
+        watch =
+            watch_start(main_loop->loop, &(WatchOptions){&request->subject.scope, false, main_loop_stop, main_loop});
     }
-    g_autoptr(json_object) status = store_status(store, &wanted, error);
-    if (status && wanted.name && !json_object_array_length(json_object_object_get(status, "campaigns"))) {
-        fail_usage(error, "the database has no project named %s; for an output directory, use -o", wanted.name);
-        return NULL;
-    }
-    return g_steal_pointer(&status);
+    main_loop_run(main_loop);
+    return main_loop_result(main_loop, error);
 }
 
 bool command_status(char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    gboolean json = false;
+    g_auto(Request) request = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("output", 'o', &options.flags[SETTING_AFL_OUTPUT_DIR], "OUT", "the campaign's output directory"),
-        OPTION_SWITCH("json", 0, &json, "print one JSON object"),
+        SUBJECT_OPTIONS(options),
+        OPTION_SWITCH("watch", 0, &request.watches,
+                      "follow it: a live view on a terminal, else a line for each change"),
+        OPTION_SWITCH("json", 0, &request.json, "print one JSON object"),
+        OPTION_SWITCH("metrics", 0, &request.metrics, "print metrics in Prometheus's text format"),
+        OPTION_TEXT("metrics-file", 0, &request.metrics_file, "FILE", "write them there instead, in one step"),
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {.synopsis = "[PROJECT]",
-                         .summary = "Shows a campaign's blockers, solutions and coverage, while it runs or afterwards.",
+                         .summary = "Shows a campaign or an arena, while it runs or afterwards. With none named, lists "
+                                    "every project and host.",
                          .entries = entries,
                          .takes_operand = true};
     if (!options_parse(&options, &usage, argv, error))
         return false;
-    if (options.operand && options.flags[SETTING_AFL_OUTPUT_DIR])
-        return fail_usage(error, "both a project and -o were given; use one of them");
-    g_autoptr(json_object) status = find_status(&options, error);
-    if (!status)
+    if (request.json && (request.metrics || request.metrics_file))
+        return fail_usage(error, "both --json and metrics were asked for; use one of them");
+    if (!subject_open(&request.subject, &options, error))
         return false;
-    g_autofree char *text = json ? report_status_json(status) : report_status_text(status);
-    return (fputs(text, stdout) >= 0 && fflush(stdout) == 0) || fail_errno(error, "cannot print the status");
+    if (request.watches)
+        return follow(&request, error);
+    g_autofree char *text = answer(&request, error);
+    return text && deliver(&request, text, error);
 }

@@ -34,9 +34,8 @@ static void on_crashes(json_object *advice, int64_t count, json_object *listed, 
 {
     if (count <= 0)
         return;
-    json_object *step =
-        advise(advice, "crashes", "Each ended the unmodified program. This replays the first:", "Look into %s %s%s",
-               short_count(count).text, noun, plural(count));
+    json_object *step = advise(advice, "crashes", "This replays the first:", "Look into %s %s%s",
+                               short_count(count).text, noun, plural(count));
     if (json_count(listed))
         json_set_text(step, "command", json_text(json_object_array_get_idx(listed, 0), "replay"));
     else

@@ -14,6 +14,14 @@ static int64_t count_entered(json_object *report)
     return count;
 }
 
+static int64_t count_generated(json_object *report)
+{
+    int64_t count = 0;
+    json_each (harness, json_member(report, "harnesses"))
+        count += state_is(harness, "admitted") && g_str_equal(shown(harness, "origin"), "generated");
+    return count;
+}
+
 void page_arena_tiles(GString *page, json_object *report)
 {
     json_object *coverage = json_member(report, "coverage"), *counts = json_member(report, "harness_counts");
@@ -31,7 +39,7 @@ void page_arena_tiles(GString *page, json_object *report)
         markup_tile(page, "", "Functions entered", short_count(count_entered(report)).text, functions);
     g_autofree char *others =
         g_strdup_printf("%s pruned, %s rejected", COUNT_OF(counts, "pruned"), COUNT_OF(counts, "rejected"));
-    markup_tile(page, "", "Harnesses kept", COUNT_OF(counts, "admitted"), others);
+    markup_tile(page, "", "Harnesses kept", short_count(count_generated(report)).text, others);
     markup_tile(page, json_integer(report, "finding_count") ? "bad" : "", "Findings", COUNT_OF(report, "finding_count"),
                 "crashes in the library");
 }
@@ -89,8 +97,8 @@ static void add_functions(GString *page, json_object *report)
 {
     size_t total = json_count(json_member(report, "functions"));
     g_autofree char *note = g_strdup_printf(
-        "The generated harnesses never enter %s of %s functions. Those come first, then the ones with branches left.",
-        short_count((int64_t)total - count_entered(report)).text, short_count((int64_t)total).text);
+        "The generated harnesses enter %s of %s functions. Any others come first, then those with branches left.",
+        short_count(count_entered(report)).text, short_count((int64_t)total).text);
     markup_section(page, "functions", "Uncovered functions",
                    total ? note : "Unknown: the library is not built yet, or its build is on another host.");
     json_each (function, json_member(report, "uncovered")) {

@@ -4,6 +4,7 @@
 
 #include "base/lists.h"
 #include "blocker/blocker.h"
+#include "store/activity.h"
 #include "store/history.h"
 #include "store/status.h"
 
@@ -38,7 +39,7 @@ static void note_seen(json_object *host, const char *time)
         json_set_text(host, "seen_at", time);
 }
 
-static void add_hosts(json_object *status)
+static void add_hosts(json_object *status, json_object *solvers)
 {
     json_object *hosts = json_list(status, "hosts");
     g_autoptr(GPtrArray) projects = status_projects(status);
@@ -47,6 +48,12 @@ static void add_hosts(json_object *status)
         add_to(host, "projects", 1);
         add_to(host, "running", project_is_running(project));
         note_seen(host, json_text(project, "heartbeat_at"));
+    }
+    json_each (solver, solvers) {
+        json_object *host = host_named(hosts, json_text(solver, "host"));
+        add_to(host, "solvers", 1);
+        add_to(host, "solver_jobs", json_integer(solver, "jobs"));
+        note_seen(host, json_text(solver, "seen_at"));
     }
 }
 
@@ -65,7 +72,10 @@ json_object *scope_status(const Scope *scope, unsigned rows, GError **error)
         json_each (arena, found)
             json_object_array_add(arenas, json_object_get(arena));
     }
-    add_hosts(status);
+    g_autoptr(json_object) solvers = NULL;
+    if (scope_is_whole(scope) && !(solvers = store_solvers(scope->stores[0], error)))
+        return NULL;
+    add_hosts(status, solvers);
     return g_steal_pointer(&status);
 }
 

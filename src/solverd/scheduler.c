@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/log.h"
 #include "base/scratch.h"
 #include "base/text.h"
 #include "solverd/counsel.h"
 #include "solverd/host.h"
+#include "store/activity.h"
 #include "store/campaigns.h"
 #include "store/seats.h"
 #include "store/watch.h"
@@ -25,6 +27,7 @@ struct Scheduler {
     Counsel *counsel;
     StoreWatch *watch;
     Timer *next_round;
+    double next_beat;
     bool woken;   /* during this round */
     bool failing; /* the last round met an error */
 };
@@ -150,6 +153,10 @@ static void run_round(void *data)
     if (!assign_work(scheduler, &pause, &error))
         log_fields(scheduler->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; will keep trying", error->message);
     scheduler->failing = error != NULL;
+    if (!error && seconds_now() >= scheduler->next_beat) {
+        store_solver_heartbeat(scheduler->context.store, scheduler->owner, scheduler->options.workers, NULL);
+        scheduler->next_beat = seconds_now() + IDLE_SECONDS;
+    }
 
     unsigned busy = scheduler->attempts->len + counsel_is_busy(scheduler->counsel);
     notify_status("working on %u blocker%s", busy, plural(busy));
@@ -192,6 +199,8 @@ void scheduler_free(Scheduler *scheduler)
     store_watch_free(scheduler->watch);
     g_ptr_array_unref(scheduler->attempts);
     counsel_free(scheduler->counsel);
+    if (scheduler->next_beat && !scheduler->failing)
+        store_solver_leave(scheduler->context.store, scheduler->owner, NULL);
     timer_free(scheduler->next_round);
     host_free(scheduler->host);
     template_memory_free(scheduler->context.memory);

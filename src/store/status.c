@@ -16,7 +16,7 @@ static const char status_sql[] =
     "     WHERE ($1::bigint = 0 OR id = $1) AND ($2::text IS NULL OR name = $2)),"
 
     " campaign AS ("
-    "     SELECT c.id, name, host, output, target->'argv' AS target, build, stall_reason,"
+    "     SELECT c.id, uuid, name, host, output, target->'argv' AS target, build, stall_reason,"
     "         CASE WHEN ended_at IS NOT NULL THEN 'stopped' WHEN NOT live THEN 'lost'"
     "              WHEN stall_reason IS NOT NULL THEN 'stalled' ELSE 'running' END AS state,"
     "         started_at, heartbeat_at, ended_at,"

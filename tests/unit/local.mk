@@ -15,6 +15,7 @@ check_PROGRAMS += tests/unit/test_afl_files tests/unit/test_afl_text tests/unit/
 
 check_PROGRAMS += tests/unit/test_crash tests/unit/test_generate tests/unit/test_harness_helpers
 check_PROGRAMS += tests/unit/test_library_keys
+check_PROGRAMS += tests/unit/test_views
 
 # The engine's.
 check_PROGRAMS += tests/unit/test_expr tests/unit/test_expr_text tests/unit/test_amd64_helpers

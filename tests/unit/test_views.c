@@ -1,0 +1,173 @@
+#include <string.h>
+
+#include "base/files.h"
+#include "base/lists.h"
+#include "report/advice.h"
+#include "report/board.h"
+#include "report/excerpt.h"
+#include "report/lcov.h"
+#include "report/scope.h"
+#include "report/wording.h"
+
+static const char status_text[] =
+    "{'campaigns': [{'id': 1, 'name': '解析する名前', 'host': 'h', 'output': '/o', 'state': 'stalled', 'stall_reason': "
+    "'x',"
+    "   'edges': 123456, 'seconds': 90, 'payloads_injected': 1, 'stalls_detected': 1, 'activity': {'fuzz': 2},"
+    "   'blocker_counts': [{'state': 'failed', 'severity': 'high', 'count': 1}],"
+    "   'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 80, 'edges': 123456}],"
+    "   'landings': [{'seconds': 91, 'gained': 3, 'location': 'f', 'method': 'Z3'}]}],"
+    " 'arenas': [{'name': 'a', 'run': 'r', 'state': 'lost', 'host': 'h', 'directory': '/d',"
+    "   'harnesses': [{'name': 'x', 'state': 'queued', 'origin': 'generated'}]}],"
+    " 'blockers': [{'campaign': 1, 'key': 'k', 'state': 'failed', 'severity': 'high', 'location': "
+    "'関数関数関数関数関数',"
+    "   'reason': 'words and 長い長い長い長い長い長い長い長い長い長い理由 to wrap'}]}";
+
+static void assert_rows_are_whole(const Canvas *canvas)
+{
+    for (int i = 0; i < canvas->width * canvas->height; i++) {
+        bool follows_wide = i % canvas->width > 0 && g_unichar_iswide(canvas->cells[i - 1].character);
+        g_assert_cmpint(canvas->cells[i].character == 0, ==, follows_wide);
+        g_assert_false(i % canvas->width == canvas->width - 1 && g_unichar_iswide(canvas->cells[i].character));
+    }
+}
+
+static void test_board_fits_any_size(void)
+{
+    g_autoptr(json_object) status = json_tokener_parse(status_text);
+    Board board = {status, status_foremost(status, "campaigns"), status_foremost(status, "arenas"), .quitting = "quit"};
+    g_assert_nonnull(board.campaign);
+    for (int width = 1; width <= 60; width++) {
+        for (int height = 1; height <= 30; height++) {
+            g_autofree Canvas *canvas = canvas_new(width, height);
+            board_turn(&board, 1);
+            board.scroll = height - 3;
+            board_draw(&board, canvas);
+            assert_rows_are_whole(canvas);
+            g_assert_true(width < 8 || canvas->cells[(height - 1) * width + 1].character == 'q');
+        }
+    }
+}
+
+static void test_wrapping_keeps_every_word(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int round = 0; round < 500; round++) {
+        g_autoptr(GString) text = g_string_new(NULL), joined = g_string_new(NULL);
+        for (int i = g_rand_int_range(random, 0, 60); i > 0; i--)
+            g_string_append(text, WORDS("a", "bc", " ", "語")[g_rand_int_range(random, 0, 4)]);
+        int width = g_rand_int_range(random, 2, 20);
+        g_autoptr(GPtrArray) lines = text_wrap(text->str, width);
+        each_of (const char, line, lines) {
+            g_assert_cmpint(text_width(line), <=, width);
+            g_string_append(joined, line);
+        }
+        g_string_replace(text, " ", "", 0);
+        g_string_replace(joined, " ", "", 0);
+        g_assert_cmpstr(joined->str, ==, text->str);
+    }
+}
+
+static void test_numbers(void)
+{
+    g_assert_cmpstr(short_count(999).text, ==, "999");
+    g_assert_cmpstr(short_count(-123456).text, ==, "-123,456");
+    g_assert_cmpstr(short_count(G_MAXINT64).text, ==, "9,223,372,036,854,775,807");
+    g_assert_cmpstr(short_amount(999.4).text, ==, "999");
+    g_assert_cmpstr(short_amount(12345).text, ==, "12.3k");
+    g_assert_cmpstr(short_amount(999999).text, ==, "1.0M");
+    g_assert_cmpstr(short_cost(0.0012).text, ==, "$0.0012");
+}
+
+static char *rows_shown(size_t size, const char *offsets)
+{
+    g_autoptr(GBytes) input = g_bytes_new_take(g_malloc0(size), size);
+    g_autoptr(json_object) dump = excerpt_input(input, offsets);
+    GString *text = g_string_new(NULL);
+    json_each (row, json_member(dump, "rows"))
+        g_string_append_printf(text, "%s:%zu ", json_text(row, "offset"), strspn(json_text(row, "involved"), "1"));
+    return g_string_free(text, false);
+}
+
+static void test_input_rows(void)
+{
+    static const struct {
+        size_t size;
+        const char *offsets, *rows;
+    } cases[] = {
+        {0, "0-3", ""},
+        {20, NULL, "0:0 16:0 "},
+        {100, "32-34, 96-4000, ...", "32:3 96:4 "},
+        {1 << 20, "0-99999999999999999999", "0:16 16:16 32:16 1048528:16 1048544:16 1048560:16 "},
+        {4, "9-2, 70", "0:0 "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *rows = rows_shown(cases[i].size, cases[i].offsets);
+        g_assert_cmpstr(rows, ==, cases[i].rows);
+    }
+}
+
+static void test_tracefiles_are_summed(void)
+{
+    g_autoptr(json_object) report = json_object_new_object();
+    g_autofree char *run = g_dir_make_tmp(NULL, NULL);
+    json_set_text(report, "run_directory", run);
+    for (char **state = WORDS("admitted", "admitted", "pruned"); *state; state++) {
+        size_t number = json_count(json_list(report, "harnesses"));
+        json_object *harness = json_append_map(json_member(report, "harnesses"));
+        g_autofree char *directory = g_strdup_printf("%s/harnesses/%zu", run, number);
+        g_autofree char *path = path_join(directory, "coverage.lcov");
+        json_set_text(harness, "name", strrchr(directory, '/') + 1);
+        json_set_text(harness, "state", *state);
+        json_set_text(harness, "origin", "generated");
+        json_set_text(harness, "configuration", "default");
+        g_assert_true(make_directory(directory, 0700, NULL));
+        g_assert_true(write_text(path,
+                                 number ? "SF:/a.c\nFN:1,f<a,b>\nFNDA:2,f<a,b>\nDA:1,2\nBRDA:1,0,0,0\nBRDA:2,0,0,-\n"
+                                        : "SF:/a.c\nFN:1,f<a,b>\nFNDA:0,f<a,b>\nDA:1,3\nBRDA:1,0,0,-\nBRDA:2,0,0,-\n",
+                                 NULL));
+    }
+    g_autofree char *sum = lcov_of_arena(report);
+    g_assert_cmpstr(sum, ==,
+                    "TN:aafl_generated\nSF:/a.c\nFN:1,f<a,b>\nFNDA:2,f<a,b>\nFNF:1\nFNH:1\nDA:1,5\nLF:1\nLH:1\n"
+                    "BRDA:1,0,0,0\nBRDA:2,0,0,-\nBRF:2\nBRH:0\nend_of_record\n");
+    remove_tree(run);
+}
+
+static void test_advice(void)
+{
+    static const struct {
+        const char *report, *topics;
+    } cases[] = {
+        {"{'state': 'running'}", "nothing "},
+        {"{'state': 'lost', 'queue_size': 1, 'payloads_unsettled': 2}", "lost waiting sync "},
+        {"{'state': 'running', 'queue_size': 1, 'seconds': 100, 'edges': 9,"
+         " 'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 90, 'edges': 9}]}",
+         "time "},
+        {"{'blocking': [{'state': 'failed', 'severity': 'high', 'location': 'f', 'reason': 'r'}]}",
+         "blocker model symbols "},
+        {"{'blocking': [{'state': 'failed', 'severity': 'high', 'location': 'f', 'reason': 'r', 'source': 'a.c:1'}],"
+         " 'model': {'llm_calls_total': 3, 'cost_usd': 4.9, 'ceiling_usd': 5}}",
+         "blocker ceiling "},
+        {"{'run': 'r', 'state': 'stopped', 'left_out': [{}], 'uncovered': [{'name': 'f'}], 'findings': [{}]}",
+         "crashes harnesses uncovered left_out "},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) report = json_tokener_parse(cases[i].report), advice = advice_for(report);
+        g_autoptr(GString) topics = g_string_new(NULL);
+        json_each (step, advice)
+            g_string_append_printf(topics, "%s ", json_text(step, "topic"));
+        g_assert_cmpstr(topics->str, ==, cases[i].topics);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/views/board", test_board_fits_any_size);
+    g_test_add_func("/views/wrapping", test_wrapping_keeps_every_word);
+    g_test_add_func("/views/numbers", test_numbers);
+    g_test_add_func("/views/input-rows", test_input_rows);
+    g_test_add_func("/views/lcov", test_tracefiles_are_summed);
+    g_test_add_func("/views/advice", test_advice);
+    return g_test_run();
+}
