@@ -30,7 +30,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 CREATE TABLE aafl.templates (
-    record       jsonb NOT NULL,
+    record       jsonb NOT NULL CHECK (num_nulls(record->>'method', record->>'origin') = 0),
     name         text COLLATE "C" GENERATED ALWAYS AS (record->>'name') STORED PRIMARY KEY,
     tag_bits     integer NOT NULL GENERATED ALWAYS AS (aafl.tag_bits(record->'tags')) STORED,
     edges_gained integer NOT NULL GENERATED ALWAYS AS (coalesce((record->>'edges_gained')::integer, 0)) STORED,

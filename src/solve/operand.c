@@ -1,7 +1,5 @@
 #include "solve/operand.h"
 
-#include "expr/literal.h"
-
 enum { MAX_NODES = 384, MAX_DEPTH = 48, MAX_SPINE = 192, ROUNDS_OF_A_LOOP = 3, MASK_DEPTH = 4 };
 
 static bool is_constant(const Graph *graph, NodeId id)
@@ -98,6 +96,11 @@ static Tags mask_tags(uint64_t mask)
     return lowered > 1 && (lowered & (lowered + 1)) == 0 ? TAG_BIT_MASK | TAG_BIT_FIELD : TAG_BIT_MASK;
 }
 
+static bool is_loaded(const Node *node)
+{
+    return node->op == OP_INPUT || node->op == OP_TABLE || op_moves_bits(node->op);
+}
+
 static Tags find_masks(const Graph *graph, NodeId id, unsigned depth)
 {
     const Node *node = graph_node(graph, id);
@@ -108,7 +111,7 @@ static Tags find_masks(const Graph *graph, NodeId id, unsigned depth)
         return mask_tags(constant_of(graph, node));
     if (has_constant(graph, node, OP_OR))
         tags = TAG_BIT_MASK;
-    else if (cuts_within_a_byte(graph, node) && is_plain_input(graph, graph_value(graph, node->arg[0])))
+    else if (cuts_within_a_byte(graph, node) && is_loaded(graph_node(graph, node->arg[0])))
         tags = node->width > 1 ? TAG_BIT_FIELD : TAG_BIT_MASK;
     for (unsigned i = 0; i < (node->op == OP_PINNED ? 1 : op_arity(node->op)); i++)
         tags |= find_masks(graph, node->arg[i], depth - 1);
@@ -124,7 +127,8 @@ typedef struct {
     Tags tags;
     double magnitude; /* the most that it can be, with either sign */
     enum division division;
-    double divisor; /* of a MULTIPLE */
+    uint64_t reciprocal; /* once it is divided */
+    double divisor;      /* of a MULTIPLE */
     bool nonlinear;
     bool loaded; /* from an address that the input chose, and at most scaled since */
 } Shape;
@@ -160,13 +164,21 @@ static void shape_sum(const Graph *graph, const Node *node, const Shape *a, cons
     }
 }
 
+/* Their product is just above a power of two. The top bit of a wide reciprocal may be implied. */
+static bool is_reciprocal(uint64_t reciprocal, uint64_t divisor)
+{
+    uint64_t product = reciprocal * divisor;
+    uint64_t excess = MIN(product & width_mask(g_bit_storage(product) - 1), product & UINT32_MAX);
+    return divisor > 2 && excess <= 2 * divisor && excess < product;
+}
+
 static void shape_product(const Graph *graph, const Node *node, const Shape *a, const Shape *b, Shape *shape)
 {
     bool scales = is_constant(graph, node->arg[1]);
     shape->magnitude = a->magnitude * b->magnitude;
     shape->nonlinear |= !scales;
     shape->loaded = scales && a->loaded;
-    if (scales && a->division >= QUOTIENT) {
+    if (scales && a->division >= QUOTIENT && is_reciprocal(a->reciprocal, (uint64_t)b->magnitude)) {
         shape->tags |= TAG_MODULAR;
         shape->division = MULTIPLE;
         shape->divisor = b->magnitude;
@@ -174,6 +186,7 @@ static void shape_product(const Graph *graph, const Node *node, const Shape *a, 
         bool wraps = shape->magnitude > (double)width_mask(node->width);
         shape->tags |= (scales ? TAG_LINEAR : 0) | (wraps ? TAG_OVERFLOW : 0);
         shape->division = scales && !wraps ? TIMES_RECIPROCAL : UNDIVIDED;
+        shape->reciprocal = constant_of(graph, node);
     }
 }
 
@@ -210,6 +223,8 @@ static uint64_t subtracted_modulus(const Graph *graph, const Node *node)
 static void shape_operation(const Graph *graph, const Node *node, const Shape *a, const Shape *b, Shape *shape)
 {
     bool by_constant = op_arity(node->op) == 2 && is_constant(graph, node->arg[1]);
+    bool is_high_product = node->op == OP_UMULH || node->op == OP_SMULH;
+    shape->reciprocal = a->division >= b->division ? a->reciprocal : b->reciprocal;
     if (node->op == OP_ADD || node->op == OP_SUB) {
         shape_sum(graph, node, a, b, shape);
     } else if (node->op == OP_MUL) {
@@ -223,15 +238,16 @@ static void shape_operation(const Graph *graph, const Node *node, const Shape *a
     } else if (subtracted_modulus(graph, node)) {
         shape->tags |= TAG_MODULAR;
         shape->magnitude = (double)subtracted_modulus(graph, node);
-    } else if (by_constant && (node->op == OP_UMULH || node->op == OP_SMULH)) {
+    } else if (is_high_product && (by_constant || is_constant(graph, node->arg[0]))) {
         shape->division = QUOTIENT;
+        shape->reciprocal = graph_node(graph, node->arg[by_constant])->bits;
     } else if (by_constant && node->op == OP_AND) {
         shape->magnitude = MIN(a->magnitude, (double)constant_of(graph, node));
         shape->division = a->division == TIMES_RECIPROCAL ? QUOTIENT : a->division;
         shape->loaded = a->loaded;
     } else {
         shape->nonlinear |= node->op != OP_NOT && !op_compares(node->op);
-        if (node->op == OP_UMULH || node->op == OP_SMULH)
+        if (is_high_product)
             shape->tags |= TAG_OVERFLOW;
         if (node->op == OP_TABLE)
             shape->tags |= a->loaded ? TAG_TABLE_LOOKUP | TAG_CHAINED_LOAD : TAG_TABLE_LOOKUP;

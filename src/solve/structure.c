@@ -53,6 +53,8 @@ static void find_comparisons(const Graph *graph, Value condition, unsigned depth
         /* A long conjunction leans to the left, so its last terms are within reach. */
         for (unsigned i = op_arity(op); i-- > 0 && depth < MAX_LOGIC_DEPTH && found->count < MAX_COMPARISONS;)
             find_comparisons(graph, value_arg(graph, condition, i), depth + 1, found);
+    } else if (op == OP_EXTRACT && a.width > 8 && b.bits % 32 == 31) {
+        add_comparison(found, (Comparison){ORDER, a, constant(0, a.width)}); /* the sign */
     } else {
         add_comparison(found, (Comparison){BIT, condition, constant(1, 1)});
     }
@@ -141,7 +143,9 @@ static bool is_among_cases(const Trace *trace, unsigned index)
     const Event *own = trace_event(trace, index);
     Window window = window_around(trace, index);
     uint32_t sites[2 * NEIGHBOURS + 1];
-    unsigned ways = 0, equations = 0;
+    unsigned ways = 0;
+    NodeId equated = 0;
+    bool equated_again = false; /* tests of flags read one byte too, but each through its own mask */
     for (unsigned i = window.first; i < window.end; i++) {
         const Event *event = trace_event(trace, i);
         if (!event_steers(event) || trace_site(trace, event)->caller != trace_site(trace, own)->caller ||
@@ -156,9 +160,12 @@ static bool is_among_cases(const Trace *trace, unsigned index)
         if (seen < ways || found.count == 0 || found.items[0].right.node)
             continue;
         sites[ways++] = event->site;
-        equations += found.items[0].kind == EQUATION;
+        if (found.items[0].kind == EQUATION) {
+            equated_again |= found.items[0].left.node == equated;
+            equated = found.items[0].left.node;
+        }
     }
-    return ways >= WAYS_OF_A_SWITCH && equations >= WAYS_OF_A_SWITCH - 1;
+    return ways >= WAYS_OF_A_SWITCH && equated_again;
 }
 
 /* Whether the same function has just passed a check of other bytes. To differ from something is not to pass one. */

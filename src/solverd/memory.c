@@ -59,10 +59,10 @@ static json_object *retrieve(TemplateMemory *memory, const Blocker *blocker, Ret
     g_autoptr(GError) error = NULL;
     Store *store = find_store(memory, &error);
     json_object *templates = store ? store_templates_match(store, blocker->tags, retrieval, &error) : NULL;
-    if (!templates) {
+    if (error)
         note_outage(memory, error);
+    if (!templates)
         return json_object_new_array();
-    }
     g_autoptr(GString) names = g_string_new(NULL);
     json_each (template, templates)
         g_string_append_printf(names, " %s (%.2f)", json_text(template, "name"), json_number(template, "similarity"));

@@ -6,14 +6,14 @@
 #include "store/templates.h"
 #include "store_fixture.h"
 
-static json_object *add_template(json_object *templates, const char *name, Tags tags, const char *origin, int edges)
+static void add_template(json_object *templates, const char *name, Tags tags, const char *origin, int edges)
 {
     json_object *template = json_append_map(templates);
     json_set_text(template, "name", name);
     json_object_object_add(template, "tags", tags_to_json(tags));
+    json_set_text(template, "method", "Z3");
     json_set_text(template, "origin", origin);
     json_set_integer(template, "edges_gained", edges);
-    return template;
 }
 
 static void start_with(const Fixture *fixture, json_object *templates)
@@ -95,10 +95,10 @@ TEST(test_threshold_and_ties)
     add_template(templates, "gained-more", 0x7, "imported", 2);
     start_with(fixture, templates);
     g_autoptr(json_object) found = store_templates_match(fixture->store, 0x7, (Retrieval){0.3, 5}, NULL);
-    static const char *const expected[] = {"gained-more", "gained-less", "at-the-threshold"};
-    g_assert_cmpuint(json_count(found), ==, G_N_ELEMENTS(expected));
+    g_autoptr(GString) names = g_string_new(NULL);
     json_each (match, found)
-        g_assert_cmpstr(json_text(match, "name"), ==, expected[match_index]);
+        g_string_append_printf(names, " %s", json_text(match, "name"));
+    g_assert_cmpstr(names->str, ==, " gained-more gained-less at-the-threshold");
 }
 
 TEST(test_starters_follow_the_release)

@@ -36,6 +36,9 @@ CHECK(equation) { OPEN_IF(3 * in[0] + 50 * in[2] - 7 * in[5] + 11 * in[9] == 900
 CHECK(remainder_by_constant) { OPEN_IF(word(in) % 1009 == 777); }
 CHECK(remainder_of_signed) { OPEN_IF((int32_t)word(in) % 7 == 5); }
 CHECK(remainder_by_variable) { OPEN_IF(word(in) % modulus == 777); }
+CHECK(remainder_of_wide) { OPEN_IF((word(in) | (uint64_t)word(in + 4) << 32) % 1000000 == 777); }
+CHECK(scaled_twice) { OPEN_IF((in[0] * 993u >> 5) * 1021 > 7000000); }
+CHECK(negative) { OPEN_IF((int32_t)(word(in) + 9) < 0); }
 CHECK(carry) { OPEN_IF(word(in) + word(in + 4) < word(in)); }
 CHECK(wrapped_product) { OPEN_IF(word(in) * word(in + 4) == 12); }
 CHECK(look_up) { OPEN_IF(table[in[0]] == 0x2D02EF8D); }
@@ -53,6 +56,16 @@ CHECK(nested)
         putchar('.');
         OPEN_IF(word(in + 4) == 0x4C464141);
     }
+}
+
+CHECK(several_flags)
+{
+    if (in[0] & 0x02)
+        putchar('a');
+    if (in[0] & 0x04)
+        puts("b");
+    if (in[0] & 0x10)
+        fflush(stdout);
 }
 
 #define CASES(a, b, c, d, e, f)                                                                                        \
@@ -161,6 +174,10 @@ int main(int argc, char **argv)
         ENTRY(remainder_by_constant),
         ENTRY(remainder_of_signed),
         ENTRY(remainder_by_variable),
+        ENTRY(remainder_of_wide),
+        ENTRY(scaled_twice),
+        ENTRY(negative),
+        ENTRY(several_flags),
         ENTRY(carry),
         ENTRY(wrapped_product),
         ENTRY(look_up),
