@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench tests/check tests/lint tests/package tests/system
+EXTRA_DIST += tests/bench tests/check tests/lint tests/model tests/package tests/system
 
 # `make check` runs the unit tests.
 TESTS = $(check_PROGRAMS)
@@ -27,6 +27,11 @@ check-operator: deb
 	deb=$$(echo '$(abs_builddir)'/packages/deb/aafl_*.deb) && cd $(srcdir)/tests/package && \
 		AAFL_DEB=$$deb PYTHONPATH=../system PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest -p no:cacheprovider -x -v $(PYTEST_FLAGS)
+
+# Outside CI: make check-model [MODEL=FILE.gguf]
+.PHONY: check-model
+check-model: all
+	PYTHON='$(PYTHON)' $(srcdir)/tests/model/check $(PYTEST_FLAGS)
 
 # make lint [FILES='src/base/*.c']; the paths start at the top of the source tree.
 lint: $(BUILT_SOURCES)

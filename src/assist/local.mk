@@ -1,6 +1,6 @@
 # What describes a blocker runs in aafl-worker; the rest in aafl-adviser.
 libengine_a_SOURCES += \
-	src/assist/amd64.h src/assist/excerpts.c src/assist/listing.h src/assist/slice.c \
+	src/assist/excerpts.c src/assist/listing.h src/assist/slice.c \
 	src/assist/recording.c src/assist/recording.h
 libaafl_a_SOURCES += \
 	src/assist/briefing.c src/assist/briefing.h \

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "assist/amd64.h"
 #include "expr/offsets.h"
 #include "trace/machine.h"
 
@@ -44,9 +43,11 @@ static void append_memory(GString *text, Machine *machine, uint64_t address)
 static char *describe_registers(Machine *machine)
 {
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; shown_registers[i].name; i++) {
-        Value value = register_get(machine->graph, &machine->context, shown_registers[i].offset, 64);
-        g_string_append_printf(text, "%s = %#" PRIx64, shown_registers[i].name, value.bits);
+    const Arch *arch = machine->arch;
+    for (size_t i = 0; arch->registers[i].name; i++) {
+        Value value =
+            register_get(machine->graph, &machine->context, arch->registers[i].offset, 8 * arch->processor->word_bytes);
+        g_string_append_printf(text, "%s = %#" PRIx64, arch->registers[i].name, value.bits);
         append_origin(text, machine->graph, &value.node, value.node != 0);
         const Mapping *mapping = maps_find(machine->memory->maps, value.bits);
         if (mapping && mapping->readable)

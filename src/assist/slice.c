@@ -1,7 +1,6 @@
 /* The backward slice of a branch. */
 #include <inttypes.h>
 
-#include "assist/amd64.h"
 #include "assist/listing.h"
 #include "target/source.h"
 
@@ -82,10 +81,11 @@ static char *disassemble(const Selection *selection, const Modules *modules, Pla
         size_t size = 0;
         unsigned length = 0;
         const uint8_t *code = module_code(module, address, &size);
-        g_autofree char *instruction = code ? shown_instruction(code, size, address, &length) : NULL;
+        g_autofree char *instruction = code ? arch_disassemble(module->arch, code, size, address, &length) : NULL;
         g_string_append_printf(text, "%c %" PRIx64 ": %s%s\n",
-                               g_hash_table_contains(selection->marked, item->data) ? '*' : ' ', address,
-                               instruction ? instruction : "?", place == branch ? "   <-- the branch" : "");
+                               g_hash_table_contains(selection->marked, item->data) ? '*' : ' ',
+                               module_shown_address(module, address), instruction ? instruction : "?",
+                               place == branch ? "   <-- the branch" : "");
         next = place + length;
     }
     return g_string_free(text, false);

@@ -17,8 +17,10 @@ char *narrate_place(const Modules *modules, Place place)
         return g_strdup("code that no file holds");
     g_autofree char *function = source_function(module, place_address(place));
     g_autofree char *source = source_line(module, place_address(place));
-    return blocker_location(
-        &(Blocker){.module = module->path, .address = place_address(place), .function = function, .source = source});
+    return blocker_location(&(Blocker){.module = module->path,
+                                       .address = module_shown_address(module, place_address(place)),
+                                       .function = function,
+                                       .source = source});
 }
 
 char *narrate_condition(const Trace *trace, unsigned index, Place destination)

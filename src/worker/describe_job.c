@@ -48,10 +48,11 @@ static json_object *describe(const Work *work, const Recording *recording, const
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
 
     json_object *done = json_object_new_object();
-    json_set_text(done, "processor", "x86-64");
+    json_set_text(done, "processor", module->arch->processor->name);
     json_set_text(done, "module", module->path);
     json_set_text(done, "module_hash", module_hash(module));
-    set_and_free(done, "address", g_strdup_printf("%" PRIx64, place_address(side->place)));
+    set_and_free(done, "address",
+                 g_strdup_printf("%" PRIx64, module_shown_address(module, place_address(side->place))));
     set_and_free(done, "location", narrate_place(modules, side->place));
     json_set_integer(done, "pass", trace_event(trace, index)->pass);
     set_and_free(done, "condition", narrate_condition(trace, index, side->destination));

@@ -183,3 +183,11 @@ def test_the_last_of_the_money_buys_a_shorter_answer(ask):
         assert ask({**model.env, "LLM_CEILING_USD": "1"}, spent_usd=0.995)["outcome"] == "ceiling_reached"
     (call,) = model.calls
     assert 2000 < call.body["max_completion_tokens"] < 0.02 / 8e-6
+
+
+def test_check_asks_only_when_told_to(aafl):
+    with StandIn(in_turn("ready", failure("openai", 401, f"Incorrect key {KEY[:12]}***"))) as model:
+        assert "--model asks it" in aafl.run("check", env=model.env).stdout and model.calls == []
+        assert "answered, for $0.0006" in aafl.run("check", "--model", env=model.env).stdout
+        refused = aafl.run("check", "--model", env=model.env)
+    assert refused.returncode == 2 and "check the key" in refused.stdout and KEY[:12] not in refused.stdout
