@@ -34,6 +34,7 @@ static void hide_configuration(void)
         isolation_hide(".env");
     isolation_hide(g_getenv("CREDENTIALS_DIRECTORY"));
     isolation_hide("/run/credentials");
+    isolation_hide("/etc/credstore");
 }
 
 /* The DSN's value, or else that of libpq's variable. */

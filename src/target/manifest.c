@@ -1,5 +1,6 @@
 #include "target/manifest.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -119,10 +120,29 @@ static void add_libraries(Inventory *inventory, const Target *target, const char
     }
 }
 
+/* A survey sees only the program that a script ends in. */
+static void add_interpreter(GPtrArray *paths, const Target *target)
+{
+    char line[256] = "";
+    FILE *file = fopen(target->program, "re");
+    if (!file)
+        return;
+    line[fread(line, 1, sizeof line - 1, file)] = '\0';
+    fclose(file);
+    char *interpreter = text_capture(line, "\\A#![ \\t]*(\\S+)");
+    g_autofree char *name = text_capture(line, "\\A#![ \\t]*\\S*/env[ \\t]+(?:-S[ \\t]*)?(\\S+)");
+    g_autoptr(Target) chosen = name ? target_new(WORDS(name), target->env, target->directory, NULL, NULL) : NULL;
+    if (interpreter)
+        g_ptr_array_add(paths, interpreter);
+    if (chosen)
+        g_ptr_array_add(paths, g_strdup(chosen->program));
+}
+
 static void add_programs(Inventory *inventory, const Target *target, const char *emulator, const json_object *modules)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(paths, g_strdup(target->program));
+    add_interpreter(paths, target);
     static const char *const preloads[] = {"LD_PRELOAD", "AFL_PRELOAD"};
     for (size_t i = 0; i < G_N_ELEMENTS(preloads); i++) {
         const char *list = g_environ_getenv(target->env, preloads[i]);
@@ -184,8 +204,11 @@ json_object *manifest_make(const Target *target, const json_object *modules, cha
     g_autofree char *emulator = target_emulator(target, NULL);
     add_programs(&inventory, target, emulator, modules);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (; *data; data++)
+    for (; *data; data++) {
         add_data(&inventory, *data, seen);
+        if (g_file_test(*data, G_FILE_TEST_IS_REGULAR) && g_file_test(*data, G_FILE_TEST_IS_EXECUTABLE))
+            add_libraries(&inventory, target, *data);
+    }
 
     g_autoptr(json_object) manifest = json_object_new_object();
     struct utsname system;

@@ -78,8 +78,9 @@ class Host:
         self.log = network.root / f"{name}.log"
         self.run("mkdir", "tmp")
 
-    def _options(self, command, env):
-        enter = ["nsenter", f"-t{self.holder.pid}", "-n", "-m", "-u", f"-S{self.user.pw_uid}", f"-G{self.user.pw_gid}"]
+    def _options(self, command, env, as_root=False):
+        enter = ["nsenter", f"-t{self.holder.pid}", "-n", "-m", "-u"]
+        enter += [] if as_root else [f"-S{self.user.pw_uid}", f"-G{self.user.pw_gid}"]
         variables = {"PATH": f"{self.network.root}/bin:{postgres_programs()}:/usr/local/bin:/usr/bin:/bin",
                      "HOME": self.home, "TMPDIR": self.home / "tmp", "AAFL_CONFIG_DIR": self.home, **(env or {})}
         return {"args": [*enter, "env", "-C", self.home, *command], "env": variables, "stdin": subprocess.DEVNULL}
@@ -89,9 +90,9 @@ class Host:
         assert not (check and result.returncode), result.stdout + result.stderr
         return result
 
-    def start(self, *command, env=None):
+    def start(self, *command, env=None, as_root=False):
         with self.log.open("a") as log:
-            options = self._options(command, env)
+            options = self._options(command, env, as_root)
             self.started.append(subprocess.Popen(**options, stdout=log, stderr=log, start_new_session=True))
         return self.started[-1]
 
@@ -153,6 +154,7 @@ class Network:
         for path in BUILD.glob("aafl*"):
             if path.is_file() and os.access(path, os.X_OK):
                 shutil.copy(path, self.root / "bin")
+        shutil.copytree(BUILD / "shipped", self.root / "bin/shipped")
         for name in "database", "campaign", "solver":
             self.hosts.append(Host(self, name))
         self.database, self.campaign, self.solver = self.hosts
