@@ -7,6 +7,7 @@
 
 #include "afl/peer.h"
 #include "afl/receipts.h"
+#include "arch/processor.h"
 #include "base/error.h"
 #include "base/paths.h"
 #include "base/scratch.h"

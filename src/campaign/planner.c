@@ -17,6 +17,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "campaign/invocation.h"
+#include "target/emulator.h"
 
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
 #define DEFAULT_JOBS 2
@@ -53,6 +54,11 @@ static bool choose_target(Plan *plan, char *const *argv, char *const *fuzzer_env
     g_auto(GStrv) env = environment_for_target(whole);
     plan->target = target_new(argv, env, directory, afl_arguments_value(plan->options, 'f'), error);
     return plan->target != NULL;
+}
+
+static bool check_processor(const Plan *plan, const Settings *settings, GError **error)
+{
+    return target_check_processor(plan->target, settings_text(settings, SETTING_TARGET_ARCHITECTURE), error);
 }
 
 static bool check_instance_name(const Plan *plan, char letter, GError **error)
@@ -149,8 +155,9 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
     if (!take_options(plan, request, error) || !take_environment(plan, request, error) ||
-        !choose_target(plan, request->target, plan->env, NULL, error) || !take_seeds(plan, request->seeds, error) ||
-        !check_binaries(plan, error) || !(plan->afl_fuzz = afl_find_program("afl-fuzz", error)))
+        !choose_target(plan, request->target, plan->env, NULL, error) || !check_processor(plan, settings, error) ||
+        !take_seeds(plan, request->seeds, error) || !check_binaries(plan, error) ||
+        !(plan->afl_fuzz = afl_find_program("afl-fuzz", error)))
         return NULL;
     count_fuzzers(plan, request->jobs > 0);
     return g_steal_pointer(&plan);
@@ -238,6 +245,8 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
         fail_usage(error, "%s%s", cause->message, request->target || !argv[0] ? "" : ", or name it after --");
         return NULL;
     }
+    if (!check_processor(plan, settings, error))
+        return NULL;
     take_after(plan, instance, setup);
     if (plan->sync_directory && !is_watched(plan, setup->directory))
         log_warning("%s was not started with -F %s, so it will import from the peer directory only", instance,

@@ -1,8 +1,5 @@
 #include "campaign/probe.h"
 
-#include <elf.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "afl/instance.h"
@@ -13,17 +10,6 @@
 
 #define PROBE_SECONDS 1
 #define OUT_OF_TIME_SECONDS 4 /* a refusal that takes longer is for want of time */
-
-/* Its class, byte order and machine; all zero unless it is an ELF file. */
-static uint32_t kind_of_program(const char *path)
-{
-    Elf32_Ehdr header; /* these fields lie at the same offsets in both classes */
-    FILE *file = fopen(path, "rbe");
-    bool elf = file && fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
-    if (file)
-        fclose(file);
-    return elf ? (uint32_t)header.e_machine << 16 | header.e_ident[EI_CLASS] << 8 | header.e_ident[EI_DATA] : 0;
-}
 
 static char **list_inputs(const Plan *plan)
 {
@@ -52,7 +38,7 @@ static char *smallest_input(const Plan *plan)
 bool probe_target(const Plan *plan, bool *interrupted, GError **error)
 {
     g_autofree char *input = smallest_input(plan);
-    if (!input || kind_of_program(plan->target->program) != kind_of_program("/proc/self/exe"))
+    if (!input)
         return true;
     g_autoptr(json_object) request =
         job_request_new("survey", target_to_json(plan->target), (char *[]){input, NULL}, PROBE_SECONDS);

@@ -5,7 +5,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "blocker/job.h"
-#include "target/target.h"
+#include "target/emulator.h"
 
 #define DEFAULT_DURATION "60s"
 
@@ -37,7 +37,8 @@ json_object *request_from_options(const char *kind, const RequestFlags *flags, c
         return NULL;
     }
     g_autoptr(Target) target = target_from_options(options, error);
-    g_auto(GStrv) inputs = target ? corpus_list(corpus, error) : NULL;
+    const char *stated = settings_text(options->settings, SETTING_TARGET_ARCHITECTURE);
+    g_auto(GStrv) inputs = target && target_check_processor(target, stated, error) ? corpus_list(corpus, error) : NULL;
     if (!inputs)
         return NULL;
     json_object *request = job_request_new(kind, target_to_json(target), inputs, seconds);

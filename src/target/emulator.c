@@ -23,9 +23,10 @@ char *target_emulator(const Target *target, GError **error)
 bool target_check_processor(const Target *target, const char *stated, GError **error)
 {
     const Processor *actual = processor_of_program(target->program, NULL);
-    if (stated && actual && g_ascii_strcasecmp(stated, actual->name) != 0)
-        return fail_usage(error, "TARGET_ARCHITECTURE is %s, but %s is for %s; correct the setting or remove it",
-                          stated, target->program, actual->name);
+    g_autofree char *name = stated ? g_strstrip(g_strdup(stated)) : NULL;
+    if (name && actual && g_ascii_strcasecmp(name, actual->name) != 0)
+        return fail_usage(error, "TARGET_ARCHITECTURE is %s, but %s is for %s; correct the setting or remove it", name,
+                          target->program, actual->name);
     GError *cause = NULL;
     g_free(target_emulator(target, &cause));
     if (cause)

@@ -1,5 +1,7 @@
 /* The `force` job. */
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -32,6 +34,19 @@ static bool write_program(const Work *work, const Module *module, GHashTable *fo
     return make_directory(directory, 0700, error) && module_write_forced(module, forced, path, error);
 }
 
+/* Gives the copy each name that leads to the original in its directory, so that a search path finds it. */
+static void link_names(const Module *module, const char *directory, const char *copy)
+{
+    g_autofree char *home = g_path_get_dirname(module->path), *copy_name = g_path_get_basename(copy);
+    g_autoptr(GDir) names = g_dir_open(home, 0, NULL);
+    for (const char *name; names && (name = g_dir_read_name(names));) {
+        g_autofree char *path = g_build_filename(home, name, NULL), *real = realpath(path, NULL);
+        g_autofree char *link = g_build_filename(directory, name, NULL);
+        if (g_strcmp0(real, module->path) == 0 && symlink(copy_name, link) != 0 && errno != EEXIST)
+            work_warn("cannot make %s: %s", link, g_strerror(errno));
+    }
+}
+
 static bool write_library(const Work *work, const Module *module, GHashTable *forced, json_object *done, GError **error)
 {
     struct stat file;
@@ -41,7 +56,11 @@ static bool write_library(const Work *work, const Module *module, GHashTable *fo
     g_autofree char *path =
         g_strdup_printf(FORCED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
     json_set_text(done, "libraries", directory);
-    return make_directory(directory, 0700, error) && module_write_forced(module, forced, path, error);
+    if (!make_directory(directory, 0700, error) || !module_write_forced(module, forced, path, error))
+        return false;
+    if (work->solver.launcher->emulator)
+        link_names(module, directory, path);
+    return true;
 }
 
 static bool write_copies(const Work *work, GHashTable *forced, const char *role, json_object *done, GError **error)
