@@ -1,6 +1,7 @@
 """Blockers are tagged by their structure, whatever the compiler made of it."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -57,16 +58,17 @@ def test_every_tag_has_a_sample():
 def test_tags_of_each_structure(aafl, workdir, compile_c, cc, level):
     program = compile_c("structures.c", level, cc=cc)
     (workdir / "seed").write_bytes(SEED)
-    wrong = {}
-    for function, expected in EXPECTED.items():
-        if (function, cc, level) == ("sum_to_a_length", "clang", "-O2"):
-            continue  # vectorised: the seed's eight bytes are summed with no loop
+
+    def tags_in(function):
         report = json.loads(aafl.ok("explain", "--json", "-i", "seed", "--", program, "@@", function).stdout)
         assert all(blocker["tags"] for blocker in report["blockers"])
-        found = [blocker["tags"] for blocker in report["blockers"] if blocker["function"] == function]
-        if not any(fits(tags, expected) for tags in found):
-            wrong[function] = found
-    assert not wrong
+        return [blocker["tags"] for blocker in report["blockers"] if blocker["function"] == function]
+
+    with ThreadPoolExecutor(3) as pool:
+        found = dict(zip(EXPECTED, pool.map(tags_in, EXPECTED)))
+    if (cc, level) == ("clang", "-O2"):
+        del found["sum_to_a_length"]  # vectorised: the seed's eight bytes are summed with no loop
+    assert not {name: sets for name, sets in found.items() if not any(fits(tags, EXPECTED[name]) for tags in sets)}
 
 
 def test_explain_prints_them(aafl, workdir, compile_c):
