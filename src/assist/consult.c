@@ -91,7 +91,9 @@ static void pass_solution_on(const char *kind, json_object *value, void *data)
     if (!g_str_equal(kind, "solution"))
         return;
     const Candidate *candidate = consultation->on_trial;
-    g_autofree char *example = candidate_quote(candidate, MAX_EXAMPLE_BYTES);
+    g_autofree char *example = candidate->form == FORM_SCRIPT && strlen(candidate->block) <= MAX_EXAMPLE_BYTES
+                                   ? g_strdup(candidate->block)
+                                   : candidate_quote(candidate, MAX_EXAMPLE_BYTES);
     if (!consultation->solved)
         json_set_text(value, "example", example);
     consultation->solved = true;

@@ -122,13 +122,14 @@ bool solving_run(json_object *request, const Settings *settings, JobResultFunc o
     g_autoptr(json_object) failures = json_object_new_array(), asked = json_object_new_object();
     Solving solving = {request, settings, on_result, data, seconds_now() + seconds, failures, asked, .spend = spend};
     /* The free methods would spend all the time on what they cannot solve, so a model is left half. */
-    for (bool again = true, sharing = settings != NULL; again; seconds = seconds_left(&solving)) {
+    for (bool again = true, sharing = settings != NULL; again;) {
         bool cut_short = false;
         if (!explore(&solving, sharing ? seconds / 2 : seconds, &cut_short, error))
             return false;
         bool gained = sharing && consult_on_failures(&solving);
         again = may_go_on(&solving) && (gained || (sharing && cut_short));
         sharing = gained && solving.settings;
+        seconds = seconds_left(&solving);
     }
     *interrupted = solving.interrupted;
     return true;

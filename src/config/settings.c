@@ -29,10 +29,10 @@ enum kind {
 static const struct definition {
     const char *name;
     enum kind kind;
+    bool secret; /* may be a credential of the service */
     const char *fallback;
     double least, most; /* a `most` of 0 is MAX_COUNT */
     const char *flag;
-    bool secret; /* may be a credential of the service */
 } table[SETTING_COUNT] = {
     [SETTING_AFL_OUTPUT_DIR] = {"AFL_OUTPUT_DIR", KIND_PATH, .fallback = "./afl_output", .flag = "-o"},
     [SETTING_AFL_SYNC_DIR] = {"AFL_SYNC_DIR", KIND_PATH, .flag = "--sync-dir"},

@@ -308,8 +308,10 @@ Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, con
 {
     /* A model may have written a checksum too, and wrongly, so only the bytes that the branch reads are its word. */
     g_autoptr(GArray) meant = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
-    Aim aim = {
-        .search = {solver, trace, index, side->destination}, .side = side, .may_solve_again = true, .meant = meant};
+    Aim aim = {.search = {solver, trace, index, side->destination, .effort = EFFORT_QUICK},
+               .side = side,
+               .may_solve_again = true,
+               .meant = meant};
     allot_time(&aim.search, EFFORT_STEADY); /* it was paid for, so a busy host must not lose it */
     Miss miss = {.aim = &aim};
     solver->on_miss = narrate;
