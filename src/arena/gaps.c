@@ -25,7 +25,8 @@ static char *settled_branches(const Run *run, const World *world)
     g_autofree char *covered = run_covered(run, world, false, NULL);
     g_autofree double *all = outlook_uncovered(world->build, NULL), *missed = outlook_uncovered(world->build, covered);
     json_each (record, run->harnesses) {
-        bool has_failed = harness_is_by_model(record) && harness_is(record, "rejected") && harness_is_in(record, world);
+        bool has_failed = harness_is_by_model(record) && harness_is(record, "rejected") &&
+                          !json_flag(record, "was_admitted") && harness_is_in(record, world);
         const Function *target = has_failed ? api_function(world->api, json_text(record, "target_id")) : NULL;
         for (guint i = 0; target && i < target->reached->len; i++)
             missed[g_array_index(target->reached, int, i)] = 0;
@@ -91,10 +92,11 @@ static void commission_named(Run *run)
 static json_object *candidates_of(const Run *run, World *world, const Strategy *strategy, guint count, bool is_final)
 {
     g_autofree char *settled = settled_branches(run, world);
+    g_autofree double *gaps = outlook_uncovered(world->build, settled);
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     each_of (Function, function, world->api->functions)
-        if (!function->is_off_limits && !record_for(run, world, function, true) &&
-            obstacle_to(run, world, function, is_final))
+        if (!function->is_off_limits && function_weight(function, gaps) >= LEAST_GAP &&
+            !record_for(run, world, function, true) && obstacle_to(run, world, function, is_final))
             g_ptr_array_add(functions, function);
     return targets_rank(run, &(Pull){strategy, world}, settled, functions, count);
 }

@@ -13,7 +13,6 @@
 #define TICK_SECONDS 1.0
 #define OUTAGE_SECONDS 20.0 /* between heartbeats while the database is away */
 #define CLOSING_SECONDS 1.0 /* for the last slices to measure what they found */
-#define MOST_FAILURES 3
 #define NOTABLE_GAIN 0.005
 #define BREAKER_SHARE 0.25
 #define BARREN_WEIGHT 0.25
@@ -150,13 +149,7 @@ static void take_failure(Task *task, const GError *error)
         log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);
         json_set_text(task->world->entry, "failure", error->message);
     } else {
-        log_fields(LEVEL_WARNING, harness_fields(task->record), "%s: %s", json_text(task->record, "name"),
-                   error->message);
-        json_set_integer(task->record, "failures", json_integer(task->record, "failures") + 1);
-        if (json_integer(task->record, "failures") < MOST_FAILURES)
-            return;
-        json_set_text(task->record, "state_on_resume", json_text(task->record, "state"));
-        run_set_fate(pool->run, task->record, "rejected", error->message);
+        run_note_failure(pool->run, task->record, error->message);
     }
 }
 

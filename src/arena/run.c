@@ -7,6 +7,8 @@
 #include "library/prepare.h"
 #include "store/arenas.h"
 
+#define MOST_FAILURES 3
+
 static void world_free(void *data)
 {
     World *world = data;
@@ -164,6 +166,16 @@ void run_set_fate(Run *run, json_object *record, const char *state, const char *
     json_set_text(record, "reason", reason);
     json_set_text(record, "state", state);
     run_save_harness(run, record);
+}
+
+void run_note_failure(Run *run, json_object *record, const char *message)
+{
+    log_fields(LEVEL_WARNING, harness_fields(record), "%s: %s", json_text(record, "name"), message);
+    json_set_integer(record, "failures", json_integer(record, "failures") + 1);
+    if (json_integer(record, "failures") < MOST_FAILURES)
+        return;
+    json_set_text(record, "state_on_resume", json_text(record, "state"));
+    run_set_fate(run, record, "rejected", message);
 }
 
 void run_add_world(Run *run, json_object *entry)

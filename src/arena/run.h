@@ -49,6 +49,8 @@ void run_save_finding(Run *run, json_object *finding);
 /* Those that the judge has not dismissed. */
 size_t run_count_findings(const Run *run);
 void run_set_fate(Run *run, json_object *record, const char *state, const char *reason);
+/* Of one of its jobs. Some in a row reject the harness, until the run is resumed. */
+void run_note_failure(Run *run, json_object *record, const char *message);
 /* For log_fields(). */
 json_object *harness_fields(const json_object *record);
 

@@ -6,8 +6,21 @@
 #include "base/log.h"
 #include "library/coverage.h"
 
+/* The next draft may well avoid a crash that was a real defect, so the report lists it. */
+static void set_crash_aside(json_object *record, const char *reason)
+{
+    g_autofree char *draft =
+        g_strdup_printf("turn %d of %s", (int)json_integer(record, "turns"), json_text(record, "name"));
+    json_object *aside = json_map(json_map(record, "set_aside"), draft);
+    json_set_text(aside, "function", json_text(record, "target"));
+    json_set_text(aside, "calls", draft);
+    json_set_text(aside, "reason", reason);
+}
+
 static void set_verdict(Run *run, json_object *record, const json_object *judged, const char *reason)
 {
+    if (json_text(judged, "details") && json_integer(judged, "crashes") > 0)
+        set_crash_aside(record, reason);
     json_object *verdict = json_object_new_object();
     json_share(verdict, judged, "details", "hits", NULL);
     json_set_text(verdict, "reason", reason);
@@ -42,10 +55,13 @@ static void take_gate(Counsel *counsel, Errand *errand, json_object *done)
 static void take_answer(Counsel *counsel, Errand *errand, json_object *done)
 {
     json_object *record = errand->subject;
-    if (done) {
-        json_share(record, done, "turns", NULL);
-        json_set_flag(record, "has_draft", json_flag(done, "draft"));
+    if (!done) {
+        run_note_failure(counsel->run, record, errand->failure);
+        return;
     }
+    json_share(record, done, "turns", NULL);
+    json_set_flag(record, "has_draft", json_flag(done, "draft"));
+    json_set_integer(record, "failures", 0);
     const char *last = json_text(json_member(record, "verdict"), "reason");
     g_autofree char *reason = g_strconcat(json_text(done, "reason"), last ? "; of its last draft: " : "", last, NULL);
     if (reason)

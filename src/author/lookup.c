@@ -9,7 +9,7 @@
 
 /* Models like to dress a line up as Markdown. */
 #define REQUEST                                                                                                        \
-    "(?i)^[^\\w\\n]*(?:\\d+\\.\\s+)?[*`]*(DECLARATION|SOURCE|CALLS)[*`:]* +[*`]*(?:(?:struct|union|enum|class) "       \
+    "(?i)^[^\\w\\n]{0,12}(?:\\d+\\.\\s+)?[*`]*(DECLARATION|SOURCE|CALLS)[*`:]* +[*`]*(?:(?:struct|union|enum|class) "  \
     "+)?([\\w./:+~-]{1,300}?)(?:\\(\\))?[*`.\\r ]*$"
 #define MOST_MATCHES 4
 #define LINES_BEFORE_CALL 8

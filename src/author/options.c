@@ -126,7 +126,7 @@ static json_object *options_in(const char *line, json_object *offered)
 json_object *options_proposed(const char *answer, json_object *offered, json_object *existing, size_t most)
 {
     json_object *proposed = json_object_new_array();
-    text_each_match (match, answer, "(?i)^[^\\w\\n]*(?:\\d+\\.\\s+)?[*`]*CONFIGURATION[*`:]* (.{1,2000})$") {
+    text_each_match (match, answer, "(?i)^[^\\w\\n]{0,12}(?:\\d+\\.\\s+)?[*`]*CONFIGURATION[*`:]* (.{1,2000})$") {
         g_autofree char *line = g_match_info_fetch(match, 1);
         g_autoptr(json_object) options = json_count(proposed) < most ? options_in(line, offered) : NULL;
         if (!options || has_entry(existing, "args", options) || has_entry(proposed, "args", options))

@@ -54,7 +54,9 @@ static bool reply_with_verdict(const Desk *desk, json_object *turn, const char *
 {
     json_object *verdict = json_member(desk->record, "verdict");
     const char *details = json_text(verdict, "details"), *covered = json_text(desk->request, "covered");
-    g_autofree char *whole = g_strjoin("\n", json_text(verdict, "reason"), details, NULL);
+    /* The reason repeats the compiler's first errors. */
+    g_autofree char *gist = details ? text_capture(json_text(verdict, "reason"), "\\A(it does not compile:)") : NULL;
+    g_autofree char *whole = g_strjoin("\n", gist ? gist : json_text(verdict, "reason"), details, NULL);
     g_autofree char *said = brief_diagnostics(desk->shelf, whole, desk->source, draft);
     g_autofree char *path = path_join(desk->directory, COVERAGE_LCOV_FILE);
     g_autofree char *lcov = json_text(verdict, "hits") ? read_text(path, MOST_LCOV_BYTES) : NULL;

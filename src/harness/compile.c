@@ -52,9 +52,13 @@ static bool link_into_place(const Bench *bench, char *const *inputs, const char 
 
 static bool refuse(Bench *bench, const char *output)
 {
-    g_autofree char *errors = toolchain_errors(bench->build, output);
+    g_autofree char *errors = toolchain_errors(bench->build, output),
+                    *folder = g_strconcat(bench->directory, "/", NULL);
+    g_autoptr(GString) shown = g_string_new(errors);
+    if (bench->is_by_model)
+        g_string_replace(shown, folder, "", 0);
     bench_keep_details(bench, output);
-    return bench_reject(bench, "it does not compile: %s", errors);
+    return bench_reject(bench, "it does not compile: %s", shown->str);
 }
 
 bool bench_compile_generated(Bench *bench, GArray *knobs, const char *source, const char *program, GError **error)
@@ -112,6 +116,8 @@ static bool study_symbols(Bench *bench, const char *object)
         const Function *copied = function_of_symbol(bench, json_object_get_string(symbol));
         if (copied)
             return bench_reject(bench, "it defines its own copy of %s", copied->name);
+        if (bench->is_by_model && g_str_equal(json_object_get_string(symbol), "main"))
+            return bench_reject(bench, "it defines main(), which libFuzzer brings");
     }
     const Function *target = api_function(bench->api, json_text(bench->record, "target_id"));
     json_each (symbol, json_member(symbols, "undefined")) {
@@ -131,6 +137,9 @@ static bool compile_own(Bench *bench)
 {
     json_object *own = json_member(bench->record, "own");
     g_auto(GStrv) flags = own ? json_texts(own, "flags") : g_strdupv((char **)strict);
+    g_autofree char *text = bench->is_by_model ? read_text(bench->source, MOST_SOURCE_BYTES) : NULL;
+    if (text_matches(text, "\\b__(asan|lsan|llvm_profile)_"))
+        return bench_reject(bench, "it interferes with the sanitizer or the measuring of coverage");
     g_autoptr(GStrvBuilder) objects = g_strv_builder_new();
     g_autoptr(json_object) sources = json_object_new_array();
     json_append_text(sources, bench->source);

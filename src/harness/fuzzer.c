@@ -25,6 +25,30 @@ static bool fails_with_plain_data(const Bench *bench)
     return true;
 }
 
+/* A harness that trusts a length or index in its input fails on one of these; a defect seldom does. */
+static bool fails_with_some_filler(const Bench *bench)
+{
+    static const struct {
+        size_t size;
+        char fill;
+    } fillers[] = {{0, 0}, {1, 'a'}, {9, 0}, {9, '\xFF'}, {65, '\x7F'}, {65, '\xFF'}, {4096, 'a'}};
+    for (size_t i = 0; i < G_N_ELEMENTS(fillers); i++) {
+        g_autoptr(GBytes) input = g_bytes_new_take(g_strnfill(fillers[i].size, fillers[i].fill), fillers[i].size);
+        g_autoptr(Crash) crash = bench_replay(bench, bench->program, input, false);
+        if (crash)
+            return true;
+    }
+    return false;
+}
+
+static const char *blame_of(const Bench *bench, const Crash *crash)
+{
+    const char *reason = verdict_on_own(bench, crash, fails_with_plain_data(bench));
+    if (reason || !bench->is_by_model || (reason = verdict_on_model(bench, crash)))
+        return reason;
+    return fails_with_some_filler(bench) ? "it fails on an input that is empty, or one byte repeated" : NULL;
+}
+
 static bool note_unexplained(Bench *bench)
 {
     json_set_integer(bench->record, "unexplained", json_integer(bench->record, "unexplained") + 1);
@@ -37,7 +61,7 @@ static bool look_into_own(Bench *bench, GBytes *input)
     g_autoptr(Crash) crash = bench_replay(bench, bench->program, input, true);
     if (!crash)
         return note_unexplained(bench);
-    const char *reason = verdict_on_own(bench, crash, fails_with_plain_data(bench));
+    const char *reason = blame_of(bench, crash);
     const Frame *top = crash->stack->len ? &g_array_index(crash->stack, Frame, 0) : NULL;
     if (!reason) {
         finding_report(bench, input);

@@ -34,6 +34,8 @@ GBytes *bytes_without(GBytes *bytes, size_t start, size_t end);
 /* verdict.c: NULL if the library is at fault; else why it may be the harness. */
 const char *verdict_on_case(Case *failure);
 const char *verdict_on_own(const Bench *bench, const Crash *crash, bool needs_no_input);
+/* The further doubts about a harness that a model wrote, for a crash that verdict_on_own() blames on the library. */
+const char *verdict_on_model(const Bench *bench, const Crash *crash);
 
 /* rehearsal.c: runs random scripts until they stop failing, or the time is up. False if that rejects the harness. */
 bool rehearse(Bench *bench, double seconds, GError **error);

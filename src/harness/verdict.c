@@ -239,3 +239,34 @@ const char *verdict_on_own(const Bench *bench, const Crash *crash, bool needs_no
             return "it passes a buffer that is too short, or a text without its final zero";
     return NULL;
 }
+
+static bool may_give_memory(const Function *function)
+{
+    each_of (Arg, arg, function->args)
+        if (arg->type.depth > 0 && !arg->type.constant)
+            return true;
+    return function->result.depth > 0 || function->result.base == BASE_RECORD;
+}
+
+const char *verdict_on_model(const Bench *bench, const Crash *crash)
+{
+    const Function *entry = function_named(bench->api, stack_entry(crash->stack));
+    bool is_at_entry = stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY);
+    if (!entry)
+        return "it fails outside any call of a public function";
+    switch (crash->fault) {
+    case FAULT_LEAK:
+        return may_give_memory(entry) ? "it may not release what that function gives on every path" : NULL;
+    case FAULT_LIFETIME:
+        return crash->owner != PARTY_LIBRARY ? "it hands over memory that is not the library's to free or keep" : NULL;
+    case FAULT_BOUNDS:
+        if (crash->owner != PARTY_LIBRARY && !crash->is_read)
+            return "a buffer of the harness may be too small";
+        break;
+    default:
+        if (is_at_entry && (crash->fault == FAULT_NULL || crash->is_assertion))
+            return "it may pass what the function does not take";
+    }
+    bool is_inside = crash->fault == FAULT_BOUNDS && crash->owner == PARTY_LIBRARY && !is_at_entry;
+    return is_inside || function_is_fed(entry) ? NULL : "an argument, or an earlier call, may be unfit for this one";
+}

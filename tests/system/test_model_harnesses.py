@@ -1,14 +1,20 @@
 """The model tier of aafl arena, with a model that the test plays itself."""
 
 import json
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from arenas import Run, by_name, library, write_arena, write_files
-from models import INPUT_TOKENS, KEY, OUTPUT_TOKENS, StandIn, in_turn
+from arenas import Run, by_name, library, step, write_arena, write_files
+from models import INPUT_TOKENS, KEY, OUTPUT_TOKENS, Reply, StandIn, answer, in_turn
+from support import assert_usage_error
 
 CALL_COST = (INPUT_TOKENS * 2 + OUTPUT_TOKENS * 8) / 1e6  # at the default model's price
 BUDGET = {"wall_clock_seconds": 600, "fuzz_seconds": 0.5}
+
+SIGN_AND_SUM = "#include <stddef.h>\ntypedef struct tally tally;\nlong tally_sum(tally *, int, ...);\nint tally_sign(int, ...);\n"
+TOO_LONG = Reply({"error": {"type": "exceed_context_size_error", "message": "too long"}}, status=400)
 
 
 def draft(call="tally_sum(counts, 1, text);", before=""):
@@ -56,13 +62,14 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     unsettled = report["cost_usd"] - CALL_COST
 
     wrong = draft("tally_sum(counts, 1, txet);")
-    with StandIn(in_turn(wrong, wrong, draft())) as model:
+    with StandIn(in_turn(wrong, draft("tally_sum(0, 1, \"1\");"), draft())) as model:
         run = Run(aafl, "--resume", env=model.env)
         report = run.until("admitted tally_sum_model_fuzzer").stop()
     turns = model.calls[-1].turns
     assert len(model.calls) == 3 and turns[2] == found
     assert "error: use of undeclared identifier 'txet'" in turns[4] and "is: tally_sum(counts, 1, txet);" in turns[4]
-    assert "rejected before" in turns[6] and str(workdir) not in turns[0] + turns[4]
+    assert "AddressSanitizer: SEGV" in turns[6] and str(workdir) not in turns[0] + turns[4] + turns[6]
+    assert report["findings"] == [] and [item["function"] for item in report["left_out"]] == ["tally_sum"]
     harnesses = by_name(report["harnesses"])
     written, free = harnesses["tally_sum_model_fuzzer"], harnesses["tally_add_fuzzer"]
     assert (written["state"], written["tier"], written["turns"]) == ("admitted", "model", 4)
@@ -78,3 +85,139 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
     inputs = list((bundle / "corpora" / written["name"]).iterdir())
     subprocess.run([workdir / "tmp/out" / written["name"], *inputs], check=True, capture_output=True)
+
+
+def ended(run):
+    """The report of a run that may have admitted nothing."""
+    run.process.send_signal(signal.SIGINT)
+    assert run.process.wait(timeout=60) == 0 or "no harness was admitted" in run.log.read_text()
+    return json.loads((run.out / "report.json").read_text())
+
+
+def with_defect(source):
+    """A text that starts with "!" makes tally_add write past its own block."""
+    sound = "    for (size_t i = 0; i < size; i++) {\n"
+    planted = "    if (size > 1 && *text == '!')\n        ((volatile size_t *)counts)[3] = 0;\n" + sound
+    return write_files(source, {"tally.c": (source / "tally.c").read_text().replace(sound, planted)})
+
+
+def test_judge_rejects_and_loses_nothing(aafl, workdir):
+    with_defect(library(workdir, "tally"))
+    budget = {**BUDGET, "model_turns": 1}
+    write_arena(workdir, source="tally", strategies=None, functions=["tally_add", "tally_sum"], judge=True, budget=budget)
+
+    def respond(call):
+        if "Fuzzing found" in call.turns[0]:
+            return "Let me see.\n\n**REJECT:** the <b>moon</b> is full"
+        return "REJECT: it is too long" if "This harness for" in call.turns[0] else "ACCEPT\n" + draft("no C at all")
+
+    with StandIn(respond) as model:
+        run = Run(aafl, "--fail-on-finding", env=model.env)
+        report = ended(run.until("judge dismisses", "rejected tally_add_fuzzer", "rejected tally_sum_model_fuzzer"))
+    harnesses = by_name(report["harnesses"])
+    assert harnesses["tally_add_fuzzer"]["reason"] == "the judge objects: it is too long"
+    assert harnesses["tally_add_fuzzer"]["cost_usd"] == pytest.approx(CALL_COST)
+    assert "turns are used up; of its last draft: it does not compile" in harnesses["tally_sum_model_fuzzer"]["reason"]
+    assert len(model.calls) == 3
+    [finding] = report["dismissed_findings"]
+    assert report["findings"] == [] and finding["review"]["reason"] == "the <b>moon</b> is full"
+    assert (workdir / "out/bundle/findings" / finding["id"] / "input").read_bytes().startswith(b"!")
+    assert "heap-buffer-overflow" in subprocess.run(finding["replay"], shell=True, capture_output=True, text=True).stderr
+    [question] = [call.turns[0] for call in model.calls if "Fuzzing found" in call.turns[0]]
+    assert "(volatile size_t *)counts" in question and "LLVMFuzzerTestOneInput" in question and "in hex: 21" in question
+
+
+def test_model_chooses_targets_and_configurations_until_the_money_ends(aafl, workdir):
+    source = library(workdir, "tally")
+    other = "int tally_sign(int x, ...) { return x > 9 ? 2 : x > 0 ? 1 : x < -9 ? -2 : x < -5 ? -3 : x < 0 ? -1 : x & 1 ? 7 : 0; }"
+    write_files(source, {"tally.c": (source / "tally.c").read_text() + other, "tally.h": SIGN_AND_SUM})
+    budget = {**BUDGET, "token_ceiling_usd": 1, "follow_up_pull_ins": 0}
+    write_arena(workdir, source="tally", target_count=1, config=1, budget=budget)
+
+    def respond(call):
+        if "CONFIGURATION" in call.turns[0]:
+            return "CONFIGURATION DOZENS=$(touch${IFS}here)\nCONFIGURATION CC=true\n- CONFIGURATION `DOZENS=1`"
+        return Reply(answer("openai", "CHOOSE 9, 2, 1", tokens=(100, 124000)))
+
+    with StandIn(respond) as model:
+        run = Run(aafl, env=model.env)
+        report = ended(run.until("going on without the model: ceiling reached", "(model1-dozens-1) has"))
+    [configuration] = report["configurations"]
+    assert (configuration["args"], configuration["tier"]) == (["DOZENS=1"], "model")
+    assert configuration["coverage"]["branches"] == report["coverage"]["branches"] + 2
+    [offer] = [call.turns[0] for call in model.calls if "CHOOSE" in call.turns[0]]
+    assert "## 1. tally_sum" in offer and "## 2. tally_sign" in offer and len(model.calls) == 2
+    [chosen] = [item for item in report["harnesses"] if item["tier"] == "model"]
+    assert chosen["target"] == "tally_sign" and "ceiling reached" in chosen["reason"]
+    assert 0.99 < report["cost_usd"] <= 1
+
+
+def test_ceiling_needs_a_price(aafl, workdir):
+    library(workdir, "tally")
+    write_arena(workdir, source="tally", model="unheard-of", budget={**BUDGET, "token_ceiling_usd": 1})
+    with StandIn(in_turn("unused")) as model:
+        assert_usage_error(aafl.run("arena", "-a", "arena.yaml", env=model.env), "price")
+
+
+class Desk:
+    """The two jobs of a model's worker, without the daemon."""
+
+    def __init__(self, aafl, workdir):
+        source = with_defect(library(workdir, "tally"))
+        write_files(source, {"tally.c": (source / "tally.c").read_text() + "int tally_digit(char c) { return c - 48; }"})
+        write_arena(workdir, source="tally")
+        self.aafl = aafl
+        self.request = {"build_directory": step(aafl, "build")["directory"], "run_directory": str(workdir / "run")}
+        self.request.update({"scratch": str(workdir / "tmp"), "sandbox": True, "budget.model_turns": 6})
+
+    def run(self, program, name, target, env=None, record=None, **members):
+        record = {"name": name, "target": target, "target_id": target, "tier": "model", **(record or {})}
+        request = json.dumps({**self.request, **members, "record": record})
+        lines = self.aafl.ok(program=program, env=env, stdin=None, input=request).stdout.splitlines()
+        results = [json.loads(line) for line in lines]
+        return {**results[-1]["done"], "findings": [result["finding"] for result in results if "finding" in result]}
+
+    def write(self, name, *replies, target="tally_sum", **members):
+        with StandIn(in_turn(*replies)) as model:
+            done = self.run("aafl-adviser", name, target, env=model.env, job="write", **members)
+        return done, model.calls
+
+    def gate(self, name, text, target="tally_sum", **members):
+        assert self.write(name, text, target=target)[0]["draft"]
+        return self.run("aafl-smith", name, target, job="gate", work_seconds=0, **members)
+
+
+def test_worker_and_gate(aafl, workdir):
+    desk = Desk(aafl, workdir)
+    cut_off = Reply(answer("openai", draft()[:200], ending="length"))
+    done, calls = desk.write("weak", "Sorry?", cut_off, "```c\nint x;\n```", "SOURCE tally.c:1-2")
+    assert (done["turns"], len(calls), done["reason"]) == (6, 6, "the model's turns are used up")
+    assert "(truncated) held neither" in calls[2].turns[-1] and '1 #include "tally.h"' in calls[4].turns[-1]
+    assert desk.write("weak", "unused")[1] == []
+    assert desk.write("shy", "GIVE UP: it is dead code")[0]["reason"] == "the model gave up: it is dead code"
+    done, calls = desk.write("forgetful", "One", "Two", "Three", TOO_LONG, draft())
+    assert done["draft"] and calls[-1].turns[1::2] == ["Three"]
+    done, _ = desk.write("cut", Reply({"error": {"message": "no such key"}}, status=401))
+    assert done["turns"] == 0 and "reason" not in done and "no such key" in done["model"]["outage"]
+
+    for name, text, reason in [
+        ("main", draft(before="int main(void) { return 0; }"), "defines main()"),
+        ("copy", draft(before="void tally_free(tally *counts) {}"), "defines its own copy"),
+        ("inner", draft("tally_digit(*text);", "int tally_digit(char);"), "calls tally_digit, which no public header"),
+        ("blind", draft(before="int __lsan_is_turned_off(void) { return 1; }"), "interferes with the sanitizer"),
+        ("leak", draft("if (size == 2) return 0;"), "may not release"),
+        ("trust", draft("if (size == 9) tally_add(counts, text, *data);"), "one byte repeated"),
+    ]:
+        done = desk.gate(name, text, target="tally_add")
+        assert reason in done["record"]["reason"] and done["findings"] == [], name
+    [finding] = desk.gate("sound", draft("tally_add(counts, (const char *)data, size);"), target="tally_add")["findings"]
+    assert (finding["function"], finding["tier"]) == ("tally_add", "model")
+
+    idle = draft("tally_add(counts, text, size > 0 && *text == '1');")
+    record = desk.gate("idle", idle)["record"]
+    assert record["reason"] == "it never reaches tally_sum"
+    done, calls = desk.write("idle", idle, draft(), record={"verdict": {**record, "turn": 1}})
+    told = calls[0].turns[-1]
+    assert "read_number: 18 of 18 branches" in told and "if (text[i] >= 'a' && text[i] <= 'z')" in told
+    assert "rejected before" in calls[1].turns[-1] and done["turns"] == 3
+    assert "tally_sum(counts" in Path(record["source"]).read_text()
