@@ -158,9 +158,13 @@ bool item_declares(const Item *item, const char *name)
         return g_strcmp0(defined, name) == 0;
     }
     g_autofree char *pointer = text_capture(item->surface, "\\A[^(]*\\([\\w\\s]*\\*\\s*(\\w+)\\s*\\)\\s*\\(");
-    if (g_strcmp0(pointer, name) == 0 || is_followed_by(item->surface, name, item_is_type(item) ? "({;[=:," : "(;="))
+    if (pointer)
+        return g_str_equal(pointer, name);
+    if (!item_is_type(item))
+        return is_followed_by(item->surface, name, "(;=");
+    if (is_followed_by(item->surface, name, strchr(item->surface, '(') ? "({;" : "{;[=:,"))
         return true;
-    return text_matches(item->surface, "\\benum\\b[^()]*{")
-               ? is_followed_by(item->code, name, ",=}")
-               : item_is_type(item) && is_followed_by(item->code, name, "(");
+    if (text_matches(item->surface, "\\benum\\b[^()]*{"))
+        return is_followed_by(item->code, name, ",=}");
+    return !text_matches(item->surface, "\\Atypedef\\b") && is_followed_by(item->code, name, "(");
 }

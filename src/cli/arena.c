@@ -13,6 +13,7 @@
 #include "cli/library.h"
 #include "cli/service.h"
 #include "harness/order.h"
+#include "model/choice.h"
 
 typedef struct {
     MainLoop *main_loop;
@@ -85,7 +86,7 @@ bool command_arena(char **argv, GError **error)
     json_set_number(order, "deadline", seconds_since_epoch() + json_number(order, "budget.wall_clock_seconds"));
     json_set_flag(order, "fuzz_only", only_fuzzes);
     order_configure_sandbox(order);
-    if (!sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
+    if (!model_check(options.settings, error) || !sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
         !place_run(order, resumes || only_fuzzes, only_fuzzes, error))
         return false;
     g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(order, "run_directory"), NULL);

@@ -74,7 +74,7 @@ static bool take_run(const json_object *order, GError **error)
 static bool serve(GError **error)
 {
     g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
-    if (!settings || !settings_start_log(settings, error) || !model_check(settings, error))
+    if (!settings || !settings_start_log(settings, error))
         return false;
     g_autoptr(json_object) order = json_object_from_fd(STDIN_FILENO);
     if (!json_text(order, "run_directory"))

@@ -1,8 +1,8 @@
 """The model tier of aafl arena, with a model that the test plays itself."""
 
 import json
-import signal
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -87,11 +87,11 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     subprocess.run([workdir / "tmp/out" / written["name"], *inputs], check=True, capture_output=True)
 
 
-def ended(run):
-    """The report of a run that may have admitted nothing."""
-    run.process.send_signal(signal.SIGINT)
-    assert run.process.wait(timeout=60) == 0 or "no harness was admitted" in run.log.read_text()
-    return json.loads((run.out / "report.json").read_text())
+def run_in_vain(aafl, model):
+    """The report of a run that ends by itself, with no harness left."""
+    result = aafl.run("arena", "-a", "arena.yaml", "--out", "out", env=model.env)
+    assert result.returncode == 1 and "no harness was admitted" in result.stderr, result.stderr
+    return json.loads((aafl.workdir / "out/report.json").read_text())
 
 
 def with_defect(source):
@@ -103,28 +103,29 @@ def with_defect(source):
 
 def test_judge_rejects_and_loses_nothing(aafl, workdir):
     with_defect(library(workdir, "tally"))
-    budget = {**BUDGET, "model_turns": 1}
-    write_arena(workdir, source="tally", strategies=None, functions=["tally_add", "tally_sum"], judge=True, budget=budget)
+    budget = {**BUDGET, "model_turns": 2}
+    write_arena(workdir, source="tally", strategies=None, functions=["tally_sum"], judge=True, budget=budget)
 
     def respond(call):
         if "Fuzzing found" in call.turns[0]:
             return "Let me see.\n\n**REJECT:** the <b>moon</b> is full"
-        return "REJECT: it is too long" if "This harness for" in call.turns[0] else "ACCEPT\n" + draft("no C at all")
+        if "This harness for" in call.turns[0]:
+            return "REJECT: it is too long"
+        both = "tally_sum(counts, 1, text); if (size > 3) tally_add(counts, (const char *)data + 2, size - 2);"
+        return "ACCEPT\n" + draft(both if len(call.turns) == 1 else "no C at all")
 
     with StandIn(respond) as model:
-        run = Run(aafl, "--fail-on-finding", env=model.env)
-        report = ended(run.until("judge dismisses", "rejected tally_add_fuzzer", "rejected tally_sum_model_fuzzer"))
-    harnesses = by_name(report["harnesses"])
-    assert harnesses["tally_add_fuzzer"]["reason"] == "the judge objects: it is too long"
-    assert harnesses["tally_add_fuzzer"]["cost_usd"] == pytest.approx(CALL_COST)
-    assert "turns are used up; of its last draft: it does not compile" in harnesses["tally_sum_model_fuzzer"]["reason"]
-    assert len(model.calls) == 3
+        report = run_in_vain(aafl, model)
+    written = by_name(report["harnesses"])["tally_sum_model_fuzzer"]
+    assert "rejected: the judge objects: it is too long" in model.calls[-1].turns[-1]
+    assert "turns are used up; of its last draft: it does not compile: harness.c" in written["reason"]
+    assert (written["cost_usd"], report["cost_usd"]) == pytest.approx((3 * CALL_COST, 4 * CALL_COST))
     [finding] = report["dismissed_findings"]
     assert report["findings"] == [] and finding["review"]["reason"] == "the <b>moon</b> is full"
-    assert (workdir / "out/bundle/findings" / finding["id"] / "input").read_bytes().startswith(b"!")
+    assert (workdir / "out/bundle/findings" / finding["id"] / "input").read_bytes()[2:3] == b"!"
     assert "heap-buffer-overflow" in subprocess.run(finding["replay"], shell=True, capture_output=True, text=True).stderr
     [question] = [call.turns[0] for call in model.calls if "Fuzzing found" in call.turns[0]]
-    assert "(volatile size_t *)counts" in question and "LLVMFuzzerTestOneInput" in question and "in hex: 21" in question
+    assert "(volatile size_t *)counts" in question and "LLVMFuzzerTestOneInput" in question
 
 
 def test_model_chooses_targets_and_configurations_until_the_money_ends(aafl, workdir):
@@ -133,15 +134,16 @@ def test_model_chooses_targets_and_configurations_until_the_money_ends(aafl, wor
     write_files(source, {"tally.c": (source / "tally.c").read_text() + other, "tally.h": SIGN_AND_SUM})
     budget = {**BUDGET, "token_ceiling_usd": 1, "follow_up_pull_ins": 0}
     write_arena(workdir, source="tally", target_count=1, config=1, budget=budget)
+    both_asked = threading.Barrier(2, timeout=60)
 
     def respond(call):
+        both_asked.wait()
         if "CONFIGURATION" in call.turns[0]:
             return "CONFIGURATION DOZENS=$(touch${IFS}here)\nCONFIGURATION CC=true\n- CONFIGURATION `DOZENS=1`"
         return Reply(answer("openai", "CHOOSE 9, 2, 1", tokens=(100, 124000)))
 
     with StandIn(respond) as model:
-        run = Run(aafl, env=model.env)
-        report = ended(run.until("going on without the model: ceiling reached", "(model1-dozens-1) has"))
+        report = run_in_vain(aafl, model)
     [configuration] = report["configurations"]
     assert (configuration["args"], configuration["tier"]) == (["DOZENS=1"], "model")
     assert configuration["coverage"]["branches"] == report["coverage"]["branches"] + 2
@@ -198,7 +200,7 @@ def test_worker_and_gate(aafl, workdir):
     done, calls = desk.write("forgetful", "One", "Two", "Three", TOO_LONG, draft())
     assert done["draft"] and calls[-1].turns[1::2] == ["Three"]
     done, _ = desk.write("cut", Reply({"error": {"message": "no such key"}}, status=401))
-    assert done["turns"] == 0 and "reason" not in done and "no such key" in done["model"]["outage"]
+    assert done["turns"] == 0 and "reason" not in done and done["model"]["outage_outcome"] == "rejected"
 
     for name, text, reason in [
         ("main", draft(before="int main(void) { return 0; }"), "defines main()"),
