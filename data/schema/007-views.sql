@@ -23,3 +23,9 @@ CREATE TABLE aafl.solvers (
     jobs    integer NOT NULL,
     seen_at timestamptz NOT NULL DEFAULT now()
 );
+
+-- Which of the target's functions no input of the queue enters.
+CREATE TABLE aafl.censuses (
+    campaign_id bigint PRIMARY KEY REFERENCES aafl.campaigns ON DELETE CASCADE,
+    record      jsonb NOT NULL
+);

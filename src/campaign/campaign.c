@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "campaign/builds.h"
+#include "campaign/census.h"
 #include "campaign/explorers.h"
 #include "campaign/fleet.h"
 #include "campaign/harvester.h"
@@ -48,6 +49,7 @@ struct Campaign {
     Mender *mender;
     Explorers *explorers;
     Marker *marker;
+    Census *census;
     Janitor *janitor;
     Cores *cores; /* NULL again once it winds down */
     BuildWatch *builds, *cmplog_build;
@@ -75,6 +77,7 @@ static void take_new_build(Campaign *campaign)
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
                campaign->fleet ? "" : ". Restart afl-fuzz, which still runs the old build");
     scout_forget(campaign->scout);
+    census_forget(campaign->census);
     guards_forget(campaign->guards);
     injector_note_rebuild(campaign->injector);
 }
@@ -162,6 +165,8 @@ static bool step(Campaign *campaign, GError **error)
     ScoutView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
                       injector_count(campaign->injector), injector_solved(campaign->injector)};
     marker_collect(campaign->marker, view.solutions);
+    if (!campaign->building)
+        census_step(campaign->census);
     return campaign->building || scout_step(campaign->scout, &view, error);
 }
 
@@ -238,6 +243,7 @@ static void make_parts(Campaign *campaign)
     campaign->mender = mender_new(context, campaign->guards);
     campaign->explorers = explorers_new(context, campaign->guards, campaign->mender);
     campaign->marker = marker_new(context);
+    campaign->census = census_new(context);
     campaign->janitor = janitor_new(context);
     const Contender contenders[ACTIVITIES] = {
         [ACTIVITY_REPAIR] = mender_contender(campaign->mender),
@@ -370,8 +376,10 @@ static void record_end(Campaign *campaign)
         !store_campaign_end(context->store, context->id, &error))
         log_warning("cannot record the end of the campaign: %s", error->message);
     harvester_collect(campaign->harvester);
-    if (!error)
-        leave_report(context);
+    if (error)
+        return;
+    census_finish(campaign->census);
+    leave_report(context);
 }
 
 void campaign_free(Campaign *campaign)
@@ -390,6 +398,7 @@ void campaign_free(Campaign *campaign)
     fleet_free(campaign->fleet);
     if (campaign->injector)
         record_end(campaign);
+    census_free(campaign->census);
     injector_free(campaign->injector);
     harvester_free(campaign->harvester);
     store_watch_free(campaign->watch);

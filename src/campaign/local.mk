@@ -4,6 +4,7 @@ libaafl_a_SOURCES += \
 	src/campaign/backoff.c src/campaign/backoff.h \
 	src/campaign/builds.c src/campaign/builds.h \
 	src/campaign/campaign.c src/campaign/campaign.h \
+	src/campaign/census.c src/campaign/census.h \
 	src/campaign/context.h \
 	src/campaign/cores.c src/campaign/cores.h \
 	src/campaign/explorers.c src/campaign/explorers.h \

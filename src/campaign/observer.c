@@ -54,6 +54,11 @@ static bool has_instance(const Observer *observer, const char *name)
     return false;
 }
 
+bool observer_is_echo(const Observer *observer, const AflEntry *entry)
+{
+    return has_instance(observer, entry->party);
+}
+
 /* A file's time stamp on the clock of seconds_now(), and not in the future. */
 static double time_of_stamp(double stamp)
 {
@@ -70,8 +75,7 @@ static void note_edge(Observer *observer, double stamp)
 static void visit_entry(const AflEntry *entry, void *data)
 {
     const Visit *visit = data;
-    /* An import from another instance only echoes an edge that was counted there. */
-    if (entry->new_edges && !has_instance(visit->observer, entry->party))
+    if (entry->new_edges && !observer_is_echo(visit->observer, entry))
         note_edge(visit->observer, entry->written);
     visit->func(visit->instance, entry, visit->data);
 }
@@ -180,7 +184,7 @@ static void list_kind(const Observer *observer, bool important, GStrvBuilder *pa
                 continue;
             unfinished++;
             const AflEntry *entry = queue->entries->pdata[queue->entries->len - age];
-            if ((entry->new_edges || entry->seed) != important || has_instance(observer, entry->party))
+            if ((entry->new_edges || entry->seed) != important || observer_is_echo(observer, entry))
                 continue;
             g_autofree char *path = g_build_filename(queue->path, entry->name, NULL);
             g_strv_builder_add(paths, path);

@@ -40,3 +40,6 @@ bool observer_sees_fuzzer(const Observer *observer);
 
 /* Adds the paths of all entries: those with new edges and the seeds first, and of each kind the newest first. */
 void observer_list_inputs(const Observer *observer, GStrvBuilder *paths);
+
+/* An import from another instance only echoes what was counted there. */
+bool observer_is_echo(const Observer *observer, const AflEntry *entry);

@@ -44,18 +44,17 @@ static void on_crashes(json_object *advice, int64_t count, json_object *listed, 
 
 static void on_failures(json_object *advice, json_object *report)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    int given = 0;
     json_each (blocker, json_member(report, "blocking")) {
         /* Mutation passes most of the lesser ones, or they lead nowhere. */
         bool matters = g_strv_contains((const char *[]){"critical", "high", NULL}, json_text(blocker, "severity"));
-        if (!matters || !state_is(blocker, "failed") || g_hash_table_size(places) == MOST_BLOCKERS ||
-            !g_hash_table_add(places, (char *)json_text(blocker, "location")))
+        if (!matters || !state_is(blocker, "failed") || given++ >= MOST_BLOCKERS)
             continue;
         g_autofree char *detail = g_strconcat("aafl gave up: ", json_text(blocker, "reason"), ".", NULL);
         advise(advice, "blocker", detail, "Help the fuzzer past %s", json_text(blocker, "location"));
     }
     json_object *model = json_member(report, "model");
-    if (g_hash_table_size(places) > 0 && !json_integer(model, "llm_calls_total") && !json_flag(model, "forbidden"))
+    if (given > 0 && !json_integer(model, "llm_calls_total") && !json_flag(model, "forbidden"))
         advise(advice, "model", "No model was asked about these. LLM_API_PROVIDER in aafl.conf(5) names one.",
                "Consider a model for the blockers that were given up");
 }
@@ -77,6 +76,7 @@ static void on_uncovered(json_object *advice, json_object *report, const char *r
         if (!json_flag(function, "entered") && count++ < MOST_NAMES)
             g_string_append_printf(detail, "%s%s", count > 1 ? ", " : "", json_text(function, "name"));
     g_string_append_printf(detail, ". %s", remedy);
+    count = MAX(count, json_integer(json_member(report, "census"), "unentered"));
     if (count > 0)
         advise(advice, "uncovered", detail->str, "Reach the %s function%s that no input enters",
                short_count(count).text, plural(count));
@@ -109,7 +109,8 @@ static void for_campaign(json_object *advice, json_object *report)
         advise(advice, "sync", "A fuzzer that aafl joined takes them when it syncs: start it with AFL_SYNC_TIME=1.",
                "Let afl-fuzz take the %s input%s that it has not run", short_count(unseen).text, plural(unseen));
     on_progress(advice, report, resuming);
-    on_uncovered(advice, report, "Add seeds that use them, or let aafl arena write harnesses that call them.");
+    on_uncovered(advice, report,
+                 "They may lie behind a blocker. If not, add seeds that use them, or let aafl arena write harnesses.");
     bool has_source = false;
     json_each (blocker, json_member(report, "blocking"))
         has_source |= json_text(blocker, "source") != NULL;

@@ -50,6 +50,11 @@ static char *replay_command(const json_object *campaign, const char *path)
 {
     GString *command = g_string_new(NULL);
     g_auto(GStrv) argv = json_texts(campaign, "target");
+    /* Other arguments may be relative paths. */
+    if (g_strv_length(argv) > 1u + g_strv_contains((const char **)argv, "@@")) {
+        append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
+        g_string_append(command, " &&");
+    }
     if (json_text(campaign, "input_file")) {
         for (char **word = WORDS("cp", path, json_text(campaign, "input_file")); *word; word++)
             append_word(command, *word);

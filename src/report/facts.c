@@ -14,7 +14,7 @@
 #include "target/target.h"
 
 #define ROWS 200
-#define MOST_EXPLAINED 30 /* branches that get their source lines and input bytes */
+#define MOST_EXPLAINED 30 /* places that get their source lines and input bytes */
 
 static void take_members(json_object *to, json_object *from)
 {
@@ -40,9 +40,7 @@ static bool is_here(const json_object *project)
 
 static int64_t missed_in(const json_object *function)
 {
-    return json_member(function, "branches") ? json_integer(function, "branches") - json_integer(function, "covered")
-           : json_flag(function, "entered")  ? 0
-                                             : json_integer(function, "code_bytes");
+    return json_integer(function, "branches") - json_integer(function, "covered");
 }
 
 static int most_missed_first(const void *first, const void *second)
@@ -54,13 +52,18 @@ static int most_missed_first(const void *first, const void *second)
                                         : g_strcmp0(json_text(a, "name"), json_text(b, "name"));
 }
 
-static json_object *finish(json_object *report)
+static void add_uncovered(json_object *report)
 {
     json_object *uncovered = json_list(report, "uncovered");
     json_each (function, json_member(report, "functions"))
         if (!json_flag(function, "entered") || missed_in(function) > 0)
             json_object_array_add(uncovered, json_object_get(function));
     json_object_array_sort(uncovered, most_missed_first);
+}
+
+static json_object *finish(json_object *report)
+{
+    json_list(report, "uncovered");
     json_object_object_add(report, "advice", advice_for(report));
     return json_object_get(report);
 }
@@ -86,22 +89,16 @@ static bool explain(Store *store, const json_object *campaign, json_object *bloc
     return true;
 }
 
-/* One branch is a blocker for each caller and pass. The worst stands for the rest. */
 static bool add_blocking(Store *store, json_object *report, const json_object *status, GError **error)
 {
     g_autoptr(GPtrArray) open = campaign_open_blockers(status, report);
-    g_autoptr(GHashTable) by_branch = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     json_object *blocking = json_list(report, "blocking");
     each_of (json_object, blocker, open) {
-        g_autofree char *branch = g_strconcat(json_text(blocker, "module"), "+", json_text(blocker, "address"), NULL);
-        json_object *entry = g_hash_table_lookup(by_branch, branch);
-        if (!entry) {
-            take_members(entry = json_append_map(blocking), blocker);
-            g_hash_table_insert(by_branch, g_strdup(branch), entry);
-            if (json_count(blocking) <= MOST_EXPLAINED && !explain(store, report, entry, error))
-                return false;
-        }
-        json_set_integer(entry, "blockers", json_integer(entry, "blockers") + 1);
+        json_object *entry = json_append_map(blocking);
+        take_members(entry, blocker);
+        json_object_object_del(blocker, "blockers");
+        if (blocker_index < MOST_EXPLAINED && !explain(store, report, entry, error))
+            return false;
     }
     return true;
 }
@@ -153,6 +150,7 @@ static json_object *describe_run(const Run *run, json_object *arena)
     json_each (harness, project_is_running(arena) ? json_member(report, "harnesses") : NULL)
         if (state_is(harness, "queued"))
             json_set_text(harness, "reason", "it waits for its turn");
+    add_uncovered(report);
     return finish(report);
 }
 

@@ -72,7 +72,7 @@ static void add_blocker(GString *page, json_object *blocker, bool unfolded)
     if (state_is(blocker, "failed"))
         markup(page, " after %s attempt%s", COUNT_OF(blocker, "attempts"), plural(json_integer(blocker, "attempts")));
     if (json_integer(blocker, "blockers") > 1)
-        markup(page, "; it blocks in %s places or passes", COUNT_OF(blocker, "blockers"));
+        markup(page, "; the worst of %s blockers here", COUNT_OF(blocker, "blockers"));
     markup(page, "</span></summary>\n<dl>\n");
     page_term(page, "Why", json_text(blocker, "reason"), false);
     page_term(page, "Condition", json_text(blocker, "condition"), true);
@@ -110,15 +110,19 @@ static void add_blocking(GString *page, json_object *report)
 static void add_functions(GString *page, json_object *report)
 {
     json_object *census = json_member(report, "census");
-    g_autofree char *note = g_strdup_printf(
-        "No input enters %s of the target's %s functions, going by %s of the queue's inputs that have new edges%s. "
-        "A function that was inlined everywhere is not counted.",
-        short_count((int64_t)json_count(json_member(report, "uncovered"))).text, COUNT_OF(census, "functions"),
-        COUNT_OF(census, "inputs"), json_integer(census, "remaining") ? "; more have yet to be replayed" : "");
-    markup_section(page, "functions", "Uncovered functions",
-                   json_integer(census, "functions") ? note
-                   : census                          ? "Unknown: the target has no symbols, or cannot be traced."
-                                                     : "Unknown: the queue has not been replayed yet.");
+    int64_t total = json_integer(census, "functions"), remaining = json_integer(census, "remaining");
+    markup_section(page, "functions", "Uncovered functions", NULL);
+    markup(page, "<p class=\"note\">");
+    if (total > 0)
+        markup(page, "The queue enters %s of the target's %s functions. Any others are listed, the largest first.",
+               short_count(total - json_integer(census, "unentered")).text, short_count(total).text);
+    else if (json_text(census, "failure"))
+        markup(page, "Unknown: %s.", shown(census, "failure"));
+    else
+        markup(page, "Unknown: %s.", census ? "the target has no symbols" : "the queue has not been replayed yet");
+    if (total > 0 && remaining > 0)
+        markup(page, " %s of its inputs have yet to be replayed, and may enter more.", short_count(remaining).text);
+    markup(page, "</p>\n");
     markup_table(page, json_member(report, "uncovered"),
                  COLUMNS({"Function", "name", COLUMN_CODE}, {"Source", "source", COLUMN_CODE},
                          {"Bytes of code", "code_bytes", COLUMN_COUNT}));

@@ -83,7 +83,11 @@ static void add_blockers(GPtrArray *panels, json_object *status, json_object *ca
     panel->total = campaign_count_open(campaign, NULL);
     each_of (json_object, blocker, open) {
         const char *severity = json_text(blocker, "severity");
-        add_item(panel, severity, style_of(severity), json_text(blocker, "location"), "%s: %s",
+        int64_t count = json_integer(blocker, "blockers");
+        g_autofree char *head =
+            g_strjoin(" ×", json_text(blocker, "location"), count > 1 ? short_count(count).text : NULL, NULL);
+        panel->total -= count - 1;
+        add_item(panel, severity, style_of(severity), head, "%s: %s",
                  state_is(blocker, "active") ? "solving" : json_text(blocker, "state"), json_text(blocker, "reason"));
     }
 }
@@ -95,8 +99,9 @@ static void add_guards(GPtrArray *panels, json_object *status, json_object *camp
     each_of (json_object, guard, guards) {
         const char *state = json_text(guard, "state"), *place = json_text(guard, "location");
         if (state_is(guard, "open"))
-            add_item(panel, state, style_of(state), place, "%s repaired, +%s edges", COUNT_OF(guard, "inputs_repaired"),
-                     COUNT_OF(guard, "edges_gained"));
+            add_item(panel, state, style_of(state), place, "%s repaired, +%s edge%s",
+                     COUNT_OF(guard, "inputs_repaired"), COUNT_OF(guard, "edges_gained"),
+                     plural(json_integer(guard, "edges_gained")));
         else
             add_item(panel, state, style_of(state), place, "%s", json_text(guard, "reason"));
     }

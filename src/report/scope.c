@@ -157,10 +157,18 @@ static int worst_first(const void *first, const void *second)
 GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign)
 {
     g_autoptr(GPtrArray) all = status_rows_of(status, "blockers", campaign);
+    g_autoptr(GHashTable) by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *open = g_ptr_array_new();
-    each_of (json_object, blocker, all)
-        if (blocker_is_open(blocker))
+    g_ptr_array_sort(all, worst_first);
+    each_of (json_object, blocker, all) {
+        if (!blocker_is_open(blocker))
+            continue;
+        char *place = g_strjoin(" ", json_text(blocker, "location"), json_text(blocker, "source"), NULL);
+        json_object *worst = g_hash_table_lookup(by_place, place);
+        if (!worst)
             g_ptr_array_add(open, blocker);
-    g_ptr_array_sort(open, worst_first);
+        json_set_integer(worst ? worst : blocker, "blockers", json_integer(worst, "blockers") + 1);
+        g_hash_table_insert(by_place, place, worst ? worst : blocker);
+    }
     return open;
 }

@@ -34,5 +34,6 @@ bool state_is(const json_object *row, const char *state);
 bool blocker_is_open(const json_object *blocker);
 /* `severity` is NULL for all. */
 int64_t campaign_count_open(const json_object *campaign, const char *severity);
-/* The campaign's open blockers among those listed, the worst first. It borrows them. */
+/* The campaign's open blockers among those listed, the worst first. It borrows them. One line of source may be a
+ * blocker for each caller and pass: the worst stands for the rest, and gets their number as `blockers`. */
 GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign);

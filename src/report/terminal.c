@@ -50,7 +50,7 @@ static void choose_attributes(Terminal *terminal)
 
 static char nearest_ascii(gunichar character)
 {
-    static const char drawn[] = "─│└▲●·…↑↓▁▂▃▄▅▆▇█", plain[] = "-|+^*-~^v__..::##";
+    static const char drawn[] = "─│└▲●·×…↑↓▁▂▃▄▅▆▇█", plain[] = "-|+^*-x~^v__..::##";
     const char *found = g_utf8_strchr(drawn, -1, character);
     return character < 0x80 ? (char)character : found ? plain[g_utf8_pointer_to_offset(drawn, found)] : '?';
 }

@@ -45,10 +45,11 @@ json_object *store_campaign_details(Store *store, int64_t campaign, GError **err
     g_autoptr(PGresult) row =
         query(store, error,
               "SELECT coalesce((SELECT row_to_json(t) FROM ("
-              "    SELECT program, target->'input_file' AS input_file,"
+              "    SELECT program, target->'input_file' AS input_file, target->'directory' AS working_directory,"
+              "        record - 'uncovered' AS census, record->'uncovered' AS uncovered,"
               "        (SELECT count(*) FROM aafl.solutions WHERE campaign_id = $1 AND state = 'delivered')"
               "            AS payloads_unsettled"
-              "    FROM aafl.campaigns WHERE id = $1) t), '{}')",
+              "    FROM aafl.campaigns LEFT JOIN aafl.censuses ON campaign_id = id WHERE id = $1) t), '{}')",
               P_INTEGER(campaign));
     return row ? cell_json(row, 0, 0) : NULL;
 }
@@ -80,6 +81,32 @@ static const char gains_sql[] =
     " FROM aafl.campaigns c WHERE id = $1";
 // clang-format on
 
+/* One line of source is several blockers: for each caller, pass and side. */
+static json_object *sum_by_place(json_object *gains)
+{
+    json_object *sums = json_object_new_array();
+    g_autoptr(GHashTable) by_place = g_hash_table_new(g_str_hash, g_str_equal);
+    json_each (gain, gains) {
+        json_object *sum = g_hash_table_lookup(by_place, json_text(gain, "location"));
+        if (!sum) {
+            json_object_array_add(sums, json_object_get(gain));
+            g_hash_table_insert(by_place, (char *)json_text(gain, "location"), gain);
+            continue;
+        }
+        json_set_integer(sum, "gained", json_integer(sum, "gained") + json_integer(gain, "gained"));
+        json_set_integer(sum, "inputs", json_integer(sum, "inputs") + json_integer(gain, "inputs"));
+        if (json_number(gain, "seconds") < json_number(sum, "seconds"))
+            json_share(sum, gain, "seconds", "method", NULL);
+    }
+    return sums;
+}
+
+static int greatest_gain_first(const void *first, const void *second)
+{
+    return (int)(json_integer(*(json_object *const *)second, "gained") -
+                 json_integer(*(json_object *const *)first, "gained"));
+}
+
 static void name_places(json_object *rows)
 {
     json_each (row, rows) {
@@ -98,6 +125,8 @@ json_object *store_campaign_gains(Store *store, int64_t campaign, GError **error
     json_object *gains = PQntuples(row) ? cell_json(row, 0, 0) : json_object_new_object();
     name_places(json_list(gains, "landings"));
     name_places(json_list(gains, "gains"));
+    json_object_object_add(gains, "gains", sum_by_place(json_member(gains, "gains")));
+    json_object_array_sort(json_member(gains, "gains"), greatest_gain_first);
     return gains;
 }
 
@@ -109,4 +138,11 @@ bool store_blocker_input(Store *store, int64_t campaign, const char *key, GBytes
                                     P_INTEGER(campaign), P_TEXT(key));
     *input = row && PQntuples(row) ? cell_bytes(row, 0, 0) : NULL;
     return row != NULL;
+}
+
+bool store_census_save(Store *store, int64_t campaign, json_object *record, GError **error)
+{
+    return execute(store, error,
+                   "INSERT INTO aafl.censuses VALUES ($1, $2) ON CONFLICT (campaign_id) DO UPDATE SET record = $2",
+                   P_INTEGER(campaign), P_JSON(record));
 }

@@ -17,7 +17,7 @@ typedef struct {
 /* Unless a uuid is given: of each project, the runs that are under way and the latest. */
 json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError **error);
 
-/* {program, input_file, payloads_unsettled, census, functions}, which only a report needs. */
+/* {program, working_directory, input_file, payloads_unsettled, census, uncovered}, which only a report needs. */
 json_object *store_campaign_details(Store *store, int64_t campaign, GError **error);
 
 /* {landings, gains}: when a campaign's solutions gained edges, and at which branches. */
@@ -25,3 +25,6 @@ json_object *store_campaign_gains(Store *store, int64_t campaign, GError **error
 
 /* *input is the one that reaches the blocker, or NULL if it is not kept. */
 bool store_blocker_input(Store *store, int64_t campaign, const char *key, GBytes **input, GError **error);
+
+/* {functions, unentered, uncovered, inputs, remaining, failure} */
+bool store_census_save(Store *store, int64_t campaign, json_object *record, GError **error);

@@ -7,3 +7,4 @@ libengine_a_SOURCES += src/target/patch.c src/target/patch.h src/target/replay.c
 libengine_a_SOURCES += src/target/emulated.c src/target/emulated.h src/target/guest_call.c src/target/guest_call.h \
 	src/target/host.c src/target/host.h src/target/qemu_command.c src/target/qemu_command.h src/target/stub.c \
 	src/target/stub.h src/target/tasks.c src/target/tasks.h
+libengine_a_SOURCES += src/target/routines.c src/target/routines.h

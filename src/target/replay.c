@@ -5,6 +5,8 @@
 #include <sys/ptrace.h>
 
 #include "arch/bytes.h"
+#include "base/duration.h"
+#include "base/error.h"
 #include "target/emulated.h"
 #include "target/maps.h"
 
@@ -187,4 +189,61 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
     g_hash_table_add(watched, GSIZE_TO_POINTER(branch));
     replay_watching(launcher, input, watched, is_still_wanted, &destination, deadline);
     return destination == 0;
+}
+
+/* Arms only those modules that are new, since there may be many places and many libraries. */
+static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *data)
+{
+    const Launcher *launcher = watch->process->launcher;
+    g_autoptr(GArray) maps = maps_read(watch->thread, launcher);
+    for (unsigned i = 0; i < maps->len; i++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, i);
+        if (!mapping->module ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER(mapping->start ^ place_in(mapping->module, 0))))
+            continue;
+        func(mapping->module, data);
+        GHashTableIter places;
+        g_hash_table_iter_init(&places, watch->watched);
+        for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);) {
+            uint64_t address = place_address(GPOINTER_TO_SIZE(place)) + mapping->bias;
+            if (modules_at(launcher->modules, GPOINTER_TO_SIZE(place)) == mapping->module &&
+                address >= mapping->start && address < mapping->end && set_breakpoint(watch, address))
+                g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address), place);
+        }
+    }
+}
+
+/* Another thread or a child may still meet the same breakpoint, so it stays known. False for the target's own trap. */
+static bool cross_off(const Watch *watch)
+{
+    const Launcher *launcher = watch->process->launcher;
+    uint64_t pc = 0;
+    read_pc(watch, &pc);
+    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(pc - 1)));
+    const uint8_t *code =
+        place ? module_code(modules_at(launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
+    g_hash_table_remove(watch->watched, GSIZE_TO_POINTER(place));
+    return code && write_byte(watch->thread, pc - 1, code[0]) &&
+           launcher->arch->write_register(watch->thread, launcher->arch->pc, pc - 1);
+}
+
+bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+                         double deadline, GError **error)
+{
+    if (launcher->emulator)
+        return fail(error, "%s runs under an emulator", launcher->target->program);
+    g_autoptr(Process) process = process_start(launcher, input, deadline, error);
+    if (!process)
+        return false;
+    g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
+    Watch watch = {process, places, armed, .thread = process->leader};
+    process->has_breakpoints = process->stops_at_loading = true;
+    bool trapped = false;
+    do {
+        double started = seconds_now();
+        if (!trapped)
+            arm_new_code(&watch, seen, func, data);
+        process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
+    } while ((!trapped || cross_off(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
+    return true;
 }

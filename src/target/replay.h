@@ -21,3 +21,10 @@ Replay replay_input(Launcher *launcher, GBytes *input, double deadline);
 
 /* Whether the target goes from the branch to the destination. */
 bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);
+
+typedef void (*ModuleFunc)(Module *module, void *data);
+
+/* Removes from a set the Places that a run comes to, from its very start; each costs one stop. `func` sees the modules
+ * as they are loaded, some more than once, and may add their places. For the host's own processor only. */
+bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+                         double deadline, GError **error);

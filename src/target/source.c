@@ -6,12 +6,32 @@
 /* Of the C++ ABI, whose header is for C++ only. */
 char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
 
-/* Clang writes no .debug_aranges, so dwarf_addrdie() would find nothing. */
-static bool find_unit(Module *module, uint64_t address, Dwarf_Die *unit)
+Dwarf *source_debug_information(Module *module)
 {
     if (!module->dwarf)
         module->dwarf = dwarf_begin_elf(module->elf, DWARF_C_READ, NULL);
-    for (Dwarf_CU *cu = NULL; module->dwarf && dwarf_get_units(module->dwarf, cu, &cu, NULL, NULL, unit, NULL) == 0;) {
+    return module->dwarf;
+}
+
+char *source_demangle(const char *symbol)
+{
+    int status;
+    char *readable = g_str_has_prefix(symbol, "_Z") ? demangle(symbol, NULL, NULL, &status) : NULL;
+    return readable ? readable : g_strdup(symbol);
+}
+
+char *source_path(Dwarf_Die *unit, const char *file)
+{
+    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &(Dwarf_Attribute){0}));
+    bool is_known = g_path_is_absolute(file) || (directory && g_path_is_absolute(directory));
+    return is_known ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : directory) : g_strdup(file);
+}
+
+/* Clang writes no .debug_aranges, so dwarf_addrdie() would find nothing. */
+static bool find_unit(Module *module, uint64_t address, Dwarf_Die *unit)
+{
+    Dwarf *dwarf = source_debug_information(module);
+    for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, unit, NULL) == 0;) {
         if (dwarf_haspc(unit, address) > 0)
             return true;
     }
@@ -35,11 +55,7 @@ char *source_function(Module *module, uint64_t address)
 {
     const char *inlined = inlined_function(module, module_shown_address(module, address));
     const Symbol *symbol = module_function(module, address);
-    if (inlined || !symbol)
-        return g_strdup(inlined);
-    int status;
-    char *readable = g_str_has_prefix(symbol->name, "_Z") ? demangle(symbol->name, NULL, NULL, &status) : NULL;
-    return readable ? readable : g_strdup(symbol->name);
+    return inlined || !symbol ? g_strdup(inlined) : source_demangle(symbol->name);
 }
 
 char *source_line(Module *module, uint64_t address)
@@ -58,9 +74,7 @@ char *source_line(Module *module, uint64_t address)
         const char *file = dwarf_linesrc(line, NULL, NULL);
         if (!file || number <= 0)
             continue;
-        const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &(Dwarf_Attribute){0}));
-        bool is_relative = !g_path_is_absolute(file) && directory && g_path_is_absolute(directory);
-        g_autofree char *path = is_relative ? g_canonicalize_filename(file, directory) : g_strdup(file);
+        g_autofree char *path = source_path(&unit, file);
         return g_strdup_printf("%s:%d", path, number);
     }
     return NULL;

@@ -11,7 +11,7 @@ static const struct {
     json_object *(*run)(Work *work, GError **error);
 } kinds[] = {
     {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},   {"force", run_force},
-    {"repair", run_repair}, {"marker", run_marker}, {"describe", run_describe},
+    {"repair", run_repair}, {"marker", run_marker}, {"describe", run_describe}, {"census", run_census},
 };
 
 static json_object *run(json_object *request, GError **error)

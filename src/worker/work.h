@@ -38,6 +38,7 @@ json_object *run_solving(Work *work, GError **error);
 json_object *run_force(Work *work, GError **error);
 json_object *run_repair(Work *work, GError **error);
 json_object *run_marker(Work *work, GError **error);
+json_object *run_census(Work *work, GError **error);
 json_object *run_describe(Work *work, GError **error);
 /* It has no target. */
 json_object *run_script(json_object *request, GError **error);

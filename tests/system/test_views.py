@@ -6,7 +6,8 @@ import re
 import subprocess
 from xml.etree import ElementTree
 
-from campaigns import build_gates, stats_of, write_seeds
+import pytest
+from campaigns import stats_of
 from database import add_blocker, add_campaign, psql, start_solverd
 from prometheus_client.parser import text_string_to_metric_families
 from screens import Browser, Terminal
@@ -43,15 +44,16 @@ def assert_stands_alone(browser, page):
 
 
 def test_a_campaign_in_the_terminal_and_its_report(workdir, env, compile_c):
-    write_seeds(workdir)
+    program = compile_c("firmware.c", "-O2", "-g", cc="afl-clang-fast")
+    subprocess.run([program, "--sample", workdir / "seeds"], check=True)
     command = [BUILD / "aafl", "fuzz", "--tui", "-i", "seeds", "-o", "out", "--stall-time", "1s", "--log-dir", "logs"]
-    command += ["--name", "../gates", "--", build_gates(compile_c)]
+    command += ["--name", "../image", "--", program]
     with Terminal(workdir, {**env, **UTF8}, command) as terminal:
 
         def has_three_landings(screen):
             return sum(map(int, re.findall(r"\+(\d+) by aafl", screen))) >= 3
 
-        screen = terminal.until(fills(80, 24), "aafl · ../gates", "● fuzzing", "█", "▲ +", "─ Log", has_three_landings)
+        screen = terminal.until(fills(80, 24), "aafl · ../image", "● fuzzing", "█", "▲ +", "─ Log", has_three_landings)
         # afl-fuzz itself reports no new edges in its first minute.
         reported = int(stats_of(workdir / "out/default")["edges_found"])
         terminal.until(lambda screen: int(re.search(r"(\d+) edges", screen)[1]) > reported, seconds=30)
@@ -62,18 +64,44 @@ def test_a_campaign_in_the_terminal_and_its_report(workdir, env, compile_c):
             terminal.until(fills(*size) if size[0] > 12 else "aafl")
         terminal.press("q")
         screen = terminal.until("exit status 0")
-        assert "Summary of ../gates" in screen and "logs/..-gates/report.html" in screen.replace("\n", "")
+        assert "Summary of ../image" in screen and "logs/..-image/report.html" in screen.replace("\n", "")
         assert "─ Edges" not in screen
 
-    report = json.loads((workdir / "logs/..-gates/report.json").read_text())
+    report = json.loads((workdir / "logs/..-image/report.json").read_text())
     assert report["state"] == "stopped"
     assert sum(landing["gained"] for landing in report["landings"]) == report["edges_gained"] >= 3
     assert reported < report["timeline"][-1]["edges"] <= report["edges"]
+    # The first two lie behind a hash's preimage. main() starts before the input is read, and is_valid() is inlined.
+    uncovered = {function["name"] for function in report["uncovered"]}
+    assert {"write_flash", "reboot_into"} <= uncovered and not {"main", "dispatch", "is_valid"} & uncovered
+    assert (report["census"]["functions"], report["census"]["remaining"]) == (10, 0)
     with Browser(workdir, env) as browser:
-        assert_stands_alone(browser, workdir / "logs/..-gates/report.html")
+        assert_stands_alone(browser, workdir / "logs/..-image/report.html")
         assert browser.texts(".tile b")[:2] == [str(report["edges"]), f"+{report['edges_gained']}"]
         assert len(browser.texts("circle.landing")) == len(report["landings"])
-        assert any("campaign_gates.c:" in place for place in browser.texts("#gains code"))
+        assert any("firmware.c:" in place for place in browser.texts("#gains code"))
+        assert "write_flash" in browser.texts("#functions code")
+
+
+@pytest.mark.parametrize("flags, total", [(["-g"], 11), (["-g0"], 10)])
+def test_functions_of_a_library(aafl, workdir, compile_c, flags, total):
+    """Without debug information, is_valid() is not known."""
+    library = compile_c("firmware.c", "-O2", "-shared", "-fPIC", "-Dmain=run", *flags, cc="afl-clang-fast")
+    (workdir / "main.c").write_text("int run(int, char **); int main(int c, char **v) { return run(c, v); }")
+    program = compile_c(workdir / "main.c", library, cc="afl-clang-fast")
+    if "-g0" in flags:
+        subprocess.run(["strip", "-g", library], check=True)
+    subprocess.run([program, "--sample", workdir / "seed"], check=True)
+    (workdir / "short").write_text("x")
+    job = {"job": "census", "target": {"argv": [str(program), "@@"], "directory": str(workdir)}}
+    job |= {"scratch": str(workdir), "cache": str(workdir / "entered")}
+    entered = []
+    for name in "short", "seed", "short":
+        request = json.dumps({**job, "inputs": [str(workdir / name)]})
+        done = json.loads(aafl.ok(program="aafl-worker", stdin=None, input=request).stdout)["done"]
+        assert done["functions"] == total
+        entered.append("dispatch" not in [function["name"] for function in done["uncovered"]])
+    assert entered == [False, True, True]
 
 
 def prepare(aafl, workdir):

@@ -89,6 +89,11 @@ static KEEP void dispatch(const Image *image)
         install(image);
 }
 
+static int is_valid(const Image *image)
+{
+    return image->argument != 0xffffffff && checksum_of(image) == image->checksum;
+}
+
 /* With --sample FILE, it writes a valid image. */
 int main(int argc, char **argv)
 {
@@ -97,7 +102,7 @@ int main(int argc, char **argv)
     image.checksum = checksum_of(&image);
     if (argc > 2)
         return !file || fwrite(&image, sizeof image, 1, file) != 1;
-    if (!file || fread(&image, sizeof image, 1, file) != 1 || checksum_of(&image) != image.checksum)
+    if (!file || fread(&image, sizeof image, 1, file) != 1 || !is_valid(&image))
         return 1;
     dispatch(&image);
     return 0;
