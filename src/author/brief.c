@@ -10,7 +10,9 @@
 #include "strategy/strategy.h"
 
 #define DECLARATIONS_BYTES 3600
-#define ITEM_BYTES 1200
+#define WHOLE_ITEM_BYTES 1200
+#define CLASS_BYTES 1800
+#define RECORD_BYTES 600
 #define EXCERPT_BYTES 1800
 #define EXAMPLE_BYTES 900
 #define DIAGNOSTICS_BYTES 2400
@@ -24,9 +26,21 @@ typedef struct {
     size_t bytes;
 } Selection;
 
+/* A large structure is mostly the library's own business, but a class lists what can be called. */
+static char *shown_of(const Item *item)
+{
+    g_autofree char *digest = item_digest(item, WHOLE_ITEM_BYTES);
+    if (strlen(item->text) <= WHOLE_ITEM_BYTES)
+        return g_steal_pointer(&digest);
+    GString *out = g_string_new(NULL);
+    append_clipped(out, digest, strchr(digest, '(') ? CLASS_BYTES : RECORD_BYTES);
+    return g_string_free(out, FALSE);
+}
+
 static void select_item(Selection *selection, const Item *item)
 {
-    size_t size = MIN(strlen(item->text), ITEM_BYTES);
+    g_autofree char *shown = shown_of(item);
+    size_t size = strlen(shown);
     if (list_has(selection->chosen, item) || selection->bytes + size > DECLARATIONS_BYTES)
         return;
     selection->bytes += size;
@@ -38,7 +52,8 @@ static void select_types(Selection *selection, guint start, json_object *names)
 {
     g_autoptr(json_object) words = json_object_new_object();
     for (guint i = start; i < selection->chosen->len; i++) {
-        text_each_match (match, ((Item *)selection->chosen->pdata[i])->code, "\\b[A-Za-z_]\\w+") {
+        g_autofree char *shown = shown_of(selection->chosen->pdata[i]), *code = outline_blank(shown);
+        text_each_match (match, code, "\\b[A-Za-z_]\\w+") {
             g_autofree char *word = g_match_info_fetch(match, 0);
             json_set_flag(words, word, true);
         }
@@ -55,13 +70,40 @@ static void select_types(Selection *selection, guint start, json_object *names)
     }
 }
 
+/* Many classes may have a method of one name, so a method is found by the types of its arguments, `this` first. */
+static void select_classes(Selection *selection, const Function *method)
+{
+    each_of (Arg, arg, method->args) {
+        g_autofree char *name = text_capture(arg->type.key, "(\\w+)\\z");
+        each_of (Item, item, name ? selection->all : NULL)
+            if (item_is_type(item) && find_word(item->surface, name) && item_declares(item, name))
+                select_item(selection, item);
+    }
+}
+
+static void select_function(Selection *selection, const Function *function)
+{
+    bool found = !function || function->is_method;
+    if (function && function->is_method)
+        select_classes(selection, function);
+    for (int by_mention = 0; by_mention < 2 && !found; by_mention++) {
+        each_of (Item, item, selection->all) {
+            if (find_word(item->code, function->short_name) &&
+                (by_mention || item_declares(item, function->short_name))) {
+                select_item(selection, item);
+                found = true;
+            }
+        }
+    }
+}
+
 static void select_users(Selection *selection, json_object *types, bool makers_only)
 {
     each_of (Item, item, selection->all) {
         if (makers_only && !text_matches(item->surface, "(?i)(new|create|open|init|alloc|free|destroy|close|delete|"
                                                         "release)\\w*\\s*\\("))
             continue;
-        json_each (name, types)
+        json_each (name, item_is_type(item) ? NULL : types)
             if (find_word(item->surface, json_object_get_string(name)))
                 select_item(selection, item);
     }
@@ -75,10 +117,14 @@ char *brief_declarations(const Shelf *shelf, const Function *target)
         g_ptr_array_extend_and_steal(all, outline_items(text ? text : ""));
     }
     Selection selection = {all, chosen, 0};
-    for (int by_mention = 0; by_mention < 2 && chosen->len == 0; by_mention++)
-        each_of (Item, item, all)
-            if (find_word(item->code, target->short_name) && (by_mention || item_declares(item, target->short_name)))
-                select_item(&selection, item);
+    select_function(&selection, target);
+    each_of (Arg, arg, target->args) {
+        if (!arg->kind)
+            continue;
+        select_function(&selection, arg->kind->makers && arg->kind->makers->len ? arg->kind->makers->pdata[0] : NULL);
+        select_function(&selection, arg->kind->setup);
+        select_function(&selection, arg->kind->destructor);
+    }
     g_autoptr(json_object) types = json_object_new_array();
     for (guint depth = 0, start = 0; depth < TYPE_DEPTH; depth++) {
         guint next = chosen->len;
@@ -90,8 +136,8 @@ char *brief_declarations(const Shelf *shelf, const Function *target)
     GString *out = g_string_new(NULL);
     each_of (Item, item, all) {
         if (list_has(chosen, item)) {
-            append_clipped(out, item->text, ITEM_BYTES);
-            g_string_append_c(out, '\n');
+            g_autofree char *shown = shown_of(item);
+            g_string_append_printf(out, "%s\n", shown);
         }
     }
     return g_string_free(out, FALSE);

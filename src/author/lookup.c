@@ -12,6 +12,7 @@
     "(?i)^[^\\w\\n]{0,12}(?:\\d+\\.\\s+)?[*`]*(DECLARATION|SOURCE|CALLS)[*`:]* +[*`]*(?:(?:struct|union|enum|class) "  \
     "+)?([\\w./:+~-]{1,300}?)(?:\\(\\))?[*`.\\r ]*$"
 #define MOST_MATCHES 4
+#define WHOLE_ITEM_BYTES 4000
 #define LINES_BEFORE_CALL 8
 #define LINES_AFTER_CALL 4
 
@@ -28,10 +29,13 @@ static bool append_items(const Shelf *shelf, const char *name, bool by_mention, 
         bool is_wanted = by_mention ? path_index < shelf->public_count : !found || tree_is_header(path);
         g_autofree char *text = is_wanted && found < MOST_MATCHES ? shelf_read(shelf, path) : NULL;
         g_autoptr(GPtrArray) items = text && find_word(text, name) ? outline_items(text) : NULL;
-        each_of (Item, item, items)
-            if (find_word(item->code, name) && (by_mention || item_declares(item, name)) && found++ < MOST_MATCHES)
-                g_string_append_printf(out, "%s:%d%s:\n%s\n", tree_short_path(shelf->build, path), item->line,
-                                       path_index < shelf->public_count ? " (public)" : "", item->text);
+        each_of (Item, item, items) {
+            if (!find_word(item->code, name) || !(by_mention || item_declares(item, name)) || found++ >= MOST_MATCHES)
+                continue;
+            g_autofree char *digest = item_digest(item, WHOLE_ITEM_BYTES);
+            g_string_append_printf(out, "%s:%d%s:\n%s\n", tree_short_path(shelf->build, path), item->line,
+                                   path_index < shelf->public_count ? " (public)" : "", digest);
+        }
     }
     return found > 0;
 }

@@ -5,14 +5,12 @@
 #include "base/files.h"
 #include "base/lists.h"
 #include "base/text.h"
+#include "library/recipe.h"
 
 #define MOST_FILE_BYTES (4 << 20)
 #define LONGEST_NAME 60
 /* These choose tools or places, and no code of the library. */
-#define NO_FEATURE                                                                                                     \
-    "(?i)^(-D)?(CMAKE_.*|CC|CXX|CPP|AR|LD|MAKE\\w*|SHELL|OS|UNAME\\w*|V|VERBOSE|DESTDIR|PREFIX|\\w*(FLAGS|LIBS|DIR))=" \
-    "|"                                                                                                                \
-    "shared|install|sanit|coverage"
+#define OF_THE_HOST "(?i)\\A(CMAKE_.*|CC|CXX|CPP|AR|LD|MAKE\\w*|SHELL|OS|UNAME\\w*|V|VERBOSE|PREFIX|\\w*(LIBS|DIR))\\z"
 
 /* `values` finds each value in the group of that name; without it, `forms` are the options as they stand. */
 static const struct declaration {
@@ -72,7 +70,8 @@ static void offer(json_object *offered, const char *form, const char *name, cons
     g_autoptr(GString) option = g_string_new(form);
     g_string_replace(option, "%", name, 1);
     g_string_append(option, value);
-    if (json_object_object_length(offered) >= OPTIONS_MOST_OFFERED || text_matches(option->str, NO_FEATURE))
+    if (json_object_object_length(offered) >= OPTIONS_MOST_OFFERED || text_matches(name, OF_THE_HOST) ||
+        !recipe_is_feature(name))
         return;
     g_autofree char *tight = g_regex_replace_literal(text_regex("\\s+"), where, -1, 0, " ", 0, NULL);
     g_autofree char *line = g_utf8_make_valid(g_strstrip(tight), (gssize)strnlen(g_strstrip(tight), 120));

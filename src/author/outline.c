@@ -65,9 +65,9 @@ static size_t cut(Cutter *cutter, size_t end)
 {
     size_t first = cutter->start + strspn(cutter->code + cutter->start, SPACE), start = cutter->start;
     /* A comment with a blank line below it is about something else. */
-    for (size_t at = start; at + 1 < first; at++)
-        if (cutter->text[at] == '\n' && cutter->text[at + 1] == '\n')
-            start = at;
+    for (const char *at = cutter->text + start; at + 1 < cutter->text + first; at = MAX(end_of_aside(at), at + 1))
+        if (at[0] == '\n' && at[1] == '\n')
+            start = (size_t)(at - cutter->text);
     start += strspn(cutter->text + start, "\n");
     size_t rest = end + strspn(cutter->code + end, " \t");
     end = cutter->code[rest] == '\n' ? rest : end;
@@ -135,6 +135,26 @@ const char *find_word(const char *text, const char *name)
     return NULL;
 }
 
+char *item_digest(const Item *item, size_t most_bytes)
+{
+    static const char *const steps[][2] = {
+        {"(\\)(?:\\s+(?:const|noexcept|override|final)\\b)*)\\s*(\\{(?:[^{}]++|(?2))*+\\})", "\\1;"},
+        {"(?s)\\b(?:private|protected)\\s*:.*?(?=\\bpublic\\s*:|\\}[^}]*\\z)", ""},
+        {"[ \\t]+", " "},
+        {" ?\\n\\s*", "\n"}};
+    if (strlen(item->text) <= most_bytes)
+        return g_strdup(item->text);
+    char *digest = g_strdup(item->code);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        char *shorter = g_regex_replace(text_regex(steps[i][0]), digest, -1, 0, steps[i][1], 0, NULL);
+        if (shorter) {
+            g_free(digest);
+            digest = shorter;
+        }
+    }
+    return digest;
+}
+
 bool item_is_type(const Item *item)
 {
     return text_matches(item->surface, "\\b(typedef|using)\\b|\\b(struct|union|enum|class)\\b[^()]*({};|\\w;)");
@@ -160,9 +180,14 @@ bool item_declares(const Item *item, const char *name)
     g_autofree char *pointer = text_capture(item->surface, "\\A[^(]*\\([\\w\\s]*\\*\\s*(\\w+)\\s*\\)\\s*\\(");
     if (pointer)
         return g_str_equal(pointer, name);
+    if (text_matches(item->surface, "\\Aclass\\s+\\w+\\s*;") || text_matches(name, "\\A(struct|union|enum|class)\\z"))
+        return false;
     if (!item_is_type(item))
         return is_followed_by(item->surface, name, "(;=");
-    if (is_followed_by(item->surface, name, strchr(item->surface, '(') ? "({;" : "{;[=:,"))
+    g_autofree char *derived =
+        text_capture(item->surface, "\\b(?:class|struct)\\b[^:(]*?(\\w+)(?:\\s+final)?\\s*:[^:]");
+    if (derived ? g_str_equal(derived, name)
+                : is_followed_by(item->surface, name, strchr(item->surface, '(') ? "({;" : "{;[=:,"))
         return true;
     if (text_matches(item->surface, "\\benum\\b[^()]*{"))
         return is_followed_by(item->code, name, ",=}");

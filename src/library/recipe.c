@@ -182,6 +182,11 @@ static int compare_lines(const void *first, const void *second)
     return order ? order : strcmp(json_text(a, "slug"), json_text(b, "slug"));
 }
 
+bool recipe_is_feature(const char *name)
+{
+    return !text_matches(name, EXTRAS) && !text_matches(name, NO_FEATURE);
+}
+
 json_object *recipe_configurations(json_object *build)
 {
     json_object *configurations = json_object_new_array(), *way = json_member(build, "way");
@@ -193,7 +198,7 @@ json_object *recipe_configurations(json_object *build)
     g_autofree char *directory = path_join(json_text(build, "work"), "src", json_text(way, "directory"));
     g_autoptr(json_object) switches = read_switches(system, directory), guarded = count_guarded_lines(build);
     json_object_object_foreach (switches, name, on) {
-        if (text_matches(name, EXTRAS) || text_matches(name, NO_FEATURE))
+        if (!recipe_is_feature(name))
             continue;
         bool is_on = json_object_get_boolean(on);
         g_autofree char *option = option_text(is_on ? system->off : system->on, name);

@@ -39,7 +39,7 @@ static void test_each_name_has_one_declaration(void)
         int line;
     } names[] = {{"BOX_LIMIT", 6},    {"box_t", 8},      {"box", 8},      {"shade", 15},    {"SHADE_LIGHT", 15},
                  {"box_visitor", 16}, {"box_brace", 17}, {"box_new", 18}, {"box_walk", 19}, {"Lid", 22},
-                 {"lift", 22},        {"visit", 0},      {"Licence", 0}};
+                 {"lift", 22},        {"visit", 0},      {"Licence", 0},  {"Part", 0},      {"enum", 0}};
     g_autoptr(GPtrArray) items = outline_items(header);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         int lines = 0;
@@ -48,6 +48,17 @@ static void test_each_name_has_one_declaration(void)
         if (lines != names[i].line)
             g_error("%s is declared at %d", names[i].name, lines);
     }
+}
+
+static void test_digest_keeps_the_interface(void)
+{
+    g_autoptr(GPtrArray) items = outline_items("class A;\n/* One.\n\nTwo. */\nclass A {\n  public:\n    /* Why. */\n"
+                                               "    int get() const { if (x) { return 1; } }\n  private:\n    int x;\n"
+                                               "  public:\n    void set(int);\n  protected:\n    A() {}\n};");
+    g_assert_false(item_declares(items->pdata[0], "A"));
+    g_autofree char *whole = item_digest(items->pdata[1], 1000), *digest = item_digest(items->pdata[1], 10);
+    g_assert_true(g_str_has_prefix(whole, "/* One."));
+    g_assert_cmpstr(digest, ==, "class A {\npublic:\nint get() const;\npublic:\nvoid set(int);\n};");
 }
 
 static void test_items_are_parts_of_any_text(void)
@@ -200,6 +211,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/author/each-name-has-one-declaration", test_each_name_has_one_declaration);
+    g_test_add_func("/author/digest-keeps-the-interface", test_digest_keeps_the_interface);
     g_test_add_func("/author/items-are-parts-of-any-text", test_items_are_parts_of_any_text);
     g_test_add_func("/author/requests-as-models-write-them", test_requests_as_models_write_them);
     g_test_add_func("/author/requests-stay-in-the-library", test_requests_stay_in_the_library);
