@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,27 @@ def test_model_chooses_targets_and_configurations_until_the_money_ends(aafl, wor
     [chosen] = [item for item in report["harnesses"] if item["tier"] == "model"]
     assert chosen["target"] == "tally_sign" and "ceiling reached" in chosen["reason"]
     assert 0.99 < report["cost_usd"] <= 1
+
+
+def test_no_more_workers_than_agents(aafl, workdir):
+    names = ["first", "second", "third"]
+    files = {"trio.h": "".join(f"int {name}(int, ...);" for name in names)}
+    files["trio.c"] = "".join(f"int {name}(int x, ...) {{ return x ? 1 : 2; }}\n" for name in names)
+    write_files(workdir / "trio", files)
+    write_arena(workdir, source="trio", strategies=None, functions=names, concurrency={"max_gen_agents": 2})
+    two_asked, seen = threading.Barrier(2, timeout=60), []
+
+    def respond(call):
+        if "target is third" not in call.turns[0]:
+            two_asked.wait()
+            time.sleep(0.3)
+            seen.append(len(model.calls))
+        return Reply(answer("openai", "", ending="refusal"))
+
+    with StandIn(respond) as model:
+        report = run_in_vain(aafl, model)
+    assert min(seen) == 2
+    assert [item["reason"] for item in report["harnesses"] if item["tier"] == "model"] == ["the model refused"] * 3
 
 
 def test_ceiling_needs_a_price(aafl, workdir):
