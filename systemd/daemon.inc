@@ -14,6 +14,7 @@ LoadCredential=LLM_API_KEY:aafl.LLM_API_KEY
 LoadCredential=GEMINI_API_KEY:aafl.GEMINI_API_KEY
 # Tracing, sanitizers and aafl's own sandboxes need what is allowed here; docs/operating.md has the reasons.
 ProtectHome=read-only
+ProtectSystem=full
 RemoveIPC=yes
 RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
 SystemCallFilter=@system-service @mount ptrace seccomp

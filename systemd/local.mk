@@ -1,7 +1,7 @@
 unit_names = aafl@ aafl-stalld@ aafl-solverd@ aafl-attach-stalld@ aafl-attach-solverd@ aafl-harnessd@ \
 	aafl-solverd aafl-database
-unit_parts = systemd/campaign.inc systemd/confined.inc systemd/daemon.inc systemd/needs.inc \
-	systemd/own.inc systemd/sealed.inc
+unit_parts = systemd/bubblewrap.inc systemd/confined.inc systemd/daemon.inc systemd/needs.inc \
+	systemd/fuzzing.inc systemd/own.inc systemd/sealed.inc
 systemdsystemunitdir = $(prefix)/lib/systemd/system
 systemdsystemunit_DATA = $(unit_names:%=systemd/%.service)
 EXTRA_DIST += $(unit_names:%=systemd/%.service.in) $(unit_parts)

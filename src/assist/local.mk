@@ -11,4 +11,5 @@ libaafl_a_SOURCES += \
 
 dist_prompts_DATA += data/prompts/solve.md data/prompts/solve-repair.md data/prompts/solve-system.md
 ghidradir = $(pkgdatadir)/ghidra
-dist_ghidra_DATA = data/ghidra/DescribeBlocker.java data/ghidra/describe.sh
+dist_ghidra_DATA = data/ghidra/DescribeBlocker.java
+dist_ghidra_SCRIPTS = data/ghidra/describe.sh

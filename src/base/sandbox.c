@@ -57,8 +57,9 @@ static char **command_of(const Sandbox *sandbox, char *const *argv)
     add_words(words, "/bin/sh", "-c", GROUP_LEADER, "sh");
     if (!disabled) {
         g_autofree char *bwrap = g_find_program_in_path("bwrap");
-        add_words(words, bwrap ? bwrap : "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc",
-                  "/proc", "--dev", "/dev", "--size", TEMPORARY_BYTES, "--tmpfs", "/tmp");
+        add_words(words, bwrap ? bwrap : "bwrap", "--unshare-user-try", "--unshare-pid", "--unshare-net",
+                  "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev",
+                  "--size", TEMPORARY_BYTES, "--tmpfs", "/tmp");
         add_system(words);
         add_mounts(words, "--ro-bind", user_paths);
         add_mounts(words, "--ro-bind", sandbox->readable);

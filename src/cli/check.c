@@ -43,10 +43,8 @@ static bool check_writable(const Work *work, const char *path, GError **error)
 {
     if (!path || !work->project->name || path_within(path, work->project->directory))
         return true;
-    bool is_sealed = work->role == ROLE_LIBRARY
-                         ? !lies_in_any(path, WORDS("/srv", "/var/log"))
-                         : lies_in_any(path, WORDS("/usr", "/etc")) ||
-                               (work->role == ROLE_FUZZ && lies_in_any(path, WORDS("/home", "/root")));
+    bool is_sealed = lies_in_any(path, WORDS("/usr", "/etc")) ||
+                     (work->role != ROLE_ATTACH && lies_in_any(path, WORDS("/home", "/root")));
     if (is_sealed)
         return fail_usage(error, "the service may not write to %s; choose a place in /srv or %s", path,
                           work->project->directory);

@@ -1,6 +1,7 @@
 #include "project/duty.h"
 
 #include "base/journal.h"
+#include "base/loop.h"
 #include "model/choice.h"
 #include "store/cluster.h"
 
@@ -64,8 +65,6 @@ static void reload(void *data)
     g_autoptr(GError) error = NULL;
     if (!try_reload(duty, &error))
         log_error("keeping the old settings: %s", error->message);
-    else if (duty->on_reload)
-        duty->on_reload(duty->data);
 }
 
 static bool uses_host_database(const Duty *duty)

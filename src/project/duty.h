@@ -1,7 +1,6 @@
 /* What a daemon does because it is a service: it logs to the journal, and reloads on SIGHUP. */
 #pragma once
 
-#include "base/loop.h"
 #include "project/project.h"
 
 typedef struct {
@@ -9,8 +8,6 @@ typedef struct {
     enum project_role role;
     Settings *settings; /* a reload changes them in place */
     GPtrArray *retired; /* Settings that hold the texts which a reload replaced, for those who borrowed them */
-    LoopFunc on_reload; /* optional */
-    void *data;
 } Duty;
 
 /* `project` may be NULL. */

@@ -20,7 +20,8 @@ static const char for_anyone[] = "# Written by aafl grant. Remove this file to t
 static const char for_user[] = "# That user could read the host's keys.\n"
                                "LoadCredential=\n";
 static const char for_root[] = "# For the host's database, afl-fuzz's environment, and a user namespace.\n"
-                               "CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_SYS_PTRACE CAP_SETFCAP\n";
+                               "CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_SYS_PTRACE CAP_SETFCAP\n"
+                               "PrivateUsers=no\n";
 
 static char *drop_in_of(const char *unit)
 {
@@ -81,7 +82,8 @@ char *grant_write(const char *project, const char *output, GError **error)
     if (!user)
         return NULL;
     const char *own = g_str_equal(user, "root") ? for_root : g_str_equal(user, PROJECT_USER) ? "" : for_user;
-    g_autofree char *text = g_strconcat(for_anyone, own, "User=", user, "\n", NULL);
+    bool is_in_tmp = path_within(output, "/tmp") || path_within(output, "/var/tmp");
+    g_autofree char *text = g_strconcat(for_anyone, own, is_in_tmp ? "PrivateTmp=no\n" : "", "User=", user, "\n", NULL);
     g_autofree char *watcher = unit_of_work(project, ROLE_ATTACH), *solver = unit_of_solver(project, ROLE_ATTACH);
     for (char **unit = WORDS(watcher, solver); *unit; unit++) {
         g_autofree char *path = drop_in_of(*unit), *directory = g_path_get_dirname(path);

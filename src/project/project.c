@@ -109,13 +109,6 @@ GPtrArray *project_assignments(const Project *project, enum project_role role)
     return campaign ? campaign->settings : project->arena->settings;
 }
 
-char *project_read_dsn(void)
-{
-    g_autofree char *path = path_of_configuration("../credstore/aafl.POSTGRES_DSN");
-    g_autofree char *text = config_read_file(path, NULL);
-    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
-}
-
 char *project_output(const Settings *settings)
 {
     g_autofree char *output = real_path(settings_text(settings, SETTING_AFL_OUTPUT_DIR));
@@ -146,6 +139,45 @@ static GPtrArray *own_places(const Project *project, enum project_role role)
     return places;
 }
 
+/* Outside a unit, from where systemd would take it. */
+static char *read_credential(enum setting key)
+{
+    g_autofree char *name = g_strconcat("../credstore/aafl.", setting_name(key), NULL);
+    g_autofree char *path = path_of_configuration(name);
+    g_autofree char *text = config_read_file(path, NULL);
+    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
+}
+
+char *project_read_dsn(void)
+{
+    return read_credential(SETTING_POSTGRES_DSN);
+}
+
+static void add_credentials(GPtrArray *assignments)
+{
+    for (enum setting key = 0; key < SETTING_COUNT && !g_getenv("CREDENTIALS_DIRECTORY"); key++) {
+        g_autofree char *text = setting_is_secret(key) ? read_credential(key) : NULL;
+        if (text)
+            assignments_add(assignments, setting_name(key), text, "/etc/credstore", NULL);
+    }
+}
+
+static Settings *load_settings(const Project *project, enum project_role role, char *state_directory,
+                               bool has_credentials, GError **error)
+{
+    char *flags[SETTING_COUNT] = {[SETTING_AAFL_STATE_DIR] = state_directory};
+    g_autoptr(GPtrArray) places = project ? own_places(project, role) : NULL, credentials = assignments_new();
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    if (project) {
+        g_ptr_array_extend(all, places, NULL, NULL);
+        g_ptr_array_extend(all, project_assignments(project, role), NULL, NULL);
+    }
+    if (has_credentials)
+        add_credentials(credentials);
+    g_ptr_array_extend(all, credentials, NULL, NULL);
+    return settings_load_for_service(flags, all, error);
+}
+
 Settings *project_settings(const Project *project, enum project_role role, GError **error)
 {
     if (project && !project_has(project, role)) {
@@ -154,14 +186,7 @@ Settings *project_settings(const Project *project, enum project_role role, GErro
         return NULL;
     }
     g_autofree char *shared = project_host_database();
-    char *flags[SETTING_COUNT] = {[SETTING_AAFL_STATE_DIR] = shared};
-    g_autoptr(GPtrArray) places = project ? own_places(project, role) : NULL;
-    g_autoptr(GPtrArray) assignments = g_ptr_array_new();
-    if (project) {
-        g_ptr_array_extend(assignments, places, NULL, NULL);
-        g_ptr_array_extend(assignments, project_assignments(project, role), NULL, NULL);
-    }
-    g_autoptr(Settings) settings = settings_load_for_service(flags, assignments, error);
+    g_autoptr(Settings) settings = load_settings(project, role, shared, true, error);
     if (!settings || !project || role != ROLE_ATTACH)
         return g_steal_pointer(&settings);
     if (!settings_is_set(settings, SETTING_AFL_OUTPUT_DIR)) {
@@ -174,6 +199,6 @@ Settings *project_settings(const Project *project, enum project_role role, GErro
     uid_t owner = 0;
     const struct passwd *ours = getpwnam(PROJECT_USER);
     if (project_find_owner(output, &owner) && owner != 0 && !(ours && owner == ours->pw_uid))
-        flags[SETTING_AAFL_STATE_DIR] = own;
-    return settings_load_for_service(flags, assignments, error);
+        return load_settings(project, role, own, false, error);
+    return g_steal_pointer(&settings);
 }

@@ -29,12 +29,13 @@ const char *project_role_name(enum project_role role);
 GPtrArray *project_assignments(const Project *project, enum project_role role);
 /* NULL for ROLE_LIBRARY. */
 const ArenaCampaign *project_campaign(const Project *project, enum project_role role);
-/* What the daemons of one role work with. With no project, what the host's own services do. */
+/* What the daemons of one role work with. With no project, what the host's own services do. A command that root
+ * runs gets their credentials too. */
 Settings *project_settings(const Project *project, enum project_role role, GError **error);
 
 /* The state directory of the database that the host's projects share. */
 char *project_host_database(void);
-/* For a command: the POSTGRES_DSN that systemd hands to the services, if there is one and we may read it. */
+/* The POSTGRES_DSN that systemd hands to the services, if there is one and we may read it. */
 char *project_read_dsn(void);
 /* AFL_OUTPUT_DIR, or its parent if it names one instance. */
 char *project_output(const Settings *settings);

@@ -32,24 +32,17 @@ static bool load(const char *name, bool roles[ROLES], GError **error)
     return project != NULL;
 }
 
-/* Those that do the work come first, in the order of their roles. */
-static char **unit_names(const char *project, const bool roles[ROLES])
+typedef char *(*UnitNamer)(const char *project, enum project_role role);
+
+/* In the order of their roles. */
+static char **unit_names(const char *project, const bool roles[ROLES], UnitNamer name_of)
 {
     GPtrArray *names = g_ptr_array_new();
     for (enum project_role role = 0; role < ROLES; role++)
         if (roles[role])
-            g_ptr_array_add(names, unit_of_work(project, role));
-    for (enum project_role role = 0; role < ROLES; role++)
-        if (roles[role])
-            list_include(names, unit_of_solver(project, role));
+            list_include(names, name_of(project, role));
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, false);
-}
-
-static GPtrArray *describe(const Watch *watch, GError **error)
-{
-    g_auto(GStrv) names = unit_names(watch->name, watch->wanted);
-    return units_describe(names, error);
 }
 
 static bool fail_as(const Unit *unit, GError **error)
@@ -58,13 +51,13 @@ static bool fail_as(const Unit *unit, GError **error)
                          : fail(error, "%s failed; see journalctl -u %s", unit->name, unit->name);
 }
 
-static bool start(const Watch *watch, GError **error)
+static bool start(const Watch *watch, UnitNamer name_of, GError **error)
 {
-    g_auto(GStrv) names = unit_names(watch->name, watch->wanted);
+    g_auto(GStrv) names = unit_names(watch->name, watch->wanted, name_of);
     g_autoptr(GError) cause = NULL;
-    if (units_tell("start", names, &cause))
+    if (!names[0] || units_tell("start", names, &cause))
         return true;
-    g_autoptr(GPtrArray) units = describe(watch, NULL);
+    g_autoptr(GPtrArray) units = units_describe(names, NULL);
     each_of (const Unit, unit, units)
         if (unit->failed)
             return fail_as(unit, error);
@@ -91,7 +84,8 @@ static void look(void *data)
 {
     Watch *watch = data;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) units = describe(watch, &error);
+    g_auto(GStrv) names = unit_names(watch->name, watch->wanted, unit_of_work);
+    g_autoptr(GPtrArray) units = units_describe(names, &error);
     if (!units) {
         log_warning("%s", error->message);
         return;
@@ -119,21 +113,33 @@ static void look(void *data)
         main_loop_end(watch->failure, &watch->main_loop);
 }
 
-static void reload(void *data)
+static void reload_units(const Watch *watch, UnitNamer name_of)
 {
-    const Watch *watch = data;
-    bool roles[ROLES];
+    g_auto(GStrv) names = unit_names(watch->name, watch->wanted, name_of);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) units = load(watch->name, roles, &error) ? describe(watch, &error) : NULL;
-    for (enum project_role role = 0; units && role < ROLES; role++)
-        if (roles[role] != watch->wanted[role])
-            log_warning("%s %s takes effect only at a restart", roles[role] ? "adding" : "removing",
-                        project_role_name(role));
+    g_autoptr(GPtrArray) units = names[0] ? units_describe(names, &error) : NULL;
     each_of (const Unit, unit, units)
         if (g_str_equal(unit->state, "active"))
             units_tell("reload", WORDS(unit->name), error ? NULL : &error);
     if (error)
         log_error("cannot reload: %s", error->message);
+}
+
+static void reload(void *data)
+{
+    const Watch *watch = data;
+    bool roles[ROLES];
+    g_autoptr(GError) error = NULL;
+    if (!load(watch->name, roles, &error)) {
+        log_error("keeping the old settings: %s", error->message);
+        return;
+    }
+    for (enum project_role role = 0; role < ROLES; role++)
+        if (roles[role] != watch->wanted[role])
+            log_warning("%s %s takes effect only at a restart", roles[role] ? "adding" : "removing",
+                        project_role_name(role));
+    reload_units(watch, unit_of_work);
+    reload_units(watch, unit_of_solver);
 }
 
 static bool run(const char *name, GError **error)
@@ -142,7 +148,8 @@ static bool run(const char *name, GError **error)
     loop_set_reload(reload, &watch);
     /* No loop yet, so that SIGTERM ends a start that hangs. */
     notify_status("starting");
-    if (!load(name, watch.wanted, error) || !start(&watch, error))
+    if (!load(name, watch.wanted, error) || !start(&watch, unit_of_work, error) ||
+        !start(&watch, unit_of_solver, error))
         return false;
     bool ran = main_loop_open(&watch.main_loop, NULL, NULL, error);
     if (ran) {
@@ -158,16 +165,17 @@ static bool run(const char *name, GError **error)
     return ran;
 }
 
-/* Whatever the arena says now, since it may have changed. */
+/* Every role, since the arena may have changed. Solvers go first, so that what they have found is still delivered. */
 static bool stop(const char *name, GError **error)
 {
-    g_auto(GStrv) names = unit_names(name, (bool[ROLES]){true, true, true});
-    if (!units_tell("stop", names, error))
-        return false;
+    const bool all[ROLES] = {true, true, true};
+    g_auto(GStrv) solvers = unit_names(name, all, unit_of_solver), others = unit_names(name, all, unit_of_work);
+    bool stopped = units_tell("stop", solvers, error);
+    stopped &= units_tell("stop", others, stopped ? error : NULL);
     /* Fuzzers outlive an aafl-stalld that has crashed, for the next one to take over. None will now. */
     g_autofree char *fuzzing = unit_of_work(name, ROLE_FUZZ);
     units_tell("kill", WORDS(fuzzing), NULL);
-    return true;
+    return stopped;
 }
 
 static bool check(const char *name, GError **error)

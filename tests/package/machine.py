@@ -1,8 +1,10 @@
 """A Debian root that is booted with systemd, in namespaces of its own and without a network."""
 
+import ctypes
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from support import wait_for
@@ -54,6 +56,17 @@ class Machine:
         result = self.run(script)
         assert result.returncode == 0, f"{script}\n{result.stdout}{result.stderr}\n{self.recent_log()}"
         return result.stdout.strip()
+
+    def on_its_loopback(self, make_server):
+        """A socket stays in the network namespace of the thread that made it."""
+
+        def enter_and_make():
+            with open(f"/proc/{self.init()}/ns/net") as namespace:
+                assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
+            return make_server()
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(enter_and_make).result()
 
     def recent_log(self):
         return self.run("journalctl --sync; journalctl -n 40 -u 'aafl*'").stdout

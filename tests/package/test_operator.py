@@ -13,10 +13,11 @@ from pathlib import Path
 
 import pytest
 from machine import Machine
+from models import KEY, StandIn, in_turn
 from support import PROGRAMS, ROADBLOCKS
+from test_consulting import RIGHT, SEED
 
 FINDING = "5d1c0e7ab3f44f6c9a82c41e96b7d203"
-KEY = "key-that-only-the-daemons-may-see"
 DEMO = """fuzz:
   target: [/opt/gate/target, "@@"]
   seeds: /opt/gate/seeds
@@ -48,6 +49,7 @@ def host():
         shutil.copytree(PROGRAMS, machine.root / "opt/programs")
         machine.boot()
         yield machine
+        print(machine.run("journalctl -p info -u 'aafl*'").stdout)
         machine.power_off()
 
 
@@ -78,8 +80,10 @@ def pids(host, *units):
     return [host.show(unit, "MainPID") for unit in units]
 
 
-def processes(host, name):
-    return set(host.run(f"grep -lx {name} /proc/[0-9]*/comm").stdout.split())
+def processes(host, name, mark="."):
+    """The directories in /proc of those with that name, and with the mark in their command line or cgroup."""
+    script = f"for p in /proc/[0-9]*; do [[ $(<$p/comm) == {name} ]] && grep -qs '{mark}' $p/cmdline $p/cgroup && echo $p; done"
+    return set(host.run(f"set +e; {script}").stdout.split())
 
 
 def goals(host, queue):
@@ -133,14 +137,14 @@ def test_units_are_confined_and_watched(host):
 
 def test_target_sees_no_key_and_no_database(host):
     key, socket = "/run/credentials/aafl-stalld@demo.service/LLM_API_KEY", "/var/lib/aafl/.aafl/postgres/.s.PGSQL.5432"
-    daemon, target = f"/proc/{pids(host, 'aafl-stalld@demo')[0]}", os.path.dirname(min(processes(host, "afl-fuzz")))
+    daemon, target = f"/proc/{pids(host, 'aafl-stalld@demo')[0]}", min(processes(host, "afl-fuzz"))
     assert host.ok(f"test -S {daemon}/root{socket}; cat {daemon}/root{key}") == KEY
     host.ok(f"test -e {target}/root/opt/gate/target; test ! -e {target}/root{key}; test ! -e {target}/root{socket}")
     assert KEY not in host.ok(f"cat {target}/environ")
 
 
 def test_one_that_crashes_restarts_alone(host):
-    fuzzers = processes(host, "afl-fuzz")
+    fuzzers = processes(host, "afl-fuzz") - processes(host, "afl-fuzz", "/behind")
     for unit in DEMO_UNITS[1:]:
         others = [other for other in DEMO_UNITS if other != unit]
         (old,), before = pids(host, unit), pids(host, *others)
@@ -148,9 +152,8 @@ def test_one_that_crashes_restarts_alone(host):
         host.await_(lambda: pids(host, unit)[0] not in (old, "0"), f"{unit} to restart")
         await_state(host, unit, "active")
         assert pids(host, *others) == before
-    assert fuzzers == processes(host, "afl-fuzz")
-    for server in processes(host, "postgres"):
-        assert re.search("aafl-database|postgresql", host.run(f"cat {os.path.dirname(server)}/cgroup").stdout or "postgresql")
+    assert fuzzers and fuzzers <= processes(host, "afl-fuzz")
+    assert not processes(host, "postgres", "aafl-s")
 
 
 def test_reload(host):
@@ -227,6 +230,20 @@ on_finding: [/opt/notify]
     await_state(host, "aafl@both", "inactive")
     assert host.show("aafl@both", "Result") == "success"
     assert journal(host, "both", "raise it to go on")
+
+
+def test_model_is_asked_with_the_credential(host):
+    host.ok("mkdir -p /opt/phrase/seeds; cd /opt; afl-clang-fast -O1 -g -Iroadblocks programs/passphrase.c -o phrase/target")
+    (host.root / "opt/phrase/seeds/seed").write_bytes(SEED)
+    with host.on_its_loopback(lambda: StandIn(in_turn(RIGHT))) as model:
+        settings = {"LLM_API_PROVIDER": "openai", "LLM_BASE_URL": model.env["LLM_BASE_URL"], "K_VOTE_COUNT": 1}
+        fuzz = {"target": ["/opt/phrase/target", "@@"], "seeds": "/opt/phrase/seeds", "stall_time": "2s"}
+        arena(host, "asks", json.dumps({"fuzz": fuzz, "settings": settings}))
+        assert "--model asks it" in host.ok("aafl check asks; systemctl start aafl@asks")
+        await_entry(host, "asks", ": model", seconds=300)
+        host.ok("systemctl stop aafl@asks")
+    assert model.calls[0].headers["Authorization"] == f"Bearer {KEY}"
+    assert KEY not in str(journal(host, "asks"))
 
 
 @pytest.mark.parametrize("user, home", [("alice", "/home/alice"), ("root", "/root")])

@@ -1,7 +1,6 @@
 ProtectHostname=yes
 ProtectKernelLogs=yes
 ProtectKernelTunables=yes
-ProtectSystem=full
-RestrictNamespaces=user mnt net ipc
+RestrictNamespaces=user mnt
 RestrictSUIDSGID=yes
 SystemCallArchitectures=native x86
