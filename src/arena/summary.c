@@ -91,6 +91,8 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
         json_append_map(json_member(summary, json_flag(finding, "dismissed") ? "dismissed_findings" : "findings"));
     json_share(entry, finding, "id", "kind", "function", "file", "line", "stack", "harness", "configuration",
                "input_bytes", "review", "confirmed_by", NULL);
+    if (json_flag(finding, "dismissed"))
+        json_share(entry, json_member(finding, "review"), "reason", NULL);
     json_each (record, run->harnesses)
         if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")))
             json_set_text(entry, "tier", tier_of(record));
@@ -103,6 +105,15 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
     json_set_text(entry, "input", input);
     json_set_text(entry, "report", report);
     json_set_text(entry, "replay", replay);
+}
+
+static bool is_called_by_model(const Run *run, const Function *function)
+{
+    json_each (record, run->harnesses)
+        if (harness_is_by_model(record) && harness_is(record, "admitted") &&
+            json_has_text(json_member(record, "table"), function->id))
+            return true;
+    return false;
 }
 
 json_object *summarise_run(const Run *run)
@@ -129,7 +140,7 @@ json_object *summarise_run(const Run *run)
     json_each (finding, run->findings)
         add_finding(run, finding, summary);
     each_of (Function, function, base->api ? base->api->functions : NULL) {
-        json_object *entry = function->unusable && !function->is_destructor
+        json_object *entry = function->unusable && !function->is_destructor && !is_called_by_model(run, function)
                                  ? json_append_map(json_member(summary, "not_callable"))
                                  : NULL;
         if (entry) {

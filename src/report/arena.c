@@ -101,9 +101,12 @@ char *report_arena_markdown(json_object *summary)
     json_each (finding, json_member(summary, "findings"))
         append_finding(page, finding);
     append_table(page, "Harnesses", json_member(summary, "harnesses"),
-                 WORDS("Harness", "name", "Origin", "origin", "Strategy", "strategy", "Fate", "state", "Branches",
-                       "branches", "Its alone", "unique_branches", "Seconds fuzzed", "fuzz_seconds", "Solved inputs",
-                       "solutions", "Reason", "reason"));
+                 WORDS("Harness", "name", "Tier", "tier", "Cost ($)", "cost_usd", "Strategy", "strategy", "Fate",
+                       "state", "Branches", "branches", "Its alone", "unique_branches", "Seconds fuzzed",
+                       "fuzz_seconds", "Solved inputs", "solutions", "Reason", "reason"));
+    append_table(page, "Crashes that the judge dismissed", json_member(summary, "dismissed_findings"),
+                 WORDS("In bundle/findings", "id", "Kind", "kind", "Function", "function", "Harness", "harness", "Why",
+                       "reason"));
     append_table(page, "Calls left out after a crash that is no finding", json_member(summary, "left_out"),
                  WORDS("Function", "function", "The failing calls", "calls", "Why", "reason"));
     g_autoptr(json_object) functions = NULL;

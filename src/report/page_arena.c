@@ -57,14 +57,15 @@ static void add_gains(GString *page, json_object *report)
 {
     g_autoptr(json_object) kept = harnesses_where(report, true);
     markup_section(page, "gains", "What aafl gained",
-                   json_count(kept) ? "The harnesses that were kept. “Its alone” counts the branches that no other of "
-                                      "its origin covers."
-                                    : "No harness has been admitted.");
+                   json_count(kept)
+                       ? "The harnesses that were kept. “Its alone” counts the branches that no other covers; "
+                         "the library's own are counted apart."
+                       : "No harness has been admitted.");
     markup_table(page, kept,
-                 COLUMNS({"Harness", "name", COLUMN_CODE}, {"Origin", "origin", COLUMN_TEXT},
-                         {"Strategy", "strategy", COLUMN_TEXT}, {"Branches", "branches", COLUMN_COUNT},
-                         {"Its alone", "unique_branches", COLUMN_COUNT}, {"Fuzzed", "fuzz_seconds", COLUMN_TIME},
-                         {"Solved inputs", "solutions", COLUMN_COUNT}));
+                 COLUMNS({"Harness", "name", COLUMN_CODE}, {"Tier", "tier", COLUMN_TEXT},
+                         {"Cost", "cost_usd", COLUMN_COST}, {"Strategy", "strategy", COLUMN_TEXT},
+                         {"Branches", "branches", COLUMN_COUNT}, {"Its alone", "unique_branches", COLUMN_COUNT},
+                         {"Fuzzed", "fuzz_seconds", COLUMN_TIME}, {"Solved inputs", "solutions", COLUMN_COUNT}));
     json_each (other, json_member(report, "configurations")) {
         json_object *coverage = json_member(other, "coverage");
         markup(page, "<p>The configuration <code>%s</code>: ", shown(other, "name"));
@@ -89,7 +90,8 @@ static void add_blocking(GString *page, json_object *report)
                  COLUMNS({"Call left out after a crash", "function", COLUMN_CODE},
                          {"The failing calls", "calls", COLUMN_CODE}, {"Why", "reason", COLUMN_TEXT}));
     markup_table(page, others,
-                 COLUMNS({"Harness that is not fuzzed", "name", COLUMN_CODE}, {"Fate", "state", COLUMN_BADGE},
+                 COLUMNS({"Harness that is not fuzzed", "name", COLUMN_CODE}, {"Tier", "tier", COLUMN_TEXT},
+                         {"Cost", "cost_usd", COLUMN_COST}, {"Fate", "state", COLUMN_BADGE},
                          {"Why", "reason", COLUMN_TEXT}));
 }
 
@@ -139,4 +141,7 @@ void page_arena_sections(GString *page, json_object *report)
     add_blocking(page, report);
     add_functions(page, report);
     add_findings(page, json_member(report, "findings"));
+    markup_table(page, json_member(report, "dismissed_findings"),
+                 COLUMNS({"Dismissed by the judge", "kind", COLUMN_TEXT}, {"In", "function", COLUMN_CODE},
+                         {"Why", "reason", COLUMN_TEXT}, {"Replay", "replay", COLUMN_CODE}));
 }

@@ -3,6 +3,8 @@
 #include "blocker/blocker.h"
 #include "store/query.h"
 
+#define STANDS "record->'dismissed' IS DISTINCT FROM 'true'"
+
 /* A set of branches is a text of '0' and '1'. */
 static const char arenas_sql[] =
     "SELECT coalesce(json_agg(arena ORDER BY id), '[]') FROM ("
@@ -20,7 +22,7 @@ static const char arenas_sql[] =
     "      WHERE arena_id = a.id) AS model,"
     "     (SELECT coalesce(json_object_agg(state, count), '{}') FROM ("
     "          SELECT state, count(*) FROM aafl.harnesses WHERE arena_id = a.id GROUP BY 1) h) AS harness_counts,"
-    "     (SELECT count(*) FROM aafl.findings WHERE arena_id = a.id) AS finding_count,"
+    "     (SELECT count(*) FROM aafl.findings WHERE arena_id = a.id AND " STANDS ") AS finding_count,"
     "     CASE WHEN $3 THEN coalesce(a.state->'timeline', '[]') END AS timeline,"
     "     (SELECT coalesce(json_agg(json_build_object('name', name, 'state', state, 'reason', record->'reason',"
     "              'origin', CASE WHEN record ? 'own' THEN 'library' ELSE 'generated' END, 'tier', record->'tier',"
@@ -28,7 +30,7 @@ static const char arenas_sql[] =
     "          ORDER BY state <> 'admitted', state <> 'queued', id), '[]')"
     "      FROM aafl.harnesses WHERE arena_id = a.id AND $3) AS harnesses,"
     "     (SELECT coalesce(json_agg(record - 'stack' - 'key' ORDER BY found_at), '[]')"
-    "      FROM aafl.findings WHERE arena_id = a.id AND $3) AS findings"
+    "      FROM aafl.findings WHERE arena_id = a.id AND $3 AND " STANDS ") AS findings"
     " FROM aafl.arenas a, LATERAL (SELECT a.id IN (SELECT id FROM aafl.live_arenas) AS live) l"
     " WHERE ($1::text IS NULL OR project = $1) AND coalesce(uuid = $2::text, live OR NOT EXISTS ("
     "     SELECT FROM aafl.arenas WHERE project = a.project AND heartbeat_at > a.heartbeat_at))) arena";

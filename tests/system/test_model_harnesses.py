@@ -76,7 +76,8 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     assert (written["state"], written["tier"], written["turns"]) == ("admitted", "model", 4)
     assert written["cost_usd"] == report["cost_usd"] == pytest.approx(4 * CALL_COST + unsettled, abs=1e-5)
     assert (free["state"], free["tier"], free["cost_usd"]) == ("admitted", "free", 0)
-    assert by_name(report["functions"])["read_number"]["covered"] >= 8
+    assert by_name(report["functions"])["read_number"]["covered"] >= 8 and report["not_callable"] == []
+    assert f"| {written['name']} | model | {written['cost_usd']:.6f} |" in (workdir / "out/report.md").read_text()
     assert KEY not in run.log.read_text() + json.dumps(report)
 
     run = Run(aafl, "--resume-fuzz-only")
@@ -123,6 +124,9 @@ def test_judge_rejects_and_loses_nothing(aafl, workdir):
     assert (written["cost_usd"], report["cost_usd"]) == pytest.approx((3 * CALL_COST, 4 * CALL_COST))
     [finding] = report["dismissed_findings"]
     assert report["findings"] == [] and finding["review"]["reason"] == "the <b>moon</b> is full"
+    assert "the \\<b\\>moon" in (workdir / "out/report.md").read_text()
+    assert "the &lt;b&gt;moon" in (workdir / "out/report.html").read_text()
+    assert json.loads(aafl.ok("status", "tally", "--json").stdout)["arenas"][0]["finding_count"] == 0
     assert (workdir / "out/bundle/findings" / finding["id"] / "input").read_bytes()[2:3] == b"!"
     assert "heap-buffer-overflow" in subprocess.run(finding["replay"], shell=True, capture_output=True, text=True).stderr
     [question] = [call.turns[0] for call in model.calls if "Fuzzing found" in call.turns[0]]
