@@ -12,6 +12,7 @@
 #include "afl/instance.h"
 #include "afl/queue.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "mutator/protocol.h"
 
 /* The fuzzer may be another user's. OUT itself keeps strangers out. */
@@ -102,6 +103,8 @@ bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError 
 {
     if (number > LARGEST_NUMBER)
         return fail(error, "the peer directory is full at a million inputs; start a campaign in a new directory");
+    if (!directory_has_room(output, error)) /* afl-fuzz must have room for its copy too */
+        return false;
     g_autofree char *staging = g_build_filename(output, AFL_PEER_NAME, "staging", NULL);
     g_autoptr(GBytes) filler = g_bytes_new_static("\n", 1);
     int64_t next = number;
@@ -113,6 +116,21 @@ bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError 
             return false;
     }
     return true;
+}
+
+bool afl_peer_mend_import(const char *output, int64_t number, const char *entry, GError **error)
+{
+    struct stat status;
+    if (lstat(entry, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > 0)
+        return true;
+    g_autofree char *path = afl_peer_file(output, number);
+    g_autoptr(GBytes) content = read_bytes(path, MUTATOR_MAX_INPUT_BYTES);
+    if (!content || access(entry, W_OK) < 0)
+        return true;
+    size_t size;
+    const char *bytes = g_bytes_get_data(content, &size);
+    return directory_has_room(output, error) &&
+           g_file_set_contents_full(entry, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
 void afl_peer_claim_main(const char *output, bool claim)

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/duration.h"
@@ -14,6 +16,7 @@
 #include "base/text.h"
 
 #define RETRY_MICROSECONDS 20000
+#define LEAST_FREE_BYTES (4 << 20)
 
 bool make_directory(const char *path, int mode, GError **error)
 {
@@ -39,6 +42,17 @@ void remove_if_older(const char *path, double seconds)
     struct stat status;
     if (lstat(path, &status) == 0 && (double)status.st_mtime + 1 + seconds < seconds_since_epoch())
         unlink(path);
+}
+
+bool directory_has_room(const char *path, GError **error)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) < 0)
+        return fail_errno(error, "cannot use the directory %s", path);
+    /* Root may use what is reserved. */
+    uint64_t blocks = geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
+    bool full = (disk.f_blocks && blocks * disk.f_frsize < LEAST_FREE_BYTES) || (disk.f_files && !disk.f_ffree);
+    return !full || fail(error, "the disk of %s is full; make room there", path);
 }
 
 int lock_file(const char *path, double patience, GError **error)

@@ -10,6 +10,8 @@ bool make_directory(const char *path, int mode, GError **error);
 void remove_tree(const char *path);
 /* Removes a file that was last changed more than that long ago. */
 void remove_if_older(const char *path, double seconds);
+/* False, with the remedy, if its disk has less than 4 MiB free. */
+bool directory_has_room(const char *path, GError **error);
 
 /* A descriptor that holds the lock until it is closed; -1 if another holds it for longer than `patience` seconds, with
  * errno set to EWOULDBLOCK. */

@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
 
 #define PREFIX "aafl-scratch-"
-#define LEAST_FREE_BYTES (4 << 20)
 
 static GHashTable *locks; /* of this process: a descriptor for each path */
 
@@ -74,9 +72,5 @@ void scratch_free(char *path)
 
 bool scratch_has_room(GError **error)
 {
-    struct statvfs disk;
-    if (statvfs(g_get_tmp_dir(), &disk) < 0)
-        return fail_errno(error, "cannot use the temporary directory %s", g_get_tmp_dir());
-    bool full = (disk.f_blocks && disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES) || (disk.f_files && !disk.f_favail);
-    return !full || fail(error, "the disk of %s is full; make room there, or set TMPDIR", g_get_tmp_dir());
+    return directory_has_room(g_get_tmp_dir(), error);
 }

@@ -16,6 +16,7 @@
 typedef struct {
     int64_t number;
     char *hash, *location;
+    char *entry; /* its path in the queue that imported it; else NULL */
     enum source source;
     double delivered; /* seconds since the epoch */
     double waiting_since;
@@ -50,6 +51,7 @@ static void shipment_free(void *data)
     Shipment *shipment = data;
     g_free(shipment->hash);
     g_free(shipment->location);
+    g_free(shipment->entry);
     g_free(shipment);
 }
 
@@ -167,6 +169,8 @@ int64_t injector_solved(const Injector *injector)
 static bool record(Injector *injector, Shipment *shipment, GError **error)
 {
     const CampaignContext *context = injector->context;
+    if (shipment->entry && !afl_peer_mend_import(context->plan->output, shipment->number, shipment->entry, error))
+        return false;
     if (shipment->fate == SOLUTION_IMPORTED
             ? !store_solution_mark_imported(context->store, context->id, shipment->number, shipment->edges, error)
             : !store_solution_mark_rejected(context->store, context->id, shipment->number, error))
@@ -221,6 +225,7 @@ static void note_import(Injector *injector, Shipment *shipment, const Instance *
     if (!shipment || shipment->fate == SOLUTION_IMPORTED)
         return;
     shipment->fate = SOLUTION_IMPORTED;
+    shipment->entry = entry ? path_join(instance->queue->path, entry->name) : NULL;
     double written = entry && entry->written > 0 ? entry->written : seconds_since_epoch();
     shipment->latency = MAX(written - shipment->delivered, 0);
     if (entry && entry->new_edges) {

@@ -68,6 +68,20 @@ static void test_peer_numbers_have_no_gaps(void)
     g_assert_cmpstr(fourth, ==, "fourth");
 }
 
+static void test_an_empty_import_is_filled(void)
+{
+    scratch_enter();
+    scratch_write("out/aafl/queue/id:000000,solution", "solution");
+    scratch_write("out/main/queue/empty", "");
+    scratch_write("out/main/queue/trimmed", "sol");
+    g_assert_true(afl_peer_mend_import("out", 0, "out/main/queue/empty", NULL));
+    g_assert_true(afl_peer_mend_import("out", 0, "out/main/queue/trimmed", NULL));
+    g_autofree char *filled = afl_file_read("out/main/queue", "empty", 99, NULL);
+    g_autofree char *kept = afl_file_read("out/main/queue", "trimmed", 99, NULL);
+    g_assert_cmpstr(filled, ==, "solution");
+    g_assert_cmpstr(kept, ==, "sol");
+}
+
 static void test_foreign_files_get_later_seconds(void)
 {
     scratch_enter();
@@ -181,6 +195,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/queue/refresh", test_queue_reports_each_entry_once);
     g_test_add_func("/peer/numbers", test_peer_numbers_have_no_gaps);
+    g_test_add_func("/peer/empty-import", test_an_empty_import_is_filled);
     g_test_add_func("/peer/foreign", test_foreign_files_get_later_seconds);
     g_test_add_func("/observer/claim", test_main_is_claimed_only_where_harmless);
     g_test_add_func("/observer/inputs", test_inputs_with_new_edges_come_first);
