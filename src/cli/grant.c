@@ -31,7 +31,7 @@ bool command_grant(char **argv, GError **error)
     if (geteuid() != 0)
         return fail_usage(error, "only root can change a unit; run: sudo aafl grant %s", project->name);
     umask(022);
-    g_autofree char *output = project_output(settings), *user = grant_write(project->name, output, error);
+    g_autofree char *output = project_output(settings), *user = grant_write(project->name, settings, error);
     if (!user || (sd_booted() > 0 && !units_tell("daemon-reload", WORDS(NULL), error)))
         return false;
     print_line("From its next start, aafl@%s joins %s as the user %s.", project->name, output, user);

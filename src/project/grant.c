@@ -1,20 +1,20 @@
 #include "project/grant.h"
 
 #include <pwd.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "afl/instance.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/lists.h"
 #include "base/text.h"
 #include "project/units.h"
+#include "store/store.h"
 
 #define DROP_IN "aafl-grant.conf"
 
 static const char for_anyone[] = "# Written by aafl grant. Remove this file to take it back.\n"
                                  "[Service]\n"
-                                 "ProtectHome=no\n"
                                  "# It would remove the shared memory of that user's own fuzzers.\n"
                                  "RemoveIPC=no\n";
 static const char for_user[] = "# That user could read the host's keys.\n"
@@ -76,19 +76,48 @@ static char *owner_of_campaign(const char *output, GError **error)
     return account ? g_strdup(account->pw_name) : NULL;
 }
 
-char *grant_write(const char *project, const char *output, GError **error)
+/* As one word of a unit's file. */
+static void add_line(GString *text, const char *key, const char *prefix, const char *path)
 {
-    g_autofree char *user = owner_of_campaign(output, error);
-    if (!user)
+    g_string_append_printf(text, "%s=\"%s", key, prefix);
+    for (; *path; path++)
+        g_string_append_printf(text, "%s%c", *path == '%' ? "%" : strchr("\\\"", *path) ? "\\" : "", *path);
+    g_string_append(text, "\"\n");
+}
+
+/* The fuzzers behind guards may write wherever the campaign's own do. A solver needs much less. */
+static char *places_of_solver(const char *output, const Settings *settings, GError **error)
+{
+    const char *logs = settings_text(settings, SETTING_LOG_DIR);
+    if (text_matches(output, "[\\x01-\\x1f]") || (logs && text_matches(logs, "[\\x01-\\x1f]"))) {
+        fail_usage(error, "a unit cannot name a path with a control character; rename %s, or LOG_DIR", output);
         return NULL;
-    const char *own = g_str_equal(user, "root") ? for_root : g_str_equal(user, PROJECT_USER) ? "" : for_user;
-    bool is_in_tmp = path_within(output, "/tmp") || path_within(output, "/var/tmp");
-    g_autofree char *text = g_strconcat(for_anyone, own, is_in_tmp ? "PrivateTmp=no\n" : "", "User=", user, "\n", NULL);
-    g_autofree char *watcher = unit_of_work(project, ROLE_ATTACH), *solver = unit_of_solver(project, ROLE_ATTACH);
-    for (char **unit = WORDS(watcher, solver); *unit; unit++) {
-        g_autofree char *path = drop_in_of(*unit), *directory = g_path_get_dirname(path);
-        if (!make_directory(directory, 0755, error) || !write_text(path, text, error))
-            return NULL;
     }
-    return g_steal_pointer(&user);
+    GString *text =
+        g_string_new(path_within(output, "/tmp") || path_within(output, "/var/tmp") ? "PrivateTmp=no\n" : "");
+    g_autofree char *state = store_state_directory_of(output), *cache = path_join(state, "cache");
+    add_line(text, "Environment", "XDG_CACHE_HOME=", cache);
+    add_line(text, "ReadWritePaths", "-", output);
+    if (logs)
+        add_line(text, "ReadWritePaths", "-", logs);
+    return g_string_free(text, false);
+}
+
+/* Takes `unit`. */
+static bool write_drop_in(char *unit, const char *user, const char *places, GError **error)
+{
+    g_autofree char *name = unit, *path = drop_in_of(name), *directory = g_path_get_dirname(path);
+    const char *own = g_str_equal(user, "root") ? for_root : g_str_equal(user, PROJECT_USER) ? "" : for_user;
+    g_autofree char *text = g_strconcat(for_anyone, own, "User=", user, "\n", places, NULL);
+    return make_directory(directory, 0755, error) && write_text(path, text, error);
+}
+
+char *grant_write(const char *project, const Settings *settings, GError **error)
+{
+    g_autofree char *output = project_output(settings), *user = owner_of_campaign(output, error);
+    g_autofree char *places = user ? places_of_solver(output, settings, error) : NULL;
+    return places && write_drop_in(unit_of_work(project, ROLE_ATTACH), user, "ProtectHome=no\n", error) &&
+                   write_drop_in(unit_of_solver(project, ROLE_ATTACH), user, places, error)
+               ? g_steal_pointer(&user)
+               : NULL;
 }

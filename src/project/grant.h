@@ -8,8 +8,8 @@
 
 #include "project/project.h"
 
-/* Writes the drop-ins for the owner of the campaign in `output`, and returns that user's name. */
-char *grant_write(const char *project, const char *output, GError **error);
+/* Writes the drop-ins for the owner of the campaign that the settings name, and returns that user's name. */
+char *grant_write(const char *project, const Settings *settings, GError **error);
 /* The user whom the units that join its campaign run as. */
 char *grant_user(const char *project);
 

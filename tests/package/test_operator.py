@@ -6,6 +6,7 @@ AAFL_DEB names the package. AAFL_ROOT may name a root to copy, which saves makin
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -248,15 +249,16 @@ def test_model_is_asked_with_the_credential(host):
 
 @pytest.mark.parametrize("user, home", [("alice", "/home/alice"), ("root", "/root")])
 def test_joining_another_users_campaign(host, user, home):
+    out = shlex.quote(f'{home}/gate/100% "out"')
     options = "AFL_SYNC_TIME=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1"
     host.ok(
         f"""id {user} || useradd -m {user}; cp -r /opt/gate {home}; chown -R {user}: {home}; chmod 700 {home}
         systemd-run -u campaign-{user} -p User={user} -p WorkingDirectory={home}/gate \
-            env {options} afl-fuzz -i seeds -o out -- ./target @@"""
+            env {options} afl-fuzz -i seeds -o {out} -- ./target @@"""
     )
-    host.await_(lambda: host.run(f"test -s {home}/gate/out/default/fuzzer_stats").returncode == 0, "afl-fuzz")
+    host.await_(lambda: host.run(f"test -s {out}/default/fuzzer_stats").returncode == 0, "afl-fuzz")
     project, fuzzer = f"of-{user}", pids(host, f"campaign-{user}")
-    arena(host, project, f"attach: {{output: {home}/gate/out, stall_time: 2s}}\nmodel: off\n")
+    arena(host, project, f"attach: {{output: {out}, stall_time: 2s}}\nmodel: off\n")
     assert host.run(f"systemctl start aafl@{project}").returncode != 0
     assert f"aafl grant {project}" in host.show(f"aafl@{project}", "StatusText")
 
@@ -265,7 +267,7 @@ def test_joining_another_users_campaign(host, user, home):
     host.ok(re.search(r"run: (aafl grant \S+)", check.stdout)[1])
     host.ok(f"aafl check {project}; systemctl start aafl@{project}")
     await_entry(host, project, "solved ")
-    host.await_(lambda: "balanced" in goals(host, f"{home}/gate/out/default/queue"), "an import", seconds=240)
+    host.await_(lambda: "balanced" in goals(host, f"{out}/default/queue"), "an import", seconds=240)
     assert solved(host, project) > 0
     unit = f"aafl-attach-solverd@{project}"
     print(unit, exposure(host, unit))
@@ -306,4 +308,4 @@ def test_removal_stops_everything_and_keeps_the_data(host):
 def test_purge_deletes_the_data(host):
     host.ok("apt purge -y aafl")
     assert host.ok("find /var/lib /var/cache /etc/systemd -maxdepth 4 -name 'aafl*' -not -path '*/apt/*'") == ""
-    host.ok("test ! -e /etc/aafl/aafl.conf -a -f /etc/aafl/arenas.d/demo.yaml -a -d /home/alice/gate/out/default/queue")
+    host.ok("test ! -e /etc/aafl/aafl.conf -a -f /etc/aafl/arenas.d/demo.yaml -a -d /home/alice/gate/100*/default/queue")
