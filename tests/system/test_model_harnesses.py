@@ -81,7 +81,8 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     assert KEY not in run.log.read_text() + json.dumps(report)
 
     run = Run(aafl, "--resume-fuzz-only")
-    assert by_name(run.until("public functions").stop()["harnesses"])[written["name"]]["cost_usd"] == written["cost_usd"]
+    resumed = by_name(run.until("public functions").stop()["harnesses"])
+    assert resumed[written["name"]]["cost_usd"] == written["cost_usd"]
     assert run.log.read_text().count("no language model is used") == 1
     bundle = workdir / "out/bundle"
     subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
@@ -210,9 +211,11 @@ class Desk:
             done = self.run("aafl-adviser", name, target, env=model.env, job="write", **members)
         return done, model.calls
 
-    def gate(self, name, text, target="tally_sum", **members):
+    def gate(self, name, text, target="tally_sum", seeds=("1",)):
+        """It gets no time to fuzz, so the seeds decide."""
         assert self.write(name, text, target=target)[0]["draft"]
-        return self.run("aafl-smith", name, target, job="gate", work_seconds=0, **members)
+        write_files(self.aafl.workdir / "run/harnesses" / name / "corpus", {seed: seed for seed in seeds})
+        return self.run("aafl-smith", name, target, job="gate", work_seconds=0)
 
 
 def test_worker_and_gate(aafl, workdir):
@@ -236,9 +239,10 @@ def test_worker_and_gate(aafl, workdir):
         ("leak", draft("if (size == 2) return 0;"), "may not release"),
         ("trust", draft("if (size == 9) tally_add(counts, text, *data);"), "one byte repeated"),
     ]:
-        done = desk.gate(name, text, target="tally_add")
+        done = desk.gate(name, text, target="tally_add", seeds=["22", "999999999"])
         assert reason in done["record"]["reason"] and done["findings"] == [], name
-    [finding] = desk.gate("sound", draft("tally_add(counts, (const char *)data, size);"), target="tally_add")["findings"]
+    sound = draft("tally_add(counts, (const char *)data, size);")
+    [finding] = desk.gate("sound", sound, target="tally_add", seeds=["!!", "a0{/"])["findings"]
     assert (finding["function"], finding["tier"]) == ("tally_add", "model")
 
     idle = draft("tally_add(counts, text, size > 0 && *text == '1');")
