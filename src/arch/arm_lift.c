@@ -62,10 +62,21 @@ static void lift_thumb(Emitter *e, const uint8_t *bytes, uint32_t address, bool 
     relocate(e, &e->next, first_next, distance);
 }
 
+/* vmrs to a register, and vmsr: only the process has FPSCR's record of exceptions. */
+static bool moves_fpscr(const uint8_t *bytes, bool thumb)
+{
+    uint64_t word = thumb ? thumb_halfword(bytes) << 16 | thumb_halfword(bytes + 2) : bytes_get(bytes, 4, false);
+    return (word & 0x0FEF0FFF) == 0x0EE10A10 && bit_field(word, 12, 4) != 15 && (!thumb || word >> 28 == ARM_ALWAYS);
+}
+
 static void lift_effect(Emitter *e, const uint8_t *bytes, uint32_t address, bool in_block)
 {
     uint8_t always[4 * ARCH_MAX_INSTRUCTION_BYTES] = {0};
     memcpy(always, bytes, 4);
+    if (moves_fpscr(bytes, address % 2)) {
+        e->unsupported = true;
+        return;
+    }
     if (address % 2) {
         lift_thumb(e, always, address, in_block);
         return;

@@ -78,6 +78,11 @@ static bool is_x86(const Emitter *e)
     return processor == &processors[PROCESSOR_X86_64] || processor == &processors[PROCESSOR_X86];
 }
 
+static bool is_ppc(const Emitter *e)
+{
+    return e->lifter->arch->processor == &processors[PROCESSOR_PPC32];
+}
+
 static Slot require_number(Emitter *e, Slot number)
 {
     emit_require_zero(e, emit_not(e, emit_binary(e, OP_FEQ, number, number)));
@@ -158,10 +163,10 @@ static Slot multiply_and_add(Emitter *e, Slot a, Slot b, Slot c)
     return require_number(e, emit(e, (Micro){.kind = MICRO_OP, .op = OP_FMA, .width = width, .a = a, .b = b, .c = c}));
 }
 
-/* libVEX negates the result of an FMA where x86 negates its terms, which differs in the sign of zero. */
+/* libVEX negates the result of an FMA where x86 and ARM negate its terms, which differs in the sign of zero. */
 static Slot negate(Emitter *e, Slot number)
 {
-    for (unsigned i = 0; is_x86(e) && i < e->micros->len; i++) {
+    for (unsigned i = 0; !is_ppc(e) && i < e->micros->len; i++) {
         Micro sum = g_array_index(e->micros, Micro, i);
         if (sum.kind == MICRO_OP && sum.op == OP_FMA && sum.result == number) {
             sum.a = flip_sign(e, sum.a);
@@ -174,13 +179,14 @@ static Slot negate(Emitter *e, Slot number)
 
 static Slot fuse(Emitter *e, IROp op, const Parts *args)
 {
-    Slot addend = args[3].part[0];
+    Slot terms[] = {args[1].part[0], args[2].part[0], args[3].part[0]};
     emit_require_default_rounding(e);
+    /* To libVEX, PowerPC's subtracts from the product, and ARM's subtracts the product. */
+    Slot *subtracted = &terms[is_ppc(e) ? 2 : 0];
     if (op == Iop_MSubF32 || op == Iop_MSubF64 || op == Iop_MSubF64r32)
-        addend = flip_sign(e, addend);
+        *subtracted = flip_sign(e, *subtracted);
     if (op != Iop_MAddF64r32 && op != Iop_MSubF64r32)
-        return multiply_and_add(e, args[1].part[0], args[2].part[0], addend);
-    Slot terms[] = {args[1].part[0], args[2].part[0], addend};
+        return multiply_and_add(e, terms[0], terms[1], terms[2]);
     for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
         terms[i] = emit_op(e, OP_FRESIZE, 32, terms[i], 0);
     return emit_op(e, OP_FRESIZE, 64, multiply_and_add(e, terms[0], terms[1], terms[2]), 0);

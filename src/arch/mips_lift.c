@@ -11,7 +11,7 @@ typedef struct {
 
 // clang-format off
 enum opcode {
-    SPECIAL, REGIMM, J, JAL, BEQ, BNE, BLEZ, BGTZ, ADDIU = 9, SLTI, SLTIU, ANDI, ORI, XORI, LUI, BEQL = 20,
+    SPECIAL, REGIMM, J, JAL, BEQ, BNE, BLEZ, BGTZ, ADDIU = 9, SLTI, SLTIU, ANDI, ORI, XORI, LUI, COP1 = 17, BEQL = 20,
     BGTZL = 23, SPECIAL2 = 28, SPECIAL3 = 31, LB, LH, LWL, LW, LBU, LHU, LWR, SB = 40, SH, SWL, SW, SWR = 46, LL = 48,
     PREF = 51, SC = 56,
 };
@@ -19,6 +19,7 @@ enum special {
     SLL, SRL = 2, SRA, SLLV, SRLV = 6, SRAV, JR, JALR, SYSCALL = 12, BREAK, SYNC = 15, MFHI, MTHI, MFLO, MTLO,
     MULT = 24, MULTU, DIV, DIVU, ADDU = 33, SUBU = 35, AND, OR, XOR, NOR, SLT = 42, SLTU, TEQ = 52,
 };
+enum { COP1_BRANCH = 8 };
 enum special2 { MADD, MADDU, MUL, MSUB = 4, MSUBU, CLZ = 32, CLO };
 enum special3 { EXT, INS = 4, SHUFFLE = 32, RDHWR = 59, WSBH = 2, SEB = 16, SEH = 24, USER_LOCAL = 29 };
 // clang-format on
@@ -303,7 +304,8 @@ static void lift_branch(const Fields *f, const Fields *slot, uint64_t address)
 void mips_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)
 {
     Fields first = fields_of(emitter, bytes, false), slot = fields_of(emitter, bytes + 4, true);
-    emitter->head->length = is_jump(&first) || is_branch(&first) ? 8 : 4;
+    bool branches_on_float = first.opcode == COP1 && first.rs == COP1_BRANCH;
+    emitter->head->length = is_jump(&first) || is_branch(&first) || branches_on_float ? 8 : 4;
     if (is_jump(&first))
         lift_jump(&first, &slot, (uint32_t)address);
     else if (is_branch(&first))

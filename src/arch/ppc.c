@@ -115,6 +115,13 @@ static void lift_branch(Emitter *e, uint32_t word, uint64_t address, unsigned th
         emit_put(e, LINK, emit_constant(e, at + 4, 32));
 }
 
+/* mcrfs, mtfsb1, mtfsb0, mtfsfi, mffs and mtfsf: only the process has all of FPSCR. */
+static bool moves_fpscr(unsigned opcode, unsigned extended)
+{
+    return opcode == 63 && (extended == 64 || extended == 38 || extended == 70 || extended == 134 || extended == 583 ||
+                            extended == 711);
+}
+
 static void lift(Emitter *e, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)
 {
     static const VexGuest guest = {
@@ -127,6 +134,8 @@ static void lift(Emitter *e, const uint8_t *bytes, uint64_t address, unsigned mo
         lift_branch(e, word, address, 0);
     else if (opcode == 19 && (extended == TO_LINK || extended == TO_COUNT))
         lift_branch(e, word, address, extended == TO_LINK ? LINK : COUNT);
+    else if (moves_fpscr(opcode, extended))
+        e->unsupported = true;
     else if (word != NOP)
         vex_lift(e, &guest, bytes, address);
     e->head->length = opcode ? 4 : 0;

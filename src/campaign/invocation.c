@@ -131,8 +131,29 @@ static void append_for_target(Invocation *invocation, const Plan *plan, const ch
     set_variable(invocation, "AFL_TARGET_ENV", g_strchug(assignments));
 }
 
+/* A foreign loader cannot take our audit module, but finds the copies under the originals' names. */
+static void add_emulated_libraries(Invocation *invocation, const Plan *plan)
+{
+    const char *given = g_environ_getenv(plan->env, "QEMU_SET_ENV");
+    const char *directories[] = {plan->forced_libraries, plan->library_path,
+                                 g_environ_getenv(plan->target->env, "LD_LIBRARY_PATH")};
+    g_autoptr(GString) settings = g_string_new(given);
+    g_string_append(settings, settings->len ? ",LD_LIBRARY_PATH" : "LD_LIBRARY_PATH");
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(directories); i++) {
+        if (directories[i])
+            g_string_append_printf(settings, "%c%s", count++ ? ':' : '=', directories[i]);
+    }
+    if (plan->forced_libraries || plan->library_path)
+        set_variable(invocation, "QEMU_SET_ENV", settings->str);
+}
+
 static bool add_forced_libraries(Invocation *invocation, const Plan *plan, GError **error)
 {
+    const Processor *processor = processor_of_program(plan->target->program, NULL);
+    if (processor && processor != processor_native() && afl_arguments_have_any(plan->options, "Q")) {
+        add_emulated_libraries(invocation, plan);
+        return true;
+    }
     if (plan->library_path)
         append_for_target(invocation, plan, "LD_LIBRARY_PATH", plan->library_path);
     if (!plan->forced_libraries)

@@ -313,6 +313,10 @@ static Value simplify_ite(Graph *g, Value condition, Value then, Value otherwise
         return then;
     if (value_op(g, condition) == OP_NOT)
         return expr_ite(g, value_arg(g, condition, 0), otherwise, then);
+    /* libVEX's own count of zeros is undefined for zero, so it tests for that first. */
+    if (value_op(g, otherwise) == OP_CLZ && is_constant(then, then.width) &&
+        value_same(condition, expr_with_constant(g, OP_EQ, value_arg(g, otherwise, 0), 0)))
+        return otherwise;
     if (then.width == 1 && !then.node)
         return then.bits ? expr_binary(g, OP_OR, condition, otherwise)
                          : expr_binary(g, OP_AND, expr_not(g, condition), otherwise);

@@ -186,7 +186,8 @@ static bool compare_x86(Oracle *oracle, const Instruction *instruction, VexGuest
     return compare_flags(oracle, instruction, ours, real) && same;
 }
 
-/* Such a store fails in a process that is stepped, so the process is given our result. */
+/* Stepped, an exclusive store fails, and a branch cannot stop before its delay slot. The process is given our result.
+ */
 static void impose(Oracle *oracle, Machine *machine, const uint8_t *state)
 {
     process_write_registers(machine->process, machine->process->thread, state);
@@ -206,7 +207,9 @@ static void observe(Machine *machine, const Instruction *instruction, void *data
     memcpy(ours.bytes, machine->context.bytes, sizeof ours.bytes);
     state_set(ours.bytes, oracle->arch->pc, machine->context.pc);
     real = ours;
-    if (instruction->code->is_exclusive) {
+    bool before_slot = oracle->arch->has_delay_slots && machine->context.pc > instruction->address &&
+                       machine->context.pc < instruction->address + instruction->code->length;
+    if (instruction->code->is_exclusive || before_slot) {
         impose(oracle, machine, ours.bytes);
         return;
     }
@@ -218,13 +221,6 @@ static void observe(Machine *machine, const Instruction *instruction, void *data
         !process_read_registers(process, process->thread, real.bytes)) {
         disagree(oracle, instruction, "being alive", true, false);
         oracle->stepping = false;
-        return;
-    }
-    /* A MIPS branch that is not taken may leave its delay slot to be an instruction of its own. */
-    uint64_t real_pc = state_get(real.bytes, oracle->arch->pc);
-    if (instruction->code->flow == FLOW_BRANCH && real_pc == instruction->address + instruction->code->length &&
-        machine->context.pc > instruction->address && machine->context.pc < real_pc) {
-        impose(oracle, machine, ours.bytes);
         return;
     }
     bool same = oracle->arch->helper == amd64_helper ? compare_x86(oracle, instruction, &ours.x86, &real.x86)

@@ -58,7 +58,9 @@ static void integers(void)
         uint64_t a = (uint64_t)in.words[i] << 32 | in.words[i + 8];
         int32_t b = in.shorts[i] | 1;
         note((uint64_t)((int64_t)a / b + (int32_t)in.words[i] % b));
+#ifdef __SIZEOF_INT128__
         note((uint64_t)((unsigned __int128)a * a / (a >> 9 | 1)));
+#endif
         note((uint64_t)__builtin_popcountll(a) << __builtin_clzll(a | 1) >> __builtin_ctz(in.words[i] | 256));
         switch (in.bytes[i] % 6) {
         case 0:
