@@ -23,6 +23,8 @@ enum micro_kind {
     MICRO_LEAVE,        /* if a, go to b: the inner exit of a repeated instruction */
     MICRO_BRANCH,       /* if a, go to b; else carry on, towards c */
     MICRO_JUMP,         /* go to a */
+    MICRO_GET_BITS,     /* MICRO_GET and MICRO_OP where nothing would read the expression; see trace/liveness.c */
+    MICRO_OP_BITS,
 };
 
 typedef struct {

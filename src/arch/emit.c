@@ -125,8 +125,21 @@ Slot emit_helper(Emitter *emitter, unsigned number, uintptr_t function, const Sl
                                  .b = emit_constant(emitter, function, 64)});
 }
 
+/* libVEX widens in steps, each of which would be a node. */
+static Slot before_widening(const Emitter *emitter, Slot slot)
+{
+    for (unsigned i = emitter->micros->len; i-- > 0;) {
+        const Micro *micro = &g_array_index(emitter->micros, Micro, i);
+        if (micro->result == slot)
+            return micro->kind == MICRO_OP && micro->op == OP_ZEXT ? micro->a : slot;
+    }
+    return slot;
+}
+
 Slot emit_op(Emitter *emitter, enum op op, unsigned width, Slot a, Slot b)
 {
+    if (op == OP_ZEXT)
+        a = before_widening(emitter, a);
     uint8_t kind = op == OP_CTZ || op == OP_CLZ ? MICRO_FIND_BIT : MICRO_OP;
     return emit(emitter, (Micro){.kind = kind, .op = (uint8_t)op, .width = (uint8_t)width, .a = a, .b = b});
 }

@@ -37,12 +37,18 @@ typedef struct {
     uint8_t bytes[];
 } Table;
 
+/* A node is found again through its youngest argument, whose memory is at hand, unlike a hash table's. */
+typedef struct {
+    NodeId first_user, next_user;
+} NodeLinks;
+
 typedef struct {
     Node *nodes;
     uint32_t count, capacity;
     bool full;
-    NodeId *buckets;
-    uint32_t bucket_mask;
+    NodeLinks *links; /* by node */
+    NodeId *buckets;  /* the nodes that are in no list of users */
+    uint32_t bucket_mask, buckets_used;
     GPtrArray *tables;
     size_t table_bytes;
     GHashTable *upper_bounds; /* node -> largest value that the path allows */

@@ -2,7 +2,7 @@
 #include "expr/build.h"
 #include "trace/hooks.h"
 
-enum { MAX_UNDO = 16 };
+enum { MAX_UNDO = 16, RUNS_BEFORE_TRIMMING = 16 };
 
 typedef struct {
     unsigned count;
@@ -74,6 +74,14 @@ static bool run_micros(Machine *machine, Instruction *instruction)
         case MICRO_GET:
             slots[micro->result] = register_get(graph, context, micro->offset, micro->width);
             break;
+        case MICRO_GET_BITS:
+            slots[micro->result] = constant(register_bits(context, micro->offset), micro->width);
+            break;
+        case MICRO_OP_BITS:
+            slots[micro->result] = constant(
+                op_apply(micro->op, micro->width, a->width, a->bits, slots[micro->b].bits, slots[micro->c].bits),
+                micro->width);
+            break;
         case MICRO_PUT_UNDOABLE:
             if (undo.count == MAX_UNDO)
                 return give_up(machine, &undo);
@@ -137,6 +145,8 @@ bool machine_execute(Machine *machine, Instruction *instruction)
     if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
         (code->handling != HANDLING_ATOMIC || machine->process->has_company))
         return false;
+    if (G_UNLIKELY(instruction->warmth < RUNS_BEFORE_TRIMMING) && ++instruction->warmth == RUNS_BEFORE_TRIMMING)
+        machine_trim(machine, instruction);
     if (!run_micros(machine, instruction))
         return false;
     /* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */

@@ -17,6 +17,7 @@ struct Instruction {
     Code *code;
     Instruction *followers[2]; /* the last ones seen, which saves the look-up */
     uint32_t checked;          /* the Tracer.check at which its bytes were last compared */
+    uint8_t warmth;            /* runs of this code, counted until it is trimmed */
     /* The rest is of one trace. */
     uint32_t trace_number, executions;
     Place place;
@@ -129,6 +130,9 @@ void instruction_free(gpointer instruction);
 
 /* execute.c: false, with the registers as they were, if the process must run the instruction itself. */
 bool machine_execute(Machine *machine, Instruction *instruction);
+
+/* liveness.c: for an interpreted instruction whose followers are known. */
+void machine_trim(Machine *machine, Instruction *instruction);
 
 /* lookup.c: what was loaded from an input-dependent address, as a function of that address where possible. */
 Value machine_look_up(Machine *machine, Value address, Value loaded, bool may_be_table);

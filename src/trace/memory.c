@@ -133,10 +133,10 @@ static void label(Memory *memory, Page *page, unsigned offset, Value value)
     }
     if (page->shadow && G_UNLIKELY(memory->big_endian)) {
         Shadow reversed[sizeof value.bits];
-        shadow_write(reversed, value);
+        shadow_write_sparsely(memory->graph, reversed, value);
         reverse(page->shadow + offset, reversed, value.width / 8u);
     } else if (page->shadow) {
-        shadow_write(page->shadow + offset, value);
+        shadow_write_sparsely(memory->graph, page->shadow + offset, value);
     }
 }
 
@@ -190,9 +190,12 @@ bool memory_read(Memory *memory, uint64_t address, void *bytes, size_t size)
 
 bool memory_may_be_symbolic(Memory *memory, uint64_t address, size_t size)
 {
-    for (uint64_t base = address - address % MEMORY_PAGE_BYTES; base < address + size; base += MEMORY_PAGE_BYTES) {
-        const Page *page = known_page(memory, base);
-        if (page && page->shadow)
+    static const Shadow concrete[MEMORY_PAGE_BYTES];
+    for (size_t count; size > 0; address += count, size -= count) {
+        const Page *page = known_page(memory, address);
+        size_t offset = address % MEMORY_PAGE_BYTES;
+        count = MIN(size, MEMORY_PAGE_BYTES - offset);
+        if (page && page->shadow && memcmp(page->shadow + offset, concrete, count * sizeof(Shadow)) != 0)
             return true;
     }
     return false;

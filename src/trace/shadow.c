@@ -21,3 +21,18 @@ Value shadow_read(Graph *graph, const Shadow *shadow, uint64_t bits, unsigned si
     }
     return whole;
 }
+
+void shadow_write_sparsely(const Graph *graph, Shadow *shadow, Value value)
+{
+    enum op op = value_op(graph, value);
+    if (op == OP_ZEXT || op == OP_CONCAT) {
+        Value low = value_arg(graph, value, op == OP_CONCAT);
+        Value high = op == OP_CONCAT ? value_arg(graph, value, 0) : constant(0, value.width - low.width);
+        if (low.width % 8 == 0 && !(low.node && high.node)) {
+            shadow_write_sparsely(graph, shadow, low);
+            shadow_write_sparsely(graph, shadow + low.width / 8, high);
+            return;
+        }
+    }
+    shadow_write(shadow, value);
+}

@@ -306,9 +306,29 @@ static void test_only_the_offsets_read_matter(void)
     }
 }
 
+/* Enough users of one node, and enough leaves, to pass from the lists to the table and to grow it. */
+static void test_equal_expressions_share_a_node(void)
+{
+    enum { COUNT = 3000 };
+    g_autoptr(Graph) graph = graph_new();
+    NodeId first[COUNT];
+    for (unsigned round = 0, nodes = 0; round < 2; round++, nodes = graph->count) {
+        for (unsigned i = 0; i < COUNT; i++) {
+            Value byte = expr_zext(graph, graph_input(graph, i, 7), 64), length = graph_length(graph, COUNT);
+            Value sum = expr_binary(graph, OP_XOR, byte, expr_with_constant(graph, OP_MUL, length, i + 2));
+            g_assert_cmpuint(sum.bits, ==, 7 ^ COUNT * (i + 2));
+            if (round)
+                g_assert_cmpuint(sum.node, ==, first[i]);
+            first[i] = sum.node;
+        }
+        g_assert_true(round ? graph->count == nodes : graph->count > 4 * COUNT);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/graph/sharing", test_equal_expressions_share_a_node);
     g_test_add_func("/simplify/keeps-the-meaning", test_simplifying_keeps_the_meaning);
     g_test_add_func("/simplify/remainder-tests", test_remainder_tests_hold_at_the_ends);
     g_test_add_func("/slice/holds-the-other-bytes", test_slice_holds_the_other_bytes);
