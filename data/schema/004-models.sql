@@ -40,7 +40,9 @@ CREATE VIEW aafl.model_spend AS
         FROM (SELECT outcome, count(*) AS calls, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
               FROM aafl.model_calls WHERE account_id = a.id GROUP BY outcome) by_outcome) calls;
 
-ALTER TABLE aafl.blockers ADD consultations integer NOT NULL DEFAULT 0; -- how often it went to a model
+ALTER TABLE aafl.blockers
+    ADD consultations integer NOT NULL DEFAULT 0, -- how often it went to a model
+    ADD unanswered    integer NOT NULL DEFAULT 0; -- those that did not count. The question may be the cause, so others go first
 
-CREATE INDEX blockers_to_consult ON aafl.blockers (campaign_id, consultations, severity, score DESC, id)
+CREATE INDEX blockers_to_consult ON aafl.blockers (campaign_id, unanswered, consultations, severity, score DESC, id)
     WHERE state = 'failed' AND attempts >= 2 * (consultations + 1) AND severity < 'low';

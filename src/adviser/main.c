@@ -33,6 +33,7 @@ static void add_totals(json_object *done, const ModelTotals *totals)
     json_set_integer(model, "input_tokens", totals->input_tokens);
     json_set_integer(model, "output_tokens", totals->output_tokens);
     json_set_number(model, "cost_usd", totals->cost_usd);
+    json_set_number(model, "wait_seconds", totals->wait_seconds);
     json_set_text(model, "outage", totals->outage);
     json_set_text(model, "outage_outcome", totals->outage ? model_outcome_name(totals->outage_outcome) : NULL);
 }

@@ -102,6 +102,7 @@ static void note_outcome(Counsel *counsel, const Errand *errand, const json_obje
     if (json_text(totals, "outage") && !outage_is(totals, MODEL_ABANDONED) && (!is_poor || errand->was_alone))
         note_trouble(counsel, json_text(totals, "outage"),
                      is_poor || outage_is(totals, MODEL_REJECTED) || outage_is(totals, MODEL_QUOTA_EXHAUSTED));
+    counsel->paused_until = MAX(counsel->paused_until, seconds_now() + json_number(totals, "wait_seconds"));
     if (outage_is(totals, MODEL_ABANDONED))
         counsel->paused_until = MAX(counsel->paused_until, seconds_now() + FIRST_PAUSE_SECONDS);
 }

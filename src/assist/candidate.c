@@ -8,7 +8,7 @@
 
 /* The first of each form is its own name. */
 static const char *const languages[] = {"smt2",    "hex",      "patch", "text", "smt",    "smtlib", "smtlib2",
-                                        "smt-lib", "smt-lib2", "z3",    "lisp", "scheme", "",       NULL};
+                                        "smt-lib", "smt-lib2", "z3",    "lisp", "scheme", NULL};
 
 void candidate_fail(Candidate *candidate, bool repairable, const char *format, ...)
 {
@@ -106,7 +106,10 @@ Candidate *candidate_read(const char *answer, GBytes *present)
     int which = 0;
     candidate->block = answer_block(answer, languages, &which);
     candidate->form = which <= FORM_TEXT ? which : FORM_SCRIPT;
-    if (!candidate->block || (!*languages[which] && !strstr(candidate->block, "(assert")))
+    bool is_marked = candidate->block != NULL;
+    if (!is_marked)
+        candidate->block = answer_block(answer, (const char *[]){"", NULL}, NULL);
+    if (!candidate->block || (!is_marked && !strstr(candidate->block, "(assert")))
         candidate_fail(candidate, true, "the answer has no closed block marked smt2, hex, patch or text");
     else if (candidate->form == FORM_TEXT)
         candidate_take(candidate, read_text_block(candidate->block));

@@ -11,6 +11,7 @@
 #include "model/reply.h"
 
 #define FIRST_BACKOFF_SECONDS 0.5
+#define LONGEST_WAIT_SECONDS 86400.0
 #define FAREWELL_SECONDS 20
 #define FEWEST_OUTPUT_TOKENS 1024
 #define FRAMING_TOKENS 64 /* what a service may add to each message */
@@ -21,6 +22,7 @@ struct Model {
     double deadline;
     CURLM *multi;
     bool no_temperature, no_effort; /* the model turned it down */
+    int64_t most_output_tokens;     /* falls when the model says that it has no room for so many */
     double quiet_until;             /* the service asked us to wait */
     unsigned kept;
     ModelTotals totals;
@@ -42,7 +44,8 @@ typedef struct {
 Model *model_new(const ModelChoice *choice, Ledger *ledger, double deadline)
 {
     Model *model = g_new(Model, 1);
-    *model = (Model){choice, ledger, deadline, .multi = curl_multi_init()};
+    *model =
+        (Model){choice, ledger, deadline, .multi = curl_multi_init(), .most_output_tokens = choice->max_output_tokens};
     return model;
 }
 
@@ -113,11 +116,11 @@ static bool reserve_what_fits(Model *model, Call *call, bool alone, GError **err
 {
     const ModelChoice *choice = model->choice;
     double left = 0;
-    if (!reserve(model, call, choice->max_output_tokens, &left, error))
+    if (!reserve(model, call, model->most_output_tokens, &left, error))
         return false;
     left -= price_of(choice->price, most_input_tokens(call->question), 1);
     double affordable =
-        choice->price.output > 0 ? MIN(left / choice->price.output * 1e6, choice->max_output_tokens) : 0;
+        choice->price.output > 0 ? MIN(left / choice->price.output * 1e6, model->most_output_tokens) : 0;
     return call->ticket || !alone || affordable < FEWEST_OUTPUT_TOKENS ||
            reserve(model, call, (int64_t)affordable, &left, error);
 }
@@ -142,7 +145,9 @@ static void send_call(Model *model, Call *call, bool alone)
         call->transfer = transfer_start(model->multi, choice, &call->request,
                                         isinf(choice->ceiling_usd) ? INFINITY : call->reserve_usd);
     } else if (alone) {
-        give_up(call, MODEL_CEILING_REACHED, "what is left would not pay for another call");
+        give_up(call, MODEL_CEILING_REACHED,
+                choice->priced ? "what is left would not pay for another call"
+                               : "a ceiling cannot be kept with a model that prices.yaml gives no price");
     } else {
         call->awaits_funds = true;
     }
@@ -151,6 +156,12 @@ static void send_call(Model *model, Call *call, bool alone)
 /* Which models take these is not published, so their own word decides. */
 static bool drop_refused_option(Model *model, const Call *call, const ModelAnswer *answer)
 {
+    int64_t asked = call->request.max_output_tokens;
+    if ((answer->outcome == MODEL_REJECTED || answer->outcome == MODEL_TOO_LONG) && asked > FEWEST_OUTPUT_TOKENS &&
+        text_matches(answer->detail, "(?i)max_(completion_)?tokens|you requested")) {
+        model->most_output_tokens = MIN(model->most_output_tokens, MAX(asked / 4, FEWEST_OUTPUT_TOKENS));
+        return true;
+    }
     if (answer->outcome != MODEL_REJECTED)
         return false;
     if (call->request.temperature >= 0 && text_matches(answer->detail, "(?i)temperature"))
@@ -166,8 +177,10 @@ static bool plan_retry(Model *model, Call *call, const Transfer *transfer, const
     bool wanted = transfer->should_retry < 0 || answer->outcome != transfer->outcome ? passing : transfer->should_retry;
     /* A second stall has cost the whole limit twice. */
     unsigned most_tries = answer->outcome == MODEL_TIMED_OUT ? 2 : MODEL_MAX_TRIES;
-    if (!wanted || call->tries >= most_tries || transfer->retry_seconds > MODEL_MAX_WAIT_SECONDS)
+    if (!wanted || call->tries >= most_tries || transfer->retry_seconds > MODEL_MAX_WAIT_SECONDS) {
+        model->totals.wait_seconds = CLAMP(transfer->retry_seconds, model->totals.wait_seconds, LONGEST_WAIT_SECONDS);
         return false;
+    }
     if (transfer->retry_seconds >= 0)
         model->quiet_until = MAX(model->quiet_until, seconds_now() + transfer->retry_seconds);
     else
@@ -222,10 +235,12 @@ static double send_due(Model *model, Call *calls, unsigned count)
     return pause;
 }
 
-static void note_outage(Model *model, const ModelAnswer *answer)
+/* A passing failure is no outage while the service answers other questions. */
+static void note_outage(Model *model, const ModelAnswer *answer, bool others_heard)
 {
+    bool is_outage = others_heard ? answer->outcome >= MODEL_REJECTED : model_outcome_is_outage(answer->outcome);
     g_free(model->totals.outage);
-    model->totals.outage = model_outcome_is_outage(answer->outcome) ? model_answer_describe(answer) : NULL;
+    model->totals.outage = is_outage ? model_answer_describe(answer) : NULL;
     model->totals.outage_outcome = answer->outcome;
 }
 
@@ -235,6 +250,7 @@ void model_ask_all(Model *model, const ModelQuestion *questions, unsigned count,
     for (unsigned i = 0; i < count; i++)
         calls[i].question = &questions[i];
     double farewell = INFINITY;
+    unsigned heard_before = model->totals.heard;
     for (unsigned open = count; open > 0;) {
         double pause = isinf(farewell) ? send_due(model, calls, count) : farewell - seconds_now();
         g_autoptr(GPtrArray) transfers = in_flight(calls, count);
@@ -247,7 +263,7 @@ void model_ask_all(Model *model, const ModelQuestion *questions, unsigned count,
                 finish_try(model, call);
             g_autoptr(ModelAnswer) answer = g_steal_pointer(&call->answer);
             if (answer && isinf(farewell)) {
-                note_outage(model, answer);
+                note_outage(model, answer, model->totals.heard > heard_before);
                 if (!func((unsigned)(call - calls), answer, data))
                     farewell = seconds_now() + FAREWELL_SECONDS;
             }

@@ -29,6 +29,7 @@ typedef struct {
     double cost_usd;
     char *outage; /* of the last question, described; else NULL */
     enum model_outcome outage_outcome;
+    double wait_seconds; /* that the service asked for, where no try followed */
 } ModelTotals;
 
 const ModelTotals *model_totals(const Model *model);

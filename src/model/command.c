@@ -25,7 +25,7 @@ static char *flatten(json_object *conversation)
 static char **command_environment(const Request *request)
 {
     char **env = environment_for_target(NULL);
-    for (char **name = WORDS("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"); *name; name++)
+    for (char **name = COMMAND_LOGINS; *name; name++)
         if (g_getenv(*name))
             env = g_environ_setenv(env, *name, g_getenv(*name), true);
     g_autofree char *tokens = g_strdup_printf("%" G_GINT64_FORMAT, request->max_output_tokens);
@@ -86,7 +86,7 @@ void command_collect(Transfer *transfer)
         return;
     g_autofree char *end = child_describe_end(child);
     g_autofree char *detail =
-        g_strdup_printf("the command %s with no result: %.300s", end, g_strstrip(transfer->diagnostics->str));
+        g_strdup_printf("the command %s with no result: %s", end, g_strstrip(transfer->diagnostics->str));
     bool never_began = !child_succeeded(child) && transfer->reply->len == 0;
     transfer_end(transfer, never_began ? MODEL_REJECTED : MODEL_MALFORMED, never_began, detail);
 }

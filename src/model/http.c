@@ -94,7 +94,8 @@ static void conclude(Transfer *transfer, CURLcode result)
     if (transfer->status >= 300) {
         g_autofree char *detail = g_strdup_printf("HTTP status %ld", transfer->status);
         /* A gateway that gave up does not know what the service behind it went on to do. */
-        bool gave_up = transfer->status == 504 || transfer->status == 524;
+        bool gave_up =
+            transfer->status == 502 || transfer->status == 504 || transfer->status == 520 || transfer->status == 524;
         transfer_end(transfer, outcome_of_status(transfer->status), !gave_up, detail);
     } else if (result != CURLE_OK) {
         transfer_end(transfer, sent ? MODEL_MALFORMED : MODEL_UNREACHABLE, !sent, curl_easy_strerror(result));

@@ -36,7 +36,8 @@ static void read_error(json_object *error, Reading *reading)
     if (g_strcmp0(type, "insufficient_quota") == 0 ||
         text_matches(code, "insufficient_quota|balance_exhausted|(spend|usage)_limit_exceeded"))
         reading->outcome = MODEL_QUOTA_EXHAUSTED;
-    else if (g_strcmp0(type, "exceed_context_size_error") == 0 || g_strcmp0(code, "context_length_exceeded") == 0)
+    else if (g_strcmp0(type, "exceed_context_size_error") == 0 || g_strcmp0(code, "context_length_exceeded") == 0 ||
+             text_matches(reading->detail, "(?i)context (length|size|window)"))
         reading->outcome = MODEL_TOO_LONG;
     else if (text_matches(code, "\\A(invalid_prompt|content_filter|\\w+_policy\\w*)\\z"))
         reading->outcome = MODEL_REFUSED;
@@ -46,7 +47,9 @@ static void read_reply(json_object *reply, Reading *reading)
 {
     json_object *choice = reply_first(reply, "choices"), *usage = json_member(reply, "usage");
     reading->input_tokens = reply_count(usage, "prompt_tokens");
-    reading->output_tokens = reply_count(usage, "completion_tokens");
+    /* Some servers count reasoning only in the total. */
+    reading->output_tokens =
+        MAX(reply_count(usage, "completion_tokens"), reply_count(usage, "total_tokens") - reading->input_tokens);
     if (!choice) {
         read_error(json_member(reply, "error"), reading);
         return;

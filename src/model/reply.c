@@ -2,18 +2,26 @@
 
 #include <string.h>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 #define MAX_DETAIL_CHARACTERS 300
 #define SHORTEST_KEY 8 /* a shorter one is a local server's dummy, and may be an ordinary word */
 
-/* A server may quote the request's headers. */
+static void remove_secret(GString *text, const char *secret)
+{
+    if (secret && strlen(secret) >= SHORTEST_KEY)
+        g_string_replace(text, secret, "[key]", 0);
+}
+
+/* A server may quote the request's headers, and a command its login. */
 static char *without_key(const char *text, const char *key)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *clean = g_string_new(valid);
-    if (key && strlen(key) >= SHORTEST_KEY)
-        g_string_replace(clean, key, "[key]", 0);
+    remove_secret(clean, key);
+    for (char **name = COMMAND_LOGINS; *name; name++)
+        remove_secret(clean, g_getenv(*name));
     return g_string_free(clean, false);
 }
 
@@ -51,7 +59,7 @@ ModelAnswer *reply_read(const ModelChoice *choice, Transfer *transfer, double re
                             reading.output_tokens,
                             reading.cost_usd};
     if (answer->cost_usd < 0)
-        answer->cost_usd = reading.input_tokens > 0
+        answer->cost_usd = reading.input_tokens > 0 && (reading.output_tokens > 0 || text->len == 0)
                                ? price_of(choice->price, reading.input_tokens, reading.output_tokens)
                            : transfer->unbilled ? 0
                                                 : reserve_usd;

@@ -6,6 +6,9 @@
 #include "base/child.h"
 #include "model/choice.h"
 
+/* The variables that the command of claude-cli logs in with. */
+#define COMMAND_LOGINS WORDS("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+
 typedef struct {
     GString *reply;
     double deadline;

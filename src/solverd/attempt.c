@@ -30,6 +30,7 @@ struct Attempt {
     GQueue unsaved;  /* Finds that the database has yet to take */
     char *failure;   /* the verdict, until the database has it */
     char *outage;
+    double wait_seconds;
     bool solved, postponed;
     bool staged; /* it runs on stored files, of which one may be missing */
     bool asked;  /* a model; so the consultation counts, however it ends */
@@ -144,6 +145,7 @@ static void on_end(json_object *done, const GError *error, void *data)
     attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
     const json_object *model = json_member(done, "model");
     attempt->outage = g_strdup(json_text(model, "outage"));
+    attempt->wait_seconds = json_number(model, "wait_seconds");
     attempt->asked &= !model || json_integer(model, "heard") > 0 || json_number(model, "cost_usd") > 0;
     g_clear_pointer(&attempt->job, job_free);
     attempt->context->on_end(attempt->context->data);
@@ -252,8 +254,9 @@ bool attempt_should_yield(const Attempt *attempt)
     return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= time_limits[0];
 }
 
-const char *attempt_outage(const Attempt *attempt)
+const char *attempt_outage(const Attempt *attempt, double *wait_seconds)
 {
+    *wait_seconds = attempt->wait_seconds;
     return attempt->outage;
 }
 

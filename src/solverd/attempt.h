@@ -33,4 +33,4 @@ bool attempt_tend(Attempt *attempt);
 bool attempt_should_yield(const Attempt *attempt);
 
 /* Why the model could not be asked further, if it came to that. Borrowed. */
-const char *attempt_outage(const Attempt *attempt);
+const char *attempt_outage(const Attempt *attempt, double *wait_seconds);

@@ -40,8 +40,10 @@ static Pause *pause_of(const Counsel *counsel, int64_t campaign)
     return g_hash_table_lookup(counsel->pauses, GSIZE_TO_POINTER(campaign));
 }
 
-static void note_outage(Counsel *counsel, const char *outage)
+static void note_outage(Counsel *counsel)
 {
+    double asked_for = 0;
+    const char *outage = attempt_outage(counsel->attempt, &asked_for);
     if (!outage) {
         g_hash_table_remove(counsel->pauses, GSIZE_TO_POINTER(counsel->campaign));
         return;
@@ -51,13 +53,13 @@ static void note_outage(Counsel *counsel, const char *outage)
     log_fields(last ? LEVEL_DEBUG : LEVEL_WARNING, NULL,
                "the model cannot be asked for now (%s); the free methods go on", outage);
     g_hash_table_insert(counsel->pauses, GSIZE_TO_POINTER(counsel->campaign),
-                        g_memdup2(&(Pause){seconds, seconds_now() + seconds}, sizeof(Pause)));
+                        g_memdup2(&(Pause){seconds, seconds_now() + MAX(seconds, asked_for)}, sizeof(Pause)));
 }
 
 void counsel_tend(Counsel *counsel)
 {
     if (counsel->attempt && !attempt_tend(counsel->attempt)) {
-        note_outage(counsel, attempt_outage(counsel->attempt));
+        note_outage(counsel);
         g_clear_pointer(&counsel->attempt, attempt_free);
     }
 }

@@ -37,7 +37,7 @@ static const char consult_sql[] =
     "     LATERAL (SELECT id, consultations, severity, score FROM aafl.blockers"
     "              WHERE campaign_id = live.id AND state = 'failed' AND attempts >= 2 * (consultations + 1)"
     "                  AND severity < 'low' AND consultations < $3"
-    "              ORDER BY consultations, severity, score DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) head"
+    "              ORDER BY unanswered, consultations, severity, score DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) head"
     "     WHERE NOT forbidden ORDER BY consultations, severity, score DESC, head.id LIMIT 1)"
     " UPDATE aafl.blockers SET state = 'active', consultations = consultations + 1,"
     "     reason = format('with a model, by %s', $2::text),"
@@ -61,7 +61,7 @@ static const char fail_sql[] =
 /* $4 is 1 for a consultation. */
 static const char release_sql[] =
     "UPDATE aafl.blockers SET attempts = attempts - 1 + $4, consultations = consultations - $4,"
-    "     lease_token = NULL,"
+    "     unanswered = unanswered + $4, lease_token = NULL,"
     "     state = CASE WHEN $3 THEN 'failed' ELSE 'waiting' END::aafl.blocker_state,"
     "     reason = CASE WHEN $3 THEN last_failure ELSE 'its attempt was interrupted' END"
     " WHERE id = $1 AND lease_token = $2 AND state = 'active' RETURNING " NOTIFY_SOLVERS;
@@ -105,7 +105,7 @@ void claim_free(Claim *claim)
 }
 
 /* Frees the row. */
-static bool take_claim(PGresult *result, Claim **claim)
+static bool take_claim(Store *store, PGresult *result, Claim **claim, GError **error)
 {
     g_autoptr(PGresult) row = result;
     *claim = NULL;
@@ -121,6 +121,10 @@ static bool take_claim(PGresult *result, Claim **claim)
                       .forced = cell_flag(row, 0, 7),
                       .blocker = blocker_from_json(record),
                       .input = cell_bytes(row, 0, 6)};
+    if (!(*claim)->blocker) {
+        g_autoptr(Claim) unusable = g_steal_pointer(claim);
+        return store_claim_fail(store, unusable, "its record in the database is not that of a blocker", error);
+    }
     if (PQnfields(row) > 8) {
         (*claim)->account = cell_integer(row, 0, 8);
         (*claim)->tried = cell_text(row, 0, 9);
@@ -131,7 +135,7 @@ static bool take_claim(PGresult *result, Claim **claim)
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error)
 {
     g_autofree char *ids = array_literal(campaigns);
-    if (!take_claim(query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner)), claim))
+    if (!take_claim(store, query(store, error, claim_sql, P_TEXT(ids), P_TEXT(owner)), claim, error))
         return false;
     /* Each claim leaves a dead entry at the head of the index, which later ones step over until autovacuum comes by. */
     if (*claim && (*claim)->lease % CLAIMS_PER_VACUUM == 0)
@@ -143,7 +147,8 @@ bool store_claim_for_model(Store *store, const GArray *campaigns, const char *ow
                            GError **error)
 {
     g_autofree char *ids = array_literal(campaigns);
-    return take_claim(query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most)), claim);
+    return take_claim(store, query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most)), claim,
+                      error);
 }
 
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error)

@@ -70,6 +70,18 @@ def test_from_wrong_script_to_repair_to_verified_input(consult, program, workdir
     assert record(b"open sesame")[:-4] + b"next" in {path.read_bytes() for path in (workdir / "out").iterdir()}
 
 
+def test_a_failed_call_does_not_end_the_repair_of_the_others(consult):
+    def respond(call):
+        if len(call.turns) > 1:
+            return RIGHT + "\nIt then prints:\n```\nGOAL opened\n```"
+        fails = "candidate 2 of 2" in call.turns[0]
+        return Reply({"error": {"message": "no"}}, 500, {"Retry-After": "0.2"}) if fails else BROKEN
+
+    with StandIn(respond) as model:
+        done, _ = consult(model, K_VOTE_COUNT="2", MAX_REACT_TURNS="1", MAX_REPAIR_ATTEMPTS="1")
+    assert done["reached"] and len(model.calls) == 6
+
+
 def test_what_the_model_is_shown(consult):
     with StandIn(in_turn(RIGHT)) as model:
         consult(model, **ONE_AT_A_TIME, MAX_PCODE_INSTRUCTIONS="40")
@@ -310,6 +322,15 @@ def test_an_exhausted_quota_is_recorded_and_uses_up_no_consultation(aafl, state,
         start_solverd(aafl, state, env={**model.env, **ONE_AT_A_TIME})
         wait_for(lambda: model.calls and campaign.settled() == "failed 0", "the blocker to be given back")
     assert campaign.sql("SELECT outcome, cost_usd FROM aafl.model_calls") == "quota_exhausted|0"
+
+
+def test_a_question_that_is_turned_down_lets_other_blockers_go_first(aafl, state, program, blocker):
+    campaign = Failed(state, "picky", program, [blocker, {**blocker, "key": blocker["key"][:-1] + "1"}])
+    unanswered = "SELECT string_agg(unanswered::text, ' ' ORDER BY id) FROM aafl.blockers WHERE campaign_id = :id"
+    campaign.sql("UPDATE aafl.blockers SET unanswered = 1 WHERE id = (SELECT min(id) FROM aafl.blockers)")
+    with StandIn(in_turn(Reply({"error": {"message": "no"}}, 400))) as model:
+        start_solverd(aafl, state, env={**model.env, **ONE_AT_A_TIME})
+        wait_for(lambda: campaign.sql(unanswered) == "1 1", "the second blocker to be given back")
 
 
 def test_a_campaign_gets_the_answer_and_keeps_its_policy(aafl, workdir, compile_c):

@@ -191,3 +191,34 @@ def test_check_asks_only_when_told_to(aafl):
         assert "answered, for $0.0006" in aafl.run("check", "--model", env=model.env).stdout
         refused = aafl.run("check", "--model", env=model.env)
     assert refused.returncode == 2 and "check the key" in refused.stdout and KEY[:12] not in refused.stdout
+
+
+def test_a_small_context_gets_a_lower_limit_on_the_answer(ask):
+    def respond(call):
+        message = f"This model's maximum context length is 4096 tokens. However, you requested {call.body['max_tokens']}"
+        return "ready" if call.body["max_tokens"] < 4000 else failure("local", 400, message, code=400)
+
+    with StandIn(respond, "local") as model:
+        assert ask(model.env)["text"] == "ready"
+    assert [call.body["max_tokens"] for call in model.calls] == [16384, 4096, 1024]
+
+
+def test_tokens_that_only_the_total_shows_are_paid_for(ask):
+    usage = {"prompt_tokens": 100, "completion_tokens": 50, "total_tokens": 1100}
+    with StandIn(in_turn(Reply({**answer("openai", "ready"), "usage": usage}))) as model:
+        assert ask(model.env)["model"]["cost_usd"] == pytest.approx((100 * 2 + 1000 * 8) / 1e6)
+    with StandIn(in_turn(Reply({**answer("openai", "ready"), "usage": {"prompt_tokens": 100}}))) as model:
+        assert ask(model.env)["model"]["cost_usd"] > 16384 * 8 / 1e6
+
+
+def test_a_long_wait_is_handed_to_the_caller(ask):
+    with StandIn(in_turn(Reply({"error": {"message": "later"}}, 429, {"Retry-After": "3600"}))) as model:
+        assert (ask(model.env)["model"]["wait_seconds"], len(model.calls)) == (3600, 1)
+
+
+def test_a_command_cannot_quote_its_login(ask, workdir):
+    command = workdir / "command"
+    command.write_text('#!/bin/sh\necho "bad login $CLAUDE_CODE_OAUTH_TOKEN" >&2\nexit 1\n')
+    command.chmod(0o755)
+    done = ask({"LLM_API_PROVIDER": "claude-cli", "LLM_COMMAND": str(command), "CLAUDE_CODE_OAUTH_TOKEN": KEY})
+    assert "bad login [key]" in done["model"]["outage"]
