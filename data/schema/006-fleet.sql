@@ -30,19 +30,13 @@ CREATE INDEX solutions_by_input ON aafl.solutions (input_hash);
 
 -- Lets a role solve, but not decide what any solver runs. Call it again after an upgrade of aafl.
 CREATE FUNCTION aafl.grant_solver(solver regrole) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    name text;
 BEGIN
     EXECUTE format('GRANT USAGE ON SCHEMA aafl TO %s', solver);
     EXECUTE format('GRANT SELECT ON ALL TABLES IN SCHEMA aafl TO %s', solver);
     EXECUTE format('GRANT USAGE ON ALL SEQUENCES IN SCHEMA aafl TO %s', solver);
     EXECUTE format('GRANT UPDATE (next_number) ON aafl.campaigns TO %s', solver);
     EXECUTE format('GRANT INSERT ON aafl.inputs, aafl.solutions TO %s', solver);
-    FOR name IN
-        SELECT tablename FROM pg_tables WHERE schemaname = 'aafl' AND tablename NOT IN (
-            'migrations', 'campaigns', 'samples', 'inputs', 'solutions', 'guards', 'files', 'file_chunks', 'manifests',
-            'arenas', 'harnesses', 'findings', 'pauses', 'censuses')
-    LOOP
-        EXECUTE format('GRANT INSERT, UPDATE, DELETE ON aafl.%I TO %s', name, solver);
-    END LOOP;
+    EXECUTE format('GRANT INSERT, UPDATE ON aafl.blockers, aafl.model_calls TO %s', solver);
+    EXECUTE format('GRANT UPDATE (committed_usd, react_turns) ON aafl.model_accounts TO %s', solver);
+    EXECUTE format('GRANT INSERT, UPDATE, DELETE ON aafl.templates, aafl.tag_sets, aafl.solvers TO %s', solver);
 END $$;

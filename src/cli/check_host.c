@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "afl/programs.h"
+#include "base/isolation.h"
 #include "base/sandbox.h"
 #include "dbkeeper/programs.h"
 #include "library/toolchain.h"
@@ -105,7 +106,8 @@ static void check_sandbox(Verdicts *verdicts, const void *data)
     } else if (sandbox_check(&error)) {
         verdict_ok("user namespaces", "the sandbox starts");
     } else {
-        verdict_lack(verdicts, needs->libraries, "user namespaces", "%s", remedy ? remedy : error->message);
+        verdict_lack(verdicts, needs->libraries || (needs->services && !isolation_check(NULL)), "user namespaces", "%s",
+                     remedy ? remedy : error->message);
         return;
     }
     if (toolchain_check(&error))

@@ -1,5 +1,6 @@
 #include "project/duty.h"
 
+#include "base/isolation.h"
 #include "base/journal.h"
 #include "base/loop.h"
 #include "model/choice.h"
@@ -9,7 +10,7 @@ static bool needs_restart(enum setting key)
 {
     return key == SETTING_AFL_OUTPUT_DIR || key == SETTING_AFL_SYNC_DIR || key == SETTING_POSTGRES_DSN ||
            key == SETTING_AAFL_STATE_DIR || key == SETTING_AAFL_WORKSPACE || key == SETTING_AAFL_SANDBOX ||
-           key == SETTING_CARM_HARVEST || key == SETTING_AAFL_TEMPLATE_DIR;
+           key == SETTING_CARM_HARVEST || key == SETTING_AAFL_TEMPLATE_DIR || key == SETTING_TARGET_DATA_FILES;
 }
 
 static void add_name(GString *list, const char *name)
@@ -83,6 +84,9 @@ Duty *duty_begin(const char *project, enum project_role role, GError **error)
         return NULL;
     duty->settings = project_settings(duty->project, role, error);
     if (!duty->settings || !settings_start_log(duty->settings, error) || !model_check(duty->settings, error))
+        return NULL;
+    /* A command only warns, since its user is there to read that. */
+    if (role != ROLE_LIBRARY && settings_switch(duty->settings, SETTING_AAFL_SANDBOX) && !isolation_check(error))
         return NULL;
     if (uses_host_database(duty))
         cluster_leave_start_to("aafl-database.service");

@@ -9,6 +9,8 @@
 #include "base/journal.h"
 #include "base/lists.h"
 #include "base/loop.h"
+#include "base/text.h"
+#include "model/choice.h"
 #include "project/units.h"
 
 #define LOOK_SECONDS 2.0
@@ -26,7 +28,7 @@ static bool load(const char *name, bool roles[ROLES], GError **error)
     for (enum project_role role = 0; project && role < ROLES; role++) {
         roles[role] = project_has(project, role);
         g_autoptr(Settings) settings = roles[role] ? project_settings(project, role, error) : NULL;
-        if (roles[role] && !settings)
+        if (roles[role] && !(settings && model_check(settings, error)))
             return false;
     }
     return project != NULL;
@@ -168,6 +170,9 @@ static bool run(const char *name, GError **error)
 /* Every role, since the arena may have changed. Solvers go first, so that what they have found is still delivered. */
 static bool stop(const char *name, GError **error)
 {
+    /* After its own crash, systemd starts this program again, and it finds the units at work. */
+    if (text_matches(g_getenv("SERVICE_RESULT"), "\\A(signal|core-dump|watchdog)\\z"))
+        return true;
     const bool all[ROLES] = {true, true, true};
     g_auto(GStrv) solvers = unit_names(name, all, unit_of_solver), others = unit_names(name, all, unit_of_work);
     bool stopped = units_tell("stop", solvers, error);
@@ -181,7 +186,7 @@ static bool stop(const char *name, GError **error)
 static bool check(const char *name, GError **error)
 {
     g_autoptr(Settings) settings = name ? NULL : project_settings(NULL, ROLE_FUZZ, error);
-    if (settings || (name && load(name, (bool[ROLES]){0}, error)))
+    if ((settings && model_check(settings, error)) || (name && load(name, (bool[ROLES]){0}, error)))
         return true;
     g_prefix_error(error, "keeping the old settings: ");
     return false;
@@ -202,5 +207,5 @@ static bool obey(const char *verb, const char *name, GError **error)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    return obey(argv[1], argc > 2 ? argv[2] : NULL, &error) ? 0 : daemon_exit(error);
+    return obey(argv[1], argc > 2 && *argv[2] ? argv[2] : NULL, &error) ? 0 : daemon_exit(error);
 }

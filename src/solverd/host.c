@@ -197,6 +197,9 @@ static void take_manifest(Guest *guest, const json_object *stored)
 
 bool host_can_run(Host *host, json_object *campaign)
 {
+    /* Which of this host's files a target gets is for this host to say. */
+    if (json_member(json_member(campaign, "target"), "stage"))
+        json_object_object_del(json_member(campaign, "target"), "stage");
     Guest *guest = guest_of(host, campaign);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_object) stored =

@@ -74,10 +74,10 @@ void secrets_hide(const Settings *settings)
     hide_in(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);
 }
 
-/* What goes wrong here shows when the cluster is started. */
-static void reserve_cluster(const char *state)
+/* What goes wrong here shows when the directory is used. */
+static void reserve(const char *state, const char *name)
 {
-    g_autofree char *home = path_join(state, CLUSTER_HOME);
+    g_autofree char *home = path_join(state, name);
     struct stat owner;
     if (!make_directory(state, 0700, NULL) || stat(state, &owner) < 0 || mkdir(home, 0700) < 0)
         return;
@@ -88,9 +88,11 @@ static void reserve_cluster(const char *state)
 
 void secrets_reserve_cluster(const Settings *settings)
 {
-    if (settings_text(settings, SETTING_POSTGRES_DSN))
+    if (settings_text(settings, SETTING_POSTGRES_DSN)) {
+        reserve(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);
         return;
-    reserve_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
+    }
+    reserve(settings_text(settings, SETTING_AAFL_STATE_DIR), CLUSTER_HOME);
     if (settings_switch(settings, SETTING_CARM_HARVEST))
-        reserve_cluster(store_memory_directory(settings));
+        reserve(store_memory_directory(settings), CLUSTER_HOME);
 }

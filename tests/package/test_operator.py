@@ -146,7 +146,7 @@ def test_target_sees_no_key_and_no_database(host):
 
 def test_one_that_crashes_restarts_alone(host):
     fuzzers = processes(host, "afl-fuzz") - processes(host, "afl-fuzz", "/behind")
-    for unit in DEMO_UNITS[1:]:
+    for unit in DEMO_UNITS:
         others = [other for other in DEMO_UNITS if other != unit]
         (old,), before = pids(host, unit), pids(host, *others)
         host.ok(f"kill -KILL {old}")
@@ -154,6 +154,7 @@ def test_one_that_crashes_restarts_alone(host):
         await_state(host, unit, "active")
         assert pids(host, *others) == before
     assert fuzzers and fuzzers <= processes(host, "afl-fuzz")
+    host.ok(f"touch {min(fuzzers)}/root/tmp/still-there")
     assert not processes(host, "postgres", "aafl-s")
 
 
@@ -166,6 +167,8 @@ def test_reload(host):
     arena(host, "demo", DEMO + "settings: {LOG_LEVEL: INFO, Z3_TIMEOUT_SECONDS: soon}\n")
     assert host.run("systemctl reload aafl@demo").returncode != 0
     assert "demo.yaml:6" in await_entry(host, "demo", "keeping the old settings")["MESSAGE"]
+    arena(host, "demo", DEMO.replace("off", "novel") + "settings: {LLM_API_PROVIDER: local}\n")
+    assert host.run("systemctl reload aafl@demo").returncode != 0
     count = len(journal(host, "demo"))
     host.await_(lambda: any(entry["PRIORITY"] == "7" for entry in journal(host, "demo")[count:]), "the old level")
     arena(host, "demo", DEMO)
