@@ -37,6 +37,7 @@ include src/cli/local.mk
 include src/config/local.mk
 include src/dbkeeper/local.mk
 include src/expr/local.mk
+include src/finding/local.mk
 include src/generate/local.mk
 include src/harness/local.mk
 include src/harnessd/local.mk

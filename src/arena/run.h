@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "project/announcer.h"
+#include "finding/announcer.h"
 #include "store/store.h"
 #include "strategy/strategy.h"
 

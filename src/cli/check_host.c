@@ -9,9 +9,9 @@
 #include "afl/programs.h"
 #include "base/isolation.h"
 #include "base/sandbox.h"
-#include "dbkeeper/programs.h"
 #include "library/toolchain.h"
 #include "project/project.h"
+#include "store/programs.h"
 #include "store/store.h"
 
 #define OLDEST_AFL_VERSION 404

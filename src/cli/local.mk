@@ -8,5 +8,5 @@ aafl_SOURCES += src/cli/arena.c src/cli/library.c src/cli/library.h src/cli/step
 aafl_SOURCES += src/cli/templates.c
 aafl_SOURCES += src/cli/solving.c src/cli/solving.h
 aafl_SOURCES += src/cli/check.c src/cli/check_host.c src/cli/check_host.h src/cli/verdicts.c src/cli/verdicts.h
-aafl_SOURCES += src/cli/grant.c src/dbkeeper/programs.c
+aafl_SOURCES += src/cli/grant.c
 aafl_SOURCES += src/cli/check_model.c src/cli/check_model.h

@@ -11,10 +11,10 @@
 
 #include "base/error.h"
 #include "dbkeeper/account.h"
-#include "dbkeeper/programs.h"
 #include "dbkeeper/server.h"
 #include "dbkeeper/upgrade.h"
 #include "store/cluster_layout.h"
+#include "store/programs.h"
 
 #define MAX_LOG_BYTES (1 << 20)
 

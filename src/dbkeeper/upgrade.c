@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "dbkeeper/programs.h"
 #include "store/cluster_layout.h"
+#include "store/programs.h"
 
 #define POLL_NANOSECONDS 20000000
 

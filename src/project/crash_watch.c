@@ -6,7 +6,7 @@
 #include "afl/instance.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "project/announcer.h"
+#include "finding/announcer.h"
 
 #define LOOK_SECONDS 1.0
 #define MOST_INPUT_BYTES (100 << 20) /* the most that AFL++ can be built for */

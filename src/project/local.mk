@@ -1,5 +1,4 @@
 libaafl_a_SOURCES += \
-	src/project/announcer.c src/project/announcer.h \
 	src/project/campaign.c src/project/campaign.h \
 	src/project/crash_watch.c src/project/crash_watch.h \
 	src/project/duty.c src/project/duty.h \

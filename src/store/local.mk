@@ -14,6 +14,7 @@ libaafl_a_SOURCES += \
 	src/store/manifests.c src/store/manifests.h \
 	src/store/harvest.c src/store/harvest.h \
 	src/store/load.c src/store/load.h \
+	src/store/programs.c src/store/programs.h \
 	src/store/query.c src/store/query.h \
 	src/store/rebuild.c \
 	src/store/record.h \

@@ -1,4 +1,4 @@
-#include "project/announcer.h"
+#include "finding/announcer.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "dbkeeper/programs.h"
+#include "store/programs.h"
 
 #include <glob.h>
 #include <stdlib.h>
