@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -53,6 +54,11 @@ bool namespace_seal(void)
     if (syscall(SYS_capget, &header, held) < 0)
         return false;
     unsigned kept = geteuid() == 0 ? held[0].permitted & ROOTS_CAPABILITIES : 0;
+    /* Or each exec by root counts as a gain of rights, which turns the randomising of addresses back on. */
+    for (unsigned right = 0; geteuid() == 0 && prctl(PR_CAPBSET_READ, right, 0, 0, 0) >= 0; right++) {
+        if (!((uint64_t)kept >> right & 1))
+            prctl(PR_CAPBSET_DROP, right, 0, 0, 0);
+    }
     struct __user_cap_data_struct rights[2] = {{.effective = kept, .permitted = kept}};
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && syscall(SYS_capset, &header, rights) == 0;
 }

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
@@ -15,6 +17,8 @@
 #include "base/files.h"
 #include "target/emulator.h"
 #include "target/qemu_command.h"
+
+enum { START_STACK_BYTES = 64 << 10 };
 
 /* LeakSanitizer cannot work under ptrace, and a report that nobody reads need not be symbolised. */
 static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_may_return_null=1:abort_on_error=1";
@@ -135,26 +139,31 @@ static bool redirect(int fd, const char *path, int flags)
 }
 
 typedef struct {
-    bool tracing; /* or else starting */
-    int number;
-} StartFailure;
+    const Launcher *launcher;
+    pid_t parent;
+    bool tracing; /* whether that is what failed, or else starting */
+    int failure;  /* an errno */
+} Start;
 
-G_NORETURN static void become_target(const Launcher *launcher, pid_t parent, int report)
+/* Until it calls execve(), this runs in the memory of its parent, which waits. */
+static int become_target(void *data)
 {
+    Start *start = data;
+    const Launcher *launcher = start->launcher;
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     (void)signal(SIGPIPE, SIG_DFL);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) /* it died before the line above */
+    if (getppid() != start->parent) /* it died before the line above */
         _exit(127);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){LAUNCH_MAX_FILE_BYTES, LAUNCH_MAX_FILE_BYTES});
     /* The same addresses in every run keep lifted code valid. Where this is forbidden, tracing is only slower. */
     personality(ADDR_NO_RANDOMIZE);
-    StartFailure failure = {.tracing = ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0};
-    if (!failure.tracing && chdir(launcher->target->directory) == 0 &&
+    start->tracing = ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0;
+    if (!start->tracing && chdir(launcher->target->directory) == 0 &&
         redirect(STDIN_FILENO, launcher->input_on_stdin ? launcher->input_path : "/dev/null", O_RDONLY) &&
         redirect(STDOUT_FILENO, launcher->output_path ? launcher->output_path : "/dev/null", O_WRONLY | O_CREAT) &&
         dup2(STDOUT_FILENO, STDERR_FILENO) >= 0) {
@@ -164,8 +173,8 @@ G_NORETURN static void become_target(const Launcher *launcher, pid_t parent, int
         else if (redirect(QEMU_DIRECTORY_FD, launcher->input_directory, O_PATH | O_CLOEXEC))
             execve(launcher->emulator, launcher->argv, launcher->env);
     }
-    failure.number = errno;
-    _exit(write(report, &failure, sizeof failure) > 0 ? 127 : 126);
+    start->failure = errno;
+    _exit(127);
 }
 
 /* A fresh directory each time, since targets delete their input or write beside it. */
@@ -180,29 +189,23 @@ static bool write_input(const Launcher *launcher, GBytes *input, GError **error)
 
 pid_t launcher_start(Launcher *launcher, GBytes *input, GError **error)
 {
-    int report[2];
     if (!write_input(launcher, input, error))
         return -1;
-    if (pipe2(report, O_CLOEXEC) != 0) {
-        fail_errno(error, "cannot make a pipe");
-        return -1;
-    }
-    pid_t parent = getpid(), child = fork();
-    if (child == 0)
-        become_target(launcher, parent, report[1]);
-    StartFailure failure = {.number = errno};
-    close(report[1]);
-    bool started = child > 0 && TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof failure)) == 0;
-    close(report[0]);
-    if (started)
+    /* fork() would copy the page tables of every expression so far, and take longer than most traces. */
+    static alignas(max_align_t) char stack[START_STACK_BYTES];
+    Start start = {.launcher = launcher, .parent = getpid()};
+    pid_t child = clone(become_target, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &start);
+    if (child < 0)
+        start.failure = errno;
+    if (!start.failure)
         return child;
     if (child > 0)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    if (failure.tracing)
+    if (start.tracing)
         fail_usage(error, "cannot trace %s: %s; allow ptrace (kernel.yama.ptrace_scope, or the container's profile)",
-                   launcher->target->program, g_strerror(failure.number));
+                   launcher->target->program, g_strerror(start.failure));
     else
         fail_usage(error, "cannot start %s in %s: %s; check that it runs by hand", launcher->target->program,
-                   launcher->target->directory, g_strerror(failure.number));
+                   launcher->target->directory, g_strerror(start.failure));
     return -1;
 }

@@ -3,6 +3,7 @@
 import os
 import pwd
 import shutil
+import subprocess
 
 import pytest
 from campaigns import Campaign, pids_named, write_seeds
@@ -51,3 +52,12 @@ def test_targets_reach_neither_database_nor_keys(aafl, compile_c, workdir, user,
         campaign.wait(lambda: report.exists() and report.read_text().endswith("end\n"), f"a {kind} target")
         assert report.read_text().splitlines() == [*(["data"] if sandbox == "yes" else places), "end"]
     campaign.stop()
+
+
+def test_an_isolated_target_keeps_its_addresses(aafl, compile_c, workdir):
+    """Otherwise every trace lifts its code again."""
+    if subprocess.run(["setarch", "-R", "true"]).returncode != 0:
+        pytest.skip("this host forbids fixed addresses")
+    aafl.ok("solve", "-i", write_seeds(workdir), "-o", "out", "--", compile_c("tells_address.c", "-pie", "-fPIE"), "addresses")
+    addresses = (workdir / "addresses").read_text().split()
+    assert len(addresses) > 2 and len(set(addresses)) == 1
