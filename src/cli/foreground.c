@@ -68,6 +68,7 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
     }
     if (!foreground->campaign && !error) {
         foreground->campaign = json_integer(news, "campaign");
+        model_note_absence(foreground->settings);
         if (foreground->stalld && open_store(foreground, &error))
             start_solverd(foreground, &error);
         foreground->scope = (Scope){.stores = {foreground->store}, .campaign = foreground->campaign};

@@ -96,6 +96,7 @@ static bool explore(json_object *request, const Settings *settings, const char *
             print_summary(&progress, output, "Failed");
         return false;
     }
+    model_note_absence(settings);
     double limit = json_number(request, "seconds");
     bool out_of_time = limit > 0 && seconds_now() - progress.started >= limit;
     print_summary(&progress, output, interrupted ? "Interrupted" : out_of_time ? "Out of time" : "Finished");

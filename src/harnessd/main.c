@@ -51,6 +51,7 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     g_autoptr(ModelChoice) choice = NULL;
     run_announce(run, settings);
     bool worked = model_announce(settings, &choice, error);
+    model_note_absence(settings);
     run->model_settings = choice ? settings : NULL;
     worked = worked && pool_work(run, error);
     targets_prune(run, NULL, 0, 0);

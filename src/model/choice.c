@@ -134,18 +134,23 @@ bool model_check(const Settings *settings, GError **error)
     return model_choose(settings, &choice, NULL, error) && (!choice || prompts_check(error));
 }
 
-bool model_announce(const Settings *settings, ModelChoice **choice, GError **error)
+void model_note_absence(const Settings *settings)
 {
     g_autofree char *why_not = NULL;
+    g_autoptr(ModelChoice) choice = NULL;
+    if (model_choose(settings, &choice, &why_not, NULL) && !choice)
+        log_info("no language model is used: %s", why_not);
+}
+
+bool model_announce(const Settings *settings, ModelChoice **choice, GError **error)
+{
     g_autoptr(ModelChoice) chosen = NULL;
     if (choice)
         *choice = NULL;
-    if (!model_choose(settings, &chosen, &why_not, error))
+    if (!model_choose(settings, &chosen, NULL, error))
         return false;
-    if (!chosen) {
-        log_info("no language model is used: %s", why_not);
+    if (!chosen)
         return true;
-    }
     if (!prompts_check(error) || (chosen->transcripts && !make_directory(chosen->transcripts, 0700, error)))
         return false;
     g_autofree char *ceiling = g_strdup_printf(", for at most $%g", chosen->ceiling_usd);

@@ -26,6 +26,8 @@ bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not
 bool model_check(const Settings *settings, GError **error);
 /* For the start of a program: both, and the log says what was chosen. `choice` may be NULL. */
 bool model_announce(const Settings *settings, ModelChoice **choice, GError **error);
+/* Logs why there is none, if so. It comes once the work has begun, so that a refusal stays one line. */
+void model_note_absence(const Settings *settings);
 
 void model_choice_free(ModelChoice *choice);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModelChoice, model_choice_free)

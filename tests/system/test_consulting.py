@@ -325,7 +325,7 @@ def test_an_exhausted_quota_is_recorded_and_uses_up_no_consultation(aafl, state,
 
 
 def test_a_question_that_is_turned_down_lets_other_blockers_go_first(aafl, state, program, blocker):
-    campaign = Failed(state, "picky", program, [blocker, {**blocker, "key": blocker["key"][:-1] + "1"}])
+    campaign = Failed(state, "picky", program, [{**blocker, "key": blocker["key"] + "1"}, blocker])
     unanswered = "SELECT string_agg(unanswered::text, ' ' ORDER BY id) FROM aafl.blockers WHERE campaign_id = :id"
     campaign.sql("UPDATE aafl.blockers SET unanswered = 1 WHERE id = (SELECT min(id) FROM aafl.blockers)")
     with StandIn(in_turn(Reply({"error": {"message": "no"}}, 400))) as model:

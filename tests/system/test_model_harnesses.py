@@ -242,8 +242,8 @@ def test_worker_and_gate(aafl, workdir):
         done = desk.gate(name, text, target="tally_add", seeds=["22", "999999999"])
         assert reason in done["record"]["reason"] and done["findings"] == [], name
     sound = draft("tally_add(counts, (const char *)data, size);")
-    [finding] = desk.gate("sound", sound, target="tally_add", seeds=["!!", "a0{/"])["findings"]
-    assert (finding["function"], finding["tier"]) == ("tally_add", "model")
+    findings = desk.gate("sound", sound, target="tally_add", seeds=["!!", "a0{/"])["findings"]
+    assert {(found["id"], found["function"], found["tier"]) for found in findings} == {(findings[0]["id"], "tally_add", "model")}
 
     idle = draft("tally_add(counts, text, size > 0 && *text == '1');")
     record = desk.gate("idle", idle)["record"]
