@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench tests/check tests/lint tests/model tests/package tests/system
+EXTRA_DIST += tests/bench tests/check tests/fuzz tests/layering tests/lint tests/model tests/package tests/system
 
 # `make check` runs the unit tests.
 TESTS = $(check_PROGRAMS)
@@ -32,6 +32,18 @@ check-operator: deb
 .PHONY: check-model
 check-model: all
 	PYTHON='$(PYTHON)' $(srcdir)/tests/model/check $(PYTEST_FLAGS)
+
+# Outside CI: make check-fuzz [FUZZ='SECONDS PARSER...']
+EXTRA_PROGRAMS += fuzz_parsers
+fuzz_parsers_SOURCES = tests/fuzz/parsers.c src/target/stub.c
+fuzz_parsers_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
+fuzz_parsers_LDADD = $(LDADD) $(CURL_LIBS)
+.PHONY: check-fuzz parser-fuzzer
+parser-fuzzer: $(BUILT_SOURCES)
+	$(MAKE) fuzz_parsers$(EXEEXT)
+
+check-fuzz:
+	$(abs_srcdir)/tests/fuzz/run $(FUZZ)
 
 # make lint [FILES='src/base/*.c']; the paths start at the top of the source tree.
 lint: $(BUILT_SOURCES)

@@ -5,8 +5,8 @@
 
 #include "expr/op.h"
 
-/* At 32 bytes a node, these keep a worker under 2 GiB. A full graph gives only concrete values. */
-#define GRAPH_MAX_NODES (15u << 20)
+/* At 40 bytes a node, these keep a worker under 2 GiB. A full graph gives only concrete values. */
+#define GRAPH_MAX_NODES (20u << 20)
 #define GRAPH_MAX_NODES_IN_PROCESS (33u << 20)
 #define GRAPH_MAX_TABLE_BYTES (32u << 20)
 

@@ -100,11 +100,12 @@ static bool depends_on_data(Case *failure, Shape *shape)
     bool plain_fails = false;
     for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(bench->samples->len, MOST_SAMPLES); i++) {
         Experiment experiment = failure->experiment;
-        g_autoptr(GBytes) data = experiment.stand_in =
+        g_autoptr(GBytes) data =
             i < G_N_ELEMENTS(plain)
                 ? g_bytes_new_static(plain[i], strlen(plain[i]))
                 : g_bytes_ref(bench->samples->pdata[(i - G_N_ELEMENTS(plain)) * bench->samples->len /
                                                     MIN(bench->samples->len, MOST_SAMPLES)]);
+        experiment.stand_in = data;
         TrialReply reply;
         bool passed = trial_run(bench, &experiment, &reply), got_there = true;
         each_of (Function, function, functions)

@@ -269,7 +269,7 @@ class Failed:
                  " retry_at = now() + '1 hour' WHERE campaign_id = :id; NOTIFY aafl_work")
 
     def settled(self):
-        return self.sql("SELECT string_agg(format('%s %s', state, consultations), ',') FROM aafl.blockers WHERE campaign_id = :id")
+        return self.sql("SELECT string_agg(format('%s %s', state, consultations), ',' ORDER BY id) FROM aafl.blockers WHERE campaign_id = :id")
 
 
 @pytest.fixture
