@@ -15,7 +15,7 @@ Graph *graph_new(void)
     graph->nodes = g_new(Node, graph->capacity);
     graph->links = g_new0(NodeLinks, graph->capacity);
     graph->nodes[graph->count++] = no_bytes;
-    graph->buckets = g_new0(NodeId, INITIAL_CAPACITY);
+    graph->buckets = g_new0(Bucket, INITIAL_CAPACITY);
     graph->bucket_mask = INITIAL_CAPACITY - 1;
     graph->tables = g_ptr_array_new_with_free_func(g_free);
     graph->upper_bounds = g_hash_table_new(NULL, NULL);
@@ -69,15 +69,15 @@ static inline NodeId append(Graph *graph, const Node *node, NodeId next_user)
 
 static void double_buckets(Graph *graph)
 {
-    g_autofree NodeId *old = graph->buckets;
+    g_autofree Bucket *old = graph->buckets;
     uint32_t old_count = graph->bucket_mask + 1;
-    graph->buckets = g_new0(NodeId, 2 * (size_t)old_count);
+    graph->buckets = g_new0(Bucket, 2 * (size_t)old_count);
     graph->bucket_mask = 2 * old_count - 1;
     for (uint32_t i = 0; i < old_count; i++) {
-        if (!old[i])
+        if (!old[i].node)
             continue;
-        uint32_t at = node_hash(&graph->nodes[old[i]]) & graph->bucket_mask;
-        while (graph->buckets[at])
+        uint32_t at = old[i].hash & graph->bucket_mask;
+        while (graph->buckets[at].node)
             at = (at + 1) & graph->bucket_mask;
         graph->buckets[at] = old[i];
     }
@@ -87,13 +87,14 @@ static NodeId intern_by_hash(Graph *graph, const Node *node)
 {
     if (graph->buckets_used > graph->bucket_mask / 2)
         double_buckets(graph);
-    uint32_t at = node_hash(node) & graph->bucket_mask;
-    for (; graph->buckets[at]; at = (at + 1) & graph->bucket_mask) {
-        if (node_equal(&graph->nodes[graph->buckets[at]], node))
-            return graph->buckets[at];
+    uint32_t hash = node_hash(node), at = hash & graph->bucket_mask;
+    for (; graph->buckets[at].node; at = (at + 1) & graph->bucket_mask) {
+        if (graph->buckets[at].hash == hash && node_equal(&graph->nodes[graph->buckets[at].node], node))
+            return graph->buckets[at].node;
     }
     graph->buckets_used++;
-    return graph->buckets[at] = append(graph, node, 0);
+    graph->buckets[at] = (Bucket){hash, append(graph, node, 0)};
+    return graph->buckets[at].node;
 }
 
 static NodeId intern_as_user(Graph *graph, const Node *node, NodeId used)

@@ -42,12 +42,18 @@ typedef struct {
     NodeId first_user, next_user;
 } NodeLinks;
 
+/* With its hash at hand, neither a collision nor growing has to fetch the node. */
+typedef struct {
+    uint32_t hash;
+    NodeId node;
+} Bucket;
+
 typedef struct {
     Node *nodes;
     uint32_t count, capacity;
     bool full;
     NodeLinks *links; /* by node */
-    NodeId *buckets;  /* the nodes that are in no list of users */
+    Bucket *buckets;  /* the nodes that are in no list of users */
     uint32_t bucket_mask, buckets_used;
     GPtrArray *tables;
     size_t table_bytes;
