@@ -100,8 +100,9 @@ static void take_result(Census *census, json_object *done, const GError *failure
     json_set_integer(record, "remaining", census->waiting.length - count);
     json_set_text(record, "failure", failure ? failure->message : NULL);
     g_autoptr(GError) error = NULL;
-    if ((failure && census->replayed) || !store_census_save(context->store, context->id, record, &error)) {
-        log_debug("cannot count the target's functions: %s", (error ? error : failure)->message);
+    bool keeps_old = failure && census->replayed;
+    if (keeps_old || !store_census_save(context->store, context->id, record, &error)) {
+        log_debug("cannot count the target's functions: %s", keeps_old ? failure->message : error->message);
         return;
     }
     for (census->replayed += count; count > 0; count--)

@@ -79,14 +79,13 @@ static bool follow(Request *request, GError **error)
     g_autoptr(json_object) known = subject_status(&request->subject, 0, error);
     if (!known || !main_loop_open(main_loop, NULL, NULL, error))
         return false;
-    g_autoptr(Watch) watch = NULL;
+    bool repeats = request->json || request->metrics || request->metrics_file;
+    WatchOptions view = {&request->subject.scope, false, main_loop_stop, main_loop};
+    g_autoptr(Watch) watch = repeats ? NULL : watch_start(main_loop->loop, &view);
     g_autoptr(Timer) timer = timer_new(main_loop->loop, repeat, request);
-    if (request->json || request->metrics || request->metrics_file) {
+    if (repeats) {
         repeat(request);
         timer_every(timer, REPEAT_SECONDS);
-    } else {
-        watch =
-            watch_start(main_loop->loop, &(WatchOptions){&request->subject.scope, false, main_loop_stop, main_loop});
     }
     main_loop_run(main_loop);
     return main_loop_result(main_loop, error);

@@ -35,7 +35,7 @@ static void add_line(json_object *lines, const char *text, size_t length)
 static bool is_newer(const char *file, const char *other)
 {
     struct stat first, second;
-    return other && stat(file, &first) == 0 && stat(other, &second) == 0 && first.st_mtime > second.st_mtime;
+    return file && other && stat(file, &first) == 0 && stat(other, &second) == 0 && first.st_mtime > second.st_mtime;
 }
 
 json_object *excerpt_source(const char *file, int64_t line, const char *program)

@@ -10,7 +10,6 @@ typedef struct Trial Trial;
 typedef void (*TrialFunc)(const char *obstacle, void *data);
 
 /* Takes `samples`, from store_sample_blockers(). */
-Trial *trial_start(sd_event *loop, json_object *target, GPtrArray *samples, TrialFunc on_end, void *data,
-                   GError **error);
+Trial *trial_start(sd_event *loop, json_object *target, GPtrArray *samples, TrialFunc func, void *data, GError **error);
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)

@@ -48,14 +48,15 @@ static void on_spent(void *campaign)
 static bool work(const Plan *plan, const Settings *settings, bool is_service, double seconds, GError **error)
 {
     g_auto(MainLoop) main_loop = {0};
-    g_autoptr(CrashWatch) crashes = NULL; /* outlives the fuzzers */
-    g_autoptr(Campaign) campaign = NULL;
+    Campaign *campaign = NULL;
     if (!campaign_lock(plan, "stalld.lock", LOCK_PATIENCE_SECONDS, error) ||
         !main_loop_open(&main_loop, on_stop, &campaign, error))
         return false;
-    crashes = crash_watch_new(main_loop.loop, plan, settings);
+    g_autoptr(CrashWatch) crashes = crash_watch_new(main_loop.loop, plan, settings);
     CampaignEvents events = {is_service ? tell_systemd : tell_command, main_loop_end, &main_loop};
-    if (!(campaign = campaign_start(main_loop.loop, plan, settings, events, error)))
+    /* After `crashes`, which must outlive the fuzzers. */
+    g_autoptr(Campaign) owned = campaign_start(main_loop.loop, plan, settings, events, error);
+    if (!(campaign = owned))
         return false;
     g_autoptr(Allowance) allowance =
         is_service ? allowance_start(main_loop.loop, plan, seconds, on_spent, &campaign) : NULL;

@@ -6,5 +6,6 @@ int main(int argc, char **argv)
     FILE *file = argc > 1 ? fopen(argv[1], "a") : NULL;
     if (!file || fprintf(file, "%p\n", (void *)main) < 0 || fclose(file) != 0)
         return 2;
-    return getchar() == 'x' && getchar() == 'y';
+    int first = getchar();
+    return first == 'x' && getchar() == 'y';
 }
