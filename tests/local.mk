@@ -45,6 +45,11 @@ parser-fuzzer: $(BUILT_SOURCES)
 check-fuzz:
 	$(abs_srcdir)/tests/fuzz/run $(FUZZ)
 
+# make bench [SECTIONS='tracing views']
+.PHONY: bench
+bench: all
+	$(srcdir)/tests/bench/all . $(SECTIONS)
+
 # make lint [FILES='src/base/*.c']; the paths start at the top of the source tree.
 lint: $(BUILT_SOURCES)
 	@flags='$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS)'; \
