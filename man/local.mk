@@ -6,7 +6,7 @@ dist_doc_DATA = README.md etc/aafl.conf
 
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png '$(DESTDIR)$(docdir)'
 
 uninstall-local:
-	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done
+	for page in $(srcdir)/docs/*.md $(srcdir)/docs/*.png; do rm -f '$(DESTDIR)$(docdir)'/"$${page##*/}"; done

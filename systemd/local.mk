@@ -24,4 +24,5 @@ dist_catalog_DATA = systemd/aafl.catalog
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = etc/completion/aafl
 
-EXTRA_DIST += debian rpm
+# The folder rpm cannot be named here: that is also a target, which needs dist.
+EXTRA_DIST += debian rpm/aafl.spec

@@ -29,3 +29,9 @@ CREATE TABLE aafl.censuses (
     campaign_id bigint PRIMARY KEY REFERENCES aafl.campaigns ON DELETE CASCADE,
     record      jsonb NOT NULL
 );
+
+-- Of the campaigns so far, only the last pause can be told: it began after the last sample of the run before.
+INSERT INTO aafl.pauses
+    SELECT id, coalesce((SELECT max(taken_at) FROM aafl.samples WHERE campaign_id = c.id AND taken_at < c.started_at),
+                        created_at), started_at
+    FROM aafl.campaigns c WHERE started_at > created_at;

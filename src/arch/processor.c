@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define ALL_NAMES "ARM32, ARM64, X86, X86_64, MIPS32 and PPC32"
 
@@ -100,9 +101,18 @@ const Processor *processor_of_program(const char *path, GError **error)
 
 const Processor *processor_named(const char *name, const char *origin, GError **error)
 {
-    for (const Processor *known = processors; known < processors + PROCESSOR_COUNT; known++) {
-        if (g_ascii_strcasecmp(name, known->name) == 0)
-            return known;
+    /* As uname, dpkg and cross compilers spell them. */
+    static const char *const spellings[PROCESSOR_COUNT] = {
+        [PROCESSOR_X86_64] = "(?i)\\A(x86[-_]64|amd64|x64)\\z",
+        [PROCESSOR_X86] = "(?i)\\A(x86|i[3-6]86)\\z",
+        [PROCESSOR_ARM64] = "(?i)\\A(arm64|aarch64)\\z",
+        [PROCESSOR_ARM32] = "(?i)\\A(arm(32|el|hf|v[5-7]l?)?|thumb)\\z",
+        [PROCESSOR_PPC32] = "(?i)\\A(ppc(32)?|powerpc)\\z",
+        [PROCESSOR_MIPS32_BIG] = "(?i)\\Amips(32)?(el)?\\z",
+    };
+    for (unsigned i = 0; i < PROCESSOR_COUNT; i++) {
+        if (spellings[i] && text_matches(name, spellings[i]))
+            return &processors[i];
     }
     fail_usage(error, "%s is \"%.80s\"; the choices are " ALL_NAMES, origin, name);
     return NULL;

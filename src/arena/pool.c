@@ -144,6 +144,7 @@ static void take_failure(Task *task, const GError *error)
     Pool *pool = task->pool;
     if (task->work == WORK_PREPARE && task->world == pool->run->worlds->pdata[0]) {
         pool->error = g_error_copy(error);
+        json_set_text(task->world->entry, "failure", error->message);
         finish(pool, "failure");
     } else if (task->work == WORK_PREPARE) {
         log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);

@@ -122,6 +122,7 @@ json_object *summarise_run(const Run *run)
     const World *base = run->worlds->pdata[0];
     json_share(summary, run->order, "project", "run", "run_directory", NULL);
     json_share(summary, run->state, "stop_reason", NULL);
+    json_share(summary, base->entry, "failure", NULL);
     set_rounded(summary, "duration_seconds", run_seconds(run));
     set_rounded(summary, "build_seconds", json_number(base->build, "seconds"));
     json_share(summary, json_member(base->build, "way"), "system", NULL);

@@ -152,7 +152,7 @@ static Child *spawn_worker(Job *job, json_object *request, const Settings *secre
     job->name = g_path_get_basename(program);
     /* A target could read its parent's environment from /proc. */
     g_auto(GStrv) env = secrets                         ? settings_environment(secrets)
-                        : json_flag(request, "fetches") ? g_get_environ()
+                        : json_flag(request, "fetches") ? environment_without_secrets()
                                                         : environment_for_target(NULL);
     ChildOptions options = {
         .argv = (char *[]){program, NULL},

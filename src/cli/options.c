@@ -159,6 +159,7 @@ static bool load_arena(Options *options, const char *path, const char *section, 
     options->campaign = &none;
     if (!path)
         return true;
+    options->arena_path = g_strdup(path);
     Arena *arena = options->arena = arena_load(path, error);
     if (!arena)
         return false;
@@ -221,6 +222,7 @@ void options_clear(Options *options)
         g_free(options->flags[key]);
     g_free(options->operand);
     g_strfreev(options->target);
+    g_free(options->arena_path);
     arena_free(options->arena);
     settings_free(options->settings);
 }

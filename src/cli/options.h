@@ -19,6 +19,7 @@ typedef struct {
     char *flags[SETTING_COUNT];    /* aim an OPTION_TEXT() here to make it the flag of that setting */
     char *operand;                 /* or NULL */
     char **target;                 /* from the command line, else the arena; NULL if neither has one */
+    char *arena_path;              /* NULL without -a */
     Arena *arena;                  /* NULL without -a */
     const ArenaCampaign *campaign; /* the arena's section; never NULL, but all empty without -a */
     Settings *settings;

@@ -21,8 +21,9 @@ static bool publish(json_object *taken, const char *directory, GError **error)
     return true;
 }
 
-static bool write_reports(const Scope *scope, json_object *status, const char *out, GError **error)
+static bool write_reports(const Subject *subject, json_object *status, const char *out, GError **error)
 {
+    const Scope *scope = &subject->scope;
     size_t count = status_count_projects(status), campaigns = json_count(json_member(status, "campaigns"));
     if (scope_is_whole(scope) && count == 0)
         return fail_usage(error, "the database holds no project yet; run aafl fuzz or aafl arena first");
@@ -32,7 +33,8 @@ static bool write_reports(const Scope *scope, json_object *status, const char *o
     if (campaigns > 1)
         log_info("%zu campaigns have that name; this is the one in %s on %s", campaigns, json_text(campaign, "output"),
                  json_text(campaign, "host"));
-    if (campaign && !publish(facts_of_campaign(scope->stores[0], json_integer(campaign, "id"), error), out, error))
+    if (campaign &&
+        !publish(facts_of_campaign(scope->stores[0], json_integer(campaign, "id"), subject->output, error), out, error))
         return false;
     Scope run = *scope;
     run.arena = json_text(arena, "uuid");
@@ -61,5 +63,5 @@ bool command_report(char **argv, GError **error)
     g_autoptr(json_object) status = publish_check_place(out, error) && subject_open(&subject, &options, error)
                                         ? subject_status(&subject, 0, error)
                                         : NULL;
-    return status && write_reports(&subject.scope, status, out, error);
+    return status && write_reports(&subject, status, out, error);
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cli/options.h"
+#include "project/project.h"
 #include "report/scope.h"
 
 /* Declare as `g_auto(Subject) subject = {0}`. */
 typedef struct {
     Scope scope;
     char *arena;
+    char *output;     /* of a campaign that was found by its directory */
+    Project *service; /* of this host, if that is what was named */
 } Subject;
 
 #define SUBJECT_OPTIONS(options)                                                                                       \

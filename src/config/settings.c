@@ -389,3 +389,12 @@ char **settings_environment(const Settings *settings)
     }
     return env;
 }
+
+char **environment_without_secrets(void)
+{
+    char **env = g_environ_unsetenv(g_get_environ(), "AAFL_SETTINGS_FROM");
+    for (enum setting key = 0; key < SETTING_COUNT; key++)
+        if (setting_is_secret(key))
+            env = g_environ_unsetenv(env, setting_name(key));
+    return env;
+}

@@ -85,5 +85,7 @@ void settings_swap(Settings *settings, Settings *other, enum setting key);
 
 const char *setting_name(enum setting key);
 bool setting_is_secret(enum setting key);
+/* This process's environment without those settings. Free with g_strfreev(). */
+char **environment_without_secrets(void);
 /* A usage error, naming `origin` and the nearest key, if there is no such setting. */
 bool setting_find(const char *name, const char *origin, enum setting *key, GError **error);

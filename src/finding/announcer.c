@@ -48,11 +48,7 @@ static void add_to_list(const Announcer *announcer, const char *id)
 
 static char **environment_for(const json_object *finding)
 {
-    char **env = g_get_environ();
-    env = g_environ_unsetenv(g_environ_unsetenv(env, "AAFL_SETTINGS_FROM"), "NOTIFY_SOCKET");
-    for (enum setting key = 0; key < SETTING_COUNT; key++)
-        if (setting_is_secret(key))
-            env = g_environ_unsetenv(env, setting_name(key));
+    char **env = g_environ_unsetenv(environment_without_secrets(), "NOTIFY_SOCKET");
     static const char *const variables[][2] = {{"AAFL_PROJECT", "project"},
                                                {"AAFL_FINDING_ID", "id"},
                                                {"AAFL_FINDING_KIND", "kind"},

@@ -68,8 +68,7 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
 static bool take_run(const json_object *order, GError **error)
 {
     g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
-    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error) &&
-           publish_check_place(json_text(order, "out"), error);
+    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error);
 }
 
 static bool serve(GError **error)

@@ -125,7 +125,9 @@ static void for_arena(json_object *advice, json_object *report)
         advise(advice, "lost", resuming, "Start the arena again: aafl-harnessd was killed, or lost the database");
     json_object *findings = json_member(report, "findings");
     on_crashes(advice, (int64_t)json_count(findings), findings, "finding");
-    if (!project_is_running(report) && !json_integer(json_member(report, "harness_counts"), "admitted"))
+    if (json_text(report, "failure"))
+        advise(advice, "build", json_text(report, "failure"), "Get the library to build");
+    else if (!project_is_running(report) && !json_integer(json_member(report, "harness_counts"), "admitted"))
         advise(advice, "harnesses", "The list of harnesses says why each was turned down.",
                "No harness was admitted: name other strategies or functions");
     on_ceiling(advice, json_member(report, "model"));

@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "report/excerpt.h"
+#include "target/habits.h"
 #include "target/target.h"
 
 #define MOST_LISTED 200
@@ -42,16 +43,15 @@ static void collect(GPtrArray *files, const char *instance)
 
 static void append_word(GString *command, const char *word)
 {
-    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:+-]+\\z") ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:=+-]+\\z") ? g_strdup(word) : g_shell_quote(word);
     g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
 }
 
-static char *replay_command(const json_object *campaign, const char *path)
+static char *replay_command(const json_object *campaign, const LoneCommand *lone, const char *path)
 {
     GString *command = g_string_new(NULL);
-    g_auto(GStrv) argv = json_texts(campaign, "target");
     /* Other arguments may be relative paths. */
-    if (g_strv_length(argv) > 1u + g_strv_contains((const char **)argv, "@@")) {
+    if (g_strv_length(lone->argv) > 1u + g_strv_contains((const char **)lone->argv, "@@")) {
         append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
         g_string_append(command, " &&");
     }
@@ -60,21 +60,29 @@ static char *replay_command(const json_object *campaign, const char *path)
             append_word(command, *word);
         g_string_append(command, " &&");
     }
-    bool names_file = json_text(campaign, "input_file") != NULL;
-    for (char **word = argv; *word; word++) {
-        g_autoptr(GString) argument = g_string_new(word == argv ? json_text(campaign, "program") : *word);
-        names_file |= word != argv && g_string_replace(argument, "@@", path, 0) > 0;
+    g_auto(GStrv) variables = json_texts(campaign, "loader_environment");
+    if (*variables)
+        append_word(command, "env");
+    for (char **variable = variables; *variable; variable++) {
+        g_autoptr(GString) assignment = g_string_new(*variable);
+        if (g_str_has_prefix(*variable, "AFL_PRELOAD="))
+            g_string_replace(assignment, "AFL", "LD", 1);
+        append_word(command, assignment->str);
+    }
+    for (char **word = lone->argv; *word; word++) {
+        g_autoptr(GString) argument = g_string_new(word == lone->argv ? json_text(campaign, "program") : *word);
+        g_string_replace(argument, "@@", path, 0);
         append_word(command, argument->str);
     }
-    if (!names_file)
+    if (lone->on_stdin)
         append_word(g_string_append(command, " <"), path);
     return g_string_free(command, false);
 }
 
-static void describe(json_object *crash, const json_object *campaign, const CrashFile *file, bool dumps)
+static void describe(json_object *crash, const CrashFile *file, bool dumps)
 {
     const char *name = strrchr(file->path, '/');
-    g_autofree char *digits = text_capture(name, ",sig:(\\d{1,2})"), *replay = replay_command(campaign, file->path);
+    g_autofree char *digits = text_capture(name, ",sig:(\\d{1,2})");
     const char *abbreviation = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
     g_autofree char *signal = abbreviation ? g_strconcat("SIG", abbreviation, NULL) : NULL;
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc((gint64)file->written);
@@ -83,7 +91,6 @@ static void describe(json_object *crash, const json_object *campaign, const Cras
     json_set_text(crash, "signal", signal);
     json_set_flag(crash, "behind_guards", strstr(name, ",op:aafl-repair") != NULL);
     json_set_text(crash, "found_at", time);
-    json_set_text(crash, "replay", replay);
     g_autoptr(GBytes) input = dumps ? read_bytes(file->path, TARGET_MAX_INPUT_BYTES) : NULL;
     if (input)
         json_object_object_add(crash, "dump", excerpt_input(input, NULL));
@@ -92,14 +99,20 @@ static void describe(json_object *crash, const json_object *campaign, const Cras
 json_object *crashes_list(const json_object *campaign)
 {
     json_object *crashes = json_object_new_array();
-    if (g_strcmp0(json_text(campaign, "host"), g_get_host_name()) != 0)
-        return crashes;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) instances = afl_instances(json_text(campaign, "output"));
     for (char **instance = instances; *instance; instance++)
         collect(files, *instance);
     g_ptr_array_sort(files, oldest_first);
-    for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++)
-        describe(json_append_map(crashes), campaign, files->pdata[i], i < MOST_DUMPED);
+    g_auto(GStrv) argv = json_texts(campaign, "target");
+    LoneCommand lone = lone_command(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
+    for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++) {
+        const CrashFile *file = files->pdata[i];
+        json_object *crash = json_append_map(crashes);
+        g_autofree char *replay = replay_command(campaign, &lone, file->path);
+        describe(crash, file, i < MOST_DUMPED);
+        json_set_text(crash, "replay", replay);
+    }
+    g_strfreev(lone.argv);
     return crashes;
 }

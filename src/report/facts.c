@@ -10,6 +10,7 @@
 #include "report/crashes.h"
 #include "report/excerpt.h"
 #include "store/arenas.h"
+#include "store/campaigns.h"
 #include "store/history.h"
 #include "target/target.h"
 
@@ -55,7 +56,7 @@ static int most_missed_first(const void *first, const void *second)
 static void add_uncovered(json_object *report)
 {
     json_object *uncovered = json_list(report, "uncovered");
-    json_each (function, json_member(report, "functions"))
+    json_each (function, json_member(arena_foremost_build(report), "functions"))
         if (!json_flag(function, "entered") || missed_in(function) > 0)
             json_object_array_add(uncovered, json_object_get(function));
     json_object_array_sort(uncovered, most_missed_first);
@@ -103,7 +104,7 @@ static bool add_blocking(Store *store, json_object *report, const json_object *s
     return true;
 }
 
-json_object *facts_of_campaign(Store *store, int64_t campaign, GError **error)
+json_object *facts_of_campaign(Store *store, int64_t campaign, const char *output, GError **error)
 {
     g_autoptr(json_object) status = scope_status(&(Scope){.stores = {store}, .campaign = campaign}, ROWS, error),
                            report = begin("campaign");
@@ -116,7 +117,13 @@ json_object *facts_of_campaign(Store *store, int64_t campaign, GError **error)
     take_members(report, row);
     take_members(report, details);
     json_share(report, status, "blockers", "guards", "solutions", NULL);
-    json_object_object_add(report, "crash_inputs", crashes_list(report));
+    if (output)
+        json_set_text(report, "output", output);
+    /* Since it ran, its directory may have been moved, and another campaign begun there. */
+    int64_t resident = 0;
+    bool has_files = (output || is_here(report)) &&
+                     store_campaign_find(store, json_text(report, "output"), &resident, NULL) && resident == campaign;
+    json_object_object_add(report, "crash_inputs", has_files ? crashes_list(report) : json_object_new_array());
     return add_blocking(store, report, status, error) ? finish(report) : NULL;
 }
 

@@ -7,7 +7,8 @@
 /* Adds the `landings` and `gains` of one of the status's campaigns to it. */
 bool facts_add_gains(Store *store, json_object *campaign, GError **error);
 
-json_object *facts_of_campaign(Store *store, int64_t campaign, GError **error);
+/* `output` is where its files are now; NULL for where it ran. */
+json_object *facts_of_campaign(Store *store, int64_t campaign, const char *output, GError **error);
 /* The scope names the run. */
 json_object *facts_of_arena(const Scope *scope, GError **error);
 /* For the daemon of a run that has ended. It does without a database that is away. */

@@ -112,7 +112,8 @@ static void add_breakdowns(GString *text, json_object *status)
                        json_number(json_member(arena, "harness_counts"), *state));
     writer = (Writer){text, "solvers", "Solver daemons that are at work on a host."};
     json_each (host, json_member(status, "hosts"))
-        add_sample(&writer, NULL, WORDS("host", json_text(host, "name")), json_number(host, "solvers"));
+        if (json_member(host, "solvers"))
+            add_sample(&writer, NULL, WORDS("host", json_text(host, "name")), json_number(host, "solvers"));
 }
 
 char *metrics_text(json_object *raw_status)

@@ -9,7 +9,7 @@
 static int64_t count_entered(json_object *report)
 {
     int64_t count = 0;
-    json_each (function, json_member(report, "functions"))
+    json_each (function, json_member(arena_foremost_build(report), "functions"))
         count += json_flag(function, "entered");
     return count;
 }
@@ -24,7 +24,8 @@ static int64_t count_generated(json_object *report)
 
 void page_arena_tiles(GString *page, json_object *report)
 {
-    json_object *coverage = json_member(report, "coverage"), *counts = json_member(report, "harness_counts");
+    json_object *build = arena_foremost_build(report);
+    json_object *coverage = json_member(build, "coverage"), *counts = json_member(report, "harness_counts");
     json_object *figures = coverage ? coverage : report;
     g_autofree char *percent =
         g_strdup_printf("%.1f%%", 100 * json_number(figures, "covered") / MAX(json_number(figures, "branches"), 1));
@@ -34,7 +35,7 @@ void page_arena_tiles(GString *page, json_object *report)
     g_autofree char *gained = g_strconcat("+", COUNT_OF(coverage, "gained_over_own"), NULL);
     if (json_integer(coverage, "covered_by_own"))
         markup_tile(page, "gain", "Gained by aafl", gained, "beyond its own harnesses");
-    g_autofree char *functions = g_strdup_printf("of %zu", json_count(json_member(report, "functions")));
+    g_autofree char *functions = g_strdup_printf("of %zu", json_count(json_member(build, "functions")));
     if (coverage)
         markup_tile(page, "", "Functions entered", short_count(count_entered(report)).text, functions);
     g_autofree char *others =
@@ -82,7 +83,10 @@ static void add_blocking(GString *page, json_object *report)
     json_object *left_out = json_member(report, "left_out"), *not_callable = json_member(report, "not_callable");
     bool has_any = json_count(others) || json_count(left_out) || json_count(not_callable);
     markup_section(page, "blocking", "What still blocks",
-                   has_any ? NULL : "No harness was turned down, and every public function can be called.");
+                   has_any ? NULL
+                   : json_member(report, "coverage")
+                       ? "No harness was turned down, and every public function can be called."
+                       : "Unknown without the library's build.");
     markup_table(
         page, not_callable,
         COLUMNS({"Function that no harness can call", "function", COLUMN_CODE}, {"Why", "reason", COLUMN_TEXT}));
@@ -97,12 +101,12 @@ static void add_blocking(GString *page, json_object *report)
 
 static void add_functions(GString *page, json_object *report)
 {
-    size_t total = json_count(json_member(report, "functions"));
+    size_t total = json_count(json_member(arena_foremost_build(report), "functions"));
     g_autofree char *note = g_strdup_printf(
         "The generated harnesses enter %s of %s functions. Any others come first, then those with branches left.",
         short_count(count_entered(report)).text, short_count((int64_t)total).text);
     markup_section(page, "functions", "Uncovered functions",
-                   total ? note : "Unknown: the library is not built yet, or its build is on another host.");
+                   total ? note : "Unknown: the library was not built, or its build is on another host.");
     json_each (function, json_member(report, "uncovered")) {
         g_autofree char *place = g_strdup_printf("%s:%s", shown(function, "file"), shown(function, "line"));
         json_set_text(function, "place", place);

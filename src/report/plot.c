@@ -127,6 +127,11 @@ char *plot_svg(json_object *report)
     g_autoptr(Chart) chart = chart_new(report);
     bool is_arena = project_is_arena(report);
     double level = json_number(json_member(report, "coverage"), "covered_by_own");
+    bool is_summed = false;
+    json_each (other, json_member(report, "configurations")) {
+        is_summed |= json_member(other, "coverage") != NULL;
+        level += json_number(json_member(other, "coverage"), "covered_by_own");
+    }
     Plot plot = {g_string_new(NULL), chart, .legend_x = LEFT};
     markup(plot.svg,
            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"plot\" viewBox=\"0 0 %d %d\" role=\"img\" "
@@ -135,7 +140,9 @@ char *plot_svg(json_object *report)
     markup(plot.svg, "<style>%s</style>\n<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n", style);
     draw_axes(&plot, MAX(MAX(chart->most, level), json_number(report, "edges_gained")));
     if (chart->points->len)
-        draw_coverage(&plot, is_arena ? "branches of generated harnesses" : "edges of the campaign");
+        draw_coverage(&plot, is_summed  ? "branches, summed over configurations"
+                             : is_arena ? "branches of generated harnesses"
+                                        : "edges of the campaign");
     else
         markup(plot.svg, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">No coverage was recorded yet</text>\n",
                WIDTH / 2, HEIGHT / 2);

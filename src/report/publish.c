@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "report/facts.h"
 #include "report/lcov.h"
@@ -28,21 +29,21 @@ static const struct {
     {REPORT_PAGE, MARKUP_GENERATOR},
 };
 
-static bool is_ours(const char *path, const char *mark)
+static bool is_foreign(const char *path, const char *mark)
 {
     char start[1024] = "";
     FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
     bool was_read = file && fread(start, 1, sizeof start - 1, file) > 0;
     if (file)
         fclose(file);
-    return was_read && text_matches(start, mark);
+    return g_file_test(path, G_FILE_TEST_EXISTS) && !(was_read && text_matches(start, mark));
 }
 
 bool publish_check_place(const char *directory, GError **error)
 {
     for (int i = 0; i < FILES; i++) {
         g_autofree char *path = path_join(directory, files[i].name);
-        if (g_file_test(path, G_FILE_TEST_EXISTS) && !is_ours(path, files[i].mark))
+        if (is_foreign(path, files[i].mark))
             return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another directory", path);
     }
     return true;
@@ -50,7 +51,7 @@ bool publish_check_place(const char *directory, GError **error)
 
 bool publish_report(json_object *report, const char *directory, GError **error)
 {
-    if (!publish_check_place(directory, error) || !make_directory(directory, 0777, error))
+    if (!make_directory(directory, 0777, error))
         return false;
     g_autoptr(json_object) printable = json_printable(report);
     g_autofree char *json = report_status_json(report), *plot = plot_svg(printable), *page = page_html(printable, plot);
@@ -58,7 +59,9 @@ bool publish_report(json_object *report, const char *directory, GError **error)
     const char *contents[FILES] = {json, plot, lcov, page};
     for (int i = 0; i < FILES; i++) {
         g_autofree char *path = path_join(directory, files[i].name);
-        if (!contents[i])
+        if (is_foreign(path, files[i].mark))
+            log_warning("%s is not aafl's, and is left as it is", path);
+        else if (!contents[i])
             remove(path); /* that of an earlier report would pass for this one's */
         else if (!write_text(path, contents[i], error))
             return false;
@@ -68,11 +71,13 @@ bool publish_report(json_object *report, const char *directory, GError **error)
 
 char *publish_in_logs(Store *store, int64_t campaign, const char *log_directory, GError **error)
 {
-    g_autoptr(json_object) report = facts_of_campaign(store, campaign, error);
+    g_autoptr(json_object) report = facts_of_campaign(store, campaign, NULL, error);
     if (!report)
         return NULL;
     /* Whatever the name, it is one directory right below. */
     g_autofree char *name = g_strdelimit(g_strndup(json_text(report, "name"), LONGEST_NAME_BYTES), "/", '-');
     g_autofree char *directory = path_join(log_directory, name[strspn(name, ".")] ? name : "campaign");
-    return publish_report(report, directory, error) ? path_join(directory, REPORT_PAGE) : NULL;
+    return publish_check_place(directory, error) && publish_report(report, directory, error)
+               ? path_join(directory, REPORT_PAGE)
+               : NULL;
 }

@@ -22,7 +22,7 @@ static json_object *host_named(json_object *hosts, const char *name)
             return host;
     json_object *host = json_append_map(hosts);
     json_set_text(host, "name", name);
-    for (char **key = WORDS("projects", "running", "solvers", "solver_jobs"); *key; key++)
+    for (char **key = WORDS("projects", "running"); *key; key++)
         json_set_integer(host, *key, 0);
     return host;
 }
@@ -49,6 +49,10 @@ static void add_hosts(json_object *status, json_object *solvers)
         add_to(host, "running", project_is_running(project));
         note_seen(host, json_text(project, "heartbeat_at"));
     }
+    json_each (host, solvers ? hosts : NULL) {
+        add_to(host, "solvers", 0);
+        add_to(host, "solver_jobs", 0);
+    }
     json_each (solver, solvers) {
         json_object *host = host_named(hosts, json_text(solver, "host"));
         add_to(host, "solvers", 1);
@@ -65,8 +69,9 @@ json_object *scope_status(const Scope *scope, unsigned rows, GError **error)
         return NULL;
     json_object *arenas = json_list(status, "arenas");
     for (int i = 0; !scope->campaign && i < SCOPE_MOST_STORES && scope->stores[i]; i++) {
-        g_autoptr(json_object) found =
-            store_arenas_status(scope->stores[i], &(ArenaQuery){scope->project, scope->arena, rows > 0}, error);
+        g_autoptr(json_object) found = store_arenas_status(
+            scope->stores[i], &(ArenaQuery){scope->library ? scope->library : scope->project, scope->arena, rows > 0},
+            error);
         if (!found)
             return NULL;
         json_each (arena, found)
@@ -118,6 +123,16 @@ GPtrArray *status_rows_of(const json_object *status, const char *list, const jso
 bool project_is_arena(const json_object *project)
 {
     return json_member(project, "run") != NULL;
+}
+
+json_object *arena_foremost_build(json_object *report)
+{
+    if (json_integer(json_member(report, "coverage"), "covered") > 0)
+        return report;
+    json_each (other, json_member(report, "configurations"))
+        if (json_integer(json_member(other, "coverage"), "covered") > 0)
+            return other;
+    return report;
 }
 
 bool state_is(const json_object *row, const char *state)

@@ -11,7 +11,8 @@ typedef struct {
     Store *stores[SCOPE_MOST_STORES]; /* a workspace may have a private database of its own; then it is the second */
     int64_t campaign;                 /* in the first */
     const char *project;
-    const char *arena; /* the uuid of a run */
+    const char *library; /* what the project's arenas are called, if not the same */
+    const char *arena;   /* the uuid of a run */
 } Scope;
 
 bool scope_is_whole(const Scope *scope);
@@ -28,6 +29,8 @@ GPtrArray *status_projects(json_object *status);
 GPtrArray *status_rows_of(const json_object *status, const char *list, const json_object *campaign);
 
 bool project_is_arena(const json_object *project);
+/* Of an arena's report and its `configurations`, the first with any coverage; else the report. */
+json_object *arena_foremost_build(json_object *report);
 bool project_is_running(const json_object *project);
 bool state_is(const json_object *row, const char *state);
 /* Waiting, being worked, or failed. */

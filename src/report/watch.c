@@ -14,6 +14,7 @@
 
 #define ROWS 100
 #define REFRESH_SECONDS 1.0
+#define LOST_SECONDS 45.0 /* a project also seems lost while its daemon or database restarts */
 #define STARTING_SECONDS 0.2
 #define MOST_BUSY_SHARE 0.05 /* a large database is read less often */
 
@@ -25,6 +26,7 @@ struct Watch {
     Terminal *terminal; /* NULL for plain lines */
     Capture *capture;
     GHashTable *printed; /* a project's uuid -> its last plain line */
+    double ran_at;       /* when a project was last seen to run */
     char *landed_at;     /* of the last landing that was printed */
 };
 
@@ -82,7 +84,8 @@ static bool print_changes(Watch *watch)
         if (g_strcmp0(line, g_hash_table_lookup(watch->printed, json_text(project, "uuid"))) != 0)
             print_line("%s %s", time, line);
         g_hash_table_insert(watch->printed, g_strdup(json_text(project, "uuid")), line);
-        goes_on |= project_is_running(project);
+        watch->ran_at = project_is_running(project) ? seconds_now() : watch->ran_at;
+        goes_on |= !state_is(project, "stopped") && seconds_now() < watch->ran_at + LOST_SECONDS;
     }
     return goes_on && !ferror(stdout);
 }
@@ -114,6 +117,7 @@ Watch *watch_start(sd_event *loop, const WatchOptions *options)
 {
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){.options = *options,
+                     .ran_at = -LOST_SECONDS,
                      .timer = timer_new(loop, refresh, watch),
                      .board.quitting = options->supervises ? "stop the campaign" : "quit",
                      .printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};

@@ -44,15 +44,17 @@ json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError 
 
 json_object *store_campaign_details(Store *store, int64_t campaign, GError **error)
 {
-    g_autoptr(PGresult) row =
-        query(store, error,
-              "SELECT coalesce((SELECT row_to_json(t) FROM ("
-              "    SELECT program, target->'input_file' AS input_file, target->'directory' AS working_directory,"
-              "        record - 'uncovered' AS census, record->'uncovered' AS uncovered,"
-              "        (SELECT count(*) FROM aafl.solutions WHERE campaign_id = $1 AND state = 'delivered')"
-              "            AS payloads_unsettled"
-              "    FROM aafl.campaigns LEFT JOIN aafl.censuses ON campaign_id = id WHERE id = $1) t), '{}')",
-              P_INTEGER(campaign));
+    g_autoptr(PGresult) row = query(
+        store, error,
+        "SELECT coalesce((SELECT row_to_json(t) FROM ("
+        "    SELECT program, target->'input_file' AS input_file, target->'directory' AS working_directory,"
+        "        ARRAY(SELECT v FROM jsonb_array_elements_text(target->'env') v"
+        "              WHERE v ~ '^(LD_LIBRARY_PATH|LD_PRELOAD|AFL_PRELOAD|QEMU_LD_PREFIX)=.') AS loader_environment,"
+        "        record - 'uncovered' AS census, record->'uncovered' AS uncovered,"
+        "        (SELECT count(*) FROM aafl.solutions WHERE campaign_id = $1 AND state = 'delivered')"
+        "            AS payloads_unsettled"
+        "    FROM aafl.campaigns LEFT JOIN aafl.censuses ON campaign_id = id WHERE id = $1) t), '{}')",
+        P_INTEGER(campaign));
     return row ? cell_json(row, 0, 0) : NULL;
 }
 

@@ -54,7 +54,7 @@ static void hide_shared_database(const char *dsn)
     hide_in(g_get_home_dir(), ".postgresql");
     isolation_hide(g_getenv("PGSERVICEFILE"));
     isolation_hide("/run/postgresql");
-    PQconninfoOption *options = dsn ? PQconninfoParse(dsn, NULL) : NULL;
+    PQconninfoOption *options = PQconninfoParse(dsn, NULL);
     isolation_hide(option_value(options, "passfile", "PGPASSFILE"));
     isolation_hide(option_value(options, "sslkey", "PGSSLKEY"));
     const char *host = option_value(options, "host", "PGHOST"), *port = option_value(options, "port", "PGPORT");
@@ -68,7 +68,8 @@ void secrets_hide(const Settings *settings)
 {
     isolation_enable(settings_switch(settings, SETTING_AAFL_SANDBOX));
     hide_configuration();
-    hide_shared_database(settings_text(settings, SETTING_POSTGRES_DSN));
+    if (settings_text(settings, SETTING_POSTGRES_DSN))
+        hide_shared_database(settings_text(settings, SETTING_POSTGRES_DSN));
     secrets_hide_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
     secrets_hide_cluster(store_memory_directory(settings));
     hide_in(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);

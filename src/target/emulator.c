@@ -24,7 +24,8 @@ bool target_check_processor(const Target *target, const char *stated, GError **e
 {
     const Processor *actual = processor_of_program(target->program, NULL);
     g_autofree char *name = stated ? g_strstrip(g_strdup(stated)) : NULL;
-    if (name && actual && g_ascii_strcasecmp(name, actual->name) != 0)
+    const Processor *named = name ? processor_named(name, "TARGET_ARCHITECTURE", NULL) : NULL;
+    if (name && actual && (!named || !g_str_equal(named->name, actual->name)))
         return fail_usage(error, "TARGET_ARCHITECTURE is %s, but %s is for %s; correct the setting or remove it", name,
                           target->program, actual->name);
     GError *cause = NULL;

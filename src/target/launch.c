@@ -16,19 +16,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "target/emulator.h"
+#include "target/habits.h"
 #include "target/qemu_command.h"
 
 enum { START_STACK_BYTES = 64 << 10 };
 
 /* LeakSanitizer cannot work under ptrace, and a report that nobody reads need not be symbolised. */
 static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_may_return_null=1:abort_on_error=1";
-
-/* Given no file, these drivers fuzz or run a dummy input. */
-static bool takes_input_as_argument(const Module *program)
-{
-    return module_contains_text(program, "To fuzz with afl-fuzz execute") ||
-           module_contains_text(program, "ignore_remaining_args");
-}
 
 static void append_setting(char ***env, const char *name, const char *value)
 {
@@ -61,30 +55,14 @@ static char **tracing_environment(const Target *target, const Arch *arch)
     return g_environ_getenv(env, "LD_BIND_LAZY") ? env : g_environ_setenv(env, "LD_BIND_NOW", "1", true);
 }
 
-static bool is_loop_count(const char *argument)
-{
-    return g_ascii_string_to_signed(argument, 10, G_MININT, G_MAXINT, NULL, NULL);
-}
-
-static void place_input(Launcher *launcher, const Module *program)
+static void place_input(Launcher *launcher)
 {
     const Target *target = launcher->target;
-    bool named = false, driver = program && takes_input_as_argument(program);
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    for (char **argument = target->argv; *argument; argument++) {
-        g_autoptr(GString) text = g_string_new(*argument);
-        named |= g_string_replace(text, "@@", launcher->input_path, 0) > 0;
-        if (!driver || argument == target->argv || !(is_loop_count(*argument) || strcmp(*argument, "-") == 0))
-            g_strv_builder_add(argv, text->str);
-    }
-    if (driver && !named && !target->input_file)
-        g_strv_builder_add(argv, launcher->input_path);
-    launcher->argv = g_strv_builder_end(argv);
-    launcher->has_driver = driver;
-    launcher->redirected_path = named ? NULL : target->input_file;
-    /* Outside afl-fuzz, a shared-memory binary reads stdin whatever its arguments say. */
-    launcher->input_on_stdin =
-        (!named && !target->input_file) || (program && module_contains_text(program, "##SIG_AFL_PERSISTENT##"));
+    LoneCommand command = lone_command(target->program, target->argv, target->input_file != NULL, launcher->input_path);
+    launcher->argv = command.argv;
+    launcher->has_driver = command.has_driver;
+    launcher->redirected_path = command.is_named ? NULL : target->input_file;
+    launcher->input_on_stdin = command.on_stdin;
 }
 
 Launcher *launcher_new(const Target *target, const char *scratch, GError **error)
@@ -109,7 +87,7 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     g_autofree char *name = target->input_file ? g_path_get_basename(target->input_file) : g_strdup("input");
     launcher->input_path = g_build_filename(launcher->input_directory, name, NULL);
     launcher->env = tracing_environment(target, launcher->arch);
-    place_input(launcher, program);
+    place_input(launcher);
     launcher->emulator = target_emulator(target, NULL);
     if (launcher->emulator && !qemu_wrap_command(launcher, program, error))
         return NULL;

@@ -1,5 +1,5 @@
 libaafl_a_SOURCES += src/target/emulator.c src/target/emulator.h src/target/target.c src/target/target.h
-libaafl_a_SOURCES += src/target/manifest.c src/target/manifest.h
+libaafl_a_SOURCES += src/target/habits.c src/target/habits.h src/target/manifest.c src/target/manifest.h
 libengine_a_SOURCES += src/target/launch.c src/target/launch.h \
 	src/target/maps.c src/target/maps.h src/target/module.c src/target/module.h src/target/process.c \
 	src/target/process.h src/target/redirect.c src/target/redirect.h src/target/source.c src/target/source.h

@@ -29,12 +29,13 @@ def test_targets_reach_neither_database_nor_keys(aafl, compile_c, workdir, user,
         pytest.skip("changing users needs root")
     program = shutil.copy(compile_c("pries.c", cc="afl-clang-fast"), workdir)
     (workdir / "credentials").mkdir()
-    files = ["etc/aafl.conf", ".env", "home/.pgpass", "credentials/GEMINI_API_KEY"]
-    for name in [*files, "data"]:
+    files = ["etc/aafl.conf", ".env", "credentials/GEMINI_API_KEY"]
+    # With no POSTGRES_DSN, libpq's files can only be the target's own.
+    for name in [*files, "home/.pgpass"]:
         (workdir / name).write_text("#secret\n")
     cluster = ["out/.aafl/postgres/.s.PGSQL.5432", "out/.aafl/postgres/data/PG_VERSION"]
     # `daemon` will lead to /proc/PID of aafl-stalld, whose environment has the key.
-    places = [*files, *cluster, "daemon/environ", f"daemon/cwd/{cluster[0]}", "daemon/cwd/.env", "data"]
+    places = [*files, *cluster, "daemon/environ", f"daemon/cwd/{cluster[0]}", "daemon/cwd/.env", "home/.pgpass"]
     write_seeds(workdir)
     options = acting_as(aafl, user) if user else {}
     variables = {"LLM_API_KEY": "secret", "LLM_MODEL_NAME": "off", "AAFL_SANDBOX": sandbox,
@@ -50,7 +51,7 @@ def test_targets_reach_neither_database_nor_keys(aafl, compile_c, workdir, user,
     for kind in "fuzzed", "traced":
         report = workdir / "reports" / kind
         campaign.wait(lambda: report.exists() and report.read_text().endswith("end\n"), f"a {kind} target")
-        assert report.read_text().splitlines() == [*(["data"] if sandbox == "yes" else places), "end"]
+        assert report.read_text().splitlines() == [*(["home/.pgpass"] if sandbox == "yes" else places), "end"]
     campaign.stop()
 
 
@@ -61,3 +62,11 @@ def test_an_isolated_target_keeps_its_addresses(aafl, compile_c, workdir):
     aafl.ok("solve", "-i", write_seeds(workdir), "-o", "out", "--", compile_c("tells_address.c", "-pie", "-fPIE"), "addresses")
     addresses = (workdir / "addresses").read_text().split()
     assert len(addresses) > 2 and len(set(addresses)) == 1
+
+
+def test_with_a_dsn_its_password_file_is_hidden(aafl, workdir):
+    (workdir / "home/.pgpass").write_text("secret")
+    command = ["explain", "-i", write_seeds(workdir), "--", "sh", "-c", "cat home/.pgpass >seen; read -r line"]
+    for env, seen in ({}, "secret"), ({"POSTGRES_DSN": f"host={workdir}"}, ""):
+        aafl.ok(*command, env=env)
+        assert (workdir / "seen").read_text() == seen

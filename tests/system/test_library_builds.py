@@ -121,6 +121,16 @@ def test_failed_build_shows_the_error_and_the_log(aafl, workdir):
     assert "missing" in Path(re.search(r"the whole log is (\S+)", result.stderr)[1]).read_text()
 
 
+def test_the_report_of_a_failed_build_says_so(aafl, workdir):
+    library(workdir, files={"ledger.c": "int f(void) { return missing; }\n"})
+    write_arena(workdir)
+    assert aafl.run("arena", "-a", "arena.yaml").returncode != 0
+    aafl.ok("report", "-a", "arena.yaml", "--out", "page")
+    first = json.loads((workdir / "page/report.json").read_text())["advice"][0]
+    assert first["topic"] == "build" and "undeclared" in first["detail"]
+    assert "can be called" not in (workdir / "page/report.html").read_text()
+
+
 def test_seeds_and_dictionary(aafl, workdir):
     library(
         workdir,

@@ -58,7 +58,8 @@ def test_one_wrong_bit_is_noticed(aafl, compile_c, workdir):
 
 def test_the_setting_must_agree_with_the_header(aafl, compile_c, workdir):
     command = ["-i", write_seeds(workdir, b"x"), "--", ARM64.build(compile_c, "small_seal.c", "-O2", "-g")]
-    aafl.ok("explain", *command, env={"TARGET_ARCHITECTURE": "arm64"})
+    for spelling in "arm64", "AArch64":
+        aafl.ok("explain", *command, env={"TARGET_ARCHITECTURE": spelling})
     for words in ["explain"], ["fuzz", "--afl-args", "-Q"]:
         assert_usage_error(aafl.run(*words, *command, env={"TARGET_ARCHITECTURE": "PPC32"}), "PPC32", "is for ARM64")
     assert_usage_error(aafl.run("explain", *command, env={"TARGET_ARCHITECTURE": "Z80"}), "Z80", "MIPS32")

@@ -17,14 +17,14 @@ def ledger(roadblock):
 def test_solve_writes_solutions_and_deletes_nothing(aafl, workdir, ledger):
     program, seeds = ledger
     out = workdir / "new/out"
-    result = aafl.ok("solve", "-i", seeds / "seed", "-o", "new/out", "--", program, "@@")
+    result = aafl.ok("solve", "-i", seeds / "seed", "-o", "new/out", "--duration", "0", "--", program, "@@", timeout=300)
     assert goals_reached(program, out) == {"balanced", "taxed", "audited"}
     assert re.search(r"solved LLVMFuzzerTestOneInput at arith_linear\.c:\d+", result.stderr)
     assert f"{len(list(out.iterdir()))} inputs written to new/out" in result.stdout
 
     (out / "notes").write_text("mine")
     before = {path: path.read_bytes() for path in out.iterdir()}
-    aafl.ok("solve", "-i", seeds, "-o", out, "--", program)
+    aafl.ok("solve", "-i", seeds, "-o", out, "--duration", "3s", "--", program)
     assert {path: path.read_bytes() for path in before} == before
     assert not list((workdir / "tmp").iterdir())
 
@@ -39,9 +39,10 @@ def test_summary_says_why_it_gave_up(aafl, workdir, roadblock):
 def test_debug_mode_keeps_scripts(aafl, workdir, ledger):
     program, seeds = ledger
     (workdir / ".env").write_text("DEBUG_MODE=yes\nZ3_SANDBOX_DIR=z3\nOTHER_PROGRAM=1\n")
-    result = aafl.ok("solve", "-i", seeds, "-o", "out", "--", program)
-    assert f"kept in {workdir}/z3" in result.stderr
-    assert any("(assert" in path.read_text() for path in (workdir / "z3").rglob("*.smt2"))
+    solve = aafl.start("solve", "-i", seeds, "-o", "out", "--", program)
+    wait_for(lambda: any("(assert" in path.read_text() for path in workdir.glob("z3/**/*.smt2")), "a script")
+    solve.terminate()
+    assert f"kept in {workdir}/z3" in solve.communicate(timeout=30)[1]
 
 
 def test_explain_as_text_and_json(aafl, ledger):

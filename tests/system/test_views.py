@@ -227,3 +227,41 @@ def test_report_of_a_running_campaign(aafl, workdir, env):
         assert browser.texts("#blocking details:first-of-type dd")[:3] == [REASON, HOSTILE, "1-2, 40"]
         assert browser.texts("#blocking details:first-of-type mark") == ["3c 62", "<b", "25", "%"]
         assert browser.texts("#crashes h3") == ["SIGSEGV"] and "$1.25" in browser.texts(".tile b")
+
+
+def test_what_is_shown_is_what_was_named(aafl, workdir):
+    state = prepare(aafl, workdir)
+
+    def shown(*args):
+        status = json.loads(aafl.ok("status", "--json", *args).stdout)
+        return [project["name"] for project in status["campaigns"] + status["arenas"]]
+
+    (workdir / "a.yaml").write_text("fuzz: {output: elsewhere}\n")
+    assert_usage_error(aafl.run("status", "-a", "a.yaml"), "no campaign in")
+    assert "aafl_solvers" not in aafl.ok("status", "other", "--metrics").stdout
+
+    (workdir / "etc/arenas.d").mkdir()
+    service = workdir / "etc/arenas.d/parser.yaml"
+    service.write_text("fuzz: {name: other}\nsource: https://example.org/libparse.git\nstrategies: [high-value]\n"
+                       "budget: {wall_clock_seconds: 9}\n")
+    psql(state, "INSERT INTO aafl.arenas (uuid, project, run, host, directory) VALUES ('u', 'libparse', 'r', 'h', '/r')")
+    assert shown("parser") == shown("-a", service) == ["other", "libparse"]
+
+    assert len(shown()) == 3
+    (workdir / "other").rename(workdir / "afl_output")
+    assert shown() == ["other"]
+
+
+def test_crashes_of_a_moved_campaign_replay_in_a_driver(aafl, workdir, compile_c):
+    state = prepare(aafl, workdir)
+    (workdir / "harness.c").write_text("""#include <stdlib.h>
+        int LLVMFuzzerTestOneInput(const char *data, size_t size) { if (size == 4 && getenv("LD_LIBRARY_PATH")) abort(); return 0; }""")
+    program = compile_c(workdir / "harness.c", "-fsanitize=fuzzer", cc="afl-clang-fast")
+    target = {"argv": [str(program), "1000"], "env": ["LD_LIBRARY_PATH=/a b", "OTHER=hunter2"], "directory": "/"}
+    psql(state, "UPDATE aafl.campaigns SET program = :'program', target = :'target'", program=program, target=json.dumps(target))
+    (workdir / "out").rename(workdir / "moved")
+    aafl.ok("report", "-o", "moved", "--out", "page")
+    text = (workdir / "page/report.json").read_text()
+    [crash] = json.loads(text)["crash_inputs"]
+    assert "hunter2" not in text and crash["path"].startswith(f"{workdir}/moved/")
+    assert subprocess.run(f"exec {crash['replay']}", shell=True, env={"PATH": os.environ["PATH"]}).returncode == -6

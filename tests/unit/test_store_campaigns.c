@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/loop.h"
+#include "report/facts.h"
 #include "report/status.h"
 #include "store/connection.h"
 #include "store/escape.h"
@@ -356,6 +358,46 @@ TEST(test_the_first_schema_is_upgraded_whole)
     g_assert_false(solution->behind_guards);
 }
 
+/* The three steps of version 0.1.0, with a campaign that was resumed after a day, and an arena. */
+TEST(test_the_released_schema_is_upgraded_whole)
+{
+    static const char rows[] =
+        "INSERT INTO aafl.campaigns (id, uuid, name, host, output, target, program, program_hash, edges, created_at,"
+        "    started_at, heartbeat_at, ended_at) OVERRIDING SYSTEM VALUE VALUES (1, 'c', 'old', 'h', '/o',"
+        "    '{\"argv\": [\"t\"]}', '/t', '', 9, '2026-01-01 0:00', '2026-01-02 0:00', '2026-01-02 0:01', '2026-01-02 "
+        "0:01');"
+        "INSERT INTO aafl.samples VALUES (1, '2026-01-01 0:02', 7, 0, 0, 0), (1, '2026-01-02 0:01', 9, 0, 0, 0);"
+        "INSERT INTO aafl.inputs VALUES ('hash', 'answer');"
+        "INSERT INTO aafl.blockers (campaign_id, key, record, severity, score, input_hash, state, reason)"
+        "    VALUES (1, 'gate', '{\"key\": \"gate\"}', 'high', 0, 'hash', 'failed', 'too hard');"
+        "INSERT INTO aafl.guards (campaign_id, key, record, reason) VALUES (1, 'sum', '{\"key\": \"sum\"}', '');"
+        "INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, guard_key, method)"
+        "    VALUES (1, 0, 1, 'hash', 'sum', 'repair');"
+        "INSERT INTO aafl.arenas (id, uuid, project, run, host, directory, ended_at) OVERRIDING SYSTEM VALUE"
+        "    VALUES (1, 'a', 'old', 'r', 'h', '/r', now());"
+        "INSERT INTO aafl.harnesses (arena_id, name, record) VALUES (1, 'x', '{\"state\": \"admitted\", \"hits\": "
+        "\"101\"}');"
+        "INSERT INTO aafl.findings VALUES (1, 'memory f', '{\"id\": \"f\"}')";
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    PGconn *connection = fixture->store->connection;
+    assert_ok(
+        schema_migrate(connection, (const char *[]){schema_steps[0], schema_steps[1], schema_steps[2], NULL}, &error));
+    PGresult *filled = PQexec(connection, rows);
+    g_assert_cmpstr(PQresultErrorMessage(filled), ==, "");
+    PQclear(filled);
+    assert_ok(schema_migrate(connection, schema_steps, &error));
+
+    g_autoptr(json_object) report = facts_of_campaign(fixture->store, 1, NULL, NULL);
+    g_assert_cmpfloat(json_number(report, "seconds"), ==, 180);
+    for (char **list = WORDS("blocking", "guards", "solutions"); *list; list++)
+        g_assert_cmpuint(json_count(json_member(report, *list)), ==, 1);
+    g_assert_cmpuint(json_count(json_member(report, "timeline")), ==, 2);
+    g_autoptr(json_object) status = scope_status(&(Scope){.stores = {fixture->store}, .project = "old"}, 1, NULL);
+    const json_object *arena = status_foremost(status, "arenas");
+    g_assert_cmpint(json_integer(json_member(arena, "harness_counts"), "admitted"), ==, 1);
+    g_assert_cmpint(json_integer(arena, "finding_count"), ==, 1);
+}
+
 TEST(test_migrations)
 {
     assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
@@ -402,6 +444,7 @@ int main(int argc, char **argv)
     fixture_add_test("/store/news-and-reconnection", test_news_and_reconnection);
     fixture_add_test("/store/guards", test_guards_outlive_a_rebuild_only_if_closed);
     fixture_add_test("/store/upgrade", test_the_first_schema_is_upgraded_whole);
+    fixture_add_test("/store/upgrade-release", test_the_released_schema_is_upgraded_whole);
     fixture_add_test("/store/migrations", test_migrations);
     return fixture_run_tests();
 }
