@@ -127,8 +127,8 @@ class Browser:
     def texts(self, selector):
         return self.value(f"[...document.querySelectorAll({json.dumps(selector)})].map(node => node.textContent)")
 
-    def picture(self, selector="html", scale=1):
+    def picture(self, selector="html", scale=1, **limits):
         """A PNG of one element."""
         box = self.value(f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()")
-        clip = {**{key: box[key] for key in ("x", "y", "width", "height")}, "scale": scale}
+        clip = {**{key: box[key] for key in ("x", "y", "width", "height")}, "scale": scale, **limits}
         return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])

@@ -21,20 +21,22 @@ def follow(path, program, *arguments):
     data = Path(path).read_bytes()
     project = angr.Project(shutil.which(program), auto_load_libs=True)
     stdin = angr.SimFile("stdin", content=claripy.BVS("input", 8 * len(data)), size=len(data), has_end=True)
-    options = ZEROS | angr.options.unicorn | {angr.options.REPLACEMENT_SOLVER}
+    options = ZEROS | {angr.options.REPLACEMENT_SOLVER}
     state = project.factory.full_init_state(args=[program, *arguments], stdin=stdin, add_options=options)
     for offset, byte in enumerate(data):
         variable = claripy.BVS(f"byte{offset}", 8)
         stdin.store(offset, variable)
         state.preconstrainer.preconstrain(byte, variable)
     manager = project.factory.simulation_manager(state)
+    steps = 0
     while manager.active:
-        state = manager.active[0]
-        manager.active = [state]
+        manager.stashes["active"] = manager.active[:1]
         manager.step()
-        print(f"{state.history.block_count} blocks", flush=True)
+        steps += 1
+        print(f"{steps:,} steps", flush=True)
     if manager.errored or not manager.deadended:
         sys.exit(f"failed: {manager.errored[0].error!r}" if manager.errored else "failed: the path was lost")
+    print(f"it ended, with {len(manager.deadended[0].posix.dumps(1))} bytes of output")
 
 
 def explore(size, out, program):
