@@ -15,7 +15,7 @@ echo $$ >"$1/cgroup.procs"
 exec unshare --mount --cgroup --pid --fork --mount-proc sh -ec '
     mount -t tmpfs tmpfs /run
     mount -t cgroup2 cgroup2 /sys/fs/cgroup
-    exec systemd-nspawn -bD "$0" --private-network --register=no --keep-unit --link-journal=no --console=read-only
+    exec systemd-nspawn -bD "$0" --private-network --timezone=off --register=no --keep-unit --link-journal=no --console=read-only
 ' "$0"
 """
 
