@@ -23,7 +23,7 @@ static uint64_t constant_in(const Lifter *lifter, Slot slot)
 static void follow_micros(const Lifter *lifter, const Code *code, uint64_t following, Decoded *decoded)
 {
     const Micro *micro = code->micros;
-    for (; micro->kind < MICRO_LEAVE; micro++)
+    for (; micro->kind < MICRO_LEAVE || micro->kind > MICRO_JUMP; micro++)
         decoded->selects |= micro->kind == MICRO_SELECT;
     if (micro->kind == MICRO_BRANCH) {
         bool inverted = constant_in(lifter, micro->b) == following;

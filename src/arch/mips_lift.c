@@ -182,6 +182,8 @@ static void lift_unaligned(const Fields *f, Slot address)
     bool left = f->opcode == LWL || f->opcode == SWL, upwards = left == e->lifter->arch->processor->big_endian;
     Slot value = get(f, f->rt), bytes[4];
     Slot further = emit_extract(e, upwards ? emit_not(e, address) : address, 0, 2);
+    /* A load is made at the traced address, so its alignment must not depend on the input either. */
+    further = emit(e, (Micro){.kind = MICRO_OP_BITS, .op = OP_ZEXT, .width = 2, .a = further});
     for (unsigned i = 0; i < 4; i++) {
         unsigned lane = left ? 3 - i : i;
         Slot beyond = emit_with_constant(e, OP_ULT, further, i);

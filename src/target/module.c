@@ -203,7 +203,7 @@ static uint64_t first_callee(const Module *module, uint64_t entry)
 
 bool module_is_stripped_static(const Module *module)
 {
-    return module->functions->len == 0 && module->slots->len == 0 && module->nameless_slots->len > 0;
+    return module->functions->len == 0 && module->slots->len == 0 && !module_interpreter(module);
 }
 
 /* Linkers put a static libc after the user's objects, beginning with the function that the entry point calls. */

@@ -146,6 +146,7 @@ void hooks_resolve(Machine *machine)
     for (unsigned m = 0; m < maps->len; m++) {
         const Mapping *mapping = &g_array_index(maps, Mapping, m);
         const GArray *anchors = mapping->module ? anchors_of(machine, mapping) : NULL;
+        machine->has_nameless_code |= anchors && module_is_stripped_static(mapping->module);
         for (unsigned i = 0; anchors && i < anchors->len; i++) {
             const Anchor *anchor = &g_array_index(anchors, Anchor, i);
             uint64_t address = anchor->address + mapping->bias;
@@ -153,6 +154,26 @@ void hooks_resolve(Machine *machine)
                 g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
         }
     }
+}
+
+void hooks_meet_callee(Machine *machine)
+{
+    uint64_t function = machine->context.pc;
+    const Mapping *mapping = maps_find(machine->memory->maps, function);
+    Module *module = mapping ? mapping->module : NULL;
+    if (!module || machine->context.muted.hook || !module_is_stripped_static(module) ||
+        (module->libc_start != UINT64_MAX && function - mapping->bias < module->libc_start) ||
+        !g_hash_table_add(machine->tracer->met_callees, GSIZE_TO_POINTER(place_in(module, function - mapping->bias))))
+        return;
+    Anchor anchor = {.address = function - mapping->bias};
+    Instruction *caller = machine->previous;
+    const char *name = recognise_function(machine, function);
+    machine->previous = caller;
+    if (!name)
+        return;
+    anchor.hook = find_hook(name);
+    g_array_append_val(g_hash_table_lookup(machine->tracer->module_hooks, module), anchor);
+    g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(function), (gpointer)anchor.hook);
 }
 
 void hook_enter(Machine *machine, const Hook *hook)

@@ -22,5 +22,8 @@ struct Hook {
 /* Finds the functions in the loaded modules. */
 void hooks_resolve(Machine *machine);
 
+/* At the start of a function that was just called. In a stripped static program, its behaviour may tell its name. */
+void hooks_meet_callee(Machine *machine);
+
 void hook_enter(Machine *machine, const Hook *hook);
 void hook_leave(Machine *machine);

@@ -32,6 +32,7 @@ struct Tracer {
     Lifter *lifter;
     GHashTable *instructions; /* by address */
     GHashTable *module_hooks; /* Module -> GArray, see hooks.c */
+    GHashTable *met_callees;  /* Places */
     GHashTable *forced;
     bool forces_briefly, notes_selects;
     uint32_t trace_number, check;
@@ -75,12 +76,13 @@ struct Machine {
     Graph *graph;
     Memory *memory;
     Instruction *previous;
-    GPtrArray *fetched;   /* the instructions of this trace */
-    GArray *frames;       /* the calls made since tracing began */
-    GHashTable *sites;    /* place and caller -> site number plus one */
-    GHashTable *hooks;    /* by address */
-    GHashTable *tables;   /* see lookup.c */
-    Merger *merger;       /* NULL unless diamonds are merged */
+    GPtrArray *fetched; /* the instructions of this trace */
+    GArray *frames;     /* the calls made since tracing began */
+    GHashTable *sites;  /* place and caller -> site number plus one */
+    GHashTable *hooks;  /* by address */
+    GHashTable *tables; /* see lookup.c */
+    Merger *merger;     /* NULL unless diamonds are merged */
+    bool has_nameless_code;
     unsigned events_seen; /* at the last look at the clock */
     double last_event_time;
     uint64_t forced_at; /* the count of instructions when it last had to force */

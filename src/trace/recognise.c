@@ -81,12 +81,13 @@ const char *recognise_function(Machine *machine, uint64_t address)
 {
     g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
     const char *name = NULL;
+    GArray *outer = machine->memory->journal;
     machine->memory->journal = journal;
     machine->speculating = true;
     for (size_t i = 0; !name && i < G_N_ELEMENTS(behaviours); i++)
         name = behaves_so(machine, address, &behaviours[i]) ? behaviours[i].name : NULL;
     machine->speculating = false;
-    machine->memory->journal = NULL;
+    machine->memory->journal = outer;
     /* The instructions that were just fetched have yet to get their hooks. */
     machine->tracer->check++;
     return name;

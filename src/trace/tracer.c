@@ -21,6 +21,7 @@ Tracer *tracer_new(Launcher *launcher)
     tracer->lifter = lifter_new(launcher->arch);
     tracer->instructions = g_hash_table_new_full(NULL, NULL, NULL, instruction_free);
     tracer->module_hooks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    tracer->met_callees = g_hash_table_new(NULL, NULL);
     return tracer;
 }
 
@@ -31,6 +32,7 @@ void tracer_free(Tracer *tracer)
     lifter_free(tracer->lifter);
     g_hash_table_unref(tracer->instructions);
     g_hash_table_unref(tracer->module_hooks);
+    g_hash_table_unref(tracer->met_callees);
     g_free(tracer);
 }
 
@@ -128,6 +130,8 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
                 machine_record(machine, instruction);
             if (options->observer)
                 options->observer(machine, instruction, options->observer_data);
+            if (G_UNLIKELY(machine->has_nameless_code) && instruction->code->flow == FLOW_CALL)
+                hooks_meet_callee(machine);
             continue;
         }
         time_events(machine);

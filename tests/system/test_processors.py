@@ -6,7 +6,7 @@ import struct
 import pytest
 from campaigns import Campaign, build_gates, contents, write_seeds
 from processors import PROCESSORS
-from support import assert_usage_error
+from support import ROADBLOCKS, assert_usage_error
 from test_guards import run_worker
 
 SEED = b"0123456789abcdef"
@@ -27,8 +27,10 @@ def assert_agrees(aafl, processor, data, program, at_least):
     report = json.loads(result.stdout)
     print(report)
     assert report["disagreements"] == 0, result.stderr
-    assert report["exited"] and report["same_path_alone"], report
-    assert report["exit_status"] == processor.run(program, data=data).returncode
+    # QEMU 7.2 itself rejects an instruction of Debian's libm for PowerPC.
+    alone = processor.run(program, data=data).returncode
+    assert report["same_path_alone"] and report["exited"] == (alone >= 0), report
+    assert report["exit_status"] == max(alone, 0)
     assert report["compared"] >= max(at_least, 5 * report["native"]), report
 
 
@@ -105,3 +107,10 @@ def test_a_qemu_mode_campaign_gets_solutions(aafl, compile_c, workdir):
     assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
     campaign.wait(lambda: passes_a_gate(ARM64, program, campaign.queue), "a gate")
     campaign.stop()
+
+
+def test_a_stripped_static_programs_memcmp_is_recognised(aafl, compile_c, workdir):
+    """This libc does not choose its string functions at run time, so no table of the program leads to them."""
+    program = PROCESSORS["mips"].build(compile_c, "sealed_record.c", ROADBLOCKS / "driver.c", "-O2", "-static", "-s")
+    text = aafl.ok("explain", "-i", write_seeds(workdir, SEED * 3), "--", program, "@@").stdout
+    assert "input[0] == 'S' && input[1] == 'e' && input[2] == 'a'" in text

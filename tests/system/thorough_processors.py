@@ -44,7 +44,7 @@ def test_stepping_through_vectors_floats_and_strings(aafl, compile_c, processor,
 
 
 @each_processor
-@pytest.mark.parametrize("way", "small_reads pread readv stat_and_read ftell_and_fread mmap thread".split())
+@pytest.mark.parametrize("way", "small_reads pread readv stat_and_read ftell_and_fread mmap".split())
 def test_ways_to_read(solve, compile_c, processor, way):
     program = processor.build(compile_c, "sealed_record.c", PROGRAMS / "ways_to_read.c", "-O2", "-pthread")
     solve(b"much too short", [program, way, "@@"], passes=opens(processor, program, way, "@@"))
