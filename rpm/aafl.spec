@@ -45,7 +45,7 @@ Requires:       llvm
 Requires:       make
 Requires:       postgresql-server
 Recommends:     american-fuzzy-lop-clang
-Recommends:     autoconf automake cmake gcc-c++ git-core libtool meson unzip
+Recommends:     autoconf automake bison cmake flex gcc-c++ gettext-devel git-core libtool meson unzip
 Suggests:       qemu-user
 
 %description

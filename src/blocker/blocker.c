@@ -78,7 +78,7 @@ Blocker *blocker_from_json(const json_object *object)
 char *blocker_location(const Blocker *blocker)
 {
     if (!blocker)
-        return g_strdup("no guard");
+        return g_strdup("the guards");
     g_autofree char *file = g_path_get_basename(blocker->source ? blocker->source : blocker->module);
     g_autofree char *place =
         blocker->source ? g_strdup(file) : g_strdup_printf("%s+0x%" PRIx64, file, blocker->address);

@@ -93,16 +93,28 @@ static void add_guards(GString *text, const json_object *status, const json_obje
     }
 }
 
+/* One line of source can be many blockers, which mostly fare alike. */
 static void add_blockers(GString *text, const GPtrArray *blockers, unsigned limit, int64_t total)
 {
-    unsigned shown = MIN(blockers->len, limit);
-    for (unsigned i = 0; i < shown; i++) {
-        const json_object *blocker = blockers->pdata[i];
-        add_line(text, "  %-8s  %-8s  %s: %s", json_text(blocker, "state"), json_text(blocker, "severity"),
-                 json_text(blocker, "location"), json_text(blocker, "reason"));
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(json_object) counts = json_object_new_object();
+    each_of (const json_object, blocker, blockers) {
+        g_autofree char *line =
+            g_strdup_printf("  %-8s  %-8s  %s: %s", json_text(blocker, "state"), json_text(blocker, "severity"),
+                            json_text(blocker, "location"), json_text(blocker, "reason"));
+        int64_t count = json_integer(counts, line);
+        json_set_integer(counts, line, count + 1);
+        if (count == 0 && lines->len < limit)
+            g_ptr_array_add(lines, g_steal_pointer(&line));
     }
-    if (total > shown)
-        add_line(text, "  ... and %" PRId64 " more", total - shown);
+    each_of (const char, line, lines) {
+        int64_t count = json_integer(counts, line);
+        g_autofree char *times = count > 1 ? g_strdup_printf(" (%" PRId64 " blockers)", count) : g_strdup("");
+        add_line(text, "%s%s", line, times);
+        total -= count;
+    }
+    if (total > 0)
+        add_line(text, "  ... and %" PRId64 " more", total);
 }
 
 static void add_solutions(GString *text, const GPtrArray *solutions)

@@ -177,6 +177,9 @@ def test_listing_and_metrics(aafl, workdir):
     assert re.search(r"^other +stopped ", listing, re.M) and re.search(r"^here +1 +0 +0 ", listing, re.M)
     assert re.search(rf"^{re.escape(os.uname().nodename)} +1 +1 +1 ", listing, re.M)
 
+    psql(state, "UPDATE aafl.blockers SET record = record || '{\"function\": \"same\"}' WHERE severity = 'low'")
+    assert re.search(r"low +same at secret:1: .* \(28 blockers\)\n", aafl.ok("status", "-o", "out").stdout)
+
     def samples(text):
         found = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
         assert len({(sample.name, *sample.labels.items()) for sample in found}) == len(found)
