@@ -27,6 +27,8 @@ ALTER TABLE aafl.blockers
 
 CREATE INDEX blockers_by_input ON aafl.blockers (input_hash);
 CREATE INDEX solutions_by_input ON aafl.solutions (input_hash);
+-- Or deleting a campaign scans its solutions once for each blocker.
+CREATE INDEX solutions_by_blocker ON aafl.solutions (campaign_id, blocker_key);
 
 -- Lets a role solve, but not decide what any solver runs. Call it again after an upgrade of aafl.
 CREATE FUNCTION aafl.grant_solver(solver regrole) RETURNS void LANGUAGE plpgsql AS $$
