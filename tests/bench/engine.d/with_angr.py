@@ -6,6 +6,7 @@ explore SIZE OUT PROGRAM        writes an input of SIZE bytes, or with 0 of up t
 
 import logging
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -20,6 +21,9 @@ def follow(path, program, *arguments):
     """As angr's own tracer does: each byte is a variable, and replaced by its value wherever a branch is decided."""
     data = Path(path).read_bytes()
     project = angr.Project(shutil.which(program), auto_load_libs=True)
+    # With its own models of these, decompressors give up before they read anything.
+    for name in "isatty pipe fcntl fcntl64 posix_fadvise sigaction sigprocmask pthread_sigmask clock_gettime".split():
+        project.hook_symbol(name, angr.SIM_PROCEDURES["stubs"]["ReturnUnconstrained"](return_val=0), replace=True)
     stdin = angr.SimFile("stdin", content=claripy.BVS("input", 8 * len(data)), size=len(data), has_end=True)
     options = ZEROS | {angr.options.REPLACEMENT_SOLVER}
     state = project.factory.full_init_state(args=[program, *arguments], stdin=stdin, add_options=options)
@@ -36,7 +40,9 @@ def follow(path, program, *arguments):
         print(f"{steps:,} steps", flush=True)
     if manager.errored or not manager.deadended:
         sys.exit(f"failed: {manager.errored[0].error!r}" if manager.errored else "failed: the path was lost")
-    print(f"it ended, with {len(manager.deadended[0].posix.dumps(1))} bytes of output")
+    end = manager.deadended[0].posix
+    if (end.dumps(1), end.dumps(2)) != (subprocess.run([program, *arguments], input=data, capture_output=True).stdout, b""):
+        sys.exit(f"failed: it strayed from the real run, and printed {(end.dumps(2) or end.dumps(1))[:80]!r}")
 
 
 def explore(size, out, program):
