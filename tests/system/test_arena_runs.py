@@ -25,7 +25,8 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
     assert finding["replay"] in (workdir / "out/report.md").read_text()
 
     functions = by_name(report["functions"])
-    assert [name for name, function in functions.items() if not function["entered"]] == []
+    # Every input that has entered skip_note may have crashed there.
+    assert {name for name, function in functions.items() if not function["entered"]} <= {"skip_note"}
     assert sum(function["covered"] for function in functions.values()) == report["coverage"]["covered"]
     assert report["coverage"]["gained_over_own"] >= functions["ledger_format"]["covered"] > 0
 
@@ -95,7 +96,10 @@ def test_gate_rejects_each_kind_of_bad_harness(aafl, workdir):
 def test_stall_breaker_gets_a_harness_past_a_checksum(aafl, workdir):
     library(workdir, "envelope")
     write_arena(workdir, source="envelope", build="$CC $CFLAGS -c envelope.c")
+    (workdir / "out").mkdir()
+    (workdir / "out/coverage.svg").write_text("mine")
     report = Run(aafl).until("the stall breaker got further").stop()
+    assert (workdir / "out/coverage.svg").read_text() == "mine" and (workdir / "out/report.html").exists()
     assert by_name(report["functions"])["read_letter"]["entered"]
     assert kept(report)[0]["solutions"] > 0
 
