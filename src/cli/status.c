@@ -10,7 +10,8 @@
 #include "report/status.h"
 #include "report/watch.h"
 
-#define ROWS 200 /* blockers of each state, and solutions, that are listed for a campaign */
+#define ROWS 200     /* blockers of each state, and solutions, that are listed for a campaign */
+#define TEXT_ROWS 40 /* more than its lists show */
 #define REPEAT_SECONDS 5.0
 
 typedef struct {
@@ -37,7 +38,7 @@ static char *text_of(const Subject *subject, GError **error)
     g_autofree char *overview = counts ? report_overview_text(counts) : NULL;
     if (lists && (!counts || status_count_projects(counts) != 1))
         return g_steal_pointer(&overview);
-    g_autoptr(json_object) status = subject_status(subject, ROWS, error);
+    g_autoptr(json_object) status = subject_status(subject, TEXT_ROWS, error);
     g_autofree char *details = status ? report_status_text(status) : NULL;
     return details ? g_strjoin("\n", details, overview, NULL) : NULL;
 }

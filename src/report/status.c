@@ -221,9 +221,13 @@ static char *json_in_style(json_object *status, int style)
         g_utf8_make_valid(json_object_to_json_string_ext(status, style | JSON_C_TO_STRING_NOSLASHESCAPE), -1);
     GString *text = g_string_new(NULL);
     /* json-c leaves DEL and the C1 controls as they are. */
-    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+    for (const char *next = valid;; next = g_utf8_next_char(next)) {
+        size_t plain = strcspn(next, "\x7F\xC2");
+        g_string_append_len(text, next, (gssize)plain);
+        if (!*(next += plain))
+            break;
         gunichar character = g_utf8_get_char(next);
-        if (character != '\n' && g_unichar_iscntrl(character))
+        if (g_unichar_iscntrl(character))
             g_string_append_printf(text, "\\u%04x", character);
         else
             g_string_append_unichar(text, character);

@@ -2,8 +2,10 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define ESCAPE_BASE 0xEF00
+#define ESCAPE_FIRST_BYTE '\xEE' /* of each, in UTF-8 */
 
 static bool is_escape(gunichar character)
 {
@@ -28,6 +30,8 @@ char *escape_for_database(const char *bytes)
 
 char *unescape_from_database(const char *text)
 {
+    if (!strchr(text, ESCAPE_FIRST_BYTE))
+        return g_strdup(text);
     GString *bytes = g_string_new(NULL);
     for (; *text; text = g_utf8_next_char(text)) {
         gunichar character = g_utf8_get_char(text);

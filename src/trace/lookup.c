@@ -39,7 +39,16 @@ GHashTable *table_cache_new(void)
     return g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
 }
 
-static Indexing find_indexing(const Graph *graph, Value address)
+/* The low bits that a mask has cleared, as when one instruction both scales and bounds an index. */
+static unsigned masked_low_bits(const Graph *graph, Value value)
+{
+    if (value_op(graph, value) == OP_ZEXT)
+        value = value_arg(graph, value, 0);
+    Value mask = value_arg(graph, value, 1);
+    return value_op(graph, value) == OP_AND && !mask.node && mask.bits ? (unsigned)__builtin_ctzll(mask.bits) : 0;
+}
+
+static Indexing find_indexing(Graph *graph, Value address)
 {
     Indexing indexing = {address, 0, 1};
     for (;;) {
@@ -50,9 +59,15 @@ static Indexing find_indexing(const Graph *graph, Value address)
         else if (op == OP_MUL && !operand.node && operand.bits <= MAX_STRIDE / indexing.stride)
             indexing.stride *= operand.bits;
         else
-            return indexing;
+            break;
         indexing.index = value_arg(graph, indexing.index, 0);
     }
+    unsigned scale = masked_low_bits(graph, indexing.index);
+    if (scale > 0 && UINT64_C(1) << scale <= MAX_STRIDE / indexing.stride) {
+        indexing.index = expr_with_constant(graph, OP_LSHR, indexing.index, scale);
+        indexing.stride <<= scale;
+    }
+    return indexing;
 }
 
 static bool is_concrete(Machine *machine, uint64_t address, unsigned size)
