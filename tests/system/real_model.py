@@ -56,7 +56,7 @@ def test_solving(aafl, workdir, compile_c, llama):
     blockers = json.loads(aafl.ok("explain", "--json", "-i", "seed", "--", program, "@@").stdout)["blockers"]
     address = next(blocker["address"] for blocker in blockers if blocker["bytes"] == "2-12")
     env = {**llama, "LLM_MAX_OUTPUT_TOKENS": "300", "MAX_REACT_TURNS": "2", "MAX_REPAIR_ATTEMPTS": "1"}
-    arguments = ["-i", "seed", "-o", "out", "--address", address, "--duration", "15m", "--log-dir", "logs"]
+    arguments = ["-i", "seed", "-o", "out", "--address", address, "--duration", "8m", "--log-dir", "logs"]
     started = time.monotonic()
     result = aafl.ok("solve", *arguments, "--", program, "@@", env={**env, "LLM_MAX_CONSULTATIONS": "1"}, timeout=1000)
     written = list((workdir / "out").iterdir())
