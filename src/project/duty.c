@@ -1,9 +1,11 @@
 #include "project/duty.h"
 
+#include "base/environment.h"
 #include "base/isolation.h"
 #include "base/journal.h"
 #include "base/loop.h"
 #include "model/choice.h"
+#include "project/known_server.h"
 #include "store/cluster.h"
 
 static bool needs_restart(enum setting key)
@@ -74,6 +76,15 @@ static bool uses_host_database(const Duty *duty)
     return g_str_equal(settings_text(duty->settings, SETTING_AAFL_STATE_DIR), shared);
 }
 
+/* After a power cut, this host may be up long before the database's, and must not hold up its own boot. */
+static void begin_without_database(void)
+{
+    log_warning("the database of POSTGRES_DSN is away; waiting for it");
+    g_setenv(DAEMON_RESTARTED, "1", true);
+    notify_status("waiting for the database");
+    notify_ready();
+}
+
 Duty *duty_begin(const char *project, enum project_role role, GError **error)
 {
     journal_adopt(project);
@@ -90,6 +101,8 @@ Duty *duty_begin(const char *project, enum project_role role, GError **error)
         return NULL;
     if (uses_host_database(duty))
         cluster_leave_start_to("aafl-database.service");
+    if (known_server_is_away(settings_text(duty->settings, SETTING_POSTGRES_DSN)))
+        begin_without_database();
     return g_steal_pointer(&duty);
 }
 

@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "store/cluster_layout.h"
 #include "store/connection.h"
 #include "store/query.h"
@@ -13,6 +14,7 @@
 #include "store/secrets.h"
 
 #define SLOW_FAILURE_SECONDS 2.0
+#define CONNECT_SECONDS "5"
 
 /* The statements rely on these, whatever a shared server's defaults are. The timeouts free a stopped peer's locks. */
 static const char session_settings[] =
@@ -41,7 +43,7 @@ static PGconn *connect_to_dsn(const char *dsn, bool has_worked, GError **error)
                                 "tcp_user_timeout",
                                 "dbname",
                                 NULL};
-    const char *const values[] = {g_get_prgname(), "5", "5", "2", "10000", dsn, NULL};
+    const char *const values[] = {g_get_prgname(), CONNECT_SECONDS, "5", "2", "10000", dsn, NULL};
     g_autoptr(PGconn) connection = PQconnectdbParams(keys, values, true);
     if (PQstatus(connection) == CONNECTION_OK)
         return g_steal_pointer(&connection);
@@ -104,6 +106,25 @@ static bool check_dsn(const char *dsn, GError **error)
                                  "'host=HOST user=USER dbname=DATABASE'");
     PQconninfoFree(options);
     return true;
+}
+
+char *store_server_address(const char *dsn)
+{
+    PQconninfoOption *options = dsn ? PQconninfoParse(dsn, NULL) : NULL;
+    if (!options)
+        return NULL;
+    GString *address = g_string_new(NULL);
+    for (const PQconninfoOption *option = options; option->keyword; option++)
+        if (option->val && text_matches(option->keyword, "\\A(service|host|hostaddr|port)\\z"))
+            g_string_append_printf(address, "%s=%s ", option->keyword, option->val);
+    PQconninfoFree(options);
+    return g_string_free(address, false);
+}
+
+bool store_server_answers(const char *dsn)
+{
+    const char *const keys[] = {"connect_timeout", "dbname", NULL}, *const values[] = {CONNECT_SECONDS, dsn, NULL};
+    return PQpingParams(keys, values, true) == PQPING_OK;
 }
 
 Store *store_open(const char *dsn, const char *state_directory, GError **error)

@@ -19,6 +19,11 @@ Store *store_open(const char *dsn, const char *state_directory, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+/* The parts of a DSN that say where its server is, and so no secret; NULL if it is no DSN. */
+char *store_server_address(const char *dsn);
+/* Whether that server takes connections, be it only to refuse the password. */
+bool store_server_answers(const char *dsn);
+
 /* OUT/.aafl, which afl-fuzz skips when it syncs: the state directory of `aafl fuzz` and `aafl attach`. */
 char *store_state_directory_of(const char *output);
 bool store_has_private_cluster(const char *state_directory);

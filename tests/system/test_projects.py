@@ -9,6 +9,7 @@ import socket
 import subprocess
 
 import pytest
+from database import start_solverd
 from support import BUILD, ROOT, assert_usage_error, wait_for
 
 HOOK = ["sh", "-c", 'echo "$AAFL_PROJECT $AAFL_FINDING_KIND $AAFL_FINDING_PATH [$LLM_API_KEY] $(cat)" >>"$0"']
@@ -82,6 +83,31 @@ def test_campaign_as_a_service(aafl, workdir, crasher):
     assert stalld.tells("STOPPING=1").process.wait(60) == 0
     write_project(workdir, fuzz={**crasher, "duration": 0.1})
     assert Service(aafl, "aafl-stalld", "--project", "demo").tells("READY=1").logs("is spent").process.wait(60) == 0
+
+
+def test_a_service_waits_only_for_a_database_that_it_knows(aafl, workdir, crasher):
+    def use(server):
+        dsn = f"host={workdir}/{server}/postgres user=aafl dbname=postgres"
+        write_project(workdir, fuzz={**crasher, "jobs": 1, "stall_time": 0.5}, settings={"POSTGRES_DSN": dsn})
+
+    use("shared")
+    server = start_solverd(aafl, workdir / "shared")
+    for process in Service(aafl, "aafl-solverd", "--project", "demo").tells("READY=1").process, server:
+        process.terminate()
+        assert process.wait(60) == 0
+
+    solverd, stalld = [
+        Service(aafl, program, "--project", "demo").tells("READY=1").tells("waiting for the database")
+        for program in ("aafl-solverd", "aafl-stalld")
+    ]
+    stalld.logs("trying again")
+    assert (workdir / "projects/demo/out/default/fuzzer_stats").exists()
+    start_solverd(aafl, workdir / "shared")
+    stalld.tells("in queue")
+    solverd.logs("no language model")
+
+    use("mistyped")
+    assert Service(aafl, "aafl-solverd", "--project", "demo").tells("correct it").process.wait(60) == 2
 
 
 def test_service_says_why_it_cannot_start(aafl, workdir):
