@@ -38,7 +38,7 @@ typedef struct {
     const ModelQuestion *questions;
     json_object *to_repair; /* an array of conversations; NULL in the last round */
     unsigned usable;        /* answers of this turn */
-    bool too_long;
+    bool heard, too_long;
 } Consultation;
 
 static void consultation_clear(Consultation *consultation)
@@ -158,6 +158,10 @@ static void ask_for_repair(Consultation *consultation, json_object *asked, const
 static bool on_answer(unsigned index, const ModelAnswer *answer, void *data)
 {
     Consultation *consultation = data;
+    if (!consultation->heard && !model_outcome_is_outage(answer->outcome)) {
+        consultation->heard = true;
+        job_report("turn", json_object_new_object());
+    }
     consultation->too_long |= answer->outcome == MODEL_TOO_LONG;
     consultation->usable += answer->outcome != MODEL_REFUSED && !model_outcome_is_outage(answer->outcome);
     if (answer->outcome != MODEL_ANSWERED && answer->outcome != MODEL_TRUNCATED) {
@@ -209,7 +213,8 @@ static bool take_turn(Consultation *consultation, const char *system)
         conversation_add(conversation, false, question);
         json_object_array_add(conversations, conversation);
     }
-    job_report("turn", json_object_new_object());
+    job_report("asking", json_object_new_object());
+    consultation->heard = false;
     consultation->usable = 0;
     consultation->too_long = false;
     for (unsigned round = 0; json_count(conversations) > 0 && may_go_on(consultation); round++) {

@@ -113,10 +113,9 @@ static void on_result(const char *kind, json_object *value, void *data)
     Attempt *attempt = data;
     g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
     const char *path = json_text(value, "path");
-    if (g_str_equal(kind, "turn")) {
-        attempt->asked = true;
+    attempt->asked |= g_str_equal(kind, "asking");
+    if (g_str_equal(kind, "turn"))
         store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
-    }
     /* A failure further along the chain had only leftover time; that blocker gets its own turn after a survey. */
     if (!g_str_equal(kind, "solution") || !blocker || !path)
         return;

@@ -322,6 +322,7 @@ def test_an_exhausted_quota_is_recorded_and_uses_up_no_consultation(aafl, state,
         start_solverd(aafl, state, env={**model.env, **ONE_AT_A_TIME})
         wait_for(lambda: model.calls and campaign.settled() == "failed 0", "the blocker to be given back")
     assert campaign.sql("SELECT outcome, cost_usd FROM aafl.model_calls") == "quota_exhausted|0"
+    assert campaign.sql("SELECT react_turns FROM aafl.model_accounts") == "0"
 
 
 def test_a_question_that_is_turned_down_lets_other_blockers_go_first(aafl, state, program, blocker):
