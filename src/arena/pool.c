@@ -142,15 +142,16 @@ static void take_record(Task *task, json_object *done)
 static void take_failure(Task *task, const GError *error)
 {
     Pool *pool = task->pool;
-    if (task->work == WORK_PREPARE && task->world == pool->run->worlds->pdata[0]) {
-        pool->error = g_error_copy(error);
-        json_set_text(task->world->entry, "failure", error->message);
-        finish(pool, "failure");
-    } else if (task->work == WORK_PREPARE) {
-        log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);
-        json_set_text(task->world->entry, "failure", error->message);
-    } else {
+    if (task->work != WORK_PREPARE) {
         run_note_failure(pool->run, task->record, error->message);
+        return;
+    }
+    json_set_text(task->world->entry, "failure", error->message);
+    if (task->world == pool->run->worlds->pdata[0]) {
+        pool->error = g_error_copy(error);
+        finish(pool, "failure");
+    } else {
+        log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);
     }
 }
 

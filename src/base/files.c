@@ -144,6 +144,12 @@ char *read_text(const char *path, size_t most_bytes)
     return bytes ? g_bytes_unref_to_data(bytes, &(size_t){0}) : NULL;
 }
 
+bool mapped_file_contains(GMappedFile *file, const char *text)
+{
+    return file && g_mapped_file_get_length(file) > 0 &&
+           memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), text, strlen(text));
+}
+
 bool write_bytes(const char *path, GBytes *bytes, GError **error)
 {
     size_t size;

@@ -31,6 +31,8 @@ GPtrArray *files_below(const char *directory);
 /* NULL unless it is a regular file, and no link, of at most `most_bytes`. A zero byte follows the content. */
 GBytes *read_bytes(const char *path, size_t most_bytes);
 char *read_text(const char *path, size_t most_bytes);
+/* False for NULL. */
+bool mapped_file_contains(GMappedFile *file, const char *text);
 /* Each replaces the file in one step. */
 bool write_bytes(const char *path, GBytes *bytes, GError **error);
 bool write_text(const char *path, const char *text, GError **error);

@@ -61,14 +61,13 @@ static char *replay_command(const json_object *campaign, const LoneCommand *lone
         g_string_append(command, " &&");
     }
     g_auto(GStrv) variables = json_texts(campaign, "loader_environment");
+    g_autofree char *preload = g_strdup(g_environ_getenv(variables, "AFL_PRELOAD"));
+    if (preload)
+        variables = g_environ_setenv(g_environ_unsetenv(variables, "AFL_PRELOAD"), "LD_PRELOAD", preload, true);
     if (*variables)
         append_word(command, "env");
-    for (char **variable = variables; *variable; variable++) {
-        g_autoptr(GString) assignment = g_string_new(*variable);
-        if (g_str_has_prefix(*variable, "AFL_PRELOAD="))
-            g_string_replace(assignment, "AFL", "LD", 1);
-        append_word(command, assignment->str);
-    }
+    for (char **variable = variables; *variable; variable++)
+        append_word(command, *variable);
     for (char **word = lone->argv; *word; word++) {
         g_autoptr(GString) argument = g_string_new(word == lone->argv ? json_text(campaign, "program") : *word);
         g_string_replace(argument, "@@", path, 0);
@@ -103,6 +102,8 @@ json_object *crashes_list(const json_object *campaign)
     g_auto(GStrv) instances = afl_instances(json_text(campaign, "output"));
     for (char **instance = instances; *instance; instance++)
         collect(files, *instance);
+    if (files->len == 0)
+        return crashes;
     g_ptr_array_sort(files, oldest_first);
     g_auto(GStrv) argv = json_texts(campaign, "target");
     LoneCommand lone = lone_command(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");

@@ -2,11 +2,7 @@
 
 #include <string.h>
 
-static bool contains(GMappedFile *file, const char *text)
-{
-    return file && g_mapped_file_get_length(file) > 0 &&
-           memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), text, strlen(text));
-}
+#include "base/files.h"
 
 static bool is_loop_count(const char *argument)
 {
@@ -17,8 +13,8 @@ LoneCommand lone_command(const char *program, char *const *argv, bool has_input_
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(program, false, NULL);
     /* Given no file, these drivers fuzz or run a dummy input. */
-    LoneCommand command = {.has_driver = contains(file, "To fuzz with afl-fuzz execute") ||
-                                         contains(file, "ignore_remaining_args")};
+    LoneCommand command = {.has_driver = mapped_file_contains(file, "To fuzz with afl-fuzz execute") ||
+                                         mapped_file_contains(file, "ignore_remaining_args")};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (char *const *argument = argv; *argument; argument++) {
         g_autoptr(GString) text = g_string_new(*argument);
@@ -31,6 +27,6 @@ LoneCommand lone_command(const char *program, char *const *argv, bool has_input_
         g_strv_builder_add(words, input);
     command.argv = g_strv_builder_end(words);
     /* Outside afl-fuzz, a shared-memory binary reads stdin whatever its arguments say. */
-    command.on_stdin = is_unplaced || contains(file, "##SIG_AFL_PERSISTENT##");
+    command.on_stdin = is_unplaced || mapped_file_contains(file, "##SIG_AFL_PERSISTENT##");
     return command;
 }

@@ -269,11 +269,6 @@ const char *module_hash(Module *module)
     return module->hash;
 }
 
-bool module_contains_text(const Module *module, const char *text)
-{
-    return memmem(g_mapped_file_get_contents(module->file), g_mapped_file_get_length(module->file), text, strlen(text));
-}
-
 bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *address)
 {
     for (unsigned i = 0; i < module->segments->len; i++) {

@@ -63,7 +63,6 @@ static inline Place select_side(Place select, bool holds)
 
 /* SHA-256 of the file, in hex. */
 const char *module_hash(Module *module);
-bool module_contains_text(const Module *module, const char *text);
 /* The address of the executable code at this offset of the file. */
 bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *address);
 /* The executable bytes from the address on; NULL if there are none. */

@@ -24,7 +24,7 @@ static void on_module(Module *module, void *data)
     if (list_has(census->modules, module))
         return;
     g_ptr_array_add(census->modules, module);
-    if (module != census->program && (module->is_runtime || !module_contains_text(module, "__afl_area_ptr")))
+    if (module != census->program && (module->is_runtime || !mapped_file_contains(module->file, "__afl_area_ptr")))
         return;
     GPtrArray *routines = routines_of(module);
     g_ptr_array_add(census->lists, routines);

@@ -29,7 +29,7 @@ static bool write_program(const Work *work, const Module *module, GHashTable *fo
     g_autofree char *directory = g_build_filename(json_text(work->request, "output"), role, NULL);
     g_autofree char *name = g_path_get_basename(work->target->program), *path = g_build_filename(directory, name, NULL);
     json_set_text(done, role, path);
-    if (module_contains_text(module, "$ORIGIN") || module_contains_text(module, "${ORIGIN}"))
+    if (mapped_file_contains(module->file, "$ORIGIN") || mapped_file_contains(module->file, "${ORIGIN}"))
         add_library_directories(done, work->solver.launcher->modules);
     return make_directory(directory, 0700, error) && module_write_forced(module, forced, path, error);
 }

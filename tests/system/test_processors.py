@@ -1,6 +1,7 @@
 """Programs for other processors, under qemu-user. The long checks are in thorough_processors.py."""
 
 import json
+import signal
 import struct
 
 import pytest
@@ -29,6 +30,7 @@ def assert_agrees(aafl, processor, data, program, at_least):
     assert report["disagreements"] == 0, result.stderr
     # QEMU 7.2 itself rejects an instruction of Debian's libm for PowerPC.
     alone = processor.run(program, data=data).returncode
+    assert alone >= 0 or (processor.setting, alone) == ("PPC32", -signal.SIGILL)
     assert report["same_path_alone"] and report["exited"] == (alone >= 0), report
     assert report["exit_status"] == max(alone, 0)
     assert report["compared"] >= max(at_least, 5 * report["native"]), report

@@ -253,6 +253,9 @@ def test_what_is_shown_is_what_was_named(aafl, workdir):
     assert len(shown()) == 3
     (workdir / "other").rename(workdir / "afl_output")
     assert shown() == ["other"]
+    # The template memory makes a shared database, which knows no project.
+    aafl.ok("templates", "list")
+    assert shown("other") == ["other"]
 
 
 def test_crashes_of_a_moved_campaign_replay_in_a_driver(aafl, workdir, compile_c):
@@ -260,11 +263,13 @@ def test_crashes_of_a_moved_campaign_replay_in_a_driver(aafl, workdir, compile_c
     (workdir / "harness.c").write_text("""#include <stdlib.h>
         int LLVMFuzzerTestOneInput(const char *data, size_t size) { if (size == 4 && getenv("LD_LIBRARY_PATH")) abort(); return 0; }""")
     program = compile_c(workdir / "harness.c", "-fsanitize=fuzzer", cc="afl-clang-fast")
-    target = {"argv": [str(program), "1000"], "env": ["LD_LIBRARY_PATH=/a b", "OTHER=hunter2"], "directory": "/"}
+    variables = ["LD_LIBRARY_PATH=/a b", "AFL_PRELOAD=libm.so.6", "LD_PRELOAD=overridden.so", "OTHER=hunter2"]
+    target = {"argv": [str(program), "1000"], "env": variables, "directory": "/"}
     psql(state, "UPDATE aafl.campaigns SET program = :'program', target = :'target'", program=program, target=json.dumps(target))
     (workdir / "out").rename(workdir / "moved")
     aafl.ok("report", "-o", "moved", "--out", "page")
     text = (workdir / "page/report.json").read_text()
     [crash] = json.loads(text)["crash_inputs"]
     assert "hunter2" not in text and crash["path"].startswith(f"{workdir}/moved/")
+    assert [word for word in crash["replay"].split() if "PRELOAD" in word] == ["LD_PRELOAD=libm.so.6"]
     assert subprocess.run(f"exec {crash['replay']}", shell=True, env={"PATH": os.environ["PATH"]}).returncode == -6
