@@ -23,6 +23,7 @@ static const char *const methods[] = {"fix one side",
                                       "Z3",
                                       "length",
                                       "longer or shorter field",
+                                      "detour",
                                       "model",
                                       NULL};
 

@@ -48,6 +48,12 @@ typedef struct {
     NodeId node;
 } Bucket;
 
+/* A comparison that was folded, since its constant is out of reach of the few bits on its other side. */
+typedef struct {
+    enum op op; /* OP_CONST for none */
+    Value left, right;
+} Unreachable;
+
 typedef struct {
     Node *nodes;
     uint32_t count, capacity;
@@ -58,6 +64,7 @@ typedef struct {
     GPtrArray *tables;
     size_t table_bytes;
     GHashTable *upper_bounds; /* node -> largest value that the path allows */
+    Unreachable unreachable;  /* the latest, until the tracer takes it */
 } Graph;
 
 Graph *graph_new(void);

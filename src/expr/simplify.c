@@ -221,6 +221,15 @@ static Value simplify_concat(Graph *g, unsigned width, Value high, Value low)
     return keep(g, OP_CONCAT, width, high, low);
 }
 
+/* A longer number or code could reach the constant. That is not so for EOF, or a test for overflow. */
+static Value fold_unreachable(Graph *g, enum op op, Value a, Value b)
+{
+    uint64_t bits = (a.node ? b : a).bits;
+    if ((op == OP_EQ ? bits != width_mask(a.width) : bits < sign_bit(a.width)) && value_reads_bytes(g, a.node ? a : b))
+        g->unreachable = (Unreachable){op, a, b};
+    return constant(op != OP_EQ && a.bits < b.bits, 1);
+}
+
 static Value equals_constant(Graph *g, Value a, Value b)
 {
     enum op op = value_op(g, a);
@@ -230,7 +239,7 @@ static Value equals_constant(Graph *g, Value a, Value b)
     if (op == OP_ZEXT || op == OP_SEXT) {
         Value narrow = constant(b.bits, x.width);
         bool fits = expr_unary(g, op, a.width, narrow).bits == b.bits;
-        return fits ? expr_binary(g, OP_EQ, x, narrow) : constant(0, 1);
+        return fits ? expr_binary(g, OP_EQ, x, narrow) : fold_unreachable(g, OP_EQ, a, b);
     }
     if (op == OP_NOT)
         return expr_with_constant(g, OP_EQ, x, ~b.bits);
@@ -299,7 +308,7 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
     unsigned a_used = used_width(g, a), b_used = used_width(g, b), used = MAX(a_used, b_used);
     if (used < a.width) {
         if ((!a.node && a_used > b_used) || (!b.node && b_used > a_used))
-            return constant(a.bits < b.bits, 1);
+            return fold_unreachable(g, op, a, b);
         return expr_binary(g, op == OP_EQ ? OP_EQ : OP_ULT, low_bits(g, a, used), low_bits(g, b, used));
     }
     return keep(g, op, 1, a, b);

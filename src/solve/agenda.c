@@ -1,5 +1,7 @@
 #include "solve/agenda.h"
 
+#include "base/lists.h"
+
 enum { MAX_TASKS_OF_A_LEAD = 8, MAX_TASKS_OF_A_SHAPE = 3 };
 
 static void task_free(gpointer data)
@@ -57,6 +59,9 @@ Task *agenda_add(Agenda *agenda, const Sighting *sighting)
     *task = (Task){sighting->lead,       g_bytes_ref(sighting->trace->input),
                    event->execution,     shape,
                    sighting->last_check, .rank = rank_lead(agenda->ranker, sighting->lead)};
+    task->is_broadest = siblings->len > 0;
+    each_of (const Task, sibling, siblings)
+        task->is_broadest &= sibling->shape >> 8 < shape >> 8;
     /* A run that hangs is waited for only once. */
     const Trace *trace = sighting->trace;
     task->trace_seconds = trace->ending == ENDING_TIMED_OUT ? 0.5 + 4 * trace->seconds : TRACE_MAX_SECONDS;
@@ -71,11 +76,13 @@ Task *agenda_add(Agenda *agenda, const Sighting *sighting)
     return task;
 }
 
-/* All that is cheap comes before anything dear, but a branch that keeps failing waits, whatever input reaches it. */
+/* All that is cheap comes before anything dear, but a branch that keeps failing waits, unless an input gives it more
+ * room. */
 static unsigned round_of(const Task *task)
 {
     static const unsigned rounds[2][EFFORTS] = {{0, 3, 6}, {1, 7, 12}};
-    return rounds[task->rank.severity == SEVERITY_LOW][task->effort] + task->failures[task->effort];
+    bool waits = !task->is_broadest || task->effort > EFFORT_QUICK;
+    return rounds[task->rank.severity == SEVERITY_LOW][task->effort] + (waits ? task->failures[task->effort] : 0);
 }
 
 /* A failed equation at the end of a run is most likely the gate, and more bytes leave more room. */

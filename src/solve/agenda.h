@@ -11,6 +11,7 @@ typedef struct {
     uint32_t execution; /* of the branch in that input's trace */
     uint32_t shape;     /* of its condition there */
     bool last_check;    /* in that trace */
+    bool is_broadest;   /* it spans more bytes than any task of its lead before it */
     bool from_solution;
     double trace_seconds; /* the limit for tracing its input again */
     enum effort effort;   /* of the next try; EFFORTS once it is given up */

@@ -34,8 +34,10 @@ typedef struct {
     char *reason;
 } Outcome;
 
-/* The solution was replayed, and then confirmed on the processor itself. */
-Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort);
+/* The solution was replayed, and then confirmed on the processor itself. A new edge is worth a search of other paths.
+ */
+Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort,
+                     bool is_new_edge);
 
 /* The same for an input that a model proposed. Checks that it breaks are repaired; the reason says where it went. */
 Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *proposal);

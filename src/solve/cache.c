@@ -5,12 +5,12 @@
 #include "blocker/guard.h"
 
 /* The file is a SHA-256 in hex of the rest: identity, generation, modules, inputs, covered places, edges, sides taken,
- * leads. */
-#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(ttttbbuuuuuayayay))"
+ * entries taken, leads. */
+#define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(tttt)a(ttttbbuuuuuayayay))"
 #define LEAD_FORMAT "(ttttbbuuuuu^ay^ay^ay)"
 #define MODULE_FORMAT "(^ays)"
 
-enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, LEADS, MEMBERS };
+enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, ENTRIES, LEADS, MEMBERS };
 enum { DIGEST_LENGTH = 64 };
 
 static char *identity(const Target *target)
@@ -38,15 +38,15 @@ static bool modules_match(Modules *modules, GVariant *stored)
     return true;
 }
 
-/* A table whose keys are Sides without a bucket is stored with each value in its key's bucket. */
-static void load_sides(GHashTable *table, GVariant *stored)
+/* A set of Sides is stored as it is; a table from Sides without a bucket, with each value in its key's bucket. */
+static void load_sides(GHashTable *table, GVariant *stored, bool is_set)
 {
     size_t count;
     const Side *sides = g_variant_get_fixed_array(stored, &count, sizeof(Side));
     for (size_t i = 0; i < count; i++) {
         Side *key = g_memdup2(&sides[i], sizeof(Side));
-        key->bucket = 0;
-        g_hash_table_insert(table, key, sides[i].bucket ? GSIZE_TO_POINTER(sides[i].bucket) : key);
+        key->bucket = is_set ? key->bucket : 0;
+        g_hash_table_insert(table, key, is_set ? key : GSIZE_TO_POINTER(sides[i].bucket));
     }
 }
 
@@ -58,7 +58,7 @@ static GVariant *store_sides(GHashTable *table)
     g_hash_table_iter_init(&entries, table);
     while (g_hash_table_iter_next(&entries, &key, &value)) {
         Side side = *(Side *)key;
-        side.bucket = value == key ? 0 : GPOINTER_TO_SIZE(value);
+        side.bucket = value == key ? side.bucket : GPOINTER_TO_SIZE(value);
         g_array_append_val(sides, side);
     }
     return g_variant_new_fixed_array(G_VARIANT_TYPE("(tttt)"), sides->data, sides->len, sizeof(Side));
@@ -110,8 +110,9 @@ static void load_members(Survey *survey, GVariant *const *members)
     const Place *covered = g_variant_get_fixed_array(members[COVERED], &count, sizeof(Place));
     for (size_t i = 0; i < count; i++)
         g_hash_table_add(survey->covered, GSIZE_TO_POINTER(covered[i]));
-    load_sides(survey->edges, members[EDGES]);
-    load_sides(survey->taken, members[TAKEN]);
+    load_sides(survey->edges, members[EDGES], true);
+    load_sides(survey->taken, members[TAKEN], false);
+    load_sides(survey->entries, members[ENTRIES], true);
     load_leads(survey, members[LEADS]);
 }
 
@@ -173,6 +174,7 @@ bool cache_save(const Survey *survey, const char *path, const Target *target, GE
         [COVERED] = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, covered, covered_count, sizeof(Place)),
         [EDGES] = store_sides(survey->edges),
         [TAKEN] = store_sides(survey->taken),
+        [ENTRIES] = store_sides(survey->entries),
         [LEADS] = store_leads(survey),
     };
     g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_tuple(members, MEMBERS));

@@ -196,6 +196,8 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     /* A repair that gives up the path only needs another repair. */
     if (search->is_repair && rung->bytes == WINDOWS && rung->keeping == KEEP_NONE)
         return false;
+    if (search->is_brief && (rung->merged || rung->methods & SMT))
+        return false;
     if (rung->bytes == LENGTH)
         return resize_for_length(problem, offer, climb);
     if (rung->merged && rung->bytes == STORED_SIDE) {
@@ -276,8 +278,21 @@ static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
     return stopped;
 }
 
+/* A length or offset that must be larger does best as small as it may be. */
+static bool offer_least(Search *search)
+{
+    g_autoptr(Problem) tight =
+        problem_new_without_path(search->trace, search->index, search->destination, search->restraints);
+    if (search->is_repair || !problem_tighten(tight))
+        return false;
+    problem_add_path(tight);
+    return climb_ladder(search, tight, 1);
+}
+
 bool candidates_offer(Search *search)
 {
+    if (offer_least(search))
+        return true;
     g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
     return climb_ladder(search, plain, G_N_ELEMENTS(ladder));
 }

@@ -15,6 +15,7 @@ typedef struct {
     enum effort effort;
     double deadline;
     bool is_repair;
+    bool is_brief; /* with neither Z3 nor a second trace */
     CandidateFunc func;
     void *data;
 

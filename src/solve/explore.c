@@ -253,7 +253,8 @@ static bool work(Explorer *explorer, Task *task)
         outcome = attempt_proposal(explorer->solver, trace, (unsigned)index, &lead->side,
                                    g_steal_pointer(&explorer->proposal));
     else if (index >= 0)
-        outcome = attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort);
+        outcome =
+            attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort, task->rank.new_edge);
     else if (may_go_on(explorer))
         outcome.reason = g_strdup("its input no longer reaches it; the target may depend on time or randomness");
     task->failures[task->effort] += !outcome.solved;

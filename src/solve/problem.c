@@ -1,5 +1,6 @@
 #include "solve/problem.h"
 
+#include "expr/build.h"
 #include "expr/slice.h"
 
 enum { MAX_CONDITIONS_ON_A_BYTE = 512, GUARD_DEPTH = 3, GUARD_BITS = 16 };
@@ -57,7 +58,7 @@ static void add_to_path(Problem *problem, Literal literal)
         g_array_append_val(list, literal);
 }
 
-static void gather_path(Problem *problem)
+void problem_add_path(Problem *problem)
 {
     g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
     g_autofree uint8_t *seen = g_malloc0(problem->graph->count / 8 + 1);
@@ -93,8 +94,22 @@ Problem *problem_new_without_path(const Trace *trace, unsigned index, Place dest
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints)
 {
     Problem *problem = problem_new_without_path(trace, index, destination, restraints);
-    gather_path(problem);
+    problem_add_path(problem);
     return problem;
+}
+
+bool problem_tighten(Problem *problem)
+{
+    Graph *graph = problem->graph;
+    bool strictly = value_op(graph, problem->goal) != OP_NOT;
+    Value less = strictly ? problem->goal : value_arg(graph, problem->goal, 0);
+    Value number = value_arg(graph, less, strictly), bound = value_arg(graph, less, !strictly);
+    if ((value_op(graph, less) != OP_ULT && value_op(graph, less) != OP_SLT) || bound.node ||
+        problem->needed->len < 2 || !is_plain_input(graph, number))
+        return false;
+    problem->goal = expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
+    literals_append(graph, problem->goal, g_array_set_size(problem->literals, 0));
+    return true;
 }
 
 void problem_free(Problem *problem)

@@ -33,8 +33,12 @@ typedef struct {
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints);
 /* In a time that does not grow with the path. */
 Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints);
+void problem_add_path(Problem *problem);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
+
+/* If the goal is that a number in the input exceeds a constant, makes it that the number just does. Else false. */
+bool problem_tighten(Problem *problem);
 
 /* What the path's conditions on this byte alone allow. Borrowed. */
 const Domain *problem_domain(Problem *problem, uint32_t offset);

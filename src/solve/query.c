@@ -3,6 +3,7 @@
 #include "base/duration.h"
 
 enum { RANDOM_SEED = 1, WORK_BETWEEN_CLOCK_READS = 1 << 18, EVALUATION_OVERHEAD = 8, WORK_TO_TIDY = 1 << 24 };
+enum { FEW_BYTES = 2 };
 
 static void add_check(Query *query, Value left, Value right)
 {
@@ -113,6 +114,14 @@ void query_randomise(Query *query)
         query->values[i] = query->domains[i].members[g_rand_int(query->random) % query->domains[i].count];
 }
 
+static void restore_bits(Query *query, unsigned index, uint8_t original, unsigned mask)
+{
+    uint64_t found = query->values[index];
+    query->values[index] ^= (found ^ original) & mask;
+    if (query->values[index] != found && !(query_has_work(query) && query_holds(query)))
+        query->values[index] = found;
+}
+
 GBytes *query_answer(Query *query, GBytes *input)
 {
     size_t size;
@@ -121,10 +130,10 @@ GBytes *query_answer(Query *query, GBytes *input)
     query->work = WORK_TO_TIDY;
     for (unsigned i = 0; i < query->count; i++) {
         uint32_t offset = offsets_at(query->slice->free, i);
-        uint64_t found = query->values[i];
-        query->values[i] = original[offset];
-        if (found != original[offset] && !(query_has_work(query) && query_holds(query)))
-            query->values[i] = found;
+        restore_bits(query, i, original[offset], UINT8_MAX);
+        /* The other bits of a byte may be other fields. */
+        for (unsigned bit = 0; query->count <= FEW_BYTES && bit < 8; bit++)
+            restore_bits(query, i, original[offset], 1u << bit);
         bytes[offset] = (uint8_t)query->values[i];
     }
     return g_bytes_new_take(bytes, size);

@@ -52,6 +52,16 @@ bool resize_for_length(const Problem *problem, CandidateFunc func, void *data)
     return false;
 }
 
+GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte)
+{
+    size_t size = g_bytes_get_size(input);
+    if (size >= TARGET_MAX_INPUT_BYTES)
+        return NULL;
+    uint8_t *bytes = g_bytes_unref_to_data(resized(input, size + 1, at, false), &size);
+    bytes[at] = byte;
+    return g_bytes_new_take(bytes, size);
+}
+
 GArray *resize_find_runs(const GArray *offsets)
 {
     GArray *runs = g_array_new(false, false, sizeof(Run));

@@ -13,5 +13,7 @@ typedef struct {
 
 /* A GArray of Run: the last few, in rising order. */
 GArray *resize_find_runs(const GArray *offsets);
+/* The input with one more byte; NULL if it cannot grow. */
+GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte);
 /* The input with each run longer or shorter by that much; NULL if one cannot be. */
 GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros);

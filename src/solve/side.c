@@ -29,7 +29,8 @@ bool side_is_decided_by(const Side *side, const Trace *trace, const Event *event
 {
     return event_steers(event) && trace_site(trace, event)->place == side->place &&
            trace_site(trace, event)->caller == side->caller &&
-           (side->bucket == bucket_of_pass(event->pass) || side->bucket == SIDE_BUCKETS + (uint64_t)event->pass);
+           (side->bucket == bucket_of_pass(event->pass) || side->bucket == SIDE_BUCKETS + (uint64_t)event->pass ||
+            side->bucket == SIDE_ENTRIES + event->entry);
 }
 
 int side_find_event(const Side *side, const Trace *trace)

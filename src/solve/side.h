@@ -4,10 +4,12 @@
 #include "trace/trace.h"
 
 #define SIDE_BUCKETS 9 /* passes 1, 2, 3, 4, 5-8, 9-16, 17-32, 33-128 and later ones */
+#define SIDE_ENTRIES (UINT64_C(1) << 32)
 
 typedef struct {
     Place place, caller, destination;
-    /* Below SIDE_BUCKETS, a range of passes; from there on, the one pass `bucket - SIDE_BUCKETS`. */
+    /* Below SIDE_BUCKETS, a range of passes; from there on, the one pass `bucket - SIDE_BUCKETS`; from
+     * SIDE_ENTRIES on, any pass with the Event.entry `bucket - SIDE_ENTRIES`. */
     uint64_t bucket;
 } Side;
 
@@ -17,6 +19,13 @@ static inline Side side_of(const Trace *trace, const Event *event, Place destina
 {
     return (Side){trace_site(trace, event)->place, trace_site(trace, event)->caller, destination,
                   bucket_of_pass(event->pass)};
+}
+
+static inline Side side_of_entry(const Trace *trace, const Event *event, Place destination)
+{
+    Side side = side_of(trace, event, destination);
+    side.bucket = SIDE_ENTRIES + event->entry;
+    return side;
 }
 
 guint side_hash(gconstpointer data);

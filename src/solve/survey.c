@@ -7,6 +7,7 @@
 #include "solve/structure.h"
 
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
+enum { WORD_BITS = 16 };
 
 static void lead_free(gpointer data)
 {
@@ -24,6 +25,7 @@ Survey *survey_new(Modules *modules)
     survey->covered = g_hash_table_new(NULL, NULL);
     survey->edges = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     survey->taken = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->entries = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     survey->leads = g_hash_table_new_full(side_hash, side_equal, NULL, lead_free);
     survey->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return survey;
@@ -36,6 +38,7 @@ void survey_free(Survey *survey)
     g_hash_table_unref(survey->covered);
     g_hash_table_unref(survey->edges);
     g_hash_table_unref(survey->taken);
+    g_hash_table_unref(survey->entries);
     g_hash_table_unref(survey->leads);
     g_hash_table_unref(survey->inputs);
     g_free(survey);
@@ -49,6 +52,8 @@ static uint64_t passes_taken(const Survey *survey, Side side)
 
 bool survey_has_taken(const Survey *survey, const Side *side)
 {
+    if (side->bucket >= SIDE_ENTRIES)
+        return g_hash_table_contains(survey->entries, side);
     uint64_t passes = passes_taken(survey, *side);
     return side->bucket < SIDE_BUCKETS ? passes >> side->bucket & 1
                                        : passes >> SIDE_BUCKETS >= side->bucket - SIDE_BUCKETS;
@@ -141,6 +146,16 @@ typedef struct {
     void *data;
 } Scan;
 
+static void sight_side(const Scan *scan, unsigned index, const Side *side, bool last_check)
+{
+    if (!side->destination || survey_has_taken(scan->survey, side))
+        return;
+    Sighting sighting = {survey_lead(scan->survey, side), scan->trace, index, last_check};
+    sighting.lead->last_check |= last_check;
+    if (g_hash_table_add(scan->sighted, sighting.lead))
+        scan->func(&sighting, scan->data);
+}
+
 static void sight_event(const Scan *scan, unsigned index, bool last_check)
 {
     const Event *event = trace_event(scan->trace, index);
@@ -150,12 +165,39 @@ static void sight_event(const Scan *scan, unsigned index, bool last_check)
         /* A run's last check counts even when earlier passes in its bucket went the other way. */
         if (last_check && survey_has_taken(scan->survey, &side))
             side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
-        if (!side.destination || survey_has_taken(scan->survey, &side))
+        if (!(event->too_narrow && survey_has_edge(scan->survey, side.place, side.destination)))
+            sight_side(scan, index, &side, last_check);
+    }
+}
+
+static bool equates_a_word(const Trace *trace, const Event *event, Place destination)
+{
+    return literals_equated_bits(trace->graph, trace_condition_for(trace, event, destination)) >= WORD_BITS;
+}
+
+/* A loop that seeks one word in a table gates as many things as the table has entries, whatever the buckets say. */
+static void sight_entries(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) missed = g_array_new(false, false, sizeof(unsigned));
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->entry < LOOP_BUCKET || event->entry == UINT8_MAX || event->kind != EVENT_BRANCH ||
+            trace_site(trace, event)->in_runtime ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER((gsize)event->site << 9 | event->entry * 2u | event->side)))
             continue;
-        Sighting sighting = {survey_lead(scan->survey, &side), scan->trace, index, last_check};
-        sighting.lead->last_check |= last_check;
-        if (g_hash_table_add(scan->sighted, sighting.lead))
-            scan->func(&sighting, scan->data);
+        Side side = side_of_entry(trace, event, trace_destination(trace, event));
+        if (equates_a_word(trace, event, side.destination))
+            g_hash_table_add(scan->survey->entries, g_memdup2(&side, sizeof side));
+        else if (equates_a_word(trace, event, 0))
+            g_array_append_val(missed, i);
+    }
+    for (unsigned i = 0; i < missed->len; i++) {
+        unsigned index = g_array_index(missed, unsigned, i);
+        const Event *event = trace_event(trace, index);
+        Side side = side_of_entry(trace, event, trace_site(trace, event)->destinations[!event->side]);
+        sight_side(scan, index, &side, false);
     }
 }
 
@@ -183,7 +225,7 @@ static void sight_last_checks(const Scan *scan)
     bool seen_own = false, seen_failed = false;
     for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
         const Event *event = trace_event(trace, i);
-        if (!event_steers(event))
+        if (!event_steers(event) || event->too_narrow)
             continue;
         bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
         bool stored = failed && fails_stored_value(trace, event);
@@ -247,6 +289,7 @@ void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *dat
         sight_last_checks(&scan);
         sight_short_read(&scan);
     }
+    sight_entries(&scan);
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);

@@ -24,6 +24,7 @@ typedef struct {
     GHashTable *covered; /* of Place */
     GHashTable *edges;   /* of Side, with only place and destination */
     GHashTable *taken;   /* Side without a bucket -> highest pass << SIDE_BUCKETS | a bit for each bucket */
+    GHashTable *entries; /* of Side: those of side_of_entry() that were taken */
     GHashTable *leads;   /* Side -> Lead, including those taken since */
     GHashTable *inputs;  /* SHA-256 of those traced */
     unsigned generation;

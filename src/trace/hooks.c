@@ -196,6 +196,12 @@ void hook_enter(Machine *machine, const Hook *hook)
     }
 }
 
+bool hook_was_called_by_libc(const Machine *machine)
+{
+    const Mapping *caller = maps_find(machine->memory->maps, machine->context.pc);
+    return caller && caller->module && machine->context.pc - caller->bias >= caller->module->libc_start;
+}
+
 void hook_leave(Machine *machine)
 {
     Context *context = &machine->context;
@@ -222,8 +228,7 @@ void hook_leave(Machine *machine)
     if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
         return;
     /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
-    const Mapping *caller = maps_find(machine->memory->maps, context->pc);
-    if (hook->searches && caller && caller->module && context->pc - caller->bias >= caller->module->libc_start)
+    if (hook->searches && hook_was_called_by_libc(machine))
         machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
     else
         register_put(context, result_register, summary);

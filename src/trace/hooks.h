@@ -27,3 +27,5 @@ void hooks_meet_callee(Machine *machine);
 
 void hook_enter(Machine *machine, const Hook *hook);
 void hook_leave(Machine *machine);
+/* Of the call that has just returned. */
+bool hook_was_called_by_libc(const Machine *machine);

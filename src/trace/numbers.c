@@ -3,9 +3,11 @@
 
 #include "expr/build.h"
 #include "trace/calls.h"
+#include "trace/hooks.h"
 #include "trace/summary.h"
 
 enum { MAX_FLOAT_DIGITS = 18 }; /* that fit a signed 64-bit integer */
+enum { SCANF_EVENTS = 256 };
 
 static Value is_digit(Graph *g, Value byte, unsigned base)
 {
@@ -51,6 +53,21 @@ static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool 
     return at;
 }
 
+/* scanf() tests for a leading zero, and then copies a constant in its place. Gives the byte that it tested. */
+static Value tested_zero(const Machine *machine, Value zero)
+{
+    const Trace *trace = machine->trace;
+    for (unsigned i = trace->events->len; i-- > 0 && trace->events->len - i < SCANF_EVENTS;) {
+        const Event *event = trace_event(trace, i);
+        Value condition = graph_value(machine->graph, event->condition), byte = value_arg(machine->graph, condition, 0);
+        if (event_steers(event) && !trace_site(trace, event)->in_runtime)
+            break;
+        if (value_op(machine->graph, condition) == OP_EQ && byte.width == 8 && byte.bits == '0')
+            return byte;
+    }
+    return zero;
+}
+
 /* The digits may change but not their number. Where there are none, the first may become one. */
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
 {
@@ -62,6 +79,8 @@ Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
         return result;
     Value number = constant(0, 64), byte;
     for (; (byte = text_byte(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
+        if (at == start && !byte.node && byte.bits == '0' && hook_was_called_by_libc(machine))
+            byte = tested_zero(machine, byte);
         machine_assume(machine, is_digit(g, byte, base));
         number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
                              expr_zext(g, digit_value(g, byte, base), 64));

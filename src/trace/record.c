@@ -3,6 +3,8 @@
 #include "expr/range.h"
 #include "trace/merge.h"
 
+enum { NARROW_PASSES = 4 };
+
 static guint hash_site(gconstpointer data)
 {
     const Site *site = data;
@@ -72,6 +74,10 @@ static void append_event(Machine *machine, Instruction *instruction, Event event
     site->passes_taken += event.side;
     site->turns += site->passes > 0 && event.side != site->last_side;
     site->last_side = event.side;
+    uint32_t offset = graph_node(machine->graph, event.condition)->first;
+    event.entry = site->passes > 0 && offset == site->last_offset ? (uint8_t)MIN(site->last_entry + 1, UINT8_MAX) : 0;
+    site->last_offset = offset;
+    site->last_entry = event.entry;
     event.pass = ++site->passes;
     g_array_append_val(machine->trace->events, event);
 }
@@ -134,6 +140,23 @@ static void record_decision(Machine *machine, Instruction *instruction)
         range_assume(graph, condition);
 }
 
+/* The branch looks constant, but is not for an input with, say, more digits. A comparison is put down to the next one.
+ */
+static void record_unreachable(Machine *machine, Instruction *instruction, Unreachable comparison)
+{
+    if (machine->decision.condition.node || instruction->code->flow != FLOW_BRANCH || instruction->in_runtime ||
+        !instruction->place || instruction->executions > NARROW_PASSES)
+        return;
+    Value holds = graph_add(machine->graph, comparison.op, 1, comparison.left, comparison.right, (Value){0});
+    Event event = {.kind = EVENT_BRANCH,
+                   .condition = expr_as_observed(machine->graph, holds).node,
+                   .side = machine->decision.condition.bits & 1,
+                   .merged = true,
+                   .too_narrow = true};
+    if (event.condition)
+        append_event(machine, instruction, event);
+}
+
 static void leave_frame(Machine *machine)
 {
     GArray *frames = machine->frames, *calls = machine->trace->calls;
@@ -158,7 +181,12 @@ void machine_record(Machine *machine, Instruction *instruction)
     GArray *frames = machine->frames;
     if (decision->condition.node)
         record_decision(machine, instruction);
-    switch (instruction->code->flow) {
+    enum flow flow = instruction->code->flow;
+    if (G_UNLIKELY(machine->graph->unreachable.op != OP_CONST) && (flow == FLOW_BRANCH || flow == FLOW_CALL)) {
+        record_unreachable(machine, instruction, machine->graph->unreachable);
+        machine->graph->unreachable.op = OP_CONST;
+    }
+    switch (flow) {
     case FLOW_BRANCH:
         if (decision->condition.width == 1)
             instruction->destinations[decision->condition.bits] = machine->context.pc;

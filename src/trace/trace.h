@@ -21,7 +21,8 @@ typedef struct {
     Place destinations[2]; /* of a branch, by side */
     uint32_t passes;
     uint32_t passes_taken, turns; /* those that went to side 1; those that went another way than the one before */
-    uint8_t last_side;
+    uint32_t last_offset;         /* the first that its last event read */
+    uint8_t last_side, last_entry;
     bool in_runtime;
 } Site;
 
@@ -32,8 +33,10 @@ typedef struct {
     uint32_t pass;      /* the how-manieth event at its site, from 1 */
     uint32_t execution; /* the how-manieth run of its instruction, input-dependent or not */
     uint8_t kind, side;
-    bool merged; /* later expressions cover its other side too, so it need not be kept */
-    bool forced; /* the run was sent the other way; see tracer_force() */
+    uint8_t entry;       /* how many passes just before it read from the same byte, up to 255 */
+    bool merged : 1;     /* later expressions cover its other side too, so it need not be kept */
+    bool forced : 1;     /* the run was sent the other way; see tracer_force() */
+    bool too_narrow : 1; /* no values of its bytes take the other side */
 } Event;
 
 /* A call that computed on the input, and returned. */

@@ -40,6 +40,24 @@ def test_number_grows_to_the_digits_it_needs(solve, compile_c):
     assert solve(b"12,3f3f3f3f\n", [compile_c("constraints.c", "-O0", cc="gcc"), "sscanf"])
 
 
+SHAPES = {
+    "single_digits": b"1 0 3\n",
+    "varints": bytes(range(1, 25)),
+    "utf8": b"plain text here.",
+    "golomb_code": b"\x55" * 16,
+    "table_of_words": b"nothing",
+    "table_of_hashes": b"nothing",
+    "seeking": bytes(48),
+}
+
+
+@pytest.mark.parametrize("build", ["gcc -O0", "clang -O2"])
+@pytest.mark.parametrize("gate", SHAPES)
+def test_gate_that_needs_another_shape(solve, compile_c, gate, build):
+    cc, *flags = build.split()
+    assert solve(SHAPES[gate], [compile_c("formats.c", *flags, cc=cc), gate, "@@"])
+
+
 @pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "gcc -O2 -fno-PIE -no-pie", "clang -O0", "clang -O2"])
 def test_jump_table(solve, compile_c, build):
     cc, *flags = build.split()
