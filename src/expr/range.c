@@ -34,9 +34,9 @@ static Range either(Range a, Range b, unsigned width)
     return (Range){lowest, MAX(highest(a, width), highest(b, width)) - lowest};
 }
 
-static Range bounded_range(const Graph *graph, Value value, unsigned depth);
+static Range bounded_range(const Graph *graph, GHashTable *bounds, Value value, unsigned depth);
 
-static Range structural_range(const Graph *graph, Value value, unsigned depth)
+static Range structural_range(const Graph *graph, GHashTable *bounds, Value value, unsigned depth)
 {
     enum op op = value_op(graph, value);
     unsigned width = value.width;
@@ -45,7 +45,7 @@ static Range structural_range(const Graph *graph, Value value, unsigned depth)
     Value x = value_arg(graph, value, 0), y = value_arg(graph, value, 1);
     if (op == OP_ITE)
         x = value_arg(graph, value, 2);
-    Range a = bounded_range(graph, x, depth - 1), b = bounded_range(graph, y, depth - 1);
+    Range a = bounded_range(graph, bounds, x, depth - 1), b = bounded_range(graph, bounds, y, depth - 1);
     switch (op) {
     case OP_PINNED:
         return a;
@@ -80,13 +80,13 @@ static Range structural_range(const Graph *graph, Value value, unsigned depth)
     }
 }
 
-static Range bounded_range(const Graph *graph, Value value, unsigned depth)
+static Range bounded_range(const Graph *graph, GHashTable *bounds, Value value, unsigned depth)
 {
     if (!value.node)
         return (Range){value.bits, 0};
-    Range range = structural_range(graph, value, depth);
+    Range range = structural_range(graph, bounds, value, depth);
     gpointer bound;
-    if (g_hash_table_lookup_extended(graph->upper_bounds, GUINT_TO_POINTER(value.node), NULL, &bound) &&
+    if (bounds && g_hash_table_lookup_extended(bounds, GUINT_TO_POINTER(value.node), NULL, &bound) &&
         GPOINTER_TO_UINT(bound) < range.span)
         return (Range){0, GPOINTER_TO_UINT(bound)};
     return range;
@@ -94,7 +94,13 @@ static Range bounded_range(const Graph *graph, Value value, unsigned depth)
 
 Range range_of(const Graph *graph, Value value)
 {
-    return bounded_range(graph, value, MAX_DEPTH);
+    return bounded_range(graph, graph->upper_bounds, value, MAX_DEPTH);
+}
+
+bool range_excludes(const Graph *graph, Value value, uint64_t bits)
+{
+    Range range = bounded_range(graph, NULL, value, MAX_DEPTH);
+    return ((bits - range.lowest) & width_mask(value.width)) > range.span;
 }
 
 void range_assume(Graph *graph, Value condition)

@@ -13,3 +13,5 @@ Range range_of(const Graph *graph, Value value);
 
 /* Notes what a condition that holds on the path says about the bounds of its operands. */
 void range_assume(Graph *graph, Value condition);
+/* Whether no input at all, on any path, gives the expression that value. False in doubt. */
+bool range_excludes(const Graph *graph, Value value, uint64_t bits);
