@@ -104,6 +104,19 @@ static bool exclude_each_other(const Graph *g, Value a, Value b)
            (x->op == y->op ? x->op == OP_FLT && swapped : same || swapped);
 }
 
+/* Whole bytes, masked out of bytes put together, as in a byte swap. No width if it is anything else. */
+static Value pick_bytes(Graph *g, Value a, uint64_t mask)
+{
+    unsigned lowest = (unsigned)__builtin_ctzll(mask), count = (unsigned)__builtin_popcountll(mask);
+    Value joined = split_off(g, a, OP_MUL, &(uint64_t){0});
+    joined = value_op(g, joined) == OP_ZEXT ? value_arg(g, joined, 0) : joined;
+    if (value_op(g, joined) != OP_CONCAT || (lowest | count) % 8 || mask >> lowest != width_mask(count))
+        return none;
+    Value bytes = expr_extract(g, a, lowest, count);
+    return value_op(g, bytes) == OP_EXTRACT ? none
+                                            : expr_with_constant(g, OP_SHL, expr_zext(g, bytes, a.width), lowest);
+}
+
 static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
 {
     unsigned width = a.width;
@@ -128,6 +141,9 @@ static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
         if (joined.width)
             return joined;
     }
+    Value picked = op == OP_AND && !b.node ? pick_bytes(g, a, b.bits) : none;
+    if (picked.width)
+        return picked;
     /* Masking with a widened truth value is a choice. */
     for (unsigned i = 0; op == OP_AND && i < 2; i++) {
         Value mask = i ? b : a;

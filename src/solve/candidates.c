@@ -2,12 +2,15 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "solve/asked.h"
 #include "solve/odometer.h"
 #include "solve/preference.h"
 #include "solve/resize.h"
 
-enum bytes { STORED_SIDE, WINDOWS, LENGTH };
-enum { EVALUATION = 1, SMT = 2, SETTLED = 4 };
+enum bytes { STORED_SIDE, WINDOWS, WIDEST, LENGTH };
+/* A glance is a short turn of Z3. On the widest query, it mostly shows that none of the narrower ones has an answer. */
+enum { EVALUATION = 1, SMT = 2, GLANCE = 4, UNLESS_QUICK = 8 };
+enum { MAX_BOUNDED_BYTES = 256 };
 enum { STORED_RUNGS = 3 }; /* the first; they cost so little that no template goes before them */
 
 typedef struct {
@@ -21,13 +24,17 @@ static const Rung ladder[] = {
     {STORED_SIDE, false, KEEP_ALL, EVALUATION},
     {STORED_SIDE, false, KEEP_BUT_GUARDS, EVALUATION | SMT},
     {STORED_SIDE, true, KEEP_BUT_GUARDS, EVALUATION | SMT},
+    {WIDEST, false, KEEP_BUT_GUARDS, GLANCE | UNLESS_QUICK},
     {WINDOWS, false, KEEP_ALL, EVALUATION},
     {WINDOWS, false, KEEP_BUT_GUARDS, EVALUATION},
     {LENGTH, false, KEEP_NONE, 0},
+    {WIDEST, true, KEEP_BUT_GUARDS, GLANCE | UNLESS_QUICK},
     {WINDOWS, true, KEEP_ALL, EVALUATION},
     {WINDOWS, true, KEEP_BUT_GUARDS, EVALUATION},
+    {WIDEST, false, KEEP_BUT_GUARDS, GLANCE},
     {WINDOWS, false, KEEP_ALL, SMT},
     {WINDOWS, false, KEEP_BUT_GUARDS, SMT},
+    {WIDEST, true, KEEP_BUT_GUARDS, GLANCE},
     {WINDOWS, true, KEEP_ALL, SMT},
     {WINDOWS, true, KEEP_BUT_GUARDS, SMT},
     {STORED_SIDE, false, KEEP_NONE, EVALUATION},
@@ -35,13 +42,13 @@ static const Rung ladder[] = {
 };
 
 static const struct {
-    double work;        /* evaluated steps, for each method and query */
-    double smt_seconds; /* at most; the setting may be lower */
+    double work;                        /* evaluated steps, for each method and query */
+    double smt_seconds, glance_seconds; /* at most; the setting may be lower */
     unsigned window_bytes, smt_windows;
 } budgets[EFFORTS] = {
-    [EFFORT_QUICK] = {4000000, 0.12, 32, 2},
-    [EFFORT_STEADY] = {40000000, 0.7, 64, 8},
-    [EFFORT_FULL] = {400000000, G_MAXDOUBLE, 256, 8},
+    [EFFORT_QUICK] = {4000000, 0.12, 0.08, 32, 2},
+    [EFFORT_STEADY] = {40000000, 0.7, 0.2, 64, 8},
+    [EFFORT_FULL] = {400000000, G_MAXDOUBLE, 0.5, 256, 8},
 };
 
 static enum verdict enumerate_if_within_reach(Query *query)
@@ -66,8 +73,9 @@ typedef struct {
     Problem *problems[2]; /* plain and merged */
     Trace *merged_trace;
     bool tried_merging;
-    bool smt_gave_up[2];                 /* a quick try does not wait for Z3 twice on one trace */
-    GHashTable *asked;                   /* query -> the methods that it has had */
+    bool smt_gave_up[2]; /* a quick try does not wait for Z3 twice on one trace */
+    bool examined[2], out_of_reach[2];
+    GPtrArray *asked;
     GHashTable *offered;                 /* inputs */
     json_object *matches;                /* the templates that fit the branch */
     size_t order[G_N_ELEMENTS(methods)]; /* of the methods, as those would have it */
@@ -134,52 +142,50 @@ static enum verdict ask_evaluation(const Climb *climb, Query *query, const char 
     return verdict;
 }
 
+static double smt_seconds(const Search *search, double most)
+{
+    return MIN(MIN(most, search->solver->smt_seconds), search->deadline - seconds_now());
+}
+
 static enum verdict ask_smt(const Search *search, Query *query)
 {
-    const Solver *solver = search->solver;
     enum verdict verdict = VERDICT_UNKNOWN;
     bool floats = query->slice->has_floats;
     for (unsigned nested = floats; nested < 2 && verdict == VERDICT_UNKNOWN; nested++) {
-        double seconds =
-            MIN(MIN(budgets[search->effort].smt_seconds, solver->smt_seconds), search->deadline - seconds_now());
+        double seconds = smt_seconds(search, budgets[search->effort].smt_seconds);
         if (!floats || search->effort > EFFORT_QUICK)
-            verdict = solve_by_smt(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &solver->smt);
+            verdict = solve_by_smt(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &search->solver->smt);
     }
     return verdict;
-}
-
-/* Rungs often come to the same query, as when the path has no guards. */
-static GBytes *identify(const Query *query, bool merged)
-{
-    GArray *identity = g_array_copy((GArray *)query->slice->free);
-    uint32_t allowed = 0;
-    for (unsigned i = 0; i < query->count; i++)
-        allowed += query->domains[i].count;
-    g_array_append_vals(identity, (uint32_t[]){merged, query->checks->len, allowed}, 3);
-    size_t size = identity->len * sizeof(uint32_t);
-    return g_bytes_new_take(g_array_free(identity, false), size);
 }
 
 static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, const Rung *rung, unsigned wanted)
 {
     Search *search = climb->search;
     double started = seconds_now();
-    g_autoptr(Query) query = query_new(problem, free_offsets, rung->keeping);
-    g_autoptr(GBytes) identity = identify(query, rung->merged);
-    unsigned had = GPOINTER_TO_UINT(g_hash_table_lookup(climb->asked, identity));
-    wanted &= ~had;
-    if (query->hopeless || !wanted)
+    Freedom freedom = {rung->merged, rung->keeping, free_offsets};
+    g_autoptr(Query) query =
+        asked_rules_out(climb->asked, freedom) ? NULL : query_new(problem, free_offsets, rung->keeping);
+    Asked *asked = query && !query->hopeless ? asked_enter(climb->asked, query, freedom) : NULL;
+    if (!asked || asked->verdict != VERDICT_UNKNOWN || !(wanted &= ~asked->methods))
         return false;
     query->deadline = search->deadline;
-    const char *method = "nothing";
-    enum verdict verdict = wanted & EVALUATION ? ask_evaluation(climb, query, &method) : VERDICT_UNKNOWN;
+    const char *method = "bounds";
+    enum verdict verdict = asked->methods ? VERDICT_UNKNOWN : solve_by_bounds(query);
+    if (verdict == VERDICT_UNKNOWN && wanted & EVALUATION)
+        verdict = ask_evaluation(climb, query, &method);
+    if (verdict == VERDICT_UNKNOWN && wanted & GLANCE && !query->slice->has_floats) {
+        method = "Z3";
+        verdict = solve_by_smt(query, ENCODING_NESTED, smt_seconds(search, budgets[search->effort].glance_seconds),
+                               &search->solver->smt);
+    }
     if (verdict == VERDICT_UNKNOWN && wanted & SMT && !climb->smt_gave_up[rung->merged]) {
         method = "Z3";
         verdict = ask_smt(search, query);
         climb->smt_gave_up[rung->merged] = verdict == VERDICT_UNKNOWN && search->effort == EFFORT_QUICK;
     }
-    had |= verdict == VERDICT_UNKNOWN ? wanted : EVALUATION | SMT | SETTLED;
-    g_hash_table_insert(climb->asked, g_bytes_ref(identity), GUINT_TO_POINTER(had));
+    asked->methods |= wanted;
+    asked->verdict = verdict;
     log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", rung - ladder, query->count,
               query->slice->computed->len, query->checks->len,
               (const char *[]){"unknown", "found", "impossible"}[verdict], method, seconds_now() - started);
@@ -189,6 +195,25 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
     return offer(input, rung->bytes == STORED_SIDE ? "fix one side" : method, climb);
 }
 
+/* Whether no values of its bytes meet the goal, whatever the path, as far as that shows at once. */
+static bool is_out_of_reach(Problem *problem)
+{
+    if (problem->needed->len == 0 || problem->needed->len > MAX_BOUNDED_BYTES)
+        return false;
+    g_autoptr(Query) query = query_new(problem, problem->needed, KEEP_NONE);
+    query->work = (int64_t)(budgets[EFFORT_QUICK].work / 4);
+    return query->hopeless || solve_by_bounds(query) == VERDICT_IMPOSSIBLE ||
+           (query->count <= 2 && solve_by_enumeration(query) == VERDICT_IMPOSSIBLE);
+}
+
+static bool is_worth_climbing(Climb *climb, Problem *problem, bool merged)
+{
+    if (!climb->examined[merged])
+        climb->out_of_reach[merged] = is_out_of_reach(problem);
+    climb->examined[merged] = true;
+    return !climb->out_of_reach[merged];
+}
+
 static bool climb_rung(Climb *climb, const Rung *rung)
 {
     const Search *search = climb->search;
@@ -196,7 +221,8 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     /* A repair that gives up the path only needs another repair. */
     if (search->is_repair && rung->bytes == WINDOWS && rung->keeping == KEEP_NONE)
         return false;
-    if (search->is_brief && (rung->merged || rung->methods & SMT))
+    if ((rung->methods & UNLESS_QUICK && search->effort == EFFORT_QUICK) ||
+        (search->is_brief && (rung->merged || rung->methods & (SMT | GLANCE))))
         return false;
     if (rung->bytes == LENGTH)
         return resize_for_length(problem, offer, climb);
@@ -207,9 +233,13 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     }
     if (rung->merged && !(problem = merged_problem(climb)))
         return false;
+    if (rung - ladder >= STORED_RUNGS && !is_worth_climbing(climb, problem, rung->merged))
+        return false;
     g_autoptr(GPtrArray) sets = rung->bytes == STORED_SIDE
                                     ? problem_stored_sides(problem)
                                     : problem_windows(problem, budgets[search->effort].window_bytes);
+    if (rung->bytes == WIDEST)
+        return sets->len > 0 && ask(climb, problem, sets->pdata[sets->len - 1], rung, GLANCE);
     /* Under guards, only the likelier side is worth a try. */
     if (rung->bytes == STORED_SIDE && rung->keeping == KEEP_ALL)
         g_ptr_array_set_size(sets, (int)MIN(sets->len, 1));
@@ -222,11 +252,6 @@ static bool climb_rung(Climb *climb, const Rung *rung)
             return true;
     }
     return false;
-}
-
-static gboolean is_unsettled(gpointer query G_GNUC_UNUSED, gpointer methods_had, gpointer data G_GNUC_UNUSED)
-{
-    return !(GPOINTER_TO_UINT(methods_had) & SETTLED);
 }
 
 static int by_preference(gconstpointer a, gconstpointer b, gpointer matches)
@@ -261,8 +286,7 @@ static bool climb_to_preferred_smt(Climb *climb)
 
 static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 {
-    g_autoptr(GHashTable) asked =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GPtrArray) asked = asked_new();
     g_autoptr(GHashTable) offered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(json_object) matches = preference_for(search->solver->request, search->trace, search->index);
@@ -271,8 +295,9 @@ static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
     bool stopped = false;
     for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
         stopped = (i == STORED_RUNGS && climb_to_preferred_smt(&climb)) || climb_rung(&climb, &ladder[i]);
-    search->undecided = out_of_time(search) || plain->needed->len > budgets[search->effort].window_bytes ||
-                        g_hash_table_find(asked, is_unsettled, NULL);
+    search->undecided = out_of_time(search) ||
+                        (plain->needed->len > budgets[search->effort].window_bytes && !climb.out_of_reach[0]) ||
+                        asked_leaves_doubt(asked);
     problem_free(climb.problems[1]);
     trace_free(climb.merged_trace);
     return stopped;

@@ -14,4 +14,5 @@ libengine_a_SOURCES += src/solve/checksum.c src/solve/checksum.h src/solve/count
 libengine_a_SOURCES += src/solve/operand.c src/solve/operand.h src/solve/structure.c src/solve/structure.h
 libengine_a_SOURCES += src/solve/example.c src/solve/example.h src/solve/preference.c src/solve/preference.h
 libengine_a_SOURCES += src/solve/narrate.c src/solve/narrate.h
-libengine_a_SOURCES += src/solve/aim.c src/solve/aim.h src/solve/detour.c src/solve/stretch.c
+libengine_a_SOURCES += src/solve/aim.c src/solve/aim.h src/solve/asked.c src/solve/asked.h src/solve/bounds.c \
+	src/solve/detour.c src/solve/stretch.c

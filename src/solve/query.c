@@ -1,7 +1,6 @@
 #include "solve/query.h"
 
 #include "base/duration.h"
-#include "expr/range.h"
 
 enum { RANDOM_SEED = 1, WORK_BETWEEN_CLOCK_READS = 1 << 18, EVALUATION_OVERHEAD = 8, WORK_TO_TIDY = 1 << 24 };
 enum { FEW_BYTES = 2 };
@@ -52,11 +51,9 @@ Query *query_new(Problem *problem, const GArray *free_offsets, enum keeping keep
         else
             query->domains[i] = *problem_domain(problem, offsets_at(free_offsets, i));
     }
-    for (unsigned i = 0; i < problem->literals->len; i++) {
-        const Literal *literal = &g_array_index(problem->literals, Literal, i);
-        add_check(query, literal->left, literal->right);
-        query->hopeless |= !literal->right.node && range_excludes(problem->graph, literal->left, literal->right.bits);
-    }
+    for (unsigned i = 0; i < problem->literals->len; i++)
+        add_check(query, g_array_index(problem->literals, Literal, i).left,
+                  g_array_index(problem->literals, Literal, i).right);
     query->goal_count = query->checks->len;
     query->hopeless |= query->goal_count == 0;
     if (keeping != KEEP_NONE && !query->hopeless)

@@ -58,6 +58,8 @@ void query_randomise(Query *query);
 /* The input with the answer in it, after giving back every change that the answer does not need. */
 GBytes *query_answer(Query *query, GBytes *input);
 
+/* Only ever rules an answer out. */
+enum verdict solve_by_bounds(Query *query);
 /* Each leaves an answer in the query's free bytes. */
 enum verdict solve_by_enumeration(Query *query);
 enum verdict solve_by_digits(Query *query);

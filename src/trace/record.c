@@ -114,6 +114,16 @@ static bool force(Machine *machine, const Instruction *instruction)
     return true;
 }
 
+/* Whether it asks if a pointer, moved by an amount from the input, is null. On 32 bits, a magic number may look so. */
+static bool tests_for_null(const Machine *machine, Value condition)
+{
+    const Graph *graph = machine->graph;
+    Value test = value_arg(graph, condition, 0), amount = value_arg(graph, test, 0), limit = value_arg(graph, test, 1);
+    return value_op(graph, condition) == OP_NOT && value_op(graph, test) == OP_EQ && !limit.node &&
+           amount.width == 64 && amount.bits <= UINT32_MAX && limit.bits > INT64_MAX && -limit.bits > UINT32_MAX &&
+           maps_find(machine->memory->maps, amount.bits - limit.bits);
+}
+
 static void record_decision(Machine *machine, Instruction *instruction)
 {
     Graph *graph = machine->graph;
@@ -121,7 +131,7 @@ static void record_decision(Machine *machine, Instruction *instruction)
     bool branch = instruction->code->flow == FLOW_BRANCH;
     Value condition =
         branch ? expr_as_observed(graph, decision) : expr_with_constant(graph, OP_EQ, decision, decision.bits);
-    if (!condition.node)
+    if (!condition.node || tests_for_null(machine, condition))
         return;
     if (!instruction->place) {
         machine_assume(machine, condition);

@@ -381,6 +381,14 @@ static void test_verdicts_of_evaluation(void)
         g_assert_cmpuint(tally[i][VERDICT_FOUND], >, 10);
 }
 
+static void test_bounds_rule_out_only_the_impossible(void)
+{
+    unsigned tally[1][3] = {0};
+    for (uint32_t seed = 0; seed < rounds(1500); seed++)
+        check_verdicts(seed, 1 + seed % 2, (Method[]){solve_by_bounds}, 1, 0, tally);
+    g_assert_cmpuint(tally[0][VERDICT_IMPOSSIBLE], >, 10);
+}
+
 static void test_enumeration_decides_two_bytes(void)
 {
     unsigned tally[1][3] = {0};
@@ -411,6 +419,7 @@ int main(int argc, char **argv)
     g_test_add_func("/meeting/reserved-value", test_meeting_allows_for_a_reserved_value);
     g_test_add_func("/verdicts/evaluation", test_verdicts_of_evaluation);
     g_test_add_func("/verdicts/enumeration", test_enumeration_decides_two_bytes);
+    g_test_add_func("/verdicts/bounds", test_bounds_rule_out_only_the_impossible);
     g_test_add_func("/verdicts/smt", test_smt_decides_one_byte);
     return g_test_run();
 }
