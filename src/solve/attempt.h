@@ -18,6 +18,7 @@ typedef struct {
     SmtOptions smt;
     const json_object *request; /* for its templates; may be NULL */
     unsigned traced;
+    double merging_resumes; /* when quick tries may merge diamonds again */
     /* Sees each candidate that missed its aim, since it may have gone somewhere new. */
     void (*on_miss)(const Trace *trace, void *data);
     void *on_miss_data;

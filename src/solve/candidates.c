@@ -11,6 +11,8 @@ enum bytes { STORED_SIDE, WINDOWS, WIDEST, LENGTH };
 /* A glance is a short turn of Z3. On the widest query, it mostly shows that none of the narrower ones has an answer. */
 enum { EVALUATION = 1, SMT = 2, GLANCE = 4, UNLESS_QUICK = 8 };
 enum { MAX_BOUNDED_BYTES = 256 };
+#define MERGING_SHARE 0.15
+#define MERGING_CREDIT_SECONDS 1.0
 enum { STORED_RUNGS = 3 }; /* the first; they cost so little that no template goes before them */
 
 typedef struct {
@@ -72,7 +74,8 @@ typedef struct {
     Search *search;
     Problem *problems[2]; /* plain and merged */
     Trace *merged_trace;
-    bool tried_merging;
+    bool tried_merging, put_off_merging;
+    double merging_seconds;
     bool smt_gave_up[2]; /* a quick try does not wait for Z3 twice on one trace */
     bool examined[2], out_of_reach[2];
     GPtrArray *asked;
@@ -113,6 +116,9 @@ static Problem *merged_problem(Climb *climb)
     if (climb->tried_merging || plain->needed->len < 2 || !has_branches_on(plain))
         return climb->problems[1];
     climb->tried_merging = true;
+    climb->put_off_merging = search->effort == EFFORT_QUICK && seconds_now() < search->solver->merging_resumes;
+    if (climb->put_off_merging)
+        return NULL;
     const Event *goal = trace_event(search->trace, search->index);
     Place place = trace_site(search->trace, goal)->place;
     double seconds = 0.25 + search->trace->seconds * (2 << 2 * search->effort);
@@ -284,6 +290,22 @@ static bool climb_to_preferred_smt(Climb *climb)
     return stopped;
 }
 
+static bool climb_timed(Climb *climb, const Rung *rung)
+{
+    double started = seconds_now();
+    bool stopped = climb_rung(climb, rung);
+    climb->merging_seconds += rung->merged ? seconds_now() - started : 0;
+    return stopped;
+}
+
+/* In a large program, merging is dear and seldom helps. After the first failures, quick tries give it a share. */
+static void charge_for_merging(Solver *solver, double seconds)
+{
+    solver->merging_resumes =
+        MAX(solver->merging_resumes, seconds_now() - seconds - MERGING_CREDIT_SECONDS / MERGING_SHARE) +
+        seconds / MERGING_SHARE;
+}
+
 static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 {
     g_autoptr(GPtrArray) asked = asked_new();
@@ -294,8 +316,10 @@ static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
     order_methods(&climb);
     bool stopped = false;
     for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
-        stopped = (i == STORED_RUNGS && climb_to_preferred_smt(&climb)) || climb_rung(&climb, &ladder[i]);
-    search->undecided = out_of_time(search) ||
+        stopped = (i == STORED_RUNGS && climb_to_preferred_smt(&climb)) || climb_timed(&climb, &ladder[i]);
+    if (!stopped && search->effort == EFFORT_QUICK)
+        charge_for_merging(search->solver, climb.merging_seconds);
+    search->undecided = out_of_time(search) || climb.put_off_merging ||
                         (plain->needed->len > budgets[search->effort].window_bytes && !climb.out_of_reach[0]) ||
                         asked_leaves_doubt(asked);
     problem_free(climb.problems[1]);
