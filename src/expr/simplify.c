@@ -40,6 +40,14 @@ static Value split_off(const Graph *g, Value value, enum op op, uint64_t *bits)
     return value_arg(g, value, 0);
 }
 
+static Value join_shifted(Graph *g, Value high, Value low);
+
+static bool is_plain_bytes(const Graph *g, Value value)
+{
+    enum op op = value_op(g, value_arg(g, value, 0));
+    return value_op(g, value) == OP_ZEXT && (op == OP_INPUT || op == OP_CONCAT);
+}
+
 /* Constants move outwards, where addresses show their base, and like terms merge into a product. */
 static Value simplify_sum(Graph *g, enum op op, Value a, Value b)
 {
@@ -57,6 +65,11 @@ static Value simplify_sum(Graph *g, enum op op, Value a, Value b)
     y = split_off(g, b, OP_MUL, &b_factor);
     if (value_same(x, y))
         return expr_with_constant(g, OP_MUL, x, a_factor + sign * b_factor);
+    for (unsigned i = 0; op == OP_ADD && i < 2; i++) {
+        Value joined = is_plain_bytes(g, i ? b : a) ? join_shifted(g, i ? a : b, i ? b : a) : none;
+        if (joined.width)
+            return joined;
+    }
     for (unsigned i = 0; op == OP_SUB && value_op(g, a) == OP_ADD && i < 2; i++) {
         if (value_same(value_arg(g, a, i), b))
             return value_arg(g, a, !i);

@@ -111,7 +111,8 @@ static Trace *follow(Detour *detour, const Route *route, const Trace *trace)
 Trace *aim_detour(Aim *aim)
 {
     const Search *search = &aim->search;
-    if (bytes_read_at(search->trace, search->index) > MAX_GOAL_BYTES)
+    if (trace_event(search->trace, search->index)->kind != EVENT_BRANCH ||
+        bytes_read_at(search->trace, search->index) > MAX_GOAL_BYTES)
         return NULL;
     g_autoptr(GHashTable) forms = g_hash_table_new(NULL, NULL);
     Detour detour = {.aim = aim, .quick = *aim, .forms = forms};

@@ -10,6 +10,7 @@
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0
+#define FREE_SPLICING_SECONDS 1.0
 #define VARYING_SECONDS 0.1 /* for one turn, beside the time of VARYING_TRACES */
 #define VARYING_TRACES 30
 
@@ -306,16 +307,17 @@ bool explorer_take_all(Explorer *explorer)
     explorer->solver->on_miss = explorer->address ? NULL : on_miss;
     explorer->solver->on_miss_data = explorer;
     double spent[2] = {0}; /* on quick tries, and on harder ones */
-    double varying = 0;
+    double splicing = 0, varying = 0;
     while (may_go_on(explorer)) {
         Task *task = agenda_next(explorer->agenda, NULL, NULL);
         /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
         bool promising = task && task->effort == EFFORT_QUICK && (task->rank.new_edge || task->last_check);
-        if (!promising && !explorer->address && splice_next(explorer))
+        double started = seconds_now(), share = task ? (spent[0] + spent[1]) / 4 : G_MAXDOUBLE;
+        if (!promising && !explorer->address && splicing - FREE_SPLICING_SECONDS <= share && splice_next(explorer)) {
+            splicing += seconds_now() - started;
             continue;
-        double started = seconds_now();
-        if (!promising && !explorer->address && (!task || varying <= (spent[0] + spent[1]) / 4) &&
-            vary_next(explorer)) {
+        }
+        if (!promising && !explorer->address && varying <= share && vary_next(explorer)) {
             varying += seconds_now() - started;
             continue;
         }

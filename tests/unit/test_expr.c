@@ -181,6 +181,22 @@ static void assert_range(const Graph *g, Value value, uint64_t lowest, uint64_t 
     g_assert_cmphex(range_of(g, value).span, ==, span);
 }
 
+static void test_swapped_bytes_are_plain(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value word = input_number(g, (uint8_t[]){1, 2, 3, 4}, 0, 32), swapped = expr_with_constant(g, OP_LSHR, word, 24);
+    const Value parts[] = {expr_with_constant(g, OP_AND, expr_with_constant(g, OP_LSHR, word, 8), 0xFF00),
+                           expr_with_constant(g, OP_AND, expr_with_constant(g, OP_SHL, word, 8), 0xFF0000),
+                           expr_with_constant(g, OP_SHL, word, 24)};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        swapped = expr_binary(g, OP_OR, parts[i], swapped);
+    g_assert_cmphex(swapped.bits, ==, 0x01020304);
+    g_assert_true(value_same(expr_extract(g, swapped, 16, 8), graph_input(g, 1, 2)));
+    Value sum = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, expr_zext(g, graph_input(g, 0, 1), 32), 256),
+                            expr_zext(g, graph_input(g, 1, 2), 32));
+    g_assert_true(value_same(expr_extract(g, sum, 8, 8), graph_input(g, 0, 1)));
+}
+
 static void test_ranges_of_indexes_are_tight(void)
 {
     g_autoptr(Graph) g = graph_new();
@@ -334,6 +350,7 @@ int main(int argc, char **argv)
     g_test_add_func("/slice/holds-the-other-bytes", test_slice_holds_the_other_bytes);
     g_test_add_func("/slice/tables-pins-and-length", test_slice_of_tables_pins_and_length);
     g_test_add_func("/slice/deep-graph", test_deep_graph);
+    g_test_add_func("/simplify/swapped-bytes", test_swapped_bytes_are_plain);
     g_test_add_func("/range/holds", test_ranges_hold);
     g_test_add_func("/range/tight", test_ranges_of_indexes_are_tight);
     g_test_add_func("/literal/equivalent", test_literals_are_their_condition);
