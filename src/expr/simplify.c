@@ -296,7 +296,7 @@ static Value as_divisibility(Graph *g, Value value, uint64_t bound)
     unsigned width = value.width;
     uint64_t mask = width_mask(width), offset = 0, factor = 0, rotation = width;
     Value x = split_off(g, split_off(g, split_off(g, value, OP_ROTATE, &rotation), OP_ADD, &offset), OP_MUL, &factor);
-    if (width < 32 || factor >> (width - 8) == 0 || bound < 2 || bound == mask)
+    if (width < 32 || factor >> (width - 8) == 0 || bound < 2 || bound > mask / 3)
         return none;
     for (uint64_t most = bound; most <= bound + 1; most++) {
         uint64_t divisor = mask / most, odd = divisor >> __builtin_ctzll(divisor);

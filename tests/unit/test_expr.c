@@ -181,6 +181,13 @@ static void assert_range(const Graph *g, Value value, uint64_t lowest, uint64_t 
     g_assert_cmphex(range_of(g, value).span, ==, span);
 }
 
+static void test_a_product_below_the_largest_value_is_no_remainder(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value product = expr_with_constant(g, OP_MUL, input_number(g, (uint8_t[8]){3}, 0, 64), 0xAAAAAAAAAAAAAAAB);
+    g_assert_cmpint(value_op(g, expr_with_constant(g, OP_ULT, product, UINT64_MAX)), ==, OP_ULT);
+}
+
 static void test_swapped_bytes_are_plain(void)
 {
     g_autoptr(Graph) g = graph_new();
@@ -350,6 +357,7 @@ int main(int argc, char **argv)
     g_test_add_func("/slice/holds-the-other-bytes", test_slice_holds_the_other_bytes);
     g_test_add_func("/slice/tables-pins-and-length", test_slice_of_tables_pins_and_length);
     g_test_add_func("/slice/deep-graph", test_deep_graph);
+    g_test_add_func("/simplify/largest-bound", test_a_product_below_the_largest_value_is_no_remainder);
     g_test_add_func("/simplify/swapped-bytes", test_swapped_bytes_are_plain);
     g_test_add_func("/range/holds", test_ranges_hold);
     g_test_add_func("/range/tight", test_ranges_of_indexes_are_tight);
