@@ -18,6 +18,7 @@
 
 enum register_role {
     REGISTER_UNMODELLED, /* stays in the process; instructions that touch it run there */
+    REGISTER_MIRROR,     /* our estimate of one that stays in the process */
     REGISTER_SCRATCH,
     REGISTER_PRESERVED, /* across calls */
     REGISTER_FLAGS,     /* libVEX's lazy condition codes */

@@ -35,7 +35,8 @@ typedef struct {
 
 enum handling {
     HANDLING_INTERPRET,
-    HANDLING_ATOMIC, /* can be interpreted only while no other thread runs */
+    HANDLING_ATOMIC,   /* can be interpreted only while no other thread runs */
+    HANDLING_MIRRORED, /* the process runs it, and the micros only tell what expressions it gives; see trace/mirror.c */
     HANDLING_NATIVE,
     HANDLING_SYSCALL,
 };

@@ -6,7 +6,7 @@
 /* The last exit, if nothing changes after it, is the instruction's branch. Writes before a fault must be undone. */
 static void classify_micros(Emitter *e)
 {
-    bool may_give_up = false, may_branch = e->next >= CODE_MAX_TEMPORARIES && e->head->handling == HANDLING_INTERPRET;
+    bool may_give_up = false, may_branch = e->next >= CODE_MAX_TEMPORARIES && e->head->handling != HANDLING_ATOMIC;
     for (unsigned i = e->micros->len; i-- > 0;) {
         Micro *micro = &g_array_index(e->micros, Micro, i);
         if (micro->kind == MICRO_LEAVE && may_branch) {

@@ -6,4 +6,5 @@ libengine_a_SOURCES += src/arch/amd64.c src/arch/amd64.h src/arch/amd64_force.c 
 	src/arch/amd64_registers.c src/arch/x86.c
 libengine_a_SOURCES += src/arch/arm.c src/arch/arm.h src/arch/arm_flags.c src/arch/arm_flags.h src/arch/arm_force.c \
 	src/arch/arm_lift.c src/arch/arm64.c
-libengine_a_SOURCES += src/arch/mips.c src/arch/mips.h src/arch/mips_lift.c src/arch/ppc.c
+libengine_a_SOURCES += src/arch/mips.c src/arch/mips.h src/arch/mips_fields.h src/arch/mips_float.c \
+	src/arch/mips_lift.c src/arch/x87.c src/arch/x87.h src/arch/ppc.c

@@ -89,15 +89,25 @@ static Slot require_number(Emitter *e, Slot number)
     return number;
 }
 
-/* Other processors make other NaNs, and saturate an integer that is out of range. */
+/* Other processors make other NaNs. */
 static Slot require_ordinary(Emitter *e, enum op op, Slot result)
 {
-    if (is_x86(e) || op == OP_FROM_INT)
-        return result;
-    if (op != OP_TO_INT)
-        return require_number(e, result);
-    emit_require_zero(e, emit_with_constant(e, OP_EQ, result, sign_bit(slot_width(e, result))));
-    return result;
+    return is_x86(e) || op == OP_FROM_INT ? result : require_number(e, result);
+}
+
+/* The integer, or the largest if the number lies above that. */
+static Slot at_most(Emitter *e, Slot number, Slot integer, uint64_t largest)
+{
+    unsigned width = slot_width(e, number);
+    Slot fits = emit_with_constant(e, OP_FLT, require_number(e, number), float_bits((double)largest, width));
+    return emit_ite(e, fits, integer, emit_constant(e, largest, slot_width(e, integer)));
+}
+
+/* Other processors saturate an integer that is out of range. */
+static Slot to_signed(Emitter *e, Slot number, Slot mode, unsigned width)
+{
+    Slot integer = emit_op(e, OP_TO_INT, width, number, mode);
+    return is_x86(e) ? integer : at_most(e, number, integer, sign_bit(width) - 1);
 }
 
 static Slot from_unsigned(Emitter *e, Slot integer, unsigned width)
@@ -110,8 +120,13 @@ static Slot from_unsigned(Emitter *e, Slot integer, unsigned width)
 static Slot to_unsigned(Emitter *e, Slot number, Slot mode, unsigned width)
 {
     Slot integer = emit_op(e, OP_TO_INT, 64, number, mode);
-    emit_require_zero(e, emit_with_constant(e, OP_LSHR, integer, MIN(width, 63)));
-    return emit_extract(e, integer, 0, width);
+    if (width == 64) {
+        emit_require_zero(e, emit_extract(e, integer, 63, 1));
+        return integer;
+    }
+    Slot positive = emit_binary(e, OP_FLT, emit_constant(e, 0, slot_width(e, number)), number);
+    return at_most(e, number, emit_ite(e, positive, emit_extract(e, integer, 0, width), emit_constant(e, 0, width)),
+                   width_mask(width));
 }
 
 static Slot single_precision(Emitter *e, Slot number)
@@ -307,7 +322,7 @@ static Slot lower_narrow(Emitter *e, enum form form, enum op op, const Parts *ar
         /* ARM has modes beyond the four that every processor knows. */
         if (!is_x86(e))
             emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
-        return require_ordinary(e, op, emit_op(e, op, width, b, a));
+        return op == OP_TO_INT ? to_signed(e, b, a, width) : require_ordinary(e, op, emit_op(e, op, width, b, a));
     case UNSIGNED:
         emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
         return to_unsigned(e, b, a, width);

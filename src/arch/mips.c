@@ -10,7 +10,7 @@ enum { RAW_LO = 4 * 33, RAW_PC = 4 * 37, RAW_BYTES = RAW_PC + 4, BRANCH = 0x1000
 static enum register_role role(unsigned offset)
 {
     bool preserved = (offset >= MIPS_R(16) && offset < MIPS_R(24)) || (offset >= MIPS_R(29) && offset < MIPS_R(31));
-    return preserved ? REGISTER_PRESERVED : REGISTER_SCRATCH;
+    return offset >= MIPS_FLOATS ? REGISTER_MIRROR : preserved ? REGISTER_PRESERVED : REGISTER_SCRATCH;
 }
 
 static void to_state(const uint8_t *raw, uint8_t *state, bool big_endian)
@@ -77,7 +77,7 @@ static const KnownCall calls[] = {
     { force(code, decoded, always, big_endian); }                                                                      \
     const Arch name = {                                                                                                \
         .processor = &processors[id],                                                                                  \
-        .state_bytes = MIPS_THREAD + 8,                                                                                \
+        .state_bytes = MIPS_CONDITIONS + 8,                                                                            \
         .registers = registers,                                                                                        \
         .pc = MIPS_PC,                                                                                                 \
         .sp = MIPS_R(29),                                                                                              \

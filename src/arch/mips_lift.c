@@ -1,13 +1,6 @@
 /* The integer instructions of MIPS32 release 2. libVEX cannot lift big-endian MIPS on a little-endian host. */
 #include "arch/bytes.h"
-#include "arch/mips.h"
-
-typedef struct {
-    Emitter *e;
-    uint32_t word;
-    unsigned opcode, rs, rt, rd, shift, function;
-    bool in_slot;
-} Fields;
+#include "arch/mips_fields.h"
 
 // clang-format off
 enum opcode {
@@ -19,7 +12,7 @@ enum special {
     SLL, SRL = 2, SRA, SLLV, SRLV = 6, SRAV, JR, JALR, SYSCALL = 12, BREAK, SYNC = 15, MFHI, MTHI, MFLO, MTLO,
     MULT = 24, MULTU, DIV, DIVU, ADDU = 33, SUBU = 35, AND, OR, XOR, NOR, SLT = 42, SLTU, TEQ = 52,
 };
-enum { COP1_BRANCH = 8 };
+enum { COP1_BRANCH = 8, COP1_LIKELY = 2 };
 enum special2 { MADD, MADDU, MUL, MSUB = 4, MSUBU, CLZ = 32, CLO };
 enum special3 { EXT, INS = 4, SHUFFLE = 32, RDHWR = 59, WSBH = 2, SEB = 16, SEH = 24, USER_LOCAL = 29 };
 // clang-format on
@@ -28,27 +21,6 @@ static Fields fields_of(Emitter *e, const uint8_t *bytes, bool in_slot)
 {
     uint32_t w = (uint32_t)bytes_get(bytes, 4, e->lifter->arch->processor->big_endian);
     return (Fields){e, w, w >> 26, w >> 21 & 31, w >> 16 & 31, w >> 11 & 31, w >> 6 & 31, w & 63, in_slot};
-}
-
-static Slot number(const Fields *f, uint64_t bits)
-{
-    return emit_constant(f->e, bits, 32);
-}
-
-static Slot get(const Fields *f, unsigned index)
-{
-    return index ? emit_get(f->e, MIPS_R(index), 32) : number(f, 0);
-}
-
-static void put(const Fields *f, unsigned index, Slot value)
-{
-    if (index)
-        emit_put(f->e, MIPS_R(index), slot_width(f->e, value) < 32 ? emit_op(f->e, OP_ZEXT, 32, value, 0) : value);
-}
-
-static Slot immediate(const Fields *f)
-{
-    return number(f, (uint64_t)as_signed(f->word & 0xFFFF, 16));
 }
 
 static Slot on_registers(const Fields *f, enum op op)
@@ -223,7 +195,7 @@ static void lift_plain(const Fields *f)
 {
     static const uint8_t with_immediate[64] = {
         [ADDIU] = OP_ADD, [SLTI] = OP_SLT, [SLTIU] = OP_ULT, [ANDI] = OP_AND, [ORI] = OP_OR, [XORI] = OP_XOR};
-    if (f->word == 0)
+    if (f->word == 0 || mips_lift_float(f))
         return;
     if (with_immediate[f->opcode])
         put(f, f->rt,
@@ -292,7 +264,7 @@ static void lift_branch(const Fields *f, const Fields *slot, uint64_t address)
     if (always) {
         e->next = number(f, target);
         e->head->flow = links ? FLOW_CALL : FLOW_NEXT;
-    } else if (!links && (likely || e->unsupported)) {
+    } else if (!links && (likely || e->unsupported || e->head->handling == HANDLING_MIRRORED)) {
         /* The decision is ours even where the slot is the process's to run. */
         emit_start_over(e);
         emit_branch(e, emit_condition(f), address | ARCH_SECOND_HALF);
@@ -301,6 +273,15 @@ static void lift_branch(const Fields *f, const Fields *slot, uint64_t address)
         e->unsupported |= likely;
         emit_branch(e, condition, target);
     }
+}
+
+static void lift_float_branch(const Fields *f, const Fields *slot, uint32_t address)
+{
+    Slot condition = mips_float_condition(f, f->rt);
+    lift_plain(slot);
+    f->e->head->handling = HANDLING_MIRRORED;
+    f->e->unsupported |= f->rt & COP1_LIKELY;
+    emit_branch(f->e, condition, address + 4 + 4 * (uint32_t)as_signed(f->word & 0xFFFF, 16));
 }
 
 void mips_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)
@@ -312,6 +293,8 @@ void mips_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigne
         lift_jump(&first, &slot, (uint32_t)address);
     else if (is_branch(&first))
         lift_branch(&first, &slot, address);
+    else if (branches_on_float)
+        lift_float_branch(&first, &slot, (uint32_t)address);
     else
         lift_plain(&first);
 }

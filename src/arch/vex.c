@@ -170,7 +170,7 @@ static unsigned our_register(const Lifting *l, int offset, unsigned width)
 {
     if (l->guest->our_register)
         return l->guest->our_register((unsigned)offset, width);
-    return l->emitter->lifter->arch->role((unsigned)offset) == REGISTER_UNMODELLED ? 0 : (unsigned)offset;
+    return l->emitter->lifter->arch->role((unsigned)offset) <= REGISTER_MIRROR ? 0 : (unsigned)offset;
 }
 
 static Parts lift_get(Lifting *l, int offset, unsigned width)

@@ -1,10 +1,10 @@
 /* 32-bit x86, in the state of x86-64. The 64-bit libVEX cannot lift it, so each instruction is rewritten as the 64-bit
- * one that does the same; those that use the stack are lifted here. The x87 unit stays in the process. */
+ * one that does the same; those that use the stack are lifted here. */
 #include <elf.h>
 
-#include "arch/amd64.h"
 #include "arch/bytes.h"
 #include "arch/decode.h"
+#include "arch/x87.h"
 
 #define GENERAL(number) (AMD64(RAX) + 8 * (number))
 
@@ -14,8 +14,8 @@ enum { RAW_MXCSR = RAW_XMM + 16 * VECTORS };
 // clang-format off
 enum opcode {
     INC = 0x40, PUSH = 0x50, POP = 0x58, FS = 0x64, GS, OPERAND_SIZE, PUSH_WORD = 0x68, PUSH_BYTE = 0x6A,
-    LOAD = 0x8B, MOVE_ABSOLUTE = 0xA0, RETURN_AND_POP = 0xC2, RETURN, LEAVE = 0xC9, INTERRUPT = 0xCD, CALL = 0xE8,
-    GROUP = 0xFF,
+    LOAD = 0x8B, LOAD_ADDRESS = 0x8D, SET = 0x90, MOVE_ABSOLUTE = 0xA0, RETURN_AND_POP = 0xC2, RETURN, LEAVE = 0xC9,
+    INTERRUPT = 0xCD, CALL = 0xE8, GROUP = 0xFF,
 };
 // clang-format on
 enum {
@@ -23,6 +23,7 @@ enum {
     GROUP_JUMP = 4,
     GROUP_PUSH = 6,
     LINUX = 0x80,
+    REX_B = 0x41,
     REX_R = 0x44,
     SIB = 4,
     NO_BASE = 5,
@@ -32,7 +33,7 @@ enum {
 static enum register_role role(unsigned offset)
 {
     bool preserved = offset >= AMD64(RSI) && offset < AMD64(R8);
-    return preserved ? REGISTER_PRESERVED : arch_amd64.role(offset);
+    return x87_is_mirror(offset) ? REGISTER_MIRROR : preserved ? REGISTER_PRESERVED : arch_amd64.role(offset);
 }
 
 static void to_state(const uint8_t *raw, uint8_t *state)
@@ -145,6 +146,19 @@ static bool lift_stack(Emitter *e, const Pieces *p)
     return true;
 }
 
+/* An address or a condition goes through r8 too. */
+static void lift_x87(Emitter *e, const Pieces *p)
+{
+    unsigned modrm = p->opcode[1];
+    int condition = x87_move_condition(*p->opcode, modrm);
+    if (condition >= 0)
+        lift_as(e, p, (uint8_t[]){REX_B, 0x0F, (uint8_t)(SET + condition)}, 3, X87_REGISTER_FORMS, p->end);
+    else if (modrm < X87_REGISTER_FORMS)
+        lift_as(e, p, (uint8_t[]){REX_R, LOAD_ADDRESS}, 2, (int)(modrm & 0xC7), p->opcode + 2);
+    Slot operand = emit_get(e, AMD64(R8), 32);
+    x87_lift(e, *p->opcode, modrm, condition >= 0 ? emit_extract(e, operand, 0, 1) : operand);
+}
+
 /* Whether the opcode means something else in 64-bit code, or uses a stack of 64-bit words there. */
 static bool differs(const uint8_t *opcode)
 {
@@ -161,6 +175,8 @@ static void lift_pieces(Emitter *e, const Pieces *p)
         e->head->handling = HANDLING_SYSCALL;
     else if (differs(p->opcode))
         e->unsupported = true;
+    else if ((opcode & ~7u) == X87_FIRST_OPCODE)
+        lift_x87(e, p);
     else if ((opcode & ~15u) == INC)
         lift_as(e, p, (uint8_t[]){GROUP}, 1, (int)(0xC0 | (opcode & 15)), p->end);
     else if ((opcode & ~3u) == MOVE_ABSOLUTE)

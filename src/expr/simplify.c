@@ -343,14 +343,25 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
     return keep(g, op, 1, a, b);
 }
 
+/* An arm of a choice, less an inner choice on the same condition. Two opposite conditional moves leave one. */
+static Value given(Graph *g, Value condition, bool holds, Value arm)
+{
+    Value inner = value_op(g, arm) == OP_ZEXT ? value_arg(g, arm, 0) : arm;
+    if (value_op(g, inner) != OP_ITE || !value_same(value_arg(g, inner, 0), condition))
+        return arm;
+    return expr_zext(g, value_arg(g, inner, holds ? 1 : 2), arm.width);
+}
+
 static Value simplify_ite(Graph *g, Value condition, Value then, Value otherwise)
 {
     if (!condition.node)
         return condition.bits ? then : otherwise;
-    if (value_same(then, otherwise))
-        return then;
     if (value_op(g, condition) == OP_NOT)
         return expr_ite(g, value_arg(g, condition, 0), otherwise, then);
+    then = given(g, condition, true, then);
+    otherwise = given(g, condition, false, otherwise);
+    if (value_same(then, otherwise))
+        return then;
     /* libVEX's own count of zeros is undefined for zero, so it tests for that first. */
     if (value_op(g, otherwise) == OP_CLZ && is_constant(then, then.width) &&
         value_same(condition, expr_with_constant(g, OP_EQ, value_arg(g, otherwise, 0), 0)))

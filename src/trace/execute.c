@@ -60,7 +60,7 @@ static Value find_bit(Machine *machine, const Instruction *instruction, enum op 
     return position;
 }
 
-static bool run_micros(Machine *machine, Instruction *instruction)
+bool machine_run_micros(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
     Context *context = &machine->context;
@@ -147,7 +147,7 @@ bool machine_execute(Machine *machine, Instruction *instruction)
         return false;
     if (G_UNLIKELY(instruction->warmth < RUNS_BEFORE_TRIMMING) && ++instruction->warmth == RUNS_BEFORE_TRIMMING)
         machine_trim(machine, instruction);
-    if (!run_micros(machine, instruction))
+    if (!machine_run_micros(machine, instruction))
         return false;
     /* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
     if (muted->hook && (machine_sp(machine) > muted->sp ||

@@ -132,6 +132,11 @@ void instruction_free(gpointer instruction);
 
 /* execute.c: false, with the registers as they were, if the process must run the instruction itself. */
 bool machine_execute(Machine *machine, Instruction *instruction);
+/* The same without hooks, whatever its handling. */
+bool machine_run_micros(Machine *machine, Instruction *instruction);
+
+/* mirror.c: like machine_run_natively(), for HANDLING_MIRRORED. */
+bool machine_run_mirrored(Machine *machine, Instruction *instruction);
 
 /* liveness.c: for an interpreted instruction whose followers are known. */
 void machine_trim(Machine *machine, Instruction *instruction);

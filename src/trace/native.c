@@ -57,7 +57,7 @@ bool machine_run_natively(Machine *machine, const Instruction *instruction)
                8);
     memory_invalidate(machine->memory);
     /* What we could not reach and the process could is memory that we did not know of, such as a grown stack. */
-    if (changes_layout(&call) || (handling == HANDLING_INTERPRET && machine->memory->missed))
+    if (changes_layout(&call) || (handling < HANDLING_NATIVE && machine->memory->missed))
         note_new_layout(machine, &call);
     if (handling == HANDLING_SYSCALL)
         machine_note_syscall(machine, &call, count);

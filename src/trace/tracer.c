@@ -135,7 +135,8 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             continue;
         }
         time_events(machine);
-        if (!machine_run_natively(machine, instruction))
+        bool is_mirrored = instruction && instruction->code->handling == HANDLING_MIRRORED;
+        if (!(is_mirrored ? machine_run_mirrored(machine, instruction) : machine_run_natively(machine, instruction)))
             return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
     }
 }

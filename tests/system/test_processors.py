@@ -53,6 +53,16 @@ def test_solving_stepping_and_forcing(aafl, solve, compile_c, processor):
     assert (processor.prints(program, data=SEED), processor.prints(copies["program"], data=SEED)) == (set(), {"sealed"})
 
 
+def solve_gauges(solve, compile_c, processor, *flags):
+    program = processor.build(compile_c, "gauges.c", *flags, "-lm")
+    solve(b"@" * 40, [program], passes=opens(processor, program))
+
+
+@pytest.mark.parametrize("name", ["x86", "mips"])
+def test_mirrored_floats(solve, compile_c, name):
+    solve_gauges(solve, compile_c, PROCESSORS[name], "-O2")
+
+
 def test_one_wrong_bit_is_noticed(aafl, compile_c, workdir):
     (workdir / "input").write_bytes(SEED)
     program = PROCESSORS["mips"].build(compile_c, "small_seal.c", "-O0")

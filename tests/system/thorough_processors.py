@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 from campaigns import Campaign, build_gates, start_afl_fuzz, write_seeds
 from guarded import SEED as GUARDED_SEED
+from processors import PROCESSORS
 from support import PROGRAMS, ROADBLOCKS
 from test_guards import run_worker
 from test_oracle import mixed_input
-from test_processors import ARM64, SEED, assert_agrees, each_processor, force_guards, opens, passes_a_gate, qemu_mode
+from test_processors import (ARM64, SEED, assert_agrees, each_processor, force_guards, opens, passes_a_gate, qemu_mode,
+                             solve_gauges)
 
 
 @each_processor
@@ -56,6 +58,17 @@ def test_ways_to_read(solve, compile_c, processor, way):
 def test_kinds_of_binary(solve, compile_c, processor, source, flags):
     program = processor.build(compile_c, source, ROADBLOCKS / "driver.c", *flags.split())
     solve(SEED * 3, [program, "@@"], passes=opens(processor, program, "@@"))
+
+
+@each_processor
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+def test_floats(solve, compile_c, processor, level):
+    solve_gauges(solve, compile_c, processor, level)
+
+
+@pytest.mark.parametrize("name, flag", [("x86", "-march=i386"), ("x86", "-march=prescott"), ("mips", "-mfp32")])
+def test_floats_of_other_generations(solve, compile_c, name, flag):
+    solve_gauges(solve, compile_c, PROCESSORS[name], "-O2", flag)
 
 
 @each_processor

@@ -188,6 +188,14 @@ static void test_a_product_below_the_largest_value_is_no_remainder(void)
     g_assert_cmpint(value_op(g, expr_with_constant(g, OP_ULT, product, UINT64_MAX)), ==, OP_ULT);
 }
 
+static void test_opposite_moves_forget_the_old_value(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value holds = expr_with_constant(g, OP_ULT, graph_input(g, 0, 3), 9), old = expr_zext(g, graph_input(g, 1, 7), 32);
+    Value moved = expr_ite(g, expr_not(g, holds), constant(0, 32), expr_ite(g, holds, constant(1, 32), old));
+    g_assert_true(value_same(expr_with_constant(g, OP_EQ, moved, 1), holds));
+}
+
 static void test_swapped_bytes_are_plain(void)
 {
     g_autoptr(Graph) g = graph_new();
@@ -358,6 +366,7 @@ int main(int argc, char **argv)
     g_test_add_func("/slice/tables-pins-and-length", test_slice_of_tables_pins_and_length);
     g_test_add_func("/slice/deep-graph", test_deep_graph);
     g_test_add_func("/simplify/largest-bound", test_a_product_below_the_largest_value_is_no_remainder);
+    g_test_add_func("/simplify/opposite-moves", test_opposite_moves_forget_the_old_value);
     g_test_add_func("/simplify/swapped-bytes", test_swapped_bytes_are_plain);
     g_test_add_func("/range/holds", test_ranges_hold);
     g_test_add_func("/range/tight", test_ranges_of_indexes_are_tight);

@@ -84,6 +84,13 @@ static void integers(void)
     }
 }
 
+/* PowerPC leaves half of a converted register undefined, and qemu and libVEX differ there for negative numbers. */
+#ifdef __powerpc__
+#define SIGNED(number) fabs(number)
+#else
+#define SIGNED(number) (number)
+#endif
+
 static void floats(void)
 {
     float scaled[COUNT];
@@ -92,6 +99,9 @@ static void floats(void)
     for (int i = 0; i < 4; i++) {
         double x = scaled[i], y = (double)in.words[i] / 3;
         note_float(x < y ? x * y + 1 : y - x * x);
+        /* Often out of range, where each processor has its own result. */
+        note((uint32_t)(int32_t)SIGNED(x * y / 512) + (uint32_t)SIGNED(x * y / 256));
+        note((uint32_t)(int32_t)SIGNED(scaled[i] * 5e5F));
         note_float(sqrt(fabs(x)) + floor(y) + fmax(x, scaled[COUNT - 1 - i]));
         note((uint64_t)(int64_t)x + (uint64_t)y);
     }
