@@ -46,3 +46,7 @@ Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, con
 /* The trace takes the side at the event. Repairs a changed copy of its input until that does too; else NULL. */
 Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
                        double deadline);
+
+/* passes.c: if the event is a match in a loop that goes on after a mismatch, has the other passes match too. NULL if it
+ * is not, or none could be made to. */
+Trace *attempt_every_pass(Solver *solver, const Trace *trace, unsigned index);

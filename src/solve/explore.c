@@ -26,12 +26,13 @@ struct Explorer {
     const ExploreListener *listener;
     Survey *survey;
     Agenda *agenda;
-    GPtrArray *inputs; /* of GBytes: those given */
-    GHashTable *paths; /* GBytes -> where it is stored */
-    GArray *pieces;    /* of Piece: material for splicing */
-    unsigned splices;  /* the pairs of pieces tried, in the order of splice_next() */
-    GArray *unvaried;  /* of Solved */
-    Trace *recent;     /* often the next task's too */
+    GPtrArray *inputs;         /* of GBytes: those given */
+    GHashTable *paths;         /* GBytes -> where it is stored */
+    GHashTable *matched_loops; /* of Place */
+    GArray *pieces;            /* of Piece: material for splicing */
+    unsigned splices;          /* the pairs of pieces tried, in the order of splice_next() */
+    GArray *unvaried;          /* of Solved */
+    Trace *recent;             /* often the next task's too */
     GBytes *proposal;
     unsigned solutions;
     bool stopped;
@@ -44,6 +45,7 @@ Explorer *explorer_new(Solver *solver, const Address *address, const ExploreList
     explorer->agenda = agenda_new(explorer->survey);
     explorer->inputs = g_ptr_array_new();
     explorer->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    explorer->matched_loops = g_hash_table_new(NULL, NULL);
     explorer->pieces = g_array_new(false, false, sizeof(Piece));
     explorer->unvaried = g_array_new(false, false, sizeof(Solved));
     return explorer;
@@ -57,6 +59,7 @@ void explorer_free(Explorer *explorer)
     survey_free(explorer->survey);
     g_ptr_array_unref(explorer->inputs);
     g_hash_table_unref(explorer->paths);
+    g_hash_table_unref(explorer->matched_loops);
     g_array_unref(explorer->pieces);
     g_array_unref(explorer->unvaried);
     trace_free(explorer->recent);
@@ -204,6 +207,24 @@ static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
     return explorer->recent;
 }
 
+/* One that only shows a new blocker is worked on, but is written nowhere. */
+static void keep_variant(Explorer *explorer, const Trace *variant, GBytes *parent)
+{
+    if (variant)
+        keep_if_new(explorer, variant, "variant");
+    if (variant && survey_finds_new_choice(explorer->survey, variant))
+        adopt(explorer, variant, g_strdup(g_hash_table_lookup(explorer->paths, parent)));
+}
+
+static void match_whole_loop(Explorer *explorer, const Trace *trace, unsigned index)
+{
+    Place place = trace_site(trace, trace_event(trace, index))->place;
+    if (!g_hash_table_add(explorer->matched_loops, GSIZE_TO_POINTER(place)))
+        return;
+    g_autoptr(Trace) matched = attempt_every_pass(explorer->solver, trace, index);
+    keep_variant(explorer, matched, trace->input);
+}
+
 /* The newest solution goes first, as it has come furthest. */
 static bool vary_next(Explorer *explorer)
 {
@@ -217,6 +238,8 @@ static bool vary_next(Explorer *explorer)
         return true;
     double turn = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
     double deadline = MIN(seconds_now() + turn, explorer->solver->deadline);
+    if (solved.variants_tried == 0)
+        match_whole_loop(explorer, trace, (unsigned)index);
     g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
     while (solved.variants_tried < variants->len && seconds_now() < deadline) {
         GBytes *variant = variants->pdata[solved.variants_tried++];
@@ -224,8 +247,7 @@ static bool vary_next(Explorer *explorer)
         double share = MIN(seconds_now() + turn / 3, explorer->solver->deadline);
         g_autoptr(Trace) varied =
             attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variant, share);
-        if (varied)
-            keep_if_new(explorer, varied, "variant");
+        keep_variant(explorer, varied, solved.input);
     }
     if (solved.variants_tried < variants->len)
         g_array_prepend_val(explorer->unvaried, solved);

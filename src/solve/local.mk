@@ -15,4 +15,4 @@ libengine_a_SOURCES += src/solve/operand.c src/solve/operand.h src/solve/structu
 libengine_a_SOURCES += src/solve/example.c src/solve/example.h src/solve/preference.c src/solve/preference.h
 libengine_a_SOURCES += src/solve/narrate.c src/solve/narrate.h
 libengine_a_SOURCES += src/solve/aim.c src/solve/aim.h src/solve/asked.c src/solve/asked.h src/solve/bounds.c \
-	src/solve/detour.c src/solve/stretch.c
+	src/solve/detour.c src/solve/passes.c src/solve/stretch.c

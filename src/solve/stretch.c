@@ -33,21 +33,21 @@ static Trace *stretch(Aim *aim)
     stretching.old_size = needed->len;
     stretching.may_solve_again = true;
     stretching.search.effort = effort == EFFORT_FULL ? EFFORT_STEADY : EFFORT_QUICK;
-    /* All runs at once, then each alone. */
-    g_autofree unsigned *futile = g_new0(unsigned, runs->len + 1);
+    /* All runs at once, then each alone. A word that fills what is compared can still become shorter. */
+    g_autofree unsigned *futilities = g_new0(unsigned, 2 * ((size_t)runs->len + 1));
     static const size_t tried[EFFORTS] = {1, G_N_ELEMENTS(changes), 5};
     for (size_t c = 0; c < tried[effort]; c++) {
         for (unsigned r = runs->len == 1; r <= runs->len; r++) {
             const Run *first = &g_array_index(runs, Run, r ? r - 1 : 0);
             stretching.same_size = stretching.arrived = false;
-            if (futile[r] >= MAX_FUTILE_STRETCHES)
+            unsigned *futile = &futilities[2 * r + (changes[c] < 0)];
+            if (*futile >= MAX_FUTILE_STRETCHES)
                 continue;
             if (try_stretch(&stretching, first, r ? 1 : runs->len, changes[c])) {
                 aim->method = stretching.method;
                 return stretching.solved;
             }
-            if (changes[c] > 0)
-                futile[r] = stretching.same_size ? MAX_FUTILE_STRETCHES : stretching.arrived ? 0 : futile[r] + 1;
+            *futile = stretching.same_size ? MAX_FUTILE_STRETCHES : stretching.arrived ? 0 : *futile + 1;
         }
     }
     aim->search.undecided |= stretching.search.undecided;

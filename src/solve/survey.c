@@ -84,6 +84,20 @@ bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge)
     return false;
 }
 
+bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
+{
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        const Site *site = trace_site(trace, event);
+        if (event->kind != EVENT_BRANCH || event->pass > 1 || site->in_runtime)
+            continue;
+        Side other = side_of(trace, event, site->destinations[!event->side]);
+        if (!survey_has_edge(survey, other.place, other.destination) && !g_hash_table_contains(survey->leads, &other))
+            return true;
+    }
+    return false;
+}
+
 static void note_taken(Survey *survey, const Trace *trace, const Event *event)
 {
     Side side = side_of(trace, event, trace_destination(trace, event));

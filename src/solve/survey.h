@@ -52,6 +52,8 @@ bool survey_has_taken(const Survey *survey, const Side *side);
 bool survey_has_edge(const Survey *survey, Place place, Place destination);
 /* A branch of the user's code that only this trace has taken. */
 bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge);
+/* Whether the trace has the input decide a branch, with an untaken side, that no input has decided before. */
+bool survey_finds_new_choice(const Survey *survey, const Trace *trace);
 
 /* Creates it if need be. */
 Lead *survey_lead(Survey *survey, const Side *side);

@@ -2,6 +2,7 @@
 
 #include "expr/offsets.h"
 #include "solve/diverge.h"
+#include "solve/resize.h"
 
 enum { MAX_WALKED_NODES = 1 << 16, OTHER_SOLUTIONS = 3, BOUNDARY_PLACES = 2, BOUNDARY_WIDTH = 4 };
 
@@ -48,6 +49,19 @@ static void add_boundary_values(GPtrArray *variants, const Trace *trace, unsigne
     }
 }
 
+/* A word that matches so far may end too soon. The comparison of its rest then reads no input, and shows no blocker. */
+static void add_longer_word(GPtrArray *variants, GBytes *input, const GArray *checked)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    uint32_t last = checked->len > 1 ? offsets_at(checked, checked->len - 1) : 0;
+    if (!last || !g_ascii_isalnum(bytes[last]) || (last + 1 < size && g_ascii_isalnum(bytes[last + 1])))
+        return;
+    GBytes *longer = resize_runs(input, &(Run){last, 1}, 1, BOUNDARY_WIDTH, false);
+    if (longer)
+        g_ptr_array_add(variants, longer);
+}
+
 static void add_other_lengths(GPtrArray *variants, GBytes *input)
 {
     size_t size;
@@ -68,6 +82,7 @@ GPtrArray *variants_of(const Trace *trace, unsigned index)
     GPtrArray *variants = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GArray) checked =
         offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, MAX_WALKED_NODES);
+    add_longer_word(variants, trace->input, checked);
     add_other_lengths(variants, trace->input);
     add_boundary_values(variants, trace, index, checked);
     add_other_solutions(variants, trace, checked);

@@ -47,6 +47,8 @@ SHAPES = {
     "golomb_code": b"\x55" * 16,
     "table_of_words": b"nothing",
     "table_of_hashes": b"nothing",
+    "counting_matches": b"." * 24,
+    "word_in_halves": b"host #",
     "seeking": bytes(48),
 }
 

@@ -105,6 +105,27 @@ static int after_table_of_hashes(void)
     return entry == 13;
 }
 
+static int after_counting_matches(void)
+{
+    static const char wanted[] = "twenty-four bytes, mixed";
+    read_all();
+    for (entry = at = 0; at < 24; at++) {
+        if ((uint8_t)(bytes[at] * 3 + at) == (uint8_t)wanted[at])
+            entry++;
+    }
+    return entry == 24;
+}
+
+/* As a 32-bit compiler inlines strcmp(). */
+static int after_word_in_halves(void)
+{
+    volatile uint32_t halves[4] = {0};
+    read_all();
+    for (at = 0; at < 15 && bytes[at] > ' '; at++)
+        ((volatile uint8_t *)halves)[at] = bytes[at];
+    return bytes[at] == ' ' && bytes[at + 1] == '#' && halves[0] == 0x65746167 && halves[1] == 0x796177;
+}
+
 static int after_seeking(void)
 {
     uint32_t offset, mark;
@@ -124,6 +145,8 @@ int main(int argc, char **argv)
         {"golomb_code", after_golomb_code},
         {"table_of_words", after_table_of_words},
         {"table_of_hashes", after_table_of_hashes},
+        {"counting_matches", after_counting_matches},
+        {"word_in_halves", after_word_in_halves},
         {"seeking", after_seeking},
     };
     for (size_t i = 0; argc == 3 && i < sizeof gates / sizeof *gates; i++) {
