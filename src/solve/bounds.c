@@ -98,7 +98,7 @@ static bool equate_checks(const Bounds *bounds)
 enum verdict solve_by_bounds(Query *query)
 {
     const Slice *slice = query->slice;
-    g_autofree Range *ranges = g_new(Range, slice->steps->len);
+    g_autofree Range *ranges = g_new0(Range, slice->steps->len);
     for (StepId id = 0; id < slice->steps->len; id++) {
         const Step *step = slice_step(slice, id);
         ranges[id] = id < query->count      ? range_of_domain(&query->domains[id])

@@ -199,6 +199,22 @@ def test_reboot(host):
     assert running(host) == {"aafl-database"} and not processes(host, "afl-fuzz")
 
 
+def test_start_waits_for_a_known_database(host):
+    server = "systemd-run --unit=server --uid=aafl -E AAFL_STATE_DIR=/var/lib/aafl/server aafl-solverd --output /var/empty"
+    dsn = "host=/var/lib/aafl/server/postgres user=aafl dbname=postgres"
+    arena(host, "far", f"{DEMO}settings: {{POSTGRES_DSN: {dsn}}}\n")
+    host.ok("install -d -o aafl /var/lib/aafl/server")
+    assert host.run("systemctl start aafl@far").returncode != 0
+    host.ok(server)
+    host.await_(lambda: host.run("systemctl start aafl@far").returncode == 0, "a start beside the database")
+    host.ok("systemctl stop aafl@far; systemctl stop server; systemctl start aafl@far")
+    assert "waiting for the database" in host.show("aafl@far", "StatusText")
+    host.await_(lambda: processes(host, "afl-fuzz"), "afl-fuzz to run meanwhile")
+    host.ok(server)
+    host.await_(lambda: "in queue" in host.show("aafl@far", "StatusText"), "it to work again")
+    host.ok("systemctl stop aafl@far; systemctl stop server; rm /etc/aafl/arenas.d/far.yaml")
+
+
 def test_library_and_campaign_spend_their_budgets(host):
     host.write("/opt/notify", '#!/bin/sh\necho "$AAFL_PROJECT $AAFL_FINDING_PATH" >>notified\n', 0o755)
     host.ok(
