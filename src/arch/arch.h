@@ -18,7 +18,7 @@
 
 enum register_role {
     REGISTER_UNMODELLED, /* stays in the process; instructions that touch it run there */
-    REGISTER_MIRROR,     /* our estimate of one that stays in the process */
+    REGISTER_MIRROR,     /* our estimate of one that stays in the process; a NaN where it is unknown */
     REGISTER_SCRATCH,
     REGISTER_PRESERVED, /* across calls */
     REGISTER_FLAGS,     /* libVEX's lazy condition codes */
@@ -101,7 +101,8 @@ struct Arch {
     bool has_delay_slots;
     unsigned arguments[4]; /* none if they follow the return address on the stack */
     unsigned result, second_result, float_result;
-    unsigned indirect_relocation; /* R_*_IRELATIVE */
+    uint16_t slack, slack_of_flags; /* bits of a register that a mirrored instruction sets, and that are not followed */
+    unsigned indirect_relocation;   /* R_*_IRELATIVE */
     Kernel kernel;
     StubLayout stub;
     uint64_t sanitizer_shadow_base;

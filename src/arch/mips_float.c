@@ -69,7 +69,6 @@ static Slot to_word(const Fields *f, Slot value, enum rounding rounding)
     return emit_ite(f->e, emit_with_constant(f->e, OP_EQ, word, sign_bit(32)), number(f, INT32_MAX), word);
 }
 
-/* 0 for one that is not followed. */
 static Slot result_of(const Fields *f, Slot a, unsigned width)
 {
     static const uint8_t roundings[] = {ROUND_NEAREST, ROUND_TO_ZERO, ROUND_UP, ROUND_DOWN};
@@ -85,7 +84,9 @@ static Slot result_of(const Fields *f, Slot a, unsigned width)
         return emit_with_constant(e, function == ABS ? OP_AND : OP_XOR, a, sign_bit(width) - (function == ABS));
     if (function >= MOVCF && function <= MOVN)
         return move_if(f, a);
-    return function == SQRT ? emit_op(e, OP_FSQRT, width, a, 0) : function == MOV ? a : 0;
+    return function == SQRT  ? emit_op(e, OP_FSQRT, width, a, 0)
+           : function == MOV ? a
+                             : emit_constant(e, UINT64_MAX, width);
 }
 
 static void lift_cop1(const Fields *f)
@@ -101,10 +102,7 @@ static void lift_cop1(const Fields *f)
         Slot a = get_float(f, f->rd, width);
         lift_comparison(f, a, get_float(f, f->rt, width));
     } else {
-        Slot result = result_of(f, get_float(f, f->rd, width), width);
-        f->e->unsupported |= !result;
-        if (result)
-            put_float(f, f->shift, result);
+        put_float(f, f->shift, result_of(f, get_float(f, f->rd, width), width));
     }
 }
 

@@ -156,6 +156,8 @@ static void lift_x87(Emitter *e, const Pieces *p)
     else if (modrm < X87_REGISTER_FORMS)
         lift_as(e, p, (uint8_t[]){REX_R, LOAD_ADDRESS}, 2, (int)(modrm & 0xC7), p->opcode + 2);
     Slot operand = emit_get(e, AMD64(R8), 32);
+    if (memchr(p->start, GS, (size_t)(p->opcode - p->start)))
+        operand = emit_binary(e, OP_ADD, operand, emit_get(e, AMD64(FS_CONST), 32));
     x87_lift(e, *p->opcode, modrm, condition >= 0 ? emit_extract(e, operand, 0, 1) : operand);
 }
 
@@ -233,6 +235,8 @@ const Arch arch_x86 = {
     .flags_operation = AMD64(CC_OP),
     .result = AMD64(RAX),
     .second_result = AMD64(RDX),
+    .slack = X87_STATUS_SLACK,
+    .slack_of_flags = X87_FLAGS_SLACK,
     .indirect_relocation = R_386_IRELATIVE,
     .kernel = {calls,
                AMD64(RAX),

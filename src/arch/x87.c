@@ -9,7 +9,8 @@ enum transfer { LOAD, TRUNCATE_AND_POP, STORE, STORE_AND_POP, LOAD_WIDE = 5, STO
 /* An opcode and a ModRM byte; those that name a register, with st(0). */
 // clang-format off
 enum form {
-    FLD = 0xD9C0, FXCH = 0xD9C8, FCHS = 0xD9E0, FABS, FLD1 = 0xD9E8, FLDZ = 0xD9EE, FSQRT = 0xD9FA, FUCOMPP = 0xDAE9,
+    FLD = 0xD9C0, FXCH = 0xD9C8, FCHS = 0xD9E0, FABS, FTST = 0xD9E4, FXAM, FLD1 = 0xD9E8, FLDZ = 0xD9EE,
+    FYL2X = 0xD9F1, FPTAN, FPATAN, FXTRACT, FYL2XP1 = 0xD9F9, FSQRT, FSINCOS, FCOS = 0xD9FF, FUCOMPP = 0xDAE9,
     FUCOMI = 0xDBE8, FCOMI = 0xDBF0, FST = 0xDDD0, FSTP = 0xDDD8, FUCOM = 0xDDE0, FUCOMP = 0xDDE8, FCOMPP = 0xDED9,
     FNSTSW = 0xDFE0, FUCOMIP = 0xDFE8, FCOMIP = 0xDFF0,
 };
@@ -49,6 +50,23 @@ static void pop(Emitter *e, unsigned count)
 {
     for (unsigned i = 0; count > 0 && i + count < DEPTH; i++)
         emit_put(e, ST(i), get(e, i + count));
+}
+
+static Slot unknown(Emitter *e)
+{
+    return emit_constant(e, UINT64_MAX, 64);
+}
+
+/* Logarithms, trigonometry and the like. */
+static void lift_unfollowed(Emitter *e, unsigned form)
+{
+    if (form != FTST && form != FXAM) {
+        pop(e, form == FYL2X || form == FPATAN || form == FYL2XP1);
+        emit_put(e, ST(0), unknown(e));
+    }
+    if (form == FPTAN || form == FXTRACT || form == FSINCOS)
+        push(e, unknown(e));
+    emit_put(e, AMD64(FC3210), emit_constant(e, 0, 64));
 }
 
 static Slot load(Emitter *e, Slot address, unsigned width, bool is_integer)
@@ -99,9 +117,9 @@ static void lift_transfer(Emitter *e, unsigned opcode, enum transfer kind, Slot 
     unsigned width = formats[opcode / 2 % 4].width;
     bool is_integer = formats[opcode / 2 % 4].is_integer, is_wide = kind == LOAD_WIDE || kind == STORE_WIDE;
     if (kind > STORE_AND_POP && !(is_wide && is_integer))
-        e->unsupported = true;
-    else if (kind == LOAD_WIDE && width == 32) /* 80 bits, which are not followed */
-        push(e, emit_constant(e, 0, 64));
+        return;                           /* the control word, mostly */
+    if (kind == LOAD_WIDE && width == 32) /* 80 bits, which are not followed */
+        push(e, unknown(e));
     else if (kind == LOAD || kind == LOAD_WIDE)
         push(e, load(e, address, is_wide ? 64 : width, is_integer));
     else if (kind != STORE_WIDE || width == 16)
@@ -118,11 +136,13 @@ static bool lift_on_top(Emitter *e, unsigned form)
     else if (form == FSQRT)
         emit_put(e, ST(0), emit_op(e, OP_FSQRT, 64, get(e, 0), 0));
     else if (form >= FLD1 && form <= FLDZ)
-        push(e, emit_constant(e, float_bits(form == FLD1, 64), 64));
+        push(e, form == FLD1 || form == FLDZ ? emit_constant(e, float_bits(form == FLD1, 64), 64) : unknown(e));
     else if (form == FUCOMPP || form == FCOMPP)
         compare(e, get(e, 1), false, 2);
     else if (form == FNSTSW)
         emit_put(e, AMD64(RAX), emit_with_constant(e, OP_SHL, emit_get(e, AMD64(FC3210), 16), 8));
+    else if (form >= FTST && form <= FCOS)
+        lift_unfollowed(e, form);
     else
         return false;
     return true;

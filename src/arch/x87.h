@@ -4,6 +4,8 @@
 #include "arch/amd64.h"
 
 enum { X87_FIRST_OPCODE = 0xD8, X87_REGISTER_FORMS = 0xC0 };
+/* All but the result of a comparison. */
+enum { X87_STATUS_SLACK = 0x3AFF, X87_FLAGS_SLACK = 0x890 };
 
 /* For an instruction with an operand in memory, `operand` is its address. For fcmov, it is the condition. */
 void x87_lift(Emitter *emitter, unsigned opcode, unsigned modrm, Slot operand);

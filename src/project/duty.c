@@ -101,7 +101,9 @@ Duty *duty_begin(const char *project, enum project_role role, GError **error)
         return NULL;
     if (uses_host_database(duty))
         cluster_leave_start_to("aafl-database.service");
-    if (known_server_is_away(settings_text(duty->settings, SETTING_POSTGRES_DSN)))
+    g_autofree char *output = role == ROLE_ATTACH ? project_output(duty->settings) : NULL;
+    g_autofree char *cache = output ? project_cache_beside(output) : g_strdup(g_get_user_cache_dir());
+    if (known_server_is_away(settings_text(duty->settings, SETTING_POSTGRES_DSN), cache))
         begin_without_database();
     return g_steal_pointer(&duty);
 }

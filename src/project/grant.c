@@ -95,7 +95,7 @@ static char *places_of_solver(const char *output, const Settings *settings, GErr
     }
     GString *text =
         g_string_new(path_within(output, "/tmp") || path_within(output, "/var/tmp") ? "PrivateTmp=no\n" : "");
-    g_autofree char *state = store_state_directory_of(output), *cache = path_join(state, "cache");
+    g_autofree char *cache = project_cache_beside(output);
     add_line(text, "Environment", "XDG_CACHE_HOME=", cache);
     add_line(text, "ReadWritePaths", "-", output);
     if (logs)

@@ -115,6 +115,12 @@ char *project_output(const Settings *settings)
     return afl_is_instance(output) ? g_path_get_dirname(output) : g_steal_pointer(&output);
 }
 
+char *project_cache_beside(const char *output)
+{
+    g_autofree char *state = store_state_directory_of(output);
+    return path_join(state, "cache");
+}
+
 bool project_find_owner(const char *output, uid_t *owner)
 {
     /* Of a directory that we may not reach, the nearest ancestor tells. */

@@ -39,5 +39,7 @@ char *project_host_database(void);
 char *project_read_dsn(void);
 /* AFL_OUTPUT_DIR, or its parent if it names one instance. */
 char *project_output(const Settings *settings);
+/* The cache directory of the daemons that join the campaign there. */
+char *project_cache_beside(const char *output);
 /* False, leaving *owner alone, if there is no such directory. */
 bool project_find_owner(const char *output, uid_t *owner);

@@ -102,7 +102,8 @@ static bool has_branches_on(const Problem *problem)
 {
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
-        if (event->kind == EVENT_BRANCH && offsets_touch(problem->needed, graph_node(problem->graph, event->condition)))
+        if (event->kind == EVENT_BRANCH && !event->too_narrow &&
+            offsets_touch(problem->needed, graph_node(problem->graph, event->condition)))
             return true;
     }
     return false;
@@ -116,7 +117,8 @@ static Problem *merged_problem(Climb *climb)
     if (climb->tried_merging || plain->needed->len < 2 || !has_branches_on(plain))
         return climb->problems[1];
     climb->tried_merging = true;
-    climb->put_off_merging = search->effort == EFFORT_QUICK && seconds_now() < search->solver->merging_resumes;
+    climb->put_off_merging =
+        search->effort == EFFORT_QUICK && !search->is_repair && seconds_now() < search->solver->merging_resumes;
     if (climb->put_off_merging)
         return NULL;
     const Event *goal = trace_event(search->trace, search->index);
@@ -126,7 +128,8 @@ static Problem *merged_problem(Climb *climb)
     bool useful = false;
     for (unsigned i = 0; trace && i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        useful |= event->merged && offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
+        useful |= event->merged && !event->too_narrow &&
+                  offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
         if (useful && event->kind == goal->kind && event->execution == goal->execution &&
             trace_site(trace, event)->place == place)
             return climb->problems[1] = problem_new(trace, i, search->destination, search->restraints);
@@ -169,6 +172,7 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
 {
     Search *search = climb->search;
     double started = seconds_now();
+    wanted &= search->is_brief ? EVALUATION : ~0u;
     Freedom freedom = {rung->merged, rung->keeping, free_offsets};
     g_autoptr(Query) query =
         asked_rules_out(climb->asked, freedom) ? NULL : query_new(problem, free_offsets, rung->keeping);
@@ -228,7 +232,7 @@ static bool climb_rung(Climb *climb, const Rung *rung)
     if (search->is_repair && rung->bytes == WINDOWS && rung->keeping == KEEP_NONE)
         return false;
     if ((rung->methods & UNLESS_QUICK && search->effort == EFFORT_QUICK) ||
-        (search->is_brief && (rung->merged || rung->methods & (SMT | GLANCE))))
+        (search->is_brief && (rung->merged || !(rung->methods & EVALUATION || rung->bytes == LENGTH))))
         return false;
     if (rung->bytes == LENGTH)
         return resize_for_length(problem, offer, climb);
@@ -332,7 +336,7 @@ static bool offer_least(Search *search)
 {
     g_autoptr(Problem) tight =
         problem_new_without_path(search->trace, search->index, search->destination, search->restraints);
-    if (search->is_repair || !problem_tighten(tight))
+    if (!problem_tighten(tight))
         return false;
     problem_add_path(tight);
     return climb_ladder(search, tight, 1);
@@ -340,7 +344,7 @@ static bool offer_least(Search *search)
 
 bool candidates_offer(Search *search)
 {
-    if (offer_least(search))
+    if (!search->is_repair && offer_least(search))
         return true;
     g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
     return climb_ladder(search, plain, G_N_ELEMENTS(ladder));

@@ -169,7 +169,8 @@ static bool is_compared_nearby(const Trace *trace, unsigned index, NodeId value)
     for (unsigned i = index - MIN(index, NEARBY_EVENTS); i < MIN(trace->events->len, index + NEARBY_EVENTS); i++) {
         const Event *event = trace_event(trace, i);
         const Node *comparison = graph_node(graph, core_of(graph, event->condition));
-        if (event_has_two_sides(event) && core_of(graph, event->condition) != own && op_compares(comparison->op) &&
+        if (event_has_two_sides(event) && !event->too_narrow && core_of(graph, event->condition) != own &&
+            op_compares(comparison->op) &&
             (core_of(graph, comparison->arg[0]) == core || core_of(graph, comparison->arg[1]) == core))
             return true;
     }
@@ -194,7 +195,8 @@ static bool is_used_elsewhere(const Trace *trace, unsigned index, const GArray *
     NodeId own = core_of(trace->graph, trace_event(trace, index)->condition);
     for (unsigned i = index - MIN(index, EVENTS_OF_A_USE); i < MIN(trace->events->len, index + EVENTS_OF_A_USE); i++) {
         int nodes_left = NODES_OF_A_USE;
-        if (soon_reads(trace->graph, trace_event(trace, i)->condition, own, stored, &nodes_left) && nodes_left >= 0)
+        if (!trace_event(trace, i)->too_narrow &&
+            soon_reads(trace->graph, trace_event(trace, i)->condition, own, stored, &nodes_left) && nodes_left >= 0)
             return true;
     }
     return false;

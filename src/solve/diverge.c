@@ -48,7 +48,7 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
     for (unsigned i = same, differences = 0; i < changed->events->len && differences < MAX_DIFFERENCES; i++) {
         unsigned found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(occurrence(changed, i))));
         Place wanted = found ? destination_at(original, found - 1) : 0;
-        if (!found || wanted == destination_at(changed, i))
+        if (!found || trace_event(changed, i)->too_narrow || wanted == destination_at(changed, i))
             continue;
         differences++;
         Value condition = trace_condition_for(changed, trace_event(changed, i), wanted);

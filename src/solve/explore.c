@@ -159,12 +159,17 @@ static const Lead *lead_for_edge(const Explorer *explorer, const Trace *trace, c
     return NULL;
 }
 
+static bool is_confirmed(const Explorer *explorer, const Trace *trace, const Side *side)
+{
+    return confirm_branch(explorer->solver->launcher, trace->input, side->place, side->destination,
+                          seconds_now() + 1 + trace->seconds);
+}
+
 static void keep_if_new(Explorer *explorer, const Trace *trace, const char *method)
 {
     Side edge;
     if (!may_go_on(explorer) || !survey_find_new_edge(explorer->survey, trace, &edge) ||
-        !confirm_branch(explorer->solver->launcher, trace->input, edge.place, edge.destination,
-                        seconds_now() + 1 + trace->seconds))
+        !is_confirmed(explorer, trace, &edge))
         return;
     Lead unforeseen = {.side = edge, .condition = "a state that earlier branches set", .bytes = ""};
     const Lead *lead = lead_for_edge(explorer, trace, &edge);
@@ -207,22 +212,22 @@ static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
     return explorer->recent;
 }
 
-/* One that only shows a new blocker is worked on, but is written nowhere. */
-static void keep_variant(Explorer *explorer, const Trace *variant, GBytes *parent)
+/* One that takes no new edge but shows a new blocker is another solution of the same check. */
+static void keep_variant(Explorer *explorer, const Trace *variant, const Lead *lead)
 {
     if (variant)
         keep_if_new(explorer, variant, "variant");
-    if (variant && survey_finds_new_choice(explorer->survey, variant))
-        adopt(explorer, variant, g_strdup(g_hash_table_lookup(explorer->paths, parent)));
+    if (variant && may_go_on(explorer) && survey_finds_new_choice(explorer->survey, variant) &&
+        !g_hash_table_contains(explorer->paths, variant->input) && is_confirmed(explorer, variant, &lead->side))
+        announce(explorer, variant, lead, rank_lead(explorer->agenda->ranker, lead), "variant", NULL);
 }
 
-static void match_whole_loop(Explorer *explorer, const Trace *trace, unsigned index)
+static void match_whole_loop(Explorer *explorer, const Trace *trace, unsigned index, const Lead *lead)
 {
-    Place place = trace_site(trace, trace_event(trace, index))->place;
-    if (!g_hash_table_add(explorer->matched_loops, GSIZE_TO_POINTER(place)))
+    if (!g_hash_table_add(explorer->matched_loops, GSIZE_TO_POINTER(lead->side.place)))
         return;
     g_autoptr(Trace) matched = attempt_every_pass(explorer->solver, trace, index);
-    keep_variant(explorer, matched, trace->input);
+    keep_variant(explorer, matched, lead);
 }
 
 /* The newest solution goes first, as it has come furthest. */
@@ -239,7 +244,7 @@ static bool vary_next(Explorer *explorer)
     double turn = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
     double deadline = MIN(seconds_now() + turn, explorer->solver->deadline);
     if (solved.variants_tried == 0)
-        match_whole_loop(explorer, trace, (unsigned)index);
+        match_whole_loop(explorer, trace, (unsigned)index, solved.lead);
     g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
     while (solved.variants_tried < variants->len && seconds_now() < deadline) {
         GBytes *variant = variants->pdata[solved.variants_tried++];
@@ -247,7 +252,7 @@ static bool vary_next(Explorer *explorer)
         double share = MIN(seconds_now() + turn / 3, explorer->solver->deadline);
         g_autoptr(Trace) varied =
             attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variant, share);
-        keep_variant(explorer, varied, solved.input);
+        keep_variant(explorer, varied, solved.lead);
     }
     if (solved.variants_tried < variants->len)
         g_array_prepend_val(explorer->unvaried, solved);

@@ -248,7 +248,7 @@ static bool try_guard(Guardbook *book, const Side *side, const Checksum *checksu
 
 static bool is_worth_a_look(const Guardbook *book, const Trace *trace, const Event *event, GHashTable *tried)
 {
-    if (!event_has_two_sides(event) || event->pass > INSPECTED_PASSES)
+    if (!event_has_two_sides(event) || event->too_narrow || event->pass > INSPECTED_PASSES)
         return false;
     gpointer place = GSIZE_TO_POINTER(trace_site(trace, event)->place);
     return !g_hash_table_contains(book->forced, place) && !g_hash_table_contains(book->closed, place) &&

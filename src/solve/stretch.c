@@ -83,7 +83,9 @@ static Trace *stretch_negated(Aim *aim)
     negative.search.effort = search->effort - 1;
     search_allot_time(&negative.search, negative.search.effort);
     Trace *solved = aim_pursue(&negative);
-    return solved ? solved : stretch(&negative);
+    solved = solved ? solved : stretch(&negative);
+    aim->search.undecided |= negative.search.undecided;
+    return solved;
 }
 
 Trace *aim_stretch(Aim *aim)

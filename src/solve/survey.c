@@ -7,7 +7,7 @@
 #include "solve/structure.h"
 
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
-enum { WORD_BITS = 16 };
+enum { LARGEST_COUNT = 4096 };
 
 static void lead_free(gpointer data)
 {
@@ -184,9 +184,14 @@ static void sight_event(const Scan *scan, unsigned index, bool last_check)
     }
 }
 
+/* Text, or a constant that is too large to be a loop's count. */
 static bool equates_a_word(const Trace *trace, const Event *event, Place destination)
 {
-    return literals_equated_bits(trace->graph, trace_condition_for(trace, event, destination)) >= WORD_BITS;
+    g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, destination));
+    const Literal *first = literals->len ? &g_array_index(literals, Literal, 0) : NULL;
+    return first && literal_is_equation(first) && !first->right.node && value_reads_bytes(trace->graph, first->left) &&
+           (literals->len > 1 || (first->right.bits > LARGEST_COUNT &&
+                                  (-first->right.bits & width_mask(first->right.width)) > LARGEST_COUNT));
 }
 
 /* A loop that seeks one word in a table gates as many things as the table has entries, whatever the buckets say. */
@@ -270,9 +275,9 @@ static void sight_short_read(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     unsigned start = trace->events->len;
-    while (
-        start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
-        (!event_steers(trace_event(trace, start - 1)) || trace_site(trace, trace_event(trace, start - 1))->in_runtime))
+    while (start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
+           (!event_steers(trace_event(trace, start - 1)) || trace_event(trace, start - 1)->too_narrow ||
+            trace_site(trace, trace_event(trace, start - 1))->in_runtime))
         start--;
     for (unsigned i = start; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);

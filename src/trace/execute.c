@@ -111,6 +111,9 @@ bool machine_run_micros(Machine *machine, Instruction *instruction)
             slots[micro->result] = call_helper(machine, micro, slots);
             break;
         case MICRO_SELECT:
+            /* That was a clamp, as in MIN(byte, 1000), and tells nothing of the next branch. */
+            if (graph->unreachable.op != OP_EQ)
+                graph->unreachable.op = OP_CONST;
             slots[micro->result] =
                 a->node && machine->tracer->notes_selects ? machine_select(machine, instruction, *a) : *a;
             break;

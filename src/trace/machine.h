@@ -137,6 +137,7 @@ bool machine_run_micros(Machine *machine, Instruction *instruction);
 
 /* mirror.c: like machine_run_natively(), for HANDLING_MIRRORED. */
 bool machine_run_mirrored(Machine *machine, Instruction *instruction);
+void machine_forget_mirrors(Machine *machine);
 
 /* liveness.c: for an interpreted instruction whose followers are known. */
 void machine_trim(Machine *machine, Instruction *instruction);

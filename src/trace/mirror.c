@@ -6,12 +6,12 @@
 #include "expr/build.h"
 #include "trace/machine.h"
 
-enum { LOOSE_BITS = 14 }; /* the lowest, in which a float's rounding or flags that we do not follow may differ */
+enum { ROUNDING_SLACK = 0x3FFF }; /* of a stored number */
 
-static Value corrected(Graph *graph, Value rehearsed, Value real)
+static Value corrected(Graph *graph, Value rehearsed, Value real, uint64_t slack)
 {
     uint64_t difference = rehearsed.bits ^ real.bits;
-    return difference >> LOOSE_BITS ? real : expr_with_constant(graph, OP_XOR, rehearsed, difference);
+    return difference & ~slack ? real : expr_with_constant(graph, OP_XOR, rehearsed, difference);
 }
 
 static void copy_word(Context *to, const Context *from, unsigned offset)
@@ -29,13 +29,15 @@ static void take_registers(Machine *machine, const Code *code, const Context *re
         if (micro->kind != MICRO_PUT && micro->kind != MICRO_PUT_UNDOABLE)
             continue;
         unsigned offset = micro->offset & ~7u;
-        sets_flags |= machine->arch->role(offset) == REGISTER_FLAGS;
+        bool is_flags = machine->arch->role(offset) == REGISTER_FLAGS;
+        uint64_t slack = is_flags ? machine->arch->slack_of_flags : machine->arch->slack;
+        sets_flags |= is_flags;
         if (machine->arch->role(offset) == REGISTER_MIRROR)
             copy_word(context, rehearsed, offset);
         else
             register_put(context, offset,
                          corrected(machine->graph, register_get(machine->graph, rehearsed, offset, 64),
-                                   constant(register_bits(context, offset), 64)));
+                                   constant(register_bits(context, offset), 64), slack));
     }
     /* Compilers put such instructions between a comparison and its branch. */
     for (unsigned offset = 0; !sets_flags && offset < machine->arch->state_bytes; offset += 8) {
@@ -62,20 +64,30 @@ static GArray *rehearse(Machine *machine, Instruction *instruction, Context *out
     return stores;
 }
 
+void machine_forget_mirrors(Machine *machine)
+{
+    for (unsigned offset = 0; offset < machine->arch->state_bytes; offset += 8) {
+        if (machine->arch->role(offset) == REGISTER_MIRROR)
+            register_put(&machine->context, offset, constant(UINT64_MAX, 64));
+    }
+}
+
 bool machine_run_mirrored(Machine *machine, Instruction *instruction)
 {
     Context rehearsed;
     g_autoptr(GArray) stores = rehearse(machine, instruction, &rehearsed);
     if (!machine_run_natively(machine, instruction))
         return false;
-    if (!stores)
+    if (!stores) {
+        machine_forget_mirrors(machine);
         return true;
+    }
     take_registers(machine, instruction->code, &rehearsed);
     for (unsigned i = 0; i < stores->len; i++) {
         const Overwrite *store = &g_array_index(stores, Overwrite, i);
         Value real;
         if (memory_load(machine->memory, store->address, store->old.width / 8u, false, &real))
-            memory_label(machine->memory, store->address, corrected(machine->graph, store->old, real));
+            memory_label(machine->memory, store->address, corrected(machine->graph, store->old, real, ROUNDING_SLACK));
     }
     if (rehearsed.pc == machine->context.pc)
         machine_record(machine, instruction);

@@ -120,8 +120,9 @@ static bool tests_for_null(const Machine *machine, Value condition)
     const Graph *graph = machine->graph;
     Value test = value_arg(graph, condition, 0), amount = value_arg(graph, test, 0), limit = value_arg(graph, test, 1);
     return value_op(graph, condition) == OP_NOT && value_op(graph, test) == OP_EQ && !limit.node &&
-           amount.width == 64 && amount.bits <= UINT32_MAX && limit.bits > INT64_MAX && -limit.bits > UINT32_MAX &&
-           maps_find(machine->memory->maps, amount.bits - limit.bits);
+           amount.width == 64 && value_op(graph, amount) != OP_CONCAT && amount.bits <= UINT32_MAX &&
+           limit.bits > INT64_MAX && -limit.bits > UINT32_MAX &&
+           memory_load(machine->memory, amount.bits - limit.bits, 1, false, &(Value){0});
 }
 
 static void record_decision(Machine *machine, Instruction *instruction)

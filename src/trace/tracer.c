@@ -148,6 +148,7 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
     trace->ending = ENDING_CRASHED;
     if (process_read_registers(process, process->thread, machine->context.bytes)) {
         machine->context.pc = register_bits(&machine->context, machine->arch->pc);
+        machine_forget_mirrors(machine);
         hooks_resolve(machine);
         machine_note_syscall(machine, call, constant(call->args[2], 64));
         trace->ending = interpret(machine, options);

@@ -1,5 +1,6 @@
 """Constraints survive libc's functions, tables, jump tables and vectorised loops."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
@@ -58,6 +59,30 @@ SHAPES = {
 def test_gate_that_needs_another_shape(solve, compile_c, gate, build):
     cc, *flags = build.split()
     assert solve(SHAPES[gate], [compile_c("formats.c", *flags, cc=cc), gate, "@@"])
+
+
+@pytest.mark.parametrize("build", ["gcc -O1", "clang -O2"])
+def test_counts_clamps_and_pointers_are_no_blockers(aafl, compile_c, workdir, build):
+    (workdir / "plain.c").write_text("""#include <stdio.h>
+        #include <string.h>
+        static struct { unsigned count; unsigned char size; char text[40]; } in;
+        static volatile unsigned sum, most = 1000, verbose;
+        static char *volatile end;
+        int main(void) {
+            fread(&in, 1, sizeof in - 1, stdin);
+            for (volatile unsigned i = 0; i != in.count; i++) sum++;
+            unsigned limit = most;
+            sum = in.size < limit ? in.size : limit;
+            if (verbose) puts("verbose");
+            end = in.text + strlen(in.text);
+            if (!end) puts("null");
+        }""")
+    (workdir / "seed").write_bytes(b"\xc8\0\0\0.some text")
+    cc, *flags = build.split()
+    program = compile_c(workdir / "plain.c", "-g", "-w", *flags, cc=cc)
+    blockers = json.loads(aafl.ok("explain", "--json", "-i", "seed", "--", program).stdout)["blockers"]
+    lines = [blocker["source"].rpartition(":")[2] for blocker in blockers if "plain.c" in (blocker["source"] or "")]
+    assert 0 < len(lines) < 15 and set(lines) <= {"7", "8"}, blockers
 
 
 @pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "gcc -O2 -fno-PIE -no-pie", "clang -O0", "clang -O2"])

@@ -63,6 +63,19 @@ def test_mirrored_floats(solve, compile_c, name):
     solve_gauges(solve, compile_c, PROCESSORS[name], "-O2")
 
 
+def test_a_float_that_is_not_followed_gives_no_false_condition(aafl, compile_c, workdir):
+    (workdir / "logarithm.c").write_text("""#include <math.h>
+        #include <unistd.h>
+        int main(void) {
+            double x = 0;
+            return read(0, &x, 8) == 8 && x > 1 && log(x) > 100 && write(1, "!", 1);
+        }""")
+    program = PROCESSORS["x86"].build(compile_c, workdir / "logarithm.c", "-O2", "-ffast-math", "-lm")
+    report = aafl.ok("explain", "--json", "-i", write_seeds(workdir, b"@" * 8), "--", program).stdout
+    conditions = [blocker["condition"] for blocker in json.loads(report)["blockers"] if blocker["bytes"] == "0-7"]
+    assert len(conditions) == 1 and "100" not in conditions[0], conditions
+
+
 def test_one_wrong_bit_is_noticed(aafl, compile_c, workdir):
     (workdir / "input").write_bytes(SEED)
     program = PROCESSORS["mips"].build(compile_c, "small_seal.c", "-O0")
