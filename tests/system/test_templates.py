@@ -92,7 +92,7 @@ def test_imported_templates_order_the_methods(aafl, workdir, compile_c):
 
     # After the stored sides Z3 is asked first, though on a busy machine it may not answer in time.
     method("sum", False)
-    assert re.search(r"rung (?:[3-9]|1\d): .* after (.*?),", (workdir / "log").read_text())[1] == "Z3"
+    assert re.search(r"rung (?:[3-9]|1\d): .* after (?!bounds)(.*?),", (workdir / "log").read_text())[1] == "Z3"
     # A campaign that harvests binds this solver, whose own settings say nothing of it.
     assert [method("sum_modulo", harvest) for harvest in (False, True)] == ["search", "congruence"]
 
