@@ -208,7 +208,7 @@ def test_start_waits_for_a_known_database(host):
     host.ok(server)
     host.await_(lambda: host.run("systemctl start aafl@far").returncode == 0, "a start beside the database")
     host.ok("systemctl stop aafl@far; systemctl stop server; systemctl start aafl@far")
-    assert "waiting for the database" in host.show("aafl@far", "StatusText")
+    host.await_(lambda: "waiting for the database" in host.show("aafl@far", "StatusText"), "it to say why it waits")
     host.await_(lambda: processes(host, "afl-fuzz"), "afl-fuzz to run meanwhile")
     host.ok(server)
     host.await_(lambda: "in queue" in host.show("aafl@far", "StatusText"), "it to work again")
