@@ -13,6 +13,7 @@ AC_PROG_AWK
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.72 json-c])
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_72], [What a later GLib deprecates is still needed for this one.])
 PKG_CHECK_MODULES([DAEMON], [libpq libsystemd yaml-0.1])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
@@ -25,6 +26,8 @@ PKG_CHECK_VAR([VEX_LIBDIR], [valgrind], [libdir])
 PKG_CHECK_VAR([VEX_PLATFORM], [valgrind], [platform])
 AC_SUBST([VEX_CFLAGS], ["-isystem $VEX_INCLUDEDIR"])
 AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvexmultiarch-$VEX_PLATFORM -lvex-$VEX_PLATFORM"])
+# Since Valgrind 3.26, only the forms of these operations that are defined for zero are left.
+AC_CHECK_DECLS([Iop_Clz32], [], [], [[#include "$VEX_INCLUDEDIR/libvex_ir.h"]])
 
 # libclang has no pkg-config file.
 AC_ARG_VAR([LLVM_CONFIG], [the llvm-config whose libclang to use])

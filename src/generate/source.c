@@ -140,7 +140,7 @@ char *source_write(const Design *design, json_object *lessons, GArray *knobs)
         text, "\n/* The helpers' own branches would only distract the fuzzer. */\n" QUIET_START "%s\n" QUIET_END,
         helpers);
     if (knobs)
-        g_string_append(g_string_append(text, harness_trial_header), harness_trial_server);
+        g_string_append_printf(text, "%s%s", harness_trial_header, harness_trial_server);
     return g_string_free(g_string_append(text, top->str), FALSE);
 }
 

@@ -60,8 +60,10 @@ const char *stub_receive(Stub *stub)
 void stub_append_hex(GString *packet, const uint8_t *bytes, size_t size)
 {
     static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < size; i++)
-        g_string_append_len(packet, (char[]){digits[bytes[i] >> 4], digits[bytes[i] & 15]}, 2);
+    for (size_t i = 0; i < size; i++) {
+        g_string_append_c(packet, digits[bytes[i] >> 4]);
+        g_string_append_c(packet, digits[bytes[i] & 15]);
+    }
 }
 
 bool stub_parse_hex(const char *text, uint8_t *bytes, size_t size)
