@@ -176,10 +176,9 @@ int main(void)
 
 /* Without this, most of an experiment's time would go into a report that nobody reads. */
 #ifdef __cplusplus
-extern "C"
+extern "C" void __asan_on_error(void);
 #endif
-    void
-    __asan_on_error(void)
+void __asan_on_error(void)
 {
     if (strstr(__asan_get_report_description(), "allocation"))
         trial_give_up(0);

@@ -41,10 +41,8 @@ uint64_t amd64_flags(const uint8_t *state, uint64_t old)
 
 #ifdef __x86_64__
 
-#define PAIR(guest, host)                                                                                              \
-    {                                                                                                                  \
-        AMD64(guest), offsetof(struct user_regs_struct, host)                                                          \
-    }
+// clang-format off
+#define PAIR(guest, host) {AMD64(guest), offsetof(struct user_regs_struct, host)}
 static const struct {
     unsigned guest, host;
 } integers[] = {
@@ -52,6 +50,7 @@ static const struct {
     PAIR(RSI, rsi), PAIR(RDI, rdi), PAIR(R8, r8),   PAIR(R9, r9),   PAIR(R10, r10), PAIR(R11, r11),
     PAIR(R12, r12), PAIR(R13, r13), PAIR(R14, r14), PAIR(R15, r15), PAIR(RIP, rip), PAIR(FS_CONST, fs_base),
 };
+// clang-format on
 
 typedef struct {
     struct user_regs_struct integers;

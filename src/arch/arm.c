@@ -69,11 +69,8 @@ static bool holds(const uint8_t *state, const uint8_t *code)
     return arm_condition_holds(&arch_arm, state + ARM_FLAGS, arm_condition(code, state[ARM_R(PC)] % 2, state[ARM_IT]));
 }
 
-#define NAMED(number)                                                                                                  \
-    {                                                                                                                  \
-        "r" #number, ARM_R(number)                                                                                     \
-    }
 // clang-format off
+#define NAMED(number) {"r" #number, ARM_R(number)}
 static const RegisterName registers[] = {
     NAMED(0), NAMED(1), NAMED(2), NAMED(3), NAMED(4), NAMED(5), NAMED(6), NAMED(7), NAMED(8), {"sb", ARM_R(9)},
     {"sl", ARM_R(10)}, {"fp", ARM_R(11)}, {"ip", ARM_R(12)}, {"sp", ARM_R(13)}, {"lr", ARM_R(14)}, {0},

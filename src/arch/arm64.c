@@ -99,11 +99,8 @@ static void force(uint8_t *code, uint64_t address, const Decoded *decoded, bool 
     bytes_set(code, 4, false, word);
 }
 
-#define NAMED(number)                                                                                                  \
-    {                                                                                                                  \
-        "x" #number, X(number)                                                                                         \
-    }
 // clang-format off
+#define NAMED(number) {"x" #number, X(number)}
 static const RegisterName registers[] = {
     NAMED(0), NAMED(1), NAMED(2), NAMED(3), NAMED(4), NAMED(5), NAMED(6), NAMED(7), NAMED(8), NAMED(9), NAMED(10),
     NAMED(11), NAMED(12), NAMED(13), NAMED(14), NAMED(15), NAMED(16), NAMED(17), NAMED(18), NAMED(19), NAMED(20),

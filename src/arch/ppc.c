@@ -146,11 +146,8 @@ static void force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *
     bytes_set(code, 4, true, holds ? (bytes_get(code, 4, true) & ~UINT32_C(0x03FF0000)) | ALWAYS : NOP);
 }
 
-#define NAMED(number)                                                                                                  \
-    {                                                                                                                  \
-        "r" #number, R(number)                                                                                         \
-    }
 // clang-format off
+#define NAMED(number) {"r" #number, R(number)}
 static const RegisterName registers[] = {
     NAMED(0), NAMED(1), NAMED(2), NAMED(3), NAMED(4), NAMED(5), NAMED(6), NAMED(7), NAMED(8), NAMED(9), NAMED(10),
     NAMED(11), NAMED(12), NAMED(13), NAMED(14), NAMED(15), NAMED(16), NAMED(17), NAMED(18), NAMED(19), NAMED(20),

@@ -30,7 +30,7 @@ bool basis_reduce(const Basis *basis, uint64_t *row)
     size_t length = basis->words + basis->tag_words;
     for (size_t r = 0; r < basis->pivots->len; r++) {
         unsigned pivot = g_array_index(basis->pivots, unsigned, r);
-        const uint64_t *other = &g_array_index(basis->rows, uint64_t, r * length);
+        const uint64_t *other = &g_array_index(basis->rows, uint64_t, (r * length));
         uint64_t wanted = 0 - (row[pivot / 64] >> pivot % 64 & 1);
         for (size_t word = 0; word < length; word++)
             row[word] ^= other[word] & wanted;

@@ -146,7 +146,7 @@ static bool sweep_field(Query *query, const Field *field, double *distance)
                 closer |= keep_if_closer(query, field, before, distance);
         }
     }
-    for (unsigned m = 0; field->size == 1 && m<query->domains[field->first].count && * distance> 0; m++) {
+    for (unsigned m = 0; field->size == 1 && *distance > 0 && m < query->domains[field->first].count; m++) {
         uint64_t before = field_bits(query, field);
         field_set_bits(query, field, query->domains[field->first].members[m]);
         closer |= query_has_work(query) && keep_if_closer(query, field, before, distance);

@@ -106,7 +106,7 @@ static enum verdict eliminate(const System *system)
             break;
         size_t pick = g_rand_int(query->random) % (neutral->len / tag_words);
         for (size_t word = 0; word < tag_words; word++)
-            answer[words + word] ^= g_array_index(neutral, uint64_t, pick * tag_words + word);
+            answer[words + word] ^= g_array_index(neutral, uint64_t, (pick * tag_words) + word);
     }
     return VERDICT_UNKNOWN;
 }

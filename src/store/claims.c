@@ -13,12 +13,12 @@
 #define NOTIFY_SOLVERS "pg_notify('" CHANNEL_WORK "', campaign_id::text)"
 
 /* The head of each campaign's queue comes straight from an index; the best of those is taken. */
+// clang-format off
 #define BEST_WHERE(condition)                                                                                          \
     "SELECT head.id FROM live, LATERAL ("                                                                              \
     "    SELECT id, forced, severity, score FROM aafl.blockers WHERE campaign_id = live.id AND " condition             \
-        ORDER_OF_WORK " LIMIT 1 FOR UPDATE SKIP LOCKED) head" ORDER_OF_WORK " LIMIT 1"
+    ORDER_OF_WORK " LIMIT 1 FOR UPDATE SKIP LOCKED) head" ORDER_OF_WORK " LIMIT 1"
 
-// clang-format off
 static const char claim_sql[] =
     "WITH " LIVE_CAMPAIGNS ","
     " waiting AS (" BEST_WHERE("state = 'waiting'") "),"

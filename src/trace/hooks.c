@@ -5,37 +5,17 @@
 #include "trace/recognise.h"
 #include "trace/summary.h"
 
-#define MUTED(text)                                                                                                    \
-    {                                                                                                                  \
-        .name = text, .muted = true                                                                                    \
-    }
-#define SUMMARISED(text, size, how)                                                                                    \
-    {                                                                                                                  \
-        .name = text, .muted = true, .size_argument = size, .summary = how                                             \
-    }
-#define SEARCHES(text, size, how)                                                                                      \
-    {                                                                                                                  \
-        .name = text, .muted = true, .searches = true, .size_argument = size, .summary = how                           \
-    }
-#define PARSES_FLOAT(text, how)                                                                                        \
-    {                                                                                                                  \
-        .name = text, .muted = true, .gives_float = true, .summary = how                                               \
-    }
-#define PARSES_LONG_LONG(text)                                                                                         \
-    {                                                                                                                  \
-        .name = text, .muted = true, .gives_pair = true, .summary = summarise_strtol                                   \
-    }
+// clang-format off
+#define MUTED(text) {.name = text, .muted = true}
+#define SUMMARISED(text, size, how) {.name = text, .muted = true, .size_argument = size, .summary = how}
+#define SEARCHES(text, size, how) {.name = text, .muted = true, .searches = true, .size_argument = size, .summary = how}
+#define PARSES_FLOAT(text, how) {.name = text, .muted = true, .gives_float = true, .summary = how}
+#define PARSES_LONG_LONG(text) {.name = text, .muted = true, .gives_pair = true, .summary = summarise_strtol}
 #define DIVIDES(text, kind, op)                                                                                        \
-    {                                                                                                                  \
-        .name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op             \
-    }
-#define COPIES(text, concrete, size)                                                                                   \
-    {                                                                                                                  \
-        .name = text, .concrete_arguments = concrete, .size_argument = size                                            \
-    }
+    {.name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
+#define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
 
 /* The first match counts. */
-// clang-format off
 static const Hook hooks[] = {
     SUMMARISED("memcmp", 3, summarise_memcmp), SUMMARISED("bcmp", 3, summarise_memcmp),
     SUMMARISED("__memcmpeq", 3, summarise_memcmp), SUMMARISED("strcmp", 0, summarise_strcmp),

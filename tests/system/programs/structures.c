@@ -153,10 +153,9 @@ CHECK(stored_crc)
     OPEN_IF(crc == word(in + 12));
 }
 
-#define ENTRY(name)                                                                                                    \
-    {                                                                                                                  \
-#name, name                                                                                                    \
-    }
+// clang-format off
+#define ENTRY(name) {#name, name}
+// clang-format on
 
 int main(int argc, char **argv)
 {
