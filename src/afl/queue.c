@@ -23,7 +23,7 @@ AflEntry *afl_entry_parse(const char *name)
     for (char **field = fields; *field && !entry->seed; field++) {
         if (g_str_has_prefix(*field, "orig:"))
             entry->seed = true;
-        else if (strcmp(*field, "+cov") == 0)
+        else if (strcmp(*field, "+cov") == 0 || g_str_has_prefix(*field, "+cov.")) /* -e adds its extension */
             entry->new_edges = true;
         else if (g_str_has_prefix(*field, "sync:") && !entry->party)
             entry->party = g_strdup(*field + strlen("sync:"));

@@ -88,6 +88,9 @@ bool afl_resume_prepare(const char *instance, GError **error)
     if (afl_file_count_inputs(instance, "queue") > left_over)
         remove_file(instance, "_resume");
 
+    /* Left by plain afl-fuzz, it would describe an older queue when that is next run here. */
+    remove_file(instance, "fastresume.bin");
+
     g_autofree char *stats = afl_file_read(instance, "fuzzer_stats", AFL_MAX_TEXT_BYTES, NULL);
     if (stats && !afl_stats_parse(stats, &(AflStats){0}))
         remove_file(instance, "fuzzer_stats");

@@ -34,6 +34,7 @@ struct Fleet {
     const Plan *plan;
     FleetEvents events;
     int version;
+    const char *obstacle; /* to the mutator module; else NULL */
     bool resumed, began, adopted;
     Fuzzer *fuzzers;
 };
@@ -149,9 +150,8 @@ static void note_beginning(Fuzzer *fuzzer)
     if (fleet->resumed && !fleet->adopted && !fleet->plan->parent_output)
         log_info("resuming from the queue in %s%s", fleet->fuzzers[0].instance,
                  fleet->plan->seeds ? ", so the seeds are not read again" : "");
-    const char *obstacle = invocation_mutator_obstacle(fleet->plan);
-    if (obstacle)
-        log_warning("solutions will wait for afl-fuzz's next sync, because %s", obstacle);
+    if (fleet->obstacle)
+        log_warning("solutions will wait for afl-fuzz's next sync, because %s", fleet->obstacle);
     fleet->events.began(fleet->events.data);
 }
 
@@ -188,6 +188,7 @@ Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError 
     Fleet *fleet = g_new(Fleet, 1);
     *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
     fleet->version = afl_program_version(plan->afl_fuzz);
+    fleet->obstacle = invocation_mutator_obstacle(plan);
     int count = 0;
     for (; count < plan->fuzzers; count++) {
         Fuzzer *fuzzer = &fleet->fuzzers[count];
@@ -252,7 +253,7 @@ void fleet_free(Fleet *fleet)
 
 static bool is_unable_to_rest(const Fuzzer *fuzzer)
 {
-    return fuzzer->process && (!fuzzer->fuzzing || invocation_mutator_obstacle(fuzzer->fleet->plan));
+    return fuzzer->process && (!fuzzer->fuzzing || fuzzer->fleet->obstacle);
 }
 
 Demand fleet_demand(void *data)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "afl/peer.h"
+#include "afl/programs.h"
 #include "afl/receipts.h"
 #include "arch/processor.h"
 #include "base/error.h"
@@ -14,8 +15,13 @@
 #include "campaign/seeds.h"
 #include "mutator/protocol.h"
 
-/* From this release on, afl-fuzz swaps its buffers when post_process returns another. Only havoc copes with that. */
-#define FIRST_VERSION_SWAPPING_BUFFERS 406
+/* Between these, afl-fuzz exchanges its buffers after post_process, and has no hook in which to see that. */
+#define FIRST_VERSION_EXCHANGING_BUFFERS 406
+#define FIRST_VERSION_WITH_POST_RUN 409
+#define FIRST_VERSION_WITH_FAST_RESUME 430
+#define FIRST_VERSION_WITH_MOPT_IN_HAVOC 501
+/* Later ones queue what they find while trimming, which the module's trimming would not. */
+#define LAST_VERSION_WITH_PLAIN_TRIMMING 502
 #define LIST_SEPARATORS " :;,"
 
 static char *links; /* a directory, made if module_path() needs it */
@@ -28,7 +34,7 @@ static void remove_links(void)
 const char *invocation_mutator_obstacle(const Plan *plan)
 {
     const char *mopt = afl_arguments_value(plan->options, 'L');
-    if (mopt && !g_str_equal(mopt, "-1"))
+    if (mopt && !g_str_equal(mopt, "-1") && afl_program_version(plan->afl_fuzz) < FIRST_VERSION_WITH_MOPT_IN_HAVOC)
         return "-L excludes custom mutators";
     if (g_environ_getenv(plan->env, "AFL_POST_PROCESS_KEEP_ORIGINAL"))
         return "AFL_POST_PROCESS_KEEP_ORIGINAL would queue the wrong bytes";
@@ -66,7 +72,7 @@ static void set_variable(Invocation *invocation, const char *name, const char *v
     invocation->env = g_environ_setenv(invocation->env, name, value, true);
 }
 
-static void set_defaults(Invocation *invocation, const Plan *plan, int index)
+static void set_defaults(Invocation *invocation, const Plan *plan, int index, int version)
 {
     static const char *const in_containers[] = {"AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
                                                 "AFL_NO_UI", "AFL_SYNC_TIME"};
@@ -77,8 +83,22 @@ static void set_defaults(Invocation *invocation, const Plan *plan, int index)
         invocation->env = g_environ_unsetenv(invocation->env, in_our_way[i]);
     if (!afl_arguments_have_any(plan->options, "bXY") && !g_environ_getenv(plan->env, "AFL_TRY_AFFINITY"))
         set_variable(invocation, "AFL_NO_AFFINITY", "1");
+    /* It would reload the old map after a library was rebuilt or patched: it checks one binary only. */
+    if (version >= FIRST_VERSION_WITH_FAST_RESUME)
+        set_variable(invocation, "AFL_NO_FASTRESUME", "1");
     if (index > 0) /* two fuzzers cannot share its one input file */
         invocation->env = g_environ_unsetenv(invocation->env, "AFL_TMPDIR");
+}
+
+/* A mutator of the user's may trim by itself, and afl-fuzz applies its limits of length to a mutator's cuts only. */
+static bool may_trim(const Plan *plan, int version)
+{
+    static const char *const in_the_way[] = {"AFL_CUSTOM_MUTATOR_LIBRARY", "AFL_PYTHON_MODULE", "AFL_INPUT_LEN_MIN",
+                                             "AFL_INPUT_LEN_MAX"};
+    for (size_t i = 0; i < G_N_ELEMENTS(in_the_way); i++)
+        if (g_environ_getenv(plan->env, in_the_way[i]))
+            return false;
+    return version <= LAST_VERSION_WITH_PLAIN_TRIMMING && !afl_arguments_have_any(plan->options, "gG");
 }
 
 /* Ours comes last, so that no post_process of the user's can alter a solution. */
@@ -103,8 +123,10 @@ static bool add_mutator(Invocation *invocation, const Plan *plan, const char *in
     set_variable(invocation, MUTATOR_ENV_QUEUE, queue);
     set_variable(invocation, MUTATOR_ENV_RECEIPTS, receipts);
     set_variable(invocation, MUTATOR_ENV_FIRST, first);
-    if (version > 0 && version < FIRST_VERSION_SWAPPING_BUFFERS)
-        set_variable(invocation, MUTATOR_ENV_ANY_STAGE, "1");
+    if (version >= FIRST_VERSION_EXCHANGING_BUFFERS && version < FIRST_VERSION_WITH_POST_RUN)
+        set_variable(invocation, MUTATOR_ENV_HAVOC_ONLY, "1");
+    if (may_trim(plan, version))
+        set_variable(invocation, MUTATOR_ENV_TRIM, "1");
     return true;
 }
 
@@ -195,7 +217,7 @@ bool invocation_build(Invocation *invocation, const Plan *plan, int index, int v
     if (!seeds)
         return false;
     invocation->env = g_strdupv(plan->env);
-    set_defaults(invocation, plan, index);
+    set_defaults(invocation, plan, index, version);
     if ((!invocation_mutator_obstacle(plan) && !add_mutator(invocation, plan, instance, version, error)) ||
         !add_forced_libraries(invocation, plan, error))
         return false;

@@ -1,6 +1,6 @@
 /*
- * Tells apart the places from which afl-fuzz calls one hook. Its state has a different layout in every release and
- * its binary is stripped, so return addresses are all there is to go by.
+ * Tells apart the places from which afl-fuzz calls one hook. Its binary is stripped, so return addresses are all
+ * there is to go by.
  */
 #pragma once
 

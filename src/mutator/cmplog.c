@@ -1,7 +1,9 @@
 /*
- * Preloaded into afl-fuzz when -c names a binary of its own. Debian's 4.04c puts that name in argv[0] but executes the
- * main target, so CmpLog silently does nothing. This executes what was named, as other builds of afl-fuzz do.
+ * Preloaded into afl-fuzz when -c names a binary of its own. Debian's 4.04c then executes the main binary for both
+ * fork servers, and 4.30c to 5.02c execute the CmpLog binary for both. All put the right one in argv[0], so this
+ * executes that.
  */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,5 +24,6 @@ __attribute__((constructor)) static void leave_ld_preload(void)
 __attribute__((visibility("default"))) int execv(const char *path, char *const argv[])
 {
     const char *cmplog = getenv(CMPLOG_ENV_BINARY);
-    return execve(cmplog && argv[0] && strcmp(argv[0], cmplog) == 0 ? cmplog : path, argv, environ);
+    bool may_be_mixed_up = cmplog && argv[0] && (strcmp(argv[0], cmplog) == 0 || strcmp(path, cmplog) == 0);
+    return execve(may_be_mixed_up ? argv[0] : path, argv, environ);
 }

@@ -7,11 +7,16 @@
 
 #define LOOK_EVERY_MS 15
 
-static inline bool is_time_to_look(int64_t *next_look_ms)
+static inline int64_t coarse_time_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static inline bool is_time_to_look(int64_t *next_look_ms)
+{
+    int64_t now_ms = coarse_time_ms();
     if (now_ms < *next_look_ms)
         return false;
     *next_look_ms = now_ms + LOOK_EVERY_MS;

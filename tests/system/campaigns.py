@@ -1,7 +1,9 @@
 """Helpers for the tests that run afl-fuzz."""
 
+import functools
 import json
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -17,6 +19,13 @@ AFL_ENV = {
     "AFL_NO_AFFINITY": "1",
     "AFL_NO_UI": "1",
 }
+
+
+@functools.cache
+def afl_version():
+    """404 for 4.04c."""
+    usage = subprocess.run(["afl-fuzz", "-h"], capture_output=True, text=True).stdout
+    return int("".join(re.search(r"\+\+(\d+)\.(\d+)", usage).groups()))
 
 
 def build_gates(compile_c, *flags, **options):

@@ -112,7 +112,11 @@ def test_a_separate_cmplog_binary_really_runs(aafl, compile_c, workdir):
     assert all(",op:its," in name for name in crashes)
     fuzzer = min(pids_named(workdir, "afl-fuzz"))
     servers = [Path("/proc", pid) for pid in Path(f"/proc/{fuzzer}/task/{fuzzer}/children").read_text().split()]
-    assert {(server / "exe").resolve() for server in servers} == {program, cmplog}
+    logs_comparisons = [b"___AFL_EINS_ZWEI_POLIZEI___" in (server / "environ").read_bytes() for server in servers]
+    assert dict(zip(logs_comparisons, [(server / "exe").resolve() for server in servers])) == {
+        False: program,
+        True: cmplog,
+    }
     assert all(b"LD_PRELOAD" not in (server / "environ").read_bytes() for server in servers)
     campaign.stop()
     assert not processes_of(workdir)  # afl-fuzz 4.04c leaves a stopped child

@@ -2,25 +2,39 @@
 
 import os
 import random
+import re
+import time
 
 import pytest
-from campaigns import SEED, build_gates, contents, passing_input, start_afl_fuzz, stats_of, write_seeds
+from campaigns import SEED, afl_version, build_gates, contents, passing_input, start_afl_fuzz, stats_of, write_seeds
 from support import BUILD, wait_for
 
 CMPLOG = {"AFL_LLVM_CMPLOG": "1"}
+LARGE_SEED = b"seed" + random.Random(2).randbytes(60000)
+OUR_TRIMMING = {"AAFL_MUTATOR_TRIM": "1"}
+MODULE = str(BUILD / "aafl-mutator.so")
+
+
+def frameshift_off():
+    return {"AFL_FRAMESHIFT_DISABLE": "1"} if afl_version() >= 440 else {}
+
+
+def journal_of(directory):
+    return [bytes.fromhex(line) for line in (directory / "journal").read_text().split("\n")[:-1]]
 
 
 class Fuzzer:
-    def __init__(self, aafl, program, *args, any_stage=True, seed=SEED):
+    def __init__(self, aafl, program, *args, seed=SEED, env=None):
         self.workdir = aafl.workdir
         self.instance = self.workdir / "out/default"
         self.inbox = self.workdir / "inbox"
         self.inbox.mkdir(exist_ok=True)
         env = {
-            "AFL_CUSTOM_MUTATOR_LIBRARY": str(BUILD / "aafl-mutator.so"),
+            "AFL_CUSTOM_MUTATOR_LIBRARY": MODULE,
             "AAFL_MUTATOR_QUEUE": str(self.inbox),
             "AAFL_MUTATOR_RECEIPTS": str(self.workdir / "receipts"),
-            **({"AAFL_MUTATOR_ANY_STAGE": "1"} if any_stage else {}),
+            "AAFL_MUTATOR_REST": str(self.workdir / "pause"),
+            **(env or {}),
         }
         seeds = write_seeds(self.workdir, seed)
         self.process = start_afl_fuzz(aafl, "-i", seeds, "-o", "out", "-t", "1000", *args, "--", program, env=env)
@@ -44,9 +58,28 @@ class Fuzzer:
         return stats_of(self.instance)
 
 
-@pytest.mark.parametrize("any_stage", [True, False], ids=["any stage", "havoc only"])
-def test_solutions_of_any_length_arrive_unchanged(aafl, compile_c, any_stage):
-    fuzzer = Fuzzer(aafl, build_gates(compile_c), "-M", "default", any_stage=any_stage)  # -M never trims
+@pytest.mark.parametrize("size, trimming", [(32, {}), (32, OUR_TRIMMING), (333, OUR_TRIMMING), (9000, OUR_TRIMMING)])
+def test_the_module_alone_changes_no_test_case(aafl, compile_c, workdir, size, trimming):
+    program = build_gates(compile_c, "-DJOURNAL")
+    seeds = write_seeds(workdir, LARGE_SEED[:size])
+    journals = []
+    # Loading any library draws one random number, so the other side loads one that has no hooks.
+    inert = compile_c("campaign_mutator.c", "-shared", "-fPIC", "-DINERT")
+    for name, library in ("inert", inert), ("module", MODULE):
+        env = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library), **trimming}
+        (workdir / name).mkdir()
+        arguments = ["-i", seeds, "-o", "out", "-s", "1", "-t", "1000", "--", program]
+        start_afl_fuzz(aafl, *arguments, cwd=workdir / name, env=env)
+        wait_for(lambda: (workdir / name / "journal").exists() and len(journal_of(workdir / name)) > 600, "600 runs")
+        aafl.stop_all()
+        journals.append(journal_of(workdir / name)[:600])
+    assert len(set(journals[0])) > 200
+    assert journals[0] == journals[1]
+
+
+@pytest.mark.parametrize("env", [{}, {"AAFL_MUTATOR_HAVOC_ONLY": "1"}], ids=["any stage", "havoc only"])
+def test_solutions_of_any_length_arrive_unchanged(aafl, compile_c, env):
+    fuzzer = Fuzzer(aafl, build_gates(compile_c), "-M", "default", env=env)  # -M never trims
     largest = random.Random(1).randbytes((1 << 20) - 16)
     for solution in passing_input(1), passing_input(2, b"longer" * 100), passing_input(3, largest):
         entry = fuzzer.deliver(solution)
@@ -58,11 +91,60 @@ def test_solutions_of_any_length_arrive_unchanged(aafl, compile_c, any_stage):
 
 def test_solution_arrives_during_the_first_cmplog_stage(aafl, compile_c):
     program = build_gates(compile_c, "-DSLOW", "-DPARITY", env=CMPLOG)
-    seed = b"seed" + random.Random(2).randbytes(60000)
-    fuzzer = Fuzzer(aafl, program, "-M", "default", "-c", program, seed=seed)
+    fuzzer = Fuzzer(aafl, program, "-M", "default", "-c", program, seed=LARGE_SEED, env=frameshift_off())
     assert ",op:colorization," in fuzzer.deliver(passing_input(1))
     assert ",op:colorization," in fuzzer.deliver(passing_input(2))
     assert fuzzer.stop()["stability"] == "100.00%"
+
+
+@pytest.mark.parametrize("their_mutator", [False, True], ids=["alone", "behind a post_process"])
+def test_a_deterministic_stage_goes_on_after_solutions(aafl, compile_c, workdir, their_mutator):
+    seed = b"see\0" + LARGE_SEED[4:1000]
+    env = frameshift_off()
+    if their_mutator:
+        theirs = compile_c("campaign_mutator.c", "-shared", "-fPIC")
+        env |= {"AFL_CUSTOM_MUTATOR_LIBRARY": f"{theirs};{MODULE}", "MUTATOR_LOG": os.devnull}
+    program = build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL")
+    fuzzer = Fuzzer(aafl, program, "-M", "default", "-D", seed=seed, env=env)
+    solutions = [seed[:4] + passing_input(gates, b"x" * 20000 * gates)[4:] for gates in (1, 2, 3)]
+    for solution in solutions:
+        entry = fuzzer.deliver(solution)
+        assert re.search(",op:(flip1|inf|quick),", entry)
+        assert (fuzzer.instance / "queue" / entry).read_bytes() == solution
+    count = len(journal_of(workdir))
+    wait_for(lambda: len(journal_of(workdir)) > count + 50, "more runs")
+    assert fuzzer.stop()["stability"] == "100.00%"
+    later = [data for data in journal_of(workdir)[count : count + 50] if data not in solutions]
+    assert len(later) > 10 and all(len(data) == len(seed) for data in later)
+    if not their_mutator:  # with one, some releases spoil the stage's buffer by themselves
+        assert all(sum(a == b for a, b in zip(data, seed)) > len(seed) / 2 for data in later)
+
+
+def test_a_solution_cuts_long_trimming_short(aafl, compile_c):
+    program = build_gates(compile_c, "-DSLOW", "-DPARITY")
+    fuzzer = Fuzzer(aafl, program, seed=LARGE_SEED, env=OUR_TRIMMING)
+    executions = int(re.search(r",execs:(\d+),", fuzzer.deliver(passing_input(1)))[1])
+    assert executions < 1000  # trimming this seed takes 1,850
+    assert fuzzer.stop()["stability"] == "100.00%"
+
+
+def test_solutions_arrive_when_only_a_custom_mutator_runs(aafl, compile_c):
+    theirs = compile_c("campaign_mutator.c", "-shared", "-fPIC")
+    env = {"AFL_CUSTOM_MUTATOR_LIBRARY": f"{theirs};{MODULE}", "AFL_CUSTOM_MUTATOR_ONLY": "1"}
+    fuzzer = Fuzzer(aafl, build_gates(compile_c), "-M", "default", env={**env, "MUTATOR_LOG": os.devnull})
+    for solution in passing_input(1), passing_input(2, b"x" * 50000):
+        assert (fuzzer.instance / "queue" / fuzzer.deliver(solution)).read_bytes() == solution
+
+
+@pytest.mark.parametrize("args", [[], ["-M", "default", "-D"], ["-M", "default", "-c", "0"]], ids=["trim", "det", "cmp"])
+def test_a_fuzzer_pauses_in_any_stage(aafl, compile_c, workdir, args):
+    program = build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL", env=CMPLOG)
+    (workdir / "pause").touch()
+    Fuzzer(aafl, program, *[program if arg == "0" else arg for arg in args], seed=LARGE_SEED[:4000])
+    time.sleep(1.5)
+    assert len(journal_of(workdir)) < 60  # calibration, and one run a second
+    (workdir / "pause").unlink()
+    wait_for(lambda: len(journal_of(workdir)) > 100, "it to go on")
 
 
 def test_waiting_solutions_spoil_no_calibration_trim_or_sync(aafl, compile_c, workdir):

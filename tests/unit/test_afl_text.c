@@ -72,6 +72,9 @@ static void test_entry_names(void)
         {"id:000007,src:000002,time:5,execs:9,op:havoc,rep:4,+cov", NULL, 7, -1, false, true},
         {"id:000008,src:000002+000003,time:5,execs:9,op:splice,rep:4", NULL, 8, -1, false, false},
         {"id:1000002,sync:aafl,src:000019,+cov", "aafl", 1000002, 19, false, true},
+        {"id:000003,src:000002,time:5,execs:9,op:havoc,rep:4,+cov.tar.gz", NULL, 3, -1, false, true},
+        {"id:000004,sync:aafl,src:000019.dat", "aafl", 4, 19, false, false},
+        {"id:000005,src:000000,time:0,execs:9,op:(null),pos:0,+cov", NULL, 5, -1, false, true},
         {"da39a3ee5e6b4b0d3255bfef95601890afd80709", NULL, -1, -1, false, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -7,6 +7,7 @@
  *   -DSLOW     takes 2 ms a run
  *   -DPARITY   has a path that every byte can change, which makes the CmpLog stage long
  *   -DDEAF     never reads its input
+ *   -DJOURNAL  appends each input to ./journal, as a line of hex
  *   -DBUILD=N  makes another binary of the same behaviour
  */
 #include <stdint.h>
@@ -39,6 +40,17 @@ static void creep(void)
     clock_gettime(CLOCK_MONOTONIC, &clock);
     volatile int now = (int)((clock.tv_sec * 4 + clock.tv_nsec / 250000000) % 256);
     STEP_64(0) STEP_64(64) STEP_64(128) STEP_64(192)
+}
+#endif
+
+#ifdef JOURNAL
+__attribute__((no_sanitize("coverage"), noinline)) static void write_journal(const unsigned char *data, size_t size)
+{
+    FILE *journal = fopen("journal", "a");
+    for (size_t i = 0; i < size; i++)
+        fprintf(journal, "%02x", data[i]);
+    fputc('\n', journal);
+    fclose(journal);
 }
 #endif
 
@@ -78,7 +90,11 @@ int main(int argc, char **argv)
     static unsigned char data[1 << 16];
     uint32_t key = salt();
     FILE *input = argc > 1 ? fopen(argv[1], "rb") : stdin;
-    if (!input || fread(data, 1, sizeof data, input) < 16)
+    size_t size = input ? fread(data, 1, sizeof data, input) : 0;
+#ifdef JOURNAL
+    write_journal(data, size);
+#endif
+    if (size < 16)
         return 0;
     if (data[0] >= 'A' && data[0] <= 'Z')
         abort();

@@ -1,4 +1,7 @@
-/* A user's custom mutator: it notes in $MUTATOR_LOG that it ran, and its post_process clears the fourth byte. */
+/*
+ * A user's custom mutator: it notes in $MUTATOR_LOG that it ran, and its post_process clears the fourth byte.
+ * With -DINERT it has no hook at all.
+ */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +22,7 @@ void afl_custom_deinit(void *data)
 {
 }
 
+#ifndef INERT
 size_t afl_custom_fuzz(void *data, uint8_t *input, size_t size, uint8_t **output, uint8_t *other, size_t other_size,
                        size_t limit)
 {
@@ -39,3 +43,4 @@ size_t afl_custom_post_process(void *data, uint8_t *input, size_t size, uint8_t 
         (*output)[3] = 0;
     return size;
 }
+#endif

@@ -1,0 +1,28 @@
+/*
+ * Picks the executions that a solution may replace: those whose input afl-fuzz queues if it is interesting. In any
+ * other, the solution would be lost and a measurement spoilt.
+ */
+#pragma once
+
+#include "mutator/call_path.h"
+
+typedef struct {
+    bool havoc_only;
+    CallPath first; /* of the very first call, which shows how much all paths share */
+
+    const char *stage; /* its name may be in a buffer that stages share, so the initial is kept too */
+    char initial;
+    CallPath reserved; /* where the stage runs its own inputs from, if it is one that must keep them */
+
+    CallPath site; /* of the last call */
+    int repeats;   /* calls in a row from there, after the first */
+} Stages;
+
+bool stage_is_calibration(const char *stage);
+
+/*
+ * To be told of every call of post_process, with that hook's return address. It answers false, at almost no cost,
+ * unless `wanted`.
+ */
+bool stages_allow_swap(Stages *stages, const char *stage, const void *return_address, bool wanted);
+void stages_note_new_entry(Stages *stages);
