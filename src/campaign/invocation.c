@@ -20,8 +20,6 @@
 #define FIRST_VERSION_WITH_POST_RUN 409
 #define FIRST_VERSION_WITH_FAST_RESUME 430
 #define FIRST_VERSION_WITH_MOPT_IN_HAVOC 501
-/* Later ones queue what they find while trimming, which the module's trimming would not. */
-#define LAST_VERSION_WITH_PLAIN_TRIMMING 502
 #define LIST_SEPARATORS " :;,"
 
 static char *links; /* a directory, made if module_path() needs it */
@@ -90,17 +88,6 @@ static void set_defaults(Invocation *invocation, const Plan *plan, int index, in
         invocation->env = g_environ_unsetenv(invocation->env, "AFL_TMPDIR");
 }
 
-/* A mutator of the user's may trim by itself, and afl-fuzz applies its limits of length to a mutator's cuts only. */
-static bool may_trim(const Plan *plan, int version)
-{
-    static const char *const in_the_way[] = {"AFL_CUSTOM_MUTATOR_LIBRARY", "AFL_PYTHON_MODULE", "AFL_INPUT_LEN_MIN",
-                                             "AFL_INPUT_LEN_MAX"};
-    for (size_t i = 0; i < G_N_ELEMENTS(in_the_way); i++)
-        if (g_environ_getenv(plan->env, in_the_way[i]))
-            return false;
-    return version <= LAST_VERSION_WITH_PLAIN_TRIMMING && !afl_arguments_have_any(plan->options, "gG");
-}
-
 /* Ours comes last, so that no post_process of the user's can alter a solution. */
 static bool add_mutator(Invocation *invocation, const Plan *plan, const char *instance, int version, GError **error)
 {
@@ -125,8 +112,6 @@ static bool add_mutator(Invocation *invocation, const Plan *plan, const char *in
     set_variable(invocation, MUTATOR_ENV_FIRST, first);
     if (version >= FIRST_VERSION_EXCHANGING_BUFFERS && version < FIRST_VERSION_WITH_POST_RUN)
         set_variable(invocation, MUTATOR_ENV_HAVOC_ONLY, "1");
-    if (may_trim(plan, version))
-        set_variable(invocation, MUTATOR_ENV_TRIM, "1");
     return true;
 }
 

@@ -10,8 +10,7 @@ aafl_mutator_so_SOURCES = \
 	src/mutator/protocol.h \
 	src/mutator/rest.c src/mutator/rest.h \
 	src/mutator/stages.c src/mutator/stages.h \
-	src/mutator/state.c src/mutator/state.h \
-	src/mutator/trim.c src/mutator/trim.h
+	src/mutator/state.c src/mutator/state.h
 aafl_mutator_so_CFLAGS = $(module_cflags)
 aafl_mutator_so_LDFLAGS = -shared
 aafl_mutator_so_LDADD =

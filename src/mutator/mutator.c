@@ -12,25 +12,18 @@
 #include "mutator/rest.h"
 #include "mutator/stages.h"
 #include "mutator/state.h"
-#include "mutator/trim.h"
 
 #define HOOK __attribute__((visibility("default")))
 
 /* How long an entry may go on being trimmed while a solution waits. */
-#define TRIM_GRACE_MS 500
-
-/* To afl-fuzz, trimming is a stage of one step, which is repeated until it is done. */
-enum { TRIM_GOES_ON, TRIM_DONE };
+#define TRIM_GRACE_MS 400
 
 typedef struct {
     Inbox *inbox;
     State *state;
     Stages stages;
-    int64_t trim_deadline_ms;
-    Trim trim;
+    int64_t trim_deadline_ms; /* 0 unless a solution is waiting for the end of trimming */
 } Mutator;
-
-typedef int32_t InitTrim(Mutator *mutator, const uint8_t *input, size_t size);
 
 HOOK Mutator *afl_custom_init(void *afl, unsigned seed);
 HOOK void afl_custom_deinit(Mutator *mutator);
@@ -38,9 +31,6 @@ HOOK uint8_t afl_custom_queue_get(Mutator *mutator, const char *path);
 HOOK uint8_t afl_custom_queue_new_entry(Mutator *mutator, const char *path, const char *parent);
 HOOK size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output);
 HOOK void afl_custom_post_run(Mutator *mutator);
-HOOK InitTrim afl_custom_init_trim __attribute__((ifunc("offer_trimming")));
-HOOK size_t afl_custom_trim(Mutator *mutator, uint8_t **output);
-HOOK int32_t afl_custom_post_trim(Mutator *mutator, uint8_t same_coverage);
 
 Mutator *afl_custom_init(void *afl, unsigned seed)
 {
@@ -75,6 +65,19 @@ uint8_t afl_custom_queue_new_entry(Mutator *mutator, const char *path, const cha
     return 0;
 }
 
+/*
+ * Trimming takes up to two thousand runs, queues nothing and cannot be ended. If its remaining runs get one byte each,
+ * they are quick, and their cuts are refused.
+ */
+static bool must_hurry(Mutator *mutator, enum chance chance)
+{
+    if (chance != CHANCE_AFTER_TRIMMING)
+        mutator->trim_deadline_ms = 0;
+    else if (!mutator->trim_deadline_ms)
+        mutator->trim_deadline_ms = coarse_time_ms() + TRIM_GRACE_MS;
+    return mutator->trim_deadline_ms && coarse_time_ms() >= mutator->trim_deadline_ms;
+}
+
 size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output)
 {
     const char *stage = state_stage(mutator->state);
@@ -84,41 +87,15 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
         rest(mutator->inbox);
 
     bool waiting = inbox_has_solution(mutator->inbox);
-    bool may_swap = stages_allow_swap(&mutator->stages, stage, __builtin_return_address(0), waiting);
-    uint8_t *solution = may_swap ? inbox_take(mutator->inbox, &size) : NULL;
+    enum chance chance = stages_judge_run(&mutator->stages, stage, __builtin_return_address(0), waiting);
+    uint8_t *solution = chance == CHANCE_NOW ? inbox_take(mutator->inbox, &size) : NULL;
     if (waiting && !stage_is_calibration(stage))
         state_before_run(mutator->state, solution != NULL);
     *output = solution ? solution : input;
-    return size;
+    return must_hurry(mutator, chance) && size > 0 ? 1 : size;
 }
 
 void afl_custom_post_run(Mutator *mutator)
 {
     state_after_run(mutator->state);
-}
-
-static int32_t init_trim(Mutator *mutator, const uint8_t *input, size_t size)
-{
-    mutator->trim_deadline_ms = coarse_time_ms() + TRIM_GRACE_MS;
-    return trim_begin(&mutator->trim, input, size) ? TRIM_DONE : 0;
-}
-
-/* afl-fuzz trims by itself if dlsym() finds nothing here. */
-__attribute__((used)) static InitTrim *offer_trimming(void)
-{
-    return getenv(MUTATOR_ENV_TRIM) ? init_trim : NULL;
-}
-
-size_t afl_custom_trim(Mutator *mutator, uint8_t **output)
-{
-    *output = mutator->trim.candidate;
-    return trim_cut(&mutator->trim);
-}
-
-int32_t afl_custom_post_trim(Mutator *mutator, uint8_t same_coverage)
-{
-    if (!inbox_has_solution(mutator->inbox))
-        mutator->trim_deadline_ms = coarse_time_ms() + TRIM_GRACE_MS;
-    bool goes_on = trim_advance(&mutator->trim, same_coverage) && coarse_time_ms() < mutator->trim_deadline_ms;
-    return goes_on ? TRIM_GOES_ON : TRIM_DONE;
 }

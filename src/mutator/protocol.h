@@ -10,7 +10,6 @@
 #define MUTATOR_ENV_QUEUE "AAFL_MUTATOR_QUEUE"           /* the directory of solutions */
 #define MUTATOR_ENV_FIRST "AAFL_MUTATOR_FIRST"           /* the number to begin with */
 #define MUTATOR_ENV_HAVOC_ONLY "AAFL_MUTATOR_HAVOC_ONLY" /* if set, solutions wait for havoc */
-#define MUTATOR_ENV_TRIM "AAFL_MUTATOR_TRIM"             /* if set, the module does the trimming */
 #define MUTATOR_ENV_REST "AAFL_MUTATOR_REST"             /* while this file exists, the fuzzer rests */
 /* A file that gains the line "NUMBER ENTRY" for each solution that was run. ENTRY is empty unless it was queued. */
 #define MUTATOR_ENV_RECEIPTS "AAFL_MUTATOR_RECEIPTS"

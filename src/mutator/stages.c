@@ -37,22 +37,27 @@ static void begin_stage(Stages *stages, const char *stage, const void *return_ad
     stages->reserved = starts_with_any(stage, keep_their_inputs) ? site_of(stages, return_address) : (CallPath){0};
 }
 
-bool stages_allow_swap(Stages *stages, const char *stage, const void *return_address, bool wanted)
+enum chance stages_judge_run(Stages *stages, const char *stage, const void *return_address, bool waiting)
 {
     static const char *const like_havoc[] = {"havoc", "splice ", "custom mutator", NULL};
+    static const char *const built_in_trimming[] = {"trim ", NULL};
     if (!stages->first.depth)
         stages->first = call_path_take(return_address);
     bool fuzzing = stage && !stage_is_calibration(stage);
     if (fuzzing && (stage != stages->stage || *stage != stages->initial))
         begin_stage(stages, stage, return_address);
-    if (!wanted || !fuzzing || (stages->havoc_only && !starts_with_any(stage, like_havoc))) {
+    if (!waiting || !fuzzing) {
         stages->site.depth = 0;
-        return false;
+        return CHANCE_LATER;
     }
     CallPath site = site_of(stages, return_address);
     stages->repeats = call_path_starts_with(&site, &stages->site) ? stages->repeats + 1 : 0;
     stages->site = site;
-    return stages->repeats >= LEAST_REPEATS && !call_path_starts_with(&site, &stages->reserved);
+    if (stages->repeats < LEAST_REPEATS)
+        return CHANCE_LATER;
+    if (call_path_starts_with(&site, &stages->reserved))
+        return starts_with_any(stage, built_in_trimming) ? CHANCE_AFTER_TRIMMING : CHANCE_LATER;
+    return !stages->havoc_only || starts_with_any(stage, like_havoc) ? CHANCE_NOW : CHANCE_LATER;
 }
 
 void stages_note_new_entry(Stages *stages)

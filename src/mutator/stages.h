@@ -20,9 +20,15 @@ typedef struct {
 
 bool stage_is_calibration(const char *stage);
 
+enum chance {
+    CHANCE_LATER,
+    CHANCE_AFTER_TRIMMING, /* this run tries a cut of afl-fuzz's own */
+    CHANCE_NOW,
+};
+
 /*
- * To be told of every call of post_process, with that hook's return address. It answers false, at almost no cost,
- * unless `wanted`.
+ * To be told of every call of post_process, with that hook's return address. Unless a solution is `waiting`, it
+ * answers CHANCE_LATER at almost no cost.
  */
-bool stages_allow_swap(Stages *stages, const char *stage, const void *return_address, bool wanted);
+enum chance stages_judge_run(Stages *stages, const char *stage, const void *return_address, bool waiting);
 void stages_note_new_entry(Stages *stages);

@@ -11,7 +11,6 @@ from support import BUILD, wait_for
 
 CMPLOG = {"AFL_LLVM_CMPLOG": "1"}
 LARGE_SEED = b"seed" + random.Random(2).randbytes(60000)
-OUR_TRIMMING = {"AAFL_MUTATOR_TRIM": "1"}
 MODULE = str(BUILD / "aafl-mutator.so")
 
 
@@ -58,15 +57,15 @@ class Fuzzer:
         return stats_of(self.instance)
 
 
-@pytest.mark.parametrize("size, trimming", [(32, {}), (32, OUR_TRIMMING), (333, OUR_TRIMMING), (9000, OUR_TRIMMING)])
-def test_the_module_alone_changes_no_test_case(aafl, compile_c, workdir, size, trimming):
+@pytest.mark.parametrize("size", [32, 3000])
+def test_the_module_alone_changes_no_test_case(aafl, compile_c, workdir, size):
     program = build_gates(compile_c, "-DJOURNAL")
     seeds = write_seeds(workdir, LARGE_SEED[:size])
     journals = []
     # Loading any library draws one random number, so the other side loads one that has no hooks.
     inert = compile_c("campaign_mutator.c", "-shared", "-fPIC", "-DINERT")
     for name, library in ("inert", inert), ("module", MODULE):
-        env = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library), **trimming}
+        env = {"AFL_CUSTOM_MUTATOR_LIBRARY": str(library)}
         (workdir / name).mkdir()
         arguments = ["-i", seeds, "-o", "out", "-s", "1", "-t", "1000", "--", program]
         start_afl_fuzz(aafl, *arguments, cwd=workdir / name, env=env)
@@ -120,12 +119,13 @@ def test_a_deterministic_stage_goes_on_after_solutions(aafl, compile_c, workdir,
         assert all(sum(a == b for a, b in zip(data, seed)) > len(seed) / 2 for data in later)
 
 
-def test_a_solution_cuts_long_trimming_short(aafl, compile_c):
-    program = build_gates(compile_c, "-DSLOW", "-DPARITY")
-    fuzzer = Fuzzer(aafl, program, seed=LARGE_SEED, env=OUR_TRIMMING)
-    executions = int(re.search(r",execs:(\d+),", fuzzer.deliver(passing_input(1)))[1])
-    assert executions < 1000  # trimming this seed takes 1,850
+def test_a_solution_hurries_long_trimming(aafl, compile_c, workdir):
+    fuzzer = Fuzzer(aafl, build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL"), seed=LARGE_SEED[:4000])
+    entry = fuzzer.deliver(passing_input(1))
     assert fuzzer.stop()["stability"] == "100.00%"
+    before = journal_of(workdir)[: int(re.search(r",execs:(\d+),", entry)[1])]
+    assert sum(len(data) > 1 for data in before) < 1000 < len(before)
+    assert (fuzzer.instance / "queue/id:000000,time:0,execs:0,orig:seed").read_bytes() == LARGE_SEED[:4000]
 
 
 def test_solutions_arrive_when_only_a_custom_mutator_runs(aafl, compile_c):

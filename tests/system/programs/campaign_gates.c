@@ -4,7 +4,7 @@
  * The input is argv[1] or standard input. The keys depend on $GATES_SALT and on the length of ./salt, so a trace in
  * the wrong environment or directory solves nothing. An input that starts with a capital letter crashes it.
  *   -DCREEP    reaches a new edge several times a second, whatever the input
- *   -DSLOW     takes 2 ms a run
+ *   -DSLOW     takes 2 ms for an input that is long enough to check
  *   -DPARITY   has a path that every byte can change, which makes the CmpLog stage long
  *   -DDEAF     never reads its input
  *   -DJOURNAL  appends each input to ./journal, as a line of hex
@@ -81,9 +81,6 @@ int main(int argc, char **argv)
 #ifdef CREEP
     creep();
 #endif
-#ifdef SLOW
-    usleep(2000);
-#endif
 #ifdef DEAF
     return 0;
 #endif
@@ -96,6 +93,9 @@ int main(int argc, char **argv)
 #endif
     if (size < 16)
         return 0;
+#ifdef SLOW
+    usleep(2000);
+#endif
     if (data[0] >= 'A' && data[0] <= 'Z')
         abort();
 #ifdef PARITY
