@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/text.h"
 #include "config/library.h"
 
 enum shape { SHAPE_TEXT, SHAPE_PATH, SHAPE_DURATION, SHAPE_JOBS, SHAPE_WORDS, SHAPE_COMMAND, SHAPE_ENV, SHAPE_SETTING };
@@ -42,7 +43,6 @@ typedef struct {
     ArenaCampaign *campaign;
     const char *names[G_N_ELEMENTS(campaign_keys) + 1];
     const struct campaign_key *keys[G_N_ELEMENTS(campaign_keys)];
-    bool seen[G_N_ELEMENTS(campaign_keys)];
 } Section;
 
 static bool add_setting(Document *document, const char *name, const yaml_node_t *node, GPtrArray *settings,
@@ -119,9 +119,6 @@ static bool read_campaign_key(Document *document, const yaml_node_t *name, const
     if (index < 0)
         return false;
     const struct campaign_key *key = section->keys[index];
-    if (section->seen[index])
-        return document_fail(document, name, error, "%s is given twice; remove one", key->name);
-    section->seen[index] = true;
     if (document_is_null(value))
         return true;
     void *field = G_STRUCT_MEMBER_P(section->campaign, key->offset);
@@ -129,7 +126,7 @@ static bool read_campaign_key(Document *document, const yaml_node_t *name, const
     case SHAPE_SETTING:
         return add_setting(document, key->setting, value, section->campaign->settings, error);
     case SHAPE_ENV:
-        return document_each(document, value, key->name, read_variable, field, error);
+        return document_each_exact(document, value, key->name, read_variable, field, error);
     case SHAPE_COMMAND:
         return read_command(document, value, key->name, field, error);
     case SHAPE_WORDS:
@@ -144,8 +141,6 @@ static bool read_campaign(Document *document, const yaml_node_t *node, enum sect
                           GError **error)
 {
     const char *name = kind == FUZZ ? "fuzz" : "attach";
-    if (*campaign)
-        return document_fail(document, node, error, "%s is given twice; remove one", name);
     Section section = {.campaign = *campaign = g_new0(ArenaCampaign, 1)};
     section.campaign->settings = assignments_new();
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(campaign_keys); i++) {
@@ -176,12 +171,21 @@ static bool read_top_key(Document *document, const yaml_node_t *key, const yaml_
                          GError **error)
 {
     Arena *arena = data;
+    /* Docker Compose and GitLab CI name a place for anchors in these ways. */
+    if (text_matches((const char *)key->data.scalar.value, "(?i)\\A(x[-_]|\\.)"))
+        return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (char **name = WORDS("fuzz", "attach", "settings", "on_finding"); *name; name++)
         g_ptr_array_add(names, *name);
     library_list_keys(names);
     g_ptr_array_add(names, NULL);
     int index = document_key_index(document, key, (const char *const *)names->pdata, error);
+    if (index < 0 && document_has_anchor(document, value)) {
+        g_clear_error(error);
+        return document_fail(document, key, error,
+                             "there is no key \"%.80s\" here; if it only holds an anchor, put x- before it",
+                             key->data.scalar.value);
+    }
     switch (index) {
     case 0:
         return read_campaign(document, value, FUZZ, &arena->fuzz, error);

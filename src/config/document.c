@@ -9,6 +9,7 @@
 #define MAX_DEPTH 32
 #define MAX_EVENTS 10000
 #define MAX_TEXT_BYTES 4096
+#define MERGE_TAG "tag:yaml.org,2002:merge"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
 
@@ -20,12 +21,19 @@ static void start_parser(yaml_parser_t *parser, const char *text)
 
 static bool fail_syntax(const yaml_parser_t *parser, const char *path, const char *text, GError **error)
 {
+    size_t line = parser->problem_mark.line + 1;
     if (parser->error == YAML_READER_ERROR) {
-        size_t line = 1;
+        line = 1;
         for (size_t i = 0; i < parser->problem_offset && text[i]; i++)
             line += text[i] == '\n';
         return fail_usage(error, "%s:%zu: %s; save the file as plain UTF-8 text", path, line, parser->problem);
     }
+    if (parser->error == YAML_COMPOSER_ERROR && parser->context)
+        return fail_usage(error, "%s:%zu: this anchor is on line %zu already; give each its own name", path, line,
+                          parser->context_mark.line + 1);
+    if (parser->error == YAML_COMPOSER_ERROR)
+        return fail_usage(error, "%s:%zu: no anchor above has this alias's name; add &name there, or quote the text",
+                          path, line);
     const char *remedy = "check the indentation, brackets and quotes";
     char found =
         *g_utf8_offset_to_pointer(text, (glong)MIN(parser->problem_mark.index, (size_t)g_utf8_strlen(text, -1)));
@@ -35,8 +43,9 @@ static bool fail_syntax(const yaml_parser_t *parser, const char *path, const cha
         remedy = "remove the backquotes";
     else if (found == '\t')
         remedy = "indent with spaces, not tabs";
-    return fail_usage(error, "%s:%zu: not valid YAML: %s; %s", path, parser->problem_mark.line + 1, parser->problem,
-                      remedy);
+    else if (g_strcmp0(parser->context, "while scanning an alias") == 0)
+        remedy = "write a text that starts with * in quotes";
+    return fail_usage(error, "%s:%zu: not valid YAML: %s; %s", path, line, parser->problem, remedy);
 }
 
 /* libyaml sets no limits of its own, and takes quadratic time over deep nesting and many anchors. */
@@ -82,6 +91,7 @@ Document *document_load(const char *path, GError **error)
         fail_syntax(&parser, path, text, error);
         return NULL;
     }
+    document->text = g_steal_pointer(&text);
     return g_steal_pointer(&document);
 }
 
@@ -90,6 +100,7 @@ void document_free(Document *document)
     if (!document)
         return;
     yaml_document_delete(&document->yaml);
+    g_free(document->text);
     g_free(document->path);
     g_free(document->directory);
     g_free(document);
@@ -115,6 +126,11 @@ bool document_is_null(const yaml_node_t *node)
     return !node || (node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                      g_strv_contains((const char *[]){"", "~", "null", "Null", "NULL", NULL},
                                      (const char *)node->data.scalar.value));
+}
+
+bool document_has_anchor(const Document *document, const yaml_node_t *node)
+{
+    return *g_utf8_offset_to_pointer(document->text, (glong)node->start_mark.index) == '&';
 }
 
 const char *document_text(const Document *document, const yaml_node_t *node, const char *what, GError **error)
@@ -164,31 +180,109 @@ char **document_words(Document *document, const yaml_node_t *node, const char *w
     return g_strv_builder_end(words);
 }
 
-bool document_each(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
-                   GError **error)
+/* The case of a key, and dashes for underscores, do not matter. */
+static char *plain_key(const char *written)
 {
+    return g_strdelimit(g_ascii_strdown(written, -1), "-", '_');
+}
+
+/* One pass over a mapping and those that it merges. Each is visited once, so aliases cannot multiply the work. */
+typedef struct {
+    Document *document;
+    char *(*spell)(const char *key);
+    MemberFunc func;
+    void *data;
+    GHashTable *given;   /* keys that take precedence over those still to come */
+    GHashTable *visited; /* for each mapping, whether it is still being read */
+} Walk;
+
+static bool walk_mapping(Walk *walk, const yaml_node_t *node, GError **error);
+
+static bool is_merge_key(const yaml_node_t *key)
+{
+    return g_str_equal(key->tag, MERGE_TAG) ||
+           (key->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && g_str_equal(key->data.scalar.value, "<<"));
+}
+
+static bool merge_one(Walk *walk, const yaml_node_t *key, const yaml_node_t *node, GError **error)
+{
+    void *is_open = NULL;
     if (document_is_null(node))
         return true;
     if (node->type != YAML_MAPPING_NODE)
-        return document_fail(document, node, error, "%s must be a mapping; write `key: value`, with the space", what);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+        return document_fail(walk->document, key, error, "<< merges only mappings; write <<: *name or <<: [*a, *b]");
+    if (!g_hash_table_lookup_extended(walk->visited, node, NULL, &is_open))
+        return walk_mapping(walk, node, error);
+    return !is_open || document_fail(walk->document, key, error, "<< merges a mapping into itself; name another");
+}
+
+static bool merge(Walk *walk, const yaml_node_pair_t *pair, GError **error)
+{
+    yaml_document_t *yaml = &walk->document->yaml;
+    const yaml_node_t *key = yaml_document_get_node(yaml, pair->key), *node = yaml_document_get_node(yaml, pair->value);
+    if (node->type != YAML_SEQUENCE_NODE)
+        return merge_one(walk, key, node, error);
+    for (yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top; item++)
+        if (!merge_one(walk, key, yaml_document_get_node(yaml, *item), error))
+            return false;
+    return true;
+}
+
+static bool walk_mapping(Walk *walk, const yaml_node_t *node, GError **error)
+{
+    Document *document = walk->document;
+    const yaml_node_pair_t *merging = NULL;
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(walk->visited, (void *)node, GINT_TO_POINTER(true));
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
         const yaml_node_t *key = yaml_document_get_node(&document->yaml, pair->key);
         const char *name = document_text(document, key, "a key", error);
         if (!name)
             return false;
-        if (!g_hash_table_add(seen, (char *)name))
+        if (is_merge_key(key) && merging)
+            return document_fail(document, key, error, "<< is given twice; write <<: [*a, *b]");
+        if (is_merge_key(key))
+            merging = pair;
+        else if (!g_hash_table_add(own, walk->spell(name)))
             return document_fail(document, key, error, "%.80s is given twice; remove one", name);
-        if (!func(document, key, yaml_document_get_node(&document->yaml, pair->value), data, error))
+        else if (g_hash_table_add(walk->given, walk->spell(name)) &&
+                 !walk->func(document, key, yaml_document_get_node(&document->yaml, pair->value), walk->data, error))
             return false;
     }
+    if (merging && !merge(walk, merging, error))
+        return false;
+    g_hash_table_insert(walk->visited, (void *)node, GINT_TO_POINTER(false));
     return true;
+}
+
+static bool start_walk(Walk walk, const yaml_node_t *node, const char *what, GError **error)
+{
+    if (document_is_null(node))
+        return true;
+    if (node->type != YAML_MAPPING_NODE)
+        return document_fail(walk.document, node, error, "%s must be a mapping; write `key: value`, with the space",
+                             what);
+    g_autoptr(GHashTable) given = walk.given = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) visited = walk.visited = g_hash_table_new(NULL, NULL);
+    return walk_mapping(&walk, node, error);
+}
+
+bool document_each(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
+                   GError **error)
+{
+    return start_walk((Walk){document, plain_key, func, .data = data}, node, what, error);
+}
+
+bool document_each_exact(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
+                         GError **error)
+{
+    return start_walk((Walk){document, g_strdup, func, .data = data}, node, what, error);
 }
 
 int document_key_index(const Document *document, const yaml_node_t *key, const char *const *names, GError **error)
 {
     const char *written = (const char *)key->data.scalar.value;
-    g_autofree char *name = g_strdelimit(g_ascii_strdown(written, -1), "-", '_');
+    g_autofree char *name = plain_key(written);
     for (int i = 0; names[i]; i++)
         if (g_str_equal(name, names[i]))
             return i;

@@ -8,6 +8,7 @@
 typedef struct {
     char *path;
     char *directory; /* absolute */
+    char *text;
     yaml_document_t yaml;
 } Document;
 
@@ -23,6 +24,7 @@ bool document_fail(const Document *document, const yaml_node_t *node, GError **e
 
 /* Whether nothing, `~` or `null` was written. */
 bool document_is_null(const yaml_node_t *node);
+bool document_has_anchor(const Document *document, const yaml_node_t *node);
 
 /* In these, `what` names the node in an error. */
 const char *document_text(const Document *document, const yaml_node_t *node, const char *what, GError **error);
@@ -31,8 +33,15 @@ char **document_words(Document *document, const yaml_node_t *node, const char *w
 
 typedef bool (*MemberFunc)(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data,
                            GError **error);
-/* Calls `func` for each member of a mapping; null counts as an empty one. Keys are texts, and none repeats. */
+/*
+ * Calls `func` for each member of a mapping; null counts as an empty one. Keys are texts, and none repeats, whatever
+ * its case and dashes. The mapping's own members take precedence over those that << merges, and the first of a list of
+ * merges over the next.
+ */
 bool document_each(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
                    GError **error);
+/* The same where keys that are spelt differently are different keys. */
+bool document_each_exact(Document *document, const yaml_node_t *node, const char *what, MemberFunc func, void *data,
+                         GError **error);
 /* The key's place in `names`, where case and - for _ do not matter. Else -1, with the nearest name in the error. */
 int document_key_index(const Document *document, const yaml_node_t *key, const char *const *names, GError **error);
