@@ -10,38 +10,76 @@ cd "$tree/src/$2" || exit
 shift 3
 jobs=$(nproc)
 
+# Old code does these things, and compilers have come to refuse them by default.
+legacy=(implicit-function-declaration implicit-int int-conversion incompatible-function-pointer-types
+    incompatible-pointer-types return-mismatch declaration-missing-parameter-type enum-constexpr-conversion register
+    dynamic-exception-spec increment-bool missing-template-arg-list-after-template-kw)
+
+# Prints the options that make warnings of them again. One that the compiler does not know would spoil every probe.
+leniency() {
+    local complaints warning
+    complaints=$("${@:2}" "${legacy[@]/#/-Wno-error=}" -fsyntax-only -x "$1" /dev/null 2>&1 | sed 's/did you mean.*//')
+    for warning in "${legacy[@]}"; do
+        [[ $complaints =~ error=${warning}[^a-z-] ]] || echo "-Wno-error=$warning"
+    done
+}
+
 # Makefiles name their own compilers and flags, so each name leads to a script that has the last word.
+# A probe of the build system keeps its own word, since it may want a warning to be an error.
 stand_in() {
-    local compiler flags name
-    read -ra compiler <<<"$1"
-    read -ra flags <<<"$2"
-    compiler[0]=$(command -v "${compiler[0]}") || { echo "error: $1 is not installed" && exit 1; }
-    for name in "${@:3}"; do
+    local compiler flags lenient name
+    read -ra compiler <<<"$2"
+    read -ra flags <<<"$3"
+    compiler[0]=$(command -v "${compiler[0]}") || { echo "error: $2 is not installed" && exit 1; }
+    mapfile -t lenient < <(leniency "$1" "${compiler[@]}")
+    for name in "${@:4}"; do
         cat >"$tree/bin/$name" <<END
 #!/bin/bash
-compiler=(${compiler[*]@Q}) flags=(${flags[*]@Q}) kept=()
+compiler=(${compiler[*]@Q}) flags=(${flags[*]@Q}) lenient=(${lenient[*]@Q}) kept=()
 END
         cat >>"$tree/bin/$name" <<'END'
-[[ "$PWD $*" =~ conftest|meson-private|CMakeTmp|CMakeScratch|CompilerId ]] && exec "${compiler[@]}" "$@"
+if [[ "$PWD $*" =~ conftest|meson-private|CMakeTmp|CMakeScratch|CompilerId ]]; then
+    [[ " $* " != *" -Werror "* ]] || lenient=()
+    exec "${compiler[@]}" "${lenient[@]}" "$@"
+fi
 for word; do
     [[ $word =~ ^(-s|-flto.*|-DNDEBUG|-march=native|-Wl,(--no-undefined|-z,defs))$ ]] || kept+=("$word")
 done
-"${compiler[@]}" "${kept[@]}" "${flags[@]}" -w || exit
+"${compiler[@]}" "${kept[@]}" "${flags[@]}" "${lenient[@]}" -Wno-everything -w || exit
 [[ -z ${COMPILE_LOG-} ]] || printf '%s\0' "$PWD" "${kept[@]}" >"$COMPILE_LOG/$$-$RANDOM"
 END
         chmod +x "$tree/bin/$name"
     done
 }
-stand_in "$CC" "$CFLAGS" cc gcc clang
-stand_in "$CXX" "$CXXFLAGS" c++ g++ clang++
+stand_in c "$CC" "$CFLAGS" cc gcc clang
+stand_in c++ "$CXX" "$CXXFLAGS" c++ g++ clang++
 export PATH=$tree/bin:$PATH CC=$tree/bin/clang CXX=$tree/bin/clang++ ASAN_OPTIONS=detect_leaks=0
 [[ $tree != *[[:space:]]* ]] || CC=clang CXX=clang++ # builds split these into words
 [[ $system == command ]] || unset CFLAGS CXXFLAGS
 
+# Autoconf 2.73 would choose C23, which has no old-style definitions and takes bool and true for itself.
+export ac_cv_prog_cc_c23=no
+# CMake 4 refuses a project that asks for the behaviour of a version before 3.5, in whole or by one policy.
+export CMAKE_POLICY_VERSION_MINIMUM=${CMAKE_POLICY_VERSION_MINIMUM-3.5}
+is_cmake_4() { [[ $(cmake --version 2>/dev/null) =~ version\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 4)); }
+# edit_cmake PATTERN REPLACEMENT: fails if no file has the pattern.
+edit_cmake() {
+    local files
+    mapfile -d '' files < <(grep -rliEZ --include=CMakeLists.txt --include='*.cmake' "$1" "$tree/src")
+    ((${#files[@]})) && sed -Ei "s/$1/$2/I" "${files[@]}"
+}
+! is_cmake_4 || edit_cmake '(cmake_policy\s*\(\s*SET\s+CMP00([0-5][0-9]|6[0-5])\s+)OLD' '\1NEW'
+# With those went a target's LOCATION. An imported one still has it, so this waits for a failure.
+replace_locations() {
+    is_cmake_4 &&
+        edit_cmake 'get_target_property\s*\(\s*(\S+)\s+([^: ]+)\s+LOCATION\w*\s*\)' 'set(\1 $<TARGET_FILE:\2>)'
+}
+
 # Each leaves the headers that the project would install in TREE/staged, or their names in TREE/installing.
 case $system in
     cmake)
-        cmake -S . -B "$tree/build" -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@" || exit
+        options=(-S . -B "$tree/build" -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "$@")
+        cmake "${options[@]}" || { replace_locations && cmake "${options[@]}"; } || exit
         cmake --build "$tree/build" -j "$jobs" -- -k
         status=$?
         DESTDIR=$tree/staged cmake --install "$tree/build" >/dev/null 2>&1

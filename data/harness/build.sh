@@ -11,6 +11,9 @@ WORK=${WORK:-$(mktemp -d)}
 mkdir -p "$OUT" "$WORK"
 OUT=$(readlink -f "$OUT") WORK=$(readlink -f "$WORK")
 flags=() inputs=()
+# As when they were admitted: a harness is held to these errors, and the library's headers are not.
+strict=(--system-header-prefix= -Wno-everything -Werror=implicit-function-declaration -Werror=implicit-int
+    -Werror=int-conversion -Werror=incompatible-pointer-types)
 
 # library CONFIGURATION FOLDER DIRECTORY SYSTEM [OPTION...]
 library() {
@@ -30,11 +33,12 @@ library() {
 harness() {
     local name=${1%.*}
     if [[ $1 == *.c ]]; then
-        $CC $CFLAGS "${flags[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
+        $CC $CFLAGS "${flags[@]}" "${strict[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
     else
-        $CXX $CXXFLAGS "${flags[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
+        $CXX $CXXFLAGS "${flags[@]}" "${strict[@]}" -c "$bundle/harnesses/$1" -o "$tree/$name.o"
     fi
-    $CXX $CXXFLAGS "$tree/$name.o" $LIB_FUZZING_ENGINE -Wl,--start-group "${inputs[@]}" -Wl,--end-group -o "$OUT/$name"
+    $CXX $CXXFLAGS "$tree/$name.o" $LIB_FUZZING_ENGINE -Wl,--allow-multiple-definition \
+        -Wl,--start-group "${inputs[@]}" -Wl,--end-group -o "$OUT/$name"
     [[ ! -f $bundle/dictionary ]] || cp "$bundle/dictionary" "$OUT/$name.dict"
     if command -v zip >/dev/null && [[ -n $(ls "$bundle/corpora/$name") ]]; then
         (cd "$bundle/corpora/$name" && zip -qr "$OUT/${name}_seed_corpus.zip" .)

@@ -1,6 +1,7 @@
 #include "arena/place.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -16,11 +17,27 @@ static char *numbered_run(const json_object *order, int number)
     return path_join(json_text(order, "project_directory"), "runs", name);
 }
 
-/* Tells apart libraries whose folders have one name. A URL may hold a password. */
+/*
+ * Tells apart libraries whose folders have one name. Its lines are hashes, since a URL may hold a password: of the
+ * source, and of the way to a local one from the workspace, which stays when the two move together.
+ */
 static char *origin_of(const json_object *order)
 {
-    const char *source = json_text(order, "source");
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, source ? source : "", -1);
+    const char *source = json_text(order, "source") ? json_text(order, "source") : "";
+    g_autofree char *real = g_path_is_absolute(source) ? real_path(source) : NULL;
+    g_autofree char *way = real ? relative_path(json_text(order, "workspace"), real) : g_strdup(source);
+    g_autofree char *first = sha256_of_bytes(source, strlen(source)), *second = sha256_of_bytes(way, strlen(way));
+    return g_strjoin("\n", first, second, NULL);
+}
+
+static bool shares_a_line(const char *text, const char *other)
+{
+    text_each_match (match, text, "\\w{64}") {
+        g_autofree char *line = g_match_info_fetch(match, 0);
+        if (strstr(other, line))
+            return true;
+    }
+    return false;
 }
 
 /* The highest number of a run of that name, with this origin unless it is NULL; or 0. Some may have been removed. */
@@ -33,8 +50,8 @@ static int latest_run(const json_object *order, const char *origin)
         g_autofree char *digits = text_capture(name, "-([1-9]\\d{0,7})$");
         int number = digits && !g_str_equal(name, json_text(order, "run")) ? (int)g_ascii_strtoll(digits, NULL, 10) : 1;
         g_autofree char *directory = numbered_run(order, number), *path = path_join(directory, "origin");
-        g_autofree char *own = read_text(path, 100);
-        if (origin ? g_strcmp0(own, origin) == 0 : g_file_test(directory, G_FILE_TEST_EXISTS))
+        g_autofree char *own = read_text(path, 200);
+        if (origin ? shares_a_line(own, origin) : g_file_test(directory, G_FILE_TEST_EXISTS))
             latest = MAX(latest, number);
     }
     return latest;

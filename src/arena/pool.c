@@ -198,8 +198,7 @@ static json_object *request_for(const Pool *pool, const Task *task)
     json_object *request = order_request(run->order, job_names[task->work]);
     if (task->work == WORK_PREPARE) {
         /* A run stays with the source that it started on. */
-        const char *first = json_text(base->entry, "directory");
-        json_set_text(request, "base_build", first && g_file_test(first, G_FILE_TEST_IS_DIR) ? first : NULL);
+        json_set_text(request, "base_build", json_text(base->entry, "directory"));
         json_set_text(request, "built_before", json_text(task->world->entry, "directory"));
         json_object_object_add(request, "configuration_args", json_object_get(json_member(task->world->entry, "args")));
         return request;

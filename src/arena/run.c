@@ -1,5 +1,8 @@
 #include "arena/run.h"
 
+#include <glib/gstdio.h>
+
+#include "arena/relocate.h"
 #include "base/duration.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -37,12 +40,32 @@ Run *run_restore(json_object *order, Store *store, json_object *stored)
     return run;
 }
 
+/* The state goes last, since it tells whether the others have been saved. */
+static void save_all(Run *run)
+{
+    json_each (record, run->harnesses)
+        run_save_harness(run, record);
+    json_each (finding, run->findings)
+        run_save_finding(run, finding);
+    run_save(run, false);
+}
+
 Run *run_open(json_object *order, Store *store, GError **error)
 {
     g_autoptr(json_object) stored = store_arena_open(store, order, error);
     if (!stored)
         return NULL;
+    bool has_moved = relocate_run(stored, json_text(order, "project_directory"));
     Run *run = run_restore(order, store, stored);
+    if (has_moved)
+        save_all(run);
+    json_each (finding, run->findings) {
+        /* A copy of the workspace may have lost the mode of the program that replays it. */
+        g_autofree char *program =
+            path_join(json_text(order, "run_directory"), "findings", json_text(finding, "id"), "harness");
+        if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
+            g_chmod(program, 0755);
+    }
     each_of (World, world, run->worlds)
         json_object_object_del(world->entry, "failure");
     /* What stopped their jobs, such as a full disk, may have passed. */

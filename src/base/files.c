@@ -172,3 +172,20 @@ char *real_path(const char *absolute)
     g_autofree char *real_parent = g_str_equal(parent, absolute) ? g_strdup(parent) : real_path(parent);
     return path_join(real_parent, name);
 }
+
+char *relative_path(const char *from, const char *to)
+{
+    g_autofree char *clean_from = g_canonicalize_filename(from, "/");
+    g_autofree char *clean_to = g_canonicalize_filename(to, "/");
+    g_auto(GStrv) up = g_strsplit(g_path_skip_root(clean_from), "/", -1);
+    g_auto(GStrv) down = g_strsplit(g_path_skip_root(clean_to), "/", -1);
+    size_t shared = 0;
+    while (up[shared] && down[shared] && g_str_equal(up[shared], down[shared]))
+        shared++;
+    GString *way = g_string_new(".");
+    for (char **name = up + shared; *name; name++)
+        g_string_append(way, "/..");
+    for (char **name = down + shared; *name; name++)
+        g_string_append_printf(way, "/%s", *name);
+    return g_string_free(way, FALSE);
+}

@@ -38,3 +38,5 @@ bool write_bytes(const char *path, GBytes *bytes, GError **error);
 bool write_text(const char *path, const char *text, GError **error);
 /* Without links, as far as it exists. */
 char *real_path(const char *absolute);
+/* The way from one absolute directory to another, such as "./../libexec/aafl". */
+char *relative_path(const char *from, const char *to);

@@ -9,11 +9,13 @@
 
 #define MOST_ATTEMPTS 6
 #define MOST_SOURCE_BYTES (64 << 20)
+#define BUILD_NOTE ".build" /* beside a program: the fingerprint of the build that it was linked with */
 
-/* Newer compilers refuse these anyway. */
-static char *const strict[] = {"-Wno-everything", "-Werror=implicit-function-declaration", "-Werror=int-conversion",
-                               "-Werror=incompatible-pointer-types", NULL};
-static char *const unwatched[] = {"-w", "-O0", "-fno-sanitize=fuzzer-no-link", NULL};
+/* The empty prefix makes system headers of the library's, so that only the harness is held to these errors. */
+static char *const strict[] = {
+    "--system-header-prefix=", "-Werror=implicit-function-declaration", "-Werror=implicit-int",
+    "-Werror=int-conversion",  "-Werror=incompatible-pointer-types",    NULL};
+static char *const unwatched[] = {"-O0", "-fno-sanitize=fuzzer-no-link", NULL};
 
 static void remove_from_design(Bench *bench, const Function *function)
 {
@@ -46,8 +48,17 @@ static bool mend_calls(Bench *bench, const char *text, const char *output)
 
 static bool link_into_place(const Bench *bench, char *const *inputs, const char *program, char **output)
 {
-    g_autofree char *fresh = g_strconcat(program, ".new", NULL);
-    return toolchain_link(bench->build, inputs, fresh, output, NULL) && rename(fresh, program) == 0;
+    g_autofree char *fresh = g_strconcat(program, ".new", NULL), *note = g_strconcat(program, BUILD_NOTE, NULL);
+    return toolchain_link(bench->build, inputs, fresh, output, NULL) && rename(fresh, program) == 0 &&
+           write_text(note, json_text(bench->build, "fingerprint"), NULL);
+}
+
+/* A copy of the workspace may have lost the program's mode, and the library may have been built again. */
+static bool can_be_used(const Bench *bench, const char *program)
+{
+    g_autofree char *note = g_strconcat(program, BUILD_NOTE, NULL), *fingerprint = read_text(note, MOST_SOURCE_BYTES);
+    return g_file_test(program, G_FILE_TEST_IS_EXECUTABLE) &&
+           g_strcmp0(fingerprint, json_text(bench->build, "fingerprint")) == 0;
 }
 
 static bool refuse(Bench *bench, const char *output)
@@ -69,7 +80,7 @@ bool bench_compile_generated(Bench *bench, GArray *knobs, const char *source, co
             g_array_set_size(knobs, 0);
         g_autofree char *text = source_write(bench->design, bench->lessons, knobs);
         g_autofree char *old = read_text(source, MOST_SOURCE_BYTES), *compiled = NULL, *linked = NULL;
-        if (g_strcmp0(old, text) == 0 && g_file_test(program, G_FILE_TEST_EXISTS))
+        if (g_strcmp0(old, text) == 0 && can_be_used(bench, program))
             return true;
         remove(program);
         if (!write_text(source, text, error))
@@ -163,6 +174,5 @@ bool bench_build(Bench *bench, GError **error)
 {
     if (bench->design)
         return bench_compile_generated(bench, NULL, bench->source, bench->program, error);
-    return (json_member(bench->record, "hits") && g_file_test(bench->program, G_FILE_TEST_EXISTS)) ||
-           compile_own(bench);
+    return (json_member(bench->record, "hits") && can_be_used(bench, bench->program)) || compile_own(bench);
 }

@@ -1,6 +1,7 @@
 libaafl_a_SOURCES += \
 	src/library/coverage.c src/library/coverage.h \
 	src/library/fetch.c src/library/fetch.h \
+	src/library/fingerprint.c src/library/fingerprint.h \
 	src/library/history.c src/library/history.h \
 	src/library/oss_fuzz.c src/library/oss_fuzz.h \
 	src/library/prepare.c src/library/prepare.h \

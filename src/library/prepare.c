@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/log.h"
 #include "library/fetch.h"
+#include "library/fingerprint.h"
 #include "library/oss_fuzz.h"
 #include "library/products.h"
 #include "library/recipe.h"
@@ -96,9 +97,19 @@ static json_object *build_one_way(json_object *order, json_object *start, json_o
     return NULL;
 }
 
+/* A build that is made again goes the way that it went before. */
+static json_object *choose_ways(json_object *order, json_object *start)
+{
+    if (!json_member(start, "way"))
+        return recipe_ways(order, start);
+    json_object *ways = json_object_new_array();
+    json_object_array_add(ways, json_object_get(json_member(start, "way")));
+    return ways;
+}
+
 static json_object *build_anew(json_object *order, json_object *start, GError **error)
 {
-    g_autoptr(json_object) ways = unpack(start, error) ? recipe_ways(order, start) : NULL, build = NULL, api = NULL;
+    g_autoptr(json_object) ways = unpack(start, error) ? choose_ways(order, start) : NULL, build = NULL, api = NULL;
     if (ways && json_count(ways) == 0)
         fail_usage(error, "the source has no CMakeLists.txt, meson.build, configure.ac, Makefile, or C or C++ file; "
                           "add a build: command");
@@ -114,10 +125,11 @@ static json_object *build_anew(json_object *order, json_object *start, GError **
         return NULL;
     }
     json_object_object_add(build, "configurations", recipe_configurations(build));
-    if (json_text(order, "oss_fuzz_project"))
+    if (json_text(order, "oss_fuzz_project") && !json_member(build, "snapshot"))
         json_object_object_add(build, "snapshot", oss_fuzz_fetch_snapshot(order, json_text(build, "directory")));
     json_object_object_del(build, "symbols");
     json_object_object_del(build, "compiled");
+    fingerprint_take(build);
     return seeds_collect(order, build, api, error) ? g_steal_pointer(&build) : NULL;
 }
 
@@ -150,28 +162,42 @@ static char *directory_for(json_object *order, json_object *fetched)
     return path_join(json_text(order, "project_directory"), "builds", id);
 }
 
-static json_object *build_fetched(json_object *order, json_object *fetched, GError **error)
+/* From the directory's source.tar. `earlier` (or NULL) is the build that was there. */
+static json_object *build_in(json_object *order, json_object *fetched, const char *directory, json_object *earlier,
+                             GError **error)
 {
-    g_autofree char *directory = directory_for(order, fetched), *record = path_join(directory, "build.json");
     g_autofree char *tar = path_join(directory, "source.tar"), *work = path_join(directory, "work");
     g_autofree char *src = path_join(work, "src"), *top = g_canonicalize_filename(json_text(fetched, "workdir"), src);
-    json_object *build = json_flag(order, "force") ? NULL : json_load(record, NULL);
-    if (build) {
+    g_autoptr(json_object) start = json_object_new_object();
+    json_share(start, fetched, "hash", "workdir", "command", "missing_packages", NULL);
+    json_share(start, order, "exclude", NULL);
+    if (earlier) {
+        log_info("the files or the compiler of the build in %s have changed, so it is made again", directory);
+        json_share(start, earlier, "way", "exclude", "snapshot", NULL);
+    }
+    json_set_text(start, "directory", directory);
+    json_set_text(start, "tar", tar);
+    json_set_text(start, "work", work);
+    json_set_text(start, "tree", top);
+    return build_anew(order, start, error);
+}
+
+static json_object *build_fetched(json_object *order, json_object *fetched, const char *directory, GError **error)
+{
+    g_autofree char *record = path_join(directory, "build.json"), *tar = path_join(directory, "source.tar");
+    g_autoptr(json_object) earlier = json_flag(order, "force") ? NULL : json_load(record, NULL);
+    json_object *build = NULL;
+    if (earlier && fingerprint_holds(earlier, directory)) {
+        build = g_steal_pointer(&earlier);
         json_set_number(build, "built_at", seconds_since_epoch());
     } else {
-        remove(record);
+        if (!earlier)
+            remove(record);
         if (!make_directory(directory, 0755, error) ||
-            (link(json_text(fetched, "tar"), tar) < 0 && !g_file_test(tar, G_FILE_TEST_EXISTS) &&
+            (!g_file_test(tar, G_FILE_TEST_EXISTS) && link(json_text(fetched, "tar"), tar) < 0 &&
              !fail_errno(error, "cannot write %s", tar)))
             return NULL;
-        g_autoptr(json_object) start = json_object_new_object();
-        json_share(start, fetched, "hash", "workdir", "command", "missing_packages", NULL);
-        json_share(start, order, "exclude", NULL);
-        json_set_text(start, "directory", directory);
-        json_set_text(start, "tar", tar);
-        json_set_text(start, "work", work);
-        json_set_text(start, "tree", top);
-        build = build_anew(order, start, error);
+        build = build_in(order, fetched, directory, earlier, error);
     }
     /* The same files may have a longer history by now. */
     if (build)
@@ -181,13 +207,23 @@ static json_object *build_fetched(json_object *order, json_object *fetched, GErr
     return build;
 }
 
+/* A build serves as the fetched source of another, or of itself. NULL if it has lost that source. */
+static json_object *source_of_build(const char *directory)
+{
+    g_autofree char *tar = directory ? path_join(directory, "source.tar") : NULL;
+    json_object *fetched = tar && g_file_test(tar, G_FILE_TEST_EXISTS) ? prepare_load(directory, NULL) : NULL;
+    if (fetched)
+        json_set_text(fetched, "tar", tar);
+    return fetched;
+}
+
 json_object *prepare_library(json_object *order, GError **error)
 {
-    const char *project = json_text(order, "project_directory"), *base = json_text(order, "base_build");
-    json_object *before =
-        json_text(order, "built_before") ? prepare_load(json_text(order, "built_before"), NULL) : NULL;
-    if (before)
-        return before;
+    const char *project = json_text(order, "project_directory"), *before = json_text(order, "built_before");
+    g_autoptr(json_object) fetched = source_of_build(before);
+    if (fetched && fingerprint_holds(fetched, before))
+        return g_steal_pointer(&fetched);
+    g_autofree char *directory = fetched ? g_strdup(before) : NULL;
     g_autofree char *lock = path_join(project, "build.lock"), *scratch = path_join(project, "fetching");
     if (!make_directory(project, 0700, error))
         return NULL;
@@ -195,14 +231,13 @@ json_object *prepare_library(json_object *order, GError **error)
     if (held < 0)
         return NULL;
     remove_tree(scratch);
-    g_autoptr(json_object) fetched = NULL;
-    if (base && (fetched = prepare_load(base, error))) {
-        g_autofree char *tar = path_join(base, "source.tar");
-        json_set_text(fetched, "tar", tar);
-    } else if (!base && make_directory(scratch, 0700, error)) {
+    if (!fetched)
+        fetched = source_of_build(json_text(order, "base_build"));
+    if (!fetched && make_directory(scratch, 0700, error))
         fetched = fetch_source(order, scratch, error);
-    }
-    json_object *build = fetched ? build_fetched(order, fetched, error) : NULL;
+    if (fetched && !directory)
+        directory = directory_for(order, fetched);
+    json_object *build = fetched ? build_fetched(order, fetched, directory, error) : NULL;
     remove_tree(scratch);
     close(held);
     return build;

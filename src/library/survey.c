@@ -31,7 +31,8 @@ static bool file_matches(const char *path, const char *pattern)
 static json_object *parse_flags(json_object *own, const char *resources, const char *dialect)
 {
     json_object *flags = json_object_new_array();
-    for (char **word = WORDS("-w", "-ferror-limit=0", "-resource-dir", resources, dialect); *word; word++)
+    for (char **word = WORDS("-w", TOOLCHAIN_LENIENT, "-ferror-limit=0", "-resource-dir", resources, dialect); *word;
+         word++)
         json_append_text(flags, *word);
     json_each (flag, own)
         json_object_array_add(flags, json_object_get(flag));

@@ -94,7 +94,7 @@ bool toolchain_compile(const json_object *build, const char *source, const char 
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_auto(GStrv) usual = g_strsplit(TOOLCHAIN_FLAGS, " ", -1);
-    add_words(words, "clang", "-c", source, "-ferror-limit=200", "-fno-caret-diagnostics",
+    add_words(words, "clang", "-c", source, "-ferror-limit=200", "-fno-caret-diagnostics", TOOLCHAIN_LENIENT,
               tree_is_cxx(source) && json_text(build, "dialect") ? json_text(build, "dialect") : NULL);
     g_strv_builder_addv(words, (const char **)usual);
     add_member(words, build, "flags");

@@ -6,6 +6,8 @@
 
 #define TOOLCHAIN_FLAGS "-O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link"
 #define TOOLCHAIN_COVERAGE_FLAGS "-fprofile-instr-generate -fcoverage-mapping"
+/* Unlike -w, this also lifts the errors that clang 16 and later make of old C. */
+#define TOOLCHAIN_LENIENT "-Wno-everything"
 
 /* A usage error that names the first program that is missing, and its package. */
 bool toolchain_check(GError **error);
@@ -18,7 +20,7 @@ char *toolchain_capture(const json_object *build, const char *directory, char *c
 /* {strong, weak, undefined}: the global symbols of an object file or archive. */
 json_object *toolchain_symbols(const json_object *build, const char *path);
 
-/* `flags` (or NULL) come after the build's. */
+/* No warning is an error unless `flags` (or NULL) say so. They come after the build's. */
 bool toolchain_compile(const json_object *build, const char *source, const char *object, char *const *flags,
                        char **output, GError **error);
 /* With the whole library, so that every program has the same branches. `inputs` are files and options. */
