@@ -3,43 +3,21 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "directories.h"
 
 static const struct {
     const char *directory;
     const char *name;
 } parts[] = {
-    [PART_STALLD] = {AAFL_SBINDIR, "aafl-stalld"},
-    [PART_SOLVERD] = {AAFL_SBINDIR, "aafl-solverd"},
-    [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},
-    [PART_KEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
-    [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
-    [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
-    [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
-    [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
-    [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
-    [PART_SMITH] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},
-    [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
+    [PART_STALLD] = {AAFL_SBINDIR, "aafl-stalld"},          [PART_SOLVERD] = {AAFL_SBINDIR, "aafl-solverd"},
+    [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},    [PART_KEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
+    [PART_PASSWD] = {AAFL_PKGLIBEXECDIR, "aafl-passwd.so"}, [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
+    [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"}, [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
+    [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},    [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
+    [PART_SMITH] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},      [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
     [PART_ADVISER] = {AAFL_PKGLIBEXECDIR, "aafl-adviser"},
 };
-
-/* The way from one absolute directory to another, such as "../libexec/aafl". */
-static char *relative_path(const char *from, const char *to)
-{
-    g_autofree char *clean_from = g_canonicalize_filename(from, "/");
-    g_autofree char *clean_to = g_canonicalize_filename(to, "/");
-    g_auto(GStrv) up = g_strsplit(g_path_skip_root(clean_from), "/", -1);
-    g_auto(GStrv) down = g_strsplit(g_path_skip_root(clean_to), "/", -1);
-    size_t shared = 0;
-    while (up[shared] && down[shared] && g_str_equal(up[shared], down[shared]))
-        shared++;
-    GString *way = g_string_new(".");
-    for (char **name = up + shared; *name; name++)
-        g_string_append(way, "/..");
-    for (char **name = down + shared; *name; name++)
-        g_string_append_printf(way, "/%s", *name);
-    return g_string_free(way, FALSE);
-}
 
 /* `built` is its name in the top directory of a build tree. */
 static char *find_installed(const char *directory, const char *name, const char *built, GError **error)
@@ -73,6 +51,11 @@ char *path_of_shipped(const char *name, GError **error)
 {
     g_autofree char *built = g_build_filename("shipped", name, NULL);
     return find_installed(AAFL_PKGDATADIR, name, built, error);
+}
+
+char *path_of_apparmor_profile(GError **error)
+{
+    return find_installed(AAFL_PKGDATADIR, "apparmor/aafl", "aafl.apparmor", error);
 }
 
 char *path_of_configuration(const char *name)

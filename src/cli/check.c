@@ -13,8 +13,11 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "config/library.h"
+#include "harness/order.h"
 #include "project/campaign.h"
 #include "project/grant.h"
+#include "store/programs.h"
+#include "store/store.h"
 
 /* One role of one arena. */
 typedef struct {
@@ -41,11 +44,11 @@ static bool check_visible(const Work *work, const char *path, GError **error)
 
 static bool check_writable(const Work *work, const char *path, GError **error)
 {
-    if (!path || !work->project->name || path_within(path, work->project->directory))
+    if (!path || (work->project->name && path_within(path, work->project->directory)))
         return true;
     bool is_sealed = lies_in_any(path, WORDS("/usr", "/etc")) ||
                      (work->role != ROLE_ATTACH && lies_in_any(path, WORDS("/home", "/root")));
-    if (is_sealed)
+    if (is_sealed && work->project->name)
         return fail_usage(error, "the service may not write to %s; choose a place in /srv or %s", path,
                           work->project->directory);
     g_autofree char *existing = g_strdup(path);
@@ -54,11 +57,19 @@ static bool check_writable(const Work *work, const char *path, GError **error)
         existing = g_path_get_dirname(below);
     }
     const struct passwd *account = getpwuid(geteuid());
-    const char *user = account ? account->pw_name : PROJECT_USER;
+    g_autofree char *user = account ? g_strdup(account->pw_name) : g_strdup_printf("%u", geteuid());
     g_autofree char *quoted = g_shell_quote(path);
     return check_visible(work, path, error) &&
            (access(existing, W_OK | X_OK) == 0 ||
             fail_usage(error, "%s cannot write to %s; as root, run: install -d -o %s %s", user, path, user, quoted));
+}
+
+/* A command keeps its private database in its output directory or workspace. */
+static bool check_cluster(const Work *work, const char *directory, GError **error)
+{
+    g_autofree char *state = store_state_directory_of(directory);
+    return work->project->name || settings_text(work->settings, SETTING_POSTGRES_DSN) ||
+           programs_can_read(state, error);
 }
 
 static char *check_campaign(const Work *work, GError **error)
@@ -69,7 +80,7 @@ static char *check_campaign(const Work *work, GError **error)
                                : (work->role == ROLE_FUZZ ? plan_fuzz : plan_attach)(request, work->settings, error);
     if (!plan || !check_visible(work, plan->target->program, error) || !check_visible(work, plan->seeds, error) ||
         !check_visible(work, plan->cmplog, error) || !check_writable(work, plan->output, error) ||
-        !check_writable(work, plan->sync_directory, error))
+        !check_writable(work, plan->sync_directory, error) || !check_cluster(work, plan->output, error))
         return NULL;
     return g_strdup_printf("%s, in %s", plan->target->program, plan->output);
 }
@@ -83,8 +94,9 @@ static char *check_library(const Work *work, GError **error)
         fail_usage(error, "cannot read %s: %s; correct source:, or its permissions", source, g_strerror(errno));
         return NULL;
     }
-    if (!check_visible(work, is_local ? source : NULL, error) ||
-        !check_writable(work, settings_text(work->settings, SETTING_AAFL_WORKSPACE), error))
+    g_autofree char *workspace = order_workspace(work->settings);
+    if (!check_visible(work, is_local ? source : NULL, error) || !check_writable(work, workspace, error) ||
+        !check_cluster(work, workspace, error))
         return NULL;
     return g_strdup(json_text(library, "project"));
 }

@@ -1,75 +1,80 @@
 #include "dbkeeper/account.h"
 
 #include <errno.h>
-#include <ftw.h>
+#include <fts.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "store/cluster_layout.h"
 
-static const struct passwd *account; /* nftw() passes no data */
+#define NOBODY 65534
 
-static bool choose_account(uid_t owner, GError **error)
+/* By its descriptor, since the path may hold a space or be closed to the account. */
+static bool open_passwd_module(Account *account, GError **error)
 {
-    uid_t uid = geteuid() ? geteuid() : owner;
-    if (uid)
-        account = getpwuid(uid);
-    else if (!(account = getpwnam("postgres")))
-        account = getpwnam("nobody");
-    if (!account && uid)
-        return fail(error, "PostgreSQL needs user id %u to be in /etc/passwd; add it, or set POSTGRES_DSN", uid);
-    if (!account)
-        return fail(error, "PostgreSQL cannot run as root; add a user named postgres, or set POSTGRES_DSN");
+    g_autofree char *path = path_of_part(PART_PASSWD, error);
+    if (!path)
+        return false;
+    int module = open(path, O_RDONLY);
+    if (module < 0)
+        return fail_errno(error, "cannot open %s", path);
+    account->preload = g_strdup_printf("LD_PRELOAD=/proc/self/fd/%d", module);
     return true;
 }
 
-static bool give_up_root(GError **error)
+static bool choose_account(Account *account, const struct stat *state, GError **error)
 {
-    if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setgid(account->pw_gid) < 0 || setuid(account->pw_uid) < 0))
-        return fail(error, "cannot become %s: %s; run aafl as an ordinary user, or set POSTGRES_DSN", account->pw_name,
+    uid_t uid = geteuid() ? geteuid() : state->st_uid;
+    const struct passwd *entry = uid ? getpwuid(uid) : getpwnam("postgres");
+    if (!entry && !uid)
+        entry = getpwuid(uid = NOBODY);
+    account->uid = entry ? entry->pw_uid : uid;
+    account->gid = entry ? entry->pw_gid : state->st_gid ? state->st_gid : NOBODY;
+    account->name = g_strdup(entry ? entry->pw_name : CLUSTER_ROLE);
+    return entry || open_passwd_module(account, error);
+}
+
+static bool give_up_root(const Account *account, GError **error)
+{
+    if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setgid(account->gid) < 0 || setuid(account->uid) < 0))
+        return fail(error, "cannot become user %u: %s; run aafl as an ordinary user, or set POSTGRES_DSN", account->uid,
                     g_strerror(errno));
     return true;
 }
 
-static int give_file(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int type,
-                     G_GNUC_UNUSED struct FTW *place)
-{
-    return lchown(path, account->pw_uid, account->pw_gid);
-}
-
-/* A home that is new, or that root has copied, belongs to root. It changes hands last, so this resumes after a crash.
+/*
+ * What root has made, copied or checked out belongs to root, be it the whole home or some files in it. Unlike nftw(),
+ * fts notices when the account swaps a directory for a link during the walk.
  */
-static bool give_home(GError **error)
+static bool give_home(const Account *account, GError **error)
 {
-    struct stat home;
-    if (stat(".", &home) == 0 && home.st_uid == account->pw_uid)
-        return true;
-    if (nftw(".", give_file, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0)
-        return true;
-    return fail(error, "cannot give its files to %s: %s; use a local file system, or set POSTGRES_DSN",
-                account->pw_name, g_strerror(errno));
+    FTS *tree = fts_open((char *[]){".", NULL}, FTS_PHYSICAL | FTS_XDEV, NULL);
+    int cause = tree ? 0 : errno;
+    for (const FTSENT *file; !cause && (file = fts_read(tree));)
+        if (file->fts_info != FTS_D && file->fts_info != FTS_NS && file->fts_statp->st_uid != account->uid &&
+            lchown(file->fts_accpath, account->uid, account->gid) < 0)
+            cause = errno;
+    if (tree)
+        fts_close(tree);
+    return !cause || fail(error, "cannot give its files to user %u: %s; use a local file system, or set POSTGRES_DSN",
+                          account->uid, g_strerror(cause));
 }
 
-char *account_enter_home(GError **error)
+bool account_enter_home(Account *account, GError **error)
 {
     struct stat state;
-    if (stat(".", &state) < 0) {
-        fail_errno(error, "cannot examine it");
-        return NULL;
-    }
+    if (stat(".", &state) < 0)
+        return fail_errno(error, "cannot examine it");
     /* In a user's directory, root does nothing with its own rights. */
-    if (!choose_account(state.st_uid, error) || (state.st_uid != 0 && !give_up_root(error)))
-        return NULL;
-    if ((mkdir(CLUSTER_HOME, 0700) < 0 && errno != EEXIST) || chmod(CLUSTER_HOME, 0700) < 0 ||
-        chdir(CLUSTER_HOME) < 0) {
-        fail(error, "cannot use its directory " CLUSTER_HOME " as %s: %s; give it to that user with chown -R",
-             account->pw_name, g_strerror(errno));
-        return NULL;
-    }
-    if (geteuid() == 0 && (!give_home(error) || !give_up_root(error)))
-        return NULL;
-    return g_strdup(account->pw_name);
+    if (!choose_account(account, &state, error) || (state.st_uid != 0 && !give_up_root(account, error)))
+        return false;
+    if ((mkdir(CLUSTER_HOME, 0700) < 0 && errno != EEXIST) || chmod(CLUSTER_HOME, 0700) < 0 || chdir(CLUSTER_HOME) < 0)
+        return fail(error,
+                    "cannot use its directory " CLUSTER_HOME " as user %u: %s; give it to that user with chown -R",
+                    account->uid, g_strerror(errno));
+    return geteuid() != 0 || (give_home(account, error) && give_up_root(account, error));
 }

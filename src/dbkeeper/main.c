@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "dbkeeper/account.h"
+#include "dbkeeper/folders.h"
 #include "dbkeeper/server.h"
 #include "dbkeeper/upgrade.h"
 #include "store/cluster_layout.h"
@@ -22,7 +22,8 @@ static void keeper_clear(Keeper *keeper)
 {
     g_free(keeper->home);
     g_free(keeper->programs);
-    g_free(keeper->account);
+    g_free(keeper->account.name);
+    g_free(keeper->account.preload);
     g_free(keeper->version);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Keeper, keeper_clear)
@@ -63,7 +64,8 @@ static bool open_home(Keeper *keeper, GError **error)
     if (g_file_get_contents("data/PG_VERSION", &keeper->version, NULL, NULL))
         g_strstrip(keeper->version);
     keeper->programs = programs_find(keeper->version, error);
-    return keeper->programs != NULL;
+    return keeper->programs &&
+           (!keeper->version || folders_restore("data", (int)g_ascii_strtoll(keeper->version, NULL, 10), error));
 }
 
 static bool keep(const char *state_directory, GError **error)
@@ -84,7 +86,7 @@ static bool keep(const char *state_directory, GError **error)
     if (fcntl(keeper.lock, F_OFD_SETLK, &server) < 0) /* another keeper may have been quicker */
         return errno == EAGAIN || fail_errno(error, "cannot take its lock");
 
-    if (!(keeper.account = account_enter_home(error)) || !open_home(&keeper, error))
+    if (!account_enter_home(&keeper.account, error) || !open_home(&keeper, error))
         return false;
     g_thread_unref(g_thread_new("users", stop_after_last_user, GINT_TO_POINTER(keeper.lock)));
     if (access("data", F_OK) < 0 && !create_data(&keeper, error))

@@ -61,7 +61,7 @@ static bool program_start(Keeper *keeper, const char *programs, const char **arg
     *program = (Program){argv[0], .log_start = lseek(keeper->log, 0, SEEK_END)};
     g_autofree char *path = path_join(programs, argv[0]);
     argv[0] = path;
-    const char *const env[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", NULL};
+    const char *const env[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", keeper->account.preload, NULL};
     bool started = g_spawn_async_with_fds(
         "/", (char **)argv, (char **)env, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, prepare_child,
         GINT_TO_POINTER(getpid()), &program->pid, -1, keeper->log, keeper->log, error);
@@ -135,5 +135,5 @@ bool server_start(Keeper *keeper, const char *programs, const char *data, const 
                           "--max_wal_size=64MB",
                           "--log_checkpoints=off",
                           NULL};
-    return admit_only(keeper->account, data, error) && program_start(keeper, programs, argv, server, error);
+    return admit_only(keeper->account.name, data, error) && program_start(keeper, programs, argv, server, error);
 }

@@ -6,13 +6,15 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "dbkeeper/account.h"
+
 #define FRESH_DATA "data.new"
 
 typedef struct {
     int lock;
     int log;
     char *home; /* as /proc/self/fd/N, which children inherit */
-    char *account;
+    Account account;
     char *version;  /* of the data; NULL if there was none */
     char *programs; /* the directory of those that can read it */
     sigset_t signals;

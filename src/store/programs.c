@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "store/cluster_layout.h"
 
+#define MOST_VERSION_BYTES 64
+
 /* Debian's packages and the PostgreSQL project's own RPMs. Fedora's are in PATH, but for those that it keeps for
  * upgrades. */
 static char *find_packaged(const char *version)
@@ -52,13 +54,24 @@ char *programs_find(const char *version, GError **error)
         return g_steal_pointer(&directory);
     if (version)
         fail(error,
-             "its data needs PostgreSQL version %s, which is not installed. Install postgresql-%s (Debian) or "
+             "its data needs PostgreSQL version %s, which is not installed. Install postgresql-%s (Debian and Ubuntu; "
+             "if apt has none, first run /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh) or "
              "postgresql-upgrade (Fedora), or put that version's initdb in PATH, and start again: the data then moves "
              "to the newest version by itself. "
-             "Or remove " CLUSTER_HOME " there to start a new history",
+             "Or rename " CLUSTER_HOME " there to start a new history",
              version, version);
     else
         fail(error, "PostgreSQL's initdb was not found; install postgresql (Debian) or postgresql-server (Fedora), or "
                     "set POSTGRES_DSN");
     return NULL;
+}
+
+bool programs_can_read(const char *state_directory, GError **error)
+{
+    g_autofree char *path = path_join(state_directory, CLUSTER_HOME, "data", "PG_VERSION");
+    g_autofree char *version = read_text(path, MOST_VERSION_BYTES);
+    g_autofree char *programs = version ? programs_find(g_strstrip(version), error) : NULL;
+    if (version && !programs)
+        g_prefix_error(error, "the private database in %s cannot start: ", state_directory);
+    return !version || programs;
 }

@@ -3,11 +3,13 @@
 import json
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
 
 import pytest
+from campaigns import Campaign, build_gates, gates_passed, write_seeds
 from database import add_campaign, listeners, process_stat, psql, server_pid, start_solverd
 from support import BUILD, assert_usage_error, processes_of, wait_for
 
@@ -126,7 +128,7 @@ def test_copy_of_a_running_cluster_and_move_of_a_stopped_one(aafl, workdir):
     assert names(aafl.ok("status", "-o", moved, "--json")) == ["demo"]
 
 
-def test_unusable_data_is_explained_and_kept(aafl, workdir):
+def test_unusable_data_is_explained_and_kept(aafl, workdir, compile_c):
     out = workdir / "out"
     daemon = start_campaign(aafl, out)
     psql(out / ".aafl", "INSERT INTO aafl.migrations SELECT max(version) + 1 FROM aafl.migrations")
@@ -136,6 +138,9 @@ def test_unusable_data_is_explained_and_kept(aafl, workdir):
     version = out / ".aafl/postgres/data/PG_VERSION"
     version.write_text("8\n")
     assert_usage_error(aafl.run("status", "-o", out), "version 8")
+    (workdir / "arena.yaml").write_text(json.dumps({"fuzz": {"target": [str(build_gates(compile_c))], "output": "out",
+                                                             "seeds": str(write_seeds(workdir))}}))
+    assert re.search("FAILED .* Install postgresql-8 ", aafl.run("check", "arena.yaml").stdout)
     assert version.read_text() == "8\n"
 
 
@@ -172,3 +177,40 @@ def test_ordinary_user(aafl, workdir):
     assert names(aafl.ok("status", "-o", out, "--json")) == ["demo"]
     assert {path.lstat().st_uid for path in (out / ".aafl").rglob("*") if path.name != "id"} == {user.pw_uid}
     assert names(aafl.ok("status", "-o", out, "--json", **acting_as(user, "aafl"))) == ["demo"]
+
+
+@needs_root
+def test_files_that_root_has_put_back_change_hands(aafl, workdir):
+    out = workdir / "out"
+    stop(start_campaign(aafl, out))
+    os.chown(out / ".aafl/postgres/data/global/pg_control", 0, 0)
+    assert names(aafl.ok("status", "-o", out, "--json")) == ["demo"]
+
+
+@needs_root
+def test_user_id_without_a_name(aafl, workdir, compile_c):
+    """As under docker --user, where HOME is / too."""
+    uid = max(entry.pw_uid for entry in pwd.getpwall() if entry.pw_uid < 60000) + 1
+    programs, out = workdir / "the programs", workdir / "out"
+    programs.mkdir()
+    for path in BUILD.glob("aafl*"):
+        if path.is_file() and os.access(path, os.X_OK):
+            shutil.copy(path, programs)
+    shutil.copytree(BUILD / "shipped", programs / "shipped")
+    target = shutil.copy(build_gates(compile_c), workdir)
+    write_seeds(workdir)
+    for path in [workdir, workdir / "tmp"]:
+        os.chown(path, uid, 0)
+    how = {"program": programs / "aafl", "user": uid, "group": 0, "extra_groups": [], "env": {"HOME": "/"}}
+
+    for name, output in ("good.yaml", "out"), ("closed.yaml", "/out"):
+        (workdir / name).write_text(json.dumps({"fuzz": {"target": [target], "seeds": "seeds", "output": output}}))
+    assert "ok      database" in aafl.ok("check", "good.yaml", **how).stdout
+    assert f"{uid} cannot write to /out" in aafl.run("check", "closed.yaml", **how).stdout
+
+    campaign = Campaign(aafl, "fuzz", "-a", "good.yaml", "-j", "1", "--stall-time", "0.5s", **how)
+    campaign.wait(lambda: "gate 1" in gates_passed(target, campaign.queue), "a gate to fall")
+    assert os.stat(f"/proc/{server_pid(out / '.aafl')}").st_uid == uid
+    assert campaign.status()["solutions"]
+    campaign.stop()
+    assert campaign.status()["solutions"], "root starts the server under that id too"
