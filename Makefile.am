@@ -58,6 +58,7 @@ include src/target/local.mk
 include src/trace/local.mk
 include src/worker/local.mk
 
+include apparmor/local.mk
 include man/local.mk
 include systemd/local.mk
 include tests/local.mk

@@ -54,11 +54,9 @@ static bool has_sandbox(void)
     static enum { UNKNOWN, WORKS, BROKEN } state;
     g_autoptr(GError) error = NULL;
     if (state == UNKNOWN)
-        state = sandbox_run(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("true")}, 30, NULL, &error) ? WORKS : BROKEN;
+        state = sandbox_try(&error) ? WORKS : BROKEN;
     if (error)
-        log_warning("a model's scripts are not run, since the sandbox cannot start (%s); install bubblewrap and allow "
-                    "user namespaces",
-                    error->message);
+        log_warning("a model's scripts are not run, since %s", error->message);
     return state == WORKS;
 }
 

@@ -11,6 +11,7 @@
 #include "base/lists.h"
 #include "base/log.h"
 #include "base/namespace.h"
+#include "base/sysctl.h"
 
 static bool wanted;
 static GPtrArray *hidden;
@@ -58,11 +59,13 @@ bool isolation_check(GError **error)
     int status = 0;
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         return fail_errno(error, "cannot start a process");
-    return status == 0 ||
-           fail_usage(error,
-                      "targets cannot be kept from the database and the keys (%s); allow user namespaces, or set "
-                      "AAFL_SANDBOX=no to accept that",
-                      WIFEXITED(status) ? g_strerror(WEXITSTATUS(status)) : g_strsignal(WTERMSIG(status)));
+    if (status == 0)
+        return true;
+    g_autofree char *remedy = sysctl_namespace_remedy();
+    return fail_usage(error,
+                      "targets cannot be kept from the database and the keys (%s); %s; or set AAFL_SANDBOX=no to "
+                      "accept that",
+                      WIFEXITED(status) ? g_strerror(WEXITSTATUS(status)) : g_strsignal(WTERMSIG(status)), remedy);
 }
 
 bool isolation_applies(void)

@@ -17,6 +17,7 @@ libaafl_a_SOURCES += \
 	src/base/paths.c src/base/paths.h \
 	src/base/sandbox.c src/base/sandbox.h \
 	src/base/scratch.c src/base/scratch.h \
+	src/base/sysctl.c src/base/sysctl.h \
 	src/base/text.c src/base/text.h
 
 # Checked at every run, since these may also be set on make's command line.

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/sysctl.h"
 
 #define MOST_FILE_BYTES (UINT64_C(8) << 30)
 #define TEMPORARY_BYTES "4294967296"
@@ -111,15 +112,22 @@ bool sandbox_run(const Sandbox *sandbox, const ChildOptions *options, double sec
     return fail(error, "%s%s", wrapper ? options->argv[0] : "", cause->message + wrapper);
 }
 
+bool sandbox_try(GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (sandbox_run(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("true")}, 30, NULL, &cause))
+        return true;
+    g_autofree char *bwrap = g_find_program_in_path("bwrap");
+    g_autofree char *remedy = bwrap ? sysctl_namespace_remedy() : g_strdup("install bubblewrap");
+    return fail_usage(error, "the sandbox cannot start (%s); %s", cause->message, remedy);
+}
+
 bool sandbox_check(GError **error)
 {
     for (char **path = user_paths; path && *path; path++)
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
             return fail_usage(error, "read_only names %s, which does not exist", *path);
     g_autoptr(GError) cause = NULL;
-    return sandbox_run(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("true")}, 30, NULL, &cause) ||
-           fail_usage(error,
-                      "the sandbox cannot start (%s); install bubblewrap and allow user namespaces, or give "
-                      "--no-sandbox to run the library's code with your own rights",
-                      cause->message);
+    return sandbox_try(&cause) ||
+           fail_usage(error, "%s; or give --no-sandbox to run the library's code with your own rights", cause->message);
 }

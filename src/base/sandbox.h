@@ -13,6 +13,8 @@ typedef struct {
 /* For the whole process: the user's further read-only paths, and whether the user has turned the sandbox off. */
 void sandbox_configure(bool enabled, char *const *readable);
 /* A usage error, with the remedy, where bubblewrap cannot run. */
+bool sandbox_try(GError **error);
+/* The same for a library's code, whose user may do without it. It also checks the read-only paths. */
 bool sandbox_check(GError **error);
 
 /* Like child_spawn() and child_run(); `env` and `directory` of the options are ignored. */

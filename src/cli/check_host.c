@@ -9,6 +9,7 @@
 #include "afl/programs.h"
 #include "base/isolation.h"
 #include "base/sandbox.h"
+#include "base/sysctl.h"
 #include "library/toolchain.h"
 #include "project/project.h"
 #include "store/programs.h"
@@ -16,14 +17,6 @@
 
 #define OLDEST_AFL_VERSION 404
 #define YAMA_ADMINS_ONLY 2
-
-/* "" if this kernel has no such setting. */
-static char *sysctl_value(const char *name)
-{
-    g_autofree char *path = g_strdelimit(g_strconcat("/proc/sys/", name, NULL), ".", '/');
-    char *value = NULL;
-    return g_file_get_contents(path, &value, NULL, NULL) ? g_strstrip(value) : g_strdup("");
-}
 
 static bool can_trace_a_child(void)
 {
@@ -78,37 +71,25 @@ static void check_afl(Verdicts *verdicts, const HostNeeds *needs)
         verdict_ok("AFL++", "%s is version %d.%02d", program, version / 100, version % 100);
 }
 
-static char *namespace_remedy(void)
-{
-    static const char *const bars[][3] = {{"kernel.unprivileged_userns_clone", "0", "1"},
-                                          {"user.max_user_namespaces", "0", "10000"},
-                                          {"kernel.apparmor_restrict_unprivileged_userns", "1", "0"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(bars); i++) {
-        g_autofree char *value = sysctl_value(bars[i][0]);
-        if (g_str_equal(value, bars[i][1]))
-            return g_strdup_printf("%s is %s; put %s=%s in /etc/sysctl.d/60-aafl.conf and run sysctl --system",
-                                   bars[i][0], value, bars[i][0], bars[i][2]);
-    }
-    return NULL;
-}
-
 /* Root needs no user namespace, so this is for the user who will do the work. */
 static void check_sandbox(Verdicts *verdicts, const void *data)
 {
     const HostNeeds *needs = data;
     bool wanted = settings_switch(needs->settings, SETTING_AAFL_SANDBOX);
     sandbox_configure(wanted, NULL);
-    g_autofree char *remedy = namespace_remedy();
     g_autoptr(GError) error = NULL;
     if (!wanted) {
         verdict_lack(verdicts, false, "user namespaces",
                      "AAFL_SANDBOX is off, so targets and builds can reach the keys; turn it on unless you trust them");
-    } else if (sandbox_check(&error)) {
-        verdict_ok("user namespaces", "the sandbox starts");
-    } else {
+    } else if (!sandbox_check(&error)) {
         verdict_lack(verdicts, needs->libraries || (needs->services && !isolation_check(NULL)), "user namespaces", "%s",
-                     remedy ? remedy : error->message);
+                     error->message);
         return;
+    } else if (!isolation_check(&error)) { /* a host may allow them to bubblewrap alone */
+        verdict_lack(verdicts, needs->services && needs->campaigns, "user namespaces", "%s", error->message);
+        g_clear_error(&error);
+    } else {
+        verdict_ok("user namespaces", "the sandbox starts");
     }
     if (toolchain_check(&error))
         verdict_ok("clang", "libraries can be built and measured");
@@ -147,8 +128,13 @@ void check_host(Verdicts *verdicts, const HostNeeds *needs)
     check_afl(verdicts, needs);
     verdicts_as(verdicts, needs->services ? PROJECT_USER : NULL, check_sandbox, needs);
     g_autofree char *credential = needs->services ? project_read_dsn() : NULL;
-    check_database(verdicts, "database",
-                   credential ? credential : settings_text(needs->settings, SETTING_POSTGRES_DSN));
+    const char *dsn = credential ? credential : settings_text(needs->settings, SETTING_POSTGRES_DSN);
+    g_autofree char *of_host = needs->services && !dsn ? project_host_database() : NULL;
+    g_autoptr(GError) error = NULL;
+    if (of_host && !programs_can_read(of_host, &error))
+        verdict_lack(verdicts, true, "database", "%s", error->message);
+    else
+        check_database(verdicts, "database", dsn);
     if (needs->services)
         check_services(verdicts);
 }

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/namespace.h"
+#include "base/sysctl.h"
 
 #define ROOT_OPTIONS "size=512m,mode=0755" /* for what the target writes */
 
@@ -112,9 +113,11 @@ bool stage_enter(const json_object *request, GError **error)
     if (mkdir(root, 0700) < 0)
         return fail_errno(error, "cannot make %s", root);
     if (!namespace_enter(CLONE_NEWNET | CLONE_NEWIPC) || mount("stage", root, "tmpfs", 0, ROOT_OPTIONS) < 0 ||
-        chdir(root) < 0)
-        return fail_usage(error, "cannot make a namespace for its files (%s); allow user namespaces",
-                          g_strerror(errno));
+        chdir(root) < 0) {
+        const char *cause = g_strerror(errno);
+        g_autofree char *remedy = sysctl_namespace_remedy();
+        return fail_usage(error, "cannot make a namespace for its files (%s); %s", cause, remedy);
+    }
     if (!furnish(request, stage, error))
         return false;
     if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)

@@ -1,0 +1,8 @@
+/* The kernel's settings that can stand in aafl's way. */
+#pragma once
+
+/* "" if this kernel has no such setting. */
+char *sysctl_value(const char *name);
+
+/* What to do now that a user namespace was refused: the setting that is the likely cause, and its remedy. */
+char *sysctl_namespace_remedy(void);
