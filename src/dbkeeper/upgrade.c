@@ -25,7 +25,7 @@ static bool await_answer(Keeper *keeper, const Program *server, const char *dsn)
     return false;
 }
 
-/* Runs a client of the new version against a server whose socket the cluster's users do not know. */
+/* Runs a client against a server whose socket the cluster's users do not know. */
 static bool run_client(Keeper *keeper, const char *programs, const char *data, const char *clients, const char **argv,
                        const char *dsn, GError **error)
 {
@@ -37,6 +37,16 @@ static bool run_client(Keeper *keeper, const char *programs, const char *data, c
     return program_await(keeper, &server, *error ? NULL : error) && ran && !keeper->stopping;
 }
 
+/*
+ * The old version's own pg_dump, where it has one. Its minor release may be younger than the new version's, and keep
+ * notes in the catalogue that the other pg_dump would copy and the new server refuse.
+ */
+static const char *dumping_programs(const Keeper *keeper, const char *newer)
+{
+    g_autofree char *own = path_join(keeper->programs, "pg_dump");
+    return g_file_test(own, G_FILE_TEST_IS_EXECUTABLE) ? keeper->programs : newer;
+}
+
 /* Unlike pg_upgrade, this takes data that a crash left, and starts no process that could outlive us. */
 static bool convert(Keeper *keeper, const char *newer, GError **error)
 {
@@ -45,7 +55,7 @@ static bool convert(Keeper *keeper, const char *newer, GError **error)
     const char *save[] = {"pg_dump", "--format=custom", "--compress=1", "--file", dump, "--dbname", dsn, NULL};
     const char *load[] = {"pg_restore", "--single-transaction", "--dbname", dsn, dump, NULL};
     return (mkdir(CLUSTER_UPGRADE, 0700) == 0 || fail_errno(error, "cannot make a directory")) &&
-           run_client(keeper, keeper->programs, "data", newer, save, dsn, error) &&
+           run_client(keeper, keeper->programs, "data", dumping_programs(keeper, newer), save, dsn, error) &&
            server_create(keeper, newer, error) && !keeper->stopping &&
            run_client(keeper, newer, FRESH_DATA, newer, load, dsn, error) &&
            (renameat2(AT_FDCWD, FRESH_DATA, AT_FDCWD, "data", RENAME_EXCHANGE) == 0 ||
