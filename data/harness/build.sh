@@ -4,7 +4,7 @@
 set -eu
 bundle=$(dirname "$(readlink -f "$0")")
 export CC=${CC:-clang} CXX=${CXX:-clang++} LIB_FUZZING_ENGINE=${LIB_FUZZING_ENGINE--fsanitize=fuzzer}
-export CFLAGS=${CFLAGS--O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link}
+export CFLAGS=${CFLAGS--O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address,fuzzer-no-link}
 export CXXFLAGS=${CXXFLAGS-$CFLAGS}
 OUT=${OUT:-$PWD/out}
 WORK=${WORK:-$(mktemp -d)}

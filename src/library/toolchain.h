@@ -4,7 +4,8 @@
 #include "base/json.h"
 #include "base/sandbox.h"
 
-#define TOOLCHAIN_FLAGS "-O1 -g -fno-omit-frame-pointer -fsanitize=address,fuzzer-no-link"
+/* A tail call would drop the library's frame from a stack, and its memory would pass for the harness's. */
+#define TOOLCHAIN_FLAGS "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address,fuzzer-no-link"
 #define TOOLCHAIN_COVERAGE_FLAGS "-fprofile-instr-generate -fcoverage-mapping"
 /* Unlike -w, this also lifts the errors that clang 16 and later make of old C. */
 #define TOOLCHAIN_LENIENT "-Wno-everything"
