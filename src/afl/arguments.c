@@ -5,7 +5,14 @@
 #include "base/error.h"
 
 /* Over all releases. getopt() cannot be used: it needs every switch too, and keeps global state. */
-static const char letters_with_value[] = "abBceEfFgGiIKlLmMopPsStTVwx";
+static const char letters_with_value[] = "abBceEfFgGiIKlmMopPsStTVwx";
+/* These take a number in some releases and none in others. Joined to the letter, a number suits them all. */
+static const char letters_with_optional_number[] = "Lr";
+
+static bool is_number(const char *word)
+{
+    return word && g_ascii_isdigit(word[word[0] == '-']);
+}
 
 static void option_clear(void *option)
 {
@@ -23,6 +30,8 @@ static bool parse_cluster(GArray *options, char *const **words, GError **error)
         if (strchr(letters_with_value, *letter)) {
             if (!letter[1] && !**words)
                 return fail_usage(error, "afl-fuzz's option -%c lacks its value; add it", *letter);
+            option.value = g_strdup(letter[1] ? letter + 1 : *(*words)++);
+        } else if (strchr(letters_with_optional_number, *letter) && (letter[1] || is_number(**words))) {
             option.value = g_strdup(letter[1] ? letter + 1 : *(*words)++);
         }
         g_array_append_val(options, option);
@@ -81,8 +90,10 @@ void afl_arguments_write(const AflArguments *arguments, const char *only, const 
         const AflOption *option = &g_array_index(arguments->options, AflOption, i);
         if ((only && !strchr(only, option->letter)) || strchr(except, option->letter))
             continue;
-        g_strv_builder_add(words, (char[]){'-', option->letter, '\0'});
-        if (option->value)
+        bool joined = strchr(letters_with_optional_number, option->letter);
+        g_autofree char *word = g_strconcat((char[]){'-', option->letter, '\0'}, joined ? option->value : NULL, NULL);
+        g_strv_builder_add(words, word);
+        if (option->value && !joined)
             g_strv_builder_add(words, option->value);
     }
 }

@@ -21,7 +21,7 @@ void afl_console_note(AflConsole *console, const char *line)
 {
     if (strstr(line, "Entering queue cycle"))
         console->cycles_begun++;
-    else if (strstr(line, " aborted programmatically +++"))
+    else if (strstr(line, " aborted programmatically +++") || strstr(line, " limit was reached"))
         console->finished = true;
 
     g_autofree char *cause = console->fatal ? text_after(line, "OS message :") : NULL;

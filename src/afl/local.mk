@@ -11,4 +11,5 @@ libaafl_a_SOURCES += \
 	src/afl/resume.c src/afl/resume.h \
 	src/afl/setup.c src/afl/setup.h \
 	src/afl/showmap.c src/afl/showmap.h \
-	src/afl/stats.c src/afl/stats.h
+	src/afl/stats.c src/afl/stats.h \
+	src/afl/sync.c src/afl/sync.h

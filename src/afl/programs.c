@@ -7,20 +7,35 @@
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/files.h"
 
 #define HELP_SECONDS 10
 
-char *afl_find_program(const char *name, GError **error)
+static char *find_in(const char *folder, const char *name, const char *directory)
 {
-    char *path = g_find_program_in_path(name);
-    const char *installation = g_getenv("AFL_PATH");
-    if (!path && installation) {
-        g_autofree char *candidate = g_build_filename(installation, name, NULL);
-        path = g_find_program_in_path(candidate);
-    }
+    g_autofree char *relative = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_canonicalize_filename(relative, directory);
+    return g_find_program_in_path(path);
+}
+
+char *afl_find_program(const char *name, char *const *env, const char *directory, GError **error)
+{
+    const char *installation = g_environ_getenv((char **)env, "AFL_PATH"),
+               *list = g_environ_getenv((char **)env, "PATH");
+    g_auto(GStrv) folders = g_strsplit(list ? list : "/usr/bin:/bin", ":", -1);
+    char *path = installation && *installation ? find_in(installation, name, directory) : NULL;
+    for (char **folder = folders; *folder && !path; folder++)
+        path = find_in(*folder, name, directory);
     if (!path)
         fail_usage(error, "%s is not in PATH; install AFL++ (Debian: afl++, Fedora: american-fuzzy-lop)", name);
     return path;
+}
+
+char *afl_find_companion(const char *name, const char *afl_fuzz, char *const *env, GError **error)
+{
+    g_autofree char *real = afl_fuzz ? real_path(afl_fuzz) : NULL, *folder = real ? g_path_get_dirname(real) : NULL;
+    char *path = folder ? find_in(folder, name, NULL) : NULL;
+    return path ? path : afl_find_program(name, env, NULL, error);
 }
 
 int afl_program_version(const char *afl_fuzz)

@@ -4,8 +4,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The path of afl-fuzz or afl-showmap, from PATH or else AFL_PATH. A usage error if it is not installed. */
-char *afl_find_program(const char *name, GError **error);
+/*
+ * The absolute path of one of AFL++'s programs, from env's AFL_PATH or else its PATH. Those may be relative to
+ * `directory` (NULL: ours). A usage error if it is not installed.
+ */
+char *afl_find_program(const char *name, char *const *env, const char *directory, GError **error);
+/* Prefers the one beside `afl_fuzz`, which may be NULL: another release may not understand the target. */
+char *afl_find_companion(const char *name, const char *afl_fuzz, char *const *env, GError **error);
 
 /* As afl_version_parse(). */
 int afl_program_version(const char *afl_fuzz);

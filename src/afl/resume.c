@@ -57,6 +57,11 @@ static bool move_files(const char *instance, const char *from, const char *to, G
     return true;
 }
 
+bool afl_refuse_busy(const char *instance, GError **error)
+{
+    return fail_usage(error, "another afl-fuzz is at work in %s; join it with aafl attach", instance);
+}
+
 bool afl_wait_until_free(const char *instance, GError **error)
 {
     int fd = open(instance, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -66,7 +71,7 @@ bool afl_wait_until_free(const char *instance, GError **error)
     while (flock(fd, LOCK_EX | LOCK_NB) < 0 && --tries > 0)
         g_usleep(G_USEC_PER_SEC / LOCK_TRIES_PER_SECOND);
     close(fd);
-    return tries > 0 || fail_usage(error, "another afl-fuzz is at work in %s; join it with aafl attach", instance);
+    return tries > 0 || afl_refuse_busy(instance, error);
 }
 
 static void remove_file(const char *instance, const char *name)

@@ -10,7 +10,9 @@
 /* Whether it has a queue worth resuming, with "-i -". */
 bool afl_can_resume(const char *instance);
 
-/* A usage error if another afl-fuzz stays at work there. */
+/* Sets the usage error for an instance in which another afl-fuzz is at work, and returns false. */
+bool afl_refuse_busy(const char *instance, GError **error);
+/* That error if another afl-fuzz stays at work there. */
 bool afl_wait_until_free(const char *instance, GError **error);
 /* Before afl-fuzz starts. It includes that wait. */
 bool afl_resume_prepare(const char *instance, GError **error);

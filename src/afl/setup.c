@@ -4,6 +4,7 @@
 
 #include "afl/file.h"
 #include "afl/instance.h"
+#include "afl/programs.h"
 
 #define COMMAND_HEADING "# command line:\n"
 
@@ -55,6 +56,7 @@ AflSetup *afl_setup_parse(const char *text)
     g_auto(GStrv) lines = g_strsplit(variables, "\n", -1);
     AflSetup *setup = g_new0(AflSetup, 1);
     setup->arguments = arguments;
+    setup->program = g_strdup(words[0]);
     setup->env = afl_environment_merge(g_new0(char *, 1), lines);
     return setup;
 }
@@ -66,6 +68,7 @@ void afl_setup_free(AflSetup *setup)
     afl_arguments_free(setup->arguments);
     g_strfreev(setup->env);
     g_free(setup->directory);
+    g_free(setup->program);
     g_free(setup);
 }
 
@@ -124,6 +127,19 @@ static AflSetup *read_files(const char *instance)
     return setup;
 }
 
+/* The file that runs; else the one that was typed, if that was a path; else the one that its environment leads to. */
+static char *find_program(const AflSetup *setup, pid_t pid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", (int)pid);
+    g_autofree char *running = pid ? g_file_read_link(link, NULL) : NULL;
+    bool is_path = setup->program && strchr(setup->program, '/');
+    g_autofree char *typed = is_path ? g_canonicalize_filename(setup->program, setup->directory) : NULL;
+    char *path = running ? g_find_program_in_path(running) : NULL;
+    if (!path && typed)
+        path = g_find_program_in_path(typed);
+    return path ? path : afl_find_program("afl-fuzz", setup->env, setup->directory, NULL);
+}
+
 AflSetup *afl_setup_read(const char *instance)
 {
     AflSetup *setup = read_files(instance);
@@ -139,5 +155,15 @@ AflSetup *afl_setup_read(const char *instance)
         setup->directory = deduce_directory(instance, afl_arguments_value(setup->arguments, 'o'));
     if (!setup->directory)
         setup->directory = g_get_current_dir();
+
+    char *program = find_program(setup, pid);
+    g_free(setup->program);
+    setup->program = program;
     return setup;
+}
+
+bool afl_was_started_as_main(const char *instance)
+{
+    g_autoptr(AflSetup) setup = read_files(instance);
+    return afl_arguments_have_any(setup->arguments, "M");
 }

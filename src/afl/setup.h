@@ -7,15 +7,22 @@ typedef struct {
     AflArguments *arguments; /* the target is empty if no file names it */
     char **env;              /* of afl-fuzz */
     char *directory;         /* its working directory */
+    char *program;           /* afl-fuzz itself; NULL if it cannot be found */
 } AflSetup;
 
-/* The text of fuzzer_setup. `env` has only AFL++'s own variables, and `directory` is NULL. NULL if it is cut short. */
+/*
+ * The text of fuzzer_setup. `env` has only AFL++'s own variables, `directory` is NULL and `program` is
+ * as it was typed. NULL if it is cut short.
+ */
 AflSetup *afl_setup_parse(const char *text);
 /* The text of cmdline. Free with g_strfreev(). */
 char **afl_cmdline_parse(const char *text);
 
 /* What cannot be found out is taken to be as in this process. */
 AflSetup *afl_setup_read(const char *instance);
+
+/* Whether it was last started with -M. */
+bool afl_was_started_as_main(const char *instance);
 
 void afl_setup_free(AflSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflSetup, afl_setup_free)

@@ -6,10 +6,11 @@
 #include "base/error.h"
 
 #define DEFAULT_TIMEOUT_MS "1000" /* afl-fuzz's own upper limit */
+#define FIRST_MAP_BYTES "8388608" /* what afl-fuzz offers a target until it has told its size */
 
 char **afl_showmap_command(const AflShowmapRun *run, GError **error)
 {
-    g_autofree char *showmap = afl_find_program("afl-showmap", error);
+    g_autofree char *showmap = afl_find_companion("afl-showmap", run->afl_fuzz, run->env, error);
     if (!showmap)
         return NULL;
     const char *given = afl_arguments_value(run->options, 't'), *extension = afl_arguments_value(run->options, 'e');
@@ -38,11 +39,14 @@ char **afl_showmap_command(const AflShowmapRun *run, GError **error)
     return g_strv_builder_end(words);
 }
 
-char **afl_showmap_environment(char *const *target_env)
+char **afl_showmap_environment(const AflShowmapRun *run, char *const *target_env)
 {
     /* A queue holds what post_process made already. afl-showmap applies AFL_PRELOAD to the target by itself. */
     char **env = g_environ_unsetenv(g_strdupv((char **)target_env), "AFL_CUSTOM_MUTATOR_LIBRARY");
     env = g_environ_unsetenv(env, "AFL_PYTHON_MODULE");
+    /* It would offer 64 KiB, and a larger target would refuse to start. An emulator takes the size as its own. */
+    if (!afl_arguments_have_any(run->options, AFL_BINARY_ONLY_MODES))
+        env = g_environ_setenv(env, "AFL_MAP_SIZE", FIRST_MAP_BYTES, false);
     return g_environ_getenv(env, "AFL_PRELOAD") ? g_environ_unsetenv(env, "LD_PRELOAD") : env;
 }
 

@@ -7,6 +7,8 @@
 
 typedef struct {
     const AflArguments *options; /* those of afl-fuzz */
+    const char *afl_fuzz;        /* or NULL */
+    char *const *env;            /* of afl-fuzz */
     const char *program;
     char *const *arguments;    /* after the program's name */
     const char *inputs, *maps; /* directories: each input gets a map of the same name */
@@ -15,7 +17,7 @@ typedef struct {
 
 /* Each is freed with g_strfreev(). */
 char **afl_showmap_command(const AflShowmapRun *run, GError **error);
-char **afl_showmap_environment(char *const *target_env);
+char **afl_showmap_environment(const AflShowmapRun *run, char *const *target_env);
 
 /* Adds the edges of one map to a set of GUINT_TO_POINTER() keys, and counts those that were new. */
 unsigned afl_showmap_add_edges(const char *map, GHashTable *edges);

@@ -151,13 +151,15 @@ static bool start_batch(Gains *gains, const Question *question, GError **error)
     g_autofree char *log = g_build_filename(gains->directory, "log", NULL);
     const Target *target = gains->plan->target;
     AflShowmapRun run = {.options = gains->plan->options,
+                         .afl_fuzz = gains->plan->afl_fuzz,
+                         .env = gains->plan->env,
                          .program = target->program,
                          .arguments = target->argv + 1,
                          .inputs = gains->inputs,
                          .maps = gains->maps,
                          .current_input = current};
     g_auto(GStrv) argv = afl_showmap_command(&run, error);
-    g_auto(GStrv) env = afl_showmap_environment(target->env);
+    g_auto(GStrv) env = afl_showmap_environment(&run, target->env);
     if (!argv || !copy_batch(gains, question, error))
         return false;
     gains->showmap = tool_start(gains->loop, argv, env, target->directory, log, on_batch_end, gains, error);

@@ -3,8 +3,11 @@
 #include <math.h>
 
 #include "afl/file.h"
+#include "afl/instance.h"
 #include "afl/peer.h"
+#include "afl/programs.h"
 #include "afl/receipts.h"
+#include "afl/sync.h"
 #include "base/duration.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -340,6 +343,17 @@ void injector_note_rebuild(Injector *injector)
     gains_forget(injector->gains);
 }
 
+/* aafl signals no fuzzer that it did not start, so it cannot hasten a sync. */
+static void announce_syncing(const Plan *plan)
+{
+    if (!plan->afl_fuzz || !afl_instance_process(plan->joined))
+        return;
+    AflSyncing syncing = afl_syncing(plan->options, plan->env, afl_program_version(plan->afl_fuzz));
+    g_autofree char *text = afl_syncing_describe(&syncing);
+    if (text)
+        log_fields(afl_syncing_is_slow(&syncing) ? LEVEL_WARNING : LEVEL_INFO, NULL, "%s", text);
+}
+
 Injector *injector_new(CampaignContext *context)
 {
     Injector *injector = g_new(Injector, 1);
@@ -350,6 +364,8 @@ Injector *injector_new(CampaignContext *context)
     injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
     context->gains = injector->gains = gains_new(context->loop, context->plan, on_gain, injector);
     injector->receipts = g_array_new(false, false, sizeof(Receipt));
+    if (context->plan->joined)
+        announce_syncing(context->plan);
     return injector;
 }
 

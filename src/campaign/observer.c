@@ -2,14 +2,11 @@
 
 #include <math.h>
 
-#include "afl/arguments.h"
 #include "afl/file.h"
 #include "afl/instance.h"
 #include "afl/setup.h"
+#include "afl/sync.h"
 #include "base/duration.h"
-
-/* From this release on, a lone instance makes itself the main one at once. */
-#define FIRST_VERSION_PROMOTING_ITSELF 500
 
 /* One refresh of one instance. */
 typedef struct {
@@ -156,17 +153,16 @@ CampaignFigures observer_figures(const Observer *observer)
 /* A secondary that has promoted itself leaves the same marker as a real main instance. */
 static bool is_real_main(const Instance *instance)
 {
-    if (!afl_file_exists(instance->path, AFL_MAIN_MARKER))
-        return false;
-    g_autofree char *text = afl_file_read(instance->path, "fuzzer_setup", AFL_MAX_TEXT_BYTES, NULL);
-    g_autoptr(AflSetup) setup = text ? afl_setup_parse(text) : NULL;
-    return setup && afl_arguments_have_any(setup->arguments, "M");
+    return afl_file_exists(instance->path, AFL_MAIN_MARKER) && afl_was_started_as_main(instance->path);
 }
 
 bool observer_allows_claim(const Observer *observer)
 {
-    if (observer->instances->len == 1)
-        return ((const Instance *)observer->instances->pdata[0])->stats.version < FIRST_VERSION_PROMOTING_ITSELF;
+    if (observer->instances->len == 1) {
+        /* A claim while a newer one starts would stop it from promoting itself, and cost it a whole sync. */
+        int version = ((const Instance *)observer->instances->pdata[0])->stats.version;
+        return version > 0 && version < AFL_FIRST_VERSION_PROMOTING_ITSELF;
+    }
     for (unsigned i = 0; i < observer->instances->len; i++)
         if (is_real_main(observer->instances->pdata[i]))
             return true;

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "afl/instance.h"
+#include "afl/resume.h"
+#include "afl/setup.h"
 #include "base/error.h"
 #include "store/store.h"
 
@@ -87,6 +89,29 @@ char *plan_instance(const Plan *plan, int index)
     const char *name = main_name ? main_name : afl_arguments_value(plan->options, 'S');
     name = name ? name : AFL_LONE_INSTANCE;
     return g_strdup_printf("%s/%.*s", plan->output, (int)strcspn(name, ":"), name); /* -M takes NAME:1/2 */
+}
+
+/* aafl's own further fuzzers keep their names for themselves. */
+static bool can_lead(const char *instance)
+{
+    return !g_regex_match_simple("/secondary\\d+$", instance, G_REGEX_RAW, 0) && afl_can_resume(instance) &&
+           !afl_instance_process(instance);
+}
+
+void plan_adopt_instance(Plan *plan)
+{
+    g_autofree char *first = plan_instance(plan, 0);
+    if (afl_arguments_have_any(plan->options, "MSn") || afl_can_resume(first))
+        return;
+    g_auto(GStrv) instances = afl_instances(plan->output);
+    const char *best = NULL;
+    for (char **instance = instances; *instance; instance++)
+        if (can_lead(*instance) && (!best || afl_was_started_as_main(*instance) > afl_was_started_as_main(best)))
+            best = *instance;
+    if (!best)
+        return;
+    bool is_main = afl_was_started_as_main(best) || afl_arguments_have_any(plan->options, "F");
+    g_array_prepend_vals(plan->options->options, &(AflOption){is_main ? 'M' : 'S', g_path_get_basename(best)}, 1);
 }
 
 char *plan_state_path(const Plan *plan, const char *name)

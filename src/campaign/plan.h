@@ -35,5 +35,10 @@ Plan *plan_from_json(const json_object *object, GError **error);
 
 /* The directory of one of the fuzzers that aafl starts, or of the one that it joined. */
 char *plan_instance(const Plan *plan, int index);
+/*
+ * If the output directory has no first instance to resume but has one that afl-fuzz was given with -M or -S, makes
+ * that one the first. The main one is preferred, and one that is still running is left alone.
+ */
+void plan_adopt_instance(Plan *plan);
 /* A path among aafl's own files in the output directory. */
 char *plan_state_path(const Plan *plan, const char *name);

@@ -53,6 +53,8 @@ static bool choose_target(Plan *plan, char *const *argv, char *const *fuzzer_env
     g_auto(GStrv) whole = afl_target_environment(fuzzer_env, plan->options);
     g_auto(GStrv) env = environment_for_target(whole);
     plan->target = target_new(argv, env, directory, afl_arguments_value(plan->options, 'f'), error);
+    if (plan->target)
+        plan->target->extension = g_strdup(afl_arguments_value(plan->options, 'e'));
     return plan->target != NULL;
 }
 
@@ -139,8 +141,13 @@ static bool take_seeds(Plan *plan, const char *seeds, GError **error)
         g_autofree char *parent = g_path_get_dirname(plan->output);
         return fail_usage(error, "%s is one fuzzer's directory; give -o %s", plan->output, parent);
     }
+    plan_adopt_instance(plan);
     if (!seeds || g_str_equal(seeds, "-")) {
+        g_auto(GStrv) others = afl_instances(plan->output);
         g_autofree char *instance = plan_instance(plan, 0);
+        for (char **other = others; *other && !afl_can_resume(instance); other++)
+            if (afl_instance_process(*other))
+                return afl_refuse_busy(*other, error);
         return afl_can_resume(instance) ||
                fail_usage(error, "there are no seeds, and nothing to resume in %s; add -i SEEDS", plan->output);
     }
@@ -157,7 +164,7 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
     if (!take_options(plan, request, error) || !take_environment(plan, request, error) ||
         !choose_target(plan, request->target, plan->env, NULL, error) || !check_processor(plan, settings, error) ||
         !take_seeds(plan, request->seeds, error) || !check_binaries(plan, error) ||
-        !(plan->afl_fuzz = afl_find_program("afl-fuzz", error)))
+        !(plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, error)))
         return NULL;
     count_fuzzers(plan, request->jobs > 0);
     return g_steal_pointer(&plan);
@@ -212,7 +219,7 @@ static bool is_watched(const Plan *plan, const char *directory)
 static void take_after(Plan *plan, const char *instance, const AflSetup *setup)
 {
     plan->joined = g_strdup(instance);
-    plan->afl_fuzz = afl_find_program("afl-fuzz", NULL);
+    plan->afl_fuzz = g_strdup(setup->program);
     plan->env = environment_for_target(setup->env);
     const char *cmplog = afl_arguments_value(plan->options, 'c');
     g_autofree char *path = cmplog ? g_canonicalize_filename(cmplog, setup->directory) : NULL;

@@ -57,7 +57,8 @@ static void check_core_pattern(Verdicts *verdicts)
 static void check_afl(Verdicts *verdicts, const HostNeeds *needs)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *program = afl_find_program("afl-fuzz", &error);
+    g_auto(GStrv) env = g_get_environ();
+    g_autofree char *program = afl_find_program("afl-fuzz", env, NULL, &error);
     int version = program ? afl_program_version(program) : 0;
     if (!program)
         verdict_lack(verdicts, needs->campaigns, "AFL++", "%s", error->message);

@@ -1,9 +1,11 @@
 #include "cli/request.h"
 
+#include "afl/arguments.h"
 #include "base/corpus.h"
 #include "base/duration.h"
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "blocker/job.h"
 #include "target/emulator.h"
 
@@ -26,6 +28,27 @@ static Target *target_from_options(const Options *options, GError **error)
     return target_new(options->target, env, NULL, NULL, error);
 }
 
+/* A target may go by the name of its file, so it gets the extension that most of the samples have. */
+static char *usual_extension(char *const *inputs)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *usual = NULL;
+    unsigned most = 0;
+    for (; *inputs; inputs++) {
+        char *extension = text_capture(*inputs, "[^/]\\.((?:tar\\.)?[\\w+-]{1,16})\\z");
+        if (!extension)
+            continue;
+        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, extension)) + 1;
+        if (count > most) {
+            most = count;
+            g_free(usual);
+            usual = g_strdup(extension);
+        }
+        g_hash_table_insert(counts, extension, GUINT_TO_POINTER(count));
+    }
+    return g_steal_pointer(&usual);
+}
+
 json_object *request_from_options(const char *kind, const RequestFlags *flags, const Options *options, GError **error)
 {
     double seconds = 0;
@@ -41,6 +64,10 @@ json_object *request_from_options(const char *kind, const RequestFlags *flags, c
     g_auto(GStrv) inputs = target && target_check_processor(target, stated, error) ? corpus_list(corpus, error) : NULL;
     if (!inputs)
         return NULL;
+    g_autoptr(AflArguments) afl =
+        afl_arguments_parse(options->campaign->afl_args ? options->campaign->afl_args : (char *[]){NULL}, NULL);
+    const char *given = afl ? afl_arguments_value(afl, 'e') : NULL;
+    target->extension = given ? g_strdup(given) : usual_extension(inputs);
     json_object *request = job_request_new(kind, target_to_json(target), inputs, seconds);
     json_set_text(request, "address", flags->address ? flags->address : options->campaign->address);
     return request;

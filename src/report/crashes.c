@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "report/excerpt.h"
+#include "store/store.h"
 #include "target/habits.h"
 #include "target/target.h"
 
@@ -47,6 +48,16 @@ static void append_word(GString *command, const char *word)
     g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
 }
 
+/* Where to copy a crash whose name lacks the extension that the target needs; else NULL. */
+static char *copy_with_extension(const json_object *campaign, const LoneCommand *lone, const char *path)
+{
+    if (!json_text(campaign, "extension") || json_text(campaign, "input_file") || lone->on_stdin)
+        return NULL;
+    g_autofree char *ending = g_strconcat(".", json_text(campaign, "extension"), NULL);
+    g_autofree char *state = store_state_directory_of(json_text(campaign, "output"));
+    return g_str_has_suffix(path, ending) ? NULL : g_strconcat(state, "/replay", ending, NULL);
+}
+
 static char *replay_command(const json_object *campaign, const LoneCommand *lone, const char *path)
 {
     GString *command = g_string_new(NULL);
@@ -55,8 +66,10 @@ static char *replay_command(const json_object *campaign, const LoneCommand *lone
         append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
         g_string_append(command, " &&");
     }
-    if (json_text(campaign, "input_file")) {
-        for (char **word = WORDS("cp", path, json_text(campaign, "input_file")); *word; word++)
+    g_autofree char *renamed = copy_with_extension(campaign, lone, path);
+    const char *copy = renamed ? renamed : json_text(campaign, "input_file");
+    if (copy) {
+        for (char **word = WORDS("cp", path, copy); *word; word++)
             append_word(command, *word);
         g_string_append(command, " &&");
     }
@@ -70,7 +83,7 @@ static char *replay_command(const json_object *campaign, const LoneCommand *lone
         append_word(command, *variable);
     for (char **word = lone->argv; *word; word++) {
         g_autoptr(GString) argument = g_string_new(word == lone->argv ? json_text(campaign, "program") : *word);
-        g_string_replace(argument, "@@", path, 0);
+        g_string_replace(argument, "@@", renamed ? renamed : path, 0);
         append_word(command, argument->str);
     }
     if (lone->on_stdin)

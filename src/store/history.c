@@ -48,6 +48,7 @@ json_object *store_campaign_details(Store *store, int64_t campaign, GError **err
         store, error,
         "SELECT coalesce((SELECT row_to_json(t) FROM ("
         "    SELECT program, target->'input_file' AS input_file, target->'directory' AS working_directory,"
+        "        target->'extension' AS extension,"
         "        ARRAY(SELECT v FROM jsonb_array_elements_text(target->'env') v"
         "              WHERE v ~ '^(LD_LIBRARY_PATH|LD_PRELOAD|AFL_PRELOAD|QEMU_LD_PREFIX)=.') AS loader_environment,"
         "        record - 'uncovered' AS census, record->'uncovered' AS uncovered,"

@@ -17,8 +17,8 @@ typedef struct {
 /* Unless a uuid is given: of each project, the runs that are under way and the latest. */
 json_object *store_arenas_status(Store *store, const ArenaQuery *wanted, GError **error);
 
-/* {program, working_directory, input_file, loader_environment, payloads_unsettled, census, uncovered}, which only a
- * report needs. */
+/* {program, working_directory, input_file, extension, loader_environment, payloads_unsettled, census, uncovered},
+ * which only a report needs. */
 json_object *store_campaign_details(Store *store, int64_t campaign, GError **error);
 
 /* {landings, gains}: when a campaign's solutions gained edges, and at which branches. */

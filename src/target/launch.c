@@ -84,7 +84,8 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     g_autofree char *absolute = g_canonicalize_filename(scratch, NULL);
     launcher->input_directory = g_build_filename(absolute, "run", NULL);
     /* The name may tell the target the format. */
-    g_autofree char *name = target->input_file ? g_path_get_basename(target->input_file) : g_strdup("input");
+    g_autofree char *usual = g_strjoin(".", "input", target->extension, NULL);
+    g_autofree char *name = g_path_get_basename(target->input_file ? target->input_file : usual);
     launcher->input_path = g_build_filename(launcher->input_directory, name, NULL);
     launcher->env = tracing_environment(target, launcher->arch);
     place_input(launcher);

@@ -69,6 +69,7 @@ void target_free(Target *target)
     g_strfreev(target->env);
     g_free(target->directory);
     g_free(target->input_file);
+    g_free(target->extension);
     g_free(target);
 }
 
@@ -79,6 +80,7 @@ json_object *target_to_json(const Target *target)
     json_set_texts(object, "env", target->env);
     json_set_text(object, "directory", target->directory);
     json_set_text(object, "input_file", target->input_file);
+    json_set_text(object, "extension", target->extension);
     return object;
 }
 
@@ -86,5 +88,8 @@ Target *target_from_json(const json_object *object, GError **error)
 {
     g_auto(GStrv) argv = json_texts(object, "argv");
     g_auto(GStrv) env = json_texts(object, "env");
-    return target_new(argv, env, json_text(object, "directory"), json_text(object, "input_file"), error);
+    Target *target = target_new(argv, env, json_text(object, "directory"), json_text(object, "input_file"), error);
+    if (target)
+        target->extension = g_strdup(json_text(object, "extension"));
+    return target;
 }

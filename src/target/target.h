@@ -11,6 +11,7 @@ typedef struct {
     char **env;       /* the whole environment, already free of aafl's secrets */
     char *directory;  /* working directory */
     char *input_file; /* afl-fuzz -f: the fixed path that the target reads; else NULL */
+    char *extension;  /* afl-fuzz -e: what ends the name of any other input file, after a dot; else NULL */
 } Target;
 
 /* Finds argv[0] from the directory or env's PATH. A usage error if it cannot be run. */

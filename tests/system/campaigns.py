@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -75,6 +76,16 @@ def start_afl_fuzz(aafl, *args, env=None, **options):
     """afl-fuzz as a user runs it. The reaper is for the processes that it leaves behind."""
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
     return aafl.start("afl-fuzz", *args, program="aafl-reaper", env={**AFL_ENV, **(env or {})}, **options)
+
+
+def install_afl(directory):
+    """Another installation of AFL++. Its afl-showmap leaves the file `ran` beside it."""
+    directory.mkdir()
+    shutil.copy(shutil.which("afl-fuzz"), directory)
+    script = directory / "afl-showmap"
+    script.write_text(f'#!/bin/sh\ntouch "{directory}/ran"\nexec "{shutil.which("afl-showmap")}" "$@"\n')
+    script.chmod(0o755)
+    return directory
 
 
 class Campaign:

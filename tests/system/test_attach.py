@@ -1,22 +1,36 @@
 """aafl attach, beside fuzzers that it did not start."""
 
+import os
 import shutil
 
-from campaigns import ALL_GATES, Campaign, build_gates, contents, gates_passed, start_afl_fuzz, write_seeds
+import pytest
+from campaigns import ALL_GATES, Campaign, afl_version, build_gates, contents, gates_passed, start_afl_fuzz
+from campaigns import install_afl, write_seeds
 from support import assert_usage_error, wait_for
 
-# With -D, afl-fuzz 4.04c syncs after every entry. A small -G keeps its deterministic stages short.
-PROMPT_SYNC = ["-D", "-G", "32"]
+
+@pytest.fixture
+def start_syncing(aafl, compile_c):
+    """Like start_afl_fuzz(), for a fuzzer that syncs every few seconds."""
+
+    def start(*args, env=None, **options):
+        # With -D, 4.04c syncs after every entry, and 4.21c after every cycle. A small -G keeps those short.
+        env = dict(env or {})
+        if afl_version() >= 500:
+            env |= {"AFL_SYNC_TIME": "1", "LD_PRELOAD": str(compile_c("fast_clock.c", "-shared", "-fPIC"))}
+        return start_afl_fuzz(aafl, "-D", "-G", "32", "-t", "1000", *args, env=env, **options)
+
+    return start
 
 
-def test_a_lone_fuzzer_is_joined_in_its_own_environment(aafl, compile_c, workdir):
+def test_a_lone_fuzzer_is_joined_in_its_own_environment(aafl, compile_c, workdir, start_syncing):
     home = workdir / "far away"
     home.mkdir()
     (home / "salt").write_text("123")
     shutil.copy(build_gates(compile_c), home / "it's the target")
     salt = {"GATES_SALT": "9"}
     target = ["--", "./it's the target", "@@"]
-    fuzzer = start_afl_fuzz(aafl, "-i", write_seeds(workdir), "-o", "../out", *PROMPT_SYNC, *target, cwd=home, env=salt)
+    fuzzer = start_syncing("-i", write_seeds(workdir), "-o", "../out", *target, cwd=home, env=salt)
 
     campaign = Campaign(aafl, "attach", "--stall-time", "1s", output="out/default")
     campaign.out = workdir / "out"
@@ -31,12 +45,12 @@ def test_a_lone_fuzzer_is_joined_in_its_own_environment(aafl, compile_c, workdir
     assert campaign.status()["payloads_imported"] >= 1
 
 
-def test_main_and_secondary_with_a_sync_directory(aafl, compile_c, workdir):
+def test_main_and_secondary_with_a_sync_directory(aafl, compile_c, workdir, start_syncing):
     program, seeds = build_gates(compile_c), write_seeds(workdir)
     (workdir / "foreign").mkdir()
-    start_afl_fuzz(aafl, "-i", seeds, "-o", "out", "-M", "main", "-F", "foreign", *PROMPT_SYNC, "--", program)
+    start_syncing("-i", seeds, "-o", "out", "-M", "main", "-F", "foreign", "--", program)
     wait_for((workdir / "out/main/fuzzer_stats").exists, "the main fuzzer")
-    start_afl_fuzz(aafl, "-i", seeds, "-o", "out", "-S", "second", *PROMPT_SYNC, "--", program)
+    start_syncing("-i", seeds, "-o", "out", "-S", "second", "--", program)
 
     campaign = Campaign(aafl, "attach", "--stall-time", "1s", "--sync-dir", "foreign")
     for name in "main", "second":
@@ -50,8 +64,29 @@ def test_main_and_secondary_with_a_sync_directory(aafl, compile_c, workdir):
 
     # That directory is enough by itself.
     aafl.stop_all()
-    start_afl_fuzz(aafl, "-i", seeds, "-o", "other", "-M", "main", "-F", "foreign", *PROMPT_SYNC, "--", program)
+    start_syncing("-i", seeds, "-o", "other", "-M", "main", "-F", "foreign", "--", program)
     wait_for(lambda: gates_passed(program, workdir / "other/main/queue") == ALL_GATES, "the imports")
+
+
+def test_the_campaigns_own_tools_and_extension_are_used(aafl, compile_c, workdir, start_syncing):
+    program = build_gates(compile_c, "-DPICKY")
+    env = {"PATH": f"{install_afl(workdir / 'theirs')}:{os.environ['PATH']}"}
+    start_syncing("-i", write_seeds(workdir), "-o", "out", "-e", "dat", "--", program, "@@", env=env)
+    campaign = Campaign(aafl, "attach", "--stall-time", "1s", env={"AFL_PATH": str(install_afl(workdir / "ours"))})
+    assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
+    assert (workdir / "theirs/ran").exists() and not (workdir / "ours/ran").exists()
+
+
+@pytest.mark.parametrize("env", [{}, {"AFL_SYNC_TIME": "1"}], ids=["default", "remedy"])
+def test_a_slow_sync_is_announced_at_once(aafl, compile_c, workdir, env):
+    fuzzer = start_afl_fuzz(aafl, "-i", write_seeds(workdir), "-o", "out", "-M", "a", "--", build_gates(compile_c), env=env)
+    wait_for((workdir / "out/a/fuzzer_stats").exists, "the fuzzer")
+    lines = aafl.ok("attach", "-o", "out", "--duration", "1s").stderr.splitlines()
+    first = lines[1 + next(number for number, line in enumerate(lines) if "attached to" in line)]
+    period = "30s" if env else "15m00s" if afl_version() < 421 else "10m00s"
+    assert f"every {period}" in first and "run aafl fuzz" in first
+    assert ("restart it with AFL_SYNC_TIME=1" in first) == (not env)
+    assert fuzzer.poll() is None
 
 
 def test_a_campaign_that_has_stopped_is_read_from_its_files(aafl, compile_c, workdir):

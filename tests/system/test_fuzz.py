@@ -1,13 +1,18 @@
 """aafl fuzz: stalls, solutions and the options that reach afl-fuzz."""
 
+import json
 import os
 import shutil
+import signal
 import subprocess
 from datetime import datetime
 from pathlib import Path
 
 import pytest
-from campaigns import ALL_GATES, Campaign, build_gates, contents, gates_passed, pids_named, stats_of, write_seeds
+from campaigns import ALL_GATES, SEED, Campaign, afl_version, build_gates, contents, gates_passed, install_afl
+from campaigns import pids_named, stats_of, write_seeds
+from guarded import EVERYTHING, build_guarded, printed_for
+from guarded import SEED as GUARDED_SEED
 from support import PROGRAMS, assert_usage_error, processes_of
 
 CMPLOG = {"AFL_LLVM_CMPLOG": "1"}
@@ -152,9 +157,58 @@ fuzz:
   stall_time: 1s
 """)
     campaign = Campaign(aafl, "fuzz", "-a", "arena.yaml")
-    campaign.wait_for_text("-L excludes custom mutators")
+    if afl_version() < 501:
+        campaign.wait_for_text("-L excludes custom mutators")
+    else:
+        campaign.wait(lambda: "gate 1" in gates_passed(program, campaign.queue, env={"GATES_SALT": "5"}), "delivery")
     solutions = campaign.out / "aafl/queue"
     campaign.wait(lambda: "gate 1" in gates_passed(program, solutions, env={"GATES_SALT": "5"}), "a gate")
+
+
+def test_a_target_that_needs_an_extension(aafl, compile_c, workdir):
+    program = build_gates(compile_c, "-DPICKY")
+    campaign = fuzz(aafl, program, "-j", "1", "--stall-time", "1s", "--afl-args", "-e dat", arguments=["@@"])
+    assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
+    campaign.wait(lambda: contents(campaign.out / "default/crashes"), "a crash")
+    campaign.stop()
+    aafl.ok("report", "-o", "out", "--out", "page")
+    crash = json.loads((workdir / "page/report.json").read_text())["crash_inputs"][0]
+    assert subprocess.run(f"{crash['replay']}; exit $?", shell=True).returncode == 128 + signal.SIGABRT
+
+
+def test_solve_and_explain_take_the_extension_from_the_samples(aafl, compile_c, workdir):
+    target = ["--", build_gates(compile_c, "-DPICKY"), "@@"]
+    (workdir / "samples").mkdir()
+    for number, name in enumerate(["a.txt", "b.dat", "c.1.dat", "d"]):
+        (workdir / "samples" / name).write_bytes(SEED + bytes([number]))
+    assert "campaign_gates.c" in aafl.ok("explain", "-i", "samples", *target).stdout
+    aafl.ok("solve", "-i", "samples", "-o", "solved", "--duration", "30s", *target)
+    runs = [subprocess.run(target[1], input=path.read_bytes(), capture_output=True) for path in workdir.glob("solved/solved-*")]
+    assert any(b"gate 3" in run.stdout for run in runs)
+
+
+def test_gains_are_measured_in_a_large_map_by_the_tools_in_afl_path(aafl, compile_c, workdir):
+    env = {"AFL_PATH": str(install_afl(workdir / "afl"))}
+    campaign = fuzz(aafl, build_gates(compile_c, "-DLARGE"), "-j", "1", "--stall-time", "1s", env=env)
+    assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
+    stats = stats_of(campaign.out / "default")
+    assert int(stats["total_edges"]) > 65536
+    assert stats["command_line"].startswith(f"{workdir}/afl/afl-fuzz ") and (workdir / "afl/ran").exists()
+
+
+def test_a_queue_that_is_named_by_hash(aafl, compile_c):
+    if afl_version() < 421:
+        pytest.skip("AFL_SHA1_FILENAMES came with AFL++ 4.21c")
+    campaign = fuzz(aafl, build_gates(compile_c), "-j", "1", "--stall-time", "1s", env={"AFL_SHA1_FILENAMES": "1"})
+    campaign.wait(lambda: sum(event.get("edges_gained", 0) for event in campaign.events("imported")) >= 3, "the gates")
+    assert not contents(campaign.queue)
+
+
+def test_an_lto_build_is_fuzzed_behind_its_guard(aafl, compile_c, workdir):
+    program = build_guarded(compile_c, cc="afl-clang-lto")
+    campaign = Campaign(aafl, "fuzz", "-i", write_seeds(workdir, GUARDED_SEED), "--stall-time", "1h", "--", program)
+    campaign.wait(lambda: printed_for(program, *contents(campaign.queue).values()) == EVERYTHING, "all behind the guard")
+    campaign.wait(lambda: any(event.get("edges_gained") for event in campaign.events("imported")), "a gain")
 
 
 def test_an_untraceable_target_is_still_fuzzed(aafl, compile_c, workdir):
@@ -174,10 +228,17 @@ def test_a_mode_without_instrumentation_takes_a_plain_binary(aafl, compile_c):
     campaign.wait(lambda: gates_passed(program, campaign.out / "aafl/queue") == ALL_GATES, "all gates")
 
 
-def test_the_fuzzers_own_limit_ends_the_campaign(aafl, compile_c, workdir):
-    result = aafl.ok("fuzz", "-i", write_seeds(workdir), "--afl-args", "-V 2", "--", build_gates(compile_c))
+@pytest.mark.parametrize("limit", ["-V 2", "-E 500"])
+def test_the_fuzzers_own_limit_ends_the_campaign(aafl, compile_c, workdir, limit):
+    result = aafl.ok("fuzz", "-i", write_seeds(workdir), "--afl-args", limit, "--", build_gates(compile_c))
     assert "reached its own limit" in result.stderr
     assert (workdir / "afl_output/default/fuzzer_stats").exists()
+
+
+def test_a_limit_in_the_environment_ends_the_campaign(aafl, compile_c, workdir):
+    env = {"AFL_BENCH_UNTIL_CRASH": "1"}
+    result = aafl.ok("fuzz", "-j", "1", "-i", write_seeds(workdir), "--", build_gates(compile_c), env=env, timeout=60)
+    assert "reached its own limit" in result.stderr
 
 
 BAD_INPUT = {

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import subprocess
 import time
 
 import pytest
@@ -120,12 +121,19 @@ def test_a_deterministic_stage_goes_on_after_solutions(aafl, compile_c, workdir,
 
 
 def test_a_solution_hurries_long_trimming(aafl, compile_c, workdir):
-    fuzzer = Fuzzer(aafl, build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL"), seed=LARGE_SEED[:4000])
+    program = build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL")
+    fuzzer = Fuzzer(aafl, program, seed=LARGE_SEED[:16000])
     entry = fuzzer.deliver(passing_input(1))
     assert fuzzer.stop()["stability"] == "100.00%"
     before = journal_of(workdir)[: int(re.search(r",execs:(\d+),", entry)[1])]
-    assert sum(len(data) > 1 for data in before) < 1000 < len(before)
-    assert (fuzzer.instance / "queue/id:000000,time:0,execs:0,orig:seed").read_bytes() == LARGE_SEED[:4000]
+    assert sum(len(data) == 1 for data in before) > 50
+
+    def coverage(content):
+        command = ["afl-showmap", "-q", "-o", "/dev/stdout", "--", program]
+        return subprocess.run(command, input=content, cwd=workdir, capture_output=True, check=True).stdout
+
+    trimmed = (fuzzer.instance / "queue/id:000000,time:0,execs:0,orig:seed").read_bytes()
+    assert coverage(trimmed) == coverage(LARGE_SEED[:16000]) != coverage(b"s")
 
 
 def test_solutions_arrive_when_only_a_custom_mutator_runs(aafl, compile_c):

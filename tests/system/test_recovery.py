@@ -3,9 +3,11 @@
 import os
 import shutil
 import signal
+import subprocess
 
 import pytest
-from campaigns import ALL_GATES, Campaign, build_gates, contents, gates_passed, pids_named, start_afl_fuzz, write_seeds
+from campaigns import ALL_GATES, Campaign, build_gates, contents, gates_passed, passing_input, pids_named
+from campaigns import start_afl_fuzz, stats_of, write_seeds
 from support import assert_usage_error, processes_of, wait_for
 
 
@@ -84,6 +86,46 @@ def test_running_again_resumes_and_loses_nothing(aafl, compile_c, workdir):
     assert len(contents(first.queue)) == entries
 
 
+@pytest.mark.parametrize("role, seeds", [("-M", []), ("-S", ["-i", "seeds"])])
+def test_an_instance_that_plain_afl_fuzz_named_is_resumed(aafl, compile_c, workdir, role, seeds):
+    program = build_gates(compile_c)
+    write_seeds(workdir, passing_input(1))
+    for option, name in ("-S", "zeta" if seeds else "beta"), (role, "gamma"):
+        assert start_afl_fuzz(aafl, "-i", "seeds", "-o", "out", option, name, "-E", "300", "--", program).wait(60) == 0
+    instance = workdir / "out/gamma"
+    entries = {path.stat().st_ino for path in instance.glob("queue/id:*")}
+    env = {"AFL_DISABLE_TRIM": "1"}
+    campaign = Campaign(aafl, "fuzz", "-j", "1", *seeds, "--stall-time", "1s", "--", program, env=env)
+    campaign.wait(lambda: gates_passed(program, instance / "queue") == ALL_GATES, "all gates")
+    assert f"resuming from the queue in {instance}" in campaign.stop()
+    assert f" {role} gamma " in stats_of(instance)["command_line"]
+    assert entries <= {path.stat().st_ino for path in instance.glob("queue/id:*")}
+    assert not (workdir / "out/default").exists()
+
+
+def test_a_rebuilt_library_is_not_judged_by_the_old_map(aafl, compile_c, workdir):
+    def build_library(body):
+        (workdir / "library.c").write_text(f"volatile int a, b; void work(void) {{ {body} }}")
+        command = ["afl-clang-fast", "-O0", "-shared", "-fPIC", "library.c", "-o", "libwork.so"]
+        subprocess.run(command, cwd=workdir, env=aafl.env, check=True, capture_output=True)
+
+    def edges_after_a_short_run():
+        aafl.ok("fuzz", "-j", "1", "-i", "seeds", "-o", "out", "--afl-args", "-E 100", "--", program)
+        return int(stats_of(workdir / "out/default")["edges_found"])
+
+    build_library("if (!a) b = 1;" * 20)
+    (workdir / "main.c").write_text("#include <stdio.h>\nvoid work(void); int main(void) { getchar(); work(); }")
+    program = compile_c(workdir / "main.c", f"-L{workdir}", "-lwork", f"-Wl,-rpath,{workdir}", cc="afl-clang-fast")
+    arguments = ["-i", write_seeds(workdir), "-o", "out", "-E", "100", "--", program]
+    assert start_afl_fuzz(aafl, *arguments).wait(60) == 0
+    edges = int(stats_of(workdir / "out/default")["edges_found"])
+    # Each build takes the other side of every branch. A stale map would hold both sides.
+    for condition in "a", "!a":
+        build_library(f"if ({condition}) b = 1;" * 20)
+        assert edges_after_a_short_run() == edges
+        assert len(contents(workdir / "out/default/queue")) == 1
+
+
 def test_a_rebuilt_target_gets_a_new_fuzzer_and_the_old_solutions(aafl, compile_c, workdir):
     program = workdir / "target"
     shutil.copy(build_gates(compile_c), program)
@@ -112,6 +154,7 @@ def test_another_afl_fuzz_is_left_alone(aafl, compile_c, workdir):
     fuzzer = start_afl_fuzz(aafl, "-i", write_seeds(workdir), "-o", "out", "--", program)
     wait_for(lambda: contents(workdir / "out/default/crashes"), "a crash")
     assert_usage_error(aafl.run("fuzz", "-i", "seeds", "-o", "out", "--", program), "aafl attach")
+    assert_usage_error(aafl.run("fuzz", "-o", "out", "--afl-args", "-S b", "--", program), "out/default", "aafl attach")
     assert fuzzer.poll() is None
     assert os.listdir(workdir / "out") == ["default"]
     assert contents(workdir / "out/default/crashes")

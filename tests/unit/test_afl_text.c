@@ -4,6 +4,7 @@
 #include "afl/setup.h"
 #include "afl/showmap.h"
 #include "afl/stats.h"
+#include "afl/sync.h"
 #include "scratch.h"
 
 static const char stats_text[] = "start_time        : 1700000000\n"
@@ -122,9 +123,47 @@ static char **written(const AflArguments *arguments)
     return g_strv_builder_end(words);
 }
 
+static void test_optional_numbers(void)
+{
+    g_autoptr(AflArguments) arguments =
+        afl_arguments_parse((char *[]){"-L", "-1", "-L", "-x", "1", "-r", "30", "-r", "-uL5", "-L", "./t", NULL}, NULL);
+    g_auto(GStrv) words = written(arguments);
+    assert_words(words, "-L-1|-L|-x|1|-r30|-r|-u|-L5|-L");
+    assert_words(arguments->target, "./t");
+}
+
+static void test_syncing(void)
+{
+    static const struct {
+        int version;
+        char *option, *variable;
+        bool slow;
+        const char *phrase;
+    } cases[] = {
+        {404, NULL, NULL, true, "queue cycle or else every 30"},
+        {404, "-D", NULL, false, NULL},
+        {421, "-D", "AFL_SYNC_TIME=x", true, "queue cycle or else every 20"},
+        {421, "-Mmain", NULL, true, "queue cycle or else every 10"},
+        {421, NULL, "AFL_NO_SYNC=1", true, "no solution"},
+        {502, NULL, NULL, true, "does every 10"},
+        {502, NULL, "AFL_SYNC_TIME=1", false, "does every 30"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(AflArguments) options = afl_arguments_parse((char *[]){cases[i].option, NULL}, NULL);
+        AflSyncing syncing = afl_syncing(options, (char *[]){cases[i].variable, NULL}, cases[i].version);
+        g_autofree char *text = afl_syncing_describe(&syncing);
+        g_assert_cmpint(afl_syncing_is_slow(&syncing), ==, cases[i].slow);
+        if (cases[i].phrase)
+            assert_contains(text, cases[i].phrase);
+        else
+            g_assert_null(text);
+    }
+}
+
 static void test_arguments_survive_writing(void)
 {
-    static char *vocabulary[] = {"-Q", "-DQ", "-t", "-t5", "-Dx", "--", "-", "", "a b", "-m", "none", "-c0"};
+    static char *vocabulary[] = {"-Q",  "-DQ", "-t",   "-t5", "-Dx", "--", "-", "",
+                                 "a b", "-m",  "none", "-c0", "-L",  "-r", "-1"};
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     unsigned options = 0;
     for (int run = 0; run < 3000; run++) {
@@ -152,6 +191,8 @@ static void test_console(void)
     g_assert_cmpint(console.cycles_begun, ==, 1);
     g_assert_false(console.finished);
     g_assert_null(console.fatal);
+    afl_console_note(&console, "\x1b[1;93m[!] \x1b[0mExecution limit was reached\n");
+    g_assert_true(console.finished);
     afl_console_note(&console, "[-]  SYSTEM ERROR : \x1b[0mUnable to open 'x\xff'\x1b[1;91m\n");
     afl_console_note(&console, "\x1b[1;91m       OS message : \x1b[0mNo such file\n");
     g_assert_cmpstr(console.fatal, ==, "Unable to open 'x\xff': No such file");
@@ -192,6 +233,8 @@ int main(int argc, char **argv)
     g_test_add_func("/setup/parse", test_setup);
     g_test_add_func("/arguments/bad", test_bad_arguments);
     g_test_add_func("/arguments/round-trip", test_arguments_survive_writing);
+    g_test_add_func("/arguments/optional-numbers", test_optional_numbers);
+    g_test_add_func("/sync/waits", test_syncing);
     g_test_add_func("/console/lines", test_console);
     g_test_add_func("/showmap/maps", test_maps);
     g_test_add_func("/all/damaged", test_damaged_text);

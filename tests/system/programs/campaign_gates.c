@@ -8,6 +8,8 @@
  *   -DPARITY   has a path that every byte can change, which makes the CmpLog stage long
  *   -DDEAF     never reads its input
  *   -DJOURNAL  appends each input to ./journal, as a line of hex
+ *   -DPICKY    reads only a file whose name ends in .dat
+ *   -DLARGE    has a coverage map of more than 64 KiB
  *   -DBUILD=N  makes another binary of the same behaviour
  */
 #include <stdint.h>
@@ -24,6 +26,11 @@
 
 volatile uint32_t build = BUILD;
 static volatile uint32_t multiplier = 0x9e3779b1;
+
+#ifdef LARGE
+/* AFL++ gives each word of this section a place in the map. */
+__attribute__((section("__sancov_guards"), used, retain)) uint32_t unused_guards[100000];
+#endif
 
 #ifdef CREEP
 static volatile int step;
@@ -84,6 +91,11 @@ int main(int argc, char **argv)
 #ifdef DEAF
     return 0;
 #endif
+#ifdef PICKY
+    const char *dot = argc > 1 ? strrchr(argv[1], '.') : NULL;
+    if (argc > 1 && (!dot || strcmp(dot, ".dat") != 0))
+        return 1;
+#endif
     static unsigned char data[1 << 16];
     uint32_t key = salt();
     FILE *input = argc > 1 ? fopen(argv[1], "rb") : stdin;
@@ -102,6 +114,7 @@ int main(int argc, char **argv)
     uint32_t sum = 0;
     for (size_t i = 0; i < sizeof data; i++)
         sum = sum * multiplier + data[i];
+#pragma GCC unroll 24
     for (int bit = 8; bit < 32; bit++)
         if (sum >> bit & 1)
             build++;
