@@ -45,7 +45,15 @@ fi
 for word; do
     [[ $word =~ ^(-s|-flto.*|-DNDEBUG|-march=native|-Wl,(--no-undefined|-z,defs))$ ]] || kept+=("$word")
 done
-"${compiler[@]}" "${kept[@]}" "${flags[@]}" "${lenient[@]}" -Wno-everything -w || exit
+"${compiler[@]}" "${kept[@]}" "${flags[@]}" "${lenient[@]}" -Wno-everything -w || {
+    # Old builds take clang for gcc, and give it optimisations that only gcc has.
+    status=$? complaints=$("${compiler[@]}" -### "${kept[@]}" 2>&1 | grep 'unknown argument' | sed 's/did you mean.*//') known=()
+    for word in "${kept[@]}"; do
+        [[ $word == -[fm]* && $complaints == *"'$word'"* ]] || known+=("$word")
+    done
+    ((${#known[@]} < ${#kept[@]})) && exec "$0" "${known[@]}"
+    exit "$status"
+}
 [[ -z ${COMPILE_LOG-} ]] || printf '%s\0' "$PWD" "${kept[@]}" >"$COMPILE_LOG/$$-$RANDOM"
 END
         chmod +x "$tree/bin/$name"
