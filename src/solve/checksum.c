@@ -2,6 +2,7 @@
 
 #include "expr/slice.h"
 #include "solve/problem.h"
+#include "solve/uses.h"
 
 enum {
     MAX_WALKED_NODES = 1 << 16,
@@ -10,10 +11,13 @@ enum {
     LEAST_DERIVED_BITS = 16,
     LEAST_RESIDUE_BYTES = 4,
     SAMPLED_BYTES = 8,
-    NEARBY_EVENTS = 32,
-    EVENTS_OF_A_USE = 1024,
-    NODES_OF_A_USE = 32,
+    FLIPPED_BITS = 3, /* the low ones, which a sum of digits notices too */
+    SCRAMBLES = 16,
+    SCRAMBLED_BASES = 4,
 };
+/* The bits of compressed data that steer its decoder are not in the expression of what it decodes. */
+#define LEAST_NOTICED 0.75
+#define LEAST_NOTICED_BY_A_RESIDUE 0.9
 
 /* The sides of a condition's equations, as GArrays of NodeId. */
 typedef struct {
@@ -128,78 +132,88 @@ static GArray *offsets_of(const Graph *graph, const GArray *nodes)
     return offsets_read_by(graph, (const NodeId *)(void *)nodes->data, nodes->len, MAX_WALKED_NODES);
 }
 
-/* A checksum notices nearly every change of one byte. A search or a comparison does not. */
-static bool notices_changes(const Graph *graph, const GArray *computed, const GArray *covered)
+/* The computed sides of a comparison, as functions of a sample of the bytes that they cover. */
+typedef struct {
+    Slice *slice;
+    const GArray *results; /* of StepId */
+} Function;
+
+/* What its sampled bytes are XORed with. */
+typedef struct {
+    uint8_t bytes[SAMPLED_BYTES];
+} Flips;
+
+/* A hash of its results. */
+static uint64_t value_with(const Function *function, Flips flips)
 {
-    g_autoptr(GArray) sample = offsets_new();
-    unsigned count = MIN(covered->len, SAMPLED_BYTES), noticed = 0;
+    Slice *slice = function->slice;
+    uint64_t *values = slice_values(slice), hash = 0;
+    for (unsigned i = 0; i < slice->free->len; i++)
+        values[i] ^= flips.bytes[i];
+    slice_evaluate(slice, slice->computed);
+    for (unsigned i = 0; i < function->results->len; i++)
+        hash = (hash * UINT64_C(0x9E3779B97F4A7C15)) + values[g_array_index(function->results, StepId, i)];
+    for (unsigned i = 0; i < slice->free->len; i++)
+        values[i] ^= flips.bytes[i];
+    return hash;
+}
+
+/* Of the changes of one byte, starting from `base`. */
+static double share_noticed(const Function *function, Flips base)
+{
+    uint64_t unchanged = value_with(function, base);
+    unsigned count = function->slice->free->len, noticed = 0;
+    for (unsigned i = 0; i < count; i++) {
+        Flips flips = base;
+        flips.bytes[i] ^= 1u << i % FLIPPED_BITS;
+        noticed += value_with(function, flips) != unchanged || function->slice->outside_table;
+    }
+    return (double)noticed / count;
+}
+
+static Flips scramble(GRand *random)
+{
+    Flips flips;
+    for (unsigned i = 0; i < SAMPLED_BYTES; i++)
+        flips.bytes[i] = (uint8_t)g_rand_int_range(random, 0, 2 << FLIPPED_BITS);
+    return flips;
+}
+
+/* The result of a comparison, or what it selects, has few. */
+static bool has_many_values(const Function *function, GRand *random)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < SCRAMBLES && 2 * g_hash_table_size(seen) < SCRAMBLES; i++)
+        g_hash_table_add(seen, GSIZE_TO_POINTER(value_with(function, scramble(random))));
+    return 2 * g_hash_table_size(seen) >= SCRAMBLES;
+}
+
+/* A test of some bits, such as against a mask, notices all changes for a few inputs only. */
+static bool notices_changes_everywhere(const Function *function, GRand *random)
+{
+    double noticed = 0;
+    for (unsigned i = 0; i < SCRAMBLED_BASES; i++)
+        noticed += share_noticed(function, scramble(random));
+    return noticed >= LEAST_NOTICED_BY_A_RESIDUE * SCRAMBLED_BASES;
+}
+
+/* A checksum notices nearly every change of one byte, and has many values. A search or a comparison does not. */
+static bool behaves_as_a_checksum(const Graph *graph, const GArray *computed, const Checksum *checksum)
+{
+    const GArray *covered = checksum->covered;
+    g_autoptr(GArray) sample = offsets_new(), results = g_array_new(false, false, sizeof(StepId));
+    unsigned count = MIN(covered->len, SAMPLED_BYTES);
     for (unsigned i = 0; i < count; i++)
         g_array_append_vals(sample, &(uint32_t){offsets_at(covered, (unsigned)((uint64_t)i * covered->len / count))},
                             1);
     g_autoptr(Slice) slice = slice_new(graph, sample);
-    g_autofree StepId *results = g_new(StepId, computed->len);
-    for (unsigned r = 0; r < computed->len; r++)
-        results[r] = slice_add(slice, graph_value(graph, g_array_index(computed, NodeId, r)));
-    uint64_t *values = slice_values(slice);
-    for (unsigned i = 0; i < count; i++) {
-        values[i] ^= 1;
-        slice_evaluate(slice, slice->computed);
-        values[i] ^= 1;
-        bool changed = slice->outside_table;
-        for (unsigned r = 0; r < computed->len; r++)
-            changed |= values[results[r]] != graph_node(graph, g_array_index(computed, NodeId, r))->bits;
-        noticed += changed;
-    }
-    return 4 * noticed >= 3 * count;
-}
-
-static NodeId core_of(const Graph *graph, NodeId id)
-{
-    while (graph_node(graph, id)->op == OP_EXTRACT || graph_node(graph, id)->op == OP_ZEXT ||
-           graph_node(graph, id)->op == OP_SEXT || graph_node(graph, id)->op == OP_NOT)
-        id = graph_node(graph, id)->arg[0];
-    return id;
-}
-
-/* A hash that is compared with several constants chooses among keywords. */
-static bool is_compared_nearby(const Trace *trace, unsigned index, NodeId value)
-{
-    const Graph *graph = trace->graph;
-    NodeId core = core_of(graph, value), own = core_of(graph, trace_event(trace, index)->condition);
-    for (unsigned i = index - MIN(index, NEARBY_EVENTS); i < MIN(trace->events->len, index + NEARBY_EVENTS); i++) {
-        const Event *event = trace_event(trace, i);
-        const Node *comparison = graph_node(graph, core_of(graph, event->condition));
-        if (event_has_two_sides(event) && !event->too_narrow && core_of(graph, event->condition) != own &&
-            op_compares(comparison->op) &&
-            (core_of(graph, comparison->arg[0]) == core || core_of(graph, comparison->arg[1]) == core))
-            return true;
-    }
-    return false;
-}
-
-/* Gives up on a long computation, which is an outer checksum rather than a use. */
-static bool soon_reads(const Graph *graph, NodeId id, NodeId ignored, const GArray *offsets, int *nodes_left)
-{
-    const Node *node = graph_node(graph, id);
-    if (id == ignored || !offsets_touch(offsets, node) || --*nodes_left < 0)
-        return false;
-    bool reads = node->op == OP_INPUT;
-    for (unsigned i = 0; i < (node->op == OP_PINNED ? 1 : op_arity(node->op)); i++)
-        reads |= soon_reads(graph, node->arg[i], ignored, offsets, nodes_left);
-    return reads;
-}
-
-/* Sizes, counts and tags are used for something. A checksum is only compared. */
-static bool is_used_elsewhere(const Trace *trace, unsigned index, const GArray *stored)
-{
-    NodeId own = core_of(trace->graph, trace_event(trace, index)->condition);
-    for (unsigned i = index - MIN(index, EVENTS_OF_A_USE); i < MIN(trace->events->len, index + EVENTS_OF_A_USE); i++) {
-        int nodes_left = NODES_OF_A_USE;
-        if (!trace_event(trace, i)->too_narrow &&
-            soon_reads(trace->graph, trace_event(trace, i)->condition, own, stored, &nodes_left) && nodes_left >= 0)
-            return true;
-    }
-    return false;
+    for (unsigned i = 0; i < computed->len; i++)
+        g_array_append_vals(results,
+                            &(StepId){slice_add(slice, graph_value(graph, g_array_index(computed, NodeId, i)))}, 1);
+    const Function function = {slice, results};
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    return share_noticed(&function, (Flips){0}) >= LEAST_NOTICED && has_many_values(&function, random) &&
+           (checksum->kind != CHECKSUM_RESIDUE || notices_changes_everywhere(&function, random));
 }
 
 static bool is_text(GBytes *expected)
@@ -219,14 +233,14 @@ static bool is_plausible(const Trace *trace, unsigned index, const Checksum *che
     switch (checksum->kind) {
     case CHECKSUM_STORED:
         return covered->len >= 2u + (sides->bits <= 8) && fits_as_digits(stored->len, sides->bits) &&
-               notices_changes(trace->graph, sides->computed, covered);
+               behaves_as_a_checksum(trace->graph, sides->computed, checksum);
     case CHECKSUM_RESIDUE:
         return stored->len == 0 && sides->bits >= 8 && covered->len >= MAX(sides->bits / 8 + 1, LEAST_RESIDUE_BYTES) &&
-               !is_compared_nearby(trace, index, g_array_index(sides->computed, NodeId, 0)) &&
-               notices_changes(trace->graph, sides->computed, covered);
+               !value_is_compared_nearby(trace, index, g_array_index(sides->computed, NodeId, 0)) &&
+               behaves_as_a_checksum(trace->graph, sides->computed, checksum);
     default:
         return 8 * stored->len >= LEAST_DERIVED_BITS && stored->len <= MAX_DIGEST_BYTES &&
-               !is_text(checksum->expected) && !is_used_elsewhere(trace, index, stored);
+               !is_text(checksum->expected) && !bytes_are_read_nearby(trace, index, stored);
     }
 }
 
@@ -253,9 +267,24 @@ Checksum *checksum_at(const Trace *trace, unsigned index)
                                                          : CHECKSUM_DERIVED,
                            .destination = destination,
                            .condition = condition,
+                           .bits = sides.bits,
                            .covered = offsets_of(graph, sides.computed),
                            .stored = offsets_of(graph, sides.stored),
                            .expected = g_bytes_new(sides.expected->data, sides.expected->len)};
     offsets_remove(checksum->covered, checksum->stored);
     return is_plausible(trace, index, checksum, &sides) ? g_steal_pointer(&checksum) : NULL;
+}
+
+bool checksum_has_spare_bytes(const Checksum *checksum, const Trace *trace, unsigned index, GHashTable *guards)
+{
+    /* A residue does not tell which of its bytes are there to make it come out right, but the ends are the likeliest.
+     */
+    bool residue = checksum->kind == CHECKSUM_RESIDUE;
+    g_autoptr(GArray) offsets = g_array_copy(residue ? checksum->covered : checksum->stored);
+    if (offsets->len > MAX_DIGEST_BYTES)
+        g_array_remove_range(offsets, MAX_DIGEST_BYTES / 2, offsets->len - MAX_DIGEST_BYTES);
+    /* What follows a mismatch, such as a search for the next record, says nothing of the bytes' meaning. */
+    unsigned end = checksum->condition.bits ? trace->events->len : index;
+    unsigned needed = residue ? MIN(checksum->bits / 8, offsets->len / 2) : offsets->len;
+    return 4 * bytes_count_spare(trace, index, end, offsets, guards) >= 3 * needed;
 }

@@ -8,6 +8,7 @@
 #include "solve/checksum.h"
 #include "solve/diverge.h"
 #include "solve/rank.h"
+#include "solve/reach.h"
 #include "solve/repair.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
     ENOUGH_CONSTANTS = 4,
     ENOUGH_COMPUTED_CONSTANTS = 2,
     LEAST_TELLING_BYTES = 4,
+    LEAST_HIDDEN_INSTRUCTIONS = 16, /* more than a block with its edge counter, and less than a further check */
 };
 #define TRIAL_SECONDS 1.0
 #define PROBED_SECONDS 0.25 /* of a trace; a slower one is not worth repeating for a hunch */
@@ -140,8 +142,6 @@ static GBytes *with_flipped_bits(GBytes *input, uint32_t offset, unsigned bits)
 static bool probes_vary_constant(const Guardbook *book, json_object *suspect, const Trace *trace, unsigned index,
                                  const GArray *stored)
 {
-    if (json_flag(suspect, "probed"))
-        return false;
     json_set_flag(suspect, "probed", true);
     uint32_t first = offsets_at(stored, 0), last = offsets_at(stored, stored->len - 1);
     const uint32_t offsets[] = {first - 1, first - 2, first - 3, first / 2, first / 8, last + 3, last + 6, last + 9};
@@ -162,32 +162,40 @@ static bool probes_vary_constant(const Guardbook *book, json_object *suspect, co
     return varies;
 }
 
-/* Some selects only choose where to count an edge, or what to print. */
-static bool steers_the_run(const Guardbook *book, Place place, GBytes *input, double seconds)
+/* Whether bypassing the branch, beside the known guards, lets the input at code that it does not run otherwise. */
+static bool hides_code(const Guardbook *book, Place place, GBytes *failing, double seconds)
 {
     gpointer key = GSIZE_TO_POINTER(place), side = g_hash_table_lookup(book->forced, key);
     tracer_force(book->solver->tracer, book->forced);
     g_hash_table_remove(book->forced, key);
-    g_autoptr(Trace) without = solver_trace(book->solver, input, seconds, 0, NULL);
+    g_autoptr(Trace) without = solver_trace(book->solver, failing, seconds, 0, NULL);
     g_hash_table_insert(book->forced, key, side);
-    g_autoptr(Trace) with = solver_trace(book->solver, input, seconds, 0, NULL);
+    g_autoptr(Trace) with = solver_trace(book->solver, failing, seconds, 0, NULL);
     tracer_force(book->solver->tracer, NULL);
-    return with && without && with->visits->len != without->visits->len;
+    if (!with || !without)
+        return false;
+    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < without->visits->len; i++)
+        g_hash_table_add(covered, GSIZE_TO_POINTER(g_array_index(without->visits, Visit, i).place));
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(Place));
+    for (unsigned i = 0; i < with->visits->len; i++) {
+        Place visited = g_array_index(with->visits, Visit, i).place;
+        if (!g_hash_table_contains(covered, GSIZE_TO_POINTER(visited)) &&
+            !module_is_runtime_at(modules_at(book->modules, visited), place_address(visited)))
+            g_array_append_val(starts, visited);
+    }
+    /* The next check may turn this input away at once, so what could follow counts too. */
+    g_autoptr(Reach) reach = reach_new(book->modules);
+    return reach_count(reach, (const Place *)(void *)starts->data, starts->len, covered, LEAST_HIDDEN_INSTRUCTIONS) ==
+           LEAST_HIDDEN_INSTRUCTIONS;
 }
 
-static bool is_select(const Guardbook *book, Place place)
-{
-    const Module *module = modules_at(book->modules, place);
-    Decoded decoded;
-    return module_decode(module, place_address(place), &decoded) && decoded.selects;
-}
-
-/* NULL unless the branch had to be satisfied and was, in a run that comes to an end. */
+/* NULL unless the branch hid code from the input, and was then satisfied in a run that comes to an end. */
 static Repair *mend_branch(const Guardbook *book, Place place, const Trace *original, GBytes *input,
                            const GArray *locked)
 {
     double seconds = TRIAL_SECONDS + 16 * original->seconds;
-    if (is_select(book, place) && !steers_the_run(book, place, input, seconds))
+    if (!hides_code(book, place, input, seconds))
         return NULL;
     g_autoptr(Repair) repair = repair_input(book->solver, book->forced, input, locked, seconds);
     bool mended = repair && repair->refused != place && g_hash_table_contains(repair->mended, GSIZE_TO_POINTER(place));
@@ -226,23 +234,33 @@ static void admit(Guardbook *book, const Side *side, const Checksum *checksum, c
     g_ptr_array_add(book->guards, guard);
 }
 
-static bool try_guard(Guardbook *book, const Side *side, const Checksum *checksum, const Trace *trace, const char *path)
+/* What lies behind the branch may show that the bytes have another meaning. */
+static bool is_checksum_when_passed(const Guardbook *book, const Trace *failing, unsigned index, const Trace *passing)
+{
+    int same = passing ? find_counterpart(failing, index, passing) : -1;
+    g_autoptr(Checksum) checksum = same >= 0 ? checksum_at(passing, (unsigned)same) : NULL;
+    return checksum && checksum_has_spare_bytes(checksum, passing, (unsigned)same, book->forced);
+}
+
+static bool try_guard(Guardbook *book, const Side *side, const Checksum *checksum, const Trace *trace, unsigned index,
+                      const char *path)
 {
     g_hash_table_insert(book->forced, GSIZE_TO_POINTER(side->place), GSIZE_TO_POINTER(side->destination));
-    g_autoptr(Repair) solved =
-        checksum->condition.bits ? NULL : mend_branch(book, side->place, trace, trace->input, NULL);
-    GBytes *passing = checksum->condition.bits ? trace->input : solved ? solved->input : NULL;
-    bool proven = passing && ((solved && checksum->kind != CHECKSUM_RESIDUE) ||
-                              survives_breaking(book, side->place, trace, passing, checksum));
+    bool passes = checksum->condition.bits;
+    g_autoptr(Repair) solved = passes ? NULL : mend_branch(book, side->place, trace, trace->input, NULL);
+    g_autoptr(Trace) inside = solved ? solver_trace(book->solver, solved->input, TRACE_MAX_SECONDS, 0, NULL) : NULL;
+    GBytes *passing = solved ? solved->input : trace->input;
+    bool proven = (passes || is_checksum_when_passed(book, trace, index, inside)) &&
+                  ((solved && checksum->kind != CHECKSUM_RESIDUE) ||
+                   survives_breaking(book, side->place, trace, passing, checksum));
     log_debug("the branch at %#" G_GINT64_MODIFIER "x is %s guard", place_address(side->place), proven ? "a" : "no");
     if (!proven) {
         g_hash_table_remove(book->forced, GSIZE_TO_POINTER(side->place));
         return false;
     }
     admit(book, side, checksum, trace, passing, path);
-    g_autoptr(Trace) inside = solved ? solver_trace(book->solver, passing, TRACE_MAX_SECONDS, 0, NULL) : NULL;
     if (inside)
-        guardbook_inspect(book, inside, path);
+        guardbook_inspect(book, inside, path, G_MAXDOUBLE);
     return true;
 }
 
@@ -255,25 +273,31 @@ static bool is_worth_a_look(const Guardbook *book, const Trace *trace, const Eve
            !g_hash_table_contains(tried, place);
 }
 
-void guardbook_inspect(Guardbook *book, const Trace *trace, const char *path)
+bool guardbook_inspect(Guardbook *book, const Trace *trace, const char *path, double deadline)
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < trace->events->len && book->guards->len < GUARDBOOK_MAX_GUARDS; i++) {
         const Event *event = trace_event(trace, i);
         g_autoptr(Checksum) checksum = is_worth_a_look(book, trace, event, tried) ? checksum_at(trace, i) : NULL;
-        if (!checksum || seconds_now() > book->solver->deadline)
+        if (!checksum)
             continue;
         const Site *site = trace_site(trace, event);
         Side side = {.place = site->place, .destination = checksum->destination};
         g_autofree char *key = side_key(&side, book->modules);
         json_object *suspect = member_object(book->suspects, key);
         int64_t trials = json_integer(suspect, "trials");
-        if (trials >= MAX_TRIALS ||
-            (checksum->kind == CHECKSUM_DERIVED && !constant_varies(book, suspect, site, checksum->expected) &&
-             !probes_vary_constant(book, suspect, trace, i, checksum->stored)))
+        bool constant = trials < MAX_TRIALS && checksum->kind == CHECKSUM_DERIVED &&
+                        !constant_varies(book, suspect, site, checksum->expected);
+        if (trials >= MAX_TRIALS || (constant && json_flag(suspect, "probed")))
+            continue;
+        if (seconds_now() > MIN(deadline, book->solver->deadline))
+            return false;
+        bool spare = checksum_has_spare_bytes(checksum, trace, i, book->forced);
+        if (spare && constant && !probes_vary_constant(book, suspect, trace, i, checksum->stored))
             continue;
         g_hash_table_add(tried, GSIZE_TO_POINTER(site->place));
-        if (!try_guard(book, &side, checksum, trace, path))
+        if (!spare || !try_guard(book, &side, checksum, trace, i, path))
             json_set_integer(suspect, "trials", trials + 1);
     }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Finds guards: branches that look like checksums and that, once broken, the solver can satisfy again. */
+/* Finds guards: branches that look like checksums, hide code, and that the solver can satisfy once broken. */
 #pragma once
 
 #include "blocker/guard.h"
@@ -14,8 +14,8 @@ Guardbook *guardbook_new(Solver *solver, const char *cache, char *const *closed)
 void guardbook_free(Guardbook *book);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guardbook, guardbook_free)
 
-/* `path` holds the trace's input. */
-void guardbook_inspect(Guardbook *book, const Trace *trace, const char *path);
+/* `path` holds the trace's input. False if it came to the deadline with a trial still to start. */
+bool guardbook_inspect(Guardbook *book, const Trace *trace, const char *path, double deadline);
 
 /* Borrowed Guards, in the order in which they were found. */
 const GPtrArray *guardbook_guards(const Guardbook *book);

@@ -10,7 +10,7 @@ libengine_a_SOURCES += src/solve/address.c src/solve/address.h src/solve/agenda.
 	src/solve/splice.c src/solve/splice.h src/solve/survey.c src/solve/survey.h src/solve/windows.c
 libengine_a_SOURCES += src/solve/checksum.c src/solve/checksum.h src/solve/counterpart.c src/solve/counterpart.h \
 	src/solve/guardbook.c src/solve/guardbook.h src/solve/repair.c src/solve/repair.h src/solve/variants.c \
-	src/solve/variants.h
+	src/solve/variants.h src/solve/reach.c src/solve/reach.h src/solve/uses.c src/solve/uses.h
 libengine_a_SOURCES += src/solve/operand.c src/solve/operand.h src/solve/structure.c src/solve/structure.h
 libengine_a_SOURCES += src/solve/example.c src/solve/example.h src/solve/preference.c src/solve/preference.h
 libengine_a_SOURCES += src/solve/narrate.c src/solve/narrate.h

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "solve/reach.h"
 #include "target/source.h"
 
 enum { UNGUESSABLE_BITS = 24 };
@@ -9,13 +10,13 @@ enum { CRITICAL = 42, HIGH = 26, MEDIUM = 10 }; /* the lowest score of each seve
 
 struct Ranker {
     const Survey *survey;
-    GHashTable *decoded; /* Place -> Decoded */
+    Reach *reach;
 };
 
 Ranker *ranker_new(const Survey *survey)
 {
     Ranker *ranker = g_new(Ranker, 1);
-    *ranker = (Ranker){survey, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *ranker = (Ranker){survey, reach_new(survey->modules)};
     return ranker;
 }
 
@@ -23,60 +24,16 @@ void ranker_free(Ranker *ranker)
 {
     if (!ranker)
         return;
-    g_hash_table_unref(ranker->decoded);
+    reach_free(ranker->reach);
     g_free(ranker);
-}
-
-static const Decoded *decode(Ranker *ranker, const Module *module, Place place)
-{
-    Decoded *decoded = g_hash_table_lookup(ranker->decoded, GSIZE_TO_POINTER(place));
-    if (decoded)
-        return decoded;
-    decoded = g_new0(Decoded, 1);
-    g_hash_table_insert(ranker->decoded, GSIZE_TO_POINTER(place), decoded);
-    if (!module_decode(module, place_address(place), decoded))
-        *decoded = (Decoded){.flow = FLOW_STOP};
-    if (decoded->flow == FLOW_CALL) {
-        /* A call that ends its function, or that padding follows, does not return. */
-        const Symbol *function = module_function(module, place_address(place));
-        bool ends = function ? place_address(place) + decoded->length >= function->address + function->size
-                             : decode(ranker, module, place + decoded->length)->flow == FLOW_PADDING;
-        const Symbol *callee = module_function(module, decoded->target);
-        if (module_is_runtime_at(module, decoded->target))
-            decoded->target = 0;
-        if (ends || (callee && g_str_has_prefix(callee->name, "__asan_report_")))
-            decoded->flow = FLOW_JUMP;
-    }
-    return decoded;
-}
-
-/* Follows direct jumps and calls until it meets code that some input has run. */
-static unsigned count_unreached(Ranker *ranker, Place start)
-{
-    const Module *module = modules_at(ranker->survey->modules, start);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Place));
-    g_array_append_val(pending, start);
-    for (unsigned i = 0; module && i < pending->len && g_hash_table_size(seen) < RANK_MAX_UNREACHED; i++) {
-        Place place = g_array_index(pending, Place, i);
-        if (g_hash_table_contains(ranker->survey->covered, GSIZE_TO_POINTER(place)) ||
-            !g_hash_table_add(seen, GSIZE_TO_POINTER(place)))
-            continue;
-        const Decoded *decoded = decode(ranker, module, place);
-        enum flow flow = decoded->flow;
-        if (decoded->target && (flow == FLOW_BRANCH || flow == FLOW_JUMP || flow == FLOW_CALL))
-            g_array_append_vals(pending, &(Place){place_in(module, decoded->target)}, 1);
-        if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
-            g_array_append_vals(pending, &(Place){place + decoded->length}, 1);
-    }
-    return g_hash_table_size(seen);
 }
 
 Rank rank_lead(Ranker *ranker, const Lead *lead)
 {
     Rank rank = {.new_edge = !survey_has_edge(ranker->survey, lead->side.place, lead->side.destination)};
     if (rank.new_edge && !lead->in_runtime) {
-        rank.unreached = count_unreached(ranker, lead->side.destination);
+        rank.unreached =
+            reach_count(ranker->reach, &lead->side.destination, 1, ranker->survey->covered, RANK_MAX_UNREACHED);
         rank.score = 10 + 3 * log2(1 + rank.unreached);
     }
     if (lead->bits >= UNGUESSABLE_BITS && !lead->in_runtime)

@@ -60,9 +60,11 @@ static bool add_inputs(Work *work, Survey *survey, Guardbook *book, Counts *coun
         Adding adding = {survey, json_text(work->request, "cache"), *path, hash, NULL};
         survey_add(survey, trace, on_sighting, &adding);
         g_free(adding.witness);
-        if (book)
-            guardbook_inspect(book, trace, *path);
-        if (trace->read_input || work->any_read)
+        /* An input whose trials must wait comes first in the next survey, which then sees them through. */
+        bool first = counts->traced == 1;
+        if (book && !guardbook_inspect(book, trace, *path, first ? G_MAXDOUBLE : deadline) && !first)
+            counts->remaining++;
+        else if (trace->read_input || work->any_read)
             g_hash_table_add(survey->inputs, g_steal_pointer(&hash));
     }
     return true;
@@ -137,8 +139,10 @@ json_object *run_survey(Work *work, GError **error)
     g_auto(GStrv) closed = json_texts(work->request, "closed_guards");
     g_autoptr(Guardbook) book =
         json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache, closed) : NULL;
+    double started = seconds_now();
     if (!add_inputs(work, survey, book, &counts, error))
         return NULL;
+    double tracing = seconds_now() - started;
     g_autoptr(GError) unsaved = NULL;
     if (cache && work->solver.traced > 0 &&
         ((book && !guardbook_save(book, &unsaved)) || !cache_save(survey, cache, work->target, &unsaved)))
@@ -151,6 +155,7 @@ json_object *run_survey(Work *work, GError **error)
     json_object *done = json_object_new_object();
     json_set_integer(done, "traced", counts.traced);
     json_set_integer(done, "remaining", counts.remaining);
+    json_set_number(done, "tracing_seconds", tracing);
     json_object_object_add(done, "taken", taken_keys(work, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
     if (book)

@@ -84,6 +84,14 @@ def test_other_equations_are_no_guards(aafl, compile_c, workdir, kind):
     assert report["guards"] == []
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("kind", ["ROW", "TABLE", "FILTER", "MASK", "IGNORED", "MARKED"])
+def test_a_guard_must_be_a_checksum_that_hides_code(aafl, compile_c, workdir, kind, level):
+    program = compile_c("guard_lookalikes.c", f"-D{kind}", level)
+    guards = guards_of(aafl, program, write_seeds(workdir, b"0123456781012345678901234567890"))
+    assert [guard["stored"] for guard in guards] == (["12-15"] if kind == "MARKED" else [])
+
+
 def test_traces_grow_with_the_nesting_and_not_with_the_records(aafl, compile_c, workdir):
     program = build_guarded(compile_c, "-DNESTED")
     guards = guards_of(aafl, program, write_seeds(workdir, SEED))
