@@ -9,7 +9,7 @@
 #define PAUSE_SECONDS 1.0
 #define OUTAGE_SECONDS 30.0
 
-const char *const activity_names[ACTIVITIES] = {"repair", "marker", "survey", "solve", "explore", "fuzz"};
+const char *const activity_names[ACTIVITIES] = {"repair", "marker", "survey", "solve", "explore", "census", "fuzz"};
 
 void activity_publish(Activity *activity, const CampaignContext *context, const int seats[ACTIVITIES], bool settled)
 {

@@ -37,6 +37,7 @@ struct Campaign {
     Fleet *fleet; /* NULL in a campaign that was joined */
     Timer *timer;
     Publisher *publisher;
+    Shares shares;
     double wind_down_until; /* 0 until then */
 
     /* The rest is set once the store is open. */
@@ -165,8 +166,11 @@ static bool step(Campaign *campaign, GError **error)
     ScoutView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
                       injector_count(campaign->injector), injector_solved(campaign->injector)};
     marker_collect(campaign->marker, view.solutions);
-    if (!campaign->building)
-        census_step(campaign->census);
+    census_step(campaign->census, campaign->building);
+    double settled =
+        mender_has_promising_work(campaign->mender) ? -INFINITY : injector_oldest_repair(campaign->injector);
+    if (!guards_review(campaign->guards, settled, error))
+        return false;
     return campaign->building || scout_step(campaign->scout, &view, error);
 }
 
@@ -235,8 +239,8 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
 static void make_parts(Campaign *campaign)
 {
     CampaignContext *context = &campaign->context;
-    campaign->injector = injector_new(context);
     campaign->guards = guards_new(context);
+    campaign->injector = injector_new(context, campaign->guards);
     campaign->scout =
         scout_new(context, campaign->guards, campaign->clock.rule, (ScoutEvents){check_modules, step_soon, campaign});
     campaign->solvers = solvers_new(context);
@@ -251,6 +255,7 @@ static void make_parts(Campaign *campaign)
         [ACTIVITY_SURVEY] = scout_contender(campaign->scout),
         [ACTIVITY_SOLVE] = solvers_contender(campaign->solvers),
         [ACTIVITY_EXPLORE] = explorers_contender(campaign->explorers),
+        [ACTIVITY_CENSUS] = census_contender(campaign->census),
         [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, .data = campaign->fleet},
     };
     campaign->cores = cores_new(context, contenders);
@@ -322,7 +327,7 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
 {
     g_autoptr(Campaign) campaign = g_new(Campaign, 1);
     *campaign = (Campaign){.context = {loop, plan, settings, .observer = observer_new(plan->output),
-                                       .wake = divide_cores_soon, .wake_data = campaign},
+                                       .shares = &campaign->shares, .wake = divide_cores_soon, .wake_data = campaign},
                            .events = events,
                            .timer = timer_new(loop, on_timer, campaign),
                            .builds = build_watch_new(),
@@ -394,12 +399,12 @@ void campaign_free(Campaign *campaign)
     mender_free(campaign->mender);
     solvers_free(campaign->solvers);
     scout_free(campaign->scout);
-    guards_free(campaign->guards);
     fleet_free(campaign->fleet);
     if (campaign->injector)
         record_end(campaign);
     census_free(campaign->census);
     injector_free(campaign->injector);
+    guards_free(campaign->guards);
     harvester_free(campaign->harvester);
     store_watch_free(campaign->watch);
     if (campaign->context.store)

@@ -25,6 +25,7 @@ struct Census {
     json_object *modules; /* that earlier jobs saw */
     int64_t replayed;
     int failures; /* in a row */
+    bool due;     /* a job waits for a core */
     Job *job;
     double started, last_seconds, not_before;
 };
@@ -44,6 +45,7 @@ void census_forget(Census *census)
     g_queue_clear_full(&census->waiting, g_free);
     g_hash_table_remove_all(census->cursors);
     census->replayed = census->failures = 0;
+    census->due = false;
 }
 
 void census_free(Census *census)
@@ -116,6 +118,7 @@ static void on_end(json_object *done, const GError *failure, void *data)
     Census *census = data;
     take_result(census, done, failure);
     g_clear_pointer(&census->job, job_free);
+    census->context->wake(census->context->wake_data);
 }
 
 static bool has_work(Census *census)
@@ -125,15 +128,33 @@ static bool has_work(Census *census)
     return census->failures < MOST_FAILURES && census->waiting.length > 0;
 }
 
-void census_step(Census *census)
+void census_step(Census *census, bool wait)
 {
-    if (census->job || seconds_now() < census->not_before || !has_work(census))
+    census->due = !wait && !census->job && seconds_now() >= census->not_before && has_work(census);
+}
+
+static Demand demand(void *data)
+{
+    const Census *census = data;
+    return (Demand){census->due || census->job, census->job != NULL, .seconds = census->last_seconds};
+}
+
+static void grant(void *data, int seats)
+{
+    Census *census = data;
+    if (seats == 0 || !census->due)
         return;
+    census->due = false;
     g_autoptr(json_object) request = next_request(census);
     g_autoptr(GError) error = NULL;
     census->started = seconds_now();
     if (!(census->job = job_start(census->context->loop, request, NULL, on_end, census, &error)))
         take_result(census, NULL, error);
+}
+
+Contender census_contender(Census *census)
+{
+    return (Contender){demand, grant, .data = census};
 }
 
 void census_finish(Census *census)

@@ -16,8 +16,8 @@ typedef struct {
     Store *store;
     int64_t id; /* of the campaign in the store */
     Observer *observer;
-    int64_t finds[SOURCES]; /* queue entries with new edges, in this run */
-    Gains *gains;           /* the injector's */
-    LoopFunc wake;          /* for a part whose demand for cores has changed */
+    Shares *shares;
+    Gains *gains;  /* the injector's */
+    LoopFunc wake; /* for a part whose demand for cores has changed */
     void *wake_data;
 } CampaignContext;

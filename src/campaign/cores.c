@@ -12,8 +12,7 @@
 struct Cores {
     const CampaignContext *context;
     Contender contenders[ACTIVITIES];
-    Shares shares;
-    int64_t credited[SOURCES];
+    Shares *shares;
     Timer *timer;
     Activity activity;
     double accounted, used[ACTIVITIES]; /* for the log */
@@ -23,7 +22,7 @@ static void account(Cores *cores, double now)
 {
     const char *const *names = activity_names;
     for (int i = 0; i < ACTIVITIES; i++)
-        cores->used[i] += cores->shares.seats[i] * (now - cores->shares.now);
+        cores->used[i] += cores->shares->seats[i] * (now - cores->shares->now);
     if (now < cores->accounted + ACCOUNT_SECONDS)
         return;
     json_object *fields = json_object_new_object();
@@ -48,22 +47,18 @@ static void divide(void *data)
             demands[i] = cores->contenders[i].demand(cores->contenders[i].data);
         contended |= i != ACTIVITY_FUZZ && demands[i].wanted > 0;
     }
-    for (int source = 0; source < SOURCES; source++) {
-        shares_credit(&cores->shares, source, (double)(cores->context->finds[source] - cores->credited[source]));
-        cores->credited[source] = cores->context->finds[source];
-    }
     double now = seconds_now();
     account(cores, now);
-    shares_divide(&cores->shares, demands, now);
+    shares_divide(cores->shares, demands, now);
     if (contended)
         timer_once(cores->timer, SHARES_SLICE_SECONDS);
     for (int i = 0; i < ACTIVITIES; i++) {
         const Contender *contender = &cores->contenders[i];
         if (contender->data)
             contender->grant(contender->data,
-                             MIN(cores->shares.seats[i], contender->renews ? cores->shares.earned[i] : INT_MAX));
+                             MIN(cores->shares->seats[i], contender->renews ? cores->shares->earned[i] : INT_MAX));
     }
-    activity_publish(&cores->activity, cores->context, cores->shares.seats, !contended);
+    activity_publish(&cores->activity, cores->context, cores->shares->seats, !contended);
 }
 
 Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES])
@@ -72,9 +67,10 @@ Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTI
     const Plan *plan = context->plan;
     /* Fuzzers that cannot rest must not keep all else waiting for ever. */
     int restless = plan->fuzzers > 0 && invocation_mutator_obstacle(plan) ? plan->fuzzers : 0;
+    *context->shares = (Shares){.cores = MAX(plan->cores, restless + 1), .started = now, .now = now};
     Cores *cores = g_new(Cores, 1);
     *cores = (Cores){.context = context,
-                     .shares = {.cores = MAX(plan->cores, restless + 1), .started = now, .now = now},
+                     .shares = context->shares,
                      .timer = timer_new(context->loop, divide, cores),
                      .accounted = now};
     memcpy(cores->contenders, contenders, sizeof cores->contenders);

@@ -21,16 +21,21 @@ struct Explorers {
     Job *forcing;
     Plan *plan;
     Fleet *fleet;
-    unsigned generation; /* of the guards in the copies */
-    double not_before;   /* of the next start */
-    char *failure;       /* of the last start, until it is dealt with */
-    unsigned failures;   /* in a row */
-    GHashTable *sound;   /* keys of the guards with which the fuzzers have begun */
+    unsigned generation;              /* of the guards in the copies */
+    double not_before;                /* of the next start */
+    double started, starting_seconds; /* of the last start; the time until its fuzzers had begun */
+    int fuzzing;                      /* the fuzzers that have had a core since `counted` */
+    double counted;
+    bool begun;
+    char *failure;     /* of the last start, until it is dealt with */
+    unsigned failures; /* in a row */
+    GHashTable *sound; /* keys of the guards with which the fuzzers have begun */
     bool warned;
 };
 
 static void stop(Explorers *explorers)
 {
+    explorers->begun = false;
     mender_follow(explorers->mender, NULL);
     g_clear_pointer(&explorers->forcing, job_free);
     g_clear_pointer(&explorers->fleet, fleet_free);
@@ -77,6 +82,8 @@ static void on_begun(void *data)
     for (unsigned i = 0; i < open->len && explorers->generation == explorers->guards->generation; i++)
         g_hash_table_add(explorers->sound, g_strdup(((const Guard *)open->pdata[i])->branch->key));
     explorers->failures = 0;
+    explorers->begun = true;
+    explorers->starting_seconds = seconds_now() - explorers->started;
     mender_follow(explorers->mender, explorers->plan->output);
     explorers->context->wake(explorers->context->wake_data);
 }
@@ -98,7 +105,8 @@ static void start(Explorers *explorers)
     const Plan *plan = explorers->context->plan;
     stop(explorers);
     explorers->generation = explorers->guards->generation;
-    explorers->not_before = seconds_now() + LEAST_SECONDS_BETWEEN_STARTS;
+    explorers->started = seconds_now();
+    explorers->not_before = explorers->started + LEAST_SECONDS_BETWEEN_STARTS;
     g_autoptr(json_object) request =
         job_request_new("force", target_to_json(plan->target), (char *[]){NULL}, FORCING_SECONDS);
     json_object_object_add(request, "guards", guards_to_json(explorers->guards->open));
@@ -141,9 +149,22 @@ static Demand demand(void *data)
     /* More finds would only push others out of the backlog. */
     if (mender_is_swamped(explorers->mender))
         demand.wanted = demand.held;
-    if (explorers->forcing)
-        return (Demand){1, 1, true};
-    return must_start(explorers) ? (Demand){MAX(demand.wanted, 1), demand.held, true} : demand;
+    demand.urgent = guards_have_new(explorers->guards);
+    if (explorers->forcing) {
+        demand.wanted = demand.held = 1;
+    } else if (must_start(explorers)) {
+        demand.wanted = MAX(demand.wanted, 1);
+        demand.seconds = explorers->starting_seconds;
+    }
+    return demand;
+}
+
+static void count_time(Explorers *explorers, int seats)
+{
+    double now = seconds_now();
+    explorers->guards->fuzzed += explorers->fuzzing * (now - explorers->counted);
+    explorers->fuzzing = explorers->begun ? seats : 0;
+    explorers->counted = now;
 }
 
 static void grant(void *data, int seats)
@@ -161,6 +182,7 @@ static void grant(void *data, int seats)
         start(explorers);
     else if (explorers->fleet)
         fleet_grant(explorers->fleet, seats);
+    count_time(explorers, seats);
     if (explorers->fleet)
         fleet_cycles(explorers->fleet); /* reading their logs is what keeps those short */
 }

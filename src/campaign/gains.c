@@ -33,6 +33,7 @@ struct Gains {
     sd_event *loop;
     const Plan *plan;
     GainFunc func;
+    MeasuredFunc on_measured;
     void *data;
     char *directory, *inputs, *maps;
     GHashTable *baselines; /* by Instance */
@@ -127,6 +128,8 @@ static void take_maps(Gains *gains, const Question *question)
         g_autofree char *map = afl_file_read(gains->maps, name, AFL_SHOWMAP_MAX_BYTES, NULL);
         int gain = map ? (int)afl_showmap_add_edges(map, baseline->edges) : UNKNOWN;
         g_array_append_val(baseline->gains, gain);
+        if (map)
+            gains->on_measured(question->instance, question->instance->queue->entries->pdata[index], gain, gains->data);
     }
 }
 
@@ -190,10 +193,11 @@ static void work(void *data)
     }
 }
 
-Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, void *data)
+Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, MeasuredFunc on_measured, void *data)
 {
     Gains *gains = g_new(Gains, 1);
-    *gains = (Gains){.loop = loop, .plan = plan, .func = func, .data = data, .questions = G_QUEUE_INIT};
+    *gains = (Gains){
+        .loop = loop, .plan = plan, .func = func, .on_measured = on_measured, .data = data, .questions = G_QUEUE_INIT};
     gains->directory = plan_state_path(plan, "showmap");
     gains->inputs = g_build_filename(gains->directory, "inputs", NULL);
     gains->maps = g_build_filename(gains->directory, "maps", NULL);

@@ -10,7 +10,10 @@ typedef struct Gains Gains;
 /* `edges` is negative if it could not be measured. */
 typedef void (*GainFunc)(int64_t ticket, int edges, void *data);
 
-Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, void *data);
+/* Sees each entry once it is measured, asked for or not, before any answer about it. */
+typedef void (*MeasuredFunc)(const Instance *instance, const AflEntry *entry, int edges, void *data);
+
+Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, MeasuredFunc on_measured, void *data);
 void gains_free(Gains *gains);
 
 /* The answer comes later, from the loop. However many are asked, each entry runs once. */

@@ -1,15 +1,51 @@
 #include "campaign/guards.h"
 
+#include <math.h>
+
+#include "base/duration.h"
+#include "base/lists.h"
 #include "base/log.h"
+#include "campaign/probation.h"
 
 /* A crash that its repair cures is the stronger sign: the branch protects the code behind it. */
 enum { STRIKES_TO_CLOSE = 12, STRIKES_OF_A_FALSE_CRASH = 4 };
 
+typedef struct {
+    Guard *guard;
+    Probation probation;
+    double expired;         /* when its probation was seen to be over; else INFINITY */
+    double reopen_at;       /* INFINITY unless it was closed for lack of gains */
+    GHashTable *companions; /* the Records of those that had to be repaired in the same inputs, and itself */
+} Record;
+
+static void record_free(void *data)
+{
+    Record *record = data;
+    guard_free(record->guard);
+    g_hash_table_unref(record->companions);
+    g_free(record);
+}
+
+/* Takes the guard. */
+static Record *add_record(Guards *guards, Guard *guard)
+{
+    Record *record = g_new(Record, 1);
+    *record = (Record){guard, .expired = INFINITY, .reopen_at = INFINITY, .companions = g_hash_table_new(NULL, NULL)};
+    g_hash_table_add(record->companions, record);
+    g_hash_table_insert(guards->known, guard->branch->key, record);
+    return record;
+}
+
+static Record *record_of(const Guards *guards, const char *key)
+{
+    return key ? g_hash_table_lookup(guards->known, key) : NULL;
+}
+
 Guards *guards_new(const CampaignContext *context)
 {
     Guards *guards = g_new(Guards, 1);
-    *guards = (Guards){context, .open = g_ptr_array_new_with_free_func((GDestroyNotify)guard_free),
-                       .known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *guards = (Guards){context, .open = g_ptr_array_new(),
+                       .known = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, record_free)};
     return guards;
 }
 
@@ -31,6 +67,16 @@ static void announce(const Guard *guard, const char *event, const char *verb, co
     log_fields(LEVEL_INFO, fields, "%s the guard in %s: %s", verb, location, detail);
 }
 
+static void open_guard(Guards *guards, Record *record)
+{
+    g_autofree char *bytes = guard_describe_bytes(record->guard->branch->bytes, record->guard->stored);
+    announce(record->guard, "guard_opened", "fuzzing behind", bytes);
+    probation_begin(&record->probation, guards->fuzzed);
+    record->expired = INFINITY;
+    g_ptr_array_add(guards->open, record->guard);
+    guards->generation++;
+}
+
 bool guards_offer(Guards *guards, const json_object *records, GError **error)
 {
     for (size_t i = 0; json_object_is_type(records, json_type_array) && i < json_object_array_length(records); i++) {
@@ -40,13 +86,9 @@ bool guards_offer(Guards *guards, const json_object *records, GError **error)
             continue;
         if (!store_guard_offer(guards->context->store, guards->context->id, guard, &open, error))
             return false;
-        g_hash_table_add(guards->known, g_strdup(guard->branch->key));
-        if (!open)
-            continue;
-        g_autofree char *bytes = guard_describe_bytes(guard->branch->bytes, guard->stored);
-        announce(guard, "guard_opened", "fuzzing behind", bytes);
-        g_ptr_array_add(guards->open, g_steal_pointer(&guard));
-        guards->generation++;
+        Record *record = add_record(guards, g_steal_pointer(&guard));
+        if (open)
+            open_guard(guards, record);
     }
     return true;
 }
@@ -87,6 +129,74 @@ char **guards_closed_keys(const Guards *guards)
             g_strv_builder_add(keys, key);
     }
     return g_strv_builder_end(keys);
+}
+
+void guards_note_repair(Guards *guards, const char *last, char *const *keys)
+{
+    const Record *record = record_of(guards, last);
+    for (; record && *keys; keys++)
+        if (record_of(guards, *keys))
+            g_hash_table_add(record->companions, record_of(guards, *keys));
+}
+
+static void note_gain(void *companion, G_GNUC_UNUSED void *value, void *guards)
+{
+    Record *record = companion;
+    probation_note_gain(&record->probation, ((const Guards *)guards)->fuzzed);
+    record->expired = INFINITY;
+}
+
+void guards_note_gain(Guards *guards, const char *key)
+{
+    const Record *record = record_of(guards, key);
+    if (record)
+        g_hash_table_foreach(record->companions, note_gain, guards);
+}
+
+bool guards_have_new(const Guards *guards)
+{
+    each_of (const Guard, guard, guards->open)
+        if (probation_is_new(&record_of(guards, guard->branch->key)->probation, guards->fuzzed))
+            return true;
+    return false;
+}
+
+static bool close_if_barren(Guards *guards, Record *record, double settled, GError **error)
+{
+    if (probation_is_over(&record->probation, guards->fuzzed))
+        record->expired = MIN(record->expired, seconds_now());
+    if (record->expired >= settled)
+        return true;
+    g_autofree char *spent = duration_format(guards->fuzzed - record->probation.last_gain);
+    g_autofree char *reason = g_strdup_printf("%s of fuzzing behind it gained nothing; it will be tried again", spent);
+    if (!guards_close(guards, record->guard->branch->key, reason, false, error))
+        return false;
+    record->reopen_at = seconds_now() + probation_end(&record->probation);
+    return true;
+}
+
+static bool reopen_if_due(Guards *guards, Record *record, GError **error)
+{
+    bool open;
+    if (seconds_now() < record->reopen_at)
+        return true;
+    if (!store_guard_offer(guards->context->store, guards->context->id, record->guard, &open, error))
+        return false;
+    record->reopen_at = INFINITY;
+    if (open)
+        open_guard(guards, record);
+    return true;
+}
+
+bool guards_review(Guards *guards, double settled, GError **error)
+{
+    GHashTableIter records;
+    g_hash_table_iter_init(&records, guards->known);
+    for (Record *record; g_hash_table_iter_next(&records, NULL, (void **)&record);)
+        if (!(list_has(guards->open, record->guard) ? close_if_barren(guards, record, settled, error)
+                                                    : reopen_if_due(guards, record, error)))
+            return false;
+    return true;
 }
 
 char *guard_objection(const GuardCounts *totals)

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "campaign/credits.h"
 #include "campaign/gains.h"
 #include "store/solutions.h"
 
@@ -21,6 +22,8 @@ typedef struct {
     char *hash, *location;
     char *entry; /* its path in the queue that imported it; else NULL */
     enum source source;
+    char *guard;      /* the key of the one that it was repaired for; else NULL */
+    double written;   /* as its entry has it */
     double delivered; /* seconds since the epoch */
     double waiting_since;
     enum solution_state fate, recorded;
@@ -38,8 +41,8 @@ typedef struct {
 
 struct Injector {
     CampaignContext *context;
-    char *lead;     /* in a campaign that aafl started, the instance that speaks for all; else NULL */
-    double started; /* seconds since the epoch */
+    char *lead; /* in a campaign that aafl started, the instance that speaks for all; else NULL */
+    Credits credits;
     int64_t solved;
     int64_t next; /* the number to write next; negative if it must be found out */
     int64_t count;
@@ -55,6 +58,7 @@ static void shipment_free(void *data)
     g_free(shipment->hash);
     g_free(shipment->location);
     g_free(shipment->entry);
+    g_free(shipment->guard);
     g_free(shipment);
 }
 
@@ -69,15 +73,17 @@ static void track(Injector *injector, const Solution *solution)
         return;
     g_autofree char *file = afl_peer_file(injector->context->plan->output, solution->number);
     Shipment *shipment = g_new(Shipment, 1);
-    *shipment = (Shipment){.number = solution->number,
-                           .hash = g_strdup(solution->hash),
-                           .location = blocker_location(solution->blocker),
-                           .source = solution->behind_guards ? SOURCE_BEHIND_GUARDS : SOURCE_SOLVING,
-                           .delivered = afl_file_modified(file, ""),
-                           .waiting_since = seconds_now(),
-                           .fate = SOLUTION_DELIVERED,
-                           .recorded = SOLUTION_DELIVERED,
-                           .edges = -1};
+    *shipment =
+        (Shipment){.number = solution->number,
+                   .hash = g_strdup(solution->hash),
+                   .location = blocker_location(solution->blocker),
+                   .source = solution->behind_guards ? SOURCE_BEHIND_GUARDS : SOURCE_SOLVING,
+                   .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
+                   .delivered = afl_file_modified(file, ""),
+                   .waiting_since = seconds_now(),
+                   .fate = SOLUTION_DELIVERED,
+                   .recorded = SOLUTION_DELIVERED,
+                   .edges = -1};
     g_hash_table_insert(injector->shipments, &shipment->number, shipment);
 }
 
@@ -219,6 +225,7 @@ static void on_gain(int64_t number, int edges, void *data)
     Shipment *shipment = find_shipment(data, number);
     shipment->edges = edges;
     shipment->measured = true;
+    credits_note_import(&((Injector *)data)->credits, shipment->source, shipment->guard, edges, shipment->written);
     record_all(data, NULL); /* if this fails, following tries again */
 }
 
@@ -231,10 +238,7 @@ static void note_import(Injector *injector, Shipment *shipment, const Instance *
     shipment->entry = entry ? path_join(instance->queue->path, entry->name) : NULL;
     double written = entry && entry->written > 0 ? entry->written : seconds_since_epoch();
     shipment->latency = MAX(written - shipment->delivered, 0);
-    if (entry && entry->new_edges) {
-        injector->context->finds[shipment->source]++;
-        injector->context->finds[SOURCE_FUZZING]--;
-    }
+    shipment->written = entry ? entry->written : 0;
     if (entry)
         gains_ask(injector->gains, instance, entry, shipment->number);
     else
@@ -252,12 +256,17 @@ static bool has_a_say(const Injector *injector, const Instance *instance)
     return !injector->lead || g_str_equal(injector->lead, instance->path);
 }
 
+static void on_measured(const Instance *instance, const AflEntry *entry, int edges, void *injector)
+{
+    credits_note_measure(&((Injector *)injector)->credits, instance, entry, edges);
+}
+
 static void on_entry(Instance *instance, const AflEntry *entry, void *data)
 {
     Injector *injector = data;
     if (!has_a_say(injector, instance))
         return;
-    injector->context->finds[SOURCE_FUZZING] += entry->new_edges && entry->written > injector->started;
+    credits_note_entry(&injector->credits, instance, entry);
     if (g_strcmp0(entry->party, AFL_PEER_NAME) == 0) {
         note_import(injector, find_shipment(injector, entry->source), instance, entry);
         return;
@@ -323,6 +332,7 @@ bool injector_follow(Injector *injector, GError **error)
     int64_t synced = read_receipts(injector);
     observer_refresh(injector->context->observer, on_entry, injector);
     apply_receipts(injector);
+    credits_catch_up(&injector->credits);
     g_hash_table_foreach(injector->shipments, reject_if_synced, &synced);
     return record_all(injector, error);
 }
@@ -336,6 +346,17 @@ double injector_waiting_since(const Injector *injector)
         if (shipment->fate != SOLUTION_REJECTED)
             newest = MAX(newest, shipment->waiting_since);
     return newest;
+}
+
+double injector_oldest_repair(const Injector *injector)
+{
+    double oldest = INFINITY;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, injector->shipments);
+    for (Shipment *shipment; g_hash_table_iter_next(&iterator, NULL, (void **)&shipment);)
+        if (shipment->guard && shipment->fate != SOLUTION_REJECTED)
+            oldest = MIN(oldest, shipment->waiting_since);
+    return oldest;
 }
 
 void injector_note_rebuild(Injector *injector)
@@ -354,15 +375,14 @@ static void announce_syncing(const Plan *plan)
         log_fields(afl_syncing_is_slow(&syncing) ? LEVEL_WARNING : LEVEL_INFO, NULL, "%s", text);
 }
 
-Injector *injector_new(CampaignContext *context)
+Injector *injector_new(CampaignContext *context, Guards *guards)
 {
     Injector *injector = g_new(Injector, 1);
-    *injector = (Injector){.context = context,
-                           .lead = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL,
-                           .started = seconds_since_epoch(),
-                           .next = -1};
+    *injector = (Injector){
+        .context = context, .lead = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL, .next = -1};
+    injector->credits = (Credits){context, guards, injector->lead, seconds_since_epoch()};
     injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
-    context->gains = injector->gains = gains_new(context->loop, context->plan, on_gain, injector);
+    context->gains = injector->gains = gains_new(context->loop, context->plan, on_gain, on_measured, injector);
     injector->receipts = g_array_new(false, false, sizeof(Receipt));
     if (context->plan->joined)
         announce_syncing(context->plan);

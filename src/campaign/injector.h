@@ -1,12 +1,12 @@
 /* Hands solutions to the fuzzers, and records what became of each. */
 #pragma once
 
-#include "campaign/context.h"
+#include "campaign/guards.h"
 
 typedef struct Injector Injector;
 
 /* It keeps the count of the context's `finds`. */
-Injector *injector_new(CampaignContext *context);
+Injector *injector_new(CampaignContext *context, Guards *guards);
 void injector_free(Injector *injector);
 
 /* Writes out the solutions that the store has gained. After a failure or a crash, the next call makes up for it. */
@@ -22,3 +22,5 @@ bool injector_follow(Injector *injector, GError **error);
 double injector_waiting_since(const Injector *injector);
 
 void injector_note_rebuild(Injector *injector);
+/* Since when the oldest input from behind guards has waited to be judged; INFINITY if none does. */
+double injector_oldest_repair(const Injector *injector);

@@ -7,6 +7,7 @@ libaafl_a_SOURCES += \
 	src/campaign/census.c src/campaign/census.h \
 	src/campaign/context.h \
 	src/campaign/cores.c src/campaign/cores.h \
+	src/campaign/credits.c src/campaign/credits.h \
 	src/campaign/explorers.c src/campaign/explorers.h \
 	src/campaign/fleet.c src/campaign/fleet.h \
 	src/campaign/footprint.c src/campaign/footprint.h \
@@ -26,6 +27,7 @@ libaafl_a_SOURCES += \
 	src/campaign/plan.c src/campaign/plan.h \
 	src/campaign/planner.c src/campaign/planner.h \
 	src/campaign/policy.c src/campaign/policy.h \
+	src/campaign/probation.c src/campaign/probation.h \
 	src/campaign/probe.c src/campaign/probe.h \
 	src/campaign/progress.c src/campaign/progress.h \
 	src/campaign/publisher.c src/campaign/publisher.h \

@@ -115,7 +115,7 @@ static Demand demand(void *data)
 {
     const Marker *marker = data;
     bool waiting = !marker->found && marker->waiting.length > 0 && seconds_now() >= marker->not_before;
-    return (Demand){waiting, marker->job != NULL, true};
+    return (Demand){waiting, marker->job != NULL, .urgent = true};
 }
 
 static void grant(void *data, int seats)

@@ -215,6 +215,12 @@ static bool start_batch(Mender *mender, GError **error)
            (mender->job = job_start(context->loop, request, on_result, on_end, mender, error));
 }
 
+bool mender_has_promising_work(const Mender *mender)
+{
+    const Find *next = g_queue_peek_head((GQueue *)&mender->batch);
+    return backlog_count(&mender->backlog, PROMISE_NEW_EDGES) > 0 || (next && next->promise <= PROMISE_NEW_EDGES);
+}
+
 static Demand demand(void *data)
 {
     Mender *mender = data;
@@ -225,8 +231,10 @@ static Demand demand(void *data)
     for (unsigned i = 0; !crashes_listed && i < mender->observer->instances->len; i++)
         add_crashes(mender, mender->observer->instances->pdata[i]);
     bool waiting = backlog_count(&mender->backlog, PROMISES - 1) > 0 && seconds_now() >= mender->not_before;
+    /* Repairing the campaign's own inputs is the quickest way for a new guard to show a gain. */
+    bool has_seeds = backlog_count(&mender->backlog, PROMISE_SEED) > 0;
     return (Demand){mender->job || waiting, mender->job != NULL,
-                    backlog_count(&mender->backlog, PROMISE_NEW_EDGES) > 0};
+                    .urgent = mender_has_promising_work(mender) || (has_seeds && guards_have_new(mender->guards))};
 }
 
 static void grant(void *data, int seats)

@@ -14,3 +14,5 @@ Contender mender_contender(Mender *mender);
 void mender_follow(Mender *mender, const char *output);
 /* Whether finds with new edges come faster than they are repaired. */
 bool mender_is_swamped(const Mender *mender);
+/* Whether a crash or an input with new edges waits for its repair. */
+bool mender_has_promising_work(const Mender *mender);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "afl/crashes.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "store/solutions.h"
 
@@ -23,7 +25,7 @@ static GuardCounts *counts_of(Outcomes *outcomes, const char *key)
     return g_hash_table_lookup(outcomes->by_guard, key);
 }
 
-static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, GError **error)
+static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, const char *guard, GError **error)
 {
     g_autofree char *instance = plan_instance(outcomes->context->plan, 0), *path = NULL;
     if (!afl_crash_add(instance, content, signal, &path, error))
@@ -31,6 +33,9 @@ static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, GError *
     if (!path)
         return true;
     outcomes->counts.crashes_confirmed++;
+    /* afl-fuzz saves a crash only for a path of its own, so it is worth an edge. */
+    shares_credit(outcomes->context->shares, SOURCE_BEHIND_GUARDS, guard != NULL, 0);
+    guards_note_gain(outcomes->guards, guard);
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "crash");
     json_set_text(fields, "path", path);
@@ -38,24 +43,39 @@ static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, GError *
     return true;
 }
 
-static bool hand_over(Outcomes *outcomes, const json_object *result, GError **error)
+static GBytes *read_input(const char *path, GError **error)
 {
-    char *bytes;
-    size_t size;
-    if (!g_file_get_contents(json_text(result, "path"), &bytes, &size, error))
+    GBytes *content = read_bytes(path, TARGET_MAX_INPUT_BYTES);
+    if (!content)
+        fail(error, "cannot read %s", path);
+    return content;
+}
+
+/* `guard` is the one to credit; NULL if the input needed no repair, so that the campaign could have made it itself. */
+static bool hand_over(Outcomes *outcomes, const Find *find, const json_object *result, const char *guard,
+                      GError **error)
+{
+    const CampaignContext *context = outcomes->context;
+    g_autoptr(GBytes) content = read_input(json_text(result, "path"), error);
+    if (!content)
         return false;
-    g_autoptr(GBytes) content = g_bytes_new_take(bytes, size);
     if (json_flag(result, "crashed"))
-        return save_crash(outcomes, content, (int)json_integer(result, "signal"), error);
-    return store_repair_add(outcomes->context->store, outcomes->context->id, json_text(result, "guard"), content,
-                            error);
+        return save_crash(outcomes, content, (int)json_integer(result, "signal"), guard, error);
+    /* The input goes first as it was, and takes the new edges that owe nothing to the repair. */
+    bool may_gain_as_it_was = guard && find->promise == PROMISE_NEW_EDGES && !find->imported;
+    g_autoptr(GBytes) unrepaired = may_gain_as_it_was ? read_input(json_text(result, "input"), error) : NULL;
+    if (may_gain_as_it_was && (!unrepaired || !store_repair_add(context->store, context->id, NULL, unrepaired, error)))
+        return false;
+    return store_repair_add(context->store, context->id, guard, content, error);
 }
 
 bool outcomes_take(Outcomes *outcomes, const Find *find, const json_object *result, GError **error)
 {
     g_auto(GStrv) mended = json_texts(result, "mended");
     bool crashed = json_flag(result, "crashed");
-    if (json_text(result, "path") && (mended[0] || !find->imported) && !hand_over(outcomes, result, error))
+    const char *guard = mended[0] ? json_text(result, "guard") : NULL;
+    guards_note_repair(outcomes->guards, guard, mended);
+    if (json_text(result, "path") && (guard || !find->imported) && !hand_over(outcomes, find, result, guard, error))
         return false;
     outcomes->counts.repaired += mended[0] != NULL;
     if (json_text(result, "refused"))

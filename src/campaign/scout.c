@@ -12,6 +12,8 @@
 
 #define FIRST_SLICE_SECONDS 2.0
 #define LONGEST_SLICE_SECONDS 32.0
+/* Loading, saving and ranking take longer as a campaign grows, and should stay a small part of a survey. */
+#define SLICE_PER_OVERHEAD 3
 #define REST_PER_SECOND_SURVEYED 9 /* so routine surveys take a tenth of a core at most */
 #define SURVEYS_PER_STALL 4
 /* The fuzzer's first finds after a solution lie behind that solution too, and are looked for more often. */
@@ -44,7 +46,8 @@ struct Scout {
     bool unfinished; /* there was none, or it left inputs untraced */
     bool stale;      /* as of the last step: a survey would learn something */
     double slice, rest_until;
-    double wake_until; /* of the last solution */
+    double last_seconds; /* that the last survey took in all */
+    double wake_until;   /* of the last solution */
 
     bool must_force; /* --address has not been found yet */
     bool may_force;  /* and there are traces in which it was not looked for */
@@ -61,6 +64,7 @@ void scout_forget(Scout *scout)
     scout->due = false;
     scout->unfinished = true;
     scout->slice = FIRST_SLICE_SECONDS;
+    scout->last_seconds = 0;
     scout->rest_until = scout->wake_until = scout->retry_at = -INFINITY;
     scout->must_force = scout->may_force = scout->context->plan->address != NULL;
 }
@@ -178,8 +182,6 @@ static void on_survey_end(const SurveyResult *result, void *data)
     Scout *scout = data;
     Survey *survey = g_steal_pointer(&scout->survey);
     g_autoptr(GError) error = result->error ? g_error_copy(result->error) : NULL;
-    bool needs_more_time = error || json_integer(result->done, "remaining") > 0;
-    scout->slice = needs_more_time ? MIN(2 * scout->slice, LONGEST_SLICE_SECONDS) : FIRST_SLICE_SECONDS;
     if (!error) {
         log_survey(scout, result);
         if (!scout->events.check_modules(json_object_object_get(result->done, "modules"), scout->events.data))
@@ -190,6 +192,10 @@ static void on_survey_end(const SurveyResult *result, void *data)
     }
     if (error)
         note_failure(scout, error);
+    scout->last_seconds = seconds_now() - scout->begun.view.now.seconds;
+    double overhead = scout->last_seconds - json_number(result->done, "tracing_seconds");
+    scout->slice =
+        CLAMP(error ? 2 * scout->slice : SLICE_PER_OVERHEAD * overhead, FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
     survey_free(survey);
     malloc_trim(0); /* the list of a large queue is most of our memory */
     scout->events.survey_ended(scout->events.data);
@@ -227,7 +233,7 @@ static Demand demand(void *data)
     const Scout *scout = data;
     bool first = scout->last.changes == 0;
     return (Demand){scout->due || scout->survey, scout->survey != NULL,
-                    first || scout->may_force || is_urgent(scout, &scout->view)};
+                    first || scout->may_force || is_urgent(scout, &scout->view), scout->last_seconds};
 }
 
 static void grant(void *data, int seats)

@@ -1,12 +1,16 @@
-/* Divides a campaign's cores by what each kind of work has lately gained. Nothing here reads a clock. */
+/* Divides a campaign's cores by the edges that each kind of work has lately gained. Nothing here reads a clock. */
 #pragma once
 
 #include <stdbool.h>
 
 #define SHARES_SLICE_SECONDS 0.25
+/* What all work that has not outdone the fuzzers may take from them. The rest of a tenth is left for the daemons. */
+#define SHARES_UNPROVEN 0.07
+/* For each core, the seconds by which urgent work may overdraw that share. */
+#define SHARES_ADVANCE_SECONDS 2.0
 
-/* Who is credited with a queue entry that has new edges. */
-enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_SOLVING, SOURCES };
+/* Who is credited with new edges. Nothing is ever credited to reporting. */
+enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_SOLVING, SOURCE_REPORTING, SOURCES };
 
 /* Of two with the same claim, the earlier goes first. */
 enum activity {
@@ -15,27 +19,34 @@ enum activity {
     ACTIVITY_SURVEY,
     ACTIVITY_SOLVE,
     ACTIVITY_EXPLORE,
+    ACTIVITY_CENSUS,
     ACTIVITY_FUZZ,
     ACTIVITIES
 };
 
 typedef struct {
-    int wanted;  /* the cores that it could use, those held included */
-    int held;    /* by work that cannot be interrupted */
-    bool urgent; /* it starts soon, and is expected to gain until time shows otherwise */
+    int wanted;     /* the cores that it could use, those held included */
+    int held;       /* by work that cannot be interrupted */
+    bool urgent;    /* it goes before routine work, and may draw on the advance */
+    double seconds; /* for which its next job is likely to hold a core */
 } Demand;
 
 /* Begin with `cores`, and with `started` and `now` at the present. */
 typedef struct {
     int cores;
     double started, now;
-    double finds[SOURCES], seconds[SOURCES]; /* fading */
+    double edges[SOURCES], seconds[SOURCES]; /* these fade */
+    double allowance;                        /* the core seconds that unproven work has saved up; negative if it owes */
     Demand demands[ACTIVITIES];
+    bool proven[ACTIVITIES]; /* it is the fuzzers' own, or its source gains more for each second than they do */
     int seats[ACTIVITIES];
     int earned[ACTIVITIES];   /* the seats that each would have if none were held */
-    double debts[ACTIVITIES]; /* weighted core time beyond that of the neediest */
+    double debts[ACTIVITIES]; /* weighted core time beyond that of the neediest that is as proven */
 } Shares;
 
-void shares_credit(Shares *shares, enum source source, double finds);
+/* The edges were gained `age` seconds ago. A negative number takes back a credit. */
+void shares_credit(Shares *shares, enum source source, double edges, double age);
+/* Whether the source has lately gained more edges for each second of a core than the fuzzers. */
+bool shares_is_ahead(const Shares *shares, enum source source);
 /* Charges for the time since the last call, and sets `seats`. They exceed `cores` only by what is held. */
 void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now);

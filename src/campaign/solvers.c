@@ -4,9 +4,12 @@
 
 #include "base/duration.h"
 #include "base/log.h"
+#include "store/claims.h"
 #include "store/seats.h"
 
 #define OUTAGE_SECONDS 2.0
+/* Most attempts end well before their limit. */
+#define LIKELY_PART_OF_LIMIT 0.25
 
 struct Solvers {
     const CampaignContext *context;
@@ -49,7 +52,9 @@ static Demand demand(void *data)
         note_outage(solvers, error);
     if (isfinite(load.seconds_to_due) && load.seconds_to_due > 0)
         timer_once(solvers->retry_due, load.seconds_to_due);
-    return (Demand){load.active + load.claimable, load.active, load.urgent};
+    bool quick = !load.urgent && !load.retry;
+    return (Demand){load.active + load.claimable, load.active, load.urgent,
+                    quick ? 0 : LIKELY_PART_OF_LIMIT * claim_time_limit(load.retry)};
 }
 
 static void grant(void *data, int seats)

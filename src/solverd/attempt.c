@@ -12,9 +12,6 @@
 
 #define SPLICE_INPUTS 8
 
-/* By attempt: short at first, so that a hard blocker does not hold up the easy ones behind it. */
-static const double time_limits[] = {4, 10, 25, 60};
-
 typedef struct {
     Blocker *blocker;
     char *method, *example;
@@ -199,7 +196,7 @@ static bool start_job(Attempt *attempt, const json_object *campaign, GError **er
         return false;
     claim->blocker->input = g_strdup(inputs->pdata[0]);
 
-    double seconds = time_limits[claim->retry ? CLAMP(claim->attempt, 1, G_N_ELEMENTS(time_limits)) - 1 : 0];
+    double seconds = claim_time_limit(claim->retry ? claim->attempt : 1);
     g_autofree char *output = g_build_filename(attempt->directory, "solutions", NULL);
     g_autoptr(json_object) request =
         job_request_new("solve", json_object_get(json_member(campaign, "target")), (char **)inputs->pdata, seconds);
@@ -250,7 +247,7 @@ bool attempt_tend(Attempt *attempt)
 
 bool attempt_should_yield(const Attempt *attempt)
 {
-    return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= time_limits[0];
+    return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= claim_time_limit(1);
 }
 
 const char *attempt_outage(const Attempt *attempt, double *wait_seconds)

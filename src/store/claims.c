@@ -188,3 +188,10 @@ bool store_claims_outlook(Store *store, const GArray *campaigns, ClaimOutlook *o
     outlook->seconds_to_due = PQgetisnull(row, 0, 1) ? INFINITY : g_ascii_strtod(PQgetvalue(row, 0, 1), NULL);
     return true;
 }
+
+double claim_time_limit(unsigned attempt)
+{
+    /* Short at first, so that a hard blocker does not hold up the easy ones behind it. */
+    static const double seconds[] = {4, 10, 25, 60};
+    return seconds[CLAMP(attempt, 1, G_N_ELEMENTS(seconds)) - 1];
+}

@@ -52,3 +52,6 @@ typedef struct {
 } ClaimOutlook;
 
 bool store_claims_outlook(Store *store, const GArray *campaigns, ClaimOutlook *outlook, GError **error);
+
+/* The seconds that an attempt may take, counting attempts from 1. */
+double claim_time_limit(unsigned attempt);

@@ -10,6 +10,7 @@ typedef struct {
     int active;            /* attempts of that solver */
     int claimable;         /* up to `most` */
     bool urgent;           /* a major or forced blocker awaits its first attempt */
+    unsigned retry;        /* the number of the next attempt if that is a retry; else 0 */
     double seconds_to_due; /* of the next retry; INFINITY if there is none */
 } SolverLoad;
 

@@ -112,7 +112,8 @@ GPtrArray *store_solutions_from(Store *store, int64_t campaign, int64_t first, G
 
 GPtrArray *store_solutions_recent(Store *store, int64_t campaign, unsigned count, GError **error)
 {
-    return solutions_from_rows(query(store, error, SELECT_SOLUTIONS " ORDER BY s.number DESC LIMIT $2",
+    return solutions_from_rows(query(store, error,
+                                     SELECT_SOLUTIONS " AND s.state <> 'rejected' ORDER BY s.number DESC LIMIT $2",
                                      P_INTEGER(campaign), P_INTEGER(count)));
 }
 

@@ -40,7 +40,7 @@ GPtrArray *store_solutions_in_state(Store *store, int64_t campaign, enum solutio
 /* In any state: refills a peer directory that has lost files. */
 GPtrArray *store_solutions_from(Store *store, int64_t campaign, int64_t first, GError **error);
 
-/* The newest first; at most `count`. */
+/* The newest of those that the fuzzer has not rejected; at most `count`. */
 GPtrArray *store_solutions_recent(Store *store, int64_t campaign, unsigned count, GError **error);
 
 /* Has no effect on a solution that is past pending. */

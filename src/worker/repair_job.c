@@ -45,6 +45,7 @@ static json_object *repair_one(Work *work, GHashTable *guards, int64_t number, G
     g_autoptr(json_object) result = json_object_new_object();
     if (!repair)
         return g_steal_pointer(&result);
+    json_set_text(result, "input", work->inputs[number]);
     describe(result, work, guards, repair);
     bool mended = g_hash_table_size(repair->mended) > 0, crashed = repair->replay.ending == ENDING_CRASHED;
     if (mended && !crashed && number < json_integer(work->request, "crashes"))

@@ -114,6 +114,14 @@ def test_a_joined_campaign_gets_behind_the_guard(aafl, compile_c, workdir):
     campaign.stop()
     assert fuzzer.poll() is None
 
+    # An input goes unrepaired first, so that the guard is credited only with what the repair adds.
+    delivered = contents(campaign.out / "aafl/queue")
+    inputs = [delivered[name] for name in sorted(delivered)]
+    credited = {solution["number"] for solution in campaign.status()["solutions"] if solution["guard"]}
+    unrepaired = [number for number, data in enumerate(inputs) if "valid" not in printed_for(program, data)]
+    assert not credited.intersection(unrepaired)
+    assert any(number + 1 in credited and inputs[number][:-16] == inputs[number + 1][:-16] for number in unrepaired)
+
 
 def test_a_false_guard_is_closed_and_its_crashes_are_no_findings(aafl, compile_c, workdir):
     program = compile_c("guard_false.c", "-O0", "-g", env={"AFL_DONT_OPTIMIZE": "1"}, **AFL)
@@ -133,6 +141,24 @@ def test_a_false_guard_is_closed_and_its_crashes_are_no_findings(aafl, compile_c
     again.wait_for_events("survey")
     again.stop()
     assert not again.events("guard_opened")
+
+
+def test_a_guard_that_gains_nothing_is_closed(aafl, compile_c, workdir):
+    program = compile_c("guard_lookalikes.c", "-O1", "-g", **AFL)
+    total = 5381
+    for byte in SEED[:12]:
+        total = (total * 0x01000193 + byte) % 2**32
+    # With -f there is one fuzzer, which leaves the other cores to those behind the guard.
+    options = ["-j", "4", "--afl-args", "-f input.bin"]
+    campaign = fuzz(aafl, program, *options, seed=SEED[:12] + total.to_bytes(4, "little"), arguments=["input.bin"])
+    campaign.wait_for_events("guard_closed")
+    campaign.wait(lambda: not (campaign.out / ".aafl/forced").exists(), "the patched binary to go")
+    campaign.stop()
+    (guard,) = campaign.status()["guards"]
+    assert (guard["state"], guard["edges_gained"]) == ("closed", 0) and "gained nothing" in guard["reason"]
+
+    again = fuzz(aafl, program)
+    again.wait_for_events("guard_opened")
 
 
 def test_a_rebuild_discards_the_forced_copy(aafl, compile_c, workdir):

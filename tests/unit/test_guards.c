@@ -1,97 +1,10 @@
-/* The rules by which a campaign shares its cores, bounds its backlog, closes guards and saves crashes. */
+/* The rules by which a campaign bounds its backlog, closes guards and saves crashes. */
 #include "afl/crashes.h"
 #include "afl/file.h"
 #include "campaign/backlog.h"
 #include "campaign/guards.h"
-#include "campaign/shares.h"
+#include "campaign/probation.h"
 #include "scratch.h"
-
-/* Runs for a minute with these finds for each second of a core, and gives the cores that each had in its second half.
- */
-static void simulate(int cores, const Demand demands[ACTIVITIES], const double yields[ACTIVITIES],
-                     double used[ACTIVITIES])
-{
-    enum { SLICES = 240 };
-    Shares shares = {.cores = cores};
-    for (int slice = 0; slice < SLICES; slice++) {
-        shares_divide(&shares, demands, slice * SHARES_SLICE_SECONDS);
-        shares_credit(&shares, SOURCE_FUZZING,
-                      shares.seats[ACTIVITY_FUZZ] * yields[ACTIVITY_FUZZ] * SHARES_SLICE_SECONDS);
-        shares_credit(&shares, SOURCE_BEHIND_GUARDS,
-                      shares.seats[ACTIVITY_EXPLORE] * yields[ACTIVITY_EXPLORE] * SHARES_SLICE_SECONDS);
-        shares_credit(&shares, SOURCE_SOLVING,
-                      shares.seats[ACTIVITY_SOLVE] * yields[ACTIVITY_SOLVE] * SHARES_SLICE_SECONDS);
-        for (int i = 0; i < ACTIVITIES && slice >= SLICES / 2; i++)
-            used[i] += shares.seats[i] * 2.0 / SLICES;
-    }
-}
-
-static void test_cores_follow_gains(void)
-{
-    const enum activity rivals[] = {ACTIVITY_FUZZ, ACTIVITY_EXPLORE, ACTIVITY_SOLVE};
-    const Demand demands[ACTIVITIES] = {
-        [ACTIVITY_FUZZ] = {.wanted = 2}, [ACTIVITY_EXPLORE] = {.wanted = 2}, [ACTIVITY_SOLVE] = {.wanted = 2}};
-    for (size_t winner = 0; winner < G_N_ELEMENTS(rivals); winner++) {
-        double yields[ACTIVITIES] = {0}, used[ACTIVITIES] = {0};
-        yields[rivals[winner]] = 10;
-        simulate(2, demands, yields, used);
-        for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
-            g_assert_cmpfloat(used[rivals[i]], >, i == winner ? 1.4 : 0.1);
-    }
-}
-
-static void test_idle_cores_go_to_the_fuzzers(void)
-{
-    double used[ACTIVITIES] = {0};
-    simulate(4, (Demand[ACTIVITIES]){[ACTIVITY_FUZZ] = {.wanted = 4}, [ACTIVITY_SOLVE] = {.wanted = 1}},
-             (double[ACTIVITIES]){[ACTIVITY_SOLVE] = 50}, used);
-    g_assert_cmpfloat_with_epsilon(used[ACTIVITY_SOLVE], 1, 0.01);
-    g_assert_cmpfloat_with_epsilon(used[ACTIVITY_FUZZ], 3, 0.01);
-}
-
-static void test_a_long_attempt_yields_and_urgent_work_returns(void)
-{
-    Shares shares = {.cores = 1};
-    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}, [ACTIVITY_SOLVE] = {.wanted = 1, .held = 1}};
-    shares_divide(&shares, demands, 0);
-    double now = 60;
-    shares_divide(&shares, demands, now);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
-    g_assert_cmpint(shares.earned[ACTIVITY_SOLVE], ==, 0);
-    demands[ACTIVITY_SOLVE].held = 0;
-    shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
-    g_assert_cmpint(shares.seats[ACTIVITY_FUZZ], ==, 1);
-    demands[ACTIVITY_SOLVE].urgent = true;
-    for (int slice = 0; slice < 4 && shares.seats[ACTIVITY_SOLVE] == 0; slice++)
-        shares_divide(&shares, demands, now += SHARES_SLICE_SECONDS);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
-}
-
-static void test_seats_fit_cores_and_demands(void)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int cores = 1; cores <= 8; cores++) {
-        Shares shares = {.cores = cores};
-        for (int round = 0; round < 2000; round++) {
-            Demand demands[ACTIVITIES];
-            int wanted = 0, held = 0, seats = 0;
-            for (int i = 0; i < ACTIVITIES; i++) {
-                demands[i] = (Demand){g_rand_int_range(random, 0, 4), .urgent = g_rand_boolean(random)};
-                demands[i].held = g_rand_int_range(random, 0, 5) == 0 ? demands[i].wanted / 2 : 0;
-                wanted += demands[i].wanted;
-                held += demands[i].held;
-            }
-            shares_credit(&shares, g_rand_int_range(random, 0, SOURCES), g_rand_int_range(random, -3, 9));
-            shares_divide(&shares, demands, shares.now + g_rand_double_range(random, 0, 3));
-            for (int i = 0; i < ACTIVITIES; i++) {
-                g_assert_cmpint(shares.seats[i], >=, demands[i].held);
-                g_assert_cmpint(shares.seats[i], <=, demands[i].wanted);
-                seats += shares.seats[i];
-            }
-            g_assert_cmpint(seats, ==, MAX(held, MIN(wanted, cores)));
-        }
-    }
-}
 
 static void add_numbered(Backlog *backlog, int number, enum promise promise)
 {
@@ -134,6 +47,36 @@ static void test_objections(void)
     }
 }
 
+static void test_a_guard_must_keep_earning(void)
+{
+    Probation probation = {0};
+    probation_begin(&probation, 100);
+    g_assert_true(probation_is_new(&probation, 101));
+    g_assert_false(probation_is_over(&probation, 129));
+    g_assert_true(probation_is_over(&probation, 130));
+    probation_note_gain(&probation, 120);
+    g_assert_false(probation_is_over(&probation, 239));
+    g_assert_true(probation_is_over(&probation, 240));
+    probation_note_gain(&probation, 1100);
+    g_assert_false(probation_is_over(&probation, 3099));
+    g_assert_true(probation_is_over(&probation, 3100));
+}
+
+static void test_a_barren_guard_is_tried_ever_more_rarely(void)
+{
+    Probation probation = {0};
+    probation_begin(&probation, 0);
+    g_assert_cmpfloat(probation_end(&probation), ==, 600);
+    probation_begin(&probation, 30);
+    g_assert_false(probation_is_new(&probation, 30));
+    g_assert_false(probation_is_over(&probation, 89));
+    g_assert_true(probation_is_over(&probation, 90));
+    g_assert_cmpfloat(probation_end(&probation), ==, 1200);
+    probation_begin(&probation, 90);
+    probation_note_gain(&probation, 100);
+    g_assert_cmpfloat(probation_end(&probation), ==, 600);
+}
+
 static void test_crashes_are_added_once(void)
 {
     static const char *const contents[] = {"one", "two", "one"};
@@ -151,12 +94,10 @@ static void test_crashes_are_added_once(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/shares/follow-gains", test_cores_follow_gains);
-    g_test_add_func("/shares/idle-cores", test_idle_cores_go_to_the_fuzzers);
-    g_test_add_func("/shares/urgent", test_a_long_attempt_yields_and_urgent_work_returns);
-    g_test_add_func("/shares/fit", test_seats_fit_cores_and_demands);
     g_test_add_func("/backlog/bounded", test_backlog_keeps_the_most_promising);
     g_test_add_func("/guards/objections", test_objections);
+    g_test_add_func("/guards/keep-earning", test_a_guard_must_keep_earning);
+    g_test_add_func("/guards/tried-again", test_a_barren_guard_is_tried_ever_more_rarely);
     g_test_add_func("/crashes/once", test_crashes_are_added_once);
     return g_test_run();
 }
