@@ -174,5 +174,8 @@ bool bench_build(Bench *bench, GError **error)
 {
     if (bench->design)
         return bench_compile_generated(bench, NULL, bench->source, bench->program, error);
-    return (json_member(bench->record, "hits") && can_be_used(bench, bench->program)) || compile_own(bench);
+    /* Until it has been measured, its source may be a newer draft than its program. */
+    bench->is_built = bench->is_built || (json_member(bench->record, "hits") && can_be_used(bench, bench->program)) ||
+                      compile_own(bench);
+    return bench->is_built;
 }
