@@ -15,6 +15,7 @@
 #define CLOSING_SECONDS 1.0 /* for the last slices to measure what they found */
 #define NOTABLE_GAIN 0.005
 #define BREAKER_SHARE 0.25
+#define MOST_DOUBLINGS 3
 #define BARREN_WEIGHT 0.25
 
 enum work { WORK_PREPARE, WORK_GATE, WORK_FUZZ, WORK_BREAK, WORKS };
@@ -122,6 +123,7 @@ static void take_record(Task *task, json_object *done)
     json_set_integer(record, "barren", gained ? 0 : json_integer(record, "barren") + (task->work == WORK_FUZZ));
     json_set_integer(record, "slices", json_integer(record, "slices") + (task->work == WORK_FUZZ));
     if (task->work == WORK_BREAK) {
+        json_set_integer(record, "barren_breaks", gained ? 0 : json_integer(record, "barren_breaks") + 1);
         json_set_number(record, "break_after", json_number(record, "fuzz_seconds") * (gained ? 1 : 3));
         log_fields(LEVEL_INFO, harness_fields(record), "the stall breaker %s %s",
                    gained ? "got further with" : "found nothing new for", json_text(record, "name"));
@@ -191,6 +193,12 @@ static void on_counsel(json_object *admitted, void *data)
     schedule(pool);
 }
 
+/* The stall breaker starts afresh each time, so with the same time it would get no further than before. */
+static double break_seconds(const Pool *pool, const json_object *record)
+{
+    return MAX(2 * pool->slice, 6) * (1 << MIN(json_integer(record, "barren_breaks"), MOST_DOUBLINGS));
+}
+
 static json_object *request_for(const Pool *pool, const Task *task)
 {
     const Run *run = pool->run;
@@ -207,7 +215,8 @@ static json_object *request_for(const Pool *pool, const Task *task)
     json_object_object_add(request, "record", json_object_get(task->record));
     json_share(request, task->world->entry, "lessons", NULL);
     json_set_number(request, "work_seconds", pool->deadline - CLOSING_SECONDS - seconds_now());
-    json_set_number(request, "slice_seconds", task->work == WORK_BREAK ? MAX(2 * pool->slice, 6) : pool->slice);
+    json_set_number(request, "slice_seconds",
+                    task->work == WORK_BREAK ? break_seconds(pool, task->record) : pool->slice);
     return request;
 }
 
