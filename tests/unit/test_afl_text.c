@@ -136,17 +136,17 @@ static void test_syncing(void)
 {
     static const struct {
         int version;
-        char *option, *variable;
         bool slow;
+        char *option, *variable;
         const char *phrase;
     } cases[] = {
-        {404, NULL, NULL, true, "queue cycle or else every 30"},
-        {404, "-D", NULL, false, NULL},
-        {421, "-D", "AFL_SYNC_TIME=x", true, "queue cycle or else every 20"},
-        {421, "-Mmain", NULL, true, "queue cycle or else every 10"},
-        {421, NULL, "AFL_NO_SYNC=1", true, "no solution"},
-        {502, NULL, NULL, true, "does every 10"},
-        {502, NULL, "AFL_SYNC_TIME=1", false, "does every 30"},
+        {404, true, NULL, NULL, "queue cycle or else every 30"},
+        {404, false, "-D", NULL, NULL},
+        {421, true, "-D", "AFL_SYNC_TIME=x", "queue cycle or else every 20"},
+        {421, true, "-Mmain", NULL, "queue cycle or else every 10"},
+        {421, true, NULL, "AFL_NO_SYNC=1", "no solution"},
+        {502, true, NULL, NULL, "does every 10"},
+        {502, false, NULL, "AFL_SYNC_TIME=1", "does every 30"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(AflArguments) options = afl_arguments_parse((char *[]){cases[i].option, NULL}, NULL);
