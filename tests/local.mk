@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/bench tests/check tests/fuzz tests/layering tests/lint tests/model tests/package tests/system
+EXTRA_DIST += tests/bench tests/check tests/debian tests/fuzz tests/layering tests/lint tests/model tests/package \
+	tests/stages.sh tests/system
 
 # `make check` runs the unit tests.
 TESTS = $(check_PROGRAMS)
@@ -18,15 +19,19 @@ check-system: all tests/oracle/lockstep$(EXEEXT)
 	cd $(srcdir)/tests/system && AAFL_BUILD_DIR='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-# Outside `tests/check`, for their time. check-operator needs root.
-.PHONY: deb rpm check-operator
+# Outside `tests/check`, for their time. The two checks need root.
+.PHONY: deb rpm check-operator check-matrix
 deb rpm: dist
 	$(srcdir)/tests/package/build $@ $(distdir).tar.gz packages
 
-check-operator: deb
-	deb=$$(echo '$(abs_builddir)'/packages/deb/aafl_*.deb) && cd $(srcdir)/tests/package && \
-		AAFL_DEB=$$deb PYTHONPATH=../system PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest -p no:cacheprovider -x -v $(PYTEST_FLAGS)
+# make check-operator [SUITE=trixie] [ROOTS=FOLDER]
+check-operator: dist
+	PYTHON='$(PYTHON)' $(srcdir)/tests/package/check $(distdir).tar.gz '$(SUITE)' $(PYTEST_FLAGS)
+
+# make check-matrix [SUITES='trixie sid'] [ROOTS=FOLDER]
+SUITES = bookworm trixie sid
+check-matrix:
+	$(srcdir)/tests/debian/matrix $(SUITES)
 
 # Outside CI: make check-model [MODEL=FILE.gguf]
 .PHONY: check-model

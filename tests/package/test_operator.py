@@ -1,6 +1,7 @@
 """An operator's life with the Debian package, in one booted root. The tests build on each other, in this order.
 
-AAFL_DEB names the package. AAFL_ROOT may name a root to copy, which saves making and filling a fresh one.
+AAFL_DEB names the package, and AAFL_SUITE the Debian that it is for. AAFL_ROOT may name a root to copy, which saves
+making and filling a fresh one.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 import pytest
 from machine import Machine
 from models import KEY, StandIn, in_turn
-from support import PROGRAMS, ROADBLOCKS
+from support import PROGRAMS, ROADBLOCKS, ROOT
 from test_consulting import RIGHT, SEED
 
 FINDING = "5d1c0e7ab3f44f6c9a82c41e96b7d203"
@@ -35,9 +36,8 @@ def make_root(root, deb):
     # Only downloads, since the booted root has no network.
     fetch = f"apt-get -qq install --download-only --no-install-recommends /root/{deb.name}"
     hooks = [f"--customize-hook=copy-in {deb} /root", f'--customize-hook=chroot "$1" {fetch}']
-    options = ["--mode=root", "--variant=apt", "--include=systemd,systemd-sysv,dbus", "--skip=cleanup/apt"]
-    release = re.search(r"^VERSION_CODENAME=(\w+)", Path("/etc/os-release").read_text(), re.M)[1]
-    subprocess.run(["unshare", "--mount", "mmdebstrap", *options, *hooks, release, root], check=True)
+    options = ["--include=systemd,systemd-sysv,dbus", "--skip=cleanup/apt", *hooks]
+    subprocess.run([ROOT / "tests/debian/make-root", os.environ["AAFL_SUITE"], root, *options], check=True)
 
 
 @pytest.fixture(scope="module")
