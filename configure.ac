@@ -26,8 +26,8 @@ PKG_CHECK_VAR([VEX_LIBDIR], [valgrind], [libdir])
 PKG_CHECK_VAR([VEX_PLATFORM], [valgrind], [platform])
 AC_SUBST([VEX_CFLAGS], ["-isystem $VEX_INCLUDEDIR"])
 AC_SUBST([VEX_LIBS], ["-L$VEX_LIBDIR/valgrind -lvexmultiarch-$VEX_PLATFORM -lvex-$VEX_PLATFORM"])
-# Since Valgrind 3.26, only the forms of these operations that are defined for zero are left.
-AC_CHECK_DECLS([Iop_Clz32], [], [], [[#include "$VEX_INCLUDEDIR/libvex_ir.h"]])
+# Operations that only older releases of libVEX have, or only newer ones.
+AC_CHECK_DECLS([Iop_Clz32, Iop_RoundF32toIntE], [], [], [[#include "$VEX_INCLUDEDIR/libvex_ir.h"]])
 
 # libclang has no pkg-config file.
 AC_ARG_VAR([LLVM_CONFIG], [the llvm-config whose libclang to use])

@@ -59,6 +59,13 @@ static bool selects(const uint8_t *code)
     return (bytes_get(code, 4, false) & 0x3FE00800) == 0x1A800000;
 }
 
+/* frinta, fcvtas and fcvtau. Each release of libVEX rounds some of them to even. */
+static bool rounds_ties_away(uint64_t word)
+{
+    return (word & 0xFF3FFC00) == 0x1E264000 || (word & 0x7F3EFC00) == 0x1E240000 ||
+           (word & 0xBFBFFC00) == 0x2E218800 || (word & 0x8FBFFC00) == 0x0E21C800;
+}
+
 static void lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)
 {
     static const VexGuest guest = {
@@ -68,6 +75,7 @@ static void lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsig
         .selects = selects,
     };
     uint64_t word = bytes_get(bytes, 4, false);
+    emitter->ties_away = rounds_ties_away(word);
     /* Hints: landing pads, and pointer authentication, which the emulated processor lacks. */
     if ((word & 0xFFFFF01F) != NOP)
         vex_lift(emitter, &guest, bytes, address);

@@ -19,6 +19,7 @@ struct Emitter {
     Slot next; /* where the instruction goes at its end; 0 for the following one */
     Slot next_temporary;
     bool unsupported;
+    bool ties_away; /* it rounds halves away from zero, whatever libVEX says */
 };
 
 static inline Parts one_part(Slot slot)

@@ -17,6 +17,7 @@ enum form {
     QUOTIENT,
     SINGLE,   /* ROUNDED on doubles, then to the precision of a float */
     UNSIGNED, /* WITH_MODE, to an unsigned integer */
+    NEAREST,  /* WITH_MODE, where the mode is to nearest and no argument */
     ORDER,    /* three bits, for op(a, b), op(b, a) and equality, above a zero */
 };
 
@@ -65,6 +66,9 @@ static const struct {
     WORDS(DivF, , ROUNDED, OP_FDIV), WORDS(SqrtF, , ROUNDED, OP_FSQRT),
     WORDS(F64toI, S, WITH_MODE, OP_TO_INT), WORDS(F32toI, S, WITH_MODE, OP_TO_INT),
     WORDS(RoundF, toInt, WITH_MODE, OP_FROUND),
+#if HAVE_DECL_IOP_ROUNDF32TOINTE
+    WORDS(RoundF, toIntE, NEAREST, OP_FROUND), WORDS(RoundF, toIntA0, NEAREST, OP_FROUND),
+#endif
     WORDS(F64toI, U, UNSIGNED, OP_TO_INT), WORDS(F32toI, U, UNSIGNED, OP_TO_INT),
     WORDS(DivU, , QUOTIENT, OP_UDIV), WORDS(DivS, , QUOTIENT, OP_SDIV),
     [Iop_CmpORD32U] = {ORDER, OP_ULT}, [Iop_CmpORD32S] = {ORDER, OP_SLT},
@@ -129,6 +133,29 @@ static Slot to_unsigned(Emitter *e, Slot number, Slot mode, unsigned width)
     Slot positive = emit_binary(e, OP_FLT, emit_constant(e, 0, slot_width(e, number)), number);
     return at_most(e, number, emit_ite(e, positive, emit_extract(e, integer, 0, width), emit_constant(e, 0, width)),
                    width_mask(width));
+}
+
+/* Adding a whole half would carry the float just below one half up to 1. */
+static Slot add_nearly_half(Emitter *e, Slot number)
+{
+    unsigned width = slot_width(e, number);
+    Slot sign = emit_with_constant(e, OP_AND, number, sign_bit(width));
+    return emit_binary(e, OP_FADD, number, emit_with_constant(e, OP_OR, sign, float_bits(0.5, width) - 1));
+}
+
+static Slot round_by_mode(Emitter *e, enum form form, enum op op, Slot number, Slot mode, unsigned width)
+{
+    if (e->ties_away) {
+        number = add_nearly_half(e, number);
+        mode = emit_constant(e, ROUND_TO_ZERO, 32);
+    }
+    /* ARM has modes beyond the four that every processor knows. */
+    if (!is_x86(e))
+        emit_require_zero(e, emit_with_constant(e, OP_LSHR, mode, 2));
+    if (form == UNSIGNED)
+        return to_unsigned(e, number, mode, width);
+    return op == OP_TO_INT ? to_signed(e, number, mode, width)
+                           : require_ordinary(e, op, emit_op(e, op, width, number, mode));
 }
 
 static Slot single_precision(Emitter *e, Slot number)
@@ -321,13 +348,10 @@ static Slot lower_narrow(Emitter *e, enum form form, enum op op, const Parts *ar
         emit_require_zero(e, a);
         return require_ordinary(e, op, emit_op(e, op, width, b, args[2].part[0]));
     case WITH_MODE:
-        /* ARM has modes beyond the four that every processor knows. */
-        if (!is_x86(e))
-            emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
-        return op == OP_TO_INT ? to_signed(e, b, a, width) : require_ordinary(e, op, emit_op(e, op, width, b, a));
     case UNSIGNED:
-        emit_require_zero(e, emit_with_constant(e, OP_LSHR, a, 2));
-        return to_unsigned(e, b, a, width);
+        return round_by_mode(e, form, op, b, a, width);
+    case NEAREST:
+        return round_by_mode(e, form, op, a, emit_constant(e, ROUND_NEAREST, 32), width);
     case SINGLE:
         emit_require_zero(e, a);
         return single_precision(e, op == OP_OPAQUE ? b : emit_binary(e, op, b, args[2].part[0]));

@@ -63,6 +63,13 @@ def test_mirrored_floats(solve, compile_c, name):
     solve_gauges(solve, compile_c, PROCESSORS[name], "-O2")
 
 
+def test_rounding_to_nearest_on_arm64(aafl, solve, compile_c):
+    program = ARM64.build(compile_c, "rounding.c", "-O2")
+    halves = [0.5, 1.5, 2.5, -0.5, -2.5, 0.49999999999999994, 0.49999997, -0.3, 2.0**52 + 1, 2.0**23 + 1, 1e30]
+    assert_agrees(aafl, ARM64, struct.pack(f"{len(halves)}d", *halves), program, at_least=200)
+    solve(struct.pack("3d", 1, 1, 1), [program], passes=opens(ARM64, program))
+
+
 def test_a_float_that_is_not_followed_gives_no_false_condition(aafl, compile_c, workdir):
     (workdir / "logarithm.c").write_text("""#include <math.h>
         #include <unistd.h>
