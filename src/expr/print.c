@@ -67,6 +67,13 @@ static bool is_field(const Graph *graph, Value value, uint32_t *first)
            high_first == *first + low.width / 8u;
 }
 
+/* The tracer gives a count of bytes as a choice that reads them and has one outcome. */
+static bool is_count(const Graph *graph, Value value)
+{
+    Value choice = value_op(graph, value) == OP_OPAQUE ? value_arg(graph, value, 0) : value;
+    return value_op(graph, choice) == OP_ITE && value_same(value_arg(graph, choice, 1), value_arg(graph, choice, 2));
+}
+
 static void print_constant(GString *text, Value value, bool as_number)
 {
     if (as_number)
@@ -128,6 +135,8 @@ static void print(GString *text, const Graph *graph, Value value, bool as_number
         g_string_append_printf(text, "input[%u]", node->first);
     else if (value.width > 8 && is_field(graph, value, &first))
         g_string_append_printf(text, "le%u(input[%u..%u])", value.width, first, first + value.width / 8u - 1);
+    else if (is_count(graph, value))
+        g_string_append_printf(text, "size(input[%u..%u])", node->first, node->last);
     else if (node->depth <= MAX_DEPTH)
         print_operation(text, graph, value);
     if (text->len == start || text->len - start > MAX_OPERAND_LENGTH)

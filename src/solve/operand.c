@@ -54,7 +54,8 @@ static uint64_t step_signature(const Graph *graph, const Node *node, NodeId next
     if (op_arity(node->op) != 2 || node->op == OP_TABLE)
         return signature;
     const Node *other = graph_node(graph, node->arg[node->arg[0] == next]);
-    signature |= (uint64_t)other->op << 8;
+    /* A vectorised loop adds partial sums where a plain one adds bytes. */
+    signature |= (uint64_t)(node->op == OP_ADD && other->op == OP_ADD ? OP_ZEXT : other->op) << 8;
     bool counts = node->op == OP_ADD || node->op == OP_SUB || node->op == OP_MUL || node->op == OP_OR;
     if (counts && has_constant(graph, other, OP_MUL))
         return signature | constant_of(graph, other) << 16;

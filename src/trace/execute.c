@@ -139,10 +139,17 @@ bool machine_run_micros(Machine *machine, Instruction *instruction)
     }
 }
 
+/* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
+static bool has_returned(const Machine *machine, const HookedCall *call)
+{
+    return call->hook && (machine_sp(machine) > call->sp ||
+                          (machine->context.pc == call->return_address && machine_sp(machine) == call->sp));
+}
+
 bool machine_execute(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
-    const MutedCall *muted = &machine->context.muted;
+    const HookedCall *muted = &machine->context.muted;
     if (G_UNLIKELY(instruction->hook) && !muted->hook)
         hook_enter(machine, instruction->hook);
     if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
@@ -152,9 +159,9 @@ bool machine_execute(Machine *machine, Instruction *instruction)
         machine_trim(machine, instruction);
     if (!machine_run_micros(machine, instruction))
         return false;
-    /* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
-    if (muted->hook && (machine_sp(machine) > muted->sp ||
-                        (machine->context.pc == muted->return_address && machine_sp(machine) == muted->sp)))
+    if (has_returned(machine, muted))
         hook_leave(machine);
+    if (G_UNLIKELY(has_returned(machine, &machine->context.watched)))
+        hook_leave_watched(machine);
     return true;
 }

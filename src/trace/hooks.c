@@ -10,7 +10,7 @@
 #define SUMMARISED(text, size, how) {.name = text, .muted = true, .size_argument = size, .summary = how}
 #define SEARCHES(text, size, how) {.name = text, .muted = true, .searches = true, .size_argument = size, .summary = how}
 #define PARSES_FLOAT(text, how) {.name = text, .muted = true, .gives_float = true, .summary = how}
-#define PARSES_LONG_LONG(text) {.name = text, .muted = true, .gives_pair = true, .summary = summarise_strtol}
+#define PARSES_LONG_LONG(text, how) {.name = text, .muted = true, .gives_pair = true, .summary = how}
 #define DIVIDES(text, kind, op)                                                                                        \
     {.name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
 #define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
@@ -26,14 +26,19 @@ static const Hook hooks[] = {
     SEARCHES("memmem", 4, summarise_memmem), SEARCHES("strspn", 0, summarise_strspn),
     SEARCHES("strcspn", 0, summarise_strcspn),
     SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
-    PARSES_LONG_LONG("strtoll"), PARSES_LONG_LONG("strtoull"),
-    SUMMARISED("__isoc23_strtol", 0, summarise_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_strtol),
-    PARSES_LONG_LONG("__isoc23_strtoll"), PARSES_LONG_LONG("__isoc23_strtoull"),
+    PARSES_LONG_LONG("strtoll", summarise_strtol), PARSES_LONG_LONG("strtoull", summarise_strtol),
+    SUMMARISED("__isoc23_strtol", 0, summarise_c23_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_c23_strtol),
+    PARSES_LONG_LONG("__isoc23_strtoll", summarise_c23_strtol),
+    PARSES_LONG_LONG("__isoc23_strtoull", summarise_c23_strtol),
     SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
-    PARSES_LONG_LONG("__strtoll_internal"), PARSES_LONG_LONG("__strtoull_internal"),
+    PARSES_LONG_LONG("__strtoll_internal", summarise_strtol), PARSES_LONG_LONG("__strtoull_internal", summarise_strtol),
     PARSES_FLOAT("strtod", summarise_strtod), PARSES_FLOAT("__strtod_internal", summarise_strtod),
     PARSES_FLOAT("strtod_l", summarise_strtod), PARSES_FLOAT("strtof", summarise_strtof),
     PARSES_FLOAT("__strtof_internal", summarise_strtof), PARSES_FLOAT("strtof_l", summarise_strtof),
+
+    /* libstdc++'s operator>>(std::istream &, std::string &). */
+    {.name = "_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+     .label = label_word_length},
 
     DIVIDES("__aeabi_uidiv", WORDS, OP_UDIV), DIVIDES("__aeabi_idiv", WORDS, OP_SDIV),
     DIVIDES("__aeabi_uidivmod", WORDS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_idivmod", WORDS_WITH_REMAINDER, OP_SDIV),
@@ -163,17 +168,24 @@ void hook_enter(Machine *machine, const Hook *hook)
         Value size = call_argument(machine, hook->size_argument - 1u);
         machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
     }
-    for (unsigned i = 0; i < G_N_ELEMENTS(context->muted.arguments); i++) {
-        if (hook->summary || hook->division)
-            context->muted.arguments[i] = call_argument(machine, i);
+    HookedCall *call = hook->label ? &context->watched : &context->muted;
+    for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
+        if (hook->summary || hook->division || hook->label)
+            call->arguments[i] = call_argument(machine, i);
         if (hook->concrete_arguments >> i & 1)
             call_forget_argument(machine, i);
     }
-    if (hook->muted) {
-        context->muted.hook = hook;
-        context->muted.sp = machine_sp(machine);
-        context->muted.return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
+    if (hook->muted || hook->label) {
+        call->hook = hook;
+        call->sp = machine_sp(machine);
+        call->return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
     }
+}
+
+void hook_leave_watched(Machine *machine)
+{
+    HookedCall *call = &machine->context.watched;
+    g_steal_pointer(&call->hook)->label(machine, call->arguments);
 }
 
 bool hook_was_called_by_libc(const Machine *machine)

@@ -17,6 +17,8 @@ struct Hook {
     uint8_t concrete_arguments;    /* a bit for each that loses its expression on entry */
     uint8_t size_argument;         /* plus one: the trace assumes that it keeps its value */
     Summary summary;
+    /* Of a call that is not muted: labels what it stored, once it has returned. */
+    void (*label)(Machine *machine, const Value *arguments);
 };
 
 /* Finds the functions in the loaded modules. */
@@ -27,5 +29,6 @@ void hooks_meet_callee(Machine *machine);
 
 void hook_enter(Machine *machine, const Hook *hook);
 void hook_leave(Machine *machine);
+void hook_leave_watched(Machine *machine);
 /* Of the call that has just returned. */
 bool hook_was_called_by_libc(const Machine *machine);

@@ -38,12 +38,12 @@ struct Tracer {
     uint32_t trace_number, check;
 };
 
-/* A call into the runtime that runs on concrete values alone. */
+/* A call into the runtime whose return is awaited. */
 typedef struct {
     const Hook *hook;            /* NULL outside one */
     uint64_t sp, return_address; /* the latter only if a register held it */
     Value arguments[4];
-} MutedCall;
+} HookedCall;
 
 /* All that must be copied to try another path; memory has its journal. */
 typedef struct {
@@ -51,7 +51,8 @@ typedef struct {
     Shadow shadow[ARCH_MAX_STATE_BYTES];
     bool symbolic[REGISTER_WORDS]; /* whether a word's shadow is valid */
     uint64_t pc;
-    MutedCall muted;
+    HookedCall muted;   /* it runs on concrete values alone */
+    HookedCall watched; /* it is traced like other code, and may make muted calls */
 } Context;
 
 typedef struct {

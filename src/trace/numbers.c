@@ -28,7 +28,7 @@ static Value digit_value(Graph *g, Value byte, unsigned base)
 }
 
 /* Skips blanks, sign and prefix, which are assumed to stay. Returns the index of the first digit. */
-static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool *negative)
+static uint64_t number_start(Machine *machine, Value text, bool knows_binary, unsigned *base, bool *negative)
 {
     uint64_t at = 0;
     while (g_ascii_isspace(text_byte(machine, text, at).bits))
@@ -36,8 +36,10 @@ static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool 
     *negative = text_byte(machine, text, at).bits == '-';
     at += *negative || text_byte(machine, text, at).bits == '+';
     bool zero = text_byte(machine, text, at).bits == '0';
-    if (zero && (*base == 0 || *base == 16) && (text_byte(machine, text, at + 1).bits | 0x20) == 'x') {
-        *base = 16;
+    uint64_t letter = zero ? text_byte(machine, text, at + 1).bits | 0x20 : 0;
+    unsigned prefixed = letter == 'x' ? 16 : letter == 'b' && knows_binary ? 2 : 0;
+    if (prefixed && (*base == 0 || *base == prefixed)) {
+        *base = prefixed;
         at += 2;
     }
     Value first = text_byte(machine, text, at);
@@ -53,34 +55,44 @@ static uint64_t number_start(Machine *machine, Value text, unsigned *base, bool 
     return at;
 }
 
-/* scanf() tests for a leading zero, and then copies a constant in its place. Gives the byte that it tested. */
-static Value tested_zero(const Machine *machine, Value zero)
+/*
+ * scanf() tests for a leading zero, and then copies a constant in its place. Gives the byte that it tested. Either
+ * outcome gives the number that the summary says, so the test need not be kept.
+ */
+static Value tested_for_zero(const Machine *machine, Value first)
 {
     const Trace *trace = machine->trace;
     for (unsigned i = trace->events->len; i-- > 0 && trace->events->len - i < SCANF_EVENTS;) {
-        const Event *event = trace_event(trace, i);
-        Value condition = graph_value(machine->graph, event->condition), byte = value_arg(machine->graph, condition, 0);
+        Event *event = &g_array_index(trace->events, Event, i);
         if (event_steers(event) && !trace_site(trace, event)->in_runtime)
             break;
-        if (value_op(machine->graph, condition) == OP_EQ && byte.width == 8 && byte.bits == '0')
+        Value test = graph_value(machine->graph, event->condition);
+        if (value_op(machine->graph, test) == OP_NOT)
+            test = value_arg(machine->graph, test, 0);
+        Value byte = value_arg(machine->graph, test, 0);
+        if (value_op(machine->graph, test) == OP_EQ &&
+            value_same(value_arg(machine->graph, test, 1), constant('0', 8)) &&
+            (first.node ? byte.node == first.node : byte.bits == '0' && first.bits == '0')) {
+            event->merged = true;
             return byte;
+        }
     }
-    return zero;
+    return first;
 }
 
 /* The digits may change but not their number. Where there are none, the first may become one. */
-Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
+static Value parse_integer(Machine *machine, const Value *arguments, bool knows_binary, Value result)
 {
     Graph *g = machine->graph;
     unsigned base = (unsigned)arguments[2].bits;
     bool negative;
-    uint64_t start = number_start(machine, arguments[0], &base, &negative), at = start;
+    uint64_t start = number_start(machine, arguments[0], knows_binary, &base, &negative), at = start;
     if (base < 2 || base > 36)
         return result;
     Value number = constant(0, 64), byte;
     for (; (byte = text_byte(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
-        if (at == start && !byte.node && byte.bits == '0' && hook_was_called_by_libc(machine))
-            byte = tested_zero(machine, byte);
+        if (at == start && hook_was_called_by_libc(machine))
+            byte = tested_for_zero(machine, byte);
         machine_assume(machine, is_digit(g, byte, base));
         number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
                              expr_zext(g, digit_value(g, byte, base), 64));
@@ -96,6 +108,16 @@ Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
             memory_store(machine->memory, arguments[1].bits, expr_extract(g, end, 0, stored.width));
     }
     return negative ? expr_binary(g, OP_SUB, constant(0, 64), number) : number;
+}
+
+Value summarise_strtol(Machine *machine, const Value *arguments, Value result)
+{
+    return parse_integer(machine, arguments, false, result);
+}
+
+Value summarise_c23_strtol(Machine *machine, const Value *arguments, Value result)
+{
+    return parse_integer(machine, arguments, true, result);
 }
 
 /* The decimal digits from *at on, which are assumed to stay digits, appended to `number`. */
@@ -136,7 +158,7 @@ Value summarise_strtod(Machine *machine, const Value *arguments, Value result)
     Graph *g = machine->graph;
     unsigned base = 10;
     bool negative;
-    uint64_t start = number_start(machine, arguments[0], &base, &negative), at = start;
+    uint64_t start = number_start(machine, arguments[0], false, &base, &negative), at = start;
     Value digits = append_digits(machine, arguments[0], &at, constant(0, 64));
     int exponent = 0;
     if (text_byte(machine, arguments[0], at).bits == '.') {

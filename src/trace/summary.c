@@ -1,6 +1,7 @@
 #include "trace/summary.h"
 
 #include "expr/build.h"
+#include "trace/calls.h"
 
 enum { AS_STRINGS = 1, IGNORING_CASE = 2, MAX_NEEDLE = 64 };
 
@@ -198,4 +199,28 @@ Value summarise_strcspn(Machine *machine, const Value *arguments, Value result)
 {
     Search search = {.haystack = arguments[0], .limit = UINT64_MAX, .matching = ANY_OF_NEEDLE, .missing = result.bits};
     return search_text(machine, &search, arguments[1], UINT64_MAX, result);
+}
+
+void label_word_length(Machine *machine, const Value *arguments)
+{
+    Graph *g = machine->graph;
+    /* The string starts with a pointer to its text, and then its size. */
+    uint64_t string = arguments[1].bits;
+    unsigned word = machine_word_bytes(machine);
+    Value text, size;
+    if (!memory_load(machine->memory, string, word, false, &text) ||
+        !memory_load(machine->memory, string + word, word, false, &size))
+        return;
+    Value bytes = constant(0, 8);
+    for (uint64_t i = 0; i < MIN(size.bits, SUMMARY_MAX_SEARCHED); i++) {
+        Value byte = text_byte(machine, text, i);
+        if (!byte.width)
+            return;
+        bytes = expr_binary(g, OP_OR, bytes, byte);
+    }
+    if (!bytes.node)
+        return;
+    /* It reads the word, yet no values of those bytes change it: the solver must make them more or fewer. */
+    Value fixed = graph_add(g, OP_ITE, size.width, expr_with_constant(g, OP_EQ, bytes, 0), size, size);
+    memory_store(machine->memory, string + word, graph_add(g, OP_OPAQUE, size.width, fixed, (Value){0}, (Value){0}));
 }

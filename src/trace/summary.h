@@ -25,8 +25,15 @@ Value summarise_strspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_strcspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
 
+/*
+ * Gives an expression to the size of the std::string in the second argument, which a stream has just filled with a
+ * word. Strings are compared by their sizes first, so a word of another size would show no blocker.
+ */
+void label_word_length(Machine *machine, const Value *arguments);
+
 /* numbers.c */
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result);
+Value summarise_c23_strtol(Machine *machine, const Value *arguments, Value result); /* it also reads "0b101" */
 Value summarise_strtod(Machine *machine, const Value *arguments, Value result);
 Value summarise_strtof(Machine *machine, const Value *arguments, Value result);
 

@@ -41,6 +41,21 @@ def test_number_grows_to_the_digits_it_needs(solve, compile_c):
     assert solve(b"12,3f3f3f3f\n", [compile_c("constraints.c", "-O0", cc="gcc"), "sscanf"])
 
 
+def test_binary_prefix_of_c23(solve, compile_c, workdir):
+    (workdir / "binary.c").write_text("""#define _GNU_SOURCE
+        #include <unistd.h>
+        #include "goal.h"
+        int main(void) {
+            char text[32] = "";
+            if (read(0, text, sizeof text - 1) > 0 && strtol(text, NULL, 0) == 0xB00C5)
+                goal("opened");
+        }""")
+    program = compile_c(workdir / "binary.c", "-O2")
+    if b"__isoc23_strtol" not in program.read_bytes():
+        pytest.skip("this C library's strtol does not read 0b")
+    assert solve(b"0b" + b"1" * 20, [program]) == b"0b10110000000011000101"
+
+
 SHAPES = {
     "single_digits": b"1 0 3\n",
     "varints": bytes(range(1, 25)),
@@ -88,7 +103,7 @@ def test_counts_clamps_and_pointers_are_no_blockers(aafl, compile_c, workdir, bu
 @pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "gcc -O2 -fno-PIE -no-pie", "clang -O0", "clang -O2"])
 def test_jump_table(solve, compile_c, build):
     cc, *flags = build.split()
-    program = compile_c("switches.c", ROADBLOCKS / "driver.c", *flags, cc=cc)
+    program = compile_c("switches.c", ROADBLOCKS / "driver.c", "-fjump-tables", *flags, cc=cc)
     assert re.search(r"jmp +\*", disassembly(program, "LLVMFuzzerTestOneInput"))
     assert solve(bytes(8), [program])
 

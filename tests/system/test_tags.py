@@ -56,7 +56,7 @@ def test_every_tag_has_a_sample():
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("cc", ["gcc", "clang"])
 def test_tags_of_each_structure(aafl, workdir, compile_c, cc, level):
-    program = compile_c("structures.c", level, cc=cc)
+    program = compile_c("structures.c", level, "-fjump-tables", cc=cc)
     (workdir / "seed").write_bytes(SEED)
 
     def tags_in(function):

@@ -78,6 +78,15 @@ static Value decimal(Graph *g, const Value *in, unsigned size)
     return number;
 }
 
+static Value three_decimals(Graph *g, const Value *in, unsigned size)
+{
+    unsigned third = size / 3;
+    Value first = with(g, OP_EQ, decimal(g, in, third), 73519),
+          second = with(g, OP_EQ, decimal(g, in + third, third), 640);
+    Value negated = expr_binary(g, OP_SUB, constant(0, 64), decimal(g, in + 2 * third, third));
+    return both(g, both(g, first, second), with(g, OP_EQ, negated, (uint64_t)-5005));
+}
+
 static Value ends_add_up(Graph *g, const Value *in, unsigned size)
 {
     return with(g, OP_EQ, expr_binary(g, OP_ADD, in[0], in[size - 1]), 'a' + 'z');
@@ -204,6 +213,7 @@ static const Puzzle puzzles[] = {
     {"enumeration/chain", solve_by_enumeration, products_of_neighbours, NULL, "aaaaaaaaaaaa", "kokokokokoko"},
     {"enumeration/keeps-the-path", solve_by_enumeration, multiplicative_hash, ends_add_up, "a-z", "k+p"},
     {"digits/decimal", solve_by_digits, decimal, all_digits, "111111111111111111", "907182818284590452"},
+    {"digits/three-numbers", solve_by_digits, three_decimals, all_digits, "111111111111111", "735190064005005"},
     {"elimination/bitwise-crc", solve_by_elimination, bitwise_crc, NULL, "the traced input", "some other input"},
     {"elimination/table-crc", solve_by_elimination, table_crc, NULL, "the traced input", "some other input"},
     {"elimination/letters", solve_by_elimination, table_crc, lower_case, "thetracedinputhasletters",

@@ -11,7 +11,7 @@
 
 static size_t size;
 static uint32_t table[256];
-static volatile uint32_t modulus = 1009;
+static volatile uint32_t modulus = 1009, one = 1;
 
 __attribute__((always_inline)) static inline uint32_t word(const uint8_t *at)
 {
@@ -118,7 +118,7 @@ CHECK(sum_to_a_length)
 
 CHECK(sum_modulo)
 {
-    uint32_t low = 1, high = 0;
+    uint32_t low = one, high = 0; /* clang sees that from a constant, twelve bytes cannot reach the modulus */
     for (unsigned i = 0; i < 12; i++) {
         low = (low + in[i]) % 65521;
         high = (high + low) % 65521;
