@@ -112,15 +112,15 @@ unsigned literals_equated_bits(const Graph *graph, Value condition)
     return bits;
 }
 
-/* A node's own depth includes that of the addresses it was loaded from. */
+/* A node's own depth includes that of the addresses it was loaded from. Only those may depend on the input's length. */
 static bool is_within_depth(const Graph *graph, NodeId id, unsigned depth, unsigned *visited)
 {
     const Node *node = graph_node(graph, id);
-    if (node->depth <= depth)
+    if (node->depth <= depth && !node->uses_length)
         return true;
     if (node->op == OP_PINNED)
         return is_within_depth(graph, node->arg[0], depth, visited);
-    bool within = depth > 0 && ++*visited <= MAX_PLAIN_NODES;
+    bool within = node->op != OP_LENGTH && depth > 0 && ++*visited <= MAX_PLAIN_NODES;
     for (unsigned i = 0; within && i < op_arity(node->op); i++)
         within = is_within_depth(graph, node->arg[i], depth - 1, visited);
     return within;

@@ -1,6 +1,8 @@
 /* Rewrites that undo the widening and splitting that machine code does, so that conditions read as in the source. */
 #include "expr/build.h"
 
+enum { MAX_STEPS_FROM_A_FLAG = 6 };
+
 static const Value none = {0};
 
 static bool is_constant(Value value, uint64_t bits)
@@ -259,6 +261,40 @@ static Value fold_unreachable(Graph *g, enum op op, Value a, Value b)
     return constant(op != OP_EQ && a.bits < b.bits, 1);
 }
 
+/* If the value is a few steps from one bit and constants, gives that bit, and what the value is for each of its own. */
+static Value deciding_bit(const Graph *g, Value value, unsigned steps, uint64_t outcomes[2])
+{
+    if (value.width == 1) {
+        outcomes[0] = 0;
+        outcomes[1] = 1;
+        return value;
+    }
+    enum op op = value_op(g, value);
+    if (steps == 0 || op_arity(op) == 0 || op == OP_OPAQUE || op == OP_PINNED || op == OP_TABLE)
+        return none;
+    Value a = value_arg(g, value, 0), b = value_arg(g, value, 1), c = value_arg(g, value, 2);
+    Value bit = (a.node && b.node) || c.node ? none : deciding_bit(g, a.node ? a : b, steps - 1, outcomes);
+    for (unsigned i = 0; bit.node && i < 2; i++)
+        outcomes[i] =
+            op_apply(op, value.width, a.width, a.node ? outcomes[i] : a.bits, b.node ? outcomes[i] : b.bits, c.bits);
+    return bit;
+}
+
+/* Compilers choose between two status codes by arithmetic on a flag. A test of the code is then a test of that flag. */
+static Value keep_comparison(Graph *g, enum op op, Value a, Value b)
+{
+    uint64_t outcomes[2];
+    Value bit = a.node && b.node ? none : deciding_bit(g, a.node ? a : b, MAX_STEPS_FROM_A_FLAG, outcomes);
+    if (!bit.node)
+        return keep(g, op, 1, a, b);
+    bool holds[2];
+    for (unsigned i = 0; i < 2; i++)
+        holds[i] = op_apply(op, 1, a.width, a.node ? outcomes[i] : a.bits, b.node ? outcomes[i] : b.bits, 0);
+    if (holds[0] != holds[1])
+        return holds[1] ? bit : expr_not(g, bit);
+    return op == OP_EQ && !holds[0] ? fold_unreachable(g, op, a, b) : keep(g, op, 1, a, b);
+}
+
 static Value equals_constant(Graph *g, Value a, Value b)
 {
     enum op op = value_op(g, a);
@@ -284,7 +320,7 @@ static Value equals_constant(Graph *g, Value a, Value b)
     /* The result of a search: it equals a constant when each earlier place fails to match. */
     if (op == OP_ITE && !y.node)
         return expr_ite(g, x, constant(y.bits == b.bits, 1), expr_binary(g, OP_EQ, value_arg(g, a, 2), b));
-    return keep(g, OP_EQ, 1, a, b);
+    return keep_comparison(g, OP_EQ, a, b);
 }
 
 /*
@@ -340,7 +376,7 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
             return fold_unreachable(g, op, a, b);
         return expr_binary(g, op == OP_EQ ? OP_EQ : OP_ULT, low_bits(g, a, used), low_bits(g, b, used));
     }
-    return keep(g, op, 1, a, b);
+    return keep_comparison(g, op, a, b);
 }
 
 /* An arm of a choice, less an inner choice on the same condition. Two opposite conditional moves leave one. */

@@ -234,6 +234,18 @@ static bool fails_stored_value(const Trace *trace, const Event *event)
            (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
 }
 
+/* A status code is tested again by each caller that it returns to. Only the first of those tests can be turned. */
+static unsigned first_test_of(const Trace *trace, unsigned index)
+{
+    unsigned first = index;
+    for (unsigned i = index; i-- > 0 && index - i < LAST_CHECK_REACH;) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind == EVENT_BRANCH && event->condition == trace_event(trace, index)->condition)
+            first = i;
+    }
+    return first;
+}
+
 /*
  * The last decision of the user's code and the last equation that failed. Error handling makes decisions of its
  * own, so the last failed comparison with a stored value counts too.
@@ -251,7 +263,7 @@ static void sight_last_checks(const Scan *scan)
         /* The end of a loop over the whole input is no check. */
         bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
         if (stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
-            sight_event(scan, i, true);
+            sight_event(scan, stored ? first_test_of(trace, i) : i, true);
         if (stored)
             return;
         seen_own |= own;

@@ -101,10 +101,10 @@ def test_jump_table_in_a_library_that_is_unloaded_again(solve, compile_c):
 def test_the_size_of_a_word_from_a_stream_is_a_blocker(aafl, compile_c, workdir):
     (workdir / "word.cc").write_text("""#include <iostream>
         int main() {
-            std::string word;
-            std::cin >> word;
+            std::string first, word;
+            std::cin >> first >> word;
             return word.size() == 11 && std::cout << word;
         }""")
-    (workdir / "seed").write_bytes(b"  fiddle sticks")
+    (workdir / "seed").write_bytes(b"a fiddle sticks")
     text = aafl.ok("explain", "-i", "seed", "--", compile_c(workdir / "word.cc", "-O1", cc="g++")).stdout
     assert "size(input[2..7]) == 11" in text

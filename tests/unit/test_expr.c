@@ -196,6 +196,18 @@ static void test_opposite_moves_forget_the_old_value(void)
     g_assert_true(value_same(expr_with_constant(g, OP_EQ, moved, 1), holds));
 }
 
+static void test_a_status_code_stands_for_its_flag(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value equal = expr_binary(g, OP_EQ, graph_input(g, 0, 1), graph_input(g, 1, 2));
+    Value borrow = expr_binary(g, OP_SUB, constant(0, 32), expr_zext(g, equal, 32));
+    Value status = expr_with_constant(g, OP_ADD, expr_with_constant(g, OP_AND, borrow, (uint64_t)-8), 9);
+    g_assert_true(value_same(expr_with_constant(g, OP_EQ, status, 1), equal));
+    g_assert_true(value_same(expr_with_constant(g, OP_EQ, status, 9), expr_not(g, equal)));
+    g_assert_true(value_same(expr_with_constant(g, OP_SLT, status, 5), equal));
+    g_assert_true(value_same(expr_with_constant(g, OP_EQ, status, 6), constant(0, 1)));
+}
+
 static void test_swapped_bytes_are_plain(void)
 {
     g_autoptr(Graph) g = graph_new();
@@ -210,6 +222,14 @@ static void test_swapped_bytes_are_plain(void)
     Value sum = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, expr_zext(g, graph_input(g, 0, 1), 32), 256),
                             expr_zext(g, graph_input(g, 1, 2), 32));
     g_assert_true(value_same(expr_extract(g, sum, 8, 8), graph_input(g, 0, 1)));
+}
+
+static void test_what_is_left_of_the_input_is_not_plain(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value size = expr_zext(g, graph_input(g, 0, 3), 64);
+    g_assert_true(is_plain_input(g, size));
+    g_assert_false(is_plain_input(g, expr_binary(g, OP_SUB, graph_length(g, 8), size)));
 }
 
 static void test_ranges_of_indexes_are_tight(void)
@@ -367,11 +387,13 @@ int main(int argc, char **argv)
     g_test_add_func("/slice/deep-graph", test_deep_graph);
     g_test_add_func("/simplify/largest-bound", test_a_product_below_the_largest_value_is_no_remainder);
     g_test_add_func("/simplify/opposite-moves", test_opposite_moves_forget_the_old_value);
+    g_test_add_func("/simplify/status-code", test_a_status_code_stands_for_its_flag);
     g_test_add_func("/simplify/swapped-bytes", test_swapped_bytes_are_plain);
     g_test_add_func("/range/holds", test_ranges_hold);
     g_test_add_func("/range/tight", test_ranges_of_indexes_are_tight);
     g_test_add_func("/literal/equivalent", test_literals_are_their_condition);
     g_test_add_func("/literal/difficulty", test_difficulty);
+    g_test_add_func("/literal/length-is-not-plain", test_what_is_left_of_the_input_is_not_plain);
     g_test_add_func("/offsets/sets", test_offsets_are_sets);
     g_test_add_func("/offsets/read", test_only_the_offsets_read_matter);
     return g_test_run();
