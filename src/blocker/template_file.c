@@ -1,7 +1,8 @@
 #include "blocker/template_file.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/paths.h"
@@ -176,13 +177,14 @@ static bool add_values(const Reading *reading, const GString *text, GError **err
 
 static bool read_whole(const char *path, GString *text, GError **error)
 {
-    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
+    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     char block[1 << 16];
-    for (size_t size; file && text->len <= TEMPLATE_FILE_MAX_BYTES && (size = fread(block, 1, sizeof block, file));)
-        g_string_append_len(text, block, (gssize)size);
-    int cause = !file || ferror(file) ? errno : 0;
-    if (file && file != stdin)
-        fclose(file);
+    ssize_t size = -1;
+    while (fd >= 0 && text->len <= TEMPLATE_FILE_MAX_BYTES && (size = read(fd, block, sizeof block)) > 0)
+        g_string_insert_len(text, -1, block, size);
+    int cause = size < 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
     if (cause)
         return fail_usage(error, "%s; check its path and mode", g_strerror(cause));
     return text->len <= TEMPLATE_FILE_MAX_BYTES ||

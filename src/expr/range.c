@@ -44,6 +44,7 @@ static Range concatenated(Range high, Range low, unsigned high_width, unsigned l
 {
     high = without_wrap(high, high_width);
     low = without_wrap(low, low_width);
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): both widths together are at most 64
     return (Range){high.lowest << low_width | low.lowest, (high.span << low_width) + low.span};
 }
 

@@ -255,7 +255,8 @@ static void choose_setups(Api *api)
     }
     /* Where input is attached, opening or starting is a later step, and prepares nothing. */
     each_of (Function, function, api->functions)
-        function->is_setup = function->is_setup && function->subject && function->subject->kind->setup &&
+        function->is_setup = function->is_setup && function->subject && function->subject->kind &&
+                             function->subject->kind->setup &&
                              (setup_merit(function) > 50) == (setup_merit(function->subject->kind->setup) > 50);
 }
 

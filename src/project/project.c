@@ -100,6 +100,7 @@ bool project_has(const Project *project, enum project_role role)
 const char *project_role_name(enum project_role role)
 {
     static const char *const names[ROLES] = {"fuzz", "attach", "library"};
+    g_assert(role < ROLES);
     return names[role];
 }
 

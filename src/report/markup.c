@@ -116,7 +116,7 @@ static void add_source(GString *page, json_object *excerpt)
 static void add_bytes(GString *page, const json_object *row, bool as_text)
 {
     const char *hex = shown(row, "hex"), *marks = shown(row, "involved");
-    size_t count = strlen(marks);
+    size_t count = MIN(strlen(marks), strlen(hex) / 2);
     for (size_t i = 0; i < count; i++) {
         int byte = g_ascii_xdigit_value(hex[2 * i]) << 4 | g_ascii_xdigit_value(hex[2 * i + 1]);
         bool opens = marks[i] == '1' && (i == 0 || marks[i - 1] != '1');
