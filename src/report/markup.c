@@ -44,7 +44,8 @@ static void add_cell(GString *page, const json_object *row, const Column *column
     const char *text = shown(row, column->key);
     double number = json_number(row, column->key);
     markup(page, "<td class=\"%s\">", is_number(column) ? "number" : "");
-    switch (*text ? column->kind : COLUMN_TEXT) {
+    enum column_kind kind = *text ? column->kind : COLUMN_TEXT;
+    switch (kind) {
     case COLUMN_TEXT:
         markup(page, "%s", text);
         break;
