@@ -64,7 +64,8 @@ static void evaluate_on_a_pattern(Query *query)
 GArray *fields_find(Query *query)
 {
     const Slice *slice = query->slice;
-    g_autofree Field *widest = g_new0(Field, query->count); /* by first byte */
+    unsigned count = query->count;
+    g_autofree Field *widest = g_new0(Field, count); /* by first byte */
     evaluate_on_a_pattern(query);
     for (unsigned i = 0; i < slice->computed->len; i++) {
         const Step *step = slice_step(slice, g_array_index(slice->computed, StepId, i));
@@ -78,7 +79,7 @@ GArray *fields_find(Query *query)
         }
     }
     GArray *fields = g_array_new(false, false, sizeof(Field));
-    for (unsigned i = 0, covered = 0; i < query->count; i++) {
+    for (unsigned i = 0, covered = 0; i < count; i++) {
         Field field = widest[i].size ? widest[i] : (Field){.first = i, .size = 1};
         if (i + field.size > covered || field.is_float)
             g_array_append_val(fields, field);

@@ -119,6 +119,8 @@ static void test_main_is_claimed_only_where_harmless(void)
     scratch_enter();
     g_autoptr(Observer) observer = observer_new("out");
     add_instance("one", "-S", true);
+    g_assert_false(allows_claim(observer)); /* its release is not known yet */
+    scratch_write("out/one/fuzzer_stats", "afl_version : ++4.04c\ncommand_line : x\n");
     g_assert_true(allows_claim(observer));
     scratch_write("out/one/fuzzer_stats", "afl_version : ++5.03a\ncommand_line : x\n");
     g_assert_false(allows_claim(observer));
