@@ -67,15 +67,21 @@ static void test_wrapping_keeps_every_word(void)
     }
 }
 
+/* g_assert_cmpstr() would keep a pointer into a temporary beyond its life. */
+static void assert_text(Short actual, const char *expected)
+{
+    g_assert_cmpstr(actual.text, ==, expected);
+}
+
 static void test_numbers(void)
 {
-    g_assert_cmpstr(short_count(999).text, ==, "999");
-    g_assert_cmpstr(short_count(-123456).text, ==, "-123,456");
-    g_assert_cmpstr(short_count(G_MAXINT64).text, ==, "9,223,372,036,854,775,807");
-    g_assert_cmpstr(short_amount(999.4).text, ==, "999");
-    g_assert_cmpstr(short_amount(12345).text, ==, "12.3k");
-    g_assert_cmpstr(short_amount(999999).text, ==, "1.0M");
-    g_assert_cmpstr(short_cost(0.0012).text, ==, "$0.0012");
+    assert_text(short_count(999), "999");
+    assert_text(short_count(-123456), "-123,456");
+    assert_text(short_count(G_MAXINT64), "9,223,372,036,854,775,807");
+    assert_text(short_amount(999.4), "999");
+    assert_text(short_amount(12345), "12.3k");
+    assert_text(short_amount(999999), "1.0M");
+    assert_text(short_cost(0.0012), "$0.0012");
 }
 
 static char *rows_shown(size_t size, const char *offsets)
