@@ -204,9 +204,15 @@ def test_a_queue_that_is_named_by_hash(aafl, compile_c):
     assert not contents(campaign.queue)
 
 
-def test_an_lto_build_is_fuzzed_behind_its_guard(aafl, compile_c, workdir):
-    program = build_guarded(compile_c, cc="afl-clang-lto")
-    campaign = Campaign(aafl, "fuzz", "-i", write_seeds(workdir, GUARDED_SEED), "--stall-time", "1h", "--", program)
+def test_an_lto_build_that_needs_an_extension_is_fuzzed_behind_its_guard(aafl, compile_c, workdir):
+    (workdir / "picky.c").write_text("""#include <string.h>
+        #include <unistd.h>
+        __attribute__((constructor)) static void check(int argc, char **argv) {
+            if (argc > 1 && strcmp(argv[1] + strlen(argv[1]) - 4, ".dat")) _exit(1);
+        }""")
+    program = build_guarded(compile_c, workdir / "picky.c", cc="afl-clang-lto")
+    options = ["-i", write_seeds(workdir, GUARDED_SEED), "--stall-time", "1h", "--afl-args", "-e dat"]
+    campaign = Campaign(aafl, "fuzz", *options, "--", program, "@@")
     campaign.wait(lambda: printed_for(program, *contents(campaign.queue).values()) == EVERYTHING, "all behind the guard")
     campaign.wait(lambda: any(event.get("edges_gained") for event in campaign.events("imported")), "a gain")
 
