@@ -1,10 +1,10 @@
-/* libVEX's pure x86-64 helpers as expressions: the lazy condition codes, crc32 and pclmul. */
+/* libVEX's pure x86-64 helpers as expressions: the lazy condition codes, crc32, pclmul and psadbw. */
 #include <string.h>
 
 #include "arch/amd64.h"
 #include "expr/build.h"
 
-enum helper { NO_HELPER, CONDITION, CARRY, ALL_FLAGS, CRC_8, CRC_16, CRC_32, CRC_64, PCLMUL };
+enum helper { NO_HELPER, CONDITION, CARRY, ALL_FLAGS, CRC_8, CRC_16, CRC_32, CRC_64, PCLMUL, PSADBW };
 
 static const char *const helper_names[] = {
     [CONDITION] = "amd64g_calculate_condition",
@@ -15,6 +15,7 @@ static const char *const helper_names[] = {
     [CRC_32] = "amd64g_calc_crc32l",
     [CRC_64] = "amd64g_calc_crc32q",
     [PCLMUL] = "amd64g_calculate_pclmul",
+    [PSADBW] = "amd64g_calculate_mmx_psadbw",
 };
 
 /* In the order of libVEX's AMD64G_CC_OP_*, which it does not install: four widths each, from ANDN on two. */
@@ -247,12 +248,31 @@ static Value flags_helper(Graph *g, enum helper helper, const Value *arguments)
     return expr_zext(g, code_holds(g, &thunk, arguments[0].bits & 15), 64);
 }
 
+/* Against zero, this is how compilers sum bytes. */
+static Value sum_of_distances(Graph *g, Value a, Value b)
+{
+    Value sum = constant(0, 64);
+    for (unsigned lowest = 0; lowest < 64; lowest += 8) {
+        Value x = expr_extract(g, a, lowest, 8), y = expr_extract(g, b, lowest, 8);
+        if (!x.node && x.bits == 0) {
+            x = y;
+            y = constant(0, 8);
+        }
+        Value distance =
+            expr_ite(g, expr_binary(g, OP_ULT, x, y), expr_binary(g, OP_SUB, y, x), expr_binary(g, OP_SUB, x, y));
+        sum = expr_binary(g, OP_ADD, sum, expr_zext(g, distance, 64));
+    }
+    return sum;
+}
+
 Value amd64_helper(Graph *graph, unsigned helper, const Value *arguments)
 {
     if (helper == NO_HELPER)
         return (Value){0};
     if (helper <= ALL_FLAGS)
         return flags_helper(graph, helper, arguments);
+    if (helper == PSADBW)
+        return sum_of_distances(graph, arguments[0], arguments[1]);
     if (helper == PCLMUL)
         return expr_binary(graph, arguments[2].bits ? OP_CLMUL_HIGH : OP_CLMUL_LOW, arguments[0], arguments[1]);
     Value data = expr_extract(graph, arguments[1], 0, 8u << (helper - CRC_8));

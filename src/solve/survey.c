@@ -234,6 +234,14 @@ static bool fails_stored_value(const Trace *trace, const Event *event)
            (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
 }
 
+/* As a checksum does, and no magic number. */
+static bool compares_input_with_input(const Trace *trace, const Event *event)
+{
+    g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, 0));
+    const Literal *first = literals->len ? &g_array_index(literals, Literal, 0) : NULL;
+    return first && value_reads_bytes(trace->graph, first->left) && value_reads_bytes(trace->graph, first->right);
+}
+
 /* A status code is tested again by each caller that it returns to. Only the first of those tests can be turned. */
 static unsigned first_test_of(const Trace *trace, unsigned index)
 {
@@ -248,12 +256,13 @@ static unsigned first_test_of(const Trace *trace, unsigned index)
 
 /*
  * The last decision of the user's code and the last equation that failed. Error handling makes decisions of its
- * own, so the last failed comparison with a stored value counts too.
+ * own, so the last failed comparison with a stored value counts too. One with a constant may still be such a decision,
+ * so a checksum that failed before it counts as well.
  */
 static void sight_last_checks(const Scan *scan)
 {
     const Trace *trace = scan->trace;
-    bool seen_own = false, seen_failed = false;
+    bool seen_own = false, seen_failed = false, seen_stored = false;
     for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
         const Event *event = trace_event(trace, i);
         if (!event_steers(event) || event->too_narrow)
@@ -262,10 +271,12 @@ static void sight_last_checks(const Scan *scan)
         bool stored = failed && fails_stored_value(trace, event);
         /* The end of a loop over the whole input is no check. */
         bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
-        if (stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
+        bool is_checksum = stored && compares_input_with_input(trace, event);
+        if (seen_stored ? is_checksum : stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
             sight_event(scan, stored ? first_test_of(trace, i) : i, true);
-        if (stored)
+        if (is_checksum)
             return;
+        seen_stored |= stored;
         seen_own |= own;
         seen_failed |= failed;
         looked += own;

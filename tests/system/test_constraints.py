@@ -56,6 +56,19 @@ def test_binary_prefix_of_c23(solve, compile_c, workdir):
     assert solve(b"0b" + b"1" * 20, [program]) == b"0b10110000000011000101"
 
 
+def test_sum_of_absolute_differences(solve, compile_c, workdir):
+    (workdir / "distance.c").write_text("""#include <emmintrin.h>
+        #include <unistd.h>
+        #include "goal.h"
+        int main(void) {
+            __m128i bytes = {0};
+            if (read(0, &bytes, 8) == 8 && _mm_cvtsi128_si32(_mm_sad_epu8(bytes, _mm_set1_epi8(100))) == 1100)
+                goal("opened");
+        }""")
+    solution = solve(b"abcdefgh", [compile_c(workdir / "distance.c", "-O2")])
+    assert sum(abs(byte - 100) for byte in solution[:8]) == 1100
+
+
 SHAPES = {
     "single_digits": b"1 0 3\n",
     "varints": bytes(range(1, 25)),
