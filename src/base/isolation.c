@@ -50,12 +50,12 @@ bool isolation_enter(void)
     return namespace_seal();
 }
 
-bool isolation_check(GError **error)
+static bool try_in_child(bool (*enter)(void), GError **error)
 {
     signal(SIGCHLD, SIG_DFL); /* if we inherited SIG_IGN, the kernel would reap for us */
     pid_t child = fork();
     if (child == 0)
-        _exit(isolation_enter() ? 0 : errno);
+        _exit(enter() ? 0 : errno);
     int status = 0;
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         return fail_errno(error, "cannot start a process");
@@ -66,6 +66,16 @@ bool isolation_check(GError **error)
                       "targets cannot be kept from the database and the keys (%s); %s; or set AAFL_SANDBOX=no to "
                       "accept that",
                       WIFEXITED(status) ? g_strerror(WEXITSTATUS(status)) : g_strsignal(WTERMSIG(status)), remedy);
+}
+
+bool isolation_check(GError **error)
+{
+    return try_in_child(isolation_enter, error);
+}
+
+bool isolation_check_host(GError **error)
+{
+    return try_in_child(namespace_probe, error);
 }
 
 bool isolation_applies(void)

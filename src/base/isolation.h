@@ -12,6 +12,8 @@ void isolation_hide(const char *path);
 
 /* A usage error, with the remedy, where the host forbids it. */
 bool isolation_check(GError **error);
+/* Whether this user's other processes could be isolated. This one may be undumpable, as after giving up root. */
+bool isolation_check_host(GError **error);
 /* Whether it is enabled and possible. The log says once if it is not possible. */
 bool isolation_applies(void);
 /* For a child, between fork and exec. */

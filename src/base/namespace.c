@@ -46,6 +46,12 @@ bool namespace_enter(int flags)
            mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
 }
 
+bool namespace_probe(void)
+{
+    return (unshare(CLONE_NEWNS) == 0 || unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0) &&
+           mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
+}
+
 /* The kernel refuses /proc/PID/environ, mem, fd and root across user namespaces, and to a process with fewer rights. */
 bool namespace_seal(void)
 {

@@ -5,6 +5,8 @@
 
 /* A mount namespace in which it may mount, and the others that the CLONE_NEW* flags name. It keeps its user id. */
 bool namespace_enter(int flags);
+/* The same without a map of ids, which an undumpable process cannot write. It only shows what the host allows. */
+bool namespace_probe(void);
 
 /*
  * For good: neither it nor what it starts can change a mount, or look into a process outside. Root keeps its access to

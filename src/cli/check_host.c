@@ -83,10 +83,10 @@ static void check_sandbox(Verdicts *verdicts, const void *data)
         verdict_lack(verdicts, false, "user namespaces",
                      "AAFL_SANDBOX is off, so targets and builds can reach the keys; turn it on unless you trust them");
     } else if (!sandbox_check(&error)) {
-        verdict_lack(verdicts, needs->libraries || (needs->services && !isolation_check(NULL)), "user namespaces", "%s",
-                     error->message);
+        verdict_lack(verdicts, needs->libraries || (needs->services && !isolation_check_host(NULL)), "user namespaces",
+                     "%s", error->message);
         return;
-    } else if (!isolation_check(&error)) { /* a host may allow them to bubblewrap alone */
+    } else if (!isolation_check_host(&error)) { /* a host may allow them to bubblewrap alone */
         verdict_lack(verdicts, needs->services && needs->campaigns, "user namespaces", "%s", error->message);
         g_clear_error(&error);
     } else {
