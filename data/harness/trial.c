@@ -162,8 +162,8 @@ int main(void)
     int from = fcntl(0, F_DUPFD, 777), to = fcntl(1, F_DUPFD, 777), null = open("/dev/null", O_RDWR);
     trial_reply =
         (TrialReply *)mmap(NULL, sizeof *trial_reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (dup2(null, 0) < 0 || dup2(null, 1) < 0 ||
-        dup2(getenv("TRIAL_REPORTS") ? open("report", O_WRONLY | O_CREAT | O_TRUNC, 0600) : null, 2) < 0)
+    int report = getenv("TRIAL_REPORTS") ? open("report", O_WRONLY | O_CREAT | O_TRUNC, 0600) : null;
+    if (null < 0 || report < 0 || dup2(null, 0) < 0 || dup2(null, 1) < 0 || dup2(report, 2) < 0)
         _exit(1);
     for (trial_reply->ending = TRIAL_IDLE;; trial_send(to)) {
         pid_t child = fork();
