@@ -2,7 +2,7 @@ dist_man_MANS = man/aafl.1 man/aafl-arena.5 man/aafl.conf.5 man/aafl-harnessd.8 
 dist_man_MANS += man/aafl@.service.8
 
 # The settings file is only a sample here: installing must not replace a host's own.
-dist_doc_DATA = README.md etc/aafl.conf
+dist_doc_DATA = NEWS README.md etc/aafl.conf
 
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)'
