@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "afl/file.h"
 #include "afl/instance.h"
 #include "afl/resume.h"
 #include "afl/setup.h"
@@ -91,11 +92,11 @@ char *plan_instance(const Plan *plan, int index)
     return g_strdup_printf("%s/%.*s", plan->output, (int)strcspn(name, ":"), name); /* -M takes NAME:1/2 */
 }
 
-/* aafl's own further fuzzers keep their names for themselves. */
+/* aafl's own further fuzzers keep their names, and a queue without fuzzer_setup is some other tool's. */
 static bool can_lead(const char *instance)
 {
     return !g_regex_match_simple("/secondary\\d+$", instance, G_REGEX_RAW, 0) && afl_can_resume(instance) &&
-           !afl_instance_process(instance);
+           afl_file_exists(instance, "fuzzer_setup") && !afl_instance_process(instance);
 }
 
 void plan_adopt_instance(Plan *plan)
