@@ -60,6 +60,8 @@ def step(aafl, command, **options):
 
 def git(directory, *args):
     settings = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "protocol.file.allow=always"]
+    # Maintenance would go on in the background, in a folder that the test is about to remove.
+    settings += ["-c", "maintenance.auto=false"]
     subprocess.run(["git", *settings, *args], cwd=directory, check=True, capture_output=True)
 
 

@@ -31,6 +31,7 @@ def test_campaign_resumes_whole(aafl, compile_c, workdir):
     program, out = build_gates(compile_c), workdir / "out"
     write_seeds(workdir, passing_input(1))
     first = Campaign(aafl, "fuzz", "-i", "seeds", "-j", "1", "--stall-time", "0.5s", "--", program)
+    first.wait_for_text("with 1 fuzzer")
     first.wait(lambda: contents(out / "default/crashes"), "a crash")
     first.wait(lambda: any(row["imported"] for row in first.status()["solutions"]), "a solution to be imported")
     first.stop()
