@@ -64,8 +64,8 @@ def test_arena_resumes_whole_in_another_place(aafl, workdir):
     assert not list(second.rglob("libledger.a"))
 
     run = Run(aafl, "-w", "workspace", "--resume-fuzz-only", cwd=second).until("made again", "harnesses cover")
-    programs = list(second.glob("workspace/projects/ledger/runs/arena/harnesses/*/harness"))
-    assert len(programs) == 2
+    folder = second / "workspace/projects/ledger/runs/arena/harnesses"
+    programs = [folder / name / "harness" for name in ["ledger_parse_fuzzer", "own_fuzzer"]]
     wait_for(lambda: all(os.access(program, os.X_OK) for program in programs), "both harnesses to be linked again")
     after = run.stop()
     assert after["run"] == "arena" and str(first) not in str(after) and not first.exists()
