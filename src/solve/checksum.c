@@ -71,12 +71,6 @@ static bool looks_up(const Graph *graph, NodeId id)
     return found;
 }
 
-/* A table-driven CRC of two bytes is as shallow as a stored one. */
-static bool is_undecoded(const Graph *graph, Value value)
-{
-    return is_plain_input(graph, value) && !looks_up(graph, value.node);
-}
-
 static unsigned count_bytes(const Graph *graph, Value value)
 {
     g_autoptr(GArray) offsets = offsets_read_by(graph, &value.node, 1, MAX_WALKED_NODES);
@@ -86,6 +80,15 @@ static unsigned count_bytes(const Graph *graph, Value value)
 static bool fits_as_digits(unsigned bytes, unsigned bits)
 {
     return bytes <= bits / BITS_IN_A_DIGIT + 1;
+}
+
+/* A table-driven CRC of two bytes is as shallow as a stored one, and so is a vectorised sum of many. */
+static bool is_undecoded(const Graph *graph, Value value)
+{
+    const Node *node = graph_node(graph, value.node);
+    return is_plain_input(graph, value) && !looks_up(graph, value.node) &&
+           (fits_as_digits(node->last - node->first + 1, value.width) ||
+            fits_as_digits(count_bytes(graph, value), value.width));
 }
 
 static void expect(Sides *sides, Value stored, uint64_t bits)
