@@ -24,39 +24,15 @@ libengine_a_SOURCES =
 LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
 ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -lstdc++ -lm
 
-include src/adviser/local.mk
-include src/afl/local.mk
-include src/arch/local.mk
-include src/arena/local.mk
-include src/assist/local.mk
-include src/author/local.mk
-include src/base/local.mk
-include src/blocker/local.mk
 include src/campaign/local.mk
-include src/cli/local.mk
-include src/config/local.mk
-include src/dbkeeper/local.mk
-include src/expr/local.mk
-include src/finding/local.mk
-include src/generate/local.mk
+include src/common/local.mk
+include src/db/local.mk
+include src/engine/local.mk
+include src/findings/local.mk
 include src/harness/local.mk
-include src/harnessd/local.mk
-include src/library/local.mk
-include src/model/local.mk
-include src/mutator/local.mk
-include src/project/local.mk
-include src/reader/local.mk
+include src/llm/local.mk
+include src/programs/local.mk
 include src/report/local.mk
-include src/services/local.mk
-include src/smith/local.mk
-include src/solve/local.mk
-include src/solverd/local.mk
-include src/stalld/local.mk
-include src/store/local.mk
-include src/strategy/local.mk
-include src/target/local.mk
-include src/trace/local.mk
-include src/worker/local.mk
 
 include apparmor/local.mk
 include man/local.mk

@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/bench tests/check tests/debian tests/fuzz tests/layering tests/lint tests/model tests/package \
-	tests/stages.sh tests/system
+	tests/stages.sh tests/symbols tests/system
 
 # `make check` runs the unit tests.
 TESTS = $(check_PROGRAMS)
@@ -40,7 +40,7 @@ check-model: all
 
 # Outside CI: make check-fuzz [FUZZ='SECONDS PARSER...']
 EXTRA_PROGRAMS += fuzz_parsers
-fuzz_parsers_SOURCES = tests/fuzz/parsers.c src/target/stub.c
+fuzz_parsers_SOURCES = tests/fuzz/parsers.c src/engine/process/gdb_stub.c
 fuzz_parsers_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 fuzz_parsers_LDADD = $(LDADD) $(CURL_LIBS)
 .PHONY: check-fuzz parser-fuzzer

@@ -10,7 +10,7 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
           GROUP BY value) AS members
 $$;
 
--- A set of tags as a number, with the bits of src/blocker/tags.h.
+-- A set of tags as a number, with the bits of src/common/records/blocker_tags.h.
 CREATE FUNCTION aafl.tag_bits(tags jsonb) RETURNS integer
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
     SELECT coalesce(bit_or(1 << (number - 1)::integer), 0)

@@ -1,9 +1,9 @@
 /* One campaign at work: its fuzzers, its stalls and its solutions. */
 #pragma once
 
-#include "base/loop.h"
-#include "campaign/plan.h"
-#include "config/settings.h"
+#include "campaign/setup/campaign_plan.h"
+#include "common/config/settings.h"
+#include "common/spawn/event_loop.h"
 
 typedef struct Campaign Campaign;
 

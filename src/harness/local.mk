@@ -1,15 +1,84 @@
 libaafl_a_SOURCES += \
-	src/harness/bench.c src/harness/bench.h \
-	src/harness/breaker.c \
-	src/harness/compile.c \
-	src/harness/crash.c src/harness/crash.h \
-	src/harness/finding.c \
-	src/harness/fuzzer.c \
-	src/harness/gate.c \
-	src/harness/inquiry.c src/harness/inquiry.h \
-	src/harness/jobs.h \
-	src/harness/order.c src/harness/order.h \
-	src/harness/rehearsal.c \
-	src/harness/shrink.c \
-	src/harness/trial.c src/harness/trial.h \
-	src/harness/verdict.c
+	src/harness/api/api.c src/harness/api/api.h \
+	src/harness/api/argument_roles.c \
+	src/harness/api/buffer_sizes.c \
+	src/harness/api/inferred_rules.c src/harness/api/inferred_rules.h \
+	src/harness/api/name_words.c src/harness/api/name_words.h \
+	src/harness/api/object_kinds.c
+
+libaafl_a_SOURCES += \
+	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
+	src/harness/arena/bundle.c \
+	src/harness/arena/job_pool.c \
+	src/harness/arena/llm_drafts.c \
+	src/harness/arena/llm_jobs.c src/harness/arena/llm_jobs.h \
+	src/harness/arena/llm_judge.c \
+	src/harness/arena/llm_targets.c \
+	src/harness/arena/run_directory.c src/harness/arena/run_directory.h \
+	src/harness/arena/run_relocation.c src/harness/arena/run_relocation.h \
+	src/harness/arena/run_summary.c \
+	src/harness/arena/target_queue.c
+
+libaafl_a_SOURCES += \
+	src/harness/codegen/emit_call.c \
+	src/harness/codegen/emit_callbacks.c \
+	src/harness/codegen/emit_objects.c \
+	src/harness/codegen/emit_values.c \
+	src/harness/codegen/harness_design.c src/harness/codegen/harness_design.h \
+	src/harness/codegen/harness_source.c src/harness/codegen/harness_source.h \
+	src/harness/codegen/source_writer.c src/harness/codegen/source_writer.h
+
+libaafl_a_SOURCES += \
+	src/harness/library/branch_coverage.c src/harness/library/branch_coverage.h \
+	src/harness/library/build_fingerprint.c src/harness/library/build_fingerprint.h \
+	src/harness/library/build_products.c src/harness/library/build_products.h \
+	src/harness/library/build_recipe.c src/harness/library/build_recipe.h \
+	src/harness/library/embedded_files.c src/harness/library/embedded_files.h \
+	src/harness/library/git_history.c src/harness/library/git_history.h \
+	src/harness/library/library_analysis.c src/harness/library/library_analysis.h \
+	src/harness/library/library_build.c src/harness/library/library_build.h \
+	src/harness/library/library_seeds.c src/harness/library/library_seeds.h \
+	src/harness/library/oss_fuzz.c src/harness/library/oss_fuzz.h \
+	src/harness/library/public_headers.c \
+	src/harness/library/source_fetch.c src/harness/library/source_fetch.h \
+	src/harness/library/source_tree.c src/harness/library/source_tree.h \
+	src/harness/library/toolchain.c src/harness/library/toolchain.h
+
+libaafl_a_SOURCES += \
+	src/harness/strategy/api_sequencing.c \
+	src/harness/strategy/harness_variant.c \
+	src/harness/strategy/high_value.c \
+	src/harness/strategy/other_configurations.c \
+	src/harness/strategy/recently_changed.c \
+	src/harness/strategy/strategy.c src/harness/strategy/strategy.h \
+	src/harness/strategy/uncovered.c
+
+libaafl_a_SOURCES += \
+	src/harness/vet/arena_order.c src/harness/vet/arena_order.h \
+	src/harness/vet/crash_blame.c \
+	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \
+	src/harness/vet/harness_compile.c \
+	src/harness/vet/harness_finding.c \
+	src/harness/vet/harness_fuzzing.c \
+	src/harness/vet/harness_job.c src/harness/vet/harness_job.h \
+	src/harness/vet/harness_steps.h \
+	src/harness/vet/random_scripts.c \
+	src/harness/vet/sanitizer_report.c src/harness/vet/sanitizer_report.h \
+	src/harness/vet/script_shrinking.c \
+	src/harness/vet/stall_breaker.c \
+	src/harness/vet/trial_build.c src/harness/vet/trial_build.h \
+	src/harness/vet/validation.c
+
+# Each becomes the string of that name in embedded_files.h.
+harness_texts = build_library_script:build-library.sh bundle_script:build.sh harness_helpers:helpers.c \
+	harness_trial_header:trial.h harness_trial_server:trial.c
+harness_files = data/harness/build-library.sh data/harness/build.sh data/harness/helpers.c data/harness/trial.c \
+	data/harness/trial.h
+EXTRA_DIST += $(harness_files)
+BUILT_SOURCES += harness-texts.inc
+CLEANFILES += harness-texts.inc
+src/harness/library/embedded_files.$(OBJEXT): harness-texts.inc
+harness-texts.inc: $(harness_files) Makefile
+	$(AM_V_GEN)for text in $(harness_texts); do \
+		echo "const char $${text%:*}[] =" && $(QUOTE_AS_C) "$(srcdir)/data/harness/$${text#*:}" && echo ';' || exit; \
+	done >$@.new && mv $@.new $@

@@ -1,35 +1,43 @@
 libaafl_a_SOURCES += \
-	src/report/advice.c src/report/advice.h \
-	src/report/arena.c src/report/arena.h \
-	src/report/board.c src/report/board.h \
-	src/report/canvas.c src/report/canvas.h \
-	src/report/capture.c src/report/capture.h \
-	src/report/chart.c src/report/chart.h \
-	src/report/crashes.c src/report/crashes.h \
-	src/report/excerpt.c src/report/excerpt.h \
-	src/report/facts.c src/report/facts.h \
-	src/report/lcov.c src/report/lcov.h \
-	src/report/markup.c src/report/markup.h \
-	src/report/metrics.c src/report/metrics.h \
-	src/report/overview.c src/report/overview.h \
-	src/report/page.c src/report/page.h \
-	src/report/page_arena.c \
-	src/report/page_campaign.c \
-	src/report/panels.c src/report/panels.h \
-	src/report/plot.c src/report/plot.h \
-	src/report/publish.c src/report/publish.h \
-	src/report/scope.c src/report/scope.h \
-	src/report/status.c src/report/status.h \
-	src/report/terminal.c src/report/terminal.h \
-	src/report/watch.c src/report/watch.h \
-	src/report/wording.c src/report/wording.h
+	src/report/report_files.c src/report/report_files.h
+
+libaafl_a_SOURCES += \
+	src/report/data/advice.c src/report/data/advice.h \
+	src/report/data/coverage_chart.c src/report/data/coverage_chart.h \
+	src/report/data/crash_list.c src/report/data/crash_list.h \
+	src/report/data/lcov_export.c src/report/data/lcov_export.h \
+	src/report/data/report_facts.c src/report/data/report_facts.h \
+	src/report/data/source_excerpt.c src/report/data/source_excerpt.h \
+	src/report/data/status_scope.c src/report/data/status_scope.h \
+	src/report/data/wording.c src/report/data/wording.h
+
+libaafl_a_SOURCES += \
+	src/report/html/arena_page.c \
+	src/report/html/campaign_page.c \
+	src/report/html/coverage_plot.c src/report/html/coverage_plot.h \
+	src/report/html/html_page.c src/report/html/html_page.h \
+	src/report/html/markup.c src/report/html/markup.h
+
+libaafl_a_SOURCES += \
+	src/report/text/arena_text.c src/report/text/arena_text.h \
+	src/report/text/canvas.c src/report/text/canvas.h \
+	src/report/text/metrics.c src/report/text/metrics.h \
+	src/report/text/overview_text.c src/report/text/overview_text.h \
+	src/report/text/status_text.c src/report/text/status_text.h
+
+libaafl_a_SOURCES += \
+	src/report/tui/live_view.c src/report/tui/live_view.h \
+	src/report/tui/panels.c src/report/tui/panels.h \
+	src/report/tui/screen_layout.c src/report/tui/screen_layout.h \
+	src/report/tui/stderr_capture.c src/report/tui/stderr_capture.h \
+	src/report/tui/terminal.c src/report/tui/terminal.h
 
 # Only the programs that open the terminal view link curses.
-src/report/terminal.$(OBJEXT): CPPFLAGS += $(CURSES_CFLAGS)
+src/report/tui/terminal.$(OBJEXT): CPPFLAGS += $(CURSES_CFLAGS)
 
 EXTRA_DIST += data/report/page.css
 BUILT_SOURCES += page-style.inc
 CLEANFILES += page-style.inc
-src/report/page.$(OBJEXT): page-style.inc
+src/report/html/html_page.$(OBJEXT): page-style.inc
 page-style.inc: data/report/page.css Makefile
 	$(AM_V_GEN)$(QUOTE_AS_C) "$(srcdir)/data/report/page.css" >$@.new && mv $@.new $@

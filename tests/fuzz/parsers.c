@@ -5,22 +5,22 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "afl/console.h"
-#include "afl/queue.h"
-#include "afl/receipts.h"
-#include "afl/setup.h"
-#include "afl/showmap.h"
-#include "afl/stats.h"
-#include "assist/candidate.h"
-#include "author/options.h"
-#include "base/lists.h"
-#include "blocker/template_file.h"
-#include "config/arena.h"
-#include "config/settings.h"
-#include "harness/crash.h"
-#include "model/reply.h"
-#include "target/stub.h"
-#include "target/target.h"
+#include "campaign/afl/afl_console.h"
+#include "campaign/afl/afl_queue.h"
+#include "campaign/afl/afl_receipts.h"
+#include "campaign/afl/afl_setup.h"
+#include "campaign/afl/afl_showmap.h"
+#include "campaign/afl/afl_stats.h"
+#include "common/base/lists.h"
+#include "common/config/arena_file.h"
+#include "common/config/settings.h"
+#include "common/records/template_file.h"
+#include "engine/process/gdb_stub.h"
+#include "engine/process/target.h"
+#include "harness/vet/sanitizer_report.h"
+#include "llm/blockers/answer_input.h"
+#include "llm/client/llm_reply.h"
+#include "llm/harnesses/build_options.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -7,12 +7,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "arch/amd64.h"
-#include "arch/bytes.h"
-#include "base/duration.h"
-#include "base/files.h"
+#include "common/base/duration.h"
+#include "common/base/files.h"
+#include "engine/arch/amd64.h"
+#include "engine/arch/byte_order.h"
+#include "engine/trace/machine.h"
 #include "flags.h"
-#include "trace/machine.h"
 
 enum {
     RED_ZONE = 128,

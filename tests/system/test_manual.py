@@ -36,7 +36,7 @@ def test_options_of_the_daemons(aafl, daemon):
 
 
 def test_settings_and_their_defaults():
-    rows = re.findall(r'\] = \{"(\w+)",([^}]*)\}', (ROOT / "src/config/settings.c").read_text())
+    rows = re.findall(r'\] = \{"(\w+)",([^}]*)\}', (ROOT / "src/common/config/settings.c").read_text())
     table = {name: "".join(re.findall(r'fallback = "(.*?)"', rest)) for name, rest in rows}
     assert table["MIN_STALL_CYCLES"] == "50"
     assert dict(re.findall(r'^\.TP\n\.BR (\w+) "?=(.*?)"?$', source_of("aafl.conf.5"), re.M)) == table
@@ -44,13 +44,13 @@ def test_settings_and_their_defaults():
 
 
 def test_keys_of_a_library():
-    keys = set(re.findall(r'\{\.name = "([\w.]+)"', (ROOT / "src/config/library.c").read_text()))
+    keys = set(re.findall(r'\{\.name = "([\w.]+)"', (ROOT / "src/common/config/library_keys.c").read_text()))
     headings = " ".join(re.findall(r"^\.TP\n\.BR? (.*)", source_of("aafl-arena.5"), re.M))
     assert keys - set(re.findall(r"[\w.]+", headings)) == {"budget", "concurrency", "repo_url"}
 
 
 def test_keys_of_a_campaign():
-    keys = set(re.findall(r'^    \{"(\w+)", (?:FUZZ|ATTACH)', (ROOT / "src/config/arena.c").read_text(), re.M))
+    keys = set(re.findall(r'^    \{"(\w+)", (?:FUZZ|ATTACH)', (ROOT / "src/common/config/arena_file.c").read_text(), re.M))
     section = re.search(r"KEYS OF FUZZ AND ATTACH(.*?)\.SH", source_of("aafl-arena.5"), re.S)[1]
     assert "target" in keys
     assert keys == set(re.findall(r"\w+", " ".join(re.findall(r"^\.TP\n\.BR? (.*)", section, re.M))))

@@ -1,15 +1,15 @@
 /* Random expressions, each with the values that plain arithmetic gives it on a few inputs. */
 #pragma once
 
-#include "expr/build.h"
-#include "expr/offsets.h"
-#include "expr/slice.h"
-#include "trace/trace.h"
+#include "engine/expr/expr_build.h"
+#include "engine/expr/expr_slice.h"
+#include "engine/expr/offsets.h"
+#include "engine/trace/trace.h"
 
 enum { FORMULA_SAMPLES = 16, FORMULA_MAX_BYTES = 24 };
 
 typedef struct {
-    Value value;                        /* as expr/build.h simplified it */
+    Value value;                        /* as engine/expr/expr_build.h simplified it */
     uint64_t expected[FORMULA_SAMPLES]; /* by op_apply() alone */
 } Term;
 

@@ -1,8 +1,8 @@
 /* A query made from two conditions, with no program behind them. */
 #pragma once
 
+#include "engine/solver/query.h"
 #include "formula.h"
-#include "solve/query.h"
 
 typedef struct {
     Problem *problem;

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "base/files.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
 
 static inline void scratch_leave(void *directory)
 {

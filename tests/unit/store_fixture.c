@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/files.h"
+#include "common/base/files.h"
 
 static char *root;
 

@@ -1,11 +1,11 @@
 /* A real private cluster, shared by the tests of one program, and a fresh campaign in it for each. */
 #pragma once
 
-#include "store/blockers.h"
-#include "store/campaigns.h"
-#include "store/claims.h"
-#include "store/query.h"
-#include "store/solutions.h"
+#include "db/sql_query.h"
+#include "db/tables/store_blockers.h"
+#include "db/tables/store_campaigns.h"
+#include "db/tables/store_claims.h"
+#include "db/tables/store_solutions.h"
 
 /* Runs a call whose last argument is `&error`, and fails the test with its message. */
 #define assert_ok(call)                                                                                                \

@@ -1,12 +1,12 @@
 /* The directories that aafl shares with afl-fuzz. */
 #include <stdio.h>
 
-#include "afl/console.h"
-#include "afl/file.h"
-#include "afl/peer.h"
-#include "afl/receipts.h"
-#include "afl/resume.h"
-#include "campaign/observer.h"
+#include "campaign/afl/afl_console.h"
+#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_peer.h"
+#include "campaign/afl/afl_receipts.h"
+#include "campaign/afl/afl_resume.h"
+#include "campaign/observe/queue_observer.h"
 #include "scratch.h"
 
 static void count_entry(G_GNUC_UNUSED const AflEntry *entry, void *count)

@@ -1,10 +1,10 @@
 /* The formats that afl-fuzz writes. */
-#include "afl/console.h"
-#include "afl/queue.h"
-#include "afl/setup.h"
-#include "afl/showmap.h"
-#include "afl/stats.h"
-#include "afl/sync.h"
+#include "campaign/afl/afl_console.h"
+#include "campaign/afl/afl_queue.h"
+#include "campaign/afl/afl_setup.h"
+#include "campaign/afl/afl_showmap.h"
+#include "campaign/afl/afl_stats.h"
+#include "campaign/afl/afl_sync.h"
 #include "scratch.h"
 
 static const char stats_text[] = "start_time        : 1700000000\n"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "arch/amd64.h"
+#include "engine/arch/amd64.h"
 #include "formula.h"
 
 /* libVEX exports these but installs no header for them. */

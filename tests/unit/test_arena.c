@@ -1,4 +1,4 @@
-#include "config/arena.h"
+#include "common/config/arena_file.h"
 #include "scratch.h"
 
 static const char sample[] = "\xef\xbb\xbf---\r\n"

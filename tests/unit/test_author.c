@@ -1,9 +1,9 @@
 /* What a model may read of a library, and which build options it may propose. */
-#include "author/brief.h"
-#include "author/lookup.h"
-#include "author/options.h"
-#include "author/outline.h"
-#include "base/text.h"
+#include "common/base/text.h"
+#include "llm/harnesses/build_options.h"
+#include "llm/harnesses/harness_prompt.h"
+#include "llm/harnesses/source_lookup.h"
+#include "llm/harnesses/source_outline.h"
 #include "scratch.h"
 
 static const char header[] = "/* Licence */\n"

@@ -1,11 +1,11 @@
 #include <sys/stat.h>
 
-#include "base/corpus.h"
-#include "base/duration.h"
-#include "base/environment.h"
-#include "base/files.h"
-#include "base/log.h"
-#include "base/text.h"
+#include "common/base/corpus.h"
+#include "common/base/duration.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/spawn/target_environment.h"
 #include "scratch.h"
 
 static void test_durations(void)

@@ -3,9 +3,9 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "base/child.h"
-#include "base/lists.h"
-#include "base/sandbox.h"
+#include "common/base/lists.h"
+#include "common/spawn/child.h"
+#include "common/spawn/sandbox.h"
 #include "scratch.h"
 
 #define PATIENCE_SECONDS 30

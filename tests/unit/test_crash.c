@@ -1,5 +1,5 @@
-#include "base/lists.h"
-#include "harness/crash.h"
+#include "common/base/lists.h"
+#include "harness/vet/sanitizer_report.h"
 
 #define OVERFLOW "==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\nREAD of size 1\n"
 #define FRAME(function, file) "    #0 0x55 in " function " /w/src/p/" file ":12:3\n"

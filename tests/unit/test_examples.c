@@ -1,9 +1,9 @@
 /* The SMT-LIB of templates, as Z3 reads it. */
 #include <z3.h>
 
-#include "base/text.h"
-#include "blocker/template_file.h"
-#include "expr/smtlib.h"
+#include "common/base/text.h"
+#include "common/records/template_file.h"
+#include "engine/expr/smtlib.h"
 #include "formula.h"
 
 static void assert_verdict(Z3_context z, const char *script, const char *expected)

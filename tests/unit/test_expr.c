@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "expr/literal.h"
-#include "expr/range.h"
+#include "engine/expr/literal.h"
+#include "engine/expr/value_range.h"
 #include "formula.h"
 
 enum { INPUT_BYTES = 8 };

@@ -1,7 +1,7 @@
 /* Conditions and offsets as `aafl explain` shows them. */
 #include <string.h>
 
-#include "expr/print.h"
+#include "engine/expr/expr_print.h"
 #include "formula.h"
 
 static const uint8_t input[64];

@@ -1,6 +1,6 @@
-#include "base/text.h"
-#include "generate/knobs.h"
-#include "generate/names.h"
+#include "common/base/text.h"
+#include "harness/api/inferred_rules.h"
+#include "harness/api/name_words.h"
 #include "scratch.h"
 
 /* "const char **name" as aafl-reader describes it; a type that is not listed is an opaque record. */

@@ -1,9 +1,9 @@
 /* The rules by which a campaign bounds its backlog, closes guards and saves crashes. */
-#include "afl/crashes.h"
-#include "afl/file.h"
-#include "campaign/backlog.h"
-#include "campaign/guards.h"
-#include "campaign/probation.h"
+#include "campaign/afl/afl_crashes.h"
+#include "campaign/afl/afl_file.h"
+#include "campaign/bypass/bypassed_guards.h"
+#include "campaign/bypass/guard_probation.h"
+#include "campaign/bypass/repair_backlog.h"
 #include "scratch.h"
 
 static void add_numbered(Backlog *backlog, int number, enum promise promise)

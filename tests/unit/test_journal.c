@@ -1,4 +1,4 @@
-#include "base/journal.h"
+#include "common/service/journal.h"
 
 static bool has(char **entry, const char *field)
 {

@@ -1,5 +1,5 @@
-#include "config/arena.h"
-#include "config/library.h"
+#include "common/config/arena_file.h"
+#include "common/config/library_keys.h"
 #include "scratch.h"
 
 #define REQUIRED "source: lib\nstrategies: [high-value]\nbudget: {wall_clock_seconds: 300}\n"

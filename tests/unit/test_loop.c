@@ -1,7 +1,7 @@
 #include <glib-unix.h>
 #include <unistd.h>
 
-#include "base/lines.h"
+#include "common/spawn/line_reader.h"
 
 typedef struct {
     sd_event *loop;

@@ -1,8 +1,8 @@
 /* Each method of the solver answers its kind of problem, and none gives a wrong verdict on any. */
 #include <string.h>
 
+#include "engine/solver/methods/z3_solver.h"
 #include "question.h"
-#include "solve/smt.h"
 
 enum { AMPLE_WORK = 100000000, MAX_BYTES = 32 };
 

@@ -1,12 +1,12 @@
 /* Choosing a model, its prices and prompts, and reading what it answers. */
 #include <string.h>
 
-#include "assist/candidate.h"
-#include "base/files.h"
-#include "base/lists.h"
-#include "config/arena.h"
-#include "model/choice.h"
-#include "model/prompt.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/config/arena_file.h"
+#include "llm/blockers/answer_input.h"
+#include "llm/client/llm_choice.h"
+#include "llm/client/prompt.h"
 
 static char *configuration;
 

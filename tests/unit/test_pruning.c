@@ -1,4 +1,4 @@
-#include "arena/run.h"
+#include "harness/arena/arena_run.h"
 #include "store_fixture.h"
 
 static json_object *admit(Run *run, const char *name, const char *hits)

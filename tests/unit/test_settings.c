@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "base/log.h"
-#include "config/settings.h"
+#include "common/base/log.h"
+#include "common/config/settings.h"
 #include "scratch.h"
 
 static void start(void)

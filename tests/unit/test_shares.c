@@ -1,7 +1,7 @@
 /* The rules by which a campaign shares its cores. */
 #include <glib.h>
 
-#include "campaign/shares.h"
+#include "campaign/cores/core_shares.h"
 
 /* One kind of work in a simulated campaign. */
 typedef struct {

@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "engine/solver/methods/z3_encoding.h"
 #include "question.h"
 #include "scratch.h"
-#include "solve/smt_encode.h"
 
 enum { OPERANDS = 3 };
 

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "campaign/backoff.h"
-#include "campaign/builds.h"
-#include "campaign/suspects.h"
+#include "campaign/discovery/blocker_ages.h"
+#include "campaign/observe/build_watch.h"
+#include "common/base/backoff.h"
 #include "scratch.h"
 
 static bool is_due_after(StallRule rule, double seconds, int64_t cycles)

@@ -2,18 +2,18 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/error.h"
-#include "base/files.h"
-#include "base/lists.h"
-#include "base/loop.h"
-#include "report/facts.h"
-#include "report/status.h"
-#include "store/connection.h"
-#include "store/escape.h"
-#include "store/guards.h"
-#include "store/schema.h"
-#include "store/status.h"
-#include "store/watch.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/spawn/event_loop.h"
+#include "db/schema.h"
+#include "db/store_connection.h"
+#include "db/store_watch.h"
+#include "db/tables/store_guards.h"
+#include "db/tables/store_status.h"
+#include "db/text_escape.h"
+#include "report/data/report_facts.h"
+#include "report/text/status_text.h"
 #include "store_fixture.h"
 
 static void assert_solutions(const Fixture *fixture, const char *expected)

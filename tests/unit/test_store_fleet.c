@@ -1,8 +1,8 @@
 /* Stored files, pruning, and many solvers on one queue. tests/bench/claims runs /fleet/drain at full size. */
-#include "base/duration.h"
-#include "base/files.h"
-#include "store/manifests.h"
-#include "store/retention.h"
+#include "common/base/duration.h"
+#include "common/base/files.h"
+#include "db/tables/store_manifests.h"
+#include "db/tables/store_retention.h"
 #include "store_fixture.h"
 
 #define DAY_SECONDS 86400.0

@@ -1,9 +1,9 @@
 /* The template memory and the harvest, in a real database. */
-#include "blocker/template_file.h"
-#include "campaign/harvester.h"
-#include "store/harvest.h"
-#include "store/status.h"
-#include "store/templates.h"
+#include "campaign/solving/template_harvest.h"
+#include "common/records/template_file.h"
+#include "db/tables/store_harvest.h"
+#include "db/tables/store_status.h"
+#include "db/tables/store_templates.h"
 #include "store_fixture.h"
 
 static void add_template(json_object *templates, const char *name, Tags tags, const char *origin, int edges)

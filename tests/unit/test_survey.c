@@ -1,7 +1,7 @@
 /* How a survey names places and sides, and keeps them on disk. */
+#include "engine/blockers/survey_cache.h"
+#include "engine/blockers/user_address.h"
 #include "scratch.h"
-#include "solve/address.h"
-#include "solve/cache.h"
 
 #define CACHE "cache"
 

@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "base/files.h"
-#include "base/lists.h"
-#include "report/advice.h"
-#include "report/board.h"
-#include "report/excerpt.h"
-#include "report/lcov.h"
-#include "report/scope.h"
-#include "report/wording.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "report/data/advice.h"
+#include "report/data/lcov_export.h"
+#include "report/data/source_excerpt.h"
+#include "report/data/status_scope.h"
+#include "report/data/wording.h"
+#include "report/tui/screen_layout.h"
 
 static const char status_text[] =
     "{'campaigns': [{'id': 1, 'name': '解析する名前', 'host': 'h', 'output': '/o', 'state': 'stalled', 'stall_reason': "

@@ -1,6 +1,0 @@
-/* The `consult` job of aafl-adviser: a model proposes inputs for one blocker, and the worker tries them. */
-#pragma once
-
-#include "model/client.h"
-
-json_object *consult(json_object *request, Model *model, const Settings *settings, GError **error);

@@ -1,9 +1,0 @@
-/* What Ghidra, where it is installed, adds to the description of a blocker. */
-#pragma once
-
-#include "base/json.h"
-#include "config/settings.h"
-
-/* Sets `decompiled` and `pcode` of a `describe` job's result. `binary` holds its module. A failure is only a warning.
- */
-void ghidra_add(json_object *context, const char *binary, const Settings *settings, double most_seconds);

@@ -1,0 +1,52 @@
+#include "campaign/afl/afl_file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *afl_file_read(const char *directory, const char *name, size_t limit, size_t *size)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return NULL;
+    g_autofree char *text = NULL;
+    ssize_t length = -1;
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+        size_t wanted = MIN(limit, (size_t)status.st_size);
+        text = g_malloc(wanted + 1);
+        length = pread(fd, text, wanted, status.st_size - (off_t)wanted);
+    }
+    close(fd);
+    if (length < 0)
+        return NULL;
+    text[length] = '\0';
+    if (size)
+        *size = length;
+    return g_steal_pointer(&text);
+}
+
+bool afl_file_exists(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+double afl_file_modified(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    struct stat status;
+    return stat(path, &status) < 0 ? 0 : (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+}
+
+unsigned afl_file_count_inputs(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    unsigned count = 0;
+    for (const char *file; folder && (file = g_dir_read_name(folder));)
+        count += file[0] != '.' && strcmp(file, "README.txt") != 0;
+    return count;
+}

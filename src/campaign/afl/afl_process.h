@@ -1,0 +1,30 @@
+/* A program of AFL++ that runs under aafl-reaper, which ends whatever it leaves behind. */
+#pragma once
+
+#include "common/spawn/event_loop.h"
+
+#define REAPER_GRACE_SECONDS 3 /* between SIGTERM and SIGKILL */
+#define REAPER_SIGNAL_BASE 128
+#define REAPER_ADOPTABLE "--adoptable"
+
+typedef struct {
+    Child *reaper; /* it ends with the program's status, or with REAPER_SIGNAL_BASE plus its signal */
+    int pidfd;     /* of the reaper, which is NULL above if it was adopted */
+    sd_event_source *watch;
+    LoopFunc on_end;
+    void *data;
+} Tool;
+
+/* Output is appended to `log_file`. `on_end` is called once every descendant is gone, and may free the Tool. */
+Tool *tool_start(sd_event *loop, char *const *argv, char *const *env, const char *directory, const char *log_file,
+                 LoopFunc on_end, void *data, GError **error);
+/* Takes the pidfd of a reaper that another process started. */
+Tool *tool_adopt(sd_event *loop, int pidfd, LoopFunc on_end, void *data, GError **error);
+
+void tool_signal(const Tool *tool, int signal);
+/* Asks it to end, and waits until it has. `on_end` is not called. */
+void tool_free(Tool *tool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tool, tool_free)
+
+/* Of a program that has ended: "exited with status 1" or "was killed by signal 9". */
+char *tool_describe_end(const Tool *tool);

@@ -1,0 +1,109 @@
+#include "campaign/campaign_progress.h"
+
+#include <math.h>
+
+#include "common/base/duration.h"
+#include "common/base/log.h"
+#include "db/tables/store_status.h"
+
+#define LEAST_BEAT_SECONDS 4
+#define LEAST_NEWS_SECONDS 1.05
+#define SILENT_SECONDS 60 /* for so long after its start, afl-fuzz does not say how many edges it has */
+#define MOST_MEASURED_ENTRIES 2000
+/* Lines come less often as a campaign ages. */
+#define LEAST_LINE_SECONDS 10.0
+#define MOST_LINE_SECONDS 600.0
+#define LINES_PER_AGE 6
+
+static bool note_stall(Progress *progress, const StallClock *clock, double now)
+{
+    bool stalled = stall_is_due(clock, now);
+    if (stalled == (progress->stall_reason != NULL))
+        return false;
+    g_free(progress->stall_reason);
+    progress->stall_reason = stalled ? stall_reason(clock, now) : NULL;
+    if (stalled) {
+        json_object *fields = json_object_new_object();
+        json_set_text(fields, "event", "stalled");
+        log_fields(LEVEL_INFO, fields, "stalled: %s", progress->stall_reason);
+    }
+    return true;
+}
+
+static void note_fuzzer(Progress *progress, const CampaignContext *context)
+{
+    bool gone = context->plan->fuzzers == 0 && !observer_sees_fuzzer(context->observer);
+    if (gone && !progress->fuzzer_gone)
+        log_warning("no afl-fuzz seems to run in %s; solutions will wait there for the next one",
+                    context->plan->output);
+    progress->fuzzer_gone = gone;
+}
+
+static bool show_line(const Progress *progress, const CampaignContext *context, const StallClock *clock,
+                      const CampaignFigures *figures, bool logs, GError **error)
+{
+    g_autoptr(json_object) status = store_status(context->store, &(StatusQuery){.campaign = context->id}, error);
+    if (!status)
+        return false;
+    g_autofree char *elapsed = duration_format(seconds_now() - progress->started);
+    g_autofree char *quiet = duration_format(seconds_now() - clock->last_edge.seconds);
+    int64_t open = json_integer(status, "queue_size") + json_integer(status, "active_stalls");
+    g_autofree char *line = g_strdup_printf(
+        "%s: %" G_GINT64_FORMAT " in queue, %" G_GINT64_FORMAT " crashing, last new edge %s ago; blockers: "
+        "%" G_GINT64_FORMAT " finished, %" G_GINT64_FORMAT " to do; %" G_GINT64_FORMAT " injected",
+        elapsed, figures->corpus, figures->crashes, quiet, json_integer(status, "stalls_processed"), open,
+        json_integer(status, "payloads_injected"));
+    if (logs)
+        log_info("%s", line);
+    notify_status("%s", line);
+    return true;
+}
+
+static void measure_while_silent(const CampaignContext *context)
+{
+    const GPtrArray *instances = context->observer->instances;
+    const Instance *first = instances->len ? instances->pdata[0] : NULL;
+    if (first && first->stats.written < (double)first->stats.started + SILENT_SECONDS &&
+        first->queue->entries->len <= MOST_MEASURED_ENTRIES)
+        gains_catch_up(context->gains, first);
+}
+
+double progress_deadline(const Progress *progress, const CampaignContext *context)
+{
+    if (gains_edges(context->gains) != progress->measured_edges)
+        return progress->last_beat + LEAST_NEWS_SECONDS;
+    return gains_are_pending(context->gains) ? seconds_now() + LEAST_NEWS_SECONDS : INFINITY;
+}
+
+bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
+                     GError **error)
+{
+    double now = seconds_now();
+    bool turned = note_stall(progress, clock, now);
+    measure_while_silent(context);
+    if (!turned && !at_once &&
+        now < MIN(progress->last_beat + LEAST_BEAT_SECONDS, progress_deadline(progress, context)))
+        return true;
+    note_fuzzer(progress, context);
+    CampaignFigures figures = observer_figures(context->observer);
+    figures.stall_reason = progress->stall_reason;
+    progress->measured_edges = gains_edges(context->gains);
+    figures.edges = MAX(figures.edges, progress->measured_edges);
+    if (!store_campaign_heartbeat(context->store, context->id, &figures, error))
+        return false;
+    progress->last_beat = now;
+    double interval = CLAMP((now - progress->started) / LINES_PER_AGE, LEAST_LINE_SECONDS, MOST_LINE_SECONDS);
+    bool logs = now >= MAX(progress->last_line, progress->started) + interval;
+    /* A service's status stays as fresh as a young campaign's log. */
+    bool notifies = g_getenv("NOTIFY_SOCKET") && now >= progress->last_status + LEAST_LINE_SECONDS;
+    if (at_once || (!logs && !notifies))
+        return true;
+    progress->last_line = logs ? now : progress->last_line;
+    progress->last_status = now;
+    return show_line(progress, context, clock, &figures, logs, error);
+}
+
+void progress_clear(Progress *progress)
+{
+    g_clear_pointer(&progress->stall_reason, g_free);
+}

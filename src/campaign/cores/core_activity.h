@@ -1,0 +1,14 @@
+/* Tells the database which kinds of work hold a campaign's cores, for the views. */
+#pragma once
+
+#include "campaign/cores/campaign_context.h"
+
+typedef struct {
+    int seats[ACTIVITIES]; /* as the database has them */
+    double not_before;
+} Activity;
+
+extern const char *const activity_names[ACTIVITIES];
+
+/* While the seats keep changing hands, it writes at most once a second. `settled` says that they may now stay. */
+void activity_publish(Activity *activity, const CampaignContext *context, const int seats[ACTIVITIES], bool settled);

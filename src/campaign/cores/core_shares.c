@@ -1,0 +1,207 @@
+/*
+ * Work that has proven itself shares the cores with the fuzzers by weighted fair queueing. All other work is paid from
+ * a token bucket, the allowance, and queues for that in the same way. A core that no proven work wants costs nothing.
+ */
+#include "campaign/cores/core_shares.h"
+
+#include <math.h>
+
+/* Of the best source's weight. Fuzzers that are outdone keep a tenth, with which to show that they have caught up. */
+#define LEAST_WEIGHT (1.0 / 9)
+#define URGENT_WEIGHT 4.0
+/* The fuzzers are taken to be about to gain this many edges; a quiet spell is no proof that they have finished. */
+#define EDGES_IN_DOUBT 1.0
+/* Other work is taken to have spent this much more; one early success is no proof of a rate. */
+#define SECONDS_IN_DOUBT 1.0
+/* Edges come ever more rarely, so the memory of them grows with the campaign's age. */
+#define LEAST_HALF_LIFE_SECONDS 5.0
+#define MOST_HALF_LIFE_SECONDS 3600.0
+#define HALF_LIVES_IN_AGE 2
+#define MOST_CREDIT 2.5
+#define MOST_DEBT 120.0
+#define DEBT_KEPT_WHEN_URGENT 0.125
+/* The allowance holds what accrues in this time. A job that asks for more starts once it is full. */
+#define SAVING_SECONDS 600.0
+/* Urgent work passes routine work that is saving up only until it owes this much more. */
+#define MOST_DEBT_WHEN_PASSING 1.0
+
+static const struct {
+    enum source source;
+    double part; /* of the source's weight, for routine work */
+} activities[ACTIVITIES] = {
+    /* A repair that is not urgent seldom gains anything. */
+    [ACTIVITY_REPAIR] = {SOURCE_BEHIND_GUARDS, 0.25},
+    [ACTIVITY_MARKER] = {SOURCE_FUZZING, 1},
+    [ACTIVITY_SURVEY] = {SOURCE_SOLVING, 1},
+    [ACTIVITY_SOLVE] = {SOURCE_SOLVING, 1},
+    [ACTIVITY_EXPLORE] = {SOURCE_BEHIND_GUARDS, 1},
+    [ACTIVITY_CENSUS] = {SOURCE_REPORTING, 0.25},
+    [ACTIVITY_FUZZ] = {SOURCE_FUZZING, 1},
+};
+
+static double fading(const Shares *shares, double seconds)
+{
+    double half_life = (shares->now - shares->started) / HALF_LIVES_IN_AGE;
+    return exp2(-seconds / fmin(fmax(half_life, LEAST_HALF_LIFE_SECONDS), MOST_HALF_LIFE_SECONDS));
+}
+
+void shares_credit(Shares *shares, enum source source, double edges, double age)
+{
+    shares->edges[source] = fmax(shares->edges[source] + edges * fading(shares, age), 0);
+}
+
+static double rate_of(const Shares *shares, enum source source)
+{
+    if (source == SOURCE_FUZZING)
+        return (shares->edges[source] + EDGES_IN_DOUBT) / (shares->seconds[source] + SHARES_SLICE_SECONDS);
+    return shares->edges[source] / (shares->seconds[source] + SECONDS_IN_DOUBT);
+}
+
+bool shares_is_ahead(const Shares *shares, enum source source)
+{
+    return rate_of(shares, source) > rate_of(shares, SOURCE_FUZZING);
+}
+
+static double part_of(const Shares *shares, enum activity activity)
+{
+    return shares->demands[activity].urgent ? 1 : activities[activity].part;
+}
+
+static double weight_of(const Shares *shares, enum activity activity)
+{
+    if (!shares->proven[activity])
+        return shares->demands[activity].urgent ? URGENT_WEIGHT : activities[activity].part;
+    /* The activities of one source divide its weight. */
+    enum source source = activities[activity].source;
+    double parts = part_of(shares, activity);
+    for (int other = 0; other < ACTIVITIES; other++)
+        if (other != (int)activity && activities[other].source == source && shares->demands[other].wanted > 0)
+            parts += part_of(shares, other);
+    double best = fmax(rate_of(shares, SOURCE_SOLVING), rate_of(shares, SOURCE_BEHIND_GUARDS));
+    double weight = source != SOURCE_FUZZING && best > 0 ? rate_of(shares, source) / best : 0;
+    return fmax(weight, LEAST_WEIGHT) * part_of(shares, activity) / parts;
+}
+
+static void charge_debts(Shares *shares, double elapsed)
+{
+    double neediest[2] = {INFINITY, INFINITY};
+    for (int i = 0; i < ACTIVITIES; i++) {
+        shares->debts[i] += shares->seats[i] * elapsed / weight_of(shares, i);
+        if (shares->seats[i] < shares->demands[i].wanted)
+            neediest[shares->proven[i]] = fmin(neediest[shares->proven[i]], shares->debts[i]);
+    }
+    for (int i = 0; i < ACTIVITIES; i++) {
+        /* If nobody had to wait, nobody owes anything. */
+        double least = neediest[shares->proven[i]];
+        shares->debts[i] = isfinite(least) ? fmin(fmax(shares->debts[i] - least, -MOST_CREDIT), MOST_DEBT) : 0;
+    }
+}
+
+static double most_allowance(const Shares *shares)
+{
+    return SHARES_UNPROVEN * shares->cores * SAVING_SECONDS;
+}
+
+static void charge_allowance(Shares *shares, double elapsed)
+{
+    int unproven = 0, displaced = 0;
+    for (int i = 0; i < ACTIVITIES; i++) {
+        if (shares->proven[i])
+            displaced += shares->demands[i].wanted - shares->seats[i];
+        else
+            unproven += shares->seats[i];
+    }
+    double income = SHARES_UNPROVEN * shares->cores;
+    shares->allowance =
+        fmin(shares->allowance + (income - fmin(unproven, displaced)) * elapsed, most_allowance(shares));
+}
+
+static void charge(Shares *shares, double now)
+{
+    double elapsed = now - shares->now;
+    charge_debts(shares, elapsed);
+    charge_allowance(shares, elapsed);
+    for (int i = 0; i < ACTIVITIES; i++)
+        shares->seconds[activities[i].source] += shares->seats[i] * elapsed;
+    /* The fuzzers of a joined campaign have cores of their own. */
+    if (shares->demands[ACTIVITY_FUZZ].wanted == 0)
+        shares->seconds[SOURCE_FUZZING] += shares->cores * elapsed;
+    for (int source = 0; source < SOURCES; source++) {
+        shares->edges[source] *= fading(shares, elapsed);
+        shares->seconds[source] *= fading(shares, elapsed);
+    }
+    shares->now = now;
+}
+
+/* The activity that would owe the least with one more seat; negative if none wants one. */
+static int next_in_line(const Shares *shares, const int seats[ACTIVITIES], bool proven, bool only_urgent)
+{
+    int next = -1;
+    double least = INFINITY;
+    for (int i = 0; i < ACTIVITIES; i++) {
+        const Demand *demand = &shares->demands[i];
+        double debt = shares->debts[i] + seats[i] * SHARES_SLICE_SECONDS / weight_of(shares, i);
+        if (shares->proven[i] == proven && seats[i] < demand->wanted && (demand->urgent || !only_urgent) &&
+            debt < least) {
+            next = i;
+            least = debt;
+        }
+    }
+    return next;
+}
+
+static double price_of(const Shares *shares, enum activity activity)
+{
+    return fmin(fmax(shares->demands[activity].seconds, SHARES_SLICE_SECONDS), most_allowance(shares));
+}
+
+/* Routine work does not pass the next in line, or short jobs would keep a long one from ever saving up. */
+static int next_affordable(const Shares *shares, const int seats[ACTIVITIES], double *allowance)
+{
+    for (int only_urgent = 0; only_urgent < 2; only_urgent++) {
+        int next = next_in_line(shares, seats, false, only_urgent);
+        if (next < 0 || (only_urgent && shares->debts[next] > MOST_DEBT_WHEN_PASSING))
+            break;
+        if (*allowance + shares->demands[next].urgent * SHARES_ADVANCE_SECONDS * shares->cores >=
+            price_of(shares, next)) {
+            *allowance -= price_of(shares, next);
+            return next;
+        }
+    }
+    return -1;
+}
+
+static void deal(const Shares *shares, int free, int seats[ACTIVITIES])
+{
+    double allowance = shares->allowance;
+    for (int i = 0; i < ACTIVITIES; i++)
+        allowance -= shares->proven[i] ? 0 : seats[i] * price_of(shares, i);
+    for (; free > 0; free--) {
+        int next = next_affordable(shares, seats, &allowance);
+        next = next >= 0 ? next : next_in_line(shares, seats, true, false);
+        next = next >= 0 ? next : next_in_line(shares, seats, false, false);
+        if (next < 0)
+            return;
+        seats[next]++;
+    }
+}
+
+void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now)
+{
+    charge(shares, now);
+    int free = shares->cores;
+    for (int i = 0; i < ACTIVITIES; i++) {
+        bool proven = activities[i].source == SOURCE_FUZZING || shares_is_ahead(shares, activities[i].source);
+        if (proven != shares->proven[i])
+            shares->debts[i] = 0;
+        else if (demands[i].urgent && !shares->demands[i].urgent)
+            shares->debts[i] = fmin(shares->debts[i], DEBT_KEPT_WHEN_URGENT * shares->debts[i]);
+        shares->proven[i] = proven;
+        shares->demands[i] = demands[i];
+        shares->seats[i] = demands[i].held;
+        shares->earned[i] = 0;
+        free -= demands[i].held;
+    }
+    deal(shares, free, shares->seats);
+    deal(shares, shares->cores, shares->earned);
+}

@@ -1,0 +1,17 @@
+/* Finds the target's functions that no input of the queue enters, for the report. */
+#pragma once
+
+#include "campaign/cores/core_scheduler.h"
+
+typedef struct Census Census;
+
+Census *census_new(const CampaignContext *context);
+void census_free(Census *census);
+
+/* Takes the new entries of the queues. Some are replayed once it is time and there is a core, unless it must `wait`. */
+void census_step(Census *census, bool wait);
+Contender census_contender(Census *census);
+/* For a new build. */
+void census_forget(Census *census);
+/* Waits for a last, short job, so that the closing report is up to date. */
+void census_finish(Census *census);

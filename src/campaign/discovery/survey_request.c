@@ -1,0 +1,85 @@
+#include "campaign/discovery/survey_request.h"
+
+#include "campaign/afl/afl_peer.h"
+#include "common/base/corpus.h"
+#include "common/job/job.h"
+#include "db/tables/store_blockers.h"
+
+#define LEADING_SEEDS 8
+#define MOST_BLOCKERS 5000 /* the highest ranked; more than one solver can work in a day */
+
+struct SurveyRequest {
+    SurveyOrder order;
+    GPtrArray *blockers;
+    Job *job;
+};
+
+/*
+ * The user's seeds show most guards, and afl-fuzz trims from its copies all that lies behind the first failing check.
+ * Then come solutions, whether or not afl-fuzz kept them: the gates behind them are what is wanted next.
+ */
+static char **list_inputs(const CampaignContext *context, int64_t solutions)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    g_auto(GStrv) seeds = context->plan->seeds ? corpus_list(context->plan->seeds, NULL) : NULL;
+    char **seed = seeds;
+    while (seeds && *seed && seed < seeds + LEADING_SEEDS)
+        g_strv_builder_add(paths, *seed++);
+    for (int64_t number = solutions - 1; number >= 0; number--) {
+        g_autofree char *path = afl_peer_file(context->plan->output, number);
+        g_strv_builder_add(paths, path);
+    }
+    observer_list_inputs(context->observer, paths);
+    if (seeds)
+        g_strv_builder_addv(paths, (const char **)seed);
+    return g_strv_builder_end(paths);
+}
+
+static void on_result(const char *kind, json_object *value, void *data)
+{
+    SurveyRequest *survey = data;
+    Blocker *blocker = g_str_equal(kind, "blocker") ? blocker_from_json(value) : NULL;
+    if (blocker)
+        g_ptr_array_add(survey->blockers, blocker);
+}
+
+static void on_end(json_object *done, const GError *error, void *data)
+{
+    const SurveyRequest *survey = data;
+    survey->order.func(&(SurveyResult){survey->blockers, done, error}, survey->order.data);
+}
+
+SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOrder *order, GError **error)
+{
+    g_auto(GStrv) known = store_blockers_open_keys(context->store, context->id, error);
+    if (!known)
+        return NULL;
+    g_auto(GStrv) inputs = list_inputs(context, order->solutions);
+    g_autofree char *cache = plan_state_path(context->plan, "survey.cache");
+    g_autoptr(json_object) request =
+        job_request_new("survey", target_to_json(context->plan->target), inputs, order->seconds);
+    json_set_text(request, "cache", cache);
+    json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
+    json_set_integer(request, "limit", MOST_BLOCKERS);
+    json_set_texts(request, "known", known);
+    json_set_text(request, "address", order->address);
+    json_set_flag(request, "find_guards", true);
+    json_set_texts(request, "closed_guards", order->closed_guards);
+    if (!job_request_set_solver(request, NULL, context->settings, error))
+        return NULL;
+
+    g_autoptr(SurveyRequest) survey = g_new0(SurveyRequest, 1);
+    survey->order = *order;
+    survey->blockers = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
+    survey->job = job_start(context->loop, request, on_result, on_end, survey, error);
+    return survey->job ? g_steal_pointer(&survey) : NULL;
+}
+
+void survey_request_free(SurveyRequest *survey)
+{
+    if (!survey)
+        return;
+    job_free(survey->job);
+    g_ptr_array_unref(survey->blockers);
+    g_free(survey);
+}

@@ -1,0 +1,28 @@
+/* One survey of a campaign's solutions and queues, in aafl-worker. */
+#pragma once
+
+#include "campaign/cores/campaign_context.h"
+
+typedef struct {
+    GPtrArray *blockers; /* owns its Blockers; the callee may take them */
+    json_object *done;   /* docs/worker.md; NULL on failure */
+    const GError *error;
+} SurveyResult;
+
+/* May free the survey, though the result goes with it. */
+typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
+
+typedef struct {
+    int64_t solutions;   /* how many the peer directory holds */
+    const char *address; /* only the blockers there; or NULL */
+    char *const *closed_guards;
+    double seconds;
+    SurveyFunc func;
+    void *data;
+} SurveyOrder;
+
+typedef struct SurveyRequest SurveyRequest;
+
+SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOrder *order, GError **error);
+void survey_request_free(SurveyRequest *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SurveyRequest, survey_request_free)

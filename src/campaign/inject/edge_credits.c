@@ -1,0 +1,52 @@
+#include "campaign/inject/edge_credits.h"
+
+#include "common/base/duration.h"
+#include "common/base/lists.h"
+
+static void credit(const Credits *credits, enum source source, double edges, double written)
+{
+    /* The fuzzers of a joined campaign compete for none of our cores. */
+    if (written > credits->started && (source != SOURCE_FUZZING || credits->lead))
+        shares_credit(credits->context->shares, source, edges, MAX(seconds_since_epoch() - written, 0));
+}
+
+static bool is_lead(const Credits *credits, const Instance *instance)
+{
+    return g_strcmp0(credits->lead, instance->path) == 0;
+}
+
+void credits_note_entry(const Credits *credits, const Instance *instance, const AflEntry *entry)
+{
+    if (entry->new_edges && is_lead(credits, instance))
+        credit(credits, SOURCE_FUZZING, 1, entry->written);
+}
+
+void credits_note_measure(const Credits *credits, const Instance *instance, const AflEntry *entry, int edges)
+{
+    if (entry->new_edges && is_lead(credits, instance))
+        credit(credits, SOURCE_FUZZING, edges - 1, entry->written);
+}
+
+void credits_note_import(const Credits *credits, enum source source, const char *guard, int edges, double written)
+{
+    int counted = edges < 0 ? 1 : edges;
+    if (counted == 0 || written == 0)
+        return;
+    credit(credits, SOURCE_FUZZING, -counted, written);
+    /* The fuzzers behind guards also find what the campaign's own would have found in that time. */
+    if (source == SOURCE_SOLVING || guard)
+        credit(credits, source, counted, written);
+    guards_note_gain(credits->guards, guard);
+    credits->context->wake(credits->context->wake_data);
+}
+
+void credits_catch_up(const Credits *credits)
+{
+    const CampaignContext *context = credits->context;
+    /* Measuring takes time from the fuzzers, and changes nothing while they lead. */
+    if (!shares_is_ahead(context->shares, SOURCE_SOLVING) && !shares_is_ahead(context->shares, SOURCE_BEHIND_GUARDS))
+        return;
+    each_of (const Instance, instance, context->observer->instances)
+        if (is_lead(credits, instance))
+            gains_catch_up(context->gains, instance);
+}

@@ -1,0 +1,14 @@
+#include "campaign/llm_policy.h"
+
+#include "db/tables/store_accounts.h"
+
+bool policy_keep(Policy *policy, const CampaignContext *context, GError **error)
+{
+    Policy wanted = {true, settings_forbid_model(context->settings), model_ceiling(context->settings)};
+    if (policy->stored && policy->forbidden == wanted.forbidden && policy->ceiling_usd == wanted.ceiling_usd)
+        return true;
+    if (!store_account_open(context->store, ACCOUNT_OF_CAMPAIGN, context->id, context->settings, error))
+        return false;
+    *policy = wanted;
+    return true;
+}

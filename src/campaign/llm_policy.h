@@ -1,0 +1,11 @@
+/* Keeps the database's word on a campaign's use of models, which binds every solver, in step with the settings. */
+#pragma once
+
+#include "campaign/cores/campaign_context.h"
+
+typedef struct {
+    bool stored, forbidden;
+    double ceiling_usd;
+} Policy;
+
+bool policy_keep(Policy *policy, const CampaignContext *context, GError **error);

@@ -1,0 +1,9 @@
+/* Gives the fuzzer's core to other work for as long as aafl-stalld asks. Unlike SIGSTOP, it spoils no calibration. */
+#pragma once
+
+#include "campaign/mutator/solution_inbox.h"
+
+/* Cheap enough to ask before every execution. */
+bool rest_is_asked(void);
+/* Until it is no longer asked, a solution arrives or a signal does; a second at most. */
+void rest(Inbox *inbox);

@@ -1,0 +1,266 @@
+#include "campaign/observe/edge_gains.h"
+
+#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_process.h"
+#include "campaign/afl/afl_showmap.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+
+#define BATCH_FILES 200
+#define BATCH_BYTES (16 << 20)
+#define BATCH_SECONDS 300
+#define UNKNOWN (-1)
+#define NOBODY (-1) /* the ticket of a question whose answer is not wanted */
+
+/* The first run of a persistent target takes edges of its own, so each batch begins with an input that is ignored. */
+#define WARM_UP_NAME "-warm-up"
+
+/* What is known of the start of one queue. */
+typedef struct {
+    unsigned epoch;
+    GHashTable *edges;
+    GArray *gains; /* an int for each entry */
+} Baseline;
+
+typedef struct {
+    const Instance *instance;
+    unsigned epoch, index;
+    int64_t ticket;
+} Question;
+
+struct Gains {
+    sd_event *loop;
+    const Plan *plan;
+    GainFunc func;
+    MeasuredFunc on_measured;
+    void *data;
+    char *directory, *inputs, *maps;
+    GHashTable *baselines; /* by Instance */
+    GQueue questions;
+    Tool *showmap;
+    unsigned batch_end; /* the running batch is for the first question, and stops before this entry */
+    Timer *timer;       /* starts work, or ends a batch that takes too long */
+    bool failed, warned;
+};
+
+static void baseline_free(void *data)
+{
+    Baseline *baseline = data;
+    g_hash_table_unref(baseline->edges);
+    g_array_unref(baseline->gains);
+    g_free(baseline);
+}
+
+static Baseline *baseline_of(Gains *gains, const Instance *instance)
+{
+    Baseline *baseline = g_hash_table_lookup(gains->baselines, instance);
+    if (baseline && baseline->epoch == instance->queue->epoch)
+        return baseline;
+    baseline = g_new(Baseline, 1);
+    *baseline =
+        (Baseline){instance->queue->epoch, g_hash_table_new(NULL, NULL), g_array_new(false, false, sizeof(int))};
+    g_hash_table_insert(gains->baselines, (void *)instance, baseline);
+    return baseline;
+}
+
+static void answer_first(Gains *gains, int edges)
+{
+    g_autofree Question *question = g_queue_pop_head(&gains->questions);
+    if (question->ticket != NOBODY)
+        gains->func(question->ticket, edges, gains->data);
+}
+
+static void give_up_first(Gains *gains, const char *why)
+{
+    bool wanted = ((const Question *)g_queue_peek_head(&gains->questions))->ticket != NOBODY;
+    log_fields(wanted && !gains->warned ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
+               "cannot measure the edges that solutions gain: %s", why);
+    gains->warned |= wanted;
+    gains->failed = true;
+    answer_first(gains, UNKNOWN);
+}
+
+static bool can_add_edges(const AflEntry *entry)
+{
+    return entry->new_edges || entry->seed;
+}
+
+static char *batch_name(unsigned index)
+{
+    return g_strdup_printf("%010u", index);
+}
+
+static bool write_input(const Gains *gains, const char *name, const char *bytes, size_t size, GError **error)
+{
+    g_autofree char *path = g_build_filename(gains->inputs, name, NULL);
+    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static bool copy_batch(Gains *gains, const Question *question, GError **error)
+{
+    remove_tree(gains->directory);
+    if (!make_directory(gains->inputs, 0700, error))
+        return false;
+    const AflQueue *queue = question->instance->queue;
+    size_t files = 0, total = 0;
+    unsigned index = baseline_of(gains, question->instance)->gains->len;
+    for (; index <= question->index && files < BATCH_FILES && total < BATCH_BYTES; index++) {
+        const AflEntry *entry = queue->entries->pdata[index];
+        size_t size = 0;
+        g_autofree char *bytes =
+            can_add_edges(entry) ? afl_file_read(queue->path, entry->name, TARGET_MAX_INPUT_BYTES, &size) : NULL;
+        g_autofree char *name = batch_name(index);
+        if (size > 0 && (!write_input(gains, name, bytes, size, error) ||
+                         (files++ == 0 && !write_input(gains, WARM_UP_NAME, bytes, size, error))))
+            return false;
+        total += size;
+    }
+    gains->batch_end = index;
+    return true;
+}
+
+static void take_maps(Gains *gains, const Question *question)
+{
+    Baseline *baseline = baseline_of(gains, question->instance);
+    for (unsigned index = baseline->gains->len; index < gains->batch_end; index++) {
+        g_autofree char *name = batch_name(index);
+        g_autofree char *map = afl_file_read(gains->maps, name, AFL_SHOWMAP_MAX_BYTES, NULL);
+        int gain = map ? (int)afl_showmap_add_edges(map, baseline->edges) : UNKNOWN;
+        g_array_append_val(baseline->gains, gain);
+        if (map)
+            gains->on_measured(question->instance, question->instance->queue->entries->pdata[index], gain, gains->data);
+    }
+}
+
+static void on_batch_end(void *data)
+{
+    Gains *gains = data;
+    const Question *question = g_queue_peek_head(&gains->questions);
+    g_autofree char *end = tool_describe_end(gains->showmap), *why = g_strconcat("afl-showmap ", end, NULL);
+    g_clear_pointer(&gains->showmap, tool_free);
+    /* Its exit status only tells how the last input ended. */
+    if (afl_file_count_inputs(gains->maps, ".") < MAX(afl_file_count_inputs(gains->inputs, "."), 1))
+        give_up_first(gains, why);
+    else if (question->epoch == question->instance->queue->epoch)
+        take_maps(gains, question);
+    remove_tree(gains->directory);
+    timer_once(gains->timer, 0);
+}
+
+static bool start_batch(Gains *gains, const Question *question, GError **error)
+{
+    g_autofree char *current = g_build_filename(gains->directory, "current", NULL);
+    g_autofree char *log = g_build_filename(gains->directory, "log", NULL);
+    const Target *target = gains->plan->target;
+    AflShowmapRun run = {.options = gains->plan->options,
+                         .afl_fuzz = gains->plan->afl_fuzz,
+                         .env = gains->plan->env,
+                         .program = target->program,
+                         .arguments = target->argv + 1,
+                         .inputs = gains->inputs,
+                         .maps = gains->maps,
+                         .current_input = current};
+    g_auto(GStrv) argv = afl_showmap_command(&run, error);
+    g_auto(GStrv) env = afl_showmap_environment(&run, target->env);
+    if (!argv || !copy_batch(gains, question, error))
+        return false;
+    gains->showmap = tool_start(gains->loop, argv, env, target->directory, log, on_batch_end, gains, error);
+    if (gains->showmap)
+        timer_once(gains->timer, BATCH_SECONDS);
+    return gains->showmap != NULL;
+}
+
+static void work(void *data)
+{
+    Gains *gains = data;
+    if (gains->showmap) {
+        g_clear_pointer(&gains->showmap, tool_free);
+        give_up_first(gains, "afl-showmap took too long");
+    }
+    for (const Question *question; !gains->showmap && (question = g_queue_peek_head(&gains->questions));) {
+        const AflQueue *queue = question->instance->queue;
+        const GArray *known = baseline_of(gains, question->instance)->gains;
+        g_autoptr(GError) error = NULL;
+        if (question->epoch != queue->epoch)
+            answer_first(gains, UNKNOWN);
+        else if (!can_add_edges(queue->entries->pdata[question->index]))
+            answer_first(gains, 0); /* afl-fuzz kept it for its hit counts */
+        else if (question->index < known->len)
+            answer_first(gains, g_array_index(known, int, question->index));
+        else if (!start_batch(gains, question, &error))
+            give_up_first(gains, error->message);
+    }
+}
+
+Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, MeasuredFunc on_measured, void *data)
+{
+    Gains *gains = g_new(Gains, 1);
+    *gains = (Gains){
+        .loop = loop, .plan = plan, .func = func, .on_measured = on_measured, .data = data, .questions = G_QUEUE_INIT};
+    gains->directory = plan_state_path(plan, "showmap");
+    gains->inputs = g_build_filename(gains->directory, "inputs", NULL);
+    gains->maps = g_build_filename(gains->directory, "maps", NULL);
+    gains->baselines = g_hash_table_new_full(NULL, NULL, NULL, baseline_free);
+    gains->timer = timer_new(loop, work, gains);
+    return gains;
+}
+
+void gains_free(Gains *gains)
+{
+    if (!gains)
+        return;
+    tool_free(gains->showmap);
+    timer_free(gains->timer);
+    remove_tree(gains->directory);
+    g_queue_clear_full(&gains->questions, g_free);
+    g_hash_table_unref(gains->baselines);
+    g_free(gains->directory);
+    g_free(gains->inputs);
+    g_free(gains->maps);
+    g_free(gains);
+}
+
+void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, int64_t ticket)
+{
+    Question question = {instance, instance->queue->epoch, entry->index, ticket};
+    g_queue_push_tail(&gains->questions, g_memdup2(&question, sizeof question));
+    if (!gains->showmap)
+        timer_once(gains->timer, 0);
+}
+
+void gains_catch_up(Gains *gains, const Instance *instance)
+{
+    const GPtrArray *entries = instance->queue->entries;
+    if (gains->failed || gains_are_pending(gains))
+        return;
+    for (unsigned end = entries->len; end > baseline_of(gains, instance)->gains->len; end--) {
+        if (can_add_edges(entries->pdata[end - 1])) {
+            gains_ask(gains, instance, entries->pdata[end - 1], NOBODY);
+            return;
+        }
+    }
+}
+
+int64_t gains_edges(const Gains *gains)
+{
+    int64_t most = 0;
+    GHashTableIter baselines;
+    g_hash_table_iter_init(&baselines, gains->baselines);
+    for (Baseline *baseline; g_hash_table_iter_next(&baselines, NULL, (void **)&baseline);)
+        most = MAX(most, g_hash_table_size(baseline->edges));
+    return most;
+}
+
+bool gains_are_pending(const Gains *gains)
+{
+    return gains->questions.length > 0;
+}
+
+void gains_forget(Gains *gains)
+{
+    g_clear_pointer(&gains->showmap, tool_free);
+    g_hash_table_remove_all(gains->baselines);
+    while (gains_are_pending(gains))
+        answer_first(gains, UNKNOWN);
+}

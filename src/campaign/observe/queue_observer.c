@@ -1,0 +1,195 @@
+#include "campaign/observe/queue_observer.h"
+
+#include <math.h>
+
+#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_instance.h"
+#include "campaign/afl/afl_setup.h"
+#include "campaign/afl/afl_sync.h"
+#include "common/base/duration.h"
+
+/* One refresh of one instance. */
+typedef struct {
+    Observer *observer;
+    Instance *instance;
+    ObserverEntryFunc func;
+    void *data;
+} Visit;
+
+static void instance_free(void *data)
+{
+    Instance *instance = data;
+    afl_queue_free(instance->queue);
+    g_free(instance->path);
+    g_free(instance->name);
+    g_free(instance);
+}
+
+Observer *observer_new(const char *output)
+{
+    Observer *observer = g_new0(Observer, 1);
+    observer->output = g_strdup(output);
+    observer->instances = g_ptr_array_new_with_free_func(instance_free);
+    observer->last_edge = -INFINITY;
+    return observer;
+}
+
+void observer_free(Observer *observer)
+{
+    if (!observer)
+        return;
+    g_ptr_array_unref(observer->instances);
+    g_free(observer->output);
+    g_free(observer);
+}
+
+static bool has_instance(const Observer *observer, const char *name)
+{
+    for (unsigned i = 0; i < observer->instances->len; i++)
+        if (g_strcmp0(((const Instance *)observer->instances->pdata[i])->name, name) == 0)
+            return true;
+    return false;
+}
+
+bool observer_is_echo(const Observer *observer, const AflEntry *entry)
+{
+    return has_instance(observer, entry->party);
+}
+
+/* A file's time stamp on the clock of seconds_now(), and not in the future. */
+static double time_of_stamp(double stamp)
+{
+    double age = seconds_since_epoch() - stamp;
+    return seconds_now() - MAX(age, 0);
+}
+
+static void note_edge(Observer *observer, double stamp)
+{
+    double time = time_of_stamp(stamp);
+    observer->last_edge = MAX(observer->last_edge, time);
+}
+
+static void visit_entry(const AflEntry *entry, void *data)
+{
+    const Visit *visit = data;
+    if (entry->new_edges && !observer_is_echo(visit->observer, entry))
+        note_edge(visit->observer, entry->written);
+    visit->func(visit->instance, entry, visit->data);
+}
+
+void observer_refresh(Observer *observer, ObserverEntryFunc func, void *data)
+{
+    g_auto(GStrv) paths = afl_instances(observer->output);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *name = g_path_get_basename(*path);
+        if (has_instance(observer, name))
+            continue;
+        Instance *instance = g_new(Instance, 1);
+        *instance = (Instance){.path = g_strdup(*path), .name = g_steal_pointer(&name), .queue = afl_queue_new(*path)};
+        g_ptr_array_add(observer->instances, instance);
+    }
+    for (unsigned i = 0; i < observer->instances->len; i++) {
+        Instance *instance = observer->instances->pdata[i];
+        int64_t started = instance->stats.started;
+        afl_stats_refresh(instance->path, &instance->stats);
+        if (!started && instance->stats.started)
+            note_edge(observer, (double)instance->stats.started);
+        observer->changes += afl_queue_refresh(instance->queue, visit_entry, &(Visit){observer, instance, func, data});
+    }
+}
+
+static bool is_running(const Instance *instance)
+{
+    g_autofree char *process = g_strdup_printf("%" G_GINT64_FORMAT, instance->stats.pid);
+    return afl_file_exists("/proc", process);
+}
+
+bool observer_sees_fuzzer(const Observer *observer)
+{
+    for (unsigned i = 0; i < observer->instances->len; i++) {
+        const Instance *instance = observer->instances->pdata[i];
+        if (is_running(instance) || afl_instance_process(instance->path))
+            return true;
+    }
+    return false;
+}
+
+void observer_count_cycles(const Observer *observer, StallClock *clock)
+{
+    /* The fastest instance sets the pace, among those that still run if there are any. */
+    const Instance *pace = NULL;
+    for (unsigned i = 0; i < observer->instances->len; i++) {
+        const Instance *instance = observer->instances->pdata[i];
+        int lead = pace ? is_running(instance) - is_running(pace) : 1;
+        if (instance->stats.written > 0 && (lead > 0 || (lead == 0 && instance->stats.cycles > pace->stats.cycles)))
+            pace = instance;
+    }
+    if (!pace)
+        return;
+    /* An instance can vouch only for its own finds, and only up to when it wrote fuzzer_stats. */
+    bool vouches = observer->instances->len == 1 &&
+                   time_of_stamp(afl_file_modified(pace->path, "fuzzer_stats")) >= clock->last_edge.seconds;
+    stall_note_cycles(clock, time_of_stamp(pace->stats.written), pace->stats.cycles,
+                      vouches ? pace->stats.quiet_cycles : 0);
+}
+
+CampaignFigures observer_figures(const Observer *observer)
+{
+    CampaignFigures figures = {0};
+    for (unsigned i = 0; i < observer->instances->len; i++) {
+        const Instance *instance = observer->instances->pdata[i];
+        figures.edges = MAX(figures.edges, instance->stats.edges);
+        figures.total_edges = MAX(figures.total_edges, instance->stats.total_edges);
+        figures.cycles = MAX(figures.cycles, instance->stats.cycles);
+        figures.corpus = MAX(figures.corpus, instance->queue->entries->len);
+        figures.execs += instance->stats.execs;
+        figures.execs_per_second += instance->stats.execs_per_second;
+        figures.crashes += afl_file_count_inputs(instance->path, "crashes");
+        figures.hangs += afl_file_count_inputs(instance->path, "hangs");
+    }
+    return figures;
+}
+
+/* A secondary that has promoted itself leaves the same marker as a real main instance. */
+static bool is_real_main(const Instance *instance)
+{
+    return afl_file_exists(instance->path, AFL_MAIN_MARKER) && afl_was_started_as_main(instance->path);
+}
+
+bool observer_allows_claim(const Observer *observer)
+{
+    if (observer->instances->len == 1) {
+        /* A claim while a newer one starts would stop it from promoting itself, and cost it a whole sync. */
+        int version = ((const Instance *)observer->instances->pdata[0])->stats.version;
+        return version > 0 && version < AFL_FIRST_VERSION_PROMOTING_ITSELF;
+    }
+    for (unsigned i = 0; i < observer->instances->len; i++)
+        if (is_real_main(observer->instances->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Takes turns among the instances, from the end of each queue. */
+static void list_kind(const Observer *observer, bool important, GStrvBuilder *paths)
+{
+    for (unsigned age = 1, unfinished = 1; unfinished; age++) {
+        unfinished = 0;
+        for (unsigned i = 0; i < observer->instances->len; i++) {
+            const AflQueue *queue = ((const Instance *)observer->instances->pdata[i])->queue;
+            if (age > queue->entries->len)
+                continue;
+            unfinished++;
+            const AflEntry *entry = queue->entries->pdata[queue->entries->len - age];
+            if ((entry->new_edges || entry->seed) != important || observer_is_echo(observer, entry))
+                continue;
+            g_autofree char *path = g_build_filename(queue->path, entry->name, NULL);
+            g_strv_builder_add(paths, path);
+        }
+    }
+}
+
+void observer_list_inputs(const Observer *observer, GStrvBuilder *paths)
+{
+    list_kind(observer, true, paths);
+    list_kind(observer, false, paths);
+}

@@ -1,0 +1,45 @@
+/* Follows every instance in an output directory, whoever started it. */
+#pragma once
+
+#include "campaign/afl/afl_queue.h"
+#include "campaign/afl/afl_stats.h"
+#include "campaign/observe/stall_clock.h"
+#include "db/tables/store_campaigns.h"
+
+typedef struct {
+    char *path, *name;
+    AflQueue *queue;
+    AflStats stats;
+    long receipts_offset;
+} Instance;
+
+typedef struct {
+    char *output;
+    GPtrArray *instances; /* an Instance lives as long as its observer */
+    uint64_t changes;     /* rises whenever a queue changes */
+    double last_edge;     /* on the clock of seconds_now() */
+} Observer;
+
+typedef void (*ObserverEntryFunc)(Instance *instance, const AflEntry *entry, void *data);
+
+Observer *observer_new(const char *output);
+void observer_free(Observer *observer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observer, observer_free)
+
+/* Calls `func` for each entry that is new to it. */
+void observer_refresh(Observer *observer, ObserverEntryFunc func, void *data);
+
+/* Tells the clock what the instances' statistics say of queue cycles. */
+void observer_count_cycles(const Observer *observer, StallClock *clock);
+CampaignFigures observer_figures(const Observer *observer);
+
+/* Whether the peer directory should claim to be the main instance. */
+bool observer_allows_claim(const Observer *observer);
+/* Whether any instance's afl-fuzz seems to be alive. */
+bool observer_sees_fuzzer(const Observer *observer);
+
+/* Adds the paths of all entries: those with new edges and the seeds first, and of each kind the newest first. */
+void observer_list_inputs(const Observer *observer, GStrvBuilder *paths);
+
+/* An import from another instance only echoes what was counted there. */
+bool observer_is_echo(const Observer *observer, const AflEntry *entry);

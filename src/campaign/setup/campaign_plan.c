@@ -1,0 +1,122 @@
+#include "campaign/setup/campaign_plan.h"
+
+#include <string.h>
+
+#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_instance.h"
+#include "campaign/afl/afl_resume.h"
+#include "campaign/afl/afl_setup.h"
+#include "common/base/error.h"
+#include "db/store.h"
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    g_free(plan->output);
+    g_free(plan->name);
+    g_free(plan->address);
+    g_free(plan->sync_directory);
+    target_free(plan->target);
+    afl_arguments_free(plan->options);
+    g_free(plan->afl_fuzz);
+    g_free(plan->seeds);
+    g_free(plan->cmplog);
+    g_strfreev(plan->env);
+    g_free(plan->accept_marker);
+    g_free(plan->joined);
+    g_free(plan->parent_output);
+    g_free(plan->forced_libraries);
+    g_free(plan->library_path);
+    g_free(plan);
+}
+
+json_object *plan_to_json(const Plan *plan)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    afl_arguments_write(plan->options, NULL, "", words);
+    g_auto(GStrv) options = g_strv_builder_end(words);
+
+    json_object *object = json_object_new_object();
+    json_set_text(object, "output", plan->output);
+    json_set_text(object, "name", plan->name);
+    json_set_text(object, "address", plan->address);
+    json_set_text(object, "sync_directory", plan->sync_directory);
+    json_object_object_add(object, "target", target_to_json(plan->target));
+    json_set_texts(object, "options", options);
+    json_set_text(object, "accept_marker", plan->accept_marker);
+    json_set_text(object, "joined", plan->joined);
+    json_set_integer(object, "cores", plan->cores);
+    json_set_integer(object, "fuzzers", plan->fuzzers);
+    json_set_text(object, "afl_fuzz", plan->afl_fuzz);
+    json_set_text(object, "seeds", plan->seeds);
+    json_set_text(object, "cmplog", plan->cmplog);
+    json_set_texts(object, "env", plan->env);
+    return object;
+}
+
+Plan *plan_from_json(const json_object *object, GError **error)
+{
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    plan->output = g_strdup(json_text(object, "output"));
+    plan->name = g_strdup(json_text(object, "name"));
+    plan->address = g_strdup(json_text(object, "address"));
+    plan->sync_directory = g_strdup(json_text(object, "sync_directory"));
+    plan->accept_marker = g_strdup(json_text(object, "accept_marker"));
+    plan->joined = g_strdup(json_text(object, "joined"));
+    plan->cores = (int)json_integer(object, "cores");
+    plan->fuzzers = (int)json_integer(object, "fuzzers");
+    plan->afl_fuzz = g_strdup(json_text(object, "afl_fuzz"));
+    plan->seeds = g_strdup(json_text(object, "seeds"));
+    plan->cmplog = g_strdup(json_text(object, "cmplog"));
+    plan->env = json_texts(object, "env");
+    if (!plan->output || plan->cores < 1 || !(plan->fuzzers > 0 ? plan->afl_fuzz : plan->joined)) {
+        fail_usage(error, "that is not the plan of a campaign; start one with aafl fuzz or aafl attach");
+        return NULL;
+    }
+    g_auto(GStrv) options = json_texts(object, "options");
+    plan->options = afl_arguments_parse(options, error);
+    plan->target = plan->options ? target_from_json(json_object_object_get(object, "target"), error) : NULL;
+    return plan->target ? g_steal_pointer(&plan) : NULL;
+}
+
+char *plan_instance(const Plan *plan, int index)
+{
+    if (plan->joined)
+        return g_strdup(plan->joined);
+    if (index > 0)
+        return g_strdup_printf("%s/secondary%d", plan->output, index);
+    const char *main_name = afl_arguments_value(plan->options, 'M');
+    const char *name = main_name ? main_name : afl_arguments_value(plan->options, 'S');
+    name = name ? name : AFL_LONE_INSTANCE;
+    return g_strdup_printf("%s/%.*s", plan->output, (int)strcspn(name, ":"), name); /* -M takes NAME:1/2 */
+}
+
+/* aafl's own further fuzzers keep their names, and a queue without fuzzer_setup is some other tool's. */
+static bool can_lead(const char *instance)
+{
+    return !g_regex_match_simple("/secondary\\d+$", instance, G_REGEX_RAW, 0) && afl_can_resume(instance) &&
+           afl_file_exists(instance, "fuzzer_setup") && !afl_instance_process(instance);
+}
+
+void plan_adopt_instance(Plan *plan)
+{
+    g_autofree char *first = plan_instance(plan, 0);
+    if (afl_arguments_have_any(plan->options, "MSn") || afl_can_resume(first))
+        return;
+    g_auto(GStrv) instances = afl_instances(plan->output);
+    const char *best = NULL;
+    for (char **instance = instances; *instance; instance++)
+        if (can_lead(*instance) && (!best || afl_was_started_as_main(*instance) > afl_was_started_as_main(best)))
+            best = *instance;
+    if (!best)
+        return;
+    bool is_main = afl_was_started_as_main(best) || afl_arguments_have_any(plan->options, "F");
+    g_array_prepend_vals(plan->options->options, &(AflOption){is_main ? 'M' : 'S', g_path_get_basename(best)}, 1);
+}
+
+char *plan_state_path(const Plan *plan, const char *name)
+{
+    g_autofree char *state = store_state_directory_of(plan->output);
+    return g_build_filename(state, name, NULL);
+}

@@ -1,0 +1,44 @@
+/* One campaign, checked and with absolute paths: all that aafl-stalld needs besides its settings. */
+#pragma once
+
+#include "campaign/afl/afl_arguments.h"
+#include "engine/process/target.h"
+
+typedef struct {
+    char *output;
+    char *name;           /* or NULL */
+    char *address;        /* of the blocker to force; or NULL */
+    char *sync_directory; /* or NULL */
+    char *accept_marker;  /* or NULL */
+    Target *target;
+    AflArguments *options; /* of afl-fuzz: the user's, or those of the instance that was joined */
+    char *afl_fuzz;        /* NULL if a campaign was joined on a host without it */
+    char *cmplog;          /* the binary that -c names; else NULL */
+    char **env;            /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
+    int cores;             /* for all that aafl runs */
+
+    int fuzzers;  /* that aafl starts; 0 in a campaign that it joins */
+    char *joined; /* then the instance that tells the target */
+    char *seeds;  /* a file or directory; NULL if there are only queues */
+
+    /* Only for the fuzzers behind guards, and never in JSON. */
+    char *parent_output;    /* of the campaign that they work for */
+    char *forced_libraries; /* a directory; or NULL */
+    char *library_path;     /* to add to LD_LIBRARY_PATH; or NULL */
+} Plan;
+
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+json_object *plan_to_json(const Plan *plan);
+Plan *plan_from_json(const json_object *object, GError **error);
+
+/* The directory of one of the fuzzers that aafl starts, or of the one that it joined. */
+char *plan_instance(const Plan *plan, int index);
+/*
+ * If the output directory has no first instance to resume but has one that afl-fuzz was given with -M or -S, makes
+ * that one the first. The main one is preferred, and one that is still running is left alone.
+ */
+void plan_adopt_instance(Plan *plan);
+/* A path among aafl's own files in the output directory. */
+char *plan_state_path(const Plan *plan, const char *name);

@@ -1,0 +1,16 @@
+#include "campaign/setup/project_plan.h"
+
+#include <unistd.h>
+
+#include "campaign/setup/plan_builder.h"
+#include "common/service/unit_grant.h"
+
+Plan *project_plan(const Project *project, enum project_role role, const Settings *settings, GError **error)
+{
+    ArenaCampaign request = *project_campaign(project, role);
+    request.name = request.name ? request.name : project->name;
+    if (role == ROLE_FUZZ)
+        return plan_fuzz(&request, settings, error);
+    g_autofree char *output = project_output(settings);
+    return grant_check(project->name, output, geteuid(), error) ? plan_attach(&request, settings, error) : NULL;
+}

@@ -1,0 +1,8 @@
+/* A project's campaign. */
+#pragma once
+
+#include "campaign/setup/campaign_plan.h"
+#include "common/service/host_project.h"
+
+/* Of its fuzz: or attach: section, named after the project unless it has a name. Nothing on disk is changed. */
+Plan *project_plan(const Project *project, enum project_role role, const Settings *settings, GError **error);

@@ -1,0 +1,276 @@
+#include "campaign/solving/claim_attempt.h"
+
+#include "common/base/duration.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/scratch.h"
+#include "common/job/job.h"
+#include "db/tables/store_accounts.h"
+#include "db/tables/store_solutions.h"
+#include "engine/process/target.h"
+
+#define SPLICE_INPUTS 8
+
+typedef struct {
+    Blocker *blocker;
+    char *method, *example;
+    GBytes *content;
+} Find;
+
+struct Attempt {
+    const AttemptContext *context;
+    Claim *claim;
+    char *project;
+    char *directory; /* the job's inputs and output */
+    Job *job;        /* NULL once it has ended */
+    GQueue unsaved;  /* Finds that the database has yet to take */
+    char *failure;   /* the verdict, until the database has it */
+    char *outage;
+    double wait_seconds;
+    bool solved, postponed;
+    bool staged; /* it runs on stored files, of which one may be missing */
+    bool asked;  /* a model; so the consultation counts, however it ends */
+    double last_progress;
+};
+
+static void find_free(void *data)
+{
+    Find *find = data;
+    blocker_free(find->blocker);
+    g_free(find->method);
+    g_free(find->example);
+    g_bytes_unref(find->content);
+    g_free(find);
+}
+
+static void log_about(const Attempt *attempt, enum log_level level, const Blocker *blocker, const char *event,
+                      const char *detail)
+{
+    g_autofree char *location = blocker_location(blocker);
+    json_object *fields = json_object_new_object();
+    json_set_text(fields, "project", attempt->project);
+    json_set_text(fields, "blocker", blocker->key);
+    json_set_text(fields, "severity", severity_name(blocker->severity));
+    json_set_integer(fields, "attempt", attempt->claim->attempt);
+    log_fields(level, fields, "%s %s: %s", event, location, detail);
+}
+
+/* Solutions go first, and in order: the verdict must not overtake the one that solves the blocker. */
+static bool save(Attempt *attempt, GError **error)
+{
+    Store *store = attempt->context->store;
+    const Claim *claim = attempt->claim;
+    for (const Find *find; (find = g_queue_peek_head(&attempt->unsaved));) {
+        if (!store_solution_add(store, claim->campaign, find->blocker, find->method, find->example, find->content,
+                                claim->lease, error))
+            return false;
+        log_about(attempt, LEVEL_INFO, find->blocker, "solved", find->method);
+        attempt->solved |= g_str_equal(find->blocker->key, claim->blocker->key);
+        find_free(g_queue_pop_head(&attempt->unsaved));
+    }
+    if (attempt->failure && !attempt->solved) {
+        /* A full disk is no fault of the blocker's, nor is a model that cannot be reached. */
+        bool counts = attempt->asked || (scratch_has_room(NULL) && !attempt->outage);
+        if (!(counts ? store_claim_fail(store, claim, attempt->failure, error)
+                     : store_claim_release(store, claim, error)))
+            return false;
+        log_about(attempt, claim->attempt == 1 || attempt->asked ? LEVEL_INFO : LEVEL_DEBUG, claim->blocker,
+                  "could not yet solve", attempt->failure);
+    }
+    g_clear_pointer(&attempt->failure, g_free);
+    return true;
+}
+
+static bool save_or_postpone(Attempt *attempt)
+{
+    g_autoptr(GError) error = NULL;
+    bool saved = save(attempt, &error);
+    if (!saved && !attempt->postponed)
+        log_warning("%s; the results are kept until the database takes them", error->message);
+    attempt->postponed = !saved;
+    return saved;
+}
+
+static GBytes *read_solution(const char *path, GError **error)
+{
+    char *bytes = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(path, &bytes, &size, error))
+        return NULL;
+    g_autoptr(GBytes) content = g_bytes_new_take(bytes, size);
+    if (size > 0 && size <= TARGET_MAX_INPUT_BYTES)
+        return g_steal_pointer(&content);
+    fail(error, "it has %zu bytes, and AFL++ takes only 1 to %d", size, TARGET_MAX_INPUT_BYTES);
+    return NULL;
+}
+
+static void on_result(const char *kind, json_object *value, void *data)
+{
+    Attempt *attempt = data;
+    g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
+    const char *path = json_text(value, "path");
+    attempt->asked |= g_str_equal(kind, "asking");
+    if (g_str_equal(kind, "turn"))
+        store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
+    /* A failure further along the chain had only leftover time; that blocker gets its own turn after a survey. */
+    if (!g_str_equal(kind, "solution") || !blocker || !path)
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content = read_solution(path, &error);
+    if (!content) {
+        log_about(attempt, LEVEL_WARNING, blocker, "dropped an input for", error->message);
+        return;
+    }
+    Find *find = g_new(Find, 1);
+    *find = (Find){g_steal_pointer(&blocker), g_strdup(json_text(value, "method")),
+                   g_strdup(json_text(value, "example")), g_steal_pointer(&content)};
+    g_queue_push_tail(&attempt->unsaved, find);
+    attempt->last_progress = seconds_now();
+    save_or_postpone(attempt);
+}
+
+static void on_end(json_object *done, const GError *error, void *data)
+{
+    Attempt *attempt = data;
+    const char *reason = error ? error->message : json_text(done, "reason");
+    reason = reason && *reason ? reason : "no usable input was found";
+    g_autofree char *placed = g_strdup_printf("%s (on %s, from stored files)", reason, g_get_host_name());
+    reason = attempt->staged ? placed : reason;
+    const char *tried = attempt->claim->tried;
+    attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
+    const json_object *model = json_member(done, "model");
+    attempt->outage = g_strdup(json_text(model, "outage"));
+    attempt->wait_seconds = json_number(model, "wait_seconds");
+    attempt->asked &= !model || json_integer(model, "heard") > 0 || json_number(model, "cost_usd") > 0;
+    g_clear_pointer(&attempt->job, job_free);
+    attempt->context->on_end(attempt->context->data);
+}
+
+static bool add_input(const Attempt *attempt, GPtrArray *paths, GBytes *content, GError **error)
+{
+    char *path = g_strdup_printf("%s/input-%u", attempt->directory, paths->len);
+    g_ptr_array_add(paths, path);
+    gsize size = 0;
+    const char *bytes = g_bytes_get_data(content, &size);
+    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+/* The blocker's own input, then recent solutions to splice with; ends with NULL. */
+static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
+{
+    const Claim *claim = attempt->claim;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) recent =
+        store_solutions_recent(attempt->context->store, claim->campaign, SPLICE_INPUTS, error);
+    if (!recent || !add_input(attempt, paths, claim->input, error))
+        return NULL;
+    for (unsigned i = 0; i < recent->len; i++) {
+        const Solution *solution = recent->pdata[i];
+        if (!g_bytes_equal(solution->content, claim->input) && !add_input(attempt, paths, solution->content, error))
+            return NULL;
+    }
+    g_ptr_array_add(paths, NULL);
+    return g_steal_pointer(&paths);
+}
+
+/* The settings bound its calls, so it needs no time limit. */
+static bool start_consultation(Attempt *attempt, json_object *request, GError **error)
+{
+    const AttemptContext *context = attempt->context;
+    json_set_text(request, "job", "consult");
+    json_set_number(request, "seconds", 0);
+    json_set_text(request, "tried", attempt->claim->tried);
+    store_account_add_to_request(context->store, attempt->claim->account, request);
+    log_about(attempt, LEVEL_DEBUG, attempt->claim->blocker, "asking the model about", attempt->claim->tried);
+    attempt->job = job_start_adviser(context->loop, request, context->settings, on_result, on_end, attempt, error);
+    return attempt->job != NULL;
+}
+
+static bool start_job(Attempt *attempt, const json_object *campaign, GError **error)
+{
+    Claim *claim = attempt->claim;
+    attempt->directory = scratch_make(error);
+    g_autoptr(GPtrArray) inputs = attempt->directory ? write_inputs(attempt, error) : NULL;
+    if (!inputs)
+        return false;
+    claim->blocker->input = g_strdup(inputs->pdata[0]);
+
+    double seconds = claim_time_limit(claim->retry ? claim->attempt : 1);
+    g_autofree char *output = g_build_filename(attempt->directory, "solutions", NULL);
+    g_autoptr(json_object) request =
+        job_request_new("solve", json_object_get(json_member(campaign, "target")), (char **)inputs->pdata, seconds);
+    json_object_object_add(request, "blocker", blocker_to_json(claim->blocker));
+    template_memory_brief(attempt->context->memory, request, claim->blocker, campaign);
+    /* Minor blockers are many, and all are tried before any retry of a major one. */
+    json_set_flag(request, "quick", !claim->retry && claim->blocker->severity > SEVERITY_HIGH && !claim->forced);
+    if (!make_directory(output, 0700, error) ||
+        !job_request_set_solver(request, output, attempt->context->settings, error))
+        return false;
+    if (claim->account)
+        return start_consultation(attempt, request, error);
+
+    g_autofree char *plan = g_strdup_printf("attempt %u, for up to %.0f s", claim->attempt, seconds);
+    log_about(attempt, LEVEL_DEBUG, claim->blocker, "working on", plan);
+    attempt->job = job_start(attempt->context->loop, request, on_result, on_end, attempt, error);
+    return attempt->job != NULL;
+}
+
+Attempt *attempt_start(const AttemptContext *context, Claim *claim, const json_object *campaign)
+{
+    Attempt *attempt = g_new(Attempt, 1);
+    *attempt = (Attempt){.context = context,
+                         .claim = claim,
+                         .project = g_strdup(json_text(campaign, "name")),
+                         .staged = json_member(json_member(campaign, "target"), "stage") != NULL,
+                         .last_progress = seconds_now()};
+    g_autoptr(GError) error = NULL;
+    if (!start_job(attempt, campaign, &error))
+        on_end(NULL, error, attempt);
+    return attempt;
+}
+
+bool attempt_tend(Attempt *attempt)
+{
+    if (!save_or_postpone(attempt))
+        return true;
+    if (!attempt->job)
+        return false;
+    g_autoptr(GError) error = NULL;
+    bool held = true;
+    if (!store_claim_renew(attempt->context->store, attempt->claim, &held, &error))
+        log_debug("%s", error->message);
+    if (!held)
+        log_about(attempt, LEVEL_DEBUG, attempt->claim->blocker, "left", "it is no longer ours to solve");
+    return held;
+}
+
+bool attempt_should_yield(const Attempt *attempt)
+{
+    return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= claim_time_limit(1);
+}
+
+const char *attempt_outage(const Attempt *attempt, double *wait_seconds)
+{
+    *wait_seconds = attempt->wait_seconds;
+    return attempt->outage;
+}
+
+void attempt_free(Attempt *attempt)
+{
+    bool interrupted = attempt->job && !attempt->asked;
+    if (attempt->job && attempt->asked)
+        attempt->failure = g_strdup_printf("%.1000s; the model was interrupted", attempt->claim->tried);
+    job_free(attempt->job);
+    g_autoptr(GError) error = NULL;
+    if (!save(attempt, &error) ||
+        (interrupted && !store_claim_release(attempt->context->store, attempt->claim, &error)))
+        log_warning("%s; the blocker will be worked again when its lease has run out", error->message);
+    scratch_free(attempt->directory);
+    g_queue_clear_full(&attempt->unsaved, find_free);
+    claim_free(attempt->claim);
+    g_free(attempt->project);
+    g_free(attempt->failure);
+    g_free(attempt->outage);
+    g_free(attempt);
+}

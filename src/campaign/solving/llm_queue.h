@@ -1,0 +1,19 @@
+/* Takes blockers that the free methods failed on to the model, one at a time. That is mostly waiting, so it runs
+ * beside the workers and takes none of their seats. */
+#pragma once
+
+#include "campaign/solving/claim_attempt.h"
+
+typedef struct LlmQueue LlmQueue;
+
+LlmQueue *llm_queue_new(const AttemptContext *context);
+void llm_queue_free(LlmQueue *llm_queue);
+
+/* As attempt_tend(). */
+void llm_queue_tend(LlmQueue *llm_queue);
+bool llm_queue_is_busy(const LlmQueue *llm_queue);
+
+/* *claim is NULL if it is busy, has no model, or has nothing to ask for those campaigns. */
+bool llm_queue_claim(LlmQueue *llm_queue, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
+/* As attempt_start(). */
+void llm_queue_start(LlmQueue *llm_queue, Claim *claim, const json_object *campaign);

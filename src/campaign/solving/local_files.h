@@ -1,0 +1,11 @@
+/* Whether this host has a campaign's files itself, at the same paths and with the same content. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+/* Remembers the hashes of files that have not changed. */
+typedef GHashTable KnownFiles;
+KnownFiles *known_files_new(void);
+
+/* What is missing; NULL if nothing is. `campaign` is one of store_campaigns_live(), and `manifest` may be NULL. */
+char *lookalike_obstacle(KnownFiles *files, const json_object *campaign, const json_object *manifest);

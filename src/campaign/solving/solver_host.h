@@ -1,0 +1,20 @@
+/* Decides which campaigns this host can solve for, and gets it ready for them. */
+#pragma once
+
+#include "campaign/solving/claim_attempt.h"
+
+typedef struct Host Host;
+
+/* Borrows the context, whose `on_end` is also called when a campaign may have become ready. With `own_files_only`, it
+ * never fetches any. */
+Host *host_new(const AttemptContext *context, bool own_files_only);
+void host_free(Host *host);
+
+/*
+ * Whether one of store_campaigns_live() can be served now: with this host's own files, or else with stored ones, in
+ * which case its target gets a `stage`. The log says why not, once.
+ */
+bool host_can_run(Host *host, json_object *campaign);
+
+/* Forgets the campaigns that are not among store_campaigns_live(). */
+void host_keep_only(Host *host, json_object *live);

@@ -1,0 +1,23 @@
+/* A daemon that a foreground command starts, and starts again when it crashes. */
+#pragma once
+
+#include "common/base/installed_paths.h"
+#include "common/spawn/line_reader.h"
+
+typedef struct Service Service;
+
+typedef struct {
+    enum part part;
+    char *const *arguments;
+    char *const *env;
+    const char *input; /* or NULL */
+    LineFunc on_line;  /* of its standard output; or NULL */
+    /* It has ended with status 0 (`error` is NULL), or failed too often in a row. */
+    void (*on_end)(const GError *error, void *data);
+    void *data;
+} ServiceOptions;
+
+Service *service_start(sd_event *loop, const ServiceOptions *options, GError **error);
+/* Asks it to end, and waits until it has. Its last lines are still delivered. */
+void service_free(Service *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)

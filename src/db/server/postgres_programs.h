@@ -1,0 +1,38 @@
+/* Runs PostgreSQL's programs as the keeper's children. The working directory is the cluster's home. */
+#pragma once
+
+#include <glib.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "db/server/server_account.h"
+
+#define FRESH_DATA "data.new"
+
+typedef struct {
+    int lock;
+    int log;
+    char *home; /* as /proc/self/fd/N, which children inherit */
+    Account account;
+    char *version;  /* of the data; NULL if there was none */
+    char *programs; /* the directory of those that can read it */
+    sigset_t signals;
+    bool stopping; /* the last user has left; then a program that is cut short has not failed */
+} Keeper;
+
+typedef struct {
+    const char *name;
+    GPid pid;
+    off_t log_start;
+} Program;
+
+/* `programs` is the directory of argv[0]. */
+bool program_run(Keeper *keeper, const char *programs, const char **argv, GError **error);
+bool program_await(Keeper *keeper, const Program *program, GError **error);
+
+/* Makes an empty cluster in FRESH_DATA. */
+bool server_create(Keeper *keeper, const char *programs, GError **error);
+/* `data` and `sockets` are directories in the home. */
+bool server_start(Keeper *keeper, const char *programs, const char *data, const char *sockets, Program *server,
+                  GError **error);

@@ -1,0 +1,38 @@
+#include "db/tables/store_seats.h"
+
+#include <math.h>
+
+#include "db/sql_query.h"
+
+static const char load_sql[] =
+    "WITH waiting AS (SELECT forced OR severity <= 'high' AS urgent FROM aafl.blockers"
+    "                 WHERE campaign_id = $1 AND state = 'waiting' ORDER BY forced DESC, severity LIMIT $2),"
+    " failed AS (SELECT retry_at FROM aafl.blockers WHERE campaign_id = $1 AND state = 'failed'"
+    "            ORDER BY retry_at LIMIT $2),"
+    " retry AS (SELECT attempts FROM aafl.blockers"
+    "           WHERE campaign_id = $1 AND state = 'failed' AND retry_at <= now() AND NOT EXISTS (SELECT FROM waiting)"
+    "           ORDER BY forced DESC, severity, score DESC, id LIMIT 1)"
+    " SELECT (SELECT count(*) FROM aafl.blockers WHERE campaign_id = $1 AND state = 'active' AND lease_until > now()"
+    "                                                  AND lease_owner LIKE '%" STORE_SUPERVISED_MARK "'),"
+    "     (SELECT count(*) FROM waiting) + (SELECT count(*) FROM failed WHERE retry_at <= now()),"
+    "     EXISTS (SELECT FROM waiting WHERE urgent), coalesce((SELECT attempts + 1 FROM retry), 0),"
+    "     (SELECT extract(epoch FROM min(retry_at) - now()) FROM failed)";
+
+bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *load, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error, load_sql, P_INTEGER(campaign), P_INTEGER(most));
+    if (!row)
+        return false;
+    *load = (SolverLoad){(int)cell_integer(row, 0, 0), (int)MIN(cell_integer(row, 0, 1), most), cell_flag(row, 0, 2),
+                         (unsigned)cell_integer(row, 0, 3),
+                         PQgetisnull(row, 0, 4) ? INFINITY : g_ascii_strtod(PQgetvalue(row, 0, 4), NULL)};
+    return true;
+}
+
+bool store_solver_seats(Store *store, int64_t campaign, int seats, GError **error)
+{
+    return execute(store, error,
+                   "UPDATE aafl.campaigns SET solver_seats = $2 WHERE id = $1 RETURNING pg_notify('" CHANNEL_WORK
+                   "', id::text)",
+                   P_INTEGER(campaign), P_INTEGER(seats));
+}

@@ -1,0 +1,19 @@
+/* How aafl-stalld shares a campaign's cores with the aafl-solverd that was started for it. */
+#pragma once
+
+#include "db/store.h"
+
+/* Ends the name under which that solver claims blockers. Others bring cores of their own. */
+#define STORE_SUPERVISED_MARK " (supervised)"
+
+typedef struct {
+    int active;            /* attempts of that solver */
+    int claimable;         /* up to `most` */
+    bool urgent;           /* a major or forced blocker awaits its first attempt */
+    unsigned retry;        /* the number of the next attempt if that is a retry; else 0 */
+    double seconds_to_due; /* of the next retry; INFINITY if there is none */
+} SolverLoad;
+
+bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *load, GError **error);
+/* The solver starts no attempt beyond this number, and ends none for it. */
+bool store_solver_seats(Store *store, int64_t campaign, int seats, GError **error);

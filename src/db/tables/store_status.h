@@ -1,0 +1,14 @@
+/* What `aafl status` shows. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+#include "db/store.h"
+
+typedef struct {
+    int64_t campaign; /* 0 for any */
+    const char *name; /* NULL for any */
+    unsigned rows;    /* most blockers of each state, and most solutions, listed for a campaign; 0 for counts only */
+} StatusQuery;
+
+/* The object that docs/database.md describes, from one snapshot. Counters are sums over the matching campaigns. */
+json_object *store_status(Store *store, const StatusQuery *wanted, GError **error);

@@ -1,0 +1,104 @@
+#include "engine/blockers/blocker_rank.h"
+
+#include <math.h>
+
+#include "engine/blockers/code_reach.h"
+#include "engine/elf/source_lines.h"
+
+enum { UNGUESSABLE_BITS = 24 };
+enum { CRITICAL = 42, HIGH = 26, MEDIUM = 10 }; /* the lowest score of each severity */
+
+struct Ranker {
+    const Survey *survey;
+    Reach *reach;
+};
+
+Ranker *ranker_new(const Survey *survey)
+{
+    Ranker *ranker = g_new(Ranker, 1);
+    *ranker = (Ranker){survey, reach_new(survey->modules)};
+    return ranker;
+}
+
+void ranker_free(Ranker *ranker)
+{
+    if (!ranker)
+        return;
+    reach_free(ranker->reach);
+    g_free(ranker);
+}
+
+Rank rank_lead(Ranker *ranker, const Lead *lead)
+{
+    Rank rank = {.new_edge = !survey_has_edge(ranker->survey, lead->side.place, lead->side.destination)};
+    if (rank.new_edge && !lead->in_runtime) {
+        rank.unreached =
+            reach_count(ranker->reach, &lead->side.destination, 1, ranker->survey->covered, RANK_MAX_UNREACHED);
+        rank.score = 10 + 3 * log2(1 + rank.unreached);
+    }
+    if (lead->bits >= UNGUESSABLE_BITS && !lead->in_runtime)
+        rank.score += 10;
+    else if (lead->bits > 0)
+        rank.score += 2;
+    if (lead->last_check)
+        rank.score += lead->bits > 0 || lead->in_runtime ? 12 : 6;
+    static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_TANGLED] = -10};
+    rank.score = MAX(rank.score + ease[lead->difficulty], rank.new_edge && !lead->in_runtime ? MEDIUM : 0);
+    /* Among equals, an early pass is the simpler problem. */
+    rank.score = round(100 * (rank.score + 1.0 / (double)(2 + lead->side.bucket))) / 100;
+    rank.severity = rank.score >= CRITICAL ? SEVERITY_CRITICAL
+                    : rank.score >= HIGH   ? SEVERITY_HIGH
+                    : rank.score >= MEDIUM ? SEVERITY_MEDIUM
+                                           : SEVERITY_LOW;
+    return rank;
+}
+
+static char *explain_rank(const Lead *lead, Rank rank)
+{
+    GString *text = g_string_new(NULL);
+    if (lead->in_runtime)
+        g_string_append(text, "the branch is inside a library call made here");
+    else if (!rank.new_edge)
+        g_string_append(text, "this way is taken only for other callers or on other passes of a loop");
+    else if (rank.unreached > 0)
+        g_string_append_printf(text, "%s%u unreached instructions lie behind it",
+                               rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached);
+    else
+        g_string_append(text, "no input takes it, though the code behind it is reached another way");
+    if (lead->bits >= UNGUESSABLE_BITS)
+        g_string_append_printf(text, "; a fuzzer would have to guess %u bits", lead->bits);
+    if (lead->difficulty == DIFFICULTY_TRIVIAL)
+        g_string_append(text, "; almost any mutation passes it");
+    if (lead->difficulty == DIFFICULTY_TANGLED)
+        g_string_append(text, "; it ends a very long computation, which a solver seldom reverses");
+    if (lead->last_check)
+        g_string_append(text, "; it is the last check that an input fails");
+    return g_string_free(text, false);
+}
+
+Blocker *side_blocker(const Side *side, Place shown, const Modules *modules)
+{
+    Module *module = modules_at(modules, shown);
+    Blocker *blocker = g_new0(Blocker, 1);
+    blocker->key = side_key(side, modules);
+    blocker->module = g_strdup(module->path);
+    blocker->module_hash = g_strdup(module_hash(module));
+    blocker->address = module_shown_address(module, place_address(shown));
+    blocker->function = source_function(module, place_address(shown));
+    blocker->source = source_line(module, blocker->address);
+    return blocker;
+}
+
+Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
+{
+    Place shown = lead->in_runtime && lead->side.caller ? lead->side.caller : lead->side.place;
+    Blocker *blocker = side_blocker(&lead->side, shown, ranker->survey->modules);
+    blocker->condition = g_strdup(lead->condition);
+    blocker->bytes = g_strdup(lead->bytes);
+    blocker->tags = lead->tags;
+    blocker->severity = rank.severity;
+    blocker->score = rank.score;
+    blocker->reason = explain_rank(lead, rank);
+    blocker->input = g_strdup(lead->witness);
+    return blocker;
+}

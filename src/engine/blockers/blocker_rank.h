@@ -1,0 +1,25 @@
+/* Ranks leads by the unreached code behind them and by how unlikely a fuzzer is to pass them alone. */
+#pragma once
+
+#include "engine/blockers/survey.h"
+
+typedef struct {
+    double score;
+    enum severity severity;
+    bool new_edge;      /* no input goes this way, for any caller or pass */
+    unsigned unreached; /* instructions, up to RANK_MAX_UNREACHED */
+} Rank;
+
+#define RANK_MAX_UNREACHED 2000
+
+/* Remembers what it has decoded. */
+typedef struct Ranker Ranker;
+Ranker *ranker_new(const Survey *survey);
+void ranker_free(Ranker *ranker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranker, ranker_free)
+
+Rank rank_lead(Ranker *ranker, const Lead *lead);
+/* The record that the rest of aafl sees. */
+Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank);
+/* Only the part of it that says where. */
+Blocker *side_blocker(const Side *side, Place shown, const Modules *modules);

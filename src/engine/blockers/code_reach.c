@@ -1,0 +1,64 @@
+#include "engine/blockers/code_reach.h"
+
+struct Reach {
+    const Modules *modules;
+    GHashTable *decoded; /* Place -> Decoded */
+};
+
+Reach *reach_new(const Modules *modules)
+{
+    Reach *reach = g_new(Reach, 1);
+    *reach = (Reach){modules, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return reach;
+}
+
+void reach_free(Reach *reach)
+{
+    if (!reach)
+        return;
+    g_hash_table_unref(reach->decoded);
+    g_free(reach);
+}
+
+static const Decoded *decode(Reach *reach, const Module *module, Place place)
+{
+    Decoded *decoded = g_hash_table_lookup(reach->decoded, GSIZE_TO_POINTER(place));
+    if (decoded)
+        return decoded;
+    decoded = g_new0(Decoded, 1);
+    g_hash_table_insert(reach->decoded, GSIZE_TO_POINTER(place), decoded);
+    if (!module_decode(module, place_address(place), decoded))
+        *decoded = (Decoded){.flow = FLOW_STOP};
+    if (decoded->flow == FLOW_CALL) {
+        /* A call that ends its function, or that padding follows, does not return. */
+        const Symbol *function = module_function(module, place_address(place));
+        bool ends = function ? place_address(place) + decoded->length >= function->address + function->size
+                             : decode(reach, module, place + decoded->length)->flow == FLOW_PADDING;
+        const Symbol *callee = module_function(module, decoded->target);
+        if (module_is_runtime_at(module, decoded->target))
+            decoded->target = 0;
+        if (ends || (callee && g_str_has_prefix(callee->name, "__asan_report_")))
+            decoded->flow = FLOW_JUMP;
+    }
+    return decoded;
+}
+
+unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) pending = g_array_append_vals(g_array_new(false, false, sizeof(Place)), starts, count);
+    for (unsigned i = 0; i < pending->len && g_hash_table_size(seen) < most; i++) {
+        Place place = g_array_index(pending, Place, i);
+        const Module *module = modules_at(reach->modules, place);
+        if (!module || g_hash_table_contains(covered, GSIZE_TO_POINTER(place)) ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER(place)))
+            continue;
+        const Decoded *decoded = decode(reach, module, place);
+        enum flow flow = decoded->flow;
+        if (decoded->target && (flow == FLOW_BRANCH || flow == FLOW_JUMP || flow == FLOW_CALL))
+            g_array_append_vals(pending, &(Place){place_in(module, decoded->target)}, 1);
+        if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
+            g_array_append_vals(pending, &(Place){place + decoded->length}, 1);
+    }
+    return g_hash_table_size(seen);
+}

@@ -1,0 +1,14 @@
+/* Measures how much code lies behind a place, by following direct jumps and calls. */
+#pragma once
+
+#include "engine/blockers/branch_side.h"
+
+/* Remembers what it has decoded. */
+typedef struct Reach Reach;
+Reach *reach_new(const Modules *modules);
+void reach_free(Reach *reach);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
+
+/* The instructions, up to `most`, that can be reached from the starts without meeting one of the Places in `covered`.
+ */
+unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most);

@@ -1,0 +1,8 @@
+/* Tags a blocker by the structure of its condition and of the run that led to it. */
+#pragma once
+
+#include "common/records/blocker_tags.h"
+#include "engine/trace/trace.h"
+
+/* For the event at this index. Never empty; the work is bounded, whatever the size of the trace. */
+Tags structure_of_event(const Trace *trace, unsigned index);

@@ -1,0 +1,342 @@
+#include "engine/blockers/survey.h"
+
+#include "engine/blockers/condition_tags.h"
+#include "engine/expr/expr_print.h"
+#include "engine/expr/expr_slice.h"
+#include "engine/expr/literal.h"
+#include "engine/expr/offsets.h"
+
+enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
+enum { LARGEST_COUNT = 4096 };
+
+static void lead_free(gpointer data)
+{
+    Lead *lead = data;
+    g_free(lead->condition);
+    g_free(lead->bytes);
+    g_free(lead->witness);
+    g_free(lead);
+}
+
+Survey *survey_new(Modules *modules)
+{
+    Survey *survey = g_new0(Survey, 1);
+    survey->modules = modules;
+    survey->covered = g_hash_table_new(NULL, NULL);
+    survey->edges = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->taken = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->entries = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    survey->leads = g_hash_table_new_full(side_hash, side_equal, NULL, lead_free);
+    survey->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return survey;
+}
+
+void survey_free(Survey *survey)
+{
+    if (!survey)
+        return;
+    g_hash_table_unref(survey->covered);
+    g_hash_table_unref(survey->edges);
+    g_hash_table_unref(survey->taken);
+    g_hash_table_unref(survey->entries);
+    g_hash_table_unref(survey->leads);
+    g_hash_table_unref(survey->inputs);
+    g_free(survey);
+}
+
+static uint64_t passes_taken(const Survey *survey, Side side)
+{
+    side.bucket = 0;
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(survey->taken, &side));
+}
+
+bool survey_has_taken(const Survey *survey, const Side *side)
+{
+    if (side->bucket >= SIDE_ENTRIES)
+        return g_hash_table_contains(survey->entries, side);
+    uint64_t passes = passes_taken(survey, *side);
+    return side->bucket < SIDE_BUCKETS ? passes >> side->bucket & 1
+                                       : passes >> SIDE_BUCKETS >= side->bucket - SIDE_BUCKETS;
+}
+
+bool survey_has_edge(const Survey *survey, Place place, Place destination)
+{
+    return g_hash_table_contains(survey->edges, &(Side){.place = place, .destination = destination});
+}
+
+static void add_edge(Survey *survey, Place place, Place destination)
+{
+    if (destination && !survey_has_edge(survey, place, destination))
+        g_hash_table_add(survey->edges, g_memdup2(&(Side){.place = place, .destination = destination}, sizeof(Side)));
+}
+
+bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge)
+{
+    for (unsigned i = 0; i < trace->visits->len; i++) {
+        const Visit *visit = &g_array_index(trace->visits, Visit, i);
+        for (unsigned side = 0; side < 2; side++) {
+            *edge = (Side){.place = visit->place, .destination = visit->destinations[side]};
+            if (edge->destination && !survey_has_edge(survey, edge->place, edge->destination) &&
+                !module_is_runtime_at(modules_at(survey->modules, edge->place), place_address(edge->place)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
+{
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        const Site *site = trace_site(trace, event);
+        if (event->kind != EVENT_BRANCH || event->pass > 1 || site->in_runtime)
+            continue;
+        Side other = side_of(trace, event, site->destinations[!event->side]);
+        if (!survey_has_edge(survey, other.place, other.destination) && !g_hash_table_contains(survey->leads, &other))
+            return true;
+    }
+    return false;
+}
+
+static void note_taken(Survey *survey, const Trace *trace, const Event *event)
+{
+    Side side = side_of(trace, event, trace_destination(trace, event));
+    uint64_t before = passes_taken(survey, side), buckets = (before & width_mask(SIDE_BUCKETS)) | 1u << side.bucket;
+    uint64_t after = MAX(before >> SIDE_BUCKETS, event->pass) << SIDE_BUCKETS | buckets;
+    side.bucket = 0;
+    if (after != before)
+        g_hash_table_insert(survey->taken, g_memdup2(&side, sizeof side), GSIZE_TO_POINTER(after));
+    if (event->kind == EVENT_JUMP)
+        add_edge(survey, side.place, side.destination);
+}
+
+Lead *survey_lead(Survey *survey, const Side *side)
+{
+    Lead *lead = g_hash_table_lookup(survey->leads, side);
+    if (!lead) {
+        lead = g_new0(Lead, 1);
+        lead->side = *side;
+        g_hash_table_insert(survey->leads, &lead->side, lead);
+    }
+    return lead;
+}
+
+static Value wanted_condition(const Sighting *sighting)
+{
+    const Trace *trace = sighting->trace;
+    return trace_condition_for(trace, trace_event(trace, sighting->index), sighting->lead->side.destination);
+}
+
+unsigned sighting_breadth(const Sighting *sighting)
+{
+    const Node *node = graph_node(sighting->trace->graph, trace_event(sighting->trace, sighting->index)->condition);
+    return node_reads_bytes(node) ? MIN(node->last - node->first + 1, MAX_BREADTH) : 0;
+}
+
+void lead_describe(const Sighting *sighting, const char *witness)
+{
+    Lead *lead = sighting->lead;
+    const Graph *graph = sighting->trace->graph;
+    Value condition = wanted_condition(sighting);
+    g_autoptr(GArray) offsets = offsets_read_by(graph, &condition.node, 1, MAX_DESCRIBED_NODES);
+    g_free(lead->condition);
+    g_free(lead->bytes);
+    g_free(lead->witness);
+    lead->condition = expr_text(graph, condition);
+    lead->bytes = offsets->len ? offsets_text(offsets) : g_strdup("length");
+    lead->witness = g_strdup(witness);
+    lead->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
+    lead->difficulty = literals_difficulty(graph, condition);
+    lead->tags = structure_of_event(sighting->trace, sighting->index);
+    lead->breadth = sighting_breadth(sighting);
+    lead->in_runtime = trace_site(sighting->trace, trace_event(sighting->trace, sighting->index))->in_runtime;
+}
+
+typedef struct {
+    Survey *survey;
+    const Trace *trace;
+    GHashTable *sighted; /* of Lead */
+    SightingFunc func;
+    void *data;
+} Scan;
+
+static void sight_side(const Scan *scan, unsigned index, const Side *side, bool last_check)
+{
+    if (!side->destination || survey_has_taken(scan->survey, side))
+        return;
+    Sighting sighting = {survey_lead(scan->survey, side), scan->trace, index, last_check};
+    sighting.lead->last_check |= last_check;
+    if (g_hash_table_add(scan->sighted, sighting.lead))
+        scan->func(&sighting, scan->data);
+}
+
+static void sight_event(const Scan *scan, unsigned index, bool last_check)
+{
+    const Event *event = trace_event(scan->trace, index);
+    g_autoptr(GArray) alternatives = trace_alternatives(scan->trace, event);
+    for (unsigned i = 0; i < alternatives->len; i++) {
+        Side side = side_of(scan->trace, event, g_array_index(alternatives, Place, i));
+        /* A run's last check counts even when earlier passes in its bucket went the other way. */
+        if (last_check && survey_has_taken(scan->survey, &side))
+            side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
+        if (!(event->too_narrow && survey_has_edge(scan->survey, side.place, side.destination)))
+            sight_side(scan, index, &side, last_check);
+    }
+}
+
+/* Text, or a constant that is too large to be a loop's count. */
+static bool equates_a_word(const Trace *trace, const Event *event, Place destination)
+{
+    g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, destination));
+    const Literal *first = literals->len ? &g_array_index(literals, Literal, 0) : NULL;
+    return first && literal_is_equation(first) && !first->right.node && value_reads_bytes(trace->graph, first->left) &&
+           (literals->len > 1 || (first->right.bits > LARGEST_COUNT &&
+                                  (-first->right.bits & width_mask(first->right.width)) > LARGEST_COUNT));
+}
+
+/* A loop that seeks one word in a table gates as many things as the table has entries, whatever the buckets say. */
+static void sight_entries(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) missed = g_array_new(false, false, sizeof(unsigned));
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->entry < LOOP_BUCKET || event->entry == UINT8_MAX || event->kind != EVENT_BRANCH ||
+            trace_site(trace, event)->in_runtime ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER((gsize)event->site << 9 | event->entry * 2u | event->side)))
+            continue;
+        Side side = side_of_entry(trace, event, trace_destination(trace, event));
+        if (equates_a_word(trace, event, side.destination))
+            g_hash_table_add(scan->survey->entries, g_memdup2(&side, sizeof side));
+        else if (equates_a_word(trace, event, 0))
+            g_array_append_val(missed, i);
+    }
+    for (unsigned i = 0; i < missed->len; i++) {
+        unsigned index = g_array_index(missed, unsigned, i);
+        const Event *event = trace_event(trace, index);
+        Side side = side_of_entry(trace, event, trace_site(trace, event)->destinations[!event->side]);
+        sight_side(scan, index, &side, false);
+    }
+}
+
+static bool fails_equation(const Trace *trace, const Event *event)
+{
+    return event->kind == EVENT_BRANCH &&
+           value_reads_bytes(trace->graph, graph_value(trace->graph, event->condition)) &&
+           literals_equated_bits(trace->graph, trace_condition_for(trace, event, 0)) > 0;
+}
+
+static bool fails_stored_value(const Trace *trace, const Event *event)
+{
+    Value wanted = trace_condition_for(trace, event, 0);
+    return literals_difficulty(trace->graph, wanted) == DIFFICULTY_STORED &&
+           (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
+}
+
+/* As a checksum does, and no magic number. */
+static bool compares_input_with_input(const Trace *trace, const Event *event)
+{
+    g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, 0));
+    const Literal *first = literals->len ? &g_array_index(literals, Literal, 0) : NULL;
+    return first && value_reads_bytes(trace->graph, first->left) && value_reads_bytes(trace->graph, first->right);
+}
+
+/* A status code is tested again by each caller that it returns to. Only the first of those tests can be turned. */
+static unsigned first_test_of(const Trace *trace, unsigned index)
+{
+    unsigned first = index;
+    for (unsigned i = index; i-- > 0 && index - i < LAST_CHECK_REACH;) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind == EVENT_BRANCH && event->condition == trace_event(trace, index)->condition)
+            first = i;
+    }
+    return first;
+}
+
+/*
+ * The last decision of the user's code and the last equation that failed. Error handling makes decisions of its
+ * own, so the last failed comparison with a stored value counts too. One with a constant may still be such a decision,
+ * so a checksum that failed before it counts as well.
+ */
+static void sight_last_checks(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    bool seen_own = false, seen_failed = false, seen_stored = false;
+    for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
+        const Event *event = trace_event(trace, i);
+        if (!event_steers(event) || event->too_narrow)
+            continue;
+        bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
+        bool stored = failed && fails_stored_value(trace, event);
+        /* The end of a loop over the whole input is no check. */
+        bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
+        bool is_checksum = stored && compares_input_with_input(trace, event);
+        if (seen_stored ? is_checksum : stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
+            sight_event(scan, stored ? first_test_of(trace, i) : i, true);
+        if (is_checksum)
+            return;
+        seen_stored |= stored;
+        seen_own |= own;
+        seen_failed |= failed;
+        looked += own;
+    }
+}
+
+static bool turns_on_a_longer_input(const Trace *trace, const Event *event)
+{
+    g_autoptr(GArray) free = g_array_append_vals(offsets_new(), &(uint32_t){SLICE_LENGTH}, 1);
+    g_autoptr(Slice) slice = slice_new(trace->graph, free);
+    StepId holds = slice_add(slice, graph_value(trace->graph, event->condition));
+    slice_values(slice)[0] = g_bytes_get_size(trace->input) + SHORT_READ_REACH;
+    slice_evaluate(slice, slice->computed);
+    return !slice_values(slice)[holds];
+}
+
+/* When fread() meets the end of the input, its caller sees only a constant; the branch to take is inside libc. */
+static void sight_short_read(const Scan *scan)
+{
+    const Trace *trace = scan->trace;
+    unsigned start = trace->events->len;
+    while (start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
+           (!event_steers(trace_event(trace, start - 1)) || trace_event(trace, start - 1)->too_narrow ||
+            trace_site(trace, trace_event(trace, start - 1))->in_runtime))
+        start--;
+    for (unsigned i = start; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind == EVENT_BRANCH && trace_site(trace, event)->caller &&
+            !value_reads_bytes(trace->graph, graph_value(trace->graph, event->condition)) &&
+            turns_on_a_longer_input(trace, event)) {
+            sight_event(scan, i, bucket_of_pass(event->pass) <= LOOP_BUCKET);
+            return;
+        }
+    }
+}
+
+void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *data)
+{
+    for (unsigned i = 0; i < trace->visits->len; i++) {
+        const Visit *visit = &g_array_index(trace->visits, Visit, i);
+        g_hash_table_add(survey->covered, GSIZE_TO_POINTER(visit->place));
+        add_edge(survey, visit->place, visit->destinations[0]);
+        add_edge(survey, visit->place, visit->destinations[1]);
+    }
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        if (event_steers(trace_event(trace, i)))
+            note_taken(survey, trace, trace_event(trace, i));
+    }
+    g_autoptr(GHashTable) sighted = g_hash_table_new(NULL, NULL);
+    Scan scan = {survey, trace, sighted, func, data};
+    if (trace->ending == ENDING_EXITED) {
+        sight_last_checks(&scan);
+        sight_short_read(&scan);
+    }
+    sight_entries(&scan);
+    /* Elsewhere, the branches of the runtime are only conditions to keep. */
+    for (unsigned i = 0; i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        if (event_steers(event) && !trace_site(trace, event)->in_runtime &&
+            (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
+            sight_event(&scan, i, false);
+    }
+}

@@ -1,0 +1,16 @@
+/* A survey on disk, so that the next one traces only new inputs. Losing it costs only time. */
+#pragma once
+
+#include "engine/blockers/survey.h"
+
+/* Leaves the survey empty if the file is missing, damaged, or of another build or command line. */
+void cache_load(Survey *survey, const char *path, const Target *target);
+bool cache_save(const Survey *survey, const char *path, const Target *target, GError **error);
+
+/* AFL++ trims its queue in place, so an input that reaches a blocker is copied. Returns the copy's path. */
+char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error);
+/* The path of a file that is discarded along with the cache. */
+char *cache_companion(const char *path, const char *name);
+
+/* Removes the copies that are older than that, and that no open lead and none of the guards names. */
+void cache_prune_witnesses(const Survey *survey, const char *path, const GPtrArray *guards, double seconds);

@@ -1,0 +1,15 @@
+/* The functions that a module's author wrote, with the copies of each that were inlined. */
+#pragma once
+
+#include "engine/elf/elf_module.h"
+
+typedef struct {
+    char *key; /* the same in every job, for as long as the module is */
+    char *name;
+    char *source;        /* FILE:LINE; NULL without debug information */
+    uint64_t code_bytes; /* of its largest copy */
+    GArray *places;      /* of Place: where a piece of some copy begins */
+} Routine;
+
+/* From its debug information, or else from its symbols, which know nothing of inlining. */
+GPtrArray *routines_of(Module *module);

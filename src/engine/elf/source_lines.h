@@ -1,0 +1,16 @@
+/* Names and source lines for addresses, from the module's own symbols and debug information. */
+#pragma once
+
+#include "engine/elf/elf_module.h"
+
+/* The innermost function, inlined or not, demangled; NULL if unknown. */
+char *source_function(Module *module, uint64_t address);
+/* "FILE:LINE"; NULL if unknown. */
+char *source_line(Module *module, uint64_t address);
+
+/* NULL if it has none. Borrowed. */
+Dwarf *source_debug_information(Module *module);
+/* A copy of any other name. */
+char *source_demangle(const char *symbol);
+/* A file that a unit names, made absolute if the unit says where it was compiled. */
+char *source_path(Dwarf_Die *unit, const char *file);

@@ -1,0 +1,147 @@
+# The daemons need these few to describe a target. All else is for aafl-worker alone.
+libaafl_a_SOURCES += \
+	src/engine/process/input_habits.c src/engine/process/input_habits.h \
+	src/engine/process/qemu_choice.c src/engine/process/qemu_choice.h \
+	src/engine/process/target.c src/engine/process/target.h \
+	src/engine/process/target_manifest.c src/engine/process/target_manifest.h
+
+libengine_a_SOURCES += \
+	src/engine/arch/amd64.c src/engine/arch/amd64.h \
+	src/engine/arch/amd64_helpers.c \
+	src/engine/arch/amd64_patch.c \
+	src/engine/arch/amd64_registers.c \
+	src/engine/arch/arch.c src/engine/arch/arch.h \
+	src/engine/arch/arm.c src/engine/arch/arm.h \
+	src/engine/arch/arm64.c \
+	src/engine/arch/arm_flags.c src/engine/arch/arm_flags.h \
+	src/engine/arch/arm_lift.c \
+	src/engine/arch/arm_patch.c \
+	src/engine/arch/byte_order.h \
+	src/engine/arch/decode.c src/engine/arch/decode.h \
+	src/engine/arch/emit_ops.c src/engine/arch/emit_ops.h \
+	src/engine/arch/lift.c \
+	src/engine/arch/lower_scalar.c \
+	src/engine/arch/lower_vector.c \
+	src/engine/arch/micro_ops.h \
+	src/engine/arch/mips.c src/engine/arch/mips.h \
+	src/engine/arch/mips_fields.h \
+	src/engine/arch/mips_float.c \
+	src/engine/arch/mips_lift.c \
+	src/engine/arch/ppc.c \
+	src/engine/arch/vex.c src/engine/arch/vex.h \
+	src/engine/arch/x86.c \
+	src/engine/arch/x87.c src/engine/arch/x87.h
+
+libengine_a_SOURCES += \
+	src/engine/blockers/blocker_rank.c src/engine/blockers/blocker_rank.h \
+	src/engine/blockers/branch_side.c src/engine/blockers/branch_side.h \
+	src/engine/blockers/code_reach.c src/engine/blockers/code_reach.h \
+	src/engine/blockers/condition_tags.c src/engine/blockers/condition_tags.h \
+	src/engine/blockers/survey.c src/engine/blockers/survey.h \
+	src/engine/blockers/survey_cache.c src/engine/blockers/survey_cache.h \
+	src/engine/blockers/user_address.c src/engine/blockers/user_address.h
+
+libengine_a_SOURCES += \
+	src/engine/checksum/checksum.c src/engine/checksum/checksum.h \
+	src/engine/checksum/checksum_repair.c src/engine/checksum/checksum_repair.h \
+	src/engine/checksum/guard_counterpart.c src/engine/checksum/guard_counterpart.h \
+	src/engine/checksum/guard_detection.c src/engine/checksum/guard_detection.h \
+	src/engine/checksum/operand_uses.c src/engine/checksum/operand_uses.h
+
+libengine_a_SOURCES += \
+	src/engine/describe/backward_slice.c \
+	src/engine/describe/event_text.c src/engine/describe/event_text.h \
+	src/engine/describe/listing.h \
+	src/engine/describe/recorded_trace.c src/engine/describe/recorded_trace.h \
+	src/engine/describe/source_listing.c
+
+libengine_a_SOURCES += \
+	src/engine/elf/binary_patch.c src/engine/elf/binary_patch.h \
+	src/engine/elf/elf_module.c src/engine/elf/elf_module.h \
+	src/engine/elf/source_functions.c src/engine/elf/source_functions.h \
+	src/engine/elf/source_lines.c src/engine/elf/source_lines.h
+
+libengine_a_SOURCES += \
+	src/engine/expr/expr_build.h \
+	src/engine/expr/expr_graph.c src/engine/expr/expr_graph.h \
+	src/engine/expr/expr_op.c src/engine/expr/expr_op.h \
+	src/engine/expr/expr_print.c src/engine/expr/expr_print.h \
+	src/engine/expr/expr_slice.c src/engine/expr/expr_slice.h \
+	src/engine/expr/literal.c src/engine/expr/literal.h \
+	src/engine/expr/offsets.c src/engine/expr/offsets.h \
+	src/engine/expr/simplify.c \
+	src/engine/expr/smtlib.c src/engine/expr/smtlib.h \
+	src/engine/expr/value_range.c src/engine/expr/value_range.h
+
+libengine_a_SOURCES += \
+	src/engine/process/gdb_stub.c src/engine/process/gdb_stub.h \
+	src/engine/process/guest_syscall.c src/engine/process/guest_syscall.h \
+	src/engine/process/host_syscall.c src/engine/process/host_syscall.h \
+	src/engine/process/input_redirect.c src/engine/process/input_redirect.h \
+	src/engine/process/launch.c src/engine/process/launch.h \
+	src/engine/process/memory_maps.c src/engine/process/memory_maps.h \
+	src/engine/process/process.c src/engine/process/process.h \
+	src/engine/process/qemu_command.c src/engine/process/qemu_command.h \
+	src/engine/process/qemu_process.c src/engine/process/qemu_process.h \
+	src/engine/process/replay.c src/engine/process/replay.h \
+	src/engine/process/traced_tasks.c src/engine/process/traced_tasks.h
+
+libengine_a_SOURCES += \
+	src/engine/search/agenda.c src/engine/search/agenda.h \
+	src/engine/search/attempt.c src/engine/search/attempt.h \
+	src/engine/search/candidate_loop.c src/engine/search/candidate_loop.h \
+	src/engine/search/candidates.c src/engine/search/candidates.h \
+	src/engine/search/detour.c \
+	src/engine/search/exploration.c src/engine/search/exploration.h \
+	src/engine/search/field_growth.c \
+	src/engine/search/loop_matches.c \
+	src/engine/search/resize.c src/engine/search/resize.h \
+	src/engine/search/splice.c src/engine/search/splice.h \
+	src/engine/search/variants.c src/engine/search/variants.h \
+	src/engine/search/worked_example.c src/engine/search/worked_example.h
+
+libengine_a_SOURCES += \
+	src/engine/solver/bounds.c \
+	src/engine/solver/byte_odometer.c src/engine/solver/byte_odometer.h \
+	src/engine/solver/byte_windows.c \
+	src/engine/solver/gf2_basis.c src/engine/solver/gf2_basis.h \
+	src/engine/solver/input_fields.c src/engine/solver/input_fields.h \
+	src/engine/solver/operand_shape.c src/engine/solver/operand_shape.h \
+	src/engine/solver/problem.c src/engine/solver/problem.h \
+	src/engine/solver/query.c src/engine/solver/query.h \
+	src/engine/solver/query_history.c src/engine/solver/query_history.h
+
+libengine_a_SOURCES += \
+	src/engine/solver/methods/congruence.c \
+	src/engine/solver/methods/decimal_digits.c \
+	src/engine/solver/methods/enumeration.c \
+	src/engine/solver/methods/gf2_elimination.c \
+	src/engine/solver/methods/hensel_lifting.c \
+	src/engine/solver/methods/local_search.c \
+	src/engine/solver/methods/meet_in_the_middle.c \
+	src/engine/solver/methods/method_preference.c src/engine/solver/methods/method_preference.h \
+	src/engine/solver/methods/z3_encoding.c src/engine/solver/methods/z3_encoding.h \
+	src/engine/solver/methods/z3_solver.c src/engine/solver/methods/z3_solver.h
+
+libengine_a_SOURCES += \
+	src/engine/trace/call_convention.c src/engine/trace/call_convention.h \
+	src/engine/trace/code_cache.c \
+	src/engine/trace/divergence.c src/engine/trace/divergence.h \
+	src/engine/trace/division_summaries.c \
+	src/engine/trace/event_recording.c \
+	src/engine/trace/execute.c \
+	src/engine/trace/float_mirror.c \
+	src/engine/trace/function_hooks.c src/engine/trace/function_hooks.h \
+	src/engine/trace/libc_recognition.c src/engine/trace/libc_recognition.h \
+	src/engine/trace/liveness.c \
+	src/engine/trace/machine.h \
+	src/engine/trace/native_step.c \
+	src/engine/trace/number_summaries.c \
+	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
+	src/engine/trace/shadow.c src/engine/trace/shadow.h \
+	src/engine/trace/string_summaries.c src/engine/trace/string_summaries.h \
+	src/engine/trace/symbolic_input.c \
+	src/engine/trace/symbolic_loads.c \
+	src/engine/trace/trace.c src/engine/trace/trace.h \
+	src/engine/trace/traced_memory.c src/engine/trace/traced_memory.h \
+	src/engine/trace/tracer.c

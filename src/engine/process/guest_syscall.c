@@ -1,0 +1,66 @@
+#include "engine/process/guest_syscall.h"
+
+#include "engine/arch/byte_order.h"
+
+enum { HIGHEST_ERRNO = 4095, OFFSET_PAGE_BYTES = 4096 };
+
+static uint64_t argument(const Process *process, const uint8_t *state, unsigned index)
+{
+    const Arch *arch = process->launcher->arch;
+    if (arch->kernel.arguments[index])
+        return state_get(state, arch->kernel.arguments[index]);
+    uint8_t word[sizeof(uint32_t)] = {0};
+    process_read(process, state_get(state, arch->sp) + index * sizeof word, word, sizeof word);
+    return bytes_get(word, sizeof word, arch->processor->big_endian);
+}
+
+/* No input is large enough for an offset to need its upper half. */
+static void widen_arguments(const Arch *arch, Syscall *call)
+{
+    uint64_t *args = call->args;
+    switch (call->kind) {
+    case CALL_PREAD:
+        args[3] = args[3 + arch->kernel.aligns_pairs + arch->processor->big_endian];
+        break;
+    case CALL_PREADV:
+        args[3] = (uint64_t)as_signed(args[3], 32);
+        break;
+    case CALL_LSEEK:
+        args[1] = (uint64_t)as_signed(args[1], 32);
+        break;
+    case CALL_LLSEEK: /* args[3] stays the address of its result */
+        args[1] = args[1] << 32 | args[2];
+        args[2] = args[4];
+        break;
+    case CALL_MMAP_PAGES:
+        args[5] *= OFFSET_PAGE_BYTES;
+        call->kind = CALL_MMAP;
+        break;
+    default:
+        break;
+    }
+}
+
+void guest_call_begin(const Process *process, const uint8_t *state, Syscall *call)
+{
+    const Arch *arch = process->launcher->arch;
+    const KnownCall *known = arch->kernel.calls;
+    *call = (Syscall){.number = (long)state_get(state, arch->kernel.number)};
+    while (known->kind != CALL_OTHER && known->number != call->number)
+        known++;
+    call->kind = known->kind;
+    for (unsigned i = 0; i < ARCH_MAX_ARGUMENTS; i++)
+        call->args[i] = argument(process, state, i);
+    if (arch->processor->word_bytes == 4)
+        widen_arguments(arch, call);
+}
+
+void guest_call_finish(const Arch *arch, const uint8_t *state, Syscall *call)
+{
+    uint64_t result = state_get(state, arch->result);
+    int64_t as_error = as_signed(result, 8 * arch->processor->word_bytes);
+    if (arch->kernel.failed)
+        call->result = state[arch->kernel.failed] ? -(int64_t)result : (int64_t)result;
+    else
+        call->result = as_error < 0 && as_error >= -HIGHEST_ERRNO ? as_error : (int64_t)result;
+}

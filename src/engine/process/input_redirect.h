@@ -1,0 +1,13 @@
+/* With afl-fuzz -f, the target opens a fixed path that the fuzzer keeps rewriting. Our runs get our file instead. */
+#pragma once
+
+#include "engine/process/process.h"
+
+typedef struct {
+    unsigned argument; /* the one that was changed, from 1; 0 for none */
+    uint64_t original;
+} Redirection;
+
+/* At the entry to a system call, and at its exit. */
+Redirection redirect_begin(const Launcher *launcher, pid_t thread, const Syscall *call, uint64_t stack_pointer);
+void redirect_end(pid_t thread, Redirection *redirection);

@@ -1,0 +1,359 @@
+#include "engine/process/qemu_process.h"
+
+#include <capstone.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/arch/byte_order.h"
+#include "engine/process/gdb_stub.h"
+#include "engine/process/guest_syscall.h"
+#include "engine/process/host_syscall.h"
+#include "engine/process/qemu_command.h"
+#include "engine/process/traced_tasks.h"
+
+/* gdb has its own numbers for signals. */
+enum { GDB_ILL = 4, GDB_TRAP, GDB_ABRT, GDB_FPE = 8, GDB_BUS = 10, GDB_SEGV, GDB_SYS, GDB_TERM = 15, GDB_XFSZ = 25 };
+/* Given this error, qemu puts the target back before its system call. */
+enum { QEMU_RESTART = 512 };
+
+struct Emulation {
+    Stub stub;
+    int children; /* readable when a task has stopped for ptrace */
+    sigset_t old_mask;
+    pid_t held_back;  /* the task whose call is being made to fail */
+    bool interrupted; /* the next trap is one that we sent */
+    bool sees_calls;  /* ptrace still stops the tasks at system calls */
+    GHashTable *breakpoints;
+    /* In the order of the StubLayout: as they should be, and as the stub has them. */
+    uint8_t wanted[ARCH_MAX_STUB_BYTES], held[ARCH_MAX_STUB_BYTES];
+    bool knows_core, knows_others;
+};
+
+static Emulation *emulation_new(void)
+{
+    Emulation *emulation = g_new0(Emulation, 1);
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, &emulation->old_mask);
+    emulation->children = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+    emulation->stub.socket = -1;
+    emulation->breakpoints = g_hash_table_new(NULL, NULL);
+    return emulation;
+}
+
+void emulation_free(Emulation *emulation)
+{
+    if (!emulation)
+        return;
+    if (emulation->stub.socket >= 0)
+        close(emulation->stub.socket);
+    close(emulation->children);
+    sigprocmask(SIG_SETMASK, &emulation->old_mask, NULL);
+    g_hash_table_unref(emulation->breakpoints);
+    g_free(emulation);
+}
+
+/* qemu stops the target for its debugger before it delivers a signal. */
+static void interrupt(Process *process, pid_t id)
+{
+    process->emulation->interrupted = true;
+    tgkill(process->leader, id, SIGTRAP);
+}
+
+/* The call that first touches the input is undone, so that the target stops before it with its arguments intact.
+ * A child process has no debugger, and is left alone. */
+static void watch_for_input(Process *process, Task *task)
+{
+    Emulation *emulation = process->emulation;
+    const Syscall *call = &task->call;
+    bool only_asks = call->kind >= CALL_STAT && call->kind <= CALL_STATX;
+    process->thread = task->id;
+    if (!emulation->held_back && task->in_syscall != only_asks && process_touched_input(process, call) &&
+        tgkill(process->leader, task->id, 0) == 0)
+        emulation->held_back = task->id;
+    process->thread = emulation->held_back ? emulation->held_back : process->leader;
+    if (emulation->held_back != task->id)
+        return;
+    if (task->in_syscall) {
+        unsigned descriptor = call->kind == CALL_MMAP ? 4 : 0;
+        task->redirection = (Redirection){descriptor + 1, call->args[descriptor]};
+        host_set_argument(task->id, descriptor, UINT64_MAX);
+        return;
+    }
+    host_set_result(task->id, -QEMU_RESTART);
+    process->attached = true;
+    interrupt(process, task->id);
+}
+
+static void serve_tasks(Process *process, int options)
+{
+    int signal = 0;
+    for (Task *task; (task = tasks_next_stop(process, options, &signal));) {
+        bool mapped_file = !task->in_syscall && task->call.kind == CALL_MMAP && (int)task->call.args[4] >= 0;
+        if (signal == SYSCALL_STOP && !process->attached)
+            watch_for_input(process, task);
+        else if (signal == SYSCALL_STOP && process->stops_at_loading && mapped_file)
+            interrupt(process, task->id);
+        task_resume(process, task->id, signal);
+    }
+}
+
+/* The answer to a packet; NULL once the run has ended. */
+static const char *ask(Process *process, const char *packet)
+{
+    Emulation *emulation = process->emulation;
+    Stub *stub = &emulation->stub;
+    stub_send(stub, packet);
+    while (process->ending == ENDING_NONE && !stub->closed) {
+        struct pollfd sources[] = {{stub->socket, POLLIN, 0}, {emulation->children, POLLIN, 0}};
+        bool ticked = poll(sources, G_N_ELEMENTS(sources), -1) < 0;
+        if (ticked && tasks_use_too_much_memory(process))
+            process_end(process, ENDING_TOO_LARGE);
+        struct signalfd_siginfo notice;
+        if (ticked || (sources[1].revents && read(emulation->children, &notice, sizeof notice) > 0))
+            serve_tasks(process, WNOHANG);
+        const char *reply = sources[0].revents ? stub_receive(stub) : NULL;
+        if (reply && *reply != 'W' && *reply != 'X')
+            return reply;
+        if (reply)
+            break;
+    }
+    /* The target has ended, or replaced itself. The emulator's own end tells how. */
+    stub_acknowledge(stub);
+    serve_tasks(process, 0);
+    return NULL;
+}
+
+static bool tell(Process *process, const char *packet)
+{
+    return g_strcmp0(ask(process, packet), "OK") == 0;
+}
+
+static bool move_register(Process *process, unsigned number, unsigned offset, unsigned size, bool writing)
+{
+    Emulation *emulation = process->emulation;
+    if (writing && memcmp(emulation->wanted + offset, emulation->held + offset, size) == 0)
+        return true;
+    g_autoptr(GString) packet = g_string_new(NULL);
+    g_string_printf(packet, writing ? "P%x=" : "p%x", number);
+    stub_append_hex(packet, emulation->wanted + offset, writing ? size : 0);
+    const char *reply = ask(process, packet->str);
+    bool moved = reply && (writing ? g_str_equal(reply, "OK")
+                                   : strlen(reply) == 2 * (size_t)size &&
+                                         stub_parse_hex(reply, emulation->wanted + offset, size));
+    memcpy(emulation->held + offset, emulation->wanted + offset, size);
+    return moved;
+}
+
+static bool move_others(Process *process, bool writing)
+{
+    const StubLayout *layout = &process->launcher->arch->stub;
+    unsigned offset = layout->core_bytes;
+    for (size_t group = 0; group < G_N_ELEMENTS(layout->others); group++) {
+        for (unsigned i = 0; i < layout->others[group].count; i++, offset += layout->others[group].bytes) {
+            if (!move_register(process, layout->others[group].first + i, offset, layout->others[group].bytes, writing))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool fetch_registers(Process *process, bool all)
+{
+    Emulation *emulation = process->emulation;
+    unsigned size = process->launcher->arch->stub.core_bytes;
+    if (!emulation->knows_core) {
+        const char *reply = ask(process, "g");
+        emulation->knows_core = reply && stub_parse_hex(reply, emulation->held, size);
+        memcpy(emulation->wanted, emulation->held, size);
+    }
+    if (all && !emulation->knows_others)
+        emulation->knows_others = move_others(process, false);
+    return emulation->knows_core && (emulation->knows_others || !all);
+}
+
+bool emulated_read_registers(Process *process, uint8_t *state, bool all)
+{
+    bool fetched = fetch_registers(process, all);
+    process->launcher->arch->stub.to_state(process->emulation->wanted, state);
+    return fetched;
+}
+
+/* They reach the stub when the target next runs. */
+bool emulated_write_registers(Process *process, const uint8_t *state)
+{
+    bool fetched = fetch_registers(process, true);
+    process->launcher->arch->stub.from_state(state, process->emulation->wanted);
+    return fetched;
+}
+
+/* Returns the signal that stops the target next; 0 once the run has ended. A system call has no use for `all`. */
+static unsigned run(Process *process, const char *how, bool all)
+{
+    Emulation *emulation = process->emulation;
+    unsigned size = process->launcher->arch->stub.core_bytes;
+    if (emulation->knows_core && memcmp(emulation->wanted, emulation->held, size) != 0) {
+        g_autoptr(GString) packet = g_string_new("G");
+        stub_append_hex(packet, emulation->wanted, size);
+        tell(process, packet->str);
+    }
+    if (all && emulation->knows_others)
+        move_others(process, true);
+    emulation->knows_core = false;
+    emulation->knows_others &= !all;
+    const char *reply = ask(process, how);
+    uint8_t signal = 0;
+    if (reply && !(*reply && stub_parse_hex(reply + 1, &signal, 1) && signal))
+        process_end(process, ENDING_CRASHED);
+    return signal;
+}
+
+/* To the next trap, with every other signal delivered. */
+static bool run_freely(Process *process)
+{
+    char how[sizeof "C00"] = "c";
+    for (unsigned signal; (signal = run(process, how, true)) != GDB_TRAP;) {
+        if (!signal)
+            return false;
+        g_snprintf(how, sizeof how, "C%02x", signal);
+    }
+    return true;
+}
+
+/* To the next trap. A fault ends the run, and other signals are dropped. */
+static bool advance(Process *process, const char *how, bool all)
+{
+    static const uint8_t faults[] = {GDB_ILL, GDB_ABRT, GDB_FPE, GDB_BUS, GDB_SEGV, GDB_SYS, GDB_TERM, GDB_XFSZ};
+    for (unsigned signal; (signal = run(process, how, all)) != GDB_TRAP;) {
+        if (!signal || memchr(faults, (int)signal, sizeof faults))
+            return process_end(process, ENDING_CRASHED);
+    }
+    return true;
+}
+
+static bool connect_to_stub(Process *process)
+{
+    int signal = 0;
+    task_resume(process, process->leader, 0);
+    for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
+        bool listens = signal == SYSCALL_STOP && !task->in_syscall && task->call.number == SYS_listen;
+        task_resume(process, task->id, signal);
+        if (listens)
+            return stub_connect(&process->emulation->stub, process->launcher->input_directory, QEMU_SOCKET_NAME) ||
+                   process_end(process, ENDING_EXITED);
+    }
+    return false;
+}
+
+bool emulated_run_to_input(Process *process, Syscall *call)
+{
+    Emulation *emulation = process->emulation = emulation_new();
+    /* Only a debugger that has asked for the description may name registers by number. */
+    if (!connect_to_stub(process) || !ask(process, "qXfer:features:read:target.xml:0,1"))
+        return false;
+    process->has_company = false; /* so far, the threads are the emulator's own */
+    if (!run_freely(process))
+        return false;
+    if (!emulation->interrupted)
+        return process_end(process, ENDING_CRASHED);
+    emulation->interrupted = false;
+    return emulated_syscall(process, call);
+}
+
+static uint64_t pc_in(const Arch *arch, const uint8_t *raw)
+{
+    uint8_t state[ARCH_MAX_STATE_BYTES];
+    arch->stub.to_state(raw, state);
+    return state_get(state, arch->pc);
+}
+
+/* qemu may stop between a branch and its delay slot, in a state that the registers do not show. */
+static bool is_in_delay_slot(const Process *process, uint64_t from, uint64_t to)
+{
+    const Arch *arch = process->launcher->arch;
+    uint8_t code[2 * sizeof(uint32_t)];
+    Decoded decoded;
+    return to == from + sizeof(uint32_t) && process_read(process, from, code, sizeof code) &&
+           arch->decode(arch, code, sizeof code, from, &decoded) && decoded.length == sizeof code;
+}
+
+static bool step_once(Process *process)
+{
+    return advance(process, "s", true) && fetch_registers(process, false);
+}
+
+bool emulated_step(Process *process)
+{
+    const Emulation *emulation = process->emulation;
+    const Arch *arch = process->launcher->arch;
+    unsigned size = arch->stub.core_bytes;
+    uint8_t before[ARCH_MAX_STUB_BYTES];
+    if (!fetch_registers(process, false))
+        return false;
+    memcpy(before, emulation->wanted, sizeof before);
+    if (!step_once(process))
+        return false;
+    if (arch->has_delay_slots && is_in_delay_slot(process, pc_in(arch, before), pc_in(arch, emulation->wanted)))
+        return step_once(process);
+    /* Not our step, but a trap instruction of the target's own. */
+    return memcmp(before, emulation->wanted, size) != 0 || process_end(process, ENDING_CRASHED);
+}
+
+static bool change_breakpoint(Process *process, uint64_t address, bool set)
+{
+    g_autofree char *packet = g_strdup_printf("%c0,%" PRIx64 ",4", set ? 'Z' : 'z', address);
+    return tell(process, packet);
+}
+
+bool emulated_set_breakpoint(Process *process, uint64_t address)
+{
+    return !g_hash_table_add(process->emulation->breakpoints, GSIZE_TO_POINTER(address)) ||
+           change_breakpoint(process, address, true);
+}
+
+/* A step over a system call takes the next instruction with it, so a breakpoint ends the call. But a new thread would
+ * inherit that. */
+static bool run_call(Process *process, uint64_t pc, enum call_kind kind)
+{
+    const Arch *arch = process->launcher->arch;
+    uint8_t code[sizeof(uint32_t)];
+    uint64_t address = arch_code_address(arch, pc);
+    const cs_insn *instruction =
+        process_read(process, address, code, sizeof code) ? arch->disassemble(code, sizeof code, pc) : NULL;
+    if (kind == CALL_CLONE || !instruction)
+        return advance(process, "s", true);
+    address += instruction->size;
+    return change_breakpoint(process, address, true) && advance(process, "c", false) &&
+           change_breakpoint(process, address, false);
+}
+
+bool emulated_syscall(Process *process, Syscall *call)
+{
+    const Arch *arch = process->launcher->arch;
+    uint8_t state[ARCH_MAX_STATE_BYTES] = {0};
+    if (!emulated_read_registers(process, state, false))
+        return process_end(process, ENDING_CRASHED);
+    guest_call_begin(process, state, call);
+    if (!run_call(process, state_get(state, arch->pc), call->kind) || !emulated_read_registers(process, state, false))
+        return process_end(process, ENDING_CRASHED);
+    guest_call_finish(arch, state, call);
+    return true;
+}
+
+bool emulated_run_to_trap(Process *process, bool *trapped)
+{
+    Emulation *emulation = process->emulation;
+    /* A task is only told to stop at system calls when it is resumed. */
+    if (process->stops_at_loading && !emulation->sees_calls)
+        emulation->sees_calls = tgkill(process->leader, emulation->held_back, SIGSTOP) == 0;
+    if (!run_freely(process))
+        return false;
+    *trapped = !emulation->interrupted;
+    emulation->interrupted = false;
+    return true;
+}

@@ -1,0 +1,249 @@
+#include "engine/process/replay.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+
+#include "common/base/duration.h"
+#include "common/base/error.h"
+#include "engine/arch/byte_order.h"
+#include "engine/process/memory_maps.h"
+#include "engine/process/qemu_process.h"
+
+enum { SIGNAL_BASE = 128 };
+
+typedef struct {
+    Process *process;
+    GHashTable *watched;
+    GHashTable *armed; /* address in memory -> Place of the whole instruction */
+    GArray *maps;
+    pid_t thread; /* the stopped one */
+} Watch;
+
+/* Code pages are read-only to everything but ptrace. */
+static bool write_byte(pid_t thread, uint64_t address, uint8_t byte)
+{
+    errno = 0;
+    uint64_t word = (uint64_t)ptrace(PTRACE_PEEKTEXT, thread, address, NULL);
+    return errno == 0 && ptrace(PTRACE_POKETEXT, thread, address, (word & ~UINT64_C(0xFF)) | byte) == 0;
+}
+
+static bool set_breakpoint(const Watch *watch, uint64_t address)
+{
+    return watch->process->emulation ? emulated_set_breakpoint(watch->process, address)
+                                     : write_byte(watch->thread, address, watch->process->launcher->arch->breakpoint);
+}
+
+/* A module may be one that the target loads after it has read the input. */
+static void arm(Watch *watch)
+{
+    const Launcher *launcher = watch->process->launcher;
+    g_clear_pointer(&watch->maps, g_array_unref);
+    watch->maps = maps_read(watch->thread, launcher);
+    watch->process->has_breakpoints = true;
+    watch->process->stops_at_loading = false;
+    GHashTableIter places;
+    gpointer place;
+    g_hash_table_iter_init(&places, watch->watched);
+    while (g_hash_table_iter_next(&places, &place, NULL)) {
+        uint64_t address = arch_code_address(launcher->arch, maps_address(watch->maps, GPOINTER_TO_SIZE(place)));
+        if (address && set_breakpoint(watch, address))
+            g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address),
+                                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(place) & ~ARCH_SECOND_HALF));
+        else
+            watch->process->stops_at_loading = true;
+    }
+}
+
+static bool read_pc(const Watch *watch, uint64_t *pc)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    if (!watch->process->emulation)
+        return arch->read_register(watch->thread, arch->pc, pc);
+    uint8_t state[ARCH_MAX_STATE_BYTES];
+    bool read = emulated_read_registers(watch->process, state, false);
+    *pc = read ? state_get(state, arch->pc) : 0;
+    return read;
+}
+
+static bool condition_holds(const Watch *watch, const uint8_t *code)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    uint8_t state[ARCH_MAX_STATE_BYTES] = {0};
+    return arch->holds &&
+           (watch->process->emulation ? emulated_read_registers(watch->process, state, false)
+                                      : arch->read_registers(watch->thread, state)) &&
+           arch->holds(state, code);
+}
+
+static bool step_over(const Watch *watch, uint64_t address, const uint8_t *code)
+{
+    const Arch *arch = watch->process->launcher->arch;
+    pid_t thread = watch->thread;
+    if (watch->process->emulation)
+        return process_step(watch->process, thread);
+    return write_byte(thread, address, code[0]) && arch->write_register(thread, arch->pc, address) &&
+           process_step(watch->process, thread) && write_byte(thread, address, arch->breakpoint);
+}
+
+/* Where an instruction went, and where its second half did if that ran. */
+typedef struct {
+    Place place, destination, after_half;
+} Passage;
+
+/* Runs the instruction under the breakpoint. False if the trap is the target's own. */
+static bool pass_breakpoint(const Watch *watch, Passage *passage)
+{
+    const Launcher *launcher = watch->process->launcher;
+    uint64_t pc = 0;
+    read_pc(watch, &pc);
+    /* A native trap instruction has run; the emulator stops before the target's. */
+    uint64_t address = watch->process->emulation ? arch_code_address(launcher->arch, pc) : pc - 1;
+    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
+    const Module *module = modules_at(launcher->modules, place);
+    const uint8_t *code = module ? module_code(module, place_address(place), &(size_t){0}) : NULL;
+    if (!code)
+        return false;
+    Decoded decoded = {0};
+    module_decode(module, place_address(place), &decoded);
+    bool halved = decoded.flow == FLOW_BRANCH && decoded.target & ARCH_SECOND_HALF;
+    bool holds = (halved || decoded.selects) && condition_holds(watch, code);
+    if (!step_over(watch, address, code) || !read_pc(watch, &pc))
+        return false;
+    Place reached = maps_place(watch->maps, pc);
+    if (halved && (holds || reached != place + decoded.length))
+        *passage = (Passage){place, place | ARCH_SECOND_HALF, reached};
+    else
+        *passage = (Passage){place,
+                             decoded.selects ? select_side(place, holds)
+                             : halved        ? place_in(module, decoded.otherwise)
+                                             : reached,
+                             0};
+    return true;
+}
+
+/* Returns whether the run may go on. */
+static bool tell_watcher(const Watch *watch, const Passage *passage, WatchFunc func, void *data)
+{
+    if (g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->place)) &&
+        !func(passage->place, passage->destination, data))
+        return false;
+    return !passage->after_half || !g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->destination)) ||
+           func(passage->destination, passage->after_half, data);
+}
+
+static Replay ending_of(const Process *process)
+{
+    const char *crash_status = g_environ_getenv(process->launcher->target->env, "AFL_CRASH_EXITCODE");
+    if (process->ending == ENDING_NONE)
+        return (Replay){ENDING_CRASHED, SIGTRAP};
+    if (process->ending != ENDING_EXITED)
+        return (Replay){process->ending, MAX(process->exit_status - SIGNAL_BASE, 0)};
+    bool crashed =
+        crash_status && *crash_status && (uint8_t)g_ascii_strtoll(crash_status, NULL, 10) == process->exit_status;
+    return (Replay){crashed ? ENDING_CRASHED : ENDING_EXITED, 0};
+}
+
+Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, WatchFunc func, void *data,
+                       double deadline)
+{
+    g_autoptr(Process) process = process_start(launcher, input, deadline, NULL);
+    if (!process)
+        return (Replay){ENDING_NONE, 0};
+    if (!process_run_to_input(process, &(Syscall){0}))
+        return ending_of(process);
+    g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL);
+    Watch watch = {process, watched, armed, .thread = process->thread};
+    process->thread = process->leader; /* the run goes on when the reading thread ends */
+    bool stopped = false;
+    for (bool loaded = watched != NULL, trapped = false; !stopped; loaded = !trapped) {
+        Passage passage = {0};
+        if (loaded)
+            arm(&watch);
+        if (trapped && !pass_breakpoint(&watch, &passage))
+            break;
+        stopped = trapped && func && !tell_watcher(&watch, &passage, func, data);
+        if (!stopped && !process_run_to_trap(process, &watch.thread, &trapped))
+            break;
+    }
+    g_clear_pointer(&watch.maps, g_array_unref);
+    return stopped ? (Replay){ENDING_NONE, 0} : ending_of(process);
+}
+
+Replay replay_input(Launcher *launcher, GBytes *input, double deadline)
+{
+    return replay_watching(launcher, input, NULL, NULL, NULL, deadline);
+}
+
+static bool is_still_wanted(Place place G_GNUC_UNUSED, Place destination, void *data)
+{
+    Place *wanted = data;
+    if (destination == *wanted)
+        *wanted = 0;
+    return *wanted != 0;
+}
+
+bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline)
+{
+    g_autoptr(GHashTable) watched = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(watched, GSIZE_TO_POINTER(branch));
+    replay_watching(launcher, input, watched, is_still_wanted, &destination, deadline);
+    return destination == 0;
+}
+
+/* Arms only those modules that are new, since there may be many places and many libraries. */
+static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *data)
+{
+    const Launcher *launcher = watch->process->launcher;
+    g_autoptr(GArray) maps = maps_read(watch->thread, launcher);
+    for (unsigned i = 0; i < maps->len; i++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, i);
+        if (!mapping->module ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER(mapping->start ^ place_in(mapping->module, 0))))
+            continue;
+        func(mapping->module, data);
+        GHashTableIter places;
+        g_hash_table_iter_init(&places, watch->watched);
+        for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);) {
+            uint64_t address = place_address(GPOINTER_TO_SIZE(place)) + mapping->bias;
+            if (modules_at(launcher->modules, GPOINTER_TO_SIZE(place)) == mapping->module &&
+                address >= mapping->start && address < mapping->end && set_breakpoint(watch, address))
+                g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address), place);
+        }
+    }
+}
+
+/* Another thread or a child may still meet the same breakpoint, so it stays known. False for the target's own trap. */
+static bool cross_off(const Watch *watch)
+{
+    const Launcher *launcher = watch->process->launcher;
+    uint64_t pc = 0;
+    read_pc(watch, &pc);
+    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(pc - 1)));
+    const uint8_t *code =
+        place ? module_code(modules_at(launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
+    g_hash_table_remove(watch->watched, GSIZE_TO_POINTER(place));
+    return code && write_byte(watch->thread, pc - 1, code[0]) &&
+           launcher->arch->write_register(watch->thread, launcher->arch->pc, pc - 1);
+}
+
+bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+                         double deadline, GError **error)
+{
+    if (launcher->emulator)
+        return fail(error, "%s runs under an emulator", launcher->target->program);
+    g_autoptr(Process) process = process_start(launcher, input, deadline, error);
+    if (!process)
+        return false;
+    g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
+    Watch watch = {process, places, armed, .thread = process->leader};
+    process->has_breakpoints = process->stops_at_loading = true;
+    bool trapped = false;
+    do {
+        double started = seconds_now();
+        if (!trapped)
+            arm_new_code(&watch, seen, func, data);
+        process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
+    } while ((!trapped || cross_off(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
+    return true;
+}

@@ -1,0 +1,30 @@
+/* Runs the target on an input natively, or under its emulator: the last word belongs to the processor, not to the
+ * interpreter. */
+#pragma once
+
+#include "engine/process/process.h"
+
+typedef struct {
+    enum ending ending; /* ENDING_NONE if it could not be started, or a watcher stopped it */
+    int signal;         /* of a crash; 0 if an exit status told of it */
+} Replay;
+
+/* Sees where a watched branch or select went. Returns false to stop the run. */
+typedef bool (*WatchFunc)(Place place, Place destination, void *data);
+
+/* The keys of `watched` are Places. With breakpoints in it, a crash may be ours. */
+Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, WatchFunc func, void *data,
+                       double deadline);
+
+/* A crash is what afl-fuzz takes for one: death by a signal, or the exit status in AFL_CRASH_EXITCODE. */
+Replay replay_input(Launcher *launcher, GBytes *input, double deadline);
+
+/* Whether the target goes from the branch to the destination. */
+bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);
+
+typedef void (*ModuleFunc)(Module *module, void *data);
+
+/* Removes from a set the Places that a run comes to, from its very start; each costs one stop. `func` sees the modules
+ * as they are loaded, some more than once, and may add their places. For the host's own processor only. */
+bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+                         double deadline, GError **error);

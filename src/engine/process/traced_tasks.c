@@ -1,0 +1,129 @@
+#include "engine/process/traced_tasks.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/duration.h"
+#include "engine/process/host_syscall.h"
+
+Task *task_for(Process *process, pid_t id)
+{
+    Task *task = g_hash_table_lookup(process->tasks, GINT_TO_POINTER(id));
+    if (!task) {
+        task = g_new0(Task, 1);
+        task->id = id;
+        g_hash_table_insert(process->tasks, GINT_TO_POINTER(id), task);
+    }
+    return task;
+}
+
+bool process_end(Process *process, enum ending ending)
+{
+    if (process->ending == ENDING_NONE)
+        process->ending = ending;
+    return false;
+}
+
+char *task_read_file(pid_t id, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", id, name);
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return g_steal_pointer(&text);
+}
+
+bool tasks_use_too_much_memory(const Process *process)
+{
+    GHashTableIter tasks;
+    gpointer id;
+    g_hash_table_iter_init(&tasks, process->tasks);
+    while (g_hash_table_iter_next(&tasks, &id, NULL)) {
+        g_autofree char *sizes = task_read_file(GPOINTER_TO_INT(id), "statm");
+        const char *resident = sizes ? strchr(sizes, ' ') : NULL;
+        if (resident && g_ascii_strtoull(resident, NULL, 10) * (uint64_t)getpagesize() > PROCESS_MAX_RESIDENT_BYTES)
+            return true;
+    }
+    return false;
+}
+
+void task_resume(const Process *process, pid_t id, int signal)
+{
+    bool watching = !process->attached || process->launcher->redirected_path || process->stops_at_loading;
+    ptrace(watching ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, signal == SYSCALL_STOP ? 0L : signal);
+}
+
+static void note_exit(Process *process, pid_t id, int status)
+{
+    g_hash_table_remove(process->tasks, GINT_TO_POINTER(id));
+    if (id == process->leader || id == process->thread) {
+        process->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        process_end(process, WIFEXITED(status) ? ENDING_EXITED : ENDING_CRASHED);
+    }
+}
+
+static void note_event(Process *process, pid_t id, int event)
+{
+    unsigned long other = 0;
+    ptrace(PTRACE_GETEVENTMSG, id, NULL, &other);
+    if (event != PTRACE_EVENT_EXEC) {
+        process->has_company = true;
+        if (g_hash_table_size(process->tasks) > PROCESS_MAX_TASKS)
+            process_end(process, ENDING_TOO_LARGE);
+    } else if (process->attached && (pid_t)other == process->thread) {
+        process_end(process, ENDING_EXITED);
+    } else if ((pid_t)other != id) {
+        g_hash_table_remove(process->tasks, GINT_TO_POINTER((pid_t)other));
+    }
+}
+
+static void note_syscall(const Process *process, Task *task)
+{
+    struct __ptrace_syscall_info info = {0};
+    ptrace(PTRACE_GET_SYSCALL_INFO, task->id, sizeof info, &info);
+    task->in_syscall = info.op == PTRACE_SYSCALL_INFO_ENTRY;
+    if (task->in_syscall) {
+        task->call.number = (long)info.entry.nr;
+        task->call.kind = host_call_kind(task->call.number);
+        task->call.result = 0;
+        memcpy(task->call.args, info.entry.args, sizeof task->call.args);
+        task->redirection = redirect_begin(process->launcher, task->id, &task->call, info.stack_pointer);
+    } else {
+        task->call.result = info.exit.rval;
+        redirect_end(task->id, &task->redirection);
+    }
+}
+
+Task *tasks_next_stop(Process *process, int options, int *signal)
+{
+    while (process->ending == ENDING_NONE) {
+        int status;
+        if (seconds_now() > process->deadline) {
+            process_end(process, ENDING_TIMED_OUT);
+            break;
+        }
+        pid_t id = waitpid(-1, &status, __WALL | options);
+        if (id == 0)
+            break;
+        if (id < 0 && (errno != EINTR || tasks_use_too_much_memory(process)))
+            process_end(process, errno == ECHILD ? ENDING_EXITED : ENDING_TOO_LARGE);
+        if (id < 0)
+            continue;
+        if (!WIFSTOPPED(status)) {
+            note_exit(process, id, status);
+            continue;
+        }
+        Task *task = task_for(process, id);
+        *signal = task->started && status >> 16 == 0 && WSTOPSIG(status) != SIGSTOP ? WSTOPSIG(status) : 0;
+        task->started = true;
+        if (status >> 16)
+            note_event(process, id, status >> 16);
+        else if (*signal == SYSCALL_STOP)
+            note_syscall(process, task);
+        if (process->ending == ENDING_NONE)
+            return task;
+    }
+    return NULL;
+}

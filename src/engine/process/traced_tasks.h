@@ -1,0 +1,30 @@
+/* The threads and processes of a run, as ptrace shows them. Under an emulator they are the emulator's. */
+#pragma once
+
+#include <signal.h>
+
+#include "engine/process/input_redirect.h"
+
+enum { SYSCALL_STOP = SIGTRAP | 0x80 };
+
+typedef struct {
+    pid_t id;
+    bool started;
+    bool in_syscall;
+    Syscall call;
+    Redirection redirection;
+} Task;
+
+Task *task_for(Process *process, pid_t id);
+/* Waits for any task to stop. *signal is 0 for a stop that only reports a new task. NULL once the run has ended. */
+Task *tasks_next_stop(Process *process, int options, int *signal);
+/* Lets a task run on, with the signal that stopped it. */
+void task_resume(const Process *process, pid_t id, int signal);
+bool tasks_use_too_much_memory(const Process *process);
+/* NULL if the task is gone. */
+char *task_read_file(pid_t id, const char *name);
+
+/* The first ending counts. Returns false. */
+bool process_end(Process *process, enum ending ending);
+/* Whether a finished call of the host has read, mapped or sized the input. */
+bool process_touched_input(const Process *process, const Syscall *call);

@@ -1,0 +1,105 @@
+#include "engine/search/resize.h"
+
+enum { MAX_RUNS = 3, MAX_WORK = 1 << 25 };
+
+static bool find_length(const Problem *problem, size_t present, size_t *length)
+{
+    g_autoptr(GArray) free = g_array_append_vals(offsets_new(), &(uint32_t){SLICE_LENGTH}, 1);
+    g_autoptr(Slice) slice = slice_new(problem->graph, free);
+    StepId goal = slice_add(slice, problem->goal);
+    uint64_t *values = slice_values(slice);
+    size_t reach = MIN(TARGET_MAX_INPUT_BYTES, MAX_WORK / 2 / (slice->computed->len + 1));
+    for (size_t distance = 1; distance <= reach && slice_step(slice, goal)->op != OP_CONST; distance++) {
+        const size_t lengths[] = {present + distance, present - distance};
+        for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+            values[0] = *length = lengths[i];
+            if (*length == 0 || *length > TARGET_MAX_INPUT_BYTES)
+                continue;
+            slice_evaluate(slice, slice->computed);
+            if (values[goal])
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Changes the length at `at`. New bytes are zero, or repeat those before. */
+static GBytes *resized(GBytes *input, size_t length, size_t at, bool repeating)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    size_t tail = MIN(size - at, length), head = length - tail, period = MIN(at, head - at);
+    uint8_t *result = g_malloc0(length);
+    for (size_t i = 0; i < head; i++)
+        result[i] = i < at ? bytes[i] : repeating && period > 0 ? result[i - period] : 0;
+    for (size_t i = 0; i < tail; i++)
+        result[head + i] = bytes[size - tail + i];
+    return g_bytes_new_take(result, length);
+}
+
+bool resize_for_length(const Problem *problem, CandidateFunc func, void *data)
+{
+    GBytes *input = problem->trace->input;
+    size_t size = g_bytes_get_size(input), length;
+    if (!graph_node(problem->graph, problem->goal.node)->uses_length || !find_length(problem, size, &length))
+        return false;
+    /* At the end, or before it for formats with a trailer. */
+    for (unsigned way = 0; way < 3; way++) {
+        g_autoptr(GBytes) candidate = resized(input, length, way < 2 ? size : size / 2, way != 1);
+        if (func(candidate, "length", data))
+            return true;
+    }
+    return false;
+}
+
+GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte)
+{
+    size_t size = g_bytes_get_size(input);
+    if (size >= TARGET_MAX_INPUT_BYTES)
+        return NULL;
+    uint8_t *bytes = g_bytes_unref_to_data(resized(input, size + 1, at, false), &size);
+    bytes[at] = byte;
+    return g_bytes_new_take(bytes, size);
+}
+
+GArray *resize_find_runs(const GArray *offsets)
+{
+    GArray *runs = g_array_new(false, false, sizeof(Run));
+    for (unsigned i = offsets->len; i-- > 0;) {
+        uint32_t offset = offsets_at(offsets, i);
+        Run *first = runs->len ? &g_array_index(runs, Run, 0) : NULL;
+        if (first && first->start == offset + 1)
+            *first = (Run){offset, first->length + 1};
+        else if (runs->len < MAX_RUNS)
+            g_array_prepend_vals(runs, &(Run){offset, 1}, 1);
+    }
+    return runs;
+}
+
+/* Leading zeros keep a number's value; anything else repeats its first byte. */
+static uint8_t filler(const uint8_t *bytes, const Run *run)
+{
+    for (uint32_t i = 0; i < run->length; i++) {
+        if (!g_ascii_isxdigit(bytes[run->start + i]))
+            return bytes[run->start];
+    }
+    return '0';
+}
+
+GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros)
+{
+    size_t size, copied = 0;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    g_autoptr(GByteArray) result = g_byte_array_new();
+    for (const Run *run = runs; run < runs + count; run++) {
+        if ((int64_t)run->length + change < 1)
+            return NULL;
+        uint8_t byte = with_zeros ? filler(bytes, run) : bytes[run->start];
+        g_byte_array_append(result, bytes + copied, (unsigned)(run->start - copied));
+        for (int i = 0; i < change; i++)
+            g_byte_array_append(result, &byte, 1);
+        copied = run->start + (size_t)MAX(-change, 0);
+    }
+    g_byte_array_append(result, bytes + copied, (unsigned)(size - copied));
+    return result->len <= TARGET_MAX_INPUT_BYTES ? g_byte_array_free_to_bytes(g_steal_pointer(&result)) : NULL;
+}

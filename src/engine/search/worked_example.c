@@ -1,0 +1,25 @@
+#include "engine/search/worked_example.h"
+
+#include "engine/expr/expr_print.h"
+#include "engine/expr/offsets.h"
+#include "engine/expr/smtlib.h"
+
+enum { MAX_BYTES = 32, MAX_NODES = 4096 };
+
+char *example_of_event(const Trace *trace, unsigned index)
+{
+    Value condition = graph_value(trace->graph, trace_event(trace, index)->condition);
+    g_autofree char *text = expr_text(trace->graph, condition), *script = expr_smtlib(trace->graph, condition);
+    if (script)
+        return g_strdup_printf("; %s\n%s", text, script);
+    size_t size;
+    const uint8_t *input = g_bytes_get_data(trace->input, &size);
+    g_autoptr(GArray) offsets = offsets_read_by(trace->graph, &condition.node, 1, MAX_NODES);
+    GString *example = g_string_new(NULL);
+    g_string_printf(example, "; %s\n; met by an input of %zu bytes", text, size);
+    for (unsigned i = offsets->len - MIN(offsets->len, MAX_BYTES); i < offsets->len && offsets_at(offsets, i) < size;
+         i++)
+        g_string_append_printf(example, "\n(assert (= b%u #x%02x))", offsets_at(offsets, i),
+                               input[offsets_at(offsets, i)]);
+    return g_string_free(example, false);
+}

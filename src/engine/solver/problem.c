@@ -1,0 +1,170 @@
+#include "engine/solver/problem.h"
+
+#include "engine/expr/expr_build.h"
+#include "engine/expr/expr_slice.h"
+
+enum { MAX_CONDITIONS_ON_A_BYTE = 512, GUARD_DEPTH = 3, GUARD_BITS = 16 };
+
+Node literal_bounds(const Graph *graph, const Literal *literal)
+{
+    const Node *left = graph_node(graph, literal->left.node), *right = graph_node(graph, literal->right.node);
+    return (Node){.first = MIN(left->first, right->first),
+                  .last = MAX(left->last, right->last),
+                  .uses_length = left->uses_length | right->uses_length,
+                  .depth = MAX(left->depth, right->depth)};
+}
+
+void literal_sides(const Graph *graph, const Literal *literal, Value sides[2])
+{
+    enum op op = value_op(graph, literal->left);
+    sides[0] = literal->left;
+    sides[1] = literal->right;
+    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
+        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
+        sides[0] = value_arg(graph, literal->left, 0);
+        sides[1] = value_arg(graph, literal->left, 1);
+    }
+}
+
+bool literal_is_guard(const Graph *graph, const Literal *literal)
+{
+    Node bounds = literal_bounds(graph, literal);
+    /* One byte cut from a wider value is part of a split comparison instead. */
+    bool is_byte_sum = bounds.last - bounds.first >= GUARD_DEPTH && value_op(graph, literal->left) != OP_EXTRACT;
+    return literal_is_equation(literal) && bounds.first < bounds.last &&
+           ((bounds.depth >= GUARD_DEPTH && (literal->left.width >= GUARD_BITS || is_byte_sum)) || literal->right.node);
+}
+
+static void add_to_path(Problem *problem, Literal literal)
+{
+    const Graph *graph = problem->graph;
+    if (!literal.right.node && value_op(graph, literal.left) == OP_CONCAT) {
+        for (unsigned i = 0; i < 2; i++) {
+            Value part = value_arg(graph, literal.left, i);
+            add_to_path(problem, (Literal){part, constant(part.bits, part.width)});
+        }
+        return;
+    }
+    Node bounds = literal_bounds(graph, &literal);
+    GArray *list = problem->path;
+    if (bounds.first == bounds.last) {
+        list = g_hash_table_lookup(problem->by_byte, GUINT_TO_POINTER(bounds.first));
+        if (!list) {
+            list = g_array_new(false, false, sizeof(Literal));
+            g_hash_table_insert(problem->by_byte, GUINT_TO_POINTER(bounds.first), list);
+        }
+    }
+    if (node_reads_bytes(&bounds) && (list == problem->path || list->len < MAX_CONDITIONS_ON_A_BYTE))
+        g_array_append_val(list, literal);
+}
+
+void problem_add_path(Problem *problem)
+{
+    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
+    g_autofree uint8_t *seen = g_malloc0(problem->graph->count / 8 + 1);
+    for (unsigned i = 0; i < problem->index; i++) {
+        const Event *event = trace_event(problem->trace, i);
+        NodeId id = event->condition;
+        if (event->merged || event->forced || !node_reads_bytes(graph_node(problem->graph, id)) ||
+            seen[id / 8] & 1u << id % 8)
+            continue;
+        seen[id / 8] |= (uint8_t)(1u << id % 8);
+        literals_append(problem->graph, graph_value(problem->graph, id), g_array_set_size(literals, 0));
+        for (unsigned l = 0; l < literals->len; l++)
+            add_to_path(problem, g_array_index(literals, Literal, l));
+    }
+}
+
+Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+{
+    Problem *problem = g_new0(Problem, 1);
+    problem->trace = trace;
+    problem->graph = trace->graph;
+    problem->index = index;
+    problem->restraints = restraints;
+    problem->goal = trace_condition_for(trace, trace_event(trace, index), destination);
+    problem->literals = literals_of(trace->graph, problem->goal);
+    problem->needed = offsets_read_by(trace->graph, &problem->goal.node, 1, 0);
+    problem->path = g_array_new(false, false, sizeof(Literal));
+    problem->by_byte = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    problem->domains = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return problem;
+}
+
+Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+{
+    Problem *problem = problem_new_without_path(trace, index, destination, restraints);
+    problem_add_path(problem);
+    return problem;
+}
+
+bool problem_tighten(Problem *problem)
+{
+    Graph *graph = problem->graph;
+    bool strictly = value_op(graph, problem->goal) != OP_NOT;
+    Value less = strictly ? problem->goal : value_arg(graph, problem->goal, 0);
+    Value number = value_arg(graph, less, strictly), bound = value_arg(graph, less, !strictly);
+    if ((value_op(graph, less) != OP_ULT && value_op(graph, less) != OP_SLT) || bound.node ||
+        problem->needed->len < 2 || !is_plain_input(graph, number))
+        return false;
+    problem->goal = expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
+    literals_append(graph, problem->goal, g_array_set_size(problem->literals, 0));
+    return true;
+}
+
+void problem_free(Problem *problem)
+{
+    if (!problem)
+        return;
+    g_array_unref(problem->literals);
+    g_array_unref(problem->needed);
+    g_array_unref(problem->path);
+    g_hash_table_unref(problem->by_byte);
+    g_hash_table_unref(problem->domains);
+    g_free(problem);
+}
+
+void domain_fill(Domain *domain, uint8_t present)
+{
+    domain->count = 256;
+    for (unsigned i = 0; i < 256; i++) {
+        domain->members[i] = (uint8_t)(present + i);
+        domain->allows[i] = true;
+    }
+}
+
+static void narrow(Domain *domain, const Graph *graph, uint32_t offset, const GArray *literals)
+{
+    g_autoptr(GArray) free = offsets_new();
+    g_autoptr(Slice) slice = slice_new(graph, g_array_append_val(free, offset));
+    g_autofree StepId *sides = g_new(StepId, 2 * (size_t)literals->len);
+    for (size_t i = 0; i < literals->len; i++) {
+        sides[2 * i] = slice_add(slice, g_array_index(literals, Literal, i).left);
+        sides[2 * i + 1] = slice_add(slice, g_array_index(literals, Literal, i).right);
+    }
+    uint64_t *values = slice_values(slice);
+    domain->count = 0;
+    for (unsigned m = 0; m < 256; m++) {
+        uint8_t member = domain->members[m];
+        values[0] = member;
+        slice_evaluate(slice, slice->computed);
+        for (size_t i = 0; m > 0 && i < literals->len; i++)
+            domain->allows[member] &= !slice->outside_table && values[sides[2 * i]] == values[sides[2 * i + 1]];
+        if (domain->allows[member])
+            domain->members[domain->count++] = member;
+    }
+}
+
+const Domain *problem_domain(Problem *problem, uint32_t offset)
+{
+    Domain *domain = g_hash_table_lookup(problem->domains, GUINT_TO_POINTER(offset));
+    if (domain)
+        return domain;
+    domain = g_new(Domain, 1);
+    g_hash_table_insert(problem->domains, GUINT_TO_POINTER(offset), domain);
+    domain_fill(domain, ((const uint8_t *)g_bytes_get_data(problem->trace->input, NULL))[offset]);
+    const GArray *literals = g_hash_table_lookup(problem->by_byte, GUINT_TO_POINTER(offset));
+    if (literals)
+        narrow(domain, problem->graph, offset, literals);
+    return domain;
+}

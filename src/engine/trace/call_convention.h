@@ -1,0 +1,20 @@
+/* The processor's convention for calls, as far as the hooks need it. */
+#pragma once
+
+#include "engine/trace/machine.h"
+
+static inline unsigned machine_word_bytes(const Machine *machine)
+{
+    return machine->arch->processor->word_bytes;
+}
+
+/* At a function's first instruction. An argument is widened to 64 bits. */
+Value call_argument(Machine *machine, unsigned index);
+void call_forget_argument(Machine *machine, unsigned index);
+
+/* Goes to the function, with a stack below `stack`. */
+bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3], uint64_t stack,
+                uint64_t return_address);
+
+/* Gives a pair of 32-bit registers, in the order of memory, the expression of what they hold; or else nothing. */
+void call_label_pair(Machine *machine, unsigned first, unsigned second, Value value);

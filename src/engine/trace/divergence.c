@@ -1,0 +1,91 @@
+#include "engine/trace/divergence.h"
+
+#include "engine/expr/literal.h"
+#include "engine/expr/offsets.h"
+
+enum { MAX_COMPARED = 1 << 18, MAX_DIFFERENCES = 4096, GUARD_BITS = 16, NARROW_SPAN = 16 };
+
+/* Tells one run of one instruction from all others; 0 for an assumption. */
+static uint64_t occurrence(const Trace *trace, unsigned index)
+{
+    const Event *event = trace_event(trace, index);
+    if (event->kind == EVENT_ASSUMPTION)
+        return 0;
+    return trace_site(trace, event)->place * UINT64_C(0x9E3779B97F4A7C15) + event->execution;
+}
+
+static Place destination_at(const Trace *trace, unsigned index)
+{
+    const Event *event = trace_event(trace, index);
+    return event->kind == EVENT_ASSUMPTION ? 0 : trace_destination(trace, event);
+}
+
+int find_counterpart(const Trace *trace, unsigned index, const Trace *other)
+{
+    uint64_t wanted = occurrence(trace, index);
+    for (unsigned i = 0; i < other->events->len; i++) {
+        if (occurrence(other, i) == wanted)
+            return (int)i;
+    }
+    return -1;
+}
+
+bool find_divergence(const Trace *original, unsigned end, const Trace *changed, Divergence *divergence)
+{
+    unsigned same = 0;
+    while (same < MIN(end, changed->events->len) && occurrence(original, same) == occurrence(changed, same) &&
+           destination_at(original, same) == destination_at(changed, same))
+        same++;
+    g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+    for (unsigned i = MAX(same, end - MIN(end, MAX_COMPARED)); i < end; i++)
+        g_hash_table_insert(indexes, GSIZE_TO_POINTER(occurrence(original, i)), GUINT_TO_POINTER(i + 1));
+    for (unsigned i = same; i < MIN(end, same + MAX_COMPARED); i++)
+        g_hash_table_insert(indexes, GSIZE_TO_POINTER(occurrence(original, i)), GUINT_TO_POINTER(i + 1));
+    g_hash_table_remove(indexes, NULL);
+
+    bool resized = g_bytes_get_size(original->input) != g_bytes_get_size(changed->input);
+    unsigned best = 0;
+    for (unsigned i = same, differences = 0; i < changed->events->len && differences < MAX_DIFFERENCES; i++) {
+        unsigned found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(occurrence(changed, i))));
+        Place wanted = found ? destination_at(original, found - 1) : 0;
+        if (!found || trace_event(changed, i)->too_narrow || wanted == destination_at(changed, i))
+            continue;
+        differences++;
+        Value condition = trace_condition_for(changed, trace_event(changed, i), wanted);
+        const Node *node = graph_node(changed->graph, condition.node);
+        unsigned bits = literals_equated_bits(changed->graph, condition);
+        /* A checksum compared a byte at a time shows by what it reads, and a constant one by ending the run. */
+        bool guard = bits >= GUARD_BITS || (bits > 0 && node->last - node->first >= 2);
+        unsigned rank = guard ? 3 : i + 1 == changed->events->len && bits > 0 ? 2 : 1;
+        if (rank > best || (resized && rank == best && found > divergence->original_index))
+            *divergence = (Divergence){i, found - 1, wanted, guard};
+        best = MAX(best, rank);
+        if (guard)
+            break;
+    }
+    return best > 0;
+}
+
+GArray *offsets_checked_by(const Trace *trace, unsigned start, unsigned end)
+{
+    GArray *offsets = offsets_new();
+    for (unsigned i = MAX(start, end - MIN(end, MAX_COMPARED)); i < end; i++) {
+        const Node *node = graph_node(trace->graph, trace_event(trace, i)->condition);
+        for (uint32_t at = node->first; at <= node->last && node->last - node->first < NARROW_SPAN; at++)
+            g_array_append_val(offsets, at);
+    }
+    offsets_normalise(offsets);
+    return offsets;
+}
+
+GArray *offsets_changed(GBytes *a, GBytes *b)
+{
+    size_t a_size, b_size;
+    const uint8_t *x = g_bytes_get_data(a, &a_size), *y = g_bytes_get_data(b, &b_size);
+    GArray *offsets = offsets_new();
+    for (uint32_t at = 0; at < MIN(a_size, b_size); at++) {
+        if (x[at] != y[at])
+            g_array_append_val(offsets, at);
+    }
+    return offsets;
+}

@@ -1,0 +1,167 @@
+/* Interprets one instruction. */
+#include "engine/expr/expr_build.h"
+#include "engine/trace/function_hooks.h"
+
+enum { MAX_UNDO = 16, RUNS_BEFORE_TRIMMING = 16 };
+
+typedef struct {
+    unsigned count;
+    struct {
+        unsigned offset;
+        Value old;
+    } puts[MAX_UNDO];
+} Undo;
+
+static bool give_up(Machine *machine, const Undo *undo)
+{
+    for (unsigned i = undo->count; i-- > 0;)
+        register_put(&machine->context, undo->puts[i].offset, undo->puts[i].old);
+    return false;
+}
+
+static Value call_helper(const Machine *machine, const Micro *micro, const Value *slots)
+{
+    typedef uint64_t (*Helper)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+    const Value *arguments = slots + micro->a;
+    uint64_t bits[ARCH_MAX_ARGUMENTS] = {0};
+    NodeId symbolic = 0;
+    for (unsigned i = 0; i < micro->offset; i++) {
+        bits[i] = arguments[i].bits;
+        symbolic |= arguments[i].node;
+    }
+    Helper helper;
+    memcpy(&helper, &slots[micro->b].bits, sizeof helper);
+    Value result = constant(helper(bits[0], bits[1], bits[2], bits[3], bits[4], bits[5]), micro->width);
+    Value expression = symbolic ? machine->arch->helper(machine->graph, micro->op, arguments) : result;
+    return expression.width == result.width && expression.bits == result.bits ? expression : result;
+}
+
+static bool load(Machine *machine, const Code *code, const Micro *micro, Value *slots)
+{
+    Value address = slots[micro->a], *result = &slots[micro->result];
+    if (!memory_load(machine->memory, address.bits + micro->offset, micro->width / 8u, !machine->context.muted.hook,
+                     result))
+        return false;
+    if (G_UNLIKELY(address.node))
+        *result = machine_look_up(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
+    return true;
+}
+
+/* In libc, this is where a vector search found its byte. As a variable it would spread to every later pointer. */
+static Value find_bit(Machine *machine, const Instruction *instruction, enum op op, Value mask)
+{
+    Graph *graph = machine->graph;
+    if (!mask.node || !instruction->in_runtime)
+        return expr_unary(graph, op, mask.width, mask);
+    Value position = expr_unary(graph, op, mask.width, constant(mask.bits, mask.width));
+    unsigned width = (unsigned)MIN(position.bits + 1, mask.width);
+    Value looked_at = expr_extract(graph, mask, op == OP_CTZ ? 0 : mask.width - width, width);
+    machine_assume(machine, expr_with_constant(graph, OP_EQ, looked_at, looked_at.bits));
+    return position;
+}
+
+bool machine_run_micros(Machine *machine, Instruction *instruction)
+{
+    const Code *code = instruction->code;
+    Context *context = &machine->context;
+    Graph *graph = machine->graph;
+    Value *slots = &g_array_index(machine->tracer->lifter->slots, Value, 0);
+    Undo undo;
+    undo.count = 0;
+    for (const Micro *micro = code->micros;; micro++) {
+        const Value *a = &slots[micro->a];
+        switch (micro->kind) {
+        case MICRO_GET:
+            slots[micro->result] = register_get(graph, context, micro->offset, micro->width);
+            break;
+        case MICRO_GET_BITS:
+            slots[micro->result] = constant(register_bits(context, micro->offset), micro->width);
+            break;
+        case MICRO_OP_BITS:
+            slots[micro->result] = constant(
+                op_apply(micro->op, micro->width, a->width, a->bits, slots[micro->b].bits, slots[micro->c].bits),
+                micro->width);
+            break;
+        case MICRO_PUT_UNDOABLE:
+            if (undo.count == MAX_UNDO)
+                return give_up(machine, &undo);
+            undo.puts[undo.count].offset = micro->offset;
+            undo.puts[undo.count++].old = constant(register_bits(context, micro->offset), a->width);
+            register_put(context, micro->offset, *a);
+            break;
+        case MICRO_PUT:
+            register_put(context, micro->offset, *a);
+            break;
+        case MICRO_LOAD:
+        case MICRO_LOAD_PART:
+            if (!load(machine, code, micro, slots))
+                return give_up(machine, &undo);
+            break;
+        case MICRO_STORE:
+            if (!memory_store(machine->memory, a->bits + micro->offset, slots[micro->b]))
+                return give_up(machine, &undo);
+            break;
+        case MICRO_OP:
+            slots[micro->result] = expr_make(graph, micro->op, micro->width, *a, slots[micro->b], slots[micro->c]);
+            break;
+        case MICRO_FIND_BIT:
+            slots[micro->result] = find_bit(machine, instruction, micro->op, *a);
+            break;
+        case MICRO_HELPER:
+            slots[micro->result] = call_helper(machine, micro, slots);
+            break;
+        case MICRO_SELECT:
+            /* That was a clamp, as in MIN(byte, 1000), and tells nothing of the next branch. */
+            if (graph->unreachable.op != OP_EQ)
+                graph->unreachable.op = OP_CONST;
+            slots[micro->result] =
+                a->node && machine->tracer->notes_selects ? machine_select(machine, instruction, *a) : *a;
+            break;
+        case MICRO_GIVE_UP:
+            if (a->bits)
+                return give_up(machine, &undo);
+            break;
+        case MICRO_LEAVE:
+            if (!a->bits)
+                break;
+            machine->decision = (Decision){0};
+            context->pc = slots[micro->b].bits;
+            return true;
+        case MICRO_BRANCH:
+            machine->decision = (Decision){*a, {slots[micro->c].bits, slots[micro->b].bits}};
+            context->pc = machine->decision.destinations[a->bits];
+            return true;
+        default:
+            machine->decision.condition = *a;
+            context->pc = a->bits;
+            return true;
+        }
+    }
+}
+
+/* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
+static bool has_returned(const Machine *machine, const HookedCall *call)
+{
+    return call->hook && (machine_sp(machine) > call->sp ||
+                          (machine->context.pc == call->return_address && machine_sp(machine) == call->sp));
+}
+
+bool machine_execute(Machine *machine, Instruction *instruction)
+{
+    const Code *code = instruction->code;
+    const HookedCall *muted = &machine->context.muted;
+    if (G_UNLIKELY(instruction->hook) && !muted->hook)
+        hook_enter(machine, instruction->hook);
+    if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
+        (code->handling != HANDLING_ATOMIC || machine->process->has_company))
+        return false;
+    if (G_UNLIKELY(instruction->warmth < RUNS_BEFORE_TRIMMING) && ++instruction->warmth == RUNS_BEFORE_TRIMMING)
+        machine_trim(machine, instruction);
+    if (!machine_run_micros(machine, instruction))
+        return false;
+    if (has_returned(machine, muted))
+        hook_leave(machine);
+    if (G_UNLIKELY(has_returned(machine, &machine->context.watched)))
+        hook_leave_watched(machine);
+    return true;
+}

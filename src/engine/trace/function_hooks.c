@@ -1,0 +1,227 @@
+#include "engine/trace/function_hooks.h"
+
+#include "engine/expr/expr_build.h"
+#include "engine/trace/call_convention.h"
+#include "engine/trace/libc_recognition.h"
+#include "engine/trace/string_summaries.h"
+
+// clang-format off
+#define MUTED(text) {.name = text, .muted = true}
+#define SUMMARISED(text, size, how) {.name = text, .muted = true, .size_argument = size, .summary = how}
+#define SEARCHES(text, size, how) {.name = text, .muted = true, .searches = true, .size_argument = size, .summary = how}
+#define PARSES_FLOAT(text, how) {.name = text, .muted = true, .gives_float = true, .summary = how}
+#define PARSES_LONG_LONG(text, how) {.name = text, .muted = true, .gives_pair = true, .summary = how}
+#define DIVIDES(text, kind, op)                                                                                        \
+    {.name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
+#define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
+
+/* The first match counts. */
+static const Hook hooks[] = {
+    SUMMARISED("memcmp", 3, summarise_memcmp), SUMMARISED("bcmp", 3, summarise_memcmp),
+    SUMMARISED("__memcmpeq", 3, summarise_memcmp), SUMMARISED("strcmp", 0, summarise_strcmp),
+    SUMMARISED("strncmp", 3, summarise_strncmp), SUMMARISED("strcasecmp", 0, summarise_strcasecmp),
+    SUMMARISED("strncasecmp", 3, summarise_strncasecmp), SEARCHES("strlen", 0, summarise_strlen),
+    SEARCHES("strnlen", 2, summarise_strnlen), SEARCHES("memchr", 3, summarise_memchr),
+    SEARCHES("strchr", 0, summarise_strchr), SEARCHES("strstr", 0, summarise_strstr),
+    SEARCHES("memmem", 4, summarise_memmem), SEARCHES("strspn", 0, summarise_strspn),
+    SEARCHES("strcspn", 0, summarise_strcspn),
+    SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
+    PARSES_LONG_LONG("strtoll", summarise_strtol), PARSES_LONG_LONG("strtoull", summarise_strtol),
+    SUMMARISED("__isoc23_strtol", 0, summarise_c23_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_c23_strtol),
+    PARSES_LONG_LONG("__isoc23_strtoll", summarise_c23_strtol),
+    PARSES_LONG_LONG("__isoc23_strtoull", summarise_c23_strtol),
+    SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
+    PARSES_LONG_LONG("__strtoll_internal", summarise_strtol), PARSES_LONG_LONG("__strtoull_internal", summarise_strtol),
+    PARSES_FLOAT("strtod", summarise_strtod), PARSES_FLOAT("__strtod_internal", summarise_strtod),
+    PARSES_FLOAT("strtod_l", summarise_strtod), PARSES_FLOAT("strtof", summarise_strtof),
+    PARSES_FLOAT("__strtof_internal", summarise_strtof), PARSES_FLOAT("strtof_l", summarise_strtof),
+
+    /* libstdc++'s operator>>(std::istream &, std::string &). */
+    {.name = "_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+     .label = label_word_length},
+
+    DIVIDES("__aeabi_uidiv", WORDS, OP_UDIV), DIVIDES("__aeabi_idiv", WORDS, OP_SDIV),
+    DIVIDES("__aeabi_uidivmod", WORDS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_idivmod", WORDS_WITH_REMAINDER, OP_SDIV),
+    DIVIDES("__aeabi_uldivmod", PAIRS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_ldivmod", PAIRS_WITH_REMAINDER, OP_SDIV),
+    DIVIDES("__udivdi3", PAIRS, OP_UDIV), DIVIDES("__divdi3", PAIRS, OP_SDIV),
+    DIVIDES("__umoddi3", PAIRS, OP_UREM), DIVIDES("__moddi3", PAIRS, OP_SREM),
+
+    COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
+    COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
+    COPIES("__asan_memcpy", 07, 3), COPIES("__asan_memmove", 07, 3), COPIES("__asan_memset", 05, 3),
+
+    MUTED("malloc"), MUTED("calloc"), MUTED("free"), MUTED("posix_memalign"), MUTED("aligned_alloc"),
+    MUTED("_Znwm*"), MUTED("_Znam*"), MUTED("_ZdlPv*"), MUTED("_ZdaPv*"),
+    MUTED("printf"), MUTED("fprintf"), MUTED("vfprintf"), MUTED("__printf_chk"), MUTED("__fprintf_chk"),
+    MUTED("__vfprintf_chk"), MUTED("puts"), MUTED("fputs"), MUTED("fwrite"), MUTED("putchar"), MUTED("fputc"),
+    MUTED("putc"), MUTED("fflush"),
+    MUTED("__sanitizer_cov_*"), MUTED("__sanitizer_weak_hook_*"), MUTED("__cmplog_*"), MUTED("__asan_*"),
+    MUTED("__ubsan_*"), MUTED("__sanitizer_annotate_*"),
+};
+// clang-format on
+
+typedef struct {
+    uint64_t address;
+    bool is_slot; /* the function's address is stored there */
+    const Hook *hook;
+} Anchor;
+
+static const Hook *find_hook(const char *name)
+{
+    for (const Hook *hook = hooks; hook < hooks + G_N_ELEMENTS(hooks); hook++) {
+        size_t same = 0;
+        while (name[same] && name[same] == hook->name[same])
+            same++;
+        if (hook->name[same] == '*' || hook->name[same] == name[same])
+            return hook;
+    }
+    return NULL;
+}
+
+static void append_anchors(GArray *anchors, const GArray *symbols, bool is_slot)
+{
+    for (unsigned i = 0; i < symbols->len; i++) {
+        const Symbol *symbol = &g_array_index(symbols, Symbol, i);
+        Anchor anchor = {symbol->address, is_slot, find_hook(symbol->name)};
+        if (anchor.hook)
+            g_array_append_val(anchors, anchor);
+    }
+}
+
+static bool read_pointer(Machine *machine, uint64_t address, uint64_t *pointer)
+{
+    Value word = {0};
+    bool readable = memory_load(machine->memory, address, machine_word_bytes(machine), false, &word);
+    *pointer = word.bits;
+    return readable;
+}
+
+static void append_recognised(Machine *machine, GArray *anchors, const Mapping *mapping)
+{
+    const GArray *slots = mapping->module->nameless_slots;
+    for (unsigned i = 0; i < slots->len; i++) {
+        uint64_t slot = g_array_index(slots, uint64_t, i), function;
+        const char *name =
+            read_pointer(machine, slot + mapping->bias, &function) ? recognise_function(machine, function) : NULL;
+        if (name)
+            g_array_append_vals(anchors, &(Anchor){slot, true, find_hook(name)}, 1);
+    }
+}
+
+/* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
+static const GArray *anchors_of(Machine *machine, const Mapping *mapping)
+{
+    Tracer *tracer = machine->tracer;
+    Module *module = mapping->module;
+    GArray *anchors = g_hash_table_lookup(tracer->module_hooks, module);
+    if (!anchors) {
+        anchors = g_array_new(false, false, sizeof(Anchor));
+        append_anchors(anchors, module->functions, false);
+        append_anchors(anchors, module->slots, true);
+        if (module_is_stripped_static(module))
+            append_recognised(machine, anchors, mapping);
+        g_hash_table_insert(tracer->module_hooks, module, anchors);
+    }
+    return anchors;
+}
+
+void hooks_resolve(Machine *machine)
+{
+    const GArray *maps = machine->memory->maps;
+    for (unsigned m = 0; m < maps->len; m++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, m);
+        const GArray *anchors = mapping->module ? anchors_of(machine, mapping) : NULL;
+        machine->has_nameless_code |= anchors && module_is_stripped_static(mapping->module);
+        for (unsigned i = 0; anchors && i < anchors->len; i++) {
+            const Anchor *anchor = &g_array_index(anchors, Anchor, i);
+            uint64_t address = anchor->address + mapping->bias;
+            if (!anchor->is_slot || read_pointer(machine, address, &address))
+                g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
+        }
+    }
+}
+
+void hooks_meet_callee(Machine *machine)
+{
+    uint64_t function = machine->context.pc;
+    const Mapping *mapping = maps_find(machine->memory->maps, function);
+    Module *module = mapping ? mapping->module : NULL;
+    if (!module || machine->context.muted.hook || !module_is_stripped_static(module) ||
+        (module->libc_start != UINT64_MAX && function - mapping->bias < module->libc_start) ||
+        !g_hash_table_add(machine->tracer->met_callees, GSIZE_TO_POINTER(place_in(module, function - mapping->bias))))
+        return;
+    Anchor anchor = {.address = function - mapping->bias};
+    Instruction *caller = machine->previous;
+    const char *name = recognise_function(machine, function);
+    machine->previous = caller;
+    if (!name)
+        return;
+    anchor.hook = find_hook(name);
+    g_array_append_val(g_hash_table_lookup(machine->tracer->module_hooks, module), anchor);
+    g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(function), (gpointer)anchor.hook);
+}
+
+void hook_enter(Machine *machine, const Hook *hook)
+{
+    Context *context = &machine->context;
+    if (hook->size_argument) {
+        Value size = call_argument(machine, hook->size_argument - 1u);
+        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
+    }
+    HookedCall *call = hook->label ? &context->watched : &context->muted;
+    for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
+        if (hook->summary || hook->division || hook->label)
+            call->arguments[i] = call_argument(machine, i);
+        if (hook->concrete_arguments >> i & 1)
+            call_forget_argument(machine, i);
+    }
+    if (hook->muted || hook->label) {
+        call->hook = hook;
+        call->sp = machine_sp(machine);
+        call->return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
+    }
+}
+
+void hook_leave_watched(Machine *machine)
+{
+    HookedCall *call = &machine->context.watched;
+    g_steal_pointer(&call->hook)->label(machine, call->arguments);
+}
+
+bool hook_was_called_by_libc(const Machine *machine)
+{
+    const Mapping *caller = maps_find(machine->memory->maps, machine->context.pc);
+    return caller && caller->module && machine->context.pc - caller->bias >= caller->module->libc_start;
+}
+
+void hook_leave(Machine *machine)
+{
+    Context *context = &machine->context;
+    const Hook *hook = g_steal_pointer(&context->muted.hook);
+    for (unsigned word = 0; word < REGISTER_WORDS; word++) {
+        if (context->symbolic[word])
+            context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED;
+    }
+    const Arch *arch = machine->arch;
+    unsigned result_register = hook->gives_float ? arch->float_result : arch->result;
+    if (!(hook->summary || hook->division) || !result_register)
+        return;
+    Value result = register_get(machine->graph, context, result_register, 64);
+    Value summary = hook->summary
+                        ? hook->summary(machine, context->muted.arguments, result)
+                        : summarise_division(machine, hook->division, hook->division_op, context->muted.arguments);
+    if (summary.width > 8 * machine_word_bytes(machine) && !hook->gives_float) {
+        if (hook->gives_pair) {
+            call_label_pair(machine, arch->result, arch->second_result, summary);
+            return;
+        }
+        summary = expr_extract(machine->graph, summary, 0, 32);
+    }
+    if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
+        return;
+    /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
+    if (hook->searches && hook_was_called_by_libc(machine))
+        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
+    else
+        register_put(context, result_register, summary);
+}

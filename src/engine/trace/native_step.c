@@ -1,0 +1,72 @@
+/* Hands one instruction to the real process: a system call, or whatever the interpreter lacks. */
+#include <sys/mman.h>
+
+#include "engine/trace/function_hooks.h"
+
+static bool changes_layout(const Syscall *call)
+{
+    return call->kind >= CALL_MMAP && call->kind <= CALL_LAYOUT;
+}
+
+static void note_new_layout(Machine *machine, const Syscall *call)
+{
+    memory_reload_maps(machine->memory);
+    /* The loader protects a library once it has filled its slots, and a JIT compiler once it has written its code. */
+    if (call->kind == CALL_MPROTECT || (call->kind == CALL_MMAP && call->args[2] & PROT_EXEC)) {
+        maps_collect_code(machine->trace->maps, machine->memory->maps);
+        hooks_resolve(machine);
+        machine->tracer->check++;
+    }
+}
+
+/* A register that kept its value keeps its expression. */
+static bool take_registers(Machine *machine)
+{
+    Context *context = &machine->context;
+    uint8_t state[ARCH_MAX_STATE_BYTES];
+    memcpy(state, context->bytes, machine->arch->state_bytes);
+    if (!process_read_registers(machine->process, machine->process->thread, state))
+        return false;
+    for (unsigned offset = 0; offset < machine->arch->state_bytes && !context->muted.hook; offset += 8) {
+        if (machine->arch->role(offset) == REGISTER_FLAGS || memcmp(context->bytes + offset, state + offset, 8) != 0)
+            context->symbolic[offset / 8] = false;
+    }
+    memcpy(context->bytes, state, machine->arch->state_bytes);
+    context->pc = register_bits(context, machine->arch->pc);
+    return true;
+}
+
+bool machine_run_natively(Machine *machine, const Instruction *instruction)
+{
+    Context *context = &machine->context;
+    Process *process = machine->process;
+    enum handling handling = instruction ? instruction->code->handling : HANDLING_INTERPRET;
+    Value count = register_get(machine->graph, context, machine->arch->kernel.arguments[2], 64);
+    Syscall call = {0};
+
+    machine->trace->native_steps++;
+    memory_write_back(machine->memory);
+    memcpy(context->bytes + machine->arch->pc, &context->pc, sizeof context->pc);
+    /* If this fails the process is gone, which the step then reports. */
+    process_write_registers(process, process->thread, context->bytes);
+    if (!(handling == HANDLING_SYSCALL ? process_syscall(process, &call) : process_step(process, process->thread)) ||
+        !take_registers(machine))
+        return false;
+    if (instruction && instruction->code->thread_pointer_in)
+        memcpy(context->bytes + machine->arch->thread_pointer, context->bytes + instruction->code->thread_pointer_in,
+               8);
+    memory_invalidate(machine->memory);
+    /* What we could not reach and the process could is memory that we did not know of, such as a grown stack. */
+    if (changes_layout(&call) || (handling < HANDLING_NATIVE && machine->memory->missed))
+        note_new_layout(machine, &call);
+    if (handling == HANDLING_SYSCALL)
+        machine_note_syscall(machine, &call, count);
+    return true;
+}
+
+void machine_meet_other_threads(Machine *machine)
+{
+    memory_write_back(machine->memory);
+    memory_invalidate(machine->memory);
+    process_serve_others(machine->process);
+}

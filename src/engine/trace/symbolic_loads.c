@@ -1,0 +1,163 @@
+/* Loads from addresses that depend on the input. */
+#include "engine/arch/byte_order.h"
+#include "engine/expr/expr_build.h"
+#include "engine/expr/value_range.h"
+#include "engine/trace/machine.h"
+
+enum {
+    MAX_CONSTANT_BYTES = 1 << 18,
+    MAX_WRITABLE_BYTES = 1 << 14, /* compared at every look-up */
+    MAX_STRIDE = 256,
+    GUESSED_REACH = 128, /* entries each way, in constant memory, when the index has no known bounds */
+};
+
+/* address = base + index * stride */
+typedef struct {
+    Value index;
+    uint64_t base, stride;
+} Indexing;
+
+typedef struct {
+    uint64_t start, first;
+    uint32_t count;
+    uint16_t stride, entry_bytes;
+} TableKey;
+
+static guint hash_key(gconstpointer data)
+{
+    const TableKey *key = data;
+    return (guint)(key->start * 31 + key->count);
+}
+
+static gboolean keys_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(TableKey)) == 0;
+}
+
+GHashTable *table_cache_new(void)
+{
+    return g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+}
+
+/* The low bits that a mask has cleared, as when one instruction both scales and bounds an index. */
+static unsigned masked_low_bits(const Graph *graph, Value value)
+{
+    if (value_op(graph, value) == OP_ZEXT)
+        value = value_arg(graph, value, 0);
+    Value mask = value_arg(graph, value, 1);
+    return value_op(graph, value) == OP_AND && !mask.node && mask.bits ? (unsigned)__builtin_ctzll(mask.bits) : 0;
+}
+
+static Indexing find_indexing(Graph *graph, Value address)
+{
+    Indexing indexing = {address, 0, 1};
+    for (;;) {
+        enum op op = value_op(graph, indexing.index);
+        Value operand = value_arg(graph, indexing.index, 1);
+        if (op == OP_ADD && !operand.node)
+            indexing.base += operand.bits * indexing.stride;
+        else if (op == OP_MUL && !operand.node && operand.bits <= MAX_STRIDE / indexing.stride)
+            indexing.stride *= operand.bits;
+        else
+            break;
+        indexing.index = value_arg(graph, indexing.index, 0);
+    }
+    unsigned scale = masked_low_bits(graph, indexing.index);
+    if (scale > 0 && UINT64_C(1) << scale <= MAX_STRIDE / indexing.stride) {
+        indexing.index = expr_with_constant(graph, OP_LSHR, indexing.index, scale);
+        indexing.stride <<= scale;
+    }
+    return indexing;
+}
+
+static bool is_concrete(Machine *machine, uint64_t address, unsigned size)
+{
+    Value entry;
+    return memory_load(machine->memory, address, size, true, &entry) && !entry.node;
+}
+
+/* The entries around the loaded one that the index can reach and that hold no input themselves. */
+static bool find_table(Machine *machine, const Indexing *indexing, uint64_t address, const Mapping *mapping,
+                       TableKey *key)
+{
+    uint64_t stride = indexing->stride, size = key->entry_bytes;
+    Range range = range_of(machine->graph, indexing->index);
+    uint64_t below = indexing->index.bits - range.lowest, above = range.span - below;
+    if (below > range.span || range.span >= (mapping->writable ? MAX_WRITABLE_BYTES : MAX_CONSTANT_BYTES) / stride) {
+        if (mapping->writable)
+            return false;
+        below = above = GUESSED_REACH;
+    }
+    below = MIN(below, (address - mapping->start) / stride);
+    above = MIN(above, (mapping->end - size - address) / stride);
+    if (memory_may_be_symbolic(machine->memory, address - below * stride, (below + above) * stride + size)) {
+        uint64_t down = 0, up = 0;
+        while (down < below && is_concrete(machine, address - (down + 1) * stride, key->entry_bytes))
+            down++;
+        while (up < above && is_concrete(machine, address + (up + 1) * stride, key->entry_bytes))
+            up++;
+        below = down;
+        above = up;
+    }
+    key->start = address - below * stride;
+    key->first = indexing->index.bits - below;
+    key->count = (uint32_t)(below + above + 1);
+    key->stride = (uint16_t)stride;
+    return key->count > 1;
+}
+
+/* The number of a table with the memory's present content; -1 if there can be none. */
+static int snapshot(Machine *machine, const TableKey *key, bool writable)
+{
+    int number = GPOINTER_TO_INT(g_hash_table_lookup(machine->tables, key)) - 1;
+    if (number >= 0 && !writable)
+        return number;
+    g_autofree Table *table = table_new(key->first, key->count, key->stride, key->entry_bytes);
+    if (!memory_read(machine->memory, key->start, table->bytes, table_size(table)))
+        return -1;
+    if (machine->memory->big_endian && key->stride < key->entry_bytes)
+        return -1;
+    for (size_t at = 0; machine->memory->big_endian && at < table_size(table); at += key->stride)
+        bytes_set(table->bytes + at, key->entry_bytes, false, bytes_get(table->bytes + at, key->entry_bytes, true));
+    if (number >= 0 &&
+        memcmp(graph_table(machine->graph, (unsigned)number)->bytes, table->bytes, table_size(table)) == 0)
+        return number;
+    number = graph_add_table(machine->graph, g_steal_pointer(&table));
+    g_hash_table_insert(machine->tables, g_memdup2(key, sizeof *key), GINT_TO_POINTER(number + 1));
+    return number;
+}
+
+static Value load_choices(Machine *machine, Value address, Value fallback)
+{
+    Graph *graph = machine->graph;
+    Value loaded;
+    if (!address.node)
+        return memory_load(machine->memory, address.bits, fallback.width / 8u, false, &loaded) ? loaded : fallback;
+    return expr_ite(graph, value_arg(graph, address, 0), load_choices(machine, value_arg(graph, address, 1), fallback),
+                    load_choices(machine, value_arg(graph, address, 2), fallback));
+}
+
+Value machine_look_up(Machine *machine, Value address, Value loaded, bool may_be_table)
+{
+    Graph *graph = machine->graph;
+    if (!value_reads_bytes(graph, address))
+        return loaded;
+    if (loaded.node)
+        return graph_add(graph, OP_PINNED, loaded.width, loaded, address, (Value){0});
+    if (!may_be_table)
+        return loaded;
+    if (graph_node(graph, address.node)->choices)
+        return load_choices(machine, address, loaded);
+
+    Indexing indexing = find_indexing(graph, address);
+    const Mapping *mapping = maps_find(machine->memory->maps, address.bits);
+    TableKey key = {.entry_bytes = loaded.width / 8u};
+    if (indexing.base == machine->arch->sanitizer_shadow_base || !mapping ||
+        address.bits + key.entry_bytes > mapping->end || !find_table(machine, &indexing, address.bits, mapping, &key))
+        return loaded;
+    int number = snapshot(machine, &key, mapping->writable);
+    if (number < 0)
+        return loaded;
+    Value entry = graph_add(graph, OP_TABLE, loaded.width, indexing.index, constant((unsigned)number, 32), (Value){0});
+    return entry.bits == loaded.bits ? entry : loaded;
+}

@@ -1,0 +1,94 @@
+#include "engine/trace/trace.h"
+
+#include "engine/expr/expr_build.h"
+
+enum { MAX_JUMP_TARGETS = 512, MAX_STEPS_FROM_TABLE = 8 };
+
+Trace *trace_new(GBytes *input)
+{
+    Trace *trace = g_new0(Trace, 1);
+    trace->input = g_bytes_ref(input);
+    trace->graph = graph_new();
+    trace->events = g_array_new(false, false, sizeof(Event));
+    trace->sites = g_array_new(false, false, sizeof(Site));
+    trace->visits = g_array_new(false, false, sizeof(Visit));
+    trace->calls = g_array_new(false, false, sizeof(Call));
+    trace->maps = g_array_new(false, false, sizeof(Mapping));
+    return trace;
+}
+
+void trace_free(Trace *trace)
+{
+    if (!trace)
+        return;
+    g_bytes_unref(trace->input);
+    graph_free(trace->graph);
+    g_array_unref(trace->events);
+    g_array_unref(trace->sites);
+    g_array_unref(trace->visits);
+    g_array_unref(trace->calls);
+    g_array_unref(trace->maps);
+    g_free(trace);
+}
+
+Place trace_destination(const Trace *trace, const Event *event)
+{
+    if (event->kind == EVENT_JUMP)
+        return maps_place(trace->maps, graph_node(trace->graph, event->target)->bits);
+    return trace_site(trace, event)->destinations[event->side];
+}
+
+/* Appends what the value can be: table entries and chosen constants, after the arithmetic that follows them. */
+static void append_possible(const Graph *graph, Value value, unsigned depth, GArray *possible)
+{
+    enum op op = value_op(graph, value);
+    Value a = value_arg(graph, value, 0), b = value_arg(graph, value, 1);
+    if (op == OP_CONST) {
+        g_array_append_val(possible, value.bits);
+    } else if (op == OP_TABLE) {
+        const Table *table = graph_table(graph, b.bits);
+        for (uint32_t i = 0; i < MIN(table->count, MAX_JUMP_TARGETS); i++)
+            g_array_append_vals(possible, &(uint64_t){table_entry(table, table->first + i)}, 1);
+    } else if (op == OP_ITE && depth > 0) {
+        append_possible(graph, b, depth - 1, possible);
+        append_possible(graph, value_arg(graph, value, 2), depth - 1, possible);
+    } else if (op_arity(op) > 0 && !b.node && depth > 0) {
+        unsigned start = possible->len;
+        append_possible(graph, a, depth - 1, possible);
+        for (unsigned i = start; i < possible->len; i++) {
+            uint64_t *bits = &g_array_index(possible, uint64_t, i);
+            *bits = op_apply(op, value.width, a.width, *bits, b.bits, 0);
+        }
+    }
+}
+
+GArray *trace_alternatives(const Trace *trace, const Event *event)
+{
+    GArray *places = g_array_new(false, false, sizeof(Place));
+    if (event->kind == EVENT_BRANCH)
+        g_array_append_val(places, trace_site(trace, event)->destinations[!event->side]);
+    if (event->kind != EVENT_JUMP)
+        return places;
+    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(seen, GSIZE_TO_POINTER(trace_destination(trace, event)));
+    append_possible(trace->graph, graph_value(trace->graph, event->target), MAX_STEPS_FROM_TABLE, addresses);
+    for (unsigned i = 0; i < addresses->len; i++) {
+        Place place = maps_place(trace->maps, g_array_index(addresses, uint64_t, i));
+        if (place && g_hash_table_add(seen, GSIZE_TO_POINTER(place)))
+            g_array_append_val(places, place);
+    }
+    return places;
+}
+
+Value trace_condition_for(const Trace *trace, const Event *event, Place destination)
+{
+    Graph *graph = trace->graph;
+    /* A graph that stopped the trace by being full must still take the few nodes of a goal. */
+    graph->full = false;
+    if (event->kind == EVENT_JUMP)
+        return expr_with_constant(graph, OP_EQ, graph_value(graph, event->target),
+                                  maps_address(trace->maps, destination));
+    Value taken = graph_value(graph, event->condition);
+    return destination == trace_destination(trace, event) ? taken : expr_not(graph, taken);
+}

@@ -1,0 +1,126 @@
+/* A target and an input go in; the branches that depended on the input, with their conditions, come out. */
+#pragma once
+
+#include "engine/process/memory_maps.h"
+#include "engine/process/process.h"
+
+#define TRACE_MAX_EVENTS (4u << 20)
+#define TRACE_MAX_CALLS (1u << 20)
+
+enum event_kind {
+    EVENT_BRANCH,
+    EVENT_JUMP,       /* through a table or a pointer */
+    EVENT_ASSUMPTION, /* no branch, but the expressions after it hold only while it does */
+    EVENT_SELECT,     /* a conditional move or set on an equation; see tracer_note_selects() */
+};
+
+/* An instruction that decided on the input, for one caller. */
+typedef struct {
+    Place place;
+    Place caller;          /* for code of the runtime, the nearest call in the user's own */
+    Place destinations[2]; /* of a branch, by side */
+    uint32_t passes;
+    uint32_t passes_taken, turns; /* those that went to side 1; those that went another way than the one before */
+    uint32_t last_offset;         /* the first that its last event read */
+    uint8_t last_side, last_entry;
+    bool in_runtime;
+} Site;
+
+typedef struct {
+    NodeId condition; /* true in this run */
+    NodeId target;    /* of a jump */
+    uint32_t site;
+    uint32_t pass;      /* the how-manieth event at its site, from 1 */
+    uint32_t execution; /* the how-manieth run of its instruction, input-dependent or not */
+    uint8_t kind, side;
+    uint8_t entry;       /* how many passes just before it read from the same byte, up to 255 */
+    bool merged : 1;     /* later expressions cover its other side too, so it need not be kept */
+    bool forced : 1;     /* the run was sent the other way; see tracer_force() */
+    bool too_narrow : 1; /* no values of its bytes take the other side */
+} Event;
+
+/* A call that computed on the input, and returned. */
+typedef struct {
+    NodeId first_node, end_node; /* it made those from the one to before the other */
+    uint32_t events;             /* how many there were at its return */
+} Call;
+
+/* An instruction that ran. */
+typedef struct {
+    Place place;
+    Place destinations[2]; /* of a branch: the sides it took, else 0 */
+} Visit;
+
+typedef struct {
+    GBytes *input;
+    Graph *graph;
+    GArray *events, *sites, *visits;
+    GArray *calls; /* in the order of their returns; at most TRACE_MAX_CALLS */
+    GArray *maps;  /* of all modules' code, even if it was unloaded again */
+    bool read_input;
+    enum ending ending;
+    int exit_status;
+    uint64_t instructions, native_steps;
+    double seconds; /* that a replay needs; of a run that timed out, only up to its last event */
+    double total_seconds;
+} Trace;
+
+typedef struct Machine Machine;
+typedef struct Instruction Instruction;
+
+typedef struct {
+    double deadline;
+    /* If set, short diamonds become if-then-else expressions, except those around this branch. */
+    Place merge_towards;
+    /* For checking the interpreter: called after each instruction that it ran itself. */
+    void (*observer)(Machine *machine, const Instruction *instruction, void *data);
+    void *observer_data;
+} TraceOptions;
+
+/* Keeps lifted code between traces. */
+typedef struct Tracer Tracer;
+Tracer *tracer_new(Launcher *launcher);
+void tracer_free(Tracer *tracer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
+
+/* A checksum may be tested without a branch. The sides of such a select have the made-up places of select_side(). */
+void tracer_note_selects(Tracer *tracer);
+/* Borrows a table from the Place of a branch or select to where it must go whenever the input decides it; NULL for
+ * none. */
+void tracer_force(Tracer *tracer, GHashTable *forced);
+/* Likewise, but a trace is cut short once it has gone on for long since it last had to force. */
+void tracer_force_briefly(Tracer *tracer, GHashTable *forced);
+
+/* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
+Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);
+
+Trace *trace_new(GBytes *input);
+void trace_free(Trace *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
+
+static inline const Event *trace_event(const Trace *trace, unsigned index)
+{
+    return &g_array_index(trace->events, Event, index);
+}
+
+static inline const Site *trace_site(const Trace *trace, const Event *event)
+{
+    return &g_array_index(trace->sites, Site, event->site);
+}
+
+static inline bool event_steers(const Event *event)
+{
+    return event->kind == EVENT_BRANCH || event->kind == EVENT_JUMP;
+}
+
+static inline bool event_has_two_sides(const Event *event)
+{
+    return event->kind == EVENT_BRANCH || event->kind == EVENT_SELECT;
+}
+
+/* Where a branch or jump went. */
+Place trace_destination(const Trace *trace, const Event *event);
+/* A GArray of Place: where it could have gone instead. */
+GArray *trace_alternatives(const Trace *trace, const Event *event);
+/* The one-bit value that is true when it goes to the destination. */
+Value trace_condition_for(const Trace *trace, const Event *event, Place destination);

@@ -1,0 +1,54 @@
+/* The interpreter's copy of the process's memory: fetched by the page, written back before the process runs. */
+#pragma once
+
+#include "engine/process/memory_maps.h"
+#include "engine/process/process.h"
+#include "engine/trace/shadow.h"
+
+#define MEMORY_PAGE_BYTES 4096u
+#define MEMORY_MAX_BYTES (UINT64_C(384) << 20) /* of copies and shadows */
+
+typedef struct Page Page;
+
+/* What a store replaced. */
+typedef struct {
+    uint64_t address;
+    Value old;
+} Overwrite;
+
+typedef struct {
+    Process *process;
+    Graph *graph;
+    bool big_endian;
+    GArray *maps;
+    GHashTable *pages;
+    Page *recent[256];
+    GPtrArray *dirty;
+    uint32_t epoch, layout_epoch; /* a page fetched before these may be out of date */
+    uint64_t bytes;
+    bool missed;     /* an address lay outside the maps */
+    GArray *journal; /* of Overwrite; if set, stores are noted here */
+} Memory;
+
+Memory *memory_new(Process *process, Graph *graph);
+void memory_free(Memory *memory);
+
+/* These return false where the process would fault. A size is at most 8. */
+bool memory_load(Memory *memory, uint64_t address, unsigned size, bool with_shadow, Value *value);
+bool memory_store(Memory *memory, uint64_t address, Value value);
+bool memory_read(Memory *memory, uint64_t address, void *bytes, size_t size);
+
+/* False means that no byte of the range is symbolic. */
+bool memory_may_be_symbolic(Memory *memory, uint64_t address, size_t size);
+/* Gives bytes that hold the value's bits its expression too. */
+void memory_label(Memory *memory, uint64_t address, Value value);
+void memory_forget_labels(Memory *memory, uint64_t address, uint64_t size);
+void memory_move_labels(Memory *memory, uint64_t from, uint64_t to, uint64_t size);
+
+/* Undoes the journal's stores, down to that many entries. */
+void memory_roll_back(Memory *memory, unsigned entries);
+
+/* Before and after the process runs. */
+void memory_write_back(Memory *memory);
+void memory_invalidate(Memory *memory);
+void memory_reload_maps(Memory *memory);

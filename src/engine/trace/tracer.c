@@ -1,0 +1,196 @@
+/* Runs the target to its first read of the input and interprets it from there. */
+#include <inttypes.h>
+
+#include "common/base/duration.h"
+#include "common/base/log.h"
+#include "engine/trace/function_hooks.h"
+#include "engine/trace/path_merging.h"
+
+enum {
+    INSTRUCTIONS_BETWEEN_CHECKS = 1 << 12,
+    INSTRUCTIONS_BETWEEN_SYNCS = 1 << 18, /* so that a thread that spins sees the others' stores */
+    MAX_INSTRUCTIONS_FROM_SIZE_TO_READ = 1 << 22,
+    MAX_CACHED_INSTRUCTIONS = 1 << 20,
+    INSTRUCTIONS_AFTER_FORCING = 1 << 15,
+};
+
+Tracer *tracer_new(Launcher *launcher)
+{
+    Tracer *tracer = g_new0(Tracer, 1);
+    tracer->launcher = launcher;
+    tracer->lifter = lifter_new(launcher->arch);
+    tracer->instructions = g_hash_table_new_full(NULL, NULL, NULL, instruction_free);
+    tracer->module_hooks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    tracer->met_callees = g_hash_table_new(NULL, NULL);
+    return tracer;
+}
+
+void tracer_free(Tracer *tracer)
+{
+    if (!tracer)
+        return;
+    lifter_free(tracer->lifter);
+    g_hash_table_unref(tracer->instructions);
+    g_hash_table_unref(tracer->module_hooks);
+    g_hash_table_unref(tracer->met_callees);
+    g_free(tracer);
+}
+
+void tracer_note_selects(Tracer *tracer)
+{
+    tracer->notes_selects = true;
+}
+
+void tracer_force(Tracer *tracer, GHashTable *forced)
+{
+    tracer->forced = forced;
+    tracer->forces_briefly = false;
+}
+
+void tracer_force_briefly(Tracer *tracer, GHashTable *forced)
+{
+    tracer->forced = forced;
+    tracer->forces_briefly = true;
+}
+
+static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, const TraceOptions *options)
+{
+    if (g_hash_table_size(tracer->instructions) > MAX_CACHED_INSTRUCTIONS)
+        g_hash_table_remove_all(tracer->instructions);
+    tracer->trace_number++;
+    tracer->check++;
+    Machine *machine = g_new0(Machine, 1);
+    machine->arch = tracer->launcher->arch;
+    machine->tracer = tracer;
+    machine->process = process;
+    machine->trace = trace;
+    machine->graph = trace->graph;
+    machine->memory = memory_new(process, trace->graph);
+    maps_collect_code(trace->maps, machine->memory->maps);
+    machine->last_event_time = seconds_now();
+    machine->fetched = g_ptr_array_new();
+    machine->frames = g_array_new(false, false, sizeof(Frame));
+    machine->sites = site_index_new();
+    machine->hooks = g_hash_table_new(NULL, NULL);
+    machine->tables = table_cache_new();
+    machine->merger = options->merge_towards ? merger_new(options->merge_towards) : NULL;
+    return machine;
+}
+
+static void machine_free(Machine *machine)
+{
+    merger_free(machine->merger);
+    memory_free(machine->memory);
+    g_ptr_array_unref(machine->fetched);
+    g_array_unref(machine->frames);
+    g_hash_table_unref(machine->sites);
+    g_hash_table_unref(machine->hooks);
+    g_hash_table_unref(machine->tables);
+    g_free(machine);
+}
+
+static void time_events(Machine *machine)
+{
+    if (machine->events_seen != machine->trace->events->len)
+        machine->last_event_time = seconds_now();
+    machine->events_seen = machine->trace->events->len;
+}
+
+static enum ending limit_reached(const Machine *machine)
+{
+    if (!machine->read_bytes && machine->trace->instructions >= MAX_INSTRUCTIONS_FROM_SIZE_TO_READ)
+        return ENDING_TIMED_OUT;
+    if (machine->tracer->forces_briefly && machine->forced_at &&
+        machine->trace->instructions > 2 * machine->forced_at + INSTRUCTIONS_AFTER_FORCING)
+        return ENDING_TIMED_OUT;
+    if (machine->graph->full || machine->trace->events->len >= TRACE_MAX_EVENTS ||
+        machine->memory->bytes > MEMORY_MAX_BYTES)
+        return ENDING_TOO_LARGE;
+    return seconds_now() > machine->process->deadline ? ENDING_TIMED_OUT : ENDING_NONE;
+}
+
+static enum ending interpret(Machine *machine, const TraceOptions *options)
+{
+    for (Trace *trace = machine->trace;;) {
+        if (++trace->instructions % INSTRUCTIONS_BETWEEN_CHECKS == 0) {
+            time_events(machine);
+            enum ending limit = limit_reached(machine);
+            if (limit != ENDING_NONE)
+                return limit;
+            if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_company)
+                machine_meet_other_threads(machine);
+        }
+        if (machine->merger)
+            merger_arrive(machine);
+        Instruction *instruction = machine_fetch(machine);
+        if (instruction)
+            instruction->executions++;
+        if (instruction && machine_execute(machine, instruction)) {
+            if (instruction->code->flow != FLOW_NEXT || machine->decision.condition.node)
+                machine_record(machine, instruction);
+            if (options->observer)
+                options->observer(machine, instruction, options->observer_data);
+            if (G_UNLIKELY(machine->has_nameless_code) && instruction->code->flow == FLOW_CALL)
+                hooks_meet_callee(machine);
+            continue;
+        }
+        time_events(machine);
+        bool is_mirrored = instruction && instruction->code->handling == HANDLING_MIRRORED;
+        if (!(is_mirrored ? machine_run_mirrored(machine, instruction) : machine_run_natively(machine, instruction)))
+            return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
+    }
+}
+
+/* Returns whether the traced thread read any of the input's bytes. */
+static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace *trace, const TraceOptions *options)
+{
+    Machine *machine = machine_new(tracer, process, trace, options);
+    trace->ending = ENDING_CRASHED;
+    if (process_read_registers(process, process->thread, machine->context.bytes)) {
+        machine->context.pc = register_bits(&machine->context, machine->arch->pc);
+        machine_forget_mirrors(machine);
+        hooks_resolve(machine);
+        machine_note_syscall(machine, call, constant(call->args[2], 64));
+        trace->ending = interpret(machine, options);
+    }
+    if (trace->ending == ENDING_TIMED_OUT)
+        trace->seconds = machine->last_event_time - process->started;
+    machine_collect_visits(machine);
+    bool read_bytes = machine->read_bytes;
+    machine_free(machine);
+    return read_bytes;
+}
+
+static Trace *run_once(Tracer *tracer, GBytes *input, const TraceOptions *options, bool *only_sized, GError **error)
+{
+    g_autoptr(Process) process = process_start(tracer->launcher, input, options->deadline, error);
+    if (!process)
+        return NULL;
+    Trace *trace = trace_new(input);
+    Syscall call;
+    bool attached = process_run_to_input(process, &call);
+    trace->ending = process->ending;
+    *only_sized = attached && !follow(tracer, process, &call, trace, options);
+    trace->read_input = attached && (!*only_sized || trace->events->len > 0);
+    trace->exit_status = process->exit_status;
+    trace->total_seconds = seconds_now() - process->started;
+    if (!attached || trace->ending != ENDING_TIMED_OUT)
+        trace->seconds = trace->total_seconds;
+    log_debug("traced %" PRIu64 " instructions in %.4f s: %" PRIu64 " native steps, %u events, %u nodes",
+              trace->instructions, trace->total_seconds, trace->native_steps, trace->events->len, trace->graph->count);
+    return trace;
+}
+
+Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error)
+{
+    bool only_sized = false;
+    g_autoptr(Trace) trace = run_once(tracer, input, options, &only_sized, error);
+    if (!only_sized || !tracer->launcher->size_is_input)
+        return g_steal_pointer(&trace);
+    /* The reading may be left to another thread or program, or come much later. If so, start there from now on. */
+    tracer->launcher->size_is_input = false;
+    g_autoptr(Trace) from_read = run_once(tracer, input, options, &only_sized, NULL);
+    bool read_elsewhere = from_read && from_read->read_input;
+    tracer->launcher->size_is_input = !read_elsewhere;
+    return read_elsewhere || (from_read && !trace->read_input) ? g_steal_pointer(&from_read) : g_steal_pointer(&trace);
+}

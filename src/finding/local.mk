@@ -1,1 +1,0 @@
-libaafl_a_SOURCES += src/finding/announcer.c src/finding/announcer.h

@@ -1,0 +1,246 @@
+#include "harness/api/api.h"
+
+#include <string.h>
+
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "harness/api/name_words.h"
+
+#define MOST_REACHED 4000
+
+Type type_from_json(json_object *json)
+{
+    static const char *const bases[] = {"other", "void",   "char",     "byte", "bool",      "integer", "real",
+                                        "enum",  "record", "function", "file", "container", "istream", "ostream"};
+    Type type = {.spelling = json ? json_text(json, "spelling") : "void",
+                 .content = json_text(json, "content"),
+                 .key = json_text(json, "key"),
+                 .base = json ? BASE_OTHER : BASE_VOID,
+                 .depth = (int)json_integer(json, "depth"),
+                 .length = (int)json_integer(json, "length"),
+                 .size = (int)json_integer(json, "size"),
+                 .constant = json_flag(json, "const"),
+                 .reference = json_flag(json, "reference"),
+                 .array = json_flag(json, "array"),
+                 .is_signed = json_flag(json, "signed"),
+                 .signature = json_member(json, "signature")};
+    for (size_t i = 0; i < G_N_ELEMENTS(bases); i++)
+        type.base = g_strcmp0(json_text(json, "base"), bases[i]) == 0 ? (enum base)i : type.base;
+    return type;
+}
+
+void *api_allocate(Api *api, size_t size)
+{
+    g_ptr_array_add(api->owned, g_malloc0(size));
+    return api->owned->pdata[api->owned->len - 1];
+}
+
+GPtrArray *api_list(Api *api)
+{
+    g_ptr_array_add(api->lists, g_ptr_array_new());
+    return api->lists->pdata[api->lists->len - 1];
+}
+
+Arg *api_arg(Api *api, const char *name, json_object *facts)
+{
+    Arg *arg = api_allocate(api, sizeof *arg);
+    *arg = (Arg){.name = g_intern_string(name),
+                 .words = name_words(name),
+                 .type = type_from_json(json_member(facts, "type")),
+                 .facts = facts};
+    return arg;
+}
+
+static void follow_calls(const Api *api, Function *function)
+{
+    g_autofree bool *seen = g_new0(bool, json_count(api->nodes) + 1);
+    function->reached = g_array_new(false, false, sizeof(int));
+    if (function->node >= 0)
+        g_array_append_val(function->reached, function->node);
+    for (guint i = 0; i < function->reached->len; i++) {
+        int index = g_array_index(function->reached, int, i);
+        json_object *node = json_object_array_get_idx(api->nodes, index);
+        seen[index] = true;
+        function->reach += (int)json_integer(node, "branches");
+        function->frees |= json_flag(node, "frees");
+        function->opens |= json_flag(node, "opens");
+        json_each (call, function->reached->len < MOST_REACHED ? json_member(node, "calls") : NULL) {
+            int callee = json_object_get_int(call);
+            if (!seen[callee])
+                g_array_append_val(function->reached, callee);
+            seen[callee] = true;
+        }
+    }
+    function->frees |= function->node < 0;
+}
+
+static const char *unique_label(GHashTable *taken, const char *name)
+{
+    g_autofree char *last = text_capture(name, "((?:\\w+::)?\\w+)$");
+    g_autofree char *plain = g_regex_replace_literal(text_regex("::"), last ? last : "unnamed", -1, 0, "_", 0, NULL);
+    for (int number = 1;; number++) {
+        g_autofree char *label = number == 1 ? g_strdup(plain) : g_strdup_printf("%s_%d", plain, number);
+        if (g_hash_table_add(taken, (char *)g_intern_string(label)))
+            return g_intern_string(label);
+    }
+}
+
+static Function *read_function(Api *api, json_object *facts, GHashTable *labels)
+{
+    Function *function = api_allocate(api, sizeof *function);
+    const char *class = json_text(facts, "class");
+    *function = (Function){.id = json_text(facts, "id"),
+                           .name = json_text(facts, "name"),
+                           .short_name = json_text(facts, "short_name"),
+                           .words = name_words(json_text(facts, "short_name")),
+                           .header = json_text(facts, "header"),
+                           .label = unique_label(labels, json_text(facts, "name")),
+                           .facts = facts,
+                           .node = (int)json_integer(facts, "node"),
+                           .args = api_list(api),
+                           .result = type_from_json(json_member(facts, "result")),
+                           .is_constructor = class && g_str_equal(json_text(facts, "form"), "constructor"),
+                           .is_method = class && g_str_equal(json_text(facts, "form"), "method")};
+    Type own = {.spelling = class,
+                .content = class,
+                .key = class,
+                .base = BASE_RECORD,
+                .depth = 1,
+                .constant = json_flag(facts, "const")};
+    if (function->is_constructor)
+        function->result = own;
+    if (function->is_method) {
+        Arg *self = api_arg(api, "self", NULL);
+        self->type = own;
+        self->is_this = true;
+        g_ptr_array_add(function->args, self);
+    }
+    json_each (param, json_member(facts, "params"))
+        g_ptr_array_add(function->args, api_arg(api, json_text(param, "name"), param));
+    follow_calls(api, function);
+    return function;
+}
+
+static void find_helpers(Api *api)
+{
+    g_autofree bool *is_called = g_new0(bool, json_count(api->nodes) + 1);
+    json_each (node, api->nodes)
+        json_each (call, json_member(node, "calls"))
+            is_called[json_object_get_int(call)] |= json_object_get_int(call) != (int)node_index;
+    each_of (Function, function, api->functions)
+        function->is_helper =
+            function->node >= 0 && is_called[function->node] && !json_integer(function->facts, "uses");
+}
+
+Api *api_new(json_object *json)
+{
+    Api *api = g_new(Api, 1);
+    *api = (Api){.json = json_object_get(json),
+                 .cxx = json_flag(json, "cxx"),
+                 .by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                 .nodes = json_member(json, "nodes"),
+                 .owned = g_ptr_array_new_with_free_func(g_free),
+                 .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+    api->functions = api_list(api);
+    api->kinds = api_list(api);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    unique_label(labels, "target"); /* call_target() is a harness's opening */
+    json_each (facts, json_member(json, "functions")) {
+        Function *function = read_function(api, facts, labels);
+        g_ptr_array_add(api->functions, function);
+        g_hash_table_insert(api->by_id, (char *)function->id, function);
+    }
+    find_helpers(api);
+    find_kinds(api);
+    each_of (Function, function, api->functions)
+        assign_roles(api, function);
+    find_makers(api);
+    return api;
+}
+
+Api *api_load(const json_object *build, GError **error)
+{
+    g_autofree char *path = path_join(json_text(build, "directory"), "api.json");
+    g_autoptr(json_object) json = json_load(path, error);
+    return json ? api_new(json) : NULL;
+}
+
+void api_free(Api *api)
+{
+    if (!api)
+        return;
+    each_of (Function, function, api->functions)
+        g_array_unref(function->reached);
+    g_ptr_array_unref(api->lists);
+    g_ptr_array_unref(api->owned);
+    g_hash_table_unref(api->by_id);
+    json_object_put(api->json);
+    g_free(api);
+}
+
+Function *api_function(const Api *api, const char *id)
+{
+    return id ? g_hash_table_lookup(api->by_id, id) : NULL;
+}
+
+json_object *api_record(const Api *api, const char *key)
+{
+    return key ? json_member(json_member(api->json, "records"), key) : NULL;
+}
+
+GPtrArray *function_kinds(const Function *function)
+{
+    GPtrArray *kinds = g_ptr_array_new();
+    each_of (Arg, arg, function->args)
+        list_include(kinds, arg->kind);
+    list_include(kinds, function->made);
+    return kinds;
+}
+
+Kind *function_product(const Function *function)
+{
+    each_of (Arg, arg, function->args)
+        if (arg->role == ROLE_OUT_OBJECT || arg->role == ROLE_FILL)
+            return arg->kind;
+    return function->made;
+}
+
+bool function_has_role(const Function *function, enum role role)
+{
+    each_of (Arg, arg, function->args)
+        if (arg->role == role)
+            return true;
+    return false;
+}
+
+bool function_is_fed(const Function *function)
+{
+    const Function *setup = function->subject ? function->subject->kind->setup : NULL;
+    return function->takes_data || (setup && setup->takes_data);
+}
+
+bool function_takes_file(const Function *function)
+{
+    return function_has_role(function, ROLE_PATH) || function_has_role(function, ROLE_FILE) ||
+           function_has_role(function, ROLE_DESCRIPTOR);
+}
+
+bool kind_can_be_owned(const Kind *kind)
+{
+    return kind && (kind->destructor || kind->deleted);
+}
+
+bool kind_serves_as(const Kind *kind, const Kind *wanted)
+{
+    return kind && (kind == wanted || list_has(kind->bases, wanted));
+}
+
+bool role_takes_data(enum role role)
+{
+    return role >= ROLE_BYTES && role <= ROLE_DESCRIPTOR;
+}
+
+bool type_is_bytes(const Type *type)
+{
+    return type->depth == 1 && !type->reference && type->base >= BASE_VOID && type->base <= BASE_BYTE;
+}

@@ -1,0 +1,62 @@
+/*
+ * What a header does not say about a function, such as who owns its result. Each knob starts at a guess; a failure of
+ * the harness turns it. The lessons of a build are JSON: {key: {value, turns, local}}.
+ */
+#pragma once
+
+#include "harness/api/api.h"
+
+enum knob_type {
+    KNOB_NULL,
+    KNOB_PASSING,
+    KNOB_KEEP,
+    KNOB_FREE,
+    KNOB_SUCCESS,
+    KNOB_FORGET,
+    KNOB_PREPARED,
+    KNOB_RANGE,
+    KNOB_PADDING,
+    KNOB_ROOM,
+    KNOB_RETIRE,
+    KNOB_DROPPED,
+    KNOB_PLAIN, /* leave out all text taken from the library's source, which may not compile */
+};
+
+enum { NULL_ALLOWED, NULL_NEVER, NULL_ALWAYS };
+enum { PASSING_USE, PASSING_GIVE_ON_SUCCESS, PASSING_GIVE, PASSING_PART };
+enum { KEEP_BORROWED, KEEP_OWNED, KEEP_READ_ONLY, KEEP_IGNORED };
+enum { FREE_NOT, FREE_BY_LIBRARY, FREE_BY_LIBRARY_OTHERWISE, FREE_BY_LIBC };
+enum { SUCCESS_ALWAYS, SUCCESS_NONZERO, SUCCESS_ZERO, SUCCESS_NOT_NEGATIVE };
+enum { FORGET_NOTHING, FORGET_OTHERS, FORGET_ALL };
+enum { RANGE_ANY, RANGE_MODEST, RANGE_NATURAL, RANGE_SMALL, RANGE_USUAL };
+enum { PADDING_NONE, PADDING_ZERO, PADDING_AMPLE };
+enum { ROOM_ANY, ROOM_AMPLE, ROOM_LARGE, ROOM_HUGE };
+enum { RETIRE_NEVER, RETIRE_ON_FAILURE, RETIRE_ALWAYS };
+
+/* Why a knob might be turned to a value. */
+enum remedy {
+    REMEDY_NONE,
+    REMEDY_NO_NULL,
+    REMEDY_GUESS,      /* the guess was wrong, and the same calls pass without it */
+    REMEDY_RESTRAINT,  /* the harness took a liberty that no caller may */
+    REMEDY_WORKAROUND, /* this could hide a defect, so it comes after the verdict */
+};
+
+typedef struct {
+    const Function *function;
+    const Arg *arg; /* NULL for the call itself or its result */
+    enum knob_type type;
+} Knob;
+
+int knob_value_count(enum knob_type type);
+int knob_value(const Api *api, json_object *lessons, Knob knob);
+/* REMEDY_NONE if it may not be turned there. */
+enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int value);
+void knob_turn(json_object *lessons, Knob knob, int value);
+int knob_turns(json_object *lessons, Knob knob);
+/* For the log. */
+char *knob_describe(Knob knob, int value);
+/* What was just learnt about it holds for this harness alone. */
+void knob_keep_local(json_object *lessons, Knob knob);
+/* Takes the local lessons, or the others. Of two about one knob, the one that was turned more often wins. */
+void lessons_merge(json_object *lessons, json_object *newer, bool local);

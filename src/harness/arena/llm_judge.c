@@ -1,0 +1,74 @@
+/* `judge: true`: the model reviews what the gate has let through. Until it has, everything stands. */
+#include "common/base/log.h"
+#include "harness/arena/llm_jobs.h"
+
+static bool is_rejection(const json_object *subject)
+{
+    return g_strcmp0(json_text(json_member(subject, "review"), "verdict"), "reject") == 0;
+}
+
+static void take_review(Counsel *counsel, Errand *errand, json_object *done)
+{
+    json_object *subject = errand->subject;
+    bool is_finding = json_member(errand->request, "finding") != NULL;
+    /* The model may have been sent back to its harness meanwhile. */
+    bool is_stale = !is_finding && (harness_is(subject, "queued") ||
+                                    json_integer(subject, "turns") != json_integer(errand->request, "turns"));
+    if (counsel_was_cut_off(done) || is_stale)
+        return;
+    json_share(json_map(subject, "review"), done, "verdict", "reason", NULL);
+    if (!is_finding) {
+        log_fields(LEVEL_INFO, harness_fields(subject), "the judge has reviewed %s", json_text(subject, "name"));
+        run_save_harness(counsel->run, subject);
+        return;
+    }
+    json_set_flag(subject, "dismissed", is_rejection(subject) && !json_text(subject, "confirmed_by"));
+    if (json_flag(subject, "dismissed"))
+        log_info("the judge dismisses the crash %s, whose files are kept: %s", json_text(subject, "id"),
+                 json_text(done, "reason"));
+    else
+        log_info("the judge lets the crash %s stand", json_text(subject, "id"));
+    run_save_finding(counsel->run, subject);
+}
+
+static bool start_review(Counsel *counsel, json_object *record, json_object *finding)
+{
+    const World *world = run_world(counsel->run, json_text(record, "configuration"));
+    if (!world->build)
+        return false;
+    g_autofree char *name = finding ? g_strconcat("finding ", json_text(finding, "id"), NULL) : NULL;
+    json_object *request = counsel_request(counsel, "review", world, finding ? name : json_text(record, "name"));
+    json_share(json_map(request, "record"), record, "source", "target", "target_id", NULL);
+    json_share(request, record, "turns", NULL);
+    json_object_object_add(request, "finding", json_object_get(finding));
+    counsel_send(counsel, request, finding ? finding : record, take_review);
+    return true;
+}
+
+void judge_advance(Counsel *counsel)
+{
+    Run *run = counsel->run;
+    if (!json_flag(run->order, "judge") || !counsel_may_ask(counsel) || counsel_count(counsel, "review", NULL))
+        return;
+    json_each (finding, run->findings)
+        json_each (record, json_member(finding, "review") ? NULL : run->harnesses)
+            if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")) &&
+                start_review(counsel, record, finding))
+                return;
+    json_each (record, run->harnesses)
+        if (harness_is(record, "admitted") && !harness_is_own(record) && !json_member(record, "review") &&
+            start_review(counsel, record, NULL))
+            return;
+}
+
+void judge_enforce(Run *run, const GPtrArray *busy)
+{
+    json_each (record, run->harnesses) {
+        if (!is_rejection(record) || list_has(busy, record) ||
+            !(harness_is(record, "admitted") || harness_is(record, "pruned")))
+            continue;
+        g_autofree char *reason =
+            g_strconcat("the judge objects: ", json_text(json_member(record, "review"), "reason"), NULL);
+        run_set_fate(run, record, "rejected", reason);
+    }
+}

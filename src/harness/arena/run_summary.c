@@ -1,0 +1,161 @@
+/* What a run has achieved, as docs/harnesses.md describes it. */
+#include "common/base/files.h"
+#include "harness/arena/arena_run.h"
+#include "harness/library/branch_coverage.h"
+#include "harness/library/source_tree.h"
+
+static void set_rounded(json_object *object, const char *key, double value)
+{
+    g_autofree char *text = g_strdup_printf("%.1f", value);
+    json_object_object_add(object, key, json_object_new_double_s(value, text));
+}
+
+static void add_coverage(const Run *run, const World *world, json_object *into)
+{
+    g_autofree char *covered = run_covered(run, world, false, NULL), *own = run_covered(run, world, true, NULL);
+    size_t total = json_count(json_member(world->build, "branch_nodes"));
+    json_object *coverage = json_map(into, "coverage");
+    json_set_integer(coverage, "branches", (int64_t)total);
+    json_set_integer(coverage, "covered", (int64_t)coverage_count(covered));
+    set_rounded(coverage, "percent", 100.0 * (double)coverage_count(covered) / (double)total);
+    json_set_integer(coverage, "covered_by_own", (int64_t)coverage_count(own));
+    json_set_integer(coverage, "gained_over_own", (int64_t)coverage_beyond(covered, own));
+    json_set_integer(coverage, "only_by_own", (int64_t)coverage_beyond(own, covered));
+    g_autofree double *all = outlook_uncovered(world->build, NULL), *missed = outlook_uncovered(world->build, covered);
+    g_autofree double *missed_by_own = outlook_uncovered(world->build, own);
+    g_autofree char *entered = run_entered(run, world), *counted = g_strnfill(json_count(world->api->nodes), '0');
+    json_each (node, json_member(world->build, "function_nodes"))
+        if (json_object_get_int(node) >= 0)
+            counted[json_object_get_int(node)] = '1';
+    json_list(into, "functions");
+    json_each (node, world->api->nodes) {
+        if (counted[node_index] != '1')
+            continue;
+        json_object *function = json_append_map(json_member(into, "functions"));
+        json_share(function, node, "name", NULL);
+        json_set_text(function, "file", tree_short_path(world->build, json_text(node, "file")));
+        json_set_integer(function, "line", json_integer(node, "first"));
+        json_set_flag(function, "entered", entered[node_index] == '1');
+        json_set_integer(function, "branches", (int64_t)all[node_index]);
+        json_set_integer(function, "covered", (int64_t)(all[node_index] - missed[node_index]));
+        json_set_integer(function, "covered_by_own", (int64_t)(all[node_index] - missed_by_own[node_index]));
+    }
+}
+
+static const char *tier_of(const json_object *record)
+{
+    return harness_is_own(record) ? "library" : harness_is_by_model(record) ? "model" : "free";
+}
+
+static void set_money(json_object *object, double usd)
+{
+    g_autofree char *text = g_strdup_printf("%.6f", usd);
+    json_object_object_add(object, "cost_usd", json_object_new_double_s(usd, text));
+}
+
+static char *why_unfinished(const Run *run, const json_object *record)
+{
+    const char *trouble = json_text(run->state, "model_trouble");
+    return harness_is_by_model(record) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
+                                       : g_strdup("the run ended before its turn");
+}
+
+static void add_harness(const Run *run, json_object *record, json_object *summary)
+{
+    const World *world = run_world(run, json_text(record, "configuration"));
+    json_object *entry = json_append_map(json_member(summary, "harnesses"));
+    g_autofree char *others = run_covered(run, world, harness_is_own(record), record);
+    json_share(entry, record, "name", "configuration", "strategy", "target", "why", "state", "reason", "source", NULL);
+    json_set_text(entry, "origin", harness_is_own(record) ? "library" : "generated");
+    json_set_text(entry, "tier", tier_of(record));
+    set_money(entry, json_number(record, "cost_usd"));
+    json_share(entry, record, "review", NULL);
+    g_autofree char *unfinished = why_unfinished(run, record);
+    if (harness_is(record, "queued"))
+        json_set_text(entry, "reason", unfinished);
+    json_set_integer(entry, "branches", (int64_t)coverage_count(json_text(record, "hits")));
+    json_set_integer(entry, "unique_branches", (int64_t)coverage_beyond(json_text(record, "hits"), others));
+    json_set_integer(entry, "calls", (int64_t)json_count(json_member(record, "table")));
+    set_rounded(entry, "fuzz_seconds", json_number(record, "fuzz_seconds"));
+    for (char **key = WORDS("inputs", "crashes", "breaks", "solutions", "turns"); *key; key++)
+        json_set_integer(entry, *key, json_integer(record, *key));
+    json_object_object_foreach (json_map(record, "set_aside"), id, aside) {
+        json_object *left_out = id ? json_append_map(json_member(summary, "left_out")) : NULL;
+        json_share(left_out, aside, "function", "calls", "reason", NULL);
+    }
+}
+
+static void add_finding(const Run *run, json_object *finding, json_object *summary)
+{
+    json_object *entry =
+        json_append_map(json_member(summary, json_flag(finding, "dismissed") ? "dismissed_findings" : "findings"));
+    json_share(entry, finding, "id", "kind", "function", "file", "line", "stack", "harness", "configuration",
+               "input_bytes", "review", "confirmed_by", NULL);
+    if (json_flag(finding, "dismissed"))
+        json_share(entry, json_member(finding, "review"), "reason", NULL);
+    json_each (record, run->harnesses)
+        if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")))
+            json_set_text(entry, "tier", tier_of(record));
+    g_autofree char *directory =
+        path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"));
+    g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
+                    *report = path_join(directory, "report.txt");
+    g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
+    g_autofree char *replay = g_strjoin(" ", quoted_program, "-timeout=10", quoted_input, NULL);
+    json_set_text(entry, "input", input);
+    json_set_text(entry, "report", report);
+    json_set_text(entry, "replay", replay);
+}
+
+static bool is_called_by_model(const Run *run, const Function *function)
+{
+    json_each (record, run->harnesses)
+        if (harness_is_by_model(record) && harness_is(record, "admitted") &&
+            json_has_text(json_member(record, "table"), function->id))
+            return true;
+    return false;
+}
+
+json_object *summarise_run(const Run *run)
+{
+    json_object *summary = json_object_new_object();
+    const World *base = run->worlds->pdata[0];
+    json_share(summary, run->order, "project", "run", "run_directory", NULL);
+    json_share(summary, run->state, "stop_reason", NULL);
+    json_share(summary, base->entry, "failure", NULL);
+    set_rounded(summary, "duration_seconds", run_seconds(run));
+    set_rounded(summary, "build_seconds", json_number(base->build, "seconds"));
+    json_share(summary, json_member(base->build, "way"), "system", NULL);
+    json_object_object_add(summary, "first_harness_seconds", NULL);
+    if (json_member(run->state, "first_harness_seconds"))
+        set_rounded(summary, "first_harness_seconds", json_number(run->state, "first_harness_seconds"));
+    json_set_integer(summary, "pull_ins", json_integer(run->state, "pull_ins"));
+    set_money(summary, json_number(run->state, "cost_usd"));
+    json_share(summary, run->state, "model", NULL);
+    for (char **key =
+             WORDS("harnesses", "findings", "dismissed_findings", "left_out", "not_callable", "configurations");
+         *key; key++)
+        json_list(summary, *key);
+    json_each (record, run->harnesses)
+        add_harness(run, record, summary);
+    json_each (finding, run->findings)
+        add_finding(run, finding, summary);
+    each_of (Function, function, base->api ? base->api->functions : NULL) {
+        json_object *entry = function->unusable && !function->is_destructor && !is_called_by_model(run, function)
+                                 ? json_append_map(json_member(summary, "not_callable"))
+                                 : NULL;
+        if (entry) {
+            json_set_text(entry, "function", function->name);
+            json_set_text(entry, "reason", function->unusable);
+        }
+    }
+    each_of (World, world, run->worlds) {
+        json_object *entry = world == base ? summary : json_append_map(json_member(summary, "configurations"));
+        if (world != base)
+            json_share(entry, world->entry, "name", "args", "failure", "tier", NULL);
+        if (world->build)
+            add_coverage(run, world, entry);
+    }
+    json_object_object_add(summary, "timeline", json_object_get(json_list(run->state, "timeline")));
+    return summary;
+}

@@ -1,0 +1,273 @@
+/* Which harnesses a run has: from strategies and the user's lists to the queue, and out again by pruning. */
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "harness/arena/arena_run.h"
+#include "harness/codegen/harness_design.h"
+#include "harness/library/branch_coverage.h"
+
+#define NAMED "functions"
+#define LEAST_GAIN 2 /* branches within a target's reach that are still uncovered */
+#define LONGEST_NAME 80
+
+json_object *targets_configurations(json_object *order, json_object *base, GError **error)
+{
+    g_autoptr(json_object) wanted = json_object_new_array();
+    json_object *known = json_member(base, "configurations");
+    json_each (item, json_member(order, "config.slugs")) {
+        const char *text = json_object_get_string(item);
+        json_object *match = NULL, *entry = json_append_map(wanted);
+        g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+        json_each (configuration, known) {
+            add_words(names, json_text(configuration, "slug"));
+            for (char **key = WORDS("slug", "name"); *key; key++)
+                match = g_ascii_strcasecmp(json_text(configuration, *key), text) == 0 ? configuration : match;
+        }
+        g_auto(GStrv) slugs = g_strv_builder_end(names), options = NULL;
+        if (!match && !(text_matches(text, "^-|=") && g_shell_parse_argv(text, NULL, &options, NULL))) {
+            fail_usage(error, "config lists \"%.80s\", which is no option of the build%s%s; aafl bootstrap lists them",
+                       text, slugs[0] ? "; the nearest is " : "",
+                       slugs[0] ? text_nearest(text, (const char *const *)slugs) : "");
+            return NULL;
+        }
+        g_autofree char *lower = g_ascii_strdown(text, LONGEST_NAME), *slug = text_slug(lower);
+        json_set_text(entry, "name", match ? json_text(match, "slug") : slug);
+        json_set_texts(entry, "args", options);
+        if (match)
+            json_share(entry, match, "args", NULL);
+    }
+    json_each (configuration, json_count(wanted) ? NULL : known) {
+        if (json_count(wanted) < (size_t)json_integer(order, "config.max")) {
+            json_object *entry = json_append_map(wanted);
+            json_set_text(entry, "name", json_text(configuration, "slug"));
+            json_share(entry, configuration, "args", NULL);
+        }
+    }
+    return g_steal_pointer(&wanted);
+}
+
+const Function *targets_find_function(const Api *api, const char *name, GError **error)
+{
+    const Function *best = NULL;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autofree char *ending = g_strconcat("::", name, NULL);
+    each_of (Function, function, api->functions) {
+        add_words(names, function->name);
+        if ((g_str_equal(function->name, name) || g_str_has_suffix(function->name, ending)) &&
+            (!best || best->unusable || (!function->unusable && function->reach > best->reach)))
+            best = function;
+    }
+    g_auto(GStrv) all = g_strv_builder_end(names);
+    if (!best)
+        fail_usage(error, "functions names %.80s, which no public header declares; the nearest is %s", name,
+                   text_nearest(name, (const char *const *)all));
+    return best;
+}
+
+static bool has_name(const Run *run, const char *name)
+{
+    json_each (record, run->harnesses)
+        if (g_ascii_strcasecmp(json_text(record, "name"), name) == 0)
+            return true;
+    return false;
+}
+
+json_object *targets_add_record(Run *run, const World *world, const char *stem, const char *ending)
+{
+    bool is_default = world == run->worlds->pdata[0];
+    g_autofree char *whole = g_strdup_printf("%.*s%s%s", LONGEST_NAME, stem, is_default ? "" : "_",
+                                             is_default ? "" : json_text(world->entry, "name"));
+    g_autofree char *plain = g_regex_replace_literal(text_regex("\\W+"), whole, -1, 0, "_", 0, NULL);
+    g_autofree char *name = g_strconcat(plain, ending, NULL);
+    for (int number = 2; has_name(run, name); number++) {
+        g_free(name);
+        name = g_strdup_printf("%s_%d%s", plain, number, ending);
+    }
+    json_object *record = json_append_map(run->harnesses);
+    json_set_text(record, "name", name);
+    json_set_text(record, "configuration", json_text(world->entry, "name"));
+    json_set_text(record, "state", "queued");
+    return record;
+}
+
+static bool has_record(const Run *run, const World *world, const char *key, const char *value)
+{
+    json_each (record, run->harnesses)
+        if (harness_is_in(record, world) && g_strcmp0(json_text(record, key), value) == 0)
+            return true;
+    return false;
+}
+
+bool targets_add_given(Run *run, World *world, GError **error)
+{
+    json_each (item, json_member(run->order, NAMED)) {
+        const char *name = json_object_get_string(item);
+        g_autoptr(GError) absence = NULL;
+        const Function *function = targets_find_function(world->api, name, &absence);
+        /* It may exist only in another configuration. */
+        if (!function && !json_integer(run->order, "config.max"))
+            return fail_usage(error, "%s", absence->message);
+        if (has_record(run, world, "named", name))
+            continue;
+        json_object *record = targets_add_record(run, world, function ? function->label : name, "_fuzzer");
+        json_set_text(record, "named", name);
+        json_set_text(record, "target_id", function ? function->id : NULL);
+        json_set_text(record, "target", function ? function->name : name);
+        json_set_text(record, "strategy", NAMED);
+        json_set_text(record, "why", "the arena names it");
+        if (!function || function->unusable)
+            run_set_fate(run, record, "skipped", function ? function->unusable : absence->message);
+        run_save_harness(run, record);
+    }
+    json_each (own, json_member(world->build, "own_harnesses")) {
+        if (has_record(run, world, "source", json_text(own, "path")))
+            continue;
+        g_autofree char *stem = text_capture(json_text(own, "path"), "([^/]+)\\.\\w+$");
+        json_object *record = targets_add_record(run, world, stem, "");
+        json_object_object_add(record, "own", json_object_get(own));
+        json_set_text(record, "source", json_text(own, "path"));
+        run_save_harness(run, record);
+    }
+    return true;
+}
+
+static void add_pull(GPtrArray *pulls, World *world, const Strategy *strategy)
+{
+    g_ptr_array_add(pulls, g_memdup2(&(Pull){strategy, world}, sizeof(Pull)));
+}
+
+void targets_list_pulls(const Run *run, World *world, GPtrArray *pulls)
+{
+    bool is_default = world == run->worlds->pdata[0];
+    if (is_default && json_flag(run->order, "config.skip_base"))
+        return;
+    if (!is_default)
+        add_pull(pulls, world, &config_strategy);
+    /* Those that wait for the library's own harnesses go last. */
+    for (int waits = 0; waits < 2; waits++) {
+        json_each (name, json_member(run->order, "strategies")) {
+            const Strategy *strategy = strategy_named(json_object_get_string(name));
+            if (strategy != &config_strategy && strategy->needs_own_harnesses == waits)
+                add_pull(pulls, world, strategy);
+        }
+    }
+}
+
+void targets_pull_in(Run *run, World *world)
+{
+    targets_list_pulls(run, world, run->pending);
+}
+
+json_object *targets_rank(const Run *run, const Pull *pull, const char *covered, GPtrArray *candidates, guint count)
+{
+    World *world = pull->world, *base = run->worlds->pdata[0];
+    g_autofree char *own_covered = run_covered(run, world, true, NULL);
+    g_autoptr(GPtrArray) own_calls = g_ptr_array_new(), targeted = g_ptr_array_new();
+    json_each (record, run->harnesses) {
+        json_each (id, harness_is_in(record, world) && harness_is_own(record) ? json_member(record, "table") : NULL)
+            list_include(own_calls, api_function(world->api, json_object_get_string(id)));
+        if (harness_is_in(record, world) && !harness_is_own(record) && !harness_is_by_model(record))
+            list_include(targeted, api_function(world->api, json_text(record, "target_id")));
+    }
+    Outlook outlook = {world->api,  world->build, world == base ? NULL : base->api,
+                       base->build, covered,      own_covered,
+                       own_calls,   targeted,     candidates};
+    return strategy_choose(pull->strategy, &outlook, count);
+}
+
+static void choose_targets(Run *run, const Pull *pull)
+{
+    const World *world = pull->world;
+    g_autofree char *covered = run_covered(run, world, false, NULL);
+    g_autoptr(json_object) targets = targets_rank(run, pull, covered, NULL, json_integer(run->order, "target_count"));
+    if (json_count(targets) > 0 || !covered)
+        log_info("%s chose %zu target%s", pull->strategy->name, json_count(targets),
+                 plural((gint64)json_count(targets)));
+    json_each (target, targets) {
+        json_object *record =
+            targets_add_record(run, world, api_function(world->api, json_text(target, "target_id"))->label, "_fuzzer");
+        json_share(record, target, "target_id", "target", "strategy", "why", NULL);
+        run_save_harness(run, record);
+    }
+}
+
+void targets_advance(Run *run)
+{
+    while (run->pending->len > 0) {
+        const Pull *pull = run->pending->pdata[0];
+        g_autoptr(json_object) active = json_object_new_array();
+        bool own_are_queued = false;
+        json_each (record, run->harnesses) {
+            if (harness_is(record, "queued") && !harness_is_own(record) && !harness_is_by_model(record) &&
+                !json_member(record, "named"))
+                json_include_text(active, json_text(record, "strategy"));
+            own_are_queued |=
+                harness_is(record, "queued") && harness_is_own(record) && harness_is_in(record, pull->world);
+        }
+        if (json_count(active) >= (size_t)json_integer(run->order, "concurrency.max_strategies") ||
+            (pull->strategy->needs_own_harnesses && own_are_queued))
+            return;
+        choose_targets(run, pull);
+        g_ptr_array_remove_index(run->pending, 0);
+    }
+}
+
+bool targets_design(Run *run, json_object *record)
+{
+    const World *world = run_world(run, json_text(record, "configuration"));
+    const Function *target = api_function(world->api, json_text(record, "target_id"));
+    if (harness_is_own(record) || json_member(record, "opening") || !target)
+        return true;
+    g_autofree char *covered = run_covered(run, world, false, NULL);
+    g_autofree double *wanted = outlook_uncovered(world->build, covered);
+    bool is_for_itself =
+        !json_member(record, "named") && g_strcmp0(json_text(record, "strategy"), api_sequencing_strategy.name) != 0;
+    if (covered && is_for_itself && function_weight(target, wanted) < LEAST_GAIN) {
+        run_set_fate(run, record, "skipped", "by its turn, other harnesses covered what it reaches");
+        return false;
+    }
+    /* A function without branches is still worth entering. */
+    g_autofree char *entered = run_entered(run, world);
+    json_each (node, json_member(world->build, "function_nodes"))
+        if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
+            wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
+    design_choose(world->api, target, wanted, record);
+    return true;
+}
+
+/* The harness that made one needless may since have been rejected, or have lost a call. */
+static void readmit_needed(Run *run)
+{
+    json_each (record, run->harnesses) {
+        if (!harness_is(record, "pruned"))
+            continue;
+        g_autofree char *others = run_covered(run, run_world(run, json_text(record, "configuration")), false, NULL);
+        if (coverage_beyond(json_text(record, "hits"), others) > 0)
+            run_set_fate(run, record, "admitted", "the other harnesses no longer cover all its branches");
+    }
+}
+
+void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room)
+{
+    readmit_needed(run);
+    int64_t admitted = 0;
+    json_each (record, run->harnesses)
+        admitted += harness_is(record, "admitted") && !harness_is_own(record);
+    for (; admitted > room; admitted--) {
+        json_object *weakest = NULL;
+        json_each (record, run->harnesses) {
+            const World *world = run_world(run, json_text(record, "configuration"));
+            if (!harness_is(record, "admitted") || harness_is_own(record) || json_member(record, "named") ||
+                list_has(busy, record) || json_integer(record, "slices") < least_slices)
+                continue;
+            g_autofree char *others = run_covered(run, world, false, record);
+            const char *hits = json_text(record, "hits");
+            if (others && coverage_beyond(hits, others) == 0 &&
+                (!weakest || coverage_count(hits) < coverage_count(json_text(weakest, "hits"))))
+                weakest = record;
+        }
+        if (!weakest)
+            return;
+        run_set_fate(run, weakest, "pruned", "the other harnesses cover all its branches");
+    }
+}

@@ -1,0 +1,71 @@
+/* Functions for the library to call back: one that reads serves the payload, and the others return what the input says.
+ */
+#include "common/base/text.h"
+#include "harness/api/name_words.h"
+#include "harness/codegen/source_writer.h"
+
+typedef struct {
+    const char *buffer, *room, *count; /* of a callback that reads */
+    const char *data, *size;           /* what another is given */
+    const char *list;
+} Params;
+
+static Params name_params(Writer *writer, json_object *signature)
+{
+    Params params = {0};
+    json_each (param, json_member(signature, "params")) {
+        Type type = type_from_json(json_member(param, "type"));
+        const char *name = format(writer, "arg%zu", param_index), *declared = declaration(writer, type.spelling, name);
+        params.list = params.list ? format(writer, "%s, %s", params.list, declared) : declared;
+        if (type_is_bytes(&type) && !params.room) {
+            params.buffer = type.constant ? params.buffer : name;
+            params.data = name;
+        } else if (type.base == BASE_INTEGER && type.depth == 0 && params.data && !params.room) {
+            params.room = params.size = name;
+        } else if (type.base == BASE_INTEGER && type.depth == 1 && !type.constant) {
+            params.count = name;
+        }
+    }
+    return params;
+}
+
+/* It has no result with which to tell of the payload's end. */
+static const char *read_silently(Writer *writer, const Arg *arg, const Params *params)
+{
+    json_object *first = json_object_array_get_idx(json_member(arg->type.signature, "params"), 0);
+    Type type = type_from_json(json_member(first, "type"));
+    const Kind *kind = kind_for(writer->api, writer->function, &type);
+    const char *read = format(writer, "read_payload(%s, %s)", params->buffer, params->room);
+    if (kind && kind->jump_buffer)
+        return format(writer, "    if (%s < %s)\n        longjmp(%s(arg0), 1);\n", read, params->room,
+                      kind->jump_buffer);
+    return format(writer, "    memset(%s, 0, %s);\n    %s;\n", params->buffer, params->room, read);
+}
+
+const char *write_callback(Writer *writer, const Arg *arg, const char *name)
+{
+    const char *stub = format(writer, "%s_for_%s", name, writer->function->label);
+    Type result = type_from_json(json_member(arg->type.signature, "result"));
+    Params params = name_params(writer, arg->type.signature);
+    const char *context =
+        format(writer, "%s %s %s", arg->words, name_words(arg->type.spelling), writer->function->words);
+    bool reads = params.buffer && params.room && words_have(context, "read* input* getc fill") &&
+                 !words_have(context, "write* output*");
+    const char *body = "";
+    if (reads && params.count)
+        body = format(writer, "    *%s = read_payload(%s, %s);\n", params.count, params.buffer, params.room);
+    else if (reads && result.base == BASE_VOID)
+        body = read_silently(writer, arg, &params);
+    if (reads && !params.count && result.base == BASE_INTEGER) {
+        body = format(writer, "    return (%s)read_payload(%s, %s);\n", result.spelling, params.buffer, params.room);
+    } else if (params.size && text_matches(result.spelling, "size_t")) {
+        body = format(writer, "%s    return (%s)%s;\n", body, result.spelling, params.size);
+    } else if (result.base != BASE_VOID) {
+        g_string_append_printf(writer->top, "\nstatic int %s_result;\n", stub);
+        line(writer, "%s_result = (int)take_number(script, %d, -1, 1);", stub, reads);
+        body = format(writer, "%s    return (%s)%s_result;\n", body, result.spelling, stub);
+    }
+    g_string_append_printf(writer->top, "\nstatic %s %s(%s)\n{\n%s}\n", result.spelling, stub,
+                           params.list ? params.list : "void", body);
+    return stub;
+}

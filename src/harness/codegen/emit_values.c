@@ -1,0 +1,246 @@
+/* Arguments that are no objects. Each takes the same bytes of the script whatever its knobs say. */
+#include <string.h>
+
+#include "common/base/text.h"
+#include "harness/api/name_words.h"
+#include "harness/codegen/source_writer.h"
+
+#define MOST_FLAGS 16
+
+static const char *plain_type(const Type *type)
+{
+    return type->reference ? type->content : type->spelling;
+}
+
+static json_object *known_values(Writer *writer, const Arg *arg)
+{
+    return knob_now(writer, NULL, KNOB_PLAIN) ? NULL : json_member(arg->facts, "values");
+}
+
+static const char *choice_of(Writer *writer, const Type *type)
+{
+    g_autofree char *label = text_capture(type->key, "(\\w+(?:::\\w+)?)$");
+    const char *name = format(writer, "take_%s", g_strdelimit(label, ":", '_'));
+    json_object *names = json_member(json_member(writer->api->json, "enums"), type->key);
+    if (needs_defining(writer, name)) {
+        g_string_append_printf(writer->top, "\nstatic %s %s(FuzzScript *script)\n{\n    static const %s values[] = {\n",
+                               type->key, name, type->key);
+        json_each (item, names) {
+            const char *constant = json_object_get_string(item);
+            bool is_sentinel =
+                item_index > 0 && item_index + 2 >= json_count(names) &&
+                text_matches(constant,
+                             "(?i)(^|::)_|(^|_|::)(max|count|last|num|end|size|sentinel|force_?\\w*)$|(^|_)(NUM|MAX)_");
+            if (!is_sentinel)
+                g_string_append_printf(writer->top, "        %s,\n", constant);
+        }
+        g_string_append(writer->top, "    };\n    return values[take_byte(script) % FUZZ_COUNT(values)];\n}\n");
+    }
+    return format(writer, "%s(script)", name);
+}
+
+static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
+{
+    const char *usual = arg != owner || words_have(arg->words, "ind* idx which pos* off* *flag* opt*") ? "0" : "1";
+    json_each (value, known_values(writer, arg))
+        usual = value_index == 0 && *json_object_get_string(value) != '"' ? json_object_get_string(value) : usual;
+    const char *least =
+        choose(writer, owner, KNOB_RANGE, TEXTS("INT64_MIN", arg->type.is_signed ? "-16" : "0", "0", "1", "1"));
+    const char *most = choose(writer, owner, KNOB_RANGE, TEXTS("INT64_MAX", "70000", "255", "16", "0"));
+    return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
+}
+
+/* Those that the library's code passes here, and their siblings. */
+static GPtrArray *flags_for(Writer *writer, const Arg *arg)
+{
+    GPtrArray *flags = g_ptr_array_new();
+    json_object *passed = known_values(writer, arg);
+    json_each (value, passed)
+        if (g_ascii_isalpha(*json_object_get_string(value)))
+            list_include(flags, g_intern_string(json_object_get_string(value)));
+    const char *first = flags->len ? flags->pdata[0] : NULL;
+    size_t stem = first && strrchr(first, '_') ? (size_t)(strrchr(first, '_') - first) : 0;
+    each_of (const char, flag, flags)
+        stem = MIN(stem, shared_start(flag, first));
+    bool has_family = stem > 0 && first + stem > strchr(first, '_') + 1;
+    json_each (name, has_family ? json_member(writer->api->json, "constants") : NULL)
+        if (shared_start(json_object_get_string(name), first) >= stem &&
+            !text_matches(json_object_get_string(name), "MAX|DEFAULT|SIZE|DEPTH"))
+            list_include(flags, g_intern_string(json_object_get_string(name)));
+    g_ptr_array_set_size(flags, (int)MIN(flags->len, MOST_FLAGS));
+    return flags;
+}
+
+static const char *list_of(Writer *writer, const GPtrArray *texts)
+{
+    const char *list = NULL;
+    each_of (const char, text, texts)
+        list = list ? format(writer, "%s,%s%s", list, text_index % 3 ? " " : "\n        ", text) : text;
+    return list;
+}
+
+static const char *flags_of(Writer *writer, const Arg *arg, const char *name)
+{
+    g_autoptr(GPtrArray) flags = flags_for(writer, arg);
+    if (flags->len < 2)
+        return number_of(writer, arg, arg);
+    line(writer, "static const uint64_t %s_bits[] = {%s};", name, list_of(writer, flags));
+    return format(writer, "(%s)take_flags(script, %s_bits, %u)", plain_type(&arg->type), name, flags->len);
+}
+
+static const char *scalar_of(Writer *writer, const Arg *arg, const Arg *owner, const char *name)
+{
+    switch (arg->role) {
+    case ROLE_BOOL:
+        return "take_byte(script) & 1";
+    case ROLE_CHOICE:
+        return choice_of(writer, &arg->type);
+    case ROLE_REAL:
+        return format(writer, "(%s)take_real(script)", plain_type(&arg->type));
+    case ROLE_FLAGS:
+        return flags_of(writer, arg, name);
+    case ROLE_DESCRIPTOR:
+        return "take_descriptor(script)";
+    default:
+        return number_of(writer, arg, owner);
+    }
+}
+
+const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owner, const char *name)
+{
+    if (arg->role == ROLE_OUTPUT) {
+        line(writer, "FuzzBytes %s = take_room(script, %s);", name,
+             choose(writer, owner, KNOB_ROOM, TEXTS("0", "1", "1 << 15", "1 << 19")));
+        return name;
+    }
+    bool is_own = arg == owner;
+    const char *padding =
+        arg->role == ROLE_CONTAINER ? "0"
+        : !is_own                   ? (arg->partner ? "0" : "1")
+                  : choose(writer, arg, KNOB_PADDING, TEXTS("0", "1", arg->type.length > 512 ? "1 << 16" : "4096"));
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    json_each (value, known_values(writer, arg))
+        if (*json_object_get_string(value) == '"' && json_object_get_string_len(value) > 2 && known->len < 6)
+            g_ptr_array_add(known, (char *)json_object_get_string(value));
+    bool is_coded = arg->partner && (!is_own || function_has_role(writer->function, ROLE_OUTPUT) ||
+                                     arg->type.base != BASE_CHAR || words_have(arg->words, "dict*"));
+    if (known->len > 0 && !is_coded) {
+        line(writer, "static const char *const %s_known[] = {%s};", name, list_of(writer, known));
+        line(writer, "FuzzBytes %s = take_text(script, %s_known, %u, %s);", name, name, known->len, padding);
+    } else {
+        line(writer, "FuzzBytes %s = %s(script, %s);", name, is_coded ? "take_stream" : "take_bytes", padding);
+    }
+    return name;
+}
+
+static const char *struct_of(Writer *writer, const Arg *arg, const char *name)
+{
+    line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s);", arg->type.key, name, arg->type.key, name);
+    each_of (Arg, field, arg->fields) {
+        if (field->role != ROLE_BYTES && field->role != ROLE_OUTPUT) {
+            line(writer, "%s->%s = %s;", name, field->name, scalar_of(writer, field, arg, name));
+            continue;
+        }
+        const char *bytes = write_bytes_variable(writer, field, arg, format(writer, "%s_%u", name, field_index));
+        line(writer, "%s->%s = (%s)%s.data;", name, field->name, field->type.spelling, bytes);
+        if (field->partner && field->partner->type.depth == 0)
+            line(writer, "%s->%s = (%s)%s.size;", name, field->partner->name, field->partner->type.spelling, bytes);
+        else if (field->partner && field->partner->type.base != BASE_INTEGER)
+            line(writer, "%s->%s = %s;", name, field->partner->name,
+                 write_size(writer, field->partner, NULL, bytes, ""));
+    }
+    return arg->type.depth == 0 || arg->type.reference ? format(writer, "*%s", name) : name;
+}
+
+/* It lives until the input ends, since an object may keep a reference to it. */
+static const char *container_of(Writer *writer, const Arg *arg, const char *name)
+{
+    const Type *type = &arg->type;
+    const char *class = type->base == BASE_ISTREAM   ? "std::istringstream"
+                        : type->base == BASE_OSTREAM ? "std::ostringstream"
+                                                     : type->key;
+    const char *bytes =
+        type->base == BASE_OSTREAM ? NULL : write_bytes_variable(writer, arg, arg, format(writer, "%s_bytes", name));
+    const char *content = !bytes                    ? ""
+                          : strstr(class, "vector") ? format(writer, "%s.data, %s.data + %s.size", bytes, bytes, bytes)
+                          : type->base == BASE_ISTREAM ? format(writer, "std::string(%s.data, %s.size)", bytes, bytes)
+                                                       : format(writer, "%s.data, %s.size", bytes, bytes);
+    if (needs_defining(writer, "until_end"))
+        g_string_append(writer->top, "\ntemplate <class T> static T *until_end(T *value)\n{\n"
+                                     "    return (T *)at_end([](void *it) { delete (T *)it; }, value);\n}\n");
+    line(writer, "auto *%s = until_end(new %s(%s));", name, class, content);
+    return type->depth == 0 || type->reference ? format(writer, "*%s", name) : name;
+}
+
+static const char *pointer_of(Writer *writer, const Arg *arg, const char *name)
+{
+    const Type *type = &arg->type;
+    switch (arg->role) {
+    case ROLE_STRUCT:
+        return struct_of(writer, arg, name);
+    case ROLE_CONTAINER:
+        return container_of(writer, arg, name);
+    case ROLE_CALLBACK:
+        return write_callback(writer, arg, name);
+    case ROLE_PATH:
+        line(writer, "char *%s = take_path(script);", name);
+        return type->base == BASE_CONTAINER ? format(writer, "std::string(%s)", name) : name;
+    case ROLE_FILE:
+        line(writer, "FILE *%s = take_file(script);", name);
+        return name;
+    case ROLE_TEXTS:
+        line(writer, "size_t %s_count;", name);
+        line(writer, "const char **%s = take_texts(script, &%s_count);", name, name);
+        return name;
+    case ROLE_OUT_VALUE:
+        line(writer, "%s = (%s *)fuzz_allocate(sizeof *%s);",
+             declaration(writer, type->content, format(writer, "*%s", name)), type->content, name);
+        return type->reference ? format(writer, "*%s", name) : name;
+    default:
+        write_bytes_variable(writer, arg, arg, name);
+        bool needs_cast = type->base != BASE_CHAR || writer->api->cxx;
+        return needs_cast ? format(writer, "(%s%s *)%s.data", type->constant ? "const " : "", type->content, name)
+                          : format(writer, "%s.data", name);
+    }
+}
+
+const char *write_value(Writer *writer, const Arg *arg, const char *name)
+{
+    if (arg->role == ROLE_FIXED)
+        return arg->fixed;
+    if (arg->role < ROLE_SIZE || arg->role == ROLE_DESCRIPTOR) {
+        line(writer, "%s = %s;", declaration(writer, plain_type(&arg->type), name), scalar_of(writer, arg, arg, name));
+        return name;
+    }
+    const char *value = pointer_of(writer, arg, name);
+    if (!json_flag(arg->facts, "tested") || arg->type.reference || (arg->type.depth == 0 && arg->role != ROLE_CALLBACK))
+        return value;
+    const char *is_null = choose(writer, arg, KNOB_NULL,
+                                 TEXTS("take_null(script)", "(take_byte(script), false)", "(take_byte(script), true)"));
+    if (!writer->knobs && knob_now(writer, arg, KNOB_NULL) == NULL_NEVER) {
+        line(writer, "take_byte(script); /* %s must not be NULL */", name);
+        return value;
+    }
+    line(writer, "bool no_%s = %s;", name, is_null);
+    return format(writer, "no_%s ? NULL : %s", name, value);
+}
+
+const char *write_size(Writer *writer, const Arg *arg, const char *name, const char *buffer, const char *passed)
+{
+    const Type *type = &arg->type;
+    if (type->base != BASE_INTEGER) {
+        const char *end = arg->partner->role == ROLE_STRUCT
+                              ? format(writer, "%s + 1", buffer)
+                              : format(writer, "(%s)(%s.data + %s.size)", type->spelling, buffer, buffer);
+        return strchr(passed, '?') ? format(writer, "no_%s ? NULL : %s", buffer, end) : end;
+    }
+    const char *size = arg->partner->role == ROLE_TEXTS ? format(writer, "%s_count", buffer)
+                       : arg->partner->role == ROLE_ARRAY
+                           ? format(writer, "(%s.size / sizeof(%s))", buffer, arg->partner->type.content)
+                           : format(writer, "%s.size", buffer);
+    if (type->depth == 0)
+        return g_str_equal(type->spelling, "size_t") ? size : format(writer, "(%s)%s", type->spelling, size);
+    line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s);", type->content, name, type->content, name);
+    line(writer, "*%s = (%s)%s;", name, type->content, size);
+    return type->reference ? format(writer, "*%s", name) : name;
+}

@@ -1,0 +1,23 @@
+/* What one harness calls: an opening for its target, then whatever its input chooses from a table. */
+#pragma once
+
+#include "harness/api/api.h"
+
+typedef struct {
+    const Api *api;
+    const Function *target;
+    GPtrArray *opening, *table;
+    GPtrArray *functions; /* those, and the makers that they need */
+} Design;
+
+/* Adds the ids of `opening` and `table` to a harness's record. `wanted` says for each node how much of it is still to
+ * be covered. */
+void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record);
+Design *design_from_record(const Api *api, json_object *record);
+void design_free(Design *design);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
+
+/* The sum of the weights of what it calls. */
+double function_weight(const Function *function, const double *weights);
+/* Whether calling it again and again is the way to use it. */
+bool function_iterates(const Function *function);

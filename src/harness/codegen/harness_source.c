@@ -1,0 +1,159 @@
+#include <string.h>
+
+#include "common/base/text.h"
+#include "harness/codegen/source_writer.h"
+#include "harness/library/embedded_files.h"
+
+#define QUIET_START                                                                                                    \
+    "#ifdef __clang__\n#pragma clang attribute push(__attribute__((no_sanitize(\"coverage\"))), apply_to = "           \
+    "function)\n#endif\n"
+#define QUIET_END "#ifdef __clang__\n#pragma clang attribute pop\n#endif\n"
+
+static void write_includes(const Writer *writer, GString *text, const char *body)
+{
+    g_string_append(text, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE 1\n#endif\n");
+    for (char **name = WORDS("stdbool.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/mman.h", "unistd.h");
+         *name; name++)
+        g_string_append_printf(text, "#include <%s>\n", *name);
+    if (strstr(body, "std::"))
+        g_string_append(text, "#include <sstream>\n#include <string>\n");
+    g_string_append_c(text, '\n');
+    json_each (name, json_member(writer->api->json, "includes"))
+        g_string_append_printf(text, "#include \"%s\"\n", json_object_get_string(name));
+}
+
+static bool mentions(const char *text, const char *name)
+{
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if ((at == text || !(g_ascii_isalnum(at[-1]) || at[-1] == '_')) && !g_ascii_isalnum(at[strlen(name)]) &&
+            at[strlen(name)] != '_')
+            return true;
+    return false;
+}
+
+/* A piece needs only pieces before it, so one pass from the end finds them all. */
+static char *helpers_for(const char *body, bool all)
+{
+    g_auto(GStrv) pieces = g_strsplit(harness_helpers, "\n\n", -1);
+    GString *helpers = g_string_new(NULL);
+    for (guint i = g_strv_length(pieces) - 1; i > 0; i--) {
+        g_autofree char *name = text_capture(
+            pieces[i], "^(?|enum \\w+ \\{\\s*(\\w+)|typedef \\w+ \\(\\*(\\w+)|[#a-z][^(\\[{;\n]*?(\\w+) ?[(\\[{;])");
+        bool is_named = mentions(body, name) || mentions(helpers->str, name) ||
+                        (g_str_has_prefix(name, "PICK_") && strstr(helpers->str, "PICK_"));
+        if (all || is_named)
+            g_string_prepend(g_string_prepend(g_string_prepend(helpers, "\n"), g_strchomp(pieces[i])), "\n");
+    }
+    return g_string_free(helpers, FALSE);
+}
+
+static void write_opening(Writer *writer)
+{
+    const GPtrArray *opening = writer->design->opening;
+    const Function *first = opening->pdata[0], *last = opening->pdata[opening->len - 1];
+    g_string_append(writer->out, "\nstatic void call_target(FuzzScript *script)\n{\n");
+    if (first != last && function_iterates(first) && function_product(first))
+        line(writer, "relay(script, call_%s, call_%s);", first->label, last->label);
+    else
+        each_of (Function, function, opening)
+            line(writer, function_iterates(function) ? "relay(script, call_%s, NULL);" : "call_%s(script);",
+                 function->label);
+    g_string_append(writer->out, "}\n");
+}
+
+static void write_steps(Writer *writer, const char *indent)
+{
+    line(writer, "%sif (!is_target_last)\n%s        call_target(&script);", indent, indent);
+    line(writer, "%sfollow_script(&script, fuzz_calls, FUZZ_COUNT(fuzz_calls));", indent);
+    line(writer, "%sif (is_target_last)\n%s        call_target(&script);", indent, indent);
+}
+
+static void write_entry(Writer *writer)
+{
+    const char *linkage = writer->api->cxx ? "extern \"C\" " : "";
+    g_string_append(writer->out, "\nstatic const FuzzCall fuzz_calls[] = {\n");
+    each_of (Function, function, writer->design->table)
+        line(writer, is_dropped(writer, function) ? "NULL, /* %s fails in some orders of calls */" : "call_%s,",
+             function->label);
+    g_string_append_printf(writer->out, "};\n\n%s(const uint8_t *data, size_t size)\n{\n",
+                           writer->knobs ? "static int trial_run"
+                                         : format(writer, "%sint LLVMFuzzerTestOneInput", linkage));
+    if (writer->api->initialise)
+        line(writer, "static bool initialised;\n    if (!initialised)\n        %s();\n    initialised = true;",
+             writer->api->initialise->name);
+    line(writer, "FuzzScript script = begin_input(data, size);");
+    line(writer, "bool is_target_last = take_byte(&script) >= 160; /* so that options can be set for it */");
+    if (writer->api->cxx)
+        line(writer, "try {");
+    write_steps(writer, writer->api->cxx ? "    " : "");
+    if (writer->api->cxx)
+        line(writer, "} catch (...) {\n        /* That is how a library refuses an input. */\n    }");
+    line(writer, "end_input();\n    return 0;\n}");
+    if (!writer->knobs)
+        g_string_append_printf(
+            writer->out,
+            "\n%ssize_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));\n\n"
+            "%ssize_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)\n{\n"
+            "    return mutate_input(data, size, most, seed, LLVMFuzzerMutate);\n}\n",
+            linkage, linkage);
+}
+
+/* Writing a call declares the makers that it needs, which are then written too. */
+static void write_calls(Writer *writer)
+{
+    const Design *design = writer->design;
+    g_autoptr(GPtrArray) written = g_ptr_array_new();
+    for (guint before = G_MAXUINT; written->len != before;) {
+        before = written->len;
+        each_of (Function, function, design->functions) {
+            bool is_needed = list_has(design->opening, function) ||
+                             (list_has(design->table, function) && !is_dropped(writer, function)) ||
+                             list_has(writer->defined, g_intern_string(format(writer, "call_%s", function->label)));
+            if (is_needed && !list_has(written, function)) {
+                g_ptr_array_add(written, function);
+                write_call(writer, function, function_index);
+            }
+        }
+    }
+}
+
+char *source_write(const Design *design, json_object *lessons, GArray *knobs)
+{
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
+    g_autoptr(GString) top = g_string_new(NULL), out = g_string_new(NULL);
+    g_autoptr(GPtrArray) defined = g_ptr_array_new();
+    Writer writer = {design, design->api, lessons, knobs, texts, top, defined, out, NULL};
+    write_calls(&writer);
+    write_opening(&writer);
+    write_entry(&writer);
+    g_string_append(top, out->str);
+    g_autofree char *helpers = helpers_for(top->str, knobs != NULL);
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text,
+        "/*\n * A libFuzzer harness for %s(), written by aafl.\n *\n"
+        " * An input is a payload, which the target gets. It may go on with the bytes A5 5A C3 and a script, which\n"
+        " * chooses the other arguments and then further calls from fuzz_calls[].\n */\n",
+        design->target->name);
+    write_includes(&writer, text, top->str);
+    g_string_append_printf(
+        text, "\n/* The helpers' own branches would only distract the fuzzer. */\n" QUIET_START "%s\n" QUIET_END,
+        helpers);
+    if (knobs)
+        g_string_append_printf(text, "%s%s", harness_trial_header, harness_trial_server);
+    return g_string_free(g_string_append(text, top->str), FALSE);
+}
+
+const Function *source_function_at(const Design *design, const char *source, int line)
+{
+    g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+    for (int i = MIN(line, (int)g_strv_length(lines)) - 1; i >= 0; i--) {
+        g_autofree char *label = text_capture(lines[i], "^static (?|bool call_(\\w+)|.*?_for_(\\w+))\\(");
+        each_of (Function, function, label ? design->functions : NULL)
+            if (g_str_equal(function->label, label))
+                return function;
+        if (g_str_has_prefix(lines[i], "static "))
+            break;
+    }
+    return NULL;
+}

@@ -1,0 +1,16 @@
+/* Writes a design as C or C++. */
+#pragma once
+
+#include "harness/api/inferred_rules.h"
+#include "harness/codegen/harness_design.h"
+
+/* Parts an input's payload from its script, as fuzz_separator does in data/harness/helpers.c. */
+#define SOURCE_SEPARATOR "\xA5\x5A\xC3"
+#define SOURCE_SEPARATOR_BYTES 3
+
+/* The harness, with each knob as the lessons have it. Given `knobs`, its trial instead: a program that makes the same
+ * calls from the same inputs, but is told its knobs at each run (data/harness/trial.h). Those are appended to `knobs`,
+ * and its functions are numbered as in the design. */
+char *source_write(const Design *design, json_object *lessons, GArray *knobs);
+/* The function whose call a line of either belongs to; or NULL. */
+const Function *source_function_at(const Design *design, const char *source, int line);

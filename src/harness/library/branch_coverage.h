@@ -1,0 +1,22 @@
+/*
+ * Coverage as llvm-cov sees it. Every program of a build has the same branches in the same order, so a set of them
+ * is a text of '0' and '1'.
+ */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+#define COVERAGE_LCOV_FILE "coverage.lcov" /* in a harness's directory: what its corpus covers */
+
+/* Adds to the build which node of the call graph each branch and each function record lies in; -1 for none. */
+bool coverage_chart(json_object *build, json_object *nodes, const char *program, const char *profile, GError **error);
+/* {hits: the set of branches, entered: the set of nodes, lcov: the tracefile} from a raw profile. */
+json_object *coverage_read(json_object *build, const char *program, const char *profile, GError **error);
+
+/* NULL is the empty set. */
+size_t coverage_count(const char *set);
+/* How many of `set` are not in `others`. */
+size_t coverage_beyond(const char *set, const char *others);
+void coverage_unite(char **set, const char *more);
+void coverage_intersect(char *set, const char *other);
+bool coverage_has(const char *set, size_t length, int index);

@@ -1,0 +1,183 @@
+#include "harness/library/build_products.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/base/text.h"
+#include "harness/library/source_tree.h"
+#include "harness/library/toolchain.h"
+
+#define MOST_COMMAND_BYTES (4 << 20)
+
+typedef struct {
+    json_object *build;
+    GPtrArray *objects; /* compiled from the library's own sources */
+} Learner;
+
+static void add_library(json_object *build, const char *word)
+{
+    bool is_foreign = text_matches(word, "^/.*\\.(a|so[.\\d]*)$") && !path_within(word, json_text(build, "work"));
+    if (is_foreign ||
+        (text_matches(word, "^(-l[\\w+.-]+|-L/.*|-pthread|-fopenmp)$") && !strstr(word, json_text(build, "work"))))
+        json_include_text(json_list(build, "libs"), word);
+}
+
+/* Keeps what decides how a source is parsed, with paths made absolute. Returns how many words that took. */
+static int take_flag(json_object *flags, char **word, const char *directory)
+{
+    g_autofree char *option =
+        text_capture(*word, "^(-I|-D|-U|-isystem|-iquote|-include$|-std=|-f(?:no-)?(?:rtti|exceptions)$)");
+    if (!option)
+        return 0;
+    bool is_apart = !(*word)[strlen(option)] && option[1] != 'f' && word[1];
+    const char *value = is_apart ? word[1] : *word + strlen(option);
+    g_autofree char *path = g_ascii_tolower(option[1]) == 'i' ? g_canonicalize_filename(value, directory) : NULL;
+    g_autofree char *flag = g_strconcat(option, path ? path : value, NULL);
+    json_append_text(flags, flag);
+    return 1 + is_apart;
+}
+
+static void learn_command(Learner *learner, char **words)
+{
+    const char *directory = words[0], *output = NULL;
+    g_autoptr(json_object) flags = json_object_new_array();
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    for (char **word = words + 1; *word; word++) {
+        int taken = take_flag(flags, word, directory);
+        if (taken)
+            word += taken - 1;
+        else if (text_matches(*word, "^-(o|MT|MF|MQ)$") && word[1])
+            output = g_str_equal(*word++, "-o") ? *word : output;
+        else if (**word != '-' && tree_is_source(*word))
+            g_ptr_array_add(sources, g_canonicalize_filename(*word, directory));
+        else
+            add_library(learner->build, *word);
+    }
+    each_of (const char, source, sources) {
+        json_object *compiled = json_map(learner->build, "compiled");
+        if (!json_member(compiled, source))
+            json_object_object_add(compiled, source, json_object_get(flags));
+        g_autofree char *stem = text_capture(source, "([^/]+)\\.[^./]+$"), *usual = g_strconcat(stem, ".o", NULL);
+        if (g_strv_contains((const char *const *)words, "-c") && !tree_is_auxiliary(learner->build, source))
+            g_ptr_array_add(learner->objects, g_canonicalize_filename(output ? output : usual, directory));
+    }
+}
+
+static void read_log(Learner *learner)
+{
+    g_autofree char *directory = path_join(json_text(learner->build, "work"), "log");
+    g_autoptr(GPtrArray) files = files_below(directory);
+    each_of (const char, path, files) {
+        g_autoptr(GBytes) bytes = read_bytes(path, MOST_COMMAND_BYTES);
+        size_t size = 0;
+        const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        for (size_t at = 0; at < size; at += strlen(data + at) + 1)
+            g_strv_builder_add(builder, data + at);
+        g_auto(GStrv) words = g_strv_builder_end(builder);
+        /* A build may use the preprocessor to generate files, with macros that suit nothing else. */
+        if (words[0] && g_path_is_absolute(words[0]) && !g_strv_contains((const char *const *)words, "-E"))
+            learn_command(learner, words);
+    }
+}
+
+static int larger_first(const void *first, const void *second)
+{
+    GStatBuf a = {0}, b = {0};
+    g_stat(*(char *const *)first, &a);
+    g_stat(*(char *const *)second, &b);
+    return a.st_size != b.st_size ? (a.st_size < b.st_size) - (a.st_size > b.st_size)
+                                  : text_compare_pointed(first, second);
+}
+
+/* A project may archive the same objects twice, or compile them twice. */
+static void choose_among(json_object *build, GPtrArray *candidates, GHashTable *symbols)
+{
+    g_ptr_array_sort(candidates, larger_first);
+    each_of (const char, path, candidates) {
+        g_autoptr(json_object) listed = toolchain_symbols(build, path);
+        json_object *strong = json_member(listed, "strong");
+        size_t known = 0;
+        json_each (symbol, strong)
+            known += g_hash_table_contains(symbols, json_object_get_string(symbol));
+        if (json_has_text(strong, "main") || json_has_text(strong, "LLVMFuzzerTestOneInput") ||
+            2 * known >= json_count(strong))
+            continue;
+        json_append_text(json_list(build, "archives"), path);
+        for (char **key = WORDS("strong", "weak"); *key; key++)
+            json_each (symbol, json_member(listed, *key))
+                if (g_hash_table_add(symbols, g_strdup(json_object_get_string(symbol))))
+                    json_append_text(json_list(build, "symbols"), json_object_get_string(symbol));
+    }
+}
+
+static void add_stated_libraries(json_object *build, const char *path)
+{
+    g_autofree char *text = read_text(path, MOST_COMMAND_BYTES);
+    text_each_match (match, text, "(?:^(?:Libs(?:\\.private)?:|dependency_libs=')|\\G(?!\\A))[ \t]*([^\\s']+)") {
+        g_autofree char *word = g_match_info_fetch(match, 1);
+        add_library(build, word);
+    }
+}
+
+static void drop_own_libraries(json_object *build, GPtrArray *files)
+{
+    g_autoptr(json_object) own = json_object_new_array();
+    each_of (const char, path, files) {
+        g_autofree char *name = text_capture(path, "/lib([^/]+?)\\.(a|so[.\\d]*)$"),
+                        *option = g_strconcat("-l", name, NULL);
+        json_include_text(own, option);
+    }
+    json_object *libs = json_list(build, "libs");
+    for (size_t i = json_count(libs); i > 0; i--)
+        if (json_has_text(own, json_object_get_string(json_object_array_get_idx(libs, i - 1))))
+            json_object_array_del_idx(libs, i - 1, 1);
+}
+
+/* A harness gets the library's include paths and macros, but keeps the compiler's own dialect of C. */
+static void merge_flags(json_object *build)
+{
+    g_autoptr(json_object) macros = json_object_new_array();
+    json_object *flags = json_list(build, "flags");
+    json_object_object_foreach (json_map(build, "compiled"), source, own) {
+        if (tree_is_auxiliary(build, source))
+            continue;
+        json_set_flag(build, "cxx", json_flag(build, "cxx") || tree_is_cxx(source));
+        json_each (item, own) {
+            const char *flag = json_object_get_string(item);
+            g_autofree char *macro = text_capture(flag, "^-D(\\w+)");
+            if (text_matches(flag, "^-std=\\w+\\+\\+(17|1z|2\\w)"))
+                json_set_text(build, "dialect", flag);
+            if (macro ? !json_has_text(macros, macro) && !text_matches(macro, "^PACKAGE|^_\\w+_SOURCE$")
+                      : text_matches(flag, "^-(I|isystem|iquote)"))
+                json_include_text(flags, flag);
+            if (macro)
+                json_include_text(macros, macro);
+        }
+    }
+}
+
+bool products_learn(json_object *build, GError **error)
+{
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free), archives = g_ptr_array_new();
+    g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
+    g_autoptr(GHashTable) symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    read_log(&(Learner){build, objects});
+    each_of (char, path, files) {
+        if (g_str_has_suffix(path, ".a") && !tree_is_auxiliary(build, path))
+            g_ptr_array_add(archives, path);
+        else if (text_matches(path, "\\.(pc|la)$"))
+            add_stated_libraries(build, path);
+    }
+    choose_among(build, archives, symbols);
+    if (!json_member(build, "archives"))
+        choose_among(build, objects, symbols);
+    if (!json_member(build, "archives"))
+        return fail(error, "the build left neither an archive nor object files; give a build: command that does");
+    drop_own_libraries(build, files);
+    merge_flags(build);
+    return true;
+}

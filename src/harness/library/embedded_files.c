@@ -1,0 +1,3 @@
+#include "harness/library/embedded_files.h"
+
+#include "harness-texts.inc"

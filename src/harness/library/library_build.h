@@ -1,0 +1,12 @@
+/* From a source to a build that harnesses can be made for. docs/harnesses.md describes a build's directory. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+/*
+ * Returns the build's record, which is also its build.json. A build of the same source and options is used again.
+ * So is the one that `built_before` names. With `base_build` in the order, its source is taken instead of fetching;
+ * with `force`, it is built anew.
+ */
+json_object *prepare_library(json_object *order, GError **error);
+json_object *prepare_load(const char *directory, GError **error);

@@ -1,0 +1,106 @@
+/* Which headers are the library's interface: those that the user names, else those it installs, else a guess. */
+#include <string.h>
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/base/text.h"
+#include "harness/library/build_products.h"
+#include "harness/library/source_tree.h"
+
+#define MOST_HEADERS 400
+
+/* Where they would lie below an include directory. */
+static GPtrArray *installed_names(json_object *build, GPtrArray *files)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *staged = path_join(json_text(build, "work"), "staged");
+    each_of (const char, path, files)
+        if (path_within(path, staged) && tree_is_header(path))
+            g_ptr_array_add(names, text_capture(path_within(path, staged), "^(?:.*?\\binclude/)?(.*)"));
+    g_autofree char *path = path_join(json_text(build, "work"), "installing"), *commands = read_text(path, 1 << 20);
+    text_each_match (match, commands, "([\\w.+-]+\\.(?:h|hh|hpp|hxx))\\b")
+        g_ptr_array_add(names, g_match_info_fetch(match, 1));
+    return names;
+}
+
+/* The longest end of `name`, in whole parts, with which the path ends; else NULL. */
+static const char *shared_ending(const char *path, const char *name)
+{
+    for (; name; name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL)
+        if (g_str_has_suffix(path, name) && path[strlen(path) - strlen(name) - 1] == '/')
+            return name;
+    return NULL;
+}
+
+static void add_header(json_object *build, const char *path, const char *spelling)
+{
+    if (json_has_text(json_member(build, "includes"), spelling) ||
+        json_count(json_member(build, "includes")) >= MOST_HEADERS)
+        return;
+    json_append_text(json_list(build, "includes"), spelling);
+    g_autofree char *flag = g_strdup_printf("-I%.*s", (int)(strlen(path) - strlen(spelling) - 1), path);
+    json_include_text(json_list(build, "flags"), flag);
+}
+
+static const char *usual_spelling(json_object *build, const char *path)
+{
+    const char *inside = tree_short_path(build, path), *below = g_strrstr(inside, "include/");
+    return below ? below + strlen("include/") : strrchr(path, '/') + 1;
+}
+
+static void add_installed(json_object *build, GPtrArray *headers, GPtrArray *names)
+{
+    each_of (const char, name, names) {
+        const char *best = NULL, *spelling = NULL;
+        each_of (const char, path, headers) {
+            const char *ending = shared_ending(path, name);
+            /* The project's own folder is no part of a spelling. */
+            if (ending && strlen(ending) > strlen(tree_short_path(build, path)))
+                ending = tree_short_path(build, path);
+            if (ending && (!best || strlen(ending) > strlen(spelling) ||
+                           (strlen(ending) == strlen(spelling) && strlen(path) < strlen(best)))) {
+                best = path;
+                spelling = ending;
+            }
+        }
+        if (best)
+            add_header(build, best, spelling);
+    }
+}
+
+/* A header that gathers the others has a short name near the top. */
+static int outermost_first(const void *first, const void *second)
+{
+    const char *a = json_object_get_string(*(json_object *const *)first);
+    const char *b = json_object_get_string(*(json_object *const *)second);
+    return strlen(a) != strlen(b) ? (int)strlen(a) - (int)strlen(b) : strcmp(a, b);
+}
+
+bool products_find_headers(json_object *order, json_object *build, GError **error)
+{
+    g_autoptr(GPtrArray) files = files_below(json_text(build, "work")), headers = g_ptr_array_new();
+    json_object *named = json_member(order, "headers");
+    each_of (char, path, files)
+        if (tree_is_header(path) && !strpbrk(path, "\"\n") &&
+            !tree_matches(build, json_member(order, "exclude"), path) &&
+            (json_count(named) ? tree_matches(build, named, path) && !strstr(path, "/staged/")
+                               : !tree_is_auxiliary(build, path)))
+            g_ptr_array_add(headers, path);
+    g_autoptr(GPtrArray) installed = json_count(named) ? NULL : installed_names(build, files);
+    add_installed(build, headers, installed);
+    for (int round = json_count(named) ? 2 : 0; round < 3 && !json_member(build, "includes"); round++) {
+        each_of (const char, path, headers) {
+            const char *inside = tree_short_path(build, path);
+            bool is_private =
+                text_matches(inside, "(?i)priv|intern|impl|detail|compat|third.?party|vendor|(^|/)config\\.h");
+            if (round == 2 || (!is_private && (round == 1 || text_matches(inside, "(^|/)include/"))))
+                add_header(build, path, usual_spelling(build, path));
+        }
+    }
+    if (!json_member(build, "includes"))
+        return fail_usage(error, json_count(named) ? "no file matches headers:; write paths from the top of the source"
+                                                   : "the library has no header; name its interface with headers:");
+    json_object_array_sort(json_member(build, "includes"), outermost_first);
+    return true;
+}

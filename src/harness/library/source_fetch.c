@@ -1,0 +1,135 @@
+#include "harness/library/source_fetch.h"
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/base/text.h"
+#include "common/config/library_keys.h"
+#include "common/spawn/sandbox.h"
+#include "harness/library/git_history.h"
+#include "harness/library/oss_fuzz.h"
+
+#define FETCH_SECONDS 3600
+#define ARCHIVE_NAME "\\.(tar(\\.\\w+)?|t[gbx]z2?|zip)(\\?.*)?$"
+
+/* An earlier build's products would be taken for up to date. */
+static const char *const products[] = {"*.o",    "*.lo",  "*.a",        "*.la",           "*.so",
+                                       "*.so.*", ".libs", "CMakeFiles", "CMakeCache.txt", "config.status"};
+static const char *const secrets[] = {".git",   ".git-credentials", ".env",    ".env.*", ".envrc",
+                                      ".netrc", ".npmrc",           ".pypirc", ".ssh",   ".aws"};
+
+static bool run_git(const char *directory, char **argv, GError **error)
+{
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "GIT_TERMINAL_PROMPT", "0", true);
+    g_autofree char *output = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (child_run(&(ChildOptions){.argv = argv, .env = env, .directory = directory}, FETCH_SECONDS, &output, &cause))
+        return true;
+    g_autofree char *fatal = text_capture(output, "^(?:fatal|error): (.*)");
+    g_autofree char *message =
+        g_regex_replace_literal(text_regex("://[^/@\\s]+@"), fatal ? fatal : cause->message, -1, 0, "://", 0, NULL);
+    return fail_usage(error, "git %s failed: %s", argv[1], message);
+}
+
+bool fetch_repository(const char *url, const char *ref, const char *destination, GError **error)
+{
+    if (ref && *ref == '-')
+        return fail_usage(error, "ref is \"%s\"; give a branch, tag or commit", ref);
+    char **clone = ref ? WORDS("git", "clone", "-q", "--no-checkout", "--", url, destination)
+                       : WORDS("git", "clone", "-q", "--depth=" G_STRINGIFY(HISTORY_COMMITS), "--", url, destination);
+    /* A server that only serves files cannot make a shallow clone. */
+    return (run_git(NULL, clone, NULL) || run_git(NULL, WORDS("git", "clone", "-q", "--", url, destination), error)) &&
+           (!ref || run_git(destination, WORDS("git", "checkout", "-q", ref, "--"), error)) &&
+           run_git(destination, WORDS("git", "submodule", "update", "-q", "--init", "--recursive"), error);
+}
+
+bool fetch_file(const char *url, const char *destination, double seconds, GError **error)
+{
+    char **argv = WORDS("curl", "-fsSLg", "--netrc-optional", "--connect-timeout", "5", "--max-filesize", "4G",
+                        "--proto", "=http,https,ftp,file", "-o", destination, "--url", url);
+    return child_run(&(ChildOptions){.argv = argv}, seconds, NULL, error);
+}
+
+bool fetch_unpack(const char *archive, const char *directory, GError **error)
+{
+    char **argv = g_str_has_suffix(archive, ".zip") ? WORDS("unzip", "-qo", archive)
+                                                    : WORDS("tar", "--no-same-owner", "-xf", archive);
+    return sandbox_run(&(Sandbox){.writable = WORDS(directory), .readable = WORDS(archive)},
+                       &(ChildOptions){.argv = argv}, FETCH_SECONDS, NULL, error);
+}
+
+/* The one folder that a release's archive holds, or else the archive's top. */
+static char *unpack_release(const char *source, const char *directory, GError **error)
+{
+    g_autofree char *copy = path_join(directory, text_matches(source, "\\.zip(\\?|$)") ? "release.zip" : "release");
+    g_autofree char *top = path_join(directory, "unpacked");
+    bool is_url = library_source_is_url(source);
+    if ((is_url && !fetch_file(source, copy, FETCH_SECONDS, error)) || !make_directory(top, 0700, error) ||
+        !fetch_unpack(is_url ? copy : source, top, error))
+        return NULL;
+    g_autoptr(GDir) entries = g_dir_open(top, 0, NULL);
+    g_autofree char *first = path_join(top, g_dir_read_name(entries));
+    bool is_alone = !g_dir_read_name(entries) && g_file_test(first, G_FILE_TEST_IS_DIR) &&
+                    !g_file_test(first, G_FILE_TEST_IS_SYMLINK);
+    return is_alone ? g_steal_pointer(&first) : g_steal_pointer(&top);
+}
+
+static char *obtain(json_object *order, const char *directory, json_object *fetched, GError **error)
+{
+    const char *source = json_text(order, "source"), *ref = json_text(order, "ref");
+    bool is_url = library_source_is_url(source);
+    if (!is_url && !g_file_test(source, G_FILE_TEST_EXISTS)) {
+        fail_usage(error, "the source %s does not exist; give a directory, a tarball or a git URL", source);
+        return NULL;
+    }
+    if (is_url ? text_matches(source, ARCHIVE_NAME) : g_file_test(source, G_FILE_TEST_IS_REGULAR))
+        return unpack_release(source, directory, error);
+    bool clones = is_url || ref || g_str_has_suffix(source, ".git");
+    g_autofree char *tree = clones ? path_join(directory, "clone") : g_strdup(source);
+    if (clones && !fetch_repository(source, ref, tree, error))
+        return NULL;
+    json_object_object_add(fetched, "changes", history_changes(tree, directory));
+    return g_steal_pointer(&tree);
+}
+
+/* Equal times keep make from regenerating what a release ships. */
+static bool pack(json_object *order, const char *tree, const char *folder, const char *tar, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autofree char *rename = g_strdup_printf("--transform=s,^\\.,%s,S", folder);
+    add_words(words, "tar", "--sort=name", "--mtime=@1000000000", "--owner=0", "--group=0", "--numeric-owner",
+              "--mode=u+w", rename, "-cf", tar, "-C", tree);
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++)
+        add_words(words, "--exclude", products[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
+        add_words(words, "--exclude", secrets[i]);
+    add_words(words, "--exclude-tag-all=" FETCH_BUNDLE_MARK, "--anchored", "--no-wildcards");
+    g_autofree char *top = real_path(tree);
+    for (char **key = WORDS("workspace", "out", "arena_file"); *key; key++) {
+        g_autofree char *path = json_text(order, *key) ? real_path(json_text(order, *key)) : NULL;
+        g_autofree char *member = path && path_within(path, top) ? path_join(".", path_within(path, top)) : NULL;
+        if (member)
+            add_words(words, "--exclude", member);
+    }
+    add_words(words, ".");
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return child_run(&(ChildOptions){.argv = argv}, FETCH_SECONDS, NULL, error);
+}
+
+json_object *fetch_source(json_object *order, const char *directory, GError **error)
+{
+    g_autoptr(json_object) fetched = json_object_new_object();
+    const char *project = json_text(order, "project");
+    json_set_text(fetched, "workdir", project);
+    bool is_own = json_text(order, "source") != NULL;
+    g_autofree char *tree =
+        is_own ? obtain(order, directory, fetched, error) : oss_fuzz_assemble(order, directory, fetched, error);
+    g_autofree char *tar = path_join(directory, "source.tar");
+    g_autofree char *hash =
+        tree && pack(order, tree, is_own ? project : ".", tar, error) ? sha256_of_file(tar, error) : NULL;
+    if (!hash)
+        return NULL;
+    json_set_text(fetched, "tar", tar);
+    json_set_text(fetched, "hash", hash);
+    return g_steal_pointer(&fetched);
+}

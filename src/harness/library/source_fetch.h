@@ -1,0 +1,20 @@
+/* Gets a library's source. This alone runs outside the sandbox, with the user's network and credentials. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+/* A folder that holds this file is no part of a source. */
+#define FETCH_BUNDLE_MARK ".aafl-bundle"
+
+/*
+ * Leaves DIRECTORY/source.tar, which holds the folder PROJECT and depends on nothing but the files' content.
+ * Returns {tar, hash, workdir, changes}, with {command, missing_packages} for a project of OSS-Fuzz.
+ * `order` is the arena's library with the members of src/harness/vet/arena_order.h.
+ */
+json_object *fetch_source(json_object *order, const char *directory, GError **error);
+
+/* Each fills `destination`, which must not exist. `ref` may be NULL. */
+bool fetch_repository(const char *url, const char *ref, const char *destination, GError **error);
+bool fetch_file(const char *url, const char *destination, double seconds, GError **error);
+/* A tarball or zip file, into an existing directory. */
+bool fetch_unpack(const char *archive, const char *directory, GError **error);

@@ -1,0 +1,30 @@
+/* Compiles harnesses against a build, and runs them; all in the sandbox. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+#include "common/spawn/sandbox.h"
+
+/* A tail call would drop the library's frame from a stack, and its memory would pass for the harness's. */
+#define TOOLCHAIN_FLAGS "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address,fuzzer-no-link"
+#define TOOLCHAIN_COVERAGE_FLAGS "-fprofile-instr-generate -fcoverage-mapping"
+/* Unlike -w, this also lifts the errors that clang 16 and later make of old C. */
+#define TOOLCHAIN_LENIENT "-Wno-everything"
+
+/* A usage error that names the first program that is missing, and its package. */
+bool toolchain_check(GError **error);
+
+/* Runs a tool that may write in `directory` and read the build. *output (optional) is the end of what it printed. */
+bool toolchain_run(const json_object *build, const char *directory, char *const *argv, char **output, GError **error);
+/* The same for a tool that prints much; returns all of that. */
+char *toolchain_capture(const json_object *build, const char *directory, char *const *argv, GError **error);
+
+/* {strong, weak, undefined}: the global symbols of an object file or archive. */
+json_object *toolchain_symbols(const json_object *build, const char *path);
+
+/* No warning is an error unless `flags` (or NULL) say so. They come after the build's. */
+bool toolchain_compile(const json_object *build, const char *source, const char *object, char *const *flags,
+                       char **output, GError **error);
+/* With the whole library, so that every program has the same branches. `inputs` are files and options. */
+bool toolchain_link(const json_object *build, char *const *inputs, const char *program, char **output, GError **error);
+/* The first lines that report an error, on one line. */
+char *toolchain_errors(const json_object *build, const char *output);

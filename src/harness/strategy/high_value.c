@@ -1,0 +1,11 @@
+/* Functions that take input and reach much code. */
+#include "harness/codegen/harness_design.h"
+#include "harness/strategy/strategy.h"
+
+static double value(G_GNUC_UNUSED const Outlook *outlook, const Function *function, const double *weights)
+{
+    return function_exposure(function) * function_weight(function, weights);
+}
+
+const Strategy high_value_strategy = {
+    .name = "high-value", .value = value, .measure = "uncovered branches within reach, weighted by exposure to input"};

@@ -1,0 +1,77 @@
+#include "harness/strategy/strategy.h"
+
+#include <string.h>
+
+#include "harness/codegen/harness_design.h"
+#include "harness/library/branch_coverage.h"
+
+#define LEAST_VALUE 2.0
+#define LEAST_SHARE 0.02 /* of the first target's value */
+#define WEIGHT_LEFT 0.05 /* for code that an earlier target reaches */
+
+static const Strategy *const strategies[] = {&high_value_strategy,       &uncovered_strategy,
+                                             &recently_changed_strategy, &harness_variant_strategy,
+                                             &api_sequencing_strategy,   &config_strategy};
+
+const Strategy *strategy_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(strategies); i++)
+        if (g_str_equal(strategies[i]->name, name))
+            return strategies[i];
+    return NULL;
+}
+
+double *outlook_uncovered(json_object *build, const char *set)
+{
+    double *weights = g_new0(double, json_integer(build, "node_count") + 1);
+    size_t length = set ? strlen(set) : 0;
+    json_each (node, json_member(build, "branch_nodes"))
+        if (json_object_get_int(node) >= 0 && !coverage_has(set, length, (int)node_index))
+            weights[json_object_get_int(node)]++;
+    return weights;
+}
+
+double function_exposure(const Function *function)
+{
+    if (function_takes_file(function))
+        return 0.6;
+    if (function_is_fed(function))
+        return 1;
+    return function->subject ? 0.5 : 0.2;
+}
+
+json_object *strategy_choose(const Strategy *strategy, const Outlook *outlook, guint count)
+{
+    json_object *targets = json_object_new_array();
+    g_autofree double *weights = outlook_uncovered(outlook->build, outlook->covered);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    if (strategy->weigh)
+        strategy->weigh(outlook, weights);
+    for (double least = LEAST_VALUE; chosen->len < count;) {
+        const Function *best = NULL;
+        double best_value = least;
+        each_of (Function, function, outlook->candidates ? outlook->candidates : outlook->api->functions) {
+            bool is_open = (outlook->candidates || (!function->unusable && !list_has(outlook->targeted, function))) &&
+                           !list_has(chosen, function);
+            double value = is_open ? strategy->value(outlook, function, weights) : 0;
+            if (value > best_value || (!best && value >= least)) {
+                best = function;
+                best_value = value;
+            }
+        }
+        if (!best)
+            break;
+        least = MAX(least, LEAST_SHARE * best_value);
+        g_ptr_array_add(chosen, (void *)best);
+        g_autofree char *why = g_strdup_printf("%.0f %s", best_value, strategy->measure);
+        json_object *target = json_append_map(targets);
+        json_set_text(target, "target_id", best->id);
+        json_set_text(target, "target", best->name);
+        json_set_text(target, "strategy", strategy->name);
+        json_set_integer(target, "score", (int64_t)(best_value + 0.5));
+        json_set_text(target, "why", why);
+        for (guint i = 0; i < best->reached->len; i++)
+            weights[g_array_index(best->reached, int, i)] *= WEIGHT_LEFT;
+    }
+    return targets;
+}

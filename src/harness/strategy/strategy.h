@@ -1,0 +1,39 @@
+/* A strategy says which code is worth reaching, and through which functions. Choosing among them is common to all. */
+#pragma once
+
+#include "harness/api/api.h"
+
+/* What is known of one build when targets are chosen. */
+typedef struct {
+    const Api *api;
+    json_object *build;
+    const Api *base_api; /* of the default build, if this is another */
+    json_object *base_build;
+    const char *covered;     /* the set of branches, by generated harnesses; or NULL */
+    const char *own_covered; /* by the library's own */
+    GPtrArray *own_calls;    /* Functions that those call */
+    GPtrArray *targeted;     /* Functions that have had their turn */
+    GPtrArray *candidates;   /* Functions to choose among; NULL for those that generation can call and has not tried */
+} Outlook;
+
+typedef struct {
+    const char *name;
+    bool needs_own_harnesses; /* to have been through the gate */
+    /* Scales each node's weight, which starts as its branches that no generated harness covers. May be NULL. */
+    void (*weigh)(const Outlook *outlook, double *weights);
+    /* What a function is worth as a target; 0 if it is none. */
+    double (*value)(const Outlook *outlook, const Function *function, const double *weights);
+    const char *measure; /* what that value counts */
+} Strategy;
+
+extern const Strategy high_value_strategy, uncovered_strategy, recently_changed_strategy, harness_variant_strategy,
+    api_sequencing_strategy, config_strategy;
+
+const Strategy *strategy_named(const char *name);
+/* Up to `count` targets that lead to different code: [{target_id, target, strategy, score, why}]. */
+json_object *strategy_choose(const Strategy *strategy, const Outlook *outlook, guint count);
+
+/* For each node, its branches outside the set. */
+double *outlook_uncovered(json_object *build, const char *set);
+/* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */
+double function_exposure(const Function *function);

@@ -1,0 +1,28 @@
+/* What the library's own harnesses miss, here and in OSS-Fuzz's last report. */
+#include "harness/codegen/harness_design.h"
+#include "harness/library/branch_coverage.h"
+#include "harness/strategy/strategy.h"
+
+static void weigh(const Outlook *outlook, double *weights)
+{
+    g_autofree char *covered = g_strdup(outlook->covered);
+    coverage_unite(&covered, outlook->own_covered);
+    g_autofree double *missed = outlook_uncovered(outlook->build, covered);
+    json_each (node, outlook->api->nodes) {
+        double percent = json_number(json_member(outlook->build, "snapshot"), json_text(node, "name"));
+        weights[node_index] = missed[node_index] * CLAMP(1 - percent / 100, 0, 1);
+    }
+}
+
+static double value(const Outlook *outlook, const Function *function, const double *weights)
+{
+    return (list_has(outlook->own_calls, function) ? 0.3 : 1) * (1 + function_exposure(function)) / 2 *
+           function_weight(function, weights);
+}
+
+const Strategy uncovered_strategy = {.name = "uncovered",
+                                     .needs_own_harnesses = true,
+                                     .weigh = weigh,
+                                     .value = value,
+                                     .measure =
+                                         "branches within reach that no harness covers, weighted by exposure to input"};

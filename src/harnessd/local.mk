@@ -1,2 +1,0 @@
-sbin_PROGRAMS += aafl-harnessd
-aafl_harnessd_SOURCES = src/harnessd/main.c

@@ -1,8 +1,0 @@
-/* Studies a library that has been built. */
-#pragma once
-
-#include "base/json.h"
-
-/* Writes api.json with aafl-reader, charts the branches, and adds own_harnesses: [{path, flags, helpers}].
- * Returns what the reader wrote. */
-json_object *survey_library(json_object *order, json_object *build, GError **error);

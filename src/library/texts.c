@@ -1,3 +1,0 @@
-#include "library/texts.h"
-
-#include "harness-texts.inc"

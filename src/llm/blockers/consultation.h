@@ -1,0 +1,6 @@
+/* The `consult` job of aafl-adviser: a model proposes inputs for one blocker, and the worker tries them. */
+#pragma once
+
+#include "llm/client/llm_client.h"
+
+json_object *consult(json_object *request, Model *model, const Settings *settings, GError **error);

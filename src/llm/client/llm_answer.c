@@ -1,0 +1,64 @@
+#include "llm/client/llm_answer.h"
+
+#include <string.h>
+
+void conversation_add(json_object *conversation, bool from_model, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_object *message = json_append_map(conversation);
+    json_set_text(message, "role", from_model ? "assistant" : "user");
+    json_set_text(message, "content", valid);
+}
+
+const char *model_outcome_name(enum model_outcome outcome)
+{
+    static const char *const names[] = {"answered",  "refused",      "truncated",       "empty",           "oversized",
+                                        "too_long",  "rate_limited", "server_error",    "unreachable",     "timed_out",
+                                        "malformed", "rejected",     "quota_exhausted", "ceiling_reached", "abandoned"};
+    G_STATIC_ASSERT(G_N_ELEMENTS(names) == MODEL_ABANDONED + 1);
+    return names[outcome];
+}
+
+void model_answer_free(ModelAnswer *answer)
+{
+    if (!answer)
+        return;
+    g_free(answer->text);
+    g_free(answer->detail);
+    g_free(answer);
+}
+
+char *model_answer_describe(const ModelAnswer *answer)
+{
+    g_autofree char *name = g_strdelimit(g_strdup(model_outcome_name(answer->outcome)), "_", ' ');
+    return g_strjoin(": ", name, answer->detail, NULL);
+}
+
+char *answer_block(const char *text, const char *const *languages, int *which)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GString) content = g_string_new(NULL);
+    g_autofree char *language = NULL; /* of the open block */
+    char *found = NULL;
+    for (char **line = lines; *line; line++) {
+        const char *start = *line + strspn(*line, " \t");
+        if (!g_str_has_prefix(start, "```")) {
+            g_string_append_len(content, *line, (gssize)strcspn(*line, "\r"));
+            g_string_append_c(content, '\n');
+        } else if (!language) {
+            language = g_strstrip(g_ascii_strdown(start + strspn(start, "`"), -1));
+            g_string_truncate(content, 0);
+        } else {
+            for (int i = 0; languages[i]; i++) {
+                if (!g_str_equal(language, languages[i]))
+                    continue;
+                g_free(found);
+                found = g_strdup(content->str);
+                if (which)
+                    *which = i;
+            }
+            g_clear_pointer(&language, g_free);
+        }
+    }
+    return found;
+}

@@ -1,0 +1,6 @@
+/* The `check` job: one small question, to see whether the model answers. */
+#pragma once
+
+#include "llm/client/llm_client.h"
+
+json_object *llm_check_job(json_object *request, Model *model, const Settings *settings, GError **error);

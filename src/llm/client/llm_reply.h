@@ -1,0 +1,7 @@
+/* From an ended transfer to an answer. For src/llm/client only. */
+#pragma once
+
+#include "llm/client/transfer.h"
+
+/* What is not known to be cheaper costs `reserve_usd`. The transfer's retry_seconds is brought up to date. */
+ModelAnswer *reply_read(const ModelChoice *choice, Transfer *transfer, double reserve_usd);

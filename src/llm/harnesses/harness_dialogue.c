@@ -1,0 +1,223 @@
+/*
+ * One model worker's turns. They are kept in the harness's directory as they happen, so an answer that was paid for is
+ * never asked for again: {turns: [{answer, outcome, reply}], shown}. The last turn lacks its reply while the gate
+ * works.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "harness/library/branch_coverage.h"
+#include "llm/client/prompt.h"
+#include "llm/harnesses/harness_prompt.h"
+#include "llm/harnesses/harness_questions.h"
+#include "llm/harnesses/source_lookup.h"
+
+#define MOST_DRAFT_BYTES 65536
+#define MOST_HISTORY_BYTES 100000
+#define MOST_LCOV_BYTES (256 << 20)
+#define PROSE_BYTES 600 /* of an answer without a draft, when it is repeated to the model */
+
+typedef struct {
+    json_object *request, *record, *dialogue, *turns, *values, *done;
+    const Shelf *shelf;
+    const Function *target;
+    const char *directory, *source;
+} Desk;
+
+/* The last fenced block that is a harness, whatever language it is marked as: others show how to compile it. */
+static char *draft_in(const json_object *turn)
+{
+    char *draft = NULL;
+    g_auto(GStrv) parts = g_regex_split(text_regex("^[ \\t]*```.*\\n?"), json_text(turn, "answer"), 0);
+    for (char **part = parts; part[0] && part[1] && part[2]; part += 2) {
+        if (text_matches(part[1], "\\bLLVMFuzzerTestOneInput\\s*\\(") && strlen(part[1]) <= MOST_DRAFT_BYTES) {
+            g_free(draft);
+            draft = g_strdup(part[1]);
+        }
+    }
+    return draft;
+}
+
+static bool set_reply(const Desk *desk, json_object *turn, const char *prompt, GError **error)
+{
+    json_set_integer(desk->values, "turns_left",
+                     json_integer(desk->request, "budget.model_turns") - (int64_t)json_count(desk->turns));
+    g_autofree char *reply = prompt_render(prompt, desk->values, error);
+    json_set_text(turn, "reply", reply);
+    return reply != NULL;
+}
+
+static bool reply_with_verdict(const Desk *desk, json_object *turn, const char *draft, GError **error)
+{
+    json_object *verdict = json_member(desk->record, "verdict");
+    const char *details = json_text(verdict, "details"), *covered = json_text(desk->request, "covered");
+    /* The reason repeats the compiler's first errors. */
+    g_autofree char *gist = details ? text_capture(json_text(verdict, "reason"), "\\A(it does not compile:)") : NULL;
+    g_autofree char *whole = g_strjoin("\n", gist ? gist : json_text(verdict, "reason"), details, NULL);
+    g_autofree char *said = brief_diagnostics(desk->shelf, whole, desk->source, draft);
+    g_autofree char *path = path_join(desk->directory, COVERAGE_LCOV_FILE);
+    g_autofree char *lcov = json_text(verdict, "hits") ? read_text(path, MOST_LCOV_BYTES) : NULL;
+    json_set_text(desk->values, "verdict", said);
+    if (!lcov)
+        return set_reply(desk, turn, "harness-rejected", error);
+    g_autofree char *both = g_strdup(json_text(verdict, "hits"));
+    json_set_integer(desk->values, "branches", (int64_t)coverage_count(both));
+    json_set_integer(desk->values, "new_branches", (int64_t)coverage_beyond(both, covered));
+    coverage_unite(&both, covered);
+    g_autofree char *still = brief_uncovered(desk->shelf, desk->target, both),
+                    *points = brief_turning_points(desk->shelf, lcov, both);
+    json_set_text(desk->values, "still_uncovered", g_strchomp(still));
+    json_set_text(desk->values, "turning_points", *points ? g_strchomp(points) : "(none)");
+    return set_reply(desk, turn, "harness-coverage", error);
+}
+
+/* What an earlier draft left would be taken for this one's. */
+static bool hand_in(const Desk *desk, const char *draft, GError **error)
+{
+    for (char **name = WORDS("corpus", COVERAGE_LCOV_FILE); *name; name++) {
+        g_autofree char *path = path_join(desk->directory, *name);
+        remove_tree(path);
+    }
+    g_autofree char *text =
+        g_strconcat(draft, "\n/* A language model wrote this harness. Read it before you run it. */\n", NULL);
+    json_set_flag(desk->done, "draft", true);
+    return write_text(desk->source, text, error);
+}
+
+static bool was_tried(const Desk *desk, const json_object *turn, const char *draft)
+{
+    json_each (earlier, desk->turns) {
+        g_autofree char *other = earlier == turn ? NULL : draft_in(earlier);
+        if (g_strcmp0(other, draft) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool give_up(const Desk *desk, const char *why, const char *words)
+{
+    g_autofree char *start = g_utf8_substring(words, 0, MIN(g_utf8_strlen(words, -1), 200));
+    g_autofree char *reason = g_strconcat(why, start, NULL);
+    json_set_text(desk->done, "reason", reason);
+    return true;
+}
+
+/* Gives the turn its reply, or else says in `done` why the job ends. */
+static bool respond(const Desk *desk, json_object *turn, GError **error)
+{
+    const char *answer = json_text(turn, "answer");
+    g_autofree char *draft = draft_in(turn);
+    if (draft && json_integer(json_member(desk->record, "verdict"), "turn") == (int64_t)json_count(desk->turns))
+        return reply_with_verdict(desk, turn, draft, error);
+    if (draft)
+        return was_tried(desk, turn, draft) ? set_reply(desk, turn, "harness-repeated", error)
+                                            : hand_in(desk, draft, error);
+    if (g_str_equal(json_text(turn, "outcome"), model_outcome_name(MODEL_REFUSED)))
+        return give_up(desk, "the model refused", "");
+    g_autofree char *found = lookup_answer(desk->shelf, answer);
+    g_autofree char *excuse = found ? NULL : text_capture(answer, "^[*`# ]*GIVE UP[*`]*:[*` ]*([^\\r\\n]*)");
+    if (excuse)
+        return give_up(desk, "the model gave up: ", excuse);
+    json_set_text(desk->values, "found", found);
+    json_share(desk->values, turn, "outcome", NULL);
+    return set_reply(desk, turn, found ? "harness-found" : "harness-unusable", error);
+}
+
+static void add_turn(json_object *conversation, const json_object *turn)
+{
+    g_autofree char *draft = draft_in(turn);
+    g_autoptr(GString) said = g_string_new(NULL);
+    if (draft)
+        g_string_printf(said, "```\n%s```", draft);
+    else
+        append_clipped(said, json_text(turn, "answer"), PROSE_BYTES);
+    conversation_add(conversation, true, *g_strstrip(said->str) ? said->str : "(nothing)");
+    conversation_add(conversation, false, json_text(turn, "reply"));
+}
+
+/* The task, and as many of the latest turns as fit. */
+static json_object *conversation_of(const Desk *desk, const char *task, size_t shown)
+{
+    for (;; shown--) {
+        json_object *conversation = json_object_new_array();
+        conversation_add(conversation, false, task);
+        json_each (turn, desk->turns)
+            if (turn_index + shown >= json_count(desk->turns))
+                add_turn(conversation, turn);
+        if (shown <= 1 || strlen(json_line(conversation)) <= MOST_HISTORY_BYTES)
+            return conversation;
+        json_object_put(conversation);
+    }
+}
+
+/* Only the model's own complaint tells how long its context is. */
+static ModelAnswer *ask(const Desk *desk, Model *model, GError **error)
+{
+    g_autofree char *system = prompt_render("harness-system", desk->values, error);
+    g_autofree char *task = system ? prompt_render("harness-task", desk->values, error) : NULL;
+    for (size_t shown = json_count(desk->turns); task; shown = MAX(shown / 2, 1)) {
+        if (json_member(desk->dialogue, "shown"))
+            shown = MIN(shown, (size_t)json_integer(desk->dialogue, "shown"));
+        g_autoptr(json_object) conversation = conversation_of(desk, task, shown);
+        ModelAnswer *answer =
+            model_ask(model, &(ModelQuestion){"write", json_text(desk->record, "name"), system, conversation});
+        if (answer->outcome != MODEL_TOO_LONG || shown <= 1)
+            return answer;
+        json_set_integer(desk->dialogue, "shown", (int64_t)shown / 2);
+        model_answer_free(answer);
+    }
+    return NULL;
+}
+
+static bool talk(const Desk *desk, Model *model, const char *path, GError **error)
+{
+    for (;;) {
+        size_t count = json_count(desk->turns);
+        json_object *last = count ? json_object_array_get_idx(desk->turns, count - 1) : NULL;
+        json_set_integer(desk->done, "turns", (int64_t)count);
+        if (last && !json_text(last, "reply") && !respond(desk, last, error))
+            return false;
+        if (last && !json_text(last, "reply"))
+            return true;
+        if ((int64_t)count >= json_integer(desk->request, "budget.model_turns"))
+            return give_up(desk, "the model's turns are used up", "");
+        g_autoptr(ModelAnswer) answer = ask(desk, model, error);
+        if (!answer || model_outcome_is_outage(answer->outcome))
+            return answer != NULL;
+        if (answer->outcome == MODEL_TOO_LONG)
+            return give_up(desk, "the task is too long for the model's context", "");
+        json_object *turn = json_append_map(desk->turns);
+        json_set_text(turn, "answer", answer->text);
+        json_set_text(turn, "outcome", model_outcome_name(answer->outcome));
+        if (!json_save(desk->dialogue, path, error))
+            return false;
+    }
+}
+
+json_object *author_write(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings, GError **error)
+{
+    json_object *record = json_member(request, "record");
+    g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
+    const Function *target = shelf ? api_function(shelf->api, json_text(record, "target_id")) : NULL;
+    if (shelf && !target)
+        fail(error, "its target is no longer in the library");
+    g_autofree char *directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(record, "name"));
+    if (!target || !make_directory(directory, 0755, error))
+        return NULL;
+    g_autofree char *path = path_join(directory, "dialogue.json"),
+                    *source = path_join(directory, shelf->api->cxx ? "harness.cc" : "harness.c");
+    g_autoptr(json_object) dialogue =
+        g_file_test(path, G_FILE_TEST_EXISTS) ? json_load(path, error) : json_object_new_object();
+    if (!dialogue)
+        return NULL;
+    g_autoptr(json_object) values = brief_task(shelf, target, json_text(request, "covered"));
+    g_autoptr(json_object) done = json_object_new_object();
+    json_share(values, request, "project", NULL);
+    json_share(values, record, "obstacle", NULL);
+    Desk desk = {request, record,    dialogue, json_list(dialogue, "turns"), values, done, shelf,
+                 target,  directory, source};
+    return talk(&desk, model, path, error) ? g_steal_pointer(&done) : NULL;
+}

@@ -1,0 +1,248 @@
+#include "llm/harnesses/harness_prompt.h"
+
+#include <string.h>
+
+#include "common/base/text.h"
+#include "harness/library/branch_coverage.h"
+#include "harness/library/source_tree.h"
+#include "harness/strategy/strategy.h"
+#include "llm/harnesses/source_lookup.h"
+#include "llm/harnesses/source_outline.h"
+
+#define DECLARATIONS_BYTES 3600
+#define WHOLE_ITEM_BYTES 1200
+#define CLASS_BYTES 1800
+#define RECORD_BYTES 600
+#define EXCERPT_BYTES 1800
+#define EXAMPLE_BYTES 900
+#define DIAGNOSTICS_BYTES 2400
+#define TARGET_LINES 45
+#define TYPE_DEPTH 2
+#define MOST_INCLUDES 8
+#define MOST_LISTED 8
+
+typedef struct {
+    GPtrArray *all, *chosen; /* Items */
+    size_t bytes;
+} Selection;
+
+/* A large structure is mostly the library's own business, but a class lists what can be called. */
+static char *shown_of(const Item *item)
+{
+    g_autofree char *digest = item_digest(item, WHOLE_ITEM_BYTES);
+    if (strlen(item->text) <= WHOLE_ITEM_BYTES)
+        return g_steal_pointer(&digest);
+    GString *out = g_string_new(NULL);
+    append_clipped(out, digest, strchr(digest, '(') ? CLASS_BYTES : RECORD_BYTES);
+    return g_string_free(out, FALSE);
+}
+
+static void select_item(Selection *selection, const Item *item)
+{
+    g_autofree char *shown = shown_of(item);
+    size_t size = strlen(shown);
+    if (list_has(selection->chosen, item) || selection->bytes + size > DECLARATIONS_BYTES)
+        return;
+    selection->bytes += size;
+    g_ptr_array_add(selection->chosen, (void *)item);
+}
+
+/* Selects the types that the items from `start` on name, and adds those names to the list. */
+static void select_types(Selection *selection, guint start, json_object *names)
+{
+    g_autoptr(json_object) words = json_object_new_object();
+    for (guint i = start; i < selection->chosen->len; i++) {
+        g_autofree char *shown = shown_of(selection->chosen->pdata[i]), *code = outline_blank(shown);
+        text_each_match (match, code, "\\b[A-Za-z_]\\w+") {
+            g_autofree char *word = g_match_info_fetch(match, 0);
+            json_set_flag(words, word, true);
+        }
+    }
+    each_of (Item, item, selection->all) {
+        if (!item_is_type(item))
+            continue;
+        json_object_object_foreach (words, word, unused) {
+            if (unused && find_word(item->surface, word) && item_declares(item, word)) {
+                select_item(selection, item);
+                json_include_text(names, word);
+            }
+        }
+    }
+}
+
+/* Many classes may have a method of one name, so a method is found by the types of its arguments, `this` first. */
+static void select_classes(Selection *selection, const Function *method)
+{
+    each_of (Arg, arg, method->args) {
+        g_autofree char *name = text_capture(arg->type.key, "(\\w+)\\z");
+        each_of (Item, item, name ? selection->all : NULL)
+            if (item_is_type(item) && find_word(item->surface, name) && item_declares(item, name))
+                select_item(selection, item);
+    }
+}
+
+static void select_function(Selection *selection, const Function *function)
+{
+    bool found = !function || function->is_method;
+    if (function && function->is_method)
+        select_classes(selection, function);
+    for (int by_mention = 0; by_mention < 2 && !found; by_mention++) {
+        each_of (Item, item, selection->all) {
+            if (find_word(item->code, function->short_name) &&
+                (by_mention || item_declares(item, function->short_name))) {
+                select_item(selection, item);
+                found = true;
+            }
+        }
+    }
+}
+
+static void select_users(Selection *selection, json_object *types, bool makers_only)
+{
+    each_of (Item, item, selection->all) {
+        if (makers_only && !text_matches(item->surface, "(?i)(new|create|open|init|alloc|free|destroy|close|delete|"
+                                                        "release)\\w*\\s*\\("))
+            continue;
+        json_each (name, item_is_type(item) ? NULL : types)
+            if (find_word(item->surface, json_object_get_string(name)))
+                select_item(selection, item);
+    }
+}
+
+char *brief_declarations(const Shelf *shelf, const Function *target)
+{
+    g_autoptr(GPtrArray) all = outline_items(""), chosen = g_ptr_array_new();
+    for (guint i = 0; i < shelf->public_count; i++) {
+        g_autofree char *text = shelf_read(shelf, shelf->files->pdata[i]);
+        g_ptr_array_extend_and_steal(all, outline_items(text ? text : ""));
+    }
+    Selection selection = {all, chosen, 0};
+    select_function(&selection, target);
+    each_of (Arg, arg, target->args) {
+        if (!arg->kind)
+            continue;
+        select_function(&selection, arg->kind->makers && arg->kind->makers->len ? arg->kind->makers->pdata[0] : NULL);
+        select_function(&selection, arg->kind->setup);
+        select_function(&selection, arg->kind->destructor);
+    }
+    g_autoptr(json_object) types = json_object_new_array();
+    for (guint depth = 0, start = 0; depth < TYPE_DEPTH; depth++) {
+        guint next = chosen->len;
+        select_types(&selection, start, types);
+        select_users(&selection, types, true);
+        start = next;
+    }
+    select_users(&selection, types, false);
+    GString *out = g_string_new(NULL);
+    each_of (Item, item, all) {
+        if (list_has(chosen, item)) {
+            g_autofree char *shown = shown_of(item);
+            g_string_append_printf(out, "%s\n", shown);
+        }
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *brief_uncovered(const Shelf *shelf, const Function *target, const char *covered)
+{
+    g_autofree double *all = outlook_uncovered(shelf->build, NULL), *missed = outlook_uncovered(shelf->build, covered);
+    GString *out = g_string_new(NULL);
+    for (guint i = 0, listed = 0; i < target->reached->len && listed < MOST_LISTED; i++) {
+        int node = g_array_index(target->reached, int, i);
+        if (missed[node] > 0 && 2 * missed[node] >= all[node] && ++listed)
+            g_string_append_printf(out, "%s: %.0f of %.0f branches\n",
+                                   json_text(json_object_array_get_idx(shelf->api->nodes, node), "name"), missed[node],
+                                   all[node]);
+    }
+    return g_string_free(out->len ? out : g_string_assign(out, "(none)\n"), FALSE);
+}
+
+static void set_clipped(json_object *values, const char *key, const char *text, size_t most_bytes)
+{
+    g_autoptr(GString) clipped = g_string_new(NULL);
+    append_clipped(clipped, *text ? text : "(none)", most_bytes);
+    json_set_text(values, key, g_strchomp(clipped->str));
+}
+
+static char *includes_for(const Shelf *shelf, const Function *target)
+{
+    GString *out = g_string_new(NULL);
+    json_each (item, json_member(shelf->api->json, "includes")) {
+        const char *name = json_object_get_string(item);
+        if (item_index < MOST_INCLUDES || (target->header && g_str_has_suffix(target->header, name)))
+            g_string_append_printf(out, "#include \"%s\"\n", name);
+    }
+    return g_string_free(out, FALSE);
+}
+
+json_object *brief_task(const Shelf *shelf, const Function *target, const char *covered)
+{
+    json_object *values = json_object_new_object();
+    g_autofree char *includes = includes_for(shelf, target), *declarations = brief_declarations(shelf, target),
+                    *uncovered = brief_uncovered(shelf, target, covered);
+    g_autoptr(GString) source = g_string_new(NULL), example = g_string_new(NULL);
+    if (target->node >= 0)
+        shelf_append_node(shelf, json_object_array_get_idx(shelf->api->nodes, target->node), TARGET_LINES, source);
+    lookup_calls(shelf, target->short_name, 1, example);
+    json_set_text(values, "target", target->name);
+    json_set_text(values, "language", shelf->api->cxx ? "cpp" : "c");
+    json_set_text(values, "linkage", shelf->api->cxx ? "extern \"C\" " : "");
+    set_clipped(values, "includes", includes, EXAMPLE_BYTES);
+    set_clipped(values, "declarations", declarations, G_MAXINT);
+    set_clipped(values, "source", source->str, EXCERPT_BYTES);
+    set_clipped(values, "example", example->str, EXAMPLE_BYTES);
+    set_clipped(values, "uncovered", uncovered, EXAMPLE_BYTES);
+    return values;
+}
+
+char *brief_turning_points(const Shelf *shelf, const char *lcov, const char *covered)
+{
+    GString *out = g_string_new(NULL);
+    g_autofree char *file = NULL;
+    size_t length = covered ? strlen(covered) : 0;
+    int index = 0, listed = 0;
+    int64_t shown = 0;
+    text_each_match (match, lcov, "^(?:SF:(.*)|BRDA:(\\d{1,9}),.*,(.*))$") {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        if (!parts[2]) {
+            g_free(file);
+            file = g_strdup(parts[1]);
+            shown = 0;
+            continue;
+        }
+        int64_t line = g_ascii_strtoll(parts[2], NULL, 10);
+        /* A branch that was never come to counts "-". */
+        bool is_open = !coverage_has(covered, length, index++) && g_str_equal(parts[3], "0");
+        if (is_open && line != shown && listed < MOST_LISTED)
+            listed += shelf_append_lines(shelf, file, shown = line, line, out);
+    }
+    g_string_replace(out, ":\n", ":", 0);
+    return g_string_free(out, FALSE);
+}
+
+char *brief_diagnostics(const Shelf *shelf, const char *output, const char *source_path, const char *source)
+{
+    g_autofree char *directory = g_path_get_dirname(source_path);
+    g_autoptr(GString) text = g_string_new(output);
+    for (char **place = WORDS(directory, json_text(shelf->build, "tree"), json_text(shelf->build, "work")); *place;
+         place++) {
+        g_autofree char *prefix = g_strconcat(*place, "/", NULL);
+        g_string_replace(text, prefix, "", 0);
+    }
+    GString *out = g_string_new(NULL);
+    append_clipped(out, text->str, DIAGNOSTICS_BYTES);
+    /* A model cannot count the lines that it wrote. */
+    g_autofree char *shown = g_strdup(out->str);
+    g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+    g_autoptr(GPtrArray) cited = g_ptr_array_new();
+    text_each_match (match, shown, "\\bharness\\.cc?:(\\d{1,9})") {
+        g_autofree char *digits = g_match_info_fetch(match, 1);
+        guint number = (guint)g_ascii_strtoll(digits, NULL, 10);
+        if (number == 0 || number > g_strv_length(lines) || list_has(cited, lines[number - 1]) ||
+            cited->len == MOST_LISTED)
+            continue;
+        g_ptr_array_add(cited, lines[number - 1]);
+        g_string_append_printf(out, "\nLine %u is: %.*s", number, SHELF_MOST_LINE_BYTES, g_strstrip(lines[number - 1]));
+    }
+    return g_string_free(out, FALSE);
+}

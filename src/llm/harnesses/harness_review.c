@@ -1,0 +1,83 @@
+/* The judge. Only a plain rejection with a reason counts as one. */
+#include <string.h>
+
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "llm/harnesses/harness_prompt.h"
+#include "llm/harnesses/harness_questions.h"
+
+#define MOST_FILE_BYTES (64 << 20)
+#define HARNESS_BYTES 60000
+#define INPUT_BYTES 256
+#define FAULT_LINES 12
+#define REASON_CHARACTERS 300
+
+/* A generated harness's helpers are the same for every library. */
+static void set_harness(json_object *values, const char *source)
+{
+    g_autofree char *short_form =
+        g_regex_replace_literal(text_regex("(?s)^/\\* The helpers' own branches.*?attribute pop\\n#endif\\n"), source,
+                                -1, 0, "/* Helpers that draw values from the input are left out here. */\n", 0, NULL);
+    g_autoptr(GString) clipped = g_string_new(NULL);
+    append_clipped(clipped, short_form, HARNESS_BYTES);
+    json_set_text(values, "harness", clipped->str);
+}
+
+static void set_crash(json_object *values, const Shelf *shelf, json_object *finding, const char *directory,
+                      const char *source_path, const char *source)
+{
+    g_autofree char *report_path = path_join(directory, "report.txt"), *input_path = path_join(directory, "input");
+    g_autofree char *report = read_text(report_path, MOST_FILE_BYTES);
+    g_autofree char *said = brief_diagnostics(shelf, report ? report : "", source_path, source);
+    g_autoptr(GBytes) input = read_bytes(input_path, MOST_FILE_BYTES);
+    g_autoptr(GString) hex = g_string_new(NULL), place = g_string_new(NULL);
+    for (size_t i = 0; input && i < MIN(g_bytes_get_size(input), INPUT_BYTES); i++)
+        g_string_append_printf(hex, "%02x", ((const guint8 *)g_bytes_get_data(input, NULL))[i]);
+    g_autofree char *file = path_join(json_text(shelf->build, "tree"), json_text(finding, "file"));
+    int64_t line = json_integer(finding, "line");
+    shelf_append_lines(shelf, file, line - FAULT_LINES, line + FAULT_LINES / 2, place);
+    json_share(values, finding, "kind", "function", "input_bytes", NULL);
+    json_set_text(values, "report", said);
+    json_set_text(values, "input", hex->str);
+    json_set_text(values, "place", place->str);
+}
+
+static json_object *verdict_in(const char *answer)
+{
+    json_object *done = json_object_new_object();
+    g_autofree char *reason = text_capture(answer, "(?i)^[*`# ]*REJECT[*`]*:[*` ]*(\\w[^\\r\\n]*)");
+    bool accepts = text_matches(answer, "(?i)^[*`# ]*ACCEPT[*`.]*(:.*|\\s*)$");
+    json_set_text(done, "verdict", reason && !accepts ? "reject" : accepts && !reason ? "accept" : "none");
+    g_autofree char *start =
+        reason && !accepts ? g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), REASON_CHARACTERS)) : NULL;
+    json_set_text(done, "reason", start);
+    return done;
+}
+
+json_object *author_review(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings, GError **error)
+{
+    json_object *record = json_member(request, "record"), *finding = json_member(request, "finding");
+    g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
+    if (!shelf)
+        return NULL;
+    /* A finding keeps the harness as it was then. */
+    g_autofree char *directory =
+        finding ? path_join(json_text(request, "run_directory"), "findings", json_text(finding, "id")) : NULL;
+    g_autofree char *source = finding ? NULL : read_text(json_text(record, "source"), MOST_FILE_BYTES);
+    for (char **name = WORDS("harness.c", "harness.cc"); finding && !source && *name; name++) {
+        g_autofree char *path = path_join(directory, *name);
+        source = read_text(path, MOST_FILE_BYTES);
+    }
+    if (!source)
+        return verdict_in("");
+    const Function *target = api_function(shelf->api, json_text(record, "target_id"));
+    g_autofree char *declarations = target ? brief_declarations(shelf, target) : NULL;
+    g_autoptr(json_object) values = json_object_new_object();
+    json_share(values, record, "target", NULL);
+    json_set_text(values, "declarations", declarations);
+    set_harness(values, source);
+    if (finding)
+        set_crash(values, shelf, finding, directory, json_text(record, "source"), source);
+    g_autofree char *answer = author_ask(model, request, finding ? "review-finding" : "review-harness", values, error);
+    return answer ? verdict_in(answer) : NULL;
+}

@@ -1,0 +1,33 @@
+/*
+ * What a model may read of a library: the sources and headers of its build, less what the arena excludes. A name that
+ * a model gives is only ever compared with this list, and never opened.
+ */
+#pragma once
+
+#include "harness/api/api.h"
+
+#define SHELF_MOST_LINES 150
+#define SHELF_MOST_LINE_BYTES 240
+
+typedef struct {
+    json_object *build;
+    Api *api;
+    GPtrArray *files; /* paths: the public headers, the other headers, then the sources */
+    guint public_count;
+} Shelf;
+
+Shelf *shelf_open(const char *build_directory, GError **error);
+/* Takes the build and the interface. */
+Shelf *shelf_new(json_object *build, Api *api);
+void shelf_free(Shelf *shelf);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_free)
+
+/* With plain line ends. NULL for a file that is not on the shelf. */
+char *shelf_read(const Shelf *shelf, const char *path);
+/* Appends the file's name and those lines with their numbers, up to SHELF_MOST_LINES. False if there is none. */
+bool shelf_append_lines(const Shelf *shelf, const char *path, int64_t first, int64_t last, GString *out);
+/* The same for the body of a node of the call graph. */
+bool shelf_append_node(const Shelf *shelf, const json_object *node, int most_lines, GString *out);
+
+/* Appends whole lines of the text, and says so if that leaves some out. */
+void append_clipped(GString *out, const char *text, size_t most_bytes);

@@ -1,7 +1,0 @@
-/* From an ended transfer to an answer. For src/model only. */
-#pragma once
-
-#include "model/transfer.h"
-
-/* What is not known to be cheaper costs `reserve_usd`. The transfer's retry_seconds is brought up to date. */
-ModelAnswer *reply_read(const ModelChoice *choice, Transfer *transfer, double reserve_usd);

@@ -1,0 +1,95 @@
+/* aafl-adviser: does one job that needs a model, as docs/worker.md describes. Of the job programs, it alone has keys.
+ */
+#include <math.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/base/duration.h"
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/job/job_answer.h"
+#include "db/store_secrets.h"
+#include "db/tables/store_accounts.h"
+#include "llm/blockers/consultation.h"
+#include "llm/client/llm_check.h"
+#include "llm/harnesses/harness_questions.h"
+
+typedef json_object *(*AdviceFunc)(json_object *request, Model *model, const Settings *settings, GError **error);
+
+static const struct {
+    const char *name;
+    AdviceFunc run;
+} kinds[] = {
+    {"check", llm_check_job},        {"consult", consult},      {"write", author_write}, {"choose", author_choose},
+    {"configure", author_configure}, {"review", author_review},
+};
+
+static void add_totals(json_object *done, const ModelTotals *totals)
+{
+    json_object *model = json_map(done, "model");
+    json_set_integer(model, "calls", totals->calls);
+    json_set_integer(model, "heard", totals->heard);
+    json_set_integer(model, "input_tokens", totals->input_tokens);
+    json_set_integer(model, "output_tokens", totals->output_tokens);
+    json_set_number(model, "cost_usd", totals->cost_usd);
+    json_set_number(model, "wait_seconds", totals->wait_seconds);
+    json_set_text(model, "outage", totals->outage);
+    json_set_text(model, "outage_outcome", totals->outage ? model_outcome_name(totals->outage_outcome) : NULL);
+}
+
+static json_object *advise(json_object *request, AdviceFunc run, GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
+    g_autoptr(ModelChoice) choice = NULL;
+    g_autofree char *why_not = NULL;
+    if (!settings || !model_choose(settings, &choice, &why_not, error))
+        return NULL;
+    if (!choice) {
+        fail_usage(error, "no language model is used: %s", why_not);
+        return NULL;
+    }
+    secrets_hide(settings);
+    int64_t account = json_integer(request, "account");
+    const char *dsn = settings_text(settings, SETTING_POSTGRES_DSN), *state = json_text(request, "state_directory");
+    g_autoptr(Store) store = account ? store_open(state ? NULL : dsn, state, error) : NULL;
+    if (account && !store)
+        return NULL;
+    if (state)
+        secrets_hide_cluster(state);
+    StoreLedger stored = store_ledger(store, account);
+    g_auto(MemoryLedger) memory;
+    memory_ledger_init(&memory, json_number(request, "spent_usd"));
+    double seconds = json_number(request, "seconds");
+    g_autoptr(Model) model =
+        model_new(choice, store ? &stored.ledger : &memory.ledger, seconds > 0 ? seconds_now() + seconds : INFINITY);
+    json_object *done = run(request, model, settings, error);
+    if (done)
+        add_totals(done, model_totals(model));
+    return done;
+}
+
+static json_object *run_job(json_object *request, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_strcmp0(json_text(request, "job"), kinds[i].name) != 0 || !json_text(request, "scratch"))
+            continue;
+        /* What the jobs below this one leave behind, when it is killed, goes with its own directory. */
+        g_setenv("TMPDIR", json_text(request, "scratch"), true);
+        return job_start_log(request, error) ? advise(request, kinds[i].run, error) : NULL;
+    }
+    fail_usage(error, "standard input holds no job; this program is for aafl's own use");
+    return NULL;
+}
+
+int main(void)
+{
+    g_set_prgname("aafl-adviser");
+    /* Targets run below it, as the same user. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
+    g_autoptr(GError) error = NULL;
+    json_object *done = run_job(request, &error);
+    return job_report_end(done, error);
+}

@@ -1,0 +1,135 @@
+/*
+ * aafl-harnessd: runs one arena.
+ *
+ * The command that starts it reads its standard output, a JSON object on each line: {"summary": TEXT, "findings": N}
+ * when the report is written, and {"error": MESSAGE, "usage": BOOL} if it has to give up.
+ */
+#include <unistd.h>
+
+#include "common/base/duration.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/service/daemon_main.h"
+#include "common/service/service_duty.h"
+#include "common/spawn/sandbox.h"
+#include "harness/arena/arena_run.h"
+#include "harness/arena/run_directory.h"
+#include "harness/vet/arena_order.h"
+#include "llm/client/llm_choice.h"
+#include "report/data/report_facts.h"
+#include "report/report_files.h"
+#include "report/text/arena_text.h"
+
+#define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be writing its report */
+#define LEAST_SECONDS 3          /* with less than this left of a budget, no work would start */
+
+static bool write_report(Run *run, bool is_service, GError **error)
+{
+    const char *out = json_text(run->order, "out");
+    g_autoptr(json_object) summary = facts_of_run(run), news = json_object_new_object();
+    g_autofree char *page_path = path_join(out, "report.md");
+    g_autofree char *page = report_arena_markdown(summary), *brief = report_arena_brief(summary);
+    if (!bundle_write(run, out, error) || !publish_report(summary, out, error) || !write_text(page_path, page, error))
+        return false;
+    json_set_text(news, "summary", brief);
+    json_set_integer(news, "findings", (int64_t)run_count_findings(run));
+    if (is_service)
+        log_info("the run has ended (%s); the report and the bundle are in %s", json_text(run->state, "stop_reason"),
+                 out);
+    else
+        daemon_tell(news);
+    json_each (record, run->harnesses)
+        if (harness_is(record, "admitted"))
+            return true;
+    return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
+           fail(error, "no harness was admitted; %s tells why", page_path);
+}
+
+static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
+{
+    g_autoptr(ModelChoice) choice = NULL;
+    run_announce(run, settings);
+    bool worked = model_announce(settings, &choice, error);
+    model_note_absence(settings);
+    run->model_settings = choice ? settings : NULL;
+    worked = worked && pool_work(run, error);
+    targets_prune(run, NULL, 0, 0);
+    json_each (record, run->harnesses)
+        run_save_harness(run, record);
+    run_save(run, true);
+    if (worked && !((World *)run->worlds->pdata[0])->build)
+        return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
+               fail(error, "the time ran out before the library was built; raise budget.wall_clock_seconds, or run "
+                           "aafl build first");
+    return worked && write_report(run, is_service, error);
+}
+
+static bool take_run(const json_object *order, GError **error)
+{
+    g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
+    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error);
+}
+
+static bool serve(GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
+    if (!settings || !settings_start_log(settings, error))
+        return false;
+    g_autoptr(json_object) order = json_object_from_fd(STDIN_FILENO);
+    if (!json_text(order, "run_directory"))
+        return fail_usage(error, "standard input holds no arena; start one with aafl arena");
+    g_autofree char *state = store_state_directory_of(json_text(order, "workspace"));
+    g_autoptr(Store) store =
+        take_run(order, error) ? store_open(settings_text(settings, SETTING_POSTGRES_DSN), state, error) : NULL;
+    g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
+    return run && work(run, settings, false, error);
+}
+
+static json_object *order_of(const Duty *duty, GError **error)
+{
+    g_autoptr(json_object) order = order_new(duty->project->arena->library, duty->settings);
+    g_autofree char *out = path_join(duty->project->directory, "results");
+    json_set_text(order, "out", out);
+    json_set_text(order, "host_project", duty->project->name);
+    order_configure_sandbox(order);
+    return sandbox_check(error) && place_run(order, true, false, error) && take_run(order, error)
+               ? g_steal_pointer(&order)
+               : NULL;
+}
+
+/* A service goes on with its latest run, so that no restart or reboot renews the budget. */
+static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
+{
+    g_autoptr(Duty) duty = duty_begin(project, ROLE_LIBRARY, error);
+    g_autoptr(json_object) order = duty ? order_of(duty, error) : NULL;
+    if (!order)
+        return false;
+    g_autoptr(Store) store = store_open(settings_text(duty->settings, SETTING_POSTGRES_DSN),
+                                        settings_text(duty->settings, SETTING_AAFL_STATE_DIR), error);
+    g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
+    if (!run) {
+        **error = (GError){AAFL_ERROR, AAFL_ERROR_LATER, (*error)->message};
+        return false;
+    }
+    double left = json_number(order, "budget.wall_clock_seconds") - run_seconds(run);
+    json_set_number(order, "deadline", seconds_since_epoch() + left);
+    if (left >= LEAST_SECONDS)
+        return work(run, duty->settings, true, error);
+    run_save(run, true);
+    log_info("the budget is spent; raise budget.wall_clock_seconds to go on, or give run: a new name to start afresh");
+    notify_ready();
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    const Daemon daemon = {.name = "aafl-harnessd",
+                           .help = "Builds a library, and writes, vets and fuzzes harnesses for it.\n"
+                                   "aafl@NAME.service starts it for a project's library.\n"
+                                   "aafl arena starts it too, and hands it the arena on standard input.",
+                           .hint = "no arena was given; start one with aafl arena",
+                           .serve = serve,
+                           .serve_project = serve_project};
+    return daemon_main(&daemon, argc, argv);
+}

@@ -1,0 +1,161 @@
+/* aafl-solverd: claims blockers from the database and solves them. */
+#include <locale.h>
+#include <stdio.h>
+
+#include "campaign/solving/solver_scheduler.h"
+#include "common/base/error.h"
+#include "common/base/installed_paths.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/service/daemon_main.h"
+#include "common/service/service_duty.h"
+#include "common/spawn/target_environment.h"
+#include "db/store_secrets.h"
+#include "llm/client/llm_choice.h"
+
+#define MAX_WORKERS 256
+#define RETRY_MICROSECONDS 1000000
+#define NOT_GIVEN G_MININT
+
+typedef struct {
+    int workers;
+    char *output, *project;
+    char *flags[SETTING_COUNT];
+    gboolean version, supervised, attach, service;
+} Arguments;
+
+static void arguments_clear(Arguments *arguments)
+{
+    g_free(arguments->output);
+    g_free(arguments->project);
+    for (int i = 0; i < SETTING_COUNT; i++)
+        g_free(arguments->flags[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"jobs", 'j', 0, G_OPTION_ARG_INT, &arguments->workers, "Work on N blockers at once (default: 1)", "N"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &arguments->output, "Serve only the campaign in OUT", "OUT"},
+        {"project", 0, 0, G_OPTION_ARG_FILENAME, &arguments->project,
+         "Serve the campaign of that project, as a service", "NAME"},
+        {"attach", 0, 0, G_OPTION_ARG_NONE, &arguments->attach, "Of its campaigns, the one that it joins", NULL},
+        {"service", 0, 0, G_OPTION_ARG_NONE, &arguments->service,
+         "Serve every campaign, as a service; by default on all cores", NULL},
+        {"log-level", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_LEVEL],
+         "DEBUG, INFO, WARNING, ERROR or CRITICAL", "LEVEL"},
+        {"log-dir", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_DIR], "Write log files in DIR", "DIR"},
+        {"supervised", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &arguments->supervised, NULL, NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &arguments->version, "Print the version", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, "Solves the blockers of running campaigns. It uses the database of "
+                                          "POSTGRES_DSN, or else\nthe private one in AAFL_STATE_DIR.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause))
+        return fail_usage(error, "%s; see aafl-solverd --help", cause->message);
+    if (argc > 1)
+        return fail_usage(error, "unexpected argument %s; see aafl-solverd --help", argv[1]);
+    if (arguments->attach && !arguments->project)
+        return fail_usage(error, "--attach names a campaign of a project; add --project NAME");
+    if ((arguments->project || arguments->service) &&
+        (arguments->output || arguments->flags[SETTING_LOG_LEVEL] || arguments->flags[SETTING_LOG_DIR]))
+        return fail_usage(error, "a service takes its settings from files; give no --output, --log-level or --log-dir");
+    /* A project's campaign says how many of them may be busy. */
+    if (arguments->workers == NOT_GIVEN)
+        arguments->workers = arguments->project   ? MAX_WORKERS
+                             : arguments->service ? MIN((int)g_get_num_processors(), MAX_WORKERS)
+                                                  : 1;
+    if (arguments->workers < 1 || arguments->workers > MAX_WORKERS)
+        return fail_usage(error, "--jobs is %d; give a number from 1 to %d", arguments->workers, MAX_WORKERS);
+    return true;
+}
+
+static void stop(void *loop)
+{
+    notify_stopping();
+    sd_event_exit(loop, 0);
+}
+
+/* With --output alone, this lends more workers to a running `aafl fuzz`. */
+static Store *open_store(const Settings *settings, const char *output, GError **error)
+{
+    g_autofree char *own = output ? store_state_directory_of(output) : NULL;
+    bool use_own = own && !settings_is_set(settings, SETTING_AAFL_STATE_DIR) && store_has_private_cluster(own);
+    return store_open(settings_text(settings, SETTING_POSTGRES_DSN),
+                      use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
+}
+
+/* NULL if the daemon was told to stop first. */
+static Store *await_store(const Settings *settings, const char *output, sd_event *loop)
+{
+    for (bool first = true; sd_event_get_exit_code(loop, &(int){0}) < 0; first = false) {
+        g_autoptr(GError) error = NULL;
+        Store *store = open_store(settings, output, &error);
+        if (store)
+            return store;
+        log_fields(first ? LEVEL_WARNING : LEVEL_DEBUG, NULL, "%s; will keep trying", error->message);
+        sd_event_run(loop, RETRY_MICROSECONDS);
+    }
+    return NULL;
+}
+
+static bool work(const Arguments *arguments, const Settings *settings, GError **error)
+{
+    /* A command that starts this daemon has said it already. */
+    bool names_model = arguments->project || !arguments->supervised;
+    if (names_model && !model_announce(settings, NULL, error))
+        return false;
+    /* Without the worker, every blocker would be marked as failed. */
+    g_autofree char *worker = path_of_part(PART_WORKER, error);
+    g_autoptr(sd_event) loop = worker ? loop_new(error) : NULL;
+    if (!loop || !loop_on_stop(loop, stop, loop, error))
+        return false;
+    secrets_hide(settings);
+    g_autoptr(Store) store = g_getenv(DAEMON_RESTARTED) ? await_store(settings, arguments->output, loop)
+                                                        : open_store(settings, arguments->output, error);
+    if (!store)
+        return !*error;
+    g_autoptr(Scheduler) scheduler = scheduler_new(
+        store, loop, settings,
+        (SchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
+    if (!scheduler)
+        return false;
+    if (names_model)
+        model_note_absence(settings);
+    log_debug("ready, with %d worker%s", arguments->workers, plural(arguments->workers));
+    notify_ready();
+    return loop_run(loop, error);
+}
+
+static bool serve(Arguments *arguments, GError **error)
+{
+    if (!arguments->project && !arguments->service) {
+        g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
+        return settings && settings_start_log(settings, error) && work(arguments, settings, error);
+    }
+    g_autoptr(Duty) duty = duty_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+    if (duty && duty->project) {
+        arguments->output = project_output(duty->settings);
+        arguments->supervised = true;
+    }
+    return duty && work(arguments, duty->settings, error);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    g_set_prgname("aafl-solverd");
+    g_auto(Arguments) arguments = {.workers = NOT_GIVEN};
+    g_autoptr(GError) error = NULL;
+    if (!parse_arguments(&arguments, argc, argv, &error))
+        return log_exit(error);
+    if (arguments.version) {
+        puts("aafl-solverd " PACKAGE_VERSION);
+        return 0;
+    }
+    return serve(&arguments, &error) ? 0 : daemon_exit(error);
+}

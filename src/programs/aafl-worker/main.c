@@ -1,0 +1,41 @@
+/* aafl-worker: does one job of tracing and solving, as docs/worker.md describes. */
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "programs/aafl-worker/staged_files.h"
+#include "programs/aafl-worker/worker_job.h"
+
+static const struct {
+    const char *name;
+    json_object *(*run)(Work *work, GError **error);
+} kinds[] = {
+    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},   {"force", run_force},
+    {"repair", run_repair}, {"marker", run_marker}, {"describe", run_describe}, {"census", run_census},
+};
+
+static json_object *run(json_object *request, GError **error)
+{
+    if (g_strcmp0(json_text(request, "job"), "script") == 0)
+        return run_script(request, error);
+    size_t kind = 0;
+    while (kind < G_N_ELEMENTS(kinds) && g_strcmp0(json_text(request, "job"), kinds[kind].name) != 0)
+        kind++;
+    if (kind == G_N_ELEMENTS(kinds)) {
+        fail_usage(error, "standard input holds no job; this program is for aafl's own use");
+        return NULL;
+    }
+    g_autoptr(Work) work = stage_enter(request, error) ? work_new(request, error) : NULL;
+    if (!work || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
+        return NULL;
+    return kinds[kind].run(work, error);
+}
+
+int main(void)
+{
+    g_set_prgname("aafl-worker");
+    g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
+    g_autoptr(GError) error = NULL;
+    json_object *done = run(request, &error);
+    return job_report_end(done, error);
+}

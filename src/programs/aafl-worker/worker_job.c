@@ -1,0 +1,143 @@
+#include "programs/aafl-worker/worker_job.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/base/duration.h"
+#include "common/base/error.h"
+#include "engine/checksum/guard_detection.h"
+
+enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
+
+Work *work_new(json_object *request, GError **error)
+{
+    g_autoptr(Work) work = g_new0(Work, 1);
+    const char *address = json_text(request, "address"), *scratch = json_text(request, "scratch");
+    double seconds = json_number(request, "seconds");
+    work->request = request;
+    work->inputs = json_texts(request, "inputs");
+    work->solver = (Solver){
+        .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
+        .request = request,
+        .smt_seconds = json_number(request, "z3_seconds"),
+        .smt = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts")},
+    };
+    if (!scratch) {
+        fail(error, "the job has no scratch directory");
+        return NULL;
+    }
+    if ((address && !(work->address = address_parse(address, error))) ||
+        !(work->target = target_from_json(json_object_object_get(request, "target"), error)) ||
+        !(work->solver.launcher = launcher_new(work->target, scratch, error)))
+        return NULL;
+    work->solver.tracer = tracer_new(work->solver.launcher);
+    if (json_flag(request, "find_guards") || json_object_object_get(request, "guards"))
+        tracer_note_selects(work->solver.tracer);
+    return g_steal_pointer(&work);
+}
+
+void work_free(Work *work)
+{
+    if (!work)
+        return;
+    tracer_free(work->solver.tracer);
+    launcher_free(work->solver.launcher);
+    target_free(work->target);
+    address_free(work->address);
+    g_strfreev(work->inputs);
+    g_free(work);
+}
+
+void work_warn(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    job_report("warning", json_object_new_string(text));
+}
+
+GBytes *work_read_input(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_size > TARGET_MAX_INPUT_BYTES) {
+        work_warn("%s is passed over: it is larger than 1 MiB, the limit of AFL++ and aafl", path);
+        return NULL;
+    }
+    g_autoptr(GError) error = NULL;
+    char *bytes;
+    size_t size;
+    if (g_file_get_contents(path, &bytes, &size, &error))
+        return g_bytes_new_take(bytes, size);
+    work_warn("%s", error->message);
+    return NULL;
+}
+
+char *work_save_input(const Work *work, const char *prefix, GBytes *input, GError **error)
+{
+    const char *directory = json_text(work->request, "output");
+    size_t size;
+    const char *bytes = g_bytes_get_data(input, &size);
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
+    g_autofree char *path = directory ? g_strdup_printf("%s/%s-%.16s", directory, prefix, hash) : NULL;
+    bool saved =
+        path ? g_file_set_contents_full(path, bytes, (gssize)size,
+                                        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error)
+             : fail(error, "the job has no output directory");
+    return saved ? g_steal_pointer(&path) : NULL;
+}
+
+GHashTable *work_forced_guards(const Work *work, GError **error)
+{
+    g_autoptr(GHashTable) forced = g_hash_table_new(NULL, NULL);
+    const json_object *records = json_object_object_get(work->request, "guards");
+    for (size_t i = 0; json_object_is_type(records, json_type_array) && i < json_object_array_length(records); i++) {
+        g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(records, i));
+        if (!guard || !guard_add_to_forced(guard, work->solver.launcher->modules, forced)) {
+            fail(error, "the program or library that holds a guard has changed");
+            return NULL;
+        }
+    }
+    if (g_hash_table_size(forced) > 0)
+        return g_steal_pointer(&forced);
+    fail(error, "the job has no guards");
+    return NULL;
+}
+
+static bool fail_unread(const Work *work, const Trace *trace, GError **error)
+{
+    const char *program = work->target->program;
+    if (trace->ending == ENDING_CRASHED)
+        return fail_usage(error, "%s crashes before it reads its input; check that it runs by hand", program);
+    if (trace->ending != ENDING_EXITED)
+        return fail_usage(error,
+                          "%s never reads its input: it hangs or grows without bound first; check that it runs by hand",
+                          program);
+    return fail_usage(error, "%s never reads its input and exits with status %d; %s", program, trace->exit_status,
+                      work->solver.launcher->input_on_stdin ? "if it takes a file name, put @@ in its arguments"
+                                                            : "check its arguments, or leave out @@ if it reads stdin");
+}
+
+Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **error)
+{
+    g_autoptr(Trace) trace = solver_trace(&work->solver, input, TRACE_MAX_SECONDS, 0, error);
+    if (!trace)
+        return NULL;
+    /* A target that a short job had to stop may only be slow to start. */
+    bool undecided = trace->ending == ENDING_TIMED_OUT && trace->total_seconds < SECONDS_TO_PROVE_HUNG;
+    work->any_read |= trace->read_input;
+    if (!work->any_read && !undecided &&
+        (trace->ending == ENDING_TIMED_OUT ||
+         ++work->unread >= MIN(g_strv_length(work->inputs), INPUTS_TO_PROVE_UNREAD))) {
+        fail_unread(work, trace, error);
+        return NULL;
+    }
+    if (trace->ending == ENDING_TOO_LARGE)
+        work_warn("the trace of %s was cut short at its limit of memory, expressions or processes; later branches are "
+                  "not seen",
+                  path);
+    else if (trace->ending == ENDING_TIMED_OUT)
+        work_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path,
+                  trace->total_seconds);
+    return g_steal_pointer(&trace);
+}

@@ -1,8 +1,0 @@
-/* A project's campaign. */
-#pragma once
-
-#include "campaign/plan.h"
-#include "project/project.h"
-
-/* Of its fuzz: or attach: section, named after the project unless it has a name. Nothing on disk is changed. */
-Plan *project_plan(const Project *project, enum project_role role, const Settings *settings, GError **error);

@@ -1,0 +1,7 @@
+/* What a person should do next, going by a report. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+/* [{topic, title, detail, command}], the most pressing first. `command` may be null. Never empty. */
+json_object *advice_for(json_object *report);

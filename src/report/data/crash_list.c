@@ -1,0 +1,132 @@
+#include "report/data/crash_list.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_instance.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
+#include "common/base/text.h"
+#include "db/store.h"
+#include "engine/process/input_habits.h"
+#include "engine/process/target.h"
+#include "report/data/source_excerpt.h"
+
+#define MOST_LISTED 200
+#define MOST_DUMPED 6
+
+typedef struct {
+    double written;
+    char path[];
+} CrashFile;
+
+static int oldest_first(const void *first, const void *second)
+{
+    const CrashFile *a = *(CrashFile *const *)first, *b = *(CrashFile *const *)second;
+    return a->written != b->written ? (a->written > b->written ? 1 : -1) : strcmp(a->path, b->path);
+}
+
+static void collect(GPtrArray *files, const char *instance)
+{
+    g_autofree char *directory = path_join(instance, "crashes");
+    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        if (name[0] == '.' || g_str_equal(name, "README.txt"))
+            continue;
+        size_t room = strlen(directory) + strlen(name) + 2;
+        CrashFile *file = g_malloc(sizeof *file + room);
+        file->written = afl_file_modified(directory, name);
+        g_snprintf(file->path, room, "%s/%s", directory, name);
+        g_ptr_array_add(files, file);
+    }
+}
+
+static void append_word(GString *command, const char *word)
+{
+    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:=+-]+\\z") ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+}
+
+/* Where to copy a crash whose name lacks the extension that the target needs; else NULL. */
+static char *copy_with_extension(const json_object *campaign, const LoneCommand *lone, const char *path)
+{
+    if (!json_text(campaign, "extension") || json_text(campaign, "input_file") || lone->on_stdin)
+        return NULL;
+    g_autofree char *ending = g_strconcat(".", json_text(campaign, "extension"), NULL);
+    g_autofree char *state = store_state_directory_of(json_text(campaign, "output"));
+    return g_str_has_suffix(path, ending) ? NULL : g_strconcat(state, "/replay", ending, NULL);
+}
+
+static char *replay_command(const json_object *campaign, const LoneCommand *lone, const char *path)
+{
+    GString *command = g_string_new(NULL);
+    /* Other arguments may be relative paths. */
+    if (g_strv_length(lone->argv) > 1u + g_strv_contains((const char **)lone->argv, "@@")) {
+        append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
+        g_string_append(command, " &&");
+    }
+    g_autofree char *renamed = copy_with_extension(campaign, lone, path);
+    const char *copy = renamed ? renamed : json_text(campaign, "input_file");
+    if (copy) {
+        for (char **word = WORDS("cp", path, copy); *word; word++)
+            append_word(command, *word);
+        g_string_append(command, " &&");
+    }
+    g_auto(GStrv) variables = json_texts(campaign, "loader_environment");
+    g_autofree char *preload = g_strdup(g_environ_getenv(variables, "AFL_PRELOAD"));
+    if (preload)
+        variables = g_environ_setenv(g_environ_unsetenv(variables, "AFL_PRELOAD"), "LD_PRELOAD", preload, true);
+    if (*variables)
+        append_word(command, "env");
+    for (char **variable = variables; *variable; variable++)
+        append_word(command, *variable);
+    for (char **word = lone->argv; *word; word++) {
+        g_autoptr(GString) argument = g_string_new(word == lone->argv ? json_text(campaign, "program") : *word);
+        g_string_replace(argument, "@@", renamed ? renamed : path, 0);
+        append_word(command, argument->str);
+    }
+    if (lone->on_stdin)
+        append_word(g_string_append(command, " <"), path);
+    return g_string_free(command, false);
+}
+
+static void describe(json_object *crash, const CrashFile *file, bool dumps)
+{
+    const char *name = strrchr(file->path, '/');
+    g_autofree char *digits = text_capture(name, ",sig:(\\d{1,2})");
+    const char *abbreviation = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
+    g_autofree char *signal = abbreviation ? g_strconcat("SIG", abbreviation, NULL) : NULL;
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc((gint64)file->written);
+    g_autofree char *time = moment ? g_date_time_format_iso8601(moment) : NULL;
+    json_set_text(crash, "path", file->path);
+    json_set_text(crash, "signal", signal);
+    json_set_flag(crash, "behind_guards", strstr(name, ",op:aafl-repair") != NULL);
+    json_set_text(crash, "found_at", time);
+    g_autoptr(GBytes) input = dumps ? read_bytes(file->path, TARGET_MAX_INPUT_BYTES) : NULL;
+    if (input)
+        json_object_object_add(crash, "dump", excerpt_input(input, NULL));
+}
+
+json_object *crashes_list(const json_object *campaign)
+{
+    json_object *crashes = json_object_new_array();
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) instances = afl_instances(json_text(campaign, "output"));
+    for (char **instance = instances; *instance; instance++)
+        collect(files, *instance);
+    if (files->len == 0)
+        return crashes;
+    g_ptr_array_sort(files, oldest_first);
+    g_auto(GStrv) argv = json_texts(campaign, "target");
+    LoneCommand lone = lone_command(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
+    for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++) {
+        const CrashFile *file = files->pdata[i];
+        json_object *crash = json_append_map(crashes);
+        g_autofree char *replay = replay_command(campaign, &lone, file->path);
+        describe(crash, file, i < MOST_DUMPED);
+        json_set_text(crash, "replay", replay);
+    }
+    g_strfreev(lone.argv);
+    return crashes;
+}

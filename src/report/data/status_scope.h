@@ -1,0 +1,42 @@
+/* What a view is about, and the status of that. docs/views.md lists the members. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+#include "db/store.h"
+
+#define SCOPE_MOST_STORES 2
+
+/* It borrows everything. With no campaign, project or arena, it is the whole database. */
+typedef struct {
+    Store *stores[SCOPE_MOST_STORES]; /* a workspace may have a private database of its own; then it is the second */
+    int64_t campaign;                 /* in the first */
+    const char *project;
+    const char *library; /* what the project's arenas are called, if not the same */
+    const char *arena;   /* the uuid of a run */
+} Scope;
+
+bool scope_is_whole(const Scope *scope);
+
+/* store_status(), with `arenas` and `hosts`. `rows` is that of a StatusQuery. */
+json_object *scope_status(const Scope *scope, unsigned rows, GError **error);
+
+/* Of the status's "campaigns" or "arenas", one that runs, or else the one that ran last; NULL if it has none. */
+json_object *status_foremost(json_object *status, const char *list);
+size_t status_count_projects(json_object *status);
+/* The campaigns, then the arenas. It borrows them. */
+GPtrArray *status_projects(json_object *status);
+/* Those of the status's "blockers", "guards" or "solutions" that belong to a campaign. It borrows them. */
+GPtrArray *status_rows_of(const json_object *status, const char *list, const json_object *campaign);
+
+bool project_is_arena(const json_object *project);
+/* Of an arena's report and its `configurations`, the first with any coverage; else the report. */
+json_object *arena_foremost_build(json_object *report);
+bool project_is_running(const json_object *project);
+bool state_is(const json_object *row, const char *state);
+/* Waiting, being worked, or failed. */
+bool blocker_is_open(const json_object *blocker);
+/* `severity` is NULL for all. */
+int64_t campaign_count_open(const json_object *campaign, const char *severity);
+/* The campaign's open blockers among those listed, the worst first. It borrows them. One line of source may be a
+ * blocker for each caller and pass: the worst stands for the rest, and gets their number as `blockers`. */
+GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign);

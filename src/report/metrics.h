@@ -1,6 +1,0 @@
-/* A status in Prometheus's text format. docs/views.md lists the metrics. */
-#pragma once
-
-#include "base/json.h"
-
-char *metrics_text(json_object *status);

@@ -1,7 +1,0 @@
-/* The coverage plot of a report, as SVG that stands alone or inside a page. */
-#pragma once
-
-#include "base/json.h"
-
-/* `report` has been through json_printable(). */
-char *plot_svg(json_object *report);

@@ -1,0 +1,8 @@
+/* Views of an arena's summary (report.json). Names from the library stay text. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+char *report_arena_markdown(json_object *summary);
+/* A few lines for the terminal. */
+char *report_arena_brief(json_object *summary);

@@ -1,0 +1,6 @@
+/* A status in Prometheus's text format. docs/views.md lists the metrics. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+
+char *metrics_text(json_object *status);

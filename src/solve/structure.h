@@ -1,8 +1,0 @@
-/* Tags a blocker by the structure of its condition and of the run that led to it. */
-#pragma once
-
-#include "blocker/tags.h"
-#include "trace/trace.h"
-
-/* For the event at this index. Never empty; the work is bounded, whatever the size of the trace. */
-Tags structure_of_event(const Trace *trace, unsigned index);
