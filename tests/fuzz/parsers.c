@@ -87,12 +87,12 @@ static void read_gdb_packets(const GString *input)
 static void read_model_reply(const GString *input)
 {
     const Provider *const providers[] = {&provider_openai, &provider_gemini, &provider_anthropic, &provider_command};
-    const enum model_outcome by_status[] = {MODEL_ANSWERED, MODEL_RATE_LIMITED, MODEL_SERVER_ERROR, MODEL_REJECTED};
+    const enum llm_outcome by_status[] = {LLM_ANSWERED, LLM_RATE_LIMITED, LLM_SERVER_ERROR, LLM_REJECTED};
     for (size_t i = 0; i < G_N_ELEMENTS(providers) * G_N_ELEMENTS(by_status); i++) {
-        ModelChoice choice = {.provider = providers[i / G_N_ELEMENTS(by_status)], .key = "the-secret", .price = {1, 2}};
+        LlmChoice choice = {.provider = providers[i / G_N_ELEMENTS(by_status)], .key = "the-secret", .price = {1, 2}};
         Transfer transfer = {.reply = (GString *)input, .outcome = by_status[i % G_N_ELEMENTS(by_status)]};
-        g_autoptr(ModelAnswer) answer = reply_read(&choice, &transfer, 1);
-        g_autofree char *described = model_answer_describe(answer);
+        g_autoptr(LlmAnswer) answer = reply_read(&choice, &transfer, 1);
+        g_autofree char *described = llm_answer_describe(answer);
         g_assert_true(g_utf8_validate(answer->text, -1, NULL) && g_utf8_validate(described, -1, NULL));
         g_assert_true(!strstr(answer->text, choice.key) && !strstr(described, choice.key));
         g_assert_true(answer->cost_usd >= 0 && answer->cost_usd < 1e12 && transfer.retry_seconds < 1e12);

@@ -164,8 +164,8 @@ static bool compare_for_stub(Oracle *oracle, const Instruction *instruction, con
     arch->stub.from_state(ours, our_raw);
     arch->stub.from_state(real, real_raw);
     for (unsigned at = 0; at < sizeof our_raw && oracle->disagreements == before; at += 4) {
-        uint64_t our_word = bytes_get(our_raw + at, 4, arch->processor->big_endian);
-        uint64_t real_word = bytes_get(real_raw + at, 4, arch->processor->big_endian);
+        uint64_t our_word = bytes_get(our_raw + at, 4, arch->architecture->big_endian);
+        uint64_t real_word = bytes_get(real_raw + at, 4, arch->architecture->big_endian);
         if (our_word != real_word) {
             g_autofree char *name = g_strdup_printf("word %u of the stub's registers", at / 4);
             disagree(oracle, instruction, name, our_word, real_word);

@@ -37,9 +37,9 @@ static Settings *settings_of(char *const *words, const GPtrArray *arena)
 static char *choice_of(char *const *words)
 {
     g_autoptr(Settings) settings = settings_of(words, NULL);
-    g_autoptr(ModelChoice) choice = NULL;
+    g_autoptr(LlmChoice) choice = NULL;
     g_autoptr(GError) error = NULL;
-    if (!model_choose(settings, &choice, NULL, &error))
+    if (!llm_choose(settings, &choice, NULL, &error))
         return g_strdup(error->message);
     return choice ? g_strjoin(" ", choice->provider->name, choice->name, choice->address, NULL) : g_strdup("off");
 }
@@ -141,14 +141,14 @@ static void test_a_project_restricts_its_environment(void)
     g_setenv("LLM_MODEL_NAME", "gpt-4.1", true);
     g_setenv("LLM_CEILING_USD", "7", true);
     g_autoptr(Settings) strict = settings_of_arena("fuzz: {jobs: 1}\nmodel: false\nbudget: {token_ceiling_usd: $5}");
-    g_assert_true(settings_forbid_model(strict));
-    g_assert_cmpfloat(model_ceiling(strict), ==, 5);
+    g_assert_true(settings_forbid_llm(strict));
+    g_assert_cmpfloat(llm_ceiling(strict), ==, 5);
     g_autoptr(Settings) loose = settings_of_arena("fuzz: {jobs: 1}\nmodel: opus\nbudget: {token_ceiling_usd: 9}");
     g_assert_cmpstr(settings_text(loose, SETTING_LLM_MODEL_NAME), ==, "gpt-4.1");
-    g_assert_cmpfloat(model_ceiling(loose), ==, 7);
+    g_assert_cmpfloat(llm_ceiling(loose), ==, 7);
     g_autoptr(Settings) shared =
         settings_of_arena("fuzz: {jobs: 1}\nattach: {jobs: 1}\nbudget: {token_ceiling_usd: 5}");
-    g_assert_cmpfloat(model_ceiling(shared), ==, 2.5);
+    g_assert_cmpfloat(llm_ceiling(shared), ==, 2.5);
     g_unsetenv("LLM_MODEL_NAME");
     g_unsetenv("LLM_CEILING_USD");
 }
@@ -220,10 +220,10 @@ static void test_no_reply_gives_money_back(void)
     for (int round = 0; round < 4000; round++) {
         g_autoptr(json_object) reply = random_reply(random, 4);
         g_autoptr(GString) text = g_string_new(NULL);
-        Reading reading = {.outcome = MODEL_MALFORMED, .text = text};
+        Reading reading = {.outcome = LLM_MALFORMED, .text = text};
         providers[round % 4]->read(reply, &reading);
         g_assert_true(reading.input_tokens >= 0 && reading.output_tokens >= 0 && reading.cost_usd >= 0);
-        g_assert_true(text->len == 0 || reading.outcome != MODEL_MALFORMED);
+        g_assert_true(text->len == 0 || reading.outcome != LLM_MALFORMED);
     }
 }
 

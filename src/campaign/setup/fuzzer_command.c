@@ -156,8 +156,8 @@ static void add_emulated_libraries(Invocation *invocation, const Plan *plan)
 
 static bool add_forced_libraries(Invocation *invocation, const Plan *plan, GError **error)
 {
-    const Processor *processor = processor_of_program(plan->target->program, NULL);
-    if (processor && processor != processor_native() && afl_arguments_have_any(plan->options, "Q")) {
+    const Architecture *architecture = architecture_of_program(plan->target->program, NULL);
+    if (architecture && architecture != architecture_native() && afl_arguments_have_any(plan->options, "Q")) {
         add_emulated_libraries(invocation, plan);
         return true;
     }

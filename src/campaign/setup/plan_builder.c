@@ -58,9 +58,9 @@ static bool choose_target(Plan *plan, char *const *argv, char *const *fuzzer_env
     return plan->target != NULL;
 }
 
-static bool check_processor(const Plan *plan, const Settings *settings, GError **error)
+static bool check_architecture(const Plan *plan, const Settings *settings, GError **error)
 {
-    return target_check_processor(plan->target, settings_text(settings, SETTING_TARGET_ARCHITECTURE), error);
+    return target_check_architecture(plan->target, settings_text(settings, SETTING_TARGET_ARCHITECTURE), error);
 }
 
 static bool check_instance_name(const Plan *plan, char letter, GError **error)
@@ -162,7 +162,7 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
     if (!take_options(plan, request, error) || !take_environment(plan, request, error) ||
-        !choose_target(plan, request->target, plan->env, NULL, error) || !check_processor(plan, settings, error) ||
+        !choose_target(plan, request->target, plan->env, NULL, error) || !check_architecture(plan, settings, error) ||
         !take_seeds(plan, request->seeds, error) || !check_binaries(plan, error) ||
         !(plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, error)))
         return NULL;
@@ -252,7 +252,7 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
         fail_usage(error, "%s%s", cause->message, request->target || !argv[0] ? "" : ", or name it after --");
         return NULL;
     }
-    if (!check_processor(plan, settings, error))
+    if (!check_architecture(plan, settings, error))
         return NULL;
     take_after(plan, instance, setup);
     if (plan->sync_directory && !is_watched(plan, setup->directory))

@@ -72,12 +72,12 @@ bool llm_queue_is_busy(const LlmQueue *llm_queue)
 bool llm_queue_claim(LlmQueue *llm_queue, const GArray *campaigns, const char *owner, Claim **claim, GError **error)
 {
     const Settings *settings = llm_queue->context->settings;
-    g_autoptr(ModelChoice) choice = NULL;
+    g_autoptr(LlmChoice) choice = NULL;
     *claim = NULL;
     if (llm_queue->attempt || campaigns->len == 0)
         return true;
     /* Settings and prices may have changed since the start. */
-    if (!model_choose(settings, &choice, NULL, error))
+    if (!llm_choose(settings, &choice, NULL, error))
         return false;
     g_autoptr(GArray) ready = g_array_new(false, false, sizeof(int64_t));
     for (unsigned i = 0; i < campaigns->len; i++) {
@@ -86,8 +86,8 @@ bool llm_queue_claim(LlmQueue *llm_queue, const GArray *campaigns, const char *o
             g_array_append_val(ready, g_array_index(campaigns, int64_t, i));
     }
     return !choice ||
-           store_claim_for_model(llm_queue->context->store, ready, owner,
-                                 (unsigned)settings_number(settings, SETTING_LLM_MAX_CONSULTATIONS), claim, error);
+           store_claim_for_llm(llm_queue->context->store, ready, owner,
+                               (unsigned)settings_number(settings, SETTING_LLM_MAX_CONSULTATIONS), claim, error);
 }
 
 void llm_queue_start(LlmQueue *llm_queue, Claim *claim, const json_object *campaign)

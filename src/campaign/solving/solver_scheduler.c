@@ -102,7 +102,7 @@ static bool fill_workers(Scheduler *scheduler, const Clients *clients, GError **
     return true;
 }
 
-static bool consult_model(Scheduler *scheduler, const Clients *clients, GError **error)
+static bool consult_llm(Scheduler *scheduler, const Clients *clients, GError **error)
 {
     Claim *claim = NULL;
     if (!llm_queue_claim(scheduler->llm_queue, clients->ids, scheduler->owner, &claim, error))
@@ -132,7 +132,7 @@ static bool assign_work(Scheduler *scheduler, double *pause, GError **error)
     g_auto(Clients) clients = {0};
     ClaimOutlook outlook;
     if (!store_claims_expire(store, error) || !scratch_has_room(error) || !find_clients(scheduler, &clients, error) ||
-        !fill_workers(scheduler, &clients, error) || !consult_model(scheduler, &clients, error) ||
+        !fill_workers(scheduler, &clients, error) || !consult_llm(scheduler, &clients, error) ||
         !store_claims_outlook(store, clients.ids, &outlook, error))
         return false;
     if (has_idle_worker(scheduler)) /* what waits in spite of that was locked by another */

@@ -77,7 +77,7 @@ static bool commit(const Harvester *harvester, const json_object *solve, GError 
 {
     const CampaignContext *context = harvester->context;
     /* Templates are shown to the models of other projects. */
-    g_autoptr(json_object) template = harvested_template(solve, settings_forbid_model(context->settings));
+    g_autoptr(json_object) template = harvested_template(solve, settings_forbid_llm(context->settings));
     const char *name = json_text(template, "name");
     if (!store_harvest_commit(harvester->memory, template, error) ||
         !store_harvest_mark(context->store, context->id, json_integer(solve, "number"), name, error))

@@ -10,14 +10,14 @@
 
 #define ALL_NAMES "ARM32, ARM64, X86, X86_64, MIPS32 and PPC32"
 
-const Processor processors[PROCESSOR_COUNT] = {
-    [PROCESSOR_X86_64] = {"X86_64", "qemu-x86_64", EM_X86_64, 8, false},
-    [PROCESSOR_X86] = {"X86", "qemu-i386", EM_386, 4, false},
-    [PROCESSOR_ARM64] = {"ARM64", "qemu-aarch64", EM_AARCH64, 8, false},
-    [PROCESSOR_ARM32] = {"ARM32", "qemu-arm", EM_ARM, 4, false},
-    [PROCESSOR_PPC32] = {"PPC32", "qemu-ppc", EM_PPC, 4, true},
-    [PROCESSOR_MIPS32_BIG] = {"MIPS32", "qemu-mips", EM_MIPS, 4, true},
-    [PROCESSOR_MIPS32_LITTLE] = {"MIPS32", "qemu-mipsel", EM_MIPS, 4, false},
+const Architecture architectures[ARCHITECTURE_COUNT] = {
+    [ARCHITECTURE_X86_64] = {"X86_64", "qemu-x86_64", EM_X86_64, 8, false},
+    [ARCHITECTURE_X86] = {"X86", "qemu-i386", EM_386, 4, false},
+    [ARCHITECTURE_ARM64] = {"ARM64", "qemu-aarch64", EM_AARCH64, 8, false},
+    [ARCHITECTURE_ARM32] = {"ARM32", "qemu-arm", EM_ARM, 4, false},
+    [ARCHITECTURE_PPC32] = {"PPC32", "qemu-ppc", EM_PPC, 4, true},
+    [ARCHITECTURE_MIPS32_BIG] = {"MIPS32", "qemu-mips", EM_MIPS, 4, true},
+    [ARCHITECTURE_MIPS32_LITTLE] = {"MIPS32", "qemu-mipsel", EM_MIPS, 4, false},
 };
 
 // clang-format off
@@ -31,7 +31,7 @@ static const char *const families[] = {
 // clang-format on
 
 typedef struct {
-    Processor kind;
+    Architecture kind;
     const char *variant; /* of a supported family, with other instructions or system calls; else NULL */
 } Header;
 
@@ -57,21 +57,21 @@ static bool read_header(const void *bytes, size_t size, Header *header)
     return true;
 }
 
-const Processor *processor_native(void)
+const Architecture *architecture_native(void)
 {
 #ifdef __x86_64__
-    return &processors[PROCESSOR_X86_64];
+    return &architectures[ARCHITECTURE_X86_64];
 #else
     return NULL;
 #endif
 }
 
-const Processor *processor_of_image(const void *bytes, size_t size)
+const Architecture *architecture_of_image(const void *bytes, size_t size)
 {
     Header header;
     if (!read_header(bytes, size, &header) || header.variant)
         return NULL;
-    for (const Processor *known = processors; known < processors + PROCESSOR_COUNT; known++) {
+    for (const Architecture *known = architectures; known < architectures + ARCHITECTURE_COUNT; known++) {
         if (known->elf_machine == header.kind.elf_machine && known->word_bytes == header.kind.word_bytes &&
             known->big_endian == header.kind.big_endian)
             return known;
@@ -79,17 +79,17 @@ const Processor *processor_of_image(const void *bytes, size_t size)
     return NULL;
 }
 
-const Processor *processor_of_program(const char *path, GError **error)
+const Architecture *architecture_of_program(const char *path, GError **error)
 {
     uint8_t bytes[sizeof(Elf32_Ehdr)];
     FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(bytes, 1, sizeof bytes, file) : 0;
     if (file)
         fclose(file);
-    const Processor *processor = processor_of_image(bytes, size);
+    const Architecture *architecture = architecture_of_image(bytes, size);
     Header header;
-    if (processor || !read_header(bytes, size, &header))
-        return processor;
+    if (architecture || !read_header(bytes, size, &header))
+        return architecture;
     unsigned machine = header.kind.elf_machine;
     g_autofree char *numbered = g_strdup_printf("ELF machine %u", machine);
     fail_usage(error, "%s is for %u-bit %s-endian %s%s, which aafl cannot trace; it knows " ALL_NAMES, path,
@@ -99,20 +99,20 @@ const Processor *processor_of_program(const char *path, GError **error)
     return NULL;
 }
 
-const Processor *processor_named(const char *name, const char *origin, GError **error)
+const Architecture *architecture_named(const char *name, const char *origin, GError **error)
 {
     /* As uname, dpkg and cross compilers spell them. */
-    static const char *const spellings[PROCESSOR_COUNT] = {
-        [PROCESSOR_X86_64] = "(?i)\\A(x86[-_]64|amd64|x64)\\z",
-        [PROCESSOR_X86] = "(?i)\\A(x86|i[3-6]86)\\z",
-        [PROCESSOR_ARM64] = "(?i)\\A(arm64|aarch64)\\z",
-        [PROCESSOR_ARM32] = "(?i)\\A(arm(32|el|hf|v[5-7]l?)?|thumb)\\z",
-        [PROCESSOR_PPC32] = "(?i)\\A(ppc(32)?|powerpc)\\z",
-        [PROCESSOR_MIPS32_BIG] = "(?i)\\Amips(32)?(el)?\\z",
+    static const char *const spellings[ARCHITECTURE_COUNT] = {
+        [ARCHITECTURE_X86_64] = "(?i)\\A(x86[-_]64|amd64|x64)\\z",
+        [ARCHITECTURE_X86] = "(?i)\\A(x86|i[3-6]86)\\z",
+        [ARCHITECTURE_ARM64] = "(?i)\\A(arm64|aarch64)\\z",
+        [ARCHITECTURE_ARM32] = "(?i)\\A(arm(32|el|hf|v[5-7]l?)?|thumb)\\z",
+        [ARCHITECTURE_PPC32] = "(?i)\\A(ppc(32)?|powerpc)\\z",
+        [ARCHITECTURE_MIPS32_BIG] = "(?i)\\Amips(32)?(el)?\\z",
     };
-    for (unsigned i = 0; i < PROCESSOR_COUNT; i++) {
+    for (unsigned i = 0; i < ARCHITECTURE_COUNT; i++) {
         if (spellings[i] && text_matches(name, spellings[i]))
-            return &processors[i];
+            return &architectures[i];
     }
     fail_usage(error, "%s is \"%.80s\"; the choices are " ALL_NAMES, origin, name);
     return NULL;

@@ -4,15 +4,15 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum processor_id {
-    PROCESSOR_X86_64,
-    PROCESSOR_X86,
-    PROCESSOR_ARM64,
-    PROCESSOR_ARM32,
-    PROCESSOR_PPC32,
-    PROCESSOR_MIPS32_BIG,
-    PROCESSOR_MIPS32_LITTLE,
-    PROCESSOR_COUNT,
+enum architecture_id {
+    ARCHITECTURE_X86_64,
+    ARCHITECTURE_X86,
+    ARCHITECTURE_ARM64,
+    ARCHITECTURE_ARM32,
+    ARCHITECTURE_PPC32,
+    ARCHITECTURE_MIPS32_BIG,
+    ARCHITECTURE_MIPS32_LITTLE,
+    ARCHITECTURE_COUNT,
 };
 
 typedef struct {
@@ -20,15 +20,15 @@ typedef struct {
     const char *emulator;
     unsigned elf_machine, word_bytes;
     bool big_endian;
-} Processor;
+} Architecture;
 
-extern const Processor processors[PROCESSOR_COUNT];
+extern const Architecture architectures[ARCHITECTURE_COUNT];
 
 /* The one that is traced without an emulator; NULL on a host that has none. */
-const Processor *processor_native(void);
+const Architecture *architecture_native(void);
 /* NULL if the bytes are no ELF file, or one for a processor that aafl cannot trace. */
-const Processor *processor_of_image(const void *bytes, size_t size);
+const Architecture *architecture_of_image(const void *bytes, size_t size);
 /* The same for a file. Only an unsupported processor sets the error, which names it. */
-const Processor *processor_of_program(const char *path, GError **error);
+const Architecture *architecture_of_program(const char *path, GError **error);
 /* In any case of letters. A usage error, which blames `origin`, if there is none. */
-const Processor *processor_named(const char *name, const char *origin, GError **error);
+const Architecture *architecture_named(const char *name, const char *origin, GError **error);

@@ -217,17 +217,17 @@ static void inherit_settings(ArenaCampaign *campaign, GPtrArray *shared)
 }
 
 /* These are for campaigns too. */
-static const char *const model_keys[][2] = {
+static const char *const llm_keys[][2] = {
     {"model", "LLM_MODEL_NAME"}, {"effort", "LLM_EFFORT"}, {"budget.token_ceiling_usd", "LLM_CEILING_USD"}};
 
 /* Returns how many of the library's keys that were. */
-static int take_model_keys(Arena *arena, const char *path)
+static int take_llm_keys(Arena *arena, const char *path)
 {
     int taken = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(model_keys); i++) {
-        json_object *value = json_member(arena->library, model_keys[i][0]);
+    for (size_t i = 0; i < G_N_ELEMENTS(llm_keys); i++) {
+        json_object *value = json_member(arena->library, llm_keys[i][0]);
         if (value)
-            assignments_add(arena->settings, model_keys[i][1], json_object_get_string(value), path, NULL);
+            assignments_add(arena->settings, llm_keys[i][1], json_object_get_string(value), path, NULL);
         taken += value != NULL;
     }
     return taken;
@@ -257,7 +257,7 @@ Arena *arena_load(const char *path, GError **error)
     arena->library = json_object_new_object();
     if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena, error))
         return NULL;
-    if (json_object_object_length(arena->library) == take_model_keys(arena, path))
+    if (json_object_object_length(arena->library) == take_llm_keys(arena, path))
         g_clear_pointer(&arena->library, json_object_put);
     else if (!library_complete(path, arena->library, error))
         return NULL;

@@ -23,7 +23,7 @@ enum kind {
     KIND_DURATION,
     KIND_LEVEL,
     KIND_SWITCH,
-    KIND_PROCESSOR
+    KIND_ARCHITECTURE
 };
 
 static const struct definition {
@@ -44,7 +44,7 @@ static const struct definition {
     [SETTING_Z3_SANDBOX_DIR] = {"Z3_SANDBOX_DIR", KIND_PATH, .fallback = NULL},
     [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, .secret = true},
     [SETTING_AAFL_STATE_DIR] = {"AAFL_STATE_DIR", KIND_PATH, .fallback = "~/.local/state/aafl"},
-    [SETTING_TARGET_ARCHITECTURE] = {"TARGET_ARCHITECTURE", KIND_PROCESSOR, .fallback = NULL},
+    [SETTING_TARGET_ARCHITECTURE] = {"TARGET_ARCHITECTURE", KIND_ARCHITECTURE, .fallback = NULL},
     [SETTING_TARGET_DATA_FILES] = {"TARGET_DATA_FILES", KIND_TEXT, .fallback = NULL},
     [SETTING_RETENTION_TIME] = {"RETENTION_TIME", KIND_DURATION, .fallback = "30d"},
     [SETTING_LOG_LEVEL] = {"LOG_LEVEL", KIND_LEVEL, .fallback = "INFO", .flag = "--log-level"},
@@ -146,8 +146,8 @@ static bool parse_number(enum setting key, const char *text, const char *what, d
     case KIND_COMMAND:
         return g_shell_parse_argv(word, NULL, NULL, NULL) ||
                fail_usage(error, "%s is \"%.80s\"; give a command, with its quotes closed", what, text);
-    case KIND_PROCESSOR:
-        return processor_named(word, what, error);
+    case KIND_ARCHITECTURE:
+        return architecture_named(word, what, error);
     case KIND_LEVEL:
         return parse_level(word, what, number, error);
     case KIND_SWITCH:
@@ -367,7 +367,7 @@ bool settings_is_set(const Settings *settings, enum setting key)
     return settings->values[key].set;
 }
 
-bool settings_forbid_model(const Settings *settings)
+bool settings_forbid_llm(const Settings *settings)
 {
     return means_off(settings_text(settings, SETTING_LLM_MODEL_NAME));
 }

@@ -71,7 +71,7 @@ bool settings_switch(const Settings *settings, enum setting key);
 bool settings_is_set(const Settings *settings, enum setting key);
 
 /* Whether LLM_MODEL_NAME is `off`. */
-bool settings_forbid_model(const Settings *settings);
+bool settings_forbid_llm(const Settings *settings);
 
 /* log_setup() with LOG_LEVEL and LOG_DIR. */
 bool settings_start_log(const Settings *settings, GError **error);

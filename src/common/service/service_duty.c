@@ -51,7 +51,7 @@ static bool try_reload(Duty *duty, GError **error)
     if (duty->project && !(project = project_load(duty->project->name, error)))
         return false;
     g_autoptr(Settings) fresh = project_settings(project, duty->role, error);
-    if (!fresh || !model_check(fresh, error))
+    if (!fresh || !llm_check(fresh, error))
         return false;
     if (!settings_start_log(fresh, error)) {
         settings_start_log(duty->settings, NULL);
@@ -94,7 +94,7 @@ Duty *duty_begin(const char *project, enum project_role role, GError **error)
     if (project && !(duty->project = project_load(project, error)))
         return NULL;
     duty->settings = project_settings(duty->project, role, error);
-    if (!duty->settings || !settings_start_log(duty->settings, error) || !model_check(duty->settings, error))
+    if (!duty->settings || !settings_start_log(duty->settings, error) || !llm_check(duty->settings, error))
         return NULL;
     /* A command only warns, since its user is there to read that. */
     if (role != ROLE_LIBRARY && settings_switch(duty->settings, SETTING_AAFL_SANDBOX) && !isolation_check(error))

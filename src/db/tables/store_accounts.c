@@ -41,7 +41,7 @@ int64_t store_account_open(Store *store, enum account_owner kind, int64_t owner,
 {
     g_autoptr(PGresult) row =
         query(store, error, kind == ACCOUNT_OF_CAMPAIGN ? OPEN_SQL("campaign_id") : OPEN_SQL("arena_id"),
-              P_INTEGER(owner), P_FLAG(settings_forbid_model(settings)), P_NUMBER(bounded(model_ceiling(settings))));
+              P_INTEGER(owner), P_FLAG(settings_forbid_llm(settings)), P_NUMBER(bounded(llm_ceiling(settings))));
     return row ? cell_integer(row, 0, 0) : 0;
 }
 
@@ -67,8 +67,8 @@ void store_account_add_to_request(const Store *store, int64_t account, json_obje
     json_set_text(request, "state_directory", store->state_directory);
 }
 
-static bool reserve(Ledger *ledger, const ModelChoice *choice, const ModelQuestion *question, double usd,
-                    int64_t *ticket, double *left_usd, GError **error)
+static bool reserve(Ledger *ledger, const LlmChoice *choice, const LlmQuestion *question, double usd, int64_t *ticket,
+                    double *left_usd, GError **error)
 {
     const StoreLedger *own = (StoreLedger *)ledger;
     g_autoptr(PGresult) row = query(own->store, error, reserve_sql, P_INTEGER(own->account), P_NUMBER(usd),
@@ -82,10 +82,10 @@ static bool reserve(Ledger *ledger, const ModelChoice *choice, const ModelQuesti
     return true;
 }
 
-static bool settle(Ledger *ledger, int64_t ticket, const ModelAnswer *answer, GError **error)
+static bool settle(Ledger *ledger, int64_t ticket, const LlmAnswer *answer, GError **error)
 {
     return execute(((StoreLedger *)ledger)->store, error, settle_sql, P_INTEGER(ticket),
-                   P_TEXT(model_outcome_name(answer->outcome)), P_TEXT(answer->detail), P_INTEGER(answer->input_tokens),
+                   P_TEXT(llm_outcome_name(answer->outcome)), P_TEXT(answer->detail), P_INTEGER(answer->input_tokens),
                    P_INTEGER(answer->output_tokens), P_NUMBER(answer->cost_usd));
 }
 

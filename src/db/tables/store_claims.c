@@ -143,8 +143,8 @@ bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, 
     return true;
 }
 
-bool store_claim_for_model(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
-                           GError **error)
+bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
+                         GError **error)
 {
     g_autofree char *ids = array_literal(campaigns);
     return take_claim(store, query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most)), claim,

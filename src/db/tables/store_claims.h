@@ -32,8 +32,8 @@ bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, 
  * The same for a blocker to take to a model: one that is not minor, of a campaign that allows it, and that has failed
  * two further attempts since it last went there, which was fewer than `most` times.
  */
-bool store_claim_for_model(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
-                           GError **error);
+bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
+                         GError **error);
 
 /* *held is false once the work is no longer wanted: the lease was lost, or the blocker closed by another. */
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error);

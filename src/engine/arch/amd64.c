@@ -89,7 +89,7 @@ static const RegisterName registers[] = {
 // clang-format on
 
 const Arch arch_amd64 = {
-    .processor = &processors[PROCESSOR_X86_64],
+    .architecture = &architectures[ARCHITECTURE_X86_64],
     .state_bytes = sizeof(VexGuestAMD64State),
     .registers = registers,
     .pc = AMD64(RIP),

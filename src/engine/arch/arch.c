@@ -2,18 +2,18 @@
 
 #include <capstone.h>
 
-const Arch *arch_for(const Processor *processor)
+const Arch *arch_for(const Architecture *architecture)
 {
-    static const Arch *const all[PROCESSOR_COUNT] = {
-        [PROCESSOR_X86_64] = &arch_amd64,
-        [PROCESSOR_X86] = &arch_x86,
-        [PROCESSOR_ARM64] = &arch_arm64,
-        [PROCESSOR_ARM32] = &arch_arm,
-        [PROCESSOR_PPC32] = &arch_ppc,
-        [PROCESSOR_MIPS32_BIG] = &arch_mips_big,
-        [PROCESSOR_MIPS32_LITTLE] = &arch_mips_little,
+    static const Arch *const all[ARCHITECTURE_COUNT] = {
+        [ARCHITECTURE_X86_64] = &arch_amd64,
+        [ARCHITECTURE_X86] = &arch_x86,
+        [ARCHITECTURE_ARM64] = &arch_arm64,
+        [ARCHITECTURE_ARM32] = &arch_arm,
+        [ARCHITECTURE_PPC32] = &arch_ppc,
+        [ARCHITECTURE_MIPS32_BIG] = &arch_mips_big,
+        [ARCHITECTURE_MIPS32_LITTLE] = &arch_mips_little,
     };
-    return processor ? all[processor - processors] : NULL;
+    return architecture ? all[architecture - architectures] : NULL;
 }
 
 char *arch_disassemble(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, unsigned *length)

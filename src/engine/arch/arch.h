@@ -90,7 +90,7 @@ typedef struct Arch Arch;
 struct cs_insn;
 
 struct Arch {
-    const Processor *processor;
+    const Architecture *architecture;
     unsigned state_bytes;
     const RegisterName *registers; /* the general ones; ends with no name */
     unsigned pc, sp, rounding_mode, flags_operation;
@@ -133,7 +133,7 @@ struct Arch {
 extern const Arch arch_amd64, arch_x86, arch_arm64, arch_arm, arch_ppc, arch_mips_big, arch_mips_little;
 
 /* NULL for NULL. */
-const Arch *arch_for(const Processor *processor);
+const Arch *arch_for(const Architecture *architecture);
 /* One instruction as text; NULL if the bytes are none. */
 char *arch_disassemble(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, unsigned *length);
 

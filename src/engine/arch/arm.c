@@ -85,7 +85,7 @@ static const KnownCall calls[] = {
 // clang-format on
 
 const Arch arch_arm = {
-    .processor = &processors[PROCESSOR_ARM32],
+    .architecture = &architectures[ARCHITECTURE_ARM32],
     .state_bytes = ARM_STATE_BYTES,
     .registers = registers,
     .pc = ARM_R(PC),

@@ -124,7 +124,7 @@ static const KnownCall calls[] = {
 // clang-format on
 
 const Arch arch_arm64 = {
-    .processor = &processors[PROCESSOR_ARM64],
+    .architecture = &architectures[ARCHITECTURE_ARM64],
     .state_bytes = sizeof(VexGuestARM64State),
     .registers = registers,
     .pc = ARM64(PC),

@@ -40,8 +40,8 @@ static void follow_micros(const Lifter *lifter, const Code *code, uint64_t follo
 bool decode_in_mode(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, unsigned mode,
                     Decoded *decoded)
 {
-    static Lifter *lifters[PROCESSOR_COUNT];
-    Lifter **lifter = &lifters[arch->processor - processors];
+    static Lifter *lifters[ARCHITECTURE_COUNT];
+    Lifter **lifter = &lifters[arch->architecture - architectures];
     if (!*lifter)
         *lifter = lifter_new(arch);
     uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES] = {0};

@@ -80,13 +80,13 @@ static const struct {
 /* The operations of the graph treat floats as x86 does. */
 static bool is_x86(const Emitter *e)
 {
-    const Processor *processor = e->lifter->arch->processor;
-    return processor == &processors[PROCESSOR_X86_64] || processor == &processors[PROCESSOR_X86];
+    const Architecture *architecture = e->lifter->arch->architecture;
+    return architecture == &architectures[ARCHITECTURE_X86_64] || architecture == &architectures[ARCHITECTURE_X86];
 }
 
 static bool is_ppc(const Emitter *e)
 {
-    return e->lifter->arch->processor == &processors[PROCESSOR_PPC32];
+    return e->lifter->arch->architecture == &architectures[ARCHITECTURE_PPC32];
 }
 
 static Slot require_number(Emitter *e, Slot number)

@@ -76,7 +76,7 @@ static const KnownCall calls[] = {
     static void name##_force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool always)       \
     { force(code, decoded, always, big_endian); }                                                                      \
     const Arch name = {                                                                                                \
-        .processor = &processors[id],                                                                                  \
+        .architecture = &architectures[id],                                                                                  \
         .state_bytes = MIPS_CONDITIONS + 8,                                                                            \
         .registers = registers,                                                                                        \
         .pc = MIPS_PC,                                                                                                 \
@@ -100,5 +100,5 @@ static const KnownCall calls[] = {
     }
 // clang-format on
 
-DEFINE_MIPS(arch_mips_big, PROCESSOR_MIPS32_BIG, true);
-DEFINE_MIPS(arch_mips_little, PROCESSOR_MIPS32_LITTLE, false);
+DEFINE_MIPS(arch_mips_big, ARCHITECTURE_MIPS32_BIG, true);
+DEFINE_MIPS(arch_mips_little, ARCHITECTURE_MIPS32_LITTLE, false);

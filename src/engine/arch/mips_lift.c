@@ -19,7 +19,7 @@ enum special3 { EXT, INS = 4, SHUFFLE = 32, RDHWR = 59, WSBH = 2, SEB = 16, SEH 
 
 static Fields fields_of(Emitter *e, const uint8_t *bytes, bool in_slot)
 {
-    uint32_t w = (uint32_t)bytes_get(bytes, 4, e->lifter->arch->processor->big_endian);
+    uint32_t w = (uint32_t)bytes_get(bytes, 4, e->lifter->arch->architecture->big_endian);
     return (Fields){e, w, w >> 26, w >> 21 & 31, w >> 16 & 31, w >> 11 & 31, w >> 6 & 31, w & 63, in_slot};
 }
 
@@ -151,7 +151,7 @@ static void lift_special3(const Fields *f)
 static void lift_unaligned(const Fields *f, Slot address)
 {
     Emitter *e = f->e;
-    bool left = f->opcode == LWL || f->opcode == SWL, upwards = left == e->lifter->arch->processor->big_endian;
+    bool left = f->opcode == LWL || f->opcode == SWL, upwards = left == e->lifter->arch->architecture->big_endian;
     Slot value = get(f, f->rt), bytes[4];
     Slot further = emit_extract(e, upwards ? emit_not(e, address) : address, 0, 2);
     /* A load is made at the traced address, so its alignment must not depend on the input either. */

@@ -164,7 +164,7 @@ static const KnownCall calls[] = {
 // clang-format on
 
 const Arch arch_ppc = {
-    .processor = &processors[PROCESSOR_PPC32],
+    .architecture = &architectures[ARCHITECTURE_PPC32],
     .state_bytes = F(32),
     .registers = registers,
     .pc = PC,

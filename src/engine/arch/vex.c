@@ -144,7 +144,7 @@ static Slot lift_scalar(Lifting *l, const IRExpr *atom)
 /* 32-bit x86 is lifted as x86-64, so its sums must be made to wrap. */
 static Slot lift_address(Lifting *l, const IRExpr *atom)
 {
-    return emit_extract(l->emitter, lift_scalar(l, atom), 0, 8 * l->emitter->lifter->arch->processor->word_bytes);
+    return emit_extract(l->emitter, lift_scalar(l, atom), 0, 8 * l->emitter->lifter->arch->architecture->word_bytes);
 }
 
 /* Reads a register or memory in parts. */
@@ -357,7 +357,7 @@ static void lift_block(Lifting *l)
 
 void vex_lift(Emitter *emitter, const VexGuest *guest, const uint8_t *bytes, uint64_t address)
 {
-    const IRSB *block = run_vex(guest, emitter->lifter->arch->processor->big_endian, bytes, address);
+    const IRSB *block = run_vex(guest, emitter->lifter->arch->architecture->big_endian, bytes, address);
     if (!block) {
         emitter->unsupported = true;
         return;

@@ -226,7 +226,7 @@ static const KnownCall calls[] = {
 // clang-format on
 
 const Arch arch_x86 = {
-    .processor = &processors[PROCESSOR_X86],
+    .architecture = &architectures[ARCHITECTURE_X86],
     .state_bytes = sizeof(VexGuestAMD64State),
     .registers = registers,
     .pc = AMD64(RIP),

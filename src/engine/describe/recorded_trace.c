@@ -45,8 +45,8 @@ static char *describe_registers(Machine *machine)
     GString *text = g_string_new(NULL);
     const Arch *arch = machine->arch;
     for (size_t i = 0; arch->registers[i].name; i++) {
-        Value value =
-            register_get(machine->graph, &machine->context, arch->registers[i].offset, 8 * arch->processor->word_bytes);
+        Value value = register_get(machine->graph, &machine->context, arch->registers[i].offset,
+                                   8 * arch->architecture->word_bytes);
         g_string_append_printf(text, "%s = %#" PRIx64, arch->registers[i].name, value.bits);
         append_origin(text, machine->graph, &value.node, value.node != 0);
         const Mapping *mapping = maps_find(machine->memory->maps, value.bits);

@@ -105,15 +105,15 @@ static bool read_relocation(const Module *module, Elf_Data *data, int index, GEl
         return false;
     *entry = (GElf_Rela){plain.r_offset, plain.r_info, 0};
     GElf_Phdr segment;
-    const Processor *processor = module->arch->processor;
+    const Architecture *architecture = module->arch->architecture;
     for (int i = 0;
          GELF_R_TYPE(plain.r_info) == module->arch->indirect_relocation && gelf_getphdr(module->elf, i, &segment);
          i++) {
         uint64_t within = plain.r_offset - segment.p_vaddr, offset = segment.p_offset + within;
         if (segment.p_type == PT_LOAD && within < segment.p_filesz &&
-            offset <= g_mapped_file_get_length(module->file) - processor->word_bytes)
+            offset <= g_mapped_file_get_length(module->file) - architecture->word_bytes)
             entry->r_addend = (int64_t)bytes_get(g_mapped_file_get_contents(module->file) + offset,
-                                                 processor->word_bytes, processor->big_endian);
+                                                 architecture->word_bytes, architecture->big_endian);
     }
     return true;
 }
@@ -226,8 +226,8 @@ static Module *module_open(const char *path)
     module->path = g_strdup(path);
     module->file = g_steal_pointer(&file);
     module->elf = elf;
-    module->arch =
-        arch_for(processor_of_image(g_mapped_file_get_contents(module->file), g_mapped_file_get_length(module->file)));
+    module->arch = arch_for(
+        architecture_of_image(g_mapped_file_get_contents(module->file), g_mapped_file_get_length(module->file)));
     g_autofree char *name = g_path_get_basename(path);
     module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
     module->functions = g_array_new(false, false, sizeof(Symbol));

@@ -11,7 +11,7 @@ static uint64_t argument(const Process *process, const uint8_t *state, unsigned 
         return state_get(state, arch->kernel.arguments[index]);
     uint8_t word[sizeof(uint32_t)] = {0};
     process_read(process, state_get(state, arch->sp) + index * sizeof word, word, sizeof word);
-    return bytes_get(word, sizeof word, arch->processor->big_endian);
+    return bytes_get(word, sizeof word, arch->architecture->big_endian);
 }
 
 /* No input is large enough for an offset to need its upper half. */
@@ -20,7 +20,7 @@ static void widen_arguments(const Arch *arch, Syscall *call)
     uint64_t *args = call->args;
     switch (call->kind) {
     case CALL_PREAD:
-        args[3] = args[3 + arch->kernel.aligns_pairs + arch->processor->big_endian];
+        args[3] = args[3 + arch->kernel.aligns_pairs + arch->architecture->big_endian];
         break;
     case CALL_PREADV:
         args[3] = (uint64_t)as_signed(args[3], 32);
@@ -51,14 +51,14 @@ void guest_call_begin(const Process *process, const uint8_t *state, Syscall *cal
     call->kind = known->kind;
     for (unsigned i = 0; i < ARCH_MAX_ARGUMENTS; i++)
         call->args[i] = argument(process, state, i);
-    if (arch->processor->word_bytes == 4)
+    if (arch->architecture->word_bytes == 4)
         widen_arguments(arch, call);
 }
 
 void guest_call_finish(const Arch *arch, const uint8_t *state, Syscall *call)
 {
     uint64_t result = state_get(state, arch->result);
-    int64_t as_error = as_signed(result, 8 * arch->processor->word_bytes);
+    int64_t as_error = as_signed(result, 8 * arch->architecture->word_bytes);
     if (arch->kernel.failed)
         call->result = state[arch->kernel.failed] ? -(int64_t)result : (int64_t)result;
     else

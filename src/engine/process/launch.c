@@ -74,9 +74,9 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     char *real_path = realpath(target->program, NULL);
     const Module *program = real_path ? modules_open(launcher->modules, real_path) : NULL; /* NULL for a script */
     free(real_path);
-    if (!target_check_processor(target, NULL, error))
+    if (!target_check_architecture(target, NULL, error))
         return NULL;
-    launcher->arch = program ? program->arch : arch_for(processor_native());
+    launcher->arch = program ? program->arch : arch_for(architecture_native());
     if (!launcher->arch) {
         fail_usage(error, "%s is not an ELF program; on this host, name the binary itself", target->program);
         return NULL;

@@ -31,7 +31,7 @@ static void set_ticking(bool on)
 }
 
 /* Tracer and target take turns, and waking each other across processors can double their time. */
-static void share_one_processor(bool wanted)
+static void share_one_core(bool wanted)
 {
     static cpu_set_t allowed;
     if (CPU_COUNT(&allowed) == 0 && sched_getaffinity(0, sizeof allowed, &allowed) < 0)
@@ -45,10 +45,10 @@ static void share_one_processor(bool wanted)
 Process *process_start(Launcher *launcher, GBytes *input, double deadline, GError **error)
 {
     double started = seconds_now();
-    share_one_processor(true);
+    share_one_core(true);
     pid_t child = launcher_start(launcher, input, error);
     if (child < 0) {
-        share_one_processor(false);
+        share_one_core(false);
         return NULL;
     }
     g_autoptr(Process) process = g_new0(Process, 1);
@@ -88,7 +88,7 @@ void process_free(Process *process)
             kill(task, SIGKILL);
     }
     emulation_free(process->emulation);
-    share_one_processor(false);
+    share_one_core(false);
     g_queue_clear(&process->trapped);
     g_hash_table_unref(process->tasks);
     g_free(process);
@@ -125,7 +125,7 @@ uint64_t process_stated_size(const Process *process, const Syscall *call)
 {
     const Launcher *launcher = process->launcher;
     return stated_size(process, call, &launcher->arch->kernel, launcher->guest_base,
-                       launcher->arch->processor->big_endian);
+                       launcher->arch->architecture->big_endian);
 }
 
 bool process_touched_input(const Process *process, const Syscall *call)

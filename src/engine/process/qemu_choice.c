@@ -4,27 +4,27 @@
 
 char *target_emulator(const Target *target, GError **error)
 {
-    const Processor *processor = processor_of_program(target->program, error);
-    if (!processor || processor == processor_native())
+    const Architecture *architecture = architecture_of_program(target->program, error);
+    if (!architecture || architecture == architecture_native())
         return NULL;
-    if (processor == &processors[PROCESSOR_X86_64]) {
+    if (architecture == &architectures[ARCHITECTURE_X86_64]) {
         fail_usage(error, "%s is for X86_64, which aafl traces only on an x86-64 host", target->program);
         return NULL;
     }
     /* The static build starts sooner. */
-    g_autofree char *static_name = g_strconcat(processor->emulator, "-static", NULL);
+    g_autofree char *static_name = g_strconcat(architecture->emulator, "-static", NULL);
     char *path = g_find_program_in_path(static_name);
-    if (!path && !(path = g_find_program_in_path(processor->emulator)))
-        fail_usage(error, "%s is for %s, and %s is not in PATH; install qemu-user", target->program, processor->name,
-                   processor->emulator);
+    if (!path && !(path = g_find_program_in_path(architecture->emulator)))
+        fail_usage(error, "%s is for %s, and %s is not in PATH; install qemu-user", target->program, architecture->name,
+                   architecture->emulator);
     return path;
 }
 
-bool target_check_processor(const Target *target, const char *stated, GError **error)
+bool target_check_architecture(const Target *target, const char *stated, GError **error)
 {
-    const Processor *actual = processor_of_program(target->program, NULL);
+    const Architecture *actual = architecture_of_program(target->program, NULL);
     g_autofree char *name = stated ? g_strstrip(g_strdup(stated)) : NULL;
-    const Processor *named = name ? processor_named(name, "TARGET_ARCHITECTURE", NULL) : NULL;
+    const Architecture *named = name ? architecture_named(name, "TARGET_ARCHITECTURE", NULL) : NULL;
     if (name && actual && (!named || !g_str_equal(named->name, actual->name)))
         return fail_usage(error, "TARGET_ARCHITECTURE is %s, but %s is for %s; correct the setting or remove it", name,
                           target->program, actual->name);

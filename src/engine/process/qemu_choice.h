@@ -9,4 +9,4 @@
 char *target_emulator(const Target *target, GError **error);
 
 /* Whether this host can trace the target, and its processor is the `stated` one, if any. Else a usage error. */
-bool target_check_processor(const Target *target, const char *stated, GError **error);
+bool target_check_architecture(const Target *target, const char *stated, GError **error);

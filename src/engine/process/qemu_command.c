@@ -14,7 +14,7 @@ static bool has_loader(const Launcher *launcher, const char *sysroot, const char
 {
     g_autofree char *absolute = g_canonicalize_filename(sysroot, launcher->target->directory);
     g_autofree char *path = g_build_filename(absolute, loader, NULL);
-    return processor_of_program(path, NULL) == launcher->arch->processor;
+    return architecture_of_program(path, NULL) == launcher->arch->architecture;
 }
 
 /* Where cross compilers keep theirs, or else the host's own root. NULL if none has the loader. */
@@ -35,7 +35,8 @@ static bool choose_sysroot(Launcher *launcher, const char *loader, GError **erro
     g_autofree char *sysroot = given && *given ? g_strdup(given) : installed_sysroot(launcher, loader);
     if (!sysroot || !(has_loader(launcher, sysroot, loader) || has_loader(launcher, "/", loader)))
         return fail_usage(error, "%s needs %s for %s, which is not in %s; set " SYSROOT_VARIABLE " to its sysroot",
-                          program, loader, launcher->arch->processor->name, sysroot ? sysroot : "/ or /usr/*-linux-*");
+                          program, loader, launcher->arch->architecture->name,
+                          sysroot ? sysroot : "/ or /usr/*-linux-*");
     launcher->env = g_environ_setenv(launcher->env, SYSROOT_VARIABLE, sysroot, true);
     /* Or the host's ld.so.cache may lead the sysroot's loader to another build of libc. */
     const char *old = g_environ_getenv(launcher->env, "LD_LIBRARY_PATH");
@@ -64,7 +65,7 @@ bool qemu_wrap_command(Launcher *launcher, const Module *program, GError **error
     const char *loader = module_interpreter(program);
     if (loader && !choose_sysroot(launcher, loader, error))
         return false;
-    bool wide = arch->processor->word_bytes == 8;
+    bool wide = arch->architecture->word_bytes == 8;
     launcher->guest_base = GUEST_BASE;
     launcher->guest_bytes = wide ? WIDE_GUEST_BYTES : UINT64_C(1) << 32;
     g_autofree char *base = g_strdup_printf("%" PRIu64, launcher->guest_base);

@@ -51,7 +51,7 @@ bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3]
 void call_label_pair(Machine *machine, unsigned first, unsigned second, Value value)
 {
     Context *context = &machine->context;
-    bool big_endian = machine->arch->processor->big_endian;
+    bool big_endian = machine->arch->architecture->big_endian;
     unsigned low = big_endian ? second : first, high = big_endian ? first : second;
     if (value.bits != (register_bits(context, high) << 32 | register_bits(context, low)))
         return;

@@ -5,7 +5,7 @@
 
 static inline unsigned machine_word_bytes(const Machine *machine)
 {
-    return machine->arch->processor->word_bytes;
+    return machine->arch->architecture->word_bytes;
 }
 
 /* At a function's first instruction. An argument is widened to 64 bits. */

@@ -18,7 +18,8 @@ static void begin_trace(Machine *machine, Instruction *instruction)
 static bool check(Machine *machine, Instruction *instruction)
 {
     const Arch *arch = machine->arch;
-    uint64_t pc = instruction->address, address = arch->processor->word_bytes == 4 ? arch_code_address(arch, pc) : pc;
+    uint64_t pc = instruction->address,
+             address = arch->architecture->word_bytes == 4 ? arch_code_address(arch, pc) : pc;
     unsigned mode = arch->mode ? machine->context.bytes[arch->mode] : 0;
     const Mapping *mapping = maps_find(machine->memory->maps, address);
     uint8_t bytes[ARCH_MAX_INSTRUCTION_BYTES] = {0};

@@ -12,7 +12,7 @@ static Value on_words(Machine *machine, enum op op, const Value *arguments)
 static Value pair(Machine *machine, const Value *words)
 {
     Graph *g = machine->graph;
-    bool big_endian = machine->arch->processor->big_endian;
+    bool big_endian = machine->arch->architecture->big_endian;
     return expr_concat(g, expr_extract(g, words[!big_endian], 0, 32), expr_extract(g, words[big_endian], 0, 32));
 }
 

@@ -27,7 +27,7 @@ Memory *memory_new(Process *process, Graph *graph)
     Memory *memory = g_new0(Memory, 1);
     memory->process = process;
     memory->graph = graph;
-    memory->big_endian = process->launcher->arch->processor->big_endian;
+    memory->big_endian = process->launcher->arch->architecture->big_endian;
     memory->pages = g_hash_table_new_full(NULL, NULL, NULL, page_free);
     memory->dirty = g_ptr_array_new();
     memory_reload_maps(memory);

@@ -237,7 +237,7 @@ bool harness_is_own(const json_object *record)
     return json_member(record, "own") != NULL;
 }
 
-bool harness_is_by_model(const json_object *record)
+bool harness_is_by_llm(const json_object *record)
 {
     return g_strcmp0(json_text(record, "tier"), "model") == 0;
 }

@@ -23,8 +23,8 @@ typedef struct {
     Announcer *announcer; /* NULL before run_announce() */
     GPtrArray *worlds;    /* the default first */
     double started, earlier_seconds;
-    const Settings *model_settings; /* borrowed; NULL unless they choose a model */
-    GPtrArray *pending;             /* Pulls whose strategy has yet to choose */
+    const Settings *llm_settings; /* borrowed; NULL unless they choose a model */
+    GPtrArray *pending;           /* Pulls whose strategy has yet to choose */
 } Run;
 
 typedef struct {
@@ -60,7 +60,7 @@ World *run_world(const Run *run, const char *name);
 bool world_load(World *world, const char *directory, GError **error);
 bool harness_is(const json_object *record, const char *state);
 bool harness_is_own(const json_object *record);
-bool harness_is_by_model(const json_object *record);
+bool harness_is_by_llm(const json_object *record);
 bool harness_is_in(const json_object *record, const World *world);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
 char *run_covered(const Run *run, const World *world, bool own, const json_object *except);

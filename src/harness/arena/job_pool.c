@@ -28,7 +28,7 @@ typedef struct {
     GPtrArray *tasks;
     GPtrArray *busy;   /* records */
     GPtrArray *fuzzed; /* records, since this daemon started */
-    int working[WORKS], processors, pull_ins;
+    int working[WORKS], cores, pull_ins;
     bool is_own_turn; /* at the gate, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
@@ -237,7 +237,7 @@ static bool start(Pool *pool, enum work work, World *world, json_object *record)
 static World *world_at_hand(const Pool *pool, json_object *record, const char *state)
 {
     World *world = run_world(pool->run, json_text(record, "configuration"));
-    bool is_taken = list_has(pool->busy, record) || (harness_is_by_model(record) && harness_is(record, "queued"));
+    bool is_taken = list_has(pool->busy, record) || (harness_is_by_llm(record) && harness_is(record, "queued"));
     return world && world->build && harness_is(record, state) && !is_taken ? world : NULL;
 }
 
@@ -283,7 +283,7 @@ static bool start_breaker(Pool *pool)
             (!chosen || json_integer(record, "breaks") < json_integer(chosen, "breaks")))
             chosen = record;
     return chosen && pool->working[WORK_BREAK] == 0 &&
-           pool->breaker_seconds <= BREAKER_SHARE * pool->processors * (seconds_now() - pool->run->started) &&
+           pool->breaker_seconds <= BREAKER_SHARE * pool->cores * (seconds_now() - pool->run->started) &&
            pool->deadline - seconds_now() > 4 &&
            start(pool, WORK_BREAK, world_at_hand(pool, chosen, "admitted"), chosen);
 }
@@ -366,7 +366,7 @@ static void schedule(void *data)
     Pool *pool = data;
     bool is_closing = pool->deadline - seconds_now() < CLOSING_SECONDS + 1;
     judge_enforce(pool->run, pool->busy);
-    while (!is_closing && (int)pool->tasks->len < pool->processors &&
+    while (!is_closing && (int)pool->tasks->len < pool->cores &&
            (start_next(pool) || (pool->tasks->len == 0 && !pool->error && follow_up(pool))))
         continue;
     counsel_advance(pool->counsel);
@@ -435,7 +435,7 @@ bool pool_work(Run *run, GError **error)
                  .loop = loop,
                  .busy = busy,
                  .fuzzed = fuzzed,
-                 .processors = MAX((int)g_get_num_processors(), 2),
+                 .cores = MAX((int)g_get_num_processors(), 2),
                  .deadline = seconds_now() + json_number(run->order, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};
     if (!loop || !loop_on_stop(loop, on_stop, &pool, error))

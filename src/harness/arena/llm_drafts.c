@@ -118,7 +118,7 @@ static bool is_at_work(const Counsel *counsel, const json_object *record)
 
 static bool is_waiting(const Run *run, const json_object *record)
 {
-    return harness_is_by_model(record) && harness_is(record, "queued") &&
+    return harness_is_by_llm(record) && harness_is(record, "queued") &&
            run_world(run, json_text(record, "configuration"))->build;
 }
 

@@ -25,7 +25,7 @@ static void errand_free(void *data)
 
 Counsel *counsel_new(Run *run, sd_event *loop, double deadline, CounselFunc on_change, void *data)
 {
-    if (!run->model_settings)
+    if (!run->llm_settings)
         return NULL;
     if (!json_flag(run->order, "sandbox"))
         log_warning("the sandbox is off: the harnesses that the model writes run with your rights");
@@ -42,7 +42,7 @@ Counsel *counsel_new(Run *run, sd_event *loop, double deadline, CounselFunc on_c
 /* Binding it anew for each job lets a reload change the ceiling. */
 static int64_t open_account(const Run *run, GError **error)
 {
-    return store_account_open(run->store, ACCOUNT_OF_ARENA, run->id, run->model_settings, error);
+    return store_account_open(run->store, ACCOUNT_OF_ARENA, run->id, run->llm_settings, error);
 }
 
 /* The ledger also knows the calls of jobs that were killed. */
@@ -86,9 +86,9 @@ static void note_trouble(Counsel *counsel, const char *trouble, bool is_lasting)
     log_warning("going on without the model%s%s: %s", is_lasting ? "" : " for ", is_lasting ? "" : length, trouble);
 }
 
-static bool outage_is(const json_object *totals, enum model_outcome outcome)
+static bool outage_is(const json_object *totals, enum llm_outcome outcome)
 {
-    return g_strcmp0(json_text(totals, "outage_outcome"), model_outcome_name(outcome)) == 0;
+    return g_strcmp0(json_text(totals, "outage_outcome"), llm_outcome_name(outcome)) == 0;
 }
 
 static void note_outcome(Counsel *counsel, const Errand *errand, const json_object *totals)
@@ -97,13 +97,13 @@ static void note_outcome(Counsel *counsel, const Errand *errand, const json_obje
         counsel->outages = 0;
         json_object_object_del(counsel->run->state, "model_trouble");
     }
-    bool is_poor = outage_is(totals, MODEL_CEILING_REACHED);
+    bool is_poor = outage_is(totals, LLM_CEILING_REACHED);
     counsel->is_thrifty |= is_poor;
-    if (json_text(totals, "outage") && !outage_is(totals, MODEL_ABANDONED) && (!is_poor || errand->was_alone))
+    if (json_text(totals, "outage") && !outage_is(totals, LLM_ABANDONED) && (!is_poor || errand->was_alone))
         note_trouble(counsel, json_text(totals, "outage"),
-                     is_poor || outage_is(totals, MODEL_REJECTED) || outage_is(totals, MODEL_QUOTA_EXHAUSTED));
+                     is_poor || outage_is(totals, LLM_REJECTED) || outage_is(totals, LLM_QUOTA_EXHAUSTED));
     counsel->paused_until = MAX(counsel->paused_until, seconds_now() + json_number(totals, "wait_seconds"));
-    if (outage_is(totals, MODEL_ABANDONED))
+    if (outage_is(totals, LLM_ABANDONED))
         counsel->paused_until = MAX(counsel->paused_until, seconds_now() + FIRST_PAUSE_SECONDS);
 }
 
@@ -175,7 +175,7 @@ void counsel_send(Counsel *counsel, json_object *request, json_object *subject, 
     if (account)
         store_account_add_to_request(run->store, account, request);
     if (!error)
-        errand->job = job_start_adviser(counsel->loop, request, account ? run->model_settings : NULL, on_result, on_end,
+        errand->job = job_start_adviser(counsel->loop, request, account ? run->llm_settings : NULL, on_result, on_end,
                                         errand, &error);
     if (errand->job) {
         g_ptr_array_add(counsel->errands, errand);

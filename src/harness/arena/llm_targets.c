@@ -7,10 +7,10 @@
 #define CANDIDATES_PER_TARGET 3
 #define LEAST_GAP 2 /* branches */
 
-static json_object *record_for(const Run *run, const World *world, const Function *function, bool by_model)
+static json_object *record_for(const Run *run, const World *world, const Function *function, bool by_llm)
 {
     json_each (record, run->harnesses)
-        if (harness_is_in(record, world) && !harness_is_own(record) && harness_is_by_model(record) == by_model &&
+        if (harness_is_in(record, world) && !harness_is_own(record) && harness_is_by_llm(record) == by_llm &&
             g_strcmp0(json_text(record, "target_id"), function->id) == 0)
             return record;
     return NULL;
@@ -25,7 +25,7 @@ static char *settled_branches(const Run *run, const World *world)
     g_autofree char *covered = run_covered(run, world, false, NULL);
     g_autofree double *all = outlook_uncovered(world->build, NULL), *missed = outlook_uncovered(world->build, covered);
     json_each (record, run->harnesses) {
-        bool has_failed = harness_is_by_model(record) && harness_is(record, "rejected") &&
+        bool has_failed = harness_is_by_llm(record) && harness_is(record, "rejected") &&
                           !json_flag(record, "was_admitted") && harness_is_in(record, world);
         const Function *target = has_failed ? api_function(world->api, json_text(record, "target_id")) : NULL;
         for (guint i = 0; target && i < target->reached->len; i++)
@@ -78,7 +78,7 @@ static void commission(Run *run, const World *world, const json_object *target)
 static void commission_named(Run *run)
 {
     json_each (record, run->harnesses) {
-        bool has_failed = json_member(record, "named") && !harness_is_by_model(record) &&
+        bool has_failed = json_member(record, "named") && !harness_is_by_llm(record) &&
                           !json_text(record, "state_on_resume") &&
                           (harness_is(record, "skipped") || harness_is(record, "rejected"));
         const World *world = has_failed ? run_world(run, json_text(record, "configuration")) : NULL;
@@ -121,9 +121,9 @@ static int64_t targets_left(const Run *run)
     int64_t left =
         json_integer(run->order, "target_count") * (1 + json_integer(run->order, "budget.follow_up_pull_ins"));
     json_each (record, run->harnesses) {
-        if (harness_is_by_model(record) && harness_is(record, "queued"))
+        if (harness_is_by_llm(record) && harness_is(record, "queued"))
             return 0;
-        left -= harness_is_by_model(record) && !json_member(record, "named");
+        left -= harness_is_by_llm(record) && !json_member(record, "named");
     }
     return left;
 }

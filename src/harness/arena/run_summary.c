@@ -44,7 +44,7 @@ static void add_coverage(const Run *run, const World *world, json_object *into)
 
 static const char *tier_of(const json_object *record)
 {
-    return harness_is_own(record) ? "library" : harness_is_by_model(record) ? "model" : "free";
+    return harness_is_own(record) ? "library" : harness_is_by_llm(record) ? "model" : "free";
 }
 
 static void set_money(json_object *object, double usd)
@@ -56,8 +56,8 @@ static void set_money(json_object *object, double usd)
 static char *why_unfinished(const Run *run, const json_object *record)
 {
     const char *trouble = json_text(run->state, "model_trouble");
-    return harness_is_by_model(record) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
-                                       : g_strdup("the run ended before its turn");
+    return harness_is_by_llm(record) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
+                                     : g_strdup("the run ended before its turn");
 }
 
 static void add_harness(const Run *run, json_object *record, json_object *summary)
@@ -107,10 +107,10 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
     json_set_text(entry, "replay", replay);
 }
 
-static bool is_called_by_model(const Run *run, const Function *function)
+static bool is_called_by_llm(const Run *run, const Function *function)
 {
     json_each (record, run->harnesses)
-        if (harness_is_by_model(record) && harness_is(record, "admitted") &&
+        if (harness_is_by_llm(record) && harness_is(record, "admitted") &&
             json_has_text(json_member(record, "table"), function->id))
             return true;
     return false;
@@ -141,7 +141,7 @@ json_object *summarise_run(const Run *run)
     json_each (finding, run->findings)
         add_finding(run, finding, summary);
     each_of (Function, function, base->api ? base->api->functions : NULL) {
-        json_object *entry = function->unusable && !function->is_destructor && !is_called_by_model(run, function)
+        json_object *entry = function->unusable && !function->is_destructor && !is_called_by_llm(run, function)
                                  ? json_append_map(json_member(summary, "not_callable"))
                                  : NULL;
         if (entry) {

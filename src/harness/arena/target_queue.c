@@ -166,7 +166,7 @@ json_object *targets_rank(const Run *run, const Pull *pull, const char *covered,
     json_each (record, run->harnesses) {
         json_each (id, harness_is_in(record, world) && harness_is_own(record) ? json_member(record, "table") : NULL)
             list_include(own_calls, api_function(world->api, json_object_get_string(id)));
-        if (harness_is_in(record, world) && !harness_is_own(record) && !harness_is_by_model(record))
+        if (harness_is_in(record, world) && !harness_is_own(record) && !harness_is_by_llm(record))
             list_include(targeted, api_function(world->api, json_text(record, "target_id")));
     }
     Outlook outlook = {world->api,  world->build, world == base ? NULL : base->api,
@@ -198,7 +198,7 @@ void targets_advance(Run *run)
         g_autoptr(json_object) active = json_object_new_array();
         bool own_are_queued = false;
         json_each (record, run->harnesses) {
-            if (harness_is(record, "queued") && !harness_is_own(record) && !harness_is_by_model(record) &&
+            if (harness_is(record, "queued") && !harness_is_own(record) && !harness_is_by_llm(record) &&
                 !json_member(record, "named"))
                 json_include_text(active, json_text(record, "strategy"));
             own_are_queued |=

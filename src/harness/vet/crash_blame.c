@@ -249,7 +249,7 @@ static bool may_give_memory(const Function *function)
     return function->result.depth > 0 || function->result.base == BASE_RECORD;
 }
 
-const char *verdict_on_model(const Bench *bench, const Crash *crash)
+const char *verdict_on_llm(const Bench *bench, const Crash *crash)
 {
     const Function *entry = function_named(bench->api, stack_entry(crash->stack));
     bool is_at_entry = stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY);

@@ -35,7 +35,7 @@ GBytes *bytes_without(GBytes *bytes, size_t start, size_t end);
 const char *verdict_on_case(Case *failure);
 const char *verdict_on_own(const Bench *bench, const Crash *crash, bool needs_no_input);
 /* The further doubts about a harness that a model wrote, for a crash that verdict_on_own() blames on the library. */
-const char *verdict_on_model(const Bench *bench, const Crash *crash);
+const char *verdict_on_llm(const Bench *bench, const Crash *crash);
 
 /* random_scripts.c: runs random scripts until they stop failing, or the time is up. False if that rejects the harness.
  */

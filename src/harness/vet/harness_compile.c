@@ -66,7 +66,7 @@ static bool refuse(Bench *bench, const char *output)
     g_autofree char *errors = toolchain_errors(bench->build, output),
                     *folder = g_strconcat(bench->directory, "/", NULL);
     g_autoptr(GString) shown = g_string_new(errors);
-    if (bench->is_by_model)
+    if (bench->is_by_llm)
         g_string_replace(shown, folder, "", 0);
     bench_keep_details(bench, output);
     return bench_reject(bench, "it does not compile: %s", shown->str);
@@ -127,17 +127,17 @@ static bool study_symbols(Bench *bench, const char *object)
         const Function *copied = function_of_symbol(bench, json_object_get_string(symbol));
         if (copied)
             return bench_reject(bench, "it defines its own copy of %s", copied->name);
-        if (bench->is_by_model && g_str_equal(json_object_get_string(symbol), "main"))
+        if (bench->is_by_llm && g_str_equal(json_object_get_string(symbol), "main"))
             return bench_reject(bench, "it defines main(), which libFuzzer brings");
     }
     const Function *target = api_function(bench->api, json_text(bench->record, "target_id"));
     json_each (symbol, json_member(symbols, "undefined")) {
         const Function *called = function_of_symbol(bench, json_object_get_string(symbol));
-        if (bench->is_by_model && is_internal(bench, json_object_get_string(symbol)))
+        if (bench->is_by_llm && is_internal(bench, json_object_get_string(symbol)))
             return bench_reject(bench, "it calls %s, which no public header declares", json_object_get_string(symbol));
         if (called)
             json_include_text(json_list(bench->record, "table"), called->id);
-        target = called && !bench->is_by_model && (!target || called->reach > target->reach) ? called : target;
+        target = called && !bench->is_by_llm && (!target || called->reach > target->reach) ? called : target;
     }
     json_set_text(bench->record, "target_id", target ? target->id : NULL);
     json_set_text(bench->record, "target", target ? target->name : NULL);
@@ -148,7 +148,7 @@ static bool compile_own(Bench *bench)
 {
     json_object *own = json_member(bench->record, "own");
     g_auto(GStrv) flags = own ? json_texts(own, "flags") : g_strdupv((char **)strict);
-    g_autofree char *text = bench->is_by_model ? read_text(bench->source, MOST_SOURCE_BYTES) : NULL;
+    g_autofree char *text = bench->is_by_llm ? read_text(bench->source, MOST_SOURCE_BYTES) : NULL;
     if (text_matches(text, "\\b__(asan|lsan|llvm_profile)_"))
         return bench_reject(bench, "it interferes with the sanitizer or the measuring of coverage");
     g_autoptr(GStrvBuilder) objects = g_strv_builder_new();

@@ -43,7 +43,7 @@ static json_object *describe(const Bench *bench, const Crash *crash, const char 
     json_set_text(finding, "file", tree_short_path(bench->build, top->file));
     json_set_integer(finding, "line", top->line);
     json_set_text(finding, "harness", json_text(bench->record, "name"));
-    json_share(finding, bench->record, "configuration", bench->is_by_model ? "tier" : NULL, NULL);
+    json_share(finding, bench->record, "configuration", bench->is_by_llm ? "tier" : NULL, NULL);
     json_set_integer(finding, "input_bytes", (int64_t)g_bytes_get_size(input));
     for (guint i = 0; i < MIN(crash->stack->len, FRAMES_SHOWN); i++) {
         const Frame *frame = &g_array_index(crash->stack, Frame, i);
@@ -89,7 +89,7 @@ bool finding_report(Bench *bench, GBytes *input)
         save(bench, finding, is_same ? again : crash, is_same ? small : input, directory);
     }
     json_object *saved = json_load(record, NULL);
-    if (json_text(saved, "tier") && !bench->is_by_model)
+    if (json_text(saved, "tier") && !bench->is_by_llm)
         json_set_text(saved, "confirmed_by", json_text(bench->record, "name"));
     if (saved)
         job_report("finding", saved);

@@ -44,7 +44,7 @@ static bool fails_with_some_filler(const Bench *bench)
 static const char *blame_of(const Bench *bench, const Crash *crash)
 {
     const char *reason = verdict_on_own(bench, crash, fails_with_plain_data(bench));
-    if (reason || !bench->is_by_model || (reason = verdict_on_model(bench, crash)))
+    if (reason || !bench->is_by_llm || (reason = verdict_on_llm(bench, crash)))
         return reason;
     return fails_with_some_filler(bench) ? "it fails on an input that is empty, or one byte repeated" : NULL;
 }

@@ -34,8 +34,8 @@ Bench *bench_open(json_object *request, GError **error)
     each_of (Function, function, bench->api->functions)
         g_hash_table_add(bench->public_names, (char *)function->name);
     const char *own = json_text(json_member(bench->record, "own"), "path");
-    bench->is_by_model = g_strcmp0(json_text(bench->record, "tier"), "model") == 0;
-    bench->design = own || bench->is_by_model ? NULL : design_from_record(bench->api, bench->record);
+    bench->is_by_llm = g_strcmp0(json_text(bench->record, "tier"), "model") == 0;
+    bench->design = own || bench->is_by_llm ? NULL : design_from_record(bench->api, bench->record);
     bench->directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(bench->record, "name"));
     bench->source = own ? g_strdup(own) : path_join(bench->directory, bench->api->cxx ? "harness.cc" : "harness.c");
     bench->program = path_join(bench->directory, "harness");
@@ -83,7 +83,7 @@ bool bench_reject(Bench *bench, const char *format, ...)
 
 void bench_keep_details(Bench *bench, const char *output)
 {
-    if (!bench->is_by_model || !output)
+    if (!bench->is_by_llm || !output)
         return;
     g_autofree char *details = g_utf8_make_valid(output, (gssize)strnlen(output, MOST_DETAILS_BYTES));
     json_set_text(bench->record, "details", details);

@@ -12,7 +12,7 @@ typedef struct {
     json_object *build;
     Api *api;
     Design *design; /* NULL for one that the library came with, or that a model wrote */
-    bool is_by_model;
+    bool is_by_llm;
     bool is_built; /* this job has brought the program up to date; only without a design */
     char *directory, *source, *program, *corpus;
     char *scratch; /* the running harness may write here, and in the corpus */

@@ -22,7 +22,7 @@
 
 typedef struct {
     json_object *request;
-    Model *model;
+    Llm *llm;
     const Settings *settings;
     const char *key;
     double deadline;
@@ -35,7 +35,7 @@ typedef struct {
     GError *error;
 
     /* Of one round of questions. */
-    const ModelQuestion *questions;
+    const LlmQuestion *questions;
     json_object *to_repair; /* an array of conversations; NULL in the last round */
     unsigned usable;        /* answers of this turn */
     bool heard, too_long;
@@ -122,15 +122,15 @@ static void replay(Consultation *consultation, Candidate *candidate)
     g_hash_table_insert(consultation->tried, g_bytes_ref(candidate->input), g_strdup(candidate->problem));
 }
 
-static Candidate *try_answer(Consultation *consultation, const ModelAnswer *answer)
+static Candidate *try_answer(Consultation *consultation, const LlmAnswer *answer)
 {
     Candidate *candidate = candidate_read(answer->text, consultation->present);
-    if (answer->outcome == MODEL_TRUNCATED && !candidate->block) {
+    if (answer->outcome == LLM_TRUNCATED && !candidate->block) {
         g_free(candidate->problem);
         candidate_fail(candidate, true, "it was cut off at the limit of its length; reason less");
     }
     if (!candidate->problem && candidate->form == FORM_SCRIPT) {
-        model_keep(consultation->model, "script.smt2", candidate->block);
+        llm_keep(consultation->llm, "script.smt2", candidate->block);
         script_solve(candidate, consultation->present,
                      settings_number(consultation->settings, SETTING_Z3_TIMEOUT_SECONDS));
     }
@@ -155,17 +155,17 @@ static void ask_for_repair(Consultation *consultation, json_object *asked, const
     json_object_array_add(consultation->to_repair, conversation);
 }
 
-static bool on_answer(unsigned index, const ModelAnswer *answer, void *data)
+static bool on_answer(unsigned index, const LlmAnswer *answer, void *data)
 {
     Consultation *consultation = data;
-    if (!consultation->heard && !model_outcome_is_outage(answer->outcome)) {
+    if (!consultation->heard && !llm_outcome_is_outage(answer->outcome)) {
         consultation->heard = true;
         job_report("turn", json_object_new_object());
     }
-    consultation->too_long |= answer->outcome == MODEL_TOO_LONG;
-    consultation->usable += answer->outcome != MODEL_REFUSED && !model_outcome_is_outage(answer->outcome);
-    if (answer->outcome != MODEL_ANSWERED && answer->outcome != MODEL_TRUNCATED) {
-        note_problem(consultation, model_answer_describe(answer));
+    consultation->too_long |= answer->outcome == LLM_TOO_LONG;
+    consultation->usable += answer->outcome != LLM_REFUSED && !llm_outcome_is_outage(answer->outcome);
+    if (answer->outcome != LLM_ANSWERED && answer->outcome != LLM_TRUNCATED) {
+        note_problem(consultation, llm_answer_describe(answer));
         return true;
     }
     g_autoptr(Candidate) candidate = try_answer(consultation, answer);
@@ -181,7 +181,7 @@ static bool on_answer(unsigned index, const ModelAnswer *answer, void *data)
 
 static bool may_go_on(const Consultation *consultation)
 {
-    return !consultation->solved && !consultation->error && !model_totals(consultation->model)->outage &&
+    return !consultation->solved && !consultation->error && !llm_totals(consultation->llm)->outage &&
            seconds_now() < consultation->deadline;
 }
 
@@ -189,14 +189,14 @@ static bool may_go_on(const Consultation *consultation)
 static json_object *ask_round(Consultation *consultation, const char *system, json_object *conversations,
                               unsigned round)
 {
-    g_autofree ModelQuestion *questions = g_new(ModelQuestion, (unsigned)json_count(conversations));
+    g_autofree LlmQuestion *questions = g_new(LlmQuestion, (unsigned)json_count(conversations));
     json_each (conversation, conversations)
         questions[conversation_index] =
-            (ModelQuestion){round ? "repair" : "solve", consultation->key, system, conversation};
+            (LlmQuestion){round ? "repair" : "solve", consultation->key, system, conversation};
     json_object *next = json_object_new_array();
     consultation->questions = questions;
     consultation->to_repair = round < setting_of(consultation, SETTING_MAX_REPAIR_ATTEMPTS) ? next : NULL;
-    model_ask_all(consultation->model, questions, (unsigned)json_count(conversations), on_answer, consultation);
+    llm_ask_all(consultation->llm, questions, (unsigned)json_count(conversations), on_answer, consultation);
     return next;
 }
 
@@ -245,12 +245,12 @@ static bool prepare(Consultation *consultation, GError **error)
     return true;
 }
 
-json_object *consult(json_object *request, Model *model, const Settings *settings, GError **error)
+json_object *consult(json_object *request, Llm *llm, const Settings *settings, GError **error)
 {
     double seconds = json_number(request, "seconds");
     g_auto(Consultation) consultation = {
         .request = request,
-        .model = model,
+        .llm = llm,
         .settings = settings,
         .key = json_text(json_member(request, "blocker"), "key"),
         .deadline = seconds > 0 ? seconds_now() + seconds : INFINITY,

@@ -3,4 +3,4 @@
 
 #include "llm/client/llm_client.h"
 
-json_object *consult(json_object *request, Model *model, const Settings *settings, GError **error);
+json_object *consult(json_object *request, Llm *llm, const Settings *settings, GError **error);

@@ -24,9 +24,9 @@ static void read_usage_and_stop(const json_object *reply, Reading *reading)
                             reply_count(usage, "cache_read_input_tokens");
     reading->output_tokens = reply_count(usage, "output_tokens");
     reading->detail = reply_text(json_member(reply, "stop_details"), "category");
-    reading->outcome = g_strcmp0(stop, "refusal") == 0                                  ? MODEL_REFUSED
-                       : text_matches(stop, "max_tokens|model_context_window_exceeded") ? MODEL_TRUNCATED
-                                                                                        : MODEL_ANSWERED;
+    reading->outcome = g_strcmp0(stop, "refusal") == 0                                  ? LLM_REFUSED
+                       : text_matches(stop, "max_tokens|model_context_window_exceeded") ? LLM_TRUNCATED
+                                                                                        : LLM_ANSWERED;
 }
 
 static void read_message(json_object *reply, Reading *reading)
@@ -35,9 +35,9 @@ static void read_message(json_object *reply, Reading *reading)
     if (!json_object_is_type(json_member(reply, "content"), json_type_array)) {
         reading->detail = reply_text(error, "message");
         if (error && text_matches(json_line(error), "enforced_spend_limit_reached|credit balance is too low"))
-            reading->outcome = MODEL_QUOTA_EXHAUSTED;
+            reading->outcome = LLM_QUOTA_EXHAUSTED;
         else if (text_matches(reading->detail, "prompt is too long"))
-            reading->outcome = MODEL_TOO_LONG;
+            reading->outcome = LLM_TOO_LONG;
         return;
     }
     read_usage_and_stop(reply, reading);
@@ -46,21 +46,21 @@ static void read_message(json_object *reply, Reading *reading)
             g_string_append(reading->text, reply_text(block, "text"));
 }
 
-static enum model_outcome command_failure(const json_object *reply, const char *message)
+static enum llm_outcome command_failure(const json_object *reply, const char *message)
 {
     int64_t status = json_integer(reply, "api_error_status");
     if (g_strcmp0(reply_text(reply, "subtype"), "error_max_budget_usd") == 0)
-        return MODEL_CEILING_REACHED;
+        return LLM_CEILING_REACHED;
     if (text_matches(message, "(?i)(usage|spend|weekly|session|your) limit|credit balance"))
-        return MODEL_QUOTA_EXHAUSTED;
+        return LLM_QUOTA_EXHAUSTED;
     if (text_matches(message, "(?i)prompt is too long"))
-        return MODEL_TOO_LONG;
+        return LLM_TOO_LONG;
     if (text_matches(message, "(?i)output token maximum"))
-        return MODEL_TRUNCATED;
+        return LLM_TRUNCATED;
     if (status == 429)
-        return MODEL_RATE_LIMITED;
-    return status >= 500 || g_strcmp0(reply_text(reply, "subtype"), "error_during_execution") == 0 ? MODEL_SERVER_ERROR
-                                                                                                   : MODEL_REJECTED;
+        return LLM_RATE_LIMITED;
+    return status >= 500 || g_strcmp0(reply_text(reply, "subtype"), "error_during_execution") == 0 ? LLM_SERVER_ERROR
+                                                                                                   : LLM_REJECTED;
 }
 
 static void read_result(json_object *reply, Reading *reading)
@@ -77,7 +77,7 @@ static void read_result(json_object *reply, Reading *reading)
         return;
     }
     reading->detail = result ? result : json_object_get_string(reply_first(reply, "errors"));
-    if (reading->outcome != MODEL_REFUSED)
+    if (reading->outcome != LLM_REFUSED)
         reading->outcome = command_failure(reply, reading->detail);
 }
 

@@ -56,12 +56,12 @@ static Child *spawn(const char *directory, const char *program, const Request *r
         error);
 }
 
-void command_start(Transfer *transfer, const ModelChoice *choice, const Request *request, double budget_usd)
+void command_start(Transfer *transfer, const LlmChoice *choice, const Request *request, double budget_usd)
 {
     g_autoptr(GError) error = NULL;
     if (!(transfer->directory = g_dir_make_tmp("aafl-model-XXXXXX", &error)) ||
         !(transfer->child = spawn(transfer->directory, choice->address, request, budget_usd, &error)))
-        transfer_end(transfer, MODEL_REJECTED, true, error->message);
+        transfer_end(transfer, LLM_REJECTED, true, error->message);
 }
 
 /* Closes the pipe at its end, so that it no longer wakes the caller. False past the limit. */
@@ -69,11 +69,11 @@ static bool drain(int *fd, GString *text)
 {
     char chunk[1 << 16];
     ssize_t size = -1;
-    while (*fd >= 0 && text->len <= MODEL_MAX_REPLY_BYTES && (size = read(*fd, chunk, sizeof chunk)) > 0)
+    while (*fd >= 0 && text->len <= LLM_MAX_REPLY_BYTES && (size = read(*fd, chunk, sizeof chunk)) > 0)
         g_string_append_len(text, chunk, size);
     if (size == 0)
         close(g_steal_fd(fd));
-    return text->len <= MODEL_MAX_REPLY_BYTES;
+    return text->len <= LLM_MAX_REPLY_BYTES;
 }
 
 void command_collect(Transfer *transfer)
@@ -81,12 +81,12 @@ void command_collect(Transfer *transfer)
     Child *child = transfer->child;
     bool ended = child_wait(child, 0);
     if (!drain(&child->out, transfer->reply) || !drain(&child->err, transfer->diagnostics))
-        transfer_end(transfer, MODEL_OVERSIZED, false, "the command wrote more than 4 MiB");
+        transfer_end(transfer, LLM_OVERSIZED, false, "the command wrote more than 4 MiB");
     if (!ended)
         return;
     g_autofree char *end = child_describe_end(child);
     g_autofree char *detail =
         g_strdup_printf("the command %s with no result: %s", end, g_strstrip(transfer->diagnostics->str));
     bool never_began = !child_succeeded(child) && transfer->reply->len == 0;
-    transfer_end(transfer, never_began ? MODEL_REJECTED : MODEL_MALFORMED, never_began, detail);
+    transfer_end(transfer, never_began ? LLM_REJECTED : LLM_MALFORMED, never_began, detail);
 }

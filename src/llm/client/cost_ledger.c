@@ -1,6 +1,6 @@
 #include "llm/client/cost_ledger.h"
 
-static bool reserve(Ledger *ledger, const ModelChoice *choice, G_GNUC_UNUSED const ModelQuestion *question, double usd,
+static bool reserve(Ledger *ledger, const LlmChoice *choice, G_GNUC_UNUSED const LlmQuestion *question, double usd,
                     int64_t *ticket, double *left_usd, G_GNUC_UNUSED GError **error)
 {
     MemoryLedger *memory = (MemoryLedger *)ledger;
@@ -10,7 +10,7 @@ static bool reserve(Ledger *ledger, const ModelChoice *choice, G_GNUC_UNUSED con
     return true;
 }
 
-static bool settle(Ledger *ledger, int64_t ticket, const ModelAnswer *answer, G_GNUC_UNUSED GError **error)
+static bool settle(Ledger *ledger, int64_t ticket, const LlmAnswer *answer, G_GNUC_UNUSED GError **error)
 {
     MemoryLedger *memory = (MemoryLedger *)ledger;
     memory->committed_usd += answer->cost_usd - g_array_index(memory->reserves, double, ticket - 1);

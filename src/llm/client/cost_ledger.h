@@ -6,10 +6,10 @@
 typedef struct Ledger Ledger;
 struct Ledger {
     /* *ticket is 0 if that would pass the ceiling; *left_usd is then what could still be set aside. */
-    bool (*reserve)(Ledger *ledger, const ModelChoice *choice, const ModelQuestion *question, double usd,
-                    int64_t *ticket, double *left_usd, GError **error);
+    bool (*reserve)(Ledger *ledger, const LlmChoice *choice, const LlmQuestion *question, double usd, int64_t *ticket,
+                    double *left_usd, GError **error);
     /* Puts the answer's cost in the place of the reserve. A ticket that is never settled stays spent. */
-    bool (*settle)(Ledger *ledger, int64_t ticket, const ModelAnswer *answer, GError **error);
+    bool (*settle)(Ledger *ledger, int64_t ticket, const LlmAnswer *answer, GError **error);
 };
 
 /* For a command that has no database. */

@@ -30,13 +30,13 @@ static void read_error(const json_object *error, Reading *reading)
 {
     reading->detail = reply_text(error, "message");
     if (text_matches(reading->detail, "(?i)input token count.*exceeds"))
-        reading->outcome = MODEL_TOO_LONG;
+        reading->outcome = LLM_TOO_LONG;
     json_each (detail, json_member(error, "details")) {
         if (reply_text(detail, "retryDelay"))
             reading->retry_seconds = g_ascii_strtod(reply_text(detail, "retryDelay"), NULL);
         json_each (violation, json_member(detail, "violations"))
             if (text_matches(reply_text(violation, "quotaId"), "PerDay"))
-                reading->outcome = MODEL_QUOTA_EXHAUSTED;
+                reading->outcome = LLM_QUOTA_EXHAUSTED;
     }
 }
 
@@ -56,9 +56,7 @@ static void read_reply(json_object *reply, Reading *reading)
             g_string_append(reading->text, reply_text(part, "text"));
     const char *finish = reply_text(candidate, "finishReason");
     bool refused = blocked || text_matches(finish, "SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII");
-    reading->outcome = refused                                ? MODEL_REFUSED
-                       : g_strcmp0(finish, "MAX_TOKENS") == 0 ? MODEL_TRUNCATED
-                                                              : MODEL_ANSWERED;
+    reading->outcome = refused ? LLM_REFUSED : g_strcmp0(finish, "MAX_TOKENS") == 0 ? LLM_TRUNCATED : LLM_ANSWERED;
     reading->detail = blocked ? blocked : refused ? finish : NULL;
 }
 

@@ -9,8 +9,8 @@
 static size_t on_bytes(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *data)
 {
     Transfer *transfer = data;
-    if (size > MODEL_MAX_REPLY_BYTES - transfer->reply->len) {
-        transfer_end(transfer, MODEL_OVERSIZED, false, "the reply is larger than 4 MiB");
+    if (size > LLM_MAX_REPLY_BYTES - transfer->reply->len) {
+        transfer_end(transfer, LLM_OVERSIZED, false, "the reply is larger than 4 MiB");
         return 0;
     }
     g_string_append_len(transfer->reply, bytes, (gssize)size);
@@ -24,7 +24,7 @@ static void add_header(Transfer *transfer, const char *start, const char *rest)
         transfer->headers = curl_slist_append(transfer->headers, line);
 }
 
-void http_start(Transfer *transfer, const ModelChoice *choice, const Request *request)
+void http_start(Transfer *transfer, const LlmChoice *choice, const Request *request)
 {
     g_autoptr(json_object) body = choice->provider->write(request);
     add_header(transfer, "Content-Type: ", "application/json");
@@ -49,7 +49,7 @@ void http_start(Transfer *transfer, const ModelChoice *choice, const Request *re
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     CURLMcode added = curl_multi_add_handle(transfer->multi, easy);
     if (added != CURLM_OK)
-        transfer_end(transfer, MODEL_UNREACHABLE, true, curl_multi_strerror(added));
+        transfer_end(transfer, LLM_UNREACHABLE, true, curl_multi_strerror(added));
 }
 
 static const char *header_of(CURL *easy, const char *name)
@@ -71,16 +71,16 @@ static double retry_seconds(CURL *easy)
     return date < 0 ? -1 : MAX(difftime(date, time(NULL)), 0);
 }
 
-static enum model_outcome outcome_of_status(long status)
+static enum llm_outcome outcome_of_status(long status)
 {
     if (status == 429)
-        return MODEL_RATE_LIMITED;
+        return LLM_RATE_LIMITED;
     if (status == 408 || status == 409 || status >= 500)
-        return MODEL_SERVER_ERROR;
-    return status == 402   ? MODEL_QUOTA_EXHAUSTED
-           : status == 413 ? MODEL_TOO_LONG
-           : status >= 300 ? MODEL_REJECTED
-                           : MODEL_MALFORMED;
+        return LLM_SERVER_ERROR;
+    return status == 402   ? LLM_QUOTA_EXHAUSTED
+           : status == 413 ? LLM_TOO_LONG
+           : status >= 300 ? LLM_REJECTED
+                           : LLM_MALFORMED;
 }
 
 static void conclude(Transfer *transfer, CURLcode result)
@@ -98,9 +98,9 @@ static void conclude(Transfer *transfer, CURLcode result)
             transfer->status == 502 || transfer->status == 504 || transfer->status == 520 || transfer->status == 524;
         transfer_end(transfer, outcome_of_status(transfer->status), !gave_up, detail);
     } else if (result != CURLE_OK) {
-        transfer_end(transfer, sent ? MODEL_MALFORMED : MODEL_UNREACHABLE, !sent, curl_easy_strerror(result));
+        transfer_end(transfer, sent ? LLM_MALFORMED : LLM_UNREACHABLE, !sent, curl_easy_strerror(result));
     } else {
-        transfer_end(transfer, MODEL_MALFORMED, false, "the reply is not what the provider's interface describes");
+        transfer_end(transfer, LLM_MALFORMED, false, "the reply is not what the provider's interface describes");
     }
 }
 

@@ -2,24 +2,24 @@
 
 #include <string.h>
 
-void conversation_add(json_object *conversation, bool from_model, const char *text)
+void conversation_add(json_object *conversation, bool from_llm, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     json_object *message = json_append_map(conversation);
-    json_set_text(message, "role", from_model ? "assistant" : "user");
+    json_set_text(message, "role", from_llm ? "assistant" : "user");
     json_set_text(message, "content", valid);
 }
 
-const char *model_outcome_name(enum model_outcome outcome)
+const char *llm_outcome_name(enum llm_outcome outcome)
 {
     static const char *const names[] = {"answered",  "refused",      "truncated",       "empty",           "oversized",
                                         "too_long",  "rate_limited", "server_error",    "unreachable",     "timed_out",
                                         "malformed", "rejected",     "quota_exhausted", "ceiling_reached", "abandoned"};
-    G_STATIC_ASSERT(G_N_ELEMENTS(names) == MODEL_ABANDONED + 1);
+    G_STATIC_ASSERT(G_N_ELEMENTS(names) == LLM_ABANDONED + 1);
     return names[outcome];
 }
 
-void model_answer_free(ModelAnswer *answer)
+void llm_answer_free(LlmAnswer *answer)
 {
     if (!answer)
         return;
@@ -28,9 +28,9 @@ void model_answer_free(ModelAnswer *answer)
     g_free(answer);
 }
 
-char *model_answer_describe(const ModelAnswer *answer)
+char *llm_answer_describe(const LlmAnswer *answer)
 {
-    g_autofree char *name = g_strdelimit(g_strdup(model_outcome_name(answer->outcome)), "_", ' ');
+    g_autofree char *name = g_strdelimit(g_strdup(llm_outcome_name(answer->outcome)), "_", ' ');
     return g_strjoin(": ", name, answer->detail, NULL);
 }
 

@@ -3,4 +3,4 @@
 
 #include "llm/client/llm_client.h"
 
-json_object *llm_check_job(json_object *request, Model *model, const Settings *settings, GError **error);
+json_object *llm_check_job(json_object *request, Llm *llm, const Settings *settings, GError **error);

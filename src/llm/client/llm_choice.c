@@ -47,7 +47,7 @@ static char *endpoint_of(const Provider *provider, const char *base, const char 
     return g_strconcat(root, versioned ? "" : provider->version, route->str, NULL);
 }
 
-static bool locate(ModelChoice *choice, const Settings *settings, const char **why_not, GError **error)
+static bool locate(LlmChoice *choice, const Settings *settings, const char **why_not, GError **error)
 {
     const Provider *provider = choice->provider;
     if (!provider->route) {
@@ -66,7 +66,7 @@ static bool locate(ModelChoice *choice, const Settings *settings, const char **w
     return (choice->address = endpoint_of(provider, base ? base : provider->host, choice->name, error)) != NULL;
 }
 
-static bool tune(ModelChoice *choice, const Settings *settings, GError **error)
+static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
 {
     g_autofree char *effort = trimmed(settings, SETTING_LLM_EFFORT);
     if (effort && !text_matches(effort, "(?i)\\A(low|medium|high|xhigh|max)\\z"))
@@ -80,7 +80,7 @@ static bool tune(ModelChoice *choice, const Settings *settings, GError **error)
                               : settings_number(settings, SETTING_LLM_TEMPERATURE);
     choice->max_output_tokens = (int64_t)settings_number(settings, SETTING_LLM_MAX_OUTPUT_TOKENS);
     choice->timeout_seconds = settings_number(settings, SETTING_LLM_TIMEOUT_SECONDS);
-    choice->ceiling_usd = model_ceiling(settings);
+    choice->ceiling_usd = llm_ceiling(settings);
     const char *logs = settings_text(settings, SETTING_LOG_DIR);
     if (settings_switch(settings, SETTING_DEBUG_MODE))
         choice->transcripts = logs ? path_join(logs, "model") : path_join(g_get_user_cache_dir(), "aafl", "model");
@@ -89,13 +89,13 @@ static bool tune(ModelChoice *choice, const Settings *settings, GError **error)
 }
 
 /* Sets *why_not if the settings ask for no model, or for one that is not to be had. */
-static bool fill(ModelChoice *choice, const Settings *settings, const char **why_not, GError **error)
+static bool fill(LlmChoice *choice, const Settings *settings, const char **why_not, GError **error)
 {
     g_autofree char *provider = trimmed(settings, SETTING_LLM_API_PROVIDER);
     g_autofree char *gemini_key = trimmed(settings, SETTING_GEMINI_API_KEY);
     choice->name = trimmed(settings, SETTING_LLM_MODEL_NAME);
     choice->key = trimmed(settings, SETTING_LLM_API_KEY);
-    if (settings_forbid_model(settings))
+    if (settings_forbid_llm(settings))
         *why_not = "the model is set to off";
     else if (!provider && !choice->name && !choice->key)
         *why_not = gemini_key ? "GEMINI_API_KEY counts only with LLM_API_PROVIDER=gemini" : "none is configured";
@@ -114,9 +114,9 @@ static bool fill(ModelChoice *choice, const Settings *settings, const char **why
     return locate(choice, settings, why_not, error) && (*why_not || tune(choice, settings, error));
 }
 
-bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not, GError **error)
+bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GError **error)
 {
-    g_autoptr(ModelChoice) chosen = g_new0(ModelChoice, 1);
+    g_autoptr(LlmChoice) chosen = g_new0(LlmChoice, 1);
     const char *reason = NULL;
     *choice = NULL;
     if (!fill(chosen, settings, &reason, error))
@@ -128,26 +128,26 @@ bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not
     return true;
 }
 
-bool model_check(const Settings *settings, GError **error)
+bool llm_check(const Settings *settings, GError **error)
 {
-    g_autoptr(ModelChoice) choice = NULL;
-    return model_choose(settings, &choice, NULL, error) && (!choice || prompts_check(error));
+    g_autoptr(LlmChoice) choice = NULL;
+    return llm_choose(settings, &choice, NULL, error) && (!choice || prompts_check(error));
 }
 
-void model_note_absence(const Settings *settings)
+void llm_note_absence(const Settings *settings)
 {
     g_autofree char *why_not = NULL;
-    g_autoptr(ModelChoice) choice = NULL;
-    if (model_choose(settings, &choice, &why_not, NULL) && !choice)
+    g_autoptr(LlmChoice) choice = NULL;
+    if (llm_choose(settings, &choice, &why_not, NULL) && !choice)
         log_info("no language model is used: %s", why_not);
 }
 
-bool model_announce(const Settings *settings, ModelChoice **choice, GError **error)
+bool llm_announce(const Settings *settings, LlmChoice **choice, GError **error)
 {
-    g_autoptr(ModelChoice) chosen = NULL;
+    g_autoptr(LlmChoice) chosen = NULL;
     if (choice)
         *choice = NULL;
-    if (!model_choose(settings, &chosen, NULL, error))
+    if (!llm_choose(settings, &chosen, NULL, error))
         return false;
     if (!chosen)
         return true;
@@ -163,7 +163,7 @@ bool model_announce(const Settings *settings, ModelChoice **choice, GError **err
     return true;
 }
 
-void model_choice_free(ModelChoice *choice)
+void llm_choice_free(LlmChoice *choice)
 {
     if (!choice)
         return;
@@ -175,7 +175,7 @@ void model_choice_free(ModelChoice *choice)
     g_free(choice);
 }
 
-double model_ceiling(const Settings *settings)
+double llm_ceiling(const Settings *settings)
 {
     return settings_is_set(settings, SETTING_LLM_CEILING_USD) ? settings_number(settings, SETTING_LLM_CEILING_USD)
                                                               : INFINITY;

@@ -5,7 +5,7 @@
 #include "llm/client/prices.h"
 #include "llm/client/provider.h"
 
-typedef struct ModelChoice {
+typedef struct LlmChoice {
     const Provider *provider;
     char *name;
     char *key;          /* NULL for none */
@@ -18,19 +18,19 @@ typedef struct ModelChoice {
     bool priced;
     Price price;
     char *transcripts; /* DEBUG_MODE's directory, else NULL */
-} ModelChoice;
+} LlmChoice;
 
 /* Without a model, *choice is NULL and *why_not (optional) says why. A usage error for settings that cannot work. */
-bool model_choose(const Settings *settings, ModelChoice **choice, char **why_not, GError **error);
+bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GError **error);
 /* Whether those settings, and the prompts, can work. */
-bool model_check(const Settings *settings, GError **error);
+bool llm_check(const Settings *settings, GError **error);
 /* For the start of a program: both, and the log says what was chosen. `choice` may be NULL. */
-bool model_announce(const Settings *settings, ModelChoice **choice, GError **error);
+bool llm_announce(const Settings *settings, LlmChoice **choice, GError **error);
 /* Logs why there is none, if so. It comes once the work has begun, so that a refusal stays one line. */
-void model_note_absence(const Settings *settings);
+void llm_note_absence(const Settings *settings);
 
-void model_choice_free(ModelChoice *choice);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModelChoice, model_choice_free)
+void llm_choice_free(LlmChoice *choice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlmChoice, llm_choice_free)
 
 /* LLM_CEILING_USD, or INFINITY. */
-double model_ceiling(const Settings *settings);
+double llm_ceiling(const Settings *settings);

@@ -16,8 +16,8 @@
 #define FEWEST_OUTPUT_TOKENS 1024
 #define FRAMING_TOKENS 64 /* what a service may add to each message */
 
-struct Model {
-    const ModelChoice *choice;
+struct Llm {
+    const LlmChoice *choice;
     Ledger *ledger;
     double deadline;
     CURLM *multi;
@@ -25,12 +25,12 @@ struct Model {
     int64_t most_output_tokens;     /* falls when the model says that it has no room for so many */
     double quiet_until;             /* the service asked us to wait */
     unsigned kept;
-    ModelTotals totals;
+    LlmTotals totals;
 };
 
 /* One question, through all its tries. */
 typedef struct {
-    const ModelQuestion *question;
+    const LlmQuestion *question;
     Request request;
     Transfer *transfer; /* while it is in flight */
     int64_t ticket;
@@ -38,64 +38,63 @@ typedef struct {
     unsigned tries;
     bool awaits_funds;
     bool done;
-    ModelAnswer *answer; /* when done, until it is delivered */
+    LlmAnswer *answer; /* when done, until it is delivered */
 } Call;
 
-Model *model_new(const ModelChoice *choice, Ledger *ledger, double deadline)
+Llm *llm_new(const LlmChoice *choice, Ledger *ledger, double deadline)
 {
-    Model *model = g_new(Model, 1);
-    *model =
-        (Model){choice, ledger, deadline, .multi = curl_multi_init(), .most_output_tokens = choice->max_output_tokens};
-    return model;
+    Llm *llm = g_new(Llm, 1);
+    *llm = (Llm){choice, ledger, deadline, .multi = curl_multi_init(), .most_output_tokens = choice->max_output_tokens};
+    return llm;
 }
 
-void model_free(Model *model)
+void llm_free(Llm *llm)
 {
-    if (!model)
+    if (!llm)
         return;
-    curl_multi_cleanup(model->multi);
-    g_free(model->totals.outage);
-    g_free(model);
+    curl_multi_cleanup(llm->multi);
+    g_free(llm->totals.outage);
+    g_free(llm);
 }
 
-const ModelTotals *model_totals(const Model *model)
+const LlmTotals *llm_totals(const Llm *llm)
 {
-    return &model->totals;
+    return &llm->totals;
 }
 
-void model_keep(Model *model, const char *kind, const char *text)
+void llm_keep(Llm *llm, const char *kind, const char *text)
 {
-    const char *directory = model->choice->transcripts;
+    const char *directory = llm->choice->transcripts;
     if (!directory)
         return;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%S");
-    g_autofree char *path = g_strdup_printf("%s/%s-%d-%03u-%s", directory, time, getpid(), ++model->kept, kind);
+    g_autofree char *path = g_strdup_printf("%s/%s-%d-%03u-%s", directory, time, getpid(), ++llm->kept, kind);
     g_autoptr(GError) error = NULL;
     if (!make_directory(directory, 0700, &error) || !write_text(path, text, &error))
         log_warning("DEBUG_MODE: %s", error->message);
 }
 
-static void keep_exchange(Model *model, const ModelQuestion *question, const ModelAnswer *answer)
+static void keep_exchange(Llm *llm, const LlmQuestion *question, const LlmAnswer *answer)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *outcome = model_answer_describe(answer), *kind = g_strconcat(question->purpose, ".md", NULL);
+    g_autofree char *outcome = llm_answer_describe(answer), *kind = g_strconcat(question->purpose, ".md", NULL);
     g_string_printf(text, "# system\n\n%s\n\n", question->system);
     json_each (message, question->conversation)
         g_string_append_printf(text, "# %s\n\n%s\n\n", json_text(message, "role"), json_text(message, "content"));
     g_string_append_printf(text, "# %s\n\n%s\n", outcome, answer->text);
-    model_keep(model, kind, text->str);
+    llm_keep(llm, kind, text->str);
 }
 
-static void give_up(Call *call, enum model_outcome outcome, const char *detail)
+static void give_up(Call *call, enum llm_outcome outcome, const char *detail)
 {
     call->done = true;
-    call->answer = g_new(ModelAnswer, 1);
-    *call->answer = (ModelAnswer){outcome, g_strdup(""), .detail = g_strdup(detail)};
+    call->answer = g_new(LlmAnswer, 1);
+    *call->answer = (LlmAnswer){outcome, g_strdup(""), .detail = g_strdup(detail)};
 }
 
 /* No token is shorter than a byte. */
-static int64_t most_input_tokens(const ModelQuestion *question)
+static int64_t most_input_tokens(const LlmQuestion *question)
 {
     size_t tokens = strlen(question->system) + FRAMING_TOKENS;
     json_each (message, question->conversation)
@@ -103,49 +102,48 @@ static int64_t most_input_tokens(const ModelQuestion *question)
     return (int64_t)tokens;
 }
 
-static bool reserve(Model *model, Call *call, int64_t output_tokens, double *left_usd, GError **error)
+static bool reserve(Llm *llm, Call *call, int64_t output_tokens, double *left_usd, GError **error)
 {
     call->request.max_output_tokens = output_tokens;
-    call->reserve_usd = price_of(model->choice->price, most_input_tokens(call->question), output_tokens);
-    return model->ledger->reserve(model->ledger, model->choice, call->question, call->reserve_usd, &call->ticket,
-                                  left_usd, error);
+    call->reserve_usd = price_of(llm->choice->price, most_input_tokens(call->question), output_tokens);
+    return llm->ledger->reserve(llm->ledger, llm->choice, call->question, call->reserve_usd, &call->ticket, left_usd,
+                                error);
 }
 
 /* The last of the money buys a shorter answer. */
-static bool reserve_what_fits(Model *model, Call *call, bool alone, GError **error)
+static bool reserve_what_fits(Llm *llm, Call *call, bool alone, GError **error)
 {
-    const ModelChoice *choice = model->choice;
+    const LlmChoice *choice = llm->choice;
     double left = 0;
-    if (!reserve(model, call, model->most_output_tokens, &left, error))
+    if (!reserve(llm, call, llm->most_output_tokens, &left, error))
         return false;
     left -= price_of(choice->price, most_input_tokens(call->question), 1);
-    double affordable =
-        choice->price.output > 0 ? MIN(left / choice->price.output * 1e6, model->most_output_tokens) : 0;
+    double affordable = choice->price.output > 0 ? MIN(left / choice->price.output * 1e6, llm->most_output_tokens) : 0;
     return call->ticket || !alone || affordable < FEWEST_OUTPUT_TOKENS ||
-           reserve(model, call, (int64_t)affordable, &left, error);
+           reserve(llm, call, (int64_t)affordable, &left, error);
 }
 
 /* `alone`: no other request is in flight, whose reserve might come free. */
-static void send_call(Model *model, Call *call, bool alone)
+static void send_call(Llm *llm, Call *call, bool alone)
 {
-    const ModelChoice *choice = model->choice;
+    const LlmChoice *choice = llm->choice;
     g_autoptr(GError) error = NULL;
     call->request = (Request){.model = choice->name,
-                              .effort = model->no_effort ? NULL : choice->effort,
-                              .temperature = model->no_temperature ? -1 : choice->temperature,
+                              .effort = llm->no_effort ? NULL : choice->effort,
+                              .temperature = llm->no_temperature ? -1 : choice->temperature,
                               .system = call->question->system,
                               .conversation = call->question->conversation};
-    if (most_input_tokens(call->question) > MODEL_MAX_QUESTION_BYTES) {
-        give_up(call, MODEL_TOO_LONG, "the question has more than " G_STRINGIFY(MODEL_MAX_QUESTION_BYTES) " bytes");
-    } else if (!reserve_what_fits(model, call, alone, &error)) {
-        give_up(call, MODEL_UNREACHABLE, error->message);
+    if (most_input_tokens(call->question) > LLM_MAX_QUESTION_BYTES) {
+        give_up(call, LLM_TOO_LONG, "the question has more than " G_STRINGIFY(LLM_MAX_QUESTION_BYTES) " bytes");
+    } else if (!reserve_what_fits(llm, call, alone, &error)) {
+        give_up(call, LLM_UNREACHABLE, error->message);
     } else if (call->ticket) {
         call->tries++;
-        model->totals.calls++;
-        call->transfer = transfer_start(model->multi, choice, &call->request,
+        llm->totals.calls++;
+        call->transfer = transfer_start(llm->multi, choice, &call->request,
                                         isinf(choice->ceiling_usd) ? INFINITY : call->reserve_usd);
     } else if (alone) {
-        give_up(call, MODEL_CEILING_REACHED,
+        give_up(call, LLM_CEILING_REACHED,
                 choice->priced ? "what is left would not pay for another call"
                                : "a ceiling cannot be kept with a model that prices.yaml gives no price");
     } else {
@@ -154,54 +152,54 @@ static void send_call(Model *model, Call *call, bool alone)
 }
 
 /* Which models take these is not published, so their own word decides. */
-static bool drop_refused_option(Model *model, const Call *call, const ModelAnswer *answer)
+static bool drop_refused_option(Llm *llm, const Call *call, const LlmAnswer *answer)
 {
     int64_t asked = call->request.max_output_tokens;
-    if ((answer->outcome == MODEL_REJECTED || answer->outcome == MODEL_TOO_LONG) && asked > FEWEST_OUTPUT_TOKENS &&
+    if ((answer->outcome == LLM_REJECTED || answer->outcome == LLM_TOO_LONG) && asked > FEWEST_OUTPUT_TOKENS &&
         text_matches(answer->detail, "(?i)max_(completion_)?tokens|you requested")) {
-        model->most_output_tokens = MIN(model->most_output_tokens, MAX(asked / 4, FEWEST_OUTPUT_TOKENS));
+        llm->most_output_tokens = MIN(llm->most_output_tokens, MAX(asked / 4, FEWEST_OUTPUT_TOKENS));
         return true;
     }
-    if (answer->outcome != MODEL_REJECTED)
+    if (answer->outcome != LLM_REJECTED)
         return false;
     if (call->request.temperature >= 0 && text_matches(answer->detail, "(?i)temperature"))
-        return model->no_temperature = true;
+        return llm->no_temperature = true;
     if (call->request.effort && text_matches(answer->detail, "(?i)effort|thinking|output_config"))
-        return model->no_effort = true;
+        return llm->no_effort = true;
     return false;
 }
 
-static bool plan_retry(Model *model, Call *call, const Transfer *transfer, const ModelAnswer *answer)
+static bool plan_retry(Llm *llm, Call *call, const Transfer *transfer, const LlmAnswer *answer)
 {
-    bool passing = answer->outcome >= MODEL_RATE_LIMITED && answer->outcome <= MODEL_MALFORMED;
+    bool passing = answer->outcome >= LLM_RATE_LIMITED && answer->outcome <= LLM_MALFORMED;
     bool wanted = transfer->should_retry < 0 || answer->outcome != transfer->outcome ? passing : transfer->should_retry;
     /* A second stall has cost the whole limit twice. */
-    unsigned most_tries = answer->outcome == MODEL_TIMED_OUT ? 2 : MODEL_MAX_TRIES;
-    if (!wanted || call->tries >= most_tries || transfer->retry_seconds > MODEL_MAX_WAIT_SECONDS) {
-        model->totals.wait_seconds = CLAMP(transfer->retry_seconds, model->totals.wait_seconds, LONGEST_WAIT_SECONDS);
+    unsigned most_tries = answer->outcome == LLM_TIMED_OUT ? 2 : LLM_MAX_TRIES;
+    if (!wanted || call->tries >= most_tries || transfer->retry_seconds > LLM_MAX_WAIT_SECONDS) {
+        llm->totals.wait_seconds = CLAMP(transfer->retry_seconds, llm->totals.wait_seconds, LONGEST_WAIT_SECONDS);
         return false;
     }
     if (transfer->retry_seconds >= 0)
-        model->quiet_until = MAX(model->quiet_until, seconds_now() + transfer->retry_seconds);
+        llm->quiet_until = MAX(llm->quiet_until, seconds_now() + transfer->retry_seconds);
     else
         call->not_before =
             seconds_now() + ldexp(FIRST_BACKOFF_SECONDS, (int)call->tries - 1) * g_random_double_range(0.75, 1);
     return true;
 }
 
-static void finish_try(Model *model, Call *call)
+static void finish_try(Llm *llm, Call *call)
 {
     Transfer *transfer = g_steal_pointer(&call->transfer);
-    g_autoptr(ModelAnswer) answer = reply_read(model->choice, transfer, call->reserve_usd);
+    g_autoptr(LlmAnswer) answer = reply_read(llm->choice, transfer, call->reserve_usd);
     g_autoptr(GError) error = NULL;
-    if (!model->ledger->settle(model->ledger, call->ticket, answer, &error))
+    if (!llm->ledger->settle(llm->ledger, call->ticket, answer, &error))
         log_warning("%s; a model's call stays counted at the most that it could cost", error->message);
-    model->totals.heard += !model_outcome_is_outage(answer->outcome);
-    model->totals.input_tokens += answer->input_tokens;
-    model->totals.output_tokens += answer->output_tokens;
-    model->totals.cost_usd += answer->cost_usd;
-    keep_exchange(model, call->question, answer);
-    call->done = !drop_refused_option(model, call, answer) && !plan_retry(model, call, transfer, answer);
+    llm->totals.heard += !llm_outcome_is_outage(answer->outcome);
+    llm->totals.input_tokens += answer->input_tokens;
+    llm->totals.output_tokens += answer->output_tokens;
+    llm->totals.cost_usd += answer->cost_usd;
+    keep_exchange(llm, call->question, answer);
+    call->done = !drop_refused_option(llm, call, answer) && !plan_retry(llm, call, transfer, answer);
     if (call->done)
         call->answer = g_steal_pointer(&answer);
     transfer_free(transfer);
@@ -217,53 +215,53 @@ static GPtrArray *in_flight(const Call *calls, unsigned count)
 }
 
 /* Sends what is due, and returns the time until more is. */
-static double send_due(Model *model, Call *calls, unsigned count)
+static double send_due(Llm *llm, Call *calls, unsigned count)
 {
     double pause = 1;
     for (unsigned i = 0; i < count; i++) {
         g_autoptr(GPtrArray) transfers = in_flight(calls, count);
-        double wait = MAX(calls[i].not_before, model->quiet_until) - seconds_now();
+        double wait = MAX(calls[i].not_before, llm->quiet_until) - seconds_now();
         if (calls[i].done || calls[i].transfer || (calls[i].awaits_funds && transfers->len))
             continue;
         calls[i].awaits_funds = false;
-        if (seconds_now() + MAX(wait, 0) >= model->deadline)
-            give_up(&calls[i], MODEL_ABANDONED, "the time is up");
+        if (seconds_now() + MAX(wait, 0) >= llm->deadline)
+            give_up(&calls[i], LLM_ABANDONED, "the time is up");
         else if (wait <= 0)
-            send_call(model, &calls[i], transfers->len == 0);
+            send_call(llm, &calls[i], transfers->len == 0);
         pause = MIN(pause, calls[i].done ? 0 : wait);
     }
     return pause;
 }
 
 /* A passing failure is no outage while the service answers other questions. */
-static void note_outage(Model *model, const ModelAnswer *answer, bool others_heard)
+static void note_outage(Llm *llm, const LlmAnswer *answer, bool others_heard)
 {
-    bool is_outage = others_heard ? answer->outcome >= MODEL_REJECTED : model_outcome_is_outage(answer->outcome);
-    g_free(model->totals.outage);
-    model->totals.outage = is_outage ? model_answer_describe(answer) : NULL;
-    model->totals.outage_outcome = answer->outcome;
+    bool is_outage = others_heard ? answer->outcome >= LLM_REJECTED : llm_outcome_is_outage(answer->outcome);
+    g_free(llm->totals.outage);
+    llm->totals.outage = is_outage ? llm_answer_describe(answer) : NULL;
+    llm->totals.outage_outcome = answer->outcome;
 }
 
-void model_ask_all(Model *model, const ModelQuestion *questions, unsigned count, AnswerFunc func, void *data)
+void llm_ask_all(Llm *llm, const LlmQuestion *questions, unsigned count, AnswerFunc func, void *data)
 {
     g_autofree Call *calls = g_new0(Call, count);
     for (unsigned i = 0; i < count; i++)
         calls[i].question = &questions[i];
     double farewell = INFINITY;
-    unsigned heard_before = model->totals.heard;
+    unsigned heard_before = llm->totals.heard;
     for (unsigned open = count; open > 0;) {
-        double pause = isinf(farewell) ? send_due(model, calls, count) : farewell - seconds_now();
+        double pause = isinf(farewell) ? send_due(llm, calls, count) : farewell - seconds_now();
         g_autoptr(GPtrArray) transfers = in_flight(calls, count);
-        transfers_poll(model->multi, transfers, pause);
+        transfers_poll(llm->multi, transfers, pause);
         open = 0;
         for (Call *call = calls; call < calls + count; call++) {
-            if (call->transfer && seconds_now() >= MIN(farewell, model->deadline))
-                transfer_end(call->transfer, MODEL_ABANDONED, false, NULL);
+            if (call->transfer && seconds_now() >= MIN(farewell, llm->deadline))
+                transfer_end(call->transfer, LLM_ABANDONED, false, NULL);
             if (call->transfer && call->transfer->ended)
-                finish_try(model, call);
-            g_autoptr(ModelAnswer) answer = g_steal_pointer(&call->answer);
+                finish_try(llm, call);
+            g_autoptr(LlmAnswer) answer = g_steal_pointer(&call->answer);
             if (answer && isinf(farewell)) {
-                note_outage(model, answer, model->totals.heard > heard_before);
+                note_outage(llm, answer, llm->totals.heard > heard_before);
                 if (!func((unsigned)(call - calls), answer, data))
                     farewell = seconds_now() + FAREWELL_SECONDS;
             }
@@ -272,18 +270,18 @@ void model_ask_all(Model *model, const ModelQuestion *questions, unsigned count,
     }
 }
 
-static bool copy_answer(G_GNUC_UNUSED unsigned index, const ModelAnswer *answer, void *data)
+static bool copy_answer(G_GNUC_UNUSED unsigned index, const LlmAnswer *answer, void *data)
 {
-    ModelAnswer *copy = data;
+    LlmAnswer *copy = data;
     *copy = *answer;
     copy->text = g_strdup(answer->text);
     copy->detail = g_strdup(answer->detail);
     return true;
 }
 
-ModelAnswer *model_ask(Model *model, const ModelQuestion *question)
+LlmAnswer *llm_ask(Llm *llm, const LlmQuestion *question)
 {
-    ModelAnswer *answer = g_new0(ModelAnswer, 1);
-    model_ask_all(model, question, 1, copy_answer, answer);
+    LlmAnswer *answer = g_new0(LlmAnswer, 1);
+    llm_ask_all(llm, question, 1, copy_answer, answer);
     return answer;
 }

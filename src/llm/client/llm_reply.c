@@ -25,7 +25,7 @@ static char *without_key(const char *text, const char *key)
     return g_string_free(clean, false);
 }
 
-static char *detail_of(const ModelChoice *choice, const Transfer *transfer, const Reading *reading)
+static char *detail_of(const LlmChoice *choice, const Transfer *transfer, const Reading *reading)
 {
     /* These messages quote parts of the key. */
     if (transfer->status == 401)
@@ -39,25 +39,24 @@ static char *detail_of(const ModelChoice *choice, const Transfer *transfer, cons
                  : NULL;
 }
 
-ModelAnswer *reply_read(const ModelChoice *choice, Transfer *transfer, double reserve_usd)
+LlmAnswer *reply_read(const LlmChoice *choice, Transfer *transfer, double reserve_usd)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     Reading reading = {.outcome = transfer->outcome, .text = text, .cost_usd = -1, .retry_seconds = -1};
-    g_autoptr(json_object) reply =
-        transfer->outcome == MODEL_OVERSIZED ? NULL : json_tokener_parse(transfer->reply->str);
+    g_autoptr(json_object) reply = transfer->outcome == LLM_OVERSIZED ? NULL : json_tokener_parse(transfer->reply->str);
     if (reply)
         choice->provider->read(reply, &reading);
-    if (reading.outcome == MODEL_ANSWERED && !text_matches(text->str, "\\S"))
-        reading.outcome = MODEL_EMPTY;
+    if (reading.outcome == LLM_ANSWERED && !text_matches(text->str, "\\S"))
+        reading.outcome = LLM_EMPTY;
     transfer->retry_seconds = MAX(transfer->retry_seconds, reading.retry_seconds);
 
-    ModelAnswer *answer = g_new(ModelAnswer, 1);
-    *answer = (ModelAnswer){reading.outcome,
-                            without_key(text->str, choice->key),
-                            detail_of(choice, transfer, &reading),
-                            reading.input_tokens,
-                            reading.output_tokens,
-                            reading.cost_usd};
+    LlmAnswer *answer = g_new(LlmAnswer, 1);
+    *answer = (LlmAnswer){reading.outcome,
+                          without_key(text->str, choice->key),
+                          detail_of(choice, transfer, &reading),
+                          reading.input_tokens,
+                          reading.output_tokens,
+                          reading.cost_usd};
     if (answer->cost_usd < 0)
         answer->cost_usd = reading.input_tokens > 0 && (reading.output_tokens > 0 || text->len == 0)
                                ? price_of(choice->price, reading.input_tokens, reading.output_tokens)

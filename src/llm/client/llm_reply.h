@@ -4,4 +4,4 @@
 #include "llm/client/transfer.h"
 
 /* What is not known to be cheaper costs `reserve_usd`. The transfer's retry_seconds is brought up to date. */
-ModelAnswer *reply_read(const ModelChoice *choice, Transfer *transfer, double reserve_usd);
+LlmAnswer *reply_read(const LlmChoice *choice, Transfer *transfer, double reserve_usd);

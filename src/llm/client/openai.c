@@ -35,12 +35,12 @@ static void read_error(json_object *error, Reading *reading)
         json_object_is_type(error, json_type_string) ? json_object_get_string(error) : reply_text(error, "message");
     if (g_strcmp0(type, "insufficient_quota") == 0 ||
         text_matches(code, "insufficient_quota|balance_exhausted|(spend|usage)_limit_exceeded"))
-        reading->outcome = MODEL_QUOTA_EXHAUSTED;
+        reading->outcome = LLM_QUOTA_EXHAUSTED;
     else if (g_strcmp0(type, "exceed_context_size_error") == 0 || g_strcmp0(code, "context_length_exceeded") == 0 ||
              text_matches(reading->detail, "(?i)context (length|size|window)"))
-        reading->outcome = MODEL_TOO_LONG;
+        reading->outcome = LLM_TOO_LONG;
     else if (text_matches(code, "\\A(invalid_prompt|content_filter|\\w+_policy\\w*)\\z"))
-        reading->outcome = MODEL_REFUSED;
+        reading->outcome = LLM_REFUSED;
 }
 
 static void read_reply(json_object *reply, Reading *reading)
@@ -59,9 +59,9 @@ static void read_reply(json_object *reply, Reading *reading)
     const char *finish = reply_text(choice, "finish_reason");
     g_string_append(reading->text, content ? content : "");
     reading->detail = refusal && *refusal ? refusal : NULL;
-    reading->outcome = reading->detail || g_strcmp0(finish, "content_filter") == 0 ? MODEL_REFUSED
-                       : g_strcmp0(finish, "length") == 0                          ? MODEL_TRUNCATED
-                                                                                   : MODEL_ANSWERED;
+    reading->outcome = reading->detail || g_strcmp0(finish, "content_filter") == 0 ? LLM_REFUSED
+                       : g_strcmp0(finish, "length") == 0                          ? LLM_TRUNCATED
+                                                                                   : LLM_ANSWERED;
 }
 
 #define CHAT_COMPLETIONS                                                                                               \

@@ -14,7 +14,7 @@ typedef struct {
 
 /* What a provider makes of a reply. The texts are borrowed from it. */
 typedef struct {
-    enum model_outcome outcome; /* comes preset, from the status */
+    enum llm_outcome outcome; /* comes preset, from the status */
     GString *text;
     const char *detail;
     int64_t input_tokens, output_tokens;

@@ -4,7 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 
-Transfer *transfer_start(CURLM *multi, const ModelChoice *choice, const Request *request, double budget_usd)
+Transfer *transfer_start(CURLM *multi, const LlmChoice *choice, const Request *request, double budget_usd)
 {
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){.reply = g_string_new(NULL),
@@ -38,7 +38,7 @@ void transfer_free(Transfer *transfer)
     g_free(transfer);
 }
 
-void transfer_end(Transfer *transfer, enum model_outcome outcome, bool unbilled, const char *detail)
+void transfer_end(Transfer *transfer, enum llm_outcome outcome, bool unbilled, const char *detail)
 {
     if (transfer->ended)
         return;
@@ -67,6 +67,6 @@ void transfers_poll(CURLM *multi, const GPtrArray *transfers, double seconds)
         if (transfer->child)
             command_collect(transfer);
         if (seconds_now() >= transfer->deadline)
-            transfer_end(transfer, MODEL_TIMED_OUT, false, "no answer came within LLM_TIMEOUT_SECONDS");
+            transfer_end(transfer, LLM_TIMED_OUT, false, "no answer came within LLM_TIMEOUT_SECONDS");
     }
 }

@@ -14,8 +14,8 @@ typedef struct {
     double deadline;
     /* Once it has ended. */
     bool ended;
-    enum model_outcome outcome; /* as far as can be told without reading the reply */
-    bool unbilled;              /* the service did no work for it */
+    enum llm_outcome outcome; /* as far as can be told without reading the reply */
+    bool unbilled;            /* the service did no work for it */
     char *detail;
     long status;
     double retry_seconds; /* that the service asked for; else -1 */
@@ -31,15 +31,15 @@ typedef struct {
 } Transfer;
 
 /* One that cannot start has ended. `budget_usd` is for a command, and may be INFINITY. */
-Transfer *transfer_start(CURLM *multi, const ModelChoice *choice, const Request *request, double budget_usd);
+Transfer *transfer_start(CURLM *multi, const LlmChoice *choice, const Request *request, double budget_usd);
 void transfer_free(Transfer *transfer);
 
 /* Moves the transfers on, and waits for at most that long for news of any. */
 void transfers_poll(CURLM *multi, const GPtrArray *transfers, double seconds);
 
 /* http_transfer.c and command_transfer.c */
-void http_start(Transfer *transfer, const ModelChoice *choice, const Request *request);
+void http_start(Transfer *transfer, const LlmChoice *choice, const Request *request);
 void http_collect(CURLM *multi);
-void command_start(Transfer *transfer, const ModelChoice *choice, const Request *request, double budget_usd);
+void command_start(Transfer *transfer, const LlmChoice *choice, const Request *request, double budget_usd);
 void command_collect(Transfer *transfer);
-void transfer_end(Transfer *transfer, enum model_outcome outcome, bool unbilled, const char *detail);
+void transfer_end(Transfer *transfer, enum llm_outcome outcome, bool unbilled, const char *detail);

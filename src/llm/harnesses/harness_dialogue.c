@@ -115,7 +115,7 @@ static bool respond(const Desk *desk, json_object *turn, GError **error)
     if (draft)
         return was_tried(desk, turn, draft) ? set_reply(desk, turn, "harness-repeated", error)
                                             : hand_in(desk, draft, error);
-    if (g_str_equal(json_text(turn, "outcome"), model_outcome_name(MODEL_REFUSED)))
+    if (g_str_equal(json_text(turn, "outcome"), llm_outcome_name(LLM_REFUSED)))
         return give_up(desk, "the model refused", "");
     g_autofree char *found = lookup_answer(desk->shelf, answer);
     g_autofree char *excuse = found ? NULL : text_capture(answer, "^[*`# ]*GIVE UP[*`]*:[*` ]*([^\\r\\n]*)");
@@ -154,7 +154,7 @@ static json_object *conversation_of(const Desk *desk, const char *task, size_t s
 }
 
 /* Only the model's own complaint tells how long its context is. */
-static ModelAnswer *ask(const Desk *desk, Model *model, GError **error)
+static LlmAnswer *ask(const Desk *desk, Llm *llm, GError **error)
 {
     g_autofree char *system = prompt_render("harness-system", desk->values, error);
     g_autofree char *task = system ? prompt_render("harness-task", desk->values, error) : NULL;
@@ -162,17 +162,17 @@ static ModelAnswer *ask(const Desk *desk, Model *model, GError **error)
         if (json_member(desk->dialogue, "shown"))
             shown = MIN(shown, (size_t)json_integer(desk->dialogue, "shown"));
         g_autoptr(json_object) conversation = conversation_of(desk, task, shown);
-        ModelAnswer *answer =
-            model_ask(model, &(ModelQuestion){"write", json_text(desk->record, "name"), system, conversation});
-        if (answer->outcome != MODEL_TOO_LONG || shown <= 1)
+        LlmAnswer *answer =
+            llm_ask(llm, &(LlmQuestion){"write", json_text(desk->record, "name"), system, conversation});
+        if (answer->outcome != LLM_TOO_LONG || shown <= 1)
             return answer;
         json_set_integer(desk->dialogue, "shown", (int64_t)shown / 2);
-        model_answer_free(answer);
+        llm_answer_free(answer);
     }
     return NULL;
 }
 
-static bool talk(const Desk *desk, Model *model, const char *path, GError **error)
+static bool talk(const Desk *desk, Llm *llm, const char *path, GError **error)
 {
     for (;;) {
         size_t count = json_count(desk->turns);
@@ -184,20 +184,20 @@ static bool talk(const Desk *desk, Model *model, const char *path, GError **erro
             return true;
         if ((int64_t)count >= json_integer(desk->request, "budget.model_turns"))
             return give_up(desk, "the model's turns are used up", "");
-        g_autoptr(ModelAnswer) answer = ask(desk, model, error);
-        if (!answer || model_outcome_is_outage(answer->outcome))
+        g_autoptr(LlmAnswer) answer = ask(desk, llm, error);
+        if (!answer || llm_outcome_is_outage(answer->outcome))
             return answer != NULL;
-        if (answer->outcome == MODEL_TOO_LONG)
+        if (answer->outcome == LLM_TOO_LONG)
             return give_up(desk, "the task is too long for the model's context", "");
         json_object *turn = json_append_map(desk->turns);
         json_set_text(turn, "answer", answer->text);
-        json_set_text(turn, "outcome", model_outcome_name(answer->outcome));
+        json_set_text(turn, "outcome", llm_outcome_name(answer->outcome));
         if (!json_save(desk->dialogue, path, error))
             return false;
     }
 }
 
-json_object *author_write(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *author_write(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     json_object *record = json_member(request, "record");
     g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
@@ -219,5 +219,5 @@ json_object *author_write(json_object *request, Model *model, G_GNUC_UNUSED cons
     json_share(values, record, "obstacle", NULL);
     Desk desk = {request, record,    dialogue, json_list(dialogue, "turns"), values, done, shelf,
                  target,  directory, source};
-    return talk(&desk, model, path, error) ? g_steal_pointer(&done) : NULL;
+    return talk(&desk, llm, path, error) ? g_steal_pointer(&done) : NULL;
 }

@@ -54,7 +54,7 @@ static json_object *verdict_in(const char *answer)
     return done;
 }
 
-json_object *author_review(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *author_review(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     json_object *record = json_member(request, "record"), *finding = json_member(request, "finding");
     g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
@@ -78,6 +78,6 @@ json_object *author_review(json_object *request, Model *model, G_GNUC_UNUSED con
     set_harness(values, source);
     if (finding)
         set_crash(values, shelf, finding, directory, json_text(record, "source"), source);
-    g_autofree char *answer = author_ask(model, request, finding ? "review-finding" : "review-harness", values, error);
+    g_autofree char *answer = author_ask(llm, request, finding ? "review-finding" : "review-harness", values, error);
     return answer ? verdict_in(answer) : NULL;
 }

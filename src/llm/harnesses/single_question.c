@@ -1,7 +1,7 @@
 #include "llm/client/prompt.h"
 #include "llm/harnesses/harness_questions.h"
 
-char *author_ask(Model *model, const json_object *request, const char *prompt, json_object *values, GError **error)
+char *author_ask(Llm *llm, const json_object *request, const char *prompt, json_object *values, GError **error)
 {
     json_share(values, request, "project", NULL);
     g_autofree char *system = prompt_render("arena-system", values, error);
@@ -10,7 +10,7 @@ char *author_ask(Model *model, const json_object *request, const char *prompt, j
         return NULL;
     g_autoptr(json_object) conversation = json_object_new_array();
     conversation_add(conversation, false, question);
-    g_autoptr(ModelAnswer) answer = model_ask(
-        model, &(ModelQuestion){json_text(request, "job"), json_text(request, "subject"), system, conversation});
-    return g_strdup(answer->outcome == MODEL_ANSWERED ? answer->text : "");
+    g_autoptr(LlmAnswer) answer =
+        llm_ask(llm, &(LlmQuestion){json_text(request, "job"), json_text(request, "subject"), system, conversation});
+    return g_strdup(answer->outcome == LLM_ANSWERED ? answer->text : "");
 }

@@ -8,7 +8,7 @@
 #define CANDIDATE_LINES 6
 #define LIST_BYTES 14000
 
-json_object *author_choose(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *author_choose(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
     if (!shelf)
@@ -28,7 +28,7 @@ json_object *author_choose(json_object *request, Model *model, G_GNUC_UNUSED con
     g_autoptr(json_object) values = json_object_new_object();
     json_share(values, request, "count", NULL);
     json_set_text(values, "candidates", g_strstrip(list->str));
-    g_autofree char *answer = author_ask(model, request, "choose-targets", values, error);
+    g_autofree char *answer = author_ask(llm, request, "choose-targets", values, error);
     if (!answer)
         return NULL;
     json_object *done = json_object_new_object(), *chosen = json_list(done, "chosen");
@@ -56,8 +56,7 @@ static char *describe_offer(json_object *offered)
     return g_string_free(list, FALSE);
 }
 
-json_object *author_configure(json_object *request, Model *model, G_GNUC_UNUSED const Settings *settings,
-                              GError **error)
+json_object *author_configure(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     g_autoptr(json_object) build = prepare_load(json_text(request, "build_directory"), error);
     if (!build)
@@ -76,7 +75,7 @@ json_object *author_configure(json_object *request, Model *model, G_GNUC_UNUSED 
     json_share(values, request, "count", NULL);
     json_set_text(values, "options", list);
     json_set_text(values, "existing", g_strchomp(tried->str));
-    g_autofree char *answer = author_ask(model, request, "choose-configurations", values, error);
+    g_autofree char *answer = author_ask(llm, request, "choose-configurations", values, error);
     json_object *done = answer ? json_object_new_object() : NULL;
     if (done)
         json_object_object_add(

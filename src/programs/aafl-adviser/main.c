@@ -15,7 +15,7 @@
 #include "llm/client/llm_check.h"
 #include "llm/harnesses/harness_questions.h"
 
-typedef json_object *(*AdviceFunc)(json_object *request, Model *model, const Settings *settings, GError **error);
+typedef json_object *(*AdviceFunc)(json_object *request, Llm *llm, const Settings *settings, GError **error);
 
 static const struct {
     const char *name;
@@ -25,25 +25,25 @@ static const struct {
     {"configure", author_configure}, {"review", author_review},
 };
 
-static void add_totals(json_object *done, const ModelTotals *totals)
+static void add_totals(json_object *done, const LlmTotals *totals)
 {
-    json_object *model = json_map(done, "model");
-    json_set_integer(model, "calls", totals->calls);
-    json_set_integer(model, "heard", totals->heard);
-    json_set_integer(model, "input_tokens", totals->input_tokens);
-    json_set_integer(model, "output_tokens", totals->output_tokens);
-    json_set_number(model, "cost_usd", totals->cost_usd);
-    json_set_number(model, "wait_seconds", totals->wait_seconds);
-    json_set_text(model, "outage", totals->outage);
-    json_set_text(model, "outage_outcome", totals->outage ? model_outcome_name(totals->outage_outcome) : NULL);
+    json_object *llm = json_map(done, "model");
+    json_set_integer(llm, "calls", totals->calls);
+    json_set_integer(llm, "heard", totals->heard);
+    json_set_integer(llm, "input_tokens", totals->input_tokens);
+    json_set_integer(llm, "output_tokens", totals->output_tokens);
+    json_set_number(llm, "cost_usd", totals->cost_usd);
+    json_set_number(llm, "wait_seconds", totals->wait_seconds);
+    json_set_text(llm, "outage", totals->outage);
+    json_set_text(llm, "outage_outcome", totals->outage ? llm_outcome_name(totals->outage_outcome) : NULL);
 }
 
 static json_object *advise(json_object *request, AdviceFunc run, GError **error)
 {
     g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
-    g_autoptr(ModelChoice) choice = NULL;
+    g_autoptr(LlmChoice) choice = NULL;
     g_autofree char *why_not = NULL;
-    if (!settings || !model_choose(settings, &choice, &why_not, error))
+    if (!settings || !llm_choose(settings, &choice, &why_not, error))
         return NULL;
     if (!choice) {
         fail_usage(error, "no language model is used: %s", why_not);
@@ -61,11 +61,11 @@ static json_object *advise(json_object *request, AdviceFunc run, GError **error)
     g_auto(MemoryLedger) memory;
     memory_ledger_init(&memory, json_number(request, "spent_usd"));
     double seconds = json_number(request, "seconds");
-    g_autoptr(Model) model =
-        model_new(choice, store ? &stored.ledger : &memory.ledger, seconds > 0 ? seconds_now() + seconds : INFINITY);
-    json_object *done = run(request, model, settings, error);
+    g_autoptr(Llm) llm =
+        llm_new(choice, store ? &stored.ledger : &memory.ledger, seconds > 0 ? seconds_now() + seconds : INFINITY);
+    json_object *done = run(request, llm, settings, error);
     if (done)
-        add_totals(done, model_totals(model));
+        add_totals(done, llm_totals(llm));
     return done;
 }
 

@@ -48,11 +48,11 @@ static bool write_report(Run *run, bool is_service, GError **error)
 
 static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
 {
-    g_autoptr(ModelChoice) choice = NULL;
+    g_autoptr(LlmChoice) choice = NULL;
     run_announce(run, settings);
-    bool worked = model_announce(settings, &choice, error);
-    model_note_absence(settings);
-    run->model_settings = choice ? settings : NULL;
+    bool worked = llm_announce(settings, &choice, error);
+    llm_note_absence(settings);
+    run->llm_settings = choice ? settings : NULL;
     worked = worked && pool_work(run, error);
     targets_prune(run, NULL, 0, 0);
     json_each (record, run->harnesses)

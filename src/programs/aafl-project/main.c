@@ -28,7 +28,7 @@ static bool load(const char *name, bool roles[ROLES], GError **error)
     for (enum project_role role = 0; project && role < ROLES; role++) {
         roles[role] = project_has(project, role);
         g_autoptr(Settings) settings = roles[role] ? project_settings(project, role, error) : NULL;
-        if (roles[role] && !(settings && model_check(settings, error)))
+        if (roles[role] && !(settings && llm_check(settings, error)))
             return false;
     }
     return project != NULL;
@@ -186,7 +186,7 @@ static bool stop(const char *name, GError **error)
 static bool check(const char *name, GError **error)
 {
     g_autoptr(Settings) settings = name ? NULL : project_settings(NULL, ROLE_FUZZ, error);
-    if ((settings && model_check(settings, error)) || (name && load(name, (bool[ROLES]){0}, error)))
+    if ((settings && llm_check(settings, error)) || (name && load(name, (bool[ROLES]){0}, error)))
         return true;
     g_prefix_error(error, "keeping the old settings: ");
     return false;

@@ -106,8 +106,8 @@ static Store *await_store(const Settings *settings, const char *output, sd_event
 static bool work(const Arguments *arguments, const Settings *settings, GError **error)
 {
     /* A command that starts this daemon has said it already. */
-    bool names_model = arguments->project || !arguments->supervised;
-    if (names_model && !model_announce(settings, NULL, error))
+    bool names_llm = arguments->project || !arguments->supervised;
+    if (names_llm && !llm_announce(settings, NULL, error))
         return false;
     /* Without the worker, every blocker would be marked as failed. */
     g_autofree char *worker = path_of_part(PART_WORKER, error);
@@ -124,8 +124,8 @@ static bool work(const Arguments *arguments, const Settings *settings, GError **
         (SchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
     if (!scheduler)
         return false;
-    if (names_model)
-        model_note_absence(settings);
+    if (names_llm)
+        llm_note_absence(settings);
     log_debug("ready, with %d worker%s", arguments->workers, plural(arguments->workers));
     notify_ready();
     return loop_run(loop, error);

@@ -48,7 +48,7 @@ static json_object *describe(const Work *work, const Recording *recording, const
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
 
     json_object *done = json_object_new_object();
-    json_set_text(done, "processor", module->arch->processor->name);
+    json_set_text(done, "processor", module->arch->architecture->name);
     json_set_text(done, "module", module->path);
     json_set_text(done, "module_hash", module_hash(module));
     set_and_free(done, "address",

@@ -86,7 +86,7 @@ bool command_arena(char **argv, GError **error)
     json_set_number(order, "deadline", seconds_since_epoch() + json_number(order, "budget.wall_clock_seconds"));
     json_set_flag(order, "fuzz_only", only_fuzzes);
     order_configure_sandbox(order);
-    if (!model_check(options.settings, error) || !sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
+    if (!llm_check(options.settings, error) || !sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
         !place_run(order, resumes || only_fuzzes, only_fuzzes, error))
         return false;
     g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(order, "run_directory"), NULL);

@@ -157,9 +157,9 @@ static void check_as_command(Verdicts *verdicts, const Work *work)
         check_work(verdicts, work);
 }
 
-static void check_roles(Verdicts *verdicts, const Project *project, const Options *options, bool ask_model)
+static void check_roles(Verdicts *verdicts, const Project *project, const Options *options, bool ask_llm)
 {
-    bool model_seen = false;
+    bool llm_seen = false;
     for (enum project_role role = 0; role < ROLES; role++) {
         if (!project_has(project, role))
             continue;
@@ -174,9 +174,9 @@ static void check_roles(Verdicts *verdicts, const Project *project, const Option
         }
         (project->name ? check_as_service : check_as_command)(verdicts, &(Work){project, role, settings, subject});
         g_autofree char *model = g_strconcat(project->file, ", model", NULL);
-        if (!model_seen)
-            check_llm_settings(verdicts, model, settings, ask_model);
-        model_seen = true;
+        if (!llm_seen)
+            check_llm_settings(verdicts, model, settings, ask_llm);
+        llm_seen = true;
         const char *dsn = settings_text(settings, SETTING_POSTGRES_DSN);
         if (dsn && g_strcmp0(dsn, settings_text(options->settings, SETTING_POSTGRES_DSN)) != 0)
             check_database(verdicts, subject, dsn);
@@ -189,7 +189,7 @@ static Project *load_file(const char *path, GError **error)
     return arena ? g_memdup2(&(Project){.file = g_strdup(path), .arena = arena}, sizeof(Project)) : NULL;
 }
 
-static void check_arena(Verdicts *verdicts, const char *word, const Options *options, bool ask_model, HostNeeds *needs)
+static void check_arena(Verdicts *verdicts, const char *word, const Options *options, bool ask_llm, HostNeeds *needs)
 {
     bool is_file = options->operand && g_file_test(word, G_FILE_TEST_IS_REGULAR);
     g_autofree char *name = project_named_by(word);
@@ -204,15 +204,15 @@ static void check_arena(Verdicts *verdicts, const char *word, const Options *opt
     needs->campaigns |= project_has(project, ROLE_FUZZ) || project_has(project, ROLE_ATTACH);
     needs->libraries |= project_has(project, ROLE_LIBRARY);
     needs->services |= project->name != NULL;
-    check_roles(verdicts, project, options, ask_model);
+    check_roles(verdicts, project, options, ask_llm);
 }
 
 bool command_check(char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    gboolean ask_model = false;
+    gboolean ask_llm = false;
     const GOptionEntry entries[] = {
-        {"model", 0, 0, G_OPTION_ARG_NONE, &ask_model, "also ask the language model one small question", NULL},
+        {"model", 0, 0, G_OPTION_ARG_NONE, &ask_llm, "also ask the language model one small question", NULL},
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {.synopsis = "[FILE | PROJECT]",
@@ -228,9 +228,9 @@ bool command_check(char **argv, GError **error)
     g_auto(GStrv) words = options.operand ? g_strdupv(WORDS(options.operand)) : project_names();
     HostNeeds needs = {.campaigns = !words[0], .libraries = !words[0], .settings = options.settings};
     for (char **word = words; *word; word++)
-        check_arena(&verdicts, *word, &options, ask_model, &needs);
+        check_arena(&verdicts, *word, &options, ask_llm, &needs);
     if (!words[0])
-        check_llm_settings(&verdicts, "model", options.settings, ask_model);
+        check_llm_settings(&verdicts, "model", options.settings, ask_llm);
     check_host(&verdicts, &needs);
     return verdicts.failures == 0 || fail_usage(error, "%d check%s failed; the lines with FAILED give the remedy",
                                                 verdicts.failures, plural(verdicts.failures));

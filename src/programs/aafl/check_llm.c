@@ -3,7 +3,7 @@
 #include "common/job/job.h"
 #include "llm/client/llm_choice.h"
 
-static void ask_once(Verdicts *verdicts, const char *subject, const Settings *settings, const ModelChoice *choice)
+static void ask_once(Verdicts *verdicts, const char *subject, const Settings *settings, const LlmChoice *choice)
 {
     g_autoptr(json_object) request = json_object_new_object(), done = NULL;
     json_set_text(request, "job", "check");
@@ -21,9 +21,9 @@ static void ask_once(Verdicts *verdicts, const char *subject, const Settings *se
 void check_llm_settings(Verdicts *verdicts, const char *subject, const Settings *settings, bool ask)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(ModelChoice) choice = NULL;
+    g_autoptr(LlmChoice) choice = NULL;
     g_autofree char *why_not = NULL;
-    if (!model_check(settings, &error) || !model_choose(settings, &choice, &why_not, &error))
+    if (!llm_check(settings, &error) || !llm_choose(settings, &choice, &why_not, &error))
         verdict_lack(verdicts, true, subject, "%s", error->message);
     else if (!choice && ask)
         verdict_lack(verdicts, true, subject, "there is no model to ask: %s", why_not);

@@ -68,7 +68,7 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
     }
     if (!foreground->campaign && !error) {
         foreground->campaign = json_integer(news, "campaign");
-        model_note_absence(foreground->settings);
+        llm_note_absence(foreground->settings);
         if (foreground->stalld && open_store(foreground, &error))
             start_solverd(foreground, &error);
         foreground->scope = (Scope){.stores = {foreground->store}, .campaign = foreground->campaign};
@@ -136,7 +136,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Foreground, foreground_clear)
 
 bool foreground_run(const Plan *plan, const Settings *settings, double seconds, bool shows_view, GError **error)
 {
-    if (!model_announce(settings, NULL, error))
+    if (!llm_announce(settings, NULL, error))
         return false;
     double deadline = seconds > 0 ? seconds_now() + seconds : 0;
     g_auto(Foreground) foreground = {.plan = plan, .settings = settings, .shows_view = shows_view};

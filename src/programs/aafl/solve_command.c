@@ -81,8 +81,8 @@ static void print_summary(const Progress *progress, const char *output, const ch
 
 static bool explore(json_object *request, const Settings *settings, const char *output, GError **error)
 {
-    g_autoptr(ModelChoice) choice = NULL;
-    if (!model_announce(settings, &choice, error))
+    g_autoptr(LlmChoice) choice = NULL;
+    if (!llm_announce(settings, &choice, error))
         return false;
     g_auto(Progress) progress = {
         .started = seconds_now(),
@@ -96,7 +96,7 @@ static bool explore(json_object *request, const Settings *settings, const char *
             print_summary(&progress, output, "Failed");
         return false;
     }
-    model_note_absence(settings);
+    llm_note_absence(settings);
     double limit = json_number(request, "seconds");
     bool out_of_time = limit > 0 && seconds_now() - progress.started >= limit;
     print_summary(&progress, output, interrupted ? "Interrupted" : out_of_time ? "Out of time" : "Finished");

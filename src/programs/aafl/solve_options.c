@@ -61,7 +61,8 @@ json_object *request_from_options(const char *kind, const RequestFlags *flags, c
     }
     g_autoptr(Target) target = target_from_options(options, error);
     const char *stated = settings_text(options->settings, SETTING_TARGET_ARCHITECTURE);
-    g_auto(GStrv) inputs = target && target_check_processor(target, stated, error) ? corpus_list(corpus, error) : NULL;
+    g_auto(GStrv) inputs =
+        target && target_check_architecture(target, stated, error) ? corpus_list(corpus, error) : NULL;
     if (!inputs)
         return NULL;
     g_autoptr(AflArguments) afl =

@@ -30,10 +30,10 @@ static void limit_child(double seconds)
     g_autofree char *sizes = NULL;
     g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL);
     rlim_t mapped = sizes ? g_ascii_strtoull(sizes, NULL, 10) * (rlim_t)getpagesize() : 0;
-    rlim_t memory = mapped + SMT_MAX_MEMORY_BYTES, processor = (rlim_t)ceil(seconds) + 1;
+    rlim_t memory = mapped + SMT_MAX_MEMORY_BYTES, architecture = (rlim_t)ceil(seconds) + 1;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_AS, &(struct rlimit){memory, memory});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){processor, processor});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){architecture, architecture});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
