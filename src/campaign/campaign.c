@@ -14,7 +14,7 @@
 #include "campaign/observe/build_watch.h"
 #include "campaign/retention_timer.h"
 #include "campaign/solving/local_solver.h"
-#include "campaign/solving/target_publisher.h"
+#include "campaign/solving/target_upload.h"
 #include "campaign/solving/template_harvest.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
@@ -34,29 +34,29 @@
 struct Campaign {
     CampaignContext context;
     CampaignEvents events;
-    Fleet *fleet; /* NULL in a campaign that was joined */
+    FuzzerGroup *fuzzers; /* NULL in a campaign that was joined */
     Timer *timer;
-    Publisher *publisher;
+    TargetUpload *upload;
     Shares shares;
     double wind_down_until; /* 0 until then */
 
     /* The rest is set once the store is open. */
     StoreWatch *watch;
-    Harvester *harvester; /* NULL without --harvest */
+    TemplateHarvest *template_harvest; /* NULL without --harvest */
     Injector *injector;
-    Guards *guards;
-    Scout *scout;
-    Solvers *solvers;
-    Mender *mender;
-    Explorers *explorers;
+    BypassedGuards *guards;
+    Discovery *discovery;
+    LocalSolver *solver;
+    RepairQueue *repairs;
+    PatchedFuzzers *patched_fuzzers;
     Marker *marker;
     Census *census;
-    Janitor *janitor;
-    Cores *cores; /* NULL again once it winds down */
+    RetentionTimer *retention;
+    CoreScheduler *core_scheduler; /* NULL again once it winds down */
     BuildWatch *builds, *cmplog_build;
     StallClock clock;
     Progress progress;
-    Policy policy;
+    LlmPolicy policy;
     bool building;
     bool failing; /* the last step did */
 };
@@ -68,7 +68,7 @@ static void step_soon(void *data)
 
 static void divide_cores_soon(void *data)
 {
-    cores_divide_soon(((Campaign *)data)->cores);
+    core_scheduler_divide_soon(((Campaign *)data)->core_scheduler);
 }
 
 static void take_new_build(Campaign *campaign)
@@ -76,17 +76,17 @@ static void take_new_build(Campaign *campaign)
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "rebuilt");
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
-               campaign->fleet ? "" : ". Restart afl-fuzz, which still runs the old build");
-    scout_forget(campaign->scout);
+               campaign->fuzzers ? "" : ". Restart afl-fuzz, which still runs the old build");
+    discovery_forget(campaign->discovery);
     census_forget(campaign->census);
-    guards_forget(campaign->guards);
+    bypass_forget(campaign->guards);
     injector_note_rebuild(campaign->injector);
 }
 
 static void restart_fuzzers(Campaign *campaign)
 {
-    if (campaign->fleet)
-        fleet_restart(campaign->fleet);
+    if (campaign->fuzzers)
+        fuzzer_group_restart(campaign->fuzzers);
 }
 
 static bool check_modules(json_object *modules, void *data)
@@ -105,7 +105,7 @@ static bool check_modules(json_object *modules, void *data)
         restart_fuzzers(campaign);
     }
     if (!error && !rebuilt)
-        publisher_update(campaign->publisher, modules);
+        target_upload_update(campaign->upload, modules);
     return !error && !rebuilt;
 }
 
@@ -141,10 +141,10 @@ static StallRule rule_of(const Settings *settings)
 static void advance_clock(Campaign *campaign)
 {
     campaign->clock.rule = rule_of(campaign->context.settings); /* a service may have reloaded them */
-    scout_set_rule(campaign->scout, campaign->clock.rule);
+    discovery_set_rule(campaign->discovery, campaign->clock.rule);
     stall_note_edge(&campaign->clock, campaign->context.observer->last_edge);
-    if (campaign->fleet)
-        stall_note_cycles(&campaign->clock, seconds_now(), fleet_cycles(campaign->fleet), 0);
+    if (campaign->fuzzers)
+        stall_note_cycles(&campaign->clock, seconds_now(), fuzzer_group_cycles(campaign->fuzzers), 0);
     else
         observer_count_cycles(campaign->context.observer, &campaign->clock);
 }
@@ -152,10 +152,10 @@ static void advance_clock(Campaign *campaign)
 static bool step(Campaign *campaign, GError **error)
 {
     const CampaignContext *context = &campaign->context;
-    if (!policy_keep(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
+    if (!llm_policy_store(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
         !injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
         return false;
-    harvester_collect(campaign->harvester);
+    template_harvest_collect(campaign->template_harvest);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
     advance_clock(campaign);
     if (campaign->wind_down_until)
@@ -163,15 +163,15 @@ static bool step(Campaign *campaign, GError **error)
     if (!progress_report(&campaign->progress, context, &campaign->clock, false, error))
         return false;
     double now = seconds_now();
-    ScoutView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
-                      injector_count(campaign->injector), injector_solved(campaign->injector)};
+    DiscoveryView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
+                          injector_count(campaign->injector), injector_solved(campaign->injector)};
     marker_collect(campaign->marker, view.solutions);
     census_step(campaign->census, campaign->building);
     double settled =
-        mender_has_promising_work(campaign->mender) ? -INFINITY : injector_oldest_repair(campaign->injector);
-    if (!guards_review(campaign->guards, settled, error))
+        repair_queue_has_urgent_work(campaign->repairs) ? -INFINITY : injector_oldest_repair(campaign->injector);
+    if (!bypass_review(campaign->guards, settled, error))
         return false;
-    return campaign->building || scout_step(campaign->scout, &view, error);
+    return campaign->building || discovery_step(campaign->discovery, &view, error);
 }
 
 /* Files are polled, which works on any file system, and once more at each moment when something falls due. */
@@ -183,7 +183,8 @@ static double seconds_to_next_step(const Campaign *campaign)
     if (campaign->failing || campaign->building)
         return MIN(seconds, RETRY_SECONDS);
     double deadlines[] = {campaign->progress.stall_reason ? INFINITY : stall_deadline(&campaign->clock),
-                          scout_deadline(campaign->scout), progress_deadline(&campaign->progress, &campaign->context),
+                          discovery_deadline(campaign->discovery),
+                          progress_deadline(&campaign->progress, &campaign->context),
                           now + FOLLOW_UP_SHARE * (now - injector_waiting_since(campaign->injector))};
     for (size_t i = 0; i < G_N_ELEMENTS(deadlines); i++)
         seconds = MIN(seconds, deadlines[i] - now);
@@ -206,9 +207,9 @@ static void run_step(Campaign *campaign)
     else if (campaign->failing)
         log_info("working again");
     campaign->failing = failed;
-    if (failed && campaign->fleet)
-        fleet_cycles(campaign->fleet); /* reading the fuzzers' logs is what keeps them short */
-    cores_divide_soon(campaign->cores);
+    if (failed && campaign->fuzzers)
+        fuzzer_group_cycles(campaign->fuzzers); /* reading the fuzzers' logs is what keeps them short */
+    core_scheduler_divide_soon(campaign->core_scheduler);
     if (has_wound_down(campaign))
         campaign->events.ended(NULL, campaign->events.data);
     else
@@ -226,11 +227,11 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     if (!context->store || !afl_peer_prepare(plan->output, &numbers, error))
         return false;
     bool harvest = settings_switch(context->settings, SETTING_CARM_HARVEST);
-    if (harvest && !campaign->harvester && !(campaign->harvester = harvester_new(context, error)))
+    if (harvest && !campaign->template_harvest && !(campaign->template_harvest = template_harvest_new(context, error)))
         return false;
     CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused, harvest};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
-    if (context->id && policy_keep(&campaign->policy, context, error))
+    if (context->id && llm_policy_store(&campaign->policy, context, error))
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
                                           campaign, error);
     return campaign->watch != NULL;
@@ -239,32 +240,32 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
 static void make_parts(Campaign *campaign)
 {
     CampaignContext *context = &campaign->context;
-    campaign->guards = guards_new(context);
+    campaign->guards = bypassed_guards_new(context);
     campaign->injector = injector_new(context, campaign->guards);
-    campaign->scout =
-        scout_new(context, campaign->guards, campaign->clock.rule, (ScoutEvents){check_modules, step_soon, campaign});
-    campaign->solvers = solvers_new(context);
-    campaign->mender = mender_new(context, campaign->guards);
-    campaign->explorers = explorers_new(context, campaign->guards, campaign->mender);
+    campaign->discovery = discovery_new(context, campaign->guards, campaign->clock.rule,
+                                        (DiscoveryEvents){check_modules, step_soon, campaign});
+    campaign->solver = local_solver_new(context);
+    campaign->repairs = repair_queue_new(context, campaign->guards);
+    campaign->patched_fuzzers = patched_fuzzers_new(context, campaign->guards, campaign->repairs);
     campaign->marker = marker_new(context);
     campaign->census = census_new(context);
-    campaign->janitor = janitor_new(context);
-    const Contender contenders[ACTIVITIES] = {
-        [ACTIVITY_REPAIR] = mender_contender(campaign->mender),
-        [ACTIVITY_MARKER] = marker_contender(campaign->marker),
-        [ACTIVITY_SURVEY] = scout_contender(campaign->scout),
-        [ACTIVITY_SOLVE] = solvers_contender(campaign->solvers),
-        [ACTIVITY_EXPLORE] = explorers_contender(campaign->explorers),
-        [ACTIVITY_CENSUS] = census_contender(campaign->census),
-        [ACTIVITY_FUZZ] = {fleet_demand, fleet_grant, .data = campaign->fleet},
+    campaign->retention = retention_timer_new(context);
+    const CoreConsumer consumers[ACTIVITIES] = {
+        [ACTIVITY_REPAIR] = repair_queue_core_consumer(campaign->repairs),
+        [ACTIVITY_MARKER] = marker_core_consumer(campaign->marker),
+        [ACTIVITY_SURVEY] = discovery_core_consumer(campaign->discovery),
+        [ACTIVITY_SOLVE] = local_solver_core_consumer(campaign->solver),
+        [ACTIVITY_FUZZ_PATCHED] = patched_fuzzers_core_consumer(campaign->patched_fuzzers),
+        [ACTIVITY_CENSUS] = census_core_consumer(campaign->census),
+        [ACTIVITY_FUZZ] = {fuzzer_group_demand, fuzzer_group_grant, .data = campaign->fuzzers},
     };
-    campaign->cores = cores_new(context, contenders);
+    campaign->core_scheduler = core_scheduler_new(context, consumers);
 }
 
 /* A campaign that was at work before must outlast whatever is wrong now. */
 static bool is_restart(const Campaign *campaign)
 {
-    return fleet_was_adopted(campaign->fleet) || g_getenv(DAEMON_RESTARTED);
+    return fuzzer_group_was_adopted(campaign->fuzzers) || g_getenv(DAEMON_RESTARTED);
 }
 
 static bool begin_work(Campaign *campaign, GError **error)
@@ -291,7 +292,7 @@ static bool begin_work(Campaign *campaign, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    if (rebuilt && fleet_was_adopted(campaign->fleet))
+    if (rebuilt && fuzzer_group_was_adopted(campaign->fuzzers))
         restart_fuzzers(campaign);
     if (plan->fuzzers == 0 && isfinite(context->observer->last_edge))
         campaign->clock.last_edge.seconds = context->observer->last_edge;
@@ -316,7 +317,7 @@ static void on_timer(void *data)
     }
 }
 
-static void on_fleet_end(const GError *error, void *data)
+static void on_fuzzers_end(const GError *error, void *data)
 {
     Campaign *campaign = data;
     campaign->events.ended(error, campaign->events.data);
@@ -335,13 +336,14 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
     build_watch_add(campaign->builds, plan->target->program);
     build_watch_add(campaign->cmplog_build, g_strcmp0(plan->cmplog, plan->target->program) ? plan->cmplog : NULL);
     secrets_reserve_cluster(settings);
-    if (!(campaign->publisher = publisher_new(&campaign->context, error)))
+    if (!(campaign->upload = target_upload_new(&campaign->context, error)))
         return NULL;
     if (plan->sync_directory && !make_directory(plan->sync_directory, 0777, error))
         return NULL;
     if (plan->fuzzers == 0)
         step_soon(campaign);
-    else if (!(campaign->fleet = fleet_start(loop, plan, (FleetEvents){step_soon, on_fleet_end, campaign}, error)))
+    else if (!(campaign->fuzzers =
+                   fuzzer_group_start(loop, plan, (FuzzerGroupEvents){step_soon, on_fuzzers_end, campaign}, error)))
         return NULL;
     return g_steal_pointer(&campaign);
 }
@@ -352,8 +354,8 @@ void campaign_wind_down(Campaign *campaign)
         campaign->events.ended(NULL, campaign->events.data);
         return;
     }
-    g_clear_pointer(&campaign->cores, cores_free);
-    g_clear_pointer(&campaign->explorers, explorers_free);
+    g_clear_pointer(&campaign->core_scheduler, core_scheduler_free);
+    g_clear_pointer(&campaign->patched_fuzzers, patched_fuzzers_free);
     campaign->wind_down_until = seconds_now() + WIND_DOWN_SECONDS;
     step_soon(campaign);
 }
@@ -380,7 +382,7 @@ static void record_end(Campaign *campaign)
         !progress_report(&campaign->progress, context, &campaign->clock, true, &error) ||
         !store_campaign_end(context->store, context->id, &error))
         log_warning("cannot record the end of the campaign: %s", error->message);
-    harvester_collect(campaign->harvester);
+    template_harvest_collect(campaign->template_harvest);
     if (error)
         return;
     census_finish(campaign->census);
@@ -391,21 +393,21 @@ void campaign_free(Campaign *campaign)
 {
     if (!campaign)
         return;
-    g_clear_pointer(&campaign->cores, cores_free);
-    janitor_free(campaign->janitor);
-    publisher_free(campaign->publisher);
+    g_clear_pointer(&campaign->core_scheduler, core_scheduler_free);
+    retention_timer_free(campaign->retention);
+    target_upload_free(campaign->upload);
     marker_free(campaign->marker);
-    explorers_free(campaign->explorers);
-    mender_free(campaign->mender);
-    solvers_free(campaign->solvers);
-    scout_free(campaign->scout);
-    fleet_free(campaign->fleet);
+    patched_fuzzers_free(campaign->patched_fuzzers);
+    repair_queue_free(campaign->repairs);
+    local_solver_free(campaign->solver);
+    discovery_free(campaign->discovery);
+    fuzzer_group_free(campaign->fuzzers);
     if (campaign->injector)
         record_end(campaign);
     census_free(campaign->census);
     injector_free(campaign->injector);
-    guards_free(campaign->guards);
-    harvester_free(campaign->harvester);
+    bypassed_guards_free(campaign->guards);
+    template_harvest_free(campaign->template_harvest);
     store_watch_free(campaign->watch);
     if (campaign->context.store)
         store_close(campaign->context.store);

@@ -6,6 +6,6 @@
 typedef struct {
     bool stored, forbidden;
     double ceiling_usd;
-} Policy;
+} LlmPolicy;
 
-bool policy_keep(Policy *policy, const CampaignContext *context, GError **error);
+bool llm_policy_store(LlmPolicy *policy, const CampaignContext *context, GError **error);

@@ -22,8 +22,8 @@ libaafl_a_SOURCES += \
 	src/campaign/afl/afl_sync.c src/campaign/afl/afl_sync.h
 
 libaafl_a_SOURCES += \
+	src/campaign/bypass/bypass_budget.c src/campaign/bypass/bypass_budget.h \
 	src/campaign/bypass/bypassed_guards.c src/campaign/bypass/bypassed_guards.h \
-	src/campaign/bypass/guard_probation.c src/campaign/bypass/guard_probation.h \
 	src/campaign/bypass/patched_campaign.c src/campaign/bypass/patched_campaign.h \
 	src/campaign/bypass/patched_fuzzers.c src/campaign/bypass/patched_fuzzers.h \
 	src/campaign/bypass/repair_backlog.c src/campaign/bypass/repair_backlog.h \
@@ -77,6 +77,6 @@ libaafl_a_SOURCES += \
 	src/campaign/solving/local_solver.c src/campaign/solving/local_solver.h \
 	src/campaign/solving/solver_host.c src/campaign/solving/solver_host.h \
 	src/campaign/solving/solver_scheduler.c src/campaign/solving/solver_scheduler.h \
-	src/campaign/solving/target_publisher.c src/campaign/solving/target_publisher.h \
+	src/campaign/solving/target_upload.c src/campaign/solving/target_upload.h \
 	src/campaign/solving/template_harvest.c src/campaign/solving/template_harvest.h \
 	src/campaign/solving/template_memory.c src/campaign/solving/template_memory.h

@@ -7,15 +7,15 @@
 #define SHORTEST_ROUND_SECONDS 1.0
 #define BATCH_SECONDS 0.2
 
-struct Janitor {
+struct RetentionTimer {
     const CampaignContext *context;
     Timer *timer;
 };
 
 static void prune(void *data)
 {
-    Janitor *janitor = data;
-    const CampaignContext *context = janitor->context;
+    RetentionTimer *pruning = data;
+    const CampaignContext *context = pruning->context;
     double retention = settings_number(context->settings, SETTING_RETENTION_TIME);
     int64_t removed = 0;
     g_autoptr(GError) error = NULL;
@@ -24,21 +24,21 @@ static void prune(void *data)
     if (removed > 0)
         log_debug("pruned %" G_GINT64_FORMAT " rows", removed);
     double round = retention > 0 ? CLAMP(retention, SHORTEST_ROUND_SECONDS, ROUND_SECONDS) : ROUND_SECONDS;
-    timer_once(janitor->timer, removed > 0 && !error ? BATCH_SECONDS : round);
+    timer_once(pruning->timer, removed > 0 && !error ? BATCH_SECONDS : round);
 }
 
-Janitor *janitor_new(const CampaignContext *context)
+RetentionTimer *retention_timer_new(const CampaignContext *context)
 {
-    Janitor *janitor = g_new(Janitor, 1);
-    *janitor = (Janitor){context, timer_new(context->loop, prune, janitor)};
-    timer_once(janitor->timer, SHORTEST_ROUND_SECONDS);
-    return janitor;
+    RetentionTimer *pruning = g_new(RetentionTimer, 1);
+    *pruning = (RetentionTimer){context, timer_new(context->loop, prune, pruning)};
+    timer_once(pruning->timer, SHORTEST_ROUND_SECONDS);
+    return pruning;
 }
 
-void janitor_free(Janitor *janitor)
+void retention_timer_free(RetentionTimer *pruning)
 {
-    if (!janitor)
+    if (!pruning)
         return;
-    timer_free(janitor->timer);
-    g_free(janitor);
+    timer_free(pruning->timer);
+    g_free(pruning);
 }

@@ -3,7 +3,7 @@
 
 #include "campaign/cores/campaign_context.h"
 
-typedef struct Janitor Janitor;
+typedef struct RetentionTimer RetentionTimer;
 
-Janitor *janitor_new(const CampaignContext *context);
-void janitor_free(Janitor *janitor);
+RetentionTimer *retention_timer_new(const CampaignContext *context);
+void retention_timer_free(RetentionTimer *pruning);

@@ -74,8 +74,8 @@ static void test_an_empty_import_is_filled(void)
     scratch_write("out/aafl/queue/id:000000,solution", "solution");
     scratch_write("out/main/queue/empty", "");
     scratch_write("out/main/queue/trimmed", "sol");
-    g_assert_true(afl_peer_mend_import("out", 0, "out/main/queue/empty", NULL));
-    g_assert_true(afl_peer_mend_import("out", 0, "out/main/queue/trimmed", NULL));
+    g_assert_true(afl_peer_refill_import("out", 0, "out/main/queue/empty", NULL));
+    g_assert_true(afl_peer_refill_import("out", 0, "out/main/queue/trimmed", NULL));
     g_autofree char *filled = afl_file_read("out/main/queue", "empty", 99, NULL);
     g_autofree char *kept = afl_file_read("out/main/queue", "trimmed", 99, NULL);
     g_assert_cmpstr(filled, ==, "solution");

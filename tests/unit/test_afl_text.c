@@ -65,7 +65,7 @@ static void test_stats_that_are_being_written(void)
 static void test_entry_names(void)
 {
     static const struct {
-        const char *name, *party;
+        const char *name, *sync_peer;
         int id, source;
         bool seed, new_edges;
     } cases[] = {
@@ -80,7 +80,7 @@ static void test_entry_names(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(AflEntry) entry = afl_entry_parse(cases[i].name);
-        g_assert_cmpstr(entry->party, ==, cases[i].party);
+        g_assert_cmpstr(entry->sync_peer, ==, cases[i].sync_peer);
         g_assert_cmpint(entry->id, ==, cases[i].id);
         g_assert_cmpint(entry->source, ==, cases[i].source);
         g_assert_cmpint(entry->seed, ==, cases[i].seed);
@@ -217,7 +217,7 @@ static void test_damaged_text(void)
         afl_stats_parse_plot(text, &stats);
         g_assert_true(stats.cycles >= 0 && stats.execs >= 0 && stats.execs_per_second >= 0 && stats.version >= 0);
         g_autoptr(AflEntry) entry = afl_entry_parse(text);
-        g_assert_true(entry->id >= -1 && (entry->party || entry->source == -1));
+        g_assert_true(entry->id >= -1 && (entry->sync_peer || entry->source == -1));
         g_autoptr(AflSetup) setup = afl_setup_parse(text);
         g_auto(GStrv) env = setup ? afl_target_environment(setup->env, setup->arguments) : NULL;
         g_assert_true(!setup || g_environ_getenv(env, "ASAN_OPTIONS"));

@@ -1,36 +1,37 @@
 /* The rules by which a campaign bounds its backlog, closes guards and saves crashes. */
 #include "campaign/afl/afl_crashes.h"
 #include "campaign/afl/afl_file.h"
+#include "campaign/bypass/bypass_budget.h"
 #include "campaign/bypass/bypassed_guards.h"
-#include "campaign/bypass/guard_probation.h"
 #include "campaign/bypass/repair_backlog.h"
 #include "scratch.h"
 
-static void add_numbered(Backlog *backlog, int number, enum promise promise)
+static void add_numbered(Backlog *backlog, int number, enum repair_priority priority)
 {
-    backlog_add(backlog, g_memdup2(&(Find){g_strdup_printf("%d", number), promise, false}, sizeof(Find)));
+    backlog_add(backlog,
+                g_memdup2(&(RepairInput){g_strdup_printf("%d", number), priority, false}, sizeof(RepairInput)));
 }
 
-static void test_backlog_keeps_the_most_promising(void)
+static void test_backlog_keeps_the_highest_priorities(void)
 {
-    enum { FLOOD = 5 * BACKLOG_MAX_FINDS };
+    enum { FLOOD = 5 * BACKLOG_MAX_INPUTS };
     Backlog backlog = {0};
-    add_numbered(&backlog, -1, PROMISE_CRASH);
+    add_numbered(&backlog, -1, REPAIR_PRIORITY_CRASH);
     for (int i = 0; i < FLOOD; i++) {
-        add_numbered(&backlog, i, i % 100 == 0 ? PROMISE_NEW_EDGES : PROMISE_HIT_COUNTS);
-        g_assert_cmpuint(backlog_count(&backlog, PROMISE_HIT_COUNTS), <=, BACKLOG_MAX_FINDS);
+        add_numbered(&backlog, i, i % 100 == 0 ? REPAIR_PRIORITY_NEW_EDGES : REPAIR_PRIORITY_HIT_COUNTS);
+        g_assert_cmpuint(backlog_count(&backlog, REPAIR_PRIORITY_HIT_COUNTS), <=, BACKLOG_MAX_INPUTS);
     }
-    g_assert_cmpint(backlog.dropped, ==, FLOOD + 1 - BACKLOG_MAX_FINDS);
-    g_assert_cmpuint(backlog_count(&backlog, PROMISE_NEW_EDGES), ==, 1 + (FLOOD + 99) / 100);
-    g_autoptr(Find) first = backlog_take(&backlog);
-    g_autoptr(Find) second = backlog_take(&backlog);
+    g_assert_cmpint(backlog.dropped, ==, FLOOD + 1 - BACKLOG_MAX_INPUTS);
+    g_assert_cmpuint(backlog_count(&backlog, REPAIR_PRIORITY_NEW_EDGES), ==, 1 + (FLOOD + 99) / 100);
+    g_autoptr(RepairInput) first = backlog_take(&backlog);
+    g_autoptr(RepairInput) second = backlog_take(&backlog);
     g_assert_cmpstr(first->path, ==, "-1");
     g_assert_cmpstr(second->path, ==, "20400");
     backlog_clear(&backlog);
     g_assert_null(backlog_take(&backlog));
 }
 
-static void test_objections(void)
+static void test_rejection_reasons(void)
 {
     static const struct {
         GuardCounts totals;
@@ -40,41 +41,41 @@ static void test_objections(void)
         {{3, 0, 3}, "3 crashes"}, {{5, 15, 0}, "15 of 20 inputs"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *objection = guard_objection(&cases[i].totals);
-        g_assert_cmpint(objection != NULL, ==, cases[i].phrase != NULL);
-        if (objection && cases[i].phrase)
-            g_assert_nonnull(strstr(objection, cases[i].phrase));
+        g_autofree char *rejection = guard_rejection_reason(&cases[i].totals);
+        g_assert_cmpint(rejection != NULL, ==, cases[i].phrase != NULL);
+        if (rejection && cases[i].phrase)
+            g_assert_nonnull(strstr(rejection, cases[i].phrase));
     }
 }
 
 static void test_a_guard_must_keep_earning(void)
 {
-    Probation probation = {0};
-    probation_begin(&probation, 100);
-    g_assert_true(probation_is_new(&probation, 101));
-    g_assert_false(probation_is_over(&probation, 129));
-    g_assert_true(probation_is_over(&probation, 130));
-    probation_note_gain(&probation, 120);
-    g_assert_false(probation_is_over(&probation, 239));
-    g_assert_true(probation_is_over(&probation, 240));
-    probation_note_gain(&probation, 1100);
-    g_assert_false(probation_is_over(&probation, 3099));
-    g_assert_true(probation_is_over(&probation, 3100));
+    BypassBudget budget = {0};
+    bypass_budget_begin(&budget, 100);
+    g_assert_true(bypass_budget_is_new(&budget, 101));
+    g_assert_false(bypass_budget_is_spent(&budget, 129));
+    g_assert_true(bypass_budget_is_spent(&budget, 130));
+    bypass_budget_note_gain(&budget, 120);
+    g_assert_false(bypass_budget_is_spent(&budget, 239));
+    g_assert_true(bypass_budget_is_spent(&budget, 240));
+    bypass_budget_note_gain(&budget, 1100);
+    g_assert_false(bypass_budget_is_spent(&budget, 3099));
+    g_assert_true(bypass_budget_is_spent(&budget, 3100));
 }
 
-static void test_a_barren_guard_is_tried_ever_more_rarely(void)
+static void test_an_unproductive_guard_is_tried_ever_more_rarely(void)
 {
-    Probation probation = {0};
-    probation_begin(&probation, 0);
-    g_assert_cmpfloat(probation_end(&probation), ==, 600);
-    probation_begin(&probation, 30);
-    g_assert_false(probation_is_new(&probation, 30));
-    g_assert_false(probation_is_over(&probation, 89));
-    g_assert_true(probation_is_over(&probation, 90));
-    g_assert_cmpfloat(probation_end(&probation), ==, 1200);
-    probation_begin(&probation, 90);
-    probation_note_gain(&probation, 100);
-    g_assert_cmpfloat(probation_end(&probation), ==, 600);
+    BypassBudget budget = {0};
+    bypass_budget_begin(&budget, 0);
+    g_assert_cmpfloat(bypass_budget_end(&budget), ==, 600);
+    bypass_budget_begin(&budget, 30);
+    g_assert_false(bypass_budget_is_new(&budget, 30));
+    g_assert_false(bypass_budget_is_spent(&budget, 89));
+    g_assert_true(bypass_budget_is_spent(&budget, 90));
+    g_assert_cmpfloat(bypass_budget_end(&budget), ==, 1200);
+    bypass_budget_begin(&budget, 90);
+    bypass_budget_note_gain(&budget, 100);
+    g_assert_cmpfloat(bypass_budget_end(&budget), ==, 600);
 }
 
 static void test_crashes_are_added_once(void)
@@ -94,10 +95,10 @@ static void test_crashes_are_added_once(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/backlog/bounded", test_backlog_keeps_the_most_promising);
-    g_test_add_func("/guards/objections", test_objections);
+    g_test_add_func("/backlog/bounded", test_backlog_keeps_the_highest_priorities);
+    g_test_add_func("/guards/objections", test_rejection_reasons);
     g_test_add_func("/guards/keep-earning", test_a_guard_must_keep_earning);
-    g_test_add_func("/guards/tried-again", test_a_barren_guard_is_tried_ever_more_rarely);
+    g_test_add_func("/guards/tried-again", test_an_unproductive_guard_is_tried_ever_more_rarely);
     g_test_add_func("/crashes/once", test_crashes_are_added_once);
     return g_test_run();
 }

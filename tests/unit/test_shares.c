@@ -11,8 +11,9 @@ typedef struct {
 } Rival;
 
 static const enum source sources[ACTIVITIES] = {
-    [ACTIVITY_REPAIR] = SOURCE_BEHIND_GUARDS,  [ACTIVITY_SURVEY] = SOURCE_SOLVING,   [ACTIVITY_SOLVE] = SOURCE_SOLVING,
-    [ACTIVITY_EXPLORE] = SOURCE_BEHIND_GUARDS, [ACTIVITY_CENSUS] = SOURCE_REPORTING, [ACTIVITY_FUZZ] = SOURCE_FUZZING};
+    [ACTIVITY_REPAIR] = SOURCE_BEHIND_GUARDS, [ACTIVITY_SURVEY] = SOURCE_SOLVING,
+    [ACTIVITY_SOLVE] = SOURCE_SOLVING,        [ACTIVITY_FUZZ_PATCHED] = SOURCE_BEHIND_GUARDS,
+    [ACTIVITY_CENSUS] = SOURCE_REPORTING,     [ACTIVITY_FUZZ] = SOURCE_FUZZING};
 
 /* Goes on for this long, and sets `used` to the share of all cores that each had meanwhile. */
 static void simulate(Shares *shares, Rival rivals[ACTIVITIES], double seconds)
@@ -28,10 +29,10 @@ static void simulate(Shares *shares, Rival rivals[ACTIVITIES], double seconds)
         }
         shares_divide(shares, demands, now);
         for (int i = 0; i < ACTIVITIES; i++) {
-            if (shares->seats[i] > 0 && !demands[i].held)
+            if (shares->granted[i] > 0 && !demands[i].held)
                 rivals[i].busy_until = now + demands[i].seconds;
-            rivals[i].used += shares->seats[i] * SHARES_SLICE_SECONDS / seconds / shares->cores;
-            shares_credit(shares, sources[i], shares->seats[i] * SHARES_SLICE_SECONDS * rivals[i].yield, 0);
+            rivals[i].used += shares->granted[i] * SHARES_SLICE_SECONDS / seconds / shares->cores;
+            shares_credit(shares, sources[i], shares->granted[i] * SHARES_SLICE_SECONDS * rivals[i].yield, 0);
         }
     }
 }
@@ -62,21 +63,21 @@ static void test_no_unproven_work_starves(void)
     Rival rivals[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.demand = {.wanted = 1}},
                                 [ACTIVITY_SOLVE] = {.demand = {1, .urgent = true, .seconds = 1}},
                                 [ACTIVITY_SURVEY] = {.demand = {1, .seconds = 60}},
-                                [ACTIVITY_EXPLORE] = {.demand = {.wanted = 1}}};
+                                [ACTIVITY_FUZZ_PATCHED] = {.demand = {.wanted = 1}}};
     simulate(&shares, rivals, 3600);
     g_assert_cmpfloat(rivals[ACTIVITY_FUZZ].used, >=, 0.9);
     g_assert_cmpfloat(rivals[ACTIVITY_SURVEY].used, >, 0.005);
-    g_assert_cmpfloat(rivals[ACTIVITY_EXPLORE].used, >, 0.005);
-    g_assert_cmpfloat(rivals[ACTIVITY_SOLVE].used, >, rivals[ACTIVITY_EXPLORE].used);
+    g_assert_cmpfloat(rivals[ACTIVITY_FUZZ_PATCHED].used, >, 0.005);
+    g_assert_cmpfloat(rivals[ACTIVITY_SOLVE].used, >, rivals[ACTIVITY_FUZZ_PATCHED].used);
 }
 
 static void test_cores_follow_gains(void)
 {
-    const enum activity contenders[] = {ACTIVITY_EXPLORE, ACTIVITY_SOLVE};
+    const enum activity contenders[] = {ACTIVITY_FUZZ_PATCHED, ACTIVITY_SOLVE};
     for (size_t winner = 0; winner < G_N_ELEMENTS(contenders); winner++) {
         Shares shares = {.cores = 2};
         Rival rivals[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.demand = {.wanted = 2}, .yield = 3},
-                                    [ACTIVITY_EXPLORE] = {.demand = {.wanted = 2}},
+                                    [ACTIVITY_FUZZ_PATCHED] = {.demand = {.wanted = 2}},
                                     [ACTIVITY_SOLVE] = {.demand = {.wanted = 2}}};
         rivals[contenders[winner]].yield = 10;
         simulate(&shares, rivals, 30);
@@ -121,7 +122,7 @@ static void test_cores_that_no_fuzzer_wants_cost_nothing(void)
         [ACTIVITY_FUZZ] = {.demand = {.wanted = 1}}, [ACTIVITY_SOLVE] = {.demand = {1, .seconds = 15}}};
     simulate(&shares, rivals, 60);
     g_assert_cmpfloat_with_epsilon(rivals[ACTIVITY_SOLVE].used, 0.5, 0.01);
-    g_assert_cmpfloat(shares.allowance, >, 0);
+    g_assert_cmpfloat(shares.tokens, >, 0);
 }
 
 static void test_urgent_work_starts_at_once_and_pays_later(void)
@@ -129,33 +130,33 @@ static void test_urgent_work_starts_at_once_and_pays_later(void)
     Shares shares = {.cores = 1};
     Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}, [ACTIVITY_SOLVE] = {1, .seconds = 1}};
     shares_divide(&shares, demands, 0);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 0);
+    g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 0);
     demands[ACTIVITY_SOLVE].urgent = true;
     shares_divide(&shares, demands, 0);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
+    g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
 
     demands[ACTIVITY_SOLVE].held = 1;
     shares_divide(&shares, demands, 4);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
+    g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
     g_assert_cmpint(shares.earned[ACTIVITY_SOLVE], ==, 0);
     demands[ACTIVITY_SOLVE].held = 0;
     shares_divide(&shares, demands, 4);
-    g_assert_cmpint(shares.seats[ACTIVITY_FUZZ], ==, 1);
+    g_assert_cmpint(shares.granted[ACTIVITY_FUZZ], ==, 1);
 
     /* A gain needs no allowance. */
     shares_credit(&shares, SOURCE_SOLVING, 20, 0);
     shares_divide(&shares, demands, 4);
-    g_assert_cmpint(shares.seats[ACTIVITY_SOLVE], ==, 1);
+    g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
 }
 
-static void test_seats_fit_cores_and_demands(void)
+static void test_grants_fit_cores_and_demands(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int cores = 1; cores <= 8; cores++) {
         Shares shares = {.cores = cores};
         for (int round = 0; round < 2000; round++) {
             Demand demands[ACTIVITIES];
-            int wanted = 0, held = 0, seats = 0;
+            int wanted = 0, held = 0, granted = 0;
             for (int i = 0; i < ACTIVITIES; i++) {
                 demands[i] = (Demand){g_rand_int_range(random, 0, 4), .urgent = g_rand_boolean(random),
                                       .seconds = g_rand_double_range(random, 0, 9)};
@@ -166,11 +167,11 @@ static void test_seats_fit_cores_and_demands(void)
             shares_credit(&shares, g_rand_int_range(random, 0, SOURCES), g_rand_int_range(random, -3, 9), 0);
             shares_divide(&shares, demands, shares.now + g_rand_double_range(random, 0, 3));
             for (int i = 0; i < ACTIVITIES; i++) {
-                g_assert_cmpint(shares.seats[i], >=, demands[i].held);
-                g_assert_cmpint(shares.seats[i], <=, demands[i].wanted);
-                seats += shares.seats[i];
+                g_assert_cmpint(shares.granted[i], >=, demands[i].held);
+                g_assert_cmpint(shares.granted[i], <=, demands[i].wanted);
+                granted += shares.granted[i];
             }
-            g_assert_cmpint(seats, ==, MAX(held, MIN(wanted, cores)));
+            g_assert_cmpint(granted, ==, MAX(held, MIN(wanted, cores)));
         }
     }
 }
@@ -185,6 +186,6 @@ int main(int argc, char **argv)
     g_test_add_func("/shares/idle-cores", test_idle_cores_go_to_the_fuzzers);
     g_test_add_func("/shares/spare-cores", test_cores_that_no_fuzzer_wants_cost_nothing);
     g_test_add_func("/shares/urgent", test_urgent_work_starts_at_once_and_pays_later);
-    g_test_add_func("/shares/fit", test_seats_fit_cores_and_demands);
+    g_test_add_func("/shares/fit", test_grants_fit_cores_and_demands);
     return g_test_run();
 }

@@ -93,7 +93,7 @@ static void test_against_a_simulated_fuzzer(void)
 }
 
 /* Each word is a blocker's key, a letter, followed by its input. */
-static void survey(Suspects *suspects, const char *words, double seconds, bool after_solution)
+static void survey(BlockerAges *ages, const char *words, double seconds, bool after_solution)
 {
     g_autoptr(GPtrArray) blockers = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
@@ -103,42 +103,42 @@ static void survey(Suspects *suspects, const char *words, double seconds, bool a
         blocker->input = g_strdup(*word + 1);
         g_ptr_array_add(blockers, blocker);
     }
-    suspects_update(suspects, blockers, (Moment){.seconds = seconds}, after_solution);
+    blocker_ages_update(ages, blockers, (Moment){.seconds = seconds}, after_solution);
 }
 
-static void assert_queues(Suspects *suspects, double seconds, bool stalled, const char *keys)
+static void assert_queues(BlockerAges *ages, double seconds, bool stalled, const char *keys)
 {
-    g_autoptr(GPtrArray) due = suspects_due(suspects, (Moment){.seconds = seconds}, stalled);
+    g_autoptr(GPtrArray) due = blocker_ages_due(ages, (Moment){.seconds = seconds}, stalled);
     g_assert_cmpuint(due->len, ==, strlen(keys));
     for (unsigned i = 0; i < due->len; i++)
         assert_contains(keys, ((const Blocker *)due->pdata[i])->key);
-    suspects_mark_queued(suspects, due);
+    blocker_ages_mark_queued(ages, due);
 }
 
 static void test_branches_age_one_by_one(void)
 {
-    g_autoptr(Suspects) suspects = suspects_new(stall_rule(50, 10, true));
-    survey(suspects, "a1 b1", 100, false);
-    survey(suspects, "a2 c1", 105, false);
-    g_assert_cmpfloat(suspects_deadline(suspects), ==, 110);
-    assert_queues(suspects, 109.9, false, "");
-    assert_queues(suspects, 110, false, "a");
-    g_assert_cmpfloat(suspects_deadline(suspects), ==, 115);
-    survey(suspects, "a2 b1 c1", 111, false); /* b starts again */
-    assert_queues(suspects, 116, false, "c");
-    assert_queues(suspects, 116, true, "b");
-    g_assert_true(isinf(suspects_deadline(suspects)));
+    g_autoptr(BlockerAges) ages = blocker_ages_new(stall_rule(50, 10, true));
+    survey(ages, "a1 b1", 100, false);
+    survey(ages, "a2 c1", 105, false);
+    g_assert_cmpfloat(blocker_ages_deadline(ages), ==, 110);
+    assert_queues(ages, 109.9, false, "");
+    assert_queues(ages, 110, false, "a");
+    g_assert_cmpfloat(blocker_ages_deadline(ages), ==, 115);
+    survey(ages, "a2 b1 c1", 111, false); /* b starts again */
+    assert_queues(ages, 116, false, "c");
+    assert_queues(ages, 116, true, "b");
+    g_assert_true(isinf(blocker_ages_deadline(ages)));
 }
 
-static void test_new_inputs_and_gates_behind_solutions_do_not_wait(void)
+static void test_new_inputs_and_blockers_behind_solutions_do_not_wait(void)
 {
-    g_autoptr(Suspects) suspects = suspects_new(stall_rule(50, 10, true));
-    survey(suspects, "a1", 0, false);
-    assert_queues(suspects, 0, true, "a");
-    survey(suspects, "a2 b1", 1, false);
-    assert_queues(suspects, 1, false, "a");
-    survey(suspects, "a2 b1 c1", 2, true);
-    assert_queues(suspects, 2, false, "c");
+    g_autoptr(BlockerAges) ages = blocker_ages_new(stall_rule(50, 10, true));
+    survey(ages, "a1", 0, false);
+    assert_queues(ages, 0, true, "a");
+    survey(ages, "a2 b1", 1, false);
+    assert_queues(ages, 1, false, "a");
+    survey(ages, "a2 b1 c1", 2, true);
+    assert_queues(ages, 2, false, "c");
 }
 
 static void test_backoff(void)
@@ -178,8 +178,8 @@ int main(int argc, char **argv)
     g_test_add_func("/stall/late-counts", test_late_counts);
     g_test_add_func("/stall/quiet-cycles", test_quiet_cycles_count_at_once);
     g_test_add_func("/stall/simulation", test_against_a_simulated_fuzzer);
-    g_test_add_func("/suspects/age", test_branches_age_one_by_one);
-    g_test_add_func("/suspects/at-once", test_new_inputs_and_gates_behind_solutions_do_not_wait);
+    g_test_add_func("/blocker-ages/age", test_branches_age_one_by_one);
+    g_test_add_func("/blocker-ages/at-once", test_new_inputs_and_blockers_behind_solutions_do_not_wait);
     g_test_add_func("/backoff/doubles-and-resets", test_backoff);
     g_test_add_func("/builds/quiet", test_a_build_counts_once_it_is_quiet);
     return g_test_run();

@@ -118,7 +118,7 @@ bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError 
     return true;
 }
 
-bool afl_peer_mend_import(const char *output, int64_t number, const char *entry, GError **error)
+bool afl_peer_refill_import(const char *output, int64_t number, const char *entry, GError **error)
 {
     struct stat status;
     if (lstat(entry, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > 0)

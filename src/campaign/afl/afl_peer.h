@@ -21,7 +21,7 @@ bool afl_peer_prepare(const char *output, AflPeerNumbers *numbers, GError **erro
 /* Safe to repeat. afl-fuzz never passes a gap, so missing files just below `number` are filled with one byte. */
 bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError **error);
 /* On a full disk, AFL++ 4.04c leaves a new queue entry empty and goes on. Fills such an import of that number. */
-bool afl_peer_mend_import(const char *output, int64_t number, const char *entry, GError **error);
+bool afl_peer_refill_import(const char *output, int64_t number, const char *entry, GError **error);
 
 /* Secondary instances import only from a peer that claims to be the main one. */
 void afl_peer_claim_main(const char *output, bool claim);

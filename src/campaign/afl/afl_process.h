@@ -13,18 +13,18 @@ typedef struct {
     sd_event_source *watch;
     LoopFunc on_end;
     void *data;
-} Tool;
+} AflProcess;
 
-/* Output is appended to `log_file`. `on_end` is called once every descendant is gone, and may free the Tool. */
-Tool *tool_start(sd_event *loop, char *const *argv, char *const *env, const char *directory, const char *log_file,
-                 LoopFunc on_end, void *data, GError **error);
+/* Output is appended to `log_file`. `on_end` is called once every descendant is gone, and may free the AflProcess. */
+AflProcess *afl_process_start(sd_event *loop, char *const *argv, char *const *env, const char *directory,
+                              const char *log_file, LoopFunc on_end, void *data, GError **error);
 /* Takes the pidfd of a reaper that another process started. */
-Tool *tool_adopt(sd_event *loop, int pidfd, LoopFunc on_end, void *data, GError **error);
+AflProcess *afl_process_adopt(sd_event *loop, int pidfd, LoopFunc on_end, void *data, GError **error);
 
-void tool_signal(const Tool *tool, int signal);
+void afl_process_signal(const AflProcess *process, int signal);
 /* Asks it to end, and waits until it has. `on_end` is not called. */
-void tool_free(Tool *tool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tool, tool_free)
+void afl_process_free(AflProcess *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflProcess, afl_process_free)
 
 /* Of a program that has ended: "exited with status 1" or "was killed by signal 9". */
-char *tool_describe_end(const Tool *tool);
+char *afl_process_describe_end(const AflProcess *process);

@@ -25,9 +25,9 @@ AflEntry *afl_entry_parse(const char *name)
             entry->seed = true;
         else if (strcmp(*field, "+cov") == 0 || g_str_has_prefix(*field, "+cov.")) /* -e adds its extension */
             entry->new_edges = true;
-        else if (g_str_has_prefix(*field, "sync:") && !entry->party)
-            entry->party = g_strdup(*field + strlen("sync:"));
-        else if (g_str_has_prefix(*field, "src:") && entry->party)
+        else if (g_str_has_prefix(*field, "sync:") && !entry->sync_peer)
+            entry->sync_peer = g_strdup(*field + strlen("sync:"));
+        else if (g_str_has_prefix(*field, "src:") && entry->sync_peer)
             entry->source = parse_id(*field + strlen("src:"));
     }
     entry->new_edges |= entry->id < 0;
@@ -39,7 +39,7 @@ void afl_entry_free(AflEntry *entry)
     if (!entry)
         return;
     g_free(entry->name);
-    g_free(entry->party);
+    g_free(entry->sync_peer);
     g_free(entry);
 }
 

@@ -7,13 +7,13 @@
 
 typedef struct {
     char *name;
-    char *party;    /* whom it was imported from; else NULL */
-    int64_t id;     /* -1 if the name has none, as with AFL_SHA1_FILENAMES */
-    int64_t source; /* an import's id at its party; else -1 */
-    bool seed;      /* on resuming, afl-fuzz may rename every entry to a seed */
-    bool new_edges; /* +cov, or the name cannot tell */
-    double written; /* seconds since the epoch; only with new_edges */
-    unsigned index; /* in its queue */
+    char *sync_peer; /* whom it was imported from; else NULL */
+    int64_t id;      /* -1 if the name has none, as with AFL_SHA1_FILENAMES */
+    int64_t source;  /* an import's id at its party; else -1 */
+    bool seed;       /* on resuming, afl-fuzz may rename every entry to a seed */
+    bool new_edges;  /* +cov, or the name cannot tell */
+    double written;  /* seconds since the epoch; only with new_edges */
+    unsigned index;  /* in its queue */
 } AflEntry;
 
 AflEntry *afl_entry_parse(const char *name);

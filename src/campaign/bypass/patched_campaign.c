@@ -18,7 +18,7 @@ static bool names_input_file(const Plan *plan, const char *argument)
            g_strcmp0(argument, plan->target->input_file) == 0;
 }
 
-const char *forced_obstacle(const Plan *plan)
+const char *patched_campaign_obstacle(const Plan *plan)
 {
     if (!plan->afl_fuzz)
         return "afl-fuzz is not installed";
@@ -30,27 +30,27 @@ const char *forced_obstacle(const Plan *plan)
     return named ? NULL : "the target opens afl-fuzz's -f file by itself, so only one fuzzer can run it";
 }
 
-char *forced_output(const Plan *plan)
+char *patched_campaign_output(const Plan *plan)
 {
     return plan_state_path(plan, "behind");
 }
 
-char *forced_copies_directory(const Plan *plan)
+char *patched_binaries_directory(const Plan *plan)
 {
     return plan_state_path(plan, "forced");
 }
 
-static AflArguments *choose_options(const CampaignContext *context, const Plan *forced, const char *lead,
+static AflArguments *choose_options(const CampaignContext *context, const Plan *patched, const char *primary,
                                     GError **error)
 {
     const Plan *plan = context->plan;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     afl_arguments_write(plan->options, NULL, OPTIONS_LEFT_OUT, words);
-    g_autofree char *queue = g_build_filename(lead, "queue", NULL);
+    g_autofree char *queue = g_build_filename(primary, "queue", NULL);
     g_strv_builder_addv(words, (const char *[]){"-F", queue, NULL});
     /* With -t, afl-fuzz passes over a seed that hangs. What is too slow for the campaign is of no use to it. */
     AflStats stats = {0};
-    afl_stats_refresh(lead, &stats);
+    afl_stats_refresh(primary, &stats);
     g_autofree char *timeout =
         g_strdup_printf("%" G_GINT64_FORMAT, stats.timeout_ms > 0 ? stats.timeout_ms : DEFAULT_TIMEOUT_MS);
     if (!afl_arguments_have_any(plan->options, "t"))
@@ -58,7 +58,7 @@ static AflArguments *choose_options(const CampaignContext *context, const Plan *
     const char *extension = plan->target->input_file ? strrchr(plan->target->input_file, '.') : NULL;
     if (extension && !strchr(extension, '/') && !afl_arguments_have_any(plan->options, "e"))
         g_strv_builder_addv(words, (const char *[]){"-e", extension + 1, NULL});
-    if (!forced->cmplog && g_strcmp0(afl_arguments_value(plan->options, 'c'), "0") == 0)
+    if (!patched->cmplog && g_strcmp0(afl_arguments_value(plan->options, 'c'), "0") == 0)
         afl_arguments_write(plan->options, "c", "", words);
     g_auto(GStrv) list = g_strv_builder_end(words);
     return afl_arguments_parse(list, error);
@@ -103,26 +103,26 @@ static bool gather_seeds(const CampaignContext *context, const char *directory, 
     return true;
 }
 
-Plan *forced_plan(const CampaignContext *context, const json_object *copies, GError **error)
+Plan *patched_campaign_plan(const CampaignContext *context, const json_object *binaries, GError **error)
 {
     const Plan *plan = context->plan;
-    const char *program = json_text(copies, "program") ? json_text(copies, "program") : plan->target->program;
-    const char *cmplog = json_text(copies, "cmplog") ? json_text(copies, "cmplog") : plan->cmplog;
-    g_auto(GStrv) directories = json_texts(copies, "library_path");
-    g_autoptr(Plan) forced = g_new(Plan, 1);
-    *forced = (Plan){.output = forced_output(plan),
-                     .fuzzers = MIN(plan->cores, FORCED_MAX_FUZZERS),
-                     .afl_fuzz = g_strdup(plan->afl_fuzz),
-                     .cmplog = g_strdup(g_strcmp0(plan->cmplog, plan->target->program) == 0 ? program : cmplog),
-                     .env = choose_environment(plan),
-                     .parent_output = g_strdup(plan->output),
-                     .forced_libraries = g_strdup(json_text(copies, "libraries")),
-                     .library_path = directories[0] ? g_strjoinv(":", directories) : NULL};
-    g_autofree char *lead = plan_instance(plan, 0);
-    forced->seeds = plan_state_path(plan, "behind.seeds");
-    g_autofree char *state = plan_state_path(forced, NULL);
-    bool ready = (forced->options = choose_options(context, forced, lead, error)) &&
-                 (forced->target = choose_target(plan, program, error)) && make_directory(state, 0700, error) &&
-                 gather_seeds(context, forced->seeds, error);
-    return ready ? g_steal_pointer(&forced) : NULL;
+    const char *program = json_text(binaries, "program") ? json_text(binaries, "program") : plan->target->program;
+    const char *cmplog = json_text(binaries, "cmplog") ? json_text(binaries, "cmplog") : plan->cmplog;
+    g_auto(GStrv) directories = json_texts(binaries, "library_path");
+    g_autoptr(Plan) patched = g_new(Plan, 1);
+    *patched = (Plan){.output = patched_campaign_output(plan),
+                      .fuzzers = MIN(plan->cores, PATCHED_MAX_FUZZERS),
+                      .afl_fuzz = g_strdup(plan->afl_fuzz),
+                      .cmplog = g_strdup(g_strcmp0(plan->cmplog, plan->target->program) == 0 ? program : cmplog),
+                      .env = choose_environment(plan),
+                      .parent_output = g_strdup(plan->output),
+                      .patched_libraries = g_strdup(json_text(binaries, "libraries")),
+                      .library_path = directories[0] ? g_strjoinv(":", directories) : NULL};
+    g_autofree char *primary = plan_instance(plan, 0);
+    patched->seeds = plan_state_path(plan, "behind.seeds");
+    g_autofree char *state = plan_state_path(patched, NULL);
+    bool ready = (patched->options = choose_options(context, patched, primary, error)) &&
+                 (patched->target = choose_target(plan, program, error)) && make_directory(state, 0700, error) &&
+                 gather_seeds(context, patched->seeds, error);
+    return ready ? g_steal_pointer(&patched) : NULL;
 }

@@ -3,13 +3,13 @@
 
 #include "campaign/cores/campaign_context.h"
 
-#define FORCED_MAX_FUZZERS 16
+#define PATCHED_MAX_FUZZERS 16
 
 /* Why there can be none; else NULL. */
-const char *forced_obstacle(const Plan *plan);
+const char *patched_campaign_obstacle(const Plan *plan);
 
-char *forced_output(const Plan *plan);
-char *forced_copies_directory(const Plan *plan);
+char *patched_campaign_output(const Plan *plan);
+char *patched_binaries_directory(const Plan *plan);
 
 /* From the `done` of a force job. Lays out its directory, and gathers seeds from the campaign. */
-Plan *forced_plan(const CampaignContext *context, const json_object *copies, GError **error);
+Plan *patched_campaign_plan(const CampaignContext *context, const json_object *binaries, GError **error);

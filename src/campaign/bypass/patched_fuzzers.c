@@ -9,185 +9,186 @@
 #include "common/base/log.h"
 #include "common/job/job.h"
 
-#define FORCING_SECONDS 120
+#define PATCHING_SECONDS 120
 #define LEAST_SECONDS_BETWEEN_STARTS 2.0
-#define FAILURES_TO_CLOSE 3
+#define FAILURES_TO_ENFORCE 3
 
-struct Explorers {
+struct PatchedFuzzers {
     const CampaignContext *context;
-    Guards *guards;
-    Mender *mender;
-    char *copies;
-    Job *forcing;
+    BypassedGuards *guards;
+    RepairQueue *repairs;
+    char *binaries;
+    Job *patching;
     Plan *plan;
-    Fleet *fleet;
+    FuzzerGroup *group;
     unsigned generation;              /* of the guards in the copies */
     double not_before;                /* of the next start */
     double started, starting_seconds; /* of the last start; the time until its fuzzers had begun */
     int fuzzing;                      /* the fuzzers that have had a core since `counted` */
     double counted;
     bool begun;
-    char *failure;     /* of the last start, until it is dealt with */
-    unsigned failures; /* in a row */
-    GHashTable *sound; /* keys of the guards with which the fuzzers have begun */
+    char *failure;             /* of the last start, until it is dealt with */
+    unsigned failures;         /* in a row */
+    GHashTable *accepted_keys; /* keys of the guards with which the fuzzers have begun */
     bool warned;
 };
 
-static void stop(Explorers *explorers)
+static void stop(PatchedFuzzers *fuzzers)
 {
-    explorers->begun = false;
-    mender_follow(explorers->mender, NULL);
-    g_clear_pointer(&explorers->forcing, job_free);
-    g_clear_pointer(&explorers->fleet, fleet_free);
-    g_clear_pointer(&explorers->plan, plan_free);
-    remove_tree(explorers->copies);
+    fuzzers->begun = false;
+    repair_queue_follow(fuzzers->repairs, NULL);
+    g_clear_pointer(&fuzzers->patching, job_free);
+    g_clear_pointer(&fuzzers->group, fuzzer_group_free);
+    g_clear_pointer(&fuzzers->plan, plan_free);
+    remove_tree(fuzzers->binaries);
 }
 
-Explorers *explorers_new(const CampaignContext *context, Guards *guards, Mender *mender)
+PatchedFuzzers *patched_fuzzers_new(const CampaignContext *context, BypassedGuards *guards, RepairQueue *repairs)
 {
-    Explorers *explorers = g_new(Explorers, 1);
-    *explorers = (Explorers){context,
-                             guards,
-                             mender,
-                             forced_copies_directory(context->plan),
-                             .not_before = -INFINITY,
-                             .sound = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    remove_tree(explorers->copies);
-    return explorers;
+    PatchedFuzzers *fuzzers = g_new(PatchedFuzzers, 1);
+    *fuzzers = (PatchedFuzzers){context,
+                                guards,
+                                repairs,
+                                patched_binaries_directory(context->plan),
+                                .not_before = -INFINITY,
+                                .accepted_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    remove_tree(fuzzers->binaries);
+    return fuzzers;
 }
 
-void explorers_free(Explorers *explorers)
+void patched_fuzzers_free(PatchedFuzzers *fuzzers)
 {
-    if (!explorers)
+    if (!fuzzers)
         return;
-    stop(explorers);
-    g_hash_table_unref(explorers->sound);
-    g_free(explorers->failure);
-    g_free(explorers->copies);
-    g_free(explorers);
+    stop(fuzzers);
+    g_hash_table_unref(fuzzers->accepted_keys);
+    g_free(fuzzers->failure);
+    g_free(fuzzers->binaries);
+    g_free(fuzzers);
 }
 
 static void on_failure(const GError *error, void *data)
 {
-    Explorers *explorers = data;
-    if (!explorers->failure)
-        explorers->failure = g_strdup(error ? error->message : "afl-fuzz ended");
-    explorers->context->wake(explorers->context->wake_data);
+    PatchedFuzzers *fuzzers = data;
+    if (!fuzzers->failure)
+        fuzzers->failure = g_strdup(error ? error->message : "afl-fuzz ended");
+    fuzzers->context->wake(fuzzers->context->wake_data);
 }
 
 static void on_begun(void *data)
 {
-    Explorers *explorers = data;
-    const GPtrArray *open = explorers->guards->open;
-    for (unsigned i = 0; i < open->len && explorers->generation == explorers->guards->generation; i++)
-        g_hash_table_add(explorers->sound, g_strdup(((const Guard *)open->pdata[i])->branch->key));
-    explorers->failures = 0;
-    explorers->begun = true;
-    explorers->starting_seconds = seconds_now() - explorers->started;
-    mender_follow(explorers->mender, explorers->plan->output);
-    explorers->context->wake(explorers->context->wake_data);
+    PatchedFuzzers *fuzzers = data;
+    const GPtrArray *bypassed = fuzzers->guards->bypassed;
+    for (unsigned i = 0; i < bypassed->len && fuzzers->generation == fuzzers->guards->generation; i++)
+        g_hash_table_add(fuzzers->accepted_keys, g_strdup(((const Guard *)bypassed->pdata[i])->branch->key));
+    fuzzers->failures = 0;
+    fuzzers->begun = true;
+    fuzzers->starting_seconds = seconds_now() - fuzzers->started;
+    repair_queue_follow(fuzzers->repairs, fuzzers->plan->output);
+    fuzzers->context->wake(fuzzers->context->wake_data);
 }
 
-static void on_forced(json_object *done, const GError *failure, void *data)
+static void on_patched(json_object *done, const GError *failure, void *data)
 {
-    Explorers *explorers = data;
-    g_clear_pointer(&explorers->forcing, job_free);
+    PatchedFuzzers *fuzzers = data;
+    g_clear_pointer(&fuzzers->patching, job_free);
     g_autoptr(GError) error = NULL;
-    if (!failure && (explorers->plan = forced_plan(explorers->context, done, &error)))
-        explorers->fleet = fleet_start(explorers->context->loop, explorers->plan,
-                                       (FleetEvents){on_begun, on_failure, explorers}, &error);
-    if (!explorers->fleet)
-        on_failure(failure ? failure : error, explorers);
+    if (!failure && (fuzzers->plan = patched_campaign_plan(fuzzers->context, done, &error)))
+        fuzzers->group = fuzzer_group_start(fuzzers->context->loop, fuzzers->plan,
+                                            (FuzzerGroupEvents){on_begun, on_failure, fuzzers}, &error);
+    if (!fuzzers->group)
+        on_failure(failure ? failure : error, fuzzers);
 }
 
-static void start(Explorers *explorers)
+static void start(PatchedFuzzers *fuzzers)
 {
-    const Plan *plan = explorers->context->plan;
-    stop(explorers);
-    explorers->generation = explorers->guards->generation;
-    explorers->started = seconds_now();
-    explorers->not_before = explorers->started + LEAST_SECONDS_BETWEEN_STARTS;
+    const Plan *plan = fuzzers->context->plan;
+    stop(fuzzers);
+    fuzzers->generation = fuzzers->guards->generation;
+    fuzzers->started = seconds_now();
+    fuzzers->not_before = fuzzers->started + LEAST_SECONDS_BETWEEN_STARTS;
     g_autoptr(json_object) request =
-        job_request_new("force", target_to_json(plan->target), (char *[]){NULL}, FORCING_SECONDS);
-    json_object_object_add(request, "guards", guards_to_json(explorers->guards->open));
-    json_set_text(request, "output", explorers->copies);
+        job_request_new("force", target_to_json(plan->target), (char *[]){NULL}, PATCHING_SECONDS);
+    json_object_object_add(request, "guards", guards_to_json(fuzzers->guards->bypassed));
+    json_set_text(request, "output", fuzzers->binaries);
     json_set_text(request, "cmplog", g_strcmp0(plan->cmplog, plan->target->program) != 0 ? plan->cmplog : NULL);
     g_autoptr(GError) error = NULL;
-    if (!(explorers->forcing = job_start(explorers->context->loop, request, NULL, on_forced, explorers, &error)))
-        on_failure(error, explorers);
+    if (!(fuzzers->patching = job_start(fuzzers->context->loop, request, NULL, on_patched, fuzzers, &error)))
+        on_failure(error, fuzzers);
 }
 
 /* A copy that afl-fuzz refuses is put down to the guards that are new in it, until the next run. */
-static void deal_with_failure(Explorers *explorers)
+static void deal_with_failure(PatchedFuzzers *fuzzers)
 {
-    g_autofree char *failure = g_steal_pointer(&explorers->failure);
+    g_autofree char *failure = g_steal_pointer(&fuzzers->failure);
     g_autofree char *reason = g_strconcat("its forced copy cannot be fuzzed: ", failure, NULL);
-    bool refused = explorers->fleet != NULL;
-    stop(explorers);
-    log_fields(explorers->failures++ == 0 ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
+    bool refused = fuzzers->group != NULL;
+    stop(fuzzers);
+    log_fields(fuzzers->failures++ == 0 ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
                "cannot fuzz behind guards: %s; trying again", failure);
-    explorers->not_before = seconds_now() + ldexp(1, (int)MIN(explorers->failures, 8));
-    const GPtrArray *open = explorers->guards->open;
-    for (unsigned i = open->len; refused && explorers->failures >= FAILURES_TO_CLOSE && i-- > 0;) {
-        const char *key = ((const Guard *)open->pdata[i])->branch->key;
-        if (!g_hash_table_contains(explorers->sound, key))
-            guards_close(explorers->guards, key, reason, false, NULL); /* else at the next failure */
+    fuzzers->not_before = seconds_now() + ldexp(1, (int)MIN(fuzzers->failures, 8));
+    const GPtrArray *bypassed = fuzzers->guards->bypassed;
+    for (unsigned i = bypassed->len; refused && fuzzers->failures >= FAILURES_TO_ENFORCE && i-- > 0;) {
+        const char *key = ((const Guard *)bypassed->pdata[i])->branch->key;
+        if (!g_hash_table_contains(fuzzers->accepted_keys, key))
+            bypass_end(fuzzers->guards, key, reason, false, NULL); /* else at the next failure */
     }
 }
 
-static bool must_start(const Explorers *explorers)
+static bool must_start(const PatchedFuzzers *fuzzers)
 {
-    bool current = (explorers->fleet || explorers->forcing) && explorers->generation == explorers->guards->generation;
-    return !current && explorers->guards->open->len > 0 && seconds_now() >= explorers->not_before &&
-           !forced_obstacle(explorers->context->plan);
+    bool current = (fuzzers->group || fuzzers->patching) && fuzzers->generation == fuzzers->guards->generation;
+    return !current && fuzzers->guards->bypassed->len > 0 && seconds_now() >= fuzzers->not_before &&
+           !patched_campaign_obstacle(fuzzers->context->plan);
 }
 
 static Demand demand(void *data)
 {
-    const Explorers *explorers = data;
-    Demand demand = explorers->fleet ? fleet_demand(explorers->fleet) : (Demand){0};
+    const PatchedFuzzers *fuzzers = data;
+    Demand demand = fuzzers->group ? fuzzer_group_demand(fuzzers->group) : (Demand){0};
     /* More finds would only push others out of the backlog. */
-    if (mender_is_swamped(explorers->mender))
+    if (repair_queue_is_overloaded(fuzzers->repairs))
         demand.wanted = demand.held;
-    demand.urgent = guards_have_new(explorers->guards);
-    if (explorers->forcing) {
+    demand.urgent = bypass_has_new_guard(fuzzers->guards);
+    if (fuzzers->patching) {
         demand.wanted = demand.held = 1;
-    } else if (must_start(explorers)) {
+    } else if (must_start(fuzzers)) {
         demand.wanted = MAX(demand.wanted, 1);
-        demand.seconds = explorers->starting_seconds;
+        demand.seconds = fuzzers->starting_seconds;
     }
     return demand;
 }
 
-static void count_time(Explorers *explorers, int seats)
+static void count_time(PatchedFuzzers *fuzzers, int cores)
 {
     double now = seconds_now();
-    explorers->guards->fuzzed += explorers->fuzzing * (now - explorers->counted);
-    explorers->fuzzing = explorers->begun ? seats : 0;
-    explorers->counted = now;
+    fuzzers->guards->fuzzed += fuzzers->fuzzing * (now - fuzzers->counted);
+    fuzzers->fuzzing = fuzzers->begun ? cores : 0;
+    fuzzers->counted = now;
 }
 
-static void grant(void *data, int seats)
+static void grant(void *data, int cores)
 {
-    Explorers *explorers = data;
-    const char *obstacle = explorers->guards->open->len > 0 ? forced_obstacle(explorers->context->plan) : NULL;
-    if (obstacle && !explorers->warned)
+    PatchedFuzzers *fuzzers = data;
+    const char *obstacle =
+        fuzzers->guards->bypassed->len > 0 ? patched_campaign_obstacle(fuzzers->context->plan) : NULL;
+    if (obstacle && !fuzzers->warned)
         log_warning("nothing can fuzz behind the guards, because %s", obstacle);
-    explorers->warned |= obstacle != NULL;
-    if (explorers->failure)
-        deal_with_failure(explorers);
-    else if (explorers->guards->open->len == 0 && (explorers->fleet || explorers->forcing))
-        stop(explorers);
-    else if (seats > 0 && must_start(explorers))
-        start(explorers);
-    else if (explorers->fleet)
-        fleet_grant(explorers->fleet, seats);
-    count_time(explorers, seats);
-    if (explorers->fleet)
-        fleet_cycles(explorers->fleet); /* reading their logs is what keeps those short */
+    fuzzers->warned |= obstacle != NULL;
+    if (fuzzers->failure)
+        deal_with_failure(fuzzers);
+    else if (fuzzers->guards->bypassed->len == 0 && (fuzzers->group || fuzzers->patching))
+        stop(fuzzers);
+    else if (cores > 0 && must_start(fuzzers))
+        start(fuzzers);
+    else if (fuzzers->group)
+        fuzzer_group_grant(fuzzers->group, cores);
+    count_time(fuzzers, cores);
+    if (fuzzers->group)
+        fuzzer_group_cycles(fuzzers->group); /* reading their logs is what keeps those short */
 }
 
-Contender explorers_contender(Explorers *explorers)
+CoreConsumer patched_fuzzers_core_consumer(PatchedFuzzers *fuzzers)
 {
-    return (Contender){demand, grant, .data = explorers};
+    return (CoreConsumer){demand, grant, .data = fuzzers};
 }

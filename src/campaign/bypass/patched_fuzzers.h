@@ -5,9 +5,9 @@
 #include "campaign/bypass/repair_queue.h"
 #include "campaign/cores/core_scheduler.h"
 
-typedef struct Explorers Explorers;
+typedef struct PatchedFuzzers PatchedFuzzers;
 
-Explorers *explorers_new(const CampaignContext *context, Guards *guards, Mender *mender);
+PatchedFuzzers *patched_fuzzers_new(const CampaignContext *context, BypassedGuards *guards, RepairQueue *repairs);
 /* Stops them, and removes the copies. Their queues stay, for the next run. */
-void explorers_free(Explorers *explorers);
-Contender explorers_contender(Explorers *explorers);
+void patched_fuzzers_free(PatchedFuzzers *fuzzers);
+CoreConsumer patched_fuzzers_core_consumer(PatchedFuzzers *fuzzers);

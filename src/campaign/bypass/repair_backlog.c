@@ -1,41 +1,41 @@
 #include "campaign/bypass/repair_backlog.h"
 
-void find_free(Find *find)
+void repair_input_free(RepairInput *input)
 {
-    if (!find)
+    if (!input)
         return;
-    g_free(find->path);
-    g_free(find);
+    g_free(input->path);
+    g_free(input);
 }
 
-unsigned backlog_count(const Backlog *backlog, enum promise least)
+unsigned backlog_count(const Backlog *backlog, enum repair_priority least)
 {
     unsigned count = 0;
-    for (unsigned promise = 0; promise <= least; promise++)
-        count += backlog->finds[promise].length;
+    for (unsigned priority = 0; priority <= least; priority++)
+        count += backlog->inputs[priority].length;
     return count;
 }
 
-void backlog_add(Backlog *backlog, Find *find)
+void backlog_add(Backlog *backlog, RepairInput *input)
 {
-    g_queue_push_head(&backlog->finds[find->promise], find);
-    for (int promise = PROMISES - 1; promise >= 0 && backlog_count(backlog, PROMISES - 1) > BACKLOG_MAX_FINDS;
-         promise--) {
-        backlog->dropped += backlog->finds[promise].length > 0;
-        find_free(g_queue_pop_tail(&backlog->finds[promise]));
+    g_queue_push_head(&backlog->inputs[input->priority], input);
+    for (int priority = REPAIR_PRIORITIES - 1;
+         priority >= 0 && backlog_count(backlog, REPAIR_PRIORITIES - 1) > BACKLOG_MAX_INPUTS; priority--) {
+        backlog->dropped += backlog->inputs[priority].length > 0;
+        repair_input_free(g_queue_pop_tail(&backlog->inputs[priority]));
     }
 }
 
-Find *backlog_take(Backlog *backlog)
+RepairInput *backlog_take(Backlog *backlog)
 {
-    Find *find = NULL;
-    for (int promise = 0; promise < PROMISES && !find; promise++)
-        find = g_queue_pop_head(&backlog->finds[promise]);
-    return find;
+    RepairInput *input = NULL;
+    for (int priority = 0; priority < REPAIR_PRIORITIES && !input; priority++)
+        input = g_queue_pop_head(&backlog->inputs[priority]);
+    return input;
 }
 
 void backlog_clear(Backlog *backlog)
 {
-    for (int promise = 0; promise < PROMISES; promise++)
-        g_queue_clear_full(&backlog->finds[promise], (GDestroyNotify)find_free);
+    for (int priority = 0; priority < REPAIR_PRIORITIES; priority++)
+        g_queue_clear_full(&backlog->inputs[priority], (GDestroyNotify)repair_input_free);
 }

@@ -5,30 +5,36 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define BACKLOG_MAX_FINDS 4096
+#define BACKLOG_MAX_INPUTS 4096
 
 /* From the most promising down. */
-enum promise { PROMISE_CRASH, PROMISE_NEW_EDGES, PROMISE_SEED, PROMISE_HIT_COUNTS, PROMISES };
+enum repair_priority {
+    REPAIR_PRIORITY_CRASH,
+    REPAIR_PRIORITY_NEW_EDGES,
+    REPAIR_PRIORITY_SEED,
+    REPAIR_PRIORITY_HIT_COUNTS,
+    REPAIR_PRIORITIES
+};
 
 typedef struct {
     char *path;
-    enum promise promise;
+    enum repair_priority priority;
     bool imported; /* the campaign has it already, so it is wanted only if a repair changes it */
-} Find;
+} RepairInput;
 
-void find_free(Find *find);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Find, find_free)
+void repair_input_free(RepairInput *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RepairInput, repair_input_free)
 
 /* Begin with zeros. */
 typedef struct {
-    GQueue finds[PROMISES];
+    GQueue inputs[REPAIR_PRIORITIES];
     int64_t dropped;
 } Backlog;
 
 /* Takes the find. */
-void backlog_add(Backlog *backlog, Find *find);
+void backlog_add(Backlog *backlog, RepairInput *input);
 /* The newest of the most promising; NULL if there is none. */
-Find *backlog_take(Backlog *backlog);
+RepairInput *backlog_take(Backlog *backlog);
 /* Of those that promise at least this much. */
-unsigned backlog_count(const Backlog *backlog, enum promise least);
+unsigned backlog_count(const Backlog *backlog, enum repair_priority least);
 void backlog_clear(Backlog *backlog);

@@ -8,24 +8,25 @@
 #include "common/base/log.h"
 #include "db/tables/store_solutions.h"
 
-Outcomes outcomes_new(const CampaignContext *context, Guards *guards)
+RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards)
 {
-    return (Outcomes){context, guards, .by_guard = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    return (RepairOutcomes){context, guards,
+                            .by_guard = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
-void outcomes_clear(Outcomes *outcomes)
+void outcomes_clear(RepairOutcomes *outcomes)
 {
     g_hash_table_unref(outcomes->by_guard);
 }
 
-static GuardCounts *counts_of(Outcomes *outcomes, const char *key)
+static GuardCounts *counts_of(RepairOutcomes *outcomes, const char *key)
 {
     if (!g_hash_table_contains(outcomes->by_guard, key))
         g_hash_table_insert(outcomes->by_guard, g_strdup(key), g_new0(GuardCounts, 1));
     return g_hash_table_lookup(outcomes->by_guard, key);
 }
 
-static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, const char *guard, GError **error)
+static bool save_crash(RepairOutcomes *outcomes, GBytes *content, int signal, const char *guard, GError **error)
 {
     g_autofree char *instance = plan_instance(outcomes->context->plan, 0), *path = NULL;
     if (!afl_crash_add(instance, content, signal, &path, error))
@@ -35,7 +36,7 @@ static bool save_crash(Outcomes *outcomes, GBytes *content, int signal, const ch
     outcomes->counts.crashes_confirmed++;
     /* afl-fuzz saves a crash only for a path of its own, so it is worth an edge. */
     shares_credit(outcomes->context->shares, SOURCE_BEHIND_GUARDS, guard != NULL, 0);
-    guards_note_gain(outcomes->guards, guard);
+    bypass_note_gain(outcomes->guards, guard);
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "crash");
     json_set_text(fields, "path", path);
@@ -52,8 +53,8 @@ static GBytes *read_input(const char *path, GError **error)
 }
 
 /* `guard` is the one to credit; NULL if the input needed no repair, so that the campaign could have made it itself. */
-static bool hand_over(Outcomes *outcomes, const Find *find, const json_object *result, const char *guard,
-                      GError **error)
+static bool submit(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, const char *guard,
+                   GError **error)
 {
     const CampaignContext *context = outcomes->context;
     g_autoptr(GBytes) content = read_input(json_text(result, "path"), error);
@@ -62,32 +63,32 @@ static bool hand_over(Outcomes *outcomes, const Find *find, const json_object *r
     if (json_flag(result, "crashed"))
         return save_crash(outcomes, content, (int)json_integer(result, "signal"), guard, error);
     /* The input goes first as it was, and takes the new edges that owe nothing to the repair. */
-    bool may_gain_as_it_was = guard && find->promise == PROMISE_NEW_EDGES && !find->imported;
+    bool may_gain_as_it_was = guard && input->priority == REPAIR_PRIORITY_NEW_EDGES && !input->imported;
     g_autoptr(GBytes) unrepaired = may_gain_as_it_was ? read_input(json_text(result, "input"), error) : NULL;
     if (may_gain_as_it_was && (!unrepaired || !store_repair_add(context->store, context->id, NULL, unrepaired, error)))
         return false;
     return store_repair_add(context->store, context->id, guard, content, error);
 }
 
-bool outcomes_take(Outcomes *outcomes, const Find *find, const json_object *result, GError **error)
+bool outcomes_take(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, GError **error)
 {
-    g_auto(GStrv) mended = json_texts(result, "mended");
+    g_auto(GStrv) repaired_keys = json_texts(result, "mended");
     bool crashed = json_flag(result, "crashed");
-    const char *guard = mended[0] ? json_text(result, "guard") : NULL;
-    guards_note_repair(outcomes->guards, guard, mended);
-    if (json_text(result, "path") && (guard || !find->imported) && !hand_over(outcomes, find, result, guard, error))
+    const char *guard = repaired_keys[0] ? json_text(result, "guard") : NULL;
+    bypass_note_repair(outcomes->guards, guard, repaired_keys);
+    if (json_text(result, "path") && (guard || !input->imported) && !submit(outcomes, input, result, guard, error))
         return false;
-    outcomes->counts.repaired += mended[0] != NULL;
+    outcomes->counts.repaired += repaired_keys[0] != NULL;
     if (json_text(result, "refused"))
         counts_of(outcomes, json_text(result, "refused"))->refused++;
-    else if (mended[0] && json_flag(result, "crashed_when_forced") && !crashed)
+    else if (repaired_keys[0] && json_flag(result, "crashed_when_forced") && !crashed)
         counts_of(outcomes, json_text(result, "guard"))->false_crashes++;
-    for (char **key = mended; *key; key++)
+    for (char **key = repaired_keys; *key; key++)
         counts_of(outcomes, *key)->repaired++;
     return true;
 }
 
-bool outcomes_record(Outcomes *outcomes, GError **error)
+bool outcomes_record(RepairOutcomes *outcomes, GError **error)
 {
     const RepairCounts none = {0};
     if (memcmp(&outcomes->counts, &none, sizeof none) != 0 &&
@@ -98,7 +99,7 @@ bool outcomes_record(Outcomes *outcomes, GError **error)
     gpointer key, counts;
     g_hash_table_iter_init(&guards, outcomes->by_guard);
     while (g_hash_table_iter_next(&guards, &key, &counts)) {
-        if (!guards_count(outcomes->guards, key, *(GuardCounts *)counts, error))
+        if (!bypass_count_repairs(outcomes->guards, key, *(GuardCounts *)counts, error))
             return false;
         g_hash_table_iter_remove(&guards);
     }

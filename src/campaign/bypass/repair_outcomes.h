@@ -6,16 +6,16 @@
 
 typedef struct {
     const CampaignContext *context;
-    Guards *guards;
+    BypassedGuards *guards;
     /* What the store has yet to be told. */
     RepairCounts counts;
     GHashTable *by_guard; /* key -> GuardCounts */
-} Outcomes;
+} RepairOutcomes;
 
-Outcomes outcomes_new(const CampaignContext *context, Guards *guards);
-void outcomes_clear(Outcomes *outcomes);
+RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards);
+void outcomes_clear(RepairOutcomes *outcomes);
 
 /* `result` is the find's `repair` of docs/worker.md. After a failure, nothing was counted. */
-bool outcomes_take(Outcomes *outcomes, const Find *find, const json_object *result, GError **error);
+bool outcomes_take(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, GError **error);
 /* This may close guards. */
-bool outcomes_record(Outcomes *outcomes, GError **error);
+bool outcomes_record(RepairOutcomes *outcomes, GError **error);

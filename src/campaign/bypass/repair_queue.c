@@ -11,241 +11,247 @@
 #include "common/base/log.h"
 #include "common/job/job.h"
 
-#define BATCH_FINDS 64
+#define BATCH_INPUTS 64
 #define BATCH_SECONDS 1.0
-#define SWAMPED_FINDS 256
+#define SWAMPED_INPUTS 256
 #define RETRY_SECONDS 2.0
-#define MOST_MISHAPS 3
+#define MOST_FAILED_TRIES 3
 #define MOST_KEPT_UNCONFIRMED 100
 
-struct Mender {
+struct RepairQueue {
     const CampaignContext *context;
-    Guards *guards;
+    BypassedGuards *guards;
     Observer *observer; /* NULL while no fuzzer runs behind guards */
     Backlog backlog;
     GHashTable *seen; /* hashes of the finds taken and of their repairs, which come back through the peer directory */
-    GHashTable *mishaps; /* path of a crash -> its repairs that ended without a verdict */
-    char *directory;     /* of the batch */
+    GHashTable *failed_tries; /* path of a crash -> its repairs that ended without a verdict */
+    char *directory;          /* of the batch */
     Job *job;
-    GQueue batch; /* of Find: those still to be reported */
-    Outcomes outcomes;
+    GQueue batch; /* of RepairInput: those still to be reported */
+    RepairOutcomes outcomes;
     GError *error; /* of the store; later results are left for another batch */
     double not_before;
 };
 
-static void end_batch(Mender *mender)
+static void end_batch(RepairQueue *repairs)
 {
-    g_clear_pointer(&mender->job, job_free);
-    g_clear_error(&mender->error);
-    remove_tree(mender->directory);
-    for (Find *find; (find = g_queue_pop_tail(&mender->batch));) {
-        g_autofree char *hash = sha256_of_file(find->path, NULL);
+    g_clear_pointer(&repairs->job, job_free);
+    g_clear_error(&repairs->error);
+    remove_tree(repairs->directory);
+    for (RepairInput *input; (input = g_queue_pop_tail(&repairs->batch));) {
+        g_autofree char *hash = sha256_of_file(input->path, NULL);
         if (hash)
-            g_hash_table_remove(mender->seen, hash);
-        backlog_add(&mender->backlog, find);
+            g_hash_table_remove(repairs->seen, hash);
+        backlog_add(&repairs->backlog, input);
     }
-    mender->outcomes.counts.dropped += mender->backlog.dropped;
-    mender->backlog.dropped = 0;
+    repairs->outcomes.counts.dropped += repairs->backlog.dropped;
+    repairs->backlog.dropped = 0;
     g_autoptr(GError) error = NULL;
-    if (!outcomes_record(&mender->outcomes, &error))
+    if (!outcomes_record(&repairs->outcomes, &error))
         log_debug("%s", error->message); /* they are kept for the next batch */
 }
 
-Mender *mender_new(const CampaignContext *context, Guards *guards)
+RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards)
 {
-    Mender *mender = g_new(Mender, 1);
-    *mender = (Mender){context,
-                       guards,
-                       .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .mishaps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                       .directory = plan_state_path(context->plan, "repairs"),
-                       .outcomes = outcomes_new(context, guards)};
-    return mender;
+    RepairQueue *repairs = g_new(RepairQueue, 1);
+    *repairs = (RepairQueue){context,
+                             guards,
+                             .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .failed_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .directory = plan_state_path(context->plan, "repairs"),
+                             .outcomes = outcomes_new(context, guards)};
+    return repairs;
 }
 
-void mender_follow(Mender *mender, const char *output)
+void repair_queue_follow(RepairQueue *repairs, const char *output)
 {
-    end_batch(mender);
-    backlog_clear(&mender->backlog);
-    g_hash_table_remove_all(mender->seen);
-    g_hash_table_remove_all(mender->mishaps);
-    observer_free(mender->observer);
-    mender->observer = output ? observer_new(output) : NULL;
+    end_batch(repairs);
+    backlog_clear(&repairs->backlog);
+    g_hash_table_remove_all(repairs->seen);
+    g_hash_table_remove_all(repairs->failed_tries);
+    observer_free(repairs->observer);
+    repairs->observer = output ? observer_new(output) : NULL;
 }
 
-void mender_free(Mender *mender)
+void repair_queue_free(RepairQueue *repairs)
 {
-    if (!mender)
+    if (!repairs)
         return;
-    mender_follow(mender, NULL);
-    outcomes_clear(&mender->outcomes);
-    g_hash_table_unref(mender->seen);
-    g_hash_table_unref(mender->mishaps);
-    g_free(mender->directory);
-    g_free(mender);
+    repair_queue_follow(repairs, NULL);
+    outcomes_clear(&repairs->outcomes);
+    g_hash_table_unref(repairs->seen);
+    g_hash_table_unref(repairs->failed_tries);
+    g_free(repairs->directory);
+    g_free(repairs);
 }
 
-bool mender_is_swamped(const Mender *mender)
+bool repair_queue_is_overloaded(const RepairQueue *repairs)
 {
-    return backlog_count(&mender->backlog, PROMISE_NEW_EDGES) > SWAMPED_FINDS;
+    return backlog_count(&repairs->backlog, REPAIR_PRIORITY_NEW_EDGES) > SWAMPED_INPUTS;
 }
 
-static void add_find(Mender *mender, const char *directory, const char *name, enum promise promise, bool imported)
+static void add_input(RepairQueue *repairs, const char *directory, const char *name, enum repair_priority priority,
+                      bool imported)
 {
-    Find find = {g_build_filename(directory, name, NULL), promise, imported};
-    backlog_add(&mender->backlog, g_memdup2(&find, sizeof find));
+    RepairInput input = {g_build_filename(directory, name, NULL), priority, imported};
+    backlog_add(&repairs->backlog, g_memdup2(&input, sizeof input));
 }
 
-static void on_entry(Instance *instance, const AflEntry *entry, void *mender)
+static void on_entry(Instance *instance, const AflEntry *entry, void *repairs)
 {
     /* On resuming, afl-fuzz renames its own finds to seeds, and keeps the old name after the new. */
     const char *earlier = strstr(entry->name, ",orig:id:");
     g_autoptr(AflEntry) before = earlier ? afl_entry_parse(earlier + strlen(",orig:")) : NULL;
     const AflEntry *origin = before ? before : entry;
-    enum promise promise = origin->seed ? PROMISE_SEED : origin->new_edges ? PROMISE_NEW_EDGES : PROMISE_HIT_COUNTS;
-    add_find(mender, instance->queue->path, entry->name, promise, origin->seed || origin->party);
+    enum repair_priority priority = origin->seed        ? REPAIR_PRIORITY_SEED
+                                    : origin->new_edges ? REPAIR_PRIORITY_NEW_EDGES
+                                                        : REPAIR_PRIORITY_HIT_COUNTS;
+    add_input(repairs, instance->queue->path, entry->name, priority, origin->seed || origin->sync_peer);
 }
 
-static unsigned mishaps_of(const Mender *mender, const char *path)
+static unsigned failed_tries_of(const RepairQueue *repairs, const char *path)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(mender->mishaps, path));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(repairs->failed_tries, path));
 }
 
 /* A crash's file is removed once it is dealt with, so those that are there are the ones to do. */
-static void add_crashes(Mender *mender, const Instance *instance)
+static void add_crashes(RepairQueue *repairs, const Instance *instance)
 {
     g_autofree char *directory = g_build_filename(instance->path, "crashes", NULL);
     g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
-    for (const char *name;
-         folder && backlog_count(&mender->backlog, PROMISE_CRASH) < BATCH_FINDS && (name = g_dir_read_name(folder));) {
+    for (const char *name; folder && backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) < BATCH_INPUTS &&
+                           (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (!g_str_has_prefix(name, "README") && mishaps_of(mender, path) < MOST_MISHAPS)
-            add_find(mender, directory, name, PROMISE_CRASH, false);
+        if (!g_str_has_prefix(name, "README") && failed_tries_of(repairs, path) < MOST_FAILED_TRIES)
+            add_input(repairs, directory, name, REPAIR_PRIORITY_CRASH, false);
     }
 }
 
-static void put_aside(const Mender *mender, const Find *find)
+static void keep_unconfirmed(const RepairQueue *repairs, const RepairInput *input)
 {
-    g_autofree char *directory = plan_state_path(mender->context->plan, "unconfirmed"),
-                    *hash = sha256_of_file(find->path, NULL);
+    g_autofree char *directory = plan_state_path(repairs->context->plan, "unconfirmed"),
+                    *hash = sha256_of_file(input->path, NULL);
     g_autofree char *path = g_build_filename(directory, hash, NULL);
     if (!hash || afl_file_count_inputs(directory, ".") >= MOST_KEPT_UNCONFIRMED ||
-        !make_directory(directory, 0700, NULL) || rename(find->path, path) != 0)
-        unlink(find->path);
+        !make_directory(directory, 0700, NULL) || rename(input->path, path) != 0)
+        unlink(input->path);
 }
 
 /* A crash without a verdict, as while the target is rebuilt, stays where it is and is tried again. */
-static void settle_first(Mender *mender, const json_object *result)
+static void finish_first(RepairQueue *repairs, const json_object *result)
 {
-    g_autoptr(Find) find = g_queue_pop_head(&mender->batch);
-    if (!find || find->promise != PROMISE_CRASH)
+    g_autoptr(RepairInput) input = g_queue_pop_head(&repairs->batch);
+    if (!input || input->priority != REPAIR_PRIORITY_CRASH)
         return;
-    unsigned mishaps = mishaps_of(mender, find->path) + 1;
+    unsigned failed_tries = failed_tries_of(repairs, input->path) + 1;
     bool judged = json_object_object_get(result, "crashed") != NULL, confirmed = json_flag(result, "crashed");
-    mender->outcomes.counts.crashes_unconfirmed += judged ? !confirmed : mishaps == MOST_MISHAPS;
+    repairs->outcomes.counts.crashes_unconfirmed += judged ? !confirmed : failed_tries == MOST_FAILED_TRIES;
     if (!judged)
-        g_hash_table_insert(mender->mishaps, g_strdup(find->path), GUINT_TO_POINTER(mishaps));
+        g_hash_table_insert(repairs->failed_tries, g_strdup(input->path), GUINT_TO_POINTER(failed_tries));
     else if (confirmed)
-        unlink(find->path);
+        unlink(input->path);
     else
-        put_aside(mender, find);
+        keep_unconfirmed(repairs, input);
 }
 
 static void on_result(const char *kind G_GNUC_UNUSED, json_object *result, void *data)
 {
-    Mender *mender = data;
-    const Find *find = g_queue_peek_head(&mender->batch);
-    if (!find || mender->error || !outcomes_take(&mender->outcomes, find, result, &mender->error))
+    RepairQueue *repairs = data;
+    const RepairInput *input = g_queue_peek_head(&repairs->batch);
+    if (!input || repairs->error || !outcomes_take(&repairs->outcomes, input, result, &repairs->error))
         return;
     char *hash = json_text(result, "path") ? sha256_of_file(json_text(result, "path"), NULL) : NULL;
     if (hash)
-        g_hash_table_add(mender->seen, hash);
-    settle_first(mender, result);
+        g_hash_table_add(repairs->seen, hash);
+    finish_first(repairs, result);
 }
 
 static void on_end(json_object *done G_GNUC_UNUSED, const GError *error, void *data)
 {
-    Mender *mender = data;
+    RepairQueue *repairs = data;
     /* The find that the worker was at may be the cause. */
-    if (error && !mender->error)
-        settle_first(mender, NULL);
-    if (error || mender->error) {
-        log_warning("a repair failed: %s", (error ? error : mender->error)->message);
-        mender->not_before = seconds_now() + RETRY_SECONDS;
+    if (error && !repairs->error)
+        finish_first(repairs, NULL);
+    if (error || repairs->error) {
+        log_warning("a repair failed: %s", (error ? error : repairs->error)->message);
+        repairs->not_before = seconds_now() + RETRY_SECONDS;
     }
-    end_batch(mender);
-    mender->context->wake(mender->context->wake_data);
+    end_batch(repairs);
+    repairs->context->wake(repairs->context->wake_data);
 }
 
 /* Copies, since afl-fuzz rewrites its files when it trims. */
-static char **fill_batch(Mender *mender)
+static char **fill_batch(RepairQueue *repairs)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    for (Find *find; mender->batch.length < BATCH_FINDS && (find = backlog_take(&mender->backlog));) {
-        g_autofree char *bytes = NULL, *copy = g_strdup_printf("%s/find-%u", mender->directory, mender->batch.length);
+    for (RepairInput *input; repairs->batch.length < BATCH_INPUTS && (input = backlog_take(&repairs->backlog));) {
+        g_autofree char *bytes = NULL, *copy = g_strdup_printf("%s/find-%u", repairs->directory, repairs->batch.length);
         size_t size = 0;
-        if (!g_file_get_contents(find->path, &bytes, &size, NULL) || size == 0 ||
-            (!g_hash_table_add(mender->seen, sha256_of_bytes(bytes, size)) && find->promise != PROMISE_CRASH) ||
+        if (!g_file_get_contents(input->path, &bytes, &size, NULL) || size == 0 ||
+            (!g_hash_table_add(repairs->seen, sha256_of_bytes(bytes, size)) &&
+             input->priority != REPAIR_PRIORITY_CRASH) ||
             !g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL)) {
-            find_free(find);
+            repair_input_free(input);
             continue;
         }
-        g_queue_push_tail(&mender->batch, find);
+        g_queue_push_tail(&repairs->batch, input);
         g_strv_builder_add(paths, copy);
     }
     return g_strv_builder_end(paths);
 }
 
-static bool start_batch(Mender *mender, GError **error)
+static bool start_batch(RepairQueue *repairs, GError **error)
 {
-    if (!make_directory(mender->directory, 0700, error))
+    if (!make_directory(repairs->directory, 0700, error))
         return false;
-    g_auto(GStrv) inputs = fill_batch(mender);
+    g_auto(GStrv) inputs = fill_batch(repairs);
     if (!inputs[0])
         return true;
-    const CampaignContext *context = mender->context;
+    const CampaignContext *context = repairs->context;
     g_autoptr(json_object) request =
         job_request_new("repair", target_to_json(context->plan->target), inputs, BATCH_SECONDS);
     int64_t crashes = 0;
-    for (const GList *link = mender->batch.head; link; link = link->next)
-        crashes += ((const Find *)link->data)->promise == PROMISE_CRASH;
+    for (const GList *link = repairs->batch.head; link; link = link->next)
+        crashes += ((const RepairInput *)link->data)->priority == REPAIR_PRIORITY_CRASH;
     json_set_integer(request, "crashes", crashes);
-    json_object_object_add(request, "guards", guards_to_json(mender->guards->open));
-    return job_request_set_solver(request, mender->directory, context->settings, error) &&
-           (mender->job = job_start(context->loop, request, on_result, on_end, mender, error));
+    json_object_object_add(request, "guards", guards_to_json(repairs->guards->bypassed));
+    return job_request_set_solver(request, repairs->directory, context->settings, error) &&
+           (repairs->job = job_start(context->loop, request, on_result, on_end, repairs, error));
 }
 
-bool mender_has_promising_work(const Mender *mender)
+bool repair_queue_has_urgent_work(const RepairQueue *repairs)
 {
-    const Find *next = g_queue_peek_head((GQueue *)&mender->batch);
-    return backlog_count(&mender->backlog, PROMISE_NEW_EDGES) > 0 || (next && next->promise <= PROMISE_NEW_EDGES);
+    const RepairInput *next = g_queue_peek_head((GQueue *)&repairs->batch);
+    return backlog_count(&repairs->backlog, REPAIR_PRIORITY_NEW_EDGES) > 0 ||
+           (next && next->priority <= REPAIR_PRIORITY_NEW_EDGES);
 }
 
 static Demand demand(void *data)
 {
-    Mender *mender = data;
-    if (!mender->observer || mender->guards->open->len == 0)
+    RepairQueue *repairs = data;
+    if (!repairs->observer || repairs->guards->bypassed->len == 0)
         return (Demand){0};
-    observer_refresh(mender->observer, on_entry, mender);
-    bool crashes_listed = mender->job || backlog_count(&mender->backlog, PROMISE_CRASH) > 0;
-    for (unsigned i = 0; !crashes_listed && i < mender->observer->instances->len; i++)
-        add_crashes(mender, mender->observer->instances->pdata[i]);
-    bool waiting = backlog_count(&mender->backlog, PROMISES - 1) > 0 && seconds_now() >= mender->not_before;
+    observer_refresh(repairs->observer, on_entry, repairs);
+    bool crashes_listed = repairs->job || backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) > 0;
+    for (unsigned i = 0; !crashes_listed && i < repairs->observer->instances->len; i++)
+        add_crashes(repairs, repairs->observer->instances->pdata[i]);
+    bool waiting = backlog_count(&repairs->backlog, REPAIR_PRIORITIES - 1) > 0 && seconds_now() >= repairs->not_before;
     /* Repairing the campaign's own inputs is the quickest way for a new guard to show a gain. */
-    bool has_seeds = backlog_count(&mender->backlog, PROMISE_SEED) > 0;
-    return (Demand){mender->job || waiting, mender->job != NULL,
-                    .urgent = mender_has_promising_work(mender) || (has_seeds && guards_have_new(mender->guards))};
+    bool has_seeds = backlog_count(&repairs->backlog, REPAIR_PRIORITY_SEED) > 0;
+    return (Demand){repairs->job || waiting, repairs->job != NULL,
+                    .urgent =
+                        repair_queue_has_urgent_work(repairs) || (has_seeds && bypass_has_new_guard(repairs->guards))};
 }
 
-static void grant(void *data, int seats)
+static void grant(void *data, int cores)
 {
-    Mender *mender = data;
+    RepairQueue *repairs = data;
     g_autoptr(GError) error = NULL;
-    if (seats > 0 && !mender->job && !start_batch(mender, &error))
-        on_end(NULL, error, mender);
+    if (cores > 0 && !repairs->job && !start_batch(repairs, &error))
+        on_end(NULL, error, repairs);
 }
 
-Contender mender_contender(Mender *mender)
+CoreConsumer repair_queue_core_consumer(RepairQueue *repairs)
 {
-    return (Contender){demand, grant, .data = mender};
+    return (CoreConsumer){demand, grant, .data = repairs};
 }

@@ -4,15 +4,15 @@
 #include "campaign/bypass/bypassed_guards.h"
 #include "campaign/cores/core_scheduler.h"
 
-typedef struct Mender Mender;
+typedef struct RepairQueue RepairQueue;
 
-Mender *mender_new(const CampaignContext *context, Guards *guards);
-void mender_free(Mender *mender);
-Contender mender_contender(Mender *mender);
+RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards);
+void repair_queue_free(RepairQueue *repairs);
+CoreConsumer repair_queue_core_consumer(RepairQueue *repairs);
 
 /* The output directory of those fuzzers, whose queues it takes from the start; NULL once they have stopped. */
-void mender_follow(Mender *mender, const char *output);
+void repair_queue_follow(RepairQueue *repairs, const char *output);
 /* Whether finds with new edges come faster than they are repaired. */
-bool mender_is_swamped(const Mender *mender);
+bool repair_queue_is_overloaded(const RepairQueue *repairs);
 /* Whether a crash or an input with new edges waits for its repair. */
-bool mender_has_promising_work(const Mender *mender);
+bool repair_queue_has_urgent_work(const RepairQueue *repairs);

@@ -11,19 +11,20 @@
 
 const char *const activity_names[ACTIVITIES] = {"repair", "marker", "survey", "solve", "explore", "census", "fuzz"};
 
-void activity_publish(Activity *activity, const CampaignContext *context, const int seats[ACTIVITIES], bool settled)
+void activity_publish(CoreActivity *activity, const CampaignContext *context, const int granted[ACTIVITIES],
+                      bool settled)
 {
     double now = seconds_now();
-    if (memcmp(activity->seats, seats, sizeof activity->seats) == 0 ||
+    if (memcmp(activity->granted, granted, sizeof activity->granted) == 0 ||
         now < activity->not_before - (settled ? PAUSE_SECONDS : 0))
         return;
     g_autoptr(json_object) cores = json_object_new_object();
     for (int i = 0; i < ACTIVITIES; i++)
-        if (seats[i] > 0)
-            json_set_integer(cores, activity_names[i], seats[i]);
+        if (granted[i] > 0)
+            json_set_integer(cores, activity_names[i], granted[i]);
     g_autoptr(GError) error = NULL;
     if (store_campaign_activity(context->store, context->id, cores, &error))
-        memcpy(activity->seats, seats, sizeof activity->seats);
+        memcpy(activity->granted, granted, sizeof activity->granted);
     else
         log_debug("%s", error->message); /* the campaign's own steps report a database that stays away */
     activity->not_before = seconds_now() + (error ? OUTAGE_SECONDS : PAUSE_SECONDS);

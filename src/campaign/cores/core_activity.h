@@ -4,11 +4,12 @@
 #include "campaign/cores/campaign_context.h"
 
 typedef struct {
-    int seats[ACTIVITIES]; /* as the database has them */
+    int granted[ACTIVITIES]; /* as the database has them */
     double not_before;
-} Activity;
+} CoreActivity;
 
 extern const char *const activity_names[ACTIVITIES];
 
 /* While the seats keep changing hands, it writes at most once a second. `settled` says that they may now stay. */
-void activity_publish(Activity *activity, const CampaignContext *context, const int seats[ACTIVITIES], bool settled);
+void activity_publish(CoreActivity *activity, const CampaignContext *context, const int granted[ACTIVITIES],
+                      bool settled);

@@ -9,84 +9,84 @@
 
 #define ACCOUNT_SECONDS 10.0
 
-struct Cores {
+struct CoreScheduler {
     const CampaignContext *context;
-    Contender contenders[ACTIVITIES];
+    CoreConsumer consumers[ACTIVITIES];
     Shares *shares;
     Timer *timer;
-    Activity activity;
+    CoreActivity activity;
     double accounted, used[ACTIVITIES]; /* for the log */
 };
 
-static void account(Cores *cores, double now)
+static void account(CoreScheduler *scheduler, double now)
 {
     const char *const *names = activity_names;
     for (int i = 0; i < ACTIVITIES; i++)
-        cores->used[i] += cores->shares->seats[i] * (now - cores->shares->now);
-    if (now < cores->accounted + ACCOUNT_SECONDS)
+        scheduler->used[i] += scheduler->shares->granted[i] * (now - scheduler->shares->now);
+    if (now < scheduler->accounted + ACCOUNT_SECONDS)
         return;
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "cores");
     g_autoptr(GString) text = g_string_new("cores:");
     for (int i = 0; i < ACTIVITIES; i++) {
-        json_set_number(fields, names[i], cores->used[i] / (now - cores->accounted));
+        json_set_number(fields, names[i], scheduler->used[i] / (now - scheduler->accounted));
         g_string_append_printf(text, " %s %.2f", names[i], json_number(fields, names[i]));
-        cores->used[i] = 0;
+        scheduler->used[i] = 0;
     }
     log_fields(LEVEL_DEBUG, fields, "%s", text->str);
-    cores->accounted = now;
+    scheduler->accounted = now;
 }
 
 static void divide(void *data)
 {
-    Cores *cores = data;
+    CoreScheduler *scheduler = data;
     Demand demands[ACTIVITIES] = {0};
     bool contended = false;
     for (int i = 0; i < ACTIVITIES; i++) {
-        if (cores->contenders[i].data)
-            demands[i] = cores->contenders[i].demand(cores->contenders[i].data);
+        if (scheduler->consumers[i].data)
+            demands[i] = scheduler->consumers[i].demand(scheduler->consumers[i].data);
         contended |= i != ACTIVITY_FUZZ && demands[i].wanted > 0;
     }
     double now = seconds_now();
-    account(cores, now);
-    shares_divide(cores->shares, demands, now);
+    account(scheduler, now);
+    shares_divide(scheduler->shares, demands, now);
     if (contended)
-        timer_once(cores->timer, SHARES_SLICE_SECONDS);
+        timer_once(scheduler->timer, SHARES_SLICE_SECONDS);
     for (int i = 0; i < ACTIVITIES; i++) {
-        const Contender *contender = &cores->contenders[i];
-        if (contender->data)
-            contender->grant(contender->data,
-                             MIN(cores->shares->seats[i], contender->renews ? cores->shares->earned[i] : INT_MAX));
+        const CoreConsumer *consumer = &scheduler->consumers[i];
+        if (consumer->data)
+            consumer->grant(consumer->data, MIN(scheduler->shares->granted[i],
+                                                consumer->renews ? scheduler->shares->earned[i] : INT_MAX));
     }
-    activity_publish(&cores->activity, cores->context, cores->shares->seats, !contended);
+    activity_publish(&scheduler->activity, scheduler->context, scheduler->shares->granted, !contended);
 }
 
-Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES])
+CoreScheduler *core_scheduler_new(const CampaignContext *context, const CoreConsumer consumers[ACTIVITIES])
 {
     double now = seconds_now();
     const Plan *plan = context->plan;
     /* Fuzzers that cannot rest must not keep all else waiting for ever. */
-    int restless = plan->fuzzers > 0 && invocation_mutator_obstacle(plan) ? plan->fuzzers : 0;
-    *context->shares = (Shares){.cores = MAX(plan->cores, restless + 1), .started = now, .now = now};
-    Cores *cores = g_new(Cores, 1);
-    *cores = (Cores){.context = context,
-                     .shares = context->shares,
-                     .timer = timer_new(context->loop, divide, cores),
-                     .accounted = now};
-    memcpy(cores->contenders, contenders, sizeof cores->contenders);
-    return cores;
+    int unpausable = plan->fuzzers > 0 && plan_mutator_obstacle(plan) ? plan->fuzzers : 0;
+    *context->shares = (Shares){.cores = MAX(plan->cores, unpausable + 1), .started = now, .now = now};
+    CoreScheduler *scheduler = g_new(CoreScheduler, 1);
+    *scheduler = (CoreScheduler){.context = context,
+                                 .shares = context->shares,
+                                 .timer = timer_new(context->loop, divide, scheduler),
+                                 .accounted = now};
+    memcpy(scheduler->consumers, consumers, sizeof scheduler->consumers);
+    return scheduler;
 }
 
-void cores_free(Cores *cores)
+void core_scheduler_free(CoreScheduler *scheduler)
 {
-    if (!cores)
+    if (!scheduler)
         return;
-    timer_free(cores->timer);
-    g_free(cores);
+    timer_free(scheduler->timer);
+    g_free(scheduler);
 }
 
-void cores_divide_soon(Cores *cores)
+void core_scheduler_divide_soon(CoreScheduler *scheduler)
 {
-    if (cores)
-        timer_once(cores->timer, 0);
+    if (scheduler)
+        timer_once(scheduler->timer, 0);
 }

@@ -6,15 +6,15 @@
 /* With `data` NULL, there is no such work. */
 typedef struct {
     Demand (*demand)(void *data);
-    void (*grant)(void *data, int seats);
+    void (*grant)(void *data, int cores);
     void *data;
     bool renews; /* it fills a seat again without asking, so it is granted only those that it has earned */
-} Contender;
+} CoreConsumer;
 
-typedef struct Cores Cores;
+typedef struct CoreScheduler CoreScheduler;
 
-Cores *cores_new(const CampaignContext *context, const Contender contenders[ACTIVITIES]);
-void cores_free(Cores *cores);
+CoreScheduler *core_scheduler_new(const CampaignContext *context, const CoreConsumer consumers[ACTIVITIES]);
+void core_scheduler_free(CoreScheduler *scheduler);
 
 /* Some part's demand may have changed. While several contend, it also comes round by itself. */
-void cores_divide_soon(Cores *cores);
+void core_scheduler_divide_soon(CoreScheduler *scheduler);

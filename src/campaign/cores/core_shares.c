@@ -34,7 +34,7 @@ static const struct {
     [ACTIVITY_MARKER] = {SOURCE_FUZZING, 1},
     [ACTIVITY_SURVEY] = {SOURCE_SOLVING, 1},
     [ACTIVITY_SOLVE] = {SOURCE_SOLVING, 1},
-    [ACTIVITY_EXPLORE] = {SOURCE_BEHIND_GUARDS, 1},
+    [ACTIVITY_FUZZ_PATCHED] = {SOURCE_BEHIND_GUARDS, 1},
     [ACTIVITY_CENSUS] = {SOURCE_REPORTING, 0.25},
     [ACTIVITY_FUZZ] = {SOURCE_FUZZING, 1},
 };
@@ -84,45 +84,44 @@ static double weight_of(const Shares *shares, enum activity activity)
 
 static void charge_debts(Shares *shares, double elapsed)
 {
-    double neediest[2] = {INFINITY, INFINITY};
+    double least_debt[2] = {INFINITY, INFINITY};
     for (int i = 0; i < ACTIVITIES; i++) {
-        shares->debts[i] += shares->seats[i] * elapsed / weight_of(shares, i);
-        if (shares->seats[i] < shares->demands[i].wanted)
-            neediest[shares->proven[i]] = fmin(neediest[shares->proven[i]], shares->debts[i]);
+        shares->debts[i] += shares->granted[i] * elapsed / weight_of(shares, i);
+        if (shares->granted[i] < shares->demands[i].wanted)
+            least_debt[shares->proven[i]] = fmin(least_debt[shares->proven[i]], shares->debts[i]);
     }
     for (int i = 0; i < ACTIVITIES; i++) {
         /* If nobody had to wait, nobody owes anything. */
-        double least = neediest[shares->proven[i]];
+        double least = least_debt[shares->proven[i]];
         shares->debts[i] = isfinite(least) ? fmin(fmax(shares->debts[i] - least, -MOST_CREDIT), MOST_DEBT) : 0;
     }
 }
 
-static double most_allowance(const Shares *shares)
+static double most_tokens(const Shares *shares)
 {
     return SHARES_UNPROVEN * shares->cores * SAVING_SECONDS;
 }
 
-static void charge_allowance(Shares *shares, double elapsed)
+static void charge_tokens(Shares *shares, double elapsed)
 {
     int unproven = 0, displaced = 0;
     for (int i = 0; i < ACTIVITIES; i++) {
         if (shares->proven[i])
-            displaced += shares->demands[i].wanted - shares->seats[i];
+            displaced += shares->demands[i].wanted - shares->granted[i];
         else
-            unproven += shares->seats[i];
+            unproven += shares->granted[i];
     }
     double income = SHARES_UNPROVEN * shares->cores;
-    shares->allowance =
-        fmin(shares->allowance + (income - fmin(unproven, displaced)) * elapsed, most_allowance(shares));
+    shares->tokens = fmin(shares->tokens + (income - fmin(unproven, displaced)) * elapsed, most_tokens(shares));
 }
 
 static void charge(Shares *shares, double now)
 {
     double elapsed = now - shares->now;
     charge_debts(shares, elapsed);
-    charge_allowance(shares, elapsed);
+    charge_tokens(shares, elapsed);
     for (int i = 0; i < ACTIVITIES; i++)
-        shares->seconds[activities[i].source] += shares->seats[i] * elapsed;
+        shares->seconds[activities[i].source] += shares->granted[i] * elapsed;
     /* The fuzzers of a joined campaign have cores of their own. */
     if (shares->demands[ACTIVITY_FUZZ].wanted == 0)
         shares->seconds[SOURCE_FUZZING] += shares->cores * elapsed;
@@ -134,14 +133,14 @@ static void charge(Shares *shares, double now)
 }
 
 /* The activity that would owe the least with one more seat; negative if none wants one. */
-static int next_in_line(const Shares *shares, const int seats[ACTIVITIES], bool proven, bool only_urgent)
+static int next_in_line(const Shares *shares, const int granted[ACTIVITIES], bool proven, bool only_urgent)
 {
     int next = -1;
     double least = INFINITY;
     for (int i = 0; i < ACTIVITIES; i++) {
         const Demand *demand = &shares->demands[i];
-        double debt = shares->debts[i] + seats[i] * SHARES_SLICE_SECONDS / weight_of(shares, i);
-        if (shares->proven[i] == proven && seats[i] < demand->wanted && (demand->urgent || !only_urgent) &&
+        double debt = shares->debts[i] + granted[i] * SHARES_SLICE_SECONDS / weight_of(shares, i);
+        if (shares->proven[i] == proven && granted[i] < demand->wanted && (demand->urgent || !only_urgent) &&
             debt < least) {
             next = i;
             least = debt;
@@ -152,37 +151,36 @@ static int next_in_line(const Shares *shares, const int seats[ACTIVITIES], bool 
 
 static double price_of(const Shares *shares, enum activity activity)
 {
-    return fmin(fmax(shares->demands[activity].seconds, SHARES_SLICE_SECONDS), most_allowance(shares));
+    return fmin(fmax(shares->demands[activity].seconds, SHARES_SLICE_SECONDS), most_tokens(shares));
 }
 
 /* Routine work does not pass the next in line, or short jobs would keep a long one from ever saving up. */
-static int next_affordable(const Shares *shares, const int seats[ACTIVITIES], double *allowance)
+static int next_affordable(const Shares *shares, const int granted[ACTIVITIES], double *tokens)
 {
     for (int only_urgent = 0; only_urgent < 2; only_urgent++) {
-        int next = next_in_line(shares, seats, false, only_urgent);
+        int next = next_in_line(shares, granted, false, only_urgent);
         if (next < 0 || (only_urgent && shares->debts[next] > MOST_DEBT_WHEN_PASSING))
             break;
-        if (*allowance + shares->demands[next].urgent * SHARES_ADVANCE_SECONDS * shares->cores >=
-            price_of(shares, next)) {
-            *allowance -= price_of(shares, next);
+        if (*tokens + shares->demands[next].urgent * SHARES_ADVANCE_SECONDS * shares->cores >= price_of(shares, next)) {
+            *tokens -= price_of(shares, next);
             return next;
         }
     }
     return -1;
 }
 
-static void deal(const Shares *shares, int free, int seats[ACTIVITIES])
+static void allocate(const Shares *shares, int free, int granted[ACTIVITIES])
 {
-    double allowance = shares->allowance;
+    double tokens = shares->tokens;
     for (int i = 0; i < ACTIVITIES; i++)
-        allowance -= shares->proven[i] ? 0 : seats[i] * price_of(shares, i);
+        tokens -= shares->proven[i] ? 0 : granted[i] * price_of(shares, i);
     for (; free > 0; free--) {
-        int next = next_affordable(shares, seats, &allowance);
-        next = next >= 0 ? next : next_in_line(shares, seats, true, false);
-        next = next >= 0 ? next : next_in_line(shares, seats, false, false);
+        int next = next_affordable(shares, granted, &tokens);
+        next = next >= 0 ? next : next_in_line(shares, granted, true, false);
+        next = next >= 0 ? next : next_in_line(shares, granted, false, false);
         if (next < 0)
             return;
-        seats[next]++;
+        granted[next]++;
     }
 }
 
@@ -198,10 +196,10 @@ void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now)
             shares->debts[i] = fmin(shares->debts[i], DEBT_KEPT_WHEN_URGENT * shares->debts[i]);
         shares->proven[i] = proven;
         shares->demands[i] = demands[i];
-        shares->seats[i] = demands[i].held;
+        shares->granted[i] = demands[i].held;
         shares->earned[i] = 0;
         free -= demands[i].held;
     }
-    deal(shares, free, shares->seats);
-    deal(shares, shares->cores, shares->earned);
+    allocate(shares, free, shares->granted);
+    allocate(shares, shares->cores, shares->earned);
 }

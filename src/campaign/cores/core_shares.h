@@ -18,7 +18,7 @@ enum activity {
     ACTIVITY_MARKER,
     ACTIVITY_SURVEY,
     ACTIVITY_SOLVE,
-    ACTIVITY_EXPLORE,
+    ACTIVITY_FUZZ_PATCHED,
     ACTIVITY_CENSUS,
     ACTIVITY_FUZZ,
     ACTIVITIES
@@ -36,10 +36,10 @@ typedef struct {
     int cores;
     double started, now;
     double edges[SOURCES], seconds[SOURCES]; /* these fade */
-    double allowance;                        /* the core seconds that unproven work has saved up; negative if it owes */
+    double tokens;                           /* the core seconds that unproven work has saved up; negative if it owes */
     Demand demands[ACTIVITIES];
     bool proven[ACTIVITIES]; /* it is the fuzzers' own, or its source gains more for each second than they do */
-    int seats[ACTIVITIES];
+    int granted[ACTIVITIES];
     int earned[ACTIVITIES];   /* the seats that each would have if none were held */
     double debts[ACTIVITIES]; /* weighted core time beyond that of the neediest that is as proven */
 } Shares;

@@ -118,10 +118,10 @@ static Demand demand(void *data)
     return (Demand){waiting, marker->job != NULL, .urgent = true};
 }
 
-static void grant(void *data, int seats)
+static void grant(void *data, int cores)
 {
     Marker *marker = data;
-    if (seats == 0 || marker->job)
+    if (cores == 0 || marker->job)
         return;
     char *inputs[BATCH_INPUTS + 1] = {0};
     size_t count = 0;
@@ -135,7 +135,7 @@ static void grant(void *data, int seats)
         postpone(marker, error);
 }
 
-Contender marker_contender(Marker *marker)
+CoreConsumer marker_core_consumer(Marker *marker)
 {
-    return (Contender){demand, grant, .data = marker};
+    return (CoreConsumer){demand, grant, .data = marker};
 }

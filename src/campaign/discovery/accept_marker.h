@@ -8,7 +8,7 @@ typedef struct Marker Marker;
 /* NULL if the plan has no marker. */
 Marker *marker_new(const CampaignContext *context);
 void marker_free(Marker *marker);
-Contender marker_contender(Marker *marker);
+CoreConsumer marker_core_consumer(Marker *marker);
 
 /* Takes in what has arrived. `solutions` is how many the peer directory holds. */
 void marker_collect(Marker *marker, int64_t solutions);

@@ -7,90 +7,89 @@ typedef struct {
     Moment first_seen;
     bool wanted; /* whatever its age */
     bool queued; /* with this input */
-} Suspect;
+} AgedBlocker;
 
-struct Suspects {
+struct BlockerAges {
     StallRule rule;
     GHashTable *by_key;
 };
 
-static void suspect_free(void *data)
+static void aged_blocker_free(void *data)
 {
-    Suspect *suspect = data;
-    blocker_free(suspect->blocker);
-    g_free(suspect);
+    AgedBlocker *aged = data;
+    blocker_free(aged->blocker);
+    g_free(aged);
 }
 
 static GHashTable *table_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, suspect_free);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, aged_blocker_free);
 }
 
-Suspects *suspects_new(StallRule rule)
+BlockerAges *blocker_ages_new(StallRule rule)
 {
-    Suspects *suspects = g_new(Suspects, 1);
-    *suspects = (Suspects){rule, table_new()};
-    return suspects;
+    BlockerAges *ages = g_new(BlockerAges, 1);
+    *ages = (BlockerAges){rule, table_new()};
+    return ages;
 }
 
-void suspects_set_rule(Suspects *suspects, StallRule rule)
+void blocker_ages_set_rule(BlockerAges *ages, StallRule rule)
 {
-    suspects->rule = rule;
+    ages->rule = rule;
 }
 
-void suspects_free(Suspects *suspects)
+void blocker_ages_free(BlockerAges *ages)
 {
-    if (!suspects)
+    if (!ages)
         return;
-    g_hash_table_unref(suspects->by_key);
-    g_free(suspects);
+    g_hash_table_unref(ages->by_key);
+    g_free(ages);
 }
 
-void suspects_update(Suspects *suspects, GPtrArray *blockers, Moment when, bool after_solution)
+void blocker_ages_update(BlockerAges *ages, GPtrArray *blockers, Moment when, bool after_solution)
 {
-    g_autoptr(GHashTable) earlier = suspects->by_key;
-    suspects->by_key = table_new();
+    g_autoptr(GHashTable) earlier = ages->by_key;
+    ages->by_key = table_new();
     for (unsigned i = 0; i < blockers->len; i++) {
-        Suspect *suspect = g_new(Suspect, 1);
-        *suspect = (Suspect){.blocker = g_steal_pointer(&blockers->pdata[i]), when, .wanted = after_solution};
-        const Suspect *known = g_hash_table_lookup(earlier, suspect->blocker->key);
+        AgedBlocker *aged = g_new(AgedBlocker, 1);
+        *aged = (AgedBlocker){.blocker = g_steal_pointer(&blockers->pdata[i]), when, .wanted = after_solution};
+        const AgedBlocker *known = g_hash_table_lookup(earlier, aged->blocker->key);
         if (known) {
-            suspect->first_seen = known->first_seen;
-            suspect->wanted = known->wanted;
-            suspect->queued = known->queued && g_strcmp0(known->blocker->input, suspect->blocker->input) == 0;
+            aged->first_seen = known->first_seen;
+            aged->wanted = known->wanted;
+            aged->queued = known->queued && g_strcmp0(known->blocker->input, aged->blocker->input) == 0;
         }
-        g_hash_table_replace(suspects->by_key, suspect->blocker->key, suspect);
+        g_hash_table_replace(ages->by_key, aged->blocker->key, aged);
     }
     g_ptr_array_set_size(blockers, 0);
 }
 
-GPtrArray *suspects_due(const Suspects *suspects, Moment when, bool stalled)
+GPtrArray *blocker_ages_due(const BlockerAges *ages, Moment when, bool stalled)
 {
     GPtrArray *due = g_ptr_array_new();
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, suspects->by_key);
-    for (Suspect *suspect; g_hash_table_iter_next(&iterator, NULL, (void **)&suspect);)
-        if (!suspect->queued &&
-            (stalled || suspect->wanted || stall_rule_is_met(suspects->rule, suspect->first_seen, when)))
-            g_ptr_array_add(due, suspect->blocker);
+    g_hash_table_iter_init(&iterator, ages->by_key);
+    for (AgedBlocker *aged; g_hash_table_iter_next(&iterator, NULL, (void **)&aged);)
+        if (!aged->queued && (stalled || aged->wanted || stall_rule_is_met(ages->rule, aged->first_seen, when)))
+            g_ptr_array_add(due, aged->blocker);
     return due;
 }
 
-void suspects_mark_queued(Suspects *suspects, const GPtrArray *blockers)
+void blocker_ages_mark_queued(BlockerAges *ages, const GPtrArray *blockers)
 {
     for (unsigned i = 0; i < blockers->len; i++) {
-        Suspect *suspect = g_hash_table_lookup(suspects->by_key, ((const Blocker *)blockers->pdata[i])->key);
-        suspect->wanted = suspect->queued = true;
+        AgedBlocker *aged = g_hash_table_lookup(ages->by_key, ((const Blocker *)blockers->pdata[i])->key);
+        aged->wanted = aged->queued = true;
     }
 }
 
-double suspects_deadline(const Suspects *suspects)
+double blocker_ages_deadline(const BlockerAges *ages)
 {
     double earliest = INFINITY;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, suspects->by_key);
-    for (Suspect *suspect; g_hash_table_iter_next(&iterator, NULL, (void **)&suspect);)
-        if (!suspect->wanted)
-            earliest = MIN(earliest, suspect->first_seen.seconds + suspects->rule.seconds);
+    g_hash_table_iter_init(&iterator, ages->by_key);
+    for (AgedBlocker *aged; g_hash_table_iter_next(&iterator, NULL, (void **)&aged);)
+        if (!aged->wanted)
+            earliest = MIN(earliest, aged->first_seen.seconds + ages->rule.seconds);
     return earliest;
 }

@@ -4,31 +4,32 @@
 #include "campaign/bypass/bypassed_guards.h"
 #include "campaign/cores/core_scheduler.h"
 
-typedef struct Scout Scout;
+typedef struct Discovery Discovery;
 
 typedef struct {
     /* Gets the `modules` of each survey before its blockers are used. False: drop them, as the build has changed. */
     bool (*check_modules)(json_object *modules, void *data);
     LoopFunc survey_ended;
     void *data;
-} ScoutEvents;
+} DiscoveryEvents;
 
 typedef struct {
     Moment now;
     bool stalled;
     int64_t solutions; /* how many the peer directory holds */
     int64_t solved;    /* rises with those that took a blocker */
-} ScoutView;
+} DiscoveryView;
 
-Scout *scout_new(const CampaignContext *context, Guards *guards, StallRule rule, ScoutEvents events);
-void scout_free(Scout *scout);
+Discovery *discovery_new(const CampaignContext *context, BypassedGuards *guards, StallRule rule,
+                         DiscoveryEvents events);
+void discovery_free(Discovery *discovery);
 
 /* A survey that is due starts once it has a core. */
-Contender scout_contender(Scout *scout);
-bool scout_step(Scout *scout, const ScoutView *view, GError **error);
+CoreConsumer discovery_core_consumer(Discovery *discovery);
+bool discovery_step(Discovery *discovery, const DiscoveryView *view, GError **error);
 /* When it next has something to do, unless the campaign changes first; INFINITY if never. */
-double scout_deadline(const Scout *scout);
+double discovery_deadline(const Discovery *discovery);
 
-void scout_set_rule(Scout *scout, StallRule rule);
+void discovery_set_rule(Discovery *discovery, StallRule rule);
 /* What it has learnt is of no use with a new build. */
-void scout_forget(Scout *scout);
+void discovery_forget(Discovery *discovery);

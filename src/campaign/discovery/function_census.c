@@ -68,7 +68,7 @@ static void collect(Census *census)
                                 cursor = g_memdup2(&(Cursor){queue->epoch, 0}, sizeof(Cursor)));
         for (; cursor->next < queue->entries->len; cursor->next++) {
             const AflEntry *entry = queue->entries->pdata[cursor->next];
-            if ((entry->new_edges || entry->seed) && !observer_is_echo(census->context->observer, entry))
+            if ((entry->new_edges || entry->seed) && !observer_is_internal_import(census->context->observer, entry))
                 g_queue_push_tail(&census->waiting, path_join(queue->path, entry->name));
         }
     }
@@ -139,10 +139,10 @@ static Demand demand(void *data)
     return (Demand){census->due || census->job, census->job != NULL, .seconds = census->last_seconds};
 }
 
-static void grant(void *data, int seats)
+static void grant(void *data, int cores)
 {
     Census *census = data;
-    if (seats == 0 || !census->due)
+    if (cores == 0 || !census->due)
         return;
     census->due = false;
     g_autoptr(json_object) request = next_request(census);
@@ -152,9 +152,9 @@ static void grant(void *data, int seats)
         take_result(census, NULL, error);
 }
 
-Contender census_contender(Census *census)
+CoreConsumer census_core_consumer(Census *census)
 {
-    return (Contender){demand, grant, .data = census};
+    return (CoreConsumer){demand, grant, .data = census};
 }
 
 void census_finish(Census *census)

@@ -10,7 +10,7 @@ void census_free(Census *census);
 
 /* Takes the new entries of the queues. Some are replayed once it is time and there is a core, unless it must `wait`. */
 void census_step(Census *census, bool wait);
-Contender census_contender(Census *census);
+CoreConsumer census_core_consumer(Census *census);
 /* For a new build. */
 void census_forget(Census *census);
 /* Waits for a last, short job, so that the closing report is up to date. */

@@ -9,7 +9,7 @@
 #define MOST_BLOCKERS 5000 /* the highest ranked; more than one solver can work in a day */
 
 struct SurveyRequest {
-    SurveyOrder order;
+    SurveyOptions options;
     GPtrArray *blockers;
     Job *job;
 };
@@ -46,30 +46,30 @@ static void on_result(const char *kind, json_object *value, void *data)
 static void on_end(json_object *done, const GError *error, void *data)
 {
     const SurveyRequest *survey = data;
-    survey->order.func(&(SurveyResult){survey->blockers, done, error}, survey->order.data);
+    survey->options.func(&(SurveyResult){survey->blockers, done, error}, survey->options.data);
 }
 
-SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOrder *order, GError **error)
+SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOptions *options, GError **error)
 {
     g_auto(GStrv) known = store_blockers_open_keys(context->store, context->id, error);
     if (!known)
         return NULL;
-    g_auto(GStrv) inputs = list_inputs(context, order->solutions);
+    g_auto(GStrv) inputs = list_inputs(context, options->solutions);
     g_autofree char *cache = plan_state_path(context->plan, "survey.cache");
     g_autoptr(json_object) request =
-        job_request_new("survey", target_to_json(context->plan->target), inputs, order->seconds);
+        job_request_new("survey", target_to_json(context->plan->target), inputs, options->seconds);
     json_set_text(request, "cache", cache);
     json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);
     json_set_texts(request, "known", known);
-    json_set_text(request, "address", order->address);
+    json_set_text(request, "address", options->address);
     json_set_flag(request, "find_guards", true);
-    json_set_texts(request, "closed_guards", order->closed_guards);
+    json_set_texts(request, "closed_guards", options->enforced_guards);
     if (!job_request_set_solver(request, NULL, context->settings, error))
         return NULL;
 
     g_autoptr(SurveyRequest) survey = g_new0(SurveyRequest, 1);
-    survey->order = *order;
+    survey->options = *options;
     survey->blockers = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
     survey->job = job_start(context->loop, request, on_result, on_end, survey, error);
     return survey->job ? g_steal_pointer(&survey) : NULL;

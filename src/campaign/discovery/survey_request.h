@@ -15,14 +15,14 @@ typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
 typedef struct {
     int64_t solutions;   /* how many the peer directory holds */
     const char *address; /* only the blockers there; or NULL */
-    char *const *closed_guards;
+    char *const *enforced_guards;
     double seconds;
     SurveyFunc func;
     void *data;
-} SurveyOrder;
+} SurveyOptions;
 
 typedef struct SurveyRequest SurveyRequest;
 
-SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOrder *order, GError **error);
+SurveyRequest *survey_request_start(const CampaignContext *context, const SurveyOptions *options, GError **error);
 void survey_request_free(SurveyRequest *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SurveyRequest, survey_request_free)

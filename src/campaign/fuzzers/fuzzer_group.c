@@ -17,22 +17,22 @@
 #define STARTING_POLL_SECONDS 0.05
 
 typedef struct {
-    Fleet *fleet;
+    FuzzerGroup *group;
     int index;
     char *instance, *name, *log;
-    Tool *process; /* NULL between a death and the restart */
+    AflProcess *process; /* NULL between a death and the restart */
     double started;
-    bool fuzzing, resting;
+    bool fuzzing, paused;
     AflConsole console;
     int64_t earlier_cycles;
     Backoff backoff;
     Timer *timer; /* restarts it, or looks whether it has begun */
 } Fuzzer;
 
-struct Fleet {
+struct FuzzerGroup {
     sd_event *loop;
     const Plan *plan;
-    FleetEvents events;
+    FuzzerGroupEvents events;
     int version;
     const char *obstacle; /* to the mutator module; else NULL */
     bool resumed, began, adopted;
@@ -44,11 +44,11 @@ static int64_t cycles_finished(const Fuzzer *fuzzer)
     return fuzzer->earlier_cycles + MAX(fuzzer->console.cycles_begun - 1, 0);
 }
 
-static void set_resting(Fuzzer *fuzzer, bool resting)
+static void set_paused(Fuzzer *fuzzer, bool paused)
 {
-    g_autofree char *path = invocation_rest_file(fuzzer->instance);
-    fuzzer->resting = resting && g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
-    if (!resting)
+    g_autofree char *path = fuzzer_pause_file(fuzzer->instance);
+    fuzzer->paused = paused && g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    if (!paused)
         unlink(path);
 }
 
@@ -56,7 +56,7 @@ static void clean_up_after(Fuzzer *fuzzer)
 {
     if (!fuzzer->process)
         return;
-    g_clear_pointer(&fuzzer->process, tool_free);
+    g_clear_pointer(&fuzzer->process, afl_process_free);
     timer_stop(fuzzer->timer);
     afl_resume_finish(fuzzer->instance);
     afl_console_read(&fuzzer->console, fuzzer->log);
@@ -73,53 +73,53 @@ static void restart_later(Fuzzer *fuzzer, const char *cause)
 static void on_end(void *data)
 {
     Fuzzer *fuzzer = data;
-    const Fleet *fleet = fuzzer->fleet;
-    g_autofree char *end = tool_describe_end(fuzzer->process);
+    const FuzzerGroup *group = fuzzer->group;
+    g_autofree char *end = afl_process_describe_end(fuzzer->process);
     clean_up_after(fuzzer);
     g_autofree char *cause = fuzzer->console.fatal ? g_strdup_printf("says \"%s\"", fuzzer->console.fatal) : NULL;
     if (fuzzer->console.finished) {
         log_info("afl-fuzz (%s) has reached its own limit", fuzzer->name);
-        fleet->events.ended(NULL, fleet->events.data);
-    } else if (fleet->began || fuzzer->console.cycles_begun > 0) {
+        group->events.ended(NULL, group->events.data);
+    } else if (group->began || fuzzer->console.cycles_begun > 0) {
         restart_later(fuzzer, cause ? cause : end);
     } else {
         g_autoptr(GError) error = NULL;
         fail_usage(&error, "afl-fuzz cannot start, and %s; check the seeds, the target and --afl-args",
                    cause ? cause : end);
-        fleet->events.ended(error, fleet->events.data);
+        group->events.ended(error, group->events.data);
     }
 }
 
 /* Those behind guards end with this process, as their forced copies do. */
-static char **reaper_arguments(const Fuzzer *fuzzer, char **command)
+static char **reaper_arguments(const Fuzzer *fuzzer, char **argv)
 {
-    const Plan *plan = fuzzer->fleet->plan;
+    const Plan *plan = fuzzer->group->plan;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_auto(GStrv) options = plan->parent_output ? NULL : orphans_options(plan, fuzzer->index);
     if (options)
         g_strv_builder_addv(words, (const char **)options);
-    g_strv_builder_addv(words, (const char **)command);
+    g_strv_builder_addv(words, (const char **)argv);
     return g_strv_builder_end(words);
 }
 
 static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
 {
-    const Fleet *fleet = fuzzer->fleet;
+    const FuzzerGroup *group = fuzzer->group;
     fuzzer->started = seconds_now();
     fuzzer->fuzzing = false;
     fuzzer->earlier_cycles = cycles_finished(fuzzer);
     afl_console_clear(&fuzzer->console);
     unlink(fuzzer->log);
-    set_resting(fuzzer, false);
+    set_paused(fuzzer, false);
     if (!afl_resume_prepare(fuzzer->instance, error))
         return false;
-    g_auto(Invocation) invocation = {0};
-    if (invocation_build(&invocation, fleet->plan, fuzzer->index, fleet->version, error)) {
-        g_autofree char *command = g_strjoinv(" ", invocation.argv);
-        log_debug("starting %s", command);
-        g_auto(GStrv) argv = reaper_arguments(fuzzer, invocation.argv);
-        fuzzer->process = tool_start(fleet->loop, argv, invocation.env, fleet->plan->target->directory, fuzzer->log,
-                                     on_end, fuzzer, error);
+    g_auto(FuzzerCommand) command = {0};
+    if (fuzzer_command_build(&command, group->plan, fuzzer->index, group->version, error)) {
+        g_autofree char *line = g_strjoinv(" ", command.argv);
+        log_debug("starting %s", line);
+        g_auto(GStrv) argv = reaper_arguments(fuzzer, command.argv);
+        fuzzer->process = afl_process_start(group->loop, argv, command.env, group->plan->target->directory, fuzzer->log,
+                                            on_end, fuzzer, error);
     }
     if (fuzzer->process)
         timer_every(fuzzer->timer, STARTING_POLL_SECONDS);
@@ -139,20 +139,20 @@ static void resume_fuzzer(Fuzzer *fuzzer)
 
 static void note_beginning(Fuzzer *fuzzer)
 {
-    Fleet *fleet = fuzzer->fleet;
+    FuzzerGroup *group = fuzzer->group;
     fuzzer->fuzzing = true;
     timer_stop(fuzzer->timer);
     afl_resume_finish(fuzzer->instance);
-    for (int i = 0; i < fleet->plan->fuzzers; i++)
-        if (fleet->began || !fleet->fuzzers[i].fuzzing)
+    for (int i = 0; i < group->plan->fuzzers; i++)
+        if (group->began || !group->fuzzers[i].fuzzing)
             return;
-    fleet->began = true;
-    if (fleet->resumed && !fleet->adopted && !fleet->plan->parent_output)
-        log_info("resuming from the queue in %s%s", fleet->fuzzers[0].instance,
-                 fleet->plan->seeds ? ", so the seeds are not read again" : "");
-    if (fleet->obstacle)
-        log_warning("solutions will wait for afl-fuzz's next sync, because %s", fleet->obstacle);
-    fleet->events.began(fleet->events.data);
+    group->began = true;
+    if (group->resumed && !group->adopted && !group->plan->parent_output)
+        log_info("resuming from the queue in %s%s", group->fuzzers[0].instance,
+                 group->plan->seeds ? ", so the seeds are not read again" : "");
+    if (group->obstacle)
+        log_warning("solutions will wait for afl-fuzz's next sync, because %s", group->obstacle);
+    group->events.began(group->events.data);
 }
 
 static void on_timer(void *data)
@@ -171,117 +171,117 @@ static void on_timer(void *data)
 static bool adopt_fuzzer(Fuzzer *fuzzer, int pidfd, GError **error)
 {
     log_info("afl-fuzz (%s) is still running; taking it over", fuzzer->name);
-    fuzzer->fleet->adopted = true;
+    fuzzer->group->adopted = true;
     fuzzer->started = seconds_now();
-    set_resting(fuzzer, false);
+    set_paused(fuzzer, false);
     timer_once(fuzzer->timer, 0);
-    fuzzer->process = tool_adopt(fuzzer->fleet->loop, pidfd, on_end, fuzzer, error);
+    fuzzer->process = afl_process_adopt(fuzzer->group->loop, pidfd, on_end, fuzzer, error);
     return fuzzer->process != NULL;
 }
 
-Fleet *fleet_start(sd_event *loop, const Plan *plan, FleetEvents events, GError **error)
+FuzzerGroup *fuzzer_group_start(sd_event *loop, const Plan *plan, FuzzerGroupEvents events, GError **error)
 {
     g_autofree char *first = plan_instance(plan, 0);
     g_autofree int *orphans = orphans_find(plan);
     if (orphans[0] < 0 && !afl_wait_until_free(first, error))
         return NULL;
-    Fleet *fleet = g_new(Fleet, 1);
-    *fleet = (Fleet){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
-    fleet->version = afl_program_version(plan->afl_fuzz);
-    fleet->obstacle = invocation_mutator_obstacle(plan);
+    FuzzerGroup *group = g_new(FuzzerGroup, 1);
+    *group = (FuzzerGroup){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
+    group->version = afl_program_version(plan->afl_fuzz);
+    group->obstacle = plan_mutator_obstacle(plan);
     int count = 0;
     for (; count < plan->fuzzers; count++) {
-        Fuzzer *fuzzer = &fleet->fuzzers[count];
-        *fuzzer = (Fuzzer){.fleet = fleet, .index = count, .instance = plan_instance(plan, count)};
+        Fuzzer *fuzzer = &group->fuzzers[count];
+        *fuzzer = (Fuzzer){.group = group, .index = count, .instance = plan_instance(plan, count)};
         g_autofree char *name = g_path_get_basename(fuzzer->instance);
         fuzzer->name = g_strconcat(name, plan->parent_output ? ", behind guards" : "", NULL);
         g_autofree char *log_name = g_strconcat(name, ".log", NULL);
         fuzzer->log = plan_state_path(plan, log_name);
         fuzzer->timer = timer_new(loop, on_timer, fuzzer);
     }
-    fleet->resumed = afl_can_resume(fleet->fuzzers[0].instance);
+    group->resumed = afl_can_resume(group->fuzzers[0].instance);
     /* The first goes last: others may copy its queue, which it moves when it resumes. */
     while (count-- > 0) {
-        Fuzzer *fuzzer = &fleet->fuzzers[count];
+        Fuzzer *fuzzer = &group->fuzzers[count];
         if (!(orphans[count] < 0 ? start_fuzzer(fuzzer, error) : adopt_fuzzer(fuzzer, orphans[count], error))) {
-            fleet_free(fleet);
+            fuzzer_group_free(group);
             return NULL;
         }
     }
-    return fleet;
+    return group;
 }
 
-bool fleet_was_adopted(const Fleet *fleet)
+bool fuzzer_group_was_adopted(const FuzzerGroup *group)
 {
-    return fleet && fleet->adopted;
+    return group && group->adopted;
 }
 
-static void stop_all(Fleet *fleet)
+static void stop_all(FuzzerGroup *group)
 {
-    for (int i = 0; i < fleet->plan->fuzzers; i++) {
-        if (fleet->fuzzers[i].process)
-            tool_signal(fleet->fuzzers[i].process, SIGTERM);
-        if (fleet->fuzzers[i].resting)
-            set_resting(&fleet->fuzzers[i], false);
+    for (int i = 0; i < group->plan->fuzzers; i++) {
+        if (group->fuzzers[i].process)
+            afl_process_signal(group->fuzzers[i].process, SIGTERM);
+        if (group->fuzzers[i].paused)
+            set_paused(&group->fuzzers[i], false);
     }
-    for (int i = 0; i < fleet->plan->fuzzers; i++)
-        clean_up_after(&fleet->fuzzers[i]);
+    for (int i = 0; i < group->plan->fuzzers; i++)
+        clean_up_after(&group->fuzzers[i]);
 }
 
-void fleet_restart(Fleet *fleet)
+void fuzzer_group_restart(FuzzerGroup *group)
 {
-    stop_all(fleet);
-    for (int i = fleet->plan->fuzzers - 1; i >= 0; i--)
-        resume_fuzzer(&fleet->fuzzers[i]);
+    stop_all(group);
+    for (int i = group->plan->fuzzers - 1; i >= 0; i--)
+        resume_fuzzer(&group->fuzzers[i]);
 }
 
-void fleet_free(Fleet *fleet)
+void fuzzer_group_free(FuzzerGroup *group)
 {
-    if (!fleet)
+    if (!group)
         return;
-    stop_all(fleet);
-    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
+    stop_all(group);
+    for (Fuzzer *fuzzer = group->fuzzers; fuzzer < group->fuzzers + group->plan->fuzzers; fuzzer++) {
         timer_free(fuzzer->timer);
         afl_console_clear(&fuzzer->console);
         g_free(fuzzer->instance);
         g_free(fuzzer->name);
         g_free(fuzzer->log);
     }
-    g_free(fleet->fuzzers);
-    g_free(fleet);
+    g_free(group->fuzzers);
+    g_free(group);
 }
 
-static bool is_unable_to_rest(const Fuzzer *fuzzer)
+static bool is_unable_to_pause(const Fuzzer *fuzzer)
 {
-    return fuzzer->process && (!fuzzer->fuzzing || fuzzer->fleet->obstacle);
+    return fuzzer->process && (!fuzzer->fuzzing || fuzzer->group->obstacle);
 }
 
-Demand fleet_demand(void *data)
+Demand fuzzer_group_demand(void *data)
 {
-    const Fleet *fleet = data;
+    const FuzzerGroup *group = data;
     Demand demand = {0};
-    for (int i = 0; i < fleet->plan->fuzzers; i++) {
-        demand.wanted += fleet->fuzzers[i].process != NULL;
-        demand.held += is_unable_to_rest(&fleet->fuzzers[i]);
+    for (int i = 0; i < group->plan->fuzzers; i++) {
+        demand.wanted += group->fuzzers[i].process != NULL;
+        demand.held += is_unable_to_pause(&group->fuzzers[i]);
     }
     return demand;
 }
 
-void fleet_grant(void *data, int seats)
+void fuzzer_group_grant(void *data, int cores)
 {
-    Fleet *fleet = data;
-    seats -= fleet_demand(fleet).held;
-    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
-        bool resting = fuzzer->process && !is_unable_to_rest(fuzzer) && seats-- <= 0;
-        if (resting != fuzzer->resting)
-            set_resting(fuzzer, resting);
+    FuzzerGroup *group = data;
+    cores -= fuzzer_group_demand(group).held;
+    for (Fuzzer *fuzzer = group->fuzzers; fuzzer < group->fuzzers + group->plan->fuzzers; fuzzer++) {
+        bool paused = fuzzer->process && !is_unable_to_pause(fuzzer) && cores-- <= 0;
+        if (paused != fuzzer->paused)
+            set_paused(fuzzer, paused);
     }
 }
 
-int64_t fleet_cycles(Fleet *fleet)
+int64_t fuzzer_group_cycles(FuzzerGroup *group)
 {
     int64_t most = 0;
-    for (Fuzzer *fuzzer = fleet->fuzzers; fuzzer < fleet->fuzzers + fleet->plan->fuzzers; fuzzer++) {
+    for (Fuzzer *fuzzer = group->fuzzers; fuzzer < group->fuzzers + group->plan->fuzzers; fuzzer++) {
         afl_console_read(&fuzzer->console, fuzzer->log);
         most = MAX(most, cycles_finished(fuzzer));
     }

@@ -6,24 +6,24 @@
 static void credit(const Credits *credits, enum source source, double edges, double written)
 {
     /* The fuzzers of a joined campaign compete for none of our cores. */
-    if (written > credits->started && (source != SOURCE_FUZZING || credits->lead))
+    if (written > credits->started && (source != SOURCE_FUZZING || credits->primary))
         shares_credit(credits->context->shares, source, edges, MAX(seconds_since_epoch() - written, 0));
 }
 
-static bool is_lead(const Credits *credits, const Instance *instance)
+static bool is_primary(const Credits *credits, const Instance *instance)
 {
-    return g_strcmp0(credits->lead, instance->path) == 0;
+    return g_strcmp0(credits->primary, instance->path) == 0;
 }
 
 void credits_note_entry(const Credits *credits, const Instance *instance, const AflEntry *entry)
 {
-    if (entry->new_edges && is_lead(credits, instance))
+    if (entry->new_edges && is_primary(credits, instance))
         credit(credits, SOURCE_FUZZING, 1, entry->written);
 }
 
 void credits_note_measure(const Credits *credits, const Instance *instance, const AflEntry *entry, int edges)
 {
-    if (entry->new_edges && is_lead(credits, instance))
+    if (entry->new_edges && is_primary(credits, instance))
         credit(credits, SOURCE_FUZZING, edges - 1, entry->written);
 }
 
@@ -36,7 +36,7 @@ void credits_note_import(const Credits *credits, enum source source, const char 
     /* The fuzzers behind guards also find what the campaign's own would have found in that time. */
     if (source == SOURCE_SOLVING || guard)
         credit(credits, source, counted, written);
-    guards_note_gain(credits->guards, guard);
+    bypass_note_gain(credits->guards, guard);
     credits->context->wake(credits->context->wake_data);
 }
 
@@ -47,6 +47,6 @@ void credits_catch_up(const Credits *credits)
     if (!shares_is_ahead(context->shares, SOURCE_SOLVING) && !shares_is_ahead(context->shares, SOURCE_BEHIND_GUARDS))
         return;
     each_of (const Instance, instance, context->observer->instances)
-        if (is_lead(credits, instance))
+        if (is_primary(credits, instance))
             gains_catch_up(context->gains, instance);
 }

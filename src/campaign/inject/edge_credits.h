@@ -8,9 +8,9 @@
 
 typedef struct {
     const CampaignContext *context;
-    Guards *guards;
-    const char *lead; /* the instance that speaks for aafl's own fuzzers; NULL in a campaign that was joined */
-    double started;   /* seconds since the epoch; older entries earn nothing */
+    BypassedGuards *guards;
+    const char *primary; /* the instance that speaks for aafl's own fuzzers; NULL in a campaign that was joined */
+    double started;      /* seconds since the epoch; older entries earn nothing */
 } Credits;
 
 void credits_note_entry(const Credits *credits, const Instance *instance, const AflEntry *entry);

@@ -26,11 +26,11 @@ typedef struct {
     double written;   /* as its entry has it */
     double delivered; /* seconds since the epoch */
     double waiting_since;
-    enum solution_state fate, recorded;
+    enum solution_state state, recorded;
     double latency; /* from delivery to import */
     bool measured;
     int edges; /* negative if unknown */
-} Shipment;
+} Delivery;
 
 /* What an instance says of a solution that it ran. */
 typedef struct {
@@ -41,50 +41,50 @@ typedef struct {
 
 struct Injector {
     CampaignContext *context;
-    char *lead; /* in a campaign that aafl started, the instance that speaks for all; else NULL */
+    char *primary; /* in a campaign that aafl started, the instance that speaks for all; else NULL */
     Credits credits;
     int64_t solved;
     int64_t next; /* the number to write next; negative if it must be found out */
     int64_t count;
-    GHashTable *shipments; /* by number */
+    GHashTable *deliveries; /* by number */
     Gains *gains;
     GArray *receipts; /* while following */
     Instance *reading;
 };
 
-static void shipment_free(void *data)
+static void delivery_free(void *data)
 {
-    Shipment *shipment = data;
-    g_free(shipment->hash);
-    g_free(shipment->location);
-    g_free(shipment->entry);
-    g_free(shipment->guard);
-    g_free(shipment);
+    Delivery *delivery = data;
+    g_free(delivery->hash);
+    g_free(delivery->location);
+    g_free(delivery->entry);
+    g_free(delivery->guard);
+    g_free(delivery);
 }
 
-static Shipment *find_shipment(const Injector *injector, int64_t number)
+static Delivery *find_delivery(const Injector *injector, int64_t number)
 {
-    return g_hash_table_lookup(injector->shipments, &number);
+    return g_hash_table_lookup(injector->deliveries, &number);
 }
 
 static void track(Injector *injector, const Solution *solution)
 {
-    if (find_shipment(injector, solution->number))
+    if (find_delivery(injector, solution->number))
         return;
     g_autofree char *file = afl_peer_file(injector->context->plan->output, solution->number);
-    Shipment *shipment = g_new(Shipment, 1);
-    *shipment =
-        (Shipment){.number = solution->number,
+    Delivery *delivery = g_new(Delivery, 1);
+    *delivery =
+        (Delivery){.number = solution->number,
                    .hash = g_strdup(solution->hash),
                    .location = blocker_location(solution->blocker),
                    .source = solution->behind_guards ? SOURCE_BEHIND_GUARDS : SOURCE_SOLVING,
                    .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
                    .delivered = afl_file_modified(file, ""),
                    .waiting_since = seconds_now(),
-                   .fate = SOLUTION_DELIVERED,
+                   .state = SOLUTION_DELIVERED,
                    .recorded = SOLUTION_DELIVERED,
                    .edges = -1};
-    g_hash_table_insert(injector->shipments, &shipment->number, shipment);
+    g_hash_table_insert(injector->deliveries, &delivery->number, delivery);
 }
 
 static json_object *fields_of(int64_t number, const char *event)
@@ -119,7 +119,7 @@ static bool deliver_one(Injector *injector, const Solution *solution, GError **e
 }
 
 /* Takes up where an earlier run stopped: the files that it did not write, and those that it did not follow. */
-static bool take_stock(Injector *injector, GError **error)
+static bool recover(Injector *injector, GError **error)
 {
     const CampaignContext *context = injector->context;
     AflPeerNumbers numbers;
@@ -148,7 +148,7 @@ static bool take_stock(Injector *injector, GError **error)
 bool injector_deliver(Injector *injector, GError **error)
 {
     const CampaignContext *context = injector->context;
-    if (injector->next < 0 && !take_stock(injector, error))
+    if (injector->next < 0 && !recover(injector, error))
         return false;
     for (unsigned count = STORE_SOLUTIONS_BATCH; count == STORE_SOLUTIONS_BATCH;) {
         g_autoptr(GPtrArray) batch = store_solutions_from(context->store, context->id, injector->next, error);
@@ -175,46 +175,46 @@ int64_t injector_solved(const Injector *injector)
     return injector->solved;
 }
 
-static bool record(Injector *injector, Shipment *shipment, GError **error)
+static bool record(Injector *injector, Delivery *delivery, GError **error)
 {
     const CampaignContext *context = injector->context;
-    if (shipment->entry && !afl_peer_mend_import(context->plan->output, shipment->number, shipment->entry, error))
+    if (delivery->entry && !afl_peer_refill_import(context->plan->output, delivery->number, delivery->entry, error))
         return false;
-    if (shipment->fate == SOLUTION_IMPORTED
-            ? !store_solution_mark_imported(context->store, context->id, shipment->number, shipment->edges, error)
-            : !store_solution_mark_rejected(context->store, context->id, shipment->number, error))
+    if (delivery->state == SOLUTION_IMPORTED
+            ? !store_solution_mark_imported(context->store, context->id, delivery->number, delivery->edges, error)
+            : !store_solution_mark_rejected(context->store, context->id, delivery->number, error))
         return false;
-    shipment->recorded = shipment->fate;
-    if (shipment->fate == SOLUTION_REJECTED)
-        log_fields(LEVEL_DEBUG, fields_of(shipment->number, "rejected"), "afl-fuzz did not keep the solution for %s",
-                   shipment->location);
+    delivery->recorded = delivery->state;
+    if (delivery->state == SOLUTION_REJECTED)
+        log_fields(LEVEL_DEBUG, fields_of(delivery->number, "rejected"), "afl-fuzz did not keep the solution for %s",
+                   delivery->location);
     return true;
 }
 
-static void announce_import(const Shipment *shipment)
+static void announce_import(const Delivery *delivery)
 {
-    json_object *fields = fields_of(shipment->number, "imported");
-    json_set_number(fields, "latency_seconds", shipment->latency);
-    if (shipment->edges >= 0)
-        json_set_integer(fields, "edges_gained", shipment->edges);
-    g_autofree char *gain = g_strdup_printf(": %d new edge%s", shipment->edges, plural(shipment->edges));
-    bool solved = shipment->source == SOURCE_SOLVING;
-    log_fields(solved || shipment->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
+    json_object *fields = fields_of(delivery->number, "imported");
+    json_set_number(fields, "latency_seconds", delivery->latency);
+    if (delivery->edges >= 0)
+        json_set_integer(fields, "edges_gained", delivery->edges);
+    g_autofree char *gain = g_strdup_printf(": %d new edge%s", delivery->edges, plural(delivery->edges));
+    bool solved = delivery->source == SOURCE_SOLVING;
+    log_fields(solved || delivery->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
                "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "a find from behind",
-               shipment->location, shipment->latency, shipment->edges >= 0 ? gain : "");
+               delivery->location, delivery->latency, delivery->edges >= 0 ? gain : "");
 }
 
 static bool record_all(Injector *injector, GError **error)
 {
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, injector->shipments);
-    for (Shipment *shipment; g_hash_table_iter_next(&iterator, NULL, (void **)&shipment);) {
-        if ((shipment->fate != shipment->recorded || shipment->measured) && !record(injector, shipment, error))
+    g_hash_table_iter_init(&iterator, injector->deliveries);
+    for (Delivery *delivery; g_hash_table_iter_next(&iterator, NULL, (void **)&delivery);) {
+        if ((delivery->state != delivery->recorded || delivery->measured) && !record(injector, delivery, error))
             return false;
-        if (shipment->measured)
-            announce_import(shipment);
+        if (delivery->measured)
+            announce_import(delivery);
         /* Of several fuzzers that are not ours, another may yet keep it. */
-        if (shipment->measured || (shipment->fate == SOLUTION_REJECTED && injector->lead))
+        if (delivery->measured || (delivery->state == SOLUTION_REJECTED && injector->primary))
             g_hash_table_iter_remove(&iterator);
     }
     return true;
@@ -222,38 +222,38 @@ static bool record_all(Injector *injector, GError **error)
 
 static void on_gain(int64_t number, int edges, void *data)
 {
-    Shipment *shipment = find_shipment(data, number);
-    shipment->edges = edges;
-    shipment->measured = true;
-    credits_note_import(&((Injector *)data)->credits, shipment->source, shipment->guard, edges, shipment->written);
+    Delivery *delivery = find_delivery(data, number);
+    delivery->edges = edges;
+    delivery->measured = true;
+    credits_note_import(&((Injector *)data)->credits, delivery->source, delivery->guard, edges, delivery->written);
     record_all(data, NULL); /* if this fails, following tries again */
 }
 
 /* `entry` is NULL if afl-fuzz has renamed it since. */
-static void note_import(Injector *injector, Shipment *shipment, const Instance *instance, const AflEntry *entry)
+static void note_import(Injector *injector, Delivery *delivery, const Instance *instance, const AflEntry *entry)
 {
-    if (!shipment || shipment->fate == SOLUTION_IMPORTED)
+    if (!delivery || delivery->state == SOLUTION_IMPORTED)
         return;
-    shipment->fate = SOLUTION_IMPORTED;
-    shipment->entry = entry ? path_join(instance->queue->path, entry->name) : NULL;
+    delivery->state = SOLUTION_IMPORTED;
+    delivery->entry = entry ? path_join(instance->queue->path, entry->name) : NULL;
     double written = entry && entry->written > 0 ? entry->written : seconds_since_epoch();
-    shipment->latency = MAX(written - shipment->delivered, 0);
-    shipment->written = entry ? entry->written : 0;
+    delivery->latency = MAX(written - delivery->delivered, 0);
+    delivery->written = entry ? entry->written : 0;
     if (entry)
-        gains_ask(injector->gains, instance, entry, shipment->number);
+        gains_ask(injector->gains, instance, entry, delivery->number);
     else
-        shipment->measured = true;
+        delivery->measured = true;
 }
 
-static gboolean has_hash(G_GNUC_UNUSED void *number, void *shipment, void *hash)
+static gboolean has_hash(G_GNUC_UNUSED void *number, void *delivery, void *hash)
 {
-    return ((const Shipment *)shipment)->fate != SOLUTION_IMPORTED && g_str_equal(((Shipment *)shipment)->hash, hash);
+    return ((const Delivery *)delivery)->state != SOLUTION_IMPORTED && g_str_equal(((Delivery *)delivery)->hash, hash);
 }
 
 /* A fuzzer that has rested lags behind, and would take for new what the campaign has long had. */
 static bool has_a_say(const Injector *injector, const Instance *instance)
 {
-    return !injector->lead || g_str_equal(injector->lead, instance->path);
+    return !injector->primary || g_str_equal(injector->primary, instance->path);
 }
 
 static void on_measured(const Instance *instance, const AflEntry *entry, int edges, void *injector)
@@ -267,24 +267,24 @@ static void on_entry(Instance *instance, const AflEntry *entry, void *data)
     if (!has_a_say(injector, instance))
         return;
     credits_note_entry(&injector->credits, instance, entry);
-    if (g_strcmp0(entry->party, AFL_PEER_NAME) == 0) {
-        note_import(injector, find_shipment(injector, entry->source), instance, entry);
+    if (g_strcmp0(entry->sync_peer, AFL_PEER_NAME) == 0) {
+        note_import(injector, find_delivery(injector, entry->source), instance, entry);
         return;
     }
     /* Imports through -F, and queues that are named by hash, can be told by their content only. */
-    bool anonymous = entry->id < 0 || (entry->party && injector->context->plan->sync_directory);
-    if (!anonymous || g_hash_table_size(injector->shipments) == 0)
+    bool anonymous = entry->id < 0 || (entry->sync_peer && injector->context->plan->sync_directory);
+    if (!anonymous || g_hash_table_size(injector->deliveries) == 0)
         return;
     g_autofree char *path = g_build_filename(instance->queue->path, entry->name, NULL);
     g_autofree char *hash = sha256_of_file(path, NULL);
     if (hash)
-        note_import(injector, g_hash_table_find(injector->shipments, has_hash, hash), instance, entry);
+        note_import(injector, g_hash_table_find(injector->deliveries, has_hash, hash), instance, entry);
 }
 
 static void keep_receipt(int64_t number, const char *entry, void *data)
 {
     Injector *injector = data;
-    if (find_shipment(injector, number))
+    if (find_delivery(injector, number))
         g_array_append_vals(injector->receipts, &(Receipt){injector->reading, number, g_strdup(entry)}, 1);
 }
 
@@ -293,7 +293,7 @@ static int64_t read_receipts(Injector *injector)
 {
     const GPtrArray *instances = injector->context->observer->instances;
     int64_t synced = 0;
-    for (unsigned i = 0; i < instances->len && g_hash_table_size(injector->shipments) > 0; i++) {
+    for (unsigned i = 0; i < instances->len && g_hash_table_size(injector->deliveries) > 0; i++) {
         Instance *instance = injector->reading = instances->pdata[i];
         if (!has_a_say(injector, instance))
             continue;
@@ -309,21 +309,21 @@ static void apply_receipts(Injector *injector)
     for (unsigned i = 0; i < injector->receipts->len; i++) {
         const Receipt *receipt = &g_array_index(injector->receipts, Receipt, i);
         g_autofree char *entry = receipt->entry;
-        Shipment *shipment = find_shipment(injector, receipt->number);
+        Delivery *delivery = find_delivery(injector, receipt->number);
         if (entry)
-            note_import(injector, shipment, receipt->instance,
+            note_import(injector, delivery, receipt->instance,
                         g_hash_table_lookup(receipt->instance->queue->by_name, entry));
-        else if (shipment->fate == SOLUTION_DELIVERED)
-            shipment->fate = SOLUTION_REJECTED;
+        else if (delivery->state == SOLUTION_DELIVERED)
+            delivery->state = SOLUTION_REJECTED;
     }
     g_array_set_size(injector->receipts, 0);
 }
 
 static void reject_if_synced(G_GNUC_UNUSED void *number, void *data, void *synced)
 {
-    Shipment *shipment = data;
-    if (shipment->fate == SOLUTION_DELIVERED && shipment->number < *(const int64_t *)synced)
-        shipment->fate = SOLUTION_REJECTED;
+    Delivery *delivery = data;
+    if (delivery->state == SOLUTION_DELIVERED && delivery->number < *(const int64_t *)synced)
+        delivery->state = SOLUTION_REJECTED;
 }
 
 bool injector_follow(Injector *injector, GError **error)
@@ -333,7 +333,7 @@ bool injector_follow(Injector *injector, GError **error)
     observer_refresh(injector->context->observer, on_entry, injector);
     apply_receipts(injector);
     credits_catch_up(&injector->credits);
-    g_hash_table_foreach(injector->shipments, reject_if_synced, &synced);
+    g_hash_table_foreach(injector->deliveries, reject_if_synced, &synced);
     return record_all(injector, error);
 }
 
@@ -341,10 +341,10 @@ double injector_waiting_since(const Injector *injector)
 {
     double newest = -INFINITY;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, injector->shipments);
-    for (Shipment *shipment; g_hash_table_iter_next(&iterator, NULL, (void **)&shipment);)
-        if (shipment->fate != SOLUTION_REJECTED)
-            newest = MAX(newest, shipment->waiting_since);
+    g_hash_table_iter_init(&iterator, injector->deliveries);
+    for (Delivery *delivery; g_hash_table_iter_next(&iterator, NULL, (void **)&delivery);)
+        if (delivery->state != SOLUTION_REJECTED)
+            newest = MAX(newest, delivery->waiting_since);
     return newest;
 }
 
@@ -352,10 +352,10 @@ double injector_oldest_repair(const Injector *injector)
 {
     double oldest = INFINITY;
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, injector->shipments);
-    for (Shipment *shipment; g_hash_table_iter_next(&iterator, NULL, (void **)&shipment);)
-        if (shipment->guard && shipment->fate != SOLUTION_REJECTED)
-            oldest = MIN(oldest, shipment->waiting_since);
+    g_hash_table_iter_init(&iterator, injector->deliveries);
+    for (Delivery *delivery; g_hash_table_iter_next(&iterator, NULL, (void **)&delivery);)
+        if (delivery->guard && delivery->state != SOLUTION_REJECTED)
+            oldest = MIN(oldest, delivery->waiting_since);
     return oldest;
 }
 
@@ -375,13 +375,13 @@ static void announce_syncing(const Plan *plan)
         log_fields(afl_syncing_is_slow(&syncing) ? LEVEL_WARNING : LEVEL_INFO, NULL, "%s", text);
 }
 
-Injector *injector_new(CampaignContext *context, Guards *guards)
+Injector *injector_new(CampaignContext *context, BypassedGuards *guards)
 {
     Injector *injector = g_new(Injector, 1);
     *injector = (Injector){
-        .context = context, .lead = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL, .next = -1};
-    injector->credits = (Credits){context, guards, injector->lead, seconds_since_epoch()};
-    injector->shipments = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, shipment_free);
+        .context = context, .primary = context->plan->fuzzers > 0 ? plan_instance(context->plan, 0) : NULL, .next = -1};
+    injector->credits = (Credits){context, guards, injector->primary, seconds_since_epoch()};
+    injector->deliveries = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, delivery_free);
     context->gains = injector->gains = gains_new(context->loop, context->plan, on_gain, on_measured, injector);
     injector->receipts = g_array_new(false, false, sizeof(Receipt));
     if (context->plan->joined)
@@ -394,8 +394,8 @@ void injector_free(Injector *injector)
     if (!injector)
         return;
     gains_free(injector->gains);
-    g_hash_table_unref(injector->shipments);
+    g_hash_table_unref(injector->deliveries);
     g_array_unref(injector->receipts);
-    g_free(injector->lead);
+    g_free(injector->primary);
     g_free(injector);
 }

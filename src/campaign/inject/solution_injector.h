@@ -6,7 +6,7 @@
 typedef struct Injector Injector;
 
 /* It keeps the count of the context's `finds`. */
-Injector *injector_new(CampaignContext *context, Guards *guards);
+Injector *injector_new(CampaignContext *context, BypassedGuards *guards);
 void injector_free(Injector *injector);
 
 /* Writes out the solutions that the store has gained. After a failure or a crash, the next call makes up for it. */

@@ -4,6 +4,6 @@
 #include "campaign/mutator/solution_inbox.h"
 
 /* Cheap enough to ask before every execution. */
-bool rest_is_asked(void);
+bool pause_is_requested(void);
 /* Until it is no longer asked, a solution arrives or a signal does; a second at most. */
-void rest(Inbox *inbox);
+void fuzzer_pause(Inbox *inbox);

@@ -9,7 +9,7 @@
 
 enum { MAIN, SCRATCH };
 
-struct State {
+struct FuzzerState {
     void **words, **earlier; /* afl-fuzz's state; and a copy from before the run, until `buffers` is found */
     size_t count;
     void **stage;
@@ -19,7 +19,7 @@ struct State {
     bool watching, swapping;
 };
 
-static void **find_stage(const State *state)
+static void **find_stage(const FuzzerState *state)
 {
     Dl_info object;
     for (void **word = state->words; word < state->words + state->count; word++)
@@ -28,28 +28,28 @@ static void **find_stage(const State *state)
     return NULL;
 }
 
-State *state_open(void *afl)
+FuzzerState *state_open(void *afl)
 {
     size_t count = malloc_usable_size(afl) / sizeof(void *);
-    State *state = calloc(1, sizeof *state + count * sizeof(void *));
+    FuzzerState *state = calloc(1, sizeof *state + count * sizeof(void *));
     if (!state)
         return NULL;
-    *state = (State){.words = afl, .earlier = (void **)(state + 1), .count = count};
+    *state = (FuzzerState){.words = afl, .earlier = (void **)(state + 1), .count = count};
     state->stage = find_stage(state);
     return state;
 }
 
-void state_close(State *state)
+void state_close(FuzzerState *state)
 {
     free(state);
 }
 
-const char *state_stage(const State *state)
+const char *state_stage(const FuzzerState *state)
 {
     return state->stage ? *state->stage : NULL;
 }
 
-static void set_aside(State *state, int which)
+static void set_aside(FuzzerState *state, int which)
 {
     void *unused = state->set_aside[which];
     state->set_aside[which] = state->buffers[which];
@@ -57,7 +57,7 @@ static void set_aside(State *state, int which)
     state->entry_is_safe = true;
 }
 
-void state_before_run(State *state, bool swapping)
+void state_before_run(FuzzerState *state, bool swapping)
 {
     state->watching = !state->buffers;
     state->swapping = swapping;
@@ -70,7 +70,7 @@ void state_before_run(State *state, bool swapping)
     }
 }
 
-static void **find_exchange(const State *state)
+static void **find_exchange(const FuzzerState *state)
 {
     void **now = state->words, **before = state->earlier;
     for (size_t i = 0; i + SCRATCH < state->count; i++, now++, before++)
@@ -80,14 +80,14 @@ static void **find_exchange(const State *state)
     return NULL;
 }
 
-void state_after_run(State *state)
+void state_after_run(FuzzerState *state)
 {
     if (state->watching && (state->buffers = find_exchange(state)) && state->swapping)
         set_aside(state, SCRATCH);
     state->watching = false;
 }
 
-void state_note_new_entry(State *state)
+void state_note_new_entry(FuzzerState *state)
 {
     state->entry_is_safe = false;
 }

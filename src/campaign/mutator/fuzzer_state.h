@@ -6,14 +6,14 @@
 
 #include <stdbool.h>
 
-typedef struct State State;
+typedef struct FuzzerState FuzzerState;
 
 /* `afl` is what afl_custom_init() is given. NULL if memory is short. */
-State *state_open(void *afl);
-void state_close(State *state);
+FuzzerState *state_open(void *afl);
+void state_close(FuzzerState *state);
 
 /* The name that the status screen would show, such as "havoc" or "trim 4/4"; NULL if it was not found. */
-const char *state_stage(const State *state);
+const char *state_stage(const FuzzerState *state);
 
 /*
  * From 4.06c on, when post_process returns another buffer, afl-fuzz copies that into its scratch buffer and exchanges
@@ -21,7 +21,7 @@ const char *state_stage(const State *state);
  * These two go around each execution while a solution waits. They find the two buffers by that exchange, and take the
  * stage's buffer out of afl-fuzz's reach when a solution is swapped in.
  */
-void state_before_run(State *state, bool swapping);
-void state_after_run(State *state);
+void state_before_run(FuzzerState *state, bool swapping);
+void state_after_run(FuzzerState *state);
 /* afl-fuzz fetches its main buffer anew for each queue entry. */
-void state_note_new_entry(State *state);
+void state_note_new_entry(FuzzerState *state);

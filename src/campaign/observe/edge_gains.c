@@ -11,7 +11,7 @@
 #define BATCH_BYTES (16 << 20)
 #define BATCH_SECONDS 300
 #define UNKNOWN (-1)
-#define NOBODY (-1) /* the ticket of a question whose answer is not wanted */
+#define NO_TICKET (-1) /* the ticket of a question whose answer is not wanted */
 
 /* The first run of a persistent target takes edges of its own, so each batch begins with an input that is ignored. */
 #define WARM_UP_NAME "-warm-up"
@@ -27,7 +27,7 @@ typedef struct {
     const Instance *instance;
     unsigned epoch, index;
     int64_t ticket;
-} Question;
+} Request;
 
 struct Gains {
     sd_event *loop;
@@ -37,8 +37,8 @@ struct Gains {
     void *data;
     char *directory, *inputs, *maps;
     GHashTable *baselines; /* by Instance */
-    GQueue questions;
-    Tool *showmap;
+    GQueue requests;
+    AflProcess *showmap;
     unsigned batch_end; /* the running batch is for the first question, and stops before this entry */
     Timer *timer;       /* starts work, or ends a batch that takes too long */
     bool failed, warned;
@@ -66,14 +66,14 @@ static Baseline *baseline_of(Gains *gains, const Instance *instance)
 
 static void answer_first(Gains *gains, int edges)
 {
-    g_autofree Question *question = g_queue_pop_head(&gains->questions);
-    if (question->ticket != NOBODY)
-        gains->func(question->ticket, edges, gains->data);
+    g_autofree Request *request = g_queue_pop_head(&gains->requests);
+    if (request->ticket != NO_TICKET)
+        gains->func(request->ticket, edges, gains->data);
 }
 
 static void give_up_first(Gains *gains, const char *why)
 {
-    bool wanted = ((const Question *)g_queue_peek_head(&gains->questions))->ticket != NOBODY;
+    bool wanted = ((const Request *)g_queue_peek_head(&gains->requests))->ticket != NO_TICKET;
     log_fields(wanted && !gains->warned ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
                "cannot measure the edges that solutions gain: %s", why);
     gains->warned |= wanted;
@@ -97,15 +97,15 @@ static bool write_input(const Gains *gains, const char *name, const char *bytes,
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-static bool copy_batch(Gains *gains, const Question *question, GError **error)
+static bool copy_batch(Gains *gains, const Request *request, GError **error)
 {
     remove_tree(gains->directory);
     if (!make_directory(gains->inputs, 0700, error))
         return false;
-    const AflQueue *queue = question->instance->queue;
+    const AflQueue *queue = request->instance->queue;
     size_t files = 0, total = 0;
-    unsigned index = baseline_of(gains, question->instance)->gains->len;
-    for (; index <= question->index && files < BATCH_FILES && total < BATCH_BYTES; index++) {
+    unsigned index = baseline_of(gains, request->instance)->gains->len;
+    for (; index <= request->index && files < BATCH_FILES && total < BATCH_BYTES; index++) {
         const AflEntry *entry = queue->entries->pdata[index];
         size_t size = 0;
         g_autofree char *bytes =
@@ -120,35 +120,35 @@ static bool copy_batch(Gains *gains, const Question *question, GError **error)
     return true;
 }
 
-static void take_maps(Gains *gains, const Question *question)
+static void take_maps(Gains *gains, const Request *request)
 {
-    Baseline *baseline = baseline_of(gains, question->instance);
+    Baseline *baseline = baseline_of(gains, request->instance);
     for (unsigned index = baseline->gains->len; index < gains->batch_end; index++) {
         g_autofree char *name = batch_name(index);
         g_autofree char *map = afl_file_read(gains->maps, name, AFL_SHOWMAP_MAX_BYTES, NULL);
         int gain = map ? (int)afl_showmap_add_edges(map, baseline->edges) : UNKNOWN;
         g_array_append_val(baseline->gains, gain);
         if (map)
-            gains->on_measured(question->instance, question->instance->queue->entries->pdata[index], gain, gains->data);
+            gains->on_measured(request->instance, request->instance->queue->entries->pdata[index], gain, gains->data);
     }
 }
 
 static void on_batch_end(void *data)
 {
     Gains *gains = data;
-    const Question *question = g_queue_peek_head(&gains->questions);
-    g_autofree char *end = tool_describe_end(gains->showmap), *why = g_strconcat("afl-showmap ", end, NULL);
-    g_clear_pointer(&gains->showmap, tool_free);
+    const Request *request = g_queue_peek_head(&gains->requests);
+    g_autofree char *end = afl_process_describe_end(gains->showmap), *why = g_strconcat("afl-showmap ", end, NULL);
+    g_clear_pointer(&gains->showmap, afl_process_free);
     /* Its exit status only tells how the last input ended. */
     if (afl_file_count_inputs(gains->maps, ".") < MAX(afl_file_count_inputs(gains->inputs, "."), 1))
         give_up_first(gains, why);
-    else if (question->epoch == question->instance->queue->epoch)
-        take_maps(gains, question);
+    else if (request->epoch == request->instance->queue->epoch)
+        take_maps(gains, request);
     remove_tree(gains->directory);
     timer_once(gains->timer, 0);
 }
 
-static bool start_batch(Gains *gains, const Question *question, GError **error)
+static bool start_batch(Gains *gains, const Request *request, GError **error)
 {
     g_autofree char *current = g_build_filename(gains->directory, "current", NULL);
     g_autofree char *log = g_build_filename(gains->directory, "log", NULL);
@@ -163,9 +163,9 @@ static bool start_batch(Gains *gains, const Question *question, GError **error)
                          .current_input = current};
     g_auto(GStrv) argv = afl_showmap_command(&run, error);
     g_auto(GStrv) env = afl_showmap_environment(&run, target->env);
-    if (!argv || !copy_batch(gains, question, error))
+    if (!argv || !copy_batch(gains, request, error))
         return false;
-    gains->showmap = tool_start(gains->loop, argv, env, target->directory, log, on_batch_end, gains, error);
+    gains->showmap = afl_process_start(gains->loop, argv, env, target->directory, log, on_batch_end, gains, error);
     if (gains->showmap)
         timer_once(gains->timer, BATCH_SECONDS);
     return gains->showmap != NULL;
@@ -175,20 +175,20 @@ static void work(void *data)
 {
     Gains *gains = data;
     if (gains->showmap) {
-        g_clear_pointer(&gains->showmap, tool_free);
+        g_clear_pointer(&gains->showmap, afl_process_free);
         give_up_first(gains, "afl-showmap took too long");
     }
-    for (const Question *question; !gains->showmap && (question = g_queue_peek_head(&gains->questions));) {
-        const AflQueue *queue = question->instance->queue;
-        const GArray *known = baseline_of(gains, question->instance)->gains;
+    for (const Request *request; !gains->showmap && (request = g_queue_peek_head(&gains->requests));) {
+        const AflQueue *queue = request->instance->queue;
+        const GArray *known = baseline_of(gains, request->instance)->gains;
         g_autoptr(GError) error = NULL;
-        if (question->epoch != queue->epoch)
+        if (request->epoch != queue->epoch)
             answer_first(gains, UNKNOWN);
-        else if (!can_add_edges(queue->entries->pdata[question->index]))
+        else if (!can_add_edges(queue->entries->pdata[request->index]))
             answer_first(gains, 0); /* afl-fuzz kept it for its hit counts */
-        else if (question->index < known->len)
-            answer_first(gains, g_array_index(known, int, question->index));
-        else if (!start_batch(gains, question, &error))
+        else if (request->index < known->len)
+            answer_first(gains, g_array_index(known, int, request->index));
+        else if (!start_batch(gains, request, &error))
             give_up_first(gains, error->message);
     }
 }
@@ -197,7 +197,7 @@ Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, MeasuredFunc o
 {
     Gains *gains = g_new(Gains, 1);
     *gains = (Gains){
-        .loop = loop, .plan = plan, .func = func, .on_measured = on_measured, .data = data, .questions = G_QUEUE_INIT};
+        .loop = loop, .plan = plan, .func = func, .on_measured = on_measured, .data = data, .requests = G_QUEUE_INIT};
     gains->directory = plan_state_path(plan, "showmap");
     gains->inputs = g_build_filename(gains->directory, "inputs", NULL);
     gains->maps = g_build_filename(gains->directory, "maps", NULL);
@@ -210,10 +210,10 @@ void gains_free(Gains *gains)
 {
     if (!gains)
         return;
-    tool_free(gains->showmap);
+    afl_process_free(gains->showmap);
     timer_free(gains->timer);
     remove_tree(gains->directory);
-    g_queue_clear_full(&gains->questions, g_free);
+    g_queue_clear_full(&gains->requests, g_free);
     g_hash_table_unref(gains->baselines);
     g_free(gains->directory);
     g_free(gains->inputs);
@@ -223,8 +223,8 @@ void gains_free(Gains *gains)
 
 void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, int64_t ticket)
 {
-    Question question = {instance, instance->queue->epoch, entry->index, ticket};
-    g_queue_push_tail(&gains->questions, g_memdup2(&question, sizeof question));
+    Request request = {instance, instance->queue->epoch, entry->index, ticket};
+    g_queue_push_tail(&gains->requests, g_memdup2(&request, sizeof request));
     if (!gains->showmap)
         timer_once(gains->timer, 0);
 }
@@ -236,7 +236,7 @@ void gains_catch_up(Gains *gains, const Instance *instance)
         return;
     for (unsigned end = entries->len; end > baseline_of(gains, instance)->gains->len; end--) {
         if (can_add_edges(entries->pdata[end - 1])) {
-            gains_ask(gains, instance, entries->pdata[end - 1], NOBODY);
+            gains_ask(gains, instance, entries->pdata[end - 1], NO_TICKET);
             return;
         }
     }
@@ -254,12 +254,12 @@ int64_t gains_edges(const Gains *gains)
 
 bool gains_are_pending(const Gains *gains)
 {
-    return gains->questions.length > 0;
+    return gains->requests.length > 0;
 }
 
 void gains_forget(Gains *gains)
 {
-    g_clear_pointer(&gains->showmap, tool_free);
+    g_clear_pointer(&gains->showmap, afl_process_free);
     g_hash_table_remove_all(gains->baselines);
     while (gains_are_pending(gains))
         answer_first(gains, UNKNOWN);

@@ -51,9 +51,9 @@ static bool has_instance(const Observer *observer, const char *name)
     return false;
 }
 
-bool observer_is_echo(const Observer *observer, const AflEntry *entry)
+bool observer_is_internal_import(const Observer *observer, const AflEntry *entry)
 {
-    return has_instance(observer, entry->party);
+    return has_instance(observer, entry->sync_peer);
 }
 
 /* A file's time stamp on the clock of seconds_now(), and not in the future. */
@@ -72,7 +72,7 @@ static void note_edge(Observer *observer, double stamp)
 static void visit_entry(const AflEntry *entry, void *data)
 {
     const Visit *visit = data;
-    if (entry->new_edges && !observer_is_echo(visit->observer, entry))
+    if (entry->new_edges && !observer_is_internal_import(visit->observer, entry))
         note_edge(visit->observer, entry->written);
     visit->func(visit->instance, entry, visit->data);
 }
@@ -117,20 +117,21 @@ bool observer_sees_fuzzer(const Observer *observer)
 void observer_count_cycles(const Observer *observer, StallClock *clock)
 {
     /* The fastest instance sets the pace, among those that still run if there are any. */
-    const Instance *pace = NULL;
+    const Instance *fastest = NULL;
     for (unsigned i = 0; i < observer->instances->len; i++) {
         const Instance *instance = observer->instances->pdata[i];
-        int lead = pace ? is_running(instance) - is_running(pace) : 1;
-        if (instance->stats.written > 0 && (lead > 0 || (lead == 0 && instance->stats.cycles > pace->stats.cycles)))
-            pace = instance;
+        int advantage = fastest ? is_running(instance) - is_running(fastest) : 1;
+        if (instance->stats.written > 0 &&
+            (advantage > 0 || (advantage == 0 && instance->stats.cycles > fastest->stats.cycles)))
+            fastest = instance;
     }
-    if (!pace)
+    if (!fastest)
         return;
     /* An instance can vouch only for its own finds, and only up to when it wrote fuzzer_stats. */
     bool vouches = observer->instances->len == 1 &&
-                   time_of_stamp(afl_file_modified(pace->path, "fuzzer_stats")) >= clock->last_edge.seconds;
-    stall_note_cycles(clock, time_of_stamp(pace->stats.written), pace->stats.cycles,
-                      vouches ? pace->stats.quiet_cycles : 0);
+                   time_of_stamp(afl_file_modified(fastest->path, "fuzzer_stats")) >= clock->last_edge.seconds;
+    stall_note_cycles(clock, time_of_stamp(fastest->stats.written), fastest->stats.cycles,
+                      vouches ? fastest->stats.quiet_cycles : 0);
 }
 
 CampaignFigures observer_figures(const Observer *observer)
@@ -180,7 +181,7 @@ static void list_kind(const Observer *observer, bool important, GStrvBuilder *pa
                 continue;
             unfinished++;
             const AflEntry *entry = queue->entries->pdata[queue->entries->len - age];
-            if ((entry->new_edges || entry->seed) != important || observer_is_echo(observer, entry))
+            if ((entry->new_edges || entry->seed) != important || observer_is_internal_import(observer, entry))
                 continue;
             g_autofree char *path = g_build_filename(queue->path, entry->name, NULL);
             g_strv_builder_add(paths, path);

@@ -42,4 +42,4 @@ bool observer_sees_fuzzer(const Observer *observer);
 void observer_list_inputs(const Observer *observer, GStrvBuilder *paths);
 
 /* An import from another instance only echoes what was counted there. */
-bool observer_is_echo(const Observer *observer, const AflEntry *entry);
+bool observer_is_internal_import(const Observer *observer, const AflEntry *entry);

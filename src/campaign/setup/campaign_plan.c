@@ -26,7 +26,7 @@ void plan_free(Plan *plan)
     g_free(plan->accept_marker);
     g_free(plan->joined);
     g_free(plan->parent_output);
-    g_free(plan->forced_libraries);
+    g_free(plan->patched_libraries);
     g_free(plan->library_path);
     g_free(plan);
 }
@@ -93,7 +93,7 @@ char *plan_instance(const Plan *plan, int index)
 }
 
 /* aafl's own further fuzzers keep their names, and a queue without fuzzer_setup is some other tool's. */
-static bool can_lead(const char *instance)
+static bool can_be_primary(const char *instance)
 {
     return !g_regex_match_simple("/secondary\\d+$", instance, G_REGEX_RAW, 0) && afl_can_resume(instance) &&
            afl_file_exists(instance, "fuzzer_setup") && !afl_instance_process(instance);
@@ -107,7 +107,7 @@ void plan_adopt_instance(Plan *plan)
     g_auto(GStrv) instances = afl_instances(plan->output);
     const char *best = NULL;
     for (char **instance = instances; *instance; instance++)
-        if (can_lead(*instance) && (!best || afl_was_started_as_main(*instance) > afl_was_started_as_main(best)))
+        if (can_be_primary(*instance) && (!best || afl_was_started_as_main(*instance) > afl_was_started_as_main(best)))
             best = *instance;
     if (!best)
         return;

@@ -22,9 +22,9 @@ typedef struct {
     char *seeds;  /* a file or directory; NULL if there are only queues */
 
     /* Only for the fuzzers behind guards, and never in JSON. */
-    char *parent_output;    /* of the campaign that they work for */
-    char *forced_libraries; /* a directory; or NULL */
-    char *library_path;     /* to add to LD_LIBRARY_PATH; or NULL */
+    char *parent_output;     /* of the campaign that they work for */
+    char *patched_libraries; /* a directory; or NULL */
+    char *library_path;      /* to add to LD_LIBRARY_PATH; or NULL */
 } Plan;
 
 void plan_free(Plan *plan);

@@ -29,7 +29,7 @@ static void remove_links(void)
     scratch_free(links);
 }
 
-const char *invocation_mutator_obstacle(const Plan *plan)
+const char *plan_mutator_obstacle(const Plan *plan)
 {
     const char *mopt = afl_arguments_value(plan->options, 'L');
     if (mopt && !g_str_equal(mopt, "-1") && afl_program_version(plan->afl_fuzz) < FIRST_VERSION_WITH_MOPT_IN_HAVOC)
@@ -39,7 +39,7 @@ const char *invocation_mutator_obstacle(const Plan *plan)
     return NULL;
 }
 
-char *invocation_rest_file(const char *instance)
+char *fuzzer_pause_file(const char *instance)
 {
     return g_build_filename(instance, ".aafl_rest", NULL);
 }
@@ -65,31 +65,31 @@ static char *module_path(enum part part, GError **error)
     return NULL;
 }
 
-static void set_variable(Invocation *invocation, const char *name, const char *value)
+static void set_variable(FuzzerCommand *command, const char *name, const char *value)
 {
-    invocation->env = g_environ_setenv(invocation->env, name, value, true);
+    command->env = g_environ_setenv(command->env, name, value, true);
 }
 
-static void set_defaults(Invocation *invocation, const Plan *plan, int index, int version)
+static void set_defaults(FuzzerCommand *command, const Plan *plan, int index, int version)
 {
     static const char *const in_containers[] = {"AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
                                                 "AFL_NO_UI", "AFL_SYNC_TIME"};
     static const char *const in_our_way[] = {"AFL_FORCE_UI", "AFL_AUTORESUME", "AFL_NO_SYNC"};
     for (size_t i = 0; i < G_N_ELEMENTS(in_containers); i++)
-        invocation->env = g_environ_setenv(invocation->env, in_containers[i], "1", false);
+        command->env = g_environ_setenv(command->env, in_containers[i], "1", false);
     for (size_t i = 0; i < G_N_ELEMENTS(in_our_way); i++)
-        invocation->env = g_environ_unsetenv(invocation->env, in_our_way[i]);
+        command->env = g_environ_unsetenv(command->env, in_our_way[i]);
     if (!afl_arguments_have_any(plan->options, "bXY") && !g_environ_getenv(plan->env, "AFL_TRY_AFFINITY"))
-        set_variable(invocation, "AFL_NO_AFFINITY", "1");
+        set_variable(command, "AFL_NO_AFFINITY", "1");
     /* It would reload the old map after a library was rebuilt or patched: it checks one binary only. */
     if (version >= FIRST_VERSION_WITH_FAST_RESUME)
-        set_variable(invocation, "AFL_NO_FASTRESUME", "1");
+        set_variable(command, "AFL_NO_FASTRESUME", "1");
     if (index > 0) /* two fuzzers cannot share its one input file */
-        invocation->env = g_environ_unsetenv(invocation->env, "AFL_TMPDIR");
+        command->env = g_environ_unsetenv(command->env, "AFL_TMPDIR");
 }
 
 /* Ours comes last, so that no post_process of the user's can alter a solution. */
-static bool add_mutator(Invocation *invocation, const Plan *plan, const char *instance, int version, GError **error)
+static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *instance, int version, GError **error)
 {
     g_autofree char *module = module_path(PART_MUTATOR, error);
     if (!module)
@@ -100,23 +100,23 @@ static bool add_mutator(Invocation *invocation, const Plan *plan, const char *in
     for (char **library = libraries; *library; library++)
         if (**library) /* afl-fuzz never gets past an empty name */
             g_string_append_printf(list, "%s;", *library);
-    set_variable(invocation, "AFL_CUSTOM_MUTATOR_LIBRARY", g_string_append(list, module)->str);
+    set_variable(command, "AFL_CUSTOM_MUTATOR_LIBRARY", g_string_append(list, module)->str);
 
     g_autofree char *queue = afl_peer_queue(plan->parent_output ? plan->parent_output : plan->output),
                     *receipts = afl_receipts_path(instance);
     g_autofree char *first = g_strdup_printf("%" G_GINT64_FORMAT, afl_receipts_next_number(instance));
-    g_autofree char *rest = invocation_rest_file(instance);
-    set_variable(invocation, MUTATOR_ENV_REST, rest);
-    set_variable(invocation, MUTATOR_ENV_QUEUE, queue);
-    set_variable(invocation, MUTATOR_ENV_RECEIPTS, receipts);
-    set_variable(invocation, MUTATOR_ENV_FIRST, first);
+    g_autofree char *pause_file = fuzzer_pause_file(instance);
+    set_variable(command, MUTATOR_ENV_PAUSE, pause_file);
+    set_variable(command, MUTATOR_ENV_QUEUE, queue);
+    set_variable(command, MUTATOR_ENV_RECEIPTS, receipts);
+    set_variable(command, MUTATOR_ENV_FIRST, first);
     if (version >= FIRST_VERSION_EXCHANGING_BUFFERS && version < FIRST_VERSION_WITH_POST_RUN)
-        set_variable(invocation, MUTATOR_ENV_HAVOC_ONLY, "1");
+        set_variable(command, MUTATOR_ENV_HAVOC_ONLY, "1");
     return true;
 }
 
 /* Through env(1), or aafl-reaper would be the one to load it. */
-static bool add_cmplog_module(Invocation *invocation, const Plan *plan, GStrvBuilder *words, GError **error)
+static bool add_cmplog_module(FuzzerCommand *command, const Plan *plan, GStrvBuilder *words, GError **error)
 {
     g_autofree char *module = module_path(PART_CMPLOG, error);
     if (!module)
@@ -124,25 +124,25 @@ static bool add_cmplog_module(Invocation *invocation, const Plan *plan, GStrvBui
     g_autofree char *list = g_strjoin(":", module, g_environ_getenv(plan->env, "LD_PRELOAD"), NULL);
     g_autofree char *assignment = g_strconcat("LD_PRELOAD=", list, NULL);
     g_strv_builder_addv(words, (const char *[]){"/usr/bin/env", assignment, NULL});
-    set_variable(invocation, CMPLOG_ENV_BINARY, plan->cmplog);
+    set_variable(command, CMPLOG_ENV_BINARY, plan->cmplog);
     return true;
 }
 
 /* For the target alone: afl-fuzz must not load the user's libraries. */
-static void append_for_target(Invocation *invocation, const Plan *plan, const char *name, const char *value)
+static void append_for_target(FuzzerCommand *command, const Plan *plan, const char *name, const char *value)
 {
-    const char *given = g_environ_getenv(invocation->env, "AFL_TARGET_ENV"),
+    const char *given = g_environ_getenv(command->env, "AFL_TARGET_ENV"),
                *old = g_environ_getenv(plan->target->env, name);
     g_autofree char *list = old && *old ? g_strjoin(":", old, value, NULL) : g_strdup(value);
     g_autofree char *assignments = g_strdup_printf("%s %s=\"%s\"", given ? given : "", name, list);
-    set_variable(invocation, "AFL_TARGET_ENV", g_strchug(assignments));
+    set_variable(command, "AFL_TARGET_ENV", g_strchug(assignments));
 }
 
 /* A foreign loader cannot take our audit module, but finds the copies under the originals' names. */
-static void add_emulated_libraries(Invocation *invocation, const Plan *plan)
+static void add_emulated_libraries(FuzzerCommand *command, const Plan *plan)
 {
     const char *given = g_environ_getenv(plan->env, "QEMU_SET_ENV");
-    const char *directories[] = {plan->forced_libraries, plan->library_path,
+    const char *directories[] = {plan->patched_libraries, plan->library_path,
                                  g_environ_getenv(plan->target->env, "LD_LIBRARY_PATH")};
     g_autoptr(GString) settings = g_string_new(given);
     g_string_append(settings, settings->len ? ",LD_LIBRARY_PATH" : "LD_LIBRARY_PATH");
@@ -150,26 +150,26 @@ static void add_emulated_libraries(Invocation *invocation, const Plan *plan)
         if (directories[i])
             g_string_append_printf(settings, "%c%s", count++ ? ':' : '=', directories[i]);
     }
-    if (plan->forced_libraries || plan->library_path)
-        set_variable(invocation, "QEMU_SET_ENV", settings->str);
+    if (plan->patched_libraries || plan->library_path)
+        set_variable(command, "QEMU_SET_ENV", settings->str);
 }
 
-static bool add_forced_libraries(Invocation *invocation, const Plan *plan, GError **error)
+static bool add_patched_libraries(FuzzerCommand *command, const Plan *plan, GError **error)
 {
     const Architecture *architecture = architecture_of_program(plan->target->program, NULL);
     if (architecture && architecture != architecture_native() && afl_arguments_have_any(plan->options, "Q")) {
-        add_emulated_libraries(invocation, plan);
+        add_emulated_libraries(command, plan);
         return true;
     }
     if (plan->library_path)
-        append_for_target(invocation, plan, "LD_LIBRARY_PATH", plan->library_path);
-    if (!plan->forced_libraries)
+        append_for_target(command, plan, "LD_LIBRARY_PATH", plan->library_path);
+    if (!plan->patched_libraries)
         return true;
     g_autofree char *module = module_path(PART_AUDIT, error);
     if (!module)
         return false;
-    append_for_target(invocation, plan, "LD_AUDIT", module);
-    set_variable(invocation, AUDIT_ENV_LIBRARIES, plan->forced_libraries);
+    append_for_target(command, plan, "LD_AUDIT", module);
+    set_variable(command, AUDIT_ENV_LIBRARIES, plan->patched_libraries);
     return true;
 }
 
@@ -195,22 +195,22 @@ static void add_role(const Plan *plan, int index, const char *instance, GStrvBui
         afl_arguments_write(plan->options, "MS", "", words);
 }
 
-bool invocation_build(Invocation *invocation, const Plan *plan, int index, int version, GError **error)
+bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, int version, GError **error)
 {
     g_autofree char *instance = plan_instance(plan, index);
     g_autofree char *seeds = seeds_for_instance(plan, instance, error);
     if (!seeds)
         return false;
-    invocation->env = g_strdupv(plan->env);
-    set_defaults(invocation, plan, index, version);
-    if ((!invocation_mutator_obstacle(plan) && !add_mutator(invocation, plan, instance, version, error)) ||
-        !add_forced_libraries(invocation, plan, error))
+    command->env = g_strdupv(plan->env);
+    set_defaults(command, plan, index, version);
+    if ((!plan_mutator_obstacle(plan) && !add_mutator(command, plan, instance, version, error)) ||
+        !add_patched_libraries(command, plan, error))
         return false;
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     bool separate_cmplog = plan->cmplog && !g_str_equal(plan->cmplog, plan->target->program) &&
                            !afl_arguments_have_any(plan->options, AFL_BINARY_ONLY_MODES);
-    if (separate_cmplog && !add_cmplog_module(invocation, plan, words, error))
+    if (separate_cmplog && !add_cmplog_module(command, plan, words, error))
         return false;
     g_strv_builder_addv(words, (const char *[]){plan->afl_fuzz, "-i", seeds, NULL});
     add_role(plan, index, instance, words);
@@ -221,12 +221,12 @@ bool invocation_build(Invocation *invocation, const Plan *plan, int index, int v
         g_strv_builder_addv(words, (const char *[]){"-c", cmplog, NULL});
     g_strv_builder_addv(words, (const char *[]){"--", plan->target->program, NULL});
     g_strv_builder_addv(words, (const char **)plan->target->argv + 1);
-    invocation->argv = g_strv_builder_end(words);
+    command->argv = g_strv_builder_end(words);
     return true;
 }
 
-void invocation_clear(Invocation *invocation)
+void fuzzer_command_clear(FuzzerCommand *command)
 {
-    g_strfreev(invocation->argv);
-    g_strfreev(invocation->env);
+    g_strfreev(command->argv);
+    g_strfreev(command->env);
 }

@@ -5,14 +5,14 @@
 
 typedef struct {
     char **argv, **env;
-} Invocation;
+} FuzzerCommand;
 
 /* `index` counts the plan's fuzzers; `version` is that of afl-fuzz. */
-bool invocation_build(Invocation *invocation, const Plan *plan, int index, int version, GError **error);
-void invocation_clear(Invocation *invocation);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
+bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, int version, GError **error);
+void fuzzer_command_clear(FuzzerCommand *command);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FuzzerCommand, fuzzer_command_clear)
 
 /* Why afl-fuzz cannot load our mutator module, so that solutions must wait for its next sync; else NULL. */
-const char *invocation_mutator_obstacle(const Plan *plan);
+const char *plan_mutator_obstacle(const Plan *plan);
 /* While this file exists, that module lets the fuzzer rest. */
-char *invocation_rest_file(const char *instance);
+char *fuzzer_pause_file(const char *instance);

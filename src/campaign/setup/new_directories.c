@@ -8,7 +8,7 @@
 #include "common/base/files.h"
 #include "db/store.h"
 
-struct Footprint {
+struct NewDirectories {
     GPtrArray *trees;   /* removed with what is in them */
     GPtrArray *parents; /* removed if empty; innermost first */
 };
@@ -30,35 +30,35 @@ static void add_missing_parents(GPtrArray *paths, const char *path)
         next = g_path_get_dirname(next);
 }
 
-Footprint *footprint_note(const Plan *plan)
+NewDirectories *new_directories_note(const Plan *plan)
 {
-    Footprint *footprint = g_new(Footprint, 1);
-    *footprint = (Footprint){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
-    add_if_missing(footprint->trees, store_state_directory_of(plan->output));
-    add_if_missing(footprint->trees, g_build_filename(plan->output, AFL_PEER_NAME, NULL));
+    NewDirectories *new_directories = g_new(NewDirectories, 1);
+    *new_directories = (NewDirectories){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+    add_if_missing(new_directories->trees, store_state_directory_of(plan->output));
+    add_if_missing(new_directories->trees, g_build_filename(plan->output, AFL_PEER_NAME, NULL));
     for (int i = 0; i < plan->fuzzers; i++)
-        add_if_missing(footprint->trees, plan_instance(plan, i));
-    add_missing_parents(footprint->parents, plan->sync_directory);
-    add_missing_parents(footprint->parents, plan->output);
-    return footprint;
+        add_if_missing(new_directories->trees, plan_instance(plan, i));
+    add_missing_parents(new_directories->parents, plan->sync_directory);
+    add_missing_parents(new_directories->parents, plan->output);
+    return new_directories;
 }
 
-void footprint_remove(const Footprint *footprint)
+void new_directories_remove(const NewDirectories *new_directories)
 {
-    for (unsigned i = 0; i < footprint->trees->len; i++) {
-        const char *tree = footprint->trees->pdata[i];
+    for (unsigned i = 0; i < new_directories->trees->len; i++) {
+        const char *tree = new_directories->trees->pdata[i];
         if (afl_file_count_inputs(tree, "crashes") == 0 && !afl_instance_process(tree))
             remove_tree(tree);
     }
-    for (unsigned i = 0; i < footprint->parents->len; i++)
-        rmdir(footprint->parents->pdata[i]);
+    for (unsigned i = 0; i < new_directories->parents->len; i++)
+        rmdir(new_directories->parents->pdata[i]);
 }
 
-void footprint_free(Footprint *footprint)
+void new_directories_free(NewDirectories *new_directories)
 {
-    if (!footprint)
+    if (!new_directories)
         return;
-    g_ptr_array_unref(footprint->trees);
-    g_ptr_array_unref(footprint->parents);
-    g_free(footprint);
+    g_ptr_array_unref(new_directories->trees);
+    g_ptr_array_unref(new_directories->parents);
+    g_free(new_directories);
 }

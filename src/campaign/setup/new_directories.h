@@ -3,11 +3,11 @@
 
 #include "campaign/setup/campaign_plan.h"
 
-typedef struct Footprint Footprint;
+typedef struct NewDirectories NewDirectories;
 
 /* Notes those that are missing now. */
-Footprint *footprint_note(const Plan *plan);
+NewDirectories *new_directories_note(const Plan *plan);
 /* Removes them again, but no fuzzer's directory that is in use or holds a crash. */
-void footprint_remove(const Footprint *footprint);
-void footprint_free(Footprint *footprint);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Footprint, footprint_free)
+void new_directories_remove(const NewDirectories *new_directories);
+void new_directories_free(NewDirectories *new_directories);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NewDirectories, new_directories_free)

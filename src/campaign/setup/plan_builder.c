@@ -130,7 +130,7 @@ static void count_fuzzers(Plan *plan, bool asked_for)
         log_fields(asked_for ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
                    "running one fuzzer, as several cannot share afl-fuzz's -f, -n, -b or Nyx mode");
         plan->fuzzers = 1;
-    } else if (plan->fuzzers > 1 && invocation_mutator_obstacle(plan)) {
+    } else if (plan->fuzzers > 1 && plan_mutator_obstacle(plan)) {
         plan->fuzzers--; /* these cannot rest */
     }
 }
@@ -216,7 +216,7 @@ static bool is_watched(const Plan *plan, const char *directory)
 }
 
 /* What it takes to start fuzzers like the one that was joined, on forced copies. */
-static void take_after(Plan *plan, const char *instance, const AflSetup *setup)
+static void copy_setup(Plan *plan, const char *instance, const AflSetup *setup)
 {
     plan->joined = g_strdup(instance);
     plan->afl_fuzz = g_strdup(setup->program);
@@ -254,7 +254,7 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
     }
     if (!check_architecture(plan, settings, error))
         return NULL;
-    take_after(plan, instance, setup);
+    copy_setup(plan, instance, setup);
     if (plan->sync_directory && !is_watched(plan, setup->directory))
         log_warning("%s was not started with -F %s, so it will import from the peer directory only", instance,
                     plan->sync_directory);

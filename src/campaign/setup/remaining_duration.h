@@ -4,10 +4,11 @@
 #include "campaign/setup/campaign_plan.h"
 #include "common/spawn/event_loop.h"
 
-typedef struct Allowance Allowance;
+typedef struct RemainingDuration RemainingDuration;
 
-double allowance_spent(const Plan *plan);
+double remaining_duration_spent(const Plan *plan);
 /* Calls `on_spent` once `seconds` have been spent in all; 0 means never. */
-Allowance *allowance_start(sd_event *loop, const Plan *plan, double seconds, LoopFunc on_spent, void *data);
-void allowance_free(Allowance *allowance);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Allowance, allowance_free)
+RemainingDuration *remaining_duration_start(sd_event *loop, const Plan *plan, double seconds, LoopFunc on_spent,
+                                            void *data);
+void remaining_duration_free(RemainingDuration *remaining);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RemainingDuration, remaining_duration_free)

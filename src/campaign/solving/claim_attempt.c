@@ -16,7 +16,7 @@ typedef struct {
     Blocker *blocker;
     char *method, *example;
     GBytes *content;
-} Find;
+} UnsavedSolution;
 
 struct Attempt {
     const AttemptContext *context;
@@ -34,14 +34,14 @@ struct Attempt {
     double last_progress;
 };
 
-static void find_free(void *data)
+static void unsaved_solution_free(void *data)
 {
-    Find *find = data;
-    blocker_free(find->blocker);
-    g_free(find->method);
-    g_free(find->example);
-    g_bytes_unref(find->content);
-    g_free(find);
+    UnsavedSolution *solution = data;
+    blocker_free(solution->blocker);
+    g_free(solution->method);
+    g_free(solution->example);
+    g_bytes_unref(solution->content);
+    g_free(solution);
 }
 
 static void log_about(const Attempt *attempt, enum log_level level, const Blocker *blocker, const char *event,
@@ -61,13 +61,13 @@ static bool save(Attempt *attempt, GError **error)
 {
     Store *store = attempt->context->store;
     const Claim *claim = attempt->claim;
-    for (const Find *find; (find = g_queue_peek_head(&attempt->unsaved));) {
-        if (!store_solution_add(store, claim->campaign, find->blocker, find->method, find->example, find->content,
-                                claim->lease, error))
+    for (const UnsavedSolution *solution; (solution = g_queue_peek_head(&attempt->unsaved));) {
+        if (!store_solution_add(store, claim->campaign, solution->blocker, solution->method, solution->example,
+                                solution->content, claim->lease, error))
             return false;
-        log_about(attempt, LEVEL_INFO, find->blocker, "solved", find->method);
-        attempt->solved |= g_str_equal(find->blocker->key, claim->blocker->key);
-        find_free(g_queue_pop_head(&attempt->unsaved));
+        log_about(attempt, LEVEL_INFO, solution->blocker, "solved", solution->method);
+        attempt->solved |= g_str_equal(solution->blocker->key, claim->blocker->key);
+        unsaved_solution_free(g_queue_pop_head(&attempt->unsaved));
     }
     if (attempt->failure && !attempt->solved) {
         /* A full disk is no fault of the blocker's, nor is a model that cannot be reached. */
@@ -122,10 +122,10 @@ static void on_result(const char *kind, json_object *value, void *data)
         log_about(attempt, LEVEL_WARNING, blocker, "dropped an input for", error->message);
         return;
     }
-    Find *find = g_new(Find, 1);
-    *find = (Find){g_steal_pointer(&blocker), g_strdup(json_text(value, "method")),
-                   g_strdup(json_text(value, "example")), g_steal_pointer(&content)};
-    g_queue_push_tail(&attempt->unsaved, find);
+    UnsavedSolution *solution = g_new(UnsavedSolution, 1);
+    *solution = (UnsavedSolution){g_steal_pointer(&blocker), g_strdup(json_text(value, "method")),
+                                  g_strdup(json_text(value, "example")), g_steal_pointer(&content)};
+    g_queue_push_tail(&attempt->unsaved, solution);
     attempt->last_progress = seconds_now();
     save_or_postpone(attempt);
 }
@@ -139,10 +139,10 @@ static void on_end(json_object *done, const GError *error, void *data)
     reason = attempt->staged ? placed : reason;
     const char *tried = attempt->claim->tried;
     attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
-    const json_object *model = json_member(done, "model");
-    attempt->outage = g_strdup(json_text(model, "outage"));
-    attempt->wait_seconds = json_number(model, "wait_seconds");
-    attempt->asked &= !model || json_integer(model, "heard") > 0 || json_number(model, "cost_usd") > 0;
+    const json_object *llm = json_member(done, "model");
+    attempt->outage = g_strdup(json_text(llm, "outage"));
+    attempt->wait_seconds = json_number(llm, "wait_seconds");
+    attempt->asked &= !llm || json_integer(llm, "heard") > 0 || json_number(llm, "cost_usd") > 0;
     g_clear_pointer(&attempt->job, job_free);
     attempt->context->on_end(attempt->context->data);
 }
@@ -201,7 +201,7 @@ static bool start_job(Attempt *attempt, const json_object *campaign, GError **er
     g_autoptr(json_object) request =
         job_request_new("solve", json_object_get(json_member(campaign, "target")), (char **)inputs->pdata, seconds);
     json_object_object_add(request, "blocker", blocker_to_json(claim->blocker));
-    template_memory_brief(attempt->context->memory, request, claim->blocker, campaign);
+    template_memory_add_to_request(attempt->context->memory, request, claim->blocker, campaign);
     /* Minor blockers are many, and all are tried before any retry of a major one. */
     json_set_flag(request, "quick", !claim->retry && claim->blocker->severity > SEVERITY_HIGH && !claim->forced);
     if (!make_directory(output, 0700, error) ||
@@ -230,7 +230,7 @@ Attempt *attempt_start(const AttemptContext *context, Claim *claim, const json_o
     return attempt;
 }
 
-bool attempt_tend(Attempt *attempt)
+bool attempt_renew(Attempt *attempt)
 {
     if (!save_or_postpone(attempt))
         return true;
@@ -267,7 +267,7 @@ void attempt_free(Attempt *attempt)
         (interrupted && !store_claim_release(attempt->context->store, attempt->claim, &error)))
         log_warning("%s; the blocker will be worked again when its lease has run out", error->message);
     scratch_free(attempt->directory);
-    g_queue_clear_full(&attempt->unsaved, find_free);
+    g_queue_clear_full(&attempt->unsaved, unsaved_solution_free);
     claim_free(attempt->claim);
     g_free(attempt->project);
     g_free(attempt->failure);

@@ -27,7 +27,7 @@ void attempt_free(Attempt *attempt);
  * Renews the lease, and saves whatever is not yet in the database. Call it well within STORE_LEASE_SECONDS.
  * False once the attempt is over and recorded.
  */
-bool attempt_tend(Attempt *attempt);
+bool attempt_renew(Attempt *attempt);
 
 /* Whether it is a retry that has gone as long without a find as a first attempt may take. */
 bool attempt_should_yield(const Attempt *attempt);

@@ -6,7 +6,7 @@
 #include "common/job/job.h"
 #include "db/tables/store_claims.h"
 
-#define TRIAL_SECONDS 10
+#define PROBE_SECONDS 10
 
 struct HostProbe {
     GPtrArray *samples;
@@ -59,7 +59,7 @@ HostProbe *host_probe_start(sd_event *loop, json_object *target, GPtrArray *samp
     if (!probe->directory)
         return NULL;
     g_autoptr(json_object) request =
-        job_request_new("survey", json_object_get(target), (char *[]){NULL}, TRIAL_SECONDS);
+        job_request_new("survey", json_object_get(target), (char *[]){NULL}, PROBE_SECONDS);
     each_of (const Claim, sample, samples) {
         g_autofree char *path = g_strdup_printf("%s/input-%u", probe->directory, sample_index);
         if (!write_bytes(path, sample->input, error))

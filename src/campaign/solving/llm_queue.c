@@ -56,9 +56,9 @@ static void note_outage(LlmQueue *llm_queue)
                         g_memdup2(&(Pause){seconds, seconds_now() + MAX(seconds, asked_for)}, sizeof(Pause)));
 }
 
-void llm_queue_tend(LlmQueue *llm_queue)
+void llm_queue_renew(LlmQueue *llm_queue)
 {
-    if (llm_queue->attempt && !attempt_tend(llm_queue->attempt)) {
+    if (llm_queue->attempt && !attempt_renew(llm_queue->attempt)) {
         note_outage(llm_queue);
         g_clear_pointer(&llm_queue->attempt, attempt_free);
     }

@@ -9,8 +9,8 @@ typedef struct LlmQueue LlmQueue;
 LlmQueue *llm_queue_new(const AttemptContext *context);
 void llm_queue_free(LlmQueue *llm_queue);
 
-/* As attempt_tend(). */
-void llm_queue_tend(LlmQueue *llm_queue);
+/* As attempt_renew(). */
+void llm_queue_renew(LlmQueue *llm_queue);
 bool llm_queue_is_busy(const LlmQueue *llm_queue);
 
 /* *claim is NULL if it is busy, has no model, or has nothing to ask for those campaigns. */

@@ -18,7 +18,7 @@ static void known_file_free(void *data)
     g_free(file);
 }
 
-KnownFiles *known_files_new(void)
+LocalFiles *local_files_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_file_free);
 }
@@ -30,7 +30,7 @@ static bool is_unchanged(const struct stat *then, const struct stat *now)
 }
 
 /* NULL if the file is here with that hash. */
-static char *file_obstacle(KnownFiles *files, const char *path, const char *hash)
+static char *file_obstacle(LocalFiles *files, const char *path, const char *hash)
 {
     struct stat status;
     if (stat(path, &status) < 0)
@@ -54,7 +54,7 @@ static char *emulator_obstacle(const json_object *description)
     return error ? g_strdup(error->message) : NULL;
 }
 
-char *lookalike_obstacle(KnownFiles *files, const json_object *campaign, const json_object *manifest)
+char *local_files_obstacle(LocalFiles *files, const json_object *campaign, const json_object *manifest)
 {
     const char *directory = json_text(json_member(campaign, "target"), "directory");
     if (access(directory, X_OK) < 0)

@@ -4,8 +4,8 @@
 #include "common/base/json_helpers.h"
 
 /* Remembers the hashes of files that have not changed. */
-typedef GHashTable KnownFiles;
-KnownFiles *known_files_new(void);
+typedef GHashTable LocalFiles;
+LocalFiles *local_files_new(void);
 
 /* What is missing; NULL if nothing is. `campaign` is one of store_campaigns_live(), and `manifest` may be NULL. */
-char *lookalike_obstacle(KnownFiles *files, const json_object *campaign, const json_object *manifest);
+char *local_files_obstacle(LocalFiles *files, const json_object *campaign, const json_object *manifest);

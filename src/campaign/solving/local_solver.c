@@ -11,64 +11,64 @@
 /* Most attempts end well before their limit. */
 #define LIKELY_PART_OF_LIMIT 0.25
 
-struct Solvers {
+struct LocalSolver {
     const CampaignContext *context;
-    int seats;          /* as the database has them; -1 if unknown */
+    int granted;        /* as the database has them; -1 if unknown */
     double quiet_until; /* the campaign's own steps report a database that stays away */
     Timer *retry_due;
 };
 
-Solvers *solvers_new(const CampaignContext *context)
+LocalSolver *local_solver_new(const CampaignContext *context)
 {
-    Solvers *solvers = g_new(Solvers, 1);
-    *solvers =
-        (Solvers){context, .seats = -1, .retry_due = timer_new(context->loop, context->wake, context->wake_data)};
-    return solvers;
+    LocalSolver *solver = g_new(LocalSolver, 1);
+    *solver =
+        (LocalSolver){context, .granted = -1, .retry_due = timer_new(context->loop, context->wake, context->wake_data)};
+    return solver;
 }
 
-void solvers_free(Solvers *solvers)
+void local_solver_free(LocalSolver *solver)
 {
-    if (!solvers)
+    if (!solver)
         return;
-    timer_free(solvers->retry_due);
-    g_free(solvers);
+    timer_free(solver->retry_due);
+    g_free(solver);
 }
 
-static void note_outage(Solvers *solvers, const GError *error)
+static void note_outage(LocalSolver *solver, const GError *error)
 {
     log_debug("%s", error->message);
-    solvers->seats = -1;
-    solvers->quiet_until = seconds_now() + OUTAGE_SECONDS;
+    solver->granted = -1;
+    solver->quiet_until = seconds_now() + OUTAGE_SECONDS;
 }
 
 static Demand demand(void *data)
 {
-    Solvers *solvers = data;
-    const CampaignContext *context = solvers->context;
+    LocalSolver *solver = data;
+    const CampaignContext *context = solver->context;
     SolverLoad load = {.seconds_to_due = INFINITY};
     g_autoptr(GError) error = NULL;
-    if (seconds_now() >= solvers->quiet_until &&
+    if (seconds_now() >= solver->quiet_until &&
         !store_solver_load(context->store, context->id, context->plan->cores, &load, &error))
-        note_outage(solvers, error);
+        note_outage(solver, error);
     if (isfinite(load.seconds_to_due) && load.seconds_to_due > 0)
-        timer_once(solvers->retry_due, load.seconds_to_due);
+        timer_once(solver->retry_due, load.seconds_to_due);
     bool quick = !load.urgent && !load.retry;
     return (Demand){load.active + load.claimable, load.active, load.urgent,
                     quick ? 0 : LIKELY_PART_OF_LIMIT * claim_time_limit(load.retry)};
 }
 
-static void grant(void *data, int seats)
+static void grant(void *data, int cores)
 {
-    Solvers *solvers = data;
+    LocalSolver *solver = data;
     g_autoptr(GError) error = NULL;
-    if (seats == solvers->seats || seconds_now() < solvers->quiet_until)
+    if (cores == solver->granted || seconds_now() < solver->quiet_until)
         return;
-    solvers->seats = seats;
-    if (!store_solver_seats(solvers->context->store, solvers->context->id, seats, &error))
-        note_outage(solvers, error);
+    solver->granted = cores;
+    if (!store_solver_seats(solver->context->store, solver->context->id, cores, &error))
+        note_outage(solver, error);
 }
 
-Contender solvers_contender(Solvers *solvers)
+CoreConsumer local_solver_core_consumer(LocalSolver *solver)
 {
-    return (Contender){demand, grant, solvers, .renews = true};
+    return (CoreConsumer){demand, grant, solver, .renews = true};
 }

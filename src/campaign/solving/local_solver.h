@@ -3,8 +3,8 @@
 
 #include "campaign/cores/core_scheduler.h"
 
-typedef struct Solvers Solvers;
+typedef struct LocalSolver LocalSolver;
 
-Solvers *solvers_new(const CampaignContext *context);
-void solvers_free(Solvers *solvers);
-Contender solvers_contender(Solvers *solvers);
+LocalSolver *local_solver_new(const CampaignContext *context);
+void local_solver_free(LocalSolver *solver);
+CoreConsumer local_solver_core_consumer(LocalSolver *solver);

@@ -3,18 +3,18 @@
 
 #include "campaign/solving/claim_attempt.h"
 
-typedef struct Host Host;
+typedef struct SolverHost SolverHost;
 
 /* Borrows the context, whose `on_end` is also called when a campaign may have become ready. With `own_files_only`, it
  * never fetches any. */
-Host *host_new(const AttemptContext *context, bool own_files_only);
-void host_free(Host *host);
+SolverHost *solver_host_new(const AttemptContext *context, bool own_files_only);
+void solver_host_free(SolverHost *host);
 
 /*
  * Whether one of store_campaigns_live() can be served now: with this host's own files, or else with stored ones, in
  * which case its target gets a `stage`. The log says why not, once.
  */
-bool host_can_run(Host *host, json_object *campaign);
+bool solver_host_can_run(SolverHost *host, json_object *campaign);
 
 /* Forgets the campaigns that are not among store_campaigns_live(). */
-void host_keep_only(Host *host, json_object *live);
+void solver_host_keep_only(SolverHost *host, json_object *live);

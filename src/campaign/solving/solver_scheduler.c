@@ -17,12 +17,12 @@
 #define IDLE_SECONDS 15.0 /* for what sends no notification, such as a program copied to this host */
 #define SOONEST_SECONDS 0.1
 
-struct Scheduler {
+struct SolverScheduler {
     AttemptContext context;
-    SchedulerOptions options;
+    SolverSchedulerOptions options;
     unsigned workers; /* of those, how many may be busy now */
     char *owner;
-    Host *host;
+    SolverHost *host;
     GPtrArray *attempts;
     LlmQueue *llm_queue;
     StoreWatch *watch;
@@ -36,84 +36,84 @@ struct Scheduler {
 typedef struct {
     json_object *live;
     GArray *ids;
-} Clients;
+} ServedCampaigns;
 
-static void clients_clear(Clients *clients)
+static void served_campaigns_clear(ServedCampaigns *served)
 {
-    json_object_put(clients->live);
-    g_clear_pointer(&clients->ids, g_array_unref);
+    json_object_put(served->live);
+    g_clear_pointer(&served->ids, g_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Clients, clients_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServedCampaigns, served_campaigns_clear)
 
-static bool find_clients(Scheduler *scheduler, Clients *clients, GError **error)
+static bool find_served_campaigns(SolverScheduler *scheduler, ServedCampaigns *served, GError **error)
 {
     Store *store = scheduler->context.store;
     int64_t only = 0;
-    const SchedulerOptions *options = &scheduler->options;
+    const SolverSchedulerOptions *options = &scheduler->options;
     if (options->output && !store_campaign_find(store, options->output, &only, error))
         return false;
-    if (!(clients->live = store_campaigns_live(store, error)))
+    if (!(served->live = store_campaigns_live(store, error)))
         return false;
-    host_keep_only(scheduler->host, clients->live);
-    clients->ids = g_array_new(false, false, sizeof(int64_t));
-    for (size_t i = 0; i < json_object_array_length(clients->live); i++) {
-        json_object *campaign = json_object_array_get_idx(clients->live, i);
+    solver_host_keep_only(scheduler->host, served->live);
+    served->ids = g_array_new(false, false, sizeof(int64_t));
+    for (size_t i = 0; i < json_object_array_length(served->live); i++) {
+        json_object *campaign = json_object_array_get_idx(served->live, i);
         int64_t id = json_integer(campaign, "id");
-        if ((options->output && id != only) || !host_can_run(scheduler->host, campaign))
+        if ((options->output && id != only) || !solver_host_can_run(scheduler->host, campaign))
             continue;
-        g_array_append_val(clients->ids, id);
+        g_array_append_val(served->ids, id);
         if (options->supervised)
             scheduler->workers = (unsigned)MIN(json_integer(campaign, "solver_seats"), options->workers);
     }
     return true;
 }
 
-static const json_object *client_with_id(const Clients *clients, int64_t id)
+static const json_object *campaign_with_id(const ServedCampaigns *served, int64_t id)
 {
     size_t i = 0;
-    while (json_integer(json_object_array_get_idx(clients->live, i), "id") != id)
+    while (json_integer(json_object_array_get_idx(served->live, i), "id") != id)
         i++;
-    return json_object_array_get_idx(clients->live, i);
+    return json_object_array_get_idx(served->live, i);
 }
 
-static bool has_idle_worker(const Scheduler *scheduler)
+static bool has_idle_worker(const SolverScheduler *scheduler)
 {
     return scheduler->attempts->len < scheduler->workers;
 }
 
-static void tend_attempts(Scheduler *scheduler)
+static void renew_attempts(SolverScheduler *scheduler)
 {
     for (unsigned i = scheduler->attempts->len; i-- > 0;)
-        if (!attempt_tend(scheduler->attempts->pdata[i]))
+        if (!attempt_renew(scheduler->attempts->pdata[i]))
             g_ptr_array_remove_index(scheduler->attempts, i);
 }
 
-static bool fill_workers(Scheduler *scheduler, const Clients *clients, GError **error)
+static bool fill_workers(SolverScheduler *scheduler, const ServedCampaigns *served, GError **error)
 {
     while (has_idle_worker(scheduler)) {
         Claim *claim = NULL;
-        if (!store_claim_next(scheduler->context.store, clients->ids, scheduler->owner, &claim, error))
+        if (!store_claim_next(scheduler->context.store, served->ids, scheduler->owner, &claim, error))
             return false;
         if (!claim)
             break;
         g_ptr_array_add(scheduler->attempts,
-                        attempt_start(&scheduler->context, claim, client_with_id(clients, claim->campaign)));
+                        attempt_start(&scheduler->context, claim, campaign_with_id(served, claim->campaign)));
     }
     return true;
 }
 
-static bool consult_llm(Scheduler *scheduler, const Clients *clients, GError **error)
+static bool consult_llm(SolverScheduler *scheduler, const ServedCampaigns *served, GError **error)
 {
     Claim *claim = NULL;
-    if (!llm_queue_claim(scheduler->llm_queue, clients->ids, scheduler->owner, &claim, error))
+    if (!llm_queue_claim(scheduler->llm_queue, served->ids, scheduler->owner, &claim, error))
         return false;
     if (claim)
-        llm_queue_start(scheduler->llm_queue, claim, client_with_id(clients, claim->campaign));
+        llm_queue_start(scheduler->llm_queue, claim, campaign_with_id(served, claim->campaign));
     return true;
 }
 
 /* Of the retries that may be cut short, the youngest loses the least. */
-static bool interrupt_a_retry(Scheduler *scheduler)
+static bool interrupt_a_retry(SolverScheduler *scheduler)
 {
     for (unsigned i = scheduler->attempts->len; i-- > 0;) {
         if (attempt_should_yield(scheduler->attempts->pdata[i])) {
@@ -126,14 +126,14 @@ static bool interrupt_a_retry(Scheduler *scheduler)
 }
 
 /* Starts what can be started, and brings *pause down to when there may be more. */
-static bool assign_work(Scheduler *scheduler, double *pause, GError **error)
+static bool assign_work(SolverScheduler *scheduler, double *pause, GError **error)
 {
     Store *store = scheduler->context.store;
-    g_auto(Clients) clients = {0};
+    g_auto(ServedCampaigns) served = {0};
     ClaimOutlook outlook;
-    if (!store_claims_expire(store, error) || !scratch_has_room(error) || !find_clients(scheduler, &clients, error) ||
-        !fill_workers(scheduler, &clients, error) || !consult_llm(scheduler, &clients, error) ||
-        !store_claims_outlook(store, clients.ids, &outlook, error))
+    if (!store_claims_expire(store, error) || !scratch_has_room(error) ||
+        !find_served_campaigns(scheduler, &served, error) || !fill_workers(scheduler, &served, error) ||
+        !consult_llm(scheduler, &served, error) || !store_claims_outlook(store, served.ids, &outlook, error))
         return false;
     if (has_idle_worker(scheduler)) /* what waits in spite of that was locked by another */
         *pause = CLAMP(outlook.waiting ? 0 : outlook.seconds_to_due, SOONEST_SECONDS, *pause);
@@ -144,9 +144,9 @@ static bool assign_work(Scheduler *scheduler, double *pause, GError **error)
 
 static void run_round(void *data)
 {
-    Scheduler *scheduler = data;
-    tend_attempts(scheduler);
-    llm_queue_tend(scheduler->llm_queue);
+    SolverScheduler *scheduler = data;
+    renew_attempts(scheduler);
+    llm_queue_renew(scheduler->llm_queue);
     double pause = IDLE_SECONDS;
     scheduler->woken = false;
     g_autoptr(GError) error = NULL;
@@ -166,16 +166,16 @@ static void run_round(void *data)
 
 static void wake(void *data)
 {
-    Scheduler *scheduler = data;
+    SolverScheduler *scheduler = data;
     scheduler->woken = true;
     timer_once(scheduler->next_round, 0);
 }
 
-Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, SchedulerOptions options,
-                         GError **error)
+SolverScheduler *solver_scheduler_new(Store *store, sd_event *loop, const Settings *settings,
+                                      SolverSchedulerOptions options, GError **error)
 {
-    g_autoptr(Scheduler) scheduler = g_new(Scheduler, 1);
-    *scheduler = (Scheduler){
+    g_autoptr(SolverScheduler) scheduler = g_new(SolverScheduler, 1);
+    *scheduler = (SolverScheduler){
         .context = {store, loop, settings, wake, scheduler, template_memory_new(store, settings)},
         .options = options,
         .workers = options.workers,
@@ -185,14 +185,14 @@ Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings,
         .next_round = timer_new(loop, run_round, scheduler),
     };
     scheduler->llm_queue = llm_queue_new(&scheduler->context);
-    scheduler->host = host_new(&scheduler->context, options.supervised);
+    scheduler->host = solver_host_new(&scheduler->context, options.supervised);
     if (!(scheduler->watch = store_watch_new(store, loop, STORE_NEWS_WORK, 0, wake, scheduler, error)))
         return NULL;
     wake(scheduler);
     return g_steal_pointer(&scheduler);
 }
 
-void scheduler_free(Scheduler *scheduler)
+void solver_scheduler_free(SolverScheduler *scheduler)
 {
     if (!scheduler)
         return;
@@ -202,7 +202,7 @@ void scheduler_free(Scheduler *scheduler)
     if (scheduler->next_beat && !scheduler->failing)
         store_solver_leave(scheduler->context.store, scheduler->owner, NULL);
     timer_free(scheduler->next_round);
-    host_free(scheduler->host);
+    solver_host_free(scheduler->host);
     template_memory_free(scheduler->context.memory);
     g_free(scheduler->owner);
     g_free(scheduler);

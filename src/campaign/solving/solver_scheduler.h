@@ -5,17 +5,17 @@
 #include "common/spawn/event_loop.h"
 #include "db/store.h"
 
-typedef struct Scheduler Scheduler;
+typedef struct SolverScheduler SolverScheduler;
 
 typedef struct {
     unsigned workers;
     const char *output; /* the campaign to serve; NULL for every one that this host can run */
     bool supervised;    /* it shares that campaign's cores, and uses only the workers that aafl-stalld allows */
-} SchedulerOptions;
+} SolverSchedulerOptions;
 
 /* Borrows its arguments. */
-Scheduler *scheduler_new(Store *store, sd_event *loop, const Settings *settings, SchedulerOptions options,
-                         GError **error);
+SolverScheduler *solver_scheduler_new(Store *store, sd_event *loop, const Settings *settings,
+                                      SolverSchedulerOptions options, GError **error);
 /* Ends the running jobs and gives their blockers back. */
-void scheduler_free(Scheduler *scheduler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
+void solver_scheduler_free(SolverScheduler *scheduler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SolverScheduler, solver_scheduler_free)

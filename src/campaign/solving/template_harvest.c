@@ -9,39 +9,39 @@
 #include "db/tables/store_harvest.h"
 #include "db/tables/store_templates.h"
 
-struct Harvester {
+struct TemplateHarvest {
     const CampaignContext *context;
     Store *memory;
     bool failing; /* the last collection did */
 };
 
-Harvester *harvester_new(const CampaignContext *context, GError **error)
+TemplateHarvest *template_harvest_new(const CampaignContext *context, GError **error)
 {
     Store *memory = store_open_memory(context->settings, error);
     if (!memory) {
         g_prefix_error(error, "--harvest cannot use the template memory: ");
         return NULL;
     }
-    Harvester *harvester = g_new(Harvester, 1);
-    *harvester = (Harvester){.context = context, .memory = memory};
-    return harvester;
+    TemplateHarvest *harvest = g_new(TemplateHarvest, 1);
+    *harvest = (TemplateHarvest){.context = context, .memory = memory};
+    return harvest;
 }
 
-void harvester_free(Harvester *harvester)
+void template_harvest_free(TemplateHarvest *harvest)
 {
-    if (harvester)
-        store_close(harvester->memory);
-    g_free(harvester);
+    if (harvest)
+        store_close(harvest->memory);
+    g_free(harvest);
 }
 
 /* One branch is many blockers, for its callers and passes, and yields one template for each way that it was solved. */
-static char *name_for(const Blocker *blocker, const char *method, bool discreet)
+static char *name_for(const Blocker *blocker, const char *method, bool anonymous)
 {
     g_autofree char *identity =
         g_strdup_printf("%s %" PRIx64 " %x %s", blocker->module_hash, blocker->address, blocker->tags, method);
     g_autofree char *hash = sha256_of_bytes(identity, strlen(identity));
     g_autofree char *module = g_path_get_basename(blocker->module);
-    g_autofree char *place = text_slug(discreet ? "harvested" : blocker->function ? blocker->function : module);
+    g_autofree char *place = text_slug(anonymous ? "harvested" : blocker->function ? blocker->function : module);
     return g_strdup_printf("%.40s-%.12s", place, hash);
 }
 
@@ -53,13 +53,13 @@ static char *describe(const Blocker *blocker, const char *method)
     return text_printable(text);
 }
 
-json_object *harvested_template(const json_object *solve, bool discreet)
+json_object *harvested_template(const json_object *solve, bool anonymous)
 {
     g_autoptr(Blocker) blocker = blocker_from_json(json_member(solve, "blocker"));
     const char *method = json_text(solve, "method"), *given = json_text(solve, "example");
-    g_autofree char *name = name_for(blocker, method, discreet);
-    g_autofree char *description = discreet ? g_strdup("") : describe(blocker, method);
-    g_autofree char *example = g_utf8_make_valid(given && !discreet ? given : "", -1);
+    g_autofree char *name = name_for(blocker, method, anonymous);
+    g_autofree char *description = anonymous ? g_strdup("") : describe(blocker, method);
+    g_autofree char *example = g_utf8_make_valid(given && !anonymous ? given : "", -1);
     json_object *template = json_object_new_object();
     json_set_text(template, "name", name);
     json_object_object_add(template, "tags", tags_to_json(blocker->tags));
@@ -73,13 +73,13 @@ json_object *harvested_template(const json_object *solve, bool discreet)
 }
 
 /* The two databases share no transaction. The memory goes first, and takes the same template twice without harm. */
-static bool commit(const Harvester *harvester, const json_object *solve, GError **error)
+static bool commit(const TemplateHarvest *harvest, const json_object *solve, GError **error)
 {
-    const CampaignContext *context = harvester->context;
+    const CampaignContext *context = harvest->context;
     /* Templates are shown to the models of other projects. */
     g_autoptr(json_object) template = harvested_template(solve, settings_forbid_llm(context->settings));
     const char *name = json_text(template, "name");
-    if (!store_harvest_commit(harvester->memory, template, error) ||
+    if (!store_harvest_commit(harvest->memory, template, error) ||
         !store_harvest_mark(context->store, context->id, json_integer(solve, "number"), name, error))
         return false;
     json_object *fields = json_object_new_object();
@@ -89,25 +89,25 @@ static bool commit(const Harvester *harvester, const json_object *solve, GError 
     return true;
 }
 
-static bool commit_all(const Harvester *harvester, GError **error)
+static bool commit_all(const TemplateHarvest *harvest, GError **error)
 {
     for (;;) {
-        g_autoptr(json_object) solves = store_harvest_pending(harvester->context->store, harvester->context->id, error);
+        g_autoptr(json_object) solves = store_harvest_pending(harvest->context->store, harvest->context->id, error);
         if (json_count(solves) == 0)
             return solves != NULL;
         json_each (solve, solves) {
-            if (!commit(harvester, solve, error))
+            if (!commit(harvest, solve, error))
                 return false;
         }
     }
 }
 
-void harvester_collect(Harvester *harvester)
+void template_harvest_collect(TemplateHarvest *harvest)
 {
-    if (!harvester)
+    if (!harvest)
         return;
     g_autoptr(GError) error = NULL;
-    if (!commit_all(harvester, &error))
-        log_fields(harvester->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot harvest yet: %s", error->message);
-    harvester->failing = error != NULL;
+    if (!commit_all(harvest, &error))
+        log_fields(harvest->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot harvest yet: %s", error->message);
+    harvest->failing = error != NULL;
 }

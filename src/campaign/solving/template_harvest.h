@@ -3,14 +3,14 @@
 
 #include "campaign/cores/campaign_context.h"
 
-typedef struct Harvester Harvester;
+typedef struct TemplateHarvest TemplateHarvest;
 
 /* Opens the memory, and creates it if need be. */
-Harvester *harvester_new(const CampaignContext *context, GError **error);
-void harvester_free(Harvester *harvester);
+TemplateHarvest *template_harvest_new(const CampaignContext *context, GError **error);
+void template_harvest_free(TemplateHarvest *harvest);
 
 /* What cannot be committed now waits in the campaign's database. NULL does nothing. */
-void harvester_collect(Harvester *harvester);
+void template_harvest_collect(TemplateHarvest *harvest);
 
 /* `solve` is one of store_harvest_pending(). A template that is `discreet` tells nothing of the target's code. */
-json_object *harvested_template(const json_object *solve, bool discreet);
+json_object *harvested_template(const json_object *solve, bool anonymous);

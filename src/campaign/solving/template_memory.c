@@ -71,8 +71,8 @@ static json_object *retrieve(TemplateMemory *memory, const Blocker *blocker, Ret
     return templates;
 }
 
-void template_memory_brief(TemplateMemory *memory, json_object *request, const Blocker *blocker,
-                           const json_object *campaign)
+void template_memory_add_to_request(TemplateMemory *memory, json_object *request, const Blocker *blocker,
+                                    const json_object *campaign)
 {
     Retrieval retrieval = retrieval_from_settings(memory->settings);
     bool harvests = json_flag(campaign, "harvest");

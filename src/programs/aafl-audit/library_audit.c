@@ -29,6 +29,6 @@ HOOK char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     struct stat file;
     if (!directory || !strchr(name, '/') || stat(name, &file) != 0)
         return (char *)name;
-    snprintf(copy, sizeof copy, FORCED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+    snprintf(copy, sizeof copy, PATCHED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
     return access(copy, R_OK) == 0 ? copy : (char *)name;
 }

@@ -20,7 +20,7 @@
 
 typedef struct {
     Inbox *inbox;
-    State *state;
+    FuzzerState *state;
     Stages stages;
     int64_t trim_deadline_ms; /* 0 unless a solution is waiting for the end of trimming */
 } Mutator;
@@ -83,8 +83,8 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
     const char *stage = state_stage(mutator->state);
     inbox_acknowledge(mutator->inbox, ""); /* had the last solution been queued, it would be by now */
     /* Calibration is short, and a pause in it would count as the entry's own time. */
-    if (rest_is_asked() && !stage_is_calibration(stage))
-        rest(mutator->inbox);
+    if (pause_is_requested() && !stage_is_calibration(stage))
+        fuzzer_pause(mutator->inbox);
 
     bool waiting = inbox_has_solution(mutator->inbox);
     enum chance chance = stages_judge_run(&mutator->stages, stage, __builtin_return_address(0), waiting);

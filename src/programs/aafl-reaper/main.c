@@ -30,7 +30,7 @@
 typedef struct {
     int lock, owner;
     int unclaimed_looks;
-} Tether;
+} OwnerWatch;
 
 static long parent_of(long pid)
 {
@@ -69,29 +69,30 @@ static void end_descendants(void)
             wait(NULL);
 }
 
-static bool is_abandoned(Tether *tether)
+static bool is_abandoned(OwnerWatch *watch)
 {
-    bool unclaimed = flock(tether->lock, LOCK_SH | LOCK_NB) == 0;
-    flock(tether->lock, LOCK_UN);
-    tether->unclaimed_looks = unclaimed ? tether->unclaimed_looks + 1 : 0;
-    return tether->unclaimed_looks > UNCLAIMED_SECONDS * LOOKS_PER_SECOND ||
-           poll(&(struct pollfd){.fd = tether->owner, .events = POLLIN}, 1, 0) > 0;
+    bool unclaimed = flock(watch->lock, LOCK_SH | LOCK_NB) == 0;
+    flock(watch->lock, LOCK_UN);
+    watch->unclaimed_looks = unclaimed ? watch->unclaimed_looks + 1 : 0;
+    return watch->unclaimed_looks > UNCLAIMED_SECONDS * LOOKS_PER_SECOND ||
+           poll(&(struct pollfd){.fd = watch->owner, .events = POLLIN}, 1, 0) > 0;
 }
 
 /* Where that fails, it ends with its parent like any other. */
-static bool take_tether(Tether *tether, const char *lock, const char *owner)
+static bool watch_owner(OwnerWatch *watch, const char *lock, const char *owner)
 {
-    *tether = (Tether){open(lock, O_RDONLY | O_CLOEXEC), (int)syscall(SYS_pidfd_open, strtol(owner, NULL, 10), 0), 0};
-    return tether->lock >= 0 && tether->owner >= 0 && prctl(PR_SET_PDEATHSIG, 0) == 0;
+    *watch =
+        (OwnerWatch){open(lock, O_RDONLY | O_CLOEXEC), (int)syscall(SYS_pidfd_open, strtol(owner, NULL, 10), 0), 0};
+    return watch->lock >= 0 && watch->owner >= 0 && prctl(PR_SET_PDEATHSIG, 0) == 0;
 }
 
 /* `tether` may be NULL. */
-static int await_program(pid_t program, const sigset_t *signals, Tether *tether)
+static int await_program(pid_t program, const sigset_t *signals, OwnerWatch *watch)
 {
     const struct timespec look = {.tv_nsec = 1000000000L / LOOKS_PER_SECOND};
     for (int stopping = 0;;) {
-        int status, received = sigtimedwait(signals, NULL, tether ? &look : NULL);
-        if (received < 0 && tether && is_abandoned(tether))
+        int status, received = sigtimedwait(signals, NULL, watch ? &look : NULL);
+        if (received < 0 && watch && is_abandoned(watch))
             received = SIGTERM;
         if (received == SIGALRM) {
             kill(program, SIGKILL);
@@ -107,10 +108,10 @@ static int await_program(pid_t program, const sigset_t *signals, Tether *tether)
 
 int main(int argc, char **argv)
 {
-    Tether tether;
-    bool tethered = false;
+    OwnerWatch watch;
+    bool adoptable = false;
     if (argc > 5 && strcmp(argv[1], REAPER_ADOPTABLE) == 0) {
-        tethered = take_tether(&tether, argv[2], argv[3]);
+        adoptable = watch_owner(&watch, argv[2], argv[3]);
         argv += 4;
     }
     if (argc < 2) {
@@ -135,7 +136,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s: %s\n", argv[1], strerror(errno));
         return EXIT_CANNOT_RUN;
     }
-    int status = await_program(program, &signals, tethered ? &tether : NULL);
+    int status = await_program(program, &signals, adoptable ? &watch : NULL);
     end_descendants();
     return status;
 }

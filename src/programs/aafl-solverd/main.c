@@ -119,9 +119,9 @@ static bool work(const Arguments *arguments, const Settings *settings, GError **
                                                         : open_store(settings, arguments->output, error);
     if (!store)
         return !*error;
-    g_autoptr(Scheduler) scheduler = scheduler_new(
+    g_autoptr(SolverScheduler) scheduler = solver_scheduler_new(
         store, loop, settings,
-        (SchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
+        (SolverSchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
     if (!scheduler)
         return false;
     if (names_llm)

@@ -58,8 +58,8 @@ static bool work(const Plan *plan, const Settings *settings, bool is_service, do
     g_autoptr(Campaign) owned = campaign_start(main_loop.loop, plan, settings, events, error);
     if (!(campaign = owned))
         return false;
-    g_autoptr(Allowance) allowance =
-        is_service ? allowance_start(main_loop.loop, plan, seconds, on_spent, &campaign) : NULL;
+    g_autoptr(RemainingDuration) remaining =
+        is_service ? remaining_duration_start(main_loop.loop, plan, seconds, on_spent, &campaign) : NULL;
     main_loop_run(&main_loop);
     return main_loop_result(&main_loop, error);
 }
@@ -85,7 +85,7 @@ static bool serve_project(const char *project, bool attach, GError **error)
     double seconds = 0;
     if (duration && !duration_parse(duration, "duration", &seconds, error))
         return false;
-    if (seconds > 0 && allowance_spent(plan) >= seconds) {
+    if (seconds > 0 && remaining_duration_spent(plan) >= seconds) {
         log_info("the campaign's duration of %s is spent; raise it to go on", duration);
         notify_ready();
         return true;

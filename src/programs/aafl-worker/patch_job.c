@@ -54,7 +54,7 @@ static bool write_library(const Work *work, const Module *module, GHashTable *fo
         return fail_errno(error, "cannot find %s", module->path);
     g_autofree char *directory = g_build_filename(json_text(work->request, "output"), "libraries", NULL);
     g_autofree char *path =
-        g_strdup_printf(FORCED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+        g_strdup_printf(PATCHED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
     json_set_text(done, "libraries", directory);
     if (!make_directory(directory, 0700, error) || !module_write_forced(module, forced, path, error))
         return false;

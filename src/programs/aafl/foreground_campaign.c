@@ -148,13 +148,13 @@ bool foreground_run(const Plan *plan, const Settings *settings, double seconds, 
     if (settings_text(settings, SETTING_POSTGRES_DSN) && !open_store(&foreground, error))
         return false;
 
-    g_autoptr(Footprint) footprint = footprint_note(plan);
+    g_autoptr(NewDirectories) new_directories = new_directories_note(plan);
     if (!campaign_lock(plan, "command.lock", 0, error))
         return false;
     bool interrupted = false;
     bool ran = probe_target(plan, &interrupted, error) && (interrupted || run_daemons(&foreground, deadline, error));
     if (!foreground.campaign && (!ran || interrupted))
-        footprint_remove(footprint);
+        new_directories_remove(new_directories);
     else if (!foreground.campaign)
         log_info("the campaign ended before any blocker was looked for");
     return ran;

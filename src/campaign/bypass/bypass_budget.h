@@ -6,13 +6,13 @@
 /* `fuzzed` is always the core seconds for which the patched binaries have been fuzzed. Begin with zeros. */
 typedef struct {
     double began, last_gain, due; /* in those seconds */
-    unsigned lapses;              /* how often in a row it ended without any gain */
-} Probation;
+    unsigned fruitless_tries;     /* how often in a row it ended without any gain */
+} BypassBudget;
 
-void probation_begin(Probation *probation, double fuzzed);
-void probation_note_gain(Probation *probation, double fuzzed);
+void bypass_budget_begin(BypassBudget *budget, double fuzzed);
+void bypass_budget_note_gain(BypassBudget *budget, double fuzzed);
 /* Whether it is at the start of its first try, which should not have to wait. */
-bool probation_is_new(const Probation *probation, double fuzzed);
-bool probation_is_over(const Probation *probation, double fuzzed);
+bool bypass_budget_is_new(const BypassBudget *budget, double fuzzed);
+bool bypass_budget_is_spent(const BypassBudget *budget, double fuzzed);
 /* Returns the seconds of wall time after which it deserves another try. */
-double probation_end(Probation *probation);
+double bypass_budget_end(BypassBudget *budget);

@@ -3,11 +3,11 @@
 
 #include "campaign/cores/campaign_context.h"
 
-typedef struct Publisher Publisher;
+typedef struct TargetUpload TargetUpload;
 
 /* With a private database it does nothing. Fails if TARGET_DATA_FILES is wrong. */
-Publisher *publisher_new(const CampaignContext *context, GError **error);
-void publisher_free(Publisher *publisher);
+TargetUpload *target_upload_new(const CampaignContext *context, GError **error);
+void target_upload_free(TargetUpload *upload);
 
 /* Call it with the modules of each survey, before its blockers are queued. It publishes what has changed. */
-void publisher_update(Publisher *publisher, json_object *modules);
+void target_upload_update(TargetUpload *upload, json_object *modules);
