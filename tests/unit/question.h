@@ -21,7 +21,7 @@ static inline Question *question_new(Trace *trace, Value path, Value goal)
     g_array_append_vals(g_array_set_size(trace->events, 0), events, G_N_ELEMENTS(events));
     g_array_append_vals(g_array_set_size(trace->sites, 0), &site, 1);
     Question *question = g_new(Question, 1);
-    question->problem = problem_new(trace, 1, WANTED, (Restraints){0});
+    question->problem = problem_new(trace, 1, WANTED, (ByteRestrictions){0});
     question->free = offsets_below((unsigned)g_bytes_get_size(trace->input));
     question->query = query_new(question->problem, question->free, KEEP_ALL);
     return question;

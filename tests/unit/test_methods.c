@@ -21,12 +21,12 @@ typedef struct {
 
 static enum verdict solve_by_nested_smt(Query *query)
 {
-    return solve_by_smt(query, ENCODING_NESTED, 120, &(SmtOptions){0});
+    return solve_by_z3(query, ENCODING_NESTED, 120, &(Z3Options){0});
 }
 
 static enum verdict solve_by_named_smt(Query *query)
 {
-    return solve_by_smt(query, ENCODING_NAMED, 120, &(SmtOptions){0});
+    return solve_by_z3(query, ENCODING_NAMED, 120, &(Z3Options){0});
 }
 
 static Value with(Graph *g, enum op op, Value a, uint64_t bits)

@@ -56,7 +56,7 @@ static void check_shape(Z3_context z, GRand *random, Shape shape)
     question->query->values = slice_values(question->query->slice);
     Z3_solver solver = Z3_mk_simple_solver(z);
     Z3_solver_inc_ref(z, solver);
-    g_autofree Z3_ast *terms = smt_encode(z, solver, question->query, ENCODING_NESTED);
+    g_autofree Z3_ast *terms = z3_encode(z, solver, question->query, ENCODING_NESTED);
     for (unsigned sample = 0; sample < rounds(24); sample++) {
         x[0] = random_number(random, shape.a_width);
         x[1] = shape.b_width ? random_number(random, shape.b_width) : b.bits;
@@ -151,7 +151,7 @@ static void test_tables(void)
         g_autoptr(Question) question =
             question_new(trace, constant(1, 1), expr_with_constant(g, OP_EQ, entry, *wanted));
         for (enum encoding encoding = ENCODING_NESTED; encoding <= ENCODING_NAMED; encoding++) {
-            enum verdict verdict = solve_by_smt(question->query, encoding, 120, &(SmtOptions){0});
+            enum verdict verdict = solve_by_z3(question->query, encoding, 120, &(Z3Options){0});
             g_assert_cmpint(verdict, ==, *wanted == '.' ? VERDICT_IMPOSSIBLE : VERDICT_FOUND);
             g_assert_true(*wanted == '.' || question->query->values[0] == (uint64_t)(*wanted - 'v' + 'a'));
         }
@@ -178,7 +178,7 @@ static void test_child_is_stopped_at_the_limit(void)
     g_autoptr(Question) question = question_new(f->trace, constant(1, 1), goal);
     for (enum encoding encoding = ENCODING_NESTED; encoding <= ENCODING_NAMED; encoding++) {
         double before = seconds_of_children();
-        g_assert_cmpint(solve_by_smt(question->query, encoding, 0.1, &(SmtOptions){0}), ==, VERDICT_UNKNOWN);
+        g_assert_cmpint(solve_by_z3(question->query, encoding, 0.1, &(Z3Options){0}), ==, VERDICT_UNKNOWN);
         g_assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
         /* Left to itself, the child would use up its two seconds of processor time. */
         g_assert_cmpfloat(seconds_of_children() - before, <, 1.5);
@@ -193,8 +193,8 @@ static void test_scripts_are_kept_on_request(void)
     Value goal = expr_with_constant(trace->graph, OP_EQ, graph_input(trace->graph, 0, 'a'), 'b');
     g_autoptr(Question) question = question_new(trace, constant(1, 1), goal);
     for (int keep = 0; keep < 2; keep++) {
-        SmtOptions options = {directory, keep};
-        g_assert_cmpint(solve_by_smt(question->query, ENCODING_NESTED, 120, &options), ==, VERDICT_FOUND);
+        Z3Options options = {directory, keep};
+        g_assert_cmpint(solve_by_z3(question->query, ENCODING_NESTED, 120, &options), ==, VERDICT_FOUND);
         g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
         const char *name = g_dir_read_name(listing);
         g_autofree char *script = NULL;

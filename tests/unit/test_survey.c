@@ -78,25 +78,25 @@ static Side side_in(Modules *modules, uint64_t bucket)
                   place(modules, "libpart.so.1", 0x1234), bucket};
 }
 
-static bool matches(const char *text, const Modules *modules, const Lead *lead)
+static bool matches(const char *text, const Modules *modules, const SurveyedBlocker *blocker)
 {
     g_autoptr(Address) address = address_parse(text, NULL);
-    return address_matches(address, modules, lead);
+    return address_matches(address, modules, blocker);
 }
 
 static void test_address_matches_a_side(void)
 {
     enter_with_modules();
     Modules *modules = open_modules("program", "libpart.so.1");
-    Lead lead = {.side = side_in(modules, 0)};
-    g_assert_true(matches("0x1200", modules, &lead));
-    g_assert_true(matches("libpart.so+0x1234", modules, &lead));
-    g_assert_false(matches("program+0x1200", modules, &lead));
-    g_assert_false(matches("0x1201", modules, &lead));
-    g_assert_false(matches("0x1100", modules, &lead));
-    lead.in_runtime = true;
-    g_assert_true(matches("program+0x1100", modules, &lead));
-    g_assert_false(matches("0x1200", modules, &lead));
+    SurveyedBlocker blocker = {.side = side_in(modules, 0)};
+    g_assert_true(matches("0x1200", modules, &blocker));
+    g_assert_true(matches("libpart.so+0x1234", modules, &blocker));
+    g_assert_false(matches("program+0x1200", modules, &blocker));
+    g_assert_false(matches("0x1201", modules, &blocker));
+    g_assert_false(matches("0x1100", modules, &blocker));
+    blocker.in_runtime = true;
+    g_assert_true(matches("program+0x1100", modules, &blocker));
+    g_assert_false(matches("0x1200", modules, &blocker));
 }
 
 static void test_buckets(void)
@@ -128,10 +128,10 @@ static void test_keys_name_modules_by_content(void)
 
 static const Target target = {.program = "program", .argv = (char *[]){"program", "@@", NULL}};
 
-static void keep_sighting(const Sighting *sighting, void *data G_GNUC_UNUSED)
+static void keep_hit(const BlockerHit *hit, void *data G_GNUC_UNUSED)
 {
-    g_autofree char *witness = cache_keep_witness(CACHE, sighting->trace->input, "witness", NULL);
-    lead_describe(sighting, witness);
+    g_autofree char *witness = survey_cache_keep_witness(CACHE, hit->trace->input, "witness", NULL);
+    blocker_describe_hit(hit, witness);
 }
 
 /* A branch that two passes took one way, so that the other side is a lead. */
@@ -151,7 +151,7 @@ static Survey *survey_of_one_trace(Modules *modules)
     }
     trace->ending = ENDING_EXITED;
     Survey *survey = survey_new(modules);
-    survey_add(survey, trace, keep_sighting, NULL);
+    survey_add(survey, trace, keep_hit, NULL);
     g_hash_table_add(survey->inputs, sha256_of_bytes("a", 1));
     return survey;
 }
@@ -159,14 +159,14 @@ static Survey *survey_of_one_trace(Modules *modules)
 static Survey *loaded(const Target *of)
 {
     Survey *survey = survey_new(open_modules("program", NULL));
-    cache_load(survey, CACHE, of);
+    survey_cache_load(survey, CACHE, of);
     return survey;
 }
 
 static void assert_loads_nothing(const Target *of)
 {
     g_autoptr(Survey) survey = loaded(of);
-    GHashTable *tables[] = {survey->covered, survey->edges, survey->taken, survey->leads, survey->inputs};
+    GHashTable *tables[] = {survey->covered, survey->edges, survey->taken, survey->blockers, survey->inputs};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_assert_cmpuint(g_hash_table_size(tables[i]), ==, 0);
     g_assert_false(g_file_test(CACHE ".inputs", G_FILE_TEST_EXISTS));
@@ -175,7 +175,7 @@ static void assert_loads_nothing(const Target *of)
 static void save_a_survey(void)
 {
     g_autoptr(Survey) survey = survey_of_one_trace(open_modules("program", "libpart.so.1"));
-    g_assert_true(cache_save(survey, CACHE, &target, NULL));
+    g_assert_true(survey_cache_save(survey, CACHE, &target, NULL));
 }
 
 static void test_cache_round_trip(void)
@@ -186,7 +186,7 @@ static void test_cache_round_trip(void)
     g_autofree char *hash = sha256_of_bytes("a", 1), *witness = NULL;
     g_assert_cmpuint(survey->generation, ==, 1);
     g_assert_true(g_hash_table_contains(survey->inputs, hash));
-    g_assert_cmpuint(g_hash_table_size(survey->leads), ==, 2);
+    g_assert_cmpuint(g_hash_table_size(survey->blockers), ==, 2);
 
     Side wanted = side_in(survey->modules, 1), taken = wanted;
     taken.destination = taken.place + 2;
@@ -196,12 +196,12 @@ static void test_cache_round_trip(void)
     taken.bucket = 2;
     g_assert_false(survey_has_taken(survey, &taken));
 
-    const Lead *lead = survey_lead(survey, &wanted);
-    g_assert_cmpstr(lead->condition, ==, "input[0] >= 'x'");
-    g_assert_cmphex(lead->tags, ==, TAG_RANGE);
-    g_assert_cmpstr(lead->bytes, ==, "0");
-    g_assert_true(lead->last_check && !lead->in_runtime && lead->breadth == 1);
-    g_assert_true(g_file_get_contents(lead->witness, &witness, NULL, NULL));
+    const SurveyedBlocker *blocker = survey_blocker(survey, &wanted);
+    g_assert_cmpstr(blocker->condition, ==, "input[0] >= 'x'");
+    g_assert_cmphex(blocker->tags, ==, TAG_RANGE);
+    g_assert_cmpstr(blocker->bytes, ==, "0");
+    g_assert_true(blocker->last_check && !blocker->in_runtime && blocker->breadth == 1);
+    g_assert_true(g_file_get_contents(blocker->witness, &witness, NULL, NULL));
     g_assert_cmpstr(witness, ==, "a");
 }
 

@@ -28,24 +28,24 @@ void ranker_free(Ranker *ranker)
     g_free(ranker);
 }
 
-Rank rank_lead(Ranker *ranker, const Lead *lead)
+Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker)
 {
-    Rank rank = {.new_edge = !survey_has_edge(ranker->survey, lead->side.place, lead->side.destination)};
-    if (rank.new_edge && !lead->in_runtime) {
+    Rank rank = {.new_edge = !survey_has_edge(ranker->survey, blocker->side.place, blocker->side.destination)};
+    if (rank.new_edge && !blocker->in_runtime) {
         rank.unreached =
-            reach_count(ranker->reach, &lead->side.destination, 1, ranker->survey->covered, RANK_MAX_UNREACHED);
+            reach_count(ranker->reach, &blocker->side.destination, 1, ranker->survey->covered, RANK_MAX_UNREACHED);
         rank.score = 10 + 3 * log2(1 + rank.unreached);
     }
-    if (lead->bits >= UNGUESSABLE_BITS && !lead->in_runtime)
+    if (blocker->bits >= UNGUESSABLE_BITS && !blocker->in_runtime)
         rank.score += 10;
-    else if (lead->bits > 0)
+    else if (blocker->bits > 0)
         rank.score += 2;
-    if (lead->last_check)
-        rank.score += lead->bits > 0 || lead->in_runtime ? 12 : 6;
+    if (blocker->last_check)
+        rank.score += blocker->bits > 0 || blocker->in_runtime ? 12 : 6;
     static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_TANGLED] = -10};
-    rank.score = MAX(rank.score + ease[lead->difficulty], rank.new_edge && !lead->in_runtime ? MEDIUM : 0);
+    rank.score = MAX(rank.score + ease[blocker->difficulty], rank.new_edge && !blocker->in_runtime ? MEDIUM : 0);
     /* Among equals, an early pass is the simpler problem. */
-    rank.score = round(100 * (rank.score + 1.0 / (double)(2 + lead->side.bucket))) / 100;
+    rank.score = round(100 * (rank.score + 1.0 / (double)(2 + blocker->side.bucket))) / 100;
     rank.severity = rank.score >= CRITICAL ? SEVERITY_CRITICAL
                     : rank.score >= HIGH   ? SEVERITY_HIGH
                     : rank.score >= MEDIUM ? SEVERITY_MEDIUM
@@ -53,10 +53,10 @@ Rank rank_lead(Ranker *ranker, const Lead *lead)
     return rank;
 }
 
-static char *explain_rank(const Lead *lead, Rank rank)
+static char *explain_rank(const SurveyedBlocker *blocker, Rank rank)
 {
     GString *text = g_string_new(NULL);
-    if (lead->in_runtime)
+    if (blocker->in_runtime)
         g_string_append(text, "the branch is inside a library call made here");
     else if (!rank.new_edge)
         g_string_append(text, "this way is taken only for other callers or on other passes of a loop");
@@ -65,40 +65,40 @@ static char *explain_rank(const Lead *lead, Rank rank)
                                rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached);
     else
         g_string_append(text, "no input takes it, though the code behind it is reached another way");
-    if (lead->bits >= UNGUESSABLE_BITS)
-        g_string_append_printf(text, "; a fuzzer would have to guess %u bits", lead->bits);
-    if (lead->difficulty == DIFFICULTY_TRIVIAL)
+    if (blocker->bits >= UNGUESSABLE_BITS)
+        g_string_append_printf(text, "; a fuzzer would have to guess %u bits", blocker->bits);
+    if (blocker->difficulty == DIFFICULTY_TRIVIAL)
         g_string_append(text, "; almost any mutation passes it");
-    if (lead->difficulty == DIFFICULTY_TANGLED)
+    if (blocker->difficulty == DIFFICULTY_TANGLED)
         g_string_append(text, "; it ends a very long computation, which a solver seldom reverses");
-    if (lead->last_check)
+    if (blocker->last_check)
         g_string_append(text, "; it is the last check that an input fails");
     return g_string_free(text, false);
 }
 
-Blocker *side_blocker(const Side *side, Place shown, const Modules *modules)
+Blocker *side_record(const Side *side, Place shown, const Modules *modules)
 {
     Module *module = modules_at(modules, shown);
-    Blocker *blocker = g_new0(Blocker, 1);
-    blocker->key = side_key(side, modules);
-    blocker->module = g_strdup(module->path);
-    blocker->module_hash = g_strdup(module_hash(module));
-    blocker->address = module_shown_address(module, place_address(shown));
-    blocker->function = source_function(module, place_address(shown));
-    blocker->source = source_line(module, blocker->address);
-    return blocker;
+    Blocker *record = g_new0(Blocker, 1);
+    record->key = side_key(side, modules);
+    record->module = g_strdup(module->path);
+    record->module_hash = g_strdup(module_hash(module));
+    record->address = module_shown_address(module, place_address(shown));
+    record->function = source_function(module, place_address(shown));
+    record->source = source_line(module, record->address);
+    return record;
 }
 
-Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank)
+Blocker *rank_record(const Ranker *ranker, const SurveyedBlocker *blocker, Rank rank)
 {
-    Place shown = lead->in_runtime && lead->side.caller ? lead->side.caller : lead->side.place;
-    Blocker *blocker = side_blocker(&lead->side, shown, ranker->survey->modules);
-    blocker->condition = g_strdup(lead->condition);
-    blocker->bytes = g_strdup(lead->bytes);
-    blocker->tags = lead->tags;
-    blocker->severity = rank.severity;
-    blocker->score = rank.score;
-    blocker->reason = explain_rank(lead, rank);
-    blocker->input = g_strdup(lead->witness);
-    return blocker;
+    Place shown = blocker->in_runtime && blocker->side.caller ? blocker->side.caller : blocker->side.place;
+    Blocker *record = side_record(&blocker->side, shown, ranker->survey->modules);
+    record->condition = g_strdup(blocker->condition);
+    record->bytes = g_strdup(blocker->bytes);
+    record->tags = blocker->tags;
+    record->severity = rank.severity;
+    record->score = rank.score;
+    record->reason = explain_rank(blocker, rank);
+    record->input = g_strdup(blocker->witness);
+    return record;
 }

@@ -18,8 +18,8 @@ Ranker *ranker_new(const Survey *survey);
 void ranker_free(Ranker *ranker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranker, ranker_free)
 
-Rank rank_lead(Ranker *ranker, const Lead *lead);
+Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker);
 /* The record that the rest of aafl sees. */
-Blocker *rank_blocker(const Ranker *ranker, const Lead *lead, Rank rank);
+Blocker *rank_record(const Ranker *ranker, const SurveyedBlocker *blocker, Rank rank);
 /* Only the part of it that says where. */
-Blocker *side_blocker(const Side *side, Place shown, const Modules *modules);
+Blocker *side_record(const Side *side, Place shown, const Modules *modules);

@@ -259,7 +259,7 @@ static Tags branch_tags(const Trace *trace, unsigned index)
     return tags ? tags : TAG_CONSTANT_EQUALITY;
 }
 
-Tags structure_of_event(const Trace *trace, unsigned index)
+Tags condition_tags_at(const Trace *trace, unsigned index)
 {
     const Event *event = trace_event(trace, index);
     Tags tags = event->kind == EVENT_JUMP ? TAG_MULTI_WAY_BRANCH | TAG_TABLE_LOOKUP : branch_tags(trace, index);

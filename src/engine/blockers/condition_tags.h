@@ -5,4 +5,4 @@
 #include "engine/trace/trace.h"
 
 /* For the event at this index. Never empty; the work is bounded, whatever the size of the trace. */
-Tags structure_of_event(const Trace *trace, unsigned index);
+Tags condition_tags_at(const Trace *trace, unsigned index);

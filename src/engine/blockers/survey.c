@@ -9,13 +9,13 @@
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
 enum { LARGEST_COUNT = 4096 };
 
-static void lead_free(gpointer data)
+static void surveyed_blocker_free(gpointer data)
 {
-    Lead *lead = data;
-    g_free(lead->condition);
-    g_free(lead->bytes);
-    g_free(lead->witness);
-    g_free(lead);
+    SurveyedBlocker *blocker = data;
+    g_free(blocker->condition);
+    g_free(blocker->bytes);
+    g_free(blocker->witness);
+    g_free(blocker);
 }
 
 Survey *survey_new(Modules *modules)
@@ -26,7 +26,7 @@ Survey *survey_new(Modules *modules)
     survey->edges = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     survey->taken = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     survey->entries = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
-    survey->leads = g_hash_table_new_full(side_hash, side_equal, NULL, lead_free);
+    survey->blockers = g_hash_table_new_full(side_hash, side_equal, NULL, surveyed_blocker_free);
     survey->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return survey;
 }
@@ -39,7 +39,7 @@ void survey_free(Survey *survey)
     g_hash_table_unref(survey->edges);
     g_hash_table_unref(survey->taken);
     g_hash_table_unref(survey->entries);
-    g_hash_table_unref(survey->leads);
+    g_hash_table_unref(survey->blockers);
     g_hash_table_unref(survey->inputs);
     g_free(survey);
 }
@@ -92,7 +92,8 @@ bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
         if (event->kind != EVENT_BRANCH || event->pass > 1 || site->in_runtime)
             continue;
         Side other = side_of(trace, event, site->destinations[!event->side]);
-        if (!survey_has_edge(survey, other.place, other.destination) && !g_hash_table_contains(survey->leads, &other))
+        if (!survey_has_edge(survey, other.place, other.destination) &&
+            !g_hash_table_contains(survey->blockers, &other))
             return true;
     }
     return false;
@@ -110,67 +111,67 @@ static void note_taken(Survey *survey, const Trace *trace, const Event *event)
         add_edge(survey, side.place, side.destination);
 }
 
-Lead *survey_lead(Survey *survey, const Side *side)
+SurveyedBlocker *survey_blocker(Survey *survey, const Side *side)
 {
-    Lead *lead = g_hash_table_lookup(survey->leads, side);
-    if (!lead) {
-        lead = g_new0(Lead, 1);
-        lead->side = *side;
-        g_hash_table_insert(survey->leads, &lead->side, lead);
+    SurveyedBlocker *blocker = g_hash_table_lookup(survey->blockers, side);
+    if (!blocker) {
+        blocker = g_new0(SurveyedBlocker, 1);
+        blocker->side = *side;
+        g_hash_table_insert(survey->blockers, &blocker->side, blocker);
     }
-    return lead;
+    return blocker;
 }
 
-static Value wanted_condition(const Sighting *sighting)
+static Value wanted_condition(const BlockerHit *hit)
 {
-    const Trace *trace = sighting->trace;
-    return trace_condition_for(trace, trace_event(trace, sighting->index), sighting->lead->side.destination);
+    const Trace *trace = hit->trace;
+    return trace_condition_for(trace, trace_event(trace, hit->index), hit->blocker->side.destination);
 }
 
-unsigned sighting_breadth(const Sighting *sighting)
+unsigned hit_breadth(const BlockerHit *hit)
 {
-    const Node *node = graph_node(sighting->trace->graph, trace_event(sighting->trace, sighting->index)->condition);
+    const Node *node = graph_node(hit->trace->graph, trace_event(hit->trace, hit->index)->condition);
     return node_reads_bytes(node) ? MIN(node->last - node->first + 1, MAX_BREADTH) : 0;
 }
 
-void lead_describe(const Sighting *sighting, const char *witness)
+void blocker_describe_hit(const BlockerHit *hit, const char *witness)
 {
-    Lead *lead = sighting->lead;
-    const Graph *graph = sighting->trace->graph;
-    Value condition = wanted_condition(sighting);
+    SurveyedBlocker *blocker = hit->blocker;
+    const Graph *graph = hit->trace->graph;
+    Value condition = wanted_condition(hit);
     g_autoptr(GArray) offsets = offsets_read_by(graph, &condition.node, 1, MAX_DESCRIBED_NODES);
-    g_free(lead->condition);
-    g_free(lead->bytes);
-    g_free(lead->witness);
-    lead->condition = expr_text(graph, condition);
-    lead->bytes = offsets->len ? offsets_text(offsets) : g_strdup("length");
-    lead->witness = g_strdup(witness);
-    lead->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
-    lead->difficulty = literals_difficulty(graph, condition);
-    lead->tags = structure_of_event(sighting->trace, sighting->index);
-    lead->breadth = sighting_breadth(sighting);
-    lead->in_runtime = trace_site(sighting->trace, trace_event(sighting->trace, sighting->index))->in_runtime;
+    g_free(blocker->condition);
+    g_free(blocker->bytes);
+    g_free(blocker->witness);
+    blocker->condition = expr_text(graph, condition);
+    blocker->bytes = offsets->len ? offsets_text(offsets) : g_strdup("length");
+    blocker->witness = g_strdup(witness);
+    blocker->bits = offsets->len ? literals_equated_bits(graph, condition) : 0;
+    blocker->difficulty = literals_difficulty(graph, condition);
+    blocker->tags = condition_tags_at(hit->trace, hit->index);
+    blocker->breadth = hit_breadth(hit);
+    blocker->in_runtime = trace_site(hit->trace, trace_event(hit->trace, hit->index))->in_runtime;
 }
 
 typedef struct {
     Survey *survey;
     const Trace *trace;
-    GHashTable *sighted; /* of Lead */
-    SightingFunc func;
+    GHashTable *reported; /* of SurveyedBlocker */
+    BlockerHitFunc func;
     void *data;
 } Scan;
 
-static void sight_side(const Scan *scan, unsigned index, const Side *side, bool last_check)
+static void report_side(const Scan *scan, unsigned index, const Side *side, bool last_check)
 {
     if (!side->destination || survey_has_taken(scan->survey, side))
         return;
-    Sighting sighting = {survey_lead(scan->survey, side), scan->trace, index, last_check};
-    sighting.lead->last_check |= last_check;
-    if (g_hash_table_add(scan->sighted, sighting.lead))
-        scan->func(&sighting, scan->data);
+    BlockerHit hit = {survey_blocker(scan->survey, side), scan->trace, index, last_check};
+    hit.blocker->last_check |= last_check;
+    if (g_hash_table_add(scan->reported, hit.blocker))
+        scan->func(&hit, scan->data);
 }
 
-static void sight_event(const Scan *scan, unsigned index, bool last_check)
+static void report_event(const Scan *scan, unsigned index, bool last_check)
 {
     const Event *event = trace_event(scan->trace, index);
     g_autoptr(GArray) alternatives = trace_alternatives(scan->trace, event);
@@ -180,7 +181,7 @@ static void sight_event(const Scan *scan, unsigned index, bool last_check)
         if (last_check && survey_has_taken(scan->survey, &side))
             side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
         if (!(event->too_narrow && survey_has_edge(scan->survey, side.place, side.destination)))
-            sight_side(scan, index, &side, last_check);
+            report_side(scan, index, &side, last_check);
     }
 }
 
@@ -195,7 +196,7 @@ static bool equates_a_word(const Trace *trace, const Event *event, Place destina
 }
 
 /* A loop that seeks one word in a table gates as many things as the table has entries, whatever the buckets say. */
-static void sight_entries(const Scan *scan)
+static void report_entries(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -216,7 +217,7 @@ static void sight_entries(const Scan *scan)
         unsigned index = g_array_index(missed, unsigned, i);
         const Event *event = trace_event(trace, index);
         Side side = side_of_entry(trace, event, trace_site(trace, event)->destinations[!event->side]);
-        sight_side(scan, index, &side, false);
+        report_side(scan, index, &side, false);
     }
 }
 
@@ -259,7 +260,7 @@ static unsigned first_test_of(const Trace *trace, unsigned index)
  * own, so the last failed comparison with a stored value counts too. One with a constant may still be such a decision,
  * so a checksum that failed before it counts as well.
  */
-static void sight_last_checks(const Scan *scan)
+static void report_last_checks(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     bool seen_own = false, seen_failed = false, seen_stored = false;
@@ -273,7 +274,7 @@ static void sight_last_checks(const Scan *scan)
         bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
         bool is_checksum = stored && compares_input_with_input(trace, event);
         if (seen_stored ? is_checksum : stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
-            sight_event(scan, stored ? first_test_of(trace, i) : i, true);
+            report_event(scan, stored ? first_test_of(trace, i) : i, true);
         if (is_checksum)
             return;
         seen_stored |= stored;
@@ -294,7 +295,7 @@ static bool turns_on_a_longer_input(const Trace *trace, const Event *event)
 }
 
 /* When fread() meets the end of the input, its caller sees only a constant; the branch to take is inside libc. */
-static void sight_short_read(const Scan *scan)
+static void report_short_read(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     unsigned start = trace->events->len;
@@ -307,13 +308,13 @@ static void sight_short_read(const Scan *scan)
         if (event->kind == EVENT_BRANCH && trace_site(trace, event)->caller &&
             !value_reads_bytes(trace->graph, graph_value(trace->graph, event->condition)) &&
             turns_on_a_longer_input(trace, event)) {
-            sight_event(scan, i, bucket_of_pass(event->pass) <= LOOP_BUCKET);
+            report_event(scan, i, bucket_of_pass(event->pass) <= LOOP_BUCKET);
             return;
         }
     }
 }
 
-void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *data)
+void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *data)
 {
     for (unsigned i = 0; i < trace->visits->len; i++) {
         const Visit *visit = &g_array_index(trace->visits, Visit, i);
@@ -325,18 +326,18 @@ void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *dat
         if (event_steers(trace_event(trace, i)))
             note_taken(survey, trace, trace_event(trace, i));
     }
-    g_autoptr(GHashTable) sighted = g_hash_table_new(NULL, NULL);
-    Scan scan = {survey, trace, sighted, func, data};
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    Scan scan = {survey, trace, reported, func, data};
     if (trace->ending == ENDING_EXITED) {
-        sight_last_checks(&scan);
-        sight_short_read(&scan);
+        report_last_checks(&scan);
+        report_short_read(&scan);
     }
-    sight_entries(&scan);
+    report_entries(&scan);
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
         if (event_steers(event) && !trace_site(trace, event)->in_runtime &&
             (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
-            sight_event(&scan, i, false);
+            report_event(&scan, i, false);
     }
 }

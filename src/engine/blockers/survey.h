@@ -17,16 +17,16 @@ typedef struct {
     char *condition, *bytes;
     char *witness;       /* path of an input that reaches it */
     unsigned generation; /* of the survey that chose the witness */
-} Lead;
+} SurveyedBlocker;
 
 typedef struct {
     Modules *modules;
-    GHashTable *covered; /* of Place */
-    GHashTable *edges;   /* of Side, with only place and destination */
-    GHashTable *taken;   /* Side without a bucket -> highest pass << SIDE_BUCKETS | a bit for each bucket */
-    GHashTable *entries; /* of Side: those of side_of_entry() that were taken */
-    GHashTable *leads;   /* Side -> Lead, including those taken since */
-    GHashTable *inputs;  /* SHA-256 of those traced */
+    GHashTable *covered;  /* of Place */
+    GHashTable *edges;    /* of Side, with only place and destination */
+    GHashTable *taken;    /* Side without a bucket -> highest pass << SIDE_BUCKETS | a bit for each bucket */
+    GHashTable *entries;  /* of Side: those of side_of_entry() that were taken */
+    GHashTable *blockers; /* Side -> SurveyedBlocker, including those taken since */
+    GHashTable *inputs;   /* SHA-256 of those traced */
     unsigned generation;
 } Survey;
 
@@ -36,16 +36,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
 /* One untaken side in one trace. */
 typedef struct {
-    Lead *lead;
+    SurveyedBlocker *blocker;
     const Trace *trace;
     unsigned index;
     bool last_check;
-} Sighting;
+} BlockerHit;
 
-typedef void (*SightingFunc)(const Sighting *sighting, void *data);
+typedef void (*BlockerHitFunc)(const BlockerHit *hit, void *data);
 
 /* Notes what the trace covered, then reports each side that is still untaken once. */
-void survey_add(Survey *survey, const Trace *trace, SightingFunc func, void *data);
+void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *data);
 
 bool survey_has_taken(const Survey *survey, const Side *side);
 /* For any caller and pass. */
@@ -56,8 +56,8 @@ bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge);
 bool survey_finds_new_choice(const Survey *survey, const Trace *trace);
 
 /* Creates it if need be. */
-Lead *survey_lead(Survey *survey, const Side *side);
+SurveyedBlocker *survey_blocker(Survey *survey, const Side *side);
 /* How many bytes the sighting's condition spans, capped: more leave a solver more room. */
-unsigned sighting_breadth(const Sighting *sighting);
-/* Takes the lead's description from this sighting. */
-void lead_describe(const Sighting *sighting, const char *witness);
+unsigned hit_breadth(const BlockerHit *hit);
+/* Takes the blocker's description from this sighting. */
+void blocker_describe_hit(const BlockerHit *hit, const char *witness);

@@ -5,12 +5,12 @@
 #include "common/records/guard.h"
 
 /* The file is a SHA-256 in hex of the rest: identity, generation, modules, inputs, covered places, edges, sides taken,
- * entries taken, leads. */
+ * entries taken, blockers. */
 #define STORED_TYPE "(sua(ays)asata(tttt)a(tttt)a(tttt)a(ttttbbuuuuuayayay))"
-#define LEAD_FORMAT "(ttttbbuuuuu^ay^ay^ay)"
+#define BLOCKER_FORMAT "(ttttbbuuuuu^ay^ay^ay)"
 #define MODULE_FORMAT "(^ays)"
 
-enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, ENTRIES, LEADS, MEMBERS };
+enum { IDENTITY, GENERATION, MODULES, INPUTS, COVERED, EDGES, TAKEN, ENTRIES, BLOCKERS, MEMBERS };
 enum { DIGEST_LENGTH = 64 };
 
 static char *identity(const Target *target)
@@ -64,40 +64,42 @@ static GVariant *store_sides(GHashTable *table)
     return g_variant_new_fixed_array(G_VARIANT_TYPE("(tttt)"), sides->data, sides->len, sizeof(Side));
 }
 
-static void load_leads(Survey *survey, GVariant *stored)
+static void load_blockers(Survey *survey, GVariant *stored)
 {
     for (size_t i = 0; i < g_variant_n_children(stored); i++) {
-        Lead lead = {0};
+        SurveyedBlocker blocker = {0};
         gboolean in_runtime, last_check;
-        g_variant_get_child(stored, i, LEAD_FORMAT, &lead.side.place, &lead.side.caller, &lead.side.destination,
-                            &lead.side.bucket, &in_runtime, &last_check, &lead.bits, &lead.breadth, &lead.generation,
-                            &lead.difficulty, &lead.tags, &lead.condition, &lead.bytes, &lead.witness);
-        lead.difficulty = MIN(lead.difficulty, DIFFICULTY_TANGLED);
-        lead.in_runtime = in_runtime;
-        lead.last_check = last_check;
-        Lead *kept = survey_lead(survey, &lead.side);
-        *kept = lead;
-        if (!modules_at(survey->modules, lead.side.place) ||
-            (lead.side.caller && !modules_at(survey->modules, lead.side.caller)))
-            g_hash_table_remove(survey->leads, &lead.side);
+        g_variant_get_child(stored, i, BLOCKER_FORMAT, &blocker.side.place, &blocker.side.caller,
+                            &blocker.side.destination, &blocker.side.bucket, &in_runtime, &last_check, &blocker.bits,
+                            &blocker.breadth, &blocker.generation, &blocker.difficulty, &blocker.tags,
+                            &blocker.condition, &blocker.bytes, &blocker.witness);
+        blocker.difficulty = MIN(blocker.difficulty, DIFFICULTY_TANGLED);
+        blocker.in_runtime = in_runtime;
+        blocker.last_check = last_check;
+        SurveyedBlocker *kept = survey_blocker(survey, &blocker.side);
+        *kept = blocker;
+        if (!modules_at(survey->modules, blocker.side.place) ||
+            (blocker.side.caller && !modules_at(survey->modules, blocker.side.caller)))
+            g_hash_table_remove(survey->blockers, &blocker.side);
     }
 }
 
-static GVariant *store_leads(const Survey *survey)
+static GVariant *store_blockers(const Survey *survey)
 {
-    GVariantBuilder leads;
+    GVariantBuilder blockers;
     GHashTableIter entries;
-    const Lead *lead;
-    g_variant_builder_init(&leads, G_VARIANT_TYPE("a(ttttbbuuuuuayayay)"));
-    g_hash_table_iter_init(&entries, survey->leads);
-    while (g_hash_table_iter_next(&entries, NULL, (gpointer *)&lead)) {
-        if (lead->witness && !survey_has_taken(survey, &lead->side))
-            g_variant_builder_add(&leads, LEAD_FORMAT, lead->side.place, lead->side.caller, lead->side.destination,
-                                  lead->side.bucket, lead->in_runtime, lead->last_check, lead->bits, lead->breadth,
-                                  lead->generation, lead->difficulty, lead->tags, lead->condition, lead->bytes,
-                                  lead->witness);
+    const SurveyedBlocker *blocker;
+    g_variant_builder_init(&blockers, G_VARIANT_TYPE("a(ttttbbuuuuuayayay)"));
+    g_hash_table_iter_init(&entries, survey->blockers);
+    while (g_hash_table_iter_next(&entries, NULL, (gpointer *)&blocker)) {
+        if (blocker->witness && !survey_has_taken(survey, &blocker->side))
+            g_variant_builder_add(&blockers, BLOCKER_FORMAT, blocker->side.place, blocker->side.caller,
+                                  blocker->side.destination, blocker->side.bucket, blocker->in_runtime,
+                                  blocker->last_check, blocker->bits, blocker->breadth, blocker->generation,
+                                  blocker->difficulty, blocker->tags, blocker->condition, blocker->bytes,
+                                  blocker->witness);
     }
-    return g_variant_builder_end(&leads);
+    return g_variant_builder_end(&blockers);
 }
 
 static void load_members(Survey *survey, GVariant *const *members)
@@ -113,7 +115,7 @@ static void load_members(Survey *survey, GVariant *const *members)
     load_sides(survey->edges, members[EDGES], true);
     load_sides(survey->taken, members[TAKEN], false);
     load_sides(survey->entries, members[ENTRIES], true);
-    load_leads(survey, members[LEADS]);
+    load_blockers(survey, members[BLOCKERS]);
 }
 
 /* Empty unless the digest fits. GVariant reads any bytes, and a wrong bit could hide a blocker for good. */
@@ -140,7 +142,7 @@ static bool write_with_digest(const char *path, GVariant *cache, GError **error)
                                     0600, error);
 }
 
-void cache_load(Survey *survey, const char *path, const Target *target)
+void survey_cache_load(Survey *survey, const char *path, const Target *target)
 {
     g_autoptr(GBytes) bytes = read_intact(path);
     g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(STORED_TYPE), bytes, false));
@@ -155,7 +157,7 @@ void cache_load(Survey *survey, const char *path, const Target *target)
         remove_tree(witnesses);
 }
 
-bool cache_save(const Survey *survey, const char *path, const Target *target, GError **error)
+bool survey_cache_save(const Survey *survey, const char *path, const Target *target, GError **error)
 {
     GVariantBuilder modules;
     g_variant_builder_init(&modules, G_VARIANT_TYPE("a(ays)"));
@@ -175,13 +177,13 @@ bool cache_save(const Survey *survey, const char *path, const Target *target, GE
         [EDGES] = store_sides(survey->edges),
         [TAKEN] = store_sides(survey->taken),
         [ENTRIES] = store_sides(survey->entries),
-        [LEADS] = store_leads(survey),
+        [BLOCKERS] = store_blockers(survey),
     };
     g_autoptr(GVariant) cache = g_variant_ref_sink(g_variant_new_tuple(members, MEMBERS));
     return write_with_digest(path, cache, error);
 }
 
-char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error)
+char *survey_cache_keep_witness(const char *path, GBytes *input, const char *hash, GError **error)
 {
     g_autofree char *directory = witness_directory(path), *copy = g_build_filename(directory, hash, NULL);
     size_t size;
@@ -191,20 +193,20 @@ char *cache_keep_witness(const char *path, GBytes *input, const char *hash, GErr
     return kept ? g_steal_pointer(&copy) : NULL;
 }
 
-char *cache_companion(const char *path, const char *name)
+char *survey_cache_companion(const char *path, const char *name)
 {
     g_autofree char *directory = witness_directory(path);
     return g_build_filename(directory, name, NULL);
 }
 
-void cache_prune_witnesses(const Survey *survey, const char *path, const GPtrArray *guards, double seconds)
+void survey_cache_prune_witnesses(const Survey *survey, const char *path, const GPtrArray *guards, double seconds)
 {
     g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GHashTableIter leads;
-    g_hash_table_iter_init(&leads, survey->leads);
-    for (const Lead *lead; g_hash_table_iter_next(&leads, NULL, (gpointer *)&lead);)
-        if (lead->witness && !survey_has_taken(survey, &lead->side))
-            g_hash_table_add(named, g_path_get_basename(lead->witness));
+    GHashTableIter blockers;
+    g_hash_table_iter_init(&blockers, survey->blockers);
+    for (const SurveyedBlocker *blocker; g_hash_table_iter_next(&blockers, NULL, (gpointer *)&blocker);)
+        if (blocker->witness && !survey_has_taken(survey, &blocker->side))
+            g_hash_table_add(named, g_path_get_basename(blocker->witness));
     each_of (const Guard, guard, guards)
         if (guard->branch->input)
             g_hash_table_add(named, g_path_get_basename(guard->branch->input));

@@ -51,18 +51,18 @@ static bool is_at(const Address *address, const Modules *modules, Place place, u
            module_shown_address(module, place_address(place)) - address->address <= reach;
 }
 
-bool address_matches(const Address *address, const Modules *modules, const Lead *lead)
+bool address_matches(const Address *address, const Modules *modules, const SurveyedBlocker *blocker)
 {
-    if (lead->in_runtime)
-        return is_at(address, modules, lead->side.caller, 1);
-    if (is_at(address, modules, lead->side.destination, 0))
+    if (blocker->in_runtime)
+        return is_at(address, modules, blocker->side.caller, 1);
+    if (is_at(address, modules, blocker->side.destination, 0))
         return true;
-    if (!is_at(address, modules, lead->side.place, COMPARISON_REACH))
+    if (!is_at(address, modules, blocker->side.place, COMPARISON_REACH))
         return false;
     /* Not if another branch lies between, or is the one named. */
-    const Module *module = modules_at(modules, lead->side.place);
+    const Module *module = modules_at(modules, blocker->side.place);
     Decoded decoded = {0};
-    uint64_t branch = place_address(lead->side.place) & ~ARCH_SECOND_HALF;
+    uint64_t branch = place_address(blocker->side.place) & ~ARCH_SECOND_HALF;
     uint64_t first = address->address + branch - module_shown_address(module, branch);
     for (uint64_t at = first; !address->line && at < branch; at += decoded.length) {
         if (!module_decode(module, at, &decoded) || decoded.flow != FLOW_NEXT)

@@ -15,4 +15,4 @@ void address_free(Address *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)
 
 /* An address may be that of the branch, of the comparison just before it, or of where it should go. */
-bool address_matches(const Address *address, const Modules *modules, const Lead *lead);
+bool address_matches(const Address *address, const Modules *modules, const SurveyedBlocker *blocker);

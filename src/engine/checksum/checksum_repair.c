@@ -12,7 +12,7 @@ enum { MAX_ROUNDS = 256 };
 #define SECONDS_FOR_ONE_CHECK 0.5
 
 typedef struct {
-    Solver *solver;
+    Engine *engine;
     GHashTable *guards;
     const GArray *locked;
     double deadline;
@@ -27,7 +27,7 @@ void repair_free(Repair *repair)
     if (!repair)
         return;
     g_bytes_unref(repair->input);
-    g_hash_table_unref(repair->mended);
+    g_hash_table_unref(repair->repaired);
     g_free(repair);
 }
 
@@ -77,11 +77,11 @@ static GArray *bytes_that_matter_after(const Round *round, unsigned index)
 static bool satisfy(Round *round, unsigned index, Place destination)
 {
     const Trace *trace = round->trace;
-    Search search = {round->solver,
+    Search search = {round->engine,
                      trace,
                      index,
                      destination,
-                     .restraints.locked = round->locked,
+                     .restrictions.locked = round->locked,
                      .deadline = MIN(seconds_now() + SECONDS_FOR_ONE_CHECK + 4 * trace->seconds, round->deadline),
                      .is_repair = true,
                      .func = take_changes,
@@ -90,7 +90,7 @@ static bool satisfy(Round *round, unsigned index, Place destination)
     if (literals_difficulty(trace->graph, goal) == DIFFICULTY_STORED && candidates_offer_stored(&search))
         return true;
     g_autoptr(GArray) avoided = bytes_that_matter_after(round, index);
-    search.restraints.avoided = avoided;
+    search.restrictions.avoided = avoided;
     return candidates_offer(&search);
 }
 
@@ -99,7 +99,7 @@ static GBytes *solve_round(Round *round)
 {
     GBytes *input = round->repair->input;
     g_autoptr(Trace) trace = round->trace =
-        solver_trace(round->solver, input, round->deadline - seconds_now(), 0, NULL);
+        engine_trace(round->engine, input, round->deadline - seconds_now(), 0, NULL);
     size_t size;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
     g_autofree uint8_t *next = round->bytes = g_memdup2(bytes, size);
@@ -125,10 +125,10 @@ static bool on_guard(Place place, Place destination, void *data)
         repair->refused = place;
         return false;
     }
-    bool mended = g_hash_table_contains(round->solved, GSIZE_TO_POINTER(place));
-    if (mended)
-        g_hash_table_add(repair->mended, GSIZE_TO_POINTER(place));
-    if (mended || g_hash_table_size(repair->mended) == 0)
+    bool repaired = g_hash_table_contains(round->solved, GSIZE_TO_POINTER(place));
+    if (repaired)
+        g_hash_table_add(repair->repaired, GSIZE_TO_POINTER(place));
+    if (repaired || g_hash_table_size(repair->repaired) == 0)
         repair->last = place;
     return true;
 }
@@ -137,11 +137,11 @@ static bool on_guard(Place place, Place destination, void *data)
 static void run_rounds(Round *round)
 {
     Repair *repair = round->repair;
-    Launcher *launcher = round->solver->launcher;
+    Launcher *launcher = round->engine->launcher;
     /* Two guards that undo each other come back to an input. */
     g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (;;) {
-        g_hash_table_remove_all(repair->mended);
+        g_hash_table_remove_all(repair->repaired);
         repair->last = repair->refused = 0;
         repair->replay = replay_watching(launcher, repair->input, round->guards, on_guard, round, round->deadline);
         bool go_on = repair->refused && g_hash_table_size(tried) < MAX_ROUNDS &&
@@ -156,16 +156,16 @@ static void run_rounds(Round *round)
         repair->replay = replay_input(launcher, repair->input, round->deadline);
 }
 
-Repair *repair_input(Solver *solver, GHashTable *guards, GBytes *input, const GArray *locked, double seconds)
+Repair *repair_input(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds)
 {
     g_autoptr(Repair) repair = g_new(Repair, 1);
-    *repair = (Repair){.input = g_bytes_ref(input), .mended = g_hash_table_new(NULL, NULL)};
+    *repair = (Repair){.input = g_bytes_ref(input), .repaired = g_hash_table_new(NULL, NULL)};
     g_autoptr(GHashTable) solved = g_hash_table_new(NULL, NULL);
-    Round round = {solver,           guards,          locked, MIN(seconds_now() + seconds, solver->deadline),
+    Round round = {engine,           guards,          locked, MIN(seconds_now() + seconds, engine->deadline),
                    .repair = repair, .solved = solved};
-    tracer_force_briefly(solver->tracer, guards);
+    tracer_force_briefly(engine->tracer, guards);
     run_rounds(&round);
-    tracer_force(solver->tracer, NULL);
+    tracer_force(engine->tracer, NULL);
     bool ended = repair->replay.ending == ENDING_EXITED || repair->replay.ending == ENDING_CRASHED;
     return ended ? g_steal_pointer(&repair) : NULL;
 }

@@ -31,7 +31,7 @@ static bool are_alike(const Equation *a, const Equation *b)
     return a->bits > 0 && a->bits == b->bits && (a->first == b->first) + (a->last == b->last) + same_value >= 2;
 }
 
-unsigned counterparts_add(const Trace *trace, Place guard, const Trace *other, GHashTable *forced)
+unsigned counterparts_add(const Trace *trace, Place guard, const Trace *other, GHashTable *bypassed)
 {
     g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(Equation));
     for (unsigned i = 0; i < trace->events->len && wanted->len < COMPARED_PASSES; i++) {
@@ -49,7 +49,7 @@ unsigned counterparts_add(const Trace *trace, Place guard, const Trace *other, G
         for (unsigned w = 0; w < wanted->len && !alike; w++)
             alike = are_alike(&equation, &g_array_index(wanted, Equation, w));
         if (alike)
-            g_hash_table_insert(forced, GSIZE_TO_POINTER(trace_site(other, event)->place),
+            g_hash_table_insert(bypassed, GSIZE_TO_POINTER(trace_site(other, event)->place),
                                 GSIZE_TO_POINTER(trace_destination(other, event)));
         found += alike;
     }

@@ -23,85 +23,86 @@ enum {
 };
 #define TRIAL_SECONDS 1.0
 #define PROBED_SECONDS 0.25 /* of a trace; a slower one is not worth repeating for a hunch */
-#define BOOK_NAME "guards.json"
+#define STATE_FILE "guards.json"
 
-struct Guardbook {
-    Solver *solver;
+struct GuardDetector {
+    Engine *engine;
     Modules *modules;
     const char *cache;
     GPtrArray *guards;
-    GHashTable *forced;    /* those guards, by Place */
-    GHashTable *closed;    /* but for these */
-    json_object *suspects; /* by key: `trials` that failed, `probed`, and the `constants` seen for each caller */
+    GHashTable *bypassed;    /* those guards, by Place */
+    GHashTable *excluded;    /* but for these */
+    json_object *candidates; /* by key: `trials` that failed, `probed`, and the `constants` seen for each caller */
 };
 
-bool guard_add_to_forced(const Guard *guard, Modules *modules, GHashTable *forced)
+bool guard_add_to_bypassed(const Guard *guard, Modules *modules, GHashTable *bypassed)
 {
     Side side;
     if (!guard->branch->module || !modules_open(modules, guard->branch->module) ||
         !side_from_key(guard->branch->key, modules, &side))
         return false;
-    g_hash_table_insert(forced, GSIZE_TO_POINTER(side.place), GSIZE_TO_POINTER(side.destination));
+    g_hash_table_insert(bypassed, GSIZE_TO_POINTER(side.place), GSIZE_TO_POINTER(side.destination));
     return true;
 }
 
-static void load(Guardbook *book, const char *const *closed)
+static void load(GuardDetector *detector, const char *const *excluded)
 {
-    g_autofree char *path = cache_companion(book->cache, BOOK_NAME);
+    g_autofree char *path = survey_cache_companion(detector->cache, STATE_FILE);
     g_autoptr(json_object) saved = json_object_from_file(path);
     json_object *guards = json_object_object_get(saved, "guards"),
-                *suspects = json_object_object_get(saved, "suspects");
-    if (!json_object_is_type(guards, json_type_array) || !json_object_is_type(suspects, json_type_object))
+                *candidates = json_object_object_get(saved, "suspects");
+    if (!json_object_is_type(guards, json_type_array) || !json_object_is_type(candidates, json_type_object))
         return;
-    book->suspects = json_object_get(suspects);
+    detector->candidates = json_object_get(candidates);
     for (size_t i = 0; i < json_object_array_length(guards); i++) {
         g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(guards, i));
-        if (guard && guard_add_to_forced(guard, book->modules,
-                                         g_strv_contains(closed, guard->branch->key) ? book->closed : book->forced))
-            g_ptr_array_add(book->guards, g_steal_pointer(&guard));
+        if (guard && guard_add_to_bypassed(guard, detector->modules,
+                                           g_strv_contains(excluded, guard->branch->key) ? detector->excluded
+                                                                                         : detector->bypassed))
+            g_ptr_array_add(detector->guards, g_steal_pointer(&guard));
     }
 }
 
-bool guardbook_save(const Guardbook *book, GError **error)
+bool guard_detector_save(const GuardDetector *detector, GError **error)
 {
     g_autoptr(json_object) saved = json_object_new_object();
-    json_object_object_add(saved, "guards", guards_to_json(book->guards));
-    json_object_object_add(saved, "suspects", json_object_get(book->suspects));
-    g_autofree char *path = cache_companion(book->cache, BOOK_NAME), *directory = g_path_get_dirname(path);
+    json_object_object_add(saved, "guards", guards_to_json(detector->guards));
+    json_object_object_add(saved, "suspects", json_object_get(detector->candidates));
+    g_autofree char *path = survey_cache_companion(detector->cache, STATE_FILE), *directory = g_path_get_dirname(path);
     return make_directory(directory, 0700, error) &&
            g_file_set_contents_full(path, json_line(saved), -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
-Guardbook *guardbook_new(Solver *solver, const char *cache, char *const *closed)
+GuardDetector *guard_detector_new(Engine *engine, const char *cache, char *const *excluded)
 {
-    Guardbook *book = g_new(Guardbook, 1);
-    *book = (Guardbook){solver,
-                        solver->launcher->modules,
-                        cache,
-                        .guards = g_ptr_array_new_with_free_func((GDestroyNotify)guard_free),
-                        .forced = g_hash_table_new(NULL, NULL),
-                        .closed = g_hash_table_new(NULL, NULL)};
+    GuardDetector *detector = g_new(GuardDetector, 1);
+    *detector = (GuardDetector){engine,
+                                engine->launcher->modules,
+                                cache,
+                                .guards = g_ptr_array_new_with_free_func((GDestroyNotify)guard_free),
+                                .bypassed = g_hash_table_new(NULL, NULL),
+                                .excluded = g_hash_table_new(NULL, NULL)};
     if (cache)
-        load(book, (const char *const *)closed);
-    if (!book->suspects)
-        book->suspects = json_object_new_object();
-    return book;
+        load(detector, (const char *const *)excluded);
+    if (!detector->candidates)
+        detector->candidates = json_object_new_object();
+    return detector;
 }
 
-void guardbook_free(Guardbook *book)
+void guard_detector_free(GuardDetector *detector)
 {
-    if (!book)
+    if (!detector)
         return;
-    g_ptr_array_unref(book->guards);
-    g_hash_table_unref(book->forced);
-    g_hash_table_unref(book->closed);
-    json_object_put(book->suspects);
-    g_free(book);
+    g_ptr_array_unref(detector->guards);
+    g_hash_table_unref(detector->bypassed);
+    g_hash_table_unref(detector->excluded);
+    json_object_put(detector->candidates);
+    g_free(detector);
 }
 
-const GPtrArray *guardbook_guards(const Guardbook *book)
+const GPtrArray *guard_detector_guards(const GuardDetector *detector)
 {
-    return book->guards;
+    return detector->guards;
 }
 
 static json_object *member_object(json_object *parent, const char *key)
@@ -112,11 +113,11 @@ static json_object *member_object(json_object *parent, const char *key)
 }
 
 /* Data that is decoded through branches alone leaves its checksum looking like a constant. */
-static bool constant_varies(const Guardbook *book, json_object *suspect, const Site *site, GBytes *expected)
+static bool constant_varies(const GuardDetector *detector, json_object *candidate, const Site *site, GBytes *expected)
 {
     g_autofree char *caller = g_strdup_printf("%" G_GINT64_MODIFIER "x", place_address(site->caller));
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, expected);
-    json_object *seen = member_object(member_object(suspect, "constants"), caller);
+    json_object *seen = member_object(member_object(candidate, "constants"), caller);
     if (json_object_object_length(seen) < ENOUGH_CONSTANTS)
         json_object_object_add(seen, hash, NULL);
     int count = json_object_object_length(seen);
@@ -124,7 +125,7 @@ static bool constant_varies(const Guardbook *book, json_object *suspect, const S
         return count >= ENOUGH_CONSTANTS;
     size_t size;
     const void *bytes = g_bytes_get_data(expected, &size);
-    GMappedFile *file = modules_at(book->modules, site->place)->file;
+    GMappedFile *file = modules_at(detector->modules, site->place)->file;
     return size >= LEAST_TELLING_BYTES &&
            !memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), bytes, LEAST_TELLING_BYTES);
 }
@@ -139,39 +140,39 @@ static GBytes *with_flipped_bits(GBytes *input, uint32_t offset, unsigned bits)
 }
 
 /* Once for each suspect, rather than wait for the fuzzer: changes bytes near the stored ones, and at the start. */
-static bool probes_vary_constant(const Guardbook *book, json_object *suspect, const Trace *trace, unsigned index,
-                                 const GArray *stored)
+static bool probes_vary_constant(const GuardDetector *detector, json_object *candidate, const Trace *trace,
+                                 unsigned index, const GArray *stored)
 {
-    json_set_flag(suspect, "probed", true);
+    json_set_flag(candidate, "probed", true);
     uint32_t first = offsets_at(stored, 0), last = offsets_at(stored, stored->len - 1);
     const uint32_t offsets[] = {first - 1, first - 2, first - 3, first / 2, first / 8, last + 3, last + 6, last + 9};
     bool varies = false;
-    tracer_force(book->solver->tracer, book->forced);
+    tracer_force(detector->engine->tracer, detector->bypassed);
     for (size_t i = 0; i < G_N_ELEMENTS(offsets) && !varies && trace->seconds < PROBED_SECONDS; i++) {
         if (offsets[i] >= g_bytes_get_size(trace->input))
             continue;
         g_autoptr(GBytes) input = with_flipped_bits(trace->input, offsets[i], 1u << i % 3);
-        g_autoptr(Trace) probe = solver_trace(book->solver, input, TRIAL_SECONDS, 0, NULL);
+        g_autoptr(Trace) probe = engine_trace(detector->engine, input, TRIAL_SECONDS, 0, NULL);
         int same = probe ? find_counterpart(trace, index, probe) : -1;
         g_autoptr(Checksum) checksum = same >= 0 ? checksum_at(probe, (unsigned)same) : NULL;
-        varies =
-            checksum && checksum->kind == CHECKSUM_DERIVED &&
-            constant_varies(book, suspect, trace_site(probe, trace_event(probe, (unsigned)same)), checksum->expected);
+        varies = checksum && checksum->kind == CHECKSUM_DERIVED &&
+                 constant_varies(detector, candidate, trace_site(probe, trace_event(probe, (unsigned)same)),
+                                 checksum->expected);
     }
-    tracer_force(book->solver->tracer, NULL);
+    tracer_force(detector->engine->tracer, NULL);
     return varies;
 }
 
 /* Whether bypassing the branch, beside the known guards, lets the input at code that it does not run otherwise. */
-static bool hides_code(const Guardbook *book, Place place, GBytes *failing, double seconds)
+static bool hides_code(const GuardDetector *detector, Place place, GBytes *failing, double seconds)
 {
-    gpointer key = GSIZE_TO_POINTER(place), side = g_hash_table_lookup(book->forced, key);
-    tracer_force(book->solver->tracer, book->forced);
-    g_hash_table_remove(book->forced, key);
-    g_autoptr(Trace) without = solver_trace(book->solver, failing, seconds, 0, NULL);
-    g_hash_table_insert(book->forced, key, side);
-    g_autoptr(Trace) with = solver_trace(book->solver, failing, seconds, 0, NULL);
-    tracer_force(book->solver->tracer, NULL);
+    gpointer key = GSIZE_TO_POINTER(place), side = g_hash_table_lookup(detector->bypassed, key);
+    tracer_force(detector->engine->tracer, detector->bypassed);
+    g_hash_table_remove(detector->bypassed, key);
+    g_autoptr(Trace) without = engine_trace(detector->engine, failing, seconds, 0, NULL);
+    g_hash_table_insert(detector->bypassed, key, side);
+    g_autoptr(Trace) with = engine_trace(detector->engine, failing, seconds, 0, NULL);
+    tracer_force(detector->engine->tracer, NULL);
     if (!with || !without)
         return false;
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
@@ -181,29 +182,30 @@ static bool hides_code(const Guardbook *book, Place place, GBytes *failing, doub
     for (unsigned i = 0; i < with->visits->len; i++) {
         Place visited = g_array_index(with->visits, Visit, i).place;
         if (!g_hash_table_contains(covered, GSIZE_TO_POINTER(visited)) &&
-            !module_is_runtime_at(modules_at(book->modules, visited), place_address(visited)))
+            !module_is_runtime_at(modules_at(detector->modules, visited), place_address(visited)))
             g_array_append_val(starts, visited);
     }
     /* The next check may turn this input away at once, so what could follow counts too. */
-    g_autoptr(Reach) reach = reach_new(book->modules);
+    g_autoptr(Reach) reach = reach_new(detector->modules);
     return reach_count(reach, (const Place *)(void *)starts->data, starts->len, covered, LEAST_HIDDEN_INSTRUCTIONS) ==
            LEAST_HIDDEN_INSTRUCTIONS;
 }
 
 /* NULL unless the branch hid code from the input, and was then satisfied in a run that comes to an end. */
-static Repair *mend_branch(const Guardbook *book, Place place, const Trace *original, GBytes *input,
-                           const GArray *locked)
+static Repair *repair_branch(const GuardDetector *detector, Place place, const Trace *original, GBytes *input,
+                             const GArray *locked)
 {
     double seconds = TRIAL_SECONDS + 16 * original->seconds;
-    if (!hides_code(book, place, input, seconds))
+    if (!hides_code(detector, place, input, seconds))
         return NULL;
-    g_autoptr(Repair) repair = repair_input(book->solver, book->forced, input, locked, seconds);
-    bool mended = repair && repair->refused != place && g_hash_table_contains(repair->mended, GSIZE_TO_POINTER(place));
-    return mended ? g_steal_pointer(&repair) : NULL;
+    g_autoptr(Repair) repair = repair_input(detector->engine, detector->bypassed, input, locked, seconds);
+    bool repaired =
+        repair && repair->refused != place && g_hash_table_contains(repair->repaired, GSIZE_TO_POINTER(place));
+    return repaired ? g_steal_pointer(&repair) : NULL;
 }
 
 /* A residue must be restored with other bytes than the broken one; a single block of a cipher cannot be. */
-static bool survives_breaking(const Guardbook *book, Place place, const Trace *trace, GBytes *passing,
+static bool survives_breaking(const GuardDetector *detector, Place place, const Trace *trace, GBytes *passing,
                               const Checksum *checksum)
 {
     bool residue = checksum->kind == CHECKSUM_RESIDUE;
@@ -213,91 +215,93 @@ static bool survives_breaking(const Guardbook *book, Place place, const Trace *t
         uint32_t offset = offsets_at(offsets, (unsigned)((uint64_t)(i + 1) * offsets->len / 3 + i / 3) % offsets->len);
         g_autoptr(GBytes) broken = with_flipped_bits(passing, offset, 1 + i % 3);
         g_autoptr(GArray) locked = g_array_append_vals(offsets_new(), &offset, residue);
-        g_autoptr(Repair) repair = mend_branch(book, place, trace, broken, locked);
+        g_autoptr(Repair) repair = repair_branch(detector, place, trace, broken, locked);
         if (repair)
             return true;
     }
     return false;
 }
 
-static void admit(Guardbook *book, const Side *side, const Checksum *checksum, const Trace *trace, GBytes *passing,
-                  const char *path)
+static void admit(GuardDetector *detector, const Side *side, const Checksum *checksum, const Trace *trace,
+                  GBytes *passing, const char *path)
 {
     static const char *const kinds[] = {"stored", "residue", "derived"};
     Guard *guard = g_new(Guard, 1);
-    *guard = (Guard){side_blocker(side, side->place, book->modules), g_strdup(kinds[checksum->kind]),
+    *guard = (Guard){side_record(side, side->place, detector->modules), g_strdup(kinds[checksum->kind]),
                      checksum->stored->len ? offsets_text(checksum->stored) : NULL};
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, passing);
     guard->branch->condition = expr_text(trace->graph, checksum->condition);
     guard->branch->bytes = checksum->covered->len ? offsets_text(checksum->covered) : NULL;
-    guard->branch->input = book->cache ? cache_keep_witness(book->cache, passing, hash, NULL) : g_strdup(path);
-    g_ptr_array_add(book->guards, guard);
+    guard->branch->input =
+        detector->cache ? survey_cache_keep_witness(detector->cache, passing, hash, NULL) : g_strdup(path);
+    g_ptr_array_add(detector->guards, guard);
 }
 
 /* What lies behind the branch may show that the bytes have another meaning. */
-static bool is_checksum_when_passed(const Guardbook *book, const Trace *failing, unsigned index, const Trace *passing)
+static bool is_checksum_when_passed(const GuardDetector *detector, const Trace *failing, unsigned index,
+                                    const Trace *passing)
 {
     int same = passing ? find_counterpart(failing, index, passing) : -1;
     g_autoptr(Checksum) checksum = same >= 0 ? checksum_at(passing, (unsigned)same) : NULL;
-    return checksum && checksum_has_spare_bytes(checksum, passing, (unsigned)same, book->forced);
+    return checksum && checksum_has_spare_bytes(checksum, passing, (unsigned)same, detector->bypassed);
 }
 
-static bool try_guard(Guardbook *book, const Side *side, const Checksum *checksum, const Trace *trace, unsigned index,
-                      const char *path)
+static bool try_guard(GuardDetector *detector, const Side *side, const Checksum *checksum, const Trace *trace,
+                      unsigned index, const char *path)
 {
-    g_hash_table_insert(book->forced, GSIZE_TO_POINTER(side->place), GSIZE_TO_POINTER(side->destination));
+    g_hash_table_insert(detector->bypassed, GSIZE_TO_POINTER(side->place), GSIZE_TO_POINTER(side->destination));
     bool passes = checksum->condition.bits;
-    g_autoptr(Repair) solved = passes ? NULL : mend_branch(book, side->place, trace, trace->input, NULL);
-    g_autoptr(Trace) inside = solved ? solver_trace(book->solver, solved->input, TRACE_MAX_SECONDS, 0, NULL) : NULL;
+    g_autoptr(Repair) solved = passes ? NULL : repair_branch(detector, side->place, trace, trace->input, NULL);
+    g_autoptr(Trace) inside = solved ? engine_trace(detector->engine, solved->input, TRACE_MAX_SECONDS, 0, NULL) : NULL;
     GBytes *passing = solved ? solved->input : trace->input;
-    bool proven = (passes || is_checksum_when_passed(book, trace, index, inside)) &&
+    bool proven = (passes || is_checksum_when_passed(detector, trace, index, inside)) &&
                   ((solved && checksum->kind != CHECKSUM_RESIDUE) ||
-                   survives_breaking(book, side->place, trace, passing, checksum));
+                   survives_breaking(detector, side->place, trace, passing, checksum));
     log_debug("the branch at %#" G_GINT64_MODIFIER "x is %s guard", place_address(side->place), proven ? "a" : "no");
     if (!proven) {
-        g_hash_table_remove(book->forced, GSIZE_TO_POINTER(side->place));
+        g_hash_table_remove(detector->bypassed, GSIZE_TO_POINTER(side->place));
         return false;
     }
-    admit(book, side, checksum, trace, passing, path);
+    admit(detector, side, checksum, trace, passing, path);
     if (inside)
-        guardbook_inspect(book, inside, path, G_MAXDOUBLE);
+        guard_detector_inspect(detector, inside, path, G_MAXDOUBLE);
     return true;
 }
 
-static bool is_worth_a_look(const Guardbook *book, const Trace *trace, const Event *event, GHashTable *tried)
+static bool is_worth_a_look(const GuardDetector *detector, const Trace *trace, const Event *event, GHashTable *tried)
 {
     if (!event_has_two_sides(event) || event->too_narrow || event->pass > INSPECTED_PASSES)
         return false;
     gpointer place = GSIZE_TO_POINTER(trace_site(trace, event)->place);
-    return !g_hash_table_contains(book->forced, place) && !g_hash_table_contains(book->closed, place) &&
+    return !g_hash_table_contains(detector->bypassed, place) && !g_hash_table_contains(detector->excluded, place) &&
            !g_hash_table_contains(tried, place);
 }
 
-bool guardbook_inspect(Guardbook *book, const Trace *trace, const char *path, double deadline)
+bool guard_detector_inspect(GuardDetector *detector, const Trace *trace, const char *path, double deadline)
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < trace->events->len && book->guards->len < GUARDBOOK_MAX_GUARDS; i++) {
+    for (unsigned i = 0; i < trace->events->len && detector->guards->len < DETECTOR_MAX_GUARDS; i++) {
         const Event *event = trace_event(trace, i);
-        g_autoptr(Checksum) checksum = is_worth_a_look(book, trace, event, tried) ? checksum_at(trace, i) : NULL;
+        g_autoptr(Checksum) checksum = is_worth_a_look(detector, trace, event, tried) ? checksum_at(trace, i) : NULL;
         if (!checksum)
             continue;
         const Site *site = trace_site(trace, event);
         Side side = {.place = site->place, .destination = checksum->destination};
-        g_autofree char *key = side_key(&side, book->modules);
-        json_object *suspect = member_object(book->suspects, key);
-        int64_t trials = json_integer(suspect, "trials");
+        g_autofree char *key = side_key(&side, detector->modules);
+        json_object *candidate = member_object(detector->candidates, key);
+        int64_t trials = json_integer(candidate, "trials");
         bool constant = trials < MAX_TRIALS && checksum->kind == CHECKSUM_DERIVED &&
-                        !constant_varies(book, suspect, site, checksum->expected);
-        if (trials >= MAX_TRIALS || (constant && json_flag(suspect, "probed")))
+                        !constant_varies(detector, candidate, site, checksum->expected);
+        if (trials >= MAX_TRIALS || (constant && json_flag(candidate, "probed")))
             continue;
-        if (seconds_now() > MIN(deadline, book->solver->deadline))
+        if (seconds_now() > MIN(deadline, detector->engine->deadline))
             return false;
-        bool spare = checksum_has_spare_bytes(checksum, trace, i, book->forced);
-        if (spare && constant && !probes_vary_constant(book, suspect, trace, i, checksum->stored))
+        bool spare = checksum_has_spare_bytes(checksum, trace, i, detector->bypassed);
+        if (spare && constant && !probes_vary_constant(detector, candidate, trace, i, checksum->stored))
             continue;
         g_hash_table_add(tried, GSIZE_TO_POINTER(site->place));
-        if (!spare || !try_guard(book, &side, checksum, trace, i, path))
-            json_set_integer(suspect, "trials", trials + 1);
+        if (!spare || !try_guard(detector, &side, checksum, trace, i, path))
+            json_set_integer(candidate, "trials", trials + 1);
     }
     return true;
 }

@@ -4,23 +4,23 @@
 #include "common/records/guard.h"
 #include "engine/search/attempt.h"
 
-#define GUARDBOOK_MAX_GUARDS 256
+#define DETECTOR_MAX_GUARDS 256
 
-typedef struct Guardbook Guardbook;
+typedef struct GuardDetector GuardDetector;
 
-/* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after cache_load().
+/* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after survey_cache_load().
  * Trials do not force the guards whose keys are `closed`. */
-Guardbook *guardbook_new(Solver *solver, const char *cache, char *const *closed);
-void guardbook_free(Guardbook *book);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guardbook, guardbook_free)
+GuardDetector *guard_detector_new(Engine *engine, const char *cache, char *const *excluded);
+void guard_detector_free(GuardDetector *detector);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GuardDetector, guard_detector_free)
 
 /* `path` holds the trace's input. False if it came to the deadline with a trial still to start. */
-bool guardbook_inspect(Guardbook *book, const Trace *trace, const char *path, double deadline);
+bool guard_detector_inspect(GuardDetector *detector, const Trace *trace, const char *path, double deadline);
 
 /* Borrowed Guards, in the order in which they were found. */
-const GPtrArray *guardbook_guards(const Guardbook *book);
+const GPtrArray *guard_detector_guards(const GuardDetector *detector);
 
-bool guardbook_save(const Guardbook *book, GError **error);
+bool guard_detector_save(const GuardDetector *detector, GError **error);
 
 /* Adds a guard to a table of forced branches. False if its module has changed. */
-bool guard_add_to_forced(const Guard *guard, Modules *modules, GHashTable *forced);
+bool guard_add_to_bypassed(const Guard *guard, Modules *modules, GHashTable *bypassed);

@@ -7,7 +7,7 @@
 #define AS_KEY GSIZE_TO_POINTER
 
 typedef struct {
-    const Recording *recording;
+    const RecordedTrace *recorded;
     SliceLimits room;
     GHashTable *blocks; /* those chosen */
     GHashTable *shown;  /* the Places in them; blocks may overlap */
@@ -22,7 +22,7 @@ static bool choose(Selection *selection, Place block)
         return true;
     if (selection->room.blocks == 0 || selection->room.instructions == 0)
         return false;
-    const GArray *places = g_hash_table_lookup(selection->recording->blocks, AS_KEY(block));
+    const GArray *places = g_hash_table_lookup(selection->recorded->blocks, AS_KEY(block));
     unsigned before = selection->room.instructions;
     for (unsigned i = places->len; i-- > 0 && selection->room.instructions > 0;)
         selection->room.instructions -= g_hash_table_add(selection->shown, AS_KEY(g_array_index(places, Place, i)));
@@ -39,24 +39,24 @@ static void mark(Selection *selection, Place place)
 /* A node's arguments come before it, so one pass backwards finds all that the condition needs. */
 static void follow_data(Selection *selection, NodeId condition)
 {
-    const Recording *recording = selection->recording;
-    const Graph *graph = recording->trace->graph;
-    const Maker *makers = (const Maker *)recording->makers->data;
+    const RecordedTrace *recorded = selection->recorded;
+    const Graph *graph = recorded->trace->graph;
+    const NodeOrigin *origins = (const NodeOrigin *)recorded->origins->data;
     g_autofree bool *needed = g_new0(bool, condition + 1);
     needed[condition] = true;
-    unsigned maker = recording->makers->len;
-    for (NodeId id = condition; id > 0 && maker > 0; id--) {
+    unsigned origin = recorded->origins->len;
+    for (NodeId id = condition; id > 0 && origin > 0; id--) {
         const Node *node = graph_node(graph, id);
         if (!needed[id] || op_arity(node->op) == 0)
             continue;
         for (unsigned i = 0; i < op_arity(node->op); i++)
             needed[node->arg[i]] = true;
-        while (maker > 1 && makers[maker - 2].end > id)
-            maker--;
+        while (origin > 1 && origins[origin - 2].end > id)
+            origin--;
         /* A widened byte is shared with whatever code first read it. */
         if ((node->op != OP_ZEXT || graph_node(graph, node->arg[0])->op != OP_INPUT) &&
-            choose(selection, makers[maker - 1].block))
-            mark(selection, makers[maker - 1].place);
+            choose(selection, origins[origin - 1].block))
+            mark(selection, origins[origin - 1].place);
     }
 }
 
@@ -91,14 +91,14 @@ static char *disassemble(const Selection *selection, const Modules *modules, Pla
     return g_string_free(text, false);
 }
 
-char *listing_of_slice(const Recording *recording, const Modules *modules, SliceLimits limits, GArray *places)
+char *listing_of_slice(const RecordedTrace *recorded, const Modules *modules, SliceLimits limits, GArray *places)
 {
-    const Event *event = trace_event(recording->trace, (unsigned)recording->index);
+    const Event *event = trace_event(recorded->trace, (unsigned)recorded->index);
     g_autoptr(GHashTable) blocks = g_hash_table_new(NULL, NULL), shown = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
-    Selection selection = {recording, limits, blocks, shown, marked, places};
-    const Site *site = trace_site(recording->trace, event);
-    const GArray *recent = recording->recent;
+    Selection selection = {recorded, limits, blocks, shown, marked, places};
+    const Site *site = trace_site(recorded->trace, event);
+    const GArray *recent = recorded->recent;
     mark(&selection, site->place);
     if (recent->len)
         choose(&selection, g_array_index(recent, Place, recent->len - 1));

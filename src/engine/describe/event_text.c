@@ -10,7 +10,7 @@
 
 #define MAX_VALUES 8
 
-char *narrate_place(const Modules *modules, Place place)
+char *place_text(const Modules *modules, Place place)
 {
     Module *module = modules_at(modules, place);
     if (!module)
@@ -23,7 +23,7 @@ char *narrate_place(const Modules *modules, Place place)
                                        .source = source});
 }
 
-char *narrate_condition(const Trace *trace, unsigned index, Place destination)
+char *condition_text(const Trace *trace, unsigned index, Place destination)
 {
     Value goal = trace_condition_for(trace, trace_event(trace, index), destination);
     g_autofree char *condition = expr_text(trace->graph, goal);
@@ -43,21 +43,20 @@ static const char *ending_of(const Trace *trace)
     return trace->ending == ENDING_CRASHED ? "crashed" : trace->ending == ENDING_EXITED ? "exited" : "ran for too long";
 }
 
-char *narrate_miss(const Modules *modules, const Trace *original, unsigned index, const Side *side,
-                   const Trace *candidate)
+char *miss_text(const Modules *modules, const Trace *original, unsigned index, const Side *side, const Trace *candidate)
 {
     int arrived = find_counterpart(original, index, candidate);
     arrived = arrived >= 0 ? arrived : side_find_event(side, candidate);
     if (arrived >= 0) {
-        g_autofree char *condition = narrate_condition(candidate, (unsigned)arrived, side->destination);
+        g_autofree char *condition = condition_text(candidate, (unsigned)arrived, side->destination);
         return g_strdup_printf("the run reached the branch and went the old way; it needed %s", condition);
     }
     Divergence divergence = {0};
     if (!find_divergence(original, index, candidate, &divergence))
         return g_strdup_printf("the program %s before it reached the branch", ending_of(candidate));
     const Site *site = trace_site(candidate, trace_event(candidate, divergence.index));
-    g_autofree char *place = narrate_place(modules, site->in_runtime && site->caller ? site->caller : site->place);
-    g_autofree char *condition = narrate_condition(candidate, divergence.index, divergence.destination);
+    g_autofree char *place = place_text(modules, site->in_runtime && site->caller ? site->caller : site->place);
+    g_autofree char *condition = condition_text(candidate, divergence.index, divergence.destination);
     return g_strdup_printf("the run never reached the branch: it left the path in %s, where it needed %s", place,
                            condition);
 }

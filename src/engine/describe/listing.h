@@ -9,7 +9,7 @@ typedef struct {
 
 /* The backward slice, from the nearest block on, as disassembly in the order of addresses. Appends the Places of the
  * instructions that take part to `places`, the branch first. */
-char *listing_of_slice(const Recording *recording, const Modules *modules, SliceLimits limits, GArray *places);
+char *listing_of_slice(const RecordedTrace *recorded, const Modules *modules, SliceLimits limits, GArray *places);
 
 /* The numbered lines around those places, from the files that debug information names; "" if there are none. */
 char *listing_of_source(const Modules *modules, const GArray *places);

@@ -8,7 +8,7 @@
 enum { RECENT_BLOCKS = 1024, LONGEST_BLOCK = 512, SHOWN_BYTES = 32, MAX_NODES_SEARCHED = 100000 };
 
 typedef struct {
-    Recording *recording;
+    RecordedTrace *recorded;
     const Side *side;
     Place block;    /* 0 between two */
     GArray *places; /* of the block, if this is its first run */
@@ -59,65 +59,66 @@ static char *describe_registers(Machine *machine)
 
 static void enter_block(Recorder *recorder, const Instruction *instruction)
 {
-    Recording *recording = recorder->recording;
+    RecordedTrace *recorded = recorder->recorded;
     recorder->block = instruction->place;
     recorder->places = NULL;
-    if (!g_hash_table_contains(recording->blocks, GSIZE_TO_POINTER(recorder->block))) {
+    if (!g_hash_table_contains(recorded->blocks, GSIZE_TO_POINTER(recorder->block))) {
         recorder->places = g_array_new(false, false, sizeof(Place));
-        g_hash_table_insert(recording->blocks, GSIZE_TO_POINTER(recorder->block), recorder->places);
+        g_hash_table_insert(recorded->blocks, GSIZE_TO_POINTER(recorder->block), recorder->places);
     }
-    if (recording->recent->len == 2 * RECENT_BLOCKS)
-        g_array_remove_range(recording->recent, 0, RECENT_BLOCKS);
+    if (recorded->recent->len == 2 * RECENT_BLOCKS)
+        g_array_remove_range(recorded->recent, 0, RECENT_BLOCKS);
     if (!instruction->in_runtime || instruction->place >> 48 == recorder->side->place >> 48)
-        g_array_append_val(recording->recent, recorder->block);
+        g_array_append_val(recorded->recent, recorder->block);
 }
 
 static void observe(Machine *machine, const Instruction *instruction, void *data)
 {
     Recorder *recorder = data;
-    Recording *recording = recorder->recording;
+    RecordedTrace *recorded = recorder->recorded;
     const Trace *trace = machine->trace;
-    if (recording->index >= 0 || !instruction->place)
+    if (recorded->index >= 0 || !instruction->place)
         return;
     if (!recorder->block)
         enter_block(recorder, instruction);
     if (recorder->places && recorder->places->len < LONGEST_BLOCK)
         g_array_append_val(recorder->places, instruction->place);
     if (machine->graph->count > recorder->nodes)
-        g_array_append_vals(recording->makers, &(Maker){instruction->place, recorder->block, machine->graph->count}, 1);
+        g_array_append_vals(recorded->origins,
+                            &(NodeOrigin){instruction->place, recorder->block, machine->graph->count}, 1);
     recorder->nodes = machine->graph->count;
     if (instruction->code->flow != FLOW_NEXT || machine->context.pc != instruction->address + instruction->code->length)
         recorder->block = 0;
-    for (; recorder->events < trace->events->len && recording->index < 0; recorder->events++) {
+    for (; recorder->events < trace->events->len && recorded->index < 0; recorder->events++) {
         const Event *event = trace_event(trace, recorder->events);
         if (side_is_decided_by(recorder->side, trace, event)) {
-            recording->index = (int)recorder->events;
-            recording->registers = describe_registers(machine);
+            recorded->index = (int)recorder->events;
+            recorded->registers = describe_registers(machine);
         }
     }
 }
 
-Recording *recording_make(Tracer *tracer, GBytes *input, const Side *side, double deadline, GError **error)
+RecordedTrace *recorded_trace_new(Tracer *tracer, GBytes *input, const Side *side, double deadline, GError **error)
 {
-    g_autoptr(Recording) recording = g_new(Recording, 1);
-    *recording = (Recording){.index = -1,
-                             .makers = g_array_new(false, false, sizeof(Maker)),
-                             .blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                             .recent = g_array_new(false, false, sizeof(Place))};
-    Recorder recorder = {.recording = recording, .side = side};
+    g_autoptr(RecordedTrace) recorded = g_new(RecordedTrace, 1);
+    *recorded = (RecordedTrace){.index = -1,
+                                .origins = g_array_new(false, false, sizeof(NodeOrigin)),
+                                .blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                                .recent = g_array_new(false, false, sizeof(Place))};
+    Recorder recorder = {.recorded = recorded, .side = side};
     TraceOptions options = {.deadline = deadline, .observer = observe, .observer_data = &recorder};
-    recording->trace = tracer_run(tracer, input, &options, error);
-    return recording->trace ? g_steal_pointer(&recording) : NULL;
+    recorded->trace = tracer_run(tracer, input, &options, error);
+    return recorded->trace ? g_steal_pointer(&recorded) : NULL;
 }
 
-void recording_free(Recording *recording)
+void recorded_trace_free(RecordedTrace *recorded)
 {
-    if (!recording)
+    if (!recorded)
         return;
-    trace_free(recording->trace);
-    g_array_unref(recording->makers);
-    g_hash_table_unref(recording->blocks);
-    g_array_unref(recording->recent);
-    g_free(recording->registers);
-    g_free(recording);
+    trace_free(recorded->trace);
+    g_array_unref(recorded->origins);
+    g_hash_table_unref(recorded->blocks);
+    g_array_unref(recorded->recent);
+    g_free(recorded->registers);
+    g_free(recorded);
 }

@@ -2,21 +2,21 @@
 
 #include "common/base/lists.h"
 
-enum { MAX_TASKS_OF_A_LEAD = 8, MAX_TASKS_OF_A_SHAPE = 3 };
+enum { MAX_ITEMS_OF_A_BLOCKER = 8, MAX_ITEMS_OF_A_SHAPE = 3 };
 
-static void task_free(gpointer data)
+static void item_free(gpointer data)
 {
-    Task *task = data;
-    g_bytes_unref(task->input);
-    g_free(task->reason);
-    g_free(task);
+    AgendaItem *item = data;
+    g_bytes_unref(item->input);
+    g_free(item->reason);
+    g_free(item);
 }
 
 Agenda *agenda_new(const Survey *survey)
 {
     Agenda *agenda = g_new0(Agenda, 1);
-    agenda->tasks = g_ptr_array_new_with_free_func(task_free);
-    agenda->by_lead = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    agenda->items = g_ptr_array_new_with_free_func(item_free);
+    agenda->by_blocker = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     agenda->failures = g_hash_table_new_full(side_hash, side_equal, g_free, g_free);
     agenda->survey = survey;
     agenda->ranker = ranker_new(survey);
@@ -25,9 +25,9 @@ Agenda *agenda_new(const Survey *survey)
 
 void agenda_free(Agenda *agenda)
 {
-    g_hash_table_unref(agenda->by_lead);
+    g_hash_table_unref(agenda->by_blocker);
     g_hash_table_unref(agenda->failures);
-    g_ptr_array_unref(agenda->tasks);
+    g_ptr_array_unref(agenda->items);
     ranker_free(agenda->ranker);
     g_free(agenda);
 }
@@ -36,82 +36,82 @@ static bool is_wanted(const GPtrArray *siblings, uint32_t shape, bool last_check
 {
     unsigned alike = 0;
     for (unsigned i = 0; i < siblings->len; i++) {
-        const Task *task = g_ptr_array_index(siblings, i);
-        if (task->shape == shape && task->effort == EFFORT_QUICK && (task->last_check || !last_check))
+        const AgendaItem *item = g_ptr_array_index(siblings, i);
+        if (item->shape == shape && item->effort == EFFORT_QUICK && (item->last_check || !last_check))
             return false;
-        alike += task->shape == shape;
+        alike += item->shape == shape;
     }
-    return siblings->len < MAX_TASKS_OF_A_LEAD && alike < MAX_TASKS_OF_A_SHAPE;
+    return siblings->len < MAX_ITEMS_OF_A_BLOCKER && alike < MAX_ITEMS_OF_A_SHAPE;
 }
 
-Task *agenda_add(Agenda *agenda, const Sighting *sighting)
+AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit)
 {
-    const Event *event = trace_event(sighting->trace, sighting->index);
-    uint32_t shape = sighting_breadth(sighting) << 8 | graph_node(sighting->trace->graph, event->condition)->depth;
-    GPtrArray *siblings = g_hash_table_lookup(agenda->by_lead, sighting->lead);
+    const Event *event = trace_event(hit->trace, hit->index);
+    uint32_t shape = hit_breadth(hit) << 8 | graph_node(hit->trace->graph, event->condition)->depth;
+    GPtrArray *siblings = g_hash_table_lookup(agenda->by_blocker, hit->blocker);
     if (!siblings) {
         siblings = g_ptr_array_new();
-        g_hash_table_insert(agenda->by_lead, sighting->lead, siblings);
+        g_hash_table_insert(agenda->by_blocker, hit->blocker, siblings);
     }
-    if (!is_wanted(siblings, shape, sighting->last_check))
+    if (!is_wanted(siblings, shape, hit->last_check))
         return NULL;
-    Task *task = g_new0(Task, 1);
-    *task = (Task){sighting->lead,       g_bytes_ref(sighting->trace->input),
-                   event->execution,     shape,
-                   sighting->last_check, .rank = rank_lead(agenda->ranker, sighting->lead)};
-    task->is_broadest = siblings->len > 0;
-    each_of (const Task, sibling, siblings)
-        task->is_broadest &= sibling->shape >> 8 < shape >> 8;
+    AgendaItem *item = g_new0(AgendaItem, 1);
+    *item = (AgendaItem){hit->blocker,     g_bytes_ref(hit->trace->input),
+                         event->execution, shape,
+                         hit->last_check,  .rank = rank_blocker(agenda->ranker, hit->blocker)};
+    item->is_broadest = siblings->len > 0;
+    each_of (const AgendaItem, sibling, siblings)
+        item->is_broadest &= sibling->shape >> 8 < shape >> 8;
     /* A run that hangs is waited for only once. */
-    const Trace *trace = sighting->trace;
-    task->trace_seconds = trace->ending == ENDING_TIMED_OUT ? 0.5 + 4 * trace->seconds : TRACE_MAX_SECONDS;
-    Side edge = {.place = task->lead->side.place, .destination = task->lead->side.destination};
-    task->failures = g_hash_table_lookup(agenda->failures, &edge);
-    if (!task->failures) {
-        task->failures = g_new0(unsigned, EFFORTS);
-        g_hash_table_insert(agenda->failures, g_memdup2(&edge, sizeof edge), task->failures);
+    const Trace *trace = hit->trace;
+    item->trace_seconds = trace->ending == ENDING_TIMED_OUT ? 0.5 + 4 * trace->seconds : TRACE_MAX_SECONDS;
+    Side edge = {.place = item->blocker->side.place, .destination = item->blocker->side.destination};
+    item->failures = g_hash_table_lookup(agenda->failures, &edge);
+    if (!item->failures) {
+        item->failures = g_new0(unsigned, EFFORTS);
+        g_hash_table_insert(agenda->failures, g_memdup2(&edge, sizeof edge), item->failures);
     }
-    g_ptr_array_add(siblings, task);
-    g_ptr_array_add(agenda->tasks, task);
-    return task;
+    g_ptr_array_add(siblings, item);
+    g_ptr_array_add(agenda->items, item);
+    return item;
 }
 
 /* All that is cheap comes before anything dear, but a branch that keeps failing waits, unless an input gives it more
  * room. */
-static unsigned round_of(const Task *task)
+static unsigned round_of(const AgendaItem *item)
 {
     static const unsigned rounds[2][EFFORTS] = {{0, 3, 6}, {1, 7, 12}};
-    bool waits = !task->is_broadest || task->effort > EFFORT_QUICK;
-    return rounds[task->rank.severity == SEVERITY_LOW][task->effort] + (waits ? task->failures[task->effort] : 0);
+    bool waits = !item->is_broadest || item->effort > EFFORT_QUICK;
+    return rounds[item->rank.severity == SEVERITY_LOW][item->effort] + (waits ? item->failures[item->effort] : 0);
 }
 
 /* A failed equation at the end of a run is most likely the gate, and more bytes leave more room. */
-static double priority_of(const Task *task)
+static double priority_of(const AgendaItem *item)
 {
-    double gate = task->lead->difficulty == DIFFICULTY_STORED ? 45 : 15;
-    return task->rank.score + (task->last_check && task->lead->bits > 0 ? gate : 0) + 0.1 * (task->shape >> 8);
+    double bonus = item->blocker->difficulty == DIFFICULTY_STORED ? 45 : 15;
+    return item->rank.score + (item->last_check && item->blocker->bits > 0 ? bonus : 0) + 0.1 * (item->shape >> 8);
 }
 
 /* Of two alike, the newer input has come further. */
-static bool comes_before(const Task *newer, const Task *older)
+static bool comes_before(const AgendaItem *newer, const AgendaItem *older)
 {
     if (round_of(newer) != round_of(older))
         return round_of(newer) < round_of(older);
     return priority_of(newer) >= priority_of(older);
 }
 
-Task *agenda_next(Agenda *agenda, TaskFilter filter, const void *data)
+AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data)
 {
-    Task *best = NULL;
-    for (unsigned i = 0; i < agenda->tasks->len; i++) {
-        Task *task = g_ptr_array_index(agenda->tasks, i);
-        const Side *side = &task->lead->side;
-        if (task->effort == EFFORTS || survey_has_taken(agenda->survey, side) || (filter && !filter(task, data)))
+    AgendaItem *best = NULL;
+    for (unsigned i = 0; i < agenda->items->len; i++) {
+        AgendaItem *item = g_ptr_array_index(agenda->items, i);
+        const Side *side = &item->blocker->side;
+        if (item->effort == EFFORTS || survey_has_taken(agenda->survey, side) || (filter && !filter(item, data)))
             continue;
-        if (task->rank.new_edge && survey_has_edge(agenda->survey, side->place, side->destination))
-            task->rank = rank_lead(agenda->ranker, task->lead);
-        if (!best || comes_before(task, best))
-            best = task;
+        if (item->rank.new_edge && survey_has_edge(agenda->survey, side->place, side->destination))
+            item->rank = rank_blocker(agenda->ranker, item->blocker);
+        if (!best || comes_before(item, best))
+            best = item;
     }
     return best;
 }

@@ -4,26 +4,26 @@
 #include "engine/blockers/blocker_rank.h"
 #include "engine/search/attempt.h"
 
-/* A lead, with one of the inputs that reach it. */
+/* A blocker, with one of the inputs that reach it. */
 typedef struct {
-    Lead *lead;
+    SurveyedBlocker *blocker;
     GBytes *input;
     uint32_t execution; /* of the branch in that input's trace */
     uint32_t shape;     /* of its condition there */
     bool last_check;    /* in that trace */
-    bool is_broadest;   /* it spans more bytes than any task of its lead before it */
+    bool is_broadest;   /* it spans more bytes than any item of its blocker before it */
     bool from_solution;
     double trace_seconds; /* the limit for tracing its input again */
     enum effort effort;   /* of the next try; EFFORTS once it is given up */
     char *reason;         /* why the last try failed */
     Rank rank;
-    unsigned *failures; /* by effort, of all tasks for this branch and destination */
-} Task;
+    unsigned *failures; /* by effort, of all items for this branch and destination */
+} AgendaItem;
 
 typedef struct {
-    GPtrArray *tasks;     /* of Task, oldest first */
-    GHashTable *by_lead;  /* Lead -> GPtrArray of its tasks */
-    GHashTable *failures; /* Side, without caller and bucket -> counts */
+    GPtrArray *items;       /* of AgendaItem, oldest first */
+    GHashTable *by_blocker; /* Lead -> GPtrArray of its items */
+    GHashTable *failures;   /* Side, without caller and bucket -> counts */
     const Survey *survey;
     Ranker *ranker;
 } Agenda;
@@ -31,9 +31,9 @@ typedef struct {
 Agenda *agenda_new(const Survey *survey);
 void agenda_free(Agenda *agenda);
 
-/* NULL if the lead has inputs enough, or one just like this that has not failed yet. */
-Task *agenda_add(Agenda *agenda, const Sighting *sighting);
+/* NULL if the blocker has inputs enough, or one just like this that has not failed yet. */
+AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit);
 
-typedef bool (*TaskFilter)(const Task *task, const void *data);
-/* Of the open tasks that the filter, if any, accepts; NULL if there is none. */
-Task *agenda_next(Agenda *agenda, TaskFilter filter, const void *data);
+typedef bool (*AgendaFilter)(const AgendaItem *item, const void *data);
+/* Of the open items that the filter, if any, accepts; NULL if there is none. */
+AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data);

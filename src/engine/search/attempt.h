@@ -15,17 +15,17 @@ typedef struct {
     Tracer *tracer;
     double deadline;
     double smt_seconds;
-    SmtOptions smt;
+    Z3Options smt;
     const json_object *request; /* for its templates; may be NULL */
     unsigned traced;
     double merging_resumes; /* when quick tries may merge diamonds again */
     /* Sees each candidate that missed its aim, since it may have gone somewhere new. */
     void (*on_miss)(const Trace *trace, void *data);
     void *on_miss_data;
-} Solver;
+} Engine;
 
 /* Traces within the solver's deadline and the given time. NULL if the target cannot be started. */
-Trace *solver_trace(Solver *solver, GBytes *input, double seconds, Place merge_towards, GError **error);
+Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_towards, GError **error);
 
 typedef struct {
     Trace *solved;      /* NULL on failure; the caller frees it */
@@ -37,16 +37,16 @@ typedef struct {
 
 /* The solution was replayed, and then confirmed on the processor itself. A new edge is worth a search of other paths.
  */
-Outcome attempt_side(Solver *solver, const Trace *trace, unsigned index, const Side *side, enum effort effort,
+Outcome attempt_side(Engine *engine, const Trace *trace, unsigned index, const Side *side, enum effort effort,
                      bool is_new_edge);
 
 /* The same for an input that a model proposed. Checks that it breaks are repaired; the reason says where it went. */
-Outcome attempt_proposal(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *proposal);
+Outcome attempt_proposal(Engine *engine, const Trace *trace, unsigned index, const Side *side, GBytes *proposal);
 
 /* The trace takes the side at the event. Repairs a changed copy of its input until that does too; else NULL. */
-Trace *attempt_variant(Solver *solver, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
+Trace *attempt_variant(Engine *engine, const Trace *trace, unsigned index, const Side *side, GBytes *variant,
                        double deadline);
 
 /* loop_matches.c: if the event is a match in a loop that goes on after a mismatch, has the other passes match too. NULL
  * if it is not, or none could be made to. */
-Trace *attempt_every_pass(Solver *solver, const Trace *trace, unsigned index);
+Trace *attempt_every_pass(Engine *engine, const Trace *trace, unsigned index);

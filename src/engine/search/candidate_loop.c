@@ -6,12 +6,12 @@
 
 enum { MAX_DEPTH = 4, MAX_REPAIRS = 80, MAX_CANDIDATES_OF_A_REPAIR = 3, MAX_CHOICES_BEFORE = 8 };
 
-Trace *solver_trace(Solver *solver, GBytes *input, double seconds, Place merge_towards, GError **error)
+Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_towards, GError **error)
 {
-    TraceOptions options = {.deadline = MIN(seconds_now() + MIN(seconds, TRACE_MAX_SECONDS), solver->deadline),
+    TraceOptions options = {.deadline = MIN(seconds_now() + MIN(seconds, TRACE_MAX_SECONDS), engine->deadline),
                             .merge_towards = merge_towards};
-    solver->traced++;
-    return tracer_run(solver->tracer, input, &options, error);
+    engine->traced++;
+    return tracer_run(engine->tracer, input, &options, error);
 }
 
 double replay_seconds(const Trace *original)
@@ -77,10 +77,10 @@ static Trace *repair(const Aim *aim, const Trace *trace, const GArray *locked)
         return NULL;
     log_debug("repairing event %u at depth %u", divergence.index, aim->depth);
     g_autoptr(GArray) avoided = offsets_checked_by(search->trace, divergence.original_index + 1, search->index + 1);
-    if (search->restraints.avoided)
-        offsets_add(avoided, search->restraints.avoided);
+    if (search->restrictions.avoided)
+        offsets_add(avoided, search->restrictions.avoided);
     Aim inner = aim_within(aim, trace, divergence.index, divergence.destination);
-    inner.search.restraints = (Restraints){locked, avoided};
+    inner.search.restrictions = (ByteRestrictions){locked, avoided};
     inner.search.is_repair = true;
     return aim_pursue(&inner);
 }
@@ -118,7 +118,7 @@ bool aim_try(GBytes *input, const char *method, void *data)
 {
     Aim *aim = data;
     const Search *search = &aim->search;
-    Solver *solver = search->solver;
+    Engine *engine = search->engine;
     /* After a change of length, offsets no longer tell which bytes were set. */
     bool resized = g_bytes_get_size(input) != g_bytes_get_size(search->trace->input);
     g_autoptr(GArray) locked = resized ? offsets_new() : offsets_changed(search->trace->input, input);
@@ -127,14 +127,14 @@ bool aim_try(GBytes *input, const char *method, void *data)
         offsets_remove(incidental, aim->meant);
         offsets_remove(locked, incidental);
     }
-    if (search->restraints.locked)
-        offsets_add(locked, search->restraints.locked);
+    if (search->restrictions.locked)
+        offsets_add(locked, search->restrictions.locked);
 
-    Trace *trace = solver_trace(solver, input, replay_seconds(search->trace), 0, NULL);
+    Trace *trace = engine_trace(engine, input, replay_seconds(search->trace), 0, NULL);
     for (unsigned repairs = 0; trace && !aim_is_reached(aim, trace); repairs++) {
         Trace *next = aim->depth < MAX_DEPTH && repairs < MAX_REPAIRS ? improve(aim, trace, locked) : NULL;
-        if (!next && solver->on_miss)
-            solver->on_miss(trace, solver->on_miss_data);
+        if (!next && engine->on_miss)
+            engine->on_miss(trace, engine->on_miss_data);
         trace_free(trace);
         trace = next;
     }
@@ -148,5 +148,5 @@ void search_allot_time(Search *search, enum effort effort)
 {
     static const double seconds[EFFORTS] = {0.8, 3, G_MAXUINT}, replays[EFFORTS] = {40, 200, 0};
     double allotted = seconds[effort] + replays[effort] * search->trace->seconds;
-    search->deadline = MIN(seconds_now() + allotted, search->solver->deadline);
+    search->deadline = MIN(seconds_now() + allotted, search->engine->deadline);
 }

@@ -24,21 +24,21 @@ typedef struct {
 
 static const Rung ladder[] = {
     {STORED_SIDE, false, KEEP_ALL, EVALUATION},
-    {STORED_SIDE, false, KEEP_BUT_GUARDS, EVALUATION | SMT},
-    {STORED_SIDE, true, KEEP_BUT_GUARDS, EVALUATION | SMT},
-    {WIDEST, false, KEEP_BUT_GUARDS, GLANCE | UNLESS_QUICK},
+    {STORED_SIDE, false, KEEP_BUT_CHECKSUMS, EVALUATION | SMT},
+    {STORED_SIDE, true, KEEP_BUT_CHECKSUMS, EVALUATION | SMT},
+    {WIDEST, false, KEEP_BUT_CHECKSUMS, GLANCE | UNLESS_QUICK},
     {WINDOWS, false, KEEP_ALL, EVALUATION},
-    {WINDOWS, false, KEEP_BUT_GUARDS, EVALUATION},
+    {WINDOWS, false, KEEP_BUT_CHECKSUMS, EVALUATION},
     {LENGTH, false, KEEP_NONE, 0},
-    {WIDEST, true, KEEP_BUT_GUARDS, GLANCE | UNLESS_QUICK},
+    {WIDEST, true, KEEP_BUT_CHECKSUMS, GLANCE | UNLESS_QUICK},
     {WINDOWS, true, KEEP_ALL, EVALUATION},
-    {WINDOWS, true, KEEP_BUT_GUARDS, EVALUATION},
-    {WIDEST, false, KEEP_BUT_GUARDS, GLANCE},
+    {WINDOWS, true, KEEP_BUT_CHECKSUMS, EVALUATION},
+    {WIDEST, false, KEEP_BUT_CHECKSUMS, GLANCE},
     {WINDOWS, false, KEEP_ALL, SMT},
-    {WINDOWS, false, KEEP_BUT_GUARDS, SMT},
-    {WIDEST, true, KEEP_BUT_GUARDS, GLANCE},
+    {WINDOWS, false, KEEP_BUT_CHECKSUMS, SMT},
+    {WIDEST, true, KEEP_BUT_CHECKSUMS, GLANCE},
     {WINDOWS, true, KEEP_ALL, SMT},
-    {WINDOWS, true, KEEP_BUT_GUARDS, SMT},
+    {WINDOWS, true, KEEP_BUT_CHECKSUMS, SMT},
     {STORED_SIDE, false, KEEP_NONE, EVALUATION},
     {WINDOWS, false, KEEP_NONE, EVALUATION | SMT},
 };
@@ -78,7 +78,7 @@ typedef struct {
     double merging_seconds;
     bool smt_gave_up[2]; /* a quick try does not wait for Z3 twice on one trace */
     bool examined[2], out_of_reach[2];
-    GPtrArray *asked;
+    GPtrArray *past;
     GHashTable *offered;                 /* inputs */
     json_object *matches;                /* the templates that fit the branch */
     size_t order[G_N_ELEMENTS(methods)]; /* of the methods, as those would have it */
@@ -118,13 +118,13 @@ static Problem *merged_problem(Climb *climb)
         return climb->problems[1];
     climb->tried_merging = true;
     climb->put_off_merging =
-        search->effort == EFFORT_QUICK && !search->is_repair && seconds_now() < search->solver->merging_resumes;
+        search->effort == EFFORT_QUICK && !search->is_repair && seconds_now() < search->engine->merging_resumes;
     if (climb->put_off_merging)
         return NULL;
     const Event *goal = trace_event(search->trace, search->index);
     Place place = trace_site(search->trace, goal)->place;
     double seconds = 0.25 + search->trace->seconds * (2 << 2 * search->effort);
-    Trace *trace = climb->merged_trace = solver_trace(search->solver, search->trace->input, seconds, place, NULL);
+    Trace *trace = climb->merged_trace = engine_trace(search->engine, search->trace->input, seconds, place, NULL);
     bool useful = false;
     for (unsigned i = 0; trace && i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
@@ -132,7 +132,7 @@ static Problem *merged_problem(Climb *climb)
                   offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
         if (useful && event->kind == goal->kind && event->execution == goal->execution &&
             trace_site(trace, event)->place == place)
-            return climb->problems[1] = problem_new(trace, i, search->destination, search->restraints);
+            return climb->problems[1] = problem_new(trace, i, search->destination, search->restrictions);
     }
     return NULL;
 }
@@ -153,7 +153,7 @@ static enum verdict ask_evaluation(const Climb *climb, Query *query, const char 
 
 static double smt_seconds(const Search *search, double most)
 {
-    return MIN(MIN(most, search->solver->smt_seconds), search->deadline - seconds_now());
+    return MIN(MIN(most, search->engine->smt_seconds), search->deadline - seconds_now());
 }
 
 static enum verdict ask_smt(const Search *search, Query *query)
@@ -163,7 +163,7 @@ static enum verdict ask_smt(const Search *search, Query *query)
     for (unsigned nested = floats; nested < 2 && verdict == VERDICT_UNKNOWN; nested++) {
         double seconds = smt_seconds(search, budgets[search->effort].smt_seconds);
         if (!floats || search->effort > EFFORT_QUICK)
-            verdict = solve_by_smt(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &search->solver->smt);
+            verdict = solve_by_z3(query, nested ? ENCODING_NESTED : ENCODING_NAMED, seconds, &search->engine->smt);
     }
     return verdict;
 }
@@ -173,29 +173,29 @@ static bool ask(Climb *climb, Problem *problem, const GArray *free_offsets, cons
     Search *search = climb->search;
     double started = seconds_now();
     wanted &= search->is_brief ? EVALUATION : ~0u;
-    Freedom freedom = {rung->merged, rung->keeping, free_offsets};
+    QueryScope scope = {rung->merged, rung->keeping, free_offsets};
     g_autoptr(Query) query =
-        asked_rules_out(climb->asked, freedom) ? NULL : query_new(problem, free_offsets, rung->keeping);
-    Asked *asked = query && !query->hopeless ? asked_enter(climb->asked, query, freedom) : NULL;
-    if (!asked || asked->verdict != VERDICT_UNKNOWN || !(wanted &= ~asked->methods))
+        query_history_rules_out(climb->past, scope) ? NULL : query_new(problem, free_offsets, rung->keeping);
+    PastQuery *past = query && !query->hopeless ? query_history_enter(climb->past, query, scope) : NULL;
+    if (!past || past->verdict != VERDICT_UNKNOWN || !(wanted &= ~past->methods))
         return false;
     query->deadline = search->deadline;
     const char *method = "bounds";
-    enum verdict verdict = asked->methods ? VERDICT_UNKNOWN : solve_by_bounds(query);
+    enum verdict verdict = past->methods ? VERDICT_UNKNOWN : solve_by_bounds(query);
     if (verdict == VERDICT_UNKNOWN && wanted & EVALUATION)
         verdict = ask_evaluation(climb, query, &method);
     if (verdict == VERDICT_UNKNOWN && wanted & GLANCE && !query->slice->has_floats) {
         method = "Z3";
-        verdict = solve_by_smt(query, ENCODING_NESTED, smt_seconds(search, budgets[search->effort].glance_seconds),
-                               &search->solver->smt);
+        verdict = solve_by_z3(query, ENCODING_NESTED, smt_seconds(search, budgets[search->effort].glance_seconds),
+                              &search->engine->smt);
     }
     if (verdict == VERDICT_UNKNOWN && wanted & SMT && !climb->smt_gave_up[rung->merged]) {
         method = "Z3";
         verdict = ask_smt(search, query);
         climb->smt_gave_up[rung->merged] = verdict == VERDICT_UNKNOWN && search->effort == EFFORT_QUICK;
     }
-    asked->methods |= wanted;
-    asked->verdict = verdict;
+    past->methods |= wanted;
+    past->verdict = verdict;
     log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", rung - ladder, query->count,
               query->slice->computed->len, query->checks->len,
               (const char *[]){"unknown", "found", "impossible"}[verdict], method, seconds_now() - started);
@@ -303,29 +303,29 @@ static bool climb_timed(Climb *climb, const Rung *rung)
 }
 
 /* In a large program, merging is dear and seldom helps. After the first failures, quick tries give it a share. */
-static void charge_for_merging(Solver *solver, double seconds)
+static void charge_for_merging(Engine *engine, double seconds)
 {
-    solver->merging_resumes =
-        MAX(solver->merging_resumes, seconds_now() - seconds - MERGING_CREDIT_SECONDS / MERGING_SHARE) +
+    engine->merging_resumes =
+        MAX(engine->merging_resumes, seconds_now() - seconds - MERGING_CREDIT_SECONDS / MERGING_SHARE) +
         seconds / MERGING_SHARE;
 }
 
 static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 {
-    g_autoptr(GPtrArray) asked = asked_new();
+    g_autoptr(GPtrArray) past = query_history_new();
     g_autoptr(GHashTable) offered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(json_object) matches = preference_for(search->solver->request, search->trace, search->index);
-    Climb climb = {.search = search, .problems = {plain}, .asked = asked, .offered = offered, .matches = matches};
+    g_autoptr(json_object) matches = preference_for(search->engine->request, search->trace, search->index);
+    Climb climb = {.search = search, .problems = {plain}, .past = past, .offered = offered, .matches = matches};
     order_methods(&climb);
     bool stopped = false;
     for (size_t i = 0; i < rungs && !stopped && !out_of_time(search); i++)
         stopped = (i == STORED_RUNGS && climb_to_preferred_smt(&climb)) || climb_timed(&climb, &ladder[i]);
     if (!stopped && search->effort == EFFORT_QUICK)
-        charge_for_merging(search->solver, climb.merging_seconds);
+        charge_for_merging(search->engine, climb.merging_seconds);
     search->undecided = out_of_time(search) || climb.put_off_merging ||
                         (plain->needed->len > budgets[search->effort].window_bytes && !climb.out_of_reach[0]) ||
-                        asked_leaves_doubt(asked);
+                        query_history_leaves_doubt(past);
     problem_free(climb.problems[1]);
     trace_free(climb.merged_trace);
     return stopped;
@@ -335,7 +335,7 @@ static bool climb_ladder(Search *search, Problem *plain, size_t rungs)
 static bool offer_least(Search *search)
 {
     g_autoptr(Problem) tight =
-        problem_new_without_path(search->trace, search->index, search->destination, search->restraints);
+        problem_new_without_path(search->trace, search->index, search->destination, search->restrictions);
     if (!problem_tighten(tight))
         return false;
     problem_add_path(tight);
@@ -346,13 +346,13 @@ bool candidates_offer(Search *search)
 {
     if (!search->is_repair && offer_least(search))
         return true;
-    g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restraints);
+    g_autoptr(Problem) plain = problem_new(search->trace, search->index, search->destination, search->restrictions);
     return climb_ladder(search, plain, G_N_ELEMENTS(ladder));
 }
 
 bool candidates_offer_stored(Search *search)
 {
     g_autoptr(Problem) plain =
-        problem_new_without_path(search->trace, search->index, search->destination, search->restraints);
+        problem_new_without_path(search->trace, search->index, search->destination, search->restrictions);
     return climb_ladder(search, plain, 1);
 }

@@ -7,11 +7,11 @@
 typedef bool (*CandidateFunc)(GBytes *input, const char *method, void *data);
 
 typedef struct {
-    Solver *solver;
+    Engine *engine;
     const Trace *trace;
     unsigned index;
     Place destination;
-    Restraints restraints;
+    ByteRestrictions restrictions;
     enum effort effort;
     double deadline;
     bool is_repair;

@@ -124,7 +124,7 @@ Trace *aim_detour(Aim *aim)
     Trace *solved = follow(&detour, first, search->trace);
     while (!solved && detour.routes.length > 0 && may_go_on(&detour)) {
         g_autoptr(Route) route = g_queue_pop_head(&detour.routes);
-        g_autoptr(Trace) trace = solver_trace(search->solver, route->input, replay_seconds(search->trace), 0, NULL);
+        g_autoptr(Trace) trace = engine_trace(search->engine, route->input, replay_seconds(search->trace), 0, NULL);
         solved = trace ? follow(&detour, route, trace) : NULL;
     }
     g_queue_clear_full(&detour.routes, route_free);

@@ -16,105 +16,105 @@ enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_
 
 typedef struct {
     GBytes *input;
-    const Lead *lead;
+    const SurveyedBlocker *blocker;
     unsigned variants_tried;
 } Solved;
 
-struct Explorer {
-    Solver *solver;
+struct Exploration {
+    Engine *engine;
     const Address *address;
-    const ExploreListener *listener;
+    const ExplorationListener *listener;
     Survey *survey;
     Agenda *agenda;
     GPtrArray *inputs;         /* of GBytes: those given */
     GHashTable *paths;         /* GBytes -> where it is stored */
     GHashTable *matched_loops; /* of Place */
-    GArray *pieces;            /* of Piece: material for splicing */
+    GArray *pieces;            /* of SpliceInput: material for splicing */
     unsigned splices;          /* the pairs of pieces tried, in the order of splice_next() */
     GArray *unvaried;          /* of Solved */
-    Trace *recent;             /* often the next task's too */
+    Trace *recent;             /* often the next item's too */
     GBytes *proposal;
     unsigned solutions;
     bool stopped;
 };
 
-Explorer *explorer_new(Solver *solver, const Address *address, const ExploreListener *listener)
+Exploration *exploration_new(Engine *engine, const Address *address, const ExplorationListener *listener)
 {
-    Explorer *explorer = g_new0(Explorer, 1);
-    *explorer = (Explorer){solver, address, listener, .survey = survey_new(solver->launcher->modules)};
-    explorer->agenda = agenda_new(explorer->survey);
-    explorer->inputs = g_ptr_array_new();
-    explorer->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-    explorer->matched_loops = g_hash_table_new(NULL, NULL);
-    explorer->pieces = g_array_new(false, false, sizeof(Piece));
-    explorer->unvaried = g_array_new(false, false, sizeof(Solved));
-    return explorer;
+    Exploration *exploration = g_new0(Exploration, 1);
+    *exploration = (Exploration){engine, address, listener, .survey = survey_new(engine->launcher->modules)};
+    exploration->agenda = agenda_new(exploration->survey);
+    exploration->inputs = g_ptr_array_new();
+    exploration->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    exploration->matched_loops = g_hash_table_new(NULL, NULL);
+    exploration->pieces = g_array_new(false, false, sizeof(SpliceInput));
+    exploration->unvaried = g_array_new(false, false, sizeof(Solved));
+    return exploration;
 }
 
-void explorer_free(Explorer *explorer)
+void exploration_free(Exploration *exploration)
 {
-    if (!explorer)
+    if (!exploration)
         return;
-    agenda_free(explorer->agenda);
-    survey_free(explorer->survey);
-    g_ptr_array_unref(explorer->inputs);
-    g_hash_table_unref(explorer->paths);
-    g_hash_table_unref(explorer->matched_loops);
-    g_array_unref(explorer->pieces);
-    g_array_unref(explorer->unvaried);
-    trace_free(explorer->recent);
-    g_free(explorer);
+    agenda_free(exploration->agenda);
+    survey_free(exploration->survey);
+    g_ptr_array_unref(exploration->inputs);
+    g_hash_table_unref(exploration->paths);
+    g_hash_table_unref(exploration->matched_loops);
+    g_array_unref(exploration->pieces);
+    g_array_unref(exploration->unvaried);
+    trace_free(exploration->recent);
+    g_free(exploration);
 }
 
-static bool may_go_on(const Explorer *explorer)
+static bool may_go_on(const Exploration *exploration)
 {
-    return !explorer->stopped && explorer->solutions < EXPLORE_MAX_SOLUTIONS &&
-           seconds_now() < explorer->solver->deadline;
+    return !exploration->stopped && exploration->solutions < EXPLORATION_MAX_SOLUTIONS &&
+           seconds_now() < exploration->engine->deadline;
 }
 
-static void describe(const Explorer *explorer, const Sighting *sighting)
+static void describe(const Exploration *exploration, const BlockerHit *hit)
 {
-    if (!sighting->lead->witness || sighting_breadth(sighting) > sighting->lead->breadth)
-        lead_describe(sighting, g_hash_table_lookup(explorer->paths, sighting->trace->input));
+    if (!hit->blocker->witness || hit_breadth(hit) > hit->blocker->breadth)
+        blocker_describe_hit(hit, g_hash_table_lookup(exploration->paths, hit->trace->input));
 }
 
-static void on_sighting(const Sighting *sighting, void *data)
+static void on_hit(const BlockerHit *hit, void *data)
 {
-    Explorer *explorer = data;
-    describe(explorer, sighting);
-    if (explorer->address && !address_matches(explorer->address, explorer->survey->modules, sighting->lead))
+    Exploration *exploration = data;
+    describe(exploration, hit);
+    if (exploration->address && !address_matches(exploration->address, exploration->survey->modules, hit->blocker))
         return;
-    Task *task = agenda_add(explorer->agenda, sighting);
-    if (task)
-        task->from_solution = explorer->solutions > 0;
+    AgendaItem *item = agenda_add(exploration->agenda, hit);
+    if (item)
+        item->from_solution = exploration->solutions > 0;
 }
 
 /* Takes the path. False for an input that is known already. */
-static bool adopt(Explorer *explorer, const Trace *trace, char *path)
+static bool adopt(Exploration *exploration, const Trace *trace, char *path)
 {
-    if (g_hash_table_contains(explorer->paths, trace->input)) {
+    if (g_hash_table_contains(exploration->paths, trace->input)) {
         g_free(path);
         return false;
     }
-    g_hash_table_insert(explorer->paths, g_bytes_ref(trace->input), path);
-    survey_add(explorer->survey, trace, on_sighting, explorer);
+    g_hash_table_insert(exploration->paths, g_bytes_ref(trace->input), path);
+    survey_add(exploration->survey, trace, on_hit, exploration);
     return true;
 }
 
-void explorer_add_input(Explorer *explorer, Trace *trace, const char *path)
+void exploration_add_input(Exploration *exploration, Trace *trace, const char *path)
 {
-    if (adopt(explorer, trace, g_strdup(path)))
-        g_ptr_array_add(explorer->inputs, trace->input);
-    if (explorer->recent)
+    if (adopt(exploration, trace, g_strdup(path)))
+        g_ptr_array_add(exploration->inputs, trace->input);
+    if (exploration->recent)
         trace_free(trace);
     else
-        explorer->recent = trace;
+        exploration->recent = trace;
 }
 
-static void add_piece(Explorer *explorer, GBytes *input, GBytes *parent)
+static void add_piece(Exploration *exploration, GBytes *input, GBytes *parent)
 {
-    if (explorer->pieces->len < MAX_PIECES)
-        g_array_append_vals(explorer->pieces, &(Piece){input, parent}, 1);
+    if (exploration->pieces->len < MAX_PIECES)
+        g_array_append_vals(exploration->pieces, &(SpliceInput){input, parent}, 1);
 }
 
 static int find_taking_event(const Side *side, const Trace *trace)
@@ -128,176 +128,180 @@ static int find_taking_event(const Side *side, const Trace *trace)
 }
 
 /* Returns whether the input was new, and so is kept. */
-static bool announce(Explorer *explorer, const Trace *trace, const Lead *lead, Rank rank, const char *method,
-                     GBytes *parent)
+static bool announce(Exploration *exploration, const Trace *trace, const SurveyedBlocker *blocker, Rank rank,
+                     const char *method, GBytes *parent)
 {
-    g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, lead, rank);
-    int index = find_taking_event(&lead->side, trace);
+    g_autoptr(Blocker) record = rank_record(exploration->agenda->ranker, blocker, rank);
+    int index = find_taking_event(&blocker->side, trace);
     g_autofree char *example = index >= 0 ? example_of_event(trace, (unsigned)index) : NULL;
-    char *path = explorer->listener->on_solution(trace->input, method, example, blocker, explorer->listener->data);
-    explorer->stopped |= !path;
-    explorer->solutions++;
-    if (!path || !adopt(explorer, trace, path))
+    char *path = exploration->listener->on_solution(trace->input, method, example, record, exploration->listener->data);
+    exploration->stopped |= !path;
+    exploration->solutions++;
+    if (!path || !adopt(exploration, trace, path))
         return false;
-    if (rank.new_edge && !lead->in_runtime && trace->ending != ENDING_TIMED_OUT)
-        add_piece(explorer, trace->input, parent);
+    if (rank.new_edge && !blocker->in_runtime && trace->ending != ENDING_TIMED_OUT)
+        add_piece(exploration, trace->input, parent);
     return true;
 }
 
 /* The blocker that a new edge was, if it was one. */
-static const Lead *lead_for_edge(const Explorer *explorer, const Trace *trace, const Side *edge)
+static const SurveyedBlocker *blocker_for_edge(const Exploration *exploration, const Trace *trace, const Side *edge)
 {
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
         if (event->kind != EVENT_BRANCH || trace_site(trace, event)->place != edge->place)
             continue;
         Side side = side_of(trace, event, trace_destination(trace, event));
-        const Lead *lead = g_hash_table_lookup(explorer->survey->leads, &side);
-        if (side.destination == edge->destination && lead && lead->witness)
-            return lead;
+        const SurveyedBlocker *blocker = g_hash_table_lookup(exploration->survey->blockers, &side);
+        if (side.destination == edge->destination && blocker && blocker->witness)
+            return blocker;
     }
     return NULL;
 }
 
-static bool is_confirmed(const Explorer *explorer, const Trace *trace, const Side *side)
+static bool is_confirmed(const Exploration *exploration, const Trace *trace, const Side *side)
 {
-    return confirm_branch(explorer->solver->launcher, trace->input, side->place, side->destination,
+    return confirm_branch(exploration->engine->launcher, trace->input, side->place, side->destination,
                           seconds_now() + 1 + trace->seconds);
 }
 
-static void keep_if_new(Explorer *explorer, const Trace *trace, const char *method)
+static void keep_if_new(Exploration *exploration, const Trace *trace, const char *method)
 {
     Side edge;
-    if (!may_go_on(explorer) || !survey_find_new_edge(explorer->survey, trace, &edge) ||
-        !is_confirmed(explorer, trace, &edge))
+    if (!may_go_on(exploration) || !survey_find_new_edge(exploration->survey, trace, &edge) ||
+        !is_confirmed(exploration, trace, &edge))
         return;
-    Lead unforeseen = {.side = edge, .condition = "a state that earlier branches set", .bytes = ""};
-    const Lead *lead = lead_for_edge(explorer, trace, &edge);
-    lead = lead ? lead : &unforeseen;
-    announce(explorer, trace, lead, rank_lead(explorer->agenda->ranker, lead), method, NULL);
+    SurveyedBlocker unforeseen = {.side = edge, .condition = "a state that earlier branches set", .bytes = ""};
+    const SurveyedBlocker *blocker = blocker_for_edge(exploration, trace, &edge);
+    blocker = blocker ? blocker : &unforeseen;
+    announce(exploration, trace, blocker, rank_blocker(exploration->agenda->ranker, blocker), method, NULL);
 }
 
-static void on_miss(const Trace *trace, void *explorer)
+static void on_miss(const Trace *trace, void *exploration)
 {
-    keep_if_new(explorer, trace, "by-product");
+    keep_if_new(exploration, trace, "by-product");
 }
 
 /* Goes through the pairs (0,1), (1,0), (0,2), (2,0), (1,2)..., so that new pieces only add to the end. */
-static bool splice_next(Explorer *explorer)
+static bool splice_next(Exploration *exploration)
 {
-    unsigned later = 1, earlier = explorer->splices / 2;
+    unsigned later = 1, earlier = exploration->splices / 2;
     for (; earlier >= later; later++)
         earlier -= later;
-    if (later >= explorer->pieces->len)
+    if (later >= exploration->pieces->len)
         return false;
-    bool swapped = explorer->splices++ % 2;
-    g_autoptr(GPtrArray) splices = splice_pieces(&g_array_index(explorer->pieces, Piece, swapped ? later : earlier),
-                                                 &g_array_index(explorer->pieces, Piece, swapped ? earlier : later));
+    bool swapped = exploration->splices++ % 2;
+    g_autoptr(GPtrArray) splices =
+        splice_pieces(&g_array_index(exploration->pieces, SpliceInput, swapped ? later : earlier),
+                      &g_array_index(exploration->pieces, SpliceInput, swapped ? earlier : later));
     for (unsigned i = 0; i < splices->len; i++) {
-        if (g_hash_table_contains(explorer->paths, splices->pdata[i]))
+        if (g_hash_table_contains(exploration->paths, splices->pdata[i]))
             continue;
-        g_autoptr(Trace) trace = solver_trace(explorer->solver, splices->pdata[i], 1, 0, NULL);
+        g_autoptr(Trace) trace = engine_trace(exploration->engine, splices->pdata[i], 1, 0, NULL);
         if (trace)
-            keep_if_new(explorer, trace, "splice");
+            keep_if_new(exploration, trace, "splice");
     }
     return true;
 }
 
-static const Trace *trace_of(Explorer *explorer, GBytes *input, double seconds)
+static const Trace *trace_of(Exploration *exploration, GBytes *input, double seconds)
 {
-    if (!explorer->recent || !g_bytes_equal(explorer->recent->input, input)) {
-        g_clear_pointer(&explorer->recent, trace_free);
-        explorer->recent = solver_trace(explorer->solver, input, seconds, 0, NULL);
+    if (!exploration->recent || !g_bytes_equal(exploration->recent->input, input)) {
+        g_clear_pointer(&exploration->recent, trace_free);
+        exploration->recent = engine_trace(exploration->engine, input, seconds, 0, NULL);
     }
-    return explorer->recent;
+    return exploration->recent;
 }
 
 /* One that takes no new edge but shows a new blocker is another solution of the same check. */
-static void keep_variant(Explorer *explorer, const Trace *variant, const Lead *lead)
+static void keep_variant(Exploration *exploration, const Trace *variant, const SurveyedBlocker *blocker)
 {
     if (variant)
-        keep_if_new(explorer, variant, "variant");
-    if (variant && may_go_on(explorer) && survey_finds_new_choice(explorer->survey, variant) &&
-        !g_hash_table_contains(explorer->paths, variant->input) && is_confirmed(explorer, variant, &lead->side))
-        announce(explorer, variant, lead, rank_lead(explorer->agenda->ranker, lead), "variant", NULL);
+        keep_if_new(exploration, variant, "variant");
+    if (variant && may_go_on(exploration) && survey_finds_new_choice(exploration->survey, variant) &&
+        !g_hash_table_contains(exploration->paths, variant->input) &&
+        is_confirmed(exploration, variant, &blocker->side))
+        announce(exploration, variant, blocker, rank_blocker(exploration->agenda->ranker, blocker), "variant", NULL);
 }
 
-static void match_whole_loop(Explorer *explorer, const Trace *trace, unsigned index, const Lead *lead)
+static void match_whole_loop(Exploration *exploration, const Trace *trace, unsigned index,
+                             const SurveyedBlocker *blocker)
 {
-    if (!g_hash_table_add(explorer->matched_loops, GSIZE_TO_POINTER(lead->side.place)))
+    if (!g_hash_table_add(exploration->matched_loops, GSIZE_TO_POINTER(blocker->side.place)))
         return;
-    g_autoptr(Trace) matched = attempt_every_pass(explorer->solver, trace, index);
-    keep_variant(explorer, matched, lead);
+    g_autoptr(Trace) matched = attempt_every_pass(exploration->engine, trace, index);
+    keep_variant(exploration, matched, blocker);
 }
 
 /* The newest solution goes first, as it has come furthest. */
-static bool vary_next(Explorer *explorer)
+static bool vary_next(Exploration *exploration)
 {
-    if (explorer->unvaried->len == 0)
+    if (exploration->unvaried->len == 0)
         return false;
-    Solved solved = g_array_index(explorer->unvaried, Solved, explorer->unvaried->len - 1);
-    g_array_set_size(explorer->unvaried, explorer->unvaried->len - 1);
-    const Trace *trace = trace_of(explorer, solved.input, TRACE_MAX_SECONDS);
-    int index = find_taking_event(&solved.lead->side, trace);
+    Solved solved = g_array_index(exploration->unvaried, Solved, exploration->unvaried->len - 1);
+    g_array_set_size(exploration->unvaried, exploration->unvaried->len - 1);
+    const Trace *trace = trace_of(exploration, solved.input, TRACE_MAX_SECONDS);
+    int index = find_taking_event(&solved.blocker->side, trace);
     if (index < 0)
         return true;
     double turn = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
-    double deadline = MIN(seconds_now() + turn, explorer->solver->deadline);
+    double deadline = MIN(seconds_now() + turn, exploration->engine->deadline);
     if (solved.variants_tried == 0)
-        match_whole_loop(explorer, trace, (unsigned)index, solved.lead);
+        match_whole_loop(exploration, trace, (unsigned)index, solved.blocker);
     g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
     while (solved.variants_tried < variants->len && seconds_now() < deadline) {
         GBytes *variant = variants->pdata[solved.variants_tried++];
         /* One that cannot be repaired must leave time for the others. */
-        double share = MIN(seconds_now() + turn / 3, explorer->solver->deadline);
+        double share = MIN(seconds_now() + turn / 3, exploration->engine->deadline);
         g_autoptr(Trace) varied =
-            attempt_variant(explorer->solver, trace, (unsigned)index, &solved.lead->side, variant, share);
-        keep_variant(explorer, varied, solved.lead);
+            attempt_variant(exploration->engine, trace, (unsigned)index, &solved.blocker->side, variant, share);
+        keep_variant(exploration, varied, solved.blocker);
     }
     if (solved.variants_tried < variants->len)
-        g_array_prepend_val(explorer->unvaried, solved);
+        g_array_prepend_val(exploration->unvaried, solved);
     return true;
 }
 
-static int find_task_event(const Task *task, const Trace *trace)
+static int find_item_event(const AgendaItem *item, const Trace *trace)
 {
     for (unsigned i = 0; trace && i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event->execution == task->execution && side_is_decided_by(&task->lead->side, trace, event))
+        if (event->execution == item->execution && side_is_decided_by(&item->blocker->side, trace, event))
             return (int)i;
     }
-    return trace ? side_find_event(&task->lead->side, trace) : -1;
+    return trace ? side_find_event(&item->blocker->side, trace) : -1;
 }
 
-static bool work(Explorer *explorer, Task *task)
+static bool work(Exploration *exploration, AgendaItem *item)
 {
-    const Lead *lead = task->lead;
-    const Trace *trace = trace_of(explorer, task->input, task->trace_seconds);
-    int index = find_task_event(task, trace);
-    log_debug("effort %d on %#" G_GINT64_MODIFIER "x, bucket %d, score %.1f: %s", task->effort,
-              place_address(lead->side.place), (int)lead->side.bucket, task->rank.score, lead->condition);
+    const SurveyedBlocker *blocker = item->blocker;
+    const Trace *trace = trace_of(exploration, item->input, item->trace_seconds);
+    int index = find_item_event(item, trace);
+    log_debug("effort %d on %#" G_GINT64_MODIFIER "x, bucket %d, score %.1f: %s", item->effort,
+              place_address(blocker->side.place), (int)blocker->side.bucket, item->rank.score, blocker->condition);
     Outcome outcome = {.exhausted = true};
-    if (index >= 0 && explorer->proposal)
-        outcome = attempt_proposal(explorer->solver, trace, (unsigned)index, &lead->side,
-                                   g_steal_pointer(&explorer->proposal));
+    if (index >= 0 && exploration->proposal)
+        outcome = attempt_proposal(exploration->engine, trace, (unsigned)index, &blocker->side,
+                                   g_steal_pointer(&exploration->proposal));
     else if (index >= 0)
-        outcome =
-            attempt_side(explorer->solver, trace, (unsigned)index, &lead->side, task->effort, task->rank.new_edge);
-    else if (may_go_on(explorer))
+        outcome = attempt_side(exploration->engine, trace, (unsigned)index, &blocker->side, item->effort,
+                               item->rank.new_edge);
+    else if (may_go_on(exploration))
         outcome.reason = g_strdup("its input no longer reaches it; the target may depend on time or randomness");
-    task->failures[task->effort] += !outcome.solved;
-    task->effort = outcome.solved || outcome.exhausted ? EFFORTS : task->effort + 1;
+    item->failures[item->effort] += !outcome.solved;
+    item->effort = outcome.solved || outcome.exhausted ? EFFORTS : item->effort + 1;
     if (outcome.solved) {
-        g_clear_pointer(&task->reason, g_free);
-        if (announce(explorer, outcome.solved, lead, task->rank, outcome.method, task->input) &&
+        g_clear_pointer(&item->reason, g_free);
+        if (announce(exploration, outcome.solved, blocker, item->rank, outcome.method, item->input) &&
             outcome.solved->ending != ENDING_TIMED_OUT)
-            g_array_append_vals(explorer->unvaried, &(Solved){.input = outcome.solved->input, .lead = lead}, 1);
-        trace_free(explorer->recent);
-        explorer->recent = outcome.solved;
-    } else if (outcome.reason && (!task->reason || may_go_on(explorer))) {
+            g_array_append_vals(exploration->unvaried, &(Solved){.input = outcome.solved->input, .blocker = blocker},
+                                1);
+        trace_free(exploration->recent);
+        exploration->recent = outcome.solved;
+    } else if (outcome.reason && (!item->reason || may_go_on(exploration))) {
         /* A try that the deadline cut short says less than the one before. */
-        g_free(task->reason);
-        task->reason = g_steal_pointer(&outcome.reason);
+        g_free(item->reason);
+        item->reason = g_steal_pointer(&outcome.reason);
     }
     g_free(outcome.reason);
     return outcome.solved;
@@ -305,120 +309,123 @@ static bool work(Explorer *explorer, Task *task)
 
 static int by_falling_score(gconstpointer a, gconstpointer b)
 {
-    const Task *x = *(Task *const *)a, *y = *(Task *const *)b;
+    const AgendaItem *x = *(AgendaItem *const *)a, *y = *(AgendaItem *const *)b;
     return (x->rank.score < y->rank.score) - (x->rank.score > y->rank.score);
 }
 
-static void report_failures(Explorer *explorer)
+static void report_failures(Exploration *exploration)
 {
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
-    g_ptr_array_sort(explorer->agenda->tasks, by_falling_score);
-    for (unsigned i = 0; i < explorer->agenda->tasks->len; i++) {
-        const Task *task = g_ptr_array_index(explorer->agenda->tasks, i);
-        if (!task->reason || survey_has_taken(explorer->survey, &task->lead->side) ||
-            !g_hash_table_add(reported, task->lead))
+    g_ptr_array_sort(exploration->agenda->items, by_falling_score);
+    for (unsigned i = 0; i < exploration->agenda->items->len; i++) {
+        const AgendaItem *item = g_ptr_array_index(exploration->agenda->items, i);
+        if (!item->reason || survey_has_taken(exploration->survey, &item->blocker->side) ||
+            !g_hash_table_add(reported, item->blocker))
             continue;
-        g_autoptr(Blocker) blocker = rank_blocker(explorer->agenda->ranker, task->lead, task->rank);
-        explorer->listener->on_failure(task->reason, blocker, explorer->listener->data);
+        g_autoptr(Blocker) record = rank_record(exploration->agenda->ranker, item->blocker, item->rank);
+        exploration->listener->on_failure(item->reason, record, exploration->listener->data);
     }
 }
 
-static bool is_major_retry(const Task *task, const void *data G_GNUC_UNUSED)
+static bool is_major_retry(const AgendaItem *item, const void *data G_GNUC_UNUSED)
 {
-    return task->effort > EFFORT_QUICK && task->rank.severity <= SEVERITY_HIGH && task->rank.new_edge &&
-           task->lead->difficulty != DIFFICULTY_TANGLED;
+    return item->effort > EFFORT_QUICK && item->rank.severity <= SEVERITY_HIGH && item->rank.new_edge &&
+           item->blocker->difficulty != DIFFICULTY_TANGLED;
 }
 
-bool explorer_take_all(Explorer *explorer)
+bool exploration_take_all(Exploration *exploration)
 {
-    explorer->solver->on_miss = explorer->address ? NULL : on_miss;
-    explorer->solver->on_miss_data = explorer;
+    exploration->engine->on_miss = exploration->address ? NULL : on_miss;
+    exploration->engine->on_miss_data = exploration;
     double spent[2] = {0}; /* on quick tries, and on harder ones */
     double splicing = 0, varying = 0;
-    while (may_go_on(explorer)) {
-        Task *task = agenda_next(explorer->agenda, NULL, NULL);
+    while (may_go_on(exploration)) {
+        AgendaItem *item = agenda_next(exploration->agenda, NULL, NULL);
         /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
-        bool promising = task && task->effort == EFFORT_QUICK && (task->rank.new_edge || task->last_check);
-        double started = seconds_now(), share = task ? (spent[0] + spent[1]) / 4 : G_MAXDOUBLE;
-        if (!promising && !explorer->address && splicing - FREE_SPLICING_SECONDS <= share && splice_next(explorer)) {
+        bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
+        double started = seconds_now(), share = item ? (spent[0] + spent[1]) / 4 : G_MAXDOUBLE;
+        if (!promising && !exploration->address && splicing - FREE_SPLICING_SECONDS <= share &&
+            splice_next(exploration)) {
             splicing += seconds_now() - started;
             continue;
         }
-        if (!promising && !explorer->address && varying <= share && vary_next(explorer)) {
+        if (!promising && !exploration->address && varying <= share && vary_next(exploration)) {
             varying += seconds_now() - started;
             continue;
         }
         /* A large program never runs out of quick tries, so the main blockers get a share for harder ones. */
-        Task *retry = task && !task->last_check && spent[1] + 0.5 < spent[0] / 2
-                          ? agenda_next(explorer->agenda, is_major_retry, NULL)
-                          : NULL;
-        task = retry && retry->effort < EFFORT_FULL ? retry : task;
-        if (!task)
+        AgendaItem *retry = item && !item->last_check && spent[1] + 0.5 < spent[0] / 2
+                                ? agenda_next(exploration->agenda, is_major_retry, NULL)
+                                : NULL;
+        item = retry && retry->effort < EFFORT_FULL ? retry : item;
+        if (!item)
             break;
-        double *account = &spent[task->effort > EFFORT_QUICK];
-        work(explorer, task);
+        double *account = &spent[item->effort > EFFORT_QUICK];
+        work(exploration, item);
         *account += seconds_now() - started;
     }
-    explorer->solver->on_miss = NULL;
-    report_failures(explorer);
-    return explorer->agenda->tasks->len > 0;
+    exploration->engine->on_miss = NULL;
+    report_failures(exploration);
+    return exploration->agenda->items->len > 0;
 }
 
-static bool is_of_lead(const Task *task, const void *lead)
+static bool is_of_blocker(const AgendaItem *item, const void *blocker)
 {
-    return task->lead == lead;
+    return item->blocker == blocker;
 }
 
-static bool is_next_gate(const Task *task, const void *data G_GNUC_UNUSED)
+static bool is_next_check(const AgendaItem *item, const void *data G_GNUC_UNUSED)
 {
-    return task->from_solution && task->effort == EFFORT_QUICK && (task->last_check || task->lead->bits >= 24) &&
-           task->rank.severity != SEVERITY_LOW;
+    return item->from_solution && item->effort == EFFORT_QUICK && (item->last_check || item->blocker->bits >= 24) &&
+           item->rank.severity != SEVERITY_LOW;
 }
 
-static void follow_chain(Explorer *explorer)
+static void follow_chain(Exploration *exploration)
 {
-    Solver *solver = explorer->solver;
-    solver->deadline = MIN(solver->deadline, seconds_now() + CHAIN_SECONDS);
-    for (Task *task; may_go_on(explorer) && explorer->solutions < MAX_CHAIN &&
-                     (task = agenda_next(explorer->agenda, is_next_gate, NULL));)
-        work(explorer, task);
-    for (unsigned i = 0; may_go_on(explorer) && i < MAX_VARIED_IN_A_CHAIN && vary_next(explorer); i++)
+    Engine *engine = exploration->engine;
+    engine->deadline = MIN(engine->deadline, seconds_now() + CHAIN_SECONDS);
+    for (AgendaItem *item; may_go_on(exploration) && exploration->solutions < MAX_CHAIN &&
+                           (item = agenda_next(exploration->agenda, is_next_check, NULL));)
+        work(exploration, item);
+    for (unsigned i = 0; may_go_on(exploration) && i < MAX_VARIED_IN_A_CHAIN && vary_next(exploration); i++)
         continue;
-    for (unsigned i = 1; explorer->pieces->len > 0 && i < explorer->inputs->len; i++)
-        add_piece(explorer, explorer->inputs->pdata[i], NULL);
-    while (may_go_on(explorer) && explorer->splices < MAX_SPLICES_IN_A_CHAIN && splice_next(explorer))
+    for (unsigned i = 1; exploration->pieces->len > 0 && i < exploration->inputs->len; i++)
+        add_piece(exploration, exploration->inputs->pdata[i], NULL);
+    while (may_go_on(exploration) && exploration->splices < MAX_SPLICES_IN_A_CHAIN && splice_next(exploration))
         continue;
 }
 
-void explorer_propose(Explorer *explorer, GBytes *input)
+void exploration_propose(Exploration *exploration, GBytes *input)
 {
-    explorer->proposal = input;
+    exploration->proposal = input;
 }
 
-char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick)
+char *exploration_take_one(Exploration *exploration, const char *key, bool only_quick)
 {
     Side side;
-    if (!side_from_key(key, explorer->survey->modules, &side))
+    if (!side_from_key(key, exploration->survey->modules, &side))
         return g_strdup("the program or library that holds it has changed");
-    if (survey_has_taken(explorer->survey, &side))
+    if (survey_has_taken(exploration->survey, &side))
         return NULL;
-    Lead *lead = survey_lead(explorer->survey, &side);
+    SurveyedBlocker *blocker = survey_blocker(exploration->survey, &side);
     /* The campaign's survey knows more than ours, and may have named one exact pass. */
-    const Trace *trace = lead->witness || explorer->inputs->len == 0
+    const Trace *trace = blocker->witness || exploration->inputs->len == 0
                              ? NULL
-                             : trace_of(explorer, explorer->inputs->pdata[0], TRACE_MAX_SECONDS);
+                             : trace_of(exploration, exploration->inputs->pdata[0], TRACE_MAX_SECONDS);
     int index = trace ? side_find_event(&side, trace) : -1;
     if (index >= 0)
-        on_sighting(&(Sighting){lead, trace, (unsigned)index, true}, explorer);
+        on_hit(&(BlockerHit){blocker, trace, (unsigned)index, true}, exploration);
 
-    only_quick |= explorer->proposal != NULL;
-    const char *reason = may_go_on(explorer) ? "its input no longer reaches it" : "tracing its input took all the time";
-    for (Task *task; may_go_on(explorer) && (task = agenda_next(explorer->agenda, is_of_lead, lead));) {
-        if (work(explorer, task)) {
-            follow_chain(explorer);
+    only_quick |= exploration->proposal != NULL;
+    const char *reason =
+        may_go_on(exploration) ? "its input no longer reaches it" : "tracing its input took all the time";
+    for (AgendaItem *item;
+         may_go_on(exploration) && (item = agenda_next(exploration->agenda, is_of_blocker, blocker));) {
+        if (work(exploration, item)) {
+            follow_chain(exploration);
             return NULL;
         }
-        reason = task->reason ? task->reason : reason;
+        reason = item->reason ? item->reason : reason;
         if (only_quick)
             break;
     }

@@ -5,30 +5,30 @@
 #include "engine/blockers/user_address.h"
 #include "engine/search/attempt.h"
 
-#define EXPLORE_MAX_SOLUTIONS 10000
+#define EXPLORATION_MAX_SOLUTIONS 10000
 
 typedef struct {
     /* Returns the path that the input was saved under, or NULL to stop. `example` may be NULL. */
     char *(*on_solution)(GBytes *input, const char *method, const char *example, const Blocker *blocker, void *data);
     void (*on_failure)(const char *reason, const Blocker *blocker, void *data);
     void *data;
-} ExploreListener;
+} ExplorationListener;
 
-typedef struct Explorer Explorer;
+typedef struct Exploration Exploration;
 
 /* With an address, only the blockers there are worked. Borrows its arguments. */
-Explorer *explorer_new(Solver *solver, const Address *address, const ExploreListener *listener);
-void explorer_free(Explorer *explorer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explorer, explorer_free)
+Exploration *exploration_new(Engine *engine, const Address *address, const ExplorationListener *listener);
+void exploration_free(Exploration *exploration);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)
 
 /* Takes the trace. */
-void explorer_add_input(Explorer *explorer, Trace *trace, const char *path);
+void exploration_add_input(Exploration *exploration, Trace *trace, const char *path);
 
 /* Until the deadline, or until nothing is left to try. Returns whether any blocker was found at all. */
-bool explorer_take_all(Explorer *explorer);
+bool exploration_take_all(Exploration *exploration);
 
 /* The next blocker is not solved, but tried with this input from a model, which is borrowed. */
-void explorer_propose(Explorer *explorer, GBytes *input);
+void exploration_propose(Exploration *exploration, GBytes *input);
 
 /* One blocker, then the chain of last checks behind it. NULL if it was taken; else the reason. */
-char *explorer_take_one(Explorer *explorer, const char *key, bool only_quick);
+char *exploration_take_one(Exploration *exploration, const char *key, bool only_quick);

@@ -71,7 +71,7 @@ static Trace *stretch_negated(Aim *aim)
 {
     const Search *search = &aim->search;
     g_autoptr(GBytes) input = negated(search);
-    g_autoptr(Trace) trace = input ? solver_trace(search->solver, input, replay_seconds(search->trace), 0, NULL) : NULL;
+    g_autoptr(Trace) trace = input ? engine_trace(search->engine, input, replay_seconds(search->trace), 0, NULL) : NULL;
     int index = trace ? find_counterpart(search->trace, search->index, trace) : -1;
     if (index < 0)
         return NULL;

@@ -40,14 +40,14 @@ static int find_mismatch(const Trace *trace, const Site *site, const Literal *ma
     return -1;
 }
 
-Trace *attempt_every_pass(Solver *solver, const Trace *trace, unsigned index)
+Trace *attempt_every_pass(Engine *engine, const Trace *trace, unsigned index)
 {
     const Event *event = trace_event(trace, index);
     const Site *site = trace_site(trace, event);
     Literal match = equation_for(trace, event, trace_destination(trace, event));
     if (!match.left.width || !is_in_loop(trace, event, site) || site->passes > MAX_PASSES || site->in_runtime)
         return NULL;
-    Aim outer = {.search = {solver, trace, .is_repair = true, .is_brief = true}};
+    Aim outer = {.search = {engine, trace, .is_repair = true, .is_brief = true}};
     search_allot_time(&outer.search, EFFORT_QUICK);
     Trace *best = NULL;
     unsigned seen = 0;

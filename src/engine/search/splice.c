@@ -3,7 +3,7 @@
 #include "engine/expr/offsets.h"
 #include "engine/trace/divergence.h"
 
-GPtrArray *splice_pieces(const Piece *first, const Piece *second)
+GPtrArray *splice_pieces(const SpliceInput *first, const SpliceInput *second)
 {
     GPtrArray *splices = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     size_t first_size, second_size;

@@ -6,7 +6,7 @@
 typedef struct {
     GBytes *input;
     GBytes *parent; /* what it was solved from; NULL for a given input */
-} Piece;
+} SpliceInput;
 
 /* A GPtrArray of GBytes: the first followed by the second, and the first with the second's changes. */
-GPtrArray *splice_pieces(const Piece *first, const Piece *second);
+GPtrArray *splice_pieces(const SpliceInput *first, const SpliceInput *second);

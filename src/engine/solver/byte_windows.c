@@ -1,7 +1,7 @@
 /* Which bytes to free. Few free bytes make a small problem, and leave the rest of the input as it was. */
 #include "engine/solver/problem.h"
 
-enum { MAX_STORED_BYTES = 160, MAX_STORED_NODES = 8192, NARROW_SPAN = 8, MAX_GUARDS = 8, MAX_INSPECTED = 2048 };
+enum { MAX_STORED_BYTES = 160, MAX_STORED_NODES = 8192, NARROW_SPAN = 8, MAX_CHECKSUMS = 8, MAX_INSPECTED = 2048 };
 
 static GPtrArray *sets_new(void)
 {
@@ -10,8 +10,8 @@ static GPtrArray *sets_new(void)
 
 static void remove_locked(const Problem *problem, GArray *offsets)
 {
-    if (problem->restraints.locked)
-        offsets_remove(offsets, problem->restraints.locked);
+    if (problem->restrictions.locked)
+        offsets_remove(offsets, problem->restrictions.locked);
 }
 
 /* 0 if neither side can be the stored one, as when a long computation must equal a constant. */
@@ -78,7 +78,7 @@ static uint8_t *weigh_bytes(const Problem *problem)
     g_hash_table_iter_init(&bytes, problem->by_byte);
     while (g_hash_table_iter_next(&bytes, &offset, NULL))
         weights[GPOINTER_TO_UINT(offset)] = 1;
-    const GArray *avoided = problem->restraints.avoided;
+    const GArray *avoided = problem->restrictions.avoided;
     for (unsigned i = 0; avoided && i < avoided->len && offsets_at(avoided, i) < size; i++)
         weights[offsets_at(avoided, i)] = 2;
     return weights;
@@ -91,7 +91,7 @@ static void append_best(Problem *problem, const uint8_t *weights, const GArray *
     for (unsigned weight = 0; weight <= 2; weight++) {
         for (unsigned i = offsets->len; i-- > 0 && taken < most && inspected < MAX_INSPECTED;) {
             uint32_t offset = offsets_at(offsets, i);
-            const GArray *locked = problem->restraints.locked;
+            const GArray *locked = problem->restrictions.locked;
             if (weights[offset] != weight || (locked && offsets_contain(locked, offset)))
                 continue;
             inspected++;
@@ -115,11 +115,11 @@ static void add_prefix(GPtrArray *sets, const GArray *order, unsigned count)
 static GArray *tied_offsets(const Problem *problem)
 {
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(NodeId));
-    for (unsigned guards = 2; guards-- > 0;) {
-        for (unsigned i = problem->path->len; i-- > 0 && nodes->len < 2 * MAX_GUARDS * (2 - guards);) {
+    for (unsigned checksums = 2; checksums-- > 0;) {
+        for (unsigned i = problem->path->len; i-- > 0 && nodes->len < 2 * MAX_CHECKSUMS * (2 - checksums);) {
             const Literal *literal = &g_array_index(problem->path, Literal, i);
             Node bounds = literal_bounds(problem->graph, literal);
-            if (literal_is_guard(problem->graph, literal) == guards && offsets_touch(problem->needed, &bounds))
+            if (literal_is_guard(problem->graph, literal) == checksums && offsets_touch(problem->needed, &bounds))
                 g_array_append_vals(nodes, (NodeId[]){literal->left.node, literal->right.node}, 2);
         }
     }

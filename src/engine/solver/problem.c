@@ -75,13 +75,13 @@ void problem_add_path(Problem *problem)
     }
 }
 
-Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions)
 {
     Problem *problem = g_new0(Problem, 1);
     problem->trace = trace;
     problem->graph = trace->graph;
     problem->index = index;
-    problem->restraints = restraints;
+    problem->restrictions = restrictions;
     problem->goal = trace_condition_for(trace, trace_event(trace, index), destination);
     problem->literals = literals_of(trace->graph, problem->goal);
     problem->needed = offsets_read_by(trace->graph, &problem->goal.node, 1, 0);
@@ -91,9 +91,9 @@ Problem *problem_new_without_path(const Trace *trace, unsigned index, Place dest
     return problem;
 }
 
-Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints)
+Problem *problem_new(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions)
 {
-    Problem *problem = problem_new_without_path(trace, index, destination, restraints);
+    Problem *problem = problem_new_without_path(trace, index, destination, restrictions);
     problem_add_path(problem);
     return problem;
 }

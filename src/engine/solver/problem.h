@@ -15,7 +15,7 @@ typedef struct {
 /* Bytes that an enclosing attempt has set, and bytes that it would rather keep. Either may be NULL. */
 typedef struct {
     const GArray *locked, *avoided;
-} Restraints;
+} ByteRestrictions;
 
 typedef struct {
     const Trace *trace;
@@ -24,15 +24,15 @@ typedef struct {
     Value goal;
     GArray *literals; /* of the goal */
     GArray *needed;   /* the offsets that it reads */
-    Restraints restraints;
+    ByteRestrictions restrictions;
     GArray *path;        /* of Literal: the conditions on several bytes */
     GHashTable *by_byte; /* offset -> GArray of Literal: those on one */
     GHashTable *domains;
 } Problem;
 
-Problem *problem_new(const Trace *trace, unsigned index, Place destination, Restraints restraints);
+Problem *problem_new(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
 /* In a time that does not grow with the path. */
-Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, Restraints restraints);
+Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
 void problem_add_path(Problem *problem);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)

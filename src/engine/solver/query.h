@@ -5,7 +5,7 @@
 #include "engine/solver/problem.h"
 
 /* How much of the path must stay as it was. What is dropped is left to replay and repair. */
-enum keeping { KEEP_ALL, KEEP_BUT_GUARDS, KEEP_NONE };
+enum keeping { KEEP_ALL, KEEP_BUT_CHECKSUMS, KEEP_NONE };
 
 typedef struct {
     StepId left, right;

@@ -2,16 +2,16 @@
 
 #include "common/base/lists.h"
 
-static void asked_free(gpointer data)
+static void past_query_free(gpointer data)
 {
-    Asked *asked = data;
-    g_array_unref((GArray *)asked->freedom.offsets);
-    g_free(asked);
+    PastQuery *past = data;
+    g_array_unref((GArray *)past->scope.offsets);
+    g_free(past);
 }
 
-GPtrArray *asked_new(void)
+GPtrArray *query_history_new(void)
 {
-    return g_ptr_array_new_with_free_func(asked_free);
+    return g_ptr_array_new_with_free_func(past_query_free);
 }
 
 static bool includes(const GArray *all, const GArray *some)
@@ -23,38 +23,38 @@ static bool includes(const GArray *all, const GArray *some)
     return true;
 }
 
-Asked *asked_enter(GPtrArray *list, const Query *query, Freedom freedom)
+PastQuery *query_history_enter(GPtrArray *list, const Query *query, QueryScope scope)
 {
-    Asked entry = {freedom, .checks = query->checks->len};
+    PastQuery entry = {scope, .checks = query->checks->len};
     for (unsigned i = 0; i < query->count; i++)
         entry.allowed_values += query->domains[i].count;
-    each_of (Asked, known, list) {
-        if (known->freedom.merged == freedom.merged && known->checks == entry.checks &&
-            known->allowed_values == entry.allowed_values && known->freedom.offsets->len == freedom.offsets->len &&
-            includes(known->freedom.offsets, freedom.offsets)) {
-            known->freedom.keeping = MAX(known->freedom.keeping, freedom.keeping);
+    each_of (PastQuery, known, list) {
+        if (known->scope.merged == scope.merged && known->checks == entry.checks &&
+            known->allowed_values == entry.allowed_values && known->scope.offsets->len == scope.offsets->len &&
+            includes(known->scope.offsets, scope.offsets)) {
+            known->scope.keeping = MAX(known->scope.keeping, scope.keeping);
             return known;
         }
     }
-    entry.freedom.offsets = g_array_copy((GArray *)freedom.offsets);
+    entry.scope.offsets = g_array_copy((GArray *)scope.offsets);
     g_ptr_array_add(list, g_memdup2(&entry, sizeof entry));
     return list->pdata[list->len - 1];
 }
 
-bool asked_rules_out(const GPtrArray *list, Freedom freedom)
+bool query_history_rules_out(const GPtrArray *list, QueryScope scope)
 {
-    each_of (const Asked, known, list) {
-        if (known->verdict == VERDICT_IMPOSSIBLE && known->freedom.merged == freedom.merged &&
-            known->freedom.keeping >= freedom.keeping && includes(known->freedom.offsets, freedom.offsets))
+    each_of (const PastQuery, known, list) {
+        if (known->verdict == VERDICT_IMPOSSIBLE && known->scope.merged == scope.merged &&
+            known->scope.keeping >= scope.keeping && includes(known->scope.offsets, scope.offsets))
             return true;
     }
     return false;
 }
 
-bool asked_leaves_doubt(const GPtrArray *list)
+bool query_history_leaves_doubt(const GPtrArray *list)
 {
-    each_of (const Asked, known, list) {
-        if (known->verdict == VERDICT_UNKNOWN && !asked_rules_out(list, known->freedom))
+    each_of (const PastQuery, known, list) {
+        if (known->verdict == VERDICT_UNKNOWN && !query_history_rules_out(list, known->scope))
             return true;
     }
     return false;

@@ -8,20 +8,20 @@ typedef struct {
     bool merged; /* it is on the trace with its diamonds merged */
     enum keeping keeping;
     const GArray *offsets;
-} Freedom;
+} QueryScope;
 
 typedef struct {
-    Freedom freedom;
+    QueryScope scope;
     unsigned checks, allowed_values;
     unsigned methods; /* that it has had, in the caller's terms */
     enum verdict verdict;
-} Asked;
+} PastQuery;
 
-/* A list of Asked. */
-GPtrArray *asked_new(void);
+/* A list of PastQuery. */
+GPtrArray *query_history_new(void);
 /* Adds the query unless it is there: two freedoms often come to the same one, as when the path has no guards. */
-Asked *asked_enter(GPtrArray *list, const Query *query, Freedom freedom);
+PastQuery *query_history_enter(GPtrArray *list, const Query *query, QueryScope scope);
 /* Whether a query with at least that much freedom had no answer. */
-bool asked_rules_out(const GPtrArray *list, Freedom freedom);
+bool query_history_rules_out(const GPtrArray *list, QueryScope scope);
 /* Whether some query was neither answered nor shown to be impossible. */
-bool asked_leaves_doubt(const GPtrArray *list);
+bool query_history_leaves_doubt(const GPtrArray *list);

@@ -75,10 +75,10 @@ static json_object *tally(const Census *census, GString *cache)
     return done;
 }
 
-json_object *run_census(Work *work, GError **error)
+json_object *run_census(WorkerJob *job, GError **error)
 {
-    Launcher *launcher = work->solver.launcher;
-    const char *path = json_text(work->request, "cache");
+    Launcher *launcher = job->engine.launcher;
+    const char *path = json_text(job->request, "cache");
     g_autofree char *known = path ? read_text(path, MOST_CACHE_BYTES) : NULL;
     g_autoptr(GString) cache = g_string_new(known);
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
@@ -86,15 +86,15 @@ json_object *run_census(Work *work, GError **error)
     g_autoptr(GHashTable) entered = g_hash_table_new(g_str_hash, g_str_equal), unreached = g_hash_table_new(NULL, NULL);
     for (char *key, *rest = known; (key = strsep(&rest, "\n"));)
         g_hash_table_add(entered, key);
-    g_autofree char *program = real_path(work->target->program);
+    g_autofree char *program = real_path(job->target->program);
     Census census = {modules_open(launcher->modules, program), modules, lists, entered, unreached};
     /* The same libraries count in every job, whichever of them this job's inputs load. */
-    json_each (library, json_member(work->request, "modules"))
+    json_each (library, json_member(job->request, "modules"))
         if (modules_open(launcher->modules, json_object_get_string(library)))
             on_module(modules_open(launcher->modules, json_object_get_string(library)), &census);
     int64_t count = 0;
-    for (; work->inputs[count] && (count == 0 || seconds_now() < work->solver.deadline); count++) {
-        g_autoptr(GBytes) input = read_bytes(work->inputs[count], TARGET_MAX_INPUT_BYTES);
+    for (; job->inputs[count] && (count == 0 || seconds_now() < job->engine.deadline); count++) {
+        g_autoptr(GBytes) input = read_bytes(job->inputs[count], TARGET_MAX_INPUT_BYTES);
         if (input &&
             !replay_crossing_off(launcher, input, unreached, on_module, &census, seconds_now() + REPLAY_SECONDS, error))
             return NULL;

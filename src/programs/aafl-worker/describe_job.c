@@ -28,7 +28,7 @@ static char *earlier_checks(const Modules *modules, const Trace *trace, unsigned
         if (!event_steers(event) || !offsets_touch(offsets, graph_node(trace->graph, event->condition)) ||
             !g_hash_table_add(seen, GUINT_TO_POINTER(event->site)))
             continue;
-        g_autofree char *place = narrate_place(modules, trace_site(trace, event)->place);
+        g_autofree char *place = place_text(modules, trace_site(trace, event)->place);
         g_autofree char *condition = expr_text(trace->graph, graph_value(trace->graph, event->condition));
         g_autofree char *line = g_strdup_printf("- %s, pass %u: %s\n", place, event->pass, condition);
         g_string_prepend(text, line);
@@ -36,14 +36,14 @@ static char *earlier_checks(const Modules *modules, const Trace *trace, unsigned
     return g_string_free(text, false);
 }
 
-static json_object *describe(const Work *work, const Recording *recording, const Side *side)
+static json_object *describe(const WorkerJob *job, const RecordedTrace *recorded, const Side *side)
 {
-    const Modules *modules = work->solver.launcher->modules;
-    const Trace *trace = recording->trace;
-    unsigned index = (unsigned)recording->index;
+    const Modules *modules = job->engine.launcher->modules;
+    const Trace *trace = recorded->trace;
+    unsigned index = (unsigned)recorded->index;
     Module *module = modules_at(modules, side->place);
-    SliceLimits limits = {(unsigned)json_integer(work->request, "slice_blocks"),
-                          (unsigned)json_integer(work->request, "slice_instructions")};
+    SliceLimits limits = {(unsigned)json_integer(job->request, "slice_blocks"),
+                          (unsigned)json_integer(job->request, "slice_instructions")};
     g_autoptr(GArray) offsets = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
 
@@ -53,40 +53,40 @@ static json_object *describe(const Work *work, const Recording *recording, const
     json_set_text(done, "module_hash", module_hash(module));
     set_and_free(done, "address",
                  g_strdup_printf("%" PRIx64, module_shown_address(module, place_address(side->place))));
-    set_and_free(done, "location", narrate_place(modules, side->place));
+    set_and_free(done, "location", place_text(modules, side->place));
     json_set_integer(done, "pass", trace_event(trace, index)->pass);
-    set_and_free(done, "condition", narrate_condition(trace, index, side->destination));
+    set_and_free(done, "condition", condition_text(trace, index, side->destination));
     set_and_free(done, "offsets", offsets_text(offsets));
     json_set_integer(done, "size", (int64_t)g_bytes_get_size(trace->input));
     set_and_free(done, "input", listing_of_input(trace->input, offsets));
     set_and_free(done, "checks", earlier_checks(modules, trace, index, offsets));
-    set_and_free(done, "slice", listing_of_slice(recording, modules, limits, places));
+    set_and_free(done, "slice", listing_of_slice(recorded, modules, limits, places));
     set_and_free(done, "source", listing_of_source(modules, places));
-    json_set_text(done, "registers", recording->registers);
+    json_set_text(done, "registers", recorded->registers);
     return done;
 }
 
-json_object *run_describe(Work *work, GError **error)
+json_object *run_describe(WorkerJob *job, GError **error)
 {
-    const char *key = json_text(json_member(work->request, "blocker"), "key");
-    g_autoptr(GBytes) input = key && work->inputs[0] ? work_read_input(work->inputs[0]) : NULL;
+    const char *key = json_text(json_member(job->request, "blocker"), "key");
+    g_autoptr(GBytes) input = key && job->inputs[0] ? job_read_input(job->inputs[0]) : NULL;
     if (!input) {
         fail(error, "the job has no blocker, or no input that reaches it");
         return NULL;
     }
     /* A key names its module by content, which is known only after a run. */
-    Trace *first = work_trace_input(work, input, work->inputs[0], error);
+    Trace *first = job_trace_input(job, input, job->inputs[0], error);
     if (!first)
         return NULL;
     trace_free(first);
     Side side;
-    if (!side_from_key(key, work->solver.launcher->modules, &side)) {
+    if (!side_from_key(key, job->engine.launcher->modules, &side)) {
         fail(error, "the program or library that holds it has changed");
         return NULL;
     }
-    double deadline = MIN(seconds_now() + 2 * TRACE_MAX_SECONDS, work->solver.deadline);
-    g_autoptr(Recording) recording = recording_make(work->solver.tracer, input, &side, deadline, error);
-    if (recording && recording->index < 0)
+    double deadline = MIN(seconds_now() + 2 * TRACE_MAX_SECONDS, job->engine.deadline);
+    g_autoptr(RecordedTrace) recorded = recorded_trace_new(job->engine.tracer, input, &side, deadline, error);
+    if (recorded && recorded->index < 0)
         fail(error, "its input no longer reaches it");
-    return recording && recording->index >= 0 ? describe(work, recording, &side) : NULL;
+    return recorded && recorded->index >= 0 ? describe(job, recorded, &side) : NULL;
 }

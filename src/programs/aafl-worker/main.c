@@ -8,9 +8,9 @@
 
 static const struct {
     const char *name;
-    json_object *(*run)(Work *work, GError **error);
+    json_object *(*run)(WorkerJob *job, GError **error);
 } kinds[] = {
-    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},   {"force", run_force},
+    {"survey", run_survey}, {"solve", run_solving}, {"explore", run_solving},   {"force", run_patch},
     {"repair", run_repair}, {"marker", run_marker}, {"describe", run_describe}, {"census", run_census},
 };
 
@@ -25,10 +25,10 @@ static json_object *run(json_object *request, GError **error)
         fail_usage(error, "standard input holds no job; this program is for aafl's own use");
         return NULL;
     }
-    g_autoptr(Work) work = stage_enter(request, error) ? work_new(request, error) : NULL;
-    if (!work || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
+    g_autoptr(WorkerJob) job = staged_files_enter(request, error) ? worker_job_new(request, error) : NULL;
+    if (!job || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
         return NULL;
-    return kinds[kind].run(work, error);
+    return kinds[kind].run(job, error);
 }
 
 int main(void)

@@ -23,15 +23,15 @@ static void add_library_directories(json_object *done, const Modules *modules)
 }
 
 /* It keeps its name, which some programs act on. */
-static bool write_program(const Work *work, const Module *module, GHashTable *forced, const char *role,
+static bool write_program(const WorkerJob *job, const Module *module, GHashTable *bypassed, const char *role,
                           json_object *done, GError **error)
 {
-    g_autofree char *directory = g_build_filename(json_text(work->request, "output"), role, NULL);
-    g_autofree char *name = g_path_get_basename(work->target->program), *path = g_build_filename(directory, name, NULL);
+    g_autofree char *directory = g_build_filename(json_text(job->request, "output"), role, NULL);
+    g_autofree char *name = g_path_get_basename(job->target->program), *path = g_build_filename(directory, name, NULL);
     json_set_text(done, role, path);
     if (mapped_file_contains(module->file, "$ORIGIN") || mapped_file_contains(module->file, "${ORIGIN}"))
-        add_library_directories(done, work->solver.launcher->modules);
-    return make_directory(directory, 0700, error) && module_write_forced(module, forced, path, error);
+        add_library_directories(done, job->engine.launcher->modules);
+    return make_directory(directory, 0700, error) && module_write_forced(module, bypassed, path, error);
 }
 
 /* Gives the copy each name that leads to the original in its directory, so that a search path finds it. */
@@ -43,86 +43,88 @@ static void link_names(const Module *module, const char *directory, const char *
         g_autofree char *path = g_build_filename(home, name, NULL), *real = realpath(path, NULL);
         g_autofree char *link = g_build_filename(directory, name, NULL);
         if (g_strcmp0(real, module->path) == 0 && symlink(copy_name, link) != 0 && errno != EEXIST)
-            work_warn("cannot make %s: %s", link, g_strerror(errno));
+            job_warn("cannot make %s: %s", link, g_strerror(errno));
     }
 }
 
-static bool write_library(const Work *work, const Module *module, GHashTable *forced, json_object *done, GError **error)
+static bool write_library(const WorkerJob *job, const Module *module, GHashTable *bypassed, json_object *done,
+                          GError **error)
 {
     struct stat file;
     if (stat(module->path, &file) != 0)
         return fail_errno(error, "cannot find %s", module->path);
-    g_autofree char *directory = g_build_filename(json_text(work->request, "output"), "libraries", NULL);
+    g_autofree char *directory = g_build_filename(json_text(job->request, "output"), "libraries", NULL);
     g_autofree char *path =
         g_strdup_printf(PATCHED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
     json_set_text(done, "libraries", directory);
-    if (!make_directory(directory, 0700, error) || !module_write_forced(module, forced, path, error))
+    if (!make_directory(directory, 0700, error) || !module_write_forced(module, bypassed, path, error))
         return false;
-    if (work->solver.launcher->emulator)
+    if (job->engine.launcher->emulator)
         link_names(module, directory, path);
     return true;
 }
 
-static bool write_copies(const Work *work, GHashTable *forced, const char *role, json_object *done, GError **error)
+static bool write_copies(const WorkerJob *job, GHashTable *bypassed, const char *role, json_object *done,
+                         GError **error)
 {
-    const GPtrArray *modules = work->solver.launcher->modules->list;
-    g_autofree char *program = realpath(work->target->program, NULL);
+    const GPtrArray *modules = job->engine.launcher->modules->list;
+    g_autofree char *program = realpath(job->target->program, NULL);
     for (unsigned i = 0; i < modules->len; i++) {
         const Module *module = modules->pdata[i];
-        if (module_has_forced(module, forced) &&
-            !(g_strcmp0(module->path, program) == 0 ? write_program(work, module, forced, role, done, error)
-                                                    : write_library(work, module, forced, done, error)))
+        if (module_has_forced(module, bypassed) &&
+            !(g_strcmp0(module->path, program) == 0 ? write_program(job, module, bypassed, role, done, error)
+                                                    : write_library(job, module, bypassed, done, error)))
             return false;
     }
     return true;
 }
 
-static Work *work_for_cmplog(const Work *work, json_object *request, GError **error)
+static WorkerJob *job_for_cmplog(const WorkerJob *job, json_object *request, GError **error)
 {
-    json_object *target = target_to_json(work->target);
+    json_object *target = target_to_json(job->target);
     json_object_array_put_idx(json_object_object_get(target, "argv"), 0,
-                              json_object_new_string(json_text(work->request, "cmplog")));
+                              json_object_new_string(json_text(job->request, "cmplog")));
     json_object_object_add(request, "target", target);
     json_set_flag(request, "find_guards", true);
-    json_set_text(request, "scratch", json_text(work->request, "scratch"));
-    json_set_text(request, "output", json_text(work->request, "output"));
-    return work_new(request, error);
+    json_set_text(request, "scratch", json_text(job->request, "scratch"));
+    json_set_text(request, "output", json_text(job->request, "output"));
+    return worker_job_new(request, error);
 }
 
 /* Tracing also brings the libraries of each build to light. `cmplog` may be NULL. */
-static bool follow_witnesses(Work *work, Work *cmplog, GHashTable *cmplog_forced, GError **error)
+static bool follow_witnesses(WorkerJob *job, WorkerJob *cmplog, GHashTable *cmplog_bypassed, GError **error)
 {
-    const json_object *records = json_object_object_get(work->request, "guards");
+    const json_object *records = json_object_object_get(job->request, "guards");
     for (size_t i = 0; i < json_object_array_length(records) && (cmplog || i == 0); i++) {
         g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(records, i));
-        g_autoptr(GBytes) input = guard->branch->input ? work_read_input(guard->branch->input) : NULL;
+        g_autoptr(GBytes) input = guard->branch->input ? job_read_input(guard->branch->input) : NULL;
         Side side;
-        if (!input || !side_from_key(guard->branch->key, work->solver.launcher->modules, &side))
+        if (!input || !side_from_key(guard->branch->key, job->engine.launcher->modules, &side))
             continue;
-        g_autoptr(Trace) trace = solver_trace(&work->solver, input, TRACE_MAX_SECONDS, 0, error);
+        g_autoptr(Trace) trace = engine_trace(&job->engine, input, TRACE_MAX_SECONDS, 0, error);
         g_autoptr(Trace) other =
-            trace && cmplog ? solver_trace(&cmplog->solver, input, TRACE_MAX_SECONDS, 0, error) : NULL;
+            trace && cmplog ? engine_trace(&cmplog->engine, input, TRACE_MAX_SECONDS, 0, error) : NULL;
         if (!trace || (cmplog && !other))
             return false;
         g_autofree char *location = blocker_location(guard->branch);
-        if (cmplog && counterparts_add(trace, side.place, other, cmplog_forced) == 0)
-            work_warn("the guard in %s was not found in the CmpLog build, which will not see behind it", location);
+        if (cmplog && counterparts_add(trace, side.place, other, cmplog_bypassed) == 0)
+            job_warn("the guard in %s was not found in the CmpLog build, which will not see behind it", location);
     }
     return true;
 }
 
-json_object *run_force(Work *work, GError **error)
+json_object *run_patch(WorkerJob *job, GError **error)
 {
-    g_autoptr(GHashTable) forced = work_forced_guards(work, error), cmplog_forced = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) bypassed = job_bypassed_guards(job, error), cmplog_bypassed = g_hash_table_new(NULL, NULL);
     g_autoptr(json_object) request = json_object_new_object(), done = json_object_new_object();
-    g_autoptr(Work) cmplog = NULL;
-    if (!forced || (json_text(work->request, "cmplog") && !(cmplog = work_for_cmplog(work, request, error))))
+    g_autoptr(WorkerJob) cmplog = NULL;
+    if (!bypassed || (json_text(job->request, "cmplog") && !(cmplog = job_for_cmplog(job, request, error))))
         return NULL;
     json_object_object_add(done, "library_path", json_object_new_array());
     /* A library that both builds share must end up with the guards of the main one. */
-    if (!follow_witnesses(work, cmplog, cmplog_forced, error) ||
-        (cmplog && !write_copies(cmplog, cmplog_forced, "cmplog", done, error)) ||
-        !write_copies(work, forced, "program", done, error))
+    if (!follow_witnesses(job, cmplog, cmplog_bypassed, error) ||
+        (cmplog && !write_copies(cmplog, cmplog_bypassed, "cmplog", done, error)) ||
+        !write_copies(job, bypassed, "program", done, error))
         return NULL;
     return g_steal_pointer(&done);
 }

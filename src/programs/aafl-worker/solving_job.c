@@ -4,7 +4,7 @@
 #include "programs/aafl-worker/worker_job.h"
 
 typedef struct {
-    const Work *work;
+    const WorkerJob *job;
     unsigned solved, failed;
     GError *error;
 } Results;
@@ -20,7 +20,7 @@ static json_object *about(const Blocker *blocker, const char *key, const char *t
 static char *on_solution(GBytes *input, const char *method, const char *example, const Blocker *blocker, void *data)
 {
     Results *results = data;
-    g_autofree char *path = work_save_input(results->work, "solved", input, &results->error);
+    g_autofree char *path = job_save_input(results->job, "solved", input, &results->error);
     if (!path)
         return NULL;
     json_object *solution = about(blocker, "path", path);
@@ -39,48 +39,47 @@ static void on_failure(const char *reason, const Blocker *blocker, void *data)
 }
 
 /* A large corpus leaves half the time for solving; material for splicing gets far less. */
-static bool add_inputs(Work *work, Explorer *explorer, double share, GError **error)
+static bool add_inputs(WorkerJob *job, Exploration *exploration, double share, GError **error)
 {
-    double enough = seconds_now() + (work->solver.deadline - seconds_now()) * share;
-    for (char **path = work->inputs; *path; path++) {
-        if (work->any_read && seconds_now() > enough) {
+    double enough = seconds_now() + (job->engine.deadline - seconds_now()) * share;
+    for (char **path = job->inputs; *path; path++) {
+        if (job->any_read && seconds_now() > enough) {
             if (share >= 0.5)
-                work_warn("%u inputs were not traced, to leave time for solving; raise --duration",
-                          g_strv_length(path));
+                job_warn("%u inputs were not traced, to leave time for solving; raise --duration", g_strv_length(path));
             break;
         }
-        g_autoptr(GBytes) input = work_read_input(*path);
+        g_autoptr(GBytes) input = job_read_input(*path);
         if (!input)
             continue;
-        Trace *trace = work_trace_input(work, input, *path, error);
+        Trace *trace = job_trace_input(job, input, *path, error);
         if (!trace)
             return false;
-        explorer_add_input(explorer, trace, *path);
+        exploration_add_input(exploration, trace, *path);
     }
     return true;
 }
 
-json_object *run_solving(Work *work, GError **error)
+json_object *run_solving(WorkerJob *job, GError **error)
 {
-    const char *key = json_text(json_object_object_get(work->request, "blocker"), "key");
-    Results results = {.work = work};
-    ExploreListener listener = {on_solution, on_failure, &results};
-    g_autoptr(Explorer) explorer = explorer_new(&work->solver, key ? NULL : work->address, &listener);
-    if (!add_inputs(work, explorer, key ? 0.05 : 0.5, error))
+    const char *key = json_text(json_object_object_get(job->request, "blocker"), "key");
+    Results results = {.job = job};
+    ExplorationListener listener = {on_solution, on_failure, &results};
+    g_autoptr(Exploration) exploration = exploration_new(&job->engine, key ? NULL : job->address, &listener);
+    if (!add_inputs(job, exploration, key ? 0.05 : 0.5, error))
         return NULL;
     g_autoptr(json_object) done = json_object_new_object();
-    const char *proposed = json_text(work->request, "proposal");
-    g_autoptr(GBytes) proposal = proposed ? work_read_input(proposed) : NULL;
-    explorer_propose(explorer, proposal);
+    const char *proposed = json_text(job->request, "proposal");
+    g_autoptr(GBytes) proposal = proposed ? job_read_input(proposed) : NULL;
+    exploration_propose(exploration, proposal);
     if (key) {
-        g_autofree char *reason = explorer_take_one(explorer, key, json_flag(work->request, "quick"));
+        g_autofree char *reason = exploration_take_one(exploration, key, json_flag(job->request, "quick"));
         json_set_flag(done, "reached", !reason);
         json_set_text(done, "reason", reason);
         if (reason)
             results.failed++;
-    } else if (!explorer_take_all(explorer) && work->address) {
-        work_warn("no input reaches an untaken branch at %s; `aafl explain` lists those that they reach",
-                  json_text(work->request, "address"));
+    } else if (!exploration_take_all(exploration) && job->address) {
+        job_warn("no input reaches an untaken branch at %s; `aafl explain` lists those that they reach",
+                 json_text(job->request, "address"));
     }
     if (results.error) {
         g_propagate_error(error, results.error);
@@ -88,6 +87,6 @@ json_object *run_solving(Work *work, GError **error)
     }
     json_set_integer(done, "solved", results.solved);
     json_set_integer(done, "failed", results.failed);
-    json_set_integer(done, "traced", work->solver.traced);
+    json_set_integer(done, "traced", job->engine.traced);
     return g_steal_pointer(&done);
 }

@@ -67,7 +67,7 @@ static bool add_job_directories(const json_object *request, GError **error)
     return true;
 }
 
-static bool furnish(const json_object *request, const json_object *stage, GError **error)
+static bool mount_files(const json_object *request, const json_object *stage, GError **error)
 {
     const json_object *manifest = json_member(stage, "manifest");
     if (!make_place("/tmp", true) || !make_place("/var/tmp", true) || !make_place("/dev/shm", true))
@@ -104,7 +104,7 @@ static void raise_loopback(void)
     close(handle);
 }
 
-bool stage_enter(const json_object *request, GError **error)
+bool staged_files_enter(const json_object *request, GError **error)
 {
     const json_object *stage = json_member(json_member(request, "target"), "stage");
     if (!stage)
@@ -118,7 +118,7 @@ bool stage_enter(const json_object *request, GError **error)
         g_autofree char *remedy = sysctl_namespace_remedy();
         return fail_usage(error, "cannot make a namespace for its files (%s); %s", cause, remedy);
     }
-    if (!furnish(request, stage, error))
+    if (!mount_files(request, stage, error))
         return false;
     if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
         return fail_errno(error, "cannot enter the root of its files");

@@ -7,4 +7,4 @@
  * Does nothing unless the job's target has a `stage`. Afterwards this process and its children see the manifest's
  * files, the job's own directories and nothing else of the host, and have no network.
  */
-bool stage_enter(const json_object *request, GError **error);
+bool staged_files_enter(const json_object *request, GError **error);

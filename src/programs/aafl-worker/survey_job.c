@@ -17,17 +17,17 @@ typedef struct {
 } Adding;
 
 /* Inputs come newest first, so within one survey the first of the broadest stays. */
-static void on_sighting(const Sighting *sighting, void *data)
+static void on_hit(const BlockerHit *hit, void *data)
 {
     Adding *adding = data;
-    Lead *lead = sighting->lead;
-    unsigned breadth = sighting_breadth(sighting);
-    if (lead->witness && breadth < lead->breadth + (lead->generation == adding->survey->generation))
+    SurveyedBlocker *blocker = hit->blocker;
+    unsigned breadth = hit_breadth(hit);
+    if (blocker->witness && breadth < blocker->breadth + (blocker->generation == adding->survey->generation))
         return;
     if (!adding->witness && adding->cache)
-        adding->witness = cache_keep_witness(adding->cache, sighting->trace->input, adding->hash, NULL);
-    lead_describe(sighting, adding->witness ? adding->witness : adding->path);
-    lead->generation = adding->survey->generation;
+        adding->witness = survey_cache_keep_witness(adding->cache, hit->trace->input, adding->hash, NULL);
+    blocker_describe_hit(hit, adding->witness ? adding->witness : adding->path);
+    blocker->generation = adding->survey->generation;
 }
 
 typedef struct {
@@ -35,43 +35,43 @@ typedef struct {
 } Counts;
 
 /* `book` may be NULL. */
-static bool add_inputs(Work *work, Survey *survey, Guardbook *book, Counts *counts, GError **error)
+static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, Counts *counts, GError **error)
 {
-    double deadline = work->solver.deadline;
-    work->solver.deadline += OVERRUN_SECONDS;
-    work->any_read = g_hash_table_size(survey->covered) > 0;
-    for (char **path = work->inputs; *path; path++) {
-        if (seconds_now() > work->solver.deadline) {
+    double deadline = job->engine.deadline;
+    job->engine.deadline += OVERRUN_SECONDS;
+    job->any_read = g_hash_table_size(survey->covered) > 0;
+    for (char **path = job->inputs; *path; path++) {
+        if (seconds_now() > job->engine.deadline) {
             counts->remaining += g_strv_length(path);
             break;
         }
-        g_autoptr(GBytes) input = work_read_input(*path);
+        g_autoptr(GBytes) input = job_read_input(*path);
         g_autofree char *hash = input ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input) : NULL;
         if (!hash || g_hash_table_contains(survey->inputs, hash))
             continue;
-        if (seconds_now() > deadline && work->solver.traced > 0) {
+        if (seconds_now() > deadline && job->engine.traced > 0) {
             counts->remaining++;
             continue;
         }
-        g_autoptr(Trace) trace = work_trace_input(work, input, *path, error);
+        g_autoptr(Trace) trace = job_trace_input(job, input, *path, error);
         if (!trace)
             return false;
         counts->traced++;
-        Adding adding = {survey, json_text(work->request, "cache"), *path, hash, NULL};
-        survey_add(survey, trace, on_sighting, &adding);
+        Adding adding = {survey, json_text(job->request, "cache"), *path, hash, NULL};
+        survey_add(survey, trace, on_hit, &adding);
         g_free(adding.witness);
         /* An input whose trials must wait comes first in the next survey, which then sees them through. */
         bool first = counts->traced == 1;
-        if (book && !guardbook_inspect(book, trace, *path, first ? G_MAXDOUBLE : deadline) && !first)
+        if (detector && !guard_detector_inspect(detector, trace, *path, first ? G_MAXDOUBLE : deadline) && !first)
             counts->remaining++;
-        else if (trace->read_input || work->any_read)
+        else if (trace->read_input || job->any_read)
             g_hash_table_add(survey->inputs, g_steal_pointer(&hash));
     }
     return true;
 }
 
 typedef struct {
-    const Lead *lead;
+    const SurveyedBlocker *blocker;
     Rank rank;
 } Ranked;
 
@@ -80,34 +80,34 @@ static int by_falling_rank(gconstpointer a, gconstpointer b)
     const Ranked *x = a, *y = b;
     if (x->rank.score != y->rank.score)
         return x->rank.score < y->rank.score ? 1 : -1;
-    return memcmp(&x->lead->side, &y->lead->side, sizeof(Side));
+    return memcmp(&x->blocker->side, &y->blocker->side, sizeof(Side));
 }
 
-static void report_blockers(const Work *work, const Survey *survey)
+static void report_blockers(const WorkerJob *job, const Survey *survey)
 {
     g_autoptr(Ranker) ranker = ranker_new(survey);
     g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
-    GHashTableIter leads;
-    const Lead *lead;
-    g_hash_table_iter_init(&leads, survey->leads);
-    while (g_hash_table_iter_next(&leads, NULL, (gpointer *)&lead)) {
-        if (!survey_has_taken(survey, &lead->side) &&
-            (!work->address || address_matches(work->address, survey->modules, lead)))
-            g_array_append_vals(ranked, &(Ranked){lead, rank_lead(ranker, lead)}, 1);
+    GHashTableIter blockers;
+    const SurveyedBlocker *blocker;
+    g_hash_table_iter_init(&blockers, survey->blockers);
+    while (g_hash_table_iter_next(&blockers, NULL, (gpointer *)&blocker)) {
+        if (!survey_has_taken(survey, &blocker->side) &&
+            (!job->address || address_matches(job->address, survey->modules, blocker)))
+            g_array_append_vals(ranked, &(Ranked){blocker, rank_blocker(ranker, blocker)}, 1);
     }
     g_array_sort(ranked, by_falling_rank);
-    int64_t limit = json_integer(work->request, "limit");
+    int64_t limit = json_integer(job->request, "limit");
     for (unsigned i = 0; i < ranked->len && (limit <= 0 || i < limit); i++) {
         const Ranked *entry = &g_array_index(ranked, Ranked, i);
-        g_autoptr(Blocker) blocker = rank_blocker(ranker, entry->lead, entry->rank);
-        job_report("blocker", blocker_to_json(blocker));
+        g_autoptr(Blocker) record = rank_record(ranker, entry->blocker, entry->rank);
+        job_report("blocker", blocker_to_json(record));
     }
 }
 
-static json_object *taken_keys(const Work *work, const Survey *survey)
+static json_object *taken_keys(const WorkerJob *job, const Survey *survey)
 {
     json_object *taken = json_object_new_array();
-    g_auto(GStrv) known = json_texts(work->request, "known");
+    g_auto(GStrv) known = json_texts(job->request, "known");
     Side side;
     for (char **key = known; *key; key++) {
         if (side_from_key(*key, survey->modules, &side) && survey_has_taken(survey, &side))
@@ -129,36 +129,37 @@ static json_object *module_list(const Modules *modules)
     return list;
 }
 
-json_object *run_survey(Work *work, GError **error)
+json_object *run_survey(WorkerJob *job, GError **error)
 {
-    const char *cache = json_text(work->request, "cache");
-    g_autoptr(Survey) survey = survey_new(work->solver.launcher->modules);
+    const char *cache = json_text(job->request, "cache");
+    g_autoptr(Survey) survey = survey_new(job->engine.launcher->modules);
     Counts counts = {0};
     if (cache)
-        cache_load(survey, cache, work->target);
-    g_auto(GStrv) closed = json_texts(work->request, "closed_guards");
-    g_autoptr(Guardbook) book =
-        json_flag(work->request, "find_guards") ? guardbook_new(&work->solver, cache, closed) : NULL;
+        survey_cache_load(survey, cache, job->target);
+    g_auto(GStrv) excluded = json_texts(job->request, "closed_guards");
+    g_autoptr(GuardDetector) detector =
+        json_flag(job->request, "find_guards") ? guard_detector_new(&job->engine, cache, excluded) : NULL;
     double started = seconds_now();
-    if (!add_inputs(work, survey, book, &counts, error))
+    if (!add_inputs(job, survey, detector, &counts, error))
         return NULL;
     double tracing = seconds_now() - started;
     g_autoptr(GError) unsaved = NULL;
-    if (cache && work->solver.traced > 0 &&
-        ((book && !guardbook_save(book, &unsaved)) || !cache_save(survey, cache, work->target, &unsaved)))
-        work_warn("%s; inputs will be traced again", unsaved->message);
-    double retention = json_number(work->request, "retention");
-    if (cache && book && retention > 0 && work->solver.traced > 0 && !unsaved)
-        cache_prune_witnesses(survey, cache, guardbook_guards(book), retention);
-    report_blockers(work, survey);
+    if (cache && job->engine.traced > 0 &&
+        ((detector && !guard_detector_save(detector, &unsaved)) ||
+         !survey_cache_save(survey, cache, job->target, &unsaved)))
+        job_warn("%s; inputs will be traced again", unsaved->message);
+    double retention = json_number(job->request, "retention");
+    if (cache && detector && retention > 0 && job->engine.traced > 0 && !unsaved)
+        survey_cache_prune_witnesses(survey, cache, guard_detector_guards(detector), retention);
+    report_blockers(job, survey);
 
     json_object *done = json_object_new_object();
     json_set_integer(done, "traced", counts.traced);
     json_set_integer(done, "remaining", counts.remaining);
     json_set_number(done, "tracing_seconds", tracing);
-    json_object_object_add(done, "taken", taken_keys(work, survey));
+    json_object_object_add(done, "taken", taken_keys(job, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
-    if (book)
-        json_object_object_add(done, "guards", guards_to_json(guardbook_guards(book)));
+    if (detector)
+        json_object_object_add(done, "guards", guards_to_json(guard_detector_guards(detector)));
     return done;
 }

@@ -9,14 +9,14 @@
 
 enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
 
-Work *work_new(json_object *request, GError **error)
+WorkerJob *worker_job_new(json_object *request, GError **error)
 {
-    g_autoptr(Work) work = g_new0(Work, 1);
+    g_autoptr(WorkerJob) job = g_new0(WorkerJob, 1);
     const char *address = json_text(request, "address"), *scratch = json_text(request, "scratch");
     double seconds = json_number(request, "seconds");
-    work->request = request;
-    work->inputs = json_texts(request, "inputs");
-    work->solver = (Solver){
+    job->request = request;
+    job->inputs = json_texts(request, "inputs");
+    job->engine = (Engine){
         .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
         .request = request,
         .smt_seconds = json_number(request, "z3_seconds"),
@@ -26,29 +26,29 @@ Work *work_new(json_object *request, GError **error)
         fail(error, "the job has no scratch directory");
         return NULL;
     }
-    if ((address && !(work->address = address_parse(address, error))) ||
-        !(work->target = target_from_json(json_object_object_get(request, "target"), error)) ||
-        !(work->solver.launcher = launcher_new(work->target, scratch, error)))
+    if ((address && !(job->address = address_parse(address, error))) ||
+        !(job->target = target_from_json(json_object_object_get(request, "target"), error)) ||
+        !(job->engine.launcher = launcher_new(job->target, scratch, error)))
         return NULL;
-    work->solver.tracer = tracer_new(work->solver.launcher);
+    job->engine.tracer = tracer_new(job->engine.launcher);
     if (json_flag(request, "find_guards") || json_object_object_get(request, "guards"))
-        tracer_note_selects(work->solver.tracer);
-    return g_steal_pointer(&work);
+        tracer_note_selects(job->engine.tracer);
+    return g_steal_pointer(&job);
 }
 
-void work_free(Work *work)
+void worker_job_free(WorkerJob *job)
 {
-    if (!work)
+    if (!job)
         return;
-    tracer_free(work->solver.tracer);
-    launcher_free(work->solver.launcher);
-    target_free(work->target);
-    address_free(work->address);
-    g_strfreev(work->inputs);
-    g_free(work);
+    tracer_free(job->engine.tracer);
+    launcher_free(job->engine.launcher);
+    target_free(job->target);
+    address_free(job->address);
+    g_strfreev(job->inputs);
+    g_free(job);
 }
 
-void work_warn(const char *format, ...)
+void job_warn(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -57,11 +57,11 @@ void work_warn(const char *format, ...)
     job_report("warning", json_object_new_string(text));
 }
 
-GBytes *work_read_input(const char *path)
+GBytes *job_read_input(const char *path)
 {
     struct stat file;
     if (stat(path, &file) == 0 && file.st_size > TARGET_MAX_INPUT_BYTES) {
-        work_warn("%s is passed over: it is larger than 1 MiB, the limit of AFL++ and aafl", path);
+        job_warn("%s is passed over: it is larger than 1 MiB, the limit of AFL++ and aafl", path);
         return NULL;
     }
     g_autoptr(GError) error = NULL;
@@ -69,13 +69,13 @@ GBytes *work_read_input(const char *path)
     size_t size;
     if (g_file_get_contents(path, &bytes, &size, &error))
         return g_bytes_new_take(bytes, size);
-    work_warn("%s", error->message);
+    job_warn("%s", error->message);
     return NULL;
 }
 
-char *work_save_input(const Work *work, const char *prefix, GBytes *input, GError **error)
+char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GError **error)
 {
-    const char *directory = json_text(work->request, "output");
+    const char *directory = json_text(job->request, "output");
     size_t size;
     const char *bytes = g_bytes_get_data(input, &size);
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
@@ -87,26 +87,26 @@ char *work_save_input(const Work *work, const char *prefix, GBytes *input, GErro
     return saved ? g_steal_pointer(&path) : NULL;
 }
 
-GHashTable *work_forced_guards(const Work *work, GError **error)
+GHashTable *job_bypassed_guards(const WorkerJob *job, GError **error)
 {
-    g_autoptr(GHashTable) forced = g_hash_table_new(NULL, NULL);
-    const json_object *records = json_object_object_get(work->request, "guards");
+    g_autoptr(GHashTable) bypassed = g_hash_table_new(NULL, NULL);
+    const json_object *records = json_object_object_get(job->request, "guards");
     for (size_t i = 0; json_object_is_type(records, json_type_array) && i < json_object_array_length(records); i++) {
         g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(records, i));
-        if (!guard || !guard_add_to_forced(guard, work->solver.launcher->modules, forced)) {
+        if (!guard || !guard_add_to_bypassed(guard, job->engine.launcher->modules, bypassed)) {
             fail(error, "the program or library that holds a guard has changed");
             return NULL;
         }
     }
-    if (g_hash_table_size(forced) > 0)
-        return g_steal_pointer(&forced);
+    if (g_hash_table_size(bypassed) > 0)
+        return g_steal_pointer(&bypassed);
     fail(error, "the job has no guards");
     return NULL;
 }
 
-static bool fail_unread(const Work *work, const Trace *trace, GError **error)
+static bool fail_unread(const WorkerJob *job, const Trace *trace, GError **error)
 {
-    const char *program = work->target->program;
+    const char *program = job->target->program;
     if (trace->ending == ENDING_CRASHED)
         return fail_usage(error, "%s crashes before it reads its input; check that it runs by hand", program);
     if (trace->ending != ENDING_EXITED)
@@ -114,30 +114,29 @@ static bool fail_unread(const Work *work, const Trace *trace, GError **error)
                           "%s never reads its input: it hangs or grows without bound first; check that it runs by hand",
                           program);
     return fail_usage(error, "%s never reads its input and exits with status %d; %s", program, trace->exit_status,
-                      work->solver.launcher->input_on_stdin ? "if it takes a file name, put @@ in its arguments"
-                                                            : "check its arguments, or leave out @@ if it reads stdin");
+                      job->engine.launcher->input_on_stdin ? "if it takes a file name, put @@ in its arguments"
+                                                           : "check its arguments, or leave out @@ if it reads stdin");
 }
 
-Trace *work_trace_input(Work *work, GBytes *input, const char *path, GError **error)
+Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError **error)
 {
-    g_autoptr(Trace) trace = solver_trace(&work->solver, input, TRACE_MAX_SECONDS, 0, error);
+    g_autoptr(Trace) trace = engine_trace(&job->engine, input, TRACE_MAX_SECONDS, 0, error);
     if (!trace)
         return NULL;
     /* A target that a short job had to stop may only be slow to start. */
     bool undecided = trace->ending == ENDING_TIMED_OUT && trace->total_seconds < SECONDS_TO_PROVE_HUNG;
-    work->any_read |= trace->read_input;
-    if (!work->any_read && !undecided &&
+    job->any_read |= trace->read_input;
+    if (!job->any_read && !undecided &&
         (trace->ending == ENDING_TIMED_OUT ||
-         ++work->unread >= MIN(g_strv_length(work->inputs), INPUTS_TO_PROVE_UNREAD))) {
-        fail_unread(work, trace, error);
+         ++job->unread >= MIN(g_strv_length(job->inputs), INPUTS_TO_PROVE_UNREAD))) {
+        fail_unread(job, trace, error);
         return NULL;
     }
     if (trace->ending == ENDING_TOO_LARGE)
-        work_warn("the trace of %s was cut short at its limit of memory, expressions or processes; later branches are "
-                  "not seen",
-                  path);
+        job_warn("the trace of %s was cut short at its limit of memory, expressions or processes; later branches are "
+                 "not seen",
+                 path);
     else if (trace->ending == ENDING_TIMED_OUT)
-        work_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path,
-                  trace->total_seconds);
+        job_warn("the trace of %s was cut short after %.1f s; later branches are not seen", path, trace->total_seconds);
     return g_steal_pointer(&trace);
 }

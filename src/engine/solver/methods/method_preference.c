@@ -7,7 +7,7 @@ json_object *preference_for(const json_object *request, const Trace *trace, unsi
 {
     if (json_count(json_member(request, "templates")) == 0)
         return NULL;
-    json_object *matches = templates_for_blocker(request, structure_of_event(trace, index));
+    json_object *matches = templates_for_blocker(request, condition_tags_at(trace, index));
     const json_object *best = json_object_array_get_idx(matches, 0);
     if (best)
         log_debug("template %s matches at %.2f, and names %s", json_text(best, "name"), json_number(best, "similarity"),

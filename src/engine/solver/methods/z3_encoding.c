@@ -228,7 +228,7 @@ static bool is_worth_a_name(enum op op)
     return op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_TABLE || op == OP_ITE;
 }
 
-Z3_ast *smt_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding)
+Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding)
 {
     const Slice *slice = query->slice;
     Encoder e = {z, solver, query, g_new0(Z3_ast, slice->steps->len)};

@@ -6,4 +6,4 @@
 #include "engine/solver/methods/z3_solver.h"
 
 /* Asserts the query. Returns a term for each step, the free bytes first; free it with g_free(). */
-Z3_ast *smt_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding);
+Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding);

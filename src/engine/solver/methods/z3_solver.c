@@ -17,11 +17,11 @@ static bool fits(const Query *query)
     size_t size = query->slice->steps->len;
     for (StepId id = 0; id < query->slice->steps->len; id++) {
         const Table *table = slice_step(query->slice, id)->table;
-        if (table && table->count > SMT_MAX_TABLE_ENTRIES)
+        if (table && table->count > SOLVER_Z3_MAX_TABLE_ENTRIES)
             return false;
         size += table ? table->count / 2 : 0;
     }
-    return size <= SMT_MAX_STEPS;
+    return size <= SOLVER_Z3_MAX_STEPS;
 }
 
 /* The limit on address space comes on top of what the worker had mapped. */
@@ -30,10 +30,10 @@ static void limit_child(double seconds)
     g_autofree char *sizes = NULL;
     g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL);
     rlim_t mapped = sizes ? g_ascii_strtoull(sizes, NULL, 10) * (rlim_t)getpagesize() : 0;
-    rlim_t memory = mapped + SMT_MAX_MEMORY_BYTES, architecture = (rlim_t)ceil(seconds) + 1;
+    rlim_t memory = mapped + SOLVER_Z3_MAX_MEMORY_BYTES, cpu_seconds = (rlim_t)ceil(seconds) + 1;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_AS, &(struct rlimit){memory, memory});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){architecture, architecture});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){cpu_seconds, cpu_seconds});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
@@ -79,12 +79,12 @@ static Z3_context fresh_context(void)
 }
 
 /* Writes the verdict, then the free bytes. */
-G_NORETURN static void answer(Z3_context z, const Query *query, enum encoding encoding, const SmtOptions *options,
+G_NORETURN static void answer(Z3_context z, const Query *query, enum encoding encoding, const Z3Options *options,
                               int out)
 {
     bool in_directory = options->directory && chdir(options->directory) == 0;
     Z3_solver solver = make_solver(z, query, encoding);
-    Z3_ast *terms = smt_encode(z, solver, query, encoding);
+    Z3_ast *terms = z3_encode(z, solver, query, encoding);
     if (options->keep_scripts && in_directory)
         keep_script(z, solver);
     Z3_lbool result = Z3_solver_check(z, solver);
@@ -104,7 +104,7 @@ G_NORETURN static void answer(Z3_context z, const Query *query, enum encoding en
     _exit(write(out, reply, query->count + 1) > 0 ? 0 : 1);
 }
 
-enum verdict solve_by_smt(Query *query, enum encoding encoding, double seconds, const SmtOptions *options)
+enum verdict solve_by_z3(Query *query, enum encoding encoding, double seconds, const Z3Options *options)
 {
     int channel[2];
     if (seconds <= 0 || !fits(query) || pipe2(channel, O_CLOEXEC) != 0)

@@ -3,9 +3,9 @@
 
 #include "engine/solver/query.h"
 
-#define SMT_MAX_MEMORY_BYTES (UINT64_C(1) << 30)
-#define SMT_MAX_STEPS 200000
-#define SMT_MAX_TABLE_ENTRIES 4096
+#define SOLVER_Z3_MAX_MEMORY_BYTES (UINT64_C(1) << 30)
+#define SOLVER_Z3_MAX_STEPS 200000
+#define SOLVER_Z3_MAX_TABLE_ENTRIES 4096
 
 /* Z3's time on one problem can differ a hundredfold between these, in either direction. */
 enum encoding {
@@ -16,6 +16,6 @@ enum encoding {
 typedef struct {
     const char *directory; /* of the child; may be NULL */
     bool keep_scripts;     /* write each query there */
-} SmtOptions;
+} Z3Options;
 
-enum verdict solve_by_smt(Query *query, enum encoding encoding, double seconds, const SmtOptions *options);
+enum verdict solve_by_z3(Query *query, enum encoding encoding, double seconds, const Z3Options *options);
