@@ -37,6 +37,7 @@ libengine_a_SOURCES += \
 	src/engine/blockers/branch_side.c src/engine/blockers/branch_side.h \
 	src/engine/blockers/code_reach.c src/engine/blockers/code_reach.h \
 	src/engine/blockers/condition_tags.c src/engine/blockers/condition_tags.h \
+	src/engine/blockers/operand_shape.c src/engine/blockers/operand_shape.h \
 	src/engine/blockers/survey.c src/engine/blockers/survey.h \
 	src/engine/blockers/survey_cache.c src/engine/blockers/survey_cache.h \
 	src/engine/blockers/user_address.c src/engine/blockers/user_address.h
@@ -49,11 +50,11 @@ libengine_a_SOURCES += \
 	src/engine/checksum/operand_uses.c src/engine/checksum/operand_uses.h
 
 libengine_a_SOURCES += \
-	src/engine/describe/backward_slice.c \
+	src/engine/describe/backward_slice.c src/engine/describe/backward_slice.h \
 	src/engine/describe/event_text.c src/engine/describe/event_text.h \
-	src/engine/describe/listing.h \
 	src/engine/describe/recorded_trace.c src/engine/describe/recorded_trace.h \
-	src/engine/describe/source_listing.c
+	src/engine/describe/source_listing.c src/engine/describe/source_listing.h \
+	src/engine/describe/worked_example.c src/engine/describe/worked_example.h
 
 libengine_a_SOURCES += \
 	src/engine/elf/binary_patch.c src/engine/elf/binary_patch.h \
@@ -88,38 +89,45 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/search/agenda.c src/engine/search/agenda.h \
-	src/engine/search/attempt.c src/engine/search/attempt.h \
-	src/engine/search/candidate_loop.c src/engine/search/candidate_loop.h \
-	src/engine/search/candidates.c src/engine/search/candidates.h \
-	src/engine/search/detour.c \
-	src/engine/search/exploration.c src/engine/search/exploration.h \
-	src/engine/search/field_growth.c \
-	src/engine/search/loop_matches.c \
-	src/engine/search/resize.c src/engine/search/resize.h \
-	src/engine/search/splice.c src/engine/search/splice.h \
-	src/engine/search/variants.c src/engine/search/variants.h \
-	src/engine/search/worked_example.c src/engine/search/worked_example.h
+	src/engine/search/blocker_attempt.c src/engine/search/blocker_attempt.h \
+	src/engine/search/exploration.c src/engine/search/exploration.h
 
 libengine_a_SOURCES += \
-	src/engine/solver/bounds.c \
-	src/engine/solver/byte_odometer.c src/engine/solver/byte_odometer.h \
-	src/engine/solver/byte_windows.c \
-	src/engine/solver/gf2_basis.c src/engine/solver/gf2_basis.h \
-	src/engine/solver/input_fields.c src/engine/solver/input_fields.h \
-	src/engine/solver/operand_shape.c src/engine/solver/operand_shape.h \
+	src/engine/search/loop/branch_negation.c src/engine/search/loop/branch_negation.h \
+	src/engine/search/loop/candidate_loop.c src/engine/search/loop/candidate_loop.h \
+	src/engine/search/loop/concolic_engine.c src/engine/search/loop/concolic_engine.h \
+	src/engine/search/loop/input_resizing.c src/engine/search/loop/input_resizing.h
+
+libengine_a_SOURCES += \
+	src/engine/search/tactics/detour.c \
+	src/engine/search/tactics/field_growth.c \
+	src/engine/search/tactics/loop_matches.c \
+	src/engine/search/tactics/splice.c \
+	src/engine/search/tactics/tactic_table.c src/engine/search/tactics/tactic_table.h \
+	src/engine/search/tactics/tactics.h \
+	src/engine/search/tactics/variants.c
+
+libengine_a_SOURCES += \
+	src/engine/solver/budget.c src/engine/solver/budget.h \
+	src/engine/solver/byte_windows.c src/engine/solver/byte_windows.h \
 	src/engine/solver/problem.c src/engine/solver/problem.h \
 	src/engine/solver/query.c src/engine/solver/query.h \
 	src/engine/solver/query_history.c src/engine/solver/query_history.h
 
 libengine_a_SOURCES += \
+	src/engine/solver/methods/byte_odometer.c src/engine/solver/methods/byte_odometer.h \
 	src/engine/solver/methods/congruence.c \
 	src/engine/solver/methods/decimal_digits.c \
 	src/engine/solver/methods/enumeration.c \
+	src/engine/solver/methods/gf2_basis.c src/engine/solver/methods/gf2_basis.h \
 	src/engine/solver/methods/gf2_elimination.c \
 	src/engine/solver/methods/hensel_lifting.c \
+	src/engine/solver/methods/input_fields.c src/engine/solver/methods/input_fields.h \
+	src/engine/solver/methods/interval_bounds.c \
 	src/engine/solver/methods/local_search.c \
 	src/engine/solver/methods/meet_in_the_middle.c \
-	src/engine/solver/methods/method_preference.c src/engine/solver/methods/method_preference.h \
+	src/engine/solver/methods/method_table.c src/engine/solver/methods/method_table.h \
+	src/engine/solver/methods/methods.h \
 	src/engine/solver/methods/z3_encoding.c src/engine/solver/methods/z3_encoding.h \
 	src/engine/solver/methods/z3_solver.c src/engine/solver/methods/z3_solver.h
 

@@ -1,6 +1,7 @@
 /* Each method of the solver answers its kind of problem, and none gives a wrong verdict on any. */
 #include <string.h>
 
+#include "engine/solver/methods/methods.h"
 #include "engine/solver/methods/z3_solver.h"
 #include "question.h"
 

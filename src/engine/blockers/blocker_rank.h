@@ -1,4 +1,4 @@
-/* Ranks leads by the unreached code behind them and by how unlikely a fuzzer is to pass them alone. */
+/* Ranks blockers by the unreached code behind them and by how unlikely a fuzzer is to pass them alone. */
 #pragma once
 
 #include "engine/blockers/survey.h"
@@ -12,7 +12,7 @@ typedef struct {
 
 #define RANK_MAX_UNREACHED 2000
 
-/* Remembers what it has decoded. */
+/* It remembers the instructions that it has decoded. */
 typedef struct Ranker Ranker;
 Ranker *ranker_new(const Survey *survey);
 void ranker_free(Ranker *ranker);
@@ -21,5 +21,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranker, ranker_free)
 Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker);
 /* The record that the rest of aafl sees. */
 Blocker *rank_record(const Ranker *ranker, const SurveyedBlocker *blocker, Rank rank);
-/* Only the part of it that says where. */
+/* A record with only the members that say where the branch is. */
 Blocker *side_record(const Side *side, Place shown, const Modules *modules);

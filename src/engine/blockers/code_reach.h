@@ -3,7 +3,7 @@
 
 #include "engine/blockers/branch_side.h"
 
-/* Remembers what it has decoded. */
+/* It remembers the instructions that it has decoded. */
 typedef struct Reach Reach;
 Reach *reach_new(const Modules *modules);
 void reach_free(Reach *reach);

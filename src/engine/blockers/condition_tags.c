@@ -1,7 +1,7 @@
 #include "engine/blockers/condition_tags.h"
 
+#include "engine/blockers/operand_shape.h"
 #include "engine/expr/literal.h"
-#include "engine/solver/operand_shape.h"
 
 enum {
     MAX_COMPARISONS = 8,

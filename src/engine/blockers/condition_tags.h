@@ -4,5 +4,5 @@
 #include "common/records/blocker_tags.h"
 #include "engine/trace/trace.h"
 
-/* For the event at this index. Never empty; the work is bounded, whatever the size of the trace. */
+/* The tags of the event at this index are never empty; the work is bounded, whatever the size of the trace. */
 Tags condition_tags_at(const Trace *trace, unsigned index);

@@ -91,7 +91,7 @@ bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
         const Site *site = trace_site(trace, event);
         if (event->kind != EVENT_BRANCH || event->pass > 1 || site->in_runtime)
             continue;
-        Side other = side_of(trace, event, site->destinations[!event->side]);
+        Side other = side_of(trace, event, trace_other_side(trace, event));
         if (!survey_has_edge(survey, other.place, other.destination) &&
             !g_hash_table_contains(survey->blockers, &other))
             return true;
@@ -195,7 +195,7 @@ static bool equates_a_word(const Trace *trace, const Event *event, Place destina
                                   (-first->right.bits & width_mask(first->right.width)) > LARGEST_COUNT));
 }
 
-/* A loop that seeks one word in a table gates as many things as the table has entries, whatever the buckets say. */
+/* A loop that seeks one word in a table hides as many paths as the table has entries, whatever the buckets say. */
 static void report_entries(const Scan *scan)
 {
     const Trace *trace = scan->trace;
@@ -216,7 +216,7 @@ static void report_entries(const Scan *scan)
     for (unsigned i = 0; i < missed->len; i++) {
         unsigned index = g_array_index(missed, unsigned, i);
         const Event *event = trace_event(trace, index);
-        Side side = side_of_entry(trace, event, trace_site(trace, event)->destinations[!event->side]);
+        Side side = side_of_entry(trace, event, trace_other_side(trace, event));
         report_side(scan, index, &side, false);
     }
 }
@@ -235,7 +235,7 @@ static bool fails_stored_value(const Trace *trace, const Event *event)
            (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
 }
 
-/* As a checksum does, and no magic number. */
+/* A checksum does this, and a magic number does not. */
 static bool compares_input_with_input(const Trace *trace, const Event *event)
 {
     g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, 0));
@@ -243,7 +243,7 @@ static bool compares_input_with_input(const Trace *trace, const Event *event)
     return first && value_reads_bytes(trace->graph, first->left) && value_reads_bytes(trace->graph, first->right);
 }
 
-/* A status code is tested again by each caller that it returns to. Only the first of those tests can be turned. */
+/* A status code is tested again by each caller that it returns to. Only the first of those tests can be negated. */
 static unsigned first_test_of(const Trace *trace, unsigned index)
 {
     unsigned first = index;

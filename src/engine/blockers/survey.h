@@ -5,15 +5,15 @@
 #include "engine/blockers/branch_side.h"
 #include "engine/expr/literal.h"
 
-/* A side that some trace could have taken and did not. */
+/* A blocker as a survey knows it: a branch side that some trace could have taken and did not. */
 typedef struct {
     Side side;
     bool in_runtime;
-    bool last_check; /* some run ended on it */
-    unsigned bits;   /* that its equations fix */
+    bool last_check; /* some run ended after failing this branch */
+    unsigned bits;   /* how many bits its equations fix */
     enum difficulty difficulty;
     Tags tags;
-    unsigned breadth; /* of the bytes that its witness gives it, capped */
+    unsigned breadth; /* how many bytes its condition spans in the witness, capped */
     char *condition, *bytes;
     char *witness;       /* path of an input that reaches it */
     unsigned generation; /* of the survey that chose the witness */
@@ -26,7 +26,7 @@ typedef struct {
     GHashTable *taken;    /* Side without a bucket -> highest pass << SIDE_BUCKETS | a bit for each bucket */
     GHashTable *entries;  /* of Side: those of side_of_entry() that were taken */
     GHashTable *blockers; /* Side -> SurveyedBlocker, including those taken since */
-    GHashTable *inputs;   /* SHA-256 of those traced */
+    GHashTable *inputs;   /* the SHA-256 of each input that was traced */
     unsigned generation;
 } Survey;
 
@@ -34,7 +34,7 @@ Survey *survey_new(Modules *modules);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
-/* One untaken side in one trace. */
+/* One event of one trace at which a blocker could have been taken. */
 typedef struct {
     SurveyedBlocker *blocker;
     const Trace *trace;
@@ -48,16 +48,16 @@ typedef void (*BlockerHitFunc)(const BlockerHit *hit, void *data);
 void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *data);
 
 bool survey_has_taken(const Survey *survey, const Side *side);
-/* For any caller and pass. */
+/* Whether any input went that way, for any caller and pass. */
 bool survey_has_edge(const Survey *survey, Place place, Place destination);
 /* A branch of the user's code that only this trace has taken. */
 bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge);
 /* Whether the trace has the input decide a branch, with an untaken side, that no input has decided before. */
 bool survey_finds_new_choice(const Survey *survey, const Trace *trace);
 
-/* Creates it if need be. */
+/* Creates the blocker if need be. */
 SurveyedBlocker *survey_blocker(Survey *survey, const Side *side);
-/* How many bytes the sighting's condition spans, capped: more leave a solver more room. */
+/* How many bytes the hit's condition spans, capped: more leave a solver more room. */
 unsigned hit_breadth(const BlockerHit *hit);
-/* Takes the blocker's description from this sighting. */
+/* Takes the blocker's description from this hit. */
 void blocker_describe_hit(const BlockerHit *hit, const char *witness);

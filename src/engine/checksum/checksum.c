@@ -97,7 +97,7 @@ static void expect(Sides *sides, Value stored, uint64_t bits)
     g_byte_array_append(sides->expected, (const uint8_t *)&(uint64_t){GUINT64_TO_LE(bits)}, (stored.width + 7u) / 8);
 }
 
-/* False for a copy, and for an equation with the input's length: forcing that lets the target read past its input. */
+/* False for a copy, and for an equation with the input's length: bypassing that lets the target read past its input. */
 static bool sort_sides(const Graph *graph, const Literal *literal, Sides *sides)
 {
     Value pair[2];
@@ -161,7 +161,7 @@ static uint64_t value_with(const Function *function, Flips flips)
     return hash;
 }
 
-/* Of the changes of one byte, starting from `base`. */
+/* The share of one-byte changes to `base` that change the result. */
 static double share_noticed(const Function *function, Flips base)
 {
     uint64_t unchanged = value_with(function, base);
@@ -182,7 +182,7 @@ static Flips scramble(GRand *random)
     return flips;
 }
 
-/* The result of a comparison, or what it selects, has few. */
+/* The result of a comparison, or a value that it selects, has only a few. */
 static bool has_many_values(const Function *function, GRand *random)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

@@ -1,11 +1,12 @@
 /*
- * A native run tells whether any guard fails. If so, one forced trace shows the failing checks, and all are solved from
- * it. One checksum may cover another, so the rounds grow with the nesting, though not with the number of records.
+ * A native run tells whether any guard fails. If so, one trace with the guards bypassed shows the failing checks, and
+ * all are solved from it. One checksum may cover another, so the rounds grow with the nesting, though not with the
+ * number of records.
  */
 #include "engine/checksum/checksum_repair.h"
 
 #include "common/base/duration.h"
-#include "engine/search/candidates.h"
+#include "engine/search/loop/branch_negation.h"
 #include "engine/trace/divergence.h"
 
 enum { MAX_ROUNDS = 256 };
@@ -56,7 +57,7 @@ static bool take_changes(GBytes *candidate, const char *method G_GNUC_UNUSED, vo
     return changed->len > 0;
 }
 
-/* What made the find interesting lies in the bytes that later branches look at, and in those of inner guards. */
+/* What made the input interesting lies in the bytes that later branches look at, and in those of inner guards. */
 static GArray *bytes_that_matter_after(const Round *round, unsigned index)
 {
     const Trace *trace = round->trace;
@@ -77,21 +78,22 @@ static GArray *bytes_that_matter_after(const Round *round, unsigned index)
 static bool satisfy(Round *round, unsigned index, Place destination)
 {
     const Trace *trace = round->trace;
-    Search search = {round->engine,
-                     trace,
-                     index,
-                     destination,
-                     .restrictions.locked = round->locked,
-                     .deadline = MIN(seconds_now() + SECONDS_FOR_ONE_CHECK + 4 * trace->seconds, round->deadline),
-                     .is_repair = true,
-                     .func = take_changes,
-                     .data = round};
+    Negation negation = {round->engine,
+                         trace,
+                         index,
+                         destination,
+                         .restrictions.locked = round->locked,
+                         .budget.deadline =
+                             MIN(seconds_now() + SECONDS_FOR_ONE_CHECK + 4 * trace->seconds, round->deadline),
+                         .is_repair = true,
+                         .func = take_changes,
+                         .data = round};
     Value goal = trace_condition_for(trace, trace_event(trace, index), destination);
-    if (literals_difficulty(trace->graph, goal) == DIFFICULTY_STORED && candidates_offer_stored(&search))
+    if (literals_difficulty(trace->graph, goal) == DIFFICULTY_STORED && negation_solve_stored(&negation))
         return true;
     g_autoptr(GArray) avoided = bytes_that_matter_after(round, index);
-    search.restrictions.avoided = avoided;
-    return candidates_offer(&search);
+    negation.restrictions.avoided = avoided;
+    return negation_solve(&negation);
 }
 
 /* The input with its failures solved, up to the first that cannot be; NULL if that is the very first. */

@@ -1,8 +1,8 @@
-/* Makes an input that got past forced guards pass the real ones, changing little else. */
+/* Makes an input that got past bypassed guards pass the real ones, and changes little else (as in TaintScope). */
 #pragma once
 
 #include "engine/process/replay.h"
-#include "engine/search/attempt.h"
+#include "engine/search/loop/concolic_engine.h"
 
 typedef struct {
     GBytes *input;        /* the result */

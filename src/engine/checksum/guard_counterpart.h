@@ -3,5 +3,6 @@
 
 #include "engine/trace/trace.h"
 
-/* Both traces are of one input that passes the guard. Adds the other build's branches to `forced`, and counts them. */
+/* Both traces are of one input that passes the guard. Adds the other build's branches to `bypassed`, and counts them.
+ */
 unsigned counterparts_add(const Trace *trace, Place guard, const Trace *other, GHashTable *bypassed);

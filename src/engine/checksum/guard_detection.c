@@ -22,7 +22,7 @@ enum {
     LEAST_HIDDEN_INSTRUCTIONS = 16, /* more than a block with its edge counter, and less than a further check */
 };
 #define TRIAL_SECONDS 1.0
-#define PROBED_SECONDS 0.25 /* of a trace; a slower one is not worth repeating for a hunch */
+#define PROBED_SECONDS 0.25 /* of a trace; a slower one is not worth repeating for a guess */
 #define STATE_FILE "guards.json"
 
 struct GuardDetector {
@@ -30,8 +30,8 @@ struct GuardDetector {
     Modules *modules;
     const char *cache;
     GPtrArray *guards;
-    GHashTable *bypassed;    /* those guards, by Place */
-    GHashTable *excluded;    /* but for these */
+    GHashTable *bypassed;    /* the guards that trials bypass, by Place */
+    GHashTable *excluded;    /* the guards that are not to be bypassed */
     json_object *candidates; /* by key: `trials` that failed, `probed`, and the `constants` seen for each caller */
 };
 
@@ -139,7 +139,8 @@ static GBytes *with_flipped_bits(GBytes *input, uint32_t offset, unsigned bits)
     return g_bytes_new_take(changed, size);
 }
 
-/* Once for each suspect, rather than wait for the fuzzer: changes bytes near the stored ones, and at the start. */
+/* This runs once for each candidate, rather than wait for the fuzzer. It changes bytes near the stored ones, and at the
+ * start. */
 static bool probes_vary_constant(const GuardDetector *detector, json_object *candidate, const Trace *trace,
                                  unsigned index, const GArray *stored)
 {

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "common/records/guard.h"
-#include "engine/search/attempt.h"
+#include "engine/search/loop/concolic_engine.h"
 
 #define DETECTOR_MAX_GUARDS 256
 
 typedef struct GuardDetector GuardDetector;
 
 /* With a survey's cache (or NULL), it goes on from what earlier surveys learnt. Call it after survey_cache_load().
- * Trials do not force the guards whose keys are `closed`. */
+ * Trials do not bypass the guards whose keys are in `excluded`. */
 GuardDetector *guard_detector_new(Engine *engine, const char *cache, char *const *excluded);
 void guard_detector_free(GuardDetector *detector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GuardDetector, guard_detector_free)
@@ -22,5 +22,5 @@ const GPtrArray *guard_detector_guards(const GuardDetector *detector);
 
 bool guard_detector_save(const GuardDetector *detector, GError **error);
 
-/* Adds a guard to a table of forced branches. False if its module has changed. */
+/* Adds a guard to a table of bypassed branches. False if its module has changed. */
 bool guard_add_to_bypassed(const Guard *guard, Modules *modules, GHashTable *bypassed);

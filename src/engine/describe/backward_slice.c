@@ -1,7 +1,7 @@
-/* The backward slice of a branch. */
+#include "engine/describe/backward_slice.h"
+
 #include <inttypes.h>
 
-#include "engine/describe/listing.h"
 #include "engine/elf/source_lines.h"
 
 #define AS_KEY GSIZE_TO_POINTER

@@ -1,4 +1,4 @@
-/* Events of a trace in words, for a model or a person. */
+/* Events of a trace in words, for an LLM or a person. */
 #pragma once
 
 #include "engine/blockers/branch_side.h"

@@ -1,10 +1,10 @@
-/* Parts of source files and of the input. */
+#include "engine/describe/source_listing.h"
+
 #include <string.h>
 
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
-#include "engine/describe/listing.h"
 #include "engine/elf/source_lines.h"
 #include "engine/expr/offsets.h"
 

@@ -85,14 +85,14 @@ static unsigned round_of(const AgendaItem *item)
     return rounds[item->rank.severity == SEVERITY_LOW][item->effort] + (waits ? item->failures[item->effort] : 0);
 }
 
-/* A failed equation at the end of a run is most likely the gate, and more bytes leave more room. */
+/* A failed equation at the end of a run is most likely what stops the run, and more bytes leave more room. */
 static double priority_of(const AgendaItem *item)
 {
     double bonus = item->blocker->difficulty == DIFFICULTY_STORED ? 45 : 15;
     return item->rank.score + (item->last_check && item->blocker->bits > 0 ? bonus : 0) + 0.1 * (item->shape >> 8);
 }
 
-/* Of two alike, the newer input has come further. */
+/* Of two items that rank alike, the newer input has come further. */
 static bool comes_before(const AgendaItem *newer, const AgendaItem *older)
 {
     if (round_of(newer) != round_of(older))

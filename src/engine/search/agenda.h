@@ -1,16 +1,16 @@
-/* Which blocker to try next, from which input, and how hard. */
+/* Decides which blocker to try next, from which input, and with what effort. */
 #pragma once
 
 #include "engine/blockers/blocker_rank.h"
-#include "engine/search/attempt.h"
+#include "engine/search/loop/concolic_engine.h"
 
 /* A blocker, with one of the inputs that reach it. */
 typedef struct {
     SurveyedBlocker *blocker;
     GBytes *input;
     uint32_t execution; /* of the branch in that input's trace */
-    uint32_t shape;     /* of its condition there */
-    bool last_check;    /* in that trace */
+    uint32_t shape;     /* the breadth and depth of its condition there */
+    bool last_check;    /* the branch is the last check of that trace */
     bool is_broadest;   /* it spans more bytes than any item of its blocker before it */
     bool from_solution;
     double trace_seconds; /* the limit for tracing its input again */

@@ -2,23 +2,29 @@
 
 #include "common/base/duration.h"
 #include "common/base/log.h"
+#include "engine/describe/worked_example.h"
 #include "engine/process/replay.h"
 #include "engine/search/agenda.h"
-#include "engine/search/splice.h"
-#include "engine/search/variants.h"
-#include "engine/search/worked_example.h"
+#include "engine/search/blocker_attempt.h"
+#include "engine/search/tactics/tactic_table.h"
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0
 #define FREE_SPLICING_SECONDS 1.0
-#define VARYING_SECONDS 0.1 /* for one turn, beside the time of VARYING_TRACES */
+#define VARYING_SECONDS 0.1 /* for one time slice, beside the time of VARYING_TRACES */
 #define VARYING_TRACES 30
 
 typedef struct {
     GBytes *input;
     const SurveyedBlocker *blocker;
-    unsigned variants_tried;
+    GHashTable *tried; /* the hashes of the variants that have run */
 } Solved;
+
+static void solved_free(gpointer data)
+{
+    g_hash_table_unref(((Solved *)data)->tried);
+    g_free(data);
+}
 
 struct Exploration {
     Engine *engine;
@@ -28,10 +34,10 @@ struct Exploration {
     Agenda *agenda;
     GPtrArray *inputs;         /* of GBytes: those given */
     GHashTable *paths;         /* GBytes -> where it is stored */
-    GHashTable *matched_loops; /* of Place */
+    GHashTable *varied_places; /* the branches at which a solution has been varied */
     GArray *pieces;            /* of SpliceInput: material for splicing */
     unsigned splices;          /* the pairs of pieces tried, in the order of splice_next() */
-    GArray *unvaried;          /* of Solved */
+    GQueue unvaried;           /* of Solved, the next first */
     Trace *recent;             /* often the next item's too */
     GBytes *proposal;
     unsigned solutions;
@@ -45,9 +51,8 @@ Exploration *exploration_new(Engine *engine, const Address *address, const Explo
     exploration->agenda = agenda_new(exploration->survey);
     exploration->inputs = g_ptr_array_new();
     exploration->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-    exploration->matched_loops = g_hash_table_new(NULL, NULL);
+    exploration->varied_places = g_hash_table_new(NULL, NULL);
     exploration->pieces = g_array_new(false, false, sizeof(SpliceInput));
-    exploration->unvaried = g_array_new(false, false, sizeof(Solved));
     return exploration;
 }
 
@@ -59,9 +64,9 @@ void exploration_free(Exploration *exploration)
     survey_free(exploration->survey);
     g_ptr_array_unref(exploration->inputs);
     g_hash_table_unref(exploration->paths);
-    g_hash_table_unref(exploration->matched_loops);
+    g_hash_table_unref(exploration->varied_places);
     g_array_unref(exploration->pieces);
-    g_array_unref(exploration->unvaried);
+    g_queue_clear_full(&exploration->unvaried, solved_free);
     trace_free(exploration->recent);
     g_free(exploration);
 }
@@ -144,7 +149,7 @@ static bool announce(Exploration *exploration, const Trace *trace, const Surveye
     return true;
 }
 
-/* The blocker that a new edge was, if it was one. */
+/* The blocker that stood for a new edge; NULL if none did. */
 static const SurveyedBlocker *blocker_for_edge(const Exploration *exploration, const Trace *trace, const Side *edge)
 {
     for (unsigned i = 0; i < trace->events->len; i++) {
@@ -182,6 +187,18 @@ static void on_miss(const Trace *trace, void *exploration)
     keep_if_new(exploration, trace, "by-product");
 }
 
+/* A splice has no branch of its own to take, so there is nothing to repair. */
+static bool run_splice(GBytes *splice, const char *method, void *data)
+{
+    Exploration *exploration = data;
+    g_autoptr(Trace) trace = g_hash_table_contains(exploration->paths, splice)
+                                 ? NULL
+                                 : engine_trace(exploration->engine, splice, 1, 0, NULL);
+    if (trace)
+        keep_if_new(exploration, trace, method);
+    return false;
+}
+
 /* Goes through the pairs (0,1), (1,0), (0,2), (2,0), (1,2)..., so that new pieces only add to the end. */
 static bool splice_next(Exploration *exploration)
 {
@@ -191,16 +208,11 @@ static bool splice_next(Exploration *exploration)
     if (later >= exploration->pieces->len)
         return false;
     bool swapped = exploration->splices++ % 2;
-    g_autoptr(GPtrArray) splices =
-        splice_pieces(&g_array_index(exploration->pieces, SpliceInput, swapped ? later : earlier),
-                      &g_array_index(exploration->pieces, SpliceInput, swapped ? earlier : later));
-    for (unsigned i = 0; i < splices->len; i++) {
-        if (g_hash_table_contains(exploration->paths, splices->pdata[i]))
-            continue;
-        g_autoptr(Trace) trace = engine_trace(exploration->engine, splices->pdata[i], 1, 0, NULL);
-        if (trace)
-            keep_if_new(exploration, trace, "splice");
-    }
+    /* A splice that is kept becomes a piece too, which may move the array. */
+    SpliceInput first = g_array_index(exploration->pieces, SpliceInput, swapped ? later : earlier);
+    SpliceInput second = g_array_index(exploration->pieces, SpliceInput, swapped ? earlier : later);
+    tactics_run(AT_PAIR, &(TacticInput){.attempt.negation = {.func = run_splice, .data = exploration},
+                                        .pair = {&first, &second}});
     return true;
 }
 
@@ -213,7 +225,7 @@ static const Trace *trace_of(Exploration *exploration, GBytes *input, double sec
     return exploration->recent;
 }
 
-/* One that takes no new edge but shows a new blocker is another solution of the same check. */
+/* A variant that takes no new edge but shows a new blocker is another solution of the same check. */
 static void keep_variant(Exploration *exploration, const Trace *variant, const SurveyedBlocker *blocker)
 {
     if (variant)
@@ -224,41 +236,52 @@ static void keep_variant(Exploration *exploration, const Trace *variant, const S
         announce(exploration, variant, blocker, rank_blocker(exploration->agenda->ranker, blocker), "variant", NULL);
 }
 
-static void match_whole_loop(Exploration *exploration, const Trace *trace, unsigned index,
-                             const SurveyedBlocker *blocker)
+/* One time slice of varying a solution. */
+typedef struct {
+    Exploration *exploration;
+    Solved *solved;
+    const Trace *trace;
+    unsigned index;
+    double seconds, deadline;
+} Varying;
+
+static bool run_variant(GBytes *variant, const char *method G_GNUC_UNUSED, void *data)
 {
-    if (!g_hash_table_add(exploration->matched_loops, GSIZE_TO_POINTER(blocker->side.place)))
-        return;
-    g_autoptr(Trace) matched = attempt_every_pass(exploration->engine, trace, index);
-    keep_variant(exploration, matched, blocker);
+    const Varying *varying = data;
+    Engine *engine = varying->exploration->engine;
+    const SurveyedBlocker *blocker = varying->solved->blocker;
+    if (!g_hash_table_add(varying->solved->tried, GUINT_TO_POINTER(g_bytes_hash(variant))))
+        return false;
+    /* A variant that cannot be repaired must leave time for the others. */
+    double deadline = MIN(seconds_now() + varying->seconds / 3, engine->deadline);
+    g_autoptr(Trace) varied =
+        attempt_variant(engine, varying->trace, varying->index, &blocker->side, variant, deadline);
+    keep_variant(varying->exploration, varied, blocker);
+    return seconds_now() > varying->deadline;
 }
 
 /* The newest solution goes first, as it has come furthest. */
 static bool vary_next(Exploration *exploration)
 {
-    if (exploration->unvaried->len == 0)
+    Solved *solved = g_queue_pop_head(&exploration->unvaried);
+    if (!solved)
         return false;
-    Solved solved = g_array_index(exploration->unvaried, Solved, exploration->unvaried->len - 1);
-    g_array_set_size(exploration->unvaried, exploration->unvaried->len - 1);
-    const Trace *trace = trace_of(exploration, solved.input, TRACE_MAX_SECONDS);
-    int index = find_taking_event(&solved.blocker->side, trace);
-    if (index < 0)
+    const Trace *trace = trace_of(exploration, solved->input, TRACE_MAX_SECONDS);
+    int index = find_taking_event(&solved->blocker->side, trace);
+    if (index < 0) {
+        solved_free(solved);
         return true;
-    double turn = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
-    double deadline = MIN(seconds_now() + turn, exploration->engine->deadline);
-    if (solved.variants_tried == 0)
-        match_whole_loop(exploration, trace, (unsigned)index, solved.blocker);
-    g_autoptr(GPtrArray) variants = variants_of(trace, (unsigned)index);
-    while (solved.variants_tried < variants->len && seconds_now() < deadline) {
-        GBytes *variant = variants->pdata[solved.variants_tried++];
-        /* One that cannot be repaired must leave time for the others. */
-        double share = MIN(seconds_now() + turn / 3, exploration->engine->deadline);
-        g_autoptr(Trace) varied =
-            attempt_variant(exploration->engine, trace, (unsigned)index, &solved.blocker->side, variant, share);
-        keep_variant(exploration, varied, solved.blocker);
     }
-    if (solved.variants_tried < variants->len)
-        g_array_prepend_val(exploration->unvaried, solved);
+    double seconds = VARYING_SECONDS + VARYING_TRACES * trace->seconds;
+    Varying varying = {exploration,     solved,  trace,
+                       (unsigned)index, seconds, MIN(seconds_now() + seconds, exploration->engine->deadline)};
+    TacticInput input = {
+        .attempt.negation = {exploration->engine, trace, (unsigned)index, .func = run_variant, .data = &varying},
+        .is_new = g_hash_table_add(exploration->varied_places, GSIZE_TO_POINTER(solved->blocker->side.place))};
+    if (tactics_run(AT_SOLUTION, &input))
+        g_queue_push_tail(&exploration->unvaried, solved);
+    else
+        solved_free(solved);
     return true;
 }
 
@@ -272,7 +295,7 @@ static int find_item_event(const AgendaItem *item, const Trace *trace)
     return trace ? side_find_event(&item->blocker->side, trace) : -1;
 }
 
-static bool work(Exploration *exploration, AgendaItem *item)
+static bool attempt_item(Exploration *exploration, AgendaItem *item)
 {
     const SurveyedBlocker *blocker = item->blocker;
     const Trace *trace = trace_of(exploration, item->input, item->trace_seconds);
@@ -294,8 +317,9 @@ static bool work(Exploration *exploration, AgendaItem *item)
         g_clear_pointer(&item->reason, g_free);
         if (announce(exploration, outcome.solved, blocker, item->rank, outcome.method, item->input) &&
             outcome.solved->ending != ENDING_TIMED_OUT)
-            g_array_append_vals(exploration->unvaried, &(Solved){.input = outcome.solved->input, .blocker = blocker},
-                                1);
+            g_queue_push_head(
+                &exploration->unvaried,
+                g_memdup2(&(Solved){outcome.solved->input, blocker, g_hash_table_new(NULL, NULL)}, sizeof(Solved)));
         trace_free(exploration->recent);
         exploration->recent = outcome.solved;
     } else if (outcome.reason && (!item->reason || may_go_on(exploration))) {
@@ -361,7 +385,7 @@ bool exploration_take_all(Exploration *exploration)
         if (!item)
             break;
         double *account = &spent[item->effort > EFFORT_QUICK];
-        work(exploration, item);
+        attempt_item(exploration, item);
         *account += seconds_now() - started;
     }
     exploration->engine->on_miss = NULL;
@@ -386,7 +410,7 @@ static void follow_chain(Exploration *exploration)
     engine->deadline = MIN(engine->deadline, seconds_now() + CHAIN_SECONDS);
     for (AgendaItem *item; may_go_on(exploration) && exploration->solutions < MAX_CHAIN &&
                            (item = agenda_next(exploration->agenda, is_next_check, NULL));)
-        work(exploration, item);
+        attempt_item(exploration, item);
     for (unsigned i = 0; may_go_on(exploration) && i < MAX_VARIED_IN_A_CHAIN && vary_next(exploration); i++)
         continue;
     for (unsigned i = 1; exploration->pieces->len > 0 && i < exploration->inputs->len; i++)
@@ -421,7 +445,7 @@ char *exploration_take_one(Exploration *exploration, const char *key, bool only_
         may_go_on(exploration) ? "its input no longer reaches it" : "tracing its input took all the time";
     for (AgendaItem *item;
          may_go_on(exploration) && (item = agenda_next(exploration->agenda, is_of_blocker, blocker));) {
-        if (work(exploration, item)) {
+        if (attempt_item(exploration, item)) {
             follow_chain(exploration);
             return NULL;
         }

@@ -1,9 +1,10 @@
-/* Works through blockers, cheapest effort first, and traces each solution at once for the gates behind it. */
+/* The concolic search: tries blockers, the cheapest effort first, and traces each solution for the blockers behind it.
+ */
 #pragma once
 
 #include "engine/blockers/blocker_rank.h"
 #include "engine/blockers/user_address.h"
-#include "engine/search/attempt.h"
+#include "engine/search/loop/concolic_engine.h"
 
 #define EXPLORATION_MAX_SOLUTIONS 10000
 
@@ -27,7 +28,7 @@ void exploration_add_input(Exploration *exploration, Trace *trace, const char *p
 /* Until the deadline, or until nothing is left to try. Returns whether any blocker was found at all. */
 bool exploration_take_all(Exploration *exploration);
 
-/* The next blocker is not solved, but tried with this input from a model, which is borrowed. */
+/* The next blocker is not solved, but tried with this input from an LLM, which is borrowed. */
 void exploration_propose(Exploration *exploration, GBytes *input);
 
 /* One blocker, then the chain of last checks behind it. NULL if it was taken; else the reason. */

@@ -1,5 +1,4 @@
-/* Which bytes to free. Few free bytes make a small problem, and leave the rest of the input as it was. */
-#include "engine/solver/problem.h"
+#include "engine/solver/byte_windows.h"
 
 enum { MAX_STORED_BYTES = 160, MAX_STORED_NODES = 8192, NARROW_SPAN = 8, MAX_CHECKSUMS = 8, MAX_INSPECTED = 2048 };
 
@@ -63,7 +62,7 @@ GPtrArray *problem_stored_sides(Problem *problem)
     return sets;
 }
 
-/* How much else cares about each byte of the input. */
+/* For each byte of the input: 1 if a narrow condition of the path reads it, 2 if it is to be avoided, else 0. */
 static uint8_t *weigh_bytes(const Problem *problem)
 {
     size_t size = g_bytes_get_size(problem->trace->input);

@@ -58,7 +58,7 @@ static void add_to_path(Problem *problem, Literal literal)
         g_array_append_val(list, literal);
 }
 
-void problem_add_path(Problem *problem)
+static void add_path_constraint(Problem *problem)
 {
     g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
     g_autofree uint8_t *seen = g_malloc0(problem->graph->count / 8 + 1);
@@ -94,11 +94,11 @@ Problem *problem_new_without_path(const Trace *trace, unsigned index, Place dest
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions)
 {
     Problem *problem = problem_new_without_path(trace, index, destination, restrictions);
-    problem_add_path(problem);
+    add_path_constraint(problem);
     return problem;
 }
 
-bool problem_tighten(Problem *problem)
+bool problem_tighten(const Problem *problem, Problem *tight)
 {
     Graph *graph = problem->graph;
     bool strictly = value_op(graph, problem->goal) != OP_NOT;
@@ -107,8 +107,9 @@ bool problem_tighten(Problem *problem)
     if ((value_op(graph, less) != OP_ULT && value_op(graph, less) != OP_SLT) || bound.node ||
         problem->needed->len < 2 || !is_plain_input(graph, number))
         return false;
-    problem->goal = expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
-    literals_append(graph, problem->goal, g_array_set_size(problem->literals, 0));
+    *tight = *problem;
+    tight->goal = expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
+    tight->literals = literals_of(graph, tight->goal);
     return true;
 }
 

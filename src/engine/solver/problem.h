@@ -1,4 +1,7 @@
-/* One condition to make true at one point of a trace, and the input bytes worth changing for it. */
+/*
+ * The goal, which is the condition for one branch to go another way, with the path constraint that leads to that
+ * branch.
+ */
 #pragma once
 
 #include "engine/expr/literal.h"
@@ -12,7 +15,7 @@ typedef struct {
     bool allows[256];
 } Domain;
 
-/* Bytes that an enclosing attempt has set, and bytes that it would rather keep. Either may be NULL. */
+/* The offsets that an enclosing attempt has set, and those that it would rather keep. Either may be NULL. */
 typedef struct {
     const GArray *locked, *avoided;
 } ByteRestrictions;
@@ -20,25 +23,27 @@ typedef struct {
 typedef struct {
     const Trace *trace;
     Graph *graph;
-    unsigned index; /* of the event; those before it are the path */
+    unsigned index; /* of the branch's event; the earlier events are the path constraint */
     Value goal;
     GArray *literals; /* of the goal */
-    GArray *needed;   /* the offsets that it reads */
+    GArray *needed;   /* the offsets that the goal reads */
     ByteRestrictions restrictions;
-    GArray *path;        /* of Literal: the conditions on several bytes */
-    GHashTable *by_byte; /* offset -> GArray of Literal: those on one */
-    GHashTable *domains;
+    GArray *path;        /* of Literal: the conditions of the path that read several bytes */
+    GHashTable *by_byte; /* offset -> GArray of Literal: the conditions that read only that byte */
+    GHashTable *domains; /* offset -> Domain, once it was needed */
 } Problem;
 
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
-/* In a time that does not grow with the path. */
+/* The same with an empty path constraint, in a time that does not grow with the trace. */
 Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
-void problem_add_path(Problem *problem);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 
-/* If the goal is that a number in the input exceeds a constant, makes it that the number just does. Else false. */
-bool problem_tighten(Problem *problem);
+/*
+ * If the goal is that a number in the input exceeds a constant, sets *tight to the problem in which the number just
+ * does. That copy borrows all but its `literals`, which the caller frees.
+ */
+bool problem_tighten(const Problem *problem, Problem *tight);
 
 /* What the path's conditions on this byte alone allow. Borrowed. */
 const Domain *problem_domain(Problem *problem, uint32_t offset);
@@ -50,10 +55,3 @@ bool literal_is_guard(const Graph *graph, const Literal *literal);
 void literal_sides(const Graph *graph, const Literal *literal, Value sides[2]);
 /* The bounds of the offsets that either side reads. */
 Node literal_bounds(const Graph *graph, const Literal *literal);
-
-/* byte_windows.c: sets of offsets to free, in a GPtrArray of GArrays, the most promising first. */
-
-/* The stored side of a comparison with something computed, if the goal is one. */
-GPtrArray *problem_stored_sides(Problem *problem);
-/* More and more of the bytes that the goal reads, then also those of the guards on them. */
-GPtrArray *problem_windows(Problem *problem, unsigned most_bytes);

@@ -1,7 +1,5 @@
 #include "engine/solver/query.h"
 
-#include "common/base/duration.h"
-
 enum { RANDOM_SEED = 1, WORK_BETWEEN_CLOCK_READS = 1 << 18, EVALUATION_OVERHEAD = 8, WORK_TO_TIDY = 1 << 24 };
 enum { FEW_BYTES = 2 };
 
@@ -26,7 +24,7 @@ static void add_path(Query *query, const Problem *problem, enum keeping keeping)
         if (offsets_touch(query->slice->free, &bounds) && (keeping == KEEP_ALL || !literal_is_guard(graph, literal)))
             add_check(query, literal->left, literal->right);
     }
-    /* Adding a pin can bring more. */
+    /* An address that was concretised must keep its value. Adding one may bring up further ones. */
     g_autoptr(GHashTable) pinned = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < query->slice->pins->len; i++) {
         Value address = graph_value(graph, g_array_index(query->slice->pins, NodeId, i));
@@ -43,7 +41,7 @@ Query *query_new(Problem *problem, const GArray *free_offsets, enum keeping keep
     query->count = free_offsets->len;
     query->checks = g_array_new(false, false, sizeof(Check));
     query->random = g_rand_new_with_seed(RANDOM_SEED);
-    query->deadline = G_MAXDOUBLE;
+    query->budget = (Budget){EFFORT_FULL, G_MAXDOUBLE};
     query->domains = g_new(Domain, query->count);
     for (unsigned i = 0; i < query->count; i++) {
         if (keeping == KEEP_NONE)
@@ -79,7 +77,7 @@ void query_evaluate(Query *query, const GArray *steps)
     int64_t before = query->work;
     slice_evaluate(query->slice, steps);
     query->work -= steps->len + EVALUATION_OVERHEAD;
-    if (before / WORK_BETWEEN_CLOCK_READS != query->work / WORK_BETWEEN_CLOCK_READS && seconds_now() > query->deadline)
+    if (before / WORK_BETWEEN_CLOCK_READS != query->work / WORK_BETWEEN_CLOCK_READS && budget_is_spent(query->budget))
         query->work = 0;
 }
 

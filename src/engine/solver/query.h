@@ -1,12 +1,17 @@
-/* A problem with its free bytes chosen, and the methods that answer one. */
+/* A problem with its free bytes chosen: the formula that a solving method gets. */
 #pragma once
 
 #include "engine/expr/expr_slice.h"
+#include "engine/solver/budget.h"
 #include "engine/solver/problem.h"
 
-/* How much of the path must stay as it was. What is dropped is left to replay and repair. */
+/*
+ * How much of the path constraint a query keeps. Keeping none is optimistic solving (QSYM). A check that was dropped
+ * and then fails is repaired when the candidate runs.
+ */
 enum keeping { KEEP_ALL, KEEP_BUT_CHECKSUMS, KEEP_NONE };
 
+/* Two steps that must have the same value. */
 typedef struct {
     StepId left, right;
 } Check;
@@ -21,7 +26,7 @@ typedef struct {
     bool hopeless; /* part of the goal fails and does not depend on the free bytes */
     GRand *random;
     int64_t work; /* steps that may still be evaluated */
-    double deadline;
+    Budget budget;
 } Query;
 
 enum verdict { VERDICT_UNKNOWN, VERDICT_FOUND, VERDICT_IMPOSSIBLE };
@@ -57,14 +62,3 @@ void query_reset(Query *query);
 void query_randomise(Query *query);
 /* The input with the answer in it, after giving back every change that the answer does not need. */
 GBytes *query_answer(Query *query, GBytes *input);
-
-/* Only ever rules an answer out. */
-enum verdict solve_by_bounds(Query *query);
-/* Each leaves an answer in the query's free bytes. */
-enum verdict solve_by_enumeration(Query *query);
-enum verdict solve_by_digits(Query *query);
-enum verdict solve_by_elimination(Query *query);
-enum verdict solve_by_lifting(Query *query);
-enum verdict solve_by_meeting(Query *query);
-enum verdict solve_by_congruence(Query *query);
-enum verdict solve_by_descent(Query *query);

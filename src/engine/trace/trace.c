@@ -1,6 +1,7 @@
 #include "engine/trace/trace.h"
 
 #include "engine/expr/expr_build.h"
+#include "engine/expr/offsets.h"
 
 enum { MAX_JUMP_TARGETS = 512, MAX_STEPS_FROM_TABLE = 8 };
 
@@ -29,6 +30,17 @@ void trace_free(Trace *trace)
     g_array_unref(trace->calls);
     g_array_unref(trace->maps);
     g_free(trace);
+}
+
+GArray *trace_offsets_at(const Trace *trace, unsigned index)
+{
+    return offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
+}
+
+unsigned trace_count_bytes_at(const Trace *trace, unsigned index)
+{
+    g_autoptr(GArray) offsets = trace_offsets_at(trace, index);
+    return offsets->len;
 }
 
 Place trace_destination(const Trace *trace, const Event *event)
@@ -66,7 +78,7 @@ GArray *trace_alternatives(const Trace *trace, const Event *event)
 {
     GArray *places = g_array_new(false, false, sizeof(Place));
     if (event->kind == EVENT_BRANCH)
-        g_array_append_val(places, trace_site(trace, event)->destinations[!event->side]);
+        g_array_append_vals(places, &(Place){trace_other_side(trace, event)}, 1);
     if (event->kind != EVENT_JUMP)
         return places;
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));

@@ -118,6 +118,16 @@ static inline bool event_has_two_sides(const Event *event)
     return event->kind == EVENT_BRANCH || event->kind == EVENT_SELECT;
 }
 
+/* Where a branch did not go. */
+static inline Place trace_other_side(const Trace *trace, const Event *event)
+{
+    return trace_site(trace, event)->destinations[!event->side];
+}
+
+/* The offsets of the input that the condition of the event at this index reads, and how many they are. */
+GArray *trace_offsets_at(const Trace *trace, unsigned index);
+unsigned trace_count_bytes_at(const Trace *trace, unsigned index);
+
 /* Where a branch or jump went. */
 Place trace_destination(const Trace *trace, const Event *event);
 /* A GArray of Place: where it could have gone instead. */

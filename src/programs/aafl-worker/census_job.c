@@ -1,4 +1,4 @@
-/* The `census` job. */
+/* The `census` job: finds the functions that no input enters. */
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"

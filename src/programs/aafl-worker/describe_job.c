@@ -1,10 +1,11 @@
-/* The `describe` job. */
+/* The `describe` job: what an LLM is told of a blocker. */
 #include <inttypes.h>
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "engine/describe/backward_slice.h"
 #include "engine/describe/event_text.h"
-#include "engine/describe/listing.h"
+#include "engine/describe/source_listing.h"
 #include "engine/expr/expr_print.h"
 #include "engine/expr/offsets.h"
 #include "programs/aafl-worker/worker_job.h"
@@ -44,7 +45,7 @@ static json_object *describe(const WorkerJob *job, const RecordedTrace *recorded
     Module *module = modules_at(modules, side->place);
     SliceLimits limits = {(unsigned)json_integer(job->request, "slice_blocks"),
                           (unsigned)json_integer(job->request, "slice_instructions")};
-    g_autoptr(GArray) offsets = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
+    g_autoptr(GArray) offsets = trace_offsets_at(trace, index);
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
 
     json_object *done = json_object_new_object();

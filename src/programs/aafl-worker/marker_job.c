@@ -1,4 +1,4 @@
-/* The `marker` job. */
+/* The `marker` job: looks for a text in the target's output. */
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "engine/process/replay.h"

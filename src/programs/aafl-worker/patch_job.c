@@ -1,4 +1,4 @@
-/* The `force` job. */
+/* The `force` job: writes the patched binaries, in which guards are bypassed. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ static void add_library_directories(json_object *done, const Modules *modules)
     }
 }
 
-/* It keeps its name, which some programs act on. */
+/* The patched program keeps its name, which some programs act on. */
 static bool write_program(const WorkerJob *job, const Module *module, GHashTable *bypassed, const char *role,
                           json_object *done, GError **error)
 {

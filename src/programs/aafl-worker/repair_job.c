@@ -1,4 +1,4 @@
-/* The `repair` job. */
+/* The `repair` job: makes inputs from the patched binaries pass the real guards. */
 #include "common/base/duration.h"
 #include "engine/checksum/checksum_repair.h"
 #include "programs/aafl-worker/worker_job.h"
@@ -29,7 +29,7 @@ static void describe(json_object *result, const WorkerJob *job, GHashTable *guar
     json_set_integer(result, "signal", repair->replay.signal);
 }
 
-/* Tells a crash that forcing caused from one that comes and goes. */
+/* Tells a crash that bypassing caused from one that comes and goes. */
 static bool crashes_when_bypassed(WorkerJob *job, GHashTable *guards, GBytes *input)
 {
     tracer_force(job->engine.tracer, guards);

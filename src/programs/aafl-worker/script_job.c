@@ -1,4 +1,4 @@
-/* The `script` job: SMT-LIB from a model. It can name files, so the caller runs this job in the sandbox. */
+/* The `script` job: SMT-LIB from an LLM. It can name files, so the caller runs this job in the sandbox. */
 #include <z3.h>
 
 #include "common/base/error.h"
@@ -7,7 +7,7 @@
 #include "programs/aafl-worker/worker_job.h"
 
 #define BYTE_NAME "(?<![\\w#.!-])b(0|[1-9]\\d{0,8})(?![\\w.!-])"
-/* What models add out of habit: commands that only print, and declarations of what is declared already. */
+/* What LLMs add out of habit: commands that only print, and declarations of what is declared already. */
 #define NEEDLESS                                                                                                       \
     "\\(\\s*(?:check-sat|get-model|get-value|eval|exit|set-logic|set-info|set-option)(?![\\w-])"                       \
     "((?:[^()]++|\\((?1)\\))*+)\\)"                                                                                    \

@@ -1,4 +1,4 @@
-/* The `solve` and `explore` jobs. */
+/* The `solve` and `explore` jobs: concolic execution for one blocker, or for all. */
 #include "common/base/duration.h"
 #include "engine/search/exploration.h"
 #include "programs/aafl-worker/worker_job.h"

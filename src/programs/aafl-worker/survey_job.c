@@ -1,4 +1,4 @@
-/* The `survey` job. */
+/* The `survey` job: traces a corpus and ranks its blockers. */
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "engine/blockers/blocker_rank.h"
@@ -6,7 +6,7 @@
 #include "engine/checksum/guard_detection.h"
 #include "programs/aafl-worker/worker_job.h"
 
-/* So that a short job still gets through one slow input. */
+/* This lets a short job still get through one slow input. */
 #define OVERRUN_SECONDS 8.0
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     unsigned traced, remaining; /* of the inputs */
 } Counts;
 
-/* `book` may be NULL. */
+/* `detector` may be NULL. */
 static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, Counts *counts, GError **error)
 {
     double deadline = job->engine.deadline;

@@ -19,8 +19,8 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
     job->engine = (Engine){
         .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
         .request = request,
-        .smt_seconds = json_number(request, "z3_seconds"),
-        .smt = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts")},
+        .z3 = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts"),
+               json_number(request, "z3_seconds")},
     };
     if (!scratch) {
         fail(error, "the job has no scratch directory");

@@ -3,7 +3,7 @@
 
 #include "common/job/job_answer.h"
 #include "engine/blockers/user_address.h"
-#include "engine/search/attempt.h"
+#include "engine/search/loop/concolic_engine.h"
 
 typedef struct {
     json_object *request;

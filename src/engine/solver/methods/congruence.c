@@ -4,7 +4,8 @@
  */
 #include <math.h>
 
-#include "engine/solver/byte_odometer.h"
+#include "engine/solver/methods/byte_odometer.h"
+#include "engine/solver/methods/methods.h"
 
 enum { MAX_SUMS = 16, SAMPLES = 16, MIN_MODULUS = 7, MAX_TABLE_ENTRIES = 1 << 21 };
 

@@ -1,7 +1,7 @@
 /* Numbers written as text. Each digit adds its own amount, so they can be chosen from the most significant down. */
 #include <stdlib.h>
 
-#include "engine/solver/query.h"
+#include "engine/solver/methods/methods.h"
 
 enum { MAX_DIGITS = 40, MAX_SYMBOLS = 22 }; /* hexadecimal, in either case */
 enum { MAX_EQUATIONS = 8 };

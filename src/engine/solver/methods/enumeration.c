@@ -1,5 +1,5 @@
-/* Tries the values of each byte in turn, and tests a check as soon as its last byte is set. */
-#include "engine/solver/query.h"
+/* Backtracking with backjumping: tries the values of each byte, and tests a check as soon as its last byte is set. */
+#include "engine/solver/methods/methods.h"
 
 typedef struct {
     Query *query;

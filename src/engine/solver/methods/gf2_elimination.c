@@ -1,8 +1,8 @@
-/* Equations that are affine over GF(2), such as CRCs and plain copies, however the program computes them. */
+/* Gaussian elimination for equations that are affine over GF(2), such as CRCs, however the program computes them. */
 #include <string.h>
 
-#include "engine/solver/gf2_basis.h"
-#include "engine/solver/query.h"
+#include "engine/solver/methods/gf2_basis.h"
+#include "engine/solver/methods/methods.h"
 
 enum { AFFINITY_TRIALS = 6, MAX_EQUATIONS = 512, ANSWERS_TRIED = 256 };
 
@@ -43,7 +43,7 @@ static bool keep_affine(System *system)
     Query *query = system->query;
     size_t count = query->count;
     g_autofree uint64_t *sums = g_new0(uint64_t, system->checks->len);
-    g_autofree bool *bent = g_new0(bool, system->checks->len);
+    g_autofree bool *nonlinear = g_new0(bool, system->checks->len);
     g_autofree uint8_t *flips = g_malloc0(4 * count);
     for (unsigned trial = 0; trial < AFFINITY_TRIALS; trial++) {
         for (size_t i = 0; i < count; i++) {
@@ -54,16 +54,16 @@ static bool keep_affine(System *system)
         for (size_t corner = 0; corner < 4; corner++)
             add_residuals(system, flips + corner * count, sums);
         for (unsigned i = 0; i < system->checks->len; i++)
-            bent[i] |= sums[i] != 0;
+            nonlinear[i] |= sums[i] != 0;
     }
     bool any_goal = false;
     g_array_set_size(system->checks, 0);
     for (unsigned i = 0; i < query->checks->len && system->checks->len < MAX_EQUATIONS; i++) {
-        if (!bent[i])
+        if (!nonlinear[i])
             g_array_append_vals(system->checks, query_check(query, i), 1);
         else if (i < query->goal_count && check_is_equation(query, query_check(query, i)))
             return false;
-        any_goal |= !bent[i] && i < query->goal_count;
+        any_goal |= !nonlinear[i] && i < query->goal_count;
     }
     return any_goal;
 }

@@ -2,7 +2,7 @@
  * Equations modulo a power of two. In sums and products, no bit depends on a higher one, so an answer can be built
  * from the lowest bit up (Hensel lifting). Which input bits decide which level is found by evaluation.
  */
-#include "engine/solver/query.h"
+#include "engine/solver/methods/methods.h"
 
 enum { LEVELS = 64, SAMPLES = 8, MAX_BITS_ON_A_LEVEL = 24, TRIES_ON_A_LEVEL = 64, MAX_BYTES = 64, FIRST_RUN = 2000 };
 
@@ -136,7 +136,7 @@ enum verdict solve_by_lifting(Query *query)
     if (query->count > MAX_BYTES || !find_levels(lifting))
         return VERDICT_UNKNOWN;
     for (unsigned run = 1; query_has_work(query); run++) {
-        /* Mostly short runs, since an early choice can doom one; now and then a long one. */
+        /* Restarts as in SAT solvers: an early choice can doom a run, so most runs are short and a few are long. */
         lifting->tries = FIRST_RUN * (run & (0 - run));
         query->work -= FIRST_RUN;
         query_reset(query);

@@ -1,8 +1,12 @@
-/* Inequalities and floating point: moves the input's numbers so that the failing comparisons come closer to holding. */
+/*
+ * Local search on branch distance, as in Angora and JIGSAW, for inequalities and floating point. It moves the input's
+ * numbers so that the failing comparisons come closer to holding.
+ */
 #include <math.h>
 #include <string.h>
 
-#include "engine/solver/input_fields.h"
+#include "engine/solver/methods/input_fields.h"
+#include "engine/solver/methods/methods.h"
 
 enum { MAX_LOGIC_DEPTH = 8, PROJECTIONS = 200, MAX_PROJECTED_FIELDS = 16 };
 

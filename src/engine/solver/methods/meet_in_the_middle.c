@@ -1,11 +1,12 @@
 /*
- * Short hashes. Where a value is built by invertible steps that each take in more input, the wanted result is run
- * backwards over the later bytes, to meet a table of the values that the earlier bytes give.
+ * Meet in the middle, for short hashes. Where a value is built by invertible steps that each take in more input, the
+ * wanted result is run backwards over the later bytes, to meet a table of the values that the earlier bytes give.
  */
 #include <math.h>
 
-#include "engine/solver/byte_odometer.h"
-#include "engine/solver/gf2_basis.h"
+#include "engine/solver/methods/byte_odometer.h"
+#include "engine/solver/methods/gf2_basis.h"
+#include "engine/solver/methods/methods.h"
 
 enum {
     MAX_LINKS = 512,

@@ -16,6 +16,7 @@ enum encoding {
 typedef struct {
     const char *directory; /* of the child; may be NULL */
     bool keep_scripts;     /* write each query there */
+    double most_seconds;   /* the user's limit for one query */
 } Z3Options;
 
 enum verdict solve_by_z3(Query *query, enum encoding encoding, double seconds, const Z3Options *options);

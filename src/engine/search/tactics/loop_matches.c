@@ -1,6 +1,8 @@
-/* A loop that only notes or counts mismatches leaves a concrete verdict, so no blocker stands for the whole match. */
-#include "common/base/duration.h"
-#include "engine/search/candidate_loop.h"
+/*
+ * A loop that only notes or counts mismatches leaves a concrete result, so no blocker stands for the whole match. Once
+ * one pass matches, this makes the other passes match too.
+ */
+#include "engine/search/tactics/tactics.h"
 
 enum { MAX_PASSES = 64, LOOP_BYTES = 256 }; /* an unrolled loop has several branches, within that much code */
 
@@ -40,29 +42,30 @@ static int find_mismatch(const Trace *trace, const Site *site, const Literal *ma
     return -1;
 }
 
-Trace *attempt_every_pass(Engine *engine, const Trace *trace, unsigned index)
+bool tactic_match_loop(TacticInput *input)
 {
-    const Event *event = trace_event(trace, index);
+    Engine *engine = input->attempt.negation.engine;
+    const Trace *trace = input->attempt.negation.trace;
+    const Event *event = trace_event(trace, input->attempt.negation.index);
     const Site *site = trace_site(trace, event);
     Literal match = equation_for(trace, event, trace_destination(trace, event));
     if (!match.left.width || !is_in_loop(trace, event, site) || site->passes > MAX_PASSES || site->in_runtime)
-        return NULL;
-    Aim outer = {.search = {engine, trace, .is_repair = true, .is_brief = true}};
-    search_allot_time(&outer.search, EFFORT_QUICK);
-    Trace *best = NULL;
+        return false;
+    Attempt outer = {.negation = {engine, trace, .budget = engine_budget(engine, EFFORT_QUICK, trace),
+                                  .is_repair = true, .is_brief = true}};
+    g_autoptr(Trace) best = NULL;
     unsigned seen = 0;
-    for (const Trace *latest = trace; seconds_now() < outer.search.deadline; latest = best) {
+    for (const Trace *latest = trace; !budget_is_spent(outer.negation.budget); latest = best) {
         int mismatch = find_mismatch(latest, site, &match, &seen);
         if (mismatch < 0)
             break;
         const Event *failed = trace_event(latest, (unsigned)mismatch);
-        Aim aim =
-            aim_within(&outer, latest, (unsigned)mismatch, trace_site(latest, failed)->destinations[!failed->side]);
-        Trace *next = aim_pursue(&aim);
+        Attempt attempt = attempt_within(&outer, latest, (unsigned)mismatch, trace_other_side(latest, failed));
+        Trace *next = attempt_negate(&attempt);
         if (!next)
             break;
         trace_free(best);
         best = next;
     }
-    return best;
+    return best && tactic_offer(input, best->input, "variant");
 }

@@ -1,4 +1,4 @@
-#include "engine/solver/byte_odometer.h"
+#include "engine/solver/methods/byte_odometer.h"
 
 double odometer_combinations(const Query *query, Span span)
 {

@@ -1,4 +1,4 @@
-#include "engine/solver/input_fields.h"
+#include "engine/solver/methods/input_fields.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "engine/search/worked_example.h"
+#include "engine/describe/worked_example.h"
 
 #include "engine/expr/expr_print.h"
 #include "engine/expr/offsets.h"

@@ -1,37 +1,37 @@
-#include "engine/search/attempt.h"
+#include "engine/search/blocker_attempt.h"
 
 #include "common/base/duration.h"
 #include "engine/describe/event_text.h"
 #include "engine/process/replay.h"
-#include "engine/search/candidate_loop.h"
+#include "engine/search/tactics/tactic_table.h"
 #include "engine/trace/divergence.h"
 
 enum { HASH_DEPTH = 100 };
 
-static char *explain_failure(const Search *search)
+static char *explain_failure(const Negation *negation)
 {
-    const Trace *trace = search->trace;
-    Value goal = trace_condition_for(trace, trace_event(trace, search->index), search->destination);
-    unsigned bits = literals_equated_bits(trace->graph, goal), bytes = bytes_read_at(trace, search->index);
-    if (!search->undecided && search->offered == 0)
+    const Trace *trace = negation->trace;
+    Value goal = trace_condition_for(trace, trace_event(trace, negation->index), negation->destination);
+    unsigned bits = literals_equated_bits(trace->graph, goal), bytes = trace_count_bytes_at(trace, negation->index);
+    if (!negation->undecided && negation->offered == 0)
         return g_strdup("no input on this path can satisfy the condition; it needs a seed that gets here another way");
-    if (!search->undecided)
+    if (!negation->undecided)
         return g_strdup(
             "the condition contradicts an earlier check on this path; it needs a seed that gets here another way");
     if (bits >= 32 && graph_node(trace->graph, goal.node)->depth >= HASH_DEPTH)
         return g_strdup_printf("%u bits computed from %u bytes by a long non-linear function must have a given value, "
                                "as in a hash preimage; add a seed that passes, or disable the check for fuzzing",
                                bits, bytes);
-    if (search->offered > 0)
+    if (negation->offered > 0)
         return g_strdup_printf("%u candidates satisfied the condition, but each failed an earlier check that could not "
                                "be repaired in time",
-                               search->offered);
+                               negation->offered);
     return g_strdup_printf("no method found values for the %u bytes in time; raise Z3_TIMEOUT_SECONDS, or add a seed "
                            "that passes",
                            bytes);
 }
 
-/* The code behind a gate may take far longer than the replay allowed for. A hang is not waited for again. */
+/* The code behind a blocker may take far longer than the replay allowed for. A hang is not waited for again. */
 static void see_to_the_end(Engine *engine, Trace **solved)
 {
     if ((*solved)->ending != ENDING_TIMED_OUT ||
@@ -60,54 +60,54 @@ static Outcome confirm(Engine *engine, Trace *taken, const Side *side, const cha
 Outcome attempt_side(Engine *engine, const Trace *trace, unsigned index, const Side *side, enum effort effort,
                      bool is_new_edge)
 {
-    Aim aim = {
-        .search = {engine, trace, index, side->destination, .effort = effort}, .side = side, .may_solve_again = true};
-    search_allot_time(&aim.search, effort);
-    g_autoptr(Trace) solved = aim_pursue(&aim);
-    bool is_impossible = !aim.search.undecided;
-    if (!solved)
-        solved = aim_stretch(&aim);
-    if (!solved && is_impossible && is_new_edge && effort == EFFORT_STEADY)
-        solved = aim_detour(&aim);
-    if (!solved)
-        return (Outcome){.exhausted = effort > EFFORT_QUICK && !aim.search.undecided,
-                         .reason = explain_failure(&aim.search)};
-    return confirm(engine, g_steal_pointer(&solved), side, aim.method);
+    TacticInput input = {.is_new = is_new_edge};
+    Attempt *attempt = &input.attempt;
+    *attempt =
+        (Attempt){.negation = {engine, trace, index, side->destination, .budget = engine_budget(engine, effort, trace),
+                               .func = attempt_run_candidate, .data = attempt},
+                  .side = side,
+                  .may_solve_again = true};
+    if (!tactics_run(AT_BLOCKER, &input))
+        return (Outcome){.exhausted = effort > EFFORT_QUICK && !attempt->negation.undecided,
+                         .reason = explain_failure(&attempt->negation)};
+    return confirm(engine, attempt->solved, side, attempt->method);
 }
 
 typedef struct {
-    const Aim *aim;
+    const Attempt *attempt;
     char *reason;
 } Miss;
 
-/* The last to come is the proposal itself, as far as it could be repaired. */
+/* The last trace to come is that of the proposal itself, as far as it could be repaired. */
 static void describe_miss(const Trace *trace, void *data)
 {
     Miss *miss = data;
-    const Search *search = &miss->aim->search;
+    const Negation *negation = &miss->attempt->negation;
     g_free(miss->reason);
-    miss->reason = miss_text(search->engine->launcher->modules, search->trace, search->index, miss->aim->side, trace);
+    miss->reason =
+        miss_text(negation->engine->launcher->modules, negation->trace, negation->index, miss->attempt->side, trace);
 }
 
 Outcome attempt_proposal(Engine *engine, const Trace *trace, unsigned index, const Side *side, GBytes *proposal)
 {
-    /* A model may have written a checksum too, and wrongly, so only the bytes that the branch reads are its word. */
-    g_autoptr(GArray) meant = offsets_read_by(trace->graph, &trace_event(trace, index)->condition, 1, 0);
-    Aim aim = {.search = {engine, trace, index, side->destination, .effort = EFFORT_QUICK},
-               .side = side,
-               .may_solve_again = true,
-               .meant = meant};
-    search_allot_time(&aim.search, EFFORT_STEADY); /* it was paid for, so a busy host must not lose it */
-    Miss miss = {.aim = &aim};
+    /* An LLM may have written a checksum too, and wrongly, so only the bytes that the branch reads are locked. */
+    g_autoptr(GArray) meant = trace_offsets_at(trace, index);
+    /* The answer was paid for, so a busy host must not lose it: it gets the time of a longer effort. */
+    Budget budget = {EFFORT_QUICK, engine_budget(engine, EFFORT_STEADY, trace).deadline};
+    Attempt attempt = {.negation = {engine, trace, index, side->destination, .budget = budget},
+                       .side = side,
+                       .may_solve_again = true,
+                       .meant = meant};
+    Miss miss = {.attempt = &attempt};
     engine->on_miss = describe_miss;
     engine->on_miss_data = &miss;
-    aim_try(proposal, "model", &aim);
+    attempt_run_candidate(proposal, "model", &attempt);
     engine->on_miss = NULL;
     engine->on_miss_data = NULL;
     g_autofree char *last = g_steal_pointer(&miss.reason);
-    if (aim.solved)
-        return confirm(engine, aim.solved, side, "model");
-    g_autoptr(Trace) as_given = engine_trace(engine, proposal, replay_seconds(trace), 0, NULL);
+    if (attempt.solved)
+        return confirm(engine, attempt.solved, side, "model");
+    g_autoptr(Trace) as_given = engine_trace_like(engine, proposal, trace);
     if (as_given)
         describe_miss(as_given, &miss);
     g_autofree char *first = miss.reason ? miss.reason : g_strdup("the target could not be started");
@@ -121,10 +121,10 @@ Trace *attempt_variant(Engine *engine, const Trace *trace, unsigned index, const
 {
     bool resized = g_bytes_get_size(variant) != g_bytes_get_size(trace->input);
     g_autoptr(GArray) varied = resized ? offsets_new() : offsets_changed(trace->input, variant);
-    Aim aim = {.search = {engine, trace, index, side->destination, .restrictions.locked = varied, .deadline = deadline,
-                          .is_repair = true},
-               .side = side,
-               .may_solve_again = true};
-    aim_try(variant, "variant", &aim);
-    return aim.solved;
+    Attempt attempt = {.negation = {engine, trace, index, side->destination, .restrictions.locked = varied,
+                                    .budget.deadline = deadline, .is_repair = true},
+                       .side = side,
+                       .may_solve_again = true};
+    attempt_run_candidate(variant, "variant", &attempt);
+    return attempt.solved;
 }

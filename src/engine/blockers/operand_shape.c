@@ -1,4 +1,4 @@
-#include "engine/solver/operand_shape.h"
+#include "engine/blockers/operand_shape.h"
 
 enum { MAX_NODES = 384, MAX_DEPTH = 48, MAX_SPINE = 192, ROUNDS_OF_A_LOOP = 3, MASK_DEPTH = 4 };
 

@@ -1,4 +1,4 @@
-#include "engine/solver/gf2_basis.h"
+#include "engine/solver/methods/gf2_basis.h"
 
 Basis *basis_new(unsigned words, unsigned tag_words)
 {

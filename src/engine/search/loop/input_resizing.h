@@ -1,17 +1,19 @@
 /* Inputs of another length, for branches that no change of bytes can take. */
 #pragma once
 
-#include "engine/search/candidates.h"
+#include "engine/solver/problem.h"
 
-/* Offers the nearest length that meets the goal, reached in a few ways. Returns whether `func` stopped it. */
-bool resize_for_length(const Problem *problem, CandidateFunc func, void *data);
+/* The length nearest to the present one that meets the goal; 0 if there is none. */
+size_t resize_find_length(const Problem *problem);
+/* The input with that length, changed at the offset `at`. New bytes are zero, or repeat those before them. */
+GBytes *resize_at(GBytes *input, size_t length, size_t at, bool repeating);
 
 /* A run of adjacent bytes that a goal reads, such as a word or a number. */
 typedef struct {
     uint32_t start, length;
 } Run;
 
-/* A GArray of Run: the last few, in rising order. */
+/* A GArray of Run: the last few runs among the offsets, in rising order. */
 GArray *resize_find_runs(const GArray *offsets);
 /* The input with one more byte; NULL if it cannot grow. */
 GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte);

@@ -1,9 +1,14 @@
-#include "engine/search/resize.h"
+#include "engine/search/loop/input_resizing.h"
+
+#include "engine/expr/expr_slice.h"
 
 enum { MAX_RUNS = 3, MAX_WORK = 1 << 25 };
 
-static bool find_length(const Problem *problem, size_t present, size_t *length)
+size_t resize_find_length(const Problem *problem)
 {
+    if (!graph_node(problem->graph, problem->goal.node)->uses_length)
+        return 0;
+    size_t present = g_bytes_get_size(problem->trace->input);
     g_autoptr(GArray) free = g_array_append_vals(offsets_new(), &(uint32_t){SLICE_LENGTH}, 1);
     g_autoptr(Slice) slice = slice_new(problem->graph, free);
     StepId goal = slice_add(slice, problem->goal);
@@ -12,19 +17,18 @@ static bool find_length(const Problem *problem, size_t present, size_t *length)
     for (size_t distance = 1; distance <= reach && slice_step(slice, goal)->op != OP_CONST; distance++) {
         const size_t lengths[] = {present + distance, present - distance};
         for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
-            values[0] = *length = lengths[i];
-            if (*length == 0 || *length > TARGET_MAX_INPUT_BYTES)
+            values[0] = lengths[i];
+            if (lengths[i] == 0 || lengths[i] > TARGET_MAX_INPUT_BYTES)
                 continue;
             slice_evaluate(slice, slice->computed);
             if (values[goal])
-                return true;
+                return lengths[i];
         }
     }
-    return false;
+    return 0;
 }
 
-/* Changes the length at `at`. New bytes are zero, or repeat those before. */
-static GBytes *resized(GBytes *input, size_t length, size_t at, bool repeating)
+GBytes *resize_at(GBytes *input, size_t length, size_t at, bool repeating)
 {
     size_t size;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
@@ -37,27 +41,12 @@ static GBytes *resized(GBytes *input, size_t length, size_t at, bool repeating)
     return g_bytes_new_take(result, length);
 }
 
-bool resize_for_length(const Problem *problem, CandidateFunc func, void *data)
-{
-    GBytes *input = problem->trace->input;
-    size_t size = g_bytes_get_size(input), length;
-    if (!graph_node(problem->graph, problem->goal.node)->uses_length || !find_length(problem, size, &length))
-        return false;
-    /* At the end, or before it for formats with a trailer. */
-    for (unsigned way = 0; way < 3; way++) {
-        g_autoptr(GBytes) candidate = resized(input, length, way < 2 ? size : size / 2, way != 1);
-        if (func(candidate, "length", data))
-            return true;
-    }
-    return false;
-}
-
 GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte)
 {
     size_t size = g_bytes_get_size(input);
     if (size >= TARGET_MAX_INPUT_BYTES)
         return NULL;
-    uint8_t *bytes = g_bytes_unref_to_data(resized(input, size + 1, at, false), &size);
+    uint8_t *bytes = g_bytes_unref_to_data(resize_at(input, size + 1, at, false), &size);
     bytes[at] = byte;
     return g_bytes_new_take(bytes, size);
 }

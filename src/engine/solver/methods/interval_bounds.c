@@ -1,6 +1,9 @@
-/* Most conditions that a real program never takes are out of their values' range, which shows in two passes. */
+/*
+ * Interval analysis, backwards and then forwards. Most branch sides that a real program never takes ask for a value
+ * outside its range, and these two passes show that.
+ */
 #include "engine/expr/value_range.h"
-#include "engine/solver/query.h"
+#include "engine/solver/methods/methods.h"
 
 enum { MAX_SCANNED_ENTRIES = 512 };
 

@@ -1,0 +1,31 @@
+/* What the concolic execution of one target needs: its tracer, the job's deadline and the solver's settings. */
+#pragma once
+
+#include "common/base/json_helpers.h"
+#include "engine/solver/methods/z3_solver.h"
+#include "engine/trace/trace.h"
+
+#define TRACE_MAX_SECONDS 10.0
+
+typedef struct {
+    Launcher *launcher;
+    Tracer *tracer;
+    double deadline;
+    Z3Options z3;
+    const json_object *request; /* the job, for its templates; may be NULL */
+    unsigned traced;
+    double merging_resumes; /* when quick attempts may merge paths again */
+    /* Sees each candidate that missed its branch, since it may have gone somewhere new. */
+    void (*on_miss)(const Trace *trace, void *data);
+    void *on_miss_data;
+} Engine;
+
+/* Traces within the engine's deadline and the given time. NULL if the target cannot be started. */
+Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_towards, GError **error);
+/* Traces a changed copy of the original's input, in a time that suits the original. */
+Trace *engine_trace_like(Engine *engine, GBytes *input, const Trace *original);
+/* How long a run of an input like the trace's may take. */
+double replay_seconds(const Trace *original);
+
+/* A budget that starts now, for an attempt on the trace's input. */
+Budget engine_budget(const Engine *engine, enum effort effort, const Trace *trace);

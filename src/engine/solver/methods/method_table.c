@@ -1,0 +1,102 @@
+#include "engine/solver/methods/method_table.h"
+
+#include "engine/solver/methods/byte_odometer.h"
+#include "engine/solver/methods/methods.h"
+
+typedef struct {
+    const char *name; /* as solutions and templates record it */
+    enum method_class class;
+    bool (*applies)(const Query *query); /* NULL: always */
+    /* A method either evaluates the query, with this multiple of the budget's work, or has Z3 solve an encoding. */
+    enum verdict (*solve)(Query *query);
+    double work;
+    enum encoding encoding;
+} Method;
+
+static bool can_be_exhausted(const Query *query)
+{
+    return odometer_combinations(query, (Span){0, query->count}) < (double)query->work;
+}
+
+static bool has_no_floats(const Query *query)
+{
+    return !query->slice->has_floats;
+}
+
+static bool can_afford_floats(const Query *query)
+{
+    return !query->slice->has_floats || query->budget.effort > EFFORT_QUICK;
+}
+
+/* Templates reorder the rows from FIRST_MOVABLE up to Z3's. The brief enumeration settles most small queries at once.
+ */
+enum { FIRST_MOVABLE = 2 };
+
+static const Method methods[] = {
+    {"bounds", METHODS_BOUNDS, NULL, solve_by_bounds, .work = 0},
+    {"enumeration", METHODS_EVALUATION, NULL, solve_by_enumeration, .work = 0.02},
+    {"digit by digit", METHODS_EVALUATION, NULL, solve_by_digits, .work = 0.02},
+    {"linear algebra", METHODS_EVALUATION, NULL, solve_by_elimination, .work = 8},
+    {"bit lifting", METHODS_EVALUATION, NULL, solve_by_lifting, .work = 0.5},
+    {"meet in the middle", METHODS_EVALUATION, NULL, solve_by_meeting, .work = 2},
+    {"congruence", METHODS_EVALUATION, NULL, solve_by_congruence, .work = 4},
+    {"search", METHODS_EVALUATION, NULL, solve_by_descent, .work = 0.15},
+    {"enumeration", METHODS_EVALUATION, can_be_exhausted, solve_by_enumeration, .work = 2},
+    {"Z3", METHODS_BRIEF_Z3, has_no_floats, .encoding = ENCODING_NESTED},
+    {"Z3", METHODS_Z3, has_no_floats, .encoding = ENCODING_NAMED},
+    {"Z3", METHODS_Z3, can_afford_floats, .encoding = ENCODING_NESTED},
+};
+
+/* 0 for the best template's method, and so on, passing over an LLM's; UINT_MAX for one that no template names. */
+static unsigned rank_among(const json_object *templates, const char *method)
+{
+    unsigned rank = 0;
+    json_each (template, (json_object *)templates) {
+        if (g_strcmp0(json_text(template, "method"), method) == 0)
+            return rank;
+        rank += g_strcmp0(json_text(template, "method"), "model") != 0;
+    }
+    return UINT_MAX;
+}
+
+static int by_templates(gconstpointer a, gconstpointer b, gpointer templates)
+{
+    const Method *first = *(const Method *const *)a, *second = *(const Method *const *)b;
+    unsigned x = first->solve ? rank_among(templates, first->name) : UINT_MAX;
+    unsigned y = second->solve ? rank_among(templates, second->name) : UINT_MAX;
+    return (x > y) - (x < y);
+}
+
+static enum verdict ask_z3(const Method *method, Query *query, const Z3Options *options)
+{
+    const EffortLimits *limits = budget_limits(query->budget);
+    double seconds = method->class == METHODS_BRIEF_Z3 ? limits->brief_z3_seconds : limits->z3_seconds;
+    seconds = MIN(MIN(seconds, options->most_seconds), budget_seconds_left(query->budget));
+    return solve_by_z3(query, method->encoding, seconds, options);
+}
+
+enum verdict methods_solve(Query *query, unsigned classes, const MethodOptions *options, const char **method)
+{
+    const Method *order[G_N_ELEMENTS(methods)];
+    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
+        order[i] = &methods[i];
+    if (json_count(options->templates) > 0)
+        g_qsort_with_data(order + FIRST_MOVABLE, G_N_ELEMENTS(methods) - FIRST_MOVABLE, sizeof *order, by_templates,
+                          (gpointer)options->templates);
+    enum verdict verdict = VERDICT_UNKNOWN;
+    for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN; i++) {
+        const Method *next = order[i];
+        query->work = (int64_t)(budget_limits(query->budget)->work * next->work);
+        if (!(classes & next->class) || (next->applies && !next->applies(query)) || budget_is_spent(query->budget))
+            continue;
+        *method = next->name;
+        query_reset(query);
+        verdict = next->solve ? next->solve(query) : ask_z3(next, query, options->z3);
+    }
+    return verdict;
+}
+
+bool methods_prefer_z3(const MethodOptions *options)
+{
+    return rank_among(options->templates, "Z3") == 0;
+}

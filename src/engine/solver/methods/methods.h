@@ -1,0 +1,16 @@
+/* The solving methods that work by evaluating a query. Each is a row in method_table.c. */
+#pragma once
+
+#include "engine/solver/query.h"
+
+/* It never finds an answer; it can only show that there is none. */
+enum verdict solve_by_bounds(Query *query);
+
+/* With VERDICT_FOUND, each of these leaves the answer in the query's free bytes. */
+enum verdict solve_by_enumeration(Query *query);
+enum verdict solve_by_digits(Query *query);
+enum verdict solve_by_elimination(Query *query);
+enum verdict solve_by_lifting(Query *query);
+enum verdict solve_by_meeting(Query *query);
+enum verdict solve_by_congruence(Query *query);
+enum verdict solve_by_descent(Query *query);
