@@ -1,11 +1,7 @@
 #include "findings/crash_watch.h"
 
-#include <string.h>
-
-#include "campaign/afl/afl_file.h"
-#include "campaign/afl/afl_instance.h"
+#include "campaign/afl/afl_findings.h"
 #include "common/base/files.h"
-#include "common/base/text.h"
 #include "findings/finding_announcer.h"
 
 #define LOOK_SECONDS 1.0
@@ -15,31 +11,26 @@
 struct CrashWatch {
     const Plan *plan;
     Announcer *announcer;
-    GHashTable *seen; /* paths */
+    AflFindings *crashes;
     Timer *timer;
 };
 
-static char *kind_of(const char *name)
-{
-    g_autofree char *digits = text_capture(name, "(?:^|,)sig:(\\d{1,2})(?:,|$)");
-    const char *signal = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
-    return signal ? g_strconcat("SIG", signal, NULL) : g_strdup("crash");
-}
-
 /* Its content names a crash, so one that two instances have saved counts once. */
-static bool announce(CrashWatch *watch, const char *path, const char *name)
+static bool announce(const AflFinding *crash, void *data)
 {
-    g_autoptr(GBytes) content = read_bytes(path, MOST_INPUT_BYTES);
+    const CrashWatch *watch = data;
+    g_autoptr(GBytes) content = read_bytes(crash->path, MOST_INPUT_BYTES);
     if (!content || g_bytes_get_size(content) == 0) /* afl-fuzz has yet to write it */
         return false;
-    g_autofree char *id = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content), *kind = kind_of(name);
+    g_autofree char *id = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content), *signal = afl_finding_signal(crash);
+    const char *kind = signal ? signal : "crash";
     id[ID_LENGTH] = '\0';
     json_object *finding = json_object_new_object();
     json_set_text(finding, "id", id);
     json_set_text(finding, "kind", kind);
-    json_set_text(finding, "path", path);
+    json_set_text(finding, "path", crash->path);
     json_set_text(finding, "target", watch->plan->target->program);
-    g_autofree char *message = g_strdup_printf("%s on %s", kind, path);
+    g_autofree char *message = g_strdup_printf("%s on %s", kind, crash->path);
     announcer_tell(watch->announcer, finding, message);
     return true;
 }
@@ -47,17 +38,7 @@ static bool announce(CrashWatch *watch, const char *path, const char *name)
 static void look(void *data)
 {
     CrashWatch *watch = data;
-    g_auto(GStrv) instances = afl_instances(watch->plan->output);
-    for (char **instance = instances; *instance; instance++) {
-        g_autofree char *directory = path_join(*instance, "crashes");
-        g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
-        for (const char *name; folder && (name = g_dir_read_name(folder));) {
-            g_autofree char *path = path_join(directory, name);
-            bool is_input = name[0] != '.' && !g_str_equal(name, "README.txt");
-            if (is_input && !g_hash_table_contains(watch->seen, path) && announce(watch, path, name))
-                g_hash_table_add(watch->seen, g_steal_pointer(&path));
-        }
-    }
+    afl_findings_refresh(watch->crashes, announce, watch);
 }
 
 CrashWatch *crash_watch_new(sd_event *loop, const Plan *plan, const Settings *settings)
@@ -66,7 +47,7 @@ CrashWatch *crash_watch_new(sd_event *loop, const Plan *plan, const Settings *se
     CrashWatch *watch = g_new(CrashWatch, 1);
     *watch = (CrashWatch){.plan = plan,
                           .announcer = announcer_new(state, plan->name ? plan->name : folder, settings),
-                          .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                          .crashes = afl_findings_in_output(plan->output, AFL_CRASHES),
                           .timer = timer_new(loop, look, watch)};
     look(watch);
     announcer_start(watch->announcer, loop);
@@ -81,15 +62,6 @@ void crash_watch_free(CrashWatch *watch)
     look(watch);
     timer_free(watch->timer);
     announcer_free(watch->announcer);
-    g_hash_table_unref(watch->seen);
+    afl_findings_free(watch->crashes);
     g_free(watch);
-}
-
-unsigned crashes_in(const char *output)
-{
-    g_auto(GStrv) instances = afl_instances(output);
-    unsigned count = 0;
-    for (char **instance = instances; *instance; instance++)
-        count += afl_file_count_inputs(*instance, "crashes");
-    return count;
 }

@@ -12,6 +12,3 @@ CrashWatch *crash_watch_new(sd_event *loop, const Plan *plan, const Settings *se
 /* Looks once more. */
 void crash_watch_free(CrashWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CrashWatch, crash_watch_free)
-
-/* In all instances, whenever they were found. */
-unsigned crashes_in(const char *output);

@@ -1,8 +1,10 @@
 /* The directories that aafl shares with afl-fuzz. */
 #include <stdio.h>
+#include <utime.h>
 
 #include "campaign/afl/afl_console.h"
 #include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_findings.h"
 #include "campaign/afl/afl_peer.h"
 #include "campaign/afl/afl_receipts.h"
 #include "campaign/afl/afl_resume.h"
@@ -192,10 +194,78 @@ static void test_unfinished_lines_wait(void)
     g_assert_cmpstr(left, ==, "");
 }
 
+/* Notes each name, and leaves those that end in "later" for the next refresh. */
+static bool note_finding(const AflFinding *finding, void *names)
+{
+    g_string_append_printf(names, "%s ", finding->name);
+    return !g_str_has_suffix(finding->name, "later");
+}
+
+static void assert_offers(AflFindings *findings, unsigned count, const char *expected)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_assert_cmpuint(afl_findings_refresh(findings, note_finding, names), ==, count);
+    g_assert_cmpstr(names->str, ==, expected);
+}
+
+static void test_findings_are_offered_until_dealt_with(void)
+{
+    scratch_enter();
+    g_autoptr(AflFindings) crashes = afl_findings_in_output("out", AFL_CRASHES),
+                           hangs = afl_findings_in_output("out", AFL_HANGS);
+    assert_offers(crashes, 0, "");
+    static const char *const files[] = {"out/a/cmdline",   "out/a/crashes/README.txt", "out/a/crashes/.hidden",
+                                        "out/a/crashes/2", "out/a/crashes/1later",     "out/a/crashes/0",
+                                        "out/a/hangs/h"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        scratch_write(files[i], "x");
+    assert_offers(crashes, 3, "0 1later 2 ");
+    assert_offers(hangs, 1, "h ");
+    scratch_write("out/b/cmdline", "x");
+    scratch_write("out/b/crashes/0", "x");
+    scratch_write("out/a/crashes/3", "x"); /* perhaps within the same time stamp */
+    assert_offers(crashes, 5, "1later 3 0 ");
+    g_assert_cmpint(remove("out/a/crashes/1later") + remove("out/a/crashes/2"), ==, 0);
+    assert_offers(crashes, 3, "");
+    scratch_write("out/a/crashes/2", "another");
+    assert_offers(crashes, 4, "2 ");
+    g_assert_cmpuint(afl_findings_count("out", AFL_CRASHES), ==, 4);
+}
+
+static void test_an_unchanged_folder_of_findings_is_not_read(void)
+{
+    scratch_enter();
+    const struct utimbuf long_ago = {1000, 1000};
+    g_autoptr(AflFindings) crashes = afl_findings_in_instance("a", AFL_CRASHES);
+    scratch_write("a/crashes/later", "x");
+    g_assert_cmpint(utime("a/crashes", &long_ago), ==, 0);
+    assert_offers(crashes, 1, "later ");
+    scratch_write("a/crashes/new", "x");
+    g_assert_cmpint(utime("a/crashes", &long_ago), ==, 0);
+    assert_offers(crashes, 1, "later ");
+    g_assert_cmpint(utime("a/crashes", NULL), ==, 0);
+    assert_offers(crashes, 2, "later new ");
+}
+
+static void test_a_findings_name_tells_its_signal(void)
+{
+    static const char *const cases[][2] = {{"id:000000,sig:11,src:000000", "SIGSEGV"},
+                                           {"id:000001,sig:06", "SIGABRT"},
+                                           {"id:000002,sig:00,src:000000", NULL},
+                                           {"id:000003,src:000000", NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *signal = afl_finding_signal(&(AflFinding){.name = cases[i][0]});
+        g_assert_cmpstr(signal, ==, cases[i][1]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/queue/refresh", test_queue_reports_each_entry_once);
+    g_test_add_func("/findings/refresh", test_findings_are_offered_until_dealt_with);
+    g_test_add_func("/findings/unchanged", test_an_unchanged_folder_of_findings_is_not_read);
+    g_test_add_func("/findings/signal", test_a_findings_name_tells_its_signal);
     g_test_add_func("/peer/numbers", test_peer_numbers_have_no_gaps);
     g_test_add_func("/peer/empty-import", test_an_empty_import_is_filled);
     g_test_add_func("/peer/foreign", test_foreign_files_get_later_seconds);

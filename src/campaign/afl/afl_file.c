@@ -5,6 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/duration.h"
+
+#define COARSEST_TIME_STAMP_SECONDS 1.0
+
 char *afl_file_read(const char *directory, const char *name, size_t limit, size_t *size)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
@@ -41,12 +45,26 @@ double afl_file_modified(const char *directory, const char *name)
     return stat(path, &status) < 0 ? 0 : (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
 }
 
+bool afl_folder_needs_scan(AflFolderStamp *stamp, const char *path)
+{
+    double modified = afl_file_modified(path, ".");
+    if (modified == stamp->modified && stamp->settled)
+        return false;
+    *stamp = (AflFolderStamp){modified, seconds_since_epoch() > modified + COARSEST_TIME_STAMP_SECONDS};
+    return true;
+}
+
+bool afl_file_is_input(const char *name)
+{
+    return name[0] != '.' && strcmp(name, "README.txt") != 0;
+}
+
 unsigned afl_file_count_inputs(const char *directory, const char *name)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     unsigned count = 0;
     for (const char *file; folder && (file = g_dir_read_name(folder));)
-        count += file[0] != '.' && strcmp(file, "README.txt") != 0;
+        count += afl_file_is_input(file);
     return count;
 }

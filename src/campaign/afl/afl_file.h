@@ -12,5 +12,16 @@ bool afl_file_exists(const char *directory, const char *name);
 /* Seconds since the epoch; 0 if it is missing. */
 double afl_file_modified(const char *directory, const char *name);
 
-/* How many inputs DIRECTORY/NAME holds: neither hidden names nor README.txt count. */
+/* Whether a file of that name in one of afl-fuzz's folders is an input. Hidden files and README.txt are not. */
+bool afl_file_is_input(const char *name);
+/* How many inputs the folder DIRECTORY/NAME holds. */
 unsigned afl_file_count_inputs(const char *directory, const char *name);
+
+/* Begin with zeros. */
+typedef struct {
+    double modified;
+    bool settled; /* no later change can have that same time stamp */
+} AflFolderStamp;
+
+/* Whether files may have come to the folder or left it since the last call. It costs one stat(). */
+bool afl_folder_needs_scan(AflFolderStamp *stamp, const char *path);

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-#include "campaign/afl/afl_file.h"
-#include "common/base/duration.h"
-
-#define COARSEST_TIME_STAMP_SECONDS 1.0
-
 static int64_t parse_id(const char *digits)
 {
     return g_ascii_isdigit(digits[0]) ? g_ascii_strtoll(digits, NULL, 10) : -1;
@@ -89,12 +84,10 @@ static GPtrArray *list_arrivals(const AflQueue *queue)
 
 bool afl_queue_refresh(AflQueue *queue, AflEntryFunc func, void *data)
 {
-    double modified = afl_file_modified(queue->path, ".");
-    bool changed = modified != queue->modified;
-    if (!changed && queue->settled)
+    double before = queue->stamp.modified;
+    if (!afl_folder_needs_scan(&queue->stamp, queue->path))
         return false;
-    queue->modified = modified;
-    queue->settled = seconds_since_epoch() > modified + COARSEST_TIME_STAMP_SECONDS;
+    bool changed = queue->stamp.modified != before;
 
     g_autoptr(GPtrArray) arrivals = list_arrivals(queue);
     if (!arrivals) /* trimming unlinks an entry for a moment */

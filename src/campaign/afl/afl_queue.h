@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "campaign/afl/afl_file.h"
+
 typedef struct {
     char *name;
     char *sync_peer; /* whom it was imported from; else NULL */
@@ -25,8 +27,7 @@ typedef struct {
     GPtrArray *entries; /* AflEntries, oldest first */
     GHashTable *by_name;
     unsigned epoch; /* rises when files have gone and `entries` was begun again */
-    double modified;
-    bool settled; /* no later change can have that same time stamp */
+    AflFolderStamp stamp;
 } AflQueue;
 
 typedef void (*AflEntryFunc)(const AflEntry *entry, void *data);

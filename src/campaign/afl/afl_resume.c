@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_findings.h"
 #include "campaign/afl/afl_queue.h"
 #include "campaign/afl/afl_stats.h"
 #include "common/base/error.h"
@@ -15,10 +16,6 @@
 
 #define LOCK_PATIENCE_SECONDS 4 /* the afl-fuzz of a killed aafl may still be ending */
 #define LOCK_TRIES_PER_SECOND 20
-
-static const struct {
-    const char *name, *aside;
-} findings[] = {{"crashes", "crashes.earlier"}, {"hangs", "hangs.earlier"}};
 
 bool afl_can_resume(const char *instance)
 {
@@ -57,6 +54,12 @@ static bool move_files(const char *instance, const char *from, const char *to, G
     return true;
 }
 
+/* Where findings wait while afl-fuzz starts. */
+static char *aside_folder(enum afl_finding_kind kind)
+{
+    return g_strconcat(afl_findings_folder(kind), ".earlier", NULL);
+}
+
 bool afl_refuse_busy(const char *instance, GError **error)
 {
     return fail_usage(error, "another afl-fuzz is at work in %s; join it with aafl attach", instance);
@@ -84,9 +87,11 @@ bool afl_resume_prepare(const char *instance, GError **error)
 {
     if (!afl_wait_until_free(instance, error))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
-        if (!move_files(instance, findings[i].name, findings[i].aside, error))
+    for (int kind = 0; kind < AFL_FINDING_KINDS; kind++) {
+        g_autofree char *aside = aside_folder(kind);
+        if (!move_files(instance, afl_findings_folder(kind), aside, error))
             return false;
+    }
 
     /* afl-fuzz prefers _resume/ to queue/, even when it was interrupted while deleting it. */
     unsigned left_over = afl_file_count_inputs(instance, "_resume");
@@ -104,6 +109,8 @@ bool afl_resume_prepare(const char *instance, GError **error)
 
 void afl_resume_finish(const char *instance)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
-        move_files(instance, findings[i].aside, findings[i].name, NULL); /* else they wait for the next time */
+    for (int kind = 0; kind < AFL_FINDING_KINDS; kind++) {
+        g_autofree char *aside = aside_folder(kind);
+        move_files(instance, aside, afl_findings_folder(kind), NULL); /* else the files wait for the next start */
+    }
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_findings.h"
 #include "campaign/bypass/repair_outcomes.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
@@ -21,7 +22,8 @@
 struct RepairQueue {
     const CampaignContext *context;
     BypassedGuards *guards;
-    Observer *observer; /* NULL while no fuzzer runs behind guards */
+    Observer *observer;   /* NULL while no fuzzer runs behind guards */
+    AflFindings *crashes; /* of those fuzzers; likewise NULL */
     Backlog backlog;
     GHashTable *seen; /* hashes of the finds taken and of their repairs, which come back through the peer directory */
     GHashTable *failed_tries; /* path of a crash -> its repairs that ended without a verdict */
@@ -71,6 +73,8 @@ void repair_queue_follow(RepairQueue *repairs, const char *output)
     g_hash_table_remove_all(repairs->failed_tries);
     observer_free(repairs->observer);
     repairs->observer = output ? observer_new(output) : NULL;
+    afl_findings_free(repairs->crashes);
+    repairs->crashes = output ? afl_findings_in_output(output, AFL_CRASHES) : NULL;
 }
 
 void repair_queue_free(RepairQueue *repairs)
@@ -90,11 +94,13 @@ bool repair_queue_is_overloaded(const RepairQueue *repairs)
     return backlog_count(&repairs->backlog, REPAIR_PRIORITY_NEW_EDGES) > SWAMPED_INPUTS;
 }
 
-static void add_input(RepairQueue *repairs, const char *directory, const char *name, enum repair_priority priority,
-                      bool imported)
+/* Takes the path. */
+static void add_input(RepairQueue *repairs, char *path, enum repair_priority priority, bool imported)
 {
-    RepairInput input = {g_build_filename(directory, name, NULL), priority, imported};
-    backlog_add(&repairs->backlog, g_memdup2(&input, sizeof input));
+    RepairInput *input = g_new(RepairInput, 1);
+    *input = (RepairInput){.priority = priority, .imported = imported};
+    input->path = path;
+    backlog_add(&repairs->backlog, input);
 }
 
 static void on_entry(Instance *instance, const AflEntry *entry, void *repairs)
@@ -106,7 +112,7 @@ static void on_entry(Instance *instance, const AflEntry *entry, void *repairs)
     enum repair_priority priority = origin->seed        ? REPAIR_PRIORITY_SEED
                                     : origin->new_edges ? REPAIR_PRIORITY_NEW_EDGES
                                                         : REPAIR_PRIORITY_HIT_COUNTS;
-    add_input(repairs, instance->queue->path, entry->name, priority, origin->seed || origin->sync_peer);
+    add_input(repairs, path_join(instance->queue->path, entry->name), priority, origin->seed || origin->sync_peer);
 }
 
 static unsigned failed_tries_of(const RepairQueue *repairs, const char *path)
@@ -114,17 +120,16 @@ static unsigned failed_tries_of(const RepairQueue *repairs, const char *path)
     return GPOINTER_TO_UINT(g_hash_table_lookup(repairs->failed_tries, path));
 }
 
-/* A crash's file is removed once it is dealt with, so those that are there are the ones to do. */
-static void add_crashes(RepairQueue *repairs, const Instance *instance)
+/* A crash stays on offer until its verdict removes its file, or its repair has failed too often. */
+static bool add_crash(const AflFinding *crash, void *data)
 {
-    g_autofree char *directory = g_build_filename(instance->path, "crashes", NULL);
-    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
-    for (const char *name; folder && backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) < BATCH_INPUTS &&
-                           (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (!g_str_has_prefix(name, "README") && failed_tries_of(repairs, path) < MOST_FAILED_TRIES)
-            add_input(repairs, directory, name, REPAIR_PRIORITY_CRASH, false);
-    }
+    RepairQueue *repairs = data;
+    if (backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) >= BATCH_INPUTS)
+        return false;
+    if (failed_tries_of(repairs, crash->path) >= MOST_FAILED_TRIES)
+        return true;
+    add_input(repairs, g_strdup(crash->path), REPAIR_PRIORITY_CRASH, false);
+    return false;
 }
 
 static void keep_unconfirmed(const RepairQueue *repairs, const RepairInput *input)
@@ -232,9 +237,8 @@ static Demand demand(void *data)
     if (!repairs->observer || repairs->guards->bypassed->len == 0)
         return (Demand){0};
     observer_refresh(repairs->observer, on_entry, repairs);
-    bool crashes_listed = repairs->job || backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) > 0;
-    for (unsigned i = 0; !crashes_listed && i < repairs->observer->instances->len; i++)
-        add_crashes(repairs, repairs->observer->instances->pdata[i]);
+    if (!repairs->job && backlog_count(&repairs->backlog, REPAIR_PRIORITY_CRASH) == 0)
+        afl_findings_refresh(repairs->crashes, add_crash, repairs);
     bool waiting = backlog_count(&repairs->backlog, REPAIR_PRIORITIES - 1) > 0 && seconds_now() >= repairs->not_before;
     /* Repairing the campaign's own inputs is the quickest way for a new guard to show a gain. */
     bool has_seeds = backlog_count(&repairs->backlog, REPAIR_PRIORITY_SEED) > 0;

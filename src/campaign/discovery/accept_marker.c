@@ -1,5 +1,6 @@
 #include "campaign/discovery/accept_marker.h"
 
+#include "campaign/afl/afl_findings.h"
 #include "campaign/afl/afl_peer.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
@@ -15,6 +16,7 @@ struct Marker {
     GHashTable *listed; /* paths */
     GQueue waiting;     /* borrows them */
     uint64_t changes;   /* of the observer, when its queues were last listed */
+    AflFindings *crashes;
     int64_t solutions;
     Job *job;
     double started, not_before;
@@ -26,7 +28,8 @@ Marker *marker_new(const CampaignContext *context)
     if (!context->plan->accept_marker)
         return NULL;
     Marker *marker = g_new(Marker, 1);
-    *marker = (Marker){context, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), .started = seconds_now()};
+    *marker = (Marker){context, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       .crashes = afl_findings_in_output(context->plan->output, AFL_CRASHES), .started = seconds_now()};
     return marker;
 }
 
@@ -37,6 +40,7 @@ void marker_free(Marker *marker)
     job_free(marker->job);
     g_queue_clear(&marker->waiting);
     g_hash_table_unref(marker->listed);
+    afl_findings_free(marker->crashes);
     g_free(marker);
 }
 
@@ -51,6 +55,12 @@ static void list_input(Marker *marker, char *path)
     g_queue_push_tail(&marker->waiting, path);
 }
 
+static bool list_crash(const AflFinding *crash, void *marker)
+{
+    list_input(marker, g_strdup(crash->path));
+    return true;
+}
+
 void marker_collect(Marker *marker, int64_t solutions)
 {
     if (!marker || marker->found)
@@ -63,13 +73,8 @@ void marker_collect(Marker *marker, int64_t solutions)
         for (unsigned e = 0; marker->changes != observer->changes && e < instance->queue->entries->len; e++)
             list_input(marker, g_build_filename(instance->queue->path,
                                                 ((const AflEntry *)instance->queue->entries->pdata[e])->name, NULL));
-        g_autofree char *crashes = g_build_filename(instance->path, "crashes", NULL);
-        g_autoptr(GDir) folder = g_dir_open(crashes, 0, NULL);
-        for (const char *name; folder && (name = g_dir_read_name(folder));) {
-            if (!g_str_has_prefix(name, "README"))
-                list_input(marker, g_build_filename(crashes, name, NULL));
-        }
     }
+    afl_findings_refresh(marker->crashes, list_crash, marker);
     marker->changes = observer->changes;
 }
 

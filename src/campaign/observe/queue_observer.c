@@ -30,6 +30,8 @@ Observer *observer_new(const char *output)
     Observer *observer = g_new0(Observer, 1);
     observer->output = g_strdup(output);
     observer->instances = g_ptr_array_new_with_free_func(instance_free);
+    observer->crashes = afl_findings_in_output(output, AFL_CRASHES);
+    observer->hangs = afl_findings_in_output(output, AFL_HANGS);
     observer->last_edge = -INFINITY;
     return observer;
 }
@@ -39,6 +41,8 @@ void observer_free(Observer *observer)
     if (!observer)
         return;
     g_ptr_array_unref(observer->instances);
+    afl_findings_free(observer->crashes);
+    afl_findings_free(observer->hangs);
     g_free(observer->output);
     g_free(observer);
 }
@@ -136,7 +140,8 @@ void observer_count_cycles(const Observer *observer, StallClock *clock)
 
 CampaignFigures observer_figures(const Observer *observer)
 {
-    CampaignFigures figures = {0};
+    CampaignFigures figures = {.crashes = afl_findings_refresh(observer->crashes, NULL, NULL),
+                               .hangs = afl_findings_refresh(observer->hangs, NULL, NULL)};
     for (unsigned i = 0; i < observer->instances->len; i++) {
         const Instance *instance = observer->instances->pdata[i];
         figures.edges = MAX(figures.edges, instance->stats.edges);
@@ -145,8 +150,6 @@ CampaignFigures observer_figures(const Observer *observer)
         figures.corpus = MAX(figures.corpus, instance->queue->entries->len);
         figures.execs += instance->stats.execs;
         figures.execs_per_second += instance->stats.execs_per_second;
-        figures.crashes += afl_file_count_inputs(instance->path, "crashes");
-        figures.hangs += afl_file_count_inputs(instance->path, "hangs");
     }
     return figures;
 }

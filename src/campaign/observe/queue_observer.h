@@ -1,6 +1,7 @@
 /* Follows every instance in an output directory, whoever started it. */
 #pragma once
 
+#include "campaign/afl/afl_findings.h"
 #include "campaign/afl/afl_queue.h"
 #include "campaign/afl/afl_stats.h"
 #include "campaign/observe/stall_clock.h"
@@ -15,9 +16,10 @@ typedef struct {
 
 typedef struct {
     char *output;
-    GPtrArray *instances; /* an Instance lives as long as its observer */
-    uint64_t changes;     /* rises whenever a queue changes */
-    double last_edge;     /* on the clock of seconds_now() */
+    GPtrArray *instances;         /* an Instance lives as long as its observer */
+    AflFindings *crashes, *hangs; /* for their counts */
+    uint64_t changes;             /* rises whenever a queue changes */
+    double last_edge;             /* on the clock of seconds_now() */
 } Observer;
 
 typedef void (*ObserverEntryFunc)(Instance *instance, const AflEntry *entry, void *data);

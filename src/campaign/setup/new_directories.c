@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_findings.h"
 #include "campaign/afl/afl_instance.h"
 #include "campaign/afl/afl_peer.h"
 #include "common/base/files.h"
@@ -47,7 +47,8 @@ void new_directories_remove(const NewDirectories *new_directories)
 {
     for (unsigned i = 0; i < new_directories->trees->len; i++) {
         const char *tree = new_directories->trees->pdata[i];
-        if (afl_file_count_inputs(tree, "crashes") == 0 && !afl_instance_process(tree))
+        g_autoptr(AflFindings) crashes = afl_findings_in_instance(tree, AFL_CRASHES);
+        if (afl_findings_refresh(crashes, NULL, NULL) == 0 && !afl_instance_process(tree))
             remove_tree(tree);
     }
     for (unsigned i = 0; i < new_directories->parents->len; i++)

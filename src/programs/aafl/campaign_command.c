@@ -1,8 +1,8 @@
 /* aafl fuzz and aafl attach. */
+#include "campaign/afl/afl_findings.h"
 #include "campaign/setup/plan_builder.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
-#include "findings/crash_watch.h"
 #include "programs/aafl/command_options.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/foreground_campaign.h"
@@ -97,7 +97,8 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
     bool fuzz = g_str_equal(usage->section, "fuzz");
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
     return plan && foreground_run(plan, options->settings, seconds, flags->tui, error) &&
-           (!flags->fail_on_finding || fail_if_found(crashes_in(plan->output), plan->output, error));
+           (!flags->fail_on_finding ||
+            fail_if_found(afl_findings_count(plan->output, AFL_CRASHES), plan->output, error));
 }
 
 bool command_fuzz(char **argv, GError **error)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "campaign/afl/afl_file.h"
-#include "campaign/afl/afl_instance.h"
+#include "campaign/afl/afl_findings.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
@@ -18,28 +18,19 @@
 
 typedef struct {
     double written;
-    char path[];
+    const AflFinding *finding;
 } CrashFile;
 
 static int oldest_first(const void *first, const void *second)
 {
-    const CrashFile *a = *(CrashFile *const *)first, *b = *(CrashFile *const *)second;
-    return a->written != b->written ? (a->written > b->written ? 1 : -1) : strcmp(a->path, b->path);
+    const CrashFile *a = first, *b = second;
+    return a->written != b->written ? (a->written > b->written ? 1 : -1) : strcmp(a->finding->path, b->finding->path);
 }
 
-static void collect(GPtrArray *files, const char *instance)
+static bool collect(const AflFinding *finding, void *files)
 {
-    g_autofree char *directory = path_join(instance, "crashes");
-    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        if (name[0] == '.' || g_str_equal(name, "README.txt"))
-            continue;
-        size_t room = strlen(directory) + strlen(name) + 2;
-        CrashFile *file = g_malloc(sizeof *file + room);
-        file->written = afl_file_modified(directory, name);
-        g_snprintf(file->path, room, "%s/%s", directory, name);
-        g_ptr_array_add(files, file);
-    }
+    g_array_append_vals(files, &(CrashFile){afl_file_modified(finding->path, ""), finding}, 1);
+    return true;
 }
 
 static void append_word(GString *command, const char *word)
@@ -93,17 +84,14 @@ static char *replay_command(const json_object *campaign, const LoneCommand *lone
 
 static void describe(json_object *crash, const CrashFile *file, bool dumps)
 {
-    const char *name = strrchr(file->path, '/');
-    g_autofree char *digits = text_capture(name, ",sig:(\\d{1,2})");
-    const char *abbreviation = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
-    g_autofree char *signal = abbreviation ? g_strconcat("SIG", abbreviation, NULL) : NULL;
+    g_autofree char *signal = afl_finding_signal(file->finding);
     g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc((gint64)file->written);
     g_autofree char *time = moment ? g_date_time_format_iso8601(moment) : NULL;
-    json_set_text(crash, "path", file->path);
+    json_set_text(crash, "path", file->finding->path);
     json_set_text(crash, "signal", signal);
-    json_set_flag(crash, "behind_guards", strstr(name, ",op:aafl-repair") != NULL);
+    json_set_flag(crash, "behind_guards", strstr(file->finding->name, AFL_REPAIRED_FIELD) != NULL);
     json_set_text(crash, "found_at", time);
-    g_autoptr(GBytes) input = dumps ? read_bytes(file->path, TARGET_MAX_INPUT_BYTES) : NULL;
+    g_autoptr(GBytes) input = dumps ? read_bytes(file->finding->path, TARGET_MAX_INPUT_BYTES) : NULL;
     if (input)
         json_object_object_add(crash, "dump", excerpt_input(input, NULL));
 }
@@ -111,19 +99,18 @@ static void describe(json_object *crash, const CrashFile *file, bool dumps)
 json_object *crashes_list(const json_object *campaign)
 {
     json_object *crashes = json_object_new_array();
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) instances = afl_instances(json_text(campaign, "output"));
-    for (char **instance = instances; *instance; instance++)
-        collect(files, *instance);
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(CrashFile));
+    g_autoptr(AflFindings) findings = afl_findings_in_output(json_text(campaign, "output"), AFL_CRASHES);
+    afl_findings_refresh(findings, collect, files);
     if (files->len == 0)
         return crashes;
-    g_ptr_array_sort(files, oldest_first);
+    g_array_sort(files, oldest_first);
     g_auto(GStrv) argv = json_texts(campaign, "target");
     LoneCommand lone = lone_command(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
     for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++) {
-        const CrashFile *file = files->pdata[i];
+        const CrashFile *file = &g_array_index(files, CrashFile, i);
         json_object *crash = json_append_map(crashes);
-        g_autofree char *replay = replay_command(campaign, &lone, file->path);
+        g_autofree char *replay = replay_command(campaign, &lone, file->finding->path);
         describe(crash, file, i < MOST_DUMPED);
         json_set_text(crash, "replay", replay);
     }
