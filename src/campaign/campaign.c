@@ -11,19 +11,17 @@
 #include "campaign/fuzzers/fuzzer_group.h"
 #include "campaign/inject/solution_injector.h"
 #include "campaign/llm_policy.h"
-#include "campaign/observe/build_watch.h"
 #include "campaign/retention_timer.h"
 #include "campaign/solving/local_solver.h"
 #include "campaign/solving/target_upload.h"
 #include "campaign/solving/template_harvest.h"
+#include "campaign/target_builds.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
-#include "common/base/text.h"
 #include "common/spawn/target_environment.h"
 #include "db/store_secrets.h"
 #include "db/store_watch.h"
-#include "report/report_files.h"
 
 #define SHORTEST_STEP_SECONDS 0.02
 #define RETRY_SECONDS 1.0
@@ -37,12 +35,15 @@ struct Campaign {
     FuzzerGroup *fuzzers; /* NULL in a campaign that was joined */
     Timer *timer;
     TargetUpload *upload;
+    TargetBuilds builds;
     Shares shares;
     double wind_down_until; /* 0 until then */
 
     /* The rest is set once the store is open. */
     StoreWatch *watch;
     TemplateHarvest *template_harvest; /* NULL without --harvest */
+    Credits credits;
+    ImportTracker *imports;
     Injector *injector;
     BypassedGuards *guards;
     Discovery *discovery;
@@ -53,11 +54,9 @@ struct Campaign {
     Census *census;
     RetentionTimer *retention;
     CoreScheduler *core_scheduler; /* NULL again once it winds down */
-    BuildWatch *builds, *cmplog_build;
     StallClock clock;
     Progress progress;
     LlmPolicy policy;
-    bool building;
     bool failing; /* the last step did */
 };
 
@@ -71,7 +70,12 @@ static void divide_cores_soon(void *data)
     core_scheduler_divide_soon(((Campaign *)data)->core_scheduler);
 }
 
-static void take_new_build(Campaign *campaign)
+static void on_guard_gain(const char *key, void *guards)
+{
+    bypass_note_gain(guards, key);
+}
+
+static void forget_old_build(Campaign *campaign)
 {
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "rebuilt");
@@ -80,53 +84,36 @@ static void take_new_build(Campaign *campaign)
     discovery_forget(campaign->discovery);
     census_forget(campaign->census);
     bypass_forget(campaign->guards);
-    injector_note_rebuild(campaign->injector);
+    import_tracker_note_rebuild(campaign->imports);
 }
 
-static void restart_fuzzers(Campaign *campaign)
+static void take_new_build(Campaign *campaign, enum rebuilt rebuilt)
 {
-    if (campaign->fuzzers)
+    if (rebuilt == REBUILT_TARGET)
+        forget_old_build(campaign);
+    else if (rebuilt == REBUILT_CMPLOG)
+        campaign->guards->generation++; /* so that the new CmpLog binary is patched */
+    if (rebuilt != REBUILT_NOTHING && campaign->fuzzers)
         fuzzer_group_restart(campaign->fuzzers);
 }
 
 static bool check_modules(json_object *modules, void *data)
 {
     Campaign *campaign = data;
-    if (build_watch_poll(campaign->builds, seconds_now()) != BUILD_SAME)
-        return false;
-    for (size_t i = 0; modules && i < json_object_array_length(modules); i++)
-        build_watch_add(campaign->builds, json_text(json_object_array_get_idx(modules, i), "path"));
-    bool rebuilt = false;
-    g_autoptr(GError) error = NULL;
-    if (!store_campaign_check_build(campaign->context.store, campaign->context.id, modules, &rebuilt, &error))
-        log_debug("%s", error->message); /* the next step reports a database that stays away */
-    if (rebuilt) {
-        take_new_build(campaign);
-        restart_fuzzers(campaign);
-    }
-    if (!error && !rebuilt)
+    enum rebuilt rebuilt;
+    bool current = target_builds_check_modules(&campaign->builds, modules, &rebuilt);
+    take_new_build(campaign, rebuilt);
+    if (current)
         target_upload_update(campaign->upload, modules);
-    return !error && !rebuilt;
+    return current;
 }
 
 static bool follow_builds(Campaign *campaign, GError **error)
 {
-    enum build_state target = build_watch_poll(campaign->builds, seconds_now());
-    enum build_state cmplog = build_watch_poll(campaign->cmplog_build, seconds_now());
-    campaign->building = target == BUILD_UNDER_WAY || cmplog == BUILD_UNDER_WAY;
-    if (campaign->building || (target == BUILD_SAME && cmplog == BUILD_SAME))
-        return true;
-    bool rebuilt = false;
-    if (!store_campaign_check_build(campaign->context.store, campaign->context.id, NULL, &rebuilt, error))
+    enum rebuilt rebuilt;
+    if (!target_builds_poll(&campaign->builds, &rebuilt, error))
         return false;
-    build_watch_accept(campaign->builds);
-    build_watch_accept(campaign->cmplog_build);
-    if (rebuilt)
-        take_new_build(campaign);
-    else if (cmplog == BUILD_REPLACED)
-        campaign->guards->generation++; /* for a new copy of it */
-    if (rebuilt || cmplog == BUILD_REPLACED)
-        restart_fuzzers(campaign);
+    take_new_build(campaign, rebuilt);
     return true;
 }
 
@@ -153,7 +140,7 @@ static bool step(Campaign *campaign, GError **error)
 {
     const CampaignContext *context = &campaign->context;
     if (!llm_policy_store(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
-        !injector_deliver(campaign->injector, error) || !injector_follow(campaign->injector, error))
+        !injector_deliver(campaign->injector, error) || !import_tracker_follow(campaign->imports, error))
         return false;
     template_harvest_collect(campaign->template_harvest);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
@@ -166,12 +153,13 @@ static bool step(Campaign *campaign, GError **error)
     DiscoveryView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
                           injector_count(campaign->injector), injector_solved(campaign->injector)};
     marker_collect(campaign->marker, view.solutions);
-    census_step(campaign->census, campaign->building);
-    double settled =
-        repair_queue_has_urgent_work(campaign->repairs) ? -INFINITY : injector_oldest_repair(campaign->injector);
+    census_step(campaign->census, campaign->builds.under_way);
+    double settled = repair_queue_has_urgent_work(campaign->repairs)
+                         ? -INFINITY
+                         : import_tracker_pending(campaign->imports).oldest_repair;
     if (!bypass_review(campaign->guards, settled, error))
         return false;
-    return campaign->building || discovery_step(campaign->discovery, &view, error);
+    return campaign->builds.under_way || discovery_step(campaign->discovery, &view, error);
 }
 
 /* Files are polled, which works on any file system, and once more at each moment when something falls due. */
@@ -180,12 +168,12 @@ static double seconds_to_next_step(const Campaign *campaign)
     double now = seconds_now();
     double seconds =
         MIN(settings_number(campaign->context.settings, SETTING_STALL_POLL_INTERVAL), STORE_HEARTBEAT_SECONDS / 2.0);
-    if (campaign->failing || campaign->building)
+    if (campaign->failing || campaign->builds.under_way)
         return MIN(seconds, RETRY_SECONDS);
     double deadlines[] = {campaign->progress.stall_reason ? INFINITY : stall_deadline(&campaign->clock),
                           discovery_deadline(campaign->discovery),
                           progress_deadline(&campaign->progress, &campaign->context),
-                          now + FOLLOW_UP_SHARE * (now - injector_waiting_since(campaign->injector))};
+                          now + FOLLOW_UP_SHARE * (now - import_tracker_pending(campaign->imports).newest)};
     for (size_t i = 0; i < G_N_ELEMENTS(deadlines); i++)
         seconds = MIN(seconds, deadlines[i] - now);
     return campaign->wind_down_until ? SHORTEST_STEP_SECONDS : MAX(seconds, SHORTEST_STEP_SECONDS);
@@ -194,7 +182,7 @@ static double seconds_to_next_step(const Campaign *campaign)
 static bool has_wound_down(const Campaign *campaign)
 {
     double now = seconds_now();
-    bool recent_solution = injector_waiting_since(campaign->injector) > now - WIND_DOWN_SECONDS;
+    bool recent_solution = import_tracker_pending(campaign->imports).newest > now - WIND_DOWN_SECONDS;
     return campaign->wind_down_until && (now >= campaign->wind_down_until || !recent_solution);
 }
 
@@ -241,11 +229,13 @@ static void make_parts(Campaign *campaign)
 {
     CampaignContext *context = &campaign->context;
     campaign->guards = bypassed_guards_new(context);
-    campaign->injector = injector_new(context, campaign->guards);
+    campaign->credits = (Credits){context, seconds_since_epoch(), on_guard_gain, campaign->guards};
+    campaign->imports = import_tracker_new(context, &campaign->credits);
+    campaign->injector = injector_new(context, campaign->imports);
     campaign->discovery = discovery_new(context, campaign->guards, campaign->clock.rule,
                                         (DiscoveryEvents){check_modules, step_soon, campaign});
     campaign->solver = local_solver_new(context);
-    campaign->repairs = repair_queue_new(context, campaign->guards);
+    campaign->repairs = repair_queue_new(context, campaign->guards, &campaign->credits);
     campaign->patched_fuzzers = patched_fuzzers_new(context, campaign->guards, campaign->repairs);
     campaign->marker = marker_new(context);
     campaign->census = census_new(context);
@@ -279,21 +269,17 @@ static bool begin_work(Campaign *campaign, GError **error)
     bool rebuilt = false;
     if (!open_store(campaign, &rebuilt, error))
         return false;
-    if (plan->fuzzers > 0)
-        log_info("fuzzing %s in %s with %d fuzzer%s", plan->target->program, plan->output, plan->fuzzers,
-                 plural(plan->fuzzers));
-    else
-        log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
+    progress_log_start(plan);
 
     make_parts(campaign);
     g_autoptr(GError) cause = NULL;
-    if ((!injector_deliver(campaign->injector, &cause) || !injector_follow(campaign->injector, &cause)) &&
+    if ((!injector_deliver(campaign->injector, &cause) || !import_tracker_follow(campaign->imports, &cause)) &&
         !is_restart(campaign)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
     if (rebuilt && fuzzer_group_was_adopted(campaign->fuzzers))
-        restart_fuzzers(campaign);
+        fuzzer_group_restart(campaign->fuzzers);
     if (plan->fuzzers == 0 && isfinite(context->observer->last_edge))
         campaign->clock.last_edge.seconds = context->observer->last_edge;
     if (rebuilt)
@@ -330,11 +316,9 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
     *campaign = (Campaign){.context = {loop, plan, settings, .observer = observer_new(plan->output),
                                        .shares = &campaign->shares, .wake = divide_cores_soon, .wake_data = campaign},
                            .events = events,
-                           .timer = timer_new(loop, on_timer, campaign),
-                           .builds = build_watch_new(),
-                           .cmplog_build = build_watch_new()};
-    build_watch_add(campaign->builds, plan->target->program);
-    build_watch_add(campaign->cmplog_build, g_strcmp0(plan->cmplog, plan->target->program) ? plan->cmplog : NULL);
+                           .timer = timer_new(loop, on_timer, campaign)};
+    campaign->builds = target_builds_new(&campaign->context);
+    campaign->context.observer->primary = plan->joined ? NULL : plan_instance(plan, 0);
     secrets_reserve_cluster(settings);
     if (!(campaign->upload = target_upload_new(&campaign->context, error)))
         return NULL;
@@ -360,17 +344,6 @@ void campaign_wind_down(Campaign *campaign)
     step_soon(campaign);
 }
 
-static void leave_report(const CampaignContext *context)
-{
-    const char *logs = settings_text(context->settings, SETTING_LOG_DIR);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *page = logs ? publish_in_logs(context->store, context->id, logs, &error) : NULL;
-    if (page)
-        log_info("the report is in %s", page);
-    else if (error)
-        log_warning("cannot leave a report: %s", error->message);
-}
-
 static void record_end(Campaign *campaign)
 {
     const CampaignContext *context = &campaign->context;
@@ -378,7 +351,7 @@ static void record_end(Campaign *campaign)
     afl_peer_claim_main(context->plan->output, false);
     campaign->progress.fuzzer_gone = true;
     g_autoptr(GError) error = NULL;
-    if (!injector_follow(campaign->injector, &error) ||
+    if (!import_tracker_follow(campaign->imports, &error) ||
         !progress_report(&campaign->progress, context, &campaign->clock, true, &error) ||
         !store_campaign_end(context->store, context->id, &error))
         log_warning("cannot record the end of the campaign: %s", error->message);
@@ -386,7 +359,7 @@ static void record_end(Campaign *campaign)
     if (error)
         return;
     census_finish(campaign->census);
-    leave_report(context);
+    progress_leave_report(context);
 }
 
 void campaign_free(Campaign *campaign)
@@ -406,14 +379,14 @@ void campaign_free(Campaign *campaign)
         record_end(campaign);
     census_free(campaign->census);
     injector_free(campaign->injector);
+    import_tracker_free(campaign->imports);
     bypassed_guards_free(campaign->guards);
     template_harvest_free(campaign->template_harvest);
     store_watch_free(campaign->watch);
     if (campaign->context.store)
         store_close(campaign->context.store);
     observer_free(campaign->context.observer);
-    build_watch_free(campaign->builds);
-    build_watch_free(campaign->cmplog_build);
+    target_builds_clear(&campaign->builds);
     progress_clear(&campaign->progress);
     timer_free(campaign->timer);
     g_free(campaign);

@@ -2,9 +2,12 @@
 
 #include <math.h>
 
+#include "campaign/setup/plan_builder.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "db/tables/store_status.h"
+#include "report/report_files.h"
 
 #define LEAST_BEAT_SECONDS 4
 #define LEAST_NEWS_SECONDS 1.05
@@ -14,6 +17,17 @@
 #define LEAST_LINE_SECONDS 10.0
 #define MOST_LINE_SECONDS 600.0
 #define LINES_PER_AGE 6
+
+void progress_log_start(const Plan *plan)
+{
+    if (!plan->joined) {
+        log_info("fuzzing %s in %s with %d fuzzer%s", plan->target->program, plan->output, plan->fuzzers,
+                 plural(plan->fuzzers));
+    } else {
+        log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
+        plan_attach_announce_syncing(plan);
+    }
+}
 
 static bool note_stall(Progress *progress, const StallClock *clock, double now)
 {
@@ -101,6 +115,17 @@ bool progress_report(Progress *progress, const CampaignContext *context, const S
     progress->last_line = logs ? now : progress->last_line;
     progress->last_status = now;
     return show_line(progress, context, clock, &figures, logs, error);
+}
+
+void progress_leave_report(const CampaignContext *context)
+{
+    const char *logs = settings_text(context->settings, SETTING_LOG_DIR);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *page = logs ? publish_in_logs(context->store, context->id, logs, &error) : NULL;
+    if (page)
+        log_info("the report is in %s", page);
+    else if (error)
+        log_warning("cannot leave a report: %s", error->message);
 }
 
 void progress_clear(Progress *progress)

@@ -10,9 +10,12 @@ typedef struct {
     int64_t measured_edges; /* gains_edges() at the last beat */
 } Progress;
 
+void progress_log_start(const Plan *plan);
 /* Call it at least every STORE_HEARTBEAT_SECONDS. With `at_once` it writes even if it did a moment ago. */
 bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
                      GError **error);
 /* When a report would have news for the timeline; INFINITY if that is not foreseen. */
 double progress_deadline(const Progress *progress, const CampaignContext *context);
+/* With LOG_DIR set, writes the closing report there. */
+void progress_leave_report(const CampaignContext *context);
 void progress_clear(Progress *progress);

@@ -2,7 +2,8 @@ libaafl_a_SOURCES += \
 	src/campaign/campaign.c src/campaign/campaign.h \
 	src/campaign/campaign_progress.c src/campaign/campaign_progress.h \
 	src/campaign/llm_policy.c src/campaign/llm_policy.h \
-	src/campaign/retention_timer.c src/campaign/retention_timer.h
+	src/campaign/retention_timer.c src/campaign/retention_timer.h \
+	src/campaign/target_builds.c src/campaign/target_builds.h
 
 libaafl_a_SOURCES += \
 	src/campaign/afl/afl_arguments.c src/campaign/afl/afl_arguments.h \
@@ -35,7 +36,8 @@ libaafl_a_SOURCES += \
 	src/campaign/cores/campaign_context.h \
 	src/campaign/cores/core_activity.c src/campaign/cores/core_activity.h \
 	src/campaign/cores/core_scheduler.c src/campaign/cores/core_scheduler.h \
-	src/campaign/cores/core_shares.c src/campaign/cores/core_shares.h
+	src/campaign/cores/core_shares.c src/campaign/cores/core_shares.h \
+	src/campaign/cores/edge_credits.c src/campaign/cores/edge_credits.h
 
 libaafl_a_SOURCES += \
 	src/campaign/discovery/accept_marker.c src/campaign/discovery/accept_marker.h \
@@ -49,7 +51,7 @@ libaafl_a_SOURCES += \
 	src/campaign/fuzzers/orphaned_fuzzers.c src/campaign/fuzzers/orphaned_fuzzers.h
 
 libaafl_a_SOURCES += \
-	src/campaign/inject/edge_credits.c src/campaign/inject/edge_credits.h \
+	src/campaign/inject/import_tracker.c src/campaign/inject/import_tracker.h \
 	src/campaign/inject/solution_injector.c src/campaign/inject/solution_injector.h
 
 libaafl_a_SOURCES += \

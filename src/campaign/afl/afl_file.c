@@ -32,6 +32,12 @@ char *afl_file_read(const char *directory, const char *name, size_t limit, size_
     return g_steal_pointer(&text);
 }
 
+const char *afl_file_extension(const char *path)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && !strchr(dot, '/') ? dot + 1 : NULL;
+}
+
 bool afl_file_exists(const char *directory, const char *name)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);

@@ -8,6 +8,8 @@
 
 /* The last `limit` bytes of the regular file DIRECTORY/NAME, ended by a NUL; NULL if it cannot be read. */
 char *afl_file_read(const char *directory, const char *name, size_t limit, size_t *size);
+/* What follows the last dot in the file's name, borrowed; NULL if there is none or `path` is NULL. */
+const char *afl_file_extension(const char *path);
 bool afl_file_exists(const char *directory, const char *name);
 /* Seconds since the epoch; 0 if it is missing. */
 double afl_file_modified(const char *directory, const char *name);

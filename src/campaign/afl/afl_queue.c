@@ -38,6 +38,11 @@ void afl_entry_free(AflEntry *entry)
     g_free(entry);
 }
 
+bool afl_entry_may_add_edges(const AflEntry *entry)
+{
+    return entry->new_edges || entry->seed;
+}
+
 AflQueue *afl_queue_new(const char *instance)
 {
     AflQueue *queue = g_new0(AflQueue, 1);

@@ -22,6 +22,9 @@ AflEntry *afl_entry_parse(const char *name);
 void afl_entry_free(AflEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflEntry, afl_entry_free)
 
+/* False for an entry that afl-fuzz kept only for its hit counts. */
+bool afl_entry_may_add_edges(const AflEntry *entry);
+
 typedef struct {
     char *path;
     GPtrArray *entries; /* AflEntries, oldest first */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "campaign/afl/afl_file.h"
 #include "campaign/afl/afl_programs.h"
 #include "common/base/error.h"
 
@@ -16,9 +17,8 @@ char **afl_showmap_command(const AflShowmapRun *run, GError **error)
     const char *given = afl_arguments_value(run->options, 't'), *extension = afl_arguments_value(run->options, 'e');
     g_autofree char *timeout = given ? g_strndup(given, strcspn(given, "+")) : g_strdup(DEFAULT_TIMEOUT_MS);
     const char *fixed = afl_arguments_value(run->options, 'f');
-    const char *fixed_extension = fixed ? strrchr(fixed, '.') : NULL;
-    if (fixed_extension && !strchr(fixed_extension, '/'))
-        extension = fixed_extension + 1;
+    if (afl_file_extension(fixed))
+        extension = afl_file_extension(fixed);
     g_autofree char *current = g_strjoin(".", run->current_input, extension, NULL);
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

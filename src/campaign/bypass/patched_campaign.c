@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "campaign/afl/afl_file.h"
 #include "campaign/setup/fuzzer_seeds.h"
 #include "common/base/corpus.h"
 #include "common/base/files.h"
@@ -55,9 +56,9 @@ static AflArguments *choose_options(const CampaignContext *context, const Plan *
         g_strdup_printf("%" G_GINT64_FORMAT, stats.timeout_ms > 0 ? stats.timeout_ms : DEFAULT_TIMEOUT_MS);
     if (!afl_arguments_have_any(plan->options, "t"))
         g_strv_builder_addv(words, (const char *[]){"-t", timeout, NULL});
-    const char *extension = plan->target->input_file ? strrchr(plan->target->input_file, '.') : NULL;
-    if (extension && !strchr(extension, '/') && !afl_arguments_have_any(plan->options, "e"))
-        g_strv_builder_addv(words, (const char *[]){"-e", extension + 1, NULL});
+    const char *extension = afl_file_extension(plan->target->input_file);
+    if (extension && !afl_arguments_have_any(plan->options, "e"))
+        g_strv_builder_addv(words, (const char *[]){"-e", extension, NULL});
     if (!patched->cmplog && g_strcmp0(afl_arguments_value(plan->options, 'c'), "0") == 0)
         afl_arguments_write(plan->options, "c", "", words);
     g_auto(GStrv) list = g_strv_builder_end(words);
@@ -113,6 +114,8 @@ Plan *patched_campaign_plan(const CampaignContext *context, const json_object *b
     *patched = (Plan){.output = patched_campaign_output(plan),
                       .fuzzers = MIN(plan->cores, PATCHED_MAX_FUZZERS),
                       .afl_fuzz = g_strdup(plan->afl_fuzz),
+                      .knows_afl_version = true,
+                      .afl_version = plan_afl_version(plan),
                       .cmplog = g_strdup(g_strcmp0(plan->cmplog, plan->target->program) == 0 ? program : cmplog),
                       .env = choose_environment(plan),
                       .parent_output = g_strdup(plan->output),

@@ -26,7 +26,6 @@ struct PatchedFuzzers {
     double started, starting_seconds; /* of the last start; the time until its fuzzers had begun */
     int fuzzing;                      /* the fuzzers that have had a core since `counted` */
     double counted;
-    bool begun;
     char *failure;             /* of the last start, until it is dealt with */
     unsigned failures;         /* in a row */
     GHashTable *accepted_keys; /* keys of the guards with which the fuzzers have begun */
@@ -35,7 +34,6 @@ struct PatchedFuzzers {
 
 static void stop(PatchedFuzzers *fuzzers)
 {
-    fuzzers->begun = false;
     repair_queue_follow(fuzzers->repairs, NULL);
     g_clear_pointer(&fuzzers->patching, job_free);
     g_clear_pointer(&fuzzers->group, fuzzer_group_free);
@@ -82,7 +80,6 @@ static void on_begun(void *data)
     for (unsigned i = 0; i < bypassed->len && fuzzers->generation == fuzzers->guards->generation; i++)
         g_hash_table_add(fuzzers->accepted_keys, g_strdup(((const Guard *)bypassed->pdata[i])->branch->key));
     fuzzers->failures = 0;
-    fuzzers->begun = true;
     fuzzers->starting_seconds = seconds_now() - fuzzers->started;
     repair_queue_follow(fuzzers->repairs, fuzzers->plan->output);
     fuzzers->context->wake(fuzzers->context->wake_data);
@@ -111,7 +108,7 @@ static void start(PatchedFuzzers *fuzzers)
         job_request_new("force", target_to_json(plan->target), (char *[]){NULL}, PATCHING_SECONDS);
     json_object_object_add(request, "guards", guards_to_json(fuzzers->guards->bypassed));
     json_set_text(request, "output", fuzzers->binaries);
-    json_set_text(request, "cmplog", g_strcmp0(plan->cmplog, plan->target->program) != 0 ? plan->cmplog : NULL);
+    json_set_text(request, "cmplog", plan_separate_cmplog(plan));
     g_autoptr(GError) error = NULL;
     if (!(fuzzers->patching = job_start(fuzzers->context->loop, request, NULL, on_patched, fuzzers, &error)))
         on_failure(error, fuzzers);
@@ -163,7 +160,7 @@ static void count_time(PatchedFuzzers *fuzzers, int cores)
 {
     double now = seconds_now();
     fuzzers->guards->fuzzed += fuzzers->fuzzing * (now - fuzzers->counted);
-    fuzzers->fuzzing = fuzzers->begun ? cores : 0;
+    fuzzers->fuzzing = fuzzer_group_has_begun(fuzzers->group) ? cores : 0;
     fuzzers->counted = now;
 }
 

@@ -8,9 +8,9 @@
 #include "common/base/log.h"
 #include "db/tables/store_solutions.h"
 
-RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards)
+RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits)
 {
-    return (RepairOutcomes){context, guards,
+    return (RepairOutcomes){context, guards, credits,
                             .by_guard = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
@@ -34,9 +34,7 @@ static bool save_crash(RepairOutcomes *outcomes, GBytes *content, int signal, co
     if (!path)
         return true;
     outcomes->counts.crashes_confirmed++;
-    /* afl-fuzz saves a crash only for a path of its own, so it is worth an edge. */
-    shares_credit(outcomes->context->shares, SOURCE_BEHIND_GUARDS, guard != NULL, 0);
-    bypass_note_gain(outcomes->guards, guard);
+    credits_note_crash(outcomes->credits, guard);
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "crash");
     json_set_text(fields, "path", path);

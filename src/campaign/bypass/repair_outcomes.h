@@ -3,16 +3,18 @@
 
 #include "campaign/bypass/bypassed_guards.h"
 #include "campaign/bypass/repair_backlog.h"
+#include "campaign/cores/edge_credits.h"
 
 typedef struct {
     const CampaignContext *context;
     BypassedGuards *guards;
+    const Credits *credits;
     /* What the store has yet to be told. */
     RepairCounts counts;
     GHashTable *by_guard; /* key -> GuardCounts */
 } RepairOutcomes;
 
-RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards);
+RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits);
 void outcomes_clear(RepairOutcomes *outcomes);
 
 /* `result` is the find's `repair` of docs/worker.md. After a failure, nothing was counted. */

@@ -53,7 +53,7 @@ static void end_batch(RepairQueue *repairs)
         log_debug("%s", error->message); /* they are kept for the next batch */
 }
 
-RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards)
+RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits)
 {
     RepairQueue *repairs = g_new(RepairQueue, 1);
     *repairs = (RepairQueue){context,
@@ -61,7 +61,7 @@ RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *gu
                              .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .failed_tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .directory = plan_state_path(context->plan, "repairs"),
-                             .outcomes = outcomes_new(context, guards)};
+                             .outcomes = outcomes_new(context, guards, credits)};
     return repairs;
 }
 

@@ -3,10 +3,11 @@
 
 #include "campaign/bypass/bypassed_guards.h"
 #include "campaign/cores/core_scheduler.h"
+#include "campaign/cores/edge_credits.h"
 
 typedef struct RepairQueue RepairQueue;
 
-RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards);
+RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits);
 void repair_queue_free(RepairQueue *repairs);
 CoreConsumer repair_queue_core_consumer(RepairQueue *repairs);
 

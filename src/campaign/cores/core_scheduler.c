@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "campaign/cores/core_activity.h"
-#include "campaign/setup/fuzzer_command.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
 

@@ -68,7 +68,7 @@ static void collect(Census *census)
                                 cursor = g_memdup2(&(Cursor){queue->epoch, 0}, sizeof(Cursor)));
         for (; cursor->next < queue->entries->len; cursor->next++) {
             const AflEntry *entry = queue->entries->pdata[cursor->next];
-            if ((entry->new_edges || entry->seed) && !observer_is_internal_import(census->context->observer, entry))
+            if (afl_entry_may_add_edges(entry) && !observer_is_internal_import(census->context->observer, entry))
                 g_queue_push_tail(&census->waiting, path_join(queue->path, entry->name));
         }
     }

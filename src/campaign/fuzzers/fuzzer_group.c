@@ -5,7 +5,6 @@
 
 #include "campaign/afl/afl_console.h"
 #include "campaign/afl/afl_process.h"
-#include "campaign/afl/afl_programs.h"
 #include "campaign/afl/afl_resume.h"
 #include "campaign/fuzzers/orphaned_fuzzers.h"
 #include "campaign/setup/fuzzer_command.h"
@@ -33,8 +32,6 @@ struct FuzzerGroup {
     sd_event *loop;
     const Plan *plan;
     FuzzerGroupEvents events;
-    int version;
-    const char *obstacle; /* to the mutator module; else NULL */
     bool resumed, began, adopted;
     Fuzzer *fuzzers;
 };
@@ -114,7 +111,7 @@ static bool start_fuzzer(Fuzzer *fuzzer, GError **error)
     if (!afl_resume_prepare(fuzzer->instance, error))
         return false;
     g_auto(FuzzerCommand) command = {0};
-    if (fuzzer_command_build(&command, group->plan, fuzzer->index, group->version, error)) {
+    if (fuzzer_command_build(&command, group->plan, fuzzer->index, error)) {
         g_autofree char *line = g_strjoinv(" ", command.argv);
         log_debug("starting %s", line);
         g_auto(GStrv) argv = reaper_arguments(fuzzer, command.argv);
@@ -150,8 +147,9 @@ static void note_beginning(Fuzzer *fuzzer)
     if (group->resumed && !group->adopted && !group->plan->parent_output)
         log_info("resuming from the queue in %s%s", group->fuzzers[0].instance,
                  group->plan->seeds ? ", so the seeds are not read again" : "");
-    if (group->obstacle)
-        log_warning("solutions will wait for afl-fuzz's next sync, because %s", group->obstacle);
+    const char *obstacle = plan_mutator_obstacle(group->plan);
+    if (obstacle)
+        log_warning("solutions will wait for afl-fuzz's next sync, because %s", obstacle);
     group->events.began(group->events.data);
 }
 
@@ -187,8 +185,6 @@ FuzzerGroup *fuzzer_group_start(sd_event *loop, const Plan *plan, FuzzerGroupEve
         return NULL;
     FuzzerGroup *group = g_new(FuzzerGroup, 1);
     *group = (FuzzerGroup){.loop = loop, .plan = plan, .events = events, .fuzzers = g_new0(Fuzzer, plan->fuzzers)};
-    group->version = afl_program_version(plan->afl_fuzz);
-    group->obstacle = plan_mutator_obstacle(plan);
     int count = 0;
     for (; count < plan->fuzzers; count++) {
         Fuzzer *fuzzer = &group->fuzzers[count];
@@ -209,6 +205,11 @@ FuzzerGroup *fuzzer_group_start(sd_event *loop, const Plan *plan, FuzzerGroupEve
         }
     }
     return group;
+}
+
+bool fuzzer_group_has_begun(const FuzzerGroup *group)
+{
+    return group && group->began;
 }
 
 bool fuzzer_group_was_adopted(const FuzzerGroup *group)
@@ -253,7 +254,7 @@ void fuzzer_group_free(FuzzerGroup *group)
 
 static bool is_unable_to_pause(const Fuzzer *fuzzer)
 {
-    return fuzzer->process && (!fuzzer->fuzzing || fuzzer->group->obstacle);
+    return fuzzer->process && (!fuzzer->fuzzing || plan_mutator_obstacle(fuzzer->group->plan));
 }
 
 Demand fuzzer_group_demand(void *data)

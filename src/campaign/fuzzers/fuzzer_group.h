@@ -19,6 +19,8 @@ FuzzerGroup *fuzzer_group_start(sd_event *loop, const Plan *plan, FuzzerGroupEve
 /* Stops them, and waits until they have written their last statistics. */
 void fuzzer_group_free(FuzzerGroup *group);
 
+/* Whether the `began` event has come. `group` may be NULL. */
+bool fuzzer_group_has_begun(const FuzzerGroup *group);
 /* Whether it took over a fuzzer from an aafl-stalld that was killed. `fleet` may be NULL. */
 bool fuzzer_group_was_adopted(const FuzzerGroup *group);
 

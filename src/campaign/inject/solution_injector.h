@@ -1,26 +1,17 @@
-/* Hands solutions to the fuzzers, and records what became of each. */
+/* Writes the database's solutions to the directories from which the fuzzers take them. */
 #pragma once
 
-#include "campaign/bypass/bypassed_guards.h"
+#include "campaign/inject/import_tracker.h"
 
 typedef struct Injector Injector;
 
-/* It keeps the count of the context's `finds`. */
-Injector *injector_new(CampaignContext *context, BypassedGuards *guards);
+/* Borrows its arguments. The tracker is told of each delivery. */
+Injector *injector_new(const CampaignContext *context, ImportTracker *tracker);
 void injector_free(Injector *injector);
 
 /* Writes out the solutions that the store has gained. After a failure or a crash, the next call makes up for it. */
 bool injector_deliver(Injector *injector, GError **error);
 /* How many files the peer directory holds. */
 int64_t injector_count(const Injector *injector);
-/* How many of those it delivered in this run for blockers, and not from behind guards. */
+/* How many solutions of blockers were delivered in this run. Inputs from the patched binaries do not count. */
 int64_t injector_solved(const Injector *injector);
-
-/* Refreshes the observer, and records which solutions were imported or turned down. */
-bool injector_follow(Injector *injector, GError **error);
-/* When, by seconds_now(), the newest solution whose fate is still open was delivered; -INFINITY if there is none. */
-double injector_waiting_since(const Injector *injector);
-
-void injector_note_rebuild(Injector *injector);
-/* Since when the oldest input from behind guards has waited to be judged; INFINITY if none does. */
-double injector_oldest_repair(const Injector *injector);

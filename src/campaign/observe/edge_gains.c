@@ -81,11 +81,6 @@ static void give_up_first(Gains *gains, const char *why)
     answer_first(gains, UNKNOWN);
 }
 
-static bool can_add_edges(const AflEntry *entry)
-{
-    return entry->new_edges || entry->seed;
-}
-
 static char *batch_name(unsigned index)
 {
     return g_strdup_printf("%010u", index);
@@ -108,8 +103,9 @@ static bool copy_batch(Gains *gains, const Request *request, GError **error)
     for (; index <= request->index && files < BATCH_FILES && total < BATCH_BYTES; index++) {
         const AflEntry *entry = queue->entries->pdata[index];
         size_t size = 0;
-        g_autofree char *bytes =
-            can_add_edges(entry) ? afl_file_read(queue->path, entry->name, TARGET_MAX_INPUT_BYTES, &size) : NULL;
+        g_autofree char *bytes = afl_entry_may_add_edges(entry)
+                                     ? afl_file_read(queue->path, entry->name, TARGET_MAX_INPUT_BYTES, &size)
+                                     : NULL;
         g_autofree char *name = batch_name(index);
         if (size > 0 && (!write_input(gains, name, bytes, size, error) ||
                          (files++ == 0 && !write_input(gains, WARM_UP_NAME, bytes, size, error))))
@@ -184,7 +180,7 @@ static void work(void *data)
         g_autoptr(GError) error = NULL;
         if (request->epoch != queue->epoch)
             answer_first(gains, UNKNOWN);
-        else if (!can_add_edges(queue->entries->pdata[request->index]))
+        else if (!afl_entry_may_add_edges(queue->entries->pdata[request->index]))
             answer_first(gains, 0); /* afl-fuzz kept it for its hit counts */
         else if (request->index < known->len)
             answer_first(gains, g_array_index(known, int, request->index));
@@ -235,7 +231,7 @@ void gains_catch_up(Gains *gains, const Instance *instance)
     if (gains->failed || gains_are_pending(gains))
         return;
     for (unsigned end = entries->len; end > baseline_of(gains, instance)->gains->len; end--) {
-        if (can_add_edges(entries->pdata[end - 1])) {
+        if (afl_entry_may_add_edges(entries->pdata[end - 1])) {
             gains_ask(gains, instance, entries->pdata[end - 1], NO_TICKET);
             return;
         }

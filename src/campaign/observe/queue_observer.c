@@ -43,8 +43,14 @@ void observer_free(Observer *observer)
     g_ptr_array_unref(observer->instances);
     afl_findings_free(observer->crashes);
     afl_findings_free(observer->hangs);
+    g_free(observer->primary);
     g_free(observer->output);
     g_free(observer);
+}
+
+bool observer_is_authoritative(const Observer *observer, const Instance *instance)
+{
+    return !observer->primary || g_str_equal(observer->primary, instance->path);
 }
 
 static bool has_instance(const Observer *observer, const char *name)
@@ -184,7 +190,7 @@ static void list_kind(const Observer *observer, bool important, GStrvBuilder *pa
                 continue;
             unfinished++;
             const AflEntry *entry = queue->entries->pdata[queue->entries->len - age];
-            if ((entry->new_edges || entry->seed) != important || observer_is_internal_import(observer, entry))
+            if (afl_entry_may_add_edges(entry) != important || observer_is_internal_import(observer, entry))
                 continue;
             g_autofree char *path = g_build_filename(queue->path, entry->name, NULL);
             g_strv_builder_add(paths, path);

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     char *output;
+    char *primary;                /* owned: the path of the first fuzzer that aafl started; NULL in a joined campaign */
     GPtrArray *instances;         /* an Instance lives as long as its observer */
     AflFindings *crashes, *hangs; /* for their counts */
     uint64_t changes;             /* rises whenever a queue changes */
@@ -27,6 +28,12 @@ typedef void (*ObserverEntryFunc)(Instance *instance, const AflEntry *entry, voi
 Observer *observer_new(const char *output);
 void observer_free(Observer *observer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observer, observer_free)
+
+/*
+ * Whether the instance's queue decides which edges and solutions are new to the campaign. Of the fuzzers that aafl
+ * started only the primary one does, since a fuzzer that was paused lags behind. In a joined campaign all do.
+ */
+bool observer_is_authoritative(const Observer *observer, const Instance *instance);
 
 /* Calls `func` for each entry that is new to it. */
 void observer_refresh(Observer *observer, ObserverEntryFunc func, void *data);

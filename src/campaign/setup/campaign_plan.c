@@ -4,10 +4,13 @@
 
 #include "campaign/afl/afl_file.h"
 #include "campaign/afl/afl_instance.h"
+#include "campaign/afl/afl_programs.h"
 #include "campaign/afl/afl_resume.h"
 #include "campaign/afl/afl_setup.h"
 #include "common/base/error.h"
 #include "db/store.h"
+
+#define FIRST_VERSION_WITH_MOPT_IN_HAVOC 501
 
 void plan_free(Plan *plan)
 {
@@ -80,6 +83,30 @@ Plan *plan_from_json(const json_object *object, GError **error)
     return plan->target ? g_steal_pointer(&plan) : NULL;
 }
 
+int plan_afl_version(const Plan *plan)
+{
+    Plan *cache = (Plan *)plan;
+    if (!plan->knows_afl_version)
+        cache->afl_version = afl_program_version(plan->afl_fuzz);
+    cache->knows_afl_version = true;
+    return plan->afl_version;
+}
+
+const char *plan_mutator_obstacle(const Plan *plan)
+{
+    const char *mopt = afl_arguments_value(plan->options, 'L');
+    if (mopt && !g_str_equal(mopt, "-1") && plan_afl_version(plan) < FIRST_VERSION_WITH_MOPT_IN_HAVOC)
+        return "-L excludes custom mutators";
+    if (g_environ_getenv(plan->env, "AFL_POST_PROCESS_KEEP_ORIGINAL"))
+        return "AFL_POST_PROCESS_KEEP_ORIGINAL would queue the wrong bytes";
+    return NULL;
+}
+
+const char *plan_separate_cmplog(const Plan *plan)
+{
+    return g_strcmp0(plan->cmplog, plan->target->program) != 0 ? plan->cmplog : NULL;
+}
+
 char *plan_instance(const Plan *plan, int index)
 {
     if (plan->joined)
@@ -106,12 +133,17 @@ void plan_adopt_instance(Plan *plan)
         return;
     g_auto(GStrv) instances = afl_instances(plan->output);
     const char *best = NULL;
-    for (char **instance = instances; *instance; instance++)
-        if (can_be_primary(*instance) && (!best || afl_was_started_as_main(*instance) > afl_was_started_as_main(best)))
+    bool was_main = false;
+    for (char **instance = instances; *instance && !was_main; instance++) {
+        if (!can_be_primary(*instance))
+            continue;
+        was_main = afl_was_started_as_main(*instance);
+        if (!best || was_main)
             best = *instance;
+    }
     if (!best)
         return;
-    bool is_main = afl_was_started_as_main(best) || afl_arguments_have_any(plan->options, "F");
+    bool is_main = was_main || afl_arguments_have_any(plan->options, "F");
     g_array_prepend_vals(plan->options->options, &(AflOption){is_main ? 'M' : 'S', g_path_get_basename(best)}, 1);
 }
 

@@ -25,6 +25,10 @@ typedef struct {
     char *parent_output;     /* of the campaign that they work for */
     char *patched_libraries; /* a directory; or NULL */
     char *library_path;      /* to add to LD_LIBRARY_PATH; or NULL */
+
+    /* The cache of plan_afl_version(). */
+    bool knows_afl_version;
+    int afl_version;
 } Plan;
 
 void plan_free(Plan *plan);
@@ -32,6 +36,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 json_object *plan_to_json(const Plan *plan);
 Plan *plan_from_json(const json_object *object, GError **error);
+
+/* The version of `afl_fuzz`, as from afl_version_parse(). Only the first call runs the program. */
+int plan_afl_version(const Plan *plan);
+/* Why afl-fuzz cannot load our mutator module, so that solutions must wait for its next sync; else NULL. */
+const char *plan_mutator_obstacle(const Plan *plan);
+/* The CmpLog binary, if that is not the target itself; else NULL. */
+const char *plan_separate_cmplog(const Plan *plan);
 
 /* The directory of one of the fuzzers that aafl starts, or of the one that it joined. */
 char *plan_instance(const Plan *plan, int index);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "campaign/afl/afl_peer.h"
-#include "campaign/afl/afl_programs.h"
 #include "campaign/afl/afl_receipts.h"
 #include "campaign/mutator/mutator_protocol.h"
 #include "campaign/setup/fuzzer_seeds.h"
@@ -19,7 +18,6 @@
 #define FIRST_VERSION_EXCHANGING_BUFFERS 406
 #define FIRST_VERSION_WITH_POST_RUN 409
 #define FIRST_VERSION_WITH_FAST_RESUME 430
-#define FIRST_VERSION_WITH_MOPT_IN_HAVOC 501
 #define LIST_SEPARATORS " :;,"
 
 static char *links; /* a directory, made if module_path() needs it */
@@ -27,16 +25,6 @@ static char *links; /* a directory, made if module_path() needs it */
 static void remove_links(void)
 {
     scratch_free(links);
-}
-
-const char *plan_mutator_obstacle(const Plan *plan)
-{
-    const char *mopt = afl_arguments_value(plan->options, 'L');
-    if (mopt && !g_str_equal(mopt, "-1") && afl_program_version(plan->afl_fuzz) < FIRST_VERSION_WITH_MOPT_IN_HAVOC)
-        return "-L excludes custom mutators";
-    if (g_environ_getenv(plan->env, "AFL_POST_PROCESS_KEEP_ORIGINAL"))
-        return "AFL_POST_PROCESS_KEEP_ORIGINAL would queue the wrong bytes";
-    return NULL;
 }
 
 char *fuzzer_pause_file(const char *instance)
@@ -70,7 +58,7 @@ static void set_variable(FuzzerCommand *command, const char *name, const char *v
     command->env = g_environ_setenv(command->env, name, value, true);
 }
 
-static void set_defaults(FuzzerCommand *command, const Plan *plan, int index, int version)
+static void set_defaults(FuzzerCommand *command, const Plan *plan, int index)
 {
     static const char *const in_containers[] = {"AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
                                                 "AFL_NO_UI", "AFL_SYNC_TIME"};
@@ -82,14 +70,14 @@ static void set_defaults(FuzzerCommand *command, const Plan *plan, int index, in
     if (!afl_arguments_have_any(plan->options, "bXY") && !g_environ_getenv(plan->env, "AFL_TRY_AFFINITY"))
         set_variable(command, "AFL_NO_AFFINITY", "1");
     /* It would reload the old map after a library was rebuilt or patched: it checks one binary only. */
-    if (version >= FIRST_VERSION_WITH_FAST_RESUME)
+    if (plan_afl_version(plan) >= FIRST_VERSION_WITH_FAST_RESUME)
         set_variable(command, "AFL_NO_FASTRESUME", "1");
     if (index > 0) /* two fuzzers cannot share its one input file */
         command->env = g_environ_unsetenv(command->env, "AFL_TMPDIR");
 }
 
 /* Ours comes last, so that no post_process of the user's can alter a solution. */
-static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *instance, int version, GError **error)
+static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *instance, GError **error)
 {
     g_autofree char *module = module_path(PART_MUTATOR, error);
     if (!module)
@@ -110,6 +98,7 @@ static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *in
     set_variable(command, MUTATOR_ENV_QUEUE, queue);
     set_variable(command, MUTATOR_ENV_RECEIPTS, receipts);
     set_variable(command, MUTATOR_ENV_FIRST, first);
+    int version = plan_afl_version(plan);
     if (version >= FIRST_VERSION_EXCHANGING_BUFFERS && version < FIRST_VERSION_WITH_POST_RUN)
         set_variable(command, MUTATOR_ENV_HAVOC_ONLY, "1");
     return true;
@@ -195,21 +184,20 @@ static void add_role(const Plan *plan, int index, const char *instance, GStrvBui
         afl_arguments_write(plan->options, "MS", "", words);
 }
 
-bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, int version, GError **error)
+bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, GError **error)
 {
     g_autofree char *instance = plan_instance(plan, index);
     g_autofree char *seeds = seeds_for_instance(plan, instance, error);
     if (!seeds)
         return false;
     command->env = g_strdupv(plan->env);
-    set_defaults(command, plan, index, version);
-    if ((!plan_mutator_obstacle(plan) && !add_mutator(command, plan, instance, version, error)) ||
+    set_defaults(command, plan, index);
+    if ((!plan_mutator_obstacle(plan) && !add_mutator(command, plan, instance, error)) ||
         !add_patched_libraries(command, plan, error))
         return false;
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    bool separate_cmplog = plan->cmplog && !g_str_equal(plan->cmplog, plan->target->program) &&
-                           !afl_arguments_have_any(plan->options, AFL_BINARY_ONLY_MODES);
+    bool separate_cmplog = plan_separate_cmplog(plan) && !afl_arguments_have_any(plan->options, AFL_BINARY_ONLY_MODES);
     if (separate_cmplog && !add_cmplog_module(command, plan, words, error))
         return false;
     g_strv_builder_addv(words, (const char *[]){plan->afl_fuzz, "-i", seeds, NULL});

@@ -7,12 +7,10 @@ typedef struct {
     char **argv, **env;
 } FuzzerCommand;
 
-/* `index` counts the plan's fuzzers; `version` is that of afl-fuzz. */
-bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, int version, GError **error);
+/* `index` counts the plan's fuzzers. */
+bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, GError **error);
 void fuzzer_command_clear(FuzzerCommand *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FuzzerCommand, fuzzer_command_clear)
 
-/* Why afl-fuzz cannot load our mutator module, so that solutions must wait for its next sync; else NULL. */
-const char *plan_mutator_obstacle(const Plan *plan);
 /* While this file exists, that module lets the fuzzer rest. */
 char *fuzzer_pause_file(const char *instance);

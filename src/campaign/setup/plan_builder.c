@@ -12,7 +12,7 @@
 #include "campaign/afl/afl_programs.h"
 #include "campaign/afl/afl_resume.h"
 #include "campaign/afl/afl_setup.h"
-#include "campaign/setup/fuzzer_command.h"
+#include "campaign/afl/afl_sync.h"
 #include "common/base/corpus.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
@@ -259,4 +259,15 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
         log_warning("%s was not started with -F %s, so it will import from the peer directory only", instance,
                     plan->sync_directory);
     return g_steal_pointer(&plan);
+}
+
+/* aafl signals no fuzzer that it did not start, so it cannot hasten a sync. */
+void plan_attach_announce_syncing(const Plan *plan)
+{
+    if (!plan->afl_fuzz || !afl_instance_process(plan->joined))
+        return;
+    AflSyncing syncing = afl_syncing(plan->options, plan->env, plan_afl_version(plan));
+    g_autofree char *text = afl_syncing_describe(&syncing);
+    if (text)
+        log_fields(afl_syncing_is_slow(&syncing) ? LEVEL_WARNING : LEVEL_INFO, NULL, "%s", text);
 }

@@ -10,3 +10,5 @@
 /* In `request`, relative paths start at the working directory, and `jobs` is 0 for the default. */
 Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError **error);
 Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError **error);
+/* Logs how long solutions will wait for the joined afl-fuzz to sync, if it runs. */
+void plan_attach_announce_syncing(const Plan *plan);
