@@ -37,7 +37,7 @@ struct Campaign {
     TargetUpload *upload;
     TargetBuilds builds;
     Shares shares;
-    double wind_down_until; /* 0 until then */
+    double wind_down_until; /* 0 until campaign_wind_down() */
 
     /* The rest is set once the store is open. */
     StoreWatch *watch;
@@ -53,11 +53,11 @@ struct Campaign {
     Marker *marker;
     Census *census;
     RetentionTimer *retention;
-    CoreScheduler *core_scheduler; /* NULL again once it winds down */
+    CoreScheduler *core_scheduler; /* NULL again once the campaign winds down */
     StallClock clock;
     Progress progress;
     LlmPolicy policy;
-    bool failing; /* the last step did */
+    bool failing; /* the last step failed */
 };
 
 static void step_soon(void *data)
@@ -127,7 +127,7 @@ static StallRule rule_of(const Settings *settings)
 
 static void advance_clock(Campaign *campaign)
 {
-    campaign->clock.rule = rule_of(campaign->context.settings); /* a service may have reloaded them */
+    campaign->clock.rule = rule_of(campaign->context.settings); /* a service may have reloaded the settings */
     discovery_set_rule(campaign->discovery, campaign->clock.rule);
     stall_note_edge(&campaign->clock, campaign->context.observer->last_edge);
     if (campaign->fuzzers)

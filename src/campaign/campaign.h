@@ -8,9 +8,12 @@
 typedef struct Campaign Campaign;
 
 typedef struct {
-    /* Once, when the fuzzers run and the store knows the campaign. */
+    /* Called once, when the fuzzers run and the store knows the campaign. */
     void (*ready)(int64_t id, void *data);
-    /* With NULL when it has come to its end, else with why it cannot go on. Must not free the campaign. */
+    /*
+     * Called with NULL when the campaign has come to its end, or else with why it cannot go on. Must not free the
+     * campaign.
+     */
     void (*ended)(const GError *error, void *data);
     void *data;
 } CampaignEvents;

@@ -7,11 +7,11 @@ typedef struct {
     double started, last_beat, last_line, last_status;
     char *stall_reason; /* NULL unless stalled */
     bool fuzzer_gone;
-    int64_t measured_edges; /* gains_edges() at the last beat */
+    int64_t measured_edges; /* gains_edges() at the last heartbeat */
 } Progress;
 
 void progress_log_start(const Plan *plan);
-/* Call it at least every STORE_HEARTBEAT_SECONDS. With `at_once` it writes even if it did a moment ago. */
+/* Call it at least every STORE_HEARTBEAT_SECONDS. With `at_once` it writes to the store even if it did a moment ago. */
 bool progress_report(Progress *progress, const CampaignContext *context, const StallClock *clock, bool at_once,
                      GError **error);
 /* When a report would have news for the timeline; INFINITY if that is not foreseen. */

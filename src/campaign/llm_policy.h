@@ -1,4 +1,4 @@
-/* Keeps the database's word on a campaign's use of models, which binds every solver, in step with the settings. */
+/* Keeps the database's limits on a campaign's use of an LLM, which bind every solver, in step with the settings. */
 #pragma once
 
 #include "campaign/cores/campaign_context.h"

@@ -9,6 +9,6 @@ typedef struct CrashWatch CrashWatch;
 
 /* Borrows its arguments. The crashes that a campaign had before it was first watched are not announced. */
 CrashWatch *crash_watch_new(sd_event *loop, const Plan *plan, const Settings *settings);
-/* Looks once more. */
+/* Looks for new crashes once more. */
 void crash_watch_free(CrashWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CrashWatch, crash_watch_free)

@@ -13,7 +13,10 @@ Announcer *announcer_new(const char *directory, const char *project, const Setti
 void announcer_free(Announcer *announcer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Announcer, announcer_free)
 
-/* Commands run one at a time, on this loop. What was told before it counts as old, unless there was a list. */
+/*
+ * Commands run one at a time, on this loop. Findings from before this call count as old, unless an earlier announcer
+ * left its list.
+ */
 void announcer_start(Announcer *announcer, sd_event *loop);
 /* Takes the finding, which has at least `id`, `kind` and `path`. Does nothing for an id that was announced before. */
 void announcer_tell(Announcer *announcer, json_object *finding, const char *message);

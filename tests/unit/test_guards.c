@@ -1,4 +1,4 @@
-/* The rules by which a campaign bounds its backlog, closes guards and saves crashes. */
+/* The rules by which a campaign bounds its backlog, enforces guards again and saves crashes. */
 #include "campaign/afl/afl_crashes.h"
 #include "campaign/afl/afl_file.h"
 #include "campaign/bypass/bypass_budget.h"

@@ -143,7 +143,7 @@ static void test_urgent_work_starts_at_once_and_pays_later(void)
     shares_divide(&shares, demands, 4);
     g_assert_cmpint(shares.granted[ACTIVITY_FUZZ], ==, 1);
 
-    /* A gain needs no allowance. */
+    /* Work that gains needs no tokens. */
     shares_credit(&shares, SOURCE_SOLVING, 20, 0);
     shares_divide(&shares, demands, 4);
     g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);

@@ -4,7 +4,10 @@
 
 #include "common/base/error.h"
 
-/* Over all releases. getopt() cannot be used: it needs every switch too, and keeps global state. */
+/*
+ * The options that take a value in any release. getopt() cannot be used: it needs every switch too, and keeps global
+ * state.
+ */
 static const char letters_with_value[] = "abBceEfFgGiIKlmMopPsStTVwx";
 /* These take a number in some releases and none in others. Joined to the letter, a number suits them all. */
 static const char letters_with_optional_number[] = "Lr";
@@ -19,7 +22,7 @@ static void option_clear(void *option)
     g_free(((AflOption *)option)->value);
 }
 
-/* One word such as -Qt100. Advances *words past it, and past a value that stands apart. */
+/* Parses one word such as -Qt100. Advances *words past it, and past a value that stands apart. */
 static bool parse_cluster(GArray *options, char *const **words, GError **error)
 {
     const char *word = *(*words)++;

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     GArray *options; /* AflOptions, in order */
-    char **target;   /* what follows them; may be empty */
+    char **target;   /* the words after the options; may be empty */
 } AflArguments;
 
 /* `words` leave out the name of afl-fuzz itself. An unknown letter is taken for a switch. */
@@ -20,7 +20,7 @@ void afl_arguments_free(AflArguments *arguments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflArguments, afl_arguments_free)
 
 bool afl_arguments_have_any(const AflArguments *arguments, const char *letters);
-/* Of the last such option; NULL if there is none. */
+/* The value of the last option with that letter; NULL if there is none. */
 const char *afl_arguments_value(const AflArguments *arguments, char letter);
 
 /* Appends to `words` the options whose letters are in `only` (NULL: all) and not in `except`. */

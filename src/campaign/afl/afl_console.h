@@ -7,7 +7,7 @@
 
 typedef struct {
     long offset;
-    int64_t cycles_begun; /* above 0 once it is fuzzing */
+    int64_t cycles_begun; /* above 0 once afl-fuzz is fuzzing */
     bool finished;        /* it stopped at a limit of its own, such as -V */
     char *fatal;          /* why it gave up; else NULL */
 } AflConsole;

@@ -1,4 +1,4 @@
-/* Adds a crash that aafl confirmed to those of an instance. */
+/* Saves a crash that aafl confirmed in an instance's crashes/. */
 #pragma once
 
 #include <glib.h>

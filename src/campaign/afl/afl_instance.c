@@ -38,7 +38,7 @@ static bool has_open(pid_t pid, const struct stat *wanted)
         if (stat(path, &status) == 0 && status.st_dev == wanted->st_dev && status.st_ino == wanted->st_ino)
             return true;
     }
-    return !folder; /* another user's: the inode must do */
+    return !folder; /* in another user's process, the inode number alone must do */
 }
 
 pid_t afl_instance_process(const char *instance)

@@ -12,7 +12,7 @@ char *afl_peer_file(const char *output, int64_t number);
 
 typedef struct {
     int64_t first_missing;
-    int64_t first_unused; /* above every file, and every number that an instance has consumed */
+    int64_t first_unused; /* above the number of every file, and every number that an instance has consumed */
 } AflPeerNumbers;
 
 /* Creates the directory, and moves files that are not ours out of its queue: they would shift afl-fuzz's counter. */
@@ -20,7 +20,10 @@ bool afl_peer_prepare(const char *output, AflPeerNumbers *numbers, GError **erro
 
 /* Safe to repeat. afl-fuzz never passes a gap, so missing files just below `number` are filled with one byte. */
 bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError **error);
-/* On a full disk, AFL++ 4.04c leaves a new queue entry empty and goes on. Fills such an import of that number. */
+/*
+ * On a full disk, AFL++ 4.04c leaves a new queue entry empty and goes on. If `entry` is empty, this fills it with the
+ * solution of that number.
+ */
 bool afl_peer_refill_import(const char *output, int64_t number, const char *entry, GError **error);
 
 /* Secondary instances import only from a peer that claims to be the main one. */

@@ -9,22 +9,22 @@
 
 typedef struct {
     Child *reaper; /* it ends with the program's status, or with REAPER_SIGNAL_BASE plus its signal */
-    int pidfd;     /* of the reaper, which is NULL above if it was adopted */
+    int pidfd;     /* of the reaper; for an adopted one, `reaper` is NULL */
     sd_event_source *watch;
     LoopFunc on_end;
     void *data;
 } AflProcess;
 
-/* Output is appended to `log_file`. `on_end` is called once every descendant is gone, and may free the AflProcess. */
+/* Output is appended to `log_file`. `on_end` is called once every descendant is gone, and may free the process. */
 AflProcess *afl_process_start(sd_event *loop, char *const *argv, char *const *env, const char *directory,
                               const char *log_file, LoopFunc on_end, void *data, GError **error);
 /* Takes the pidfd of a reaper that another process started. */
 AflProcess *afl_process_adopt(sd_event *loop, int pidfd, LoopFunc on_end, void *data, GError **error);
 
 void afl_process_signal(const AflProcess *process, int signal);
-/* Asks it to end, and waits until it has. `on_end` is not called. */
+/* Asks the program to end, and waits until it has. `on_end` is not called. */
 void afl_process_free(AflProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflProcess, afl_process_free)
 
-/* Of a program that has ended: "exited with status 1" or "was killed by signal 9". */
+/* Says how the program ended: "exited with status 1" or "was killed by signal 9". */
 char *afl_process_describe_end(const AflProcess *process);

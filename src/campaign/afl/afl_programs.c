@@ -41,7 +41,7 @@ char *afl_find_companion(const char *name, const char *afl_fuzz, char *const *en
 int afl_program_version(const char *afl_fuzz)
 {
     g_autofree char *help = NULL;
-    /* It sleeps for two seconds over any AFL_ variable that it does not know, such as our settings. */
+    /* afl-fuzz sleeps for two seconds over any AFL_ variable that it does not know, such as our settings. */
     g_auto(GStrv) env = environment_for_target(NULL);
     child_run(&(ChildOptions){.argv = (char *[]){(char *)afl_fuzz, "-h", NULL}, .env = env}, HELP_SECONDS, &help, NULL);
     return afl_version_parse(help);

@@ -9,10 +9,13 @@
  * `directory` (NULL: ours). A usage error if it is not installed.
  */
 char *afl_find_program(const char *name, char *const *env, const char *directory, GError **error);
-/* Prefers the one beside `afl_fuzz`, which may be NULL: another release may not understand the target. */
+/*
+ * Like afl_find_program(), but prefers the program beside `afl_fuzz`, which may be NULL. Another release may not
+ * understand the target.
+ */
 char *afl_find_companion(const char *name, const char *afl_fuzz, char *const *env, GError **error);
 
-/* As afl_version_parse(). */
+/* Runs afl-fuzz, and returns its version as afl_version_parse() does. */
 int afl_program_version(const char *afl_fuzz);
 
 /* A usage error unless the file is an ELF program that AFL++'s compilers made. `role` names it in the message. */

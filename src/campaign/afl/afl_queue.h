@@ -9,9 +9,9 @@
 
 typedef struct {
     char *name;
-    char *sync_peer; /* whom it was imported from; else NULL */
+    char *sync_peer; /* the instance that it was imported from; else NULL */
     int64_t id;      /* -1 if the name has none, as with AFL_SHA1_FILENAMES */
-    int64_t source;  /* an import's id at its party; else -1 */
+    int64_t source;  /* an import's id in that instance; else -1 */
     bool seed;       /* on resuming, afl-fuzz may rename every entry to a seed */
     bool new_edges;  /* +cov, or the name cannot tell */
     double written;  /* seconds since the epoch; only with new_edges */
@@ -39,6 +39,8 @@ AflQueue *afl_queue_new(const char *instance);
 void afl_queue_free(AflQueue *queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflQueue, afl_queue_free)
 
-/* Calls `func`, which may be NULL, for each new entry. True if any file came, went or was trimmed. One stat() if not.
+/*
+ * Calls `func`, which may be NULL, for each new entry. Returns whether any file came, went or was trimmed. An unchanged
+ * queue costs one stat().
  */
 bool afl_queue_refresh(AflQueue *queue, AflEntryFunc func, void *data);

@@ -23,7 +23,10 @@ bool afl_can_resume(const char *instance)
         return true;
     g_autoptr(AflQueue) queue = afl_queue_new(instance);
     afl_queue_refresh(queue, NULL, NULL);
-    /* Seeds alone, without statistics, are what a start that failed leaves: the user may have mended them since. */
+    /*
+     * A start that failed leaves seeds without statistics. They are not resumed, since the user may have corrected
+     * them.
+     */
     bool fuzzed = afl_file_exists(instance, "fuzzer_stats");
     for (unsigned i = 0; i < queue->entries->len && !fuzzed; i++) {
         const AflEntry *entry = queue->entries->pdata[i];
@@ -98,7 +101,7 @@ bool afl_resume_prepare(const char *instance, GError **error)
     if (afl_file_count_inputs(instance, "queue") > left_over)
         remove_file(instance, "_resume");
 
-    /* Left by plain afl-fuzz, it would describe an older queue when that is next run here. */
+    /* A fastresume.bin from plain afl-fuzz would describe an older queue when plain afl-fuzz is next run here. */
     remove_file(instance, "fastresume.bin");
 
     g_autofree char *stats = afl_file_read(instance, "fuzzer_stats", AFL_MAX_TEXT_BYTES, NULL);

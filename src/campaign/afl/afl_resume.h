@@ -7,14 +7,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether it has a queue worth resuming, with "-i -". */
+/* Whether the instance has a queue worth resuming, with "-i -". */
 bool afl_can_resume(const char *instance);
 
 /* Sets the usage error for an instance in which another afl-fuzz is at work, and returns false. */
 bool afl_refuse_busy(const char *instance, GError **error);
-/* That error if another afl-fuzz stays at work there. */
+/* Waits a few seconds for another afl-fuzz to leave the instance, and then fails with that error. */
 bool afl_wait_until_free(const char *instance, GError **error);
-/* Before afl-fuzz starts. It includes that wait. */
+/* Call it before afl-fuzz starts. It waits as above, and puts the crashes and hangs aside. */
 bool afl_resume_prepare(const char *instance, GError **error);
-/* Once it is fuzzing or has ended: brings back the crashes and hangs that were put aside. */
+/* Call it once afl-fuzz is fuzzing or has ended. It brings back the crashes and hangs that were put aside. */
 void afl_resume_finish(const char *instance);

@@ -127,7 +127,7 @@ static AflSetup *read_files(const char *instance)
     return setup;
 }
 
-/* The file that runs; else the one that was typed, if that was a path; else the one that its environment leads to. */
+/* Finds afl-fuzz: the file that runs, or else the path that was typed, or else the one in its environment's PATH. */
 static char *find_program(const AflSetup *setup, pid_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", (int)pid);

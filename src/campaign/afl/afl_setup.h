@@ -11,23 +11,23 @@ typedef struct {
 } AflSetup;
 
 /*
- * The text of fuzzer_setup. `env` has only AFL++'s own variables, `directory` is NULL and `program` is
- * as it was typed. NULL if it is cut short.
+ * Parses the text of fuzzer_setup; NULL if the text is cut short. `env` has only AFL++'s own variables, `directory` is
+ * NULL and `program` is as it was typed.
  */
 AflSetup *afl_setup_parse(const char *text);
-/* The text of cmdline. Free with g_strfreev(). */
+/* Parses the text of cmdline. Free with g_strfreev(). */
 char **afl_cmdline_parse(const char *text);
 
 /* What cannot be found out is taken to be as in this process. */
 AflSetup *afl_setup_read(const char *instance);
 
-/* Whether it was last started with -M. */
+/* Whether the instance was last started with -M. */
 bool afl_was_started_as_main(const char *instance);
 
 void afl_setup_free(AflSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflSetup, afl_setup_free)
 
-/* What afl-fuzz, given this environment, gives its target. Free with g_strfreev(). */
+/* The environment that an afl-fuzz with `env` gives its target. Free with g_strfreev(). */
 char **afl_target_environment(char *const *env, const AflArguments *arguments);
 
 /* Applies the KEY=value words of `changes` to `env`, which it takes. */

@@ -44,7 +44,10 @@ char **afl_showmap_environment(const AflShowmapRun *run, char *const *target_env
     /* A queue holds what post_process made already. afl-showmap applies AFL_PRELOAD to the target by itself. */
     char **env = g_environ_unsetenv(g_strdupv((char **)target_env), "AFL_CUSTOM_MUTATOR_LIBRARY");
     env = g_environ_unsetenv(env, "AFL_PYTHON_MODULE");
-    /* It would offer 64 KiB, and a larger target would refuse to start. An emulator takes the size as its own. */
+    /*
+     * afl-showmap would offer a map of 64 KiB, and a larger target would refuse to start. An emulator takes the size as
+     * its own.
+     */
     if (!afl_arguments_have_any(run->options, AFL_BINARY_ONLY_MODES))
         env = g_environ_setenv(env, "AFL_MAP_SIZE", FIRST_MAP_BYTES, false);
     return g_environ_getenv(env, "AFL_PRELOAD") ? g_environ_unsetenv(env, "LD_PRELOAD") : env;

@@ -12,7 +12,7 @@ typedef struct {
     int64_t pid;
     int64_t timeout_ms; /* of one execution */
     int64_t cycles;
-    int64_t quiet_cycles; /* in a row without a find, as of the last fuzzer_stats */
+    int64_t quiet_cycles; /* in a row without a new queue entry, as of the last fuzzer_stats */
     int64_t execs, edges, total_edges;
     double execs_per_second;
     int version; /* afl_version_parse() */

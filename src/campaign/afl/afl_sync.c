@@ -2,7 +2,7 @@
 
 #include "common/base/duration.h"
 
-/* It brought AFL_NO_SYNC and a shorter timer, and no longer syncs after each entry under -D. */
+/* This release brought AFL_NO_SYNC and a shorter timer, and no longer syncs after each entry under -D. */
 #define FIRST_VERSION_SYNCING_LESS 421
 #define FIRST_VERSION_WITH_TIMER_ALONE 500
 #define OLD_TIMER_MINUTES 30

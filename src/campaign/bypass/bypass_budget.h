@@ -5,14 +5,14 @@
 
 /* `fuzzed` is always the core seconds for which the patched binaries have been fuzzed. Begin with zeros. */
 typedef struct {
-    double began, last_gain, due; /* in those seconds */
-    unsigned fruitless_tries;     /* how often in a row it ended without any gain */
+    double began, last_gain, due; /* on the clock of `fuzzed` */
+    unsigned fruitless_tries;     /* how many budgets in a row were spent without any gain */
 } BypassBudget;
 
 void bypass_budget_begin(BypassBudget *budget, double fuzzed);
 void bypass_budget_note_gain(BypassBudget *budget, double fuzzed);
-/* Whether it is at the start of its first try, which should not have to wait. */
+/* Whether the guard is at the start of its first try, which should not have to wait for a core. */
 bool bypass_budget_is_new(const BypassBudget *budget, double fuzzed);
 bool bypass_budget_is_spent(const BypassBudget *budget, double fuzzed);
-/* Returns the seconds of wall time after which it deserves another try. */
+/* Returns the seconds of wall time after which the guard deserves another try. */
 double bypass_budget_end(BypassBudget *budget);

@@ -7,15 +7,18 @@
 #include "common/base/lists.h"
 #include "common/base/log.h"
 
-/* A crash that its repair cures is the stronger sign: the branch protects the code behind it. */
+/*
+ * An input that cannot be repaired has a penalty of 1. A crash that its repair cures is the stronger sign: the branch
+ * protects the code behind it.
+ */
 enum { PENALTY_TO_REJECT = 12, PENALTY_OF_A_FALSE_CRASH = 4 };
 
 typedef struct {
     Guard *guard;
     BypassBudget budget;
-    double expired;            /* when its probation was seen to be over; else INFINITY */
-    double retry_at;           /* INFINITY unless it was closed for lack of gains */
-    GHashTable *repaired_with; /* the Records of those that had to be repaired in the same inputs, and itself */
+    double expired;            /* when its budget was seen to be spent; else INFINITY */
+    double retry_at;           /* INFINITY unless it was enforced for lack of gains */
+    GHashTable *repaired_with; /* this guard, and those that had to be repaired in the same inputs */
 } KnownGuard;
 
 static void known_guard_free(void *data)
@@ -206,7 +209,7 @@ char *guard_rejection_reason(const GuardCounts *totals)
     if (penalty < PENALTY_TO_REJECT || penalty <= totals->repaired)
         return NULL;
     if (for_crashes > totals->refused)
-        return g_strdup_printf("forcing it made %" G_GINT64_FORMAT " crashes that the real program does not have",
+        return g_strdup_printf("bypassing it made %" G_GINT64_FORMAT " crashes that the real program does not have",
                                totals->false_crashes);
     return g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " inputs that failed it could not be repaired",
                            totals->refused, totals->refused + totals->repaired);

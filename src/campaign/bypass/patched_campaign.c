@@ -10,7 +10,10 @@
 #define MOST_SEEDS 2000 /* the rest of a large queue comes through -F */
 #define DEFAULT_TIMEOUT_MS 1000
 
-/* The user's roles, limits and paths; and the schedules that exclude -M or our mutator module. */
+/*
+ * The patched fuzzers get none of the user's roles, limits and paths, nor the schedules that exclude -M or our mutator
+ * module.
+ */
 #define OPTIONS_LEFT_OUT "ioMSFVEbIcfLpCBN"
 
 static bool names_input_file(const Plan *plan, const char *argument)
@@ -49,7 +52,10 @@ static AflArguments *choose_options(const CampaignContext *context, const Plan *
     afl_arguments_write(plan->options, NULL, OPTIONS_LEFT_OUT, words);
     g_autofree char *queue = g_build_filename(primary, "queue", NULL);
     g_strv_builder_addv(words, (const char *[]){"-F", queue, NULL});
-    /* With -t, afl-fuzz passes over a seed that hangs. What is too slow for the campaign is of no use to it. */
+    /*
+     * With -t, afl-fuzz passes over a seed that hangs. An input that is too slow for the main campaign is of no use to
+     * it.
+     */
     AflStats stats = {0};
     afl_stats_refresh(primary, &stats);
     g_autofree char *timeout =
@@ -87,7 +93,7 @@ static char **choose_environment(const Plan *plan)
     return env;
 }
 
-/* The user's seeds count even with a wrong checksum, which afl-fuzz's trimming takes as leave to cut them short. */
+/* The user's own seeds go first, since afl-fuzz trims its copy of a seed that has a wrong checksum. */
 static bool gather_seeds(const CampaignContext *context, const char *directory, GError **error)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();

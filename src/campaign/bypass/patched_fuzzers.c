@@ -21,7 +21,7 @@ struct PatchedFuzzers {
     Job *patching;
     Plan *plan;
     FuzzerGroup *group;
-    unsigned generation;              /* of the guards in the copies */
+    unsigned generation;              /* of the guards that the binaries bypass */
     double not_before;                /* of the next start */
     double started, starting_seconds; /* of the last start; the time until its fuzzers had begun */
     int fuzzing;                      /* the fuzzers that have had a core since `counted` */
@@ -114,11 +114,11 @@ static void start(PatchedFuzzers *fuzzers)
         on_failure(error, fuzzers);
 }
 
-/* A copy that afl-fuzz refuses is put down to the guards that are new in it, until the next run. */
+/* When afl-fuzz keeps refusing a patched binary, the guards that are new in it are enforced until the next run. */
 static void deal_with_failure(PatchedFuzzers *fuzzers)
 {
     g_autofree char *failure = g_steal_pointer(&fuzzers->failure);
-    g_autofree char *reason = g_strconcat("its forced copy cannot be fuzzed: ", failure, NULL);
+    g_autofree char *reason = g_strconcat("its patched binary cannot be fuzzed: ", failure, NULL);
     bool refused = fuzzers->group != NULL;
     stop(fuzzers);
     log_fields(fuzzers->failures++ == 0 ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
@@ -128,7 +128,7 @@ static void deal_with_failure(PatchedFuzzers *fuzzers)
     for (unsigned i = bypassed->len; refused && fuzzers->failures >= FAILURES_TO_ENFORCE && i-- > 0;) {
         const char *key = ((const Guard *)bypassed->pdata[i])->branch->key;
         if (!g_hash_table_contains(fuzzers->accepted_keys, key))
-            bypass_end(fuzzers->guards, key, reason, false, NULL); /* else at the next failure */
+            bypass_end(fuzzers->guards, key, reason, false, NULL); /* if this fails, the next failure tries again */
     }
 }
 
@@ -143,7 +143,7 @@ static Demand demand(void *data)
 {
     const PatchedFuzzers *fuzzers = data;
     Demand demand = fuzzers->group ? fuzzer_group_demand(fuzzers->group) : (Demand){0};
-    /* More finds would only push others out of the backlog. */
+    /* More queue entries would only push others out of the backlog. */
     if (repair_queue_is_overloaded(fuzzers->repairs))
         demand.wanted = demand.held;
     demand.urgent = bypass_has_new_guard(fuzzers->guards);

@@ -1,4 +1,4 @@
-/* The fuzzers behind guards. They start again on new copies whenever the open guards change. */
+/* The fuzzers of the patched binaries. They start again on new binaries whenever the set of bypassed guards changes. */
 #pragma once
 
 #include "campaign/bypass/bypassed_guards.h"
@@ -8,6 +8,6 @@
 typedef struct PatchedFuzzers PatchedFuzzers;
 
 PatchedFuzzers *patched_fuzzers_new(const CampaignContext *context, BypassedGuards *guards, RepairQueue *repairs);
-/* Stops them, and removes the copies. Their queues stay, for the next run. */
+/* Stops the fuzzers, and removes the patched binaries. The queues stay, for the next run. */
 void patched_fuzzers_free(PatchedFuzzers *fuzzers);
 CoreConsumer patched_fuzzers_core_consumer(PatchedFuzzers *fuzzers);

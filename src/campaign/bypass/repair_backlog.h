@@ -1,4 +1,7 @@
-/* The finds that wait for their repair. When it is full, the least promising make room. */
+/*
+ * The inputs from the patched binaries that wait for their repair. When it is full, the oldest of the lowest priority
+ * are dropped.
+ */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +10,7 @@
 
 #define BACKLOG_MAX_INPUTS 4096
 
-/* From the most promising down. */
+/* The highest priority comes first. */
 enum repair_priority {
     REPAIR_PRIORITY_CRASH,
     REPAIR_PRIORITY_NEW_EDGES,
@@ -19,7 +22,7 @@ enum repair_priority {
 typedef struct {
     char *path;
     enum repair_priority priority;
-    bool imported; /* the campaign has it already, so it is wanted only if a repair changes it */
+    bool imported; /* the main campaign has it already, so it is wanted only if a repair changes it */
 } RepairInput;
 
 void repair_input_free(RepairInput *input);
@@ -31,10 +34,10 @@ typedef struct {
     int64_t dropped;
 } Backlog;
 
-/* Takes the find. */
+/* Takes the input. */
 void backlog_add(Backlog *backlog, RepairInput *input);
-/* The newest of the most promising; NULL if there is none. */
+/* The newest input of the highest priority; NULL if there is none. */
 RepairInput *backlog_take(Backlog *backlog);
-/* Of those that promise at least this much. */
+/* Counts the inputs that have at least this priority. */
 unsigned backlog_count(const Backlog *backlog, enum repair_priority least);
 void backlog_clear(Backlog *backlog);

@@ -50,7 +50,10 @@ static GBytes *read_input(const char *path, GError **error)
     return content;
 }
 
-/* `guard` is the one to credit; NULL if the input needed no repair, so that the campaign could have made it itself. */
+/*
+ * `guard` is the key of the guard to credit. It is NULL if the input needed no repair, since the main campaign could
+ * then have made it.
+ */
 static bool submit(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, const char *guard,
                    GError **error)
 {
@@ -60,7 +63,7 @@ static bool submit(RepairOutcomes *outcomes, const RepairInput *input, const jso
         return false;
     if (json_flag(result, "crashed"))
         return save_crash(outcomes, content, (int)json_integer(result, "signal"), guard, error);
-    /* The input goes first as it was, and takes the new edges that owe nothing to the repair. */
+    /* The unrepaired input is delivered first, and takes the new edges that owe nothing to the repair. */
     bool may_gain_as_it_was = guard && input->priority == REPAIR_PRIORITY_NEW_EDGES && !input->imported;
     g_autoptr(GBytes) unrepaired = may_gain_as_it_was ? read_input(json_text(result, "input"), error) : NULL;
     if (may_gain_as_it_was && (!unrepaired || !store_repair_add(context->store, context->id, NULL, unrepaired, error)))

@@ -1,4 +1,4 @@
-/* What becomes of a repaired find: a solution, a confirmed crash, or a count against a guard. */
+/* What becomes of a repaired input: a solution, a confirmed crash, or a count against a guard. */
 #pragma once
 
 #include "campaign/bypass/bypassed_guards.h"
@@ -17,7 +17,7 @@ typedef struct {
 RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits);
 void outcomes_clear(RepairOutcomes *outcomes);
 
-/* `result` is the find's `repair` of docs/worker.md. After a failure, nothing was counted. */
+/* `result` is the input's `repair` of docs/worker.md. After a failure, nothing was counted. */
 bool outcomes_take(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, GError **error);
-/* This may close guards. */
+/* Writes the counts to the store, which may cause guards to be enforced. */
 bool outcomes_record(RepairOutcomes *outcomes, GError **error);

@@ -22,14 +22,14 @@
 struct RepairQueue {
     const CampaignContext *context;
     BypassedGuards *guards;
-    Observer *observer;   /* NULL while no fuzzer runs behind guards */
+    Observer *observer;   /* NULL while no patched fuzzer runs */
     AflFindings *crashes; /* of those fuzzers; likewise NULL */
     Backlog backlog;
-    GHashTable *seen; /* hashes of the finds taken and of their repairs, which come back through the peer directory */
+    GHashTable *seen;         /* hashes of the inputs taken, and of their repairs, which come back as solutions */
     GHashTable *failed_tries; /* path of a crash -> its repairs that ended without a verdict */
     char *directory;          /* of the batch */
     Job *job;
-    GQueue batch; /* of RepairInput: those still to be reported */
+    GQueue batch; /* the RepairInputs whose results are still to come */
     RepairOutcomes outcomes;
     GError *error; /* of the store; later results are left for another batch */
     double not_before;
@@ -50,7 +50,7 @@ static void end_batch(RepairQueue *repairs)
     repairs->backlog.dropped = 0;
     g_autoptr(GError) error = NULL;
     if (!outcomes_record(&repairs->outcomes, &error))
-        log_debug("%s", error->message); /* they are kept for the next batch */
+        log_debug("%s", error->message); /* the counts are kept for the next batch */
 }
 
 RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits)
@@ -105,7 +105,7 @@ static void add_input(RepairQueue *repairs, char *path, enum repair_priority pri
 
 static void on_entry(Instance *instance, const AflEntry *entry, void *repairs)
 {
-    /* On resuming, afl-fuzz renames its own finds to seeds, and keeps the old name after the new. */
+    /* On resuming, afl-fuzz renames its queue entries to seeds, and keeps the old name after the new. */
     const char *earlier = strstr(entry->name, ",orig:id:");
     g_autoptr(AflEntry) before = earlier ? afl_entry_parse(earlier + strlen(",orig:")) : NULL;
     const AflEntry *origin = before ? before : entry;
@@ -174,7 +174,7 @@ static void on_result(const char *kind G_GNUC_UNUSED, json_object *result, void 
 static void on_end(json_object *done G_GNUC_UNUSED, const GError *error, void *data)
 {
     RepairQueue *repairs = data;
-    /* The find that the worker was at may be the cause. */
+    /* The input that the worker was repairing may be the cause. */
     if (error && !repairs->error)
         finish_first(repairs, NULL);
     if (error || repairs->error) {
@@ -185,7 +185,7 @@ static void on_end(json_object *done G_GNUC_UNUSED, const GError *error, void *d
     repairs->context->wake(repairs->context->wake_data);
 }
 
-/* Copies, since afl-fuzz rewrites its files when it trims. */
+/* Returns the paths of copies, since afl-fuzz rewrites its files when it trims. */
 static char **fill_batch(RepairQueue *repairs)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();

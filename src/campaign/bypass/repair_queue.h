@@ -1,4 +1,7 @@
-/* Has the finds of the fuzzers behind guards repaired, in batches, most promising first. */
+/*
+ * Sends the queue entries and crashes of the patched binaries to aafl-worker, in batches and by priority. The worker
+ * repairs their checksums and runs them on the real target.
+ */
 #pragma once
 
 #include "campaign/bypass/bypassed_guards.h"
@@ -11,9 +14,9 @@ RepairQueue *repair_queue_new(const CampaignContext *context, BypassedGuards *gu
 void repair_queue_free(RepairQueue *repairs);
 CoreConsumer repair_queue_core_consumer(RepairQueue *repairs);
 
-/* The output directory of those fuzzers, whose queues it takes from the start; NULL once they have stopped. */
+/* Follows the patched fuzzers' output directory, from the start of each queue. Pass NULL once they have stopped. */
 void repair_queue_follow(RepairQueue *repairs, const char *output);
-/* Whether finds with new edges come faster than they are repaired. */
+/* Whether inputs with new edges come faster than they are repaired. */
 bool repair_queue_is_overloaded(const RepairQueue *repairs);
 /* Whether a crash or an input with new edges waits for its repair. */
 bool repair_queue_has_urgent_work(const RepairQueue *repairs);

@@ -17,7 +17,7 @@ typedef struct {
     int64_t id; /* of the campaign in the store */
     Observer *observer;
     Shares *shares;
-    Gains *gains;  /* the injector's */
+    Gains *gains;  /* owned by the import tracker */
     LoopFunc wake; /* for a part whose demand for cores has changed */
     void *wake_data;
 } CampaignContext;

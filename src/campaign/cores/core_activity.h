@@ -10,6 +10,8 @@ typedef struct {
 
 extern const char *const activity_names[ACTIVITIES];
 
-/* While the seats keep changing hands, it writes at most once a second. `settled` says that they may now stay. */
+/*
+ * While the grants keep changing, this writes at most once a second. `settled` says that they may now stay as they are.
+ */
 void activity_publish(CoreActivity *activity, const CampaignContext *context, const int granted[ACTIVITIES],
                       bool settled);

@@ -64,7 +64,7 @@ CoreScheduler *core_scheduler_new(const CampaignContext *context, const CoreCons
 {
     double now = seconds_now();
     const Plan *plan = context->plan;
-    /* Fuzzers that cannot rest must not keep all else waiting for ever. */
+    /* Fuzzers that cannot pause must not keep all other work waiting for ever. */
     int unpausable = plan->fuzzers > 0 && plan_mutator_obstacle(plan) ? plan->fuzzers : 0;
     *context->shares = (Shares){.cores = MAX(plan->cores, unpausable + 1), .started = now, .now = now};
     CoreScheduler *scheduler = g_new(CoreScheduler, 1);

@@ -1,12 +1,16 @@
 /*
- * Work that has proven itself shares the cores with the fuzzers by weighted fair queueing. All other work is paid from
- * a token bucket, the allowance, and queues for that in the same way. A core that no proven work wants costs nothing.
+ * Work is "proven" while it gains more edges for each second than the fuzzers do. Proven work shares the cores with the
+ * fuzzers by weighted fair queueing. Unproven work is paid from a token bucket, and queues for the tokens in the same
+ * way. A core that no proven work wants costs no tokens.
  */
 #include "campaign/cores/core_shares.h"
 
 #include <math.h>
 
-/* Of the best source's weight. Fuzzers that are outdone keep a tenth, with which to show that they have caught up. */
+/*
+ * The least weight, as a part of the best source's. Fuzzers that are outdone keep a tenth, with which to show that they
+ * have caught up.
+ */
 #define LEAST_WEIGHT (1.0 / 9)
 #define URGENT_WEIGHT 4.0
 /* The fuzzers are taken to be about to gain this many edges; a quiet spell is no proof that they have finished. */
@@ -20,7 +24,7 @@
 #define MOST_CREDIT 2.5
 #define MOST_DEBT 120.0
 #define DEBT_KEPT_WHEN_URGENT 0.125
-/* The allowance holds what accrues in this time. A job that asks for more starts once it is full. */
+/* The token bucket holds what accrues in this time. A job that asks for more starts once the bucket is full. */
 #define SAVING_SECONDS 600.0
 /* Urgent work passes routine work that is saving up only until it owes this much more. */
 #define MOST_DEBT_WHEN_PASSING 1.0
@@ -132,7 +136,7 @@ static void charge(Shares *shares, double now)
     shares->now = now;
 }
 
-/* The activity that would owe the least with one more seat; negative if none wants one. */
+/* The activity that would owe the least with one more core; negative if none wants one. */
 static int next_in_line(const Shares *shares, const int granted[ACTIVITIES], bool proven, bool only_urgent)
 {
     int next = -1;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #define SHARES_SLICE_SECONDS 0.25
-/* What all work that has not outdone the fuzzers may take from them. The rest of a tenth is left for the daemons. */
+/* The share of the cores for all work that has not outdone the fuzzers. It leaves room for the daemons in a tenth. */
 #define SHARES_UNPROVEN 0.07
 /* For each core, the seconds by which urgent work may overdraw that share. */
 #define SHARES_ADVANCE_SECONDS 2.0
@@ -12,7 +12,7 @@
 /* Who is credited with new edges. Nothing is ever credited to reporting. */
 enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_SOLVING, SOURCE_REPORTING, SOURCES };
 
-/* Of two with the same claim, the earlier goes first. */
+/* Of two activities with the same debt, the earlier in this list goes first. */
 enum activity {
     ACTIVITY_REPAIR,
     ACTIVITY_MARKER,
@@ -25,8 +25,8 @@ enum activity {
 };
 
 typedef struct {
-    int wanted;     /* the cores that it could use, those held included */
-    int held;       /* by work that cannot be interrupted */
+    int wanted;     /* the cores that the activity could use, those held included */
+    int held;       /* the cores of work that cannot be interrupted */
     bool urgent;    /* it goes before routine work, and may draw on the advance */
     double seconds; /* for which its next job is likely to hold a core */
 } Demand;
@@ -35,18 +35,18 @@ typedef struct {
 typedef struct {
     int cores;
     double started, now;
-    double edges[SOURCES], seconds[SOURCES]; /* these fade */
-    double tokens;                           /* the core seconds that unproven work has saved up; negative if it owes */
+    double edges[SOURCES], seconds[SOURCES]; /* both decay exponentially */
+    double tokens; /* the token bucket of unproven work, in core seconds; negative after an advance */
     Demand demands[ACTIVITIES];
     bool proven[ACTIVITIES]; /* it is the fuzzers' own, or its source gains more for each second than they do */
     int granted[ACTIVITIES];
-    int earned[ACTIVITIES];   /* the seats that each would have if none were held */
-    double debts[ACTIVITIES]; /* weighted core time beyond that of the neediest that is as proven */
+    int earned[ACTIVITIES];   /* the cores that each would have if none were held */
+    double debts[ACTIVITIES]; /* weighted core time beyond the least of the waiting activities in its class */
 } Shares;
 
 /* The edges were gained `age` seconds ago. A negative number takes back a credit. */
 void shares_credit(Shares *shares, enum source source, double edges, double age);
 /* Whether the source has lately gained more edges for each second of a core than the fuzzers. */
 bool shares_is_ahead(const Shares *shares, enum source source);
-/* Charges for the time since the last call, and sets `seats`. They exceed `cores` only by what is held. */
+/* Charges for the time since the last call, and sets `granted`. The grants exceed `cores` only by what is held. */
 void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now);

@@ -28,7 +28,9 @@ void credits_note_import(const Credits *credits, enum source source, const char 
     if (counted == 0 || written == 0)
         return;
     credit(credits, SOURCE_FUZZING, -counted, written);
-    /* The fuzzers behind guards also find what the campaign's own would have found in that time. */
+    /*
+     * An input that needed no repair earns nothing, since the campaign's own fuzzers could have found it in that time.
+     */
     if (source == SOURCE_SOLVING || guard)
         credit(credits, source, counted, written);
     if (guard)
@@ -50,7 +52,7 @@ void credits_catch_up(const Credits *credits)
     const CampaignContext *context = credits->context;
     if (context->plan->joined)
         return;
-    /* Measuring takes time from the fuzzers, and changes nothing while they lead. */
+    /* Measuring takes time from the fuzzers, and changes nothing while they are ahead. */
     if (!shares_is_ahead(context->shares, SOURCE_SOLVING) && !shares_is_ahead(context->shares, SOURCE_BEHIND_GUARDS))
         return;
     each_of (const Instance, instance, context->observer->instances)

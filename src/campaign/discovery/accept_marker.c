@@ -78,7 +78,7 @@ void marker_collect(Marker *marker, int64_t solutions)
     marker->changes = observer->changes;
 }
 
-/* A copy, since afl-fuzz may trim from the entry what made the target print. */
+/* Keeps a copy of the input, since afl-fuzz may trim from the entry what made the target print. */
 static bool accept(Marker *marker, const char *input, GError **error)
 {
     const CampaignContext *context = marker->context;

@@ -10,5 +10,5 @@ Marker *marker_new(const CampaignContext *context);
 void marker_free(Marker *marker);
 CoreConsumer marker_core_consumer(Marker *marker);
 
-/* Takes in what has arrived. `solutions` is how many the peer directory holds. */
+/* Lists the inputs that are new. `solutions` is how many the peer directory holds. */
 void marker_collect(Marker *marker, int64_t solutions);

@@ -5,7 +5,7 @@
 typedef struct {
     Blocker *blocker;
     Moment first_seen;
-    bool wanted; /* whatever its age */
+    bool wanted; /* it is due whatever its age */
     bool queued; /* with this input */
 } AgedBlocker;
 

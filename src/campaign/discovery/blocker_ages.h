@@ -1,4 +1,4 @@
-/* The one-sided branches that surveys have found, and since when. Nothing here reads a clock. */
+/* The blockers that surveys have found, and how long each has lasted. Nothing here reads a clock. */
 #pragma once
 
 #include "campaign/observe/stall_clock.h"
@@ -12,8 +12,8 @@ void blocker_ages_free(BlockerAges *ages);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockerAges, blocker_ages_free)
 
 /*
- * Takes over the Blockers of a survey that began at `when`, and forgets all others. With `after_solution`, those that
- * are new are due at once: they lie behind a gate that the fuzzer had stalled on.
+ * Takes over the Blockers of a survey that began at `when`, and forgets all others. With `after_solution`, the new ones
+ * are due at once: they lie behind a blocker that the fuzzer had stalled on.
  */
 void blocker_ages_update(BlockerAges *ages, GPtrArray *blockers, Moment when, bool after_solution);
 
@@ -24,5 +24,5 @@ void blocker_ages_update(BlockerAges *ages, GPtrArray *blockers, Moment when, bo
 GPtrArray *blocker_ages_due(const BlockerAges *ages, Moment when, bool stalled);
 void blocker_ages_mark_queued(BlockerAges *ages, const GPtrArray *blockers);
 
-/* When time alone will make the next one due; INFINITY if never. */
+/* When time alone will make the next blocker due; INFINITY if never. */
 double blocker_ages_deadline(const BlockerAges *ages);

@@ -16,7 +16,10 @@
 #define SLICE_PER_OVERHEAD 3
 #define PAUSE_PER_SECOND_SURVEYED 9 /* so routine surveys take a tenth of a core at most */
 #define SURVEYS_PER_STALL 4
-/* The fuzzer's first finds after a solution lie behind that solution too, and are looked for more often. */
+/*
+ * The fuzzer's first queue entries after a solution lie behind that solution too, so surveys come more often for a
+ * while.
+ */
 #define FOLLOW_UP_SECONDS 10.0
 #define FOLLOW_UP_PAUSE_SECONDS 0.5
 #define FIRST_RETRY_SECONDS 2.0
@@ -38,19 +41,19 @@ struct Discovery {
 
     DiscoveryView view;    /* of the last step */
     bool due;              /* a survey waits for a core */
-    SurveyRequest *survey; /* the running one */
-    Snapshot begun;        /* of that one */
-    bool for_address;      /* it is for --address */
+    SurveyRequest *survey; /* the running survey */
+    Snapshot begun;        /* the campaign when that survey began */
+    bool for_address;      /* that survey is for --address */
 
     Snapshot last;   /* of the last ordinary survey that succeeded */
-    bool unfinished; /* there was none, or it left inputs untraced */
+    bool unfinished; /* there was no such survey, or it left inputs untraced */
     bool stale;      /* as of the last step: a survey would learn something */
     double slice, pause_until;
-    double last_seconds;    /* that the last survey took in all */
-    double follow_up_until; /* of the last solution */
+    double last_seconds;    /* the whole duration of the last survey */
+    double follow_up_until; /* the end of the frequent surveys after a solution */
 
     bool address_pending; /* --address has not been found yet */
-    bool address_due;     /* and there are traces in which it was not looked for */
+    bool address_due;     /* and some traces have not been searched for it */
     bool warned_address;
     char *failure; /* of the last survey; else NULL */
     double retry_delay, retry_at;

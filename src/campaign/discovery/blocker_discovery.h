@@ -7,7 +7,10 @@
 typedef struct Discovery Discovery;
 
 typedef struct {
-    /* Gets the `modules` of each survey before its blockers are used. False: drop them, as the build has changed. */
+    /*
+     * Gets the `modules` of each survey before its blockers are used. If it returns false, the build has changed and
+     * the blockers are dropped.
+     */
     bool (*check_modules)(json_object *modules, void *data);
     LoopFunc survey_ended;
     void *data;
@@ -17,7 +20,7 @@ typedef struct {
     Moment now;
     bool stalled;
     int64_t solutions; /* how many the peer directory holds */
-    int64_t solved;    /* rises with those that took a blocker */
+    int64_t solved;    /* rises with each solution of a blocker */
 } DiscoveryView;
 
 Discovery *discovery_new(const CampaignContext *context, BypassedGuards *guards, StallRule rule,
@@ -27,9 +30,9 @@ void discovery_free(Discovery *discovery);
 /* A survey that is due starts once it has a core. */
 CoreConsumer discovery_core_consumer(Discovery *discovery);
 bool discovery_step(Discovery *discovery, const DiscoveryView *view, GError **error);
-/* When it next has something to do, unless the campaign changes first; INFINITY if never. */
+/* When discovery_step() next has something to do, unless the campaign changes first; INFINITY if never. */
 double discovery_deadline(const Discovery *discovery);
 
 void discovery_set_rule(Discovery *discovery, StallRule rule);
-/* What it has learnt is of no use with a new build. */
+/* Drops what the surveys have found, which is of no use with a new build. */
 void discovery_forget(Discovery *discovery);

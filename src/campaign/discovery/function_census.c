@@ -22,7 +22,7 @@ struct Census {
     const CampaignContext *context;
     GHashTable *cursors;  /* by Instance */
     GQueue waiting;       /* paths */
-    json_object *modules; /* that earlier jobs saw */
+    json_object *modules; /* the modules that earlier jobs saw */
     int64_t replayed;
     int failures; /* in a row */
     bool due;     /* a job waits for a core */

@@ -8,7 +8,10 @@ typedef struct Census Census;
 Census *census_new(const CampaignContext *context);
 void census_free(Census *census);
 
-/* Takes the new entries of the queues. Some are replayed once it is time and there is a core, unless it must `wait`. */
+/*
+ * Lists the new entries of the queues. Unless `wait` is set, a batch of them is replayed once it is time and there is a
+ * core.
+ */
 void census_step(Census *census, bool wait);
 CoreConsumer census_core_consumer(Census *census);
 /* For a new build. */

@@ -15,8 +15,9 @@ struct SurveyRequest {
 };
 
 /*
- * The user's seeds show most guards, and afl-fuzz trims from its copies all that lies behind the first failing check.
- * Then come solutions, whether or not afl-fuzz kept them: the gates behind them are what is wanted next.
+ * The user's seeds go first: they show most guards, and afl-fuzz trims from its copies all that lies behind the first
+ * failing check. Then come the solutions, whether or not afl-fuzz kept them, since the blockers behind them are wanted
+ * next.
  */
 static char **list_inputs(const CampaignContext *context, int64_t solutions)
 {

@@ -9,7 +9,7 @@ typedef struct {
     const GError *error;
 } SurveyResult;
 
-/* May free the survey, though the result goes with it. */
+/* It may free the request, which frees the result too. */
 typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
 
 typedef struct {

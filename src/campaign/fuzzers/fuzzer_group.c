@@ -25,7 +25,7 @@ typedef struct {
     AflConsole console;
     int64_t earlier_cycles;
     Backoff backoff;
-    Timer *timer; /* restarts it, or looks whether it has begun */
+    Timer *timer; /* restarts the fuzzer, or looks whether it has begun */
 } Fuzzer;
 
 struct FuzzerGroup {
@@ -87,7 +87,7 @@ static void on_end(void *data)
     }
 }
 
-/* Those behind guards end with this process, as their forced copies do. */
+/* The patched fuzzers cannot be adopted: they end with this process, which removes their binaries. */
 static char **reaper_arguments(const Fuzzer *fuzzer, char **argv)
 {
     const Plan *plan = fuzzer->group->plan;
@@ -161,7 +161,7 @@ static void on_timer(void *data)
         return;
     }
     afl_console_read(&fuzzer->console, fuzzer->log);
-    /* The log of one that was adopted may have been emptied since its last cycle began. */
+    /* The log of an adopted fuzzer may have been emptied since its last cycle began. */
     if (fuzzer->console.cycles_begun > 0 || !fuzzer->process->reaper)
         note_beginning(fuzzer);
 }
@@ -196,7 +196,7 @@ FuzzerGroup *fuzzer_group_start(sd_event *loop, const Plan *plan, FuzzerGroupEve
         fuzzer->timer = timer_new(loop, on_timer, fuzzer);
     }
     group->resumed = afl_can_resume(group->fuzzers[0].instance);
-    /* The first goes last: others may copy its queue, which it moves when it resumes. */
+    /* The first fuzzer starts last: the others may copy its queue, which it moves when it resumes. */
     while (count-- > 0) {
         Fuzzer *fuzzer = &group->fuzzers[count];
         if (!(orphans[count] < 0 ? start_fuzzer(fuzzer, error) : adopt_fuzzer(fuzzer, orphans[count], error))) {

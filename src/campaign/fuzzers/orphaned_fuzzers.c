@@ -34,7 +34,7 @@ char **orphans_options(const Plan *plan, int index)
     return options;
 }
 
-/* Those of a process of this user that is an adoptable reaper; else NULL. */
+/* The options of the process, if it is an adoptable reaper of this user's; else NULL. */
 static char **options_of(const char *process)
 {
     g_autofree char *path = path_join("/proc", process, "cmdline"), *line = NULL;
@@ -50,7 +50,7 @@ static char **options_of(const char *process)
     return options[MARK] && g_str_equal(options[OPTION], REAPER_ADOPTABLE) ? g_steal_pointer(&options) : NULL;
 }
 
-/* Whether it took the pidfd. */
+/* Puts the reaper's pidfd in `found` if it matches one of the plan's fuzzers, and returns whether it did. */
 static bool place(const Plan *plan, char **options, int pidfd, int *found)
 {
     for (int i = 0; i < plan->fuzzers; i++) {
@@ -73,7 +73,7 @@ int *orphans_find(const Plan *plan)
         found[i] = -1;
     g_autoptr(GDir) processes = plan->parent_output ? NULL : g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
-        /* Opened first, so that it cannot come to mean a later process with the same number. */
+        /* The pidfd is opened first, so that it cannot come to mean a later process with the same number. */
         int pidfd = g_ascii_isdigit(*name) ? (int)syscall(SYS_pidfd_open, g_ascii_strtoll(name, NULL, 10), 0) : -1;
         g_auto(GStrv) options = pidfd < 0 ? NULL : options_of(name);
         if (pidfd >= 0 && !(options && place(plan, options, pidfd, found)))

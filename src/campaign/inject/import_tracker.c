@@ -17,8 +17,8 @@ typedef struct {
     char *hash, *location;
     char *entry; /* its path in the queue that imported it; else NULL */
     enum source source;
-    char *guard;      /* the key of the one that it was repaired for; else NULL */
-    double written;   /* as its entry has it */
+    char *guard;      /* the key of the guard that it was repaired for; else NULL */
+    double written;   /* the time stamp of that queue entry */
     double delivered; /* seconds since the epoch */
     double waiting_since;
     enum solution_state state, recorded;
@@ -39,7 +39,7 @@ struct ImportTracker {
     const Credits *credits;
     GHashTable *deliveries; /* by number */
     Gains *gains;
-    GArray *receipts; /* while following */
+    GArray *receipts; /* only during import_tracker_follow() */
     Instance *reading;
 };
 
@@ -111,7 +111,7 @@ static void announce_import(const Delivery *delivery)
     g_autofree char *gain = g_strdup_printf(": %d new edge%s", delivery->edges, plural(delivery->edges));
     bool solved = delivery->source == SOURCE_SOLVING;
     log_fields(solved || delivery->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
-               "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "a find from behind",
+               "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "an input from behind",
                delivery->location, delivery->latency, delivery->edges >= 0 ? gain : "");
 }
 
@@ -124,7 +124,7 @@ static bool record_all(ImportTracker *tracker, GError **error)
             return false;
         if (delivery->measured)
             announce_import(delivery);
-        /* Of several fuzzers that are not ours, another may yet keep it. */
+        /* In a joined campaign, another fuzzer may yet keep a solution that one has rejected. */
         if (delivery->measured || (delivery->state == SOLUTION_REJECTED && !tracker->context->plan->joined))
             g_hash_table_iter_remove(&iterator);
     }
@@ -137,7 +137,7 @@ static void on_gain(int64_t number, int edges, void *data)
     delivery->edges = edges;
     delivery->measured = true;
     credits_note_import(((ImportTracker *)data)->credits, delivery->source, delivery->guard, edges, delivery->written);
-    record_all(data, NULL); /* if this fails, following tries again */
+    record_all(data, NULL); /* if this fails, import_tracker_follow() tries again */
 }
 
 /* `entry` is NULL if afl-fuzz has renamed it since. */

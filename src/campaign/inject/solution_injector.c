@@ -45,7 +45,7 @@ static bool deliver_one(Injector *injector, const Solution *solution, GError **e
     return true;
 }
 
-/* Takes up where an earlier run stopped: the files that it did not write, and those that it did not follow. */
+/* Takes up where an earlier run stopped: the solutions that it did not write, and those whose import it did not see. */
 static bool recover(Injector *injector, GError **error)
 {
     const CampaignContext *context = injector->context;

@@ -1,9 +1,12 @@
-/* Gives the fuzzer's core to other work for as long as aafl-stalld asks. Unlike SIGSTOP, it spoils no calibration. */
+/*
+ * Gives the fuzzer's core to other work for as long as aafl-stalld asks. Unlike SIGSTOP, this pause spoils no
+ * calibration.
+ */
 #pragma once
 
 #include "campaign/mutator/solution_inbox.h"
 
 /* Cheap enough to ask before every execution. */
 bool pause_is_requested(void);
-/* Until it is no longer asked, a solution arrives or a signal does; a second at most. */
+/* Sleeps until the request ends, a solution arrives or a signal does; a second at most. */
 void fuzzer_pause(Inbox *inbox);

@@ -27,8 +27,8 @@ enum chance {
 };
 
 /*
- * To be told of every call of post_process, with that hook's return address. Unless a solution is `waiting`, it
- * answers CHANCE_LATER at almost no cost.
+ * Call it in every post_process, with that hook's return address. Unless a solution is `waiting`, it answers
+ * CHANCE_LATER at almost no cost.
  */
 enum chance stages_judge_run(Stages *stages, const char *stage, const void *return_address, bool waiting);
 void stages_note_new_entry(Stages *stages);

@@ -10,12 +10,12 @@
 #define MUTATOR_ENV_QUEUE "AAFL_MUTATOR_QUEUE"           /* the directory of solutions */
 #define MUTATOR_ENV_FIRST "AAFL_MUTATOR_FIRST"           /* the number to begin with */
 #define MUTATOR_ENV_HAVOC_ONLY "AAFL_MUTATOR_HAVOC_ONLY" /* if set, solutions wait for havoc */
-#define MUTATOR_ENV_PAUSE "AAFL_MUTATOR_REST"            /* while this file exists, the fuzzer rests */
+#define MUTATOR_ENV_PAUSE "AAFL_MUTATOR_REST"            /* the fuzzer pauses while this file exists */
 /* A file that gains the line "NUMBER ENTRY" for each solution that was run. ENTRY is empty unless it was queued. */
 #define MUTATOR_ENV_RECEIPTS "AAFL_MUTATOR_RECEIPTS"
 
 #define CMPLOG_ENV_BINARY "AAFL_CMPLOG_BINARY"
 
-/* The directory of forced libraries, and the name of one there: from the original's device and inode. */
+/* The directory of patched libraries, and the name of a library there, made of the original's device and inode. */
 #define AUDIT_ENV_LIBRARIES "AAFL_FORCED_LIBRARIES"
 #define PATCHED_LIBRARY_FORMAT "%s/%jx-%jx.so"

@@ -6,7 +6,10 @@
 
 typedef struct Inbox Inbox;
 
-/* From the environment (mutator_protocol.h); without one, it stays empty. NULL if memory is short. */
+/*
+ * Reads its paths from the environment (mutator_protocol.h); without them, the inbox stays empty. NULL if memory is
+ * short.
+ */
 Inbox *inbox_open(void);
 void inbox_close(Inbox *inbox);
 

@@ -11,7 +11,7 @@
 #define BATCH_BYTES (16 << 20)
 #define BATCH_SECONDS 300
 #define UNKNOWN (-1)
-#define NO_TICKET (-1) /* the ticket of a question whose answer is not wanted */
+#define NO_TICKET (-1) /* for a request whose answer is not wanted */
 
 /* The first run of a persistent target takes edges of its own, so each batch begins with an input that is ignored. */
 #define WARM_UP_NAME "-warm-up"
@@ -39,7 +39,7 @@ struct Gains {
     GHashTable *baselines; /* by Instance */
     GQueue requests;
     AflProcess *showmap;
-    unsigned batch_end; /* the running batch is for the first question, and stops before this entry */
+    unsigned batch_end; /* the running batch is for the first request, and stops before this entry */
     Timer *timer;       /* starts work, or ends a batch that takes too long */
     bool failed, warned;
 };
@@ -135,7 +135,7 @@ static void on_batch_end(void *data)
     const Request *request = g_queue_peek_head(&gains->requests);
     g_autofree char *end = afl_process_describe_end(gains->showmap), *why = g_strconcat("afl-showmap ", end, NULL);
     g_clear_pointer(&gains->showmap, afl_process_free);
-    /* Its exit status only tells how the last input ended. */
+    /* The exit status of afl-showmap tells only how the last input ended. */
     if (afl_file_count_inputs(gains->maps, ".") < MAX(afl_file_count_inputs(gains->inputs, "."), 1))
         give_up_first(gains, why);
     else if (request->epoch == request->instance->queue->epoch)

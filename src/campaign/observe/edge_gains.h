@@ -10,13 +10,15 @@ typedef struct Gains Gains;
 /* `edges` is negative if it could not be measured. */
 typedef void (*GainFunc)(int64_t ticket, int edges, void *data);
 
-/* Sees each entry once it is measured, asked for or not, before any answer about it. */
+/* Called for each entry once it is measured, whether or not it was asked for, and before any GainFunc about it. */
 typedef void (*MeasuredFunc)(const Instance *instance, const AflEntry *entry, int edges, void *data);
 
 Gains *gains_new(sd_event *loop, const Plan *plan, GainFunc func, MeasuredFunc on_measured, void *data);
 void gains_free(Gains *gains);
 
-/* The answer comes later, from the loop. However many are asked, each entry runs once. */
+/*
+ * The GainFunc is called later, from the loop, with the ticket. However many requests there are, each entry runs once.
+ */
 void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, int64_t ticket);
 /* Measures the rest of a queue, for the sake of gains_edges() alone. */
 void gains_catch_up(Gains *gains, const Instance *instance);

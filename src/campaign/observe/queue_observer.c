@@ -137,7 +137,7 @@ void observer_count_cycles(const Observer *observer, StallClock *clock)
     }
     if (!fastest)
         return;
-    /* An instance can vouch only for its own finds, and only up to when it wrote fuzzer_stats. */
+    /* An instance can vouch only for its own queue, and only up to when it wrote fuzzer_stats. */
     bool vouches = observer->instances->len == 1 &&
                    time_of_stamp(afl_file_modified(fastest->path, "fuzzer_stats")) >= clock->last_edge.seconds;
     stall_note_cycles(clock, time_of_stamp(fastest->stats.written), fastest->stats.cycles,
@@ -169,7 +169,7 @@ static bool is_real_main(const Instance *instance)
 bool observer_allows_claim(const Observer *observer)
 {
     if (observer->instances->len == 1) {
-        /* A claim while a newer one starts would stop it from promoting itself, and cost it a whole sync. */
+        /* A claim while a newer afl-fuzz starts would stop it from promoting itself, and cost it a whole sync. */
         int version = ((const Instance *)observer->instances->pdata[0])->stats.version;
         return version > 0 && version < AFL_FIRST_VERSION_PROMOTING_ITSELF;
     }

@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observer, observer_free)
  */
 bool observer_is_authoritative(const Observer *observer, const Instance *instance);
 
-/* Calls `func` for each entry that is new to it. */
+/* Calls `func` for each queue entry that the observer has not seen before. */
 void observer_refresh(Observer *observer, ObserverEntryFunc func, void *data);
 
 /* Tells the clock what the instances' statistics say of queue cycles. */
@@ -50,5 +50,5 @@ bool observer_sees_fuzzer(const Observer *observer);
 /* Adds the paths of all entries: those with new edges and the seeds first, and of each kind the newest first. */
 void observer_list_inputs(const Observer *observer, GStrvBuilder *paths);
 
-/* An import from another instance only echoes what was counted there. */
+/* Whether the entry was imported from another of these instances, where it was counted already. */
 bool observer_is_internal_import(const Observer *observer, const AflEntry *entry);

@@ -38,7 +38,7 @@ void stall_note_cycles(StallClock *clock, double seconds, int64_t cycles, int64_
 
 Moment stall_moment(const StallClock *clock, double seconds);
 bool stall_is_due(const StallClock *clock, double seconds);
-/* When time alone will make it due; INFINITY if never. */
+/* When time alone will make the stall due; INFINITY if never. */
 double stall_deadline(const StallClock *clock);
-/* Of a clock that is due: "no new edge for 50 queue cycles". */
+/* Says why a stall is due, as in "no new edge for 50 queue cycles". */
 char *stall_reason(const StallClock *clock, double seconds);

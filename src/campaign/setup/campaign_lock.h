@@ -1,4 +1,4 @@
-/* Keeps two of a kind out of one output directory. */
+/* Keeps a second aafl, or a second daemon, out of an output directory. */
 #pragma once
 
 #include "campaign/setup/campaign_plan.h"

@@ -17,11 +17,11 @@ typedef struct {
     char **env;            /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
     int cores;             /* for all that aafl runs */
 
-    int fuzzers;  /* that aafl starts; 0 in a campaign that it joins */
-    char *joined; /* then the instance that tells the target */
+    int fuzzers;  /* how many aafl starts; 0 in a campaign that it joins */
+    char *joined; /* the instance whose target a joined campaign uses; else NULL */
     char *seeds;  /* a file or directory; NULL if there are only queues */
 
-    /* Only for the fuzzers behind guards, and never in JSON. */
+    /* Only for the fuzzers of patched binaries, and never in JSON. */
     char *parent_output;     /* of the campaign that they work for */
     char *patched_libraries; /* a directory; or NULL */
     char *library_path;      /* to add to LD_LIBRARY_PATH; or NULL */

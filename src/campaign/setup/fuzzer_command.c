@@ -14,7 +14,9 @@
 #include "common/base/scratch.h"
 #include "common/config/architectures.h"
 
-/* Between these, afl-fuzz exchanges its buffers after post_process, and has no hook in which to see that. */
+/*
+ * Between these two releases, afl-fuzz exchanges its buffers after post_process, and has no hook in which to see that.
+ */
 #define FIRST_VERSION_EXCHANGING_BUFFERS 406
 #define FIRST_VERSION_WITH_POST_RUN 409
 #define FIRST_VERSION_WITH_FAST_RESUME 430
@@ -69,14 +71,14 @@ static void set_defaults(FuzzerCommand *command, const Plan *plan, int index)
         command->env = g_environ_unsetenv(command->env, in_our_way[i]);
     if (!afl_arguments_have_any(plan->options, "bXY") && !g_environ_getenv(plan->env, "AFL_TRY_AFFINITY"))
         set_variable(command, "AFL_NO_AFFINITY", "1");
-    /* It would reload the old map after a library was rebuilt or patched: it checks one binary only. */
+    /* Fast resume would reload the old map after a library was rebuilt or patched, since it checks one binary only. */
     if (plan_afl_version(plan) >= FIRST_VERSION_WITH_FAST_RESUME)
         set_variable(command, "AFL_NO_FASTRESUME", "1");
     if (index > 0) /* two fuzzers cannot share its one input file */
         command->env = g_environ_unsetenv(command->env, "AFL_TMPDIR");
 }
 
-/* Ours comes last, so that no post_process of the user's can alter a solution. */
+/* Our module comes last, so that no post_process of the user's can alter a solution. */
 static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *instance, GError **error)
 {
     g_autofree char *module = module_path(PART_MUTATOR, error);
@@ -104,7 +106,7 @@ static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *in
     return true;
 }
 
-/* Through env(1), or aafl-reaper would be the one to load it. */
+/* The module is preloaded through env(1), since aafl-reaper would otherwise be the one to load it. */
 static bool add_cmplog_module(FuzzerCommand *command, const Plan *plan, GStrvBuilder *words, GError **error)
 {
     g_autofree char *module = module_path(PART_CMPLOG, error);
@@ -117,7 +119,7 @@ static bool add_cmplog_module(FuzzerCommand *command, const Plan *plan, GStrvBui
     return true;
 }
 
-/* For the target alone: afl-fuzz must not load the user's libraries. */
+/* Extends a variable for the target alone: afl-fuzz must not load the user's libraries. */
 static void append_for_target(FuzzerCommand *command, const Plan *plan, const char *name, const char *value)
 {
     const char *given = g_environ_getenv(command->env, "AFL_TARGET_ENV"),
@@ -127,7 +129,7 @@ static void append_for_target(FuzzerCommand *command, const Plan *plan, const ch
     set_variable(command, "AFL_TARGET_ENV", g_strchug(assignments));
 }
 
-/* A foreign loader cannot take our audit module, but finds the copies under the originals' names. */
+/* A foreign loader cannot take our audit module, but finds the patched libraries under the originals' names. */
 static void add_emulated_libraries(FuzzerCommand *command, const Plan *plan)
 {
     const char *given = g_environ_getenv(plan->env, "QEMU_SET_ENV");
@@ -162,7 +164,7 @@ static bool add_patched_libraries(FuzzerCommand *command, const Plan *plan, GErr
     return true;
 }
 
-/* afl-fuzz refuses -M with any other. Without a main instance, one of the others takes that role by itself. */
+/* afl-fuzz refuses -M with any other schedule. Without a main instance, a secondary takes that role by itself. */
 static bool has_schedule_for_main(const Plan *plan)
 {
     const char *schedule = afl_arguments_value(plan->options, 'p');
@@ -204,7 +206,7 @@ bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, G
     add_role(plan, index, instance, words);
     afl_arguments_write(plan->options, NULL, index > 0 ? "MScF" : "MSc", words);
     const char *cmplog = plan->cmplog ? plan->cmplog : afl_arguments_value(plan->options, 'c');
-    /* Behind guards, where time is short, the others would only repeat the first one's CmpLog stages. */
+    /* On patched binaries, where time is short, further fuzzers would only repeat the first one's CmpLog stages. */
     if (cmplog && !(plan->parent_output && index > 0))
         g_strv_builder_addv(words, (const char *[]){"-c", cmplog, NULL});
     g_strv_builder_addv(words, (const char *[]){"--", plan->target->program, NULL});

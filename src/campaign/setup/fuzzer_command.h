@@ -12,5 +12,5 @@ bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, G
 void fuzzer_command_clear(FuzzerCommand *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FuzzerCommand, fuzzer_command_clear)
 
-/* While this file exists, that module lets the fuzzer rest. */
+/* While this file exists, our mutator module pauses the fuzzer. */
 char *fuzzer_pause_file(const char *instance);

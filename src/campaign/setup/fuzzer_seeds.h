@@ -9,5 +9,5 @@
  */
 char *seeds_for_instance(const Plan *plan, const char *instance, GError **error);
 
-/* Under a name that begins with the number, and cut to the size that afl-fuzz takes. */
+/* Copies a seed under a name that begins with the number, and cuts it to the size that afl-fuzz takes. */
 bool seeds_copy_one(const char *from, const char *directory, unsigned number, GError **error);

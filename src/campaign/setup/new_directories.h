@@ -5,7 +5,7 @@
 
 typedef struct NewDirectories NewDirectories;
 
-/* Notes those that are missing now. */
+/* Notes the directories that are missing now. */
 NewDirectories *new_directories_note(const Plan *plan);
 /* Removes them again, but no fuzzer's directory that is in use or holds a crash. */
 void new_directories_remove(const NewDirectories *new_directories);

@@ -122,7 +122,7 @@ static bool check_binaries(Plan *plan, GError **error)
     return !instrumented || afl_check_instrumented(plan->cmplog, "CmpLog binary", error);
 }
 
-/* One for each core, though they rest while other work has their cores. */
+/* There is a fuzzer for each core, though they pause while other work has their cores. */
 static void count_fuzzers(Plan *plan, bool asked_for)
 {
     plan->fuzzers = plan->cores;
@@ -131,7 +131,7 @@ static void count_fuzzers(Plan *plan, bool asked_for)
                    "running one fuzzer, as several cannot share afl-fuzz's -f, -n, -b or Nyx mode");
         plan->fuzzers = 1;
     } else if (plan->fuzzers > 1 && plan_mutator_obstacle(plan)) {
-        plan->fuzzers--; /* these cannot rest */
+        plan->fuzzers--; /* they cannot pause, so one core is left for other work */
     }
 }
 
@@ -170,7 +170,7 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
     return g_steal_pointer(&plan);
 }
 
-/* The one whose target counts: a running one before one that has ended, then the main one. */
+/* The instance whose target counts: a running one before one that has ended, then the main one. */
 static char *best_instance(const char *output)
 {
     if (afl_is_instance(output))
@@ -215,7 +215,7 @@ static bool is_watched(const Plan *plan, const char *directory)
     return false;
 }
 
-/* What it takes to start fuzzers like the one that was joined, on forced copies. */
+/* Keeps what it takes to start fuzzers like the joined one on patched binaries. */
 static void copy_setup(Plan *plan, const char *instance, const AflSetup *setup)
 {
     plan->joined = g_strdup(instance);

@@ -4,5 +4,8 @@
 #include "campaign/setup/campaign_plan.h"
 #include "common/service/host_project.h"
 
-/* Of its fuzz: or attach: section, named after the project unless it has a name. Nothing on disk is changed. */
+/*
+ * Plans the project's fuzz: or attach: section, named after the project unless it has a name. Nothing on disk is
+ * changed.
+ */
 Plan *project_plan(const Project *project, enum project_role role, const Settings *settings, GError **error);

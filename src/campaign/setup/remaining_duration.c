@@ -8,7 +8,7 @@
 
 struct RemainingDuration {
     char *path;
-    double origin; /* when it would have begun, had it never stopped */
+    double origin; /* when the campaign would have begun, had it never stopped */
     Timer *record, *limit;
 };
 

@@ -24,13 +24,13 @@ struct Attempt {
     char *project;
     char *directory; /* the job's inputs and output */
     Job *job;        /* NULL once it has ended */
-    GQueue unsaved;  /* Finds that the database has yet to take */
+    GQueue unsaved;  /* the UnsavedSolutions that the database has yet to take */
     char *failure;   /* the verdict, until the database has it */
     char *outage;
     double wait_seconds;
     bool solved, postponed;
     bool staged; /* it runs on stored files, of which one may be missing */
-    bool asked;  /* a model; so the consultation counts, however it ends */
+    bool asked;  /* an LLM was asked, so the consultation counts however it ends */
     double last_progress;
 };
 
@@ -70,7 +70,7 @@ static bool save(Attempt *attempt, GError **error)
         unsaved_solution_free(g_queue_pop_head(&attempt->unsaved));
     }
     if (attempt->failure && !attempt->solved) {
-        /* A full disk is no fault of the blocker's, nor is a model that cannot be reached. */
+        /* A full disk is no fault of the blocker's, nor is an LLM that cannot be reached. */
         bool counts = attempt->asked || (scratch_has_room(NULL) && !attempt->outage);
         if (!(counts ? store_claim_fail(store, claim, attempt->failure, error)
                      : store_claim_release(store, claim, error)))
@@ -113,7 +113,7 @@ static void on_result(const char *kind, json_object *value, void *data)
     attempt->asked |= g_str_equal(kind, "asking");
     if (g_str_equal(kind, "turn"))
         store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
-    /* A failure further along the chain had only leftover time; that blocker gets its own turn after a survey. */
+    /* A failure further along the chain had only leftover time; that blocker gets its own attempt after a survey. */
     if (!g_str_equal(kind, "solution") || !blocker || !path)
         return;
     g_autoptr(GError) error = NULL;
@@ -174,7 +174,7 @@ static GPtrArray *write_inputs(const Attempt *attempt, GError **error)
     return g_steal_pointer(&paths);
 }
 
-/* The settings bound its calls, so it needs no time limit. */
+/* The settings bound the number of calls to the LLM, so the job needs no time limit. */
 static bool start_consultation(Attempt *attempt, json_object *request, GError **error)
 {
     const AttemptContext *context = attempt->context;

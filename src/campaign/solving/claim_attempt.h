@@ -1,4 +1,7 @@
-/* One try at one claimed blocker: a `solve` or `consult` job, and the recording of what comes of it. */
+/*
+ * One try at one claimed blocker: a `solve` or `consult` job, and the recording of its results. The claim is a lease
+ * with a fencing token, so a late verdict leaves alone a blocker that another solver has claimed since.
+ */
 #pragma once
 
 #include "campaign/solving/template_memory.h"
@@ -29,8 +32,8 @@ void attempt_free(Attempt *attempt);
  */
 bool attempt_renew(Attempt *attempt);
 
-/* Whether it is a retry that has gone as long without a find as a first attempt may take. */
+/* Whether it is a retry that has gone as long without a solution as a first attempt may take. */
 bool attempt_should_yield(const Attempt *attempt);
 
-/* Why the model could not be asked further, if it came to that. Borrowed. */
+/* Why the LLM could not be asked further; NULL if there was no outage. Borrowed. */
 const char *attempt_outage(const Attempt *attempt, double *wait_seconds);

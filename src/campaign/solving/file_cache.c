@@ -93,7 +93,7 @@ static bool name_download(const Download *download, const char *hash, const char
            fail_errno(error, "cannot write %s", path);
 }
 
-/* One chunk. */
+/* Fetches one chunk, and names the file after its last one. */
 static bool advance(FileCache *cache, const json_object *file, const char *path, GError **error)
 {
     const char *hash = json_text(file, "hash");

@@ -27,7 +27,7 @@ static void on_result(const char *kind, json_object *value, void *data)
             list_include(probe->reached, sample);
 }
 
-/* One that has failed before may be out of reach on any host, and must not keep this one away for ever. */
+/* A blocker that has failed before may be out of reach on any host, and must not keep this host away for ever. */
 static bool has_passed(const HostProbe *probe, const json_object *done)
 {
     bool any = false;

@@ -6,7 +6,7 @@
 
 typedef struct HostProbe HostProbe;
 
-/* `obstacle` is NULL if the samples' inputs meet their blockers here too. May free the trial. */
+/* `obstacle` is NULL if the samples' inputs meet their blockers here too. May free the probe. */
 typedef void (*HostProbeFunc)(const char *obstacle, void *data);
 
 /* Takes `samples`, from store_sample_blockers(). */

@@ -1,5 +1,7 @@
-/* Takes blockers that the free methods failed on to the model, one at a time. That is mostly waiting, so it runs
- * beside the workers and takes none of their seats. */
+/*
+ * Takes the blockers that the solver failed on to the LLM, one at a time. That is mostly waiting, so it runs beside the
+ * workers and takes none of their cores.
+ */
 #pragma once
 
 #include "campaign/solving/claim_attempt.h"
@@ -13,7 +15,7 @@ void llm_queue_free(LlmQueue *llm_queue);
 void llm_queue_renew(LlmQueue *llm_queue);
 bool llm_queue_is_busy(const LlmQueue *llm_queue);
 
-/* *claim is NULL if it is busy, has no model, or has nothing to ask for those campaigns. */
+/* *claim is NULL if the queue is busy, no LLM is chosen, or those campaigns have nothing to ask. */
 bool llm_queue_claim(LlmQueue *llm_queue, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
 /* As attempt_start(). */
 void llm_queue_start(LlmQueue *llm_queue, Claim *claim, const json_object *campaign);

@@ -7,5 +7,8 @@
 typedef GHashTable LocalFiles;
 LocalFiles *local_files_new(void);
 
-/* What is missing; NULL if nothing is. `campaign` is one of store_campaigns_live(), and `manifest` may be NULL. */
+/*
+ * Says what this host lacks; NULL if it lacks nothing. `campaign` is one of store_campaigns_live(), and `manifest` may
+ * be NULL.
+ */
 char *local_files_obstacle(LocalFiles *files, const json_object *campaign, const json_object *manifest);

@@ -1,4 +1,4 @@
-/* The campaign's own aafl-solverd, as a contender for its cores. */
+/* The campaign's own aafl-solverd, as a consumer of its cores. Its demand and its grant go through the database. */
 #pragma once
 
 #include "campaign/cores/core_scheduler.h"

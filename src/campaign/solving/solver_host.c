@@ -26,7 +26,7 @@ typedef struct {
     char *obstacle; /* what the log last said */
     char *digest;
     json_object *manifest; /* NULL if it has none */
-    bool staged;           /* the trial is, or was, on stored files */
+    bool staged;           /* the probe runs, or ran, on stored files */
     bool probe_passed;
     HostProbe *probe;
     double changed; /* when it last had to start afresh */
@@ -122,7 +122,7 @@ static void on_probe_end(const char *obstacle, void *data)
     hosted->host->context->on_end(hosted->host->context->data);
 }
 
-/* There is none while no blocker is open. */
+/* No probe starts while the campaign has no blocker to solve. */
 static bool start_probe(HostedCampaign *hosted, json_object *campaign, GError **error)
 {
     const AttemptContext *context = hosted->host->context;
@@ -135,7 +135,7 @@ static bool start_probe(HostedCampaign *hosted, json_object *campaign, GError **
     return hosted->probe != NULL;
 }
 
-/* *ready once the files are here, and the campaign's target names them. */
+/* Sets *ready once the files are here, and the campaign's target names them. */
 static bool set_stage(HostedCampaign *hosted, json_object *campaign, bool *ready, GError **error)
 {
     const SolverHost *host = hosted->host;
@@ -216,7 +216,7 @@ bool solver_host_can_run(SolverHost *host, json_object *campaign)
 
     bool is_stored = json_flag(stored, "complete") && lists_the_build(hosted->manifest, campaign);
     if (obstacle && !is_stored) {
-        /* In a shared database its files arrive after its first survey. */
+        /* In a shared database, a campaign's files arrive after its first survey. */
         bool is_shared = settings_text(host->context->settings, SETTING_POSTGRES_DSN) != NULL;
         bool awaited = is_shared && seconds_now() < hosted->changed + PATIENCE_SECONDS;
         return !awaited && refuse(hosted, obstacle);

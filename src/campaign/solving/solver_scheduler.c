@@ -20,7 +20,7 @@
 struct SolverScheduler {
     AttemptContext context;
     SolverSchedulerOptions options;
-    unsigned workers; /* of those, how many may be busy now */
+    unsigned workers; /* how many of the options' workers may be busy now */
     char *owner;
     SolverHost *host;
     GPtrArray *attempts;
@@ -135,7 +135,7 @@ static bool assign_work(SolverScheduler *scheduler, double *pause, GError **erro
         !find_served_campaigns(scheduler, &served, error) || !fill_workers(scheduler, &served, error) ||
         !consult_llm(scheduler, &served, error) || !store_claims_outlook(store, served.ids, &outlook, error))
         return false;
-    if (has_idle_worker(scheduler)) /* what waits in spite of that was locked by another */
+    if (has_idle_worker(scheduler)) /* a blocker that waits in spite of that was locked by another solver */
         *pause = CLAMP(outlook.waiting ? 0 : outlook.seconds_to_due, SOONEST_SECONDS, *pause);
     else if (outlook.waiting && interrupt_a_retry(scheduler))
         *pause = 0;

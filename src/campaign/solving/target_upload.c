@@ -23,9 +23,9 @@ struct TargetUpload {
     json_object *modules;
     json_object *manifest; /* NULL if it must be made */
     BuildWatch *watch;     /* of its files */
-    char **missing;        /* hashes; NULL if it must be announced */
+    char **missing;        /* the hashes that the database lacks; NULL if the manifest must be announced */
     double announced;
-    unsigned file;       /* of those, the one that is being stored */
+    unsigned file;       /* the index in `missing` of the file that is being stored */
     int64_t chunk;       /* likewise */
     GChecksum *checksum; /* of the earlier chunks */
     char *failure;       /* what the log last said */
@@ -39,7 +39,7 @@ static bool make_manifest(TargetUpload *upload, GError **error)
     upload->watch = build_watch_new();
     json_each (file, json_member(upload->manifest, "files"))
         build_watch_add(upload->watch, json_text(file, "path"));
-    /* For files that are added. The directories above would change all the time. */
+    /* A directory of data is watched for files that are added. The directories above it would change all the time. */
     for (char **path = upload->data; *path; path++)
         build_watch_add(upload->watch, *path);
     return upload->manifest != NULL;

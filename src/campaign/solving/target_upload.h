@@ -9,5 +9,5 @@ typedef struct TargetUpload TargetUpload;
 TargetUpload *target_upload_new(const CampaignContext *context, GError **error);
 void target_upload_free(TargetUpload *upload);
 
-/* Call it with the modules of each survey, before its blockers are queued. It publishes what has changed. */
+/* Call it with the modules of each survey, before its blockers are queued. It uploads what has changed. */
 void target_upload_update(TargetUpload *upload, json_object *modules);

@@ -12,7 +12,7 @@
 struct TemplateHarvest {
     const CampaignContext *context;
     Store *memory;
-    bool failing; /* the last collection did */
+    bool failing; /* the last collection failed */
 };
 
 TemplateHarvest *template_harvest_new(const CampaignContext *context, GError **error)
@@ -76,7 +76,7 @@ json_object *harvested_template(const json_object *solve, bool anonymous)
 static bool commit(const TemplateHarvest *harvest, const json_object *solve, GError **error)
 {
     const CampaignContext *context = harvest->context;
-    /* Templates are shown to the models of other projects. */
+    /* Templates are shown to the LLMs of other projects. */
     g_autoptr(json_object) template = harvested_template(solve, settings_forbid_llm(context->settings));
     const char *name = json_text(template, "name");
     if (!store_harvest_commit(harvest->memory, template, error) ||

@@ -12,5 +12,5 @@ void template_harvest_free(TemplateHarvest *harvest);
 /* What cannot be committed now waits in the campaign's database. NULL does nothing. */
 void template_harvest_collect(TemplateHarvest *harvest);
 
-/* `solve` is one of store_harvest_pending(). A template that is `discreet` tells nothing of the target's code. */
+/* `solve` is one of store_harvest_pending(). An `anonymous` template tells nothing of the target's code. */
 json_object *harvested_template(const json_object *solve, bool anonymous);

@@ -10,7 +10,7 @@
 struct TemplateMemory {
     const Settings *settings;
     Store *of_blockers;
-    bool has_starters; /* that one */
+    bool has_starters; /* `of_blockers` has the starter templates */
     Store *separate;   /* a private cluster that outlives the campaign; NULL until there is one */
     double quiet_until;
 };
@@ -36,7 +36,7 @@ static void note_outage(TemplateMemory *memory, const GError *error)
     memory->quiet_until = seconds_now() + OUTAGE_SECONDS;
 }
 
-/* No cluster is created just to hold the starters: the one of the blockers does as well. */
+/* No cluster is created just to hold the starters: the database of the blockers does as well. */
 static Store *find_store(TemplateMemory *memory, GError **error)
 {
     const Settings *settings = memory->settings;

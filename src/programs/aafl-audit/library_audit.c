@@ -1,6 +1,6 @@
 /*
- * Named in LD_AUDIT, this gives a target the forced copy of a library wherever it would load the original: by search
- * path, by absolute name or with dlopen().
+ * Named in LD_AUDIT, this gives a target the patched library wherever it would load the original: by search path, by
+ * absolute name or with dlopen().
  */
 #include <limits.h>
 #include <link.h>

@@ -78,7 +78,7 @@ static bool is_abandoned(OwnerWatch *watch)
            poll(&(struct pollfd){.fd = watch->owner, .events = POLLIN}, 1, 0) > 0;
 }
 
-/* Where that fails, it ends with its parent like any other. */
+/* If this fails, the reaper ends with its parent like any other. */
 static bool watch_owner(OwnerWatch *watch, const char *lock, const char *owner)
 {
     *watch =
@@ -86,7 +86,7 @@ static bool watch_owner(OwnerWatch *watch, const char *lock, const char *owner)
     return watch->lock >= 0 && watch->owner >= 0 && prctl(PR_SET_PDEATHSIG, 0) == 0;
 }
 
-/* `tether` may be NULL. */
+/* `watch` is NULL unless the reaper is adoptable. */
 static int await_program(pid_t program, const sigset_t *signals, OwnerWatch *watch)
 {
     const struct timespec look = {.tv_nsec = 1000000000L / LOOKS_PER_SECOND};
