@@ -28,7 +28,7 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_manifests.c src/db/tables/store_manifests.h \
 	src/db/tables/store_rebuild.c \
 	src/db/tables/store_retention.c src/db/tables/store_retention.h \
-	src/db/tables/store_seats.c src/db/tables/store_seats.h \
+	src/db/tables/store_solver_cores.c src/db/tables/store_solver_cores.h \
 	src/db/tables/store_solutions.c src/db/tables/store_solutions.h \
 	src/db/tables/store_status.c src/db/tables/store_status.h \
 	src/db/tables/store_templates.c src/db/tables/store_templates.h

@@ -24,8 +24,8 @@ struct Cluster {
     char *path;
     int directory;
     int lock;
-    GPid keeper;      /* 0 unless this process started it */
-    int keeper_error; /* its standard error */
+    GPid dbkeeper;       /* 0 unless this process started it */
+    int dbkeeper_stderr; /* its standard error */
 };
 
 /* The type of lock that others hold on this byte. */
@@ -51,8 +51,8 @@ static int open_lock(int directory)
 
 static void cluster_free(Cluster *cluster)
 {
-    if (cluster->keeper)
-        close(cluster->keeper_error);
+    if (cluster->dbkeeper)
+        close(cluster->dbkeeper_stderr);
     if (cluster->lock >= 0)
         close(cluster->lock);
     if (cluster->directory >= 0)
@@ -87,29 +87,29 @@ void cluster_leave_start_to(const char *unit)
 }
 
 /* Not a Child, which would die with us: the keeper stays for the cluster's other users. */
-static bool start_keeper(Cluster *cluster, GError **error)
+static bool start_dbkeeper(Cluster *cluster, GError **error)
 {
     if (starting_unit)
         return fail(error, "the host's database is not running; see systemctl status %s", starting_unit);
-    g_autofree char *program = path_of_part(PART_KEEPER, error);
+    g_autofree char *program = path_of_part(PART_DBKEEPER, error);
     if (!program)
         return false;
     char *argv[] = {program, cluster->path, NULL};
     g_auto(GStrv) env = environment_for_target(NULL); /* it may become another user */
     return g_spawn_async_with_pipes("/", argv, env, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                                    &cluster->keeper, NULL, NULL, &cluster->keeper_error, error);
+                                    &cluster->dbkeeper, NULL, NULL, &cluster->dbkeeper_stderr, error);
 }
 
 /* False, with its last words, if our keeper has ended and complained. */
-static bool reap_keeper(Cluster *cluster, GError **error)
+static bool reap_dbkeeper(Cluster *cluster, GError **error)
 {
     int status = 0;
-    if (!cluster->keeper || waitpid(cluster->keeper, &status, WNOHANG) == 0)
+    if (!cluster->dbkeeper || waitpid(cluster->dbkeeper, &status, WNOHANG) == 0)
         return true;
     char words[2048] = "";
-    ssize_t size = read(cluster->keeper_error, words, sizeof words - 1);
-    close(cluster->keeper_error);
-    cluster->keeper = 0;
+    ssize_t size = read(cluster->dbkeeper_stderr, words, sizeof words - 1);
+    close(cluster->dbkeeper_stderr);
+    cluster->dbkeeper = 0;
     if (status == 0)
         return true;
     return fail_usage(error, "cannot start the private database in %s: %s", cluster->path,
@@ -121,13 +121,13 @@ PGconn *cluster_connect(Cluster *cluster, GError **error)
     g_autofree char *dsn =
         g_strdup_printf("host=/proc/self/fd/%d/" CLUSTER_HOME " " CLUSTER_OPTIONS, cluster->directory);
     bool upgrading = false;
-    reap_keeper(cluster, NULL); /* how an earlier server ended is no reason not to start another */
+    reap_dbkeeper(cluster, NULL); /* how an earlier server ended is no reason not to start another */
     double deadline = seconds_now() + START_SECONDS;
     for (;; g_usleep(POLL_MICROSECONDS)) {
-        if (!reap_keeper(cluster, error))
+        if (!reap_dbkeeper(cluster, error))
             return NULL;
         if (held_by_others(cluster, LOCK_OF_SERVER) == F_UNLCK) {
-            if (!cluster->keeper && !start_keeper(cluster, error))
+            if (!cluster->dbkeeper && !start_dbkeeper(cluster, error))
                 return NULL;
         } else if (PQping(dsn) == PQPING_OK) {
             break;
@@ -158,8 +158,8 @@ void cluster_leave(Cluster *cluster)
     fcntl(cluster->lock, F_OFD_SETLK, &release);
     double deadline = seconds_now() + STOP_SECONDS;
     while (held_by_others(cluster, LOCK_OF_USERS) != F_RDLCK && seconds_now() < deadline) {
-        reap_keeper(cluster, NULL);
-        if (!cluster->keeper && held_by_others(cluster, LOCK_OF_SERVER) == F_UNLCK)
+        reap_dbkeeper(cluster, NULL);
+        if (!cluster->dbkeeper && held_by_others(cluster, LOCK_OF_SERVER) == F_UNLCK)
             break;
         g_usleep(POLL_MICROSECONDS);
     }

@@ -6,7 +6,7 @@ libaafl_a_SOURCES += \
 	src/report/data/coverage_chart.c src/report/data/coverage_chart.h \
 	src/report/data/crash_list.c src/report/data/crash_list.h \
 	src/report/data/lcov_export.c src/report/data/lcov_export.h \
-	src/report/data/report_facts.c src/report/data/report_facts.h \
+	src/report/data/report_content.c src/report/data/report_content.h \
 	src/report/data/source_excerpt.c src/report/data/source_excerpt.h \
 	src/report/data/status_scope.c src/report/data/status_scope.h \
 	src/report/data/wording.c src/report/data/wording.h

@@ -8,7 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "report/data/lcov_export.h"
-#include "report/data/report_facts.h"
+#include "report/data/report_content.h"
 #include "report/data/wording.h"
 #include "report/html/coverage_plot.h"
 #include "report/html/html_page.h"
@@ -71,7 +71,7 @@ bool publish_report(json_object *report, const char *directory, GError **error)
 
 char *publish_in_logs(Store *store, int64_t campaign, const char *log_directory, GError **error)
 {
-    g_autoptr(json_object) report = facts_of_campaign(store, campaign, NULL, error);
+    g_autoptr(json_object) report = report_of_campaign(store, campaign, NULL, error);
     if (!report)
         return NULL;
     /* Whatever the name, it is one directory right below. */

@@ -103,10 +103,10 @@ static void read_model_answer(const GString *input)
 {
     g_autofree char *answer = g_utf8_make_valid(input->str, -1);
     g_autoptr(GBytes) present = g_bytes_new_static("present", 7);
-    g_autoptr(Candidate) candidate = candidate_read(answer, present);
+    g_autoptr(LlmCandidate) candidate = llm_candidate_read(answer, present);
     g_assert_true(!candidate->input || (!candidate->problem && g_bytes_get_size(candidate->input) > 0 &&
                                         g_bytes_get_size(candidate->input) <= TARGET_MAX_INPUT_BYTES));
-    g_free(candidate_quote(candidate, 40));
+    g_free(llm_candidate_quote(candidate, 40));
 
     g_autoptr(json_object) offered = json_tokener_parse("{\"-DA=ON\": \"\", \"--with-b\": \"\"}");
     g_autoptr(json_object) existing = json_object_new_array();

@@ -156,7 +156,7 @@ static void test_a_project_restricts_its_environment(void)
 static void assert_candidate(const char *answer, const void *bytes, size_t size)
 {
     g_autoptr(GBytes) present = g_bytes_new_static("abcd", 4);
-    g_autoptr(Candidate) candidate = candidate_read(answer, present);
+    g_autoptr(LlmCandidate) candidate = llm_candidate_read(answer, present);
     g_assert_true((candidate->problem == NULL) == (bytes != NULL));
     if (bytes)
         g_assert_cmpmem(g_bytes_get_data(candidate->input, NULL), g_bytes_get_size(candidate->input), bytes, size);
@@ -220,7 +220,7 @@ static void test_no_reply_gives_money_back(void)
     for (int round = 0; round < 4000; round++) {
         g_autoptr(json_object) reply = random_reply(random, 4);
         g_autoptr(GString) text = g_string_new(NULL);
-        Reading reading = {.outcome = LLM_MALFORMED, .text = text};
+        ProviderReply reading = {.outcome = LLM_MALFORMED, .text = text};
         providers[round % 4]->read(reply, &reading);
         g_assert_true(reading.input_tokens >= 0 && reading.output_tokens >= 0 && reading.cost_usd >= 0);
         g_assert_true(text->len == 0 || reading.outcome != LLM_MALFORMED);

@@ -12,7 +12,7 @@
 #include "db/tables/store_guards.h"
 #include "db/tables/store_status.h"
 #include "db/text_escape.h"
-#include "report/data/report_facts.h"
+#include "report/data/report_content.h"
 #include "report/text/status_text.h"
 #include "store_fixture.h"
 
@@ -315,8 +315,8 @@ TEST(test_guards_outlive_a_rebuild_only_if_closed)
         "SELECT string_agg(key || '=' || state, ' ' ORDER BY key) FROM aafl.guards WHERE campaign_id = $1";
     g_assert_true(offer_guard(fixture, "real"));
     g_assert_true(offer_guard(fixture, "wrong"));
-    assert_ok(store_guard_close(fixture->store, fixture->campaign, "wrong", "it crashes", true, &error));
-    assert_ok(store_guard_close(fixture->store, fixture->campaign, "real", "the disk is full", false, &error));
+    assert_ok(store_guard_end_bypass(fixture->store, fixture->campaign, "wrong", "it crashes", true, &error));
+    assert_ok(store_guard_end_bypass(fixture->store, fixture->campaign, "real", "the disk is full", false, &error));
     g_assert_true(offer_guard(fixture, "real"));
     g_autoptr(GBytes) find = g_bytes_new_static("find", 4);
     assert_ok(store_repair_add(fixture->store, fixture->campaign, "real", find, &error));
@@ -388,12 +388,12 @@ TEST(test_the_released_schema_is_upgraded_whole)
     PQclear(filled);
     assert_ok(schema_migrate(connection, schema_steps, &error));
 
-    g_autoptr(json_object) report = facts_of_campaign(fixture->store, 1, NULL, NULL);
+    g_autoptr(json_object) report = report_of_campaign(fixture->store, 1, NULL, NULL);
     g_assert_cmpfloat(json_number(report, "seconds"), ==, 180);
     for (char **list = WORDS("blocking", "guards", "solutions"); *list; list++)
         g_assert_cmpuint(json_count(json_member(report, *list)), ==, 1);
     g_assert_cmpuint(json_count(json_member(report, "timeline")), ==, 2);
-    g_autoptr(json_object) status = scope_status(&(Scope){.stores = {fixture->store}, .project = "old"}, 1, NULL);
+    g_autoptr(json_object) status = scope_status(&(StatusScope){.stores = {fixture->store}, .project = "old"}, 1, NULL);
     const json_object *arena = status_foremost(status, "arenas");
     g_assert_cmpint(json_integer(json_member(arena, "harness_counts"), "admitted"), ==, 1);
     g_assert_cmpint(json_integer(arena, "finding_count"), ==, 1);

@@ -34,14 +34,15 @@ static void assert_rows_are_whole(const Canvas *canvas)
 static void test_board_fits_any_size(void)
 {
     g_autoptr(json_object) status = json_tokener_parse(status_text);
-    Board board = {status, status_foremost(status, "campaigns"), status_foremost(status, "arenas"), .quitting = "quit"};
-    g_assert_nonnull(board.campaign);
+    ScreenState screen_state = {status, status_foremost(status, "campaigns"), status_foremost(status, "arenas"),
+                                .quitting = "quit"};
+    g_assert_nonnull(screen_state.campaign);
     for (int width = 1; width <= 60; width++) {
         for (int height = 1; height <= 30; height++) {
             g_autofree Canvas *canvas = canvas_new(width, height);
-            board_turn(&board, 1);
-            board.scroll = height - 3;
-            board_draw(&board, canvas);
+            screen_cycle_focus(&screen_state, 1);
+            screen_state.scroll = height - 3;
+            screen_draw(&screen_state, canvas);
             assert_rows_are_whole(canvas);
             g_assert_true(width < 8 || canvas->cells[(height - 1) * width + 1].character == 'q');
         }

@@ -114,7 +114,7 @@ bool bypass_end(BypassedGuards *guards, const char *key, const char *reason, boo
     unsigned index;
     if (!g_ptr_array_find_with_equal_func(guards->bypassed, key, has_key, &index))
         return true;
-    if (!store_guard_close(guards->context->store, guards->context->id, key, reason, for_good, error))
+    if (!store_guard_end_bypass(guards->context->store, guards->context->id, key, reason, for_good, error))
         return false;
     announce(guards->bypassed->pdata[index], "guard_closed", "closed", reason);
     g_ptr_array_remove_index(guards->bypassed, index);

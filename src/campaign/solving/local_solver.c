@@ -5,7 +5,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "db/tables/store_claims.h"
-#include "db/tables/store_seats.h"
+#include "db/tables/store_solver_cores.h"
 
 #define OUTAGE_SECONDS 2.0
 /* Most attempts end well before their limit. */
@@ -64,7 +64,7 @@ static void grant(void *data, int cores)
     if (cores == solver->granted || seconds_now() < solver->quiet_until)
         return;
     solver->granted = cores;
-    if (!store_solver_seats(solver->context->store, solver->context->id, cores, &error))
+    if (!store_solver_set_cores(solver->context->store, solver->context->id, cores, &error))
         note_outage(solver, error);
 }
 

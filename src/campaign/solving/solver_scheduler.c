@@ -11,7 +11,7 @@
 #include "db/store_watch.h"
 #include "db/tables/store_activity.h"
 #include "db/tables/store_campaigns.h"
-#include "db/tables/store_seats.h"
+#include "db/tables/store_solver_cores.h"
 
 #define BUSY_SECONDS (STORE_LEASE_SECONDS / 5.0)
 #define IDLE_SECONDS 15.0 /* for what sends no notification, such as a program copied to this host */

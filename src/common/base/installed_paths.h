@@ -7,7 +7,7 @@ enum part {
     PART_STALLD,   /* sbindir/aafl-stalld */
     PART_SOLVERD,  /* sbindir/aafl-solverd */
     PART_WORKER,   /* pkglibexecdir/aafl-worker */
-    PART_KEEPER,   /* pkglibexecdir/aafl-dbkeeper */
+    PART_DBKEEPER, /* pkglibexecdir/aafl-dbkeeper */
     PART_PASSWD,   /* pkglibexecdir/aafl-passwd.so */
     PART_MUTATOR,  /* pkglibexecdir/aafl-mutator.so */
     PART_CMPLOG,   /* pkglibexecdir/aafl-cmplog.so */

@@ -14,9 +14,9 @@
 #define STOP_SECONDS 30
 #define LONGEST_LINE_BYTES (64 << 10)
 
-struct Service {
+struct SupervisedDaemon {
     sd_event *loop;
-    ServiceOptions options; /* `argv`, `env` and `input` below replace what it pointed to */
+    SupervisedDaemonOptions options; /* `argv`, `env` and `input` below replace what it pointed to */
     char *name, *input;
     char **argv, **env;
     Child *child;
@@ -27,71 +27,70 @@ struct Service {
     Timer *restart;
 };
 
-static void release_child(Service *service)
+static void release_child(SupervisedDaemon *daemon)
 {
-    g_clear_pointer(&service->watch, sd_event_source_disable_unref);
-    if (service->child)
-        child_stop(service->child, SIGTERM, STOP_SECONDS);
-    if (service->lines)
-        line_reader_drain(service->lines);
-    g_clear_pointer(&service->lines, line_reader_free);
-    g_clear_pointer(&service->child, child_free);
+    g_clear_pointer(&daemon->watch, sd_event_source_disable_unref);
+    if (daemon->child)
+        child_stop(daemon->child, SIGTERM, STOP_SECONDS);
+    if (daemon->lines)
+        line_reader_drain(daemon->lines);
+    g_clear_pointer(&daemon->lines, line_reader_free);
+    g_clear_pointer(&daemon->child, child_free);
 }
 
 static void on_child_end(void *data)
 {
-    Service *service = data;
-    bool succeeded = child_succeeded(service->child);
+    SupervisedDaemon *daemon = data;
+    bool succeeded = child_succeeded(daemon->child);
     /* That comes from outside, and is no sign that the daemon cannot work. */
-    bool killed = WIFSIGNALED(service->child->status) && WTERMSIG(service->child->status) == SIGKILL;
-    g_autofree char *end = child_describe_end(service->child);
-    release_child(service);
-    if (sd_event_get_exit_code(service->loop, &(int){0}) >= 0)
+    bool killed = WIFSIGNALED(daemon->child->status) && WTERMSIG(daemon->child->status) == SIGKILL;
+    g_autofree char *end = child_describe_end(daemon->child);
+    release_child(daemon);
+    if (sd_event_get_exit_code(daemon->loop, &(int){0}) >= 0)
         return; /* its last line has ended the command */
-    double delay =
-        killed ? AFTER_KILL_SECONDS : backoff_after_death(&service->backoff, seconds_now() - service->started);
-    if (!succeeded && service->backoff.deaths < MOST_DEATHS_IN_A_ROW) {
-        log_warning("%s %s; starting it again", service->name, end);
-        timer_once(service->restart, delay);
+    double delay = killed ? AFTER_KILL_SECONDS : backoff_after_death(&daemon->backoff, seconds_now() - daemon->started);
+    if (!succeeded && daemon->backoff.deaths < MOST_DEATHS_IN_A_ROW) {
+        log_warning("%s %s; starting it again", daemon->name, end);
+        timer_once(daemon->restart, delay);
         return;
     }
     g_autoptr(GError) error = NULL;
     if (!succeeded)
-        fail(&error, "%s failed %d times in a row, and last %s; see the messages above", service->name,
+        fail(&error, "%s failed %d times in a row, and last %s; see the messages above", daemon->name,
              MOST_DEATHS_IN_A_ROW, end);
-    service->options.on_end(error, service->options.data);
+    daemon->options.on_end(error, daemon->options.data);
 }
 
-static bool spawn(Service *service, GError **error)
+static bool spawn(SupervisedDaemon *daemon, GError **error)
 {
-    const ServiceOptions *options = &service->options;
-    service->started = seconds_now();
-    service->child = child_spawn(&(ChildOptions){.argv = service->argv,
-                                                 .env = service->env,
-                                                 .input = service->input,
-                                                 .out = options->on_line ? CHILD_PIPE : CHILD_NULL,
-                                                 .err = CHILD_INHERIT,
-                                                 .death_signal = SIGTERM},
-                                 error);
-    if (!service->child)
+    const SupervisedDaemonOptions *options = &daemon->options;
+    daemon->started = seconds_now();
+    daemon->child = child_spawn(&(ChildOptions){.argv = daemon->argv,
+                                                .env = daemon->env,
+                                                .input = daemon->input,
+                                                .out = options->on_line ? CHILD_PIPE : CHILD_NULL,
+                                                .err = CHILD_INHERIT,
+                                                .death_signal = SIGTERM},
+                                error);
+    if (!daemon->child)
         return false;
-    if (options->on_line && !(service->lines = line_reader_new(service->loop, service->child->out, LONGEST_LINE_BYTES,
-                                                               options->on_line, options->data, error)))
+    if (options->on_line && !(daemon->lines = line_reader_new(daemon->loop, daemon->child->out, LONGEST_LINE_BYTES,
+                                                              options->on_line, options->data, error)))
         return false;
-    service->watch = loop_watch_child(service->loop, service->child, on_child_end, service, error);
-    return service->watch != NULL;
+    daemon->watch = loop_watch_child(daemon->loop, daemon->child, on_child_end, daemon, error);
+    return daemon->watch != NULL;
 }
 
 static void on_restart(void *data)
 {
-    Service *service = data;
-    service->env = g_environ_setenv(service->env, DAEMON_RESTARTED, "1", true);
+    SupervisedDaemon *daemon = data;
+    daemon->env = g_environ_setenv(daemon->env, DAEMON_RESTARTED, "1", true);
     g_autoptr(GError) error = NULL;
-    if (!spawn(service, &error))
-        service->options.on_end(error, service->options.data);
+    if (!spawn(daemon, &error))
+        daemon->options.on_end(error, daemon->options.data);
 }
 
-Service *service_start(sd_event *loop, const ServiceOptions *options, GError **error)
+SupervisedDaemon *supervised_daemon_start(sd_event *loop, const SupervisedDaemonOptions *options, GError **error)
 {
     g_autofree char *program = path_of_part(options->part, error);
     if (!program)
@@ -99,26 +98,26 @@ Service *service_start(sd_event *loop, const ServiceOptions *options, GError **e
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, program);
     g_strv_builder_addv(words, (const char **)options->arguments);
-    g_autoptr(Service) service = g_new(Service, 1);
-    *service = (Service){.loop = loop,
-                         .options = *options,
-                         .name = g_path_get_basename(program),
-                         .input = g_strdup(options->input),
-                         .argv = g_strv_builder_end(words),
-                         .env = g_strdupv((char **)options->env),
-                         .restart = timer_new(loop, on_restart, service)};
-    return spawn(service, error) ? g_steal_pointer(&service) : NULL;
+    g_autoptr(SupervisedDaemon) daemon = g_new(SupervisedDaemon, 1);
+    *daemon = (SupervisedDaemon){.loop = loop,
+                                 .options = *options,
+                                 .name = g_path_get_basename(program),
+                                 .input = g_strdup(options->input),
+                                 .argv = g_strv_builder_end(words),
+                                 .env = g_strdupv((char **)options->env),
+                                 .restart = timer_new(loop, on_restart, daemon)};
+    return spawn(daemon, error) ? g_steal_pointer(&daemon) : NULL;
 }
 
-void service_free(Service *service)
+void supervised_daemon_free(SupervisedDaemon *daemon)
 {
-    if (!service)
+    if (!daemon)
         return;
-    release_child(service);
-    timer_free(service->restart);
-    g_free(service->name);
-    g_free(service->input);
-    g_strfreev(service->argv);
-    g_strfreev(service->env);
-    g_free(service);
+    release_child(daemon);
+    timer_free(daemon->restart);
+    g_free(daemon->name);
+    g_free(daemon->input);
+    g_strfreev(daemon->argv);
+    g_strfreev(daemon->env);
+    g_free(daemon);
 }

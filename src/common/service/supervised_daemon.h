@@ -4,7 +4,7 @@
 #include "common/base/installed_paths.h"
 #include "common/spawn/line_reader.h"
 
-typedef struct Service Service;
+typedef struct SupervisedDaemon SupervisedDaemon;
 
 typedef struct {
     enum part part;
@@ -15,9 +15,9 @@ typedef struct {
     /* It has ended with status 0 (`error` is NULL), or failed too often in a row. */
     void (*on_end)(const GError *error, void *data);
     void *data;
-} ServiceOptions;
+} SupervisedDaemonOptions;
 
-Service *service_start(sd_event *loop, const ServiceOptions *options, GError **error);
+SupervisedDaemon *supervised_daemon_start(sd_event *loop, const SupervisedDaemonOptions *options, GError **error);
 /* Asks it to end, and waits until it has. Its last lines are still delivered. */
-void service_free(Service *service);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+void supervised_daemon_free(SupervisedDaemon *daemon);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SupervisedDaemon, supervised_daemon_free)

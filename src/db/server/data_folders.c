@@ -27,7 +27,7 @@ static const struct {
     {.name = "pg_wal/summaries", .since = 17},
 };
 
-bool folders_restore(const char *data, int version, GError **error)
+bool data_folders_restore(const char *data, int version, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *path = path_join(data, folders[i].name);

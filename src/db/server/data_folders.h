@@ -5,4 +5,4 @@
 #include <stdbool.h>
 
 /* Makes those that the data directory of this major version lacks. */
-bool folders_restore(const char *data, int version, GError **error);
+bool data_folders_restore(const char *data, int version, GError **error);

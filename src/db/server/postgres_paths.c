@@ -35,7 +35,7 @@ static char *find_in_path(void)
     return link ? realpath(link, NULL) : NULL;
 }
 
-int programs_major(const char *directory)
+int postgres_major_version(const char *directory)
 {
     g_autofree char *initdb = path_join(directory, "initdb"), *banner = NULL;
     child_run(&(ChildOptions){.argv = (char *[]){initdb, "--version", NULL}, .directory = "/"}, 30, &banner, NULL);
@@ -43,14 +43,14 @@ int programs_major(const char *directory)
     return major ? (int)g_ascii_strtoll(major, NULL, 10) : 0;
 }
 
-char *programs_find(const char *version, GError **error)
+char *postgres_find_programs(const char *version, GError **error)
 {
     g_autofree char *packaged = find_packaged(version);
     if (packaged)
         return g_path_get_dirname(packaged);
     g_autofree char *initdb = find_in_path();
     g_autofree char *directory = initdb ? g_path_get_dirname(initdb) : NULL;
-    if (directory && (!version || programs_major(directory) == g_ascii_strtoll(version, NULL, 10)))
+    if (directory && (!version || postgres_major_version(directory) == g_ascii_strtoll(version, NULL, 10)))
         return g_steal_pointer(&directory);
     if (version)
         fail(error,
@@ -66,11 +66,11 @@ char *programs_find(const char *version, GError **error)
     return NULL;
 }
 
-bool programs_can_read(const char *state_directory, GError **error)
+bool postgres_can_read(const char *state_directory, GError **error)
 {
     g_autofree char *path = path_join(state_directory, CLUSTER_HOME, "data", "PG_VERSION");
     g_autofree char *version = read_text(path, MOST_VERSION_BYTES);
-    g_autofree char *programs = version ? programs_find(g_strstrip(version), error) : NULL;
+    g_autofree char *programs = version ? postgres_find_programs(g_strstrip(version), error) : NULL;
     if (version && !programs)
         g_prefix_error(error, "the private database in %s cannot start: ", state_directory);
     return !version || programs;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 /* The directory with initdb and postgres: of that major version, or with NULL the newest. */
-char *programs_find(const char *version, GError **error);
+char *postgres_find_programs(const char *version, GError **error);
 /* Of the programs in that directory; 0 if they do not say. */
-int programs_major(const char *directory);
+int postgres_major_version(const char *directory);
 /* False, with the remedy, if the state directory has a cluster of a version that is not installed. */
-bool programs_can_read(const char *state_directory, GError **error);
+bool postgres_can_read(const char *state_directory, GError **error);

@@ -14,13 +14,13 @@
 #define STOP_SECONDS 20
 
 /* SIGINT is PostgreSQL's fast, clean shutdown. */
-static void prepare_child(void *keeper_pid)
+static void prepare_child(void *supervisor_pid)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     signal(SIGINT, SIG_DFL);
-    if (prctl(PR_SET_PDEATHSIG, SIGINT) < 0 || getppid() != GPOINTER_TO_INT(keeper_pid))
+    if (prctl(PR_SET_PDEATHSIG, SIGINT) < 0 || getppid() != GPOINTER_TO_INT(supervisor_pid))
         _exit(1);
 }
 
@@ -39,16 +39,16 @@ static char *complaint_since(off_t offset)
 }
 
 /* Waits for the child, and stops it when told to. Returns its wait status. */
-static int supervise(Keeper *keeper, GPid child)
+static int supervise(ServerSupervisor *supervisor, GPid child)
 {
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         struct timespec patience = {.tv_sec = STOP_SECONDS};
-        int received = sigtimedwait(&keeper->signals, NULL, keeper->stopping ? &patience : NULL);
+        int received = sigtimedwait(&supervisor->signals, NULL, supervisor->stopping ? &patience : NULL);
         if (received < 0 && errno == EAGAIN) {
             kill(child, SIGQUIT);
         } else if (received > 0 && received != SIGCHLD) {
-            keeper->stopping = true;
+            supervisor->stopping = true;
             kill(child, SIGINT);
         }
     }
@@ -56,41 +56,42 @@ static int supervise(Keeper *keeper, GPid child)
 }
 
 /* The server is our own child rather than pg_ctl's, so that it cannot outlive us even if we are killed. */
-static bool program_start(Keeper *keeper, const char *programs, const char **argv, Program *program, GError **error)
+static bool program_start(ServerSupervisor *supervisor, const char *programs, const char **argv, Program *program,
+                          GError **error)
 {
-    *program = (Program){argv[0], .log_start = lseek(keeper->log, 0, SEEK_END)};
+    *program = (Program){argv[0], .log_start = lseek(supervisor->log, 0, SEEK_END)};
     g_autofree char *path = path_join(programs, argv[0]);
     argv[0] = path;
-    const char *const env[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", keeper->account.preload, NULL};
+    const char *const env[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", supervisor->account.preload, NULL};
     bool started = g_spawn_async_with_fds(
         "/", (char **)argv, (char **)env, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, prepare_child,
-        GINT_TO_POINTER(getpid()), &program->pid, -1, keeper->log, keeper->log, error);
+        GINT_TO_POINTER(getpid()), &program->pid, -1, supervisor->log, supervisor->log, error);
     argv[0] = program->name;
     return started;
 }
 
-bool program_await(Keeper *keeper, const Program *program, GError **error)
+bool program_await(ServerSupervisor *supervisor, const Program *program, GError **error)
 {
-    if (supervise(keeper, program->pid) == 0 || keeper->stopping)
+    if (supervise(supervisor, program->pid) == 0 || supervisor->stopping)
         return true;
     g_autofree char *complaint = complaint_since(program->log_start);
     return fail(error, "%s failed (%s); see " CLUSTER_HOME "/log there, or set POSTGRES_DSN", program->name, complaint);
 }
 
-bool program_run(Keeper *keeper, const char *programs, const char **argv, GError **error)
+bool program_run(ServerSupervisor *supervisor, const char *programs, const char **argv, GError **error)
 {
     Program program;
-    return program_start(keeper, programs, argv, &program, error) && program_await(keeper, &program, error);
+    return program_start(supervisor, programs, argv, &program, error) && program_await(supervisor, &program, error);
 }
 
-bool server_create(Keeper *keeper, const char *programs, GError **error)
+bool server_create(ServerSupervisor *supervisor, const char *programs, GError **error)
 {
     remove_tree(FRESH_DATA);
-    g_autofree char *fresh = path_join(keeper->home, FRESH_DATA);
+    g_autofree char *fresh = path_join(supervisor->home, FRESH_DATA);
     const char *argv[] = {
         "initdb",     "--pgdata",        fresh,           "--username", CLUSTER_ROLE, "--encoding=UTF8",
         "--locale=C", "--wal-segsize=1", "--auth=reject", NULL};
-    return program_run(keeper, programs, argv, error);
+    return program_run(supervisor, programs, argv, error);
 }
 
 /* Only if it differs, so that a full disk does not keep the server from starting. */
@@ -108,10 +109,10 @@ static bool admit_only(const char *account, const char *data, GError **error)
            put_file(data, "pg_hba.conf", "local all " CLUSTER_ROLE " peer map=owners\n", error);
 }
 
-bool server_start(Keeper *keeper, const char *programs, const char *data, const char *sockets, Program *server,
-                  GError **error)
+bool server_start(ServerSupervisor *supervisor, const char *programs, const char *data, const char *sockets,
+                  Program *server, GError **error)
 {
-    g_autofree char *data_path = path_join(keeper->home, data), *socket_path = path_join(keeper->home, sockets);
+    g_autofree char *data_path = path_join(supervisor->home, data), *socket_path = path_join(supervisor->home, sockets);
     /* Our lock proves that no server runs here, even if the process id in these files is in use. */
     g_autofree char *pid_file = path_join(data, "postmaster.pid");
     unlink(pid_file);
@@ -135,5 +136,6 @@ bool server_start(Keeper *keeper, const char *programs, const char *data, const 
                           "--max_wal_size=64MB",
                           "--log_checkpoints=off",
                           NULL};
-    return admit_only(keeper->account.name, data, error) && program_start(keeper, programs, argv, server, error);
+    return admit_only(supervisor->account.name, data, error) &&
+           program_start(supervisor, programs, argv, server, error);
 }

@@ -14,12 +14,12 @@ typedef struct {
     int lock;
     int log;
     char *home; /* as /proc/self/fd/N, which children inherit */
-    Account account;
+    ServerAccount account;
     char *version;  /* of the data; NULL if there was none */
     char *programs; /* the directory of those that can read it */
     sigset_t signals;
     bool stopping; /* the last user has left; then a program that is cut short has not failed */
-} Keeper;
+} ServerSupervisor;
 
 typedef struct {
     const char *name;
@@ -28,11 +28,11 @@ typedef struct {
 } Program;
 
 /* `programs` is the directory of argv[0]. */
-bool program_run(Keeper *keeper, const char *programs, const char **argv, GError **error);
-bool program_await(Keeper *keeper, const Program *program, GError **error);
+bool program_run(ServerSupervisor *supervisor, const char *programs, const char **argv, GError **error);
+bool program_await(ServerSupervisor *supervisor, const Program *program, GError **error);
 
 /* Makes an empty cluster in FRESH_DATA. */
-bool server_create(Keeper *keeper, const char *programs, GError **error);
+bool server_create(ServerSupervisor *supervisor, const char *programs, GError **error);
 /* `data` and `sockets` are directories in the home. */
-bool server_start(Keeper *keeper, const char *programs, const char *data, const char *sockets, Program *server,
-                  GError **error);
+bool server_start(ServerSupervisor *supervisor, const char *programs, const char *data, const char *sockets,
+                  Program *server, GError **error);

@@ -14,7 +14,7 @@
 #define NOBODY 65534
 
 /* By its descriptor, since the path may hold a space or be closed to the account. */
-static bool open_passwd_module(Account *account, GError **error)
+static bool open_passwd_module(ServerAccount *account, GError **error)
 {
     g_autofree char *path = path_of_part(PART_PASSWD, error);
     if (!path)
@@ -26,7 +26,7 @@ static bool open_passwd_module(Account *account, GError **error)
     return true;
 }
 
-static bool choose_account(Account *account, const struct stat *state, GError **error)
+static bool choose_account(ServerAccount *account, const struct stat *state, GError **error)
 {
     uid_t uid = geteuid() ? geteuid() : state->st_uid;
     const struct passwd *entry = uid ? getpwuid(uid) : getpwnam("postgres");
@@ -38,7 +38,7 @@ static bool choose_account(Account *account, const struct stat *state, GError **
     return entry || open_passwd_module(account, error);
 }
 
-static bool give_up_root(const Account *account, GError **error)
+static bool give_up_root(const ServerAccount *account, GError **error)
 {
     if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setgid(account->gid) < 0 || setuid(account->uid) < 0))
         return fail(error, "cannot become user %u: %s; run aafl as an ordinary user, or set POSTGRES_DSN", account->uid,
@@ -50,7 +50,7 @@ static bool give_up_root(const Account *account, GError **error)
  * What root has made, copied or checked out belongs to root, be it the whole home or some files in it. Unlike nftw(),
  * fts notices when the account swaps a directory for a link during the walk.
  */
-static bool give_home(const Account *account, GError **error)
+static bool give_home(const ServerAccount *account, GError **error)
 {
     FTS *tree = fts_open((char *[]){".", NULL}, FTS_PHYSICAL | FTS_XDEV, NULL);
     int cause = tree ? 0 : errno;
@@ -64,7 +64,7 @@ static bool give_home(const Account *account, GError **error)
                           account->uid, g_strerror(cause));
 }
 
-bool account_enter_home(Account *account, GError **error)
+bool account_enter_home(ServerAccount *account, GError **error)
 {
     struct stat state;
     if (stat(".", &state) < 0)

@@ -5,4 +5,4 @@
 
 /* If a new cluster would have a later version than the data. On failure the data stays as it is, and the log says why.
  */
-void upgrade_if_possible(Keeper *keeper);
+void upgrade_if_possible(ServerSupervisor *supervisor);

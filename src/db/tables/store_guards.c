@@ -17,17 +17,17 @@ static const char repairs_sql[] =
     "UPDATE aafl.campaigns SET inputs_repaired = inputs_repaired + $2, finds_dropped = finds_dropped + $3,"
     "     crashes_confirmed = crashes_confirmed + $4, crashes_unconfirmed = crashes_unconfirmed + $5 WHERE id = $1";
 
-bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *open, GError **error)
+bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *may_bypass, GError **error)
 {
     g_autoptr(json_object) record = guard_to_json(guard);
     g_autoptr(PGresult) row =
         query(store, error, offer_sql, P_INTEGER(campaign), P_TEXT(guard->branch->key), P_JSON(record));
-    *open = row && cell_flag(row, 0, 0);
+    *may_bypass = row && cell_flag(row, 0, 0);
     return row != NULL;
 }
 
-bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
-                       GError **error)
+bool store_guard_end_bypass(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
+                            GError **error)
 {
     return execute(store, error,
                    "UPDATE aafl.guards SET state = 'closed', reason = $3, closed_for_good = $4"

@@ -13,9 +13,9 @@ typedef struct {
 } RepairCounts;
 
 /* Records a guard that a survey found. *open is false for one that was closed for good. */
-bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *open, GError **error);
-bool store_guard_close(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
-                       GError **error);
+bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *may_bypass, GError **error);
+bool store_guard_end_bypass(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
+                            GError **error);
 
 /* Adds to its counts, and replaces *counts with the totals. */
 bool store_guard_count(Store *store, int64_t campaign, const char *key, GuardCounts *counts, GError **error);

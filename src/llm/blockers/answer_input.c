@@ -10,7 +10,7 @@
 static const char *const languages[] = {"smt2",    "hex",      "patch", "text", "smt",    "smtlib", "smtlib2",
                                         "smt-lib", "smt-lib2", "z3",    "lisp", "scheme", NULL};
 
-void candidate_fail(Candidate *candidate, bool repairable, const char *format, ...)
+void llm_candidate_fail(LlmCandidate *candidate, bool repairable, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -19,14 +19,15 @@ void candidate_fail(Candidate *candidate, bool repairable, const char *format, .
     candidate->repairable = repairable;
 }
 
-void candidate_take(Candidate *candidate, GByteArray *bytes)
+void llm_candidate_take(LlmCandidate *candidate, GByteArray *bytes)
 {
     g_autoptr(GBytes) input = g_byte_array_free_to_bytes(bytes);
     size_t size = g_bytes_get_size(input);
     if (candidate->problem)
         return;
     if (size == 0 || size > TARGET_MAX_INPUT_BYTES)
-        candidate_fail(candidate, true, "the input has %zu bytes; it must have 1 to %d", size, TARGET_MAX_INPUT_BYTES);
+        llm_candidate_fail(candidate, true, "the input has %zu bytes; it must have 1 to %d", size,
+                           TARGET_MAX_INPUT_BYTES);
     else
         candidate->input = g_steal_pointer(&input);
 }
@@ -53,12 +54,12 @@ static bool hex_pair(const char *at, uint8_t *byte)
 }
 
 /* A line ends where a comment, or the characters beside a row of the listing, begin. */
-static void write_hex_line(Candidate *candidate, const char *at, GByteArray *bytes, size_t offset)
+static void write_hex_line(LlmCandidate *candidate, const char *at, GByteArray *bytes, size_t offset)
 {
     for (uint8_t byte; *(at += strspn(at, " \t,")) && !strchr("#;|", *at); at += 2, offset++) {
         at += g_str_has_prefix(at, "0x") || g_str_has_prefix(at, "\\x") ? 2 : 0;
         if (!hex_pair(at, &byte)) {
-            candidate_fail(candidate, true, "\"%.20s\" is not a byte of two hex digits", at);
+            llm_candidate_fail(candidate, true, "\"%.20s\" is not a byte of two hex digits", at);
             return;
         }
         input_resize(bytes, MAX(bytes->len, offset + 1));
@@ -66,7 +67,7 @@ static void write_hex_line(Candidate *candidate, const char *at, GByteArray *byt
     }
 }
 
-static GByteArray *read_lines(Candidate *candidate, GBytes *present)
+static GByteArray *read_lines(LlmCandidate *candidate, GBytes *present)
 {
     GByteArray *bytes = present ? input_copy(present) : g_byte_array_new();
     g_auto(GStrv) lines = g_strsplit(candidate->block, "\n", -1);
@@ -78,7 +79,7 @@ static GByteArray *read_lines(Candidate *candidate, GBytes *present)
         else if (!present)
             write_hex_line(candidate, *line, bytes, bytes->len);
         else if (text_matches(*line, "^\\s*[^#;\\s]"))
-            candidate_fail(candidate, true, "\"%.40s\" is not like \"OFFSET: 4a 4b\"", *line);
+            llm_candidate_fail(candidate, true, "\"%.40s\" is not like \"OFFSET: 4a 4b\"", *line);
     }
     return bytes;
 }
@@ -100,9 +101,9 @@ static GByteArray *read_text_block(const char *block)
     return bytes;
 }
 
-Candidate *candidate_read(const char *answer, GBytes *present)
+LlmCandidate *llm_candidate_read(const char *answer, GBytes *present)
 {
-    Candidate *candidate = g_new0(Candidate, 1);
+    LlmCandidate *candidate = g_new0(LlmCandidate, 1);
     int which = 0;
     candidate->block = answer_block(answer, languages, &which);
     candidate->form = which <= FORM_TEXT ? which : FORM_SCRIPT;
@@ -110,15 +111,15 @@ Candidate *candidate_read(const char *answer, GBytes *present)
     if (!is_marked)
         candidate->block = answer_block(answer, (const char *[]){"", NULL}, NULL);
     if (!candidate->block || (!is_marked && !strstr(candidate->block, "(assert")))
-        candidate_fail(candidate, true, "the answer has no closed block marked smt2, hex, patch or text");
+        llm_candidate_fail(candidate, true, "the answer has no closed block marked smt2, hex, patch or text");
     else if (candidate->form == FORM_TEXT)
-        candidate_take(candidate, read_text_block(candidate->block));
+        llm_candidate_take(candidate, read_text_block(candidate->block));
     else if (candidate->form != FORM_SCRIPT)
-        candidate_take(candidate, read_lines(candidate, candidate->form == FORM_PATCH ? present : NULL));
+        llm_candidate_take(candidate, read_lines(candidate, candidate->form == FORM_PATCH ? present : NULL));
     return candidate;
 }
 
-void candidate_free(Candidate *candidate)
+void llm_candidate_free(LlmCandidate *candidate)
 {
     if (!candidate)
         return;
@@ -128,7 +129,7 @@ void candidate_free(Candidate *candidate)
     g_free(candidate);
 }
 
-char *candidate_quote(const Candidate *candidate, size_t most_bytes)
+char *llm_candidate_quote(const LlmCandidate *candidate, size_t most_bytes)
 {
     if (!candidate->block)
         return g_strdup("");

@@ -12,18 +12,18 @@ typedef struct {
     GBytes *input; /* NULL after a problem */
     char *problem;
     bool repairable; /* the problem is one of writing, not of reasoning */
-} Candidate;
+} LlmCandidate;
 
 /* Finds the answer's block and, unless that is a script, makes the input from it and the present one. */
-Candidate *candidate_read(const char *answer, GBytes *present);
-void candidate_free(Candidate *candidate);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)
+LlmCandidate *llm_candidate_read(const char *answer, GBytes *present);
+void llm_candidate_free(LlmCandidate *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlmCandidate, llm_candidate_free)
 
-void candidate_fail(Candidate *candidate, bool repairable, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void llm_candidate_fail(LlmCandidate *candidate, bool repairable, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Takes the bytes, unless the target cannot be given them. */
-void candidate_take(Candidate *candidate, GByteArray *bytes);
+void llm_candidate_take(LlmCandidate *candidate, GByteArray *bytes);
 /* The block in its fence, cut to about that many bytes. */
-char *candidate_quote(const Candidate *candidate, size_t most_bytes);
+char *llm_candidate_quote(const LlmCandidate *candidate, size_t most_bytes);
 
 /* A copy to change. */
 GByteArray *input_copy(GBytes *input);

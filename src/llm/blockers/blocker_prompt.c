@@ -9,7 +9,7 @@
 
 enum { MOST_SECTION_BYTES = 16000, LEAST_SECTION_BYTES = 300, QUOTED_BYTES = 1500 };
 
-struct Briefing {
+struct BlockerPrompt {
     json_object *context;
     GString *history;
     size_t section_bytes;
@@ -34,7 +34,7 @@ static char *examples_of(json_object *templates)
     return g_string_free(text, false);
 }
 
-Briefing *briefing_new(json_object *context, const json_object *request)
+BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request)
 {
     g_auto(GStrv) tags = json_texts(json_member(request, "blocker"), "tags");
     g_autoptr(Blocker) blocker = blocker_from_json(json_member(request, "blocker"));
@@ -43,35 +43,36 @@ Briefing *briefing_new(json_object *context, const json_object *request)
     json_set_text(context, "tags", tag_list);
     json_set_text(context, "examples", examples);
     json_share(context, request, "tried", NULL);
-    Briefing *briefing = g_new(Briefing, 1);
-    *briefing = (Briefing){json_object_get(context), g_string_new(NULL), MOST_SECTION_BYTES};
-    return briefing;
+    BlockerPrompt *blocker_prompt = g_new(BlockerPrompt, 1);
+    *blocker_prompt = (BlockerPrompt){json_object_get(context), g_string_new(NULL), MOST_SECTION_BYTES};
+    return blocker_prompt;
 }
 
-void briefing_free(Briefing *briefing)
+void blocker_prompt_free(BlockerPrompt *blocker_prompt)
 {
-    if (!briefing)
+    if (!blocker_prompt)
         return;
-    json_object_put(briefing->context);
-    g_string_free(briefing->history, true);
-    g_free(briefing);
+    json_object_put(blocker_prompt->context);
+    g_string_free(blocker_prompt->history, true);
+    g_free(blocker_prompt);
 }
 
-void briefing_add_failure(Briefing *briefing, const Candidate *candidate)
+void blocker_prompt_add_failure(BlockerPrompt *blocker_prompt, const LlmCandidate *candidate)
 {
-    g_autofree char *quote = candidate_quote(candidate, QUOTED_BYTES);
+    g_autofree char *quote = llm_candidate_quote(candidate, QUOTED_BYTES);
     g_autofree char *entry = g_strdup_printf("%sThat failed: %s\n\n", quote, candidate->problem);
-    if (candidate->block && !strstr(briefing->history->str, entry))
-        g_string_append(briefing->history, entry);
+    if (candidate->block && !strstr(blocker_prompt->history->str, entry))
+        g_string_append(blocker_prompt->history, entry);
 }
 
-bool briefing_shorten(Briefing *briefing)
+bool blocker_prompt_shorten(BlockerPrompt *blocker_prompt)
 {
-    size_t longest = briefing->history->len;
+    size_t longest = blocker_prompt->history->len;
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        longest = MAX(longest, (size_t)json_object_get_string_len(json_member(briefing->context, sections[i].name)));
-    briefing->section_bytes = MIN(briefing->section_bytes, longest) / 2;
-    return briefing->section_bytes >= LEAST_SECTION_BYTES;
+        longest =
+            MAX(longest, (size_t)json_object_get_string_len(json_member(blocker_prompt->context, sections[i].name)));
+    blocker_prompt->section_bytes = MIN(blocker_prompt->section_bytes, longest) / 2;
+    return blocker_prompt->section_bytes >= LEAST_SECTION_BYTES;
 }
 
 /* At a line's end. Code is kept around its branch. */
@@ -88,14 +89,15 @@ static char *clip(const char *text, size_t most_bytes, bool keeps_end)
                                       end < size ? "\n..." : ""));
 }
 
-char *briefing_render(const Briefing *briefing, unsigned candidate, unsigned candidates, GError **error)
+char *blocker_prompt_render(const BlockerPrompt *blocker_prompt, unsigned candidate, unsigned candidates,
+                            GError **error)
 {
     g_autoptr(json_object) values = NULL;
-    json_object_deep_copy(briefing->context, &values, NULL);
-    json_set_text(values, "history", briefing->history->str);
+    json_object_deep_copy(blocker_prompt->context, &values, NULL);
+    json_set_text(values, "history", blocker_prompt->history->str);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         const char *text = json_text(values, sections[i].name);
-        g_autofree char *clipped = clip(text ? text : "", briefing->section_bytes, sections[i].keeps_end);
+        g_autofree char *clipped = clip(text ? text : "", blocker_prompt->section_bytes, sections[i].keeps_end);
         json_set_text(values, sections[i].name, clipped);
     }
     json_set_integer(values, "candidate", candidate + 1);

@@ -4,17 +4,18 @@
 #include "common/base/json_helpers.h"
 #include "llm/blockers/answer_input.h"
 
-typedef struct Briefing Briefing;
+typedef struct BlockerPrompt BlockerPrompt;
 
 /* `context` is a `describe` job's result. The request has `blocker`, `tried` and `templates`. */
-Briefing *briefing_new(json_object *context, const json_object *request);
-void briefing_free(Briefing *briefing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Briefing, briefing_free)
+BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request);
+void blocker_prompt_free(BlockerPrompt *blocker_prompt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockerPrompt, blocker_prompt_free)
 
 /* For the turns to come. */
-void briefing_add_failure(Briefing *briefing, const Candidate *candidate);
+void blocker_prompt_add_failure(BlockerPrompt *blocker_prompt, const LlmCandidate *candidate);
 /* For a model with a small context. False if it cannot be made shorter. */
-bool briefing_shorten(Briefing *briefing);
+bool blocker_prompt_shorten(BlockerPrompt *blocker_prompt);
 
 /* The question for one of a turn's candidates, counted from 0. */
-char *briefing_render(const Briefing *briefing, unsigned candidate, unsigned candidates, GError **error);
+char *blocker_prompt_render(const BlockerPrompt *blocker_prompt, unsigned candidate, unsigned candidates,
+                            GError **error);

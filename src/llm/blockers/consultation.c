@@ -27,9 +27,9 @@ typedef struct {
     const char *key;
     double deadline;
     GBytes *present;
-    Briefing *briefing;
+    BlockerPrompt *blocker_prompt;
     GHashTable *tried; /* an input -> why it failed */
-    const Candidate *on_trial;
+    const LlmCandidate *on_trial;
     bool solved;
     char *last_problem;
     GError *error;
@@ -44,7 +44,7 @@ typedef struct {
 static void consultation_clear(Consultation *consultation)
 {
     g_bytes_unref(consultation->present);
-    briefing_free(consultation->briefing);
+    blocker_prompt_free(consultation->blocker_prompt);
     g_hash_table_unref(consultation->tried);
     g_free(consultation->last_problem);
     g_clear_error(&consultation->error);
@@ -90,21 +90,21 @@ static void pass_solution_on(const char *kind, json_object *value, void *data)
     Consultation *consultation = data;
     if (!g_str_equal(kind, "solution"))
         return;
-    const Candidate *candidate = consultation->on_trial;
+    const LlmCandidate *candidate = consultation->on_trial;
     g_autofree char *example = candidate->form == FORM_SCRIPT && strlen(candidate->block) <= MAX_EXAMPLE_BYTES
                                    ? g_strdup(candidate->block)
-                                   : candidate_quote(candidate, MAX_EXAMPLE_BYTES);
+                                   : llm_candidate_quote(candidate, MAX_EXAMPLE_BYTES);
     if (!consultation->solved)
         json_set_text(value, "example", example);
     consultation->solved = true;
     job_report(kind, json_object_get(value));
 }
 
-static void replay(Consultation *consultation, Candidate *candidate)
+static void replay(Consultation *consultation, LlmCandidate *candidate)
 {
     const char *known = g_hash_table_lookup(consultation->tried, candidate->input);
     if (known) {
-        candidate_fail(candidate, false, "%s", known);
+        llm_candidate_fail(candidate, false, "%s", known);
         return;
     }
     g_autofree char *path = path_join(json_text(consultation->request, "scratch"), "proposal");
@@ -118,16 +118,16 @@ static void replay(Consultation *consultation, Candidate *candidate)
     if (consultation->solved)
         return;
     const char *reason = error ? error->message : json_text(done, "reason");
-    candidate_fail(candidate, false, "%s", reason ? reason : "the present input takes the branch already");
+    llm_candidate_fail(candidate, false, "%s", reason ? reason : "the present input takes the branch already");
     g_hash_table_insert(consultation->tried, g_bytes_ref(candidate->input), g_strdup(candidate->problem));
 }
 
-static Candidate *try_answer(Consultation *consultation, const LlmAnswer *answer)
+static LlmCandidate *try_answer(Consultation *consultation, const LlmAnswer *answer)
 {
-    Candidate *candidate = candidate_read(answer->text, consultation->present);
+    LlmCandidate *candidate = llm_candidate_read(answer->text, consultation->present);
     if (answer->outcome == LLM_TRUNCATED && !candidate->block) {
         g_free(candidate->problem);
-        candidate_fail(candidate, true, "it was cut off at the limit of its length; reason less");
+        llm_candidate_fail(candidate, true, "it was cut off at the limit of its length; reason less");
     }
     if (!candidate->problem && candidate->form == FORM_SCRIPT) {
         llm_keep(consultation->llm, "script.smt2", candidate->block);
@@ -168,14 +168,14 @@ static bool on_answer(unsigned index, const LlmAnswer *answer, void *data)
         note_problem(consultation, llm_answer_describe(answer));
         return true;
     }
-    g_autoptr(Candidate) candidate = try_answer(consultation, answer);
+    g_autoptr(LlmCandidate) candidate = try_answer(consultation, answer);
     if (consultation->solved)
         return false;
     note_problem(consultation, g_strdup(candidate->problem));
     if (candidate->repairable && consultation->to_repair)
         ask_for_repair(consultation, consultation->questions[index].conversation, answer->text, candidate->problem);
     else
-        briefing_add_failure(consultation->briefing, candidate);
+        blocker_prompt_add_failure(consultation->blocker_prompt, candidate);
     return !consultation->error;
 }
 
@@ -206,7 +206,7 @@ static bool take_turn(Consultation *consultation, const char *system)
     unsigned count = setting_of(consultation, SETTING_K_VOTE_COUNT);
     g_autoptr(json_object) conversations = json_object_new_array();
     for (unsigned i = 0; i < count; i++) {
-        g_autofree char *question = briefing_render(consultation->briefing, i, count, &consultation->error);
+        g_autofree char *question = blocker_prompt_render(consultation->blocker_prompt, i, count, &consultation->error);
         if (!question)
             return false;
         json_object *conversation = json_object_new_array();
@@ -221,7 +221,8 @@ static bool take_turn(Consultation *consultation, const char *system)
         g_autoptr(json_object) asked = conversations;
         conversations = ask_round(consultation, system, asked, round);
     }
-    return consultation->usable > 0 && (!consultation->too_long || briefing_shorten(consultation->briefing));
+    return consultation->usable > 0 &&
+           (!consultation->too_long || blocker_prompt_shorten(consultation->blocker_prompt));
 }
 
 static bool prepare(Consultation *consultation, GError **error)
@@ -241,7 +242,7 @@ static bool prepare(Consultation *consultation, GError **error)
     g_autofree char *copy = copies ? path_join(copies, json_text(context, "module_hash")) : NULL;
     ghidra_add(context, copy ? copy : json_text(context, "module"), consultation->settings,
                consultation->deadline - seconds_now());
-    consultation->briefing = briefing_new(context, consultation->request);
+    consultation->blocker_prompt = blocker_prompt_new(context, consultation->request);
     return true;
 }
 

@@ -31,7 +31,7 @@ static json_object *run_in_sandbox(const char *script, double seconds, GError **
     return line ? json_tokener_parse(line) : NULL;
 }
 
-static void apply(Candidate *candidate, const json_object *done, GBytes *present)
+static void apply(LlmCandidate *candidate, const json_object *done, GBytes *present)
 {
     GByteArray *bytes = input_copy(present);
     json_object *pairs = json_member(done, "bytes");
@@ -42,11 +42,11 @@ static void apply(Candidate *candidate, const json_object *done, GBytes *present
     }
     int64_t length = json_member(done, "length") ? json_integer(done, "length") : bytes->len;
     if (length < 1 || length > TARGET_MAX_INPUT_BYTES)
-        candidate_fail(candidate, true, "Z3 chose the length %" G_GINT64_FORMAT "; hold it from 1 to %d", length,
-                       TARGET_MAX_INPUT_BYTES);
+        llm_candidate_fail(candidate, true, "Z3 chose the length %" G_GINT64_FORMAT "; hold it from 1 to %d", length,
+                           TARGET_MAX_INPUT_BYTES);
     else
         input_resize(bytes, (size_t)length);
-    candidate_take(candidate, bytes);
+    llm_candidate_take(candidate, bytes);
 }
 
 static bool has_sandbox(void)
@@ -60,28 +60,28 @@ static bool has_sandbox(void)
     return state == WORKS;
 }
 
-void script_solve(Candidate *candidate, GBytes *present, double seconds)
+void script_solve(LlmCandidate *candidate, GBytes *present, double seconds)
 {
     if (strlen(candidate->block) > SCRIPT_MAX_BYTES) {
-        candidate_fail(candidate, true, "the script is longer than %d bytes", SCRIPT_MAX_BYTES);
+        llm_candidate_fail(candidate, true, "the script is longer than %d bytes", SCRIPT_MAX_BYTES);
         return;
     }
     if (!has_sandbox()) {
-        candidate_fail(candidate, true, "scripts cannot be run on this host; give the input as hex, patch or text");
+        llm_candidate_fail(candidate, true, "scripts cannot be run on this host; give the input as hex, patch or text");
         return;
     }
     g_autoptr(json_object) result = run_in_sandbox(candidate->block, seconds, NULL);
     const json_object *done = json_member(result, "done");
     const char *message = json_text(json_member(result, "error"), "message"), *verdict = json_text(done, "verdict");
     if (message)
-        candidate_fail(candidate, true, "Z3 could not read the script: %.1500s", message);
+        llm_candidate_fail(candidate, true, "Z3 could not read the script: %.1500s", message);
     else if (g_strcmp0(verdict, "sat") == 0)
         apply(candidate, done, present);
     else if (g_strcmp0(verdict, "unsat") == 0)
-        candidate_fail(candidate, false, "the script is unsatisfiable");
+        llm_candidate_fail(candidate, false, "the script is unsatisfiable");
     else
-        candidate_fail(candidate, false,
-                       "Z3 timed out after %g s or ran out of memory; leave fewer bytes free, or invert "
-                       "the computation yourself",
-                       seconds);
+        llm_candidate_fail(candidate, false,
+                           "Z3 timed out after %g s or ran out of memory; leave fewer bytes free, or invert "
+                           "the computation yourself",
+                           seconds);
 }

@@ -7,4 +7,4 @@
 #define SCRIPT_MAX_UNKNOWNS 4096
 
 /* Gives the candidate its input, or a problem. */
-void script_solve(Candidate *candidate, GBytes *present, double seconds);
+void script_solve(LlmCandidate *candidate, GBytes *present, double seconds);

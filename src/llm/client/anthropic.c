@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "llm/client/provider.h"
 
-static json_object *write_request(const Request *request)
+static json_object *write_request(const LlmRequest *request)
 {
     json_object *body = json_object_new_object();
     json_set_text(body, "model", request->model);
@@ -16,7 +16,7 @@ static json_object *write_request(const Request *request)
     return body;
 }
 
-static void read_usage_and_stop(const json_object *reply, Reading *reading)
+static void read_usage_and_stop(const json_object *reply, ProviderReply *reading)
 {
     const json_object *usage = json_member(reply, "usage");
     const char *stop = reply_text(reply, "stop_reason");
@@ -29,7 +29,7 @@ static void read_usage_and_stop(const json_object *reply, Reading *reading)
                                                                                         : LLM_ANSWERED;
 }
 
-static void read_message(json_object *reply, Reading *reading)
+static void read_message(json_object *reply, ProviderReply *reading)
 {
     json_object *error = json_member(reply, "error");
     if (!json_object_is_type(json_member(reply, "content"), json_type_array)) {
@@ -63,7 +63,7 @@ static enum llm_outcome command_failure(const json_object *reply, const char *me
                                                                                                    : LLM_REJECTED;
 }
 
-static void read_result(json_object *reply, Reading *reading)
+static void read_result(json_object *reply, ProviderReply *reading)
 {
     if (!reply_text(reply, "subtype"))
         return;

@@ -22,7 +22,7 @@ static char *flatten(json_object *conversation)
 }
 
 /* It gets its own login, and none of the other secrets. */
-static char **command_environment(const Request *request)
+static char **command_environment(const LlmRequest *request)
 {
     char **env = environment_for_target(NULL);
     for (char **name = COMMAND_LOGINS; *name; name++)
@@ -32,7 +32,7 @@ static char **command_environment(const Request *request)
     return g_environ_setenv(env, "CLAUDE_CODE_MAX_OUTPUT_TOKENS", tokens, true);
 }
 
-static Child *spawn(const char *directory, const char *program, const Request *request, double budget_usd,
+static Child *spawn(const char *directory, const char *program, const LlmRequest *request, double budget_usd,
                     GError **error)
 {
     g_autofree char *system = path_join(directory, "system.md"), *empty = path_join(directory, "empty");
@@ -56,7 +56,7 @@ static Child *spawn(const char *directory, const char *program, const Request *r
         error);
 }
 
-void command_start(Transfer *transfer, const LlmChoice *choice, const Request *request, double budget_usd)
+void command_start(Transfer *transfer, const LlmChoice *choice, const LlmRequest *request, double budget_usd)
 {
     g_autoptr(GError) error = NULL;
     if (!(transfer->directory = g_dir_make_tmp("aafl-model-XXXXXX", &error)) ||

@@ -7,7 +7,7 @@ static void set_parts(json_object *content, const char *text)
     json_set_text(json_append_map(json_list(content, "parts")), "text", text);
 }
 
-static json_object *write_request(const Request *request)
+static json_object *write_request(const LlmRequest *request)
 {
     json_object *body = json_object_new_object();
     set_parts(json_map(body, "systemInstruction"), request->system);
@@ -26,7 +26,7 @@ static json_object *write_request(const Request *request)
     return body;
 }
 
-static void read_error(const json_object *error, Reading *reading)
+static void read_error(const json_object *error, ProviderReply *reading)
 {
     reading->detail = reply_text(error, "message");
     if (text_matches(reading->detail, "(?i)input token count.*exceeds"))
@@ -40,7 +40,7 @@ static void read_error(const json_object *error, Reading *reading)
     }
 }
 
-static void read_reply(json_object *reply, Reading *reading)
+static void read_reply(json_object *reply, ProviderReply *reading)
 {
     reply = json_count(reply) ? json_object_array_get_idx(reply, 0) : reply;
     const json_object *usage = json_member(reply, "usageMetadata"), *candidate = reply_first(reply, "candidates");

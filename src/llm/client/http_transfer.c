@@ -24,7 +24,7 @@ static void add_header(Transfer *transfer, const char *start, const char *rest)
         transfer->headers = curl_slist_append(transfer->headers, line);
 }
 
-void http_start(Transfer *transfer, const LlmChoice *choice, const Request *request)
+void http_start(Transfer *transfer, const LlmChoice *choice, const LlmRequest *request)
 {
     g_autoptr(json_object) body = choice->provider->write(request);
     add_header(transfer, "Content-Type: ", "application/json");

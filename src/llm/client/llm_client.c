@@ -31,7 +31,7 @@ struct Llm {
 /* One question, through all its tries. */
 typedef struct {
     const LlmQuestion *question;
-    Request request;
+    LlmRequest request;
     Transfer *transfer; /* while it is in flight */
     int64_t ticket;
     double reserve_usd, not_before;
@@ -128,11 +128,11 @@ static void send_call(Llm *llm, Call *call, bool alone)
 {
     const LlmChoice *choice = llm->choice;
     g_autoptr(GError) error = NULL;
-    call->request = (Request){.model = choice->name,
-                              .effort = llm->no_effort ? NULL : choice->effort,
-                              .temperature = llm->no_temperature ? -1 : choice->temperature,
-                              .system = call->question->system,
-                              .conversation = call->question->conversation};
+    call->request = (LlmRequest){.model = choice->name,
+                                 .effort = llm->no_effort ? NULL : choice->effort,
+                                 .temperature = llm->no_temperature ? -1 : choice->temperature,
+                                 .system = call->question->system,
+                                 .conversation = call->question->conversation};
     if (most_input_tokens(call->question) > LLM_MAX_QUESTION_BYTES) {
         give_up(call, LLM_TOO_LONG, "the question has more than " G_STRINGIFY(LLM_MAX_QUESTION_BYTES) " bytes");
     } else if (!reserve_what_fits(llm, call, alone, &error)) {

@@ -25,7 +25,7 @@ static char *without_key(const char *text, const char *key)
     return g_string_free(clean, false);
 }
 
-static char *detail_of(const LlmChoice *choice, const Transfer *transfer, const Reading *reading)
+static char *detail_of(const LlmChoice *choice, const Transfer *transfer, const ProviderReply *reading)
 {
     /* These messages quote parts of the key. */
     if (transfer->status == 401)
@@ -42,7 +42,7 @@ static char *detail_of(const LlmChoice *choice, const Transfer *transfer, const 
 LlmAnswer *reply_read(const LlmChoice *choice, Transfer *transfer, double reserve_usd)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    Reading reading = {.outcome = transfer->outcome, .text = text, .cost_usd = -1, .retry_seconds = -1};
+    ProviderReply reading = {.outcome = transfer->outcome, .text = text, .cost_usd = -1, .retry_seconds = -1};
     g_autoptr(json_object) reply = transfer->outcome == LLM_OVERSIZED ? NULL : json_tokener_parse(transfer->reply->str);
     if (reply)
         choice->provider->read(reply, &reading);

@@ -2,7 +2,7 @@
 #include "common/base/text.h"
 #include "llm/client/provider.h"
 
-static json_object *write_openai(const Request *request)
+static json_object *write_openai(const LlmRequest *request)
 {
     json_object *body = json_object_new_object();
     json_set_text(body, "model", request->model);
@@ -20,7 +20,7 @@ static json_object *write_openai(const Request *request)
 }
 
 /* Ollama reads only the old name of the limit, and others refuse the two together. */
-static json_object *write_local(const Request *request)
+static json_object *write_local(const LlmRequest *request)
 {
     json_object *body = write_openai(request);
     json_object_object_del(body, "max_completion_tokens");
@@ -28,7 +28,7 @@ static json_object *write_local(const Request *request)
     return body;
 }
 
-static void read_error(json_object *error, Reading *reading)
+static void read_error(json_object *error, ProviderReply *reading)
 {
     const char *type = reply_text(error, "type"), *code = reply_text(error, "code");
     reading->detail =
@@ -43,7 +43,7 @@ static void read_error(json_object *error, Reading *reading)
         reading->outcome = LLM_REFUSED;
 }
 
-static void read_reply(json_object *reply, Reading *reading)
+static void read_reply(json_object *reply, ProviderReply *reading)
 {
     json_object *choice = reply_first(reply, "choices"), *usage = json_member(reply, "usage");
     reading->input_tokens = reply_count(usage, "prompt_tokens");

@@ -27,7 +27,7 @@ static bool read_amount(Document *document, const yaml_node_t *key, const yaml_n
     return true;
 }
 
-static bool read_model(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data, GError **error)
+static bool read_price(Document *document, const yaml_node_t *key, const yaml_node_t *value, void *data, GError **error)
 {
     Lookup *lookup = data;
     const char *name = (const char *)key->data.scalar.value;
@@ -48,7 +48,7 @@ static bool look_in(const char *path, Lookup *lookup, GError **error)
 {
     g_autoptr(Document) document = path ? document_load(path, error) : NULL;
     return document && document_each(document, yaml_document_get_root_node(&document->yaml), "a table of prices",
-                                     read_model, lookup, error);
+                                     read_price, lookup, error);
 }
 
 bool price_find(const char *model, Price *price, bool *found, GError **error)

@@ -10,7 +10,7 @@ typedef struct {
     int64_t max_output_tokens;
     const char *system;
     json_object *conversation;
-} Request;
+} LlmRequest;
 
 /* What a provider makes of a reply. The texts are borrowed from it. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     int64_t input_tokens, output_tokens;
     double cost_usd;      /* if the reply says; preset to -1 */
     double retry_seconds; /* likewise */
-} Reading;
+} ProviderReply;
 
 typedef struct {
     const char *name, *default_model;
@@ -29,8 +29,8 @@ typedef struct {
     bool any_path;
     const char *key_header; /* the key follows it */
     const char *other_header;
-    json_object *(*write)(const Request *request);
-    void (*read)(json_object *reply, Reading *reading);
+    json_object *(*write)(const LlmRequest *request);
+    void (*read)(json_object *reply, ProviderReply *reading);
 } Provider;
 
 extern const Provider provider_openai, provider_local, provider_gemini, provider_anthropic, provider_command;

@@ -4,7 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 
-Transfer *transfer_start(CURLM *multi, const LlmChoice *choice, const Request *request, double budget_usd)
+Transfer *transfer_start(CURLM *multi, const LlmChoice *choice, const LlmRequest *request, double budget_usd)
 {
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){.reply = g_string_new(NULL),

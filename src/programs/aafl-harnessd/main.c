@@ -11,13 +11,13 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/service/daemon_main.h"
-#include "common/service/service_duty.h"
+#include "common/service/systemd_service.h"
 #include "common/spawn/sandbox.h"
 #include "harness/arena/arena_run.h"
 #include "harness/arena/run_directory.h"
 #include "harness/vet/arena_order.h"
 #include "llm/client/llm_choice.h"
-#include "report/data/report_facts.h"
+#include "report/data/report_content.h"
 #include "report/report_files.h"
 #include "report/text/arena_text.h"
 
@@ -27,12 +27,12 @@
 static bool write_report(Run *run, bool is_service, GError **error)
 {
     const char *out = json_text(run->order, "out");
-    g_autoptr(json_object) summary = facts_of_run(run), news = json_object_new_object();
+    g_autoptr(json_object) summary = report_of_run(run), news = json_object_new_object();
     g_autofree char *page_path = path_join(out, "report.md");
-    g_autofree char *page = report_arena_markdown(summary), *brief = report_arena_brief(summary);
+    g_autofree char *page = report_arena_markdown(summary), *outline = report_arena_outline(summary);
     if (!bundle_write(run, out, error) || !publish_report(summary, out, error) || !write_text(page_path, page, error))
         return false;
-    json_set_text(news, "summary", brief);
+    json_set_text(news, "summary", outline);
     json_set_integer(news, "findings", (int64_t)run_count_findings(run));
     if (is_service)
         log_info("the run has ended (%s); the report and the bundle are in %s", json_text(run->state, "stop_reason"),
@@ -86,12 +86,12 @@ static bool serve(GError **error)
     return run && work(run, settings, false, error);
 }
 
-static json_object *order_of(const Duty *duty, GError **error)
+static json_object *order_of(const SystemdService *service, GError **error)
 {
-    g_autoptr(json_object) order = order_new(duty->project->arena->library, duty->settings);
-    g_autofree char *out = path_join(duty->project->directory, "results");
+    g_autoptr(json_object) order = order_new(service->project->arena->library, service->settings);
+    g_autofree char *out = path_join(service->project->directory, "results");
     json_set_text(order, "out", out);
-    json_set_text(order, "host_project", duty->project->name);
+    json_set_text(order, "host_project", service->project->name);
     order_configure_sandbox(order);
     return sandbox_check(error) && place_run(order, true, false, error) && take_run(order, error)
                ? g_steal_pointer(&order)
@@ -101,12 +101,12 @@ static json_object *order_of(const Duty *duty, GError **error)
 /* A service goes on with its latest run, so that no restart or reboot renews the budget. */
 static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
 {
-    g_autoptr(Duty) duty = duty_begin(project, ROLE_LIBRARY, error);
-    g_autoptr(json_object) order = duty ? order_of(duty, error) : NULL;
+    g_autoptr(SystemdService) service = systemd_service_begin(project, ROLE_LIBRARY, error);
+    g_autoptr(json_object) order = service ? order_of(service, error) : NULL;
     if (!order)
         return false;
-    g_autoptr(Store) store = store_open(settings_text(duty->settings, SETTING_POSTGRES_DSN),
-                                        settings_text(duty->settings, SETTING_AAFL_STATE_DIR), error);
+    g_autoptr(Store) store = store_open(settings_text(service->settings, SETTING_POSTGRES_DSN),
+                                        settings_text(service->settings, SETTING_AAFL_STATE_DIR), error);
     g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
     if (!run) {
         **error = (GError){AAFL_ERROR, AAFL_ERROR_LATER, (*error)->message};
@@ -115,7 +115,7 @@ static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError
     double left = json_number(order, "budget.wall_clock_seconds") - run_seconds(run);
     json_set_number(order, "deadline", seconds_since_epoch() + left);
     if (left >= LEAST_SECONDS)
-        return work(run, duty->settings, true, error);
+        return work(run, service->settings, true, error);
     run_save(run, true);
     log_info("the budget is spent; raise budget.wall_clock_seconds to go on, or give run: a new name to start afresh");
     notify_ready();

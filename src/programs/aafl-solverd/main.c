@@ -8,7 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/service/daemon_main.h"
-#include "common/service/service_duty.h"
+#include "common/service/systemd_service.h"
 #include "common/spawn/target_environment.h"
 #include "db/store_secrets.h"
 #include "llm/client/llm_choice.h"
@@ -137,12 +137,13 @@ static bool serve(Arguments *arguments, GError **error)
         g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
         return settings && settings_start_log(settings, error) && work(arguments, settings, error);
     }
-    g_autoptr(Duty) duty = duty_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, error);
-    if (duty && duty->project) {
-        arguments->output = project_output(duty->settings);
+    g_autoptr(SystemdService) service =
+        systemd_service_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+    if (service && service->project) {
+        arguments->output = project_output(service->settings);
         arguments->supervised = true;
     }
-    return duty && work(arguments, duty->settings, error);
+    return service && work(arguments, service->settings, error);
 }
 
 int main(int argc, char **argv)

@@ -14,7 +14,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/service/daemon_main.h"
-#include "common/service/service_duty.h"
+#include "common/service/systemd_service.h"
 #include "db/store_secrets.h"
 #include "findings/crash_watch.h"
 
@@ -77,11 +77,11 @@ static bool serve(GError **error)
 
 static bool serve_project(const char *project, bool attach, GError **error)
 {
-    g_autoptr(Duty) duty = duty_begin(project, attach ? ROLE_ATTACH : ROLE_FUZZ, error);
-    g_autoptr(Plan) plan = duty ? project_plan(duty->project, duty->role, duty->settings, error) : NULL;
+    g_autoptr(SystemdService) service = systemd_service_begin(project, attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+    g_autoptr(Plan) plan = service ? project_plan(service->project, service->role, service->settings, error) : NULL;
     if (!plan || !campaign_lock(plan, "command.lock", 0, error))
         return false;
-    const char *duration = project_campaign(duty->project, duty->role)->duration;
+    const char *duration = project_campaign(service->project, service->role)->duration;
     double seconds = 0;
     if (duration && !duration_parse(duration, "duration", &seconds, error))
         return false;
@@ -90,9 +90,10 @@ static bool serve_project(const char *project, bool attach, GError **error)
         notify_ready();
         return true;
     }
-    secrets_hide(duty->settings);
+    secrets_hide(service->settings);
     bool interrupted = false;
-    return probe_target(plan, &interrupted, error) && (interrupted || work(plan, duty->settings, true, seconds, error));
+    return probe_target(plan, &interrupted, error) &&
+           (interrupted || work(plan, service->settings, true, seconds, error));
 }
 
 int main(int argc, char **argv)

@@ -43,19 +43,19 @@ static bool supervise(json_object *order, const Settings *settings, bool strict,
     g_auto(MainLoop) main_loop = {0};
     Supervisor supervisor = {.main_loop = &main_loop};
     g_auto(GStrv) env = settings_environment(settings);
-    ServiceOptions options = {.part = PART_HARNESSD,
-                              .arguments = (char *[]){"--supervised", NULL},
-                              .env = env,
-                              .input = json_line(order),
-                              .on_line = on_news,
-                              .on_end = on_end,
-                              .data = &supervisor};
-    Service *service =
-        main_loop_open(&main_loop, NULL, NULL, error) ? service_start(main_loop.loop, &options, error) : NULL;
+    SupervisedDaemonOptions options = {.part = PART_HARNESSD,
+                                       .arguments = (char *[]){"--supervised", NULL},
+                                       .env = env,
+                                       .input = json_line(order),
+                                       .on_line = on_news,
+                                       .on_end = on_end,
+                                       .data = &supervisor};
+    SupervisedDaemon *service =
+        main_loop_open(&main_loop, NULL, NULL, error) ? supervised_daemon_start(main_loop.loop, &options, error) : NULL;
     if (!service)
         return false;
     main_loop_run(&main_loop);
-    service_free(service);
+    supervised_daemon_free(service);
     g_autofree char *summary = supervisor.summary;
     if (summary) {
         fputs(summary, stdout);

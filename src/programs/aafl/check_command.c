@@ -69,7 +69,7 @@ static bool check_cluster(const Work *work, const char *directory, GError **erro
 {
     g_autofree char *state = store_state_directory_of(directory);
     return work->project->name || settings_text(work->settings, SETTING_POSTGRES_DSN) ||
-           programs_can_read(state, error);
+           postgres_can_read(state, error);
 }
 
 static char *check_campaign(const Work *work, GError **error)
@@ -173,9 +173,9 @@ static void check_roles(Verdicts *verdicts, const Project *project, const Option
             continue;
         }
         (project->name ? check_as_service : check_as_command)(verdicts, &(Work){project, role, settings, subject});
-        g_autofree char *model = g_strconcat(project->file, ", model", NULL);
+        g_autofree char *llm_subject = g_strconcat(project->file, ", model", NULL);
         if (!llm_seen)
-            check_llm_settings(verdicts, model, settings, ask_llm);
+            check_llm_settings(verdicts, llm_subject, settings, ask_llm);
         llm_seen = true;
         const char *dsn = settings_text(settings, SETTING_POSTGRES_DSN);
         if (dsn && g_strcmp0(dsn, settings_text(options->settings, SETTING_POSTGRES_DSN)) != 0)

@@ -102,7 +102,7 @@ void check_database(Verdicts *verdicts, const char *subject, const char *dsn)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Store) store = dsn ? store_open(dsn, NULL, &error) : NULL;
-    g_autofree char *programs = dsn ? NULL : programs_find(NULL, &error);
+    g_autofree char *programs = dsn ? NULL : postgres_find_programs(NULL, &error);
     if (error)
         verdict_lack(verdicts, true, subject, "%s", error->message);
     else if (dsn)
@@ -132,7 +132,7 @@ void check_host(Verdicts *verdicts, const HostNeeds *needs)
     const char *dsn = credential ? credential : settings_text(needs->settings, SETTING_POSTGRES_DSN);
     g_autofree char *of_host = needs->services && !dsn ? project_host_database() : NULL;
     g_autoptr(GError) error = NULL;
-    if (of_host && !programs_can_read(of_host, &error))
+    if (of_host && !postgres_can_read(of_host, &error))
         verdict_lack(verdicts, true, "database", "%s", error->message);
     else
         check_database(verdicts, "database", dsn);

@@ -25,10 +25,10 @@ typedef struct {
     char **env; /* of the daemons */
     MainLoop main_loop;
     Store *store; /* holding it keeps a private cluster up while a daemon restarts */
-    Service *stalld, *solverd;
+    SupervisedDaemon *stalld, *solverd;
     int64_t campaign; /* 0 until it has begun */
     bool shows_view;
-    Scope scope; /* of that view */
+    StatusScope scope; /* of that view */
 } Foreground;
 
 static void finish(const GError *error, void *data)
@@ -47,13 +47,13 @@ static bool open_store(Foreground *foreground, GError **error)
 static bool start_solverd(Foreground *foreground, GError **error)
 {
     g_autofree char *jobs = g_strdup_printf("%d", MIN(foreground->plan->cores, MOST_SOLVERS));
-    ServiceOptions options = {
+    SupervisedDaemonOptions options = {
         .part = PART_SOLVERD,
         .arguments = (char *[]){"--supervised", "--output", foreground->plan->output, "--jobs", jobs, NULL},
         .env = foreground->env,
         .on_end = finish,
         .data = foreground};
-    foreground->solverd = service_start(foreground->main_loop.loop, &options, error);
+    foreground->solverd = supervised_daemon_start(foreground->main_loop.loop, &options, error);
     return foreground->solverd != NULL;
 }
 
@@ -71,7 +71,7 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
         llm_note_absence(foreground->settings);
         if (foreground->stalld && open_store(foreground, &error))
             start_solverd(foreground, &error);
-        foreground->scope = (Scope){.stores = {foreground->store}, .campaign = foreground->campaign};
+        foreground->scope = (StatusScope){.stores = {foreground->store}, .campaign = foreground->campaign};
     }
     if (error)
         finish(error, foreground);
@@ -80,14 +80,14 @@ static void on_stalld_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
 static bool start_stalld(Foreground *foreground, GError **error)
 {
     g_autoptr(json_object) plan = plan_to_json(foreground->plan);
-    ServiceOptions options = {.part = PART_STALLD,
-                              .arguments = (char *[]){"--supervised", NULL},
-                              .env = foreground->env,
-                              .input = json_line(plan),
-                              .on_line = on_stalld_news,
-                              .on_end = finish,
-                              .data = foreground};
-    foreground->stalld = service_start(foreground->main_loop.loop, &options, error);
+    SupervisedDaemonOptions options = {.part = PART_STALLD,
+                                       .arguments = (char *[]){"--supervised", NULL},
+                                       .env = foreground->env,
+                                       .input = json_line(plan),
+                                       .on_line = on_stalld_news,
+                                       .on_end = finish,
+                                       .data = foreground};
+    foreground->stalld = supervised_daemon_start(foreground->main_loop.loop, &options, error);
     return foreground->stalld != NULL;
 }
 
@@ -106,19 +106,19 @@ static bool run_daemons(Foreground *foreground, double deadline, GError **error)
     if (!main_loop_open(main_loop, NULL, NULL, error))
         return false;
     /* Before the daemons, which inherit the standard error that it captures. */
-    WatchOptions view = {&foreground->scope, true, main_loop_stop, main_loop};
-    g_autoptr(Watch) watch = foreground->shows_view ? watch_start(main_loop->loop, &view) : NULL;
+    LiveViewOptions view = {&foreground->scope, true, main_loop_stop, main_loop};
+    g_autoptr(LiveView) watch = foreground->shows_view ? live_view_start(main_loop->loop, &view) : NULL;
     if (!start_stalld(foreground, error))
         return false;
     g_autoptr(Timer) limit = timer_new(main_loop->loop, main_loop_stop, main_loop);
     if (deadline > 0)
         timer_once(limit, deadline - seconds_now());
     main_loop_run(main_loop);
-    watch_note_stopping(watch);
+    live_view_note_stopping(watch);
     /* In this order, so that what the solver has found is still delivered. */
-    g_clear_pointer(&foreground->solverd, service_free);
-    g_clear_pointer(&foreground->stalld, service_free);
-    g_clear_pointer(&watch, watch_free);
+    g_clear_pointer(&foreground->solverd, supervised_daemon_free);
+    g_clear_pointer(&foreground->stalld, supervised_daemon_free);
+    g_clear_pointer(&watch, live_view_free);
     if (foreground->campaign)
         print_summary(foreground, main_loop->error ? NULL : &main_loop->error);
     return main_loop_result(main_loop, error);

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/status_subject.h"
-#include "report/data/report_facts.h"
+#include "report/data/report_content.h"
 #include "report/report_files.h"
 
 #define ARENA_FOLDER "arena" /* for the arena of a project that also has a campaign */
@@ -21,9 +21,9 @@ static bool publish(json_object *taken, const char *directory, GError **error)
     return true;
 }
 
-static bool write_reports(const Subject *subject, json_object *status, const char *out, GError **error)
+static bool write_reports(const StatusSubject *subject, json_object *status, const char *out, GError **error)
 {
-    const Scope *scope = &subject->scope;
+    const StatusScope *scope = &subject->scope;
     size_t count = status_count_projects(status), campaigns = json_count(json_member(status, "campaigns"));
     if (scope_is_whole(scope) && count == 0)
         return fail_usage(error, "the database holds no project yet; run aafl fuzz or aafl arena first");
@@ -33,19 +33,19 @@ static bool write_reports(const Subject *subject, json_object *status, const cha
     if (campaigns > 1)
         log_info("%zu campaigns have that name; this is the one in %s on %s", campaigns, json_text(campaign, "output"),
                  json_text(campaign, "host"));
-    if (campaign &&
-        !publish(facts_of_campaign(scope->stores[0], json_integer(campaign, "id"), subject->output, error), out, error))
+    if (campaign && !publish(report_of_campaign(scope->stores[0], json_integer(campaign, "id"), subject->output, error),
+                             out, error))
         return false;
-    Scope run = *scope;
+    StatusScope run = *scope;
     run.arena = json_text(arena, "uuid");
     g_autofree char *directory = campaign ? path_join(out, ARENA_FOLDER) : g_strdup(out);
-    return !arena || publish(facts_of_arena(&run, error), directory, error);
+    return !arena || publish(report_of_arena(&run, error), directory, error);
 }
 
 bool command_report(char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    g_auto(Subject) subject = {0};
+    g_auto(StatusSubject) subject = {0};
     g_autofree char *out = NULL;
     const GOptionEntry entries[] = {
         OPTION_TEXT("out", 0, &out, "DIR", "where the report's files go"),

@@ -86,17 +86,17 @@ static bool consult(Solving *solving, json_object *failure, const Blocker *block
     g_autoptr(GError) error = NULL;
     solving->interrupted = job_run_adviser(request, solving->settings, take_result, solving, &done, &error) && !done;
 
-    const json_object *model = json_member(done, "model");
-    json_set_integer(solving->spend, "calls", json_integer(solving->spend, "calls") + json_integer(model, "calls"));
+    const json_object *llm_usage = json_member(done, "model");
+    json_set_integer(solving->spend, "calls", json_integer(solving->spend, "calls") + json_integer(llm_usage, "calls"));
     json_set_number(solving->spend, "cost_usd",
-                    json_number(solving->spend, "cost_usd") + json_number(model, "cost_usd"));
+                    json_number(solving->spend, "cost_usd") + json_number(llm_usage, "cost_usd"));
     /* After an error, what was spent is not known. */
-    const char *trouble = error ? error->message : json_text(model, "outage");
+    const char *trouble = error ? error->message : json_text(llm_usage, "outage");
     if (trouble && may_go_on(solving)) {
         log_warning("the model is not asked again (%s); the free methods go on", trouble);
         solving->settings = NULL;
     }
-    if (json_text(done, "reason") && json_integer(model, "heard")) {
+    if (json_text(done, "reason") && json_integer(llm_usage, "heard")) {
         g_autofree char *reason = g_strconcat(json_text(failure, "reason"), "; ", json_text(done, "reason"), NULL);
         json_set_text(failure, "reason", reason);
         solving->on_result("failure", failure, solving->data);

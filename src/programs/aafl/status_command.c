@@ -15,7 +15,7 @@
 #define REPEAT_SECONDS 5.0
 
 typedef struct {
-    Subject subject;
+    StatusSubject subject;
     gboolean json, metrics, watches;
     char *metrics_file;
     MainLoop main_loop;
@@ -31,7 +31,7 @@ static void request_clear(Request *request)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 /* A list of many projects needs only their counts. */
-static char *text_of(const Subject *subject, GError **error)
+static char *text_of(const StatusSubject *subject, GError **error)
 {
     bool lists = scope_is_whole(&subject->scope);
     g_autoptr(json_object) counts = lists ? subject_status(subject, 0, error) : NULL;
@@ -81,8 +81,8 @@ static bool follow(Request *request, GError **error)
     if (!known || !main_loop_open(main_loop, NULL, NULL, error))
         return false;
     bool repeats = request->json || request->metrics || request->metrics_file;
-    WatchOptions view = {&request->subject.scope, false, main_loop_stop, main_loop};
-    g_autoptr(Watch) watch = repeats ? NULL : watch_start(main_loop->loop, &view);
+    LiveViewOptions view = {&request->subject.scope, false, main_loop_stop, main_loop};
+    g_autoptr(LiveView) watch = repeats ? NULL : live_view_start(main_loop->loop, &view);
     g_autoptr(Timer) timer = timer_new(main_loop->loop, repeat, request);
     if (repeats) {
         repeat(request);

@@ -17,7 +17,7 @@ static char *run_directory_of(const char *output)
     return g_strdup(json_text(report, "run_directory"));
 }
 
-static bool add_store(Scope *scope, const char *state_directory, GError **error)
+static bool add_store(StatusScope *scope, const char *state_directory, GError **error)
 {
     Store **slot = &scope->stores[scope->stores[0] != NULL];
     return !store_has_private_cluster(state_directory) || (*slot = store_open(NULL, state_directory, error));
@@ -33,7 +33,8 @@ static bool is_same_directory(const char *first, const char *second)
  * With no POSTGRES_DSN. OUT's own database wins over a shared one, unless a project is named. The shared one is that of
  * the host's services if we may use it and no other was named. A workspace's comes beside either.
  */
-static bool open_nearest(Scope *scope, const Settings *settings, const char *workspace, bool is_chosen, GError **error)
+static bool open_nearest(StatusScope *scope, const Settings *settings, const char *workspace, bool is_chosen,
+                         GError **error)
 {
     const char *output = settings_text(settings, SETTING_AFL_OUTPUT_DIR);
     const char *shared = settings_text(settings, SETTING_AAFL_STATE_DIR);
@@ -61,7 +62,7 @@ static bool has_campaign(const Settings *settings)
 }
 
 /* A project of this host knows its own database, and may give its parts other names. */
-static bool load_service(Subject *subject, const char *word, Settings **settings, GError **error)
+static bool load_service(StatusSubject *subject, const char *word, Settings **settings, GError **error)
 {
     g_autofree char *name = word ? project_named_by(word) : NULL;
     const Project *project = subject->service = name ? project_load(name, error) : NULL;
@@ -77,7 +78,7 @@ static bool load_service(Subject *subject, const char *word, Settings **settings
 }
 
 /* The template memory also makes a shared database, which need not know the project that is in the usual place. */
-static bool fall_back_on_own(Scope *scope, const char *output, GError **error)
+static bool fall_back_on_own(StatusScope *scope, const char *output, GError **error)
 {
     g_autofree char *own = store_state_directory_of(output);
     if (!scope->project || !store_has_private_cluster(own))
@@ -89,9 +90,9 @@ static bool fall_back_on_own(Scope *scope, const char *output, GError **error)
     return (scope->stores[0] = store_open(NULL, own, error)) != NULL;
 }
 
-static bool find_campaign(Subject *subject, const char *output, bool is_wanted, GError **error)
+static bool find_campaign(StatusSubject *subject, const char *output, bool is_wanted, GError **error)
 {
-    Scope *scope = &subject->scope;
+    StatusScope *scope = &subject->scope;
     if (!store_campaign_find(scope->stores[0], output, &scope->campaign, error))
         return false;
     subject->output = scope->campaign ? real_path(output) : NULL;
@@ -100,9 +101,9 @@ static bool find_campaign(Subject *subject, const char *output, bool is_wanted, 
                       output);
 }
 
-bool subject_open(Subject *subject, const Options *options, GError **error)
+bool subject_open(StatusSubject *subject, const Options *options, GError **error)
 {
-    Scope *scope = &subject->scope;
+    StatusScope *scope = &subject->scope;
     bool is_given = options->flags[SETTING_AFL_OUTPUT_DIR] != NULL;
     if (options->operand && is_given)
         return fail_usage(error, "both a project and -o were given; use one of them");
@@ -134,9 +135,9 @@ bool subject_open(Subject *subject, const Options *options, GError **error)
     return !is_chosen || run || find_campaign(subject, output, is_given || file, error);
 }
 
-json_object *subject_status(const Subject *subject, unsigned rows, GError **error)
+json_object *subject_status(const StatusSubject *subject, unsigned rows, GError **error)
 {
-    const Scope *scope = &subject->scope;
+    const StatusScope *scope = &subject->scope;
     g_autoptr(json_object) status = scope_status(scope, rows, error);
     if (!status || status_count_projects(status) > 0 || scope_is_whole(scope))
         return g_steal_pointer(&status);
@@ -147,7 +148,7 @@ json_object *subject_status(const Subject *subject, unsigned rows, GError **erro
     return NULL;
 }
 
-void subject_clear(Subject *subject)
+void subject_clear(StatusSubject *subject)
 {
     for (int i = 0; i < SCOPE_MOST_STORES; i++)
         store_close(subject->scope.stores[i]);

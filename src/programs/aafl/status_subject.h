@@ -5,13 +5,13 @@
 #include "programs/aafl/command_options.h"
 #include "report/data/status_scope.h"
 
-/* Declare as `g_auto(Subject) subject = {0}`. */
+/* Declare as `g_auto(StatusSubject) subject = {0}`. */
 typedef struct {
-    Scope scope;
+    StatusScope scope;
     char *arena;
     char *output;     /* of a campaign that was found by its directory */
     Project *service; /* of this host, if that is what was named */
-} Subject;
+} StatusSubject;
 
 #define SUBJECT_OPTIONS(options)                                                                                       \
     OPTION_TEXT("output", 'o', &(options).flags[SETTING_AFL_OUTPUT_DIR], "OUT",                                        \
@@ -20,8 +20,8 @@ typedef struct {
                     "where arenas are kept (~/.aafl)")
 
 /* It creates no database. The subject borrows from the options. */
-bool subject_open(Subject *subject, const Options *options, GError **error);
+bool subject_open(StatusSubject *subject, const Options *options, GError **error);
 /* scope_status(), but a usage error if what was named is not there. */
-json_object *subject_status(const Subject *subject, unsigned rows, GError **error);
-void subject_clear(Subject *subject);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+json_object *subject_status(const StatusSubject *subject, unsigned rows, GError **error);
+void subject_clear(StatusSubject *subject);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StatusSubject, subject_clear)

@@ -18,38 +18,38 @@ typedef struct {
     /* Reading creates no database: where there is none, the starters are the memory. */
     Store *store;
     json_object *starters;
-} Task;
+} Invocation;
 
-static void task_clear(Task *task)
+static void invocation_clear(Invocation *invocation)
 {
-    g_free(task->tags);
-    if (task->store)
-        store_close(task->store);
-    json_object_put(task->starters);
+    g_free(invocation->tags);
+    if (invocation->store)
+        store_close(invocation->store);
+    json_object_put(invocation->starters);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Task, task_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
-static bool open_to_read(Task *task, GError **error)
+static bool open_to_read(Invocation *invocation, GError **error)
 {
-    if (store_has_memory(task->settings))
-        task->store = store_open_memory(task->settings, error);
+    if (store_has_memory(invocation->settings))
+        invocation->store = store_open_memory(invocation->settings, error);
     else
-        task->starters = templates_starters(error);
-    return task->store || task->starters;
+        invocation->starters = templates_starters(error);
+    return invocation->store || invocation->starters;
 }
 
-static json_object *find_named(Task *task, GError **error)
+static json_object *find_named(Invocation *invocation, GError **error)
 {
     g_autoptr(json_object) candidates = NULL;
-    if (!open_to_read(task, error) ||
-        !(candidates =
-              task->store ? store_templates_named(task->store, task->operand, error) : json_object_get(task->starters)))
+    if (!open_to_read(invocation, error) ||
+        !(candidates = invocation->store ? store_templates_named(invocation->store, invocation->operand, error)
+                                         : json_object_get(invocation->starters)))
         return NULL;
     json_each (template, candidates) {
-        if (g_str_equal(json_text(template, "name"), task->operand))
+        if (g_str_equal(json_text(template, "name"), invocation->operand))
             return json_object_get(template);
     }
-    fail_usage(error, "there is no template named \"%.200s\"; see aafl templates list", task->operand);
+    fail_usage(error, "there is no template named \"%.200s\"; see aafl templates list", invocation->operand);
     return NULL;
 }
 
@@ -94,51 +94,54 @@ static bool add_stored(Listing *listing, Store *store, GError **error)
     }
 }
 
-static bool add_wanted(Listing *listing, Task *task, GError **error)
+static bool add_wanted(Listing *listing, Invocation *invocation, GError **error)
 {
     Tags tags = 0;
-    g_auto(GStrv) names = g_strsplit(task->tags ? task->tags : "", ",", -1);
+    g_auto(GStrv) names = g_strsplit(invocation->tags ? invocation->tags : "", ",", -1);
     for (char **name = names; *name; name++) {
         if (!tags_add_named(&tags, *name, error))
             return false;
     }
-    if (!open_to_read(task, error))
+    if (!open_to_read(invocation, error))
         return false;
-    if (task->store && !tags)
-        return add_stored(listing, task->store, error);
-    Retrieval retrieval = retrieval_from_settings(task->settings);
-    g_autoptr(json_object) templates = task->store ? store_templates_match(task->store, tags, retrieval, error)
-                                       : tags      ? templates_match(task->starters, tags, retrieval)
-                                                   : json_object_get(task->starters);
+    if (invocation->store && !tags)
+        return add_stored(listing, invocation->store, error);
+    Retrieval retrieval = retrieval_from_settings(invocation->settings);
+    g_autoptr(json_object) templates = invocation->store
+                                           ? store_templates_match(invocation->store, tags, retrieval, error)
+                                       : tags ? templates_match(invocation->starters, tags, retrieval)
+                                              : json_object_get(invocation->starters);
     add_all(listing, templates);
     return templates != NULL;
 }
 
 /* To the file that is the operand, if there is one. */
-static bool list(Task *task, GError **error)
+static bool list(Invocation *invocation, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(task->json ? "[" : "");
-    Listing listing = {text, task->json, 0};
-    if (!add_wanted(&listing, task, error))
+    g_autoptr(GString) text = g_string_new(invocation->json ? "[" : "");
+    Listing listing = {text, invocation->json, 0};
+    if (!add_wanted(&listing, invocation, error))
         return false;
-    if (task->json)
+    if (invocation->json)
         g_string_append(text, "\n]\n");
     else
         g_string_append_printf(text, "%" PRId64 " template%s\n", listing.count, plural(listing.count));
-    if (!task->operand || g_str_equal(task->operand, "-"))
+    if (!invocation->operand || g_str_equal(invocation->operand, "-"))
         return fputs(text->str, stdout) >= 0 || fail_errno(error, "cannot print the templates");
-    if (g_file_test(task->operand, G_FILE_TEST_EXISTS) && !g_file_test(task->operand, G_FILE_TEST_IS_REGULAR))
-        return fail_usage(error, "%s is no regular file; name one, or leave it out for standard output", task->operand);
-    if (!write_text(task->operand, text->str, error))
+    if (g_file_test(invocation->operand, G_FILE_TEST_EXISTS) &&
+        !g_file_test(invocation->operand, G_FILE_TEST_IS_REGULAR))
+        return fail_usage(error, "%s is no regular file; name one, or leave it out for standard output",
+                          invocation->operand);
+    if (!write_text(invocation->operand, text->str, error))
         return false;
-    print_line("%" PRId64 " template%s written to %s", listing.count, plural(listing.count), task->operand);
+    print_line("%" PRId64 " template%s written to %s", listing.count, plural(listing.count), invocation->operand);
     return true;
 }
 
-static bool export(Task *task, GError **error)
+static bool export(Invocation *invocation, GError **error)
 {
-    task->json = true;
-    return list(task, error);
+    invocation->json = true;
+    return list(invocation, error);
 }
 
 static void print_paragraph(const char *text)
@@ -150,12 +153,12 @@ static void print_paragraph(const char *text)
         print_line("%s", g_strchomp(*line));
 }
 
-static bool show(Task *task, GError **error)
+static bool show(Invocation *invocation, GError **error)
 {
-    g_autoptr(json_object) template = find_named(task, error);
+    g_autoptr(json_object) template = find_named(invocation, error);
     if (!template)
         return false;
-    if (task->json)
+    if (invocation->json)
         return puts(json_line(template)) >= 0 || fail_errno(error, "cannot print the template");
     g_autofree char *tags = tags_text(tags_from_json(json_member(template, "tags")));
     print_line("name:         %s", json_text(template, "name"));
@@ -168,33 +171,34 @@ static bool show(Task *task, GError **error)
     return true;
 }
 
-static bool import(Task *task, GError **error)
+static bool import(Invocation *invocation, GError **error)
 {
-    g_autoptr(json_object) templates = templates_read(task->operand, error);
+    g_autoptr(json_object) templates = templates_read(invocation->operand, error);
     int64_t count = (int64_t)json_count(templates), changed = 0;
     if (!templates)
         return false;
     if (count == 0)
         return fail_usage(error, "%s holds no template; give a file such as `aafl templates export` writes",
-                          task->operand);
-    if (!(task->store = store_open_memory(task->settings, error)) ||
-        !store_templates_put(task->store, templates, &changed, error))
+                          invocation->operand);
+    if (!(invocation->store = store_open_memory(invocation->settings, error)) ||
+        !store_templates_put(invocation->store, templates, &changed, error))
         return false;
     print_line("%" PRId64 " template%s imported, %" PRId64 " already there", changed, plural(changed), count - changed);
     return true;
 }
 
-static bool forget(Task *task, GError **error)
+static bool forget(Invocation *invocation, GError **error)
 {
-    g_autoptr(json_object) template = find_named(task, error);
+    g_autoptr(json_object) template = find_named(invocation, error);
     if (template && g_strcmp0(json_text(template, "origin"), "starter") == 0)
-        return fail_usage(error, "%s is a starter, and stays; import one of that name to replace it", task->operand);
-    return template && store_template_remove(task->store, task->operand, error);
+        return fail_usage(error, "%s is a starter, and stays; import one of that name to replace it",
+                          invocation->operand);
+    return template && store_template_remove(invocation->store, invocation->operand, error);
 }
 
 static const struct action {
     const char *name;
-    bool (*run)(Task *task, GError **error);
+    bool (*run)(Invocation *invocation, GError **error);
     const char *operand; /* NULL if it takes none */
     bool operand_is_optional, takes_tags, takes_json;
 } actions[] = {
@@ -205,20 +209,20 @@ static const struct action {
     {"remove", forget, .operand = "NAME"},
 };
 
-static bool run_action(const char *name, Task *task, GError **error)
+static bool run_action(const char *name, Invocation *invocation, GError **error)
 {
     for (const struct action *action = actions; action < actions + G_N_ELEMENTS(actions); action++) {
         if (g_strcmp0(name, action->name) != 0)
             continue;
-        if (task->operand && !action->operand)
-            return fail_usage(error, "unexpected \"%s\"; see aafl templates --help", task->operand);
-        if (!task->operand && action->operand && !action->operand_is_optional)
+        if (invocation->operand && !action->operand)
+            return fail_usage(error, "unexpected \"%s\"; see aafl templates --help", invocation->operand);
+        if (!invocation->operand && action->operand && !action->operand_is_optional)
             return fail_usage(error, "no %s was given; write aafl templates %s %s", action->operand, name,
                               action->operand);
-        if ((task->tags && !action->takes_tags) || (task->json && !action->takes_json))
+        if ((invocation->tags && !action->takes_tags) || (invocation->json && !action->takes_json))
             return fail_usage(error, "%s takes no --%s; leave it out", name,
-                              task->tags && !action->takes_tags ? "tags" : "json");
-        return action->run(task, error);
+                              invocation->tags && !action->takes_tags ? "tags" : "json");
+        return action->run(invocation, error);
     }
     return fail_usage(error, "name an action first: aafl templates list, show, export, import or remove");
 }
@@ -226,10 +230,10 @@ static bool run_action(const char *name, Task *task, GError **error)
 bool command_templates(char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    g_auto(Task) task = {0};
+    g_auto(Invocation) invocation = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("tags", 0, &task.tags, "TAG,...", "only those that a blocker with these tags would be given"),
-        OPTION_SWITCH("json", 0, &task.json, "print JSON"),
+        OPTION_TEXT("tags", 0, &invocation.tags, "TAG,...", "only those that a blocker with these tags would be given"),
+        OPTION_SWITCH("json", 0, &invocation.json, "print JSON"),
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {.synopsis = "list | show NAME | export [FILE] | import FILE | remove NAME",
@@ -244,7 +248,7 @@ bool command_templates(char **argv, GError **error)
     }
     if (!options_parse(&options, &usage, argv, error))
         return false;
-    task.settings = options.settings;
-    task.operand = action ? options.operand : NULL;
-    return run_action(action ? action : options.operand, &task, error);
+    invocation.settings = options.settings;
+    invocation.operand = action ? options.operand : NULL;
+    return run_action(action ? action : options.operand, &invocation, error);
 }

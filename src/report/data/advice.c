@@ -53,19 +53,19 @@ static void on_failures(json_object *advice, json_object *report)
         g_autofree char *detail = g_strconcat("aafl gave up: ", json_text(blocker, "reason"), ".", NULL);
         advise(advice, "blocker", detail, "Help the fuzzer past %s", json_text(blocker, "location"));
     }
-    json_object *model = json_member(report, "model");
-    if (given > 0 && !json_integer(model, "llm_calls_total") && !json_flag(model, "forbidden"))
+    json_object *llm_usage = json_member(report, "model");
+    if (given > 0 && !json_integer(llm_usage, "llm_calls_total") && !json_flag(llm_usage, "forbidden"))
         advise(advice, "model", "No model was asked about these. LLM_API_PROVIDER in aafl.conf(5) names one.",
                "Consider a model for the blockers that were given up");
 }
 
-static void on_ceiling(json_object *advice, json_object *model)
+static void on_ceiling(json_object *advice, json_object *llm_usage)
 {
-    if (json_number(model, "ceiling_usd") > 0 &&
-        json_number(model, "cost_usd") >= NEARLY_SPENT * json_number(model, "ceiling_usd"))
+    if (json_number(llm_usage, "ceiling_usd") > 0 &&
+        json_number(llm_usage, "cost_usd") >= NEARLY_SPENT * json_number(llm_usage, "ceiling_usd"))
         advise(advice, "ceiling", "Raise budget.token_ceiling_usd or LLM_CEILING_USD if the model should go on.",
-               "The model has spent %s of its %s", short_cost(json_number(model, "cost_usd")).text,
-               short_cost(json_number(model, "ceiling_usd")).text);
+               "The model has spent %s of its %s", short_cost(json_number(llm_usage, "cost_usd")).text,
+               short_cost(json_number(llm_usage, "ceiling_usd")).text);
 }
 
 static void on_uncovered(json_object *advice, json_object *report, const char *remedy)

@@ -10,10 +10,10 @@ static void add_point(Chart *chart, double seconds, double value)
     g_array_append_vals(chart->points, &(ChartPoint){chart->seconds, value}, 1);
 }
 
-static void add_landing(Chart *chart, const json_object *moment, double gained, const char *label)
+static void add_marker(Chart *chart, const json_object *moment, double gained, const char *label)
 {
-    Landing landing = {MAX(json_number(moment, "seconds"), 0), gained, label ? label : ""};
-    g_array_append_val(chart->landings, landing);
+    ChartMarker marker = {MAX(json_number(moment, "seconds"), 0), gained, label ? label : ""};
+    g_array_append_val(chart->markers, marker);
 }
 
 Chart *chart_new(json_object *project)
@@ -21,33 +21,34 @@ Chart *chart_new(json_object *project)
     bool is_arena = project_is_arena(project);
     Chart *chart = g_new(Chart, 1);
     *chart = (Chart){.unit = is_arena ? "branches" : "edges",
-                     .landing = is_arena ? "a harness or solution landed" : "a solution landed",
+                     .marker = is_arena ? "a harness or solution landed" : "a solution landed",
                      .points = g_array_new(false, false, sizeof(ChartPoint)),
-                     .landings = g_array_new(false, false, sizeof(Landing))};
+                     .markers = g_array_new(false, false, sizeof(ChartMarker))};
     if (is_arena && json_count(json_member(project, "timeline")))
         add_point(chart, 0, 0);
     json_each (point, json_member(project, "timeline")) {
         double value = json_number(point, chart->unit);
         const char *job = json_text(point, "job");
         if (value > chart->most && (g_strcmp0(job, "gate") == 0 || g_strcmp0(job, "break") == 0))
-            add_landing(chart, point, value - chart->most, json_text(point, "harness"));
+            add_marker(chart, point, value - chart->most, json_text(point, "harness"));
         add_point(chart, json_number(point, "seconds"), value);
     }
-    json_each (landing, json_member(project, "landings"))
-        add_landing(chart, landing, json_number(landing, "gained"), json_text(landing, "location"));
+    json_each (marker, json_member(project, "landings"))
+        add_marker(chart, marker, json_number(marker, "gained"), json_text(marker, "location"));
     double present = json_number(project, is_arena ? "covered" : "edges");
     if (present > 0)
         add_point(chart, json_number(project, "seconds"), present);
     chart->seconds = MAX(chart->seconds, 1);
-    if (chart->landings->len)
-        chart->seconds = MAX(chart->seconds, g_array_index(chart->landings, Landing, chart->landings->len - 1).seconds);
+    if (chart->markers->len)
+        chart->seconds =
+            MAX(chart->seconds, g_array_index(chart->markers, ChartMarker, chart->markers->len - 1).seconds);
     return chart;
 }
 
 void chart_free(Chart *chart)
 {
     g_array_unref(chart->points);
-    g_array_unref(chart->landings);
+    g_array_unref(chart->markers);
     g_free(chart);
 }
 

@@ -11,13 +11,13 @@ typedef struct {
 typedef struct {
     double seconds, gained;
     const char *label; /* borrowed from the project */
-} Landing;
+} ChartMarker;
 
 typedef struct {
-    const char *unit;    /* "edges" or "branches" */
-    const char *landing; /* what a landing is, for a legend */
+    const char *unit;   /* "edges" or "branches" */
+    const char *marker; /* what a landing is, for a legend */
     double seconds, least, most;
-    GArray *points, *landings; /* by time; the last point is the present */
+    GArray *points, *markers; /* by time; the last point is the present */
 } Chart;
 
 /* From a campaign or an arena, as a status or a report has it. */

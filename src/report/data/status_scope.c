@@ -10,7 +10,7 @@
 
 #define NO_CAMPAIGN (-1)
 
-bool scope_is_whole(const Scope *scope)
+bool scope_is_whole(const StatusScope *scope)
 {
     return !scope->campaign && !scope->project && !scope->arena;
 }
@@ -61,7 +61,7 @@ static void add_hosts(json_object *status, json_object *solvers)
     }
 }
 
-json_object *scope_status(const Scope *scope, unsigned rows, GError **error)
+json_object *scope_status(const StatusScope *scope, unsigned rows, GError **error)
 {
     StatusQuery campaigns = {scope->arena ? NO_CAMPAIGN : scope->campaign, scope->project, rows};
     g_autoptr(json_object) status = store_status(scope->stores[0], &campaigns, error);
@@ -88,10 +88,10 @@ json_object *status_foremost(json_object *status, const char *list)
 {
     json_object *best = NULL;
     json_each (project, json_member(status, list)) {
-        int lead = best ? project_is_running(project) - project_is_running(best) : 1;
+        int difference = best ? project_is_running(project) - project_is_running(best) : 1;
         /* Of two that run, the heartbeats take turns in being the later. */
         const char *key = project_is_running(project) ? "started_at" : "heartbeat_at";
-        if (lead > 0 || (lead == 0 && g_strcmp0(json_text(project, key), json_text(best, key)) > 0))
+        if (difference > 0 || (difference == 0 && g_strcmp0(json_text(project, key), json_text(best, key)) > 0))
             best = project;
     }
     return best;
@@ -165,8 +165,10 @@ static int worst_first(const void *first, const void *second)
     const json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
     int order = (int)severity_from_name(json_text(a, "severity")) - (int)severity_from_name(json_text(b, "severity"));
     order = order ? order : state_is(a, "waiting") - state_is(b, "waiting");
-    double lead = json_number(b, "score") - json_number(a, "score");
-    return order ? order : lead != 0 ? (lead > 0 ? 1 : -1) : strcmp(json_text(a, "key"), json_text(b, "key"));
+    double difference = json_number(b, "score") - json_number(a, "score");
+    return order             ? order
+           : difference != 0 ? (difference > 0 ? 1 : -1)
+                             : strcmp(json_text(a, "key"), json_text(b, "key"));
 }
 
 GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign)

@@ -13,12 +13,12 @@ typedef struct {
     const char *project;
     const char *library; /* what the project's arenas are called, if not the same */
     const char *arena;   /* the uuid of a run */
-} Scope;
+} StatusScope;
 
-bool scope_is_whole(const Scope *scope);
+bool scope_is_whole(const StatusScope *scope);
 
 /* store_status(), with `arenas` and `hosts`. `rows` is that of a StatusQuery. */
-json_object *scope_status(const Scope *scope, unsigned rows, GError **error);
+json_object *scope_status(const StatusScope *scope, unsigned rows, GError **error);
 
 /* Of the status's "campaigns" or "arenas", one that runs, or else the one that ran last; NULL if it has none. */
 json_object *status_foremost(json_object *status, const char *list);

@@ -100,26 +100,26 @@ static void draw_coverage(Plot *plot, const char *legend)
 }
 
 /* A campaign's landings lie on the line of their own sum, and an arena's on its coverage. */
-static void draw_landings(Plot *plot, bool summed)
+static void draw_markers(Plot *plot, bool summed)
 {
     const Chart *chart = plot->chart;
     g_autoptr(GString) steps = g_string_new(NULL), dots = g_string_new(NULL);
     double sum = 0;
-    for (unsigned i = 0; i < chart->landings->len; i++) {
-        const Landing *landing = &g_array_index(chart->landings, Landing, i);
-        sum += landing->gained;
-        double x = x_of(plot, landing->seconds), y = y_of(plot, summed ? sum : chart_value_at(chart, landing->seconds));
+    for (unsigned i = 0; i < chart->markers->len; i++) {
+        const ChartMarker *marker = &g_array_index(chart->markers, ChartMarker, i);
+        sum += marker->gained;
+        double x = x_of(plot, marker->seconds), y = y_of(plot, summed ? sum : chart_value_at(chart, marker->seconds));
         g_string_append_printf(steps, "H%.1fV%.1f", x, y);
         markup(dots, "<circle class=\"landing\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\">", x, y);
-        markup(dots, "<title>%s: +%.0f %s, %s</title></circle>\n", short_duration(landing->seconds).text,
-               landing->gained, chart->unit, landing->label);
+        markup(dots, "<title>%s: +%.0f %s, %s</title></circle>\n", short_duration(marker->seconds).text, marker->gained,
+               chart->unit, marker->label);
     }
     if (summed) {
         markup(plot->svg, "<path class=\"own\" d=\"M%d %d%sH%d\"/>\n", LEFT, BOTTOM, steps->str, RIGHT);
         add_legend(plot, "own", "gained by aafl's inputs");
     }
     g_string_append(plot->svg, dots->str);
-    add_legend(plot, "dot", chart->landing);
+    add_legend(plot, "dot", chart->marker);
 }
 
 char *plot_svg(json_object *report)
@@ -150,7 +150,7 @@ char *plot_svg(json_object *report)
         markup(plot.svg, "<path class=\"level\" d=\"M%d %.1fH%d\"/>\n", LEFT, y_of(&plot, level), RIGHT);
         add_legend(&plot, "level", "the library's own, at the end");
     }
-    if (chart->landings->len)
-        draw_landings(&plot, !is_arena);
+    if (chart->markers->len)
+        draw_markers(&plot, !is_arena);
     return g_string_free(g_string_append(plot.svg, "</svg>\n"), false);
 }

@@ -32,11 +32,11 @@ static void add_header(GString *page, json_object *report)
                  "<a href=\"#crashes\">Crashes</a></nav>\n</header>\n");
 }
 
-static void add_spend(GString *page, json_object *model)
+static void add_spend(GString *page, json_object *llm_usage)
 {
-    g_autofree char *calls = g_strdup_printf("%s model calls", COUNT_OF(model, "llm_calls_total"));
-    if (json_integer(model, "llm_calls_total") > 0)
-        markup_tile(page, "", "Spend", short_cost(json_number(model, "cost_usd")).text, calls);
+    g_autofree char *calls = g_strdup_printf("%s model calls", COUNT_OF(llm_usage, "llm_calls_total"));
+    if (json_integer(llm_usage, "llm_calls_total") > 0)
+        markup_tile(page, "", "Spend", short_cost(json_number(llm_usage, "cost_usd")).text, calls);
 }
 
 static void add_advice(GString *page, json_object *advice)

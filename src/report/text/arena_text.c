@@ -120,7 +120,7 @@ char *report_arena_markdown(json_object *summary)
     return g_string_free(page, FALSE);
 }
 
-char *report_arena_brief(json_object *summary)
+char *report_arena_outline(json_object *summary)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Summary of %s, run %s\n", json_text(summary, "project"), json_text(summary, "run"));

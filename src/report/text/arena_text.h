@@ -5,4 +5,4 @@
 
 char *report_arena_markdown(json_object *summary);
 /* A few lines for the terminal. */
-char *report_arena_brief(json_object *summary);
+char *report_arena_outline(json_object *summary);

@@ -27,13 +27,14 @@ static void add_line(GString *text, const char *format, ...)
     g_string_append_printf(text, "%s\n", printable);
 }
 
-static void add_spend(GString *text, const json_object *model)
+static void add_spend(GString *text, const json_object *llm_usage)
 {
-    if (json_integer(model, "llm_calls_total") > 0)
-        add_line(text, "  model      %s call%s, %s%s%s", COUNT_OF(model, "llm_calls_total"),
-                 plural(json_integer(model, "llm_calls_total")), short_cost(json_number(model, "cost_usd")).text,
-                 json_member(model, "ceiling_usd") ? " of " : "",
-                 json_member(model, "ceiling_usd") ? short_cost(json_number(model, "ceiling_usd")).text : "");
+    if (json_integer(llm_usage, "llm_calls_total") > 0)
+        add_line(text, "  model      %s call%s, %s%s%s", COUNT_OF(llm_usage, "llm_calls_total"),
+                 plural(json_integer(llm_usage, "llm_calls_total")),
+                 short_cost(json_number(llm_usage, "cost_usd")).text,
+                 json_member(llm_usage, "ceiling_usd") ? " of " : "",
+                 json_member(llm_usage, "ceiling_usd") ? short_cost(json_number(llm_usage, "ceiling_usd")).text : "");
 }
 
 static void add_activity(GString *text, json_object *project)

@@ -107,19 +107,19 @@ static void add_guards(GPtrArray *panels, json_object *status, json_object *camp
     }
 }
 
-static void add_landings(GPtrArray *panels, json_object *campaign)
+static void add_markers(GPtrArray *panels, json_object *campaign)
 {
-    json_object *landings = json_member(campaign, "landings");
+    json_object *markers = json_member(campaign, "landings");
     if (!json_integer(campaign, "payloads_injected"))
         return;
     Panel *panel = add_panel(panels, "Solutions", 1,
                              g_strdup_printf("%s injected, %s kept", COUNT_OF(campaign, "payloads_injected"),
                                              COUNT_OF(campaign, "payloads_imported")));
-    for (size_t i = json_count(landings); i-- > 0;) {
-        const json_object *landing = json_object_array_get_idx(landings, i);
-        g_autofree char *gain = g_strconcat("▲ +", COUNT_OF(landing, "gained"), NULL);
-        add_item(panel, gain, STYLE_GAIN, json_text(landing, "location"), "%s, at %s", json_text(landing, "method"),
-                 short_duration(json_number(landing, "seconds")).text);
+    for (size_t i = json_count(markers); i-- > 0;) {
+        const json_object *marker = json_object_array_get_idx(markers, i);
+        g_autofree char *gain = g_strconcat("▲ +", COUNT_OF(marker, "gained"), NULL);
+        add_item(panel, gain, STYLE_GAIN, json_text(marker, "location"), "%s, at %s", json_text(marker, "method"),
+                 short_duration(json_number(marker, "seconds")).text);
     }
 }
 
@@ -170,7 +170,7 @@ GPtrArray *panels_of(json_object *status, json_object *campaign, json_object *ar
     if (campaign) {
         add_blockers(panels, status, campaign);
         add_guards(panels, status, campaign);
-        add_landings(panels, campaign);
+        add_markers(panels, campaign);
     }
     if (arena) {
         add_findings(panels, json_member(arena, "findings"));

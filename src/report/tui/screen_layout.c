@@ -25,14 +25,14 @@ static void draw_right(Canvas *canvas, enum style style, const char *text, int a
     canvas_print(canvas, style, "%s", text);
 }
 
-static void draw_bar(const Board *board, Canvas *canvas, json_object *project)
+static void draw_bar(const ScreenState *screen_state, Canvas *canvas, json_object *project)
 {
     canvas_fill(canvas, STYLE_BAR, ' ', canvas->width);
     canvas_move(canvas, 1, 0);
     canvas_print(canvas, STYLE_BAR, "aafl · %s",
-                 project         ? json_text(project, "name")
-                 : board->status ? "all projects"
-                                 : "…");
+                 project                ? json_text(project, "name")
+                 : screen_state->status ? "all projects"
+                                        : "…");
     if (!project)
         return;
     g_autofree char *state = g_strdup_printf("  %s · %s", json_text(project, "state"),
@@ -54,18 +54,18 @@ static void draw_figures(Canvas *canvas, json_object *project)
 {
     bool is_arena = project_is_arena(project);
     const char *crashes = is_arena ? "finding_count" : "crashes";
-    json_object *model = json_member(project, "model");
+    json_object *llm_usage = json_member(project, "model");
     g_autofree char *gained = g_strconcat("+", COUNT_OF(project, "edges_gained"), NULL);
     g_autofree char *of_all = g_strdup_printf("of %s branches", COUNT_OF(project, "branches"));
-    g_autofree char *ceiling = g_strdup_printf("of %s", short_cost(json_number(model, "ceiling_usd")).text);
+    g_autofree char *ceiling = g_strdup_printf("of %s", short_cost(json_number(llm_usage, "ceiling_usd")).text);
     canvas_move(canvas, 1, canvas->y + 1);
     draw_figure(canvas, STYLE_COVERAGE, COUNT_OF(project, is_arena ? "covered" : "edges"), is_arena ? of_all : "edges");
     if (!is_arena)
         draw_figure(canvas, STYLE_GAIN, gained, "by aafl");
     draw_figure(canvas, json_integer(project, crashes) ? STYLE_BAD : STYLE_STRONG, COUNT_OF(project, crashes),
                 is_arena ? "findings" : "crashes");
-    draw_figure(canvas, STYLE_STRONG, short_cost(json_number(model, "cost_usd")).text,
-                json_member(model, "ceiling_usd") ? ceiling : "spent");
+    draw_figure(canvas, STYLE_STRONG, short_cost(json_number(llm_usage, "cost_usd")).text,
+                json_member(llm_usage, "ceiling_usd") ? ceiling : "spent");
     if (is_arena)
         return;
     draw_figure(canvas, STYLE_STRONG, COUNT_OF(project, "corpus"), "inputs");
@@ -75,22 +75,22 @@ static void draw_figures(Canvas *canvas, json_object *project)
     draw_figure(canvas, STYLE_STRONG, COUNT_OF(project, "hangs"), "hangs");
 }
 
-static void draw_stage(const Board *board, Canvas *canvas, json_object *project)
+static void draw_stage(const ScreenState *screen_state, Canvas *canvas, json_object *project)
 {
     g_autofree char *activity = describe_activity(project);
     canvas_move(canvas, 1, canvas->y + 1);
-    if (board->notice)
-        canvas_print(canvas, STYLE_WARNING, "%s", board->notice);
+    if (screen_state->notice)
+        canvas_print(canvas, STYLE_WARNING, "%s", screen_state->notice);
     else if (!project)
         canvas_print(canvas, STYLE_FAINT, "%s",
-                     status_count_projects(board->status) ? "" : "The database holds no project yet.");
+                     status_count_projects(screen_state->status) ? "" : "The database holds no project yet.");
     else if (state_is(project, "lost"))
         canvas_print(canvas, STYLE_BAD, "Its daemon was killed, or cannot reach the database.");
     else if (state_is(project, "stopped"))
         canvas_print(canvas, STYLE_FAINT, "It has ended.");
     else
         canvas_print(canvas, STYLE_GOOD, "● %s", *activity ? activity : "watching the fuzzer");
-    if (!board->notice && state_is(project, "stalled"))
+    if (!screen_state->notice && state_is(project, "stalled"))
         canvas_print(canvas, STYLE_WARNING, "   stalled: %s", json_text(project, "stall_reason"));
 }
 
@@ -119,8 +119,8 @@ static void draw_column(Canvas *canvas, int x, int bottom, int eighths, enum sty
 static void draw_chart(Canvas *canvas, json_object *project, int rows)
 {
     g_autoptr(Chart) chart = chart_new(project);
-    g_autofree char *legend = g_strconcat("▲ ", chart->landing, NULL);
-    draw_title(canvas, project_is_arena(project) ? "Branches" : "Edges", NULL, chart->landings->len ? legend : NULL,
+    g_autofree char *legend = g_strconcat("▲ ", chart->marker, NULL);
+    draw_title(canvas, project_is_arena(project) ? "Branches" : "Edges", NULL, chart->markers->len ? legend : NULL,
                STYLE_GAIN);
     /* The axis starts a little below the least value, or late gains would vanish. */
     double low = MAX(floor(chart->least - MAX((chart->most - chart->least) / 4, 1)), 0);
@@ -138,8 +138,8 @@ static void draw_chart(Canvas *canvas, json_object *project, int rows)
         draw_column(canvas, left + column, bottom, (int)ceil(8 * rows * (value - low) / MAX(chart->most - low, 1)),
                     STYLE_COVERAGE);
     }
-    for (unsigned i = 0; columns > 0 && i < chart->landings->len; i++) {
-        int column = (int)(columns * g_array_index(chart->landings, Landing, i).seconds / chart->seconds);
+    for (unsigned i = 0; columns > 0 && i < chart->markers->len; i++) {
+        int column = (int)(columns * g_array_index(chart->markers, ChartMarker, i).seconds / chart->seconds);
         canvas_move(canvas, left + MIN(column, columns - 1), bottom + 1);
         canvas_print(canvas, STYLE_GAIN, "▲");
     }
@@ -228,29 +228,29 @@ static void draw_all(Canvas *canvas, json_object *project, const GPtrArray *pane
         draw_panel(canvas, panel, counts[panel_index]);
 }
 
-static void draw_focused(Board *board, Canvas *canvas, const Panel *panel, int rows)
+static void draw_focused(ScreenState *screen_state, Canvas *canvas, const Panel *panel, int rows)
 {
     int top = canvas->y + 2, total = 0;
     each_of (const Item, item, panel->items)
         total += item_rows(item, canvas->width, true);
-    board->scroll = CLAMP(board->scroll, 0, MAX(total - (rows - 1), 0));
-    g_autofree char *position =
-        g_strdup_printf("lines %d-%d of %d", board->scroll + 1, MIN(board->scroll + rows - 1, total), total);
+    screen_state->scroll = CLAMP(screen_state->scroll, 0, MAX(total - (rows - 1), 0));
+    g_autofree char *position = g_strdup_printf("lines %d-%d of %d", screen_state->scroll + 1,
+                                                MIN(screen_state->scroll + rows - 1, total), total);
     draw_title(canvas, panel->title, panel->summary, total >= rows ? position : NULL, STYLE_FAINT);
     g_autofree Canvas *window = canvas_new(canvas->width, MAX(rows - 1, 0));
-    window->y = -1 - board->scroll;
+    window->y = -1 - screen_state->scroll;
     each_of (const Item, item, panel->items)
         draw_item(window, item, true);
     for (int i = 0; i < window->width * window->height; i++)
         canvas->cells[top * canvas->width + i] = window->cells[i];
 }
 
-static void draw_keys(const Board *board, Canvas *canvas, bool focused)
+static void draw_keys(const ScreenState *screen_state, Canvas *canvas, bool focused)
 {
     canvas_move(canvas, 0, canvas->height - 1);
     canvas_fill(canvas, STYLE_PLAIN, ' ', canvas->width);
     canvas->x = 1;
-    draw_figure(canvas, STYLE_STRONG, "q", board->quitting);
+    draw_figure(canvas, STYLE_STRONG, "q", screen_state->quitting);
     draw_figure(canvas, STYLE_STRONG, "Tab", focused ? "next list" : "one list in full");
     if (focused) {
         draw_figure(canvas, STYLE_STRONG, "↑↓", "scroll");
@@ -258,36 +258,39 @@ static void draw_keys(const Board *board, Canvas *canvas, bool focused)
     }
 }
 
-static int focused_index(const Board *board, const GPtrArray *panels)
+static int focused_index(const ScreenState *screen_state, const GPtrArray *panels)
 {
     each_of (const Panel, panel, panels)
-        if (g_str_equal(panel->title, board->focus))
+        if (g_str_equal(panel->title, screen_state->focus))
             return (int)panel_index;
     return -1;
 }
 
-void board_draw(Board *board, Canvas *canvas)
+void screen_draw(ScreenState *screen_state, Canvas *canvas)
 {
-    json_object *project = board->campaign ? board->campaign : board->arena;
-    g_autoptr(GPtrArray) panels = panels_of(board->status, board->campaign, board->arena, board->log);
-    draw_bar(board, canvas, project);
-    if (board->campaign)
-        draw_figures(canvas, board->campaign);
-    if (board->arena)
-        draw_figures(canvas, board->arena);
-    draw_stage(board, canvas, project);
-    int rows = canvas->height - canvas->y - 2, focused = focused_index(board, panels);
+    json_object *project = screen_state->campaign ? screen_state->campaign : screen_state->arena;
+    g_autoptr(GPtrArray) panels =
+        panels_of(screen_state->status, screen_state->campaign, screen_state->arena, screen_state->log);
+    draw_bar(screen_state, canvas, project);
+    if (screen_state->campaign)
+        draw_figures(canvas, screen_state->campaign);
+    if (screen_state->arena)
+        draw_figures(canvas, screen_state->arena);
+    draw_stage(screen_state, canvas, project);
+    int rows = canvas->height - canvas->y - 2, focused = focused_index(screen_state, panels);
     if (focused >= 0)
-        draw_focused(board, canvas, panels->pdata[focused], rows);
+        draw_focused(screen_state, canvas, panels->pdata[focused], rows);
     else
         draw_all(canvas, project, panels, rows);
-    draw_keys(board, canvas, focused >= 0);
+    draw_keys(screen_state, canvas, focused >= 0);
 }
 
-void board_turn(Board *board, int step)
+void screen_cycle_focus(ScreenState *screen_state, int step)
 {
-    g_autoptr(GPtrArray) panels = panels_of(board->status, board->campaign, board->arena, board->log);
-    int places = (int)panels->len + 1, next = (focused_index(board, panels) + 1 + step + places) % places;
-    g_strlcpy(board->focus, next ? ((const Panel *)panels->pdata[next - 1])->title : "", sizeof board->focus);
-    board->scroll = 0;
+    g_autoptr(GPtrArray) panels =
+        panels_of(screen_state->status, screen_state->campaign, screen_state->arena, screen_state->log);
+    int places = (int)panels->len + 1, next = (focused_index(screen_state, panels) + 1 + step + places) % places;
+    g_strlcpy(screen_state->focus, next ? ((const Panel *)panels->pdata[next - 1])->title : "",
+              sizeof screen_state->focus);
+    screen_state->scroll = 0;
 }

@@ -12,8 +12,8 @@ typedef struct {
     const char *quitting;          /* what q does */
     char focus[16];                /* the title of the one panel that is shown; empty for all */
     int scroll;                    /* its first line; drawing keeps it within bounds */
-} Board;
+} ScreenState;
 
-void board_draw(Board *board, Canvas *canvas);
+void screen_draw(ScreenState *screen_state, Canvas *canvas);
 /* To the next panel, or with -1 the one before. Between the last and the first comes the view of all. */
-void board_turn(Board *board, int step);
+void screen_cycle_focus(ScreenState *screen_state, int step);

@@ -12,19 +12,19 @@
 #define LONGEST_LINE_BYTES 4096
 
 /* A file in memory, since a full pipe would stop the daemons whenever this process waits for one of them. */
-struct Capture {
+struct StderrCapture {
     int file, terminal;
     off_t consumed;
     GQueue lines, troubles;
 };
 
-Capture *capture_start(void)
+StderrCapture *stderr_capture_start(void)
 {
     int file = isatty(STDERR_FILENO) ? memfd_create("log", MFD_CLOEXEC) : -1;
     if (file < 0)
         return NULL;
-    Capture *capture = g_new(Capture, 1);
-    *capture = (Capture){.file = file, .terminal = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+    StderrCapture *capture = g_new(StderrCapture, 1);
+    *capture = (StderrCapture){.file = file, .terminal = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
     fcntl(file, F_SETFL, O_APPEND);
     dup2(file, STDERR_FILENO);
     return capture;
@@ -37,7 +37,7 @@ static void keep(GQueue *lines, const char *line)
         g_free(g_queue_pop_head(lines));
 }
 
-static void read_lines(Capture *capture, bool repeats_all)
+static void read_lines(StderrCapture *capture, bool repeats_all)
 {
     char line[LONGEST_LINE_BYTES + 1];
     for (ssize_t size; (size = pread(capture->file, line, LONGEST_LINE_BYTES, capture->consumed)) > 0;) {
@@ -54,14 +54,14 @@ static void read_lines(Capture *capture, bool repeats_all)
     fallocate(capture->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, capture->consumed);
 }
 
-const GQueue *capture_lines(Capture *capture)
+const GQueue *stderr_capture_lines(StderrCapture *capture)
 {
     if (capture)
         read_lines(capture, false);
     return capture ? &capture->lines : NULL;
 }
 
-void capture_end(Capture *capture)
+void stderr_capture_end(StderrCapture *capture)
 {
     if (!capture)
         return;

@@ -3,11 +3,11 @@
 
 #include <glib.h>
 
-typedef struct Capture Capture;
+typedef struct StderrCapture StderrCapture;
 
 /* NULL if standard error is no terminal, and so needs no capture. */
-Capture *capture_start(void);
+StderrCapture *stderr_capture_start(void);
 /* The latest lines, printable, oldest first. Borrowed. NULL for no capture. */
-const GQueue *capture_lines(Capture *capture);
+const GQueue *stderr_capture_lines(StderrCapture *capture);
 /* Gives standard error back. It repeats there the warnings and errors, and the lines that nobody has asked for. */
-void capture_end(Capture *capture);
+void stderr_capture_end(StderrCapture *capture);

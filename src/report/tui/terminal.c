@@ -13,7 +13,7 @@
 #define CONTROL_L 12
 
 struct Terminal {
-    Board *board;
+    ScreenState *screen_state;
     LoopFunc on_quit;
     void *data;
     SCREEN *screen;
@@ -58,7 +58,7 @@ static char nearest_ascii(gunichar character)
 void terminal_draw(Terminal *terminal)
 {
     g_autofree Canvas *canvas = canvas_new(COLS, LINES);
-    board_draw(terminal->board, canvas);
+    screen_draw(terminal->screen_state, canvas);
     erase();
     for (int i = 0; i < canvas->width * canvas->height; i++) {
         Cell cell = canvas->cells[i];
@@ -100,22 +100,22 @@ static int scroll_by(int key)
 static int on_keys(sd_event_source *source, G_GNUC_UNUSED int fd, uint32_t events, void *data)
 {
     Terminal *terminal = data;
-    Board *board = terminal->board;
+    ScreenState *screen_state = terminal->screen_state;
     if (events & (EPOLLHUP | EPOLLERR))
         return sd_event_source_set_enabled(source, SD_EVENT_OFF);
     for (int key; (key = getch()) != ERR;) {
         if (key == 'q' || key == 'Q')
             terminal->on_quit(terminal->data);
-        else if (key == '\t' || key == KEY_RIGHT || (scroll_by(key) > 0 && !*board->focus))
-            board_turn(board, 1);
+        else if (key == '\t' || key == KEY_RIGHT || (scroll_by(key) > 0 && !*screen_state->focus))
+            screen_cycle_focus(screen_state, 1);
         else if (key == KEY_BTAB || key == KEY_LEFT)
-            board_turn(board, -1);
+            screen_cycle_focus(screen_state, -1);
         else if (key == ESCAPE)
-            *board->focus = '\0';
+            *screen_state->focus = '\0';
         else if (key == CONTROL_L)
             clearok(stdscr, true);
         else
-            board->scroll += scroll_by(key);
+            screen_state->scroll += scroll_by(key);
         terminal_draw(terminal);
     }
     return 0;
@@ -132,7 +132,7 @@ static int on_resize(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED const 
     return 0;
 }
 
-Terminal *terminal_open(sd_event *loop, Board *board, LoopFunc on_quit, void *data)
+Terminal *terminal_open(sd_event *loop, ScreenState *screen_state, LoopFunc on_quit, void *data)
 {
     if (!isatty(STDOUT_FILENO))
         return NULL;
@@ -148,7 +148,8 @@ Terminal *terminal_open(sd_event *loop, Board *board, LoopFunc on_quit, void *da
     if (!screen)
         return NULL;
     Terminal *terminal = g_new(Terminal, 1);
-    *terminal = (Terminal){board, on_quit, data, screen, .has_unicode = g_str_equal(nl_langinfo(CODESET), "UTF-8")};
+    *terminal =
+        (Terminal){screen_state, on_quit, data, screen, .has_unicode = g_str_equal(nl_langinfo(CODESET), "UTF-8")};
     cbreak();
     noecho();
     curs_set(0);

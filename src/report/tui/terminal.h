@@ -1,4 +1,4 @@
-/* Shows a Board with curses, and takes its keys. */
+/* Shows a ScreenState with curses, and takes its keys. */
 #pragma once
 
 #include "common/spawn/event_loop.h"
@@ -7,7 +7,7 @@
 typedef struct Terminal Terminal;
 
 /* NULL if standard output is no terminal that can move its cursor. It borrows the board. */
-Terminal *terminal_open(sd_event *loop, Board *board, LoopFunc on_quit, void *data);
+Terminal *terminal_open(sd_event *loop, ScreenState *screen_state, LoopFunc on_quit, void *data);
 void terminal_draw(Terminal *terminal);
 /* Gives the screen back as it was. */
 void terminal_close(Terminal *terminal);

@@ -1,4 +1,4 @@
-#include "db/tables/store_seats.h"
+#include "db/tables/store_solver_cores.h"
 
 #include <math.h>
 
@@ -29,10 +29,10 @@ bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *loa
     return true;
 }
 
-bool store_solver_seats(Store *store, int64_t campaign, int seats, GError **error)
+bool store_solver_set_cores(Store *store, int64_t campaign, int cores, GError **error)
 {
     return execute(store, error,
                    "UPDATE aafl.campaigns SET solver_seats = $2 WHERE id = $1 RETURNING pg_notify('" CHANNEL_WORK
                    "', id::text)",
-                   P_INTEGER(campaign), P_INTEGER(seats));
+                   P_INTEGER(campaign), P_INTEGER(cores));
 }

@@ -5,11 +5,11 @@
 #include "report/data/status_scope.h"
 
 /* Adds the `landings` and `gains` of one of the status's campaigns to it. */
-bool facts_add_gains(Store *store, json_object *campaign, GError **error);
+bool report_add_gains(Store *store, json_object *campaign, GError **error);
 
 /* `output` is where its files are now; NULL for where it ran. */
-json_object *facts_of_campaign(Store *store, int64_t campaign, const char *output, GError **error);
+json_object *report_of_campaign(Store *store, int64_t campaign, const char *output, GError **error);
 /* The scope names the run. */
-json_object *facts_of_arena(const Scope *scope, GError **error);
+json_object *report_of_arena(const StatusScope *scope, GError **error);
 /* For the daemon of a run that has ended. It does without a database that is away. */
-json_object *facts_of_run(const Run *run);
+json_object *report_of_run(const Run *run);

@@ -1,4 +1,4 @@
-#include "report/data/report_facts.h"
+#include "report/data/report_content.h"
 
 #include <string.h>
 
@@ -69,7 +69,7 @@ static json_object *finish(json_object *report)
     return json_object_get(report);
 }
 
-bool facts_add_gains(Store *store, json_object *campaign, GError **error)
+bool report_add_gains(Store *store, json_object *campaign, GError **error)
 {
     g_autoptr(json_object) gains = store_campaign_gains(store, json_integer(campaign, "id"), error);
     if (gains)
@@ -104,15 +104,15 @@ static bool add_blocking(Store *store, json_object *report, const json_object *s
     return true;
 }
 
-json_object *facts_of_campaign(Store *store, int64_t campaign, const char *output, GError **error)
+json_object *report_of_campaign(Store *store, int64_t campaign, const char *output, GError **error)
 {
-    g_autoptr(json_object) status = scope_status(&(Scope){.stores = {store}, .campaign = campaign}, ROWS, error),
+    g_autoptr(json_object) status = scope_status(&(StatusScope){.stores = {store}, .campaign = campaign}, ROWS, error),
                            report = begin("campaign");
     json_object *row = status_foremost(status, "campaigns");
     if (status && !row)
         fail(error, "the campaign is not in the database");
     g_autoptr(json_object) details = row ? store_campaign_details(store, campaign, error) : NULL;
-    if (!details || !facts_add_gains(store, row, error))
+    if (!details || !report_add_gains(store, row, error))
         return NULL;
     take_members(report, row);
     take_members(report, details);
@@ -161,7 +161,7 @@ static json_object *describe_run(const Run *run, json_object *arena)
     return finish(report);
 }
 
-json_object *facts_of_run(const Run *run)
+json_object *report_of_run(const Run *run)
 {
     g_autoptr(json_object) found =
         store_arenas_status(run->store, &(ArenaQuery){.uuid = json_text(run->order, "uuid")}, NULL);
@@ -195,7 +195,7 @@ static json_object *describe_stored(Store *store, json_object *arena, GError **e
     return report;
 }
 
-json_object *facts_of_arena(const Scope *scope, GError **error)
+json_object *report_of_arena(const StatusScope *scope, GError **error)
 {
     for (int i = 0; i < SCOPE_MOST_STORES && scope->stores[i]; i++) {
         g_autoptr(json_object) found =

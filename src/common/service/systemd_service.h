@@ -8,9 +8,9 @@ typedef struct {
     enum project_role role;
     Settings *settings; /* a reload changes them in place */
     GPtrArray *retired; /* Settings that hold the texts which a reload replaced, for those who borrowed them */
-} Duty;
+} SystemdService;
 
 /* `project` may be NULL. */
-Duty *duty_begin(const char *project, enum project_role role, GError **error);
-void duty_free(Duty *duty);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Duty, duty_free)
+SystemdService *systemd_service_begin(const char *project, enum project_role role, GError **error);
+void systemd_service_free(SystemdService *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SystemdService, systemd_service_free)

@@ -16,4 +16,4 @@ typedef struct {
 
 bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *load, GError **error);
 /* The solver starts no attempt beyond this number, and ends none for it. */
-bool store_solver_seats(Store *store, int64_t campaign, int seats, GError **error);
+bool store_solver_set_cores(Store *store, int64_t campaign, int cores, GError **error);
