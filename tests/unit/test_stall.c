@@ -150,6 +150,11 @@ static void test_backoff(void)
         last = backoff_after_death(&backoff, 1);
     g_assert_cmpfloat(last, ==, 16);
     g_assert_cmpfloat(backoff_after_death(&backoff, 3600), ==, first);
+
+    const BackoffRule rule = {.first_seconds = 30, .longest_seconds = 3600, .growth = 4};
+    g_assert_cmpfloat(backoff_delay(rule, 0), ==, 30);
+    g_assert_cmpfloat(backoff_delay(rule, 3), ==, 1920);
+    g_assert_cmpfloat(backoff_delay(rule, G_MAXUINT), ==, 3600);
 }
 
 static void test_a_build_counts_once_it_is_quiet(void)

@@ -4,11 +4,13 @@
 
 #include "campaign/bypass/patched_campaign.h"
 #include "campaign/fuzzers/fuzzer_group.h"
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
 
+#define RESTART_BACKOFF ((BackoffRule){.first_seconds = 1, .longest_seconds = 256, .growth = 2})
 #define PATCHING_SECONDS 120
 #define LEAST_SECONDS_BETWEEN_STARTS 2.0
 #define FAILURES_TO_ENFORCE 3
@@ -123,7 +125,7 @@ static void deal_with_failure(PatchedFuzzers *fuzzers)
     stop(fuzzers);
     log_fields(fuzzers->failures++ == 0 ? LEVEL_WARNING : LEVEL_DEBUG, NULL,
                "cannot fuzz behind guards: %s; trying again", failure);
-    fuzzers->not_before = seconds_now() + ldexp(1, (int)MIN(fuzzers->failures, 8));
+    fuzzers->not_before = seconds_now() + backoff_delay(RESTART_BACKOFF, fuzzers->failures);
     const GPtrArray *bypassed = fuzzers->guards->bypassed;
     for (unsigned i = bypassed->len; refused && fuzzers->failures >= FAILURES_TO_ENFORCE && i-- > 0;) {
         const char *key = ((const Guard *)bypassed->pdata[i])->branch->key;

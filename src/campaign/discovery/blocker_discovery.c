@@ -5,6 +5,7 @@
 
 #include "campaign/discovery/blocker_ages.h"
 #include "campaign/discovery/survey_request.h"
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -23,7 +24,7 @@
 #define FOLLOW_UP_SECONDS 10.0
 #define FOLLOW_UP_PAUSE_SECONDS 0.5
 #define FIRST_RETRY_SECONDS 2.0
-#define LONGEST_RETRY_SECONDS 600.0
+#define RETRY_BACKOFF ((BackoffRule){.first_seconds = FIRST_RETRY_SECONDS, .longest_seconds = 600, .growth = 2})
 
 /* The campaign as a survey saw it. */
 typedef struct {
@@ -56,7 +57,8 @@ struct Discovery {
     bool address_due;     /* and some traces have not been searched for it */
     bool warned_address;
     char *failure; /* of the last survey; else NULL */
-    double retry_delay, retry_at;
+    Backoff backoff;
+    double retry_at;
 };
 
 void discovery_forget(Discovery *discovery)
@@ -166,9 +168,9 @@ static void note_failure(Discovery *discovery, const GError *error)
     bool repeated = g_strcmp0(discovery->failure, error->message) == 0;
     log_fields(repeated ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot look for blockers, so afl-fuzz goes on alone: %s",
                error->message);
-    discovery->retry_delay =
-        discovery->failure ? MIN(2 * discovery->retry_delay, LONGEST_RETRY_SECONDS) : FIRST_RETRY_SECONDS;
-    discovery->retry_at = seconds_now() + discovery->retry_delay;
+    if (!discovery->failure)
+        discovery->backoff.failures = 0;
+    discovery->retry_at = seconds_now() + backoff_after_failure(&discovery->backoff, RETRY_BACKOFF);
     g_free(discovery->failure);
     discovery->failure = g_strdup(error->message);
 }

@@ -1,15 +1,16 @@
 #include "campaign/solving/llm_queue.h"
 
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "llm/client/llm_choice.h"
 
-#define FIRST_PAUSE_SECONDS 30.0
-#define LONGEST_PAUSE_SECONDS 3600.0
+#define OUTAGE_BACKOFF ((BackoffRule){.first_seconds = 30, .longest_seconds = 3600, .growth = 4})
 
 /* After an outage, a campaign's blockers wait rather than use up their consultations. */
 typedef struct {
-    double seconds, until;
+    Backoff backoff;
+    double until;
 } Pause;
 
 struct LlmQueue {
@@ -49,11 +50,12 @@ static void note_outage(LlmQueue *llm_queue)
         return;
     }
     const Pause *last = pause_of(llm_queue, llm_queue->campaign);
-    double seconds = last ? MIN(4 * last->seconds, LONGEST_PAUSE_SECONDS) : FIRST_PAUSE_SECONDS;
+    Backoff backoff = last ? last->backoff : (Backoff){0};
+    double seconds = backoff_after_failure(&backoff, OUTAGE_BACKOFF);
     log_fields(last ? LEVEL_DEBUG : LEVEL_WARNING, NULL,
                "the model cannot be asked for now (%s); the free methods go on", outage);
     g_hash_table_insert(llm_queue->pauses, GSIZE_TO_POINTER(llm_queue->campaign),
-                        g_memdup2(&(Pause){seconds, seconds_now() + MAX(seconds, asked_for)}, sizeof(Pause)));
+                        g_memdup2(&(Pause){backoff, seconds_now() + MAX(seconds, asked_for)}, sizeof(Pause)));
 }
 
 void llm_queue_renew(LlmQueue *llm_queue)

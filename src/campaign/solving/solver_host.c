@@ -3,6 +3,7 @@
 #include "campaign/solving/file_cache.h"
 #include "campaign/solving/host_probe.h"
 #include "campaign/solving/local_files.h"
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -13,8 +14,7 @@
 #include "engine/process/target_manifest.h"
 
 #define PROBE_SAMPLES 3
-#define FIRST_RETRY_SECONDS 2.0
-#define LONGEST_RETRY_SECONDS 300.0
+#define RETRY_BACKOFF ((BackoffRule){.first_seconds = 2, .longest_seconds = 300, .growth = 2})
 #define PATIENCE_SECONDS 60.0
 #define CLEANUP_SECONDS 3600.0
 #define LEAST_RETENTION_SECONDS 60.0 /* a file in use is touched more often */
@@ -30,7 +30,8 @@ typedef struct {
     bool probe_passed;
     HostProbe *probe;
     double changed; /* when it last had to start afresh */
-    double retry_delay, retry_at;
+    Backoff backoff;
+    double retry_at;
 } HostedCampaign;
 
 struct SolverHost {
@@ -97,8 +98,7 @@ static bool refuse(HostedCampaign *hosted, const char *obstacle)
 
 static bool refuse_for_a_while(HostedCampaign *hosted, const char *obstacle)
 {
-    hosted->retry_delay = CLAMP(2 * hosted->retry_delay, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS);
-    hosted->retry_at = seconds_now() + hosted->retry_delay;
+    hosted->retry_at = seconds_now() + backoff_after_failure(&hosted->backoff, RETRY_BACKOFF);
     return refuse(hosted, obstacle);
 }
 
@@ -107,7 +107,7 @@ static void start_afresh(HostedCampaign *hosted)
     g_clear_pointer(&hosted->probe, host_probe_free);
     hosted->probe_passed = false;
     hosted->changed = seconds_now();
-    hosted->retry_delay = hosted->retry_at = 0;
+    hosted->retry_at = hosted->backoff.failures = 0;
 }
 
 static void on_probe_end(const char *obstacle, void *data)

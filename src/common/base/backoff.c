@@ -1,13 +1,24 @@
 #include "common/base/backoff.h"
 
-#include <glib.h>
+#include <math.h>
 
-#define FIRST_DELAY_SECONDS 0.25
-#define MOST_DOUBLINGS 6U
 #define HEALTHY_LIFETIME_SECONDS 30
+
+static const BackoffRule restart_rule = {.first_seconds = 0.25, .longest_seconds = 16, .growth = 2};
+
+double backoff_delay(BackoffRule rule, unsigned earlier_failures)
+{
+    return fmin(rule.first_seconds * pow(rule.growth, earlier_failures), rule.longest_seconds);
+}
+
+double backoff_after_failure(Backoff *backoff, BackoffRule rule)
+{
+    return backoff_delay(rule, backoff->failures++);
+}
 
 double backoff_after_death(Backoff *backoff, double lifetime_seconds)
 {
-    backoff->deaths = lifetime_seconds < HEALTHY_LIFETIME_SECONDS ? backoff->deaths + 1 : 1;
-    return FIRST_DELAY_SECONDS * (1U << MIN(backoff->deaths - 1, MOST_DOUBLINGS));
+    if (lifetime_seconds >= HEALTHY_LIFETIME_SECONDS)
+        backoff->failures = 0;
+    return backoff_after_failure(backoff, restart_rule);
 }

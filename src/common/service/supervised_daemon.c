@@ -49,7 +49,7 @@ static void on_child_end(void *data)
     if (sd_event_get_exit_code(daemon->loop, &(int){0}) >= 0)
         return; /* its last line has ended the command */
     double delay = killed ? AFTER_KILL_SECONDS : backoff_after_death(&daemon->backoff, seconds_now() - daemon->started);
-    if (!succeeded && daemon->backoff.deaths < MOST_DEATHS_IN_A_ROW) {
+    if (!succeeded && daemon->backoff.failures < MOST_DEATHS_IN_A_ROW) {
         log_warning("%s %s; starting it again", daemon->name, end);
         timer_once(daemon->restart, delay);
         return;

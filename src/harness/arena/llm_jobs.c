@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
@@ -11,7 +12,7 @@
 #include "llm/client/llm_answer.h"
 
 #define FIRST_PAUSE_SECONDS 15.0
-#define LONGEST_PAUSE_SECONDS 900.0
+#define OUTAGE_BACKOFF ((BackoffRule){.first_seconds = FIRST_PAUSE_SECONDS, .longest_seconds = 900, .growth = 2})
 #define LEAST_SECONDS 3.0   /* with less left of the run, no job starts */
 #define DRAFT_SECONDS 240.0 /* a draft may do anything, such as sleep */
 
@@ -78,7 +79,7 @@ static void note_trouble(Counsel *counsel, const char *trouble, bool is_lasting)
 {
     if (counsel->is_off || (!is_lasting && seconds_now() < counsel->paused_until))
         return;
-    double pause = fmin(ldexp(FIRST_PAUSE_SECONDS, counsel->outages++), LONGEST_PAUSE_SECONDS);
+    double pause = backoff_delay(OUTAGE_BACKOFF, counsel->outages++);
     g_autofree char *length = duration_format(pause);
     counsel->paused_until = seconds_now() + pause;
     counsel->is_off = is_lasting;

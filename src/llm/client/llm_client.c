@@ -4,13 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "llm/client/llm_reply.h"
 
-#define FIRST_BACKOFF_SECONDS 0.5
+#define RETRY_BACKOFF ((BackoffRule){.first_seconds = 0.5, .longest_seconds = LLM_MAX_WAIT_SECONDS, .growth = 2})
 #define LONGEST_WAIT_SECONDS 86400.0
 #define FAREWELL_SECONDS 20
 #define FEWEST_OUTPUT_TOKENS 1024
@@ -183,7 +184,7 @@ static bool plan_retry(Llm *llm, Call *call, const Transfer *transfer, const Llm
         llm->quiet_until = MAX(llm->quiet_until, seconds_now() + transfer->retry_seconds);
     else
         call->not_before =
-            seconds_now() + ldexp(FIRST_BACKOFF_SECONDS, (int)call->tries - 1) * g_random_double_range(0.75, 1);
+            seconds_now() + backoff_delay(RETRY_BACKOFF, call->tries - 1) * g_random_double_range(0.75, 1);
     return true;
 }
 
