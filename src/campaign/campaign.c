@@ -19,8 +19,8 @@
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
-#include "common/spawn/target_environment.h"
 #include "db/store_secrets.h"
+#include "db/store_wait.h"
 #include "db/store_watch.h"
 
 #define SHORTEST_STEP_SECONDS 0.02
@@ -252,12 +252,6 @@ static void make_parts(Campaign *campaign)
     campaign->core_scheduler = core_scheduler_new(context, consumers);
 }
 
-/* A campaign that was at work before must outlast whatever is wrong now. */
-static bool is_restart(const Campaign *campaign)
-{
-    return fuzzer_group_was_adopted(campaign->fuzzers) || g_getenv(DAEMON_RESTARTED);
-}
-
 static bool begin_work(Campaign *campaign, GError **error)
 {
     CampaignContext *context = &campaign->context;
@@ -266,6 +260,9 @@ static bool begin_work(Campaign *campaign, GError **error)
     /* In a campaign that was joined, the files tell when the last edge was found. */
     campaign->clock =
         (StallClock){rule_of(campaign->context.settings), .last_edge.seconds = campaign->progress.started};
+    /* A campaign that was at work before must outlast whatever is wrong now. */
+    if (fuzzer_group_was_adopted(campaign->fuzzers))
+        store_wait_enable();
     bool rebuilt = false;
     if (!open_store(campaign, &rebuilt, error))
         return false;
@@ -274,7 +271,7 @@ static bool begin_work(Campaign *campaign, GError **error)
     make_parts(campaign);
     g_autoptr(GError) cause = NULL;
     if ((!injector_deliver(campaign->injector, &cause) || !import_tracker_follow(campaign->imports, &cause)) &&
-        !is_restart(campaign)) {
+        !store_wait_is_enabled()) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
@@ -294,10 +291,8 @@ static void on_timer(void *data)
     g_autoptr(GError) error = NULL;
     if (campaign->injector || begin_work(campaign, &error)) {
         run_step(campaign);
-    } else if (is_restart(campaign)) {
-        log_fields(campaign->failing ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "%s; trying again", error->message);
-        campaign->failing = true;
-        timer_once(campaign->timer, RETRY_SECONDS);
+    } else if (store_wait_should_retry(error, &campaign->failing)) {
+        timer_once(campaign->timer, STORE_WAIT_RETRY_SECONDS);
     } else {
         campaign->events.ended(error, campaign->events.data);
     }

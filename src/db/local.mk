@@ -7,6 +7,7 @@ libaafl_a_SOURCES += \
 	src/db/store_connection.h \
 	src/db/store_load.c src/db/store_load.h \
 	src/db/store_secrets.c src/db/store_secrets.h \
+	src/db/store_wait.c src/db/store_wait.h \
 	src/db/store_watch.c src/db/store_watch.h \
 	src/db/text_escape.c src/db/text_escape.h
 

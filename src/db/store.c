@@ -12,6 +12,7 @@
 #include "db/sql_query.h"
 #include "db/store_connection.h"
 #include "db/store_secrets.h"
+#include "db/store_wait.h"
 
 #define SLOW_FAILURE_SECONDS 2.0
 #define CONNECT_SECONDS "5"
@@ -59,7 +60,8 @@ static PGconn *connect_to_shared(Store *store, GError **error)
     double started = seconds_now();
     if (started >= store->unreachable_until) {
         g_clear_error(&store->unreachable);
-        PGconn *connection = connect_to_dsn(store->dsn, store->connection != NULL, &store->unreachable);
+        bool has_worked = store->connection || store_wait_is_enabled();
+        PGconn *connection = connect_to_dsn(store->dsn, has_worked, &store->unreachable);
         if (connection)
             return connection;
         if (seconds_now() > started + SLOW_FAILURE_SECONDS)

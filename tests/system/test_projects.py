@@ -101,6 +101,7 @@ def test_a_service_waits_only_for_a_database_that_it_knows(aafl, workdir, crashe
         for program in ("aafl-solverd", "aafl-stalld")
     ]
     stalld.logs("trying again")
+    assert all("correct it" not in daemon.logs("trying again").log.read_text() for daemon in (solverd, stalld))
     assert (workdir / "projects/demo/out/default/fuzzer_stats").exists()
     start_solverd(aafl, workdir / "shared")
     stalld.tells("in queue")
@@ -108,6 +109,18 @@ def test_a_service_waits_only_for_a_database_that_it_knows(aafl, workdir, crashe
 
     use("mistyped")
     assert Service(aafl, "aafl-solverd", "--project", "demo").tells("correct it").process.wait(60) == 2
+
+
+def test_a_library_service_waits_for_the_database_of_the_host(aafl, workdir):
+    (workdir / "library").mkdir()
+    write_project(workdir, source=str(workdir / "library"), strategies=["high-value"])
+    stopped = Service(aafl, "aafl-harnessd", "--project", "demo").tells("READY=1").tells("waiting for the database")
+    stopped.process.terminate()
+    assert stopped.process.wait(60) == 0
+
+    harnessd = Service(aafl, "aafl-harnessd", "--project", "demo").logs("trying again")
+    Service(aafl, "aafl-database").tells("READY=1")
+    harnessd.logs("no language model")
 
 
 def test_service_says_why_it_cannot_start(aafl, workdir):

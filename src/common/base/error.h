@@ -10,7 +10,6 @@ enum aafl_error {
     AAFL_ERROR_FAILED = 1, /* something went wrong while working */
     AAFL_ERROR_USAGE = 2,  /* the user must change the command, a setting or the target */
     AAFL_ERROR_FOUND = 3,  /* there are findings, and the user asked for that to be a failure */
-    AAFL_ERROR_LATER = 75, /* for systemd: start this daemon again */
 };
 
 GQuark aafl_error_quark(void);

@@ -3,9 +3,9 @@
 #include "common/service/journal.h"
 #include "common/spawn/event_loop.h"
 #include "common/spawn/isolation.h"
-#include "common/spawn/target_environment.h"
 #include "db/known_server.h"
 #include "db/private_cluster.h"
+#include "db/store_wait.h"
 #include "llm/client/llm_choice.h"
 
 static bool needs_restart(enum setting key)
@@ -78,10 +78,8 @@ static bool uses_host_database(const SystemdService *service)
 }
 
 /* After a power cut, this host may be up long before the database's, and must not hold up its own boot. */
-static void begin_without_database(void)
+void systemd_service_report_waiting(void)
 {
-    log_warning("the database of POSTGRES_DSN is away; waiting for it");
-    g_setenv(DAEMON_RESTARTED, "1", true);
     notify_status("waiting for the database");
     notify_ready();
 }
@@ -104,8 +102,11 @@ SystemdService *systemd_service_begin(const char *project, enum project_role rol
         cluster_leave_start_to("aafl-database.service");
     g_autofree char *output = role == ROLE_ATTACH ? project_output(service->settings) : NULL;
     g_autofree char *cache = output ? project_cache_beside(output) : g_strdup(g_get_user_cache_dir());
-    if (known_server_is_away(settings_text(service->settings, SETTING_POSTGRES_DSN), cache))
-        begin_without_database();
+    if (known_server_is_away(settings_text(service->settings, SETTING_POSTGRES_DSN), cache)) {
+        log_warning("the database of POSTGRES_DSN is away; waiting for it");
+        store_wait_enable();
+        systemd_service_report_waiting();
+    }
     return g_steal_pointer(&service);
 }
 

@@ -14,3 +14,6 @@ typedef struct {
 SystemdService *systemd_service_begin(const char *project, enum project_role role, GError **error);
 void systemd_service_free(SystemdService *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SystemdService, systemd_service_free)
+
+/* Tells systemd that the service has started, and is waiting for its database. */
+void systemd_service_report_waiting(void);

@@ -12,7 +12,9 @@
 #include "common/base/log.h"
 #include "common/service/daemon_main.h"
 #include "common/service/systemd_service.h"
+#include "common/spawn/event_loop.h"
 #include "common/spawn/sandbox.h"
+#include "db/store_wait.h"
 #include "harness/arena/arena_run.h"
 #include "harness/arena/run_directory.h"
 #include "harness/vet/arena_order.h"
@@ -98,6 +100,36 @@ static json_object *order_of(const SystemdService *service, GError **error)
                : NULL;
 }
 
+typedef struct {
+    const Settings *settings;
+    json_object *order;
+    Store *store;
+    Run *run;
+} Opening;
+
+static bool open_run(void *data, GError **error)
+{
+    Opening *opening = data;
+    g_autoptr(Store) store = store_open(settings_text(opening->settings, SETTING_POSTGRES_DSN),
+                                        settings_text(opening->settings, SETTING_AAFL_STATE_DIR), error);
+    opening->run = store ? run_open(opening->order, store, error) : NULL;
+    if (opening->run)
+        opening->store = g_steal_pointer(&store);
+    else if (store_wait_is_enabled())
+        systemd_service_report_waiting();
+    return opening->run != NULL;
+}
+
+/* False with no error if the service was stopped first. */
+static bool wait_for_run(Opening *opening, GError **error)
+{
+    /* The host's own database cannot be mistyped, and systemd would not restart this daemon after a failure. */
+    if (!settings_text(opening->settings, SETTING_POSTGRES_DSN))
+        store_wait_enable();
+    g_auto(MainLoop) main_loop = {0};
+    return main_loop_open(&main_loop, NULL, NULL, error) && store_wait_until(main_loop.loop, open_run, opening, error);
+}
+
 /* A service goes on with its latest run, so that no restart or reboot renews the budget. */
 static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
 {
@@ -105,13 +137,11 @@ static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError
     g_autoptr(json_object) order = service ? order_of(service, error) : NULL;
     if (!order)
         return false;
-    g_autoptr(Store) store = store_open(settings_text(service->settings, SETTING_POSTGRES_DSN),
-                                        settings_text(service->settings, SETTING_AAFL_STATE_DIR), error);
-    g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
-    if (!run) {
-        **error = (GError){AAFL_ERROR, AAFL_ERROR_LATER, (*error)->message};
-        return false;
-    }
+    Opening opening = {.settings = service->settings, .order = order};
+    if (!wait_for_run(&opening, error))
+        return !*error;
+    g_autoptr(Store) store = opening.store;
+    g_autoptr(Run) run = opening.run;
     double left = json_number(order, "budget.wall_clock_seconds") - run_seconds(run);
     json_set_number(order, "deadline", seconds_since_epoch() + left);
     if (left >= LEAST_SECONDS)

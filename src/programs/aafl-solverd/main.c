@@ -9,12 +9,11 @@
 #include "common/base/text.h"
 #include "common/service/daemon_main.h"
 #include "common/service/systemd_service.h"
-#include "common/spawn/target_environment.h"
 #include "db/store_secrets.h"
+#include "db/store_wait.h"
 #include "llm/client/llm_choice.h"
 
 #define MAX_WORKERS 256
-#define RETRY_MICROSECONDS 1000000
 #define NOT_GIVEN G_MININT
 
 typedef struct {
@@ -80,27 +79,22 @@ static void stop(void *loop)
     sd_event_exit(loop, 0);
 }
 
-/* With --output alone, this lends more workers to a running `aafl fuzz`. */
-static Store *open_store(const Settings *settings, const char *output, GError **error)
-{
-    g_autofree char *own = output ? store_state_directory_of(output) : NULL;
-    bool use_own = own && !settings_is_set(settings, SETTING_AAFL_STATE_DIR) && store_has_private_cluster(own);
-    return store_open(settings_text(settings, SETTING_POSTGRES_DSN),
-                      use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
-}
+typedef struct {
+    const Settings *settings;
+    const char *output;
+    Store *store;
+} Opening;
 
-/* NULL if the daemon was told to stop first. */
-static Store *await_store(const Settings *settings, const char *output, sd_event *loop)
+/* With --output alone, this daemon lends more workers to a running `aafl fuzz`. */
+static bool open_store(void *data, GError **error)
 {
-    for (bool first = true; sd_event_get_exit_code(loop, &(int){0}) < 0; first = false) {
-        g_autoptr(GError) error = NULL;
-        Store *store = open_store(settings, output, &error);
-        if (store)
-            return store;
-        log_fields(first ? LEVEL_WARNING : LEVEL_DEBUG, NULL, "%s; will keep trying", error->message);
-        sd_event_run(loop, RETRY_MICROSECONDS);
-    }
-    return NULL;
+    Opening *opening = data;
+    const Settings *settings = opening->settings;
+    g_autofree char *own = opening->output ? store_state_directory_of(opening->output) : NULL;
+    bool use_own = own && !settings_is_set(settings, SETTING_AAFL_STATE_DIR) && store_has_private_cluster(own);
+    opening->store = store_open(settings_text(settings, SETTING_POSTGRES_DSN),
+                                use_own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR), error);
+    return opening->store != NULL;
 }
 
 static bool work(const Arguments *arguments, const Settings *settings, GError **error)
@@ -115,10 +109,10 @@ static bool work(const Arguments *arguments, const Settings *settings, GError **
     if (!loop || !loop_on_stop(loop, stop, loop, error))
         return false;
     secrets_hide(settings);
-    g_autoptr(Store) store = g_getenv(DAEMON_RESTARTED) ? await_store(settings, arguments->output, loop)
-                                                        : open_store(settings, arguments->output, error);
-    if (!store)
+    Opening opening = {settings, arguments->output, NULL};
+    if (!store_wait_until(loop, open_store, &opening, error))
         return !*error;
+    g_autoptr(Store) store = opening.store;
     g_autoptr(SolverScheduler) scheduler = solver_scheduler_new(
         store, loop, settings,
         (SolverSchedulerOptions){(unsigned)arguments->workers, arguments->output, arguments->supervised}, error);
