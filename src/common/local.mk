@@ -34,6 +34,7 @@ libaafl_a_SOURCES += \
 	src/common/service/daemon_main.c src/common/service/daemon_main.h \
 	src/common/service/host_project.c src/common/service/host_project.h \
 	src/common/service/journal.c src/common/service/journal.h \
+	src/common/service/project_supervisor.c src/common/service/project_supervisor.h \
 	src/common/service/systemd_service.c src/common/service/systemd_service.h \
 	src/common/service/supervised_daemon.c src/common/service/supervised_daemon.h \
 	src/common/service/systemd_units.c src/common/service/systemd_units.h \

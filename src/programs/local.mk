@@ -74,6 +74,7 @@ aafl_dbkeeper_SOURCES = \
 	src/db/server/data_folders.c src/db/server/data_folders.h \
 	src/db/server/postgres_programs.c src/db/server/postgres_programs.h \
 	src/db/server/server_account.c src/db/server/server_account.h \
+	src/db/server/server_supervisor.c src/db/server/server_supervisor.h \
 	src/db/server/server_upgrade.c src/db/server/server_upgrade.h \
 	src/programs/aafl-dbkeeper/main.c
 

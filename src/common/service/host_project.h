@@ -13,6 +13,9 @@ typedef struct {
     Arena *arena;
 } Project;
 
+/* A further check of loaded settings, by a part that this folder does not know. */
+typedef bool (*SettingsCheck)(const Settings *settings, GError **error);
+
 Project *project_load(const char *name, GError **error);
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)

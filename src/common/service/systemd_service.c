@@ -6,7 +6,6 @@
 #include "db/known_server.h"
 #include "db/private_cluster.h"
 #include "db/store_wait.h"
-#include "llm/client/llm_choice.h"
 
 static bool needs_restart(enum setting key)
 {
@@ -52,7 +51,7 @@ static bool try_reload(SystemdService *service, GError **error)
     if (service->project && !(project = project_load(service->project->name, error)))
         return false;
     g_autoptr(Settings) fresh = project_settings(project, service->role, error);
-    if (!fresh || !llm_check(fresh, error))
+    if (!fresh || !service->check(fresh, error))
         return false;
     if (!settings_start_log(fresh, error)) {
         settings_start_log(service->settings, NULL);
@@ -84,16 +83,17 @@ void systemd_service_report_waiting(void)
     notify_ready();
 }
 
-SystemdService *systemd_service_begin(const char *project, enum project_role role, GError **error)
+SystemdService *systemd_service_begin(const char *project, enum project_role role, SettingsCheck check, GError **error)
 {
     journal_adopt(project);
     g_autoptr(SystemdService) service = g_new(SystemdService, 1);
-    *service = (SystemdService){.role = role, .retired = g_ptr_array_new_with_free_func((GDestroyNotify)settings_free)};
+    *service = (SystemdService){
+        .role = role, .check = check, .retired = g_ptr_array_new_with_free_func((GDestroyNotify)settings_free)};
     loop_set_reload(reload, service);
     if (project && !(service->project = project_load(project, error)))
         return NULL;
     service->settings = project_settings(service->project, role, error);
-    if (!service->settings || !settings_start_log(service->settings, error) || !llm_check(service->settings, error))
+    if (!service->settings || !settings_start_log(service->settings, error) || !check(service->settings, error))
         return NULL;
     /* A command only warns, since its user is there to read that. */
     if (role != ROLE_LIBRARY && settings_switch(service->settings, SETTING_AAFL_SANDBOX) && !isolation_check(error))

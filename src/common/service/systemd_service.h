@@ -6,12 +6,13 @@
 typedef struct {
     Project *project; /* as it was at the start; NULL in a service of the host */
     enum project_role role;
+    SettingsCheck check;
     Settings *settings; /* a reload changes them in place */
     GPtrArray *retired; /* Settings that hold the texts which a reload replaced, for those who borrowed them */
 } SystemdService;
 
 /* `project` may be NULL. */
-SystemdService *systemd_service_begin(const char *project, enum project_role role, GError **error);
+SystemdService *systemd_service_begin(const char *project, enum project_role role, SettingsCheck check, GError **error);
 void systemd_service_free(SystemdService *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SystemdService, systemd_service_free)
 

@@ -133,7 +133,7 @@ static bool wait_for_run(Opening *opening, GError **error)
 /* A service goes on with its latest run, so that no restart or reboot renews the budget. */
 static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
 {
-    g_autoptr(SystemdService) service = systemd_service_begin(project, ROLE_LIBRARY, error);
+    g_autoptr(SystemdService) service = systemd_service_begin(project, ROLE_LIBRARY, llm_check, error);
     g_autoptr(json_object) order = service ? order_of(service, error) : NULL;
     if (!order)
         return false;

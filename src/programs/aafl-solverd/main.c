@@ -132,7 +132,7 @@ static bool serve(Arguments *arguments, GError **error)
         return settings && settings_start_log(settings, error) && work(arguments, settings, error);
     }
     g_autoptr(SystemdService) service =
-        systemd_service_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+        systemd_service_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, llm_check, error);
     if (service && service->project) {
         arguments->output = project_output(service->settings);
         arguments->supervised = true;

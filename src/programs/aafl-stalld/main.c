@@ -17,6 +17,7 @@
 #include "common/service/systemd_service.h"
 #include "db/store_secrets.h"
 #include "findings/crash_watch.h"
+#include "llm/client/llm_choice.h"
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be stopping its fuzzers */
 
@@ -77,7 +78,8 @@ static bool serve(GError **error)
 
 static bool serve_project(const char *project, bool attach, GError **error)
 {
-    g_autoptr(SystemdService) service = systemd_service_begin(project, attach ? ROLE_ATTACH : ROLE_FUZZ, error);
+    g_autoptr(SystemdService) service =
+        systemd_service_begin(project, attach ? ROLE_ATTACH : ROLE_FUZZ, llm_check, error);
     g_autoptr(Plan) plan = service ? project_plan(service->project, service->role, service->settings, error) : NULL;
     if (!plan || !campaign_lock(plan, "command.lock", 0, error))
         return false;
