@@ -4,7 +4,7 @@
 
 bool llm_policy_store(LlmPolicy *policy, const CampaignContext *context, GError **error)
 {
-    LlmPolicy wanted = {true, settings_forbid_llm(context->settings), llm_ceiling(context->settings)};
+    LlmPolicy wanted = {true, settings_forbid_llm(context->settings), settings_llm_ceiling(context->settings)};
     if (policy->stored && policy->forbidden == wanted.forbidden && policy->ceiling_usd == wanted.ceiling_usd)
         return true;
     if (!store_account_open(context->store, ACCOUNT_OF_CAMPAIGN, context->id, context->settings, error))

@@ -3,6 +3,7 @@ libaafl_a_SOURCES += \
 	src/db/private_cluster.c src/db/private_cluster.h \
 	src/db/schema.c src/db/schema.h \
 	src/db/sql_query.c src/db/sql_query.h \
+	src/db/sql_result.c src/db/sql_result.h \
 	src/db/store.c src/db/store.h \
 	src/db/store_connection.h \
 	src/db/store_load.c src/db/store_load.h \

@@ -14,7 +14,7 @@
 #include "common/base/log.h"
 #include "common/spawn/target_environment.h"
 #include "db/server/cluster_layout.h"
-#include "db/sql_query.h"
+#include "db/sql_result.h"
 
 #define START_SECONDS 120 /* recovery after a crash counts */
 #define STOP_SECONDS 30

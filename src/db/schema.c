@@ -1,7 +1,7 @@
 #include "db/schema.h"
 
 #include "common/base/error.h"
-#include "db/sql_query.h"
+#include "db/sql_result.h"
 
 const char *const schema_steps[] = {
 #include "schema-steps.inc"

@@ -1,9 +1,7 @@
 #include "db/sql_query.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "common/base/error.h"
 #include "db/store_connection.h"
 #include "db/text_escape.h"
 
@@ -49,12 +47,6 @@ static void encode(Encoded *encoded, const Param *params)
         encoded->lengths[i] = (int)size;
         encoded->is_binary[i] = true;
     }
-}
-
-bool fail_database(GError **error, const PGconn *connection, const char *what)
-{
-    const char *message = PQerrorMessage(connection);
-    return fail(error, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
 /* After a failed write, libpq may go on calling the connection good. An error of its own has no code. */
@@ -104,13 +96,6 @@ PGresult *query_rows(Store *store, const char *sql, const Param *params, GError 
     }
 }
 
-bool query_succeeded(PGresult *result)
-{
-    bool succeeded = result != NULL;
-    PQclear(result);
-    return succeeded;
-}
-
 bool transaction_begin(Store *store, GError **error)
 {
     g_assert(!store->in_transaction);
@@ -123,32 +108,4 @@ bool transaction_end(Store *store, bool ok, GError **error)
     bool ended = execute(store, ok ? error : NULL, ok ? "COMMIT" : "ROLLBACK", P_NONE);
     store->in_transaction = false;
     return ok && ended;
-}
-
-char *cell_text(const PGresult *result, int row, int column)
-{
-    return PQgetisnull(result, row, column) ? NULL : unescape_from_database(PQgetvalue(result, row, column));
-}
-
-json_object *cell_json(const PGresult *result, int row, int column)
-{
-    g_autofree char *text = cell_text(result, row, column);
-    return text ? json_tokener_parse(text) : NULL;
-}
-
-GBytes *cell_bytes(const PGresult *result, int row, int column)
-{
-    size_t size = 0;
-    unsigned char *bytes = PQunescapeBytea((const unsigned char *)PQgetvalue(result, row, column), &size);
-    return g_bytes_new_with_free_func(bytes, size, PQfreemem, bytes);
-}
-
-int64_t cell_integer(const PGresult *result, int row, int column)
-{
-    return g_ascii_strtoll(PQgetvalue(result, row, column), NULL, 10);
-}
-
-bool cell_flag(const PGresult *result, int row, int column)
-{
-    return *PQgetvalue(result, row, column) == 't';
 }

@@ -1,13 +1,8 @@
 /* Runs statements. For src/db only. */
 #pragma once
 
-#include <libpq-fe.h>
-
-#include "common/base/json_helpers.h"
+#include "db/sql_result.h"
 #include "db/store.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
 #define CHANNEL_WORK "aafl_work"
 #define CHANNEL_SOLUTIONS "aafl_solutions"
@@ -38,20 +33,7 @@ typedef struct {
 #define execute(store, error, sql, ...) query_succeeded(query(store, error, sql, __VA_ARGS__))
 
 PGresult *query_rows(Store *store, const char *sql, const Param *params, GError **error);
-/* Frees the result. */
-bool query_succeeded(PGresult *result);
 
 bool transaction_begin(Store *store, GError **error);
 /* Commits if `ok`, else rolls back and returns false. */
 bool transaction_end(Store *store, bool ok, GError **error);
-
-/* The caller frees what these return. */
-char *cell_text(const PGresult *result, int row, int column);
-json_object *cell_json(const PGresult *result, int row, int column);
-GBytes *cell_bytes(const PGresult *result, int row, int column);
-
-int64_t cell_integer(const PGresult *result, int row, int column);
-bool cell_flag(const PGresult *result, int row, int column);
-
-/* Sets *error to "WHAT: " and the first line of libpq's last message; returns false. */
-bool fail_database(GError **error, const PGconn *connection, const char *what);

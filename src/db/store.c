@@ -9,7 +9,7 @@
 #include "common/base/text.h"
 #include "db/schema.h"
 #include "db/server/cluster_layout.h"
-#include "db/sql_query.h"
+#include "db/sql_result.h"
 #include "db/store_connection.h"
 #include "db/store_secrets.h"
 #include "db/store_wait.h"
@@ -169,10 +169,4 @@ bool store_has_private_cluster(const char *state_directory)
     g_autofree char *home = g_build_filename(state_directory, CLUSTER_HOME, NULL);
     /* One that we may not look for counts, so that opening it names the real obstacle. */
     return access(home, F_OK) == 0 || errno == EACCES;
-}
-
-const char *store_memory_directory(const Settings *settings)
-{
-    const char *own = settings_text(settings, SETTING_AAFL_TEMPLATE_DIR);
-    return own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR);
 }

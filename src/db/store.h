@@ -29,5 +29,3 @@ bool store_server_answers(const char *dsn);
 /* OUT/.aafl, which afl-fuzz skips when it syncs: the state directory of `aafl fuzz` and `aafl attach`. */
 char *store_state_directory_of(const char *output);
 bool store_has_private_cluster(const char *state_directory);
-/* The state directory of the template memory. */
-const char *store_memory_directory(const Settings *settings);

@@ -7,7 +7,6 @@
 #include "common/base/files.h"
 #include "common/spawn/isolation.h"
 #include "db/server/cluster_layout.h"
-#include "db/store.h"
 
 static void hide_in(const char *directory, const char *name)
 {
@@ -71,7 +70,7 @@ void secrets_hide(const Settings *settings)
     if (settings_text(settings, SETTING_POSTGRES_DSN))
         hide_shared_database(settings_text(settings, SETTING_POSTGRES_DSN));
     secrets_hide_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
-    secrets_hide_cluster(store_memory_directory(settings));
+    secrets_hide_cluster(settings_template_directory(settings));
     hide_in(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);
 }
 
@@ -95,5 +94,5 @@ void secrets_reserve_cluster(const Settings *settings)
     }
     reserve(settings_text(settings, SETTING_AAFL_STATE_DIR), CLUSTER_HOME);
     if (settings_switch(settings, SETTING_CARM_HARVEST))
-        reserve(store_memory_directory(settings), CLUSTER_HOME);
+        reserve(settings_template_directory(settings), CLUSTER_HOME);
 }

@@ -8,10 +8,10 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/llm/client/anthropic.c \
-	src/llm/client/command_transfer.c \
+	src/llm/client/command_transfer.c src/llm/client/command_transfer.h \
 	src/llm/client/cost_ledger.c src/llm/client/cost_ledger.h \
 	src/llm/client/gemini.c \
-	src/llm/client/http_transfer.c \
+	src/llm/client/http_transfer.c src/llm/client/http_transfer.h \
 	src/llm/client/llm_answer.c src/llm/client/llm_answer.h \
 	src/llm/client/llm_check.c src/llm/client/llm_check.h \
 	src/llm/client/llm_choice.c src/llm/client/llm_choice.h \
@@ -21,7 +21,8 @@ libaafl_a_SOURCES += \
 	src/llm/client/prices.c src/llm/client/prices.h \
 	src/llm/client/prompt.c src/llm/client/prompt.h \
 	src/llm/client/provider.h \
-	src/llm/client/transfer.c src/llm/client/transfer.h
+	src/llm/client/transfer.c src/llm/client/transfer.h \
+	src/llm/client/transport.c src/llm/client/transport.h
 
 libaafl_a_SOURCES += \
 	src/llm/harnesses/build_options.c src/llm/harnesses/build_options.h \

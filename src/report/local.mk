@@ -12,20 +12,20 @@ libaafl_a_SOURCES += \
 	src/report/data/wording.c src/report/data/wording.h
 
 libaafl_a_SOURCES += \
-	src/report/html/arena_page.c \
-	src/report/html/campaign_page.c \
+	src/report/html/arena_page.c src/report/html/arena_page.h \
+	src/report/html/campaign_page.c src/report/html/campaign_page.h \
 	src/report/html/coverage_plot.c src/report/html/coverage_plot.h \
 	src/report/html/html_page.c src/report/html/html_page.h \
 	src/report/html/markup.c src/report/html/markup.h
 
 libaafl_a_SOURCES += \
 	src/report/text/arena_text.c src/report/text/arena_text.h \
-	src/report/text/canvas.c src/report/text/canvas.h \
 	src/report/text/metrics.c src/report/text/metrics.h \
 	src/report/text/overview_text.c src/report/text/overview_text.h \
 	src/report/text/status_text.c src/report/text/status_text.h
 
 libaafl_a_SOURCES += \
+	src/report/tui/canvas.c src/report/tui/canvas.h \
 	src/report/tui/live_view.c src/report/tui/live_view.h \
 	src/report/tui/panels.c src/report/tui/panels.h \
 	src/report/tui/screen_layout.c src/report/tui/screen_layout.h \

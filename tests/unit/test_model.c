@@ -142,13 +142,13 @@ static void test_a_project_restricts_its_environment(void)
     g_setenv("LLM_CEILING_USD", "7", true);
     g_autoptr(Settings) strict = settings_of_arena("fuzz: {jobs: 1}\nmodel: false\nbudget: {token_ceiling_usd: $5}");
     g_assert_true(settings_forbid_llm(strict));
-    g_assert_cmpfloat(llm_ceiling(strict), ==, 5);
+    g_assert_cmpfloat(settings_llm_ceiling(strict), ==, 5);
     g_autoptr(Settings) loose = settings_of_arena("fuzz: {jobs: 1}\nmodel: opus\nbudget: {token_ceiling_usd: 9}");
     g_assert_cmpstr(settings_text(loose, SETTING_LLM_MODEL_NAME), ==, "gpt-4.1");
-    g_assert_cmpfloat(llm_ceiling(loose), ==, 7);
+    g_assert_cmpfloat(settings_llm_ceiling(loose), ==, 7);
     g_autoptr(Settings) shared =
         settings_of_arena("fuzz: {jobs: 1}\nattach: {jobs: 1}\nbudget: {token_ceiling_usd: 5}");
-    g_assert_cmpfloat(llm_ceiling(shared), ==, 2.5);
+    g_assert_cmpfloat(settings_llm_ceiling(shared), ==, 2.5);
     g_unsetenv("LLM_MODEL_NAME");
     g_unsetenv("LLM_CEILING_USD");
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "common/base/lists.h"
+#include "common/base/text.h"
 #include "report/data/advice.h"
 #include "report/data/lcov_export.h"
 #include "report/data/source_excerpt.h"

@@ -117,3 +117,33 @@ char *text_slug(const char *text)
     g_autofree char *dashed = g_regex_replace_literal(text_regex("[^A-Za-z0-9_.]+"), text, -1, 0, "-", 0, NULL);
     return g_regex_replace_literal(text_regex("^[-.]+|-$"), dashed, -1, 0, "", 0, NULL);
 }
+
+int character_width(gunichar character)
+{
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(g_utf8_get_char(text));
+    return width;
+}
+
+GPtrArray *text_wrap(const char *text, int width)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    while (*text) {
+        const char *end = text, *space = NULL;
+        for (int used = 0; *end; end = g_utf8_next_char(end)) {
+            space = *end == ' ' && end > text ? end : space;
+            if ((used += character_width(g_utf8_get_char(end))) > width && end > text)
+                break;
+        }
+        end = *end && space ? space : end;
+        g_ptr_array_add(lines, g_strndup(text, end - text));
+        text = end + (*end == ' ');
+    }
+    return lines;
+}

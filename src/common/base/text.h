@@ -31,3 +31,9 @@ const GRegex *text_regex(const char *pattern);
 GMatchInfo *text_first_match(const char *text, const char *pattern);
 /* A name for a file: what is no letter, digit, dot or underscore becomes a dash. */
 char *text_slug(const char *text);
+
+/* In columns of a terminal. These three take only valid UTF-8. */
+int character_width(gunichar character);
+int text_width(const char *text);
+/* Lines of at most `width` columns, broken at spaces where there are any. */
+GPtrArray *text_wrap(const char *text, int width);

@@ -1,5 +1,6 @@
 #include "common/config/settings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/base/duration.h"
@@ -365,6 +366,18 @@ bool settings_switch(const Settings *settings, enum setting key)
 bool settings_is_set(const Settings *settings, enum setting key)
 {
     return settings->values[key].set;
+}
+
+const char *settings_template_directory(const Settings *settings)
+{
+    const char *own = settings_text(settings, SETTING_AAFL_TEMPLATE_DIR);
+    return own ? own : settings_text(settings, SETTING_AAFL_STATE_DIR);
+}
+
+double settings_llm_ceiling(const Settings *settings)
+{
+    return settings_is_set(settings, SETTING_LLM_CEILING_USD) ? settings_number(settings, SETTING_LLM_CEILING_USD)
+                                                              : INFINITY;
 }
 
 bool settings_forbid_llm(const Settings *settings)

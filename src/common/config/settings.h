@@ -72,6 +72,10 @@ bool settings_is_set(const Settings *settings, enum setting key);
 
 /* Whether LLM_MODEL_NAME is `off`. */
 bool settings_forbid_llm(const Settings *settings);
+/* LLM_CEILING_USD, or INFINITY. */
+double settings_llm_ceiling(const Settings *settings);
+/* The state directory of the template memory. */
+const char *settings_template_directory(const Settings *settings);
 
 /* log_setup() with LOG_LEVEL and LOG_DIR. */
 bool settings_start_log(const Settings *settings, GError **error);

@@ -39,9 +39,9 @@ static double bounded(double ceiling_usd)
 int64_t store_account_open(Store *store, enum account_owner kind, int64_t owner, const Settings *settings,
                            GError **error)
 {
-    g_autoptr(PGresult) row =
-        query(store, error, kind == ACCOUNT_OF_CAMPAIGN ? OPEN_SQL("campaign_id") : OPEN_SQL("arena_id"),
-              P_INTEGER(owner), P_FLAG(settings_forbid_llm(settings)), P_NUMBER(bounded(llm_ceiling(settings))));
+    g_autoptr(PGresult) row = query(
+        store, error, kind == ACCOUNT_OF_CAMPAIGN ? OPEN_SQL("campaign_id") : OPEN_SQL("arena_id"), P_INTEGER(owner),
+        P_FLAG(settings_forbid_llm(settings)), P_NUMBER(bounded(settings_llm_ceiling(settings))));
     return row ? cell_integer(row, 0, 0) : 0;
 }
 

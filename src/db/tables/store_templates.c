@@ -85,14 +85,15 @@ json_object *store_templates_after(Store *store, const char *name, GError **erro
 
 bool store_has_memory(const Settings *settings)
 {
-    return settings_text(settings, SETTING_POSTGRES_DSN) || store_has_private_cluster(store_memory_directory(settings));
+    return settings_text(settings, SETTING_POSTGRES_DSN) ||
+           store_has_private_cluster(settings_template_directory(settings));
 }
 
 Store *store_open_memory(const Settings *settings, GError **error)
 {
     g_autoptr(json_object) starters = templates_starters(error);
-    g_autoptr(Store) store =
-        starters ? store_open(settings_text(settings, SETTING_POSTGRES_DSN), store_memory_directory(settings), error)
-                 : NULL;
+    g_autoptr(Store) store = starters ? store_open(settings_text(settings, SETTING_POSTGRES_DSN),
+                                                   settings_template_directory(settings), error)
+                                      : NULL;
     return store && store_templates_set_starters(store, starters, error) ? g_steal_pointer(&store) : NULL;
 }

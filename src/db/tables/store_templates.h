@@ -24,7 +24,7 @@ json_object *store_templates_after(Store *store, const char *name, GError **erro
 
 /*
  * Opens the database of the memory, and brings its starters up to date. That is the one of POSTGRES_DSN, or else the
- * private cluster of store_memory_directory(), which is created if need be.
+ * private cluster of settings_template_directory(), which is created if need be.
  */
 Store *store_open_memory(const Settings *settings, GError **error);
 bool store_has_memory(const Settings *settings);

@@ -1,11 +1,11 @@
-/* A request through the command of claude-cli. */
+#include "llm/client/command_transfer.h"
+
 #include <math.h>
 #include <unistd.h>
 
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/spawn/target_environment.h"
-#include "llm/client/transfer.h"
 
 /* It takes one prompt, so earlier turns are quoted in it. */
 static char *flatten(json_object *conversation)

@@ -1,8 +1,8 @@
-/* A request over HTTP. */
+#include "llm/client/http_transfer.h"
+
 #include <time.h>
 
 #include "common/base/text.h"
-#include "llm/client/transfer.h"
 
 #define CONNECT_SECONDS 10L
 

@@ -80,7 +80,7 @@ static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
                               : settings_number(settings, SETTING_LLM_TEMPERATURE);
     choice->max_output_tokens = (int64_t)settings_number(settings, SETTING_LLM_MAX_OUTPUT_TOKENS);
     choice->timeout_seconds = settings_number(settings, SETTING_LLM_TIMEOUT_SECONDS);
-    choice->ceiling_usd = llm_ceiling(settings);
+    choice->ceiling_usd = settings_llm_ceiling(settings);
     const char *logs = settings_text(settings, SETTING_LOG_DIR);
     if (settings_switch(settings, SETTING_DEBUG_MODE))
         choice->transcripts = logs ? path_join(logs, "model") : path_join(g_get_user_cache_dir(), "aafl", "model");
@@ -173,10 +173,4 @@ void llm_choice_free(LlmChoice *choice)
     g_free(choice->effort);
     g_free(choice->transcripts);
     g_free(choice);
-}
-
-double llm_ceiling(const Settings *settings)
-{
-    return settings_is_set(settings, SETTING_LLM_CEILING_USD) ? settings_number(settings, SETTING_LLM_CEILING_USD)
-                                                              : INFINITY;
 }

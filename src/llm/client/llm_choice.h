@@ -31,6 +31,3 @@ void llm_note_absence(const Settings *settings);
 
 void llm_choice_free(LlmChoice *choice);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlmChoice, llm_choice_free)
-
-/* LLM_CEILING_USD, or INFINITY. */
-double llm_ceiling(const Settings *settings);

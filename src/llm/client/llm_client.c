@@ -10,6 +10,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "llm/client/llm_reply.h"
+#include "llm/client/transport.h"
 
 #define RETRY_BACKOFF ((BackoffRule){.first_seconds = 0.5, .longest_seconds = LLM_MAX_WAIT_SECONDS, .growth = 2})
 #define LONGEST_WAIT_SECONDS 86400.0
@@ -141,8 +142,8 @@ static void send_call(Llm *llm, Call *call, bool alone)
     } else if (call->ticket) {
         call->tries++;
         llm->totals.calls++;
-        call->transfer = transfer_start(llm->multi, choice, &call->request,
-                                        isinf(choice->ceiling_usd) ? INFINITY : call->reserve_usd);
+        call->transfer = transport_start(llm->multi, choice, &call->request,
+                                         isinf(choice->ceiling_usd) ? INFINITY : call->reserve_usd);
     } else if (alone) {
         give_up(call, LLM_CEILING_REACHED,
                 choice->priced ? "what is left would not pay for another call"
@@ -253,7 +254,7 @@ void llm_ask_all(Llm *llm, const LlmQuestion *questions, unsigned count, AnswerF
     for (unsigned open = count; open > 0;) {
         double pause = isinf(farewell) ? send_due(llm, calls, count) : farewell - seconds_now();
         g_autoptr(GPtrArray) transfers = in_flight(calls, count);
-        transfers_poll(llm->multi, transfers, pause);
+        transport_poll(llm->multi, transfers, pause);
         open = 0;
         for (Call *call = calls; call < calls + count; call++) {
             if (call->transfer && seconds_now() >= MIN(farewell, llm->deadline))

@@ -30,16 +30,7 @@ typedef struct {
     GString *diagnostics;
 } Transfer;
 
-/* One that cannot start has ended. `budget_usd` is for a command, and may be INFINITY. */
-Transfer *transfer_start(CURLM *multi, const LlmChoice *choice, const LlmRequest *request, double budget_usd);
+Transfer *transfer_new(CURLM *multi, double timeout_seconds);
 void transfer_free(Transfer *transfer);
-
-/* Moves the transfers on, and waits for at most that long for news of any. */
-void transfers_poll(CURLM *multi, const GPtrArray *transfers, double seconds);
-
-/* http_transfer.c and command_transfer.c */
-void http_start(Transfer *transfer, const LlmChoice *choice, const LlmRequest *request);
-void http_collect(CURLM *multi);
-void command_start(Transfer *transfer, const LlmChoice *choice, const LlmRequest *request, double budget_usd);
-void command_collect(Transfer *transfer);
+/* Only the first call counts. */
 void transfer_end(Transfer *transfer, enum llm_outcome outcome, bool unbilled, const char *detail);

@@ -142,7 +142,7 @@ bool foreground_run(const Plan *plan, const Settings *settings, double seconds, 
     g_auto(Foreground) foreground = {.plan = plan, .settings = settings, .shows_view = shows_view};
     foreground.state = store_state_directory_of(plan->output);
     foreground.env = g_environ_setenv(settings_environment(settings), "AAFL_STATE_DIR", foreground.state, true);
-    foreground.env = g_environ_setenv(foreground.env, "AAFL_TEMPLATE_DIR", store_memory_directory(settings), true);
+    foreground.env = g_environ_setenv(foreground.env, "AAFL_TEMPLATE_DIR", settings_template_directory(settings), true);
     secrets_hide_cluster(foreground.state);
     /* A private cluster starts beside the fuzzer, but a wrong POSTGRES_DSN must be refused before it. */
     if (settings_text(settings, SETTING_POSTGRES_DSN) && !open_store(&foreground, error))

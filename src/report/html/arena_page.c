@@ -1,7 +1,8 @@
+#include "report/html/arena_page.h"
+
 #include "common/base/text.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
-#include "report/html/html_page.h"
 #include "report/html/markup.h"
 
 #define UNFOLDED_FINDINGS 3
@@ -22,7 +23,7 @@ static int64_t count_generated(json_object *report)
     return count;
 }
 
-void page_arena_tiles(GString *page, json_object *report)
+void arena_page_tiles(GString *page, json_object *report)
 {
     json_object *build = arena_foremost_build(report);
     json_object *coverage = json_member(build, "coverage"), *counts = json_member(report, "harness_counts");
@@ -130,16 +131,16 @@ static void add_findings(GString *page, json_object *findings)
             "<dl>\n",
             finding_index < UNFOLDED_FINDINGS ? "open" : "", shown(finding, "kind"), shown(finding, "function"),
             shown(finding, "file"), shown(finding, "line"));
-        page_term(page, "Stack", stack, true);
-        page_term(page, "Found by", json_text(finding, "harness"), true);
-        page_term(page, "Sanitizer", json_text(finding, "report"), true);
+        markup_term(page, "Stack", stack, true);
+        markup_term(page, "Found by", json_text(finding, "harness"), true);
+        markup_term(page, "Sanitizer", json_text(finding, "report"), true);
         markup(page, "</dl>\n<pre class=\"command\">%s</pre>\n", shown(finding, "replay"));
         markup_evidence(page, finding, "The smallest input found");
         markup(page, "</details>\n");
     }
 }
 
-void page_arena_sections(GString *page, json_object *report)
+void arena_page_sections(GString *page, json_object *report)
 {
     add_gains(page, report);
     add_blocking(page, report);

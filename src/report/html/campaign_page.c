@@ -1,14 +1,15 @@
+#include "report/html/campaign_page.h"
+
 #include "common/base/text.h"
 #include "common/records/guard.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
-#include "report/html/html_page.h"
 #include "report/html/markup.h"
 
 #define UNFOLDED_BLOCKERS 3
 #define UNFOLDED_CRASHES 1
 
-void page_campaign_tiles(GString *page, json_object *report)
+void campaign_page_tiles(GString *page, json_object *report)
 {
     g_autofree char *execs = g_strdup_printf("%s executions", short_amount(json_number(report, "execs")).text);
     g_autofree char *gained = g_strconcat("+", COUNT_OF(report, "edges_gained"), NULL);
@@ -74,12 +75,12 @@ static void add_blocker(GString *page, json_object *blocker, bool unfolded)
     if (json_integer(blocker, "blockers") > 1)
         markup(page, "; the worst of %s blockers here", COUNT_OF(blocker, "blockers"));
     markup(page, "</span></summary>\n<dl>\n");
-    page_term(page, "Why", json_text(blocker, "reason"), false);
-    page_term(page, "Condition", json_text(blocker, "condition"), true);
-    page_term(page, "Input bytes", json_text(blocker, "bytes"), true);
-    page_term(page, "Structure", *structure ? structure : NULL, false);
-    page_term(page, "Rank", json_text(blocker, "rank_reason"), false);
-    page_term(page, "Branch", branch, true);
+    markup_term(page, "Why", json_text(blocker, "reason"), false);
+    markup_term(page, "Condition", json_text(blocker, "condition"), true);
+    markup_term(page, "Input bytes", json_text(blocker, "bytes"), true);
+    markup_term(page, "Structure", *structure ? structure : NULL, false);
+    markup_term(page, "Rank", json_text(blocker, "rank_reason"), false);
+    markup_term(page, "Branch", branch, true);
     markup(page, "</dl>\n");
     markup_evidence(page, blocker, "An input that reaches it");
     markup(page, "</details>\n");
@@ -159,7 +160,7 @@ static void add_crashes(GString *page, json_object *report)
                COUNT_OF(report, "crashes_unconfirmed"));
 }
 
-void page_campaign_sections(GString *page, json_object *report)
+void campaign_page_sections(GString *page, json_object *report)
 {
     add_gains(page, report);
     add_guards(page, json_member(report, "guards"));

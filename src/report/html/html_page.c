@@ -2,19 +2,13 @@
 
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
+#include "report/html/arena_page.h"
+#include "report/html/campaign_page.h"
 #include "report/html/markup.h"
 
 static const char style[] =
 #include "page-style.inc"
     ;
-
-void page_term(GString *page, const char *term, const char *text, bool is_code)
-{
-    if (text && is_code)
-        markup(page, "<dt>%s</dt><dd><code>%s</code></dd>\n", term, text);
-    else if (text)
-        markup(page, "<dt>%s</dt><dd>%s</dd>\n", term, text);
-}
 
 static void add_header(GString *page, json_object *report)
 {
@@ -64,11 +58,11 @@ char *page_html(json_object *report, const char *plot)
     g_string_append_printf(page, "<style>\n%s</style>\n", style);
     add_header(page, report);
     markup(page, "<main>\n<section class=\"tiles\">\n");
-    (is_arena ? page_arena_tiles : page_campaign_tiles)(page, report);
+    (is_arena ? arena_page_tiles : campaign_page_tiles)(page, report);
     add_spend(page, json_member(report, "model"));
     g_string_append_printf(page, "</section>\n<section id=\"coverage\">\n<div class=\"table\">%s</div>\n", plot);
     add_advice(page, json_member(report, "advice"));
-    (is_arena ? page_arena_sections : page_campaign_sections)(page, report);
+    (is_arena ? arena_page_sections : campaign_page_sections)(page, report);
     markup(page, "</section>\n</main>\n<footer>Written by %s at %s, about <code>%s</code>.</footer>\n</html>\n",
            shown(report, "generator"), shown(report, "written_at"), shown(report, is_arena ? "directory" : "output"));
     return g_string_free(page, false);

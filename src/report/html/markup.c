@@ -27,6 +27,14 @@ void markup_tile(GString *page, const char *class, const char *label, const char
     markup(page, "<div class=\"tile %s\"><span>%s</span><b>%s</b><small>%s</small></div>\n", class, label, value, note);
 }
 
+void markup_term(GString *page, const char *term, const char *text, bool is_code)
+{
+    if (text && is_code)
+        markup(page, "<dt>%s</dt><dd><code>%s</code></dd>\n", term, text);
+    else if (text)
+        markup(page, "<dt>%s</dt><dd>%s</dd>\n", term, text);
+}
+
 void markup_section(GString *page, const char *id, const char *title, const char *note)
 {
     markup(page, "</section>\n<section id=\"%s\">\n<h2>%s</h2>\n", id, title);

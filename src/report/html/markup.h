@@ -11,6 +11,8 @@ void markup(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *shown(const json_object *object, const char *key);
 
 void markup_tile(GString *page, const char *class, const char *label, const char *value, const char *note);
+/* One term of a description list; nothing if the text is NULL. */
+void markup_term(GString *page, const char *term, const char *text, bool is_code);
 /* Ends the section before it. `note` may be NULL. */
 void markup_section(GString *page, const char *id, const char *title, const char *note);
 

@@ -5,7 +5,6 @@
 #include "common/base/text.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
-#include "report/text/canvas.h"
 
 #define MOST_COLUMNS 10
 #define WIDEST_COLUMN 40 /* a longer cell pushes the rest of its own line alone */

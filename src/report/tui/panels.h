@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/json_helpers.h"
-#include "report/text/canvas.h"
+#include "report/tui/canvas.h"
 
 typedef struct {
     char *badge; /* a word or two, which line up */

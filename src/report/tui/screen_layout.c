@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/base/lists.h"
+#include "common/base/text.h"
 #include "report/data/coverage_chart.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"

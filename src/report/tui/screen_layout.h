@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/json_helpers.h"
-#include "report/text/canvas.h"
+#include "report/tui/canvas.h"
 
 typedef struct {
     json_object *status;           /* through json_printable(); NULL until there is one */

@@ -35,8 +35,3 @@ void canvas_move(Canvas *canvas, int x, int y);
 void canvas_print(Canvas *canvas, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* From the pen up to a column. */
 void canvas_fill(Canvas *canvas, enum style style, gunichar character, int end);
-
-/* In columns. */
-int text_width(const char *text);
-/* Lines of at most `width` columns, broken at spaces where there are any. */
-GPtrArray *text_wrap(const char *text, int width);

@@ -1,11 +1,8 @@
-#include "report/text/canvas.h"
+#include "report/tui/canvas.h"
+
+#include "common/base/text.h"
 
 #define ELLIPSIS 0x2026
-
-static int width_of(gunichar character)
-{
-    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
-}
 
 Canvas *canvas_new(int width, int height)
 {
@@ -35,7 +32,7 @@ static void set_cell(Canvas *canvas, int x, Cell cell)
 
 static void put(Canvas *canvas, enum style style, gunichar character)
 {
-    int x = canvas->x, width = width_of(character);
+    int x = canvas->x, width = character_width(character);
     canvas->x += width;
     if (width == 0 || canvas->y < 0 || canvas->y >= canvas->height || x < 0 || x > canvas->width || !canvas->width)
         return;
@@ -62,29 +59,4 @@ void canvas_fill(Canvas *canvas, enum style style, gunichar character, int end)
 {
     while (canvas->x < MIN(end, canvas->width))
         put(canvas, style, character);
-}
-
-int text_width(const char *text)
-{
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += width_of(g_utf8_get_char(text));
-    return width;
-}
-
-GPtrArray *text_wrap(const char *text, int width)
-{
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    while (*text) {
-        const char *end = text, *space = NULL;
-        for (int used = 0; *end; end = g_utf8_next_char(end)) {
-            space = *end == ' ' && end > text ? end : space;
-            if ((used += width_of(g_utf8_get_char(end))) > width && end > text)
-                break;
-        }
-        end = *end && space ? space : end;
-        g_ptr_array_add(lines, g_strndup(text, end - text));
-        text = end + (*end == ' ');
-    }
-    return lines;
 }
