@@ -217,7 +217,8 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     bool harvest = settings_switch(context->settings, SETTING_CARM_HARVEST);
     if (harvest && !campaign->template_harvest && !(campaign->template_harvest = template_harvest_new(context, error)))
         return false;
-    CampaignStart start = {plan->name, plan->output, plan->target, numbers.first_unused, harvest};
+    g_autoptr(json_object) target = target_to_json(plan->target);
+    CampaignStart start = {plan->name, plan->output, plan->target->program, target, numbers.first_unused, harvest};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
     if (context->id && llm_policy_store(&campaign->policy, context, error))
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,

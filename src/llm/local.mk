@@ -21,6 +21,7 @@ libaafl_a_SOURCES += \
 	src/llm/client/prices.c src/llm/client/prices.h \
 	src/llm/client/prompt.c src/llm/client/prompt.h \
 	src/llm/client/provider.h \
+	src/llm/client/store_ledger.c src/llm/client/store_ledger.h \
 	src/llm/client/transfer.c src/llm/client/transfer.h \
 	src/llm/client/transport.c src/llm/client/transport.h
 

@@ -23,7 +23,8 @@ char *fixture_write(const Fixture *fixture, const char *name, const char *conten
 
 int64_t fixture_start(const Fixture *fixture, const char *output, bool *rebuilt)
 {
-    CampaignStart start = {.output = output, .target = fixture->target};
+    g_autoptr(json_object) target = target_to_json(fixture->target);
+    CampaignStart start = {.output = output, .program = fixture->target->program, .target = target};
     int64_t campaign = 0;
     assert_ok(campaign = store_campaign_start(fixture->store, &start, rebuilt, &error));
     return campaign;

@@ -6,6 +6,7 @@
 #include "db/tables/store_campaigns.h"
 #include "db/tables/store_claims.h"
 #include "db/tables/store_solutions.h"
+#include "engine/process/target.h"
 
 /* Runs a call whose last argument is `&error`, and fails the test with its message. */
 #define assert_ok(call)                                                                                                \

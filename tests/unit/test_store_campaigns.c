@@ -127,7 +127,9 @@ static void *add_the_same_solutions(void *data)
 
 TEST(test_numbers_have_no_gaps_under_a_race)
 {
-    CampaignStart start = {.output = fixture->output, .target = fixture->target, .next_number = 3};
+    g_autoptr(json_object) target = target_to_json(fixture->target);
+    CampaignStart start = {
+        .output = fixture->output, .program = fixture->target->program, .target = target, .next_number = 3};
     assert_ok(store_campaign_start(fixture->store, &start, NULL, &error));
     GThread *solvers[4];
     for (size_t i = 0; i < G_N_ELEMENTS(solvers); i++)

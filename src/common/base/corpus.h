@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#define TARGET_MAX_INPUT_BYTES (1 << 20) /* AFL++'s own limit */
 #define CORPUS_MAX_FILES 500000
 #define CORPUS_MAX_DEPTH 32
 

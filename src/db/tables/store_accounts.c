@@ -67,29 +67,22 @@ void store_account_add_to_request(const Store *store, int64_t account, json_obje
     json_set_text(request, "state_directory", store->state_directory);
 }
 
-static bool reserve(Ledger *ledger, const LlmChoice *choice, const LlmQuestion *question, double usd, int64_t *ticket,
-                    double *left_usd, GError **error)
+bool store_call_reserve(Store *store, int64_t account, const CallReserve *reserve, int64_t *call, double *left_usd,
+                        GError **error)
 {
-    const StoreLedger *own = (StoreLedger *)ledger;
-    g_autoptr(PGresult) row = query(own->store, error, reserve_sql, P_INTEGER(own->account), P_NUMBER(usd),
-                                    P_NUMBER(bounded(choice->ceiling_usd)), P_FLAG(choice->priced),
-                                    P_TEXT(question->purpose), P_TEXT(question->subject),
-                                    P_TEXT(choice->provider->name), P_TEXT(choice->name), P_TEXT(g_get_host_name()));
+    g_autoptr(PGresult) row =
+        query(store, error, reserve_sql, P_INTEGER(account), P_NUMBER(reserve->most_usd),
+              P_NUMBER(bounded(reserve->ceiling_usd)), P_FLAG(reserve->priced), P_TEXT(reserve->purpose),
+              P_TEXT(reserve->subject), P_TEXT(reserve->provider), P_TEXT(reserve->model), P_TEXT(g_get_host_name()));
     if (!row)
         return false;
-    *ticket = cell_integer(row, 0, 0);
+    *call = cell_integer(row, 0, 0);
     *left_usd = g_ascii_strtod(PQgetvalue(row, 0, 1), NULL);
     return true;
 }
 
-static bool settle(Ledger *ledger, int64_t ticket, const LlmAnswer *answer, GError **error)
+bool store_call_settle(Store *store, int64_t call, const CallResult *result, GError **error)
 {
-    return execute(((StoreLedger *)ledger)->store, error, settle_sql, P_INTEGER(ticket),
-                   P_TEXT(llm_outcome_name(answer->outcome)), P_TEXT(answer->detail), P_INTEGER(answer->input_tokens),
-                   P_INTEGER(answer->output_tokens), P_NUMBER(answer->cost_usd));
-}
-
-StoreLedger store_ledger(Store *store, int64_t account)
-{
-    return (StoreLedger){{reserve, settle}, store, account};
+    return execute(store, error, settle_sql, P_INTEGER(call), P_TEXT(result->outcome), P_TEXT(result->detail),
+                   P_INTEGER(result->input_tokens), P_INTEGER(result->output_tokens), P_NUMBER(result->cost_usd));
 }

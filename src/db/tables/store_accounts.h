@@ -1,8 +1,8 @@
 /* What a campaign or an arena's run may spend on models, and has spent, whichever host made the call. */
 #pragma once
 
+#include "common/base/json_helpers.h"
 #include "db/store.h"
-#include "llm/client/cost_ledger.h"
 
 enum account_owner { ACCOUNT_OF_CAMPAIGN, ACCOUNT_OF_ARENA };
 
@@ -17,11 +17,23 @@ bool store_account_count_turn(Store *store, int64_t account, GError **error);
 /* Tells a job of aafl-adviser where its calls are counted. */
 void store_account_add_to_request(const Store *store, int64_t account, json_object *request);
 
-/* The lower of the account's ceiling and the choice's holds. */
+/* A call that is about to be made. */
 typedef struct {
-    Ledger ledger;
-    Store *store;
-    int64_t account;
-} StoreLedger;
+    const char *purpose, *subject, *provider, *model;
+    double most_usd;
+    double ceiling_usd; /* the caller's own, or INFINITY; the lower of this and the account's holds */
+    bool priced;
+} CallReserve;
 
-StoreLedger store_ledger(Store *store, int64_t account);
+/* Records the call at its highest cost. *call is 0 if that would pass the ceiling; *left_usd is then what is left. */
+bool store_call_reserve(Store *store, int64_t account, const CallReserve *reserve, int64_t *call, double *left_usd,
+                        GError **error);
+
+typedef struct {
+    const char *outcome, *detail;
+    int64_t input_tokens, output_tokens;
+    double cost_usd;
+} CallResult;
+
+/* Replaces the reserve with what the call has cost. */
+bool store_call_settle(Store *store, int64_t call, const CallResult *result, GError **error);

@@ -1,10 +1,10 @@
 #include "db/tables/store_blockers.h"
 
+#include "common/base/corpus.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "db/sql_query.h"
 #include "db/tables/blocker_row.h"
-#include "engine/process/target.h"
 
 /* A survey beyond either limit takes further round trips. */
 #define BATCH_BYTES (4 << 20)

@@ -84,15 +84,14 @@ int64_t store_campaign_start(Store *store, const CampaignStart *start, bool *reb
         fail_errno(error, "cannot use the output directory %s", start->output);
         return 0;
     }
-    g_autofree char *hash = sha256_of_file(start->target->program, error);
+    g_autofree char *hash = sha256_of_file(start->program, error);
     g_autofree char *uuid = hash ? identify(store, output, error) : NULL;
     if (!uuid)
         return 0;
     g_autofree char *default_name = g_path_get_basename(output);
-    g_autoptr(json_object) target = target_to_json(start->target);
     g_autoptr(PGresult) row =
         query(store, error, start_sql, P_TEXT(uuid), P_TEXT(start->name), P_TEXT(default_name),
-              P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(target), P_TEXT(start->target->program), P_TEXT(hash),
+              P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(start->target), P_TEXT(start->program), P_TEXT(hash),
               P_INTEGER(start->next_number), P_FLAG(start->harvest));
     if (!row)
         return 0;

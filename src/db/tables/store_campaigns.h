@@ -1,8 +1,8 @@
 /* Campaigns, as aafl-stalld records them. */
 #pragma once
 
+#include "common/base/json_helpers.h"
 #include "db/store.h"
-#include "engine/process/target.h"
 
 /* Solvers leave a campaign alone after three missed heartbeats. */
 #define STORE_HEARTBEAT_SECONDS 10
@@ -10,7 +10,8 @@
 typedef struct {
     const char *name;   /* the project; NULL keeps the earlier name, at first the last part of output */
     const char *output; /* OUT; it must exist */
-    const Target *target;
+    const char *program;
+    json_object *target; /* from target_to_json() */
     int64_t next_number; /* how many files the peer directory holds already */
     bool harvest;
 } CampaignStart;

@@ -1,9 +1,8 @@
 /* How to start the user's program. */
 #pragma once
 
+#include "common/base/corpus.h"
 #include "common/base/json_helpers.h"
-
-#define TARGET_MAX_INPUT_BYTES (1 << 20) /* AFL++'s own limit */
 
 typedef struct {
     char *program;    /* absolute path */

@@ -10,9 +10,9 @@
 #include "common/base/log.h"
 #include "common/job/job_answer.h"
 #include "db/store_secrets.h"
-#include "db/tables/store_accounts.h"
 #include "llm/blockers/consultation.h"
 #include "llm/client/llm_check.h"
+#include "llm/client/store_ledger.h"
 #include "llm/harnesses/harness_questions.h"
 
 typedef json_object *(*AdviceFunc)(json_object *request, Llm *llm, const Settings *settings, GError **error);
