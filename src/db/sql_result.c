@@ -41,6 +41,11 @@ int64_t cell_integer(const PGresult *result, int row, int column)
     return g_ascii_strtoll(PQgetvalue(result, row, column), NULL, 10);
 }
 
+double cell_number(const PGresult *result, int row, int column, double if_null)
+{
+    return PQgetisnull(result, row, column) ? if_null : g_ascii_strtod(PQgetvalue(result, row, column), NULL);
+}
+
 bool cell_flag(const PGresult *result, int row, int column)
 {
     return *PQgetvalue(result, row, column) == 't';

@@ -17,6 +17,8 @@ json_object *cell_json(const PGresult *result, int row, int column);
 GBytes *cell_bytes(const PGresult *result, int row, int column);
 
 int64_t cell_integer(const PGresult *result, int row, int column);
+/* `if_null` stands for SQL's null. */
+double cell_number(const PGresult *result, int row, int column, double if_null);
 bool cell_flag(const PGresult *result, int row, int column);
 
 /* Sets *error to "WHAT: " and the first line of libpq's last message; returns false. */

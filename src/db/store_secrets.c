@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/base/installed_paths.h"
 #include "common/spawn/isolation.h"
 #include "db/server/cluster_layout.h"
 
@@ -22,9 +23,8 @@ void secrets_hide_cluster(const char *state_directory)
 /* File by file, since seeds and programs may lie beside an arena file. */
 static void hide_configuration(void)
 {
-    const char *chosen = g_getenv("AAFL_CONFIG_DIR"), *directory = chosen && *chosen ? chosen : "/etc/aafl";
-    hide_in(directory, "aafl.conf");
-    g_autofree char *arenas = path_join(directory, "arenas.d");
+    g_autofree char *settings = path_of_configuration("aafl.conf"), *arenas = path_of_configuration("arenas.d");
+    isolation_hide(settings);
     g_autoptr(GDir) entries = g_dir_open(arenas, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (g_str_has_suffix(name, ".yaml"))

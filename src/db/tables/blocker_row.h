@@ -5,6 +5,9 @@
 
 #include "common/records/blocker.h"
 
+/* The order in which solvers take blockers of one state. The index blockers_in_order has it. */
+#define ORDER_OF_WORK " ORDER BY forced DESC, severity, score DESC, id"
+
 static inline json_object *blocker_record(const Blocker *blocker)
 {
     json_object *record = blocker_to_json(blocker);

@@ -77,7 +77,7 @@ bool store_call_reserve(Store *store, int64_t account, const CallReserve *reserv
     if (!row)
         return false;
     *call = cell_integer(row, 0, 0);
-    *left_usd = g_ascii_strtod(PQgetvalue(row, 0, 1), NULL);
+    *left_usd = cell_number(row, 0, 1, 0);
     return true;
 }
 

@@ -5,9 +5,9 @@
 
 #include "common/base/files.h"
 #include "db/sql_query.h"
+#include "db/tables/blocker_row.h"
 
 #define LIVE_CAMPAIGNS "live AS (SELECT id FROM aafl.live_campaigns WHERE id = ANY ($1::bigint[]))"
-#define ORDER_OF_WORK " ORDER BY forced DESC, severity, score DESC, id"
 #define NEW_LEASE_END "now() + " G_STRINGIFY(STORE_LEASE_SECONDS) " * interval '1 second'"
 #define CLAIMS_PER_VACUUM 8192
 #define NOTIFY_SOLVERS "pg_notify('" CHANNEL_WORK "', campaign_id::text)"
@@ -185,7 +185,7 @@ bool store_claims_outlook(Store *store, const GArray *campaigns, ClaimOutlook *o
     if (!row)
         return false;
     outlook->waiting = cell_flag(row, 0, 0);
-    outlook->seconds_to_due = PQgetisnull(row, 0, 1) ? INFINITY : g_ascii_strtod(PQgetvalue(row, 0, 1), NULL);
+    outlook->seconds_to_due = cell_number(row, 0, 1, INFINITY);
     return true;
 }
 

@@ -3,15 +3,16 @@
 #include <math.h>
 
 #include "db/sql_query.h"
+#include "db/tables/blocker_row.h"
 
 static const char load_sql[] =
     "WITH waiting AS (SELECT forced OR severity <= 'high' AS urgent FROM aafl.blockers"
-    "                 WHERE campaign_id = $1 AND state = 'waiting' ORDER BY forced DESC, severity LIMIT $2),"
+    "                 WHERE campaign_id = $1 AND state = 'waiting'" ORDER_OF_WORK " LIMIT $2),"
     " failed AS (SELECT retry_at FROM aafl.blockers WHERE campaign_id = $1 AND state = 'failed'"
     "            ORDER BY retry_at LIMIT $2),"
     " retry AS (SELECT attempts FROM aafl.blockers"
     "           WHERE campaign_id = $1 AND state = 'failed' AND retry_at <= now() AND NOT EXISTS (SELECT FROM waiting)"
-    "           ORDER BY forced DESC, severity, score DESC, id LIMIT 1)"
+    "          " ORDER_OF_WORK " LIMIT 1)"
     " SELECT (SELECT count(*) FROM aafl.blockers WHERE campaign_id = $1 AND state = 'active' AND lease_until > now()"
     "                                                  AND lease_owner LIKE '%" STORE_SUPERVISED_MARK "'),"
     "     (SELECT count(*) FROM waiting) + (SELECT count(*) FROM failed WHERE retry_at <= now()),"
@@ -24,8 +25,7 @@ bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *loa
     if (!row)
         return false;
     *load = (SolverLoad){(int)cell_integer(row, 0, 0), (int)MIN(cell_integer(row, 0, 1), most), cell_flag(row, 0, 2),
-                         (unsigned)cell_integer(row, 0, 3),
-                         PQgetisnull(row, 0, 4) ? INFINITY : g_ascii_strtod(PQgetvalue(row, 0, 4), NULL)};
+                         (unsigned)cell_integer(row, 0, 3), cell_number(row, 0, 4, INFINITY)};
     return true;
 }
 

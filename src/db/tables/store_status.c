@@ -141,3 +141,13 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     unfold_records(json_object_object_get(status, "solutions"), NULL);
     return status;
 }
+
+bool store_has_project(Store *store, const char *campaign_name, const char *arena_name, bool *found, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error,
+                                    "SELECT EXISTS (SELECT FROM aafl.campaigns WHERE name = $1)"
+                                    "    OR EXISTS (SELECT FROM aafl.arenas WHERE project = $2)",
+                                    P_TEXT(campaign_name), P_TEXT(arena_name));
+    *found = row && cell_flag(row, 0, 0);
+    return row != NULL;
+}

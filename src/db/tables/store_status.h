@@ -12,3 +12,6 @@ typedef struct {
 
 /* The object that docs/database.md describes, from one snapshot. Counters are sums over the matching campaigns. */
 json_object *store_status(Store *store, const StatusQuery *wanted, GError **error);
+
+/* Whether any campaign has the first name, or any arena the second. Either name may be NULL. */
+bool store_has_project(Store *store, const char *campaign_name, const char *arena_name, bool *found, GError **error);

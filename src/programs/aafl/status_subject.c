@@ -83,9 +83,11 @@ static bool fall_back_on_own(StatusScope *scope, const char *output, GError **er
     g_autofree char *own = store_state_directory_of(output);
     if (!scope->project || !store_has_private_cluster(own))
         return true;
-    g_autoptr(json_object) status = scope_status(scope, 0, error);
-    if (!status || status_count_projects(status) > 0)
-        return status != NULL;
+    bool found = false;
+    if (!scope_has_project(scope, &found, error))
+        return false;
+    if (found)
+        return true;
     store_close(scope->stores[0]);
     return (scope->stores[0] = store_open(NULL, own, error)) != NULL;
 }

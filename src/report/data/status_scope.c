@@ -15,6 +15,20 @@ bool scope_is_whole(const StatusScope *scope)
     return !scope->campaign && !scope->project && !scope->arena;
 }
 
+static const char *arena_name(const StatusScope *scope)
+{
+    return scope->library ? scope->library : scope->project;
+}
+
+bool scope_has_project(const StatusScope *scope, bool *found, GError **error)
+{
+    *found = false;
+    for (int i = 0; !*found && i < SCOPE_MOST_STORES && scope->stores[i]; i++)
+        if (!store_has_project(scope->stores[i], i == 0 ? scope->project : NULL, arena_name(scope), found, error))
+            return false;
+    return true;
+}
+
 static json_object *host_named(json_object *hosts, const char *name)
 {
     json_each (host, hosts)
@@ -69,9 +83,8 @@ json_object *scope_status(const StatusScope *scope, unsigned rows, GError **erro
         return NULL;
     json_object *arenas = json_list(status, "arenas");
     for (int i = 0; !scope->campaign && i < SCOPE_MOST_STORES && scope->stores[i]; i++) {
-        g_autoptr(json_object) found = store_arenas_status(
-            scope->stores[i], &(ArenaQuery){scope->library ? scope->library : scope->project, scope->arena, rows > 0},
-            error);
+        g_autoptr(json_object) found =
+            store_arenas_status(scope->stores[i], &(ArenaQuery){arena_name(scope), scope->arena, rows > 0}, error);
         if (!found)
             return NULL;
         json_each (arena, found)

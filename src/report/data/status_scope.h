@@ -16,6 +16,8 @@ typedef struct {
 } StatusScope;
 
 bool scope_is_whole(const StatusScope *scope);
+/* Whether the databases know the scope's project. This costs far less than a status. */
+bool scope_has_project(const StatusScope *scope, bool *found, GError **error);
 
 /* store_status(), with `arenas` and `hosts`. `rows` is that of a StatusQuery. */
 json_object *scope_status(const StatusScope *scope, unsigned rows, GError **error);
