@@ -69,7 +69,7 @@ Cluster *cluster_join(const char *state_directory, GError **error)
     cluster->path = g_canonicalize_filename(state_directory, NULL);
     cluster->directory = open(state_directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     cluster->lock = cluster->directory < 0 ? -1 : open_lock(cluster->directory);
-    /* This waits only while a keeper is stopping the server. */
+    /* This waits only while aafl-dbkeeper is stopping the server. */
     struct flock share = cluster_lock(LOCK_OF_USERS, F_RDLCK);
     if (cluster->lock >= 0 && TEMP_FAILURE_RETRY(fcntl(cluster->lock, F_OFD_SETLKW, &share)) == 0)
         return cluster;
@@ -86,7 +86,7 @@ void cluster_leave_start_to(const char *unit)
     starting_unit = unit;
 }
 
-/* Not a Child, which would die with us: the keeper stays for the cluster's other users. */
+/* This is not a Child, which would die with us: aafl-dbkeeper must stay for the cluster's other users. */
 static bool start_dbkeeper(Cluster *cluster, GError **error)
 {
     if (starting_unit)
@@ -100,7 +100,7 @@ static bool start_dbkeeper(Cluster *cluster, GError **error)
                                     &cluster->dbkeeper, NULL, NULL, &cluster->dbkeeper_stderr, error);
 }
 
-/* False, with its last words, if our keeper has ended and complained. */
+/* False, with its error message, if the aafl-dbkeeper that we started has failed. */
 static bool reap_dbkeeper(Cluster *cluster, GError **error)
 {
     int status = 0;

@@ -167,6 +167,6 @@ char *store_state_directory_of(const char *output)
 bool store_has_private_cluster(const char *state_directory)
 {
     g_autofree char *home = g_build_filename(state_directory, CLUSTER_HOME, NULL);
-    /* One that we may not look for counts, so that opening it names the real obstacle. */
+    /* A cluster that we may not look for counts, so that opening it names the real obstacle. */
     return access(home, F_OK) == 0 || errno == EACCES;
 }

@@ -20,7 +20,7 @@ void secrets_hide_cluster(const char *state_directory)
     hide_in(state_directory, CLUSTER_HOME);
 }
 
-/* File by file, since seeds and programs may lie beside an arena file. */
+/* The files are hidden one by one, since seeds and programs may lie beside an arena file. */
 static void hide_configuration(void)
 {
     g_autofree char *settings = path_of_configuration("aafl.conf"), *arenas = path_of_configuration("arenas.d");

@@ -5,7 +5,8 @@
 
 /* Turns isolation on, unless AAFL_SANDBOX is off. Call it before any target starts. */
 void secrets_hide(const Settings *settings);
-/* The private cluster of a further state directory. */
+/* Hides the private cluster of a further state directory. */
 void secrets_hide_cluster(const char *state_directory);
-/* For one who starts targets before the private cluster: only a directory that exists can be hidden. */
+/* Creates the cluster's directories, for a caller that starts targets before the cluster: only a directory that exists
+ * can be hidden. */
 void secrets_reserve_cluster(const Settings *settings);

@@ -8,7 +8,7 @@
 
 #define RECONNECT_SECONDS 1.0
 
-/* It has a connection of its own, since a statement on a shared one would swallow the wake-up. */
+/* The watch has a connection of its own, since a statement on a shared one would swallow the wake-up. */
 struct StoreWatch {
     Store *store;
     sd_event *loop;

@@ -19,7 +19,7 @@
 
 enum { FILE_JSON, FILE_PLOT, FILE_LCOV, FILE_PAGE, FILES };
 
-/* Each is known by a mark near its start. */
+/* Each file of a report is recognised by a mark near its start. */
 static const struct {
     const char *name, *mark;
 } files[FILES] = {
@@ -62,7 +62,7 @@ bool publish_report(json_object *report, const char *directory, GError **error)
         if (is_foreign(path, files[i].mark))
             log_warning("%s is not aafl's, and is left as it is", path);
         else if (!contents[i])
-            remove(path); /* that of an earlier report would pass for this one's */
+            remove(path); /* a file of an earlier report would pass for part of this one */
         else if (!write_text(path, contents[i], error))
             return false;
     }
@@ -74,7 +74,7 @@ char *publish_in_logs(Store *store, int64_t campaign, const char *log_directory,
     g_autoptr(json_object) report = report_of_campaign(store, campaign, NULL, error);
     if (!report)
         return NULL;
-    /* Whatever the name, it is one directory right below. */
+    /* Whatever the project's name, the report gets one directory right below the log directory. */
     g_autofree char *name = g_strdelimit(g_strndup(json_text(report, "name"), LONGEST_NAME_BYTES), "/", '-');
     g_autofree char *directory = path_join(log_directory, name[strspn(name, ".")] ? name : "campaign");
     return publish_check_place(directory, error) && publish_report(report, directory, error)

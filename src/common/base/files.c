@@ -80,7 +80,7 @@ char *sha256_of_bytes(const void *bytes, size_t size)
 
 char *sha256_of_file(const char *path, GError **error)
 {
-    /* Read, not mapped: a binary may be rebuilt under us. */
+    /* The file is read and not mapped, since a binary may be rebuilt under us. */
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         fail_errno(error, "cannot open %s", path);

@@ -29,7 +29,7 @@ static char *find_installed(const char *directory, const char *name, const char 
     g_autofree char *beside = g_build_filename(here, built, NULL);
     if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&beside);
-    /* Where this program may have been meant to lie. */
+    /* The directories in which this program may have been installed. */
     const char *homes[] = {AAFL_BINDIR, AAFL_SBINDIR, AAFL_PKGLIBEXECDIR, here};
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
         g_autofree char *way = relative_path(homes[i], directory);

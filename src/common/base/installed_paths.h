@@ -23,7 +23,7 @@ enum part {
 char *path_of_part(enum part part, GError **error);
 /* The same for a file of data/ that is installed in pkgdatadir, such as "prices.yaml". */
 char *path_of_shipped(const char *name, GError **error);
-/* The one that names the programs of this installation or build tree. */
+/* The AppArmor profile that names the programs of this installation or build tree. */
 char *path_of_apparmor_profile(GError **error);
 /* In /etc/aafl, or AAFL_CONFIG_DIR; it need not exist. */
 char *path_of_configuration(const char *name);

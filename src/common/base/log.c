@@ -40,7 +40,7 @@ bool log_enabled(enum log_level level)
     return level >= threshold;
 }
 
-/* One write a line keeps the lines of several processes apart. A log that cannot be written stops nothing. */
+/* One write for each line keeps the lines of several processes apart. A log that cannot be written stops nothing. */
 static void write_line(int fd, const char *text)
 {
     g_autofree char *line = g_strconcat(text, "\n", NULL);

@@ -43,7 +43,7 @@ char *scratch_make(GError **error)
         locks = g_hash_table_new(g_str_hash, g_str_equal);
         scratch_sweep();
     }
-    /* Another's sweep may take a directory before it is locked. */
+    /* Another process's sweep may remove a directory before it is locked. */
     for (int tries = 0; tries < 3; tries++) {
         g_autofree char *made = g_dir_make_tmp(PREFIX "XXXXXX", error);
         if (!made)

@@ -64,7 +64,7 @@ const char *text_nearest(const char *word, const char *const *names)
     const char *nearest = NULL;
     double least = G_MAXDOUBLE;
     for (; *names; names++) {
-        /* Relative to the length, or a shortened word would be nearest to any short name. */
+        /* The distance is relative to the length, or a shortened word would be nearest to any short name. */
         double distance = (double)edit_distance(word, *names) / (double)MAX(strlen(word), strlen(*names));
         if (distance < least) {
             least = distance;

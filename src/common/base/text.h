@@ -10,7 +10,7 @@ char *text_printable(const char *text);
 /* printf() of one line on standard output, made printable and flushed. It adds the newline. */
 void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The name that is the fewest edits away, ignoring case. `names` ends with NULL. */
+/* The name with the least edit distance (Levenshtein), ignoring case. `names` ends with NULL. */
 const char *text_nearest(const char *word, const char *const *names);
 
 /* "" for one, else "s". */

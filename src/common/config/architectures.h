@@ -1,4 +1,4 @@
-/* The processors that aafl traces, and which of them a program is for. */
+/* The architectures that aafl traces, and which of them a program is for. */
 #pragma once
 
 #include <glib.h>
@@ -24,11 +24,11 @@ typedef struct {
 
 extern const Architecture architectures[ARCHITECTURE_COUNT];
 
-/* The one that is traced without an emulator; NULL on a host that has none. */
+/* The architecture that is traced without an emulator; NULL on a host that has none. */
 const Architecture *architecture_native(void);
-/* NULL if the bytes are no ELF file, or one for a processor that aafl cannot trace. */
+/* NULL if the bytes are no ELF file, or one for an architecture that aafl cannot trace. */
 const Architecture *architecture_of_image(const void *bytes, size_t size);
-/* The same for a file. Only an unsupported processor sets the error, which names it. */
+/* The same for a file. Only an unsupported architecture sets the error, which names it. */
 const Architecture *architecture_of_program(const char *path, GError **error);
 /* In any case of letters. A usage error, which blames `origin`, if there is none. */
 const Architecture *architecture_named(const char *name, const char *origin, GError **error);

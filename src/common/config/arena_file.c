@@ -216,11 +216,11 @@ static void inherit_settings(ArenaCampaign *campaign, GPtrArray *shared)
     campaign->settings = all;
 }
 
-/* These are for campaigns too. */
+/* These keys apply to campaigns too. */
 static const char *const llm_keys[][2] = {
     {"model", "LLM_MODEL_NAME"}, {"effort", "LLM_EFFORT"}, {"budget.token_ceiling_usd", "LLM_CEILING_USD"}};
 
-/* Returns how many of the library's keys that were. */
+/* Returns how many of the keys were the library's. */
 static int take_llm_keys(Arena *arena, const char *path)
 {
     int taken = 0;

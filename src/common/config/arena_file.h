@@ -35,5 +35,5 @@ Arena *arena_load(const char *path, GError **error);
 void arena_free(Arena *arena);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 
-/* Apart from their settings. */
+/* Compares two sections, apart from their settings. */
 bool arena_campaign_equal(const ArenaCampaign *one, const ArenaCampaign *other);

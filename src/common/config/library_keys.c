@@ -58,7 +58,7 @@ static const struct key {
     {.name = "model", TEXT},
     {.name = "effort", EFFORT},
     {.name = "judge", SWITCH},
-    /* These steer Targgen's agents. They are accepted, and change nothing. */
+    /* These keys steer Targgen's agents. They are accepted, and change nothing. */
     {.name = "scope", TEXT},
     {.name = "from_run", TEXT},
     {.name = "build_notes", TEXT},

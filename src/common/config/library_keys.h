@@ -9,8 +9,8 @@ extern const char *const library_strategies[];
 
 /* Appends the names of its top-level keys to a list of borrowed texts. */
 void library_list_keys(GPtrArray *names);
-/* Checks one of those, and stores it. Members of mappings are stored as "budget.wall_clock_seconds". Paths become
- * absolute, but those that name files of the source tree stay as written. */
+/* Checks one of those keys, and stores its value. Members of mappings are stored as "budget.wall_clock_seconds". Paths
+ * become absolute, but those that name files of the source tree stay as written. */
 bool library_read_key(Document *document, const char *name, const yaml_node_t *value, json_object *library,
                       GError **error);
 /* Checks that nothing is missing, and adds the defaults and "project". */

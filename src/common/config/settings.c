@@ -238,7 +238,7 @@ static bool take_assignment(Settings *settings, const Assignment *assignment, bo
     return !*assignment->value || offer(settings, key, assignment->value, what, assignment->directory, error);
 }
 
-/* Backwards, since the last of two wins. */
+/* This goes backwards, since the later of two assignments wins. */
 static bool take_assignments(Settings *settings, const GPtrArray *assignments, bool shared, GError **error)
 {
     for (guint i = assignments ? assignments->len : 0; i > 0; i--)

@@ -14,7 +14,7 @@ enum setting {
     SETTING_Z3_SANDBOX_DIR,            /* path */
     SETTING_POSTGRES_DSN,              /* text; secret */
     SETTING_AAFL_STATE_DIR,            /* path; always has a value */
-    SETTING_TARGET_ARCHITECTURE,       /* text: a processor's name, in any case */
+    SETTING_TARGET_ARCHITECTURE,       /* text: an architecture's name, in any case */
     SETTING_TARGET_DATA_FILES,         /* text: paths, with colons between them */
     SETTING_RETENTION_TIME,            /* number; 0 keeps all */
     SETTING_LOG_LEVEL,                 /* number: an enum log_level; --log-level */

@@ -30,7 +30,7 @@ json_object *blocker_to_json(const Blocker *blocker);
 Blocker *blocker_from_json(const json_object *object);
 
 /* "parse at parser.c:12", or as much of that as is known, down to "libz.so.1+0x4f21". NULL stands for
- * the guard of a find that met none. */
+ * the guard of a repaired input that met no guard. */
 char *blocker_location(const Blocker *blocker);
 
 const char *severity_name(enum severity severity);

@@ -40,5 +40,5 @@ Tags tags_from_json(const json_object *names);
 /* Such as "range, length_gate". */
 char *tags_text(Tags tags);
 
-/* Jaccard's index, as aafl.jaccard_similarity() gives it. */
+/* The Jaccard index, as aafl.jaccard_similarity() gives it. */
 double tags_similarity(Tags a, Tags b);

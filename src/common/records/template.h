@@ -16,7 +16,7 @@ typedef struct {
 
 Retrieval retrieval_from_settings(const Settings *settings);
 
-/* An array of those that match, best first and each with its `similarity`. Among equals the earlier wins. */
+/* An array of the templates that match, best first and each with its `similarity`. Among equals the earlier wins. */
 json_object *templates_match(const json_object *templates, Tags tags, Retrieval retrieval);
 
 /* Gives a job its templates, which it takes. */

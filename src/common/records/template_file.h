@@ -7,7 +7,7 @@
 
 /* An array in which each template is checked and has every member. "-" is standard input. */
 json_object *templates_read(const char *path, GError **error);
-/* Those that aafl ships, by name. */
+/* The starter templates that aafl ships, sorted by name. */
 json_object *templates_starters(GError **error);
 
 /* Adds the named tag to *tags. A usage error names the nearest. */

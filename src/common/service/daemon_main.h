@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name, *help;
-    const char *hint; /* for one who starts it by hand */
+    const char *hint; /* the error for a user who starts the daemon by hand */
     bool (*serve)(GError **error);
     bool (*serve_project)(const char *project, bool attach, GError **error);
     bool attaches; /* it takes --attach */

@@ -124,7 +124,7 @@ char *project_cache_beside(const char *output)
 
 bool project_find_owner(const char *output, uid_t *owner)
 {
-    /* Of a directory that we may not reach, the nearest ancestor tells. */
+    /* If we may not reach the directory, its nearest ancestor tells the owner. */
     g_autofree char *path = g_strdup(output);
     struct stat status = {0};
     while (stat(path, &status) < 0 && errno == EACCES) {
@@ -146,7 +146,7 @@ static GPtrArray *own_places(const Project *project, enum project_role role)
     return places;
 }
 
-/* Outside a unit, from where systemd would take it. */
+/* Outside a unit, this reads a credential from where systemd would take it. */
 static char *read_credential(enum setting key)
 {
     g_autofree char *name = g_strconcat("../credstore/aafl.", setting_name(key), NULL);

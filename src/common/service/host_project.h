@@ -32,7 +32,7 @@ const char *project_role_name(enum project_role role);
 GPtrArray *project_assignments(const Project *project, enum project_role role);
 /* NULL for ROLE_LIBRARY. */
 const ArenaCampaign *project_campaign(const Project *project, enum project_role role);
-/* What the daemons of one role work with. With no project, what the host's own services do. A command that root
+/* The settings of the daemons of one role or, with no project, of the host's own services. A command that root
  * runs gets their credentials too. */
 Settings *project_settings(const Project *project, enum project_role role, GError **error);
 

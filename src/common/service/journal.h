@@ -3,7 +3,7 @@
 
 #include "common/base/log.h"
 
-/* Of a new crash. systemd/aafl.catalog explains it. */
+/* The message id of a new crash. systemd/aafl.catalog explains it. */
 #define JOURNAL_FINDING_ID "5d1c0e7ab3f44f6c9a82c41e96b7d203"
 
 /* If standard error is the journal, the log goes there in this form from now on. `project` may be NULL. */

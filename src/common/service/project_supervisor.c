@@ -31,7 +31,7 @@ static bool load(const char *name, SettingsCheck check, bool roles[ROLES], GErro
 
 typedef char *(*UnitNamer)(const char *project, enum project_role role);
 
-/* In the order of their roles. */
+/* The names are in the order of their roles. */
 static char **unit_names(const char *project, const bool roles[ROLES], UnitNamer name_of)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -143,7 +143,7 @@ bool project_supervise(const char *name, SettingsCheck check, GError **error)
 {
     ProjectSupervisor supervisor = {.name = name, .check = check};
     loop_set_reload(reload, &supervisor);
-    /* No loop yet, so that SIGTERM ends a start that hangs. */
+    /* There is no event loop yet, so that SIGTERM ends a start that hangs. */
     notify_status("starting");
     if (!load(name, check, supervisor.wanted, error) || !start(&supervisor, unit_of_work, error) ||
         !start(&supervisor, unit_of_solver, error))
@@ -162,7 +162,8 @@ bool project_supervise(const char *name, SettingsCheck check, GError **error)
     return ran;
 }
 
-/* Every role, since the arena may have changed. Solvers go first, so that what they have found is still delivered. */
+/* This stops every role, since the arena may have changed. Solvers go first, so that what they have found is still
+ * delivered. */
 bool project_stop(const char *name, GError **error)
 {
     /* After its own crash, systemd starts this program again, and it finds the units at work. */

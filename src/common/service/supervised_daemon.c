@@ -42,12 +42,12 @@ static void on_child_end(void *data)
 {
     SupervisedDaemon *daemon = data;
     bool succeeded = child_succeeded(daemon->child);
-    /* That comes from outside, and is no sign that the daemon cannot work. */
+    /* SIGKILL comes from outside, and is no sign that the daemon cannot work. */
     bool killed = WIFSIGNALED(daemon->child->status) && WTERMSIG(daemon->child->status) == SIGKILL;
     g_autofree char *end = child_describe_end(daemon->child);
     release_child(daemon);
     if (sd_event_get_exit_code(daemon->loop, &(int){0}) >= 0)
-        return; /* its last line has ended the command */
+        return; /* the daemon's last line has ended the command */
     double delay = killed ? AFTER_KILL_SECONDS : backoff_after_death(&daemon->backoff, seconds_now() - daemon->started);
     if (!succeeded && daemon->backoff.failures < MOST_DEATHS_IN_A_ROW) {
         log_warning("%s %s; starting it again", daemon->name, end);

@@ -12,12 +12,12 @@ typedef struct {
     char *const *env;
     const char *input; /* or NULL */
     LineFunc on_line;  /* of its standard output; or NULL */
-    /* It has ended with status 0 (`error` is NULL), or failed too often in a row. */
+    /* The daemon has ended with status 0 (`error` is NULL), or failed too often in a row. */
     void (*on_end)(const GError *error, void *data);
     void *data;
 } SupervisedDaemonOptions;
 
 SupervisedDaemon *supervised_daemon_start(sd_event *loop, const SupervisedDaemonOptions *options, GError **error);
-/* Asks it to end, and waits until it has. Its last lines are still delivered. */
+/* Asks the daemon to end, and waits until it has. Its last lines are still delivered. */
 void supervised_daemon_free(SupervisedDaemon *daemon);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SupervisedDaemon, supervised_daemon_free)

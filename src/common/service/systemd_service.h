@@ -1,4 +1,4 @@
-/* What a daemon does because it is a service: it logs to the journal, and reloads on SIGHUP. */
+/* A daemon that runs as a systemd service: it logs to the journal, and reloads on SIGHUP. */
 #pragma once
 
 #include "common/service/host_project.h"
@@ -8,7 +8,7 @@ typedef struct {
     enum project_role role;
     SettingsCheck check;
     Settings *settings; /* a reload changes them in place */
-    GPtrArray *retired; /* Settings that hold the texts which a reload replaced, for those who borrowed them */
+    GPtrArray *retired; /* Settings that hold the texts which a reload replaced, since callers may have borrowed them */
 } SystemdService;
 
 /* `project` may be NULL. */

@@ -5,7 +5,7 @@
 
 /* The daemon that does a role's work, such as "aafl-stalld@NAME.service". */
 char *unit_of_work(const char *project, enum project_role role);
-/* The solver beside it; NULL for ROLE_LIBRARY. */
+/* The unit of that role's solver; NULL for ROLE_LIBRARY. */
 char *unit_of_solver(const char *project, enum project_role role);
 
 typedef struct {

@@ -76,7 +76,7 @@ static char *owner_of_campaign(const char *output, GError **error)
     return account ? g_strdup(account->pw_name) : NULL;
 }
 
-/* As one word of a unit's file. */
+/* Quotes the path as one word of a unit file. */
 static void add_line(GString *text, const char *key, const char *prefix, const char *path)
 {
     g_string_append_printf(text, "%s=\"%s", key, prefix);
@@ -85,7 +85,7 @@ static void add_line(GString *text, const char *key, const char *prefix, const c
     g_string_append(text, "\"\n");
 }
 
-/* The fuzzers behind guards may write wherever the campaign's own do. A solver needs much less. */
+/* The fuzzers of patched binaries may write wherever the campaign's own do. A solver needs much less. */
 static char *places_of_solver(const char *output, const Settings *settings, GError **error)
 {
     const char *logs = settings_text(settings, SETTING_LOG_DIR);

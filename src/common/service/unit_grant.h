@@ -13,5 +13,6 @@ char *grant_write(const char *project, const Settings *settings, GError **error)
 /* The user whom the units that join its campaign run as. */
 char *grant_user(const char *project);
 
-/* A usage error, with the step to take, unless they would run as the owner of `output` and of each instance in it. */
+/* A usage error, with the step to take, unless those units would run as the owner of `output` and of each instance in
+ * it. */
 bool grant_check(const char *project, const char *output, uid_t user, GError **error);

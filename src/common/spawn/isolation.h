@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Both are for the whole process. Isolation is off until it is enabled. */
+/* These two calls apply to the whole process. Isolation is off until it is enabled. */
 void isolation_enable(bool enabled);
 /* A file will read as empty, and a directory cannot be entered. It counts for children that start while it exists. */
 void isolation_hide(const char *path);
@@ -14,7 +14,7 @@ void isolation_hide(const char *path);
 bool isolation_check(GError **error);
 /* Whether this user's other processes could be isolated. This one may be undumpable, as after giving up root. */
 bool isolation_check_host(GError **error);
-/* Whether it is enabled and possible. The log says once if it is not possible. */
+/* Whether isolation is enabled and possible. The log says once if it is not possible. */
 bool isolation_applies(void);
 /* For a child, between fork and exec. */
 bool isolation_enter(void);

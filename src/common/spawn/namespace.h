@@ -9,7 +9,7 @@ bool namespace_enter(int flags);
 bool namespace_probe(void);
 
 /*
- * For good: neither it nor what it starts can change a mount, or look into a process outside. Root keeps its access to
- * files.
+ * From now on, neither this process nor its children can change a mount, or look into a process outside. Root keeps its
+ * access to files.
  */
 bool namespace_seal(void);

@@ -14,7 +14,7 @@ typedef struct {
 void sandbox_configure(bool enabled, char *const *readable);
 /* A usage error, with the remedy, where bubblewrap cannot run. */
 bool sandbox_try(GError **error);
-/* The same for a library's code, whose user may do without it. It also checks the read-only paths. */
+/* The same for a library's code, where the user may turn the sandbox off. It also checks the read-only paths. */
 bool sandbox_check(GError **error);
 
 /* Like child_spawn() and child_run(); `env` and `directory` of the options are ignored. */

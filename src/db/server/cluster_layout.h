@@ -1,5 +1,5 @@
 /*
- * What the users of a private cluster and its keeper, aafl-dbkeeper, agree on.
+ * What the users of a private cluster and aafl-dbkeeper agree on.
  *
  * Both reach the cluster as /proc/self/fd/N. That path is short enough for a socket, needs no quoting, and serves an
  * account that may not pass through the directories above, as when root fuzzes in /root.
@@ -24,8 +24,8 @@
 
 /* Bytes of the lock file. The kernel drops these locks however a process ends. */
 enum cluster_lock {
-    LOCK_OF_USERS,  /* each user shares it; when the keeper gets it for itself, it stops the server */
-    LOCK_OF_SERVER, /* held by the keeper and inherited by every process of PostgreSQL */
+    LOCK_OF_USERS,  /* each user shares it; when aafl-dbkeeper gets it for itself, it stops the server */
+    LOCK_OF_SERVER, /* held by aafl-dbkeeper and inherited by every process of PostgreSQL */
 };
 
 static inline struct flock cluster_lock(enum cluster_lock byte, short type)

@@ -4,5 +4,5 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Makes those that the data directory of this major version lacks. */
+/* Makes the empty directories that the data directory of this major version lacks. */
 bool data_folders_restore(const char *data, int version, GError **error);

@@ -94,14 +94,14 @@ bool server_create(ServerSupervisor *supervisor, const char *programs, GError **
     return program_run(supervisor, programs, argv, error);
 }
 
-/* Only if it differs, so that a full disk does not keep the server from starting. */
+/* The file is written only if it differs, so that a full disk does not keep the server from starting. */
 static bool put_file(const char *data, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = path_join(data, name), *old = read_text(path, BUFSIZ);
     return g_strcmp0(old, text) == 0 || g_file_set_contents(path, text, -1, error);
 }
 
-/* At each start, since a copied cluster may have a new owner. */
+/* This is done at each start, since a copied cluster may have a new owner. */
 static bool admit_only(const char *account, const char *data, GError **error)
 {
     g_autofree char *map = g_strdup_printf("owners \"%s\" " CLUSTER_ROLE "\nowners root " CLUSTER_ROLE "\n", account);

@@ -1,4 +1,4 @@
-/* Runs PostgreSQL's programs as the keeper's children. The working directory is the cluster's home. */
+/* Runs PostgreSQL's programs as children of aafl-dbkeeper. The working directory is the cluster's home. */
 #pragma once
 
 #include <glib.h>
@@ -16,7 +16,7 @@ typedef struct {
     char *home; /* as /proc/self/fd/N, which children inherit */
     ServerAccount account;
     char *version;  /* of the data; NULL if there was none */
-    char *programs; /* the directory of those that can read it */
+    char *programs; /* the directory of the PostgreSQL programs that can read the data */
     sigset_t signals;
     bool stopping; /* the last user has left; then a program that is cut short has not failed */
 } ServerSupervisor;

@@ -13,7 +13,7 @@
 
 #define NOBODY 65534
 
-/* By its descriptor, since the path may hold a space or be closed to the account. */
+/* The file is named by its descriptor, since the path may hold a space or be closed to the account. */
 static bool open_passwd_module(ServerAccount *account, GError **error)
 {
     g_autofree char *path = path_of_part(PART_PASSWD, error);

@@ -83,7 +83,7 @@ bool supervise_cluster(const char *state_directory, GError **error)
     if (chdir(state_directory) < 0 || (supervisor.lock = open(CLUSTER_LOCK, O_RDWR | O_NOFOLLOW)) < 0)
         return fail_errno(error, "cannot open its lock");
     struct flock server = cluster_lock(LOCK_OF_SERVER, F_WRLCK);
-    if (fcntl(supervisor.lock, F_OFD_SETLK, &server) < 0) /* another keeper may have been quicker */
+    if (fcntl(supervisor.lock, F_OFD_SETLK, &server) < 0) /* another aafl-dbkeeper may have been quicker */
         return errno == EAGAIN || fail_errno(error, "cannot take its lock");
 
     if (!account_enter_home(&supervisor.account, error) || !open_home(&supervisor, error))

@@ -7,8 +7,8 @@
     "INSERT INTO aafl.model_accounts (" owner ", forbidden, ceiling_usd) VALUES ($1, $2, nullif($3::float8, -1))"      \
     " ON CONFLICT (" owner ") DO UPDATE SET forbidden = $2, ceiling_usd = excluded.ceiling_usd RETURNING id"
 
-/* $2 is the reserve and $3 the caller's own ceiling, or -1. The row's lock puts all hosts in one line. A call at an
- * unknown price ($4) cannot be held to any ceiling. */
+/* $2 is the reserve and $3 the caller's own ceiling, or -1. The row's lock serialises the calls of all hosts. A call at
+ * an unknown price ($4) cannot be held to any ceiling. */
 static const char reserve_sql[] =
     "WITH account AS ("
     "     SELECT id, CASE WHEN forbidden OR (ceiling_usd IS NOT NULL AND NOT $4) THEN -1"

@@ -1,4 +1,4 @@
-/* What a campaign or an arena's run may spend on models, and has spent, whichever host made the call. */
+/* What a campaign or an arena's run may spend on LLMs, and has spent, whichever host made the call. */
 #pragma once
 
 #include "common/base/json_helpers.h"
@@ -6,11 +6,11 @@
 
 enum account_owner { ACCOUNT_OF_CAMPAIGN, ACCOUNT_OF_ARENA };
 
-/* Creates it if need be, and binds it to the settings' ceiling and `off`. Returns its id, or 0 on failure. */
+/* Creates the account if need be, and binds it to the settings' ceiling and `off`. Returns its id, or 0 on failure. */
 int64_t store_account_open(Store *store, enum account_owner kind, int64_t owner, const Settings *settings,
                            GError **error);
 
-/* Its row of aafl.model_spend. */
+/* The account's row of aafl.model_spend. */
 json_object *store_account_spend(Store *store, int64_t account, GError **error);
 bool store_account_count_turn(Store *store, int64_t account, GError **error);
 

@@ -12,7 +12,8 @@
 #define CLAIMS_PER_VACUUM 8192
 #define NOTIFY_SOLVERS "pg_notify('" CHANNEL_WORK "', campaign_id::text)"
 
-/* The head of each campaign's queue comes straight from an index; the best of those is taken. */
+/* The head of each campaign's queue comes straight from an index, and the best head is taken. SKIP LOCKED lets solvers
+ * claim side by side. */
 // clang-format off
 #define BEST_WHERE(condition)                                                                                          \
     "SELECT head.id FROM live, LATERAL ("                                                                              \
@@ -52,7 +53,8 @@ static const char renew_sql[] =
     "UPDATE aafl.blockers b SET lease_until = " NEW_LEASE_END " WHERE id = $1 AND lease_token = $2"
     " AND (SELECT ended_at IS NULL FROM aafl.campaigns WHERE id = b.campaign_id) RETURNING id";
 
-/* $4 is the input that was tried: one that arrived meanwhile shortens the wait, as it would have later. */
+/* $4 is the input that was tried: a new input that arrived during the attempt shortens the back-off, as a later one
+ * would. */
 static const char fail_sql[] =
     "UPDATE aafl.blockers SET state = 'failed', reason = $3, last_failure = $3, forced = false, lease_token = NULL,"
     "     finished_at = now(), retry_at = now() + CASE WHEN input_hash = $4 THEN backoff ELSE backoff / 4 END"
@@ -66,7 +68,7 @@ static const char release_sql[] =
     "     reason = CASE WHEN $3 THEN last_failure ELSE 'its attempt was interrupted' END"
     " WHERE id = $1 AND lease_token = $2 AND state = 'active' RETURNING " NOTIFY_SOLVERS;
 
-/* The first loss is put down to the solver. After that the blocker may be the cause, so it backs off. */
+/* The first expired lease is blamed on the solver. After that the blocker may be the cause, so it backs off. */
 static const char expire_sql[] =
     "UPDATE aafl.blockers SET lease_token = NULL, retry_at = now() + backoff,"
     "     state = CASE WHEN attempts > 1 THEN 'failed' ELSE 'waiting' END::aafl.blocker_state,"
@@ -191,7 +193,7 @@ bool store_claims_outlook(Store *store, const GArray *campaigns, ClaimOutlook *o
 
 double claim_time_limit(unsigned attempt)
 {
-    /* Short at first, so that a hard blocker does not hold up the easy ones behind it. */
+    /* The limit is short at first, so that a hard blocker does not hold up the easy ones behind it. */
     static const double seconds[] = {4, 10, 25, 60};
     return seconds[CLAMP(attempt, 1, G_N_ELEMENTS(seconds)) - 1];
 }

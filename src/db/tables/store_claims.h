@@ -13,7 +13,7 @@ typedef struct {
     unsigned attempt; /* from 1 */
     bool retry;       /* it had failed, rather than waited */
     bool forced;      /* by --address */
-    int64_t account;  /* if it goes to a model: where the calls are counted; else 0 */
+    int64_t account;  /* if it goes to an LLM: where the calls are counted; else 0 */
     char *tried;      /* likewise: why the last attempt failed */
     Blocker *blocker;
     GBytes *input;
@@ -29,13 +29,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
 
 /*
- * The same for a blocker to take to a model: one that is not minor, of a campaign that allows it, and that has failed
- * two further attempts since it last went there, which was fewer than `most` times.
+ * The same for a blocker to ask an LLM about. It is not minor, its campaign allows an LLM, it has had fewer than `most`
+ * consultations, and it has failed two attempts for each, and two more.
  */
 bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
                          GError **error);
 
-/* *held is false once the work is no longer wanted: the lease was lost, or the blocker closed by another. */
+/* *held is false once the work is no longer wanted: the lease was lost, or another process has finished the blocker. */
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error);
 
 /* Each ends a claim, and leaves alone a blocker that was solved or leased again meanwhile. */

@@ -1,4 +1,4 @@
-/* The guards of a campaign, and what became of the finds behind them. */
+/* The guards of a campaign, and what became of the inputs found while they were bypassed. */
 #pragma once
 
 #include "common/records/guard.h"
@@ -12,11 +12,11 @@ typedef struct {
     int64_t repaired, dropped, crashes_confirmed, crashes_unconfirmed;
 } RepairCounts;
 
-/* Records a guard that a survey found. *open is false for one that was closed for good. */
+/* Records a guard that a survey found. *may_bypass is false if its bypass was ended for good. */
 bool store_guard_offer(Store *store, int64_t campaign, const Guard *guard, bool *may_bypass, GError **error);
 bool store_guard_end_bypass(Store *store, int64_t campaign, const char *key, const char *reason, bool for_good,
                             GError **error);
 
-/* Adds to its counts, and replaces *counts with the totals. */
+/* Adds to the guard's counts, and replaces *counts with the totals. */
 bool store_guard_count(Store *store, int64_t campaign, const char *key, GuardCounts *counts, GError **error);
 bool store_repairs_count(Store *store, int64_t campaign, const RepairCounts *counts, GError **error);

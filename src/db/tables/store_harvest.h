@@ -4,8 +4,10 @@
 #include "common/base/json_helpers.h"
 #include "db/store.h"
 
-/* The oldest few that are not yet committed: objects with `number`, `blocker`, `method`, `example`, `edges_gained`. */
+/* The oldest few solves that are not yet committed: objects with `number`, `blocker`, `method`, `example`,
+ * `edges_gained`. */
 json_object *store_harvest_pending(Store *store, int64_t campaign, GError **error);
-/* In the memory. A harvested template of that name stays if it gained more, and any other always. */
+/* Stores a template in the memory. A harvested template of the same name stays if it gained more, and any other
+ * template always stays. */
 bool store_harvest_commit(Store *memory, json_object *template, GError **error);
 bool store_harvest_mark(Store *store, int64_t campaign, int64_t number, const char *template, GError **error);

@@ -63,7 +63,7 @@ json_object *store_campaign_details(Store *store, int64_t campaign, GError **err
     "coalesce((SELECT record FROM aafl.blockers WHERE campaign_id = $1 AND key = " row ".blocker_key),"                \
     "         (SELECT record FROM aafl.guards WHERE campaign_id = $1 AND key = " row ".guard_key))"
 
-/* Beyond 200 landings, neighbours are summed and named after the greatest of them. */
+/* Beyond 200 solutions with a gain, neighbours in time are summed and named after the greatest of them. */
 // clang-format off
 static const char gains_sql[] =
     "WITH s AS (SELECT blocker_key, guard_key, method, edges_gained, settled_at, number,"

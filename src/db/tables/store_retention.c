@@ -16,7 +16,7 @@ static const char inputs_sql[] =
     "     AND NOT EXISTS (SELECT FROM aafl.blockers WHERE input_hash = hash)"
     "     AND NOT EXISTS (SELECT FROM aafl.solutions WHERE input_hash = hash) LIMIT 500 FOR UPDATE SKIP LOCKED)";
 
-/* One that is merely lost for a while would not announce its manifest again. */
+/* A campaign that is merely lost for a while would not announce its manifest again. */
 static const char manifests_sql[] =
     "DELETE FROM aafl.manifests USING aafl.campaigns c"
     " WHERE c.id = campaign_id AND coalesce(ended_at, heartbeat_at + '1 day') < " CUTOFF;

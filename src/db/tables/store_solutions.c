@@ -17,7 +17,8 @@
     " SELECT $1, number, build, $2, " values ", $5 FROM numbered"                                                      \
     " RETURNING pg_notify('" CHANNEL_SOLUTIONS "', campaign_id::text)"
 
-/* The finder keeps its lease, as its job goes on along the chain; any other solver on that blocker is fenced. */
+/* The solver that found the input keeps its lease, as its job goes on along the chain; any other solver on that blocker
+ * is fenced. */
 static const char add_sql[] = STORE_INPUT
     " solved AS ("
     "     INSERT INTO aafl.blockers AS b (campaign_id, key, record, severity, score, input_hash, state, reason,"

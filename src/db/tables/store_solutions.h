@@ -31,7 +31,8 @@ typedef struct {
 bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, const char *example,
                         GBytes *content, int64_t lease, GError **error);
 
-/* Likewise for a find from behind guards. `guard` is the key of the one to credit, or NULL if it met none. */
+/* Likewise for an input from a patched binary. `guard` is the key of the guard to credit, or NULL if the input met
+ * none. */
 bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error);
 
 /* Each returns an array that owns its Solutions, lowest number first, from number `first` on. */

@@ -3,7 +3,7 @@
 
 #include "db/store.h"
 
-/* Ends the name under which that solver claims blockers. Others bring cores of their own. */
+/* Ends the name under which that solver claims blockers. Other solvers bring cores of their own. */
 #define STORE_SUPERVISED_MARK " (supervised)"
 
 typedef struct {
@@ -15,5 +15,5 @@ typedef struct {
 } SolverLoad;
 
 bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *load, GError **error);
-/* The solver starts no attempt beyond this number, and ends none for it. */
+/* The solver starts no attempt beyond this number at once, but does not end attempts that are under way. */
 bool store_solver_set_cores(Store *store, int64_t campaign, int cores, GError **error);

@@ -17,9 +17,9 @@ bool store_template_remove(Store *store, const char *name, GError **error);
 
 /* Best first, each with its `similarity`. */
 json_object *store_templates_match(Store *store, Tags tags, Retrieval retrieval, GError **error);
-/* One or none. */
+/* An array of one template, or none. */
 json_object *store_templates_named(Store *store, const char *name, GError **error);
-/* The next ones by name; start with "". */
+/* The next templates by name; start with "". */
 json_object *store_templates_after(Store *store, const char *name, GError **error);
 
 /*

@@ -1,4 +1,4 @@
-/* From a model's answer to an input. */
+/* From an LLM's answer to an input. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,7 @@ enum candidate_form { FORM_SCRIPT, FORM_HEX, FORM_PATCH, FORM_TEXT };
 
 typedef struct {
     enum candidate_form form;
-    char *block;   /* as the model wrote it; NULL if the answer has none */
+    char *block;   /* as the LLM wrote it; NULL if the answer has none */
     GBytes *input; /* NULL after a problem */
     char *problem;
     bool repairable; /* the problem is one of writing, not of reasoning */

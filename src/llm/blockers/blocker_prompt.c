@@ -15,7 +15,7 @@ struct BlockerPrompt {
     size_t section_bytes;
 };
 
-/* The end of some is what lies nearest to the branch, or to the present. */
+/* Some sections are cut from the start, since their end is nearest to the branch, or most recent. */
 static const struct {
     const char *name;
     bool keeps_end;
@@ -75,7 +75,7 @@ bool blocker_prompt_shorten(BlockerPrompt *blocker_prompt)
     return blocker_prompt->section_bytes >= LEAST_SECTION_BYTES;
 }
 
-/* At a line's end. Code is kept around its branch. */
+/* The cut falls at a line's end. Code is kept around its branch. */
 static char *clip(const char *text, size_t most_bytes, bool keeps_end)
 {
     size_t size = strlen(text);

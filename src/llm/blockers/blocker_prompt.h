@@ -1,4 +1,4 @@
-/* What a model is told about a blocker. */
+/* What an LLM is told about a blocker. */
 #pragma once
 
 #include "common/base/json_helpers.h"
@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockerPrompt, blocker_prompt_free)
 
 /* For the turns to come. */
 void blocker_prompt_add_failure(BlockerPrompt *blocker_prompt, const LlmCandidate *candidate);
-/* For a model with a small context. False if it cannot be made shorter. */
+/* For an LLM with a small context. False if it cannot be made shorter. */
 bool blocker_prompt_shorten(BlockerPrompt *blocker_prompt);
 
 /* The question for one of a turn's candidates, counted from 0. */

@@ -84,7 +84,7 @@ static json_object *run_worker(json_object *request, JobResultFunc on_result, vo
     return done;
 }
 
-/* Solutions go on at once; those after the first are the gates behind it. */
+/* Solutions are passed on at once; those after the first solve the blockers behind it. */
 static void pass_solution_on(const char *kind, json_object *value, void *data)
 {
     Consultation *consultation = data;
@@ -139,7 +139,7 @@ static LlmCandidate *try_answer(Consultation *consultation, const LlmAnswer *ans
     return candidate;
 }
 
-/* Only the latest answer goes back, so a conversation does not grow with its repairs. */
+/* Only the latest answer is sent back, so a conversation does not grow with its repairs. */
 static void ask_for_repair(Consultation *consultation, json_object *asked, const char *answer, const char *problem)
 {
     g_autoptr(json_object) values = json_object_new_object();

@@ -1,4 +1,4 @@
-/* The `consult` job of aafl-adviser: a model proposes inputs for one blocker, and the worker tries them. */
+/* The `consult` job of aafl-adviser: an LLM proposes inputs for one blocker, and the worker tries them. */
 #pragma once
 
 #include "llm/client/llm_client.h"

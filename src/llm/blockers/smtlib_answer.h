@@ -1,4 +1,4 @@
-/* Solves a model's SMT-LIB in the sandbox. */
+/* Solves an LLM's SMT-LIB in the sandbox. */
 #pragma once
 
 #include "llm/blockers/answer_input.h"

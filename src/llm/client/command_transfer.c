@@ -7,7 +7,7 @@
 #include "common/base/lists.h"
 #include "common/spawn/target_environment.h"
 
-/* It takes one prompt, so earlier turns are quoted in it. */
+/* The command takes one prompt, so earlier turns are quoted in it. */
 static char *flatten(json_object *conversation)
 {
     GString *prompt = g_string_new(NULL);
@@ -21,7 +21,7 @@ static char *flatten(json_object *conversation)
     return g_string_free(prompt, false);
 }
 
-/* It gets its own login, and none of the other secrets. */
+/* The command gets its own login, and none of the other secrets. */
 static char **command_environment(const LlmRequest *request)
 {
     char **env = environment_for_target(NULL);

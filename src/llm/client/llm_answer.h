@@ -1,4 +1,4 @@
-/* What is asked of a model, and what comes of it. */
+/* What is asked of an LLM, and what comes of it. */
 #pragma once
 
 #include "common/base/json_helpers.h"

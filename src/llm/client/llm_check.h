@@ -1,4 +1,4 @@
-/* The `check` job: one small question, to see whether the model answers. */
+/* The `check` job: one small question, to see whether the LLM answers. */
 #pragma once
 
 #include "llm/client/llm_client.h"

@@ -72,7 +72,7 @@ static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
     if (effort && !text_matches(effort, "(?i)\\A(low|medium|high|xhigh|max)\\z"))
         return fail_usage(error, "LLM_EFFORT is \"%.80s\"; give low, medium, high, xhigh or max", effort);
     choice->effort = effort ? g_ascii_strdown(effort, -1) : NULL;
-    /* Those that are known to refuse a temperature get one only by the user's wish. */
+    /* LLMs that are known to refuse a temperature get one only by the user's wish. */
     bool takes_none = choice->provider == &provider_anthropic ||
                       (choice->provider == &provider_openai && text_matches(choice->name, "(?i)\\A(o\\d|gpt-[5-9])"));
     choice->temperature = takes_none && !settings_is_set(settings, SETTING_LLM_TEMPERATURE)
@@ -88,7 +88,7 @@ static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
            (choice->priced || isinf(choice->ceiling_usd) || price_fail_missing(choice->name, error));
 }
 
-/* Sets *why_not if the settings ask for no model, or for one that is not to be had. */
+/* Sets *why_not if the settings ask for no LLM, or for one that is not to be had. */
 static bool fill(LlmChoice *choice, const Settings *settings, const char **why_not, GError **error)
 {
     g_autofree char *provider = trimmed(settings, SETTING_LLM_API_PROVIDER);

@@ -1,4 +1,4 @@
-/* Which model the settings choose, if any. */
+/* Which LLM the settings choose, if any. */
 #pragma once
 
 #include "common/config/settings.h"
@@ -10,8 +10,8 @@ typedef struct LlmChoice {
     char *name;
     char *key;          /* NULL for none */
     char *address;      /* the URL to post to, or the command's path */
-    char *effort;       /* NULL for the model's own */
-    double temperature; /* negative for the model's own */
+    char *effort;       /* NULL for the LLM's own */
+    double temperature; /* negative for the LLM's own */
     int64_t max_output_tokens;
     double timeout_seconds;
     double ceiling_usd; /* INFINITY for none */
@@ -20,13 +20,13 @@ typedef struct LlmChoice {
     char *transcripts; /* DEBUG_MODE's directory, else NULL */
 } LlmChoice;
 
-/* Without a model, *choice is NULL and *why_not (optional) says why. A usage error for settings that cannot work. */
+/* Without an LLM, *choice is NULL and *why_not (optional) says why. A usage error for settings that cannot work. */
 bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GError **error);
 /* Whether those settings, and the prompts, can work. */
 bool llm_check(const Settings *settings, GError **error);
-/* For the start of a program: both, and the log says what was chosen. `choice` may be NULL. */
+/* For the start of a program: llm_check() and llm_choose(), and the log says what was chosen. `choice` may be NULL. */
 bool llm_announce(const Settings *settings, LlmChoice **choice, GError **error);
-/* Logs why there is none, if so. It comes once the work has begun, so that a refusal stays one line. */
+/* Logs why no LLM is used, if so. Call it once the work has begun, so that a refusal stays one line. */
 void llm_note_absence(const Settings *settings);
 
 void llm_choice_free(LlmChoice *choice);

@@ -14,7 +14,7 @@
 
 #define RETRY_BACKOFF ((BackoffRule){.first_seconds = 0.5, .longest_seconds = LLM_MAX_WAIT_SECONDS, .growth = 2})
 #define LONGEST_WAIT_SECONDS 86400.0
-#define FAREWELL_SECONDS 20
+#define WIND_DOWN_SECONDS 20
 #define FEWEST_OUTPUT_TOKENS 1024
 #define FRAMING_TOKENS 64 /* what a service may add to each message */
 
@@ -23,8 +23,8 @@ struct Llm {
     Ledger *ledger;
     double deadline;
     CURLM *multi;
-    bool no_temperature, no_effort; /* the model turned it down */
-    int64_t most_output_tokens;     /* falls when the model says that it has no room for so many */
+    bool no_temperature, no_effort; /* the LLM has refused that option */
+    int64_t most_output_tokens;     /* falls when the LLM says that it has no room for so many */
     double quiet_until;             /* the service asked us to wait */
     unsigned kept;
     LlmTotals totals;
@@ -153,7 +153,7 @@ static void send_call(Llm *llm, Call *call, bool alone)
     }
 }
 
-/* Which models take these is not published, so their own word decides. */
+/* Providers do not publish which LLMs take these options, so an option is dropped when a reply refuses it. */
 static bool drop_refused_option(Llm *llm, const Call *call, const LlmAnswer *answer)
 {
     int64_t asked = call->request.max_output_tokens;
@@ -173,9 +173,10 @@ static bool drop_refused_option(Llm *llm, const Call *call, const LlmAnswer *ans
 
 static bool plan_retry(Llm *llm, Call *call, const Transfer *transfer, const LlmAnswer *answer)
 {
-    bool passing = answer->outcome >= LLM_RATE_LIMITED && answer->outcome <= LLM_MALFORMED;
-    bool wanted = transfer->should_retry < 0 || answer->outcome != transfer->outcome ? passing : transfer->should_retry;
-    /* A second stall has cost the whole limit twice. */
+    bool transient = answer->outcome >= LLM_RATE_LIMITED && answer->outcome <= LLM_MALFORMED;
+    bool wanted =
+        transfer->should_retry < 0 || answer->outcome != transfer->outcome ? transient : transfer->should_retry;
+    /* A request that timed out is repeated only once, since each try costs the whole time limit. */
     unsigned most_tries = answer->outcome == LLM_TIMED_OUT ? 2 : LLM_MAX_TRIES;
     if (!wanted || call->tries >= most_tries || transfer->retry_seconds > LLM_MAX_WAIT_SECONDS) {
         llm->totals.wait_seconds = CLAMP(transfer->retry_seconds, llm->totals.wait_seconds, LONGEST_WAIT_SECONDS);
@@ -235,7 +236,7 @@ static double send_due(Llm *llm, Call *calls, unsigned count)
     return pause;
 }
 
-/* A passing failure is no outage while the service answers other questions. */
+/* A transient failure is no outage while the service answers other questions. */
 static void note_outage(Llm *llm, const LlmAnswer *answer, bool others_heard)
 {
     bool is_outage = others_heard ? answer->outcome >= LLM_REJECTED : llm_outcome_is_outage(answer->outcome);
@@ -249,25 +250,25 @@ void llm_ask_all(Llm *llm, const LlmQuestion *questions, unsigned count, AnswerF
     g_autofree Call *calls = g_new0(Call, count);
     for (unsigned i = 0; i < count; i++)
         calls[i].question = &questions[i];
-    double farewell = INFINITY;
+    double wind_down_end = INFINITY;
     unsigned heard_before = llm->totals.heard;
     for (unsigned open = count; open > 0;) {
-        double pause = isinf(farewell) ? send_due(llm, calls, count) : farewell - seconds_now();
+        double pause = isinf(wind_down_end) ? send_due(llm, calls, count) : wind_down_end - seconds_now();
         g_autoptr(GPtrArray) transfers = in_flight(calls, count);
         transport_poll(llm->multi, transfers, pause);
         open = 0;
         for (Call *call = calls; call < calls + count; call++) {
-            if (call->transfer && seconds_now() >= MIN(farewell, llm->deadline))
+            if (call->transfer && seconds_now() >= MIN(wind_down_end, llm->deadline))
                 transfer_end(call->transfer, LLM_ABANDONED, false, NULL);
             if (call->transfer && call->transfer->ended)
                 finish_try(llm, call);
             g_autoptr(LlmAnswer) answer = g_steal_pointer(&call->answer);
-            if (answer && isinf(farewell)) {
+            if (answer && isinf(wind_down_end)) {
                 note_outage(llm, answer, llm->totals.heard > heard_before);
                 if (!func((unsigned)(call - calls), answer, data))
-                    farewell = seconds_now() + FAREWELL_SECONDS;
+                    wind_down_end = seconds_now() + WIND_DOWN_SECONDS;
             }
-            open += isinf(farewell) ? !call->done : call->transfer != NULL;
+            open += isinf(wind_down_end) ? !call->done : call->transfer != NULL;
         }
     }
 }

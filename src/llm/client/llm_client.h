@@ -1,4 +1,4 @@
-/* Asks a model: several questions at once, with retries, within the ceiling. Calls block. */
+/* Asks an LLM: several questions at once, with retries, within the ceiling. Calls block. */
 #pragma once
 
 #include "llm/client/cost_ledger.h"
@@ -24,7 +24,7 @@ LlmAnswer *llm_ask(Llm *llm, const LlmQuestion *question);
 /* Since llm_new(). */
 typedef struct {
     unsigned calls;
-    unsigned heard; /* those that were no outage */
+    unsigned heard; /* calls that did not end in an outage */
     int64_t input_tokens, output_tokens;
     double cost_usd;
     char *outage; /* of the last question, described; else NULL */

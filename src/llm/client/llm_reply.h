@@ -3,5 +3,5 @@
 
 #include "llm/client/transfer.h"
 
-/* What is not known to be cheaper costs `reserve_usd`. The transfer's retry_seconds is brought up to date. */
+/* A call that is not known to be cheaper costs `reserve_usd`. The transfer's retry_seconds is brought up to date. */
 LlmAnswer *reply_read(const LlmChoice *choice, Transfer *transfer, double reserve_usd);

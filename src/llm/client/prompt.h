@@ -1,4 +1,4 @@
-/* The editable texts that a model is sent: prompts/NAME.md in /etc/aafl, or else the shipped one. */
+/* The editable texts that an LLM is sent: prompts/NAME.md in /etc/aafl, or else the shipped one. */
 #pragma once
 
 #include "common/base/json_helpers.h"

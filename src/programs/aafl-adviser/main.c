@@ -1,4 +1,4 @@
-/* aafl-adviser: does one job that needs a model, as docs/worker.md describes. Of the job programs, it alone has keys.
+/* aafl-adviser: does one job that needs an LLM, as docs/worker.md describes. No other job program has API keys.
  */
 #include <math.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /*
- * aafl-stalld: sits beside one campaign.
+ * aafl-stalld: finds the blockers of one campaign, and injects their solutions.
  *
  * The command that starts it reads its standard output, a JSON object on each line: {"campaign": ID} once it is at
  * work, and {"error": MESSAGE, "usage": BOOL} if it has to give up.

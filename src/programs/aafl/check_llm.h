@@ -1,7 +1,7 @@
-/* aafl check's word on the language model. */
+/* What aafl check says about the LLM. */
 #pragma once
 
 #include "programs/aafl/check_host.h"
 
-/* With `ask`, the model gets one small question. */
+/* With `ask`, the LLM gets one small question. */
 void check_llm_settings(Verdicts *verdicts, const char *subject, const Settings *settings, bool ask);

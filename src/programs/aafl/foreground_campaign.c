@@ -24,7 +24,7 @@ typedef struct {
     char *state;
     char **env; /* of the daemons */
     MainLoop main_loop;
-    Store *store; /* holding it keeps a private cluster up while a daemon restarts */
+    Store *store; /* holding the store keeps a private cluster up while a daemon restarts */
     SupervisedDaemon *stalld, *solverd;
     int64_t campaign; /* 0 until it has begun */
     bool shows_view;
@@ -105,7 +105,7 @@ static bool run_daemons(Foreground *foreground, double deadline, GError **error)
     MainLoop *main_loop = &foreground->main_loop;
     if (!main_loop_open(main_loop, NULL, NULL, error))
         return false;
-    /* Before the daemons, which inherit the standard error that it captures. */
+    /* The view starts before the daemons, which inherit the standard error that it captures. */
     LiveViewOptions view = {&foreground->scope, true, main_loop_stop, main_loop};
     g_autoptr(LiveView) watch = foreground->shows_view ? live_view_start(main_loop->loop, &view) : NULL;
     if (!start_stalld(foreground, error))
@@ -115,7 +115,7 @@ static bool run_daemons(Foreground *foreground, double deadline, GError **error)
         timer_once(limit, deadline - seconds_now());
     main_loop_run(main_loop);
     live_view_note_stopping(watch);
-    /* In this order, so that what the solver has found is still delivered. */
+    /* The solver stops first, so that what it has found is still delivered. */
     g_clear_pointer(&foreground->solverd, supervised_daemon_free);
     g_clear_pointer(&foreground->stalld, supervised_daemon_free);
     g_clear_pointer(&watch, live_view_free);

@@ -10,7 +10,7 @@
 
 typedef struct {
     json_object *request;
-    const Settings *settings; /* NULL once the model is not to be asked any more */
+    const Settings *settings; /* NULL once the LLM is not to be asked any more */
     JobResultFunc on_result;
     void *data;
     double deadline;
@@ -49,7 +49,7 @@ static json_object *request_for(const Solving *solving, const char *job, double 
     return request;
 }
 
-/* *cut_short: it had more to try. */
+/* *cut_short says that the job had more to try. */
 static bool explore(Solving *solving, double seconds, bool *cut_short, GError **error)
 {
     g_autoptr(json_object) request = request_for(solving, "explore", seconds), done = NULL;
@@ -73,7 +73,7 @@ static bool is_worth_asking(Solving *solving, const Blocker *blocker)
     return true;
 }
 
-/* Whether the model solved it. */
+/* Whether the LLM solved it. */
 static bool consult(Solving *solving, json_object *failure, const Blocker *blocker)
 {
     g_autofree char *location = blocker_location(blocker);
@@ -121,7 +121,7 @@ bool solving_run(json_object *request, const Settings *settings, JobResultFunc o
     double seconds = json_number(request, "seconds") > 0 ? json_number(request, "seconds") : INFINITY;
     g_autoptr(json_object) failures = json_object_new_array(), asked = json_object_new_object();
     Solving solving = {request, settings, on_result, data, seconds_now() + seconds, failures, asked, .spend = spend};
-    /* The free methods would spend all the time on what they cannot solve, so a model is left half. */
+    /* Concolic execution would spend all the time on what it cannot solve, so half is left for the LLM. */
     for (bool again = true, sharing = settings != NULL; again;) {
         bool cut_short = false;
         if (!explore(&solving, sharing ? seconds / 2 : seconds, &cut_short, error))

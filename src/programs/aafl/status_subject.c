@@ -30,8 +30,9 @@ static bool is_same_directory(const char *first, const char *second)
 }
 
 /*
- * With no POSTGRES_DSN. OUT's own database wins over a shared one, unless a project is named. The shared one is that of
- * the host's services if we may use it and no other was named. A workspace's comes beside either.
+ * This is for when there is no POSTGRES_DSN. OUT's own database wins over a shared one, unless a project is named. The
+ * shared one is that of the host's services if we may use it and no other was named. A workspace's database is opened
+ * beside either.
  */
 static bool open_nearest(StatusScope *scope, const Settings *settings, const char *workspace, bool is_chosen,
                          GError **error)

@@ -115,7 +115,7 @@ static bool add_wanted(Listing *listing, Invocation *invocation, GError **error)
     return templates != NULL;
 }
 
-/* To the file that is the operand, if there is one. */
+/* Writes to the file that the operand names, if there is one. */
 static bool list(Invocation *invocation, GError **error)
 {
     g_autoptr(GString) text = g_string_new(invocation->json ? "[" : "");

@@ -46,7 +46,7 @@ static void on_failures(json_object *advice, json_object *report)
 {
     int given = 0;
     json_each (blocker, json_member(report, "blocking")) {
-        /* Mutation passes most of the lesser ones, or they lead nowhere. */
+        /* Mutation passes most blockers of lower severity, or they lead nowhere. */
         bool matters = g_strv_contains((const char *[]){"critical", "high", NULL}, json_text(blocker, "severity"));
         if (!matters || !state_is(blocker, "failed") || given++ >= MOST_BLOCKERS)
             continue;

@@ -7,7 +7,7 @@ typedef struct {
     double seconds, value;
 } ChartPoint;
 
-/* A moment at which a solution, or a new harness, added coverage. */
+/* Marks a moment at which a solution, or a new harness, added coverage. */
 typedef struct {
     double seconds, gained;
     const char *label; /* borrowed from the project */
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *unit;   /* "edges" or "branches" */
-    const char *marker; /* what a landing is, for a legend */
+    const char *marker; /* what a marker stands for, for a legend */
     double seconds, least, most;
     GArray *points, *markers; /* by time; the last point is the present */
 } Chart;

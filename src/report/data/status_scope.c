@@ -102,7 +102,7 @@ json_object *status_foremost(json_object *status, const char *list)
     json_object *best = NULL;
     json_each (project, json_member(status, list)) {
         int difference = best ? project_is_running(project) - project_is_running(best) : 1;
-        /* Of two that run, the heartbeats take turns in being the later. */
+        /* Running projects are compared by their start, since the latest heartbeat keeps changing between them. */
         const char *key = project_is_running(project) ? "started_at" : "heartbeat_at";
         if (difference > 0 || (difference == 0 && g_strcmp0(json_text(project, key), json_text(best, key)) > 0))
             best = project;
@@ -172,7 +172,7 @@ int64_t campaign_count_open(const json_object *campaign, const char *severity)
     return count;
 }
 
-/* Within a severity, those that were tried come first: their reasons are what a person can act on. */
+/* Within a severity, blockers that were tried come first: their reasons are what a person can act on. */
 static int worst_first(const void *first, const void *second)
 {
     const json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;

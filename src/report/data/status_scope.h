@@ -27,7 +27,7 @@ json_object *status_foremost(json_object *status, const char *list);
 size_t status_count_projects(json_object *status);
 /* The campaigns, then the arenas. It borrows them. */
 GPtrArray *status_projects(json_object *status);
-/* Those of the status's "blockers", "guards" or "solutions" that belong to a campaign. It borrows them. */
+/* The rows of the status's "blockers", "guards" or "solutions" that belong to a campaign. It borrows them. */
 GPtrArray *status_rows_of(const json_object *status, const char *list, const json_object *campaign);
 
 bool project_is_arena(const json_object *project);

@@ -20,7 +20,7 @@ Short short_cost(double dollars);
 /* The same value with each text made printable, so that it is also fit for XML. */
 json_object *json_printable(json_object *value);
 
-/* What a campaign's or arena's processors are doing: "fuzzing, solving (2)". Empty if nothing. */
+/* What a campaign's or arena's cores are doing: "fuzzing, solving (2)". Empty if nothing. */
 char *describe_activity(json_object *project);
 /* The project's figure of coverage: "142 edges" or "870/1,016 branches". */
 char *describe_coverage(const json_object *project);

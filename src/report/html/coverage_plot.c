@@ -99,7 +99,7 @@ static void draw_coverage(Plot *plot, const char *legend)
     add_legend(plot, "all", legend);
 }
 
-/* A campaign's landings lie on the line of their own sum, and an arena's on its coverage. */
+/* A campaign's markers lie on the line of their own sum, and an arena's on its coverage. */
 static void draw_markers(Plot *plot, bool summed)
 {
     const Chart *chart = plot->chart;

@@ -4,5 +4,5 @@
 #include "common/base/json_helpers.h"
 
 char *report_arena_markdown(json_object *summary);
-/* A few lines for the terminal. */
+/* A summary of a few lines, for the terminal. */
 char *report_arena_outline(json_object *summary);

@@ -27,7 +27,7 @@ struct LiveView {
     StderrCapture *capture;
     GHashTable *printed; /* a project's uuid -> its last plain line */
     double ran_at;       /* when a project was last seen to run */
-    char *landed_at;     /* of the last landing that was printed */
+    char *landed_at;     /* of the last gain that was printed */
 };
 
 static void set_notice(LiveView *view, const char *text)

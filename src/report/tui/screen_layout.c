@@ -41,7 +41,7 @@ static void draw_bar(const ScreenState *screen_state, Canvas *canvas, json_objec
     draw_right(canvas, STYLE_BAR, state, 0);
 }
 
-/* One that would be cut is left out. */
+/* A figure that would be cut is left out. */
 static void draw_figure(Canvas *canvas, enum style style, const char *value, const char *label)
 {
     if (canvas->x + text_width(value) + text_width(label) + 1 > canvas->width)
@@ -197,7 +197,7 @@ static void draw_panel(Canvas *canvas, const Panel *panel, unsigned count)
         draw_item(canvas, panel->items->pdata[i], false);
 }
 
-/* Deals out items in turns, by weight. Returns the rows that are left over. */
+/* Gives the panels their rows by weighted round robin. Returns the rows that are left over. */
 static int share_rows(const GPtrArray *panels, int width, int rows, unsigned counts[MOST_PANELS])
 {
     for (int round = 0, idle = 0; idle < 3; round++) {

@@ -6,7 +6,7 @@
 
 typedef struct Terminal Terminal;
 
-/* NULL if standard output is no terminal that can move its cursor. It borrows the board. */
+/* NULL if standard output is no terminal that can move its cursor. It borrows the screen state. */
 Terminal *terminal_open(sd_event *loop, ScreenState *screen_state, LoopFunc on_quit, void *data);
 void terminal_draw(Terminal *terminal);
 /* Gives the screen back as it was. */
