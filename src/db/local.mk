@@ -37,7 +37,8 @@ libaafl_a_SOURCES += \
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
-	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql
+	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
+	data/schema/008-status.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

@@ -5,6 +5,7 @@ check_PROGRAMS += test_pruning test_store_campaigns test_store_queue
 store_fixture = tests/unit/store_fixture.c tests/unit/store_fixture.h
 test_pruning_SOURCES = tests/unit/test_pruning.c $(store_fixture)
 test_store_campaigns_SOURCES = tests/unit/test_store_campaigns.c $(store_fixture)
+EXTRA_DIST += tests/unit/status_of_schema_7.json
 check_PROGRAMS += test_store_fleet
 test_store_fleet_SOURCES = tests/unit/test_store_fleet.c $(store_fixture)
 test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)

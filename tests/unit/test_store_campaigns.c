@@ -401,6 +401,46 @@ TEST(test_the_released_schema_is_upgraded_whole)
     g_assert_cmpint(json_integer(arena, "finding_count"), ==, 1);
 }
 
+/* The expected status is what the program of schema 7 gave for these rows. */
+TEST(test_the_status_views_keep_the_status_of_schema_7)
+{
+    static const char rows[] =
+        "INSERT INTO aafl.campaigns (id, uuid, name, host, output, target, program, program_hash, edges, created_at,"
+        "    started_at, heartbeat_at) OVERRIDING SYSTEM VALUE"
+        "    SELECT n, n, 'c' || n, 'h', '/o', '{\"argv\": [\"t\"]}', '/t', '', 9, '2020-01-01 0:00',"
+        "        '2020-01-02 0:00', '2020-01-02 0:01' FROM generate_series(1, 2) n;"
+        "INSERT INTO aafl.pauses VALUES (1, '2020-01-01 0:02', '2020-01-02 0:00');"
+        "INSERT INTO aafl.samples VALUES (1, '2020-01-01 0:02', 7, 1, 2, 3), (1, '2020-01-02 0:01', 9, 4, 5, 6);"
+        "INSERT INTO aafl.model_accounts (campaign_id, forbidden, committed_usd, react_turns) VALUES (1, false, 0.5, "
+        "2);"
+        "INSERT INTO aafl.inputs VALUES ('a', 'a'), ('b', 'b'), ('c', 'c');"
+        "INSERT INTO aafl.blockers (campaign_id, key, record, severity, score, input_hash, state, reason, retry_at,"
+        "    queued_at) SELECT campaign, key, jsonb_build_object('key', key, 'module', '/t'), 'high', score, 'a',"
+        "    state::aafl.blocker_state, 'why', '2020-01-03', '2020-01-01' FROM (VALUES (1, 'a', 1, 'active'),"
+        "    (1, 'f1', 1, 'failed'), (1, 'f2', 3, 'failed'), (1, 'f3', 2, 'failed'), (1, 's', 1, 'solved'),"
+        "    (2, 'other', 1, 'waiting')) b (campaign, key, score, state);"
+        "INSERT INTO aafl.guards (campaign_id, key, record, reason, repaired, found_at)"
+        "    VALUES (1, 'sum', '{\"key\": \"sum\", \"module\": \"/t\"}', '', 4, '2020-01-01');"
+        "INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, guard_key, method, state,"
+        "    edges_gained, found_at) VALUES (1, 0, 1, 'a', 's', NULL, 'Z3', 'pending', NULL, '2020-01-01'),"
+        "    (1, 1, 1, 'b', 's', NULL, 'Z3', 'imported', 2, '2020-01-01'),"
+        "    (1, 2, 1, 'c', NULL, 'sum', 'repair', 'imported', 3, '2020-01-01')";
+    const char *first_steps[7 + 1] = {NULL};
+    memcpy(first_steps, schema_steps, 7 * sizeof *first_steps);
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    PGconn *connection = fixture->store->connection;
+    assert_ok(schema_migrate(connection, first_steps, &error));
+    g_autoptr(PGresult) filled = PQexec(connection, rows);
+    g_assert_cmpstr(PQresultErrorMessage(filled), ==, "");
+
+    g_autoptr(Store) reopened = fixture_connect();
+    g_autoptr(json_object) status = NULL;
+    assert_ok(status = store_status(reopened, &(StatusQuery){.name = "c1", .rows = 2}, &error));
+    g_autoptr(json_object) wanted = NULL;
+    assert_ok(wanted = json_load(g_test_get_filename(G_TEST_DIST, "tests/unit/status_of_schema_7.json", NULL), &error));
+    g_assert_cmpstr(json_line(status), ==, json_line(wanted));
+}
+
 TEST(test_migrations)
 {
     assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
@@ -448,6 +488,7 @@ int main(int argc, char **argv)
     fixture_add_test("/store/guards", test_guards_outlive_a_rebuild_only_if_closed);
     fixture_add_test("/store/upgrade", test_the_first_schema_is_upgraded_whole);
     fixture_add_test("/store/upgrade-release", test_the_released_schema_is_upgraded_whole);
+    fixture_add_test("/store/upgrade-status", test_the_status_views_keep_the_status_of_schema_7);
     fixture_add_test("/store/migrations", test_migrations);
     return fixture_run_tests();
 }

@@ -5,9 +5,7 @@
 #include "db/store.h"
 
 /* An SQL expression: for how many seconds the campaign `c` had run at a moment, leaving out its pauses. */
-#define SECONDS_RUN(moment)                                                                                            \
-    "round(extract(epoch FROM " moment " - c.created_at - (SELECT coalesce(sum(least(until, " moment ") - since), "    \
-    "'0') FROM aafl.pauses WHERE campaign_id = c.id AND since < " moment "))::numeric, 1)"
+#define SECONDS_RUN(moment) "(SELECT seconds FROM aafl.seconds_run(c.id, c.created_at, " moment "))"
 
 typedef struct {
     const char *project, *uuid; /* NULL for any */
