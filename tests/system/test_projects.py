@@ -113,7 +113,7 @@ def test_a_service_waits_only_for_a_database_that_it_knows(aafl, workdir, crashe
 
 def test_a_library_service_waits_for_the_database_of_the_host(aafl, workdir):
     (workdir / "library").mkdir()
-    write_project(workdir, source=str(workdir / "library"), strategies=["high-value"])
+    write_project(workdir, source=str(workdir / "library"), strategies=["high-value"], budget={"wall_clock_seconds": 60})
     stopped = Service(aafl, "aafl-harnessd", "--project", "demo").tells("READY=1").tells("waiting for the database")
     stopped.process.terminate()
     assert stopped.process.wait(60) == 0
