@@ -193,7 +193,7 @@ static void test_scripts_are_kept_on_request(void)
     Value goal = expr_with_constant(trace->graph, OP_EQ, graph_input(trace->graph, 0, 'a'), 'b');
     g_autoptr(Question) question = question_new(trace, constant(1, 1), goal);
     for (int keep = 0; keep < 2; keep++) {
-        Z3Options options = {directory, keep};
+        Z3Options options = {.directory = directory, .keep_scripts = keep};
         g_assert_cmpint(solve_by_z3(question->query, ENCODING_NESTED, 120, &options), ==, VERDICT_FOUND);
         g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
         const char *name = g_dir_read_name(listing);

@@ -1,4 +1,4 @@
-/* The solving methods that work by evaluating a query. Each is a row in method_table.c. */
+/* The solving methods that evaluate a query, and Z3's encodings. Each is a row in method_table.c. */
 #pragma once
 
 #include "engine/solver/query.h"
@@ -14,3 +14,9 @@ enum verdict solve_by_lifting(Query *query);
 enum verdict solve_by_meeting(Query *query);
 enum verdict solve_by_congruence(Query *query);
 enum verdict solve_by_descent(Query *query);
+
+/* Z3's time on one problem can differ a hundredfold between these, in either direction. */
+enum encoding {
+    ENCODING_NESTED, /* one term, for Z3's default strategy */
+    ENCODING_NAMED,  /* a variable for each step, straight to SAT */
+};

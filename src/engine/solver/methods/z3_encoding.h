@@ -3,7 +3,7 @@
 
 #include <z3.h>
 
-#include "engine/solver/methods/z3_solver.h"
+#include "engine/solver/methods/methods.h"
 
 /* Asserts the query. Returns a term for each step, the free bytes first; free it with g_free(). */
 Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding);

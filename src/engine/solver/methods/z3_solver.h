@@ -1,17 +1,11 @@
 /* Z3, in a child with hard limits on time and memory. */
 #pragma once
 
-#include "engine/solver/query.h"
+#include "engine/solver/methods/methods.h"
 
 #define SOLVER_Z3_MAX_MEMORY_BYTES (UINT64_C(1) << 30)
 #define SOLVER_Z3_MAX_STEPS 200000
 #define SOLVER_Z3_MAX_TABLE_ENTRIES 4096
-
-/* Z3's time on one problem can differ a hundredfold between these, in either direction. */
-enum encoding {
-    ENCODING_NESTED, /* one term, for Z3's default strategy */
-    ENCODING_NAMED,  /* a variable for each step, straight to SAT */
-};
 
 typedef struct {
     const char *directory; /* of the child; may be NULL */
