@@ -78,12 +78,17 @@ libengine_a_SOURCES += \
 	src/engine/process/gdb_stub.c src/engine/process/gdb_stub.h \
 	src/engine/process/guest_syscall.c src/engine/process/guest_syscall.h \
 	src/engine/process/host_syscall.c src/engine/process/host_syscall.h \
+	src/engine/process/input_detection.c src/engine/process/input_detection.h \
 	src/engine/process/input_redirect.c src/engine/process/input_redirect.h \
 	src/engine/process/launch.c src/engine/process/launch.h \
+	src/engine/process/launcher.h \
 	src/engine/process/memory_maps.c src/engine/process/memory_maps.h \
+	src/engine/process/native_process.c \
 	src/engine/process/process.c src/engine/process/process.h \
+	src/engine/process/process_operations.h \
+	src/engine/process/process_start.c src/engine/process/process_start.h \
 	src/engine/process/qemu_command.c src/engine/process/qemu_command.h \
-	src/engine/process/qemu_process.c src/engine/process/qemu_process.h \
+	src/engine/process/qemu_process.c \
 	src/engine/process/replay.c src/engine/process/replay.h \
 	src/engine/process/traced_tasks.c src/engine/process/traced_tasks.h
 

@@ -3,39 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The emulator maps no code as executable, so a program's own headers must tell. */
-static void find_emulated_code(const Launcher *launcher, const char *path, uint64_t offset, Mapping *mapping,
-                               Mapping *loaded)
-{
-    g_autofree char *input = path && offset == 0 ? realpath(launcher->input_path, NULL) : NULL;
-    Module *module = path && (offset == 0 ? g_strcmp0(path, input) != 0 : loaded->module != NULL)
-                         ? modules_open(launcher->modules, path)
-                         : NULL;
-    if (!module || module->arch != launcher->arch)
-        return;
-    if (offset == 0 && module != loaded->module)
-        *loaded = (Mapping){.module = module, .bias = mapping->start - module->first_page};
-    mapping->executable = module == loaded->module && mapping->readable &&
-                          module_has_code_between(module, mapping->start - loaded->bias, mapping->end - loaded->bias);
-    mapping->module = mapping->executable ? module : NULL;
-    mapping->bias = loaded->bias;
-}
-
-static void find_code(Modules *modules, const char *path, uint64_t offset, Mapping *mapping)
-{
-    uint64_t address;
-    Module *module = mapping->executable && path ? modules_open(modules, path) : NULL;
-    if (module && module_code_address(module, offset, &address)) {
-        mapping->module = module;
-        mapping->bias = mapping->start - address;
-    }
-}
-
 /* "start-end rwxp offset device inode path". `loaded` is the last module that began. */
 static void parse_line(char *line, const Launcher *launcher, GArray *maps, Mapping *loaded)
 {
     Mapping mapping = {.start = g_ascii_strtoull(line, &line, 16) - launcher->guest_base};
-    if (*line != '-' || (launcher->emulator && mapping.start >= launcher->guest_bytes))
+    if (*line != '-' || mapping.start >= launcher->guest_bytes)
         return;
     mapping.end = g_ascii_strtoull(line + 1, &line, 16) - launcher->guest_base;
     if (strlen(line) < sizeof " rwxp")
@@ -45,10 +17,7 @@ static void parse_line(char *line, const Launcher *launcher, GArray *maps, Mappi
     mapping.writable = line[2] == 'w';
     mapping.executable = line[3] == 'x';
     uint64_t offset = g_ascii_strtoull(line + 6, NULL, 16);
-    if (launcher->emulator)
-        find_emulated_code(launcher, strchr(line, '/'), offset, &mapping, loaded);
-    else
-        find_code(launcher->modules, strchr(line, '/'), offset, &mapping);
+    launcher->operations->find_code(launcher, strchr(line, '/'), offset, &mapping, loaded);
     /* One array may lie across the end of .data and the start of .bss. */
     Mapping *last = maps->len ? &g_array_index(maps, Mapping, maps->len - 1) : NULL;
     if (last && last->end == mapping.start && last->writable && mapping.writable && !last->executable &&

@@ -1,14 +1,14 @@
 /* A process's address space. */
 #pragma once
 
-#include "engine/process/launch.h"
+#include "engine/process/launcher.h"
 
-typedef struct {
+struct Mapping {
     uint64_t start, end;
     bool readable, writable, executable;
     Module *module; /* for executable parts of ELF files */
     uint64_t bias;  /* run-time address minus the module's own */
-} Mapping;
+};
 
 /* A GArray of Mapping in rising order; empty if the process is gone. */
 GArray *maps_read(pid_t process, const Launcher *launcher);

@@ -6,6 +6,8 @@
 
 #include "common/base/error.h"
 
+/* The socket lies in the input's directory, whose path may be too long for one; qemu gets it as this descriptor. */
+#define QEMU_DIRECTORY_FD 190
 #define GUEST_BASE (UINT64_C(1) << 36)
 #define WIDE_GUEST_BYTES (UINT64_C(1) << 38)
 #define SYSROOT_VARIABLE "QEMU_LD_PREFIX"
@@ -66,6 +68,8 @@ bool qemu_wrap_command(Launcher *launcher, const Module *program, GError **error
     if (loader && !choose_sysroot(launcher, loader, error))
         return false;
     bool wide = arch->architecture->word_bytes == 8;
+    launcher->executable = launcher->emulator;
+    launcher->directory_descriptor = QEMU_DIRECTORY_FD;
     launcher->guest_base = GUEST_BASE;
     launcher->guest_bytes = wide ? WIDE_GUEST_BYTES : UINT64_C(1) << 32;
     g_autofree char *base = g_strdup_printf("%" PRIu64, launcher->guest_base);

@@ -1,8 +1,12 @@
-#include "engine/process/qemu_process.h"
-
+/*
+ * The process operations for a target under qemu-user. qemu's gdb stub stops and steps the target and holds its
+ * registers. qemu itself runs under ptrace, which shows when the input is first read, and its memory is read directly.
+ * The stub has one current thread, so the operations ignore the thread that they are given.
+ */
 #include <capstone.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -12,6 +16,8 @@
 #include "engine/process/gdb_stub.h"
 #include "engine/process/guest_syscall.h"
 #include "engine/process/host_syscall.h"
+#include "engine/process/input_detection.h"
+#include "engine/process/memory_maps.h"
 #include "engine/process/qemu_command.h"
 #include "engine/process/traced_tasks.h"
 
@@ -33,6 +39,23 @@ struct Emulation {
     bool knows_core, knows_others;
 };
 
+/* The emulator maps no code as executable, so a program's own headers must tell. */
+static void find_code(const Launcher *launcher, const char *path, uint64_t offset, Mapping *mapping, Mapping *loaded)
+{
+    g_autofree char *input = path && offset == 0 ? realpath(launcher->input_path, NULL) : NULL;
+    Module *module = path && (offset == 0 ? g_strcmp0(path, input) != 0 : loaded->module != NULL)
+                         ? modules_open(launcher->modules, path)
+                         : NULL;
+    if (!module || module->arch != launcher->arch)
+        return;
+    if (offset == 0 && module != loaded->module)
+        *loaded = (Mapping){.module = module, .bias = mapping->start - module->first_page};
+    mapping->executable = module == loaded->module && mapping->readable &&
+                          module_has_code_between(module, mapping->start - loaded->bias, mapping->end - loaded->bias);
+    mapping->module = mapping->executable ? module : NULL;
+    mapping->bias = loaded->bias;
+}
+
 static Emulation *emulation_new(void)
 {
     Emulation *emulation = g_new0(Emulation, 1);
@@ -46,8 +69,9 @@ static Emulation *emulation_new(void)
     return emulation;
 }
 
-void emulation_free(Emulation *emulation)
+static void release(Process *process)
 {
+    Emulation *emulation = process->emulation;
     if (!emulation)
         return;
     if (emulation->stub.socket >= 0)
@@ -177,15 +201,34 @@ static bool fetch_registers(Process *process, bool all)
     return emulation->knows_core && (emulation->knows_others || !all);
 }
 
-bool emulated_read_registers(Process *process, uint8_t *state, bool all)
+/* Without `all`, the vector and floating-point registers may be out of date, which is quicker. */
+static bool read_state(Process *process, uint8_t *state, bool all)
 {
     bool fetched = fetch_registers(process, all);
     process->launcher->arch->stub.to_state(process->emulation->wanted, state);
     return fetched;
 }
 
+static bool read_registers(Process *process, pid_t thread G_GNUC_UNUSED, uint8_t *state)
+{
+    return read_state(process, state, true);
+}
+
+static bool read_core_registers(Process *process, pid_t thread G_GNUC_UNUSED, uint8_t *state)
+{
+    return read_state(process, state, false);
+}
+
+static bool read_pc(Process *process, pid_t thread G_GNUC_UNUSED, uint64_t *pc)
+{
+    uint8_t state[ARCH_MAX_STATE_BYTES];
+    bool fetched = read_state(process, state, false);
+    *pc = fetched ? state_get(state, process->launcher->arch->pc) : 0;
+    return fetched;
+}
+
 /* They reach the stub when the target next runs. */
-bool emulated_write_registers(Process *process, const uint8_t *state)
+static bool write_registers(Process *process, pid_t thread G_GNUC_UNUSED, const uint8_t *state)
 {
     bool fetched = fetch_registers(process, true);
     process->launcher->arch->stub.from_state(state, process->emulation->wanted);
@@ -236,35 +279,6 @@ static bool advance(Process *process, const char *how, bool all)
     return true;
 }
 
-static bool connect_to_stub(Process *process)
-{
-    int signal = 0;
-    task_resume(process, process->leader, 0);
-    for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
-        bool listens = signal == SYSCALL_STOP && !task->in_syscall && task->call.number == SYS_listen;
-        task_resume(process, task->id, signal);
-        if (listens)
-            return stub_connect(&process->emulation->stub, process->launcher->input_directory, QEMU_SOCKET_NAME) ||
-                   process_end(process, ENDING_EXITED);
-    }
-    return false;
-}
-
-bool emulated_run_to_input(Process *process, Syscall *call)
-{
-    Emulation *emulation = process->emulation = emulation_new();
-    /* Only a debugger that has asked for the description may name registers by number. */
-    if (!connect_to_stub(process) || !ask(process, "qXfer:features:read:target.xml:0,1"))
-        return false;
-    process->has_company = false; /* so far, the threads are the emulator's own */
-    if (!run_freely(process))
-        return false;
-    if (!emulation->interrupted)
-        return process_end(process, ENDING_CRASHED);
-    emulation->interrupted = false;
-    return emulated_syscall(process, call);
-}
-
 static uint64_t pc_in(const Arch *arch, const uint8_t *raw)
 {
     uint8_t state[ARCH_MAX_STATE_BYTES];
@@ -287,7 +301,7 @@ static bool step_once(Process *process)
     return advance(process, "s", true) && fetch_registers(process, false);
 }
 
-bool emulated_step(Process *process)
+static bool step(Process *process, pid_t thread G_GNUC_UNUSED)
 {
     const Emulation *emulation = process->emulation;
     const Arch *arch = process->launcher->arch;
@@ -310,7 +324,14 @@ static bool change_breakpoint(Process *process, uint64_t address, bool set)
     return tell(process, packet);
 }
 
-bool emulated_set_breakpoint(Process *process, uint64_t address)
+/* qemu leaves the code as it is, and ignores breakpoints while it steps. */
+static bool step_over_breakpoint(Process *process, pid_t thread, uint64_t address G_GNUC_UNUSED,
+                                 const uint8_t *code G_GNUC_UNUSED)
+{
+    return step(process, thread);
+}
+
+static bool set_breakpoint(Process *process, pid_t thread G_GNUC_UNUSED, uint64_t address)
 {
     return !g_hash_table_add(process->emulation->breakpoints, GSIZE_TO_POINTER(address)) ||
            change_breakpoint(process, address, true);
@@ -332,20 +353,49 @@ static bool run_call(Process *process, uint64_t pc, enum call_kind kind)
            change_breakpoint(process, address, false);
 }
 
-bool emulated_syscall(Process *process, Syscall *call)
+static bool run_syscall(Process *process, Syscall *call)
 {
     const Arch *arch = process->launcher->arch;
     uint8_t state[ARCH_MAX_STATE_BYTES] = {0};
-    if (!emulated_read_registers(process, state, false))
+    if (!read_state(process, state, false))
         return process_end(process, ENDING_CRASHED);
     guest_call_begin(process, state, call);
-    if (!run_call(process, state_get(state, arch->pc), call->kind) || !emulated_read_registers(process, state, false))
+    if (!run_call(process, state_get(state, arch->pc), call->kind) || !read_state(process, state, false))
         return process_end(process, ENDING_CRASHED);
     guest_call_finish(arch, state, call);
     return true;
 }
 
-bool emulated_run_to_trap(Process *process, bool *trapped)
+static bool connect_to_stub(Process *process)
+{
+    int signal = 0;
+    task_resume(process, process->leader, 0);
+    for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
+        bool listens = signal == SYSCALL_STOP && !task->in_syscall && task->call.number == SYS_listen;
+        task_resume(process, task->id, signal);
+        if (listens)
+            return stub_connect(&process->emulation->stub, process->launcher->input_directory, QEMU_SOCKET_NAME) ||
+                   process_end(process, ENDING_EXITED);
+    }
+    return false;
+}
+
+static bool run_to_input(Process *process, Syscall *call)
+{
+    Emulation *emulation = process->emulation = emulation_new();
+    /* Only a debugger that has asked for the description may name registers by number. */
+    if (!connect_to_stub(process) || !ask(process, "qXfer:features:read:target.xml:0,1"))
+        return false;
+    process->has_company = false; /* so far, the threads are the emulator's own */
+    if (!run_freely(process))
+        return false;
+    if (!emulation->interrupted)
+        return process_end(process, ENDING_CRASHED);
+    emulation->interrupted = false;
+    return run_syscall(process, call);
+}
+
+static bool run_to_trap(Process *process, pid_t *thread G_GNUC_UNUSED, bool *trapped)
 {
     Emulation *emulation = process->emulation;
     /* A task is only told to stop at system calls when it is resumed. */
@@ -357,3 +407,19 @@ bool emulated_run_to_trap(Process *process, bool *trapped)
     emulation->interrupted = false;
     return true;
 }
+
+const ProcessOperations qemu_operations = {
+    .prepare = qemu_wrap_command,
+    .find_code = find_code,
+    .release = release,
+    .run_to_input = run_to_input,
+    .step = step,
+    .run_syscall = run_syscall,
+    .run_to_trap = run_to_trap,
+    .read_registers = read_registers,
+    .write_registers = write_registers,
+    .read_core_registers = read_core_registers,
+    .read_pc = read_pc,
+    .set_breakpoint = set_breakpoint,
+    .step_over_breakpoint = step_over_breakpoint,
+};

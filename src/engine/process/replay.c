@@ -1,14 +1,11 @@
 #include "engine/process/replay.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <sys/ptrace.h>
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
-#include "engine/arch/byte_order.h"
 #include "engine/process/memory_maps.h"
-#include "engine/process/qemu_process.h"
+#include "engine/process/process_start.h"
 
 enum { SIGNAL_BASE = 128 };
 
@@ -20,18 +17,9 @@ typedef struct {
     pid_t thread; /* the stopped one */
 } Watch;
 
-/* Code pages are read-only to everything but ptrace. */
-static bool write_byte(pid_t thread, uint64_t address, uint8_t byte)
-{
-    errno = 0;
-    uint64_t word = (uint64_t)ptrace(PTRACE_PEEKTEXT, thread, address, NULL);
-    return errno == 0 && ptrace(PTRACE_POKETEXT, thread, address, (word & ~UINT64_C(0xFF)) | byte) == 0;
-}
-
 static bool set_breakpoint(const Watch *watch, uint64_t address)
 {
-    return watch->process->emulation ? emulated_set_breakpoint(watch->process, address)
-                                     : write_byte(watch->thread, address, watch->process->launcher->arch->breakpoint);
+    return watch->process->operations->set_breakpoint(watch->process, watch->thread, address);
 }
 
 /* A module may be one that the target loads after it has read the input. */
@@ -57,33 +45,23 @@ static void arm(Watch *watch)
 
 static bool read_pc(const Watch *watch, uint64_t *pc)
 {
-    const Arch *arch = watch->process->launcher->arch;
-    if (!watch->process->emulation)
-        return arch->read_register(watch->thread, arch->pc, pc);
-    uint8_t state[ARCH_MAX_STATE_BYTES];
-    bool read = emulated_read_registers(watch->process, state, false);
-    *pc = read ? state_get(state, arch->pc) : 0;
-    return read;
+    return watch->process->operations->read_pc(watch->process, watch->thread, pc);
+}
+
+/* The address of the breakpoint that the stopped thread has met, if it has met one. */
+static uint64_t trap_address(const Watch *watch)
+{
+    uint64_t pc = 0;
+    read_pc(watch, &pc);
+    return arch_code_address(watch->process->launcher->arch, pc) - watch->process->operations->trap_bytes;
 }
 
 static bool condition_holds(const Watch *watch, const uint8_t *code)
 {
     const Arch *arch = watch->process->launcher->arch;
     uint8_t state[ARCH_MAX_STATE_BYTES] = {0};
-    return arch->holds &&
-           (watch->process->emulation ? emulated_read_registers(watch->process, state, false)
-                                      : arch->read_registers(watch->thread, state)) &&
+    return arch->holds && watch->process->operations->read_core_registers(watch->process, watch->thread, state) &&
            arch->holds(state, code);
-}
-
-static bool step_over(const Watch *watch, uint64_t address, const uint8_t *code)
-{
-    const Arch *arch = watch->process->launcher->arch;
-    pid_t thread = watch->thread;
-    if (watch->process->emulation)
-        return process_step(watch->process, thread);
-    return write_byte(thread, address, code[0]) && arch->write_register(thread, arch->pc, address) &&
-           process_step(watch->process, thread) && write_byte(thread, address, arch->breakpoint);
 }
 
 /* Where an instruction went, and where its second half did if that ran. */
@@ -95,10 +73,7 @@ typedef struct {
 static bool pass_breakpoint(const Watch *watch, Passage *passage)
 {
     const Launcher *launcher = watch->process->launcher;
-    uint64_t pc = 0;
-    read_pc(watch, &pc);
-    /* A native trap instruction has run; the emulator stops before the target's. */
-    uint64_t address = watch->process->emulation ? arch_code_address(launcher->arch, pc) : pc - 1;
+    uint64_t address = trap_address(watch), pc;
     Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
     const Module *module = modules_at(launcher->modules, place);
     const uint8_t *code = module ? module_code(module, place_address(place), &(size_t){0}) : NULL;
@@ -108,7 +83,8 @@ static bool pass_breakpoint(const Watch *watch, Passage *passage)
     module_decode(module, place_address(place), &decoded);
     bool halved = decoded.flow == FLOW_BRANCH && decoded.target & ARCH_SECOND_HALF;
     bool holds = (halved || decoded.selects) && condition_holds(watch, code);
-    if (!step_over(watch, address, code) || !read_pc(watch, &pc))
+    if (!launcher->operations->step_over_breakpoint(watch->process, watch->thread, address, code) ||
+        !read_pc(watch, &pc))
         return false;
     Place reached = maps_place(watch->maps, pc);
     if (halved && (holds || reached != place + decoded.length))
@@ -217,20 +193,18 @@ static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *
 static bool cross_off(const Watch *watch)
 {
     const Launcher *launcher = watch->process->launcher;
-    uint64_t pc = 0;
-    read_pc(watch, &pc);
-    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(pc - 1)));
+    uint64_t address = trap_address(watch);
+    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
     const uint8_t *code =
         place ? module_code(modules_at(launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
     g_hash_table_remove(watch->watched, GSIZE_TO_POINTER(place));
-    return code && write_byte(watch->thread, pc - 1, code[0]) &&
-           launcher->arch->write_register(watch->thread, launcher->arch->pc, pc - 1);
+    return code && launcher->operations->remove_breakpoint(watch->process, watch->thread, address, code);
 }
 
 bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
                          double deadline, GError **error)
 {
-    if (launcher->emulator)
+    if (!launcher->operations->remove_breakpoint)
         return fail(error, "%s runs under an emulator", launcher->target->program);
     g_autoptr(Process) process = process_start(launcher, input, deadline, error);
     if (!process)

@@ -2,6 +2,7 @@
  * interpreter. */
 #pragma once
 
+#include "engine/process/launch.h"
 #include "engine/process/process.h"
 
 typedef struct {

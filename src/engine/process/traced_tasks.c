@@ -20,13 +20,6 @@ Task *task_for(Process *process, pid_t id)
     return task;
 }
 
-bool process_end(Process *process, enum ending ending)
-{
-    if (process->ending == ENDING_NONE)
-        process->ending = ending;
-    return false;
-}
-
 char *task_read_file(pid_t id, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", id, name);
@@ -126,4 +119,11 @@ Task *tasks_next_stop(Process *process, int options, int *signal)
             return task;
     }
     return NULL;
+}
+
+void tasks_resume_stopped(Process *process)
+{
+    int signal = 0;
+    for (const Task *task; (task = tasks_next_stop(process, WNOHANG, &signal));)
+        task_resume(process, task->id, signal);
 }

@@ -20,11 +20,8 @@ Task *task_for(Process *process, pid_t id);
 Task *tasks_next_stop(Process *process, int options, int *signal);
 /* Lets a task run on, with the signal that stopped it. */
 void task_resume(const Process *process, pid_t id, int signal);
+/* Resumes every task that has stopped meanwhile, without waiting for any. */
+void tasks_resume_stopped(Process *process);
 bool tasks_use_too_much_memory(const Process *process);
 /* NULL if the task is gone. */
 char *task_read_file(pid_t id, const char *name);
-
-/* The first ending counts. Returns false. */
-bool process_end(Process *process, enum ending ending);
-/* Whether a finished call of the host has read, mapped or sized the input. */
-bool process_touched_input(const Process *process, const Syscall *call);

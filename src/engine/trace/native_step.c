@@ -1,6 +1,7 @@
 /* Hands one instruction to the real process: a system call, or whatever the interpreter lacks. */
 #include <sys/mman.h>
 
+#include "engine/process/traced_tasks.h"
 #include "engine/trace/function_hooks.h"
 
 static bool changes_layout(const Syscall *call)
@@ -68,5 +69,5 @@ void machine_meet_other_threads(Machine *machine)
 {
     memory_write_back(machine->memory);
     memory_invalidate(machine->memory);
-    process_serve_others(machine->process);
+    tasks_resume_stopped(machine->process);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "engine/expr/expr_build.h"
+#include "engine/process/input_detection.h"
 #include "engine/trace/call_convention.h"
 
 static Value input_length(const Machine *machine)

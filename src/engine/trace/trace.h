@@ -1,6 +1,7 @@
 /* A target and an input go in; the branches that depended on the input, with their conditions, come out. */
 #pragma once
 
+#include "engine/process/launch.h"
 #include "engine/process/memory_maps.h"
 #include "engine/process/process.h"
 

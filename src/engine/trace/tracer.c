@@ -3,6 +3,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/log.h"
+#include "engine/process/process_start.h"
 #include "engine/trace/function_hooks.h"
 #include "engine/trace/path_merging.h"
 
