@@ -1,7 +1,11 @@
 # The daemons need these few to describe a target. All else is for aafl-worker alone.
 libaafl_a_SOURCES += \
-	src/engine/process/input_habits.c src/engine/process/input_habits.h \
 	src/engine/process/qemu_choice.c src/engine/process/qemu_choice.h \
+	src/engine/process/routes/command_routes.c \
+	src/engine/process/routes/driver_routes.c \
+	src/engine/process/routes/file_route.c \
+	src/engine/process/routes/route_table.c src/engine/process/routes/route_table.h \
+	src/engine/process/routes/routes.h \
 	src/engine/process/target.c src/engine/process/target.h \
 	src/engine/process/target_manifest.c src/engine/process/target_manifest.h
 
@@ -91,6 +95,9 @@ libengine_a_SOURCES += \
 	src/engine/process/qemu_process.c \
 	src/engine/process/replay.c src/engine/process/replay.h \
 	src/engine/process/traced_tasks.c src/engine/process/traced_tasks.h
+
+libengine_a_SOURCES += \
+	src/engine/process/routes/syscall_table.c src/engine/process/routes/syscall_table.h
 
 libengine_a_SOURCES += \
 	src/engine/search/agenda.c src/engine/search/agenda.h \

@@ -40,6 +40,7 @@ typedef struct {
     unsigned offset;
 } RegisterName;
 
+/* The system calls that the tracer knows; engine/process/routes/syscall_table.c says what each does. */
 enum call_kind {
     CALL_OTHER,
     CALL_READ,
@@ -57,6 +58,7 @@ enum call_kind {
     CALL_MPROTECT,
     CALL_LAYOUT, /* any other that maps or unmaps memory */
     CALL_CLONE,
+    CALL_KIND_COUNT,
 };
 
 typedef struct {

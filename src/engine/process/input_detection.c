@@ -1,65 +1,57 @@
 #include "engine/process/input_detection.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/arch/byte_order.h"
-#include "engine/process/traced_tasks.h"
+#include "engine/process/routes/route_table.h"
 
-static bool host_word_is(const Process *process, uint64_t address, bool big_endian, uint64_t expected)
+const InputRoute *input_route_of(const Process *process, const Syscall *call)
 {
-    uint8_t word[sizeof expected];
-    return process_read_host(process, address, word, sizeof word) &&
-           bytes_get(word, sizeof word, big_endian) == expected;
+    return routes_find(&process->input, process->thread, syscall_descriptor(call));
 }
 
-/* For a caller whose memory starts at `base`, and whose struct stat the kernel describes. */
-static uint64_t stated_size(const Process *process, const Syscall *call, const Kernel *kernel, uint64_t base,
-                            bool big_endian)
+/* The caller may be qemu or the target in it: its memory starts at `base`, and `kernel` describes its struct stat. */
+static uint64_t length_address(const Process *process, const Syscall *call, const Kernel *kernel, uint64_t base,
+                               bool big_endian)
 {
-    bool extended = call->kind == CALL_STATX;
-    if (call->result < 0 || !(extended || call->kind == CALL_STAT || call->kind == CALL_STATAT))
+    const SyscallRow *row = syscall_row(call);
+    if (call->result < 0 || row->effect != EFFECT_STATES_SIZE)
         return 0;
-    uint64_t start = call->args[extended ? 4 : call->kind == CALL_STATAT ? 2 : 1];
-    uint64_t inode = start + (extended ? offsetof(struct statx, stx_ino) : kernel->stat_inode);
-    uint64_t size = start + (extended ? offsetof(struct statx, stx_size) : kernel->stat_size);
-    bool is_input = host_word_is(process, base + inode, big_endian, process->input_inode) &&
-                    host_word_is(process, base + size, big_endian, process->input_size);
-    return is_input ? size : 0;
+    uint64_t start = call->args[row->buffer];
+    size_t inode = row->is_statx ? offsetof(struct statx, stx_ino) : kernel->stat_inode;
+    size_t size = row->is_statx ? offsetof(struct statx, stx_size) : kernel->stat_size;
+    uint8_t status[sizeof(struct statx)];
+    bool is_input = process_read_host(process, base + start, status, MAX(inode, size) + sizeof(uint64_t)) &&
+                    routes_state_length(&process->input, bytes_get(status + inode, sizeof(uint64_t), big_endian),
+                                        bytes_get(status + size, sizeof(uint64_t), big_endian));
+    return is_input ? start + size : 0;
 }
 
-uint64_t process_stated_size(const Process *process, const Syscall *call)
+uint64_t input_length_address(const Process *process, const Syscall *call)
 {
     const Launcher *launcher = process->launcher;
-    return stated_size(process, call, &launcher->arch->kernel, launcher->guest_base,
-                       launcher->arch->architecture->big_endian);
+    return length_address(process, call, &launcher->arch->kernel, launcher->guest_base,
+                          launcher->arch->architecture->big_endian);
 }
 
-bool process_touched_input(const Process *process, const Syscall *call)
+bool input_is_touched_by(const Process *process, const Syscall *call)
 {
     static const Kernel host = {.stat_inode = offsetof(struct stat, st_ino),
                                 .stat_size = offsetof(struct stat, st_size)};
     const Launcher *launcher = process->launcher;
-    /* A driver looks at its arguments long before it opens them. */
-    if (launcher->size_is_input && !launcher->has_driver && stated_size(process, call, &host, 0, false))
-        return true;
-    bool seeks_end = call->kind == CALL_LSEEK && call->args[2] == SEEK_END;
-    bool relevant = syscall_reads(call) || call->kind == CALL_MMAP || (seeks_end && launcher->size_is_input);
-    return relevant && call->result >= 0 && process_is_input(process, (int)call->args[call->kind == CALL_MMAP ? 4 : 0]);
-}
-
-bool process_is_input(const Process *process, int fd)
-{
-    char path[64];
-    struct stat file;
-    g_snprintf(path, sizeof path, "/proc/%d/fd/%d", process->thread, fd);
-    return fd >= 0 && stat(path, &file) == 0 && file.st_dev == process->input_device &&
-           file.st_ino == process->input_inode;
-}
-
-int64_t process_position(const Process *process, int fd)
-{
-    g_autofree char *name = g_strdup_printf("fdinfo/%d", fd), *text = task_read_file(process->thread, name);
-    return text && g_str_has_prefix(text, "pos:") ? g_ascii_strtoll(text + strlen("pos:"), NULL, 10) : -1;
+    if (call->result < 0)
+        return false;
+    switch (syscall_row(call)->effect) {
+    case EFFECT_READS:
+    case EFFECT_MAPS:
+        return input_route_of(process, call) != NULL;
+    case EFFECT_SEEKS:
+        return launcher->size_is_input && call->args[2] == SEEK_END && input_route_of(process, call);
+    case EFFECT_STATES_SIZE:
+        /* A fuzzer's driver calls stat() on its arguments long before it opens them. */
+        return launcher->size_is_input && !launcher->has_driver && length_address(process, call, &host, 0, false);
+    default:
+        return false;
+    }
 }

@@ -5,8 +5,8 @@
 
 #include "common/base/error.h"
 #include "common/base/files.h"
-#include "engine/process/input_habits.h"
 #include "engine/process/qemu_choice.h"
+#include "engine/process/routes/route_table.h"
 
 /* LeakSanitizer cannot work under ptrace, and a report that nobody reads need not be symbolised. */
 static const char sanitizer_options[] = "detect_leaks=0:symbolize=0:allocator_may_return_null=1:abort_on_error=1";
@@ -45,11 +45,11 @@ static char **tracing_environment(const Target *target, const Arch *arch)
 static void place_input(Launcher *launcher)
 {
     const Target *target = launcher->target;
-    LoneCommand command = lone_command(target->program, target->argv, target->input_file != NULL, launcher->input_path);
-    launcher->argv = command.argv;
-    launcher->has_driver = command.has_driver;
-    launcher->redirected_path = command.is_named ? NULL : target->input_file;
-    launcher->input_on_stdin = command.on_stdin;
+    InputPlan plan = routes_plan(target->program, target->argv, target->input_file, launcher->input_path);
+    launcher->argv = plan.argv;
+    launcher->has_driver = plan.has_driver;
+    launcher->redirected_path = plan.redirected_path;
+    launcher->input_on_stdin = plan.on_stdin;
 }
 
 Launcher *launcher_new(const Target *target, const char *scratch, GError **error)

@@ -34,7 +34,7 @@ static bool run_to_input(Process *process, Syscall *call)
     task_resume(process, process->leader, 0);
     for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
         process->thread = task->id;
-        if (signal == SYSCALL_STOP && !task->in_syscall && process_touched_input(process, &task->call)) {
+        if (signal == SYSCALL_STOP && !task->in_syscall && input_is_touched_by(process, &task->call)) {
             *call = task->call;
             process->attached = true;
             return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/process/launcher.h"
+#include "engine/process/routes/routes.h"
 
 #define PROCESS_MAX_FILE_BYTES (256 << 20)
 #define PROCESS_MAX_TASKS 512
@@ -29,9 +30,7 @@ struct Process {
     double started, deadline;
 
     pid_t leader;
-    dev_t input_device;
-    ino_t input_inode;
-    uint64_t input_size;
+    InputFile input;
     Emulation *emulation; /* private to qemu_process.c */
     bool attached;
     GHashTable *tasks;

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "engine/elf/elf_module.h"
-
-/* An emulated program's is given the arguments that the same call has on a 64-bit host. */
-typedef struct {
-    long number;
-    enum call_kind kind;
-    uint64_t args[ARCH_MAX_ARGUMENTS];
-    int64_t result;
-} Syscall;
+#include "engine/process/routes/syscall_table.h"
 
 typedef struct Launcher Launcher;
 typedef struct Mapping Mapping;

@@ -149,9 +149,7 @@ Process *process_start(Launcher *launcher, GBytes *input, double deadline, GErro
         fail_errno(error, "cannot trace %s", launcher->target->program);
         return NULL;
     }
-    process->input_device = file.st_dev;
-    process->input_inode = file.st_ino;
-    process->input_size = (uint64_t)file.st_size;
+    process->input = (InputFile){file.st_dev, file.st_ino, (uint64_t)file.st_size};
     set_ticking(true);
     return g_steal_pointer(&process);
 }

@@ -95,16 +95,16 @@ static void watch_for_input(Process *process, Task *task)
 {
     Emulation *emulation = process->emulation;
     const Syscall *call = &task->call;
-    bool only_asks = call->kind >= CALL_STAT && call->kind <= CALL_STATX;
+    bool only_asks = syscall_row(call)->effect == EFFECT_STATES_SIZE;
     process->thread = task->id;
-    if (!emulation->held_back && task->in_syscall != only_asks && process_touched_input(process, call) &&
+    if (!emulation->held_back && task->in_syscall != only_asks && input_is_touched_by(process, call) &&
         tgkill(process->leader, task->id, 0) == 0)
         emulation->held_back = task->id;
     process->thread = emulation->held_back ? emulation->held_back : process->leader;
     if (emulation->held_back != task->id)
         return;
     if (task->in_syscall) {
-        unsigned descriptor = call->kind == CALL_MMAP ? 4 : 0;
+        unsigned descriptor = syscall_row(call)->descriptor;
         task->redirection = (Redirection){descriptor + 1, call->args[descriptor]};
         host_set_argument(task->id, descriptor, UINT64_MAX);
         return;
@@ -118,7 +118,7 @@ static void serve_tasks(Process *process, int options)
 {
     int signal = 0;
     for (Task *task; (task = tasks_next_stop(process, options, &signal));) {
-        bool mapped_file = !task->in_syscall && task->call.kind == CALL_MMAP && (int)task->call.args[4] >= 0;
+        bool mapped_file = !task->in_syscall && task->call.kind == CALL_MMAP && syscall_descriptor(&task->call) >= 0;
         if (signal == SYSCALL_STOP && !process->attached)
             watch_for_input(process, task);
         else if (signal == SYSCALL_STOP && process->stops_at_loading && mapped_file)

@@ -4,11 +4,6 @@
 #include "engine/process/traced_tasks.h"
 #include "engine/trace/function_hooks.h"
 
-static bool changes_layout(const Syscall *call)
-{
-    return call->kind >= CALL_MMAP && call->kind <= CALL_LAYOUT;
-}
-
 static void note_new_layout(Machine *machine, const Syscall *call)
 {
     memory_reload_maps(machine->memory);
@@ -42,7 +37,7 @@ bool machine_run_natively(Machine *machine, const Instruction *instruction)
     Context *context = &machine->context;
     Process *process = machine->process;
     enum handling handling = instruction ? instruction->code->handling : HANDLING_INTERPRET;
-    Value count = register_get(machine->graph, context, machine->arch->kernel.arguments[2], 64);
+    Value count = register_get(machine->graph, context, machine->arch->kernel.arguments[SYSCALL_COUNT_ARGUMENT], 64);
     Syscall call = {0};
 
     machine->trace->native_steps++;
@@ -58,7 +53,7 @@ bool machine_run_natively(Machine *machine, const Instruction *instruction)
                8);
     memory_invalidate(machine->memory);
     /* What we could not reach and the process could is memory that we did not know of, such as a grown stack. */
-    if (changes_layout(&call) || (handling < HANDLING_NATIVE && machine->memory->missed))
+    if (syscall_row(&call)->changes_layout || (handling < HANDLING_NATIVE && machine->memory->missed))
         note_new_layout(machine, &call);
     if (handling == HANDLING_SYSCALL)
         machine_note_syscall(machine, &call, count);

@@ -330,10 +330,7 @@ void merger_arrive(Machine *machine)
     }
     for (unsigned i = 0; i < merger->memory->len; i++) {
         const Cell *cell = &g_array_index(merger->memory, Cell, i);
-        Value held;
-        if (memory_load(machine->memory, cell->address, cell->value.width / 8u, false, &held) &&
-            held.bits == cell->value.bits)
-            memory_label(machine->memory, cell->address, cell->value);
+        memory_label_if_held(machine->memory, cell->address, cell->value);
     }
     g_array_set_size(merger->registers, 0);
     g_array_set_size(merger->memory, 0);

@@ -25,75 +25,97 @@ static void label_bytes(Machine *machine, uint64_t address, uint64_t position, u
     machine->read_bytes = true;
 }
 
-static void set_result(Machine *machine, const Syscall *call, Value result)
+/* Gives the call's result an expression, if that has the value which the call returned. */
+static void label_result(Machine *machine, const Syscall *call, Value result)
 {
-    Value stored;
-    if (call->kind != CALL_LLSEEK && result.bits == (uint64_t)call->result)
+    if (result.bits == (uint64_t)call->result)
         register_put(&machine->context, machine->arch->result,
                      expr_extract(machine->graph, result, 0, 8 * machine_word_bytes(machine)));
-    if (call->kind == CALL_LLSEEK && memory_load(machine->memory, call->args[3], 8, false, &stored) &&
-        stored.bits == result.bits)
-        memory_label(machine->memory, call->args[3], result);
 }
 
 static void note_read(Machine *machine, const Syscall *call, Value count)
 {
-    int fd = (int)call->args[0];
-    bool is_input = process_is_input(machine->process, fd);
-    bool scattered = call->kind == CALL_READV || call->kind == CALL_PREADV;
-    bool positioned = (call->kind == CALL_PREAD || call->kind == CALL_PREADV) && (int64_t)call->args[3] >= 0;
-    uint64_t total = (uint64_t)call->result, wanted = 0, position = call->args[3];
-    if (is_input && !positioned)
-        position = (uint64_t)process_position(machine->process, fd) - total;
+    const SyscallRow *row = syscall_row(call);
+    const InputRoute *route = input_route_of(machine->process, call);
+    uint64_t buffer = call->args[row->buffer], size = call->args[SYSCALL_COUNT_ARGUMENT];
+    uint64_t total = (uint64_t)call->result, wanted = 0, position = call->args[row->offset];
+    /* preadv2() takes an offset of -1 for the descriptor's own position. */
+    if (route && (!row->offset || (int64_t)position < 0))
+        position = (uint64_t)route->position(machine->process->thread, syscall_descriptor(call)) - total;
 
-    for (uint64_t i = 0; i < (scattered ? call->args[2] : 1); i++) {
+    for (uint64_t i = 0; i < (row->is_vectored ? size : 1); i++) {
         unsigned word = machine_word_bytes(machine);
-        Value start = constant(call->args[1], 64), room = constant(call->args[2], 64);
-        if (scattered && !(memory_load(machine->memory, call->args[1] + 2 * i * word, word, false, &start) &&
-                           memory_load(machine->memory, call->args[1] + (2 * i + 1) * word, word, false, &room)))
+        Value start = constant(buffer, 64), room = constant(size, 64);
+        if (row->is_vectored && !(memory_load(machine->memory, buffer + 2 * i * word, word, false, &start) &&
+                                  memory_load(machine->memory, buffer + (2 * i + 1) * word, word, false, &room)))
             return;
         uint64_t filled = wanted < total ? MIN(room.bits, total - wanted) : 0;
         memory_forget_labels(machine->memory, start.bits, filled);
-        if (is_input)
+        if (route)
             label_bytes(machine, start.bits, position + wanted, filled);
         wanted += room.bits;
     }
-    if (is_input && total < wanted)
-        set_result(machine, call, expr_with_constant(machine->graph, OP_SUB, input_length(machine), position));
-    else if (is_input && !scattered)
-        set_result(machine, call, count);
+    if (route && total < wanted)
+        label_result(machine, call, expr_with_constant(machine->graph, OP_SUB, input_length(machine), position));
+    else if (route && !row->is_vectored)
+        label_result(machine, call, count);
+}
+
+static void note_mapping(Machine *machine, const Syscall *call)
+{
+    uint64_t start = (uint64_t)call->result, size = call->args[1], flags = call->args[3];
+    memory_forget_labels(machine->memory, start, size);
+    if (!(flags & MAP_ANONYMOUS) && input_route_of(machine->process, call))
+        label_bytes(machine, start, call->args[syscall_row(call)->offset], size);
+}
+
+static void note_move(Machine *machine, const Syscall *call)
+{
+    uint64_t from = call->args[0], to = (uint64_t)call->result;
+    if (to != from)
+        memory_move_labels(machine->memory, from, to, MIN(call->args[1], call->args[2]));
+}
+
+/* A seek from the end gives the length. So does asking for the position afterwards, as tellg() does. */
+static void note_seek(Machine *machine, const Syscall *call)
+{
+    uint64_t distance = call->args[1], origin = call->args[2];
+    if (!(origin == SEEK_END || (origin == SEEK_CUR && distance == 0)) || !input_route_of(machine->process, call))
+        return;
+    Value position = expr_with_constant(machine->graph, OP_ADD, input_length(machine), distance);
+    unsigned buffer = syscall_row(call)->buffer;
+    if (buffer)
+        memory_label_if_held(machine->memory, call->args[buffer], position);
+    else
+        label_result(machine, call, position);
+}
+
+static void note_stated_size(Machine *machine, const Syscall *call)
+{
+    uint64_t address = input_length_address(machine->process, call);
+    if (address)
+        memory_label(machine->memory, address, input_length(machine));
 }
 
 void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
 {
-    const uint64_t *args = call->args;
-    uint64_t result = (uint64_t)call->result;
-    if (call->result < 0)
-        return;
-    if (syscall_reads(call))
+    switch (call->result < 0 ? EFFECT_NONE : syscall_row(call)->effect) {
+    case EFFECT_READS:
         note_read(machine, call, count);
-    uint64_t stated_size = process_stated_size(machine->process, call);
-    if (stated_size)
-        memory_label(machine->memory, stated_size, input_length(machine));
-    switch (call->kind) {
-    case CALL_MMAP:
-        memory_forget_labels(machine->memory, result, args[1]);
-        if (!(args[3] & MAP_ANONYMOUS) && process_is_input(machine->process, (int)args[4]))
-            label_bytes(machine, result, args[5], args[1]);
         break;
-    case CALL_MREMAP:
-        if (result != args[0])
-            memory_move_labels(machine->memory, args[0], result, MIN(args[1], args[2]));
+    case EFFECT_MAPS:
+        note_mapping(machine, call);
         break;
-    case CALL_LSEEK:
-    case CALL_LLSEEK:
-        if (args[2] == SEEK_END && process_is_input(machine->process, (int)args[0]))
-            set_result(machine, call, expr_with_constant(machine->graph, OP_ADD, input_length(machine), args[1]));
-        /* As tellg() asks after seeking the end. */
-        if (args[2] == SEEK_CUR && args[1] == 0 && process_is_input(machine->process, (int)args[0]))
-            set_result(machine, call, input_length(machine));
+    case EFFECT_MOVES:
+        note_move(machine, call);
         break;
-    default:
+    case EFFECT_SEEKS:
+        note_seek(machine, call);
+        break;
+    case EFFECT_STATES_SIZE:
+        note_stated_size(machine, call);
+        break;
+    case EFFECT_NONE:
         break;
     }
 }

@@ -208,6 +208,13 @@ void memory_label(Memory *memory, uint64_t address, Value value)
         label(memory, page, address % MEMORY_PAGE_BYTES, value);
 }
 
+void memory_label_if_held(Memory *memory, uint64_t address, Value value)
+{
+    Value held;
+    if (memory_load(memory, address, value.width / 8u, false, &held) && held.bits == value.bits)
+        memory_label(memory, address, value);
+}
+
 static void forget_in_page(Page *page, uint64_t address, uint64_t size)
 {
     uint64_t start = MAX(address, page->base), end = MIN(address + size, page->base + MEMORY_PAGE_BYTES);

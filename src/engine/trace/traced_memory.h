@@ -42,6 +42,8 @@ bool memory_read(Memory *memory, uint64_t address, void *bytes, size_t size);
 bool memory_may_be_symbolic(Memory *memory, uint64_t address, size_t size);
 /* Gives bytes that hold the value's bits its expression too. */
 void memory_label(Memory *memory, uint64_t address, Value value);
+/* The same, but does nothing unless memory does hold those bits. */
+void memory_label_if_held(Memory *memory, uint64_t address, Value value);
 void memory_forget_labels(Memory *memory, uint64_t address, uint64_t size);
 void memory_move_labels(Memory *memory, uint64_t from, uint64_t to, uint64_t size);
 

@@ -151,7 +151,7 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
         machine->context.pc = register_bits(&machine->context, machine->arch->pc);
         machine_forget_mirrors(machine);
         hooks_resolve(machine);
-        machine_note_syscall(machine, call, constant(call->args[2], 64));
+        machine_note_syscall(machine, call, constant(call->args[SYSCALL_COUNT_ARGUMENT], 64));
         trace->ending = interpret(machine, options);
     }
     if (trace->ending == ENDING_TIMED_OUT)

@@ -9,7 +9,7 @@
 #include "common/base/lists.h"
 #include "common/base/text.h"
 #include "db/store.h"
-#include "engine/process/input_habits.h"
+#include "engine/process/routes/route_table.h"
 #include "engine/process/target.h"
 #include "report/data/source_excerpt.h"
 
@@ -40,24 +40,24 @@ static void append_word(GString *command, const char *word)
 }
 
 /* Where to copy a crash whose name lacks the extension that the target needs; else NULL. */
-static char *copy_with_extension(const json_object *campaign, const LoneCommand *lone, const char *path)
+static char *copy_with_extension(const json_object *campaign, const InputPlan *plan, const char *path)
 {
-    if (!json_text(campaign, "extension") || json_text(campaign, "input_file") || lone->on_stdin)
+    if (!json_text(campaign, "extension") || json_text(campaign, "input_file") || plan->on_stdin)
         return NULL;
     g_autofree char *ending = g_strconcat(".", json_text(campaign, "extension"), NULL);
     g_autofree char *state = store_state_directory_of(json_text(campaign, "output"));
     return g_str_has_suffix(path, ending) ? NULL : g_strconcat(state, "/replay", ending, NULL);
 }
 
-static char *replay_command(const json_object *campaign, const LoneCommand *lone, const char *path)
+static char *replay_command(const json_object *campaign, const InputPlan *plan, const char *path)
 {
     GString *command = g_string_new(NULL);
     /* Other arguments may be relative paths. */
-    if (g_strv_length(lone->argv) > 1u + g_strv_contains((const char **)lone->argv, "@@")) {
+    if (g_strv_length(plan->argv) > 1u + g_strv_contains((const char **)plan->argv, "@@")) {
         append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
         g_string_append(command, " &&");
     }
-    g_autofree char *renamed = copy_with_extension(campaign, lone, path);
+    g_autofree char *renamed = copy_with_extension(campaign, plan, path);
     const char *copy = renamed ? renamed : json_text(campaign, "input_file");
     if (copy) {
         for (char **word = WORDS("cp", path, copy); *word; word++)
@@ -72,12 +72,12 @@ static char *replay_command(const json_object *campaign, const LoneCommand *lone
         append_word(command, "env");
     for (char **variable = variables; *variable; variable++)
         append_word(command, *variable);
-    for (char **word = lone->argv; *word; word++) {
-        g_autoptr(GString) argument = g_string_new(word == lone->argv ? json_text(campaign, "program") : *word);
+    for (char **word = plan->argv; *word; word++) {
+        g_autoptr(GString) argument = g_string_new(word == plan->argv ? json_text(campaign, "program") : *word);
         g_string_replace(argument, "@@", renamed ? renamed : path, 0);
         append_word(command, argument->str);
     }
-    if (lone->on_stdin)
+    if (plan->on_stdin)
         append_word(g_string_append(command, " <"), path);
     return g_string_free(command, false);
 }
@@ -106,14 +106,14 @@ json_object *crashes_list(const json_object *campaign)
         return crashes;
     g_array_sort(files, oldest_first);
     g_auto(GStrv) argv = json_texts(campaign, "target");
-    LoneCommand lone = lone_command(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
+    InputPlan plan = routes_plan(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
     for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++) {
         const CrashFile *file = &g_array_index(files, CrashFile, i);
         json_object *crash = json_append_map(crashes);
-        g_autofree char *replay = replay_command(campaign, &lone, file->finding->path);
+        g_autofree char *replay = replay_command(campaign, &plan, file->finding->path);
         describe(crash, file, i < MOST_DUMPED);
         json_set_text(crash, "replay", replay);
     }
-    g_strfreev(lone.argv);
+    g_strfreev(plan.argv);
     return crashes;
 }
