@@ -145,23 +145,28 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/trace/call_convention.c src/engine/trace/call_convention.h \
-	src/engine/trace/code_cache.c \
+	src/engine/trace/code_cache.c src/engine/trace/code_cache.h \
+	src/engine/trace/control_flow.c src/engine/trace/control_flow.h \
 	src/engine/trace/divergence.c src/engine/trace/divergence.h \
 	src/engine/trace/division_summaries.c \
-	src/engine/trace/event_recording.c \
-	src/engine/trace/execute.c \
-	src/engine/trace/float_mirror.c \
+	src/engine/trace/event_recording.c src/engine/trace/event_recording.h \
+	src/engine/trace/execute.c src/engine/trace/execute.h \
+	src/engine/trace/float_mirror.c src/engine/trace/float_mirror.h \
 	src/engine/trace/function_hooks.c src/engine/trace/function_hooks.h \
+	src/engine/trace/function_summaries.h \
+	src/engine/trace/hook_placement.c src/engine/trace/hook_placement.h \
 	src/engine/trace/libc_recognition.c src/engine/trace/libc_recognition.h \
-	src/engine/trace/liveness.c \
+	src/engine/trace/liveness.c src/engine/trace/liveness.h \
 	src/engine/trace/machine.h \
-	src/engine/trace/native_step.c \
+	src/engine/trace/native_step.c src/engine/trace/native_step.h \
 	src/engine/trace/number_summaries.c \
 	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
-	src/engine/trace/shadow.c src/engine/trace/shadow.h \
-	src/engine/trace/string_summaries.c src/engine/trace/string_summaries.h \
-	src/engine/trace/symbolic_input.c \
-	src/engine/trace/symbolic_loads.c \
+	src/engine/trace/string_summaries.c \
+	src/engine/trace/symbolic_input.c src/engine/trace/symbolic_input.h \
+	src/engine/trace/symbolic_loads.c src/engine/trace/symbolic_loads.h \
 	src/engine/trace/trace.c src/engine/trace/trace.h \
-	src/engine/trace/traced_memory.c src/engine/trace/traced_memory.h \
 	src/engine/trace/tracer.c
+
+libengine_a_SOURCES += \
+	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
+	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h

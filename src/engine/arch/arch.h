@@ -87,6 +87,9 @@ typedef struct {
     void (*from_state)(const uint8_t *state, uint8_t *raw);
 } StubLayout;
 
+/* The expression for one of libVEX's pure helper functions. It has a width of 0 if the helper is not modelled. */
+typedef Value (*HelperModel)(Graph *graph, unsigned helper, const Value *arguments);
+
 typedef struct Emitter Emitter;
 typedef struct Arch Arch;
 struct cs_insn;
@@ -116,8 +119,7 @@ struct Arch {
     bool (*decode)(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, Decoded *decoded);
     /* See emit_ops.h. `bytes` is padded with zeros. */
     void (*lift)(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode);
-    /* Gives a width of 0 where only concrete values will do. */
-    Value (*helper)(Graph *graph, unsigned helper, const Value *arguments);
+    HelperModel helper;
     /* Whether a conditional instruction that stays in line will take effect, in a thread that is stopped at it. */
     bool (*holds)(const uint8_t *state, const uint8_t *code);
     /* Rewrites a branch or select to act as if its condition always held, or never. */

@@ -39,7 +39,8 @@ static void from_state(const uint8_t *state, uint8_t *raw)
 {
     uint64_t pc = state_get(state, ARM_R(PC));
     uint64_t it = pc % 2 ? state[pc & ARCH_SECOND_HALF ? ARM_IT_OF_HALF : ARM_IT] : 0;
-    uint64_t status = (bytes_get(raw + RAW_STATUS, 4, false) & SYSTEM_STATUS) | arm_flags(&arch_arm, state + ARM_FLAGS);
+    uint64_t status =
+        (bytes_get(raw + RAW_STATUS, 4, false) & SYSTEM_STATUS) | arm_flags(arm_helper, state + ARM_FLAGS);
     status |= pc % 2 << THUMB_BIT | it >> 2 << IT_HIGH_BIT | it % 4 << IT_LOW_BIT;
     status |= (uint64_t)(state_get(state, ARM_SATURATED) != 0) << SATURATED_BIT;
     for (unsigned i = 0; i < 4; i++)
@@ -66,7 +67,7 @@ static bool decode(const Arch *arch, const uint8_t *code, size_t size, uint64_t 
 
 static bool holds(const uint8_t *state, const uint8_t *code)
 {
-    return arm_condition_holds(&arch_arm, state + ARM_FLAGS, arm_condition(code, state[ARM_R(PC)] % 2, state[ARM_IT]));
+    return arm_condition_holds(arm_helper, state + ARM_FLAGS, arm_condition(code, state[ARM_R(PC)] % 2, state[ARM_IT]));
 }
 
 // clang-format off

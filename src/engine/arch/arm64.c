@@ -42,7 +42,7 @@ static void from_state(const uint8_t *state, uint8_t *raw)
 {
     words_from_state(raw, 8, false, state + X(0), WORDS);
     uint32_t others = bit_field(bytes_get(raw + RAW_STATUS, 4, false), 0, 28);
-    bytes_set(raw + RAW_STATUS, 4, false, others | arm_flags(&arch_arm64, state + ARM64(CC_OP)));
+    bytes_set(raw + RAW_STATUS, 4, false, others | arm_flags(arm64_helper, state + ARM64(CC_OP)));
     memcpy(raw + RAW_VECTORS, state + ARM64(Q0), VECTOR_BYTES);
     memcpy(raw + RAW_FPCR, state + ARM64(FPCR), 4);
 }
@@ -84,7 +84,7 @@ static void lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsig
 
 static bool holds(const uint8_t *state, const uint8_t *code)
 {
-    return arm_condition_holds(&arch_arm64, state + ARM64(CC_OP), bit_field(bytes_get(code, 4, false), 12, 4));
+    return arm_condition_holds(arm64_helper, state + ARM64(CC_OP), bit_field(bytes_get(code, 4, false), 12, 4));
 }
 
 /* What a select does when its condition fails, as an instruction of its own. */

@@ -222,21 +222,21 @@ void arm_set_flags(uint8_t *record, uint32_t status)
     state_set(record, 8, status >> V << V);
 }
 
-static uint64_t evaluate(const Arch *arch, unsigned helper, const uint8_t *record, unsigned condition)
+static uint64_t evaluate(HelperModel model, unsigned helper, const uint8_t *record, unsigned condition)
 {
     Value arguments[4];
     for (unsigned i = 0; i < G_N_ELEMENTS(arguments); i++)
         arguments[i] = constant(state_get(record, 8 * i), 64);
     arguments[0].bits |= condition << 4;
-    return arch->helper(NULL, helper, arguments).bits;
+    return model(NULL, helper, arguments).bits;
 }
 
-uint32_t arm_flags(const Arch *arch, const uint8_t *record)
+uint32_t arm_flags(HelperModel model, const uint8_t *record)
 {
-    return (uint32_t)evaluate(arch, ARM_ALL_FLAGS, record, 0);
+    return (uint32_t)evaluate(model, ARM_ALL_FLAGS, record, 0);
 }
 
-bool arm_condition_holds(const Arch *arch, const uint8_t *record, unsigned condition)
+bool arm_condition_holds(HelperModel model, const uint8_t *record, unsigned condition)
 {
-    return evaluate(arch, ARM_CONDITION, record, condition);
+    return evaluate(model, ARM_CONDITION, record, condition);
 }

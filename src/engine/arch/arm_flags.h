@@ -21,5 +21,5 @@ Value arm64_helper(Graph *graph, unsigned helper, const Value *arguments);
 
 /* These take the four words of a state that hold the record. The flags are in bits 28 to 31. */
 void arm_set_flags(uint8_t *record, uint32_t status);
-uint32_t arm_flags(const Arch *arch, const uint8_t *record);
-bool arm_condition_holds(const Arch *arch, const uint8_t *record, unsigned condition);
+uint32_t arm_flags(HelperModel model, const uint8_t *record);
+bool arm_condition_holds(HelperModel model, const uint8_t *record, unsigned condition);

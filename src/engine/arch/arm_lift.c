@@ -88,7 +88,7 @@ static void lift_effect(Emitter *e, const uint8_t *bytes, uint32_t address, bool
 
 static uint64_t concrete_condition(uint64_t operation, uint64_t a, uint64_t b, uint64_t old)
 {
-    return arm_condition_holds(&arch_arm, (const uint8_t *)(uint64_t[]){operation & 15, a, b, old},
+    return arm_condition_holds(arm_helper, (const uint8_t *)(uint64_t[]){operation & 15, a, b, old},
                                operation >> 4 & 15);
 }
 
@@ -106,7 +106,7 @@ static bool only_sets_registers(const Emitter *e, uint32_t following)
     for (unsigned i = 0; i < e->micros->len; i++) {
         const Micro *micro = &g_array_index(e->micros, Micro, i);
         if (micro->kind == MICRO_PUT
-                ? arch_arm.role(micro->offset) == REGISTER_FLAGS
+                ? e->lifter->arch->role(micro->offset) == REGISTER_FLAGS
                 : micro->kind != MICRO_GET && (micro->kind < MICRO_OP || micro->kind > MICRO_HELPER))
             return false;
     }

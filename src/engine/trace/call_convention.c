@@ -48,6 +48,12 @@ bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3]
     return stored;
 }
 
+bool call_came_from_libc(const Machine *machine)
+{
+    const Mapping *caller = maps_find(machine->memory->maps, machine->context.pc);
+    return caller && caller->module && machine->context.pc - caller->bias >= caller->module->libc_start;
+}
+
 void call_label_pair(Machine *machine, unsigned first, unsigned second, Value value)
 {
     Context *context = &machine->context;

@@ -16,5 +16,8 @@ void call_forget_argument(Machine *machine, unsigned index);
 bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3], uint64_t stack,
                 uint64_t return_address);
 
+/* Whether libc made the call that has just returned. */
+bool call_came_from_libc(const Machine *machine);
+
 /* Gives a pair of 32-bit registers, in the order of memory, the expression of what they hold; or else nothing. */
 void call_label_pair(Machine *machine, unsigned first, unsigned second, Value value);

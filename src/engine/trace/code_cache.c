@@ -1,5 +1,4 @@
-/* The cache of lifted instructions, checked against the process's memory once in each trace. */
-#include "engine/trace/machine.h"
+#include "engine/trace/code_cache.h"
 
 void instruction_free(gpointer instruction)
 {
@@ -56,7 +55,7 @@ static Instruction *look_up(Tracer *tracer, uint64_t address)
     return instruction;
 }
 
-Instruction *machine_fetch(Machine *machine)
+Instruction *code_cache_fetch(Machine *machine)
 {
     uint64_t pc = machine->context.pc;
     Instruction *none[2] = {0}, **followers = machine->previous ? machine->previous->followers : none;

@@ -1,7 +1,7 @@
 /* The summaries of the compiler's own functions, by which a 32-bit processor divides. Each is a loop over the bits. */
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
-#include "engine/trace/string_summaries.h"
+#include "engine/trace/function_summaries.h"
 
 static Value on_words(Machine *machine, enum op op, const Value *arguments)
 {

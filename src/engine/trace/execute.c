@@ -1,6 +1,10 @@
-/* Interprets one instruction. */
+#include "engine/trace/execute.h"
+
 #include "engine/expr/expr_build.h"
+#include "engine/trace/event_recording.h"
 #include "engine/trace/function_hooks.h"
+#include "engine/trace/liveness.h"
+#include "engine/trace/symbolic_loads.h"
 
 enum { MAX_UNDO = 16, RUNS_BEFORE_TRIMMING = 16 };
 
@@ -43,7 +47,7 @@ static bool load(Machine *machine, const Code *code, const Micro *micro, Value *
                      result))
         return false;
     if (G_UNLIKELY(address.node))
-        *result = machine_look_up(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
+        *result = symbolic_load(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
     return true;
 }
 
@@ -56,11 +60,11 @@ static Value find_bit(Machine *machine, const Instruction *instruction, enum op 
     Value position = expr_unary(graph, op, mask.width, constant(mask.bits, mask.width));
     unsigned width = (unsigned)MIN(position.bits + 1, mask.width);
     Value looked_at = expr_extract(graph, mask, op == OP_CTZ ? 0 : mask.width - width, width);
-    machine_assume(machine, expr_with_constant(graph, OP_EQ, looked_at, looked_at.bits));
+    record_assumption(machine, expr_with_constant(graph, OP_EQ, looked_at, looked_at.bits));
     return position;
 }
 
-bool machine_run_micros(Machine *machine, Instruction *instruction)
+bool execute_micros(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
     Context *context = &machine->context;
@@ -115,7 +119,7 @@ bool machine_run_micros(Machine *machine, Instruction *instruction)
             if (graph->unreachable.op != OP_EQ)
                 graph->unreachable.op = OP_CONST;
             slots[micro->result] =
-                a->node && machine->tracer->notes_selects ? machine_select(machine, instruction, *a) : *a;
+                a->node && machine->tracer->notes_selects ? record_select(machine, instruction, *a) : *a;
             break;
         case MICRO_GIVE_UP:
             if (a->bits)
@@ -146,7 +150,7 @@ static bool has_returned(const Machine *machine, const HookedCall *call)
                           (machine->context.pc == call->return_address && machine_sp(machine) == call->sp));
 }
 
-bool machine_execute(Machine *machine, Instruction *instruction)
+bool execute_instruction(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
     const HookedCall *muted = &machine->context.muted;
@@ -156,8 +160,8 @@ bool machine_execute(Machine *machine, Instruction *instruction)
         (code->handling != HANDLING_ATOMIC || machine->process->has_company))
         return false;
     if (G_UNLIKELY(instruction->warmth < RUNS_BEFORE_TRIMMING) && ++instruction->warmth == RUNS_BEFORE_TRIMMING)
-        machine_trim(machine, instruction);
-    if (!machine_run_micros(machine, instruction))
+        liveness_trim(machine, instruction);
+    if (!execute_micros(machine, instruction))
         return false;
     if (has_returned(machine, muted))
         hook_leave(machine);

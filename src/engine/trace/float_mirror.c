@@ -1,10 +1,9 @@
-/*
- * Floating point that we cannot take over: the x87 is more precise than our floats, and MIPS's registers are hidden.
- * We rehearse such an instruction on mirrors of those registers, and then let the process run it. Its results stand,
- * and get our expressions where they come close.
- */
+#include "engine/trace/float_mirror.h"
+
 #include "engine/expr/expr_build.h"
-#include "engine/trace/machine.h"
+#include "engine/trace/control_flow.h"
+#include "engine/trace/execute.h"
+#include "engine/trace/native_step.h"
 
 enum { ROUNDING_SLACK = 0x3FFF }; /* of a stored number */
 
@@ -52,7 +51,7 @@ static GArray *rehearse(Machine *machine, Instruction *instruction, Context *out
     g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
     Context start = machine->context;
     machine->memory->journal = journal;
-    GArray *stores = machine_run_micros(machine, instruction) ? g_array_copy(journal) : NULL;
+    GArray *stores = execute_micros(machine, instruction) ? g_array_copy(journal) : NULL;
     for (unsigned i = 0; stores && i < stores->len; i++) {
         Overwrite *store = &g_array_index(stores, Overwrite, i);
         memory_load(machine->memory, store->address, store->old.width / 8u, true, &store->old);
@@ -64,7 +63,7 @@ static GArray *rehearse(Machine *machine, Instruction *instruction, Context *out
     return stores;
 }
 
-void machine_forget_mirrors(Machine *machine)
+void float_mirror_forget(Machine *machine)
 {
     for (unsigned offset = 0; offset < machine->arch->state_bytes; offset += 8) {
         if (machine->arch->role(offset) == REGISTER_MIRROR)
@@ -72,14 +71,14 @@ void machine_forget_mirrors(Machine *machine)
     }
 }
 
-bool machine_run_mirrored(Machine *machine, Instruction *instruction)
+bool float_mirror_step(Machine *machine, Instruction *instruction)
 {
     Context rehearsed;
     g_autoptr(GArray) stores = rehearse(machine, instruction, &rehearsed);
-    if (!machine_run_natively(machine, instruction))
+    if (!native_step(machine, instruction))
         return false;
     if (!stores) {
-        machine_forget_mirrors(machine);
+        float_mirror_forget(machine);
         return true;
     }
     take_registers(machine, instruction->code, &rehearsed);
@@ -90,6 +89,6 @@ bool machine_run_mirrored(Machine *machine, Instruction *instruction)
             memory_label(machine->memory, store->address, corrected(machine->graph, store->old, real, ROUNDING_SLACK));
     }
     if (rehearsed.pc == machine->context.pc)
-        machine_record(machine, instruction);
+        record_control_flow(machine, instruction);
     return true;
 }

@@ -2,8 +2,8 @@
 
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
-#include "engine/trace/libc_recognition.h"
-#include "engine/trace/string_summaries.h"
+#include "engine/trace/event_recording.h"
+#include "engine/trace/function_summaries.h"
 
 // clang-format off
 #define MUTED(text) {.name = text, .muted = true}
@@ -60,13 +60,7 @@ static const Hook hooks[] = {
 };
 // clang-format on
 
-typedef struct {
-    uint64_t address;
-    bool is_slot; /* the function's address is stored there */
-    const Hook *hook;
-} Anchor;
-
-static const Hook *find_hook(const char *name)
+const Hook *hook_named(const char *name)
 {
     for (const Hook *hook = hooks; hook < hooks + G_N_ELEMENTS(hooks); hook++) {
         size_t same = 0;
@@ -78,95 +72,12 @@ static const Hook *find_hook(const char *name)
     return NULL;
 }
 
-static void append_anchors(GArray *anchors, const GArray *symbols, bool is_slot)
-{
-    for (unsigned i = 0; i < symbols->len; i++) {
-        const Symbol *symbol = &g_array_index(symbols, Symbol, i);
-        Anchor anchor = {symbol->address, is_slot, find_hook(symbol->name)};
-        if (anchor.hook)
-            g_array_append_val(anchors, anchor);
-    }
-}
-
-static bool read_pointer(Machine *machine, uint64_t address, uint64_t *pointer)
-{
-    Value word = {0};
-    bool readable = memory_load(machine->memory, address, machine_word_bytes(machine), false, &word);
-    *pointer = word.bits;
-    return readable;
-}
-
-static void append_recognised(Machine *machine, GArray *anchors, const Mapping *mapping)
-{
-    const GArray *slots = mapping->module->nameless_slots;
-    for (unsigned i = 0; i < slots->len; i++) {
-        uint64_t slot = g_array_index(slots, uint64_t, i), function;
-        const char *name =
-            read_pointer(machine, slot + mapping->bias, &function) ? recognise_function(machine, function) : NULL;
-        if (name)
-            g_array_append_vals(anchors, &(Anchor){slot, true, find_hook(name)}, 1);
-    }
-}
-
-/* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
-static const GArray *anchors_of(Machine *machine, const Mapping *mapping)
-{
-    Tracer *tracer = machine->tracer;
-    Module *module = mapping->module;
-    GArray *anchors = g_hash_table_lookup(tracer->module_hooks, module);
-    if (!anchors) {
-        anchors = g_array_new(false, false, sizeof(Anchor));
-        append_anchors(anchors, module->functions, false);
-        append_anchors(anchors, module->slots, true);
-        if (module_is_stripped_static(module))
-            append_recognised(machine, anchors, mapping);
-        g_hash_table_insert(tracer->module_hooks, module, anchors);
-    }
-    return anchors;
-}
-
-void hooks_resolve(Machine *machine)
-{
-    const GArray *maps = machine->memory->maps;
-    for (unsigned m = 0; m < maps->len; m++) {
-        const Mapping *mapping = &g_array_index(maps, Mapping, m);
-        const GArray *anchors = mapping->module ? anchors_of(machine, mapping) : NULL;
-        machine->has_nameless_code |= anchors && module_is_stripped_static(mapping->module);
-        for (unsigned i = 0; anchors && i < anchors->len; i++) {
-            const Anchor *anchor = &g_array_index(anchors, Anchor, i);
-            uint64_t address = anchor->address + mapping->bias;
-            if (!anchor->is_slot || read_pointer(machine, address, &address))
-                g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
-        }
-    }
-}
-
-void hooks_meet_callee(Machine *machine)
-{
-    uint64_t function = machine->context.pc;
-    const Mapping *mapping = maps_find(machine->memory->maps, function);
-    Module *module = mapping ? mapping->module : NULL;
-    if (!module || machine->context.muted.hook || !module_is_stripped_static(module) ||
-        (module->libc_start != UINT64_MAX && function - mapping->bias < module->libc_start) ||
-        !g_hash_table_add(machine->tracer->met_callees, GSIZE_TO_POINTER(place_in(module, function - mapping->bias))))
-        return;
-    Anchor anchor = {.address = function - mapping->bias};
-    Instruction *caller = machine->previous;
-    const char *name = recognise_function(machine, function);
-    machine->previous = caller;
-    if (!name)
-        return;
-    anchor.hook = find_hook(name);
-    g_array_append_val(g_hash_table_lookup(machine->tracer->module_hooks, module), anchor);
-    g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(function), (gpointer)anchor.hook);
-}
-
 void hook_enter(Machine *machine, const Hook *hook)
 {
     Context *context = &machine->context;
     if (hook->size_argument) {
         Value size = call_argument(machine, hook->size_argument - 1u);
-        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
+        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
     }
     HookedCall *call = hook->label ? &context->watched : &context->muted;
     for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
@@ -186,12 +97,6 @@ void hook_leave_watched(Machine *machine)
 {
     HookedCall *call = &machine->context.watched;
     g_steal_pointer(&call->hook)->label(machine, call->arguments);
-}
-
-bool hook_was_called_by_libc(const Machine *machine)
-{
-    const Mapping *caller = maps_find(machine->memory->maps, machine->context.pc);
-    return caller && caller->module && machine->context.pc - caller->bias >= caller->module->libc_start;
 }
 
 void hook_leave(Machine *machine)
@@ -220,8 +125,8 @@ void hook_leave(Machine *machine)
     if (!summary.node || summary.bits != (result.bits & width_mask(summary.width)))
         return;
     /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
-    if (hook->searches && hook_was_called_by_libc(machine))
-        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
+    if (hook->searches && call_came_from_libc(machine))
+        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
     else
         register_put(context, result_register, summary);
 }

@@ -21,14 +21,9 @@ struct Hook {
     void (*label)(Machine *machine, const Value *arguments);
 };
 
-/* Finds the functions in the loaded modules. */
-void hooks_resolve(Machine *machine);
-
-/* At the start of a function that was just called. In a stripped static program, its behaviour may tell its name. */
-void hooks_meet_callee(Machine *machine);
+/* NULL if no hook matches the symbol. */
+const Hook *hook_named(const char *name);
 
 void hook_enter(Machine *machine, const Hook *hook);
 void hook_leave(Machine *machine);
 void hook_leave_watched(Machine *machine);
-/* Of the call that has just returned. */
-bool hook_was_called_by_libc(const Machine *machine);

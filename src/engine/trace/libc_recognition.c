@@ -2,6 +2,8 @@
 
 #include "engine/arch/byte_order.h"
 #include "engine/trace/call_convention.h"
+#include "engine/trace/code_cache.h"
+#include "engine/trace/execute.h"
 
 enum { TEXT_BYTES = 8, TEXT_ROOM = 256, BELOW_STACK = 1024, MAX_STEPS = 400, RETURN_ADDRESS = 8, NOT_FOUND = -1 };
 
@@ -41,8 +43,8 @@ static bool place_text(Machine *machine, uint64_t address, const char text[TEXT_
 static bool run_to_return(Machine *machine)
 {
     for (unsigned steps = 0; steps < MAX_STEPS && machine->context.pc != RETURN_ADDRESS; steps++) {
-        Instruction *instruction = machine_fetch(machine);
-        if (!instruction || !machine_execute(machine, instruction))
+        Instruction *instruction = code_cache_fetch(machine);
+        if (!instruction || !execute_instruction(machine, instruction))
             return false;
     }
     return machine->context.pc == RETURN_ADDRESS;

@@ -1,5 +1,4 @@
-/* Spares hot code the expressions that the next instructions overwrite unread, which most of those for flags are. */
-#include "engine/trace/machine.h"
+#include "engine/trace/liveness.h"
 
 enum { MAX_RUN = 12 };
 
@@ -95,7 +94,7 @@ static Instruction *successor(const Instruction *instruction, const Lifter *lift
     return follows && next->code && next->code->handling == HANDLING_INTERPRET && !next->hook ? next : NULL;
 }
 
-void machine_trim(Machine *machine, Instruction *instruction)
+void liveness_trim(Machine *machine, Instruction *instruction)
 {
     const Lifter *lifter = machine->tracer->lifter;
     Instruction *run[MAX_RUN];

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "engine/arch/micro_ops.h"
+#include "engine/trace/memory/traced_memory.h"
 #include "engine/trace/trace.h"
-#include "engine/trace/traced_memory.h"
 
 #define REGISTER_WORDS (ARCH_MAX_STATE_BYTES / 8)
 
@@ -31,7 +31,7 @@ struct Tracer {
     Launcher *launcher;
     Lifter *lifter;
     GHashTable *instructions; /* by address */
-    GHashTable *module_hooks; /* Module -> GArray, see function_hooks.c */
+    GHashTable *module_hooks; /* Module -> GArray, see hook_placement.c */
     GHashTable *met_callees;  /* Places */
     GHashTable *forced;
     bool forces_briefly, notes_selects;
@@ -126,39 +126,3 @@ static inline uint64_t machine_sp(const Machine *machine)
 {
     return register_bits(&machine->context, machine->arch->sp);
 }
-
-/* code_cache.c: the instruction at the program counter; NULL if that is not executable. */
-Instruction *machine_fetch(Machine *machine);
-void instruction_free(gpointer instruction);
-
-/* execute.c: false, with the registers as they were, if the process must run the instruction itself. */
-bool machine_execute(Machine *machine, Instruction *instruction);
-/* The same without hooks, whatever its handling. */
-bool machine_run_micros(Machine *machine, Instruction *instruction);
-
-/* float_mirror.c: like machine_run_natively(), for HANDLING_MIRRORED. */
-bool machine_run_mirrored(Machine *machine, Instruction *instruction);
-void machine_forget_mirrors(Machine *machine);
-
-/* liveness.c: for an interpreted instruction whose followers are known. */
-void machine_trim(Machine *machine, Instruction *instruction);
-
-/* symbolic_loads.c: what was loaded from an input-dependent address, as a function of that address where possible. */
-Value machine_look_up(Machine *machine, Value address, Value loaded, bool may_be_table);
-GHashTable *table_cache_new(void);
-
-/* native_step.c: has the process run the instruction, which may be NULL. False once the run has ended. */
-bool machine_run_natively(Machine *machine, const Instruction *instruction);
-/* Exchanges stores with the threads that run natively meanwhile. */
-void machine_meet_other_threads(Machine *machine);
-
-/* symbolic_input.c: labels what a system call delivered. `count` is the size that a read asked for. */
-void machine_note_syscall(Machine *machine, const Syscall *call, Value count);
-
-/* event_recording.c */
-void machine_record(Machine *machine, Instruction *instruction);
-/* Takes the 0 or 1 that a conditional move or set is about to act on, and gives what it must use. */
-Value machine_select(Machine *machine, Instruction *instruction, Value holds);
-void machine_assume(Machine *machine, Value condition);
-void machine_collect_visits(Machine *machine);
-GHashTable *site_index_new(void);

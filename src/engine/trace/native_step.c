@@ -1,8 +1,10 @@
-/* Hands one instruction to the real process: a system call, or whatever the interpreter lacks. */
+#include "engine/trace/native_step.h"
+
 #include <sys/mman.h>
 
 #include "engine/process/traced_tasks.h"
-#include "engine/trace/function_hooks.h"
+#include "engine/trace/hook_placement.h"
+#include "engine/trace/symbolic_input.h"
 
 static void note_new_layout(Machine *machine, const Syscall *call)
 {
@@ -32,7 +34,7 @@ static bool take_registers(Machine *machine)
     return true;
 }
 
-bool machine_run_natively(Machine *machine, const Instruction *instruction)
+bool native_step(Machine *machine, const Instruction *instruction)
 {
     Context *context = &machine->context;
     Process *process = machine->process;
@@ -56,11 +58,11 @@ bool machine_run_natively(Machine *machine, const Instruction *instruction)
     if (syscall_row(&call)->changes_layout || (handling < HANDLING_NATIVE && machine->memory->missed))
         note_new_layout(machine, &call);
     if (handling == HANDLING_SYSCALL)
-        machine_note_syscall(machine, &call, count);
+        symbolic_input_note_syscall(machine, &call, count);
     return true;
 }
 
-void machine_meet_other_threads(Machine *machine)
+void native_sync_threads(Machine *machine)
 {
     memory_write_back(machine->memory);
     memory_invalidate(machine->memory);

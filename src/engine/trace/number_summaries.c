@@ -3,8 +3,8 @@
 
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
-#include "engine/trace/function_hooks.h"
-#include "engine/trace/string_summaries.h"
+#include "engine/trace/event_recording.h"
+#include "engine/trace/function_summaries.h"
 
 enum { MAX_FLOAT_DIGITS = 18 }; /* that fit a signed 64-bit integer */
 enum { SCANF_EVENTS = 256 };
@@ -45,12 +45,12 @@ static uint64_t number_start(Machine *machine, Value text, bool knows_binary, un
     Value first = text_byte(machine, text, at);
     if (*base == 0 && first.width) {
         *base = zero ? 8 : 10;
-        machine_assume(machine,
-                       expr_as_observed(machine->graph, expr_with_constant(machine->graph, OP_EQ, first, '0')));
+        record_assumption(machine,
+                          expr_as_observed(machine->graph, expr_with_constant(machine->graph, OP_EQ, first, '0')));
     }
     for (uint64_t i = 0; i < at; i++) {
         Value byte = text_byte(machine, text, i);
-        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
+        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
     }
     return at;
 }
@@ -91,15 +91,15 @@ static Value parse_integer(Machine *machine, const Value *arguments, bool knows_
         return result;
     Value number = constant(0, 64), byte;
     for (; (byte = text_byte(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
-        if (at == start && hook_was_called_by_libc(machine))
+        if (at == start && call_came_from_libc(machine))
             byte = tested_for_zero(machine, byte);
-        machine_assume(machine, is_digit(g, byte, base));
+        record_assumption(machine, is_digit(g, byte, base));
         number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
                              expr_zext(g, digit_value(g, byte, base), 64));
     }
     Value end = constant(arguments[0].bits, 64), stored;
     if (byte.width && at > start) {
-        machine_assume(machine, expr_not(g, is_digit(g, byte, base)));
+        record_assumption(machine, expr_not(g, is_digit(g, byte, base)));
     } else if (byte.width) {
         number = expr_ite(g, is_digit(g, byte, base), expr_zext(g, digit_value(g, byte, base), 64), number);
         end = expr_ite(g, is_digit(g, byte, base), constant(end.bits + at + 1, 64), end);
@@ -125,7 +125,7 @@ static Value append_digits(Machine *machine, Value text, uint64_t *at, Value num
 {
     Graph *g = machine->graph;
     for (Value byte; (byte = text_byte(machine, text, *at)).width && g_ascii_isdigit(byte.bits); ++*at) {
-        machine_assume(machine, is_digit(g, byte, 10));
+        record_assumption(machine, is_digit(g, byte, 10));
         number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, 10),
                              expr_zext(g, digit_value(g, byte, 10), 64));
     }
@@ -137,7 +137,7 @@ static char keep_byte(Machine *machine, Value text, uint64_t at)
 {
     Value byte = text_byte(machine, text, at);
     if (byte.width)
-        machine_assume(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
+        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
     return (char)byte.bits;
 }
 

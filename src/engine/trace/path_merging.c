@@ -1,6 +1,9 @@
 #include "engine/trace/path_merging.h"
 
 #include "engine/expr/expr_build.h"
+#include "engine/trace/code_cache.h"
+#include "engine/trace/event_recording.h"
+#include "engine/trace/execute.h"
 
 enum { MAX_STEPS = 160, MAX_MUTED_STEPS = 4000, MAX_FORKS = 5, MAX_FAILED_SEARCHES = 3, WHOLE = 1 << 20 };
 
@@ -146,8 +149,9 @@ static void fork_paths(Machine *machine, Path path);
 static void follow(Machine *machine, Path path)
 {
     while (visit(machine, &path)) {
-        Instruction *instruction = machine_fetch(machine);
-        if (!instruction || instruction->place == machine->merger->barrier || !machine_execute(machine, instruction))
+        Instruction *instruction = code_cache_fetch(machine);
+        if (!instruction || instruction->place == machine->merger->barrier ||
+            !execute_instruction(machine, instruction))
             return;
         if (!value_reads_bytes(machine->graph, machine->decision.condition))
             continue;
@@ -313,7 +317,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
     machine->speculating = false;
     machine->memory->journal = NULL;
     if (merger->pending)
-        machine_assume(machine, any_outcome(machine));
+        record_assumption(machine, any_outcome(machine));
     return merger->pending;
 }
 

@@ -1,7 +1,8 @@
-#include "engine/trace/string_summaries.h"
-
+/* The summaries of libc's functions that compare and search strings and memory. */
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
+#include "engine/trace/function_summaries.h"
+#include "engine/trace/symbolic_loads.h"
 
 enum { AS_STRINGS = 1, IGNORING_CASE = 2, MAX_NEEDLE = 64 };
 
@@ -10,7 +11,7 @@ Value text_byte(Machine *machine, Value pointer, uint64_t index)
     Value byte;
     if (!memory_load(machine->memory, pointer.bits + index, 1, true, &byte))
         return (Value){0};
-    return pointer.node ? machine_look_up(machine, pointer, byte, false) : byte;
+    return pointer.node ? symbolic_load(machine, pointer, byte, false) : byte;
 }
 
 Value byte_is_between(Graph *g, Value byte, uint8_t first, uint8_t last)

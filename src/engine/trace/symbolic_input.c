@@ -1,4 +1,5 @@
-/* Where the input enters the process: its bytes by read and mmap, its length by those, stat and lseek. */
+#include "engine/trace/symbolic_input.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -97,7 +98,7 @@ static void note_stated_size(Machine *machine, const Syscall *call)
         memory_label(machine->memory, address, input_length(machine));
 }
 
-void machine_note_syscall(Machine *machine, const Syscall *call, Value count)
+void symbolic_input_note_syscall(Machine *machine, const Syscall *call, Value count)
 {
     switch (call->result < 0 ? EFFECT_NONE : syscall_row(call)->effect) {
     case EFFECT_READS:

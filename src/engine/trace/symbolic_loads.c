@@ -1,8 +1,8 @@
-/* Loads from addresses that depend on the input. */
+#include "engine/trace/symbolic_loads.h"
+
 #include "engine/arch/byte_order.h"
 #include "engine/expr/expr_build.h"
 #include "engine/expr/value_range.h"
-#include "engine/trace/machine.h"
 
 enum {
     MAX_CONSTANT_BYTES = 1 << 18,
@@ -137,7 +137,7 @@ static Value load_choices(Machine *machine, Value address, Value fallback)
                     load_choices(machine, value_arg(graph, address, 2), fallback));
 }
 
-Value machine_look_up(Machine *machine, Value address, Value loaded, bool may_be_table)
+Value symbolic_load(Machine *machine, Value address, Value loaded, bool may_be_table)
 {
     Graph *graph = machine->graph;
     if (!value_reads_bytes(graph, address))

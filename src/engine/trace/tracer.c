@@ -4,8 +4,16 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "engine/process/process_start.h"
-#include "engine/trace/function_hooks.h"
+#include "engine/trace/code_cache.h"
+#include "engine/trace/control_flow.h"
+#include "engine/trace/event_recording.h"
+#include "engine/trace/execute.h"
+#include "engine/trace/float_mirror.h"
+#include "engine/trace/hook_placement.h"
+#include "engine/trace/native_step.h"
 #include "engine/trace/path_merging.h"
+#include "engine/trace/symbolic_input.h"
+#include "engine/trace/symbolic_loads.h"
 
 enum {
     INSTRUCTIONS_BETWEEN_CHECKS = 1 << 12,
@@ -119,16 +127,16 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             if (limit != ENDING_NONE)
                 return limit;
             if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_company)
-                machine_meet_other_threads(machine);
+                native_sync_threads(machine);
         }
         if (machine->merger)
             merger_arrive(machine);
-        Instruction *instruction = machine_fetch(machine);
+        Instruction *instruction = code_cache_fetch(machine);
         if (instruction)
             instruction->executions++;
-        if (instruction && machine_execute(machine, instruction)) {
+        if (instruction && execute_instruction(machine, instruction)) {
             if (instruction->code->flow != FLOW_NEXT || machine->decision.condition.node)
-                machine_record(machine, instruction);
+                record_control_flow(machine, instruction);
             if (options->observer)
                 options->observer(machine, instruction, options->observer_data);
             if (G_UNLIKELY(machine->has_nameless_code) && instruction->code->flow == FLOW_CALL)
@@ -137,7 +145,7 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
         }
         time_events(machine);
         bool is_mirrored = instruction && instruction->code->handling == HANDLING_MIRRORED;
-        if (!(is_mirrored ? machine_run_mirrored(machine, instruction) : machine_run_natively(machine, instruction)))
+        if (!(is_mirrored ? float_mirror_step(machine, instruction) : native_step(machine, instruction)))
             return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
     }
 }
@@ -149,14 +157,14 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
     trace->ending = ENDING_CRASHED;
     if (process_read_registers(process, process->thread, machine->context.bytes)) {
         machine->context.pc = register_bits(&machine->context, machine->arch->pc);
-        machine_forget_mirrors(machine);
+        float_mirror_forget(machine);
         hooks_resolve(machine);
-        machine_note_syscall(machine, call, constant(call->args[SYSCALL_COUNT_ARGUMENT], 64));
+        symbolic_input_note_syscall(machine, call, constant(call->args[SYSCALL_COUNT_ARGUMENT], 64));
         trace->ending = interpret(machine, options);
     }
     if (trace->ending == ENDING_TIMED_OUT)
         trace->seconds = machine->last_event_time - process->started;
-    machine_collect_visits(machine);
+    record_visits(machine);
     bool read_bytes = machine->read_bytes;
     machine_free(machine);
     return read_bytes;

@@ -10,6 +10,7 @@
 Value text_byte(Machine *machine, Value pointer, uint64_t index);
 Value byte_is_between(Graph *g, Value byte, uint8_t first, uint8_t last);
 
+/* string_summaries.c */
 Value summarise_memcmp(Machine *machine, const Value *arguments, Value result);
 Value summarise_strcmp(Machine *machine, const Value *arguments, Value result);
 Value summarise_strncmp(Machine *machine, const Value *arguments, Value result);

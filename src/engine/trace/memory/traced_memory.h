@@ -3,7 +3,7 @@
 
 #include "engine/process/memory_maps.h"
 #include "engine/process/process.h"
-#include "engine/trace/shadow.h"
+#include "engine/trace/memory/shadow.h"
 
 #define MEMORY_PAGE_BYTES 4096u
 #define MEMORY_MAX_BYTES (UINT64_C(384) << 20) /* of copies and shadows */

@@ -1,4 +1,4 @@
-#include "engine/trace/traced_memory.h"
+#include "engine/trace/memory/traced_memory.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "engine/trace/shadow.h"
+#include "engine/trace/memory/shadow.h"
 
 #include "engine/expr/expr_build.h"
 

@@ -1,0 +1,9 @@
+/* Hands one instruction to the real process: a system call, or whatever the interpreter lacks. */
+#pragma once
+
+#include "engine/trace/machine.h"
+
+/* The instruction may be NULL if it could not be fetched. Returns false once the run has ended. */
+bool native_step(Machine *machine, const Instruction *instruction);
+/* Exchanges stores with the threads that run natively meanwhile. */
+void native_sync_threads(Machine *machine);
