@@ -63,6 +63,7 @@ libengine_a_SOURCES += \
 libengine_a_SOURCES += \
 	src/engine/elf/binary_patch.c src/engine/elf/binary_patch.h \
 	src/engine/elf/elf_module.c src/engine/elf/elf_module.h \
+	src/engine/elf/runtime_names.c src/engine/elf/runtime_names.h \
 	src/engine/elf/source_functions.c src/engine/elf/source_functions.h \
 	src/engine/elf/source_lines.c src/engine/elf/source_lines.h
 

@@ -57,9 +57,7 @@ static void disagree(Oracle *oracle, const Instruction *instruction, const char 
 
 static uint64_t word_at(const void *bytes, size_t offset)
 {
-    uint64_t word;
-    memcpy(&word, (const uint8_t *)bytes + offset, sizeof word);
-    return word;
+    return state_get(bytes, (unsigned)offset);
 }
 
 static bool compare_flags(Oracle *oracle, const Instruction *instruction, const VexGuestAMD64State *ours,
@@ -128,7 +126,7 @@ static void compare_page(Oracle *oracle, Machine *machine, const Instruction *in
 static void compare_memory(Oracle *oracle, Machine *machine, const Instruction *instruction)
 {
     for (unsigned i = 0; i < oracle->stores->len; i++)
-        compare_page(oracle, machine, instruction, g_array_index(oracle->stores, Overwrite, i).address);
+        compare_page(oracle, machine, instruction, g_array_index(oracle->stores, StoredValue, i).address);
     machine->memory->journal = g_array_set_size(oracle->stores, 0);
     if (oracle->instructions % STEPS_BETWEEN_SWEEPS != 1)
         return;
@@ -240,7 +238,7 @@ static Trace *run(Tracer *tracer, GBytes *input, Oracle *oracle, GError **error)
 /* In lock step the process is always up to date, so only a second run shows that handing over the state works. */
 static bool check(Tracer *tracer, GBytes *input, const char *spoiled, GError **error)
 {
-    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(Overwrite));
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(StoredValue));
     g_autoptr(GHashTable) reported = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Oracle stepped = {.stepping = true, .spoil = spoiled, .stores = stores, .reported = reported}, alone = {0};
     stepped.arch = tracer->launcher->arch;

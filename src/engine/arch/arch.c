@@ -16,6 +16,16 @@ const Arch *arch_for(const Architecture *architecture)
     return architecture ? all[architecture - architectures] : NULL;
 }
 
+StateWords arch_words_with_role(const Arch *arch, enum register_role role)
+{
+    StateWords words = {0};
+    for (unsigned offset = 0; offset < arch->state_bytes; offset += 8) {
+        if (arch->role(offset) == role)
+            words.offsets[words.count++] = (uint16_t)offset;
+    }
+    return words;
+}
+
 char *arch_disassemble(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, unsigned *length)
 {
     const cs_insn *instruction = arch->disassemble(code, size, address & ~ARCH_SECOND_HALF);

@@ -138,6 +138,15 @@ extern const Arch arch_amd64, arch_x86, arch_arm64, arch_arm, arch_ppc, arch_mip
 
 /* NULL for NULL. */
 const Arch *arch_for(const Architecture *architecture);
+
+/* The offsets of the 8-byte words of a state that have one role. */
+typedef struct {
+    unsigned count;
+    uint16_t offsets[ARCH_MAX_STATE_BYTES / 8];
+} StateWords;
+
+StateWords arch_words_with_role(const Arch *arch, enum register_role role);
+
 /* One instruction as text; NULL if the bytes are none. */
 char *arch_disassemble(const Arch *arch, const uint8_t *code, size_t size, uint64_t address, unsigned *length);
 

@@ -33,6 +33,11 @@ typedef struct {
     Slot result, a, b, c;
 } Micro;
 
+static inline bool micro_is_put(const Micro *micro)
+{
+    return micro->kind == MICRO_PUT || micro->kind == MICRO_PUT_UNDOABLE;
+}
+
 enum handling {
     HANDLING_INTERPRET,
     HANDLING_ATOMIC,   /* can be interpreted only while no other thread runs */

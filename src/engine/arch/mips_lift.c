@@ -251,10 +251,16 @@ static void lift_jump(const Fields *f, const Fields *slot, uint32_t address)
     f->e->head->flow = link ? FLOW_CALL : through_register && f->rs == MIPS_RA ? FLOW_RETURN : FLOW_NEXT;
 }
 
+/* A branch's offset counts instructions from its delay slot. */
+static uint32_t branch_target(const Fields *f, uint32_t address)
+{
+    return address + 4 + 4 * (uint32_t)as_signed(f->word & 0xFFFF, 16);
+}
+
 static void lift_branch(const Fields *f, const Fields *slot, uint64_t address)
 {
     Emitter *e = f->e;
-    uint32_t at = (uint32_t)address, target = at + 4 + 4 * (uint32_t)as_signed(f->word & 0xFFFF, 16);
+    uint32_t at = (uint32_t)address, target = branch_target(f, at);
     bool links = f->opcode == REGIMM && f->rt >= 16, likely = mips_is_likely(f->word);
     bool always = address & ARCH_SECOND_HALF ||
                   (f->opcode == REGIMM ? f->rs == 0 && f->rt % 2 : f->opcode % 4 == 0 && f->rs == f->rt);
@@ -281,7 +287,7 @@ static void lift_float_branch(const Fields *f, const Fields *slot, uint32_t addr
     lift_plain(slot);
     f->e->head->handling = HANDLING_MIRRORED;
     f->e->unsupported |= f->rt & COP1_LIKELY;
-    emit_branch(f->e, condition, address + 4 + 4 * (uint32_t)as_signed(f->word & 0xFFFF, 16));
+    emit_branch(f->e, condition, branch_target(f, address));
 }
 
 void mips_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode G_GNUC_UNUSED)

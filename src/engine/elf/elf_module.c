@@ -5,35 +5,9 @@
 
 #include "common/base/files.h"
 #include "engine/arch/byte_order.h"
+#include "engine/elf/runtime_names.h"
 
 enum { PAGE_BYTES = 4096, ENTRY_CODE_BYTES = 64 };
-
-static const char *const runtime_prefixes[] = {
-    "libc.so",  "libm.so", "libpthread.so", "libstdc++.so", "libc++.so",  "libc++abi.so", "libgcc_s.so",
-    "ld-linux", "ld-musl", "libasan.so",    "libubsan.so",  "libtsan.so", "libclang_rt.", "libunwind.so",
-    "ld.so",    "ld-2.",   "libc-2.",       "libm-2.",      "ld-uClibc",  "libuClibc",
-};
-
-static const char *const runtime_function_prefixes[] = {
-    "__interceptor_",
-    "___interceptor_",
-    "__sanitizer_",
-    "__asan_",
-    "__ubsan_",
-    "__cmplog_",
-    "__afl_",
-    "ExecuteFilesOnyByOne",
-    "_Z23MemcmpInterceptorCommon",
-    "_ZL12scanf_common",
-    "_ZL13printf_common",
-    "_ZL17StrtolFixAndCheck",
-    "_ZL11StrstrCheck",
-    "_ZNK6fuzzer",
-};
-
-/* As mangled. They also show in the names of helpers and templates that work on the runtime's types. */
-static const char *const runtime_namespaces[] = {"11__sanitizer", "6__asan",   "6__lsan",
-                                                 "7__ubsan",      "8__Fuzzer", "N6fuzzer"};
 
 static void module_free(gpointer data)
 {
@@ -164,15 +138,6 @@ static void read_sections(Module *module)
     g_array_sort(module->functions, compare_symbols);
 }
 
-static bool has_any_prefix(const char *name, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (g_str_has_prefix(name, prefixes[i]))
-            return true;
-    }
-    return false;
-}
-
 static uint64_t function_address(const Module *module, const char *name)
 {
     for (unsigned i = 0; i < module->functions->len; i++) {
@@ -201,16 +166,10 @@ static uint64_t first_callee(const Module *module, uint64_t entry)
     return UINT64_MAX;
 }
 
-bool module_is_stripped_static(const Module *module)
-{
-    return module->functions->len == 0 && module->slots->len == 0 && !module_interpreter(module);
-}
-
 /* Linkers put a static libc after the user's objects, beginning with the function that the entry point calls. */
 static uint64_t find_linked_libc(const Module *module, uint64_t entry)
 {
-    return module_is_stripped_static(module) ? first_callee(module, entry)
-                                             : address_after_main(module, "__libc_start_main");
+    return module->is_stripped_static ? first_callee(module, entry) : address_after_main(module, "__libc_start_main");
 }
 
 static Module *module_open(const char *path)
@@ -229,14 +188,15 @@ static Module *module_open(const char *path)
     module->arch = arch_for(
         architecture_of_image(g_mapped_file_get_contents(module->file), g_mapped_file_get_length(module->file)));
     g_autofree char *name = g_path_get_basename(path);
-    module->is_runtime = has_any_prefix(name, runtime_prefixes, G_N_ELEMENTS(runtime_prefixes));
+    module->is_runtime = is_runtime_library(name);
     module->functions = g_array_new(false, false, sizeof(Symbol));
     module->slots = g_array_new(false, false, sizeof(Symbol));
     module->nameless_slots = g_array_new(false, false, sizeof(uint64_t));
     module->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     read_segments(module);
     read_sections(module);
-    module->libc_start = g_str_has_prefix(name, runtime_prefixes[0]) ? 0 : find_linked_libc(module, header.e_entry);
+    module->is_stripped_static = module->functions->len == 0 && module->slots->len == 0 && !module_interpreter(module);
+    module->libc_start = g_str_has_prefix(name, "libc.so") ? 0 : find_linked_libc(module, header.e_entry);
     module->cxx_runtime_start = address_after_main(module, "__gxx_personality_v0");
     return module;
 }
@@ -346,27 +306,16 @@ const Symbol *module_function(const Module *module, uint64_t address)
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
 }
 
-static bool is_runtime_name(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(runtime_namespaces); i++) {
-        if (g_str_has_prefix(name, "_Z") && strstr(name, runtime_namespaces[i]))
-            return true;
-    }
-    return has_any_prefix(name, runtime_function_prefixes, G_N_ELEMENTS(runtime_function_prefixes));
-}
-
 bool module_is_runtime_at(const Module *module, uint64_t address)
 {
     if (!module || module->is_runtime || (address & ~ARCH_SECOND_HALF) >= module->libc_start)
         return true;
     const Symbol *function = module_function(module, address), *all = (void *)module->functions->data;
-    static const char *const standard[] = {"_ZSt", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx"};
-    if (function && address >= module->cxx_runtime_start &&
-        has_any_prefix(function->name, standard, G_N_ELEMENTS(standard)))
+    if (function && address >= module->cxx_runtime_start && is_standard_cxx_symbol(function->name))
         return true;
     /* An interceptor also has the name of the function that it replaces. */
     for (ptrdiff_t i = function ? function - all : -1; i >= 0 && all[i].address == function->address; i--) {
-        if (is_runtime_name(all[i].name))
+        if (is_runtime_symbol(all[i].name))
             return true;
     }
     return false;

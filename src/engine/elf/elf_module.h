@@ -20,6 +20,7 @@ typedef struct {
     const Arch *arch;           /* NULL for a processor that aafl cannot trace */
     uint64_t first_page;        /* the address at which the file's start is loaded */
     bool is_runtime;            /* the C or C++ library, the loader or a sanitizer */
+    bool is_stripped_static;    /* it is linked statically and has no symbols */
     uint64_t libc_start;        /* the code from here on is the C library's; UINT64_MAX if none is known to be */
     GArray *functions;          /* of Symbol, by address */
     GArray *slots;              /* of Symbol: where the loader stores the address of each function that it resolves */
@@ -75,7 +76,5 @@ uint64_t module_shown_address(const Module *module, uint64_t address);
 /* The path of its dynamic loader; NULL if it names none. */
 const char *module_interpreter(const Module *module);
 const Symbol *module_function(const Module *module, uint64_t address);
-/* Whether it holds glibc and no symbols. */
-bool module_is_stripped_static(const Module *module);
 /* Whether the code is the compiler's or fuzzer's rather than the user's. */
 bool module_is_runtime_at(const Module *module, uint64_t address);

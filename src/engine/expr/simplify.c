@@ -42,51 +42,10 @@ static Value split_off(const Graph *g, Value value, enum op op, uint64_t *bits)
     return value_arg(g, value, 0);
 }
 
-static Value join_shifted(Graph *g, Value high, Value low);
-
 static bool is_plain_bytes(const Graph *g, Value value)
 {
     enum op op = value_op(g, value_arg(g, value, 0));
     return value_op(g, value) == OP_ZEXT && (op == OP_INPUT || op == OP_CONCAT);
-}
-
-/* Constants move outwards, where addresses show their base, and like terms merge into a product. */
-static Value simplify_sum(Graph *g, enum op op, Value a, Value b)
-{
-    uint64_t sign = op == OP_SUB ? UINT64_MAX : 1, a_offset = 0, b_offset = 0, a_factor = 1, b_factor = 1;
-    Value x = split_off(g, a, OP_ADD, &a_offset), y = split_off(g, b, OP_ADD, &b_offset);
-    if (!b.node) {
-        Value offset = constant(a_offset + sign * b.bits, a.width);
-        return offset.bits ? keep(g, OP_ADD, a.width, x, offset) : x;
-    }
-    if (!a.node && value_op(g, b) == OP_SUB && !value_arg(g, b, 0).node)
-        return expr_with_constant(g, OP_ADD, value_arg(g, b, 1), a.bits - value_arg(g, b, 0).bits);
-    if (a_offset || b_offset)
-        return expr_with_constant(g, OP_ADD, expr_binary(g, op, x, y), a_offset + sign * b_offset);
-    x = split_off(g, a, OP_MUL, &a_factor);
-    y = split_off(g, b, OP_MUL, &b_factor);
-    if (value_same(x, y))
-        return expr_with_constant(g, OP_MUL, x, a_factor + sign * b_factor);
-    for (unsigned i = 0; op == OP_ADD && i < 2; i++) {
-        Value joined = is_plain_bytes(g, i ? b : a) ? join_shifted(g, i ? a : b, i ? b : a) : none;
-        if (joined.width)
-            return joined;
-    }
-    for (unsigned i = 0; op == OP_SUB && value_op(g, a) == OP_ADD && i < 2; i++) {
-        if (value_same(value_arg(g, a, i), b))
-            return value_arg(g, a, !i);
-    }
-    return keep(g, op, a.width, a, b);
-}
-
-static Value simplify_product(Graph *g, Value a, Value b)
-{
-    if (b.node)
-        return keep(g, OP_MUL, a.width, a, b);
-    uint64_t factor = 1;
-    a = split_off(g, a, OP_MUL, &factor);
-    b = constant(b.bits * factor, b.width);
-    return b.bits == 0 ? b : b.bits == 1 ? a : keep(g, OP_MUL, a.width, a, b);
 }
 
 /* high << k | low, where low has at most k bits: a rotation, or bytes put together. No width if it is neither. */
@@ -107,6 +66,55 @@ static Value join_shifted(Graph *g, Value high, Value low)
     Value upper = value_arg(g, high, 0);
     upper = low_bits(g, upper, MIN(used_width(g, upper), width - shift));
     return expr_zext(g, expr_concat(g, upper, expr_zext(g, narrow, shift)), width);
+}
+
+/* join_shifted() for a sum or an OR, with either operand as the low part. In a sum, that must be plain bytes. */
+static Value join_operands(Graph *g, enum op op, Value a, Value b)
+{
+    Value joined = none;
+    for (unsigned i = 0; !joined.width && i < 2; i++) {
+        Value high = i ? a : b, low = i ? b : a;
+        if (op == OP_OR || (op == OP_ADD && is_plain_bytes(g, low)))
+            joined = join_shifted(g, high, low);
+    }
+    return joined;
+}
+
+/* Constants move outwards, where addresses show their base, and like terms merge into a product. */
+static Value simplify_sum(Graph *g, enum op op, Value a, Value b)
+{
+    uint64_t sign = op == OP_SUB ? UINT64_MAX : 1, a_offset = 0, b_offset = 0, a_factor = 1, b_factor = 1;
+    Value x = split_off(g, a, OP_ADD, &a_offset), y = split_off(g, b, OP_ADD, &b_offset);
+    if (!b.node) {
+        Value offset = constant(a_offset + sign * b.bits, a.width);
+        return offset.bits ? keep(g, OP_ADD, a.width, x, offset) : x;
+    }
+    if (!a.node && value_op(g, b) == OP_SUB && !value_arg(g, b, 0).node)
+        return expr_with_constant(g, OP_ADD, value_arg(g, b, 1), a.bits - value_arg(g, b, 0).bits);
+    if (a_offset || b_offset)
+        return expr_with_constant(g, OP_ADD, expr_binary(g, op, x, y), a_offset + sign * b_offset);
+    x = split_off(g, a, OP_MUL, &a_factor);
+    y = split_off(g, b, OP_MUL, &b_factor);
+    if (value_same(x, y))
+        return expr_with_constant(g, OP_MUL, x, a_factor + sign * b_factor);
+    Value joined = join_operands(g, op, a, b);
+    if (joined.width)
+        return joined;
+    for (unsigned i = 0; op == OP_SUB && value_op(g, a) == OP_ADD && i < 2; i++) {
+        if (value_same(value_arg(g, a, i), b))
+            return value_arg(g, a, !i);
+    }
+    return keep(g, op, a.width, a, b);
+}
+
+static Value simplify_product(Graph *g, Value a, Value b)
+{
+    if (b.node)
+        return keep(g, OP_MUL, a.width, a, b);
+    uint64_t factor = 1;
+    a = split_off(g, a, OP_MUL, &factor);
+    b = constant(b.bits * factor, b.width);
+    return b.bits == 0 ? b : b.bits == 1 ? a : keep(g, OP_MUL, a.width, a, b);
 }
 
 /* Whether these are different comparisons of the same two floats, of which at most one can hold. */
@@ -151,11 +159,9 @@ static Value simplify_bitwise(Graph *g, enum op op, Value a, Value b)
         used = MIN(used_width(g, a), used_width(g, b));
     if (used < width)
         return expr_zext(g, expr_binary(g, op, low_bits(g, a, used), low_bits(g, b, used)), width);
-    for (unsigned i = 0; op == OP_OR && i < 2; i++) {
-        Value joined = join_shifted(g, i ? a : b, i ? b : a);
-        if (joined.width)
-            return joined;
-    }
+    Value joined = join_operands(g, op, a, b);
+    if (joined.width)
+        return joined;
     Value picked = op == OP_AND && !b.node ? pick_bytes(g, a, b.bits) : none;
     if (picked.width)
         return picked;

@@ -55,6 +55,11 @@ void record_assumption(Machine *machine, Value condition)
         g_array_append_val(machine->trace->events, event);
 }
 
+void record_concretisation(Machine *machine, Value value)
+{
+    record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, value, value.bits));
+}
+
 Place bypassed_side(const Machine *machine, const Instruction *instruction)
 {
     GHashTable *forced = machine->tracer->forced;

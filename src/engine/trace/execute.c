@@ -60,7 +60,7 @@ static Value find_bit(Machine *machine, const Instruction *instruction, enum op 
     Value position = expr_unary(graph, op, mask.width, constant(mask.bits, mask.width));
     unsigned width = (unsigned)MIN(position.bits + 1, mask.width);
     Value looked_at = expr_extract(graph, mask, op == OP_CTZ ? 0 : mask.width - width, width);
-    record_assumption(machine, expr_with_constant(graph, OP_EQ, looked_at, looked_at.bits));
+    record_concretisation(machine, looked_at);
     return position;
 }
 

@@ -25,13 +25,14 @@ static void take_registers(Machine *machine, const Code *code, const Context *re
     Context *context = &machine->context;
     bool sets_flags = false;
     for (const Micro *micro = code->micros; micro->kind != MICRO_JUMP; micro++) {
-        if (micro->kind != MICRO_PUT && micro->kind != MICRO_PUT_UNDOABLE)
+        if (!micro_is_put(micro))
             continue;
         unsigned offset = micro->offset & ~7u;
-        bool is_flags = machine->arch->role(offset) == REGISTER_FLAGS;
+        enum register_role role = machine->arch->role(offset);
+        bool is_flags = role == REGISTER_FLAGS;
         uint64_t slack = is_flags ? machine->arch->slack_of_flags : machine->arch->slack;
         sets_flags |= is_flags;
-        if (machine->arch->role(offset) == REGISTER_MIRROR)
+        if (role == REGISTER_MIRROR)
             copy_word(context, rehearsed, offset);
         else
             register_put(context, offset,
@@ -39,25 +40,18 @@ static void take_registers(Machine *machine, const Code *code, const Context *re
                                    constant(register_bits(context, offset), 64), slack));
     }
     /* Compilers put such instructions between a comparison and its branch. */
-    for (unsigned offset = 0; !sets_flags && offset < machine->arch->state_bytes; offset += 8) {
-        if (machine->arch->role(offset) == REGISTER_FLAGS)
-            copy_word(context, rehearsed, offset);
-    }
+    const StateWords *flags = &machine->tracer->flag_words;
+    for (unsigned i = 0; !sets_flags && i < flags->count; i++)
+        copy_word(context, rehearsed, flags->offsets[i]);
 }
 
 /* Runs the micros and undoes them. Gives the stores, with their new values, or NULL if it gave up. */
 static GArray *rehearse(Machine *machine, Instruction *instruction, Context *outcome)
 {
-    g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
     Context start = machine->context;
-    machine->memory->journal = journal;
-    GArray *stores = execute_micros(machine, instruction) ? g_array_copy(journal) : NULL;
-    for (unsigned i = 0; stores && i < stores->len; i++) {
-        Overwrite *store = &g_array_index(stores, Overwrite, i);
-        memory_load(machine->memory, store->address, store->old.width / 8u, true, &store->old);
-    }
-    memory_roll_back(machine->memory, 0);
-    machine->memory->journal = NULL;
+    GArray *outer = memory_begin_journal(machine->memory);
+    GArray *stores = execute_micros(machine, instruction) ? memory_journalled_stores(machine->memory) : NULL;
+    memory_end_journal(machine->memory, outer);
     *outcome = machine->context;
     machine->context = start;
     return stores;
@@ -65,10 +59,9 @@ static GArray *rehearse(Machine *machine, Instruction *instruction, Context *out
 
 void float_mirror_forget(Machine *machine)
 {
-    for (unsigned offset = 0; offset < machine->arch->state_bytes; offset += 8) {
-        if (machine->arch->role(offset) == REGISTER_MIRROR)
-            register_put(&machine->context, offset, constant(UINT64_MAX, 64));
-    }
+    const StateWords *mirrors = &machine->tracer->mirror_words;
+    for (unsigned i = 0; i < mirrors->count; i++)
+        register_put(&machine->context, mirrors->offsets[i], constant(UINT64_MAX, 64));
 }
 
 bool float_mirror_step(Machine *machine, Instruction *instruction)
@@ -83,10 +76,11 @@ bool float_mirror_step(Machine *machine, Instruction *instruction)
     }
     take_registers(machine, instruction->code, &rehearsed);
     for (unsigned i = 0; i < stores->len; i++) {
-        const Overwrite *store = &g_array_index(stores, Overwrite, i);
+        const StoredValue *store = &g_array_index(stores, StoredValue, i);
         Value real;
-        if (memory_load(machine->memory, store->address, store->old.width / 8u, false, &real))
-            memory_label(machine->memory, store->address, corrected(machine->graph, store->old, real, ROUNDING_SLACK));
+        if (memory_load(machine->memory, store->address, store->value.width / 8u, false, &real))
+            memory_label(machine->memory, store->address,
+                         corrected(machine->graph, store->value, real, ROUNDING_SLACK));
     }
     if (rehearsed.pc == machine->context.pc)
         record_control_flow(machine, instruction);

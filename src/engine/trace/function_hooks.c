@@ -77,7 +77,7 @@ void hook_enter(Machine *machine, const Hook *hook)
     Context *context = &machine->context;
     if (hook->size_argument) {
         Value size = call_argument(machine, hook->size_argument - 1u);
-        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, size, size.bits));
+        record_concretisation(machine, size);
     }
     HookedCall *call = hook->label ? &context->watched : &context->muted;
     for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
@@ -126,7 +126,7 @@ void hook_leave(Machine *machine)
         return;
     /* Where libc searches for its own use, as sscanf() does, the result only feeds its pointers. */
     if (hook->searches && call_came_from_libc(machine))
-        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, summary, summary.bits));
+        record_concretisation(machine, summary);
     else
         register_put(context, result_register, summary);
 }

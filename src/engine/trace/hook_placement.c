@@ -28,31 +28,44 @@ static bool read_pointer(Machine *machine, uint64_t address, uint64_t *pointer)
     return readable;
 }
 
-static void append_recognised(Machine *machine, GArray *anchors, const Mapping *mapping)
+static void place_hook(Machine *machine, const Mapping *mapping, const Anchor *anchor)
 {
-    const GArray *slots = mapping->module->nameless_slots;
-    for (unsigned i = 0; i < slots->len; i++) {
-        uint64_t slot = g_array_index(slots, uint64_t, i), function;
-        const char *name =
-            read_pointer(machine, slot + mapping->bias, &function) ? recognise_function(machine, function) : NULL;
-        if (name)
-            g_array_append_vals(anchors, &(Anchor){slot, true, hook_named(name)}, 1);
-    }
+    uint64_t address = anchor->address + mapping->bias;
+    if (!anchor->is_slot || read_pointer(machine, address, &address))
+        g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
+}
+
+/* Tests a function of a stripped static program, once for all traces, and hooks it if it behaves as one of libc's. */
+static void hook_by_behaviour(Machine *machine, const Mapping *mapping, uint64_t function)
+{
+    Tracer *tracer = machine->tracer;
+    Anchor anchor = {.address = function - mapping->bias};
+    if (!g_hash_table_add(tracer->met_callees, GSIZE_TO_POINTER(place_in(mapping->module, anchor.address))))
+        return;
+    const char *name = recognise_function(machine, function);
+    if (!name)
+        return;
+    anchor.hook = hook_named(name);
+    g_array_append_val(g_hash_table_lookup(tracer->module_hooks, mapping->module), anchor);
+    place_hook(machine, mapping, &anchor);
 }
 
 /* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
 static const GArray *anchors_of(Machine *machine, const Mapping *mapping)
 {
-    Tracer *tracer = machine->tracer;
     Module *module = mapping->module;
-    GArray *anchors = g_hash_table_lookup(tracer->module_hooks, module);
-    if (!anchors) {
-        anchors = g_array_new(false, false, sizeof(Anchor));
-        append_anchors(anchors, module->functions, false);
-        append_anchors(anchors, module->slots, true);
-        if (module_is_stripped_static(module))
-            append_recognised(machine, anchors, mapping);
-        g_hash_table_insert(tracer->module_hooks, module, anchors);
+    GArray *anchors = g_hash_table_lookup(machine->tracer->module_hooks, module);
+    if (anchors)
+        return anchors;
+    anchors = g_array_new(false, false, sizeof(Anchor));
+    g_hash_table_insert(machine->tracer->module_hooks, module, anchors);
+    append_anchors(anchors, module->functions, false);
+    append_anchors(anchors, module->slots, true);
+    /* A call through a slot lands on a stub, so hooks_meet_callee() never sees these functions. */
+    for (unsigned i = 0; module->is_stripped_static && i < module->nameless_slots->len; i++) {
+        uint64_t function;
+        if (read_pointer(machine, g_array_index(module->nameless_slots, uint64_t, i) + mapping->bias, &function))
+            hook_by_behaviour(machine, mapping, function);
     }
     return anchors;
 }
@@ -62,14 +75,12 @@ void hooks_resolve(Machine *machine)
     const GArray *maps = machine->memory->maps;
     for (unsigned m = 0; m < maps->len; m++) {
         const Mapping *mapping = &g_array_index(maps, Mapping, m);
-        const GArray *anchors = mapping->module ? anchors_of(machine, mapping) : NULL;
-        machine->has_nameless_code |= anchors && module_is_stripped_static(mapping->module);
-        for (unsigned i = 0; anchors && i < anchors->len; i++) {
-            const Anchor *anchor = &g_array_index(anchors, Anchor, i);
-            uint64_t address = anchor->address + mapping->bias;
-            if (!anchor->is_slot || read_pointer(machine, address, &address))
-                g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)anchor->hook);
-        }
+        if (!mapping->module)
+            continue;
+        machine->has_nameless_code |= mapping->module->is_stripped_static;
+        const GArray *anchors = anchors_of(machine, mapping);
+        for (unsigned i = 0; i < anchors->len; i++)
+            place_hook(machine, mapping, &g_array_index(anchors, Anchor, i));
     }
 }
 
@@ -77,18 +88,8 @@ void hooks_meet_callee(Machine *machine)
 {
     uint64_t function = machine->context.pc;
     const Mapping *mapping = maps_find(machine->memory->maps, function);
-    Module *module = mapping ? mapping->module : NULL;
-    if (!module || machine->context.muted.hook || !module_is_stripped_static(module) ||
-        (module->libc_start != UINT64_MAX && function - mapping->bias < module->libc_start) ||
-        !g_hash_table_add(machine->tracer->met_callees, GSIZE_TO_POINTER(place_in(module, function - mapping->bias))))
-        return;
-    Anchor anchor = {.address = function - mapping->bias};
-    Instruction *caller = machine->previous;
-    const char *name = recognise_function(machine, function);
-    machine->previous = caller;
-    if (!name)
-        return;
-    anchor.hook = hook_named(name);
-    g_array_append_val(g_hash_table_lookup(machine->tracer->module_hooks, module), anchor);
-    g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(function), (gpointer)anchor.hook);
+    const Module *module = mapping ? mapping->module : NULL;
+    if (module && module->is_stripped_static && !machine->context.muted.hook &&
+        (module->libc_start == UINT64_MAX || function - mapping->bias >= module->libc_start))
+        hook_by_behaviour(machine, mapping, function);
 }

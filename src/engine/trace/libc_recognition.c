@@ -81,15 +81,15 @@ static bool behaves_so(Machine *machine, uint64_t function, const Behaviour *beh
 
 const char *recognise_function(Machine *machine, uint64_t address)
 {
-    g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
     const char *name = NULL;
-    GArray *outer = machine->memory->journal;
-    machine->memory->journal = journal;
+    Instruction *previous = machine->previous;
+    GArray *outer = memory_begin_journal(machine->memory);
     machine->speculating = true;
     for (size_t i = 0; !name && i < G_N_ELEMENTS(behaviours); i++)
         name = behaves_so(machine, address, &behaviours[i]) ? behaviours[i].name : NULL;
     machine->speculating = false;
-    machine->memory->journal = outer;
+    memory_end_journal(machine->memory, outer);
+    machine->previous = previous;
     /* The instructions that were just fetched have yet to get their hooks. */
     machine->tracer->check++;
     return name;

@@ -9,9 +9,12 @@ static uint8_t bytes_of(const Micro *micro, unsigned width)
     return (uint8_t)(width_mask(width / 8) << micro->offset % 8);
 }
 
-static bool is_put(const Micro *micro)
+static Micro *final_jump(Code *code)
 {
-    return micro->kind == MICRO_PUT || micro->kind == MICRO_PUT_UNDOABLE;
+    Micro *micro = code->micros;
+    while (micro->kind != MICRO_JUMP)
+        micro++;
+    return micro;
 }
 
 static void need(bool *needed, Slot slot)
@@ -37,7 +40,7 @@ static void narrow_read(const Code *code, Micro *extract, const Lifter *lifter)
         return;
     uint64_t lowest = g_array_index(lifter->slots, Value, extract->b).bits;
     for (const Micro *micro = extract;
-         (lowest | extract->width) % 8 == 0 && micro-- > code->micros && !is_put(micro);) {
+         (lowest | extract->width) % 8 == 0 && micro-- > code->micros && !micro_is_put(micro);) {
         if (micro->result == extract->a && micro->kind == MICRO_GET) {
             *extract = (Micro){.kind = MICRO_GET,
                                .width = extract->width,
@@ -52,14 +55,11 @@ static void narrow_read(const Code *code, Micro *extract, const Lifter *lifter)
 static void trim(Code *code, const Lifter *lifter, DeadBytes dead)
 {
     bool needed[CODE_MAX_TEMPORARIES] = {0};
-    Micro *micro = code->micros;
-    while (micro->kind != MICRO_JUMP)
-        micro++;
-    for (micro++; micro-- > code->micros;) {
+    for (Micro *micro = final_jump(code) + 1; micro-- > code->micros;) {
         if (micro->kind == MICRO_OP && micro->op == OP_EXTRACT)
             narrow_read(code, micro, lifter);
         bool matters = true;
-        if (is_put(micro)) {
+        if (micro_is_put(micro)) {
             uint8_t written = bytes_of(micro, width_in(code, micro, lifter));
             matters = written & ~dead[micro->offset / 8];
             dead[micro->offset / 8] |= written;
@@ -85,9 +85,7 @@ static void trim(Code *code, const Lifter *lifter, DeadBytes dead)
 /* The one that always runs next; NULL if there is none, or if a hook or the process may read its registers. */
 static Instruction *successor(const Instruction *instruction, const Lifter *lifter)
 {
-    const Micro *jump = instruction->code->micros;
-    while (jump->kind != MICRO_JUMP)
-        jump++;
+    const Micro *jump = final_jump(instruction->code);
     Instruction *next = instruction->followers[0];
     bool follows = instruction->code->flow == FLOW_NEXT && jump->a >= CODE_MAX_TEMPORARIES && next &&
                    next->address == g_array_index(lifter->slots, Value, jump->a).bits;

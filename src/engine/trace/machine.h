@@ -30,6 +30,7 @@ struct Instruction {
 struct Tracer {
     Launcher *launcher;
     Lifter *lifter;
+    StateWords flag_words, mirror_words;
     GHashTable *instructions; /* by address */
     GHashTable *module_hooks; /* Module -> GArray, see hook_placement.c */
     GHashTable *met_callees;  /* Places */

@@ -26,9 +26,12 @@ static bool take_registers(Machine *machine)
     if (!process_read_registers(machine->process, machine->process->thread, state))
         return false;
     for (unsigned offset = 0; offset < machine->arch->state_bytes && !context->muted.hook; offset += 8) {
-        if (machine->arch->role(offset) == REGISTER_FLAGS || memcmp(context->bytes + offset, state + offset, 8) != 0)
+        if (memcmp(context->bytes + offset, state + offset, 8) != 0)
             context->symbolic[offset / 8] = false;
     }
+    const StateWords *flags = &machine->tracer->flag_words;
+    for (unsigned i = 0; i < flags->count && !context->muted.hook; i++)
+        context->symbolic[flags->offsets[i] / 8] = false;
     memcpy(context->bytes, state, machine->arch->state_bytes);
     context->pc = register_bits(context, machine->arch->pc);
     return true;

@@ -27,6 +27,24 @@ static Value digit_value(Graph *g, Value byte, unsigned base)
     return expr_extract(g, expr_ite(g, expr_extract(g, byte, 6, 1), letter, value), 0, base <= 16 ? 4 : 6);
 }
 
+/* Assumes that the byte stays, and returns it; 0 if it cannot be read. */
+static char keep_byte(Machine *machine, Value text, uint64_t at)
+{
+    Value byte = text_byte(machine, text, at);
+    if (byte.width)
+        record_concretisation(machine, byte);
+    return (char)byte.bits;
+}
+
+/* Assumes that the byte stays a digit, and returns the number with that digit appended. */
+static Value append_digit(Machine *machine, Value number, Value byte, unsigned base)
+{
+    Graph *g = machine->graph;
+    record_assumption(machine, is_digit(g, byte, base));
+    return expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
+                       expr_zext(g, digit_value(g, byte, base), 64));
+}
+
 /* Skips blanks, sign and prefix, which are assumed to stay. Returns the index of the first digit. */
 static uint64_t number_start(Machine *machine, Value text, bool knows_binary, unsigned *base, bool *negative)
 {
@@ -48,10 +66,8 @@ static uint64_t number_start(Machine *machine, Value text, bool knows_binary, un
         record_assumption(machine,
                           expr_as_observed(machine->graph, expr_with_constant(machine->graph, OP_EQ, first, '0')));
     }
-    for (uint64_t i = 0; i < at; i++) {
-        Value byte = text_byte(machine, text, i);
-        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
-    }
+    for (uint64_t i = 0; i < at; i++)
+        keep_byte(machine, text, i);
     return at;
 }
 
@@ -93,9 +109,7 @@ static Value parse_integer(Machine *machine, const Value *arguments, bool knows_
     for (; (byte = text_byte(machine, arguments[0], at)).width && is_digit(g, byte, base).bits; at++) {
         if (at == start && call_came_from_libc(machine))
             byte = tested_for_zero(machine, byte);
-        record_assumption(machine, is_digit(g, byte, base));
-        number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, base),
-                             expr_zext(g, digit_value(g, byte, base), 64));
+        number = append_digit(machine, number, byte, base);
     }
     Value end = constant(arguments[0].bits, 64), stored;
     if (byte.width && at > start) {
@@ -123,22 +137,9 @@ Value summarise_c23_strtol(Machine *machine, const Value *arguments, Value resul
 /* The decimal digits from *at on, which are assumed to stay digits, appended to `number`. */
 static Value append_digits(Machine *machine, Value text, uint64_t *at, Value number)
 {
-    Graph *g = machine->graph;
-    for (Value byte; (byte = text_byte(machine, text, *at)).width && g_ascii_isdigit(byte.bits); ++*at) {
-        record_assumption(machine, is_digit(g, byte, 10));
-        number = expr_binary(g, OP_ADD, expr_with_constant(g, OP_MUL, number, 10),
-                             expr_zext(g, digit_value(g, byte, 10), 64));
-    }
+    for (Value byte; (byte = text_byte(machine, text, *at)).width && g_ascii_isdigit(byte.bits); ++*at)
+        number = append_digit(machine, number, byte, 10);
     return number;
-}
-
-/* Assumes that the byte stays, and returns it; 0 if it cannot be read. */
-static char keep_byte(Machine *machine, Value text, uint64_t at)
-{
-    Value byte = text_byte(machine, text, at);
-    if (byte.width)
-        record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, byte, byte.bits));
-    return (char)byte.bits;
 }
 
 static int keep_exponent(Machine *machine, Value text, uint64_t at)

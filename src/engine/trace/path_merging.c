@@ -16,16 +16,11 @@ typedef struct {
     unsigned failures;
 } KnownJoin;
 
-typedef struct {
-    uint64_t address; /* or a register's offset */
-    Value value;
-} Cell;
-
 /* One way from the branch to the join. */
 typedef struct {
     Value condition;
     Context context;
-    GArray *stores; /* of Cell, with their final values */
+    GArray *stores; /* of StoredValue, with their final values */
 } Outcome;
 
 /* A path being tried. Its share of WHOLE halves at each fork. */
@@ -41,7 +36,8 @@ struct Merger {
     GHashTable *joins; /* branch, side and frame -> KnownJoin */
     Point join;        /* of the region being tried or run */
     bool pending;
-    GArray *registers, *memory; /* of Cell: what to put in place at the join */
+    /* Of StoredValue: what to put in place at the join. A register's address is its offset. */
+    GArray *registers, *memory;
 
     Point trail[MAX_STEPS + 1]; /* of the current path, which may not loop */
     /* While the join is sought: the real path, and how much of all paths passes each of its points. */
@@ -63,8 +59,8 @@ Merger *merger_new(Place barrier)
     Merger *merger = g_new0(Merger, 1);
     merger->barrier = barrier;
     merger->joins = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
-    merger->registers = g_array_new(false, false, sizeof(Cell));
-    merger->memory = g_array_new(false, false, sizeof(Cell));
+    merger->registers = g_array_new(false, false, sizeof(StoredValue));
+    merger->memory = g_array_new(false, false, sizeof(StoredValue));
     merger->outcomes = g_array_new(false, false, sizeof(Outcome));
     g_array_set_clear_func(merger->outcomes, outcome_clear);
     return merger;
@@ -110,14 +106,7 @@ static void note_passing(Merger *merger, const Path *path, Point point)
 
 static void note_outcome(Machine *machine, const Path *path)
 {
-    const GArray *journal = machine->memory->journal;
-    Outcome outcome = {path->condition, machine->context, g_array_new(false, false, sizeof(Cell))};
-    for (unsigned i = 0; i < journal->len; i++) {
-        const Overwrite *store = &g_array_index(journal, Overwrite, i);
-        Cell cell = {.address = store->address};
-        if (memory_load(machine->memory, cell.address, store->old.width / 8u, true, &cell.value))
-            g_array_append_val(outcome.stores, cell);
-    }
+    Outcome outcome = {path->condition, machine->context, memory_journalled_stores(machine->memory)};
     g_array_append_val(machine->merger->outcomes, outcome);
     machine->merger->arrived += path->share;
 }
@@ -255,7 +244,7 @@ static void join_registers(Machine *machine)
     const Arch *arch = machine->arch;
     const Context *real = &outcome_at(merger, 0)->context;
     for (unsigned offset = 0; offset < arch->state_bytes; offset += 8) {
-        Cell cell = {offset, register_get(machine->graph, real, offset, 64)};
+        StoredValue cell = {offset, register_get(machine->graph, real, offset, 64)};
         for (unsigned i = 1; i < merger->outcomes->len; i++) {
             const Outcome *other = outcome_at(merger, i);
             /* Lazy flags mean something only beside their own operation. */
@@ -277,10 +266,10 @@ static void join_memory(Machine *machine)
     for (unsigned i = 0; i < merger->outcomes->len; i++) {
         const Outcome *outcome = outcome_at(merger, i);
         for (unsigned s = 0; s < outcome->stores->len; s++)
-            memory_store(machine->memory, g_array_index(outcome->stores, Cell, s).address,
-                         g_array_index(outcome->stores, Cell, s).value);
+            memory_store(machine->memory, g_array_index(outcome->stores, StoredValue, s).address,
+                         g_array_index(outcome->stores, StoredValue, s).value);
         for (unsigned c = 0; c < merger->memory->len; c++) {
-            Cell *cell = &g_array_index(merger->memory, Cell, c);
+            StoredValue *cell = &g_array_index(merger->memory, StoredValue, c);
             Value held = cell->value;
             memory_load(machine->memory, cell->address, held.width / 8u, true, &held);
             cell->value = i == 0 ? held : expr_ite(machine->graph, outcome->condition, held, cell->value);
@@ -306,8 +295,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
         instruction->in_runtime)
         return merger->pending;
 
-    g_autoptr(GArray) journal = g_array_new(false, false, sizeof(Overwrite));
-    machine->memory->journal = journal;
+    GArray *outer = memory_begin_journal(machine->memory);
     machine->speculating = true;
     merger->pending = find_outcomes(machine, instruction);
     if (merger->pending) {
@@ -315,7 +303,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
         join_memory(machine);
     }
     machine->speculating = false;
-    machine->memory->journal = NULL;
+    memory_end_journal(machine->memory, outer);
     if (merger->pending)
         record_assumption(machine, any_outcome(machine));
     return merger->pending;
@@ -328,12 +316,12 @@ void merger_arrive(Machine *machine)
         return;
     /* Only expressions change: a value that the real run did not reach is never put in place. */
     for (unsigned i = 0; i < merger->registers->len; i++) {
-        const Cell *cell = &g_array_index(merger->registers, Cell, i);
+        const StoredValue *cell = &g_array_index(merger->registers, StoredValue, i);
         if (register_bits(&machine->context, (unsigned)cell->address) == cell->value.bits)
             register_put(&machine->context, (unsigned)cell->address, cell->value);
     }
     for (unsigned i = 0; i < merger->memory->len; i++) {
-        const Cell *cell = &g_array_index(merger->memory, Cell, i);
+        const StoredValue *cell = &g_array_index(merger->memory, StoredValue, i);
         memory_label_if_held(machine->memory, cell->address, cell->value);
     }
     g_array_set_size(merger->registers, 0);

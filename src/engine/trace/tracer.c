@@ -28,6 +28,8 @@ Tracer *tracer_new(Launcher *launcher)
     Tracer *tracer = g_new0(Tracer, 1);
     tracer->launcher = launcher;
     tracer->lifter = lifter_new(launcher->arch);
+    tracer->flag_words = arch_words_with_role(launcher->arch, REGISTER_FLAGS);
+    tracer->mirror_words = arch_words_with_role(launcher->arch, REGISTER_MIRROR);
     tracer->instructions = g_hash_table_new_full(NULL, NULL, NULL, instruction_free);
     tracer->module_hooks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     tracer->met_callees = g_hash_table_new(NULL, NULL);

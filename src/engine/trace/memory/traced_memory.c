@@ -161,8 +161,8 @@ bool memory_store(Memory *memory, uint64_t address, Value value)
                memory_store(memory, address,
                             expr_extract(memory->graph, value, memory->big_endian ? rest : 0, 8 * room));
     }
-    Overwrite overwrite = {.address = address};
-    if (G_UNLIKELY(memory->journal) && memory_load(memory, address, size, true, &overwrite.old))
+    StoredValue overwrite = {.address = address};
+    if (G_UNLIKELY(memory->journal) && memory_load(memory, address, size, true, &overwrite.value))
         g_array_append_val(memory->journal, overwrite);
     if (G_UNLIKELY(!page->dirty))
         make_dirty(memory, page);
@@ -251,11 +251,37 @@ void memory_move_labels(Memory *memory, uint64_t from, uint64_t to, uint64_t siz
     }
 }
 
+GArray *memory_begin_journal(Memory *memory)
+{
+    GArray *outer = memory->journal;
+    memory->journal = g_array_new(false, false, sizeof(StoredValue));
+    return outer;
+}
+
+void memory_end_journal(Memory *memory, GArray *outer)
+{
+    memory_roll_back(memory, 0);
+    g_array_unref(memory->journal);
+    memory->journal = outer;
+}
+
+GArray *memory_journalled_stores(Memory *memory)
+{
+    GArray *stores = g_array_new(false, false, sizeof(StoredValue));
+    for (unsigned i = 0; i < memory->journal->len; i++) {
+        StoredValue store = g_array_index(memory->journal, StoredValue, i);
+        if (memory_load(memory, store.address, store.value.width / 8u, true, &store.value))
+            g_array_append_val(stores, store);
+    }
+    return stores;
+}
+
 void memory_roll_back(Memory *memory, unsigned entries)
 {
     GArray *journal = g_steal_pointer(&memory->journal);
     for (unsigned i = journal->len; i-- > entries;)
-        memory_store(memory, g_array_index(journal, Overwrite, i).address, g_array_index(journal, Overwrite, i).old);
+        memory_store(memory, g_array_index(journal, StoredValue, i).address,
+                     g_array_index(journal, StoredValue, i).value);
     memory->journal = g_array_set_size(journal, entries);
 }
 

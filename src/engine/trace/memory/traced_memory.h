@@ -10,11 +10,11 @@
 
 typedef struct Page Page;
 
-/* What a store replaced. */
+/* A value, and the address at which it is or was stored. */
 typedef struct {
     uint64_t address;
-    Value old;
-} Overwrite;
+    Value value;
+} StoredValue;
 
 typedef struct {
     Process *process;
@@ -27,7 +27,7 @@ typedef struct {
     uint32_t epoch, layout_epoch; /* a page fetched before these may be out of date */
     uint64_t bytes;
     bool missed;     /* an address lay outside the maps */
-    GArray *journal; /* of Overwrite; if set, stores are noted here */
+    GArray *journal; /* of StoredValue; if set, it gets what each store replaced */
 } Memory;
 
 Memory *memory_new(Process *process, Graph *graph);
@@ -47,6 +47,12 @@ void memory_label_if_held(Memory *memory, uint64_t address, Value value);
 void memory_forget_labels(Memory *memory, uint64_t address, uint64_t size);
 void memory_move_labels(Memory *memory, uint64_t from, uint64_t to, uint64_t size);
 
+/* Starts an undo log for speculative execution. Returns the journal that it replaces, for memory_end_journal(). */
+GArray *memory_begin_journal(Memory *memory);
+/* Undoes every store since memory_begin_journal(). */
+void memory_end_journal(Memory *memory, GArray *outer);
+/* A new GArray of StoredValue: what the addresses in the journal hold now. */
+GArray *memory_journalled_stores(Memory *memory);
 /* Undoes the journal's stores, down to that many entries. */
 void memory_roll_back(Memory *memory, unsigned entries);
 
