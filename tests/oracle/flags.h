@@ -1,4 +1,4 @@
-/* Which flags an x86-64 instruction leaves undefined, by the processor manuals. */
+/* Which flags an x86-64 instruction leaves undefined, by the CPU manuals. */
 #pragma once
 
 #include <capstone.h>

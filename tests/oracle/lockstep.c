@@ -1,5 +1,5 @@
 /*
- * Holds the interpreter to the processor. After each instruction that the tracer interprets on its own copy of the
+ * Holds the interpreter to real execution. After each instruction that the tracer interprets on its own copy of the
  * state, the real process or its emulator runs it too, and the two must agree.
  *
  * lockstep [--spoil register|vector|flag|memory] INPUT PROGRAM [ARG|@@]...
@@ -122,7 +122,7 @@ static void compare_page(Oracle *oracle, Machine *machine, const Instruction *in
     process_write(machine->process, base, ours, sizeof ours);
 }
 
-/* The pages just stored to; now and then all, for a store that only the processor made. */
+/* Compares the pages just stored to, and now and then all pages, to catch a store that only the process made. */
 static void compare_memory(Oracle *oracle, Machine *machine, const Instruction *instruction)
 {
     for (unsigned i = 0; i < oracle->stores->len; i++)
@@ -148,7 +148,7 @@ static void spoil(const Oracle *oracle, Machine *machine, State *ours)
         memory_store(machine->memory, machine_sp(machine) - RED_ZONE, constant(~top.bits, 8));
 }
 
-/* Any processor but x86, as the stub would be given its registers. */
+/* Compares the registers of any architecture but x86, as the stub would be given them. */
 static bool compare_for_stub(Oracle *oracle, const Instruction *instruction, const uint8_t *ours, const uint8_t *real)
 {
     const Arch *arch = oracle->arch;
@@ -175,7 +175,7 @@ static bool compare_for_stub(Oracle *oracle, const Instruction *instruction, con
 static bool compare_x86(Oracle *oracle, const Instruction *instruction, VexGuestAMD64State *ours,
                         const VexGuestAMD64State *real)
 {
-    /* The processor leaves a repeated instruction with its last round; libVEX comes back to find the count at zero. */
+    /* The hardware leaves a repeated instruction after its last round; libVEX comes back to find the count at zero. */
     oracle->process_is_ahead = ours->guest_RIP == instruction->address && ours->guest_RCX == 0 &&
                                real->guest_RIP == instruction->address + instruction->code->length;
     if (oracle->process_is_ahead)
@@ -186,7 +186,7 @@ static bool compare_x86(Oracle *oracle, const Instruction *instruction, VexGuest
 
 /* Stepped, an exclusive store fails, and a branch cannot stop before its delay slot. The process is given our result.
  */
-static void impose(Oracle *oracle, Machine *machine, const uint8_t *state)
+static void copy_to_process(Oracle *oracle, Machine *machine, const uint8_t *state)
 {
     process_write_registers(machine->process, machine->process->thread, state);
     memory_write_back(machine->memory);
@@ -208,7 +208,7 @@ static void observe(Machine *machine, const Instruction *instruction, void *data
     bool before_slot = oracle->arch->has_delay_slots && machine->context.pc > instruction->address &&
                        machine->context.pc < instruction->address + instruction->code->length;
     if (instruction->code->is_exclusive || before_slot) {
-        impose(oracle, machine, ours.bytes);
+        copy_to_process(oracle, machine, ours.bytes);
         return;
     }
     if (oracle->spoil && oracle->instructions >= SPOILED_STEP) {
@@ -223,7 +223,7 @@ static void observe(Machine *machine, const Instruction *instruction, void *data
     }
     bool same = oracle->arch->helper == amd64_helper ? compare_x86(oracle, instruction, &ours.x86, &real.x86)
                                                      : compare_for_stub(oracle, instruction, ours.bytes, real.bytes);
-    /* From equal states again, so that an undefined flag or a fault is not blamed on later instructions. */
+    /* The states are made equal again, so that an undefined flag or a fault is not blamed on later instructions. */
     if (!same)
         process_write_registers(process, process->thread, ours.bytes);
     compare_memory(oracle, machine, instruction);
@@ -263,7 +263,7 @@ int main(int argc, char **argv)
         return 2;
     }
     g_autoptr(GError) error = NULL;
-    /* With restartable sequences, the kernel stores to the thread's memory whenever it changes processor. */
+    /* With restartable sequences, the kernel stores to the thread's memory whenever it moves to another core. */
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.pthread.rseq=0", true);
     g_autofree char *directory = g_get_current_dir(), *scratch = g_dir_make_tmp("aafl-oracle-XXXXXX", &error);
     g_autoptr(GMappedFile) file = scratch ? g_mapped_file_new(arguments[0], false, &error) : NULL;

@@ -112,7 +112,7 @@ const Arch arch_amd64 = {
     .lift = amd64_lift,
     .helper = amd64_helper,
     .holds = amd64_holds,
-    .force = amd64_force,
+    .patch = amd64_patch,
 #ifdef __x86_64__
     .read_registers = amd64_read_registers,
     .write_registers = amd64_write_registers,

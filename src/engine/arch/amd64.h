@@ -14,7 +14,7 @@
 
 void amd64_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode);
 
-/* Between a state and RFLAGS, of which the bits that user code cannot set stay as in `old`. */
+/* These convert between a state and RFLAGS. The bits that user code cannot set stay as in `old`. */
 void amd64_set_flags(uint8_t *state, uint64_t flags);
 uint64_t amd64_flags(const uint8_t *state, uint64_t old);
 
@@ -29,4 +29,4 @@ bool amd64_write_register(pid_t thread, unsigned offset, uint64_t bits);
 /* amd64_patch.c */
 bool amd64_selects(const uint8_t *code);
 bool amd64_holds(const uint8_t *state, const uint8_t *code);
-void amd64_force(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);
+void amd64_patch(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);

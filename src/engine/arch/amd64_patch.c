@@ -1,4 +1,4 @@
-/* Each rewrite ends where the instruction did, so its displacements stay right. */
+/* Patches conditional x86 instructions. Each patch ends where the instruction did, so its displacements stay right. */
 #include <string.h>
 
 #include "engine/arch/amd64.h"
@@ -45,7 +45,7 @@ bool amd64_holds(const uint8_t *state, const uint8_t *code)
     return conditions[condition / 2] != condition % 2;
 }
 
-static void force_jump(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
+static void patch_jump(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
 {
     bool near = code[prefixes] == ESCAPE;
     memset(code, NOP, holds ? prefixes + near : length);
@@ -53,7 +53,7 @@ static void force_jump(uint8_t *code, unsigned length, unsigned prefixes, bool h
         code[prefixes + near] = near ? JUMP_NEAR : JUMP_SHORT;
 }
 
-static void force_set(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
+static void patch_set(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
 {
     code[prefixes] = MOVE_BYTE;
     memmove(code + prefixes + 1, code + prefixes + 2, length - prefixes - 2);
@@ -61,8 +61,9 @@ static void force_set(uint8_t *code, unsigned length, unsigned prefixes, bool ho
     code[length - 1] = holds;
 }
 
-/* One that moves nothing still clears the upper half of a 32-bit register, so it moves that to itself. */
-static void force_move(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
+/* A cmov that moves nothing still clears the upper half of a 32-bit register, so the patch moves that register to
+ * itself. */
+static void patch_move(uint8_t *code, unsigned length, unsigned prefixes, bool holds)
 {
     memmove(code + 1, code, prefixes);
     code[0] = NOP;
@@ -76,13 +77,13 @@ static void force_move(uint8_t *code, unsigned length, unsigned prefixes, bool h
     memset(code + prefixes + 3, NOP, length - prefixes - 3);
 }
 
-void amd64_force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool holds)
+void amd64_patch(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool holds)
 {
     unsigned length = decoded->length, prefixes = count_prefixes(code);
     if (!amd64_selects(code))
-        force_jump(code, length, prefixes, holds);
+        patch_jump(code, length, prefixes, holds);
     else if ((code[prefixes + 1] & 0xF0) == SETCC)
-        force_set(code, length, prefixes, holds);
+        patch_set(code, length, prefixes, holds);
     else
-        force_move(code, length, prefixes, holds);
+        patch_move(code, length, prefixes, holds);
 }

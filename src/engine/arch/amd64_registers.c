@@ -1,4 +1,4 @@
-/* Between ptrace's register sets and libVEX's guest state. The x87 unit and AVX-512 stay in the process. */
+/* Converts between ptrace's register sets and libVEX's guest state. The x87 unit and AVX-512 stay in the process. */
 #include <elf.h>
 #include <errno.h>
 #include <string.h>

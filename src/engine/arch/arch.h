@@ -1,4 +1,4 @@
-/* What the tracer must know of a processor. A register is a byte offset into its state; 0 stands for none. */
+/* What the tracer must know of an architecture. A register is a byte offset into its state; 0 stands for none. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +10,7 @@
 #define ARCH_MAX_STUB_BYTES 1024
 #define ARCH_MAX_INSTRUCTION_BYTES 16
 #define ARCH_MAX_ARGUMENTS 6
-#define ARCH_LOOK_BACK_BYTES 48 /* before an instruction, which decode() and force() may touch */
+#define ARCH_LOOK_BACK_BYTES 48 /* before an instruction, which decode() and patch() may touch */
 
 /* A conditional instruction that is neither a jump nor a move, such as a conditional return, runs in two halves: a
  * branch at its own address, and its effect at that address with this bit set. */
@@ -18,7 +18,7 @@
 
 enum register_role {
     REGISTER_UNMODELLED, /* stays in the process; instructions that touch it run there */
-    REGISTER_MIRROR,     /* our estimate of one that stays in the process; a NaN where it is unknown */
+    REGISTER_MIRROR,     /* estimates a register that stays in the process; NaN if unknown */
     REGISTER_SCRATCH,
     REGISTER_PRESERVED, /* across calls */
     REGISTER_FLAGS,     /* libVEX's lazy condition codes */
@@ -70,7 +70,7 @@ typedef struct {
 typedef struct {
     const KnownCall *calls;                         /* ends with CALL_OTHER */
     unsigned number, arguments[ARCH_MAX_ARGUMENTS]; /* an argument with no register is that word of the stack */
-    unsigned failed;                                /* if there is one, it tells that the result is an error number */
+    unsigned failed;                                /* a register that is set when the result is an error number */
     bool aligns_pairs;                              /* 64 bits start at an even argument */
     unsigned stat_inode, stat_size;                 /* offsets in the structure with 64-bit sizes */
 } Kernel;
@@ -82,7 +82,7 @@ typedef struct {
     struct {
         unsigned first, count, bytes;
     } others[3];
-    /* Each leaves alone what the other side does not hold. */
+    /* Each conversion leaves alone the registers that the other form does not hold. */
     void (*to_state)(const uint8_t *raw, uint8_t *state);
     void (*from_state)(const uint8_t *state, uint8_t *raw);
 } StubLayout;
@@ -123,9 +123,9 @@ struct Arch {
     /* Whether a conditional instruction that stays in line will take effect, in a thread that is stopped at it. */
     bool (*holds)(const uint8_t *state, const uint8_t *code);
     /* Rewrites a branch or select to act as if its condition always held, or never. */
-    void (*force)(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);
+    void (*patch)(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);
 
-    /* For the host's own processor: the modelled registers of a thread that is stopped under ptrace. */
+    /* For the host's own architecture: the modelled registers of a thread that is stopped under ptrace. */
     bool (*read_registers)(pid_t thread, uint8_t *state);
     bool (*write_registers)(pid_t thread, const uint8_t *state);
     /* Only the integer registers, which is quicker. */
@@ -136,7 +136,7 @@ struct Arch {
 
 extern const Arch arch_amd64, arch_x86, arch_arm64, arch_arm, arch_ppc, arch_mips_big, arch_mips_little;
 
-/* NULL for NULL. */
+/* NULL if the architecture is NULL. */
 const Arch *arch_for(const Architecture *architecture);
 
 /* The offsets of the 8-byte words of a state that have one role. */

@@ -116,5 +116,5 @@ const Arch arch_arm = {
     .lift = arm_lift,
     .helper = arm_helper,
     .holds = holds,
-    .force = arm_force,
+    .patch = arm_patch,
 };

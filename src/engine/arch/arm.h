@@ -49,4 +49,4 @@ void arm_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned
 
 /* arm_patch.c: ITSTATE at a Thumb instruction, from the code before it; 0 outside a block. */
 unsigned thumb_it_state(const uint8_t *code);
-void arm_force(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);
+void arm_patch(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds);

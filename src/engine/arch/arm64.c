@@ -76,7 +76,7 @@ static void lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsig
     };
     uint64_t word = bytes_get(bytes, 4, false);
     emitter->ties_away = rounds_ties_away(word);
-    /* Hints: landing pads, and pointer authentication, which the emulated processor lacks. */
+    /* Hints: landing pads, and pointer authentication, which the emulated CPU lacks. */
     if ((word & 0xFFFFF01F) != NOP)
         vex_lift(emitter, &guest, bytes, address);
     emitter->head->length = word >> 16 ? 4 : 0;
@@ -97,7 +97,7 @@ static uint32_t second_choice(uint32_t word)
     return destination | source << 16 | (adds ? 0x4B0003E0 /* neg */ : inverts ? 0x2A2003E0 /* mvn */ : 0x2A0003E0);
 }
 
-static void force(uint8_t *code, uint64_t address, const Decoded *decoded, bool always)
+static void patch(uint8_t *code, uint64_t address, const Decoded *decoded, bool always)
 {
     uint32_t word = (uint32_t)bytes_get(code, 4, false);
     if (decoded->selects)
@@ -146,5 +146,5 @@ const Arch arch_arm64 = {
     .lift = lift,
     .helper = arm64_helper,
     .holds = holds,
-    .force = force,
+    .patch = patch,
 };

@@ -41,8 +41,8 @@ static void thumb_erase(uint8_t *code)
     bytes_set(code, thumb_length(code), false, thumb_length(code) == 4 ? THUMB_WIDE_NOP : THUMB_NOP);
 }
 
-/* The block stays one, since its instructions would set the flags outside it. */
-static void force_block(uint8_t *start, unsigned wanted)
+/* The IT block remains, since its instructions would set the flags outside one. */
+static void patch_block(uint8_t *start, unsigned wanted)
 {
     unsigned it = start[0];
     start[0] = (uint8_t)(ARM_ALWAYS << 4 | (it & (0 - it)));
@@ -52,7 +52,7 @@ static void force_block(uint8_t *start, unsigned wanted)
     }
 }
 
-static void force_thumb_branch(uint8_t *code, uint64_t distance)
+static void patch_thumb_branch(uint8_t *code, uint64_t distance)
 {
     if (thumb_length(code) == 2) {
         bytes_set(code, 2, false, THUMB_BRANCH | bit_field(distance, 1, 11));
@@ -63,7 +63,7 @@ static void force_thumb_branch(uint8_t *code, uint64_t distance)
     bytes_set(code + 2, 2, false, 0xB800 | bit_field(distance, 1, 11));
 }
 
-void arm_force(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds)
+void arm_patch(uint8_t *code, uint64_t address, const Decoded *decoded, bool holds)
 {
     if (address % 2 == 0) {
         uint32_t always = (uint32_t)ARM_ALWAYS << 28 | bit_field(bytes_get(code, 4, false), 0, 28);
@@ -71,10 +71,10 @@ void arm_force(uint8_t *code, uint64_t address, const Decoded *decoded, bool hol
         return;
     }
     unsigned it, back = find_it(code, &it);
-    if (back && it >> 4 != ARM_ALWAYS) /* or another of its instructions was forced already */
-        force_block(code - back, it >> 4 ^ !holds);
+    if (back && it >> 4 != ARM_ALWAYS) /* else the block was patched already */
+        patch_block(code - back, it >> 4 ^ !holds);
     else if (!back && holds)
-        force_thumb_branch(code, decoded->target - address - 4);
+        patch_thumb_branch(code, decoded->target - address - 4);
     else if (!back)
         thumb_erase(code);
 }

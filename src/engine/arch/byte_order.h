@@ -23,7 +23,7 @@ static inline void bytes_set(void *bytes, unsigned size, bool big_endian, uint64
     memcpy(bytes, &bits, size);
 }
 
-/* A word of a processor's state, which holds one integer register. */
+/* A word of an architecture's state, which holds one integer register. */
 static inline uint64_t state_get(const uint8_t *state, unsigned offset)
 {
     return bytes_get(state + offset, 8, false);

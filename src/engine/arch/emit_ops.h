@@ -28,7 +28,7 @@ static inline Parts one_part(Slot slot)
 }
 
 unsigned slot_width(const Emitter *emitter, Slot slot);
-/* Whether it is that constant. */
+/* Whether the slot is a constant with these bits. */
 bool slot_is(const Emitter *emitter, Slot slot, uint64_t bits);
 /* Drops all that was emitted, and forgets all of the head but its length. */
 void emit_start_over(Emitter *emitter);
@@ -40,7 +40,7 @@ Slot emit_get(Emitter *emitter, unsigned offset, unsigned width);
 void emit_put(Emitter *emitter, unsigned offset, Slot value);
 Slot emit_load(Emitter *emitter, Slot address, unsigned width);
 void emit_store(Emitter *emitter, Slot address, Slot value);
-/* Must come last. */
+/* A conditional branch, which must be the instruction's last operation. */
 void emit_branch(Emitter *emitter, Slot condition, uint64_t target);
 /* Marks the condition of a conditional move or set, and gives the one to use. */
 Slot emit_select(Emitter *emitter, Slot condition);

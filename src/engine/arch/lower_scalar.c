@@ -95,7 +95,7 @@ static Slot require_number(Emitter *e, Slot number)
     return number;
 }
 
-/* Other processors make other NaNs. */
+/* Other architectures make other NaNs. */
 static Slot require_ordinary(Emitter *e, enum op op, Slot result)
 {
     return is_x86(e) || op == OP_FROM_INT ? result : require_number(e, result);
@@ -109,7 +109,7 @@ static Slot at_most(Emitter *e, Slot number, Slot integer, uint64_t largest)
     return emit_ite(e, fits, integer, emit_constant(e, largest, slot_width(e, integer)));
 }
 
-/* Other processors saturate an integer that is out of range. */
+/* Other architectures saturate an integer that is out of range. */
 static Slot to_signed(Emitter *e, Slot number, Slot mode, unsigned width)
 {
     Slot integer = emit_op(e, OP_TO_INT, width, number, mode);
@@ -149,7 +149,7 @@ static Slot round_by_mode(Emitter *e, enum form form, enum op op, Slot number, S
         number = add_nearly_half(e, number);
         mode = emit_constant(e, ROUND_TO_ZERO, 32);
     }
-    /* ARM has modes beyond the four that every processor knows. */
+    /* ARM has modes beyond the four that every architecture knows. */
     if (!is_x86(e))
         emit_require_zero(e, emit_with_constant(e, OP_LSHR, mode, 2));
     if (form == UNSIGNED)
@@ -170,7 +170,7 @@ static Slot order(Emitter *e, enum op less, Slot a, Slot b)
     return emit_op(e, OP_ZEXT, 32, emit_concat(e, emit_binary(e, less, a, b), bits), 0);
 }
 
-/* Only dividends that fit the divisor's width, which is what compilers emit; the processor does the rest. */
+/* Lowers only dividends that fit the divisor's width, which is what compilers emit; the process runs the rest. */
 static Parts divide(Emitter *e, enum op op, const Parts *dividend, Slot divisor)
 {
     unsigned width = slot_width(e, divisor);
@@ -200,7 +200,7 @@ static Slot flip_sign(Emitter *e, Slot number)
     return emit_with_constant(e, OP_XOR, number, sign_bit(slot_width(e, number)));
 }
 
-/* Which NaN comes out, and with which sign, is left to the processor. */
+/* The process runs an operation that gives a NaN, since its payload and sign depend on the hardware. */
 static Slot multiply_and_add(Emitter *e, Slot a, Slot b, Slot c)
 {
     uint8_t width = (uint8_t)slot_width(e, a);
@@ -236,7 +236,7 @@ static Slot fuse(Emitter *e, IROp op, const Parts *args)
     return emit_op(e, OP_FRESIZE, 64, multiply_and_add(e, terms[0], terms[1], terms[2]), 0);
 }
 
-/* 0 for any other operation. */
+/* Lowers the floating-point operations that have no rule. Returns 0 for any other operation. */
 static Slot lower_float(Emitter *e, IROp op, const Parts *args, unsigned width)
 {
     Slot a = args[0].part[0], b = args[1].part[0];

@@ -40,7 +40,7 @@ static bool holds(const uint8_t *state, const uint8_t *code, bool big_endian)
     return (word & 0xFC00003F) == (state_get(state, MIPS_R(bit_field(word, 16, 5))) ? MIPS_MOVN : MIPS_MOVZ);
 }
 
-static void force(uint8_t *code, const Decoded *decoded, bool always, bool big_endian)
+static void patch(uint8_t *code, const Decoded *decoded, bool always, bool big_endian)
 {
     uint32_t word = (uint32_t)bytes_get(code, 4, big_endian);
     if (!always)
@@ -73,8 +73,8 @@ static const KnownCall calls[] = {
     static bool name##_holds(const uint8_t *state, const uint8_t *code) { return holds(state, code, big_endian); }     \
     static const cs_insn *name##_disassemble(const uint8_t *code, size_t size, uint64_t address)                       \
     { return disassemble(code, size, address, big_endian); }                                                           \
-    static void name##_force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool always)       \
-    { force(code, decoded, always, big_endian); }                                                                      \
+    static void name##_patch(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded, bool always)       \
+    { patch(code, decoded, always, big_endian); }                                                                      \
     const Arch name = {                                                                                                \
         .architecture = &architectures[id],                                                                                  \
         .state_bytes = MIPS_CONDITIONS + 8,                                                                            \
@@ -96,7 +96,7 @@ static const KnownCall calls[] = {
         .decode = decode_by_lifting,                                                                                   \
         .lift = mips_lift,                                                                                             \
         .holds = name##_holds,                                                                                         \
-        .force = name##_force,                                                                                         \
+        .patch = name##_patch,                                                                                         \
     }
 // clang-format on
 

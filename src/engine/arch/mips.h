@@ -11,5 +11,5 @@ enum { MIPS_FLOATS = MIPS_THREAD + 8, MIPS_CONDITIONS = MIPS_FLOATS + 4 * 32 };
 enum { MIPS_RA = 31, MIPS_MOVZ = 10, MIPS_MOVN = 11 };
 
 void mips_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode);
-/* Whether it is a branch whose delay slot runs only if it is taken. */
+/* Whether the instruction is a branch whose delay slot runs only if it is taken. */
 bool mips_is_likely(uint32_t word);

@@ -62,7 +62,7 @@ static Slot move_if(const Fields *f, Slot value)
                     get_float(f, f->shift, slot_width(e, value)));
 }
 
-/* Whatever is out of range gives the largest. */
+/* A float that is out of range gives the largest integer. */
 static Slot to_word(const Fields *f, Slot value, enum rounding rounding)
 {
     Slot word = emit_op(f->e, OP_TO_INT, 32, value, number(f, rounding));

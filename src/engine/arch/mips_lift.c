@@ -50,7 +50,7 @@ static void lift_move(const Fields *f)
 {
     Slot zero = emit_with_constant(f->e, OP_EQ, get(f, f->rt), 0);
     Slot holds = f->function == MIPS_MOVZ ? zero : emit_not(f->e, zero), then = get(f, f->rs);
-    /* In a delay slot it has no place of its own. */
+    /* A move in a delay slot has no Place of its own, so it is not recorded as a select. */
     holds = f->in_slot ? holds : emit_select(f->e, holds);
     put(f, f->rd, emit_ite(f->e, holds, then, get(f, f->rd)));
 }
@@ -271,7 +271,7 @@ static void lift_branch(const Fields *f, const Fields *slot, uint64_t address)
         e->next = number(f, target);
         e->head->flow = links ? FLOW_CALL : FLOW_NEXT;
     } else if (!links && (likely || e->unsupported || e->head->handling == HANDLING_MIRRORED)) {
-        /* The decision is ours even where the slot is the process's to run. */
+        /* The interpreter decides the branch even where the process must run the delay slot. */
         emit_start_over(e);
         emit_branch(e, emit_condition(f), address | ARCH_SECOND_HALF);
         e->next = number(f, at + (likely ? 8 : 4));

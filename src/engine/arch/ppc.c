@@ -141,7 +141,7 @@ static void lift(Emitter *e, const uint8_t *bytes, uint64_t address, unsigned mo
     e->head->length = opcode ? 4 : 0;
 }
 
-static void force(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded G_GNUC_UNUSED, bool holds)
+static void patch(uint8_t *code, uint64_t address G_GNUC_UNUSED, const Decoded *decoded G_GNUC_UNUSED, bool holds)
 {
     bytes_set(code, 4, true, holds ? (bytes_get(code, 4, true) & ~UINT32_C(0x03FF0000)) | ALWAYS : NOP);
 }
@@ -189,5 +189,5 @@ const Arch arch_ppc = {
     .disassemble = disassemble,
     .decode = decode_by_lifting,
     .lift = lift,
-    .force = force,
+    .patch = patch,
 };

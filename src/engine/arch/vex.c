@@ -35,7 +35,7 @@ static UInt no_self_check(void *opaque G_GNUC_UNUSED, VexRegisterUpdates *update
     return 0;
 }
 
-/* libVEX's optimiser folds it into the instruction. */
+/* Sets the known register before the instruction, so that libVEX's optimiser folds its value in. */
 static Bool state_what_is_known(void *opaque, IRSB *block)
 {
     const VexGuest *guest = opaque;
@@ -264,7 +264,7 @@ static void lift_compare_and_swap(Lifting *l, const IRCAS *swap)
     l->emitter->head->handling = HANDLING_ATOMIC;
 }
 
-/* The store always succeeds. Left to the process it never would, since every stop makes it fail. */
+/* An exclusive store always succeeds here. In the process it never would, since every stop makes it fail. */
 static void lift_exclusive(Lifting *l, const IRStmt *s)
 {
     Slot address = lift_address(l, s->Ist.LLSC.addr);
@@ -279,7 +279,7 @@ static void lift_exclusive(Lifting *l, const IRStmt *s)
     }
 }
 
-/* On x86-64, libVEX clears what the processor keeps: the other lanes of a scalar FMA, and the older flags in a shift by
+/* On x86-64, libVEX clears what the hardware keeps: the other lanes of a scalar FMA, and the older flags in a shift by
  * zero. */
 static bool clears_wrongly(const Lifting *l, unsigned offset, const IRExpr *data)
 {

@@ -119,7 +119,7 @@ static void lift_indirect(Emitter *e, const Pieces *p, unsigned kind)
         push(e, value);
 }
 
-/* Returns false for an instruction that is none of these. */
+/* Lifts an instruction that uses the stack. Returns false for any other. */
 static bool lift_stack(Emitter *e, const Pieces *p)
 {
     unsigned opcode = *p->opcode, kind = bit_field(p->opcode[1], 3, 3);
@@ -252,5 +252,5 @@ const Arch arch_x86 = {
     .lift = lift,
     .helper = amd64_helper,
     .holds = amd64_holds,
-    .force = amd64_force,
+    .patch = amd64_patch,
 };

@@ -93,7 +93,7 @@ static void compare(Emitter *e, Slot other, bool sets_flags, unsigned pops)
     pop(e, pops);
 }
 
-/* Of st(0) and the other operand, in that order unless it is reversed. */
+/* The operation on st(0) and the other operand, in that order unless it is reversed. */
 static Slot compute(Emitter *e, enum arithmetic kind, Slot other)
 {
     enum op op = kind == ADD ? OP_FADD : kind == MUL ? OP_FMUL : kind < DIV ? OP_FSUB : OP_FDIV;
@@ -127,7 +127,7 @@ static void lift_transfer(Emitter *e, unsigned opcode, enum transfer kind, Slot 
     pop(e, kind == TRUNCATE_AND_POP || kind == STORE_AND_POP || kind == STORE_WIDE);
 }
 
-/* False for any other form. */
+/* Lifts an instruction that names no register. Returns false for any other form. */
 static bool lift_on_top(Emitter *e, unsigned form)
 {
     if (form == FCHS || form == FABS)

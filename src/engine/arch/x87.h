@@ -4,7 +4,7 @@
 #include "engine/arch/amd64.h"
 
 enum { X87_FIRST_OPCODE = 0xD8, X87_REGISTER_FORMS = 0xC0 };
-/* All but the result of a comparison. */
+/* The bits of the status word and of the flags that are not followed: all but the result of a comparison. */
 enum { X87_STATUS_SLACK = 0x3AFF, X87_FLAGS_SLACK = 0x890 };
 
 /* For an instruction with an operand in memory, `operand` is its address. For fcmov, it is the condition. */

@@ -1,8 +1,8 @@
-/* Private copies of a program or library in which some branches always go one way. */
+/* Patched binaries: private copies of a program or library in which checksum guards are bypassed. */
 #pragma once
 
 #include "engine/elf/elf_module.h"
 
-/* `forced` maps the Place of each branch to that of its destination. */
-bool module_has_forced(const Module *module, GHashTable *forced);
-bool module_write_forced(const Module *module, GHashTable *forced, const char *path, GError **error);
+/* `bypassed` maps the Place of each guard to that of its destination. */
+bool module_has_forced(const Module *module, GHashTable *bypassed);
+bool module_write_forced(const Module *module, GHashTable *bypassed, const char *path, GError **error);

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     char *path;
     unsigned number;            /* from 1 */
-    const Arch *arch;           /* NULL for a processor that aafl cannot trace */
+    const Arch *arch;           /* NULL for an architecture that aafl cannot trace */
     uint64_t first_page;        /* the address at which the file's start is loaded */
     bool is_runtime;            /* the C or C++ library, the loader or a sanitizer */
     bool is_stripped_static;    /* it is linked statically and has no symbols */
@@ -68,12 +68,12 @@ const char *module_hash(Module *module);
 bool module_code_address(const Module *module, uint64_t file_offset, uint64_t *address);
 /* The executable bytes from the address on; NULL if there are none. */
 const uint8_t *module_code(const Module *module, uint64_t address, size_t *size);
-/* False if there is no instruction. */
+/* Returns false if there is no instruction at the address. */
 bool module_decode(const Module *module, uint64_t address, Decoded *decoded);
 bool module_has_code_between(const Module *module, uint64_t start, uint64_t end);
-/* As objdump shows it. */
+/* The address as objdump shows it. */
 uint64_t module_shown_address(const Module *module, uint64_t address);
-/* The path of its dynamic loader; NULL if it names none. */
+/* The path of the module's dynamic loader; NULL if it names none. */
 const char *module_interpreter(const Module *module);
 const Symbol *module_function(const Module *module, uint64_t address);
 /* Whether the code is the compiler's or fuzzer's rather than the user's. */

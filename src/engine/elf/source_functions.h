@@ -11,5 +11,5 @@ typedef struct {
     GArray *places;      /* of Place: where a piece of some copy begins */
 } Routine;
 
-/* From its debug information, or else from its symbols, which know nothing of inlining. */
+/* Lists the module's functions from its debug information, or else from its symbols, which do not show inlining. */
 GPtrArray *routines_of(Module *module);

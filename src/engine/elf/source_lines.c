@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-/* Of the C++ ABI, whose header is for C++ only. */
+/* This function is part of the C++ ABI, whose header is for C++ only. */
 char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
 
 Dwarf *source_debug_information(Module *module)

@@ -8,9 +8,9 @@ char *source_function(Module *module, uint64_t address);
 /* "FILE:LINE"; NULL if unknown. */
 char *source_line(Module *module, uint64_t address);
 
-/* NULL if it has none. Borrowed. */
+/* The module's DWARF data, borrowed; NULL if it has none. */
 Dwarf *source_debug_information(Module *module);
-/* A copy of any other name. */
+/* Demangles a C++ symbol, and copies any other name. */
 char *source_demangle(const char *symbol);
 /* A file that a unit names, made absolute if the unit says where it was compiled. */
 char *source_path(Dwarf_Die *unit, const char *file);

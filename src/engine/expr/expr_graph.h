@@ -1,4 +1,5 @@
-/* Expressions over the input. Equal expressions share a node, and a node's arguments come before it. */
+/* Expressions over the input, as a hash-consed graph: equal expressions share a node, and a node's arguments come
+ * before it. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +13,7 @@
 
 typedef uint32_t NodeId; /* 0 is no node */
 
-/* What the traced run computed and, if it depends on the input, how. */
+/* A concolic value: the bits that the traced run computed and, if they depend on the input, their expression. */
 typedef struct {
     uint64_t bits;
     NodeId node;
@@ -37,12 +38,13 @@ typedef struct {
     uint8_t bytes[];
 } Table;
 
-/* A node is found again through its youngest argument, whose memory is at hand, unlike a hash table's. */
+/* Hash consing looks for a node among the users of its youngest argument first, since those are likely to be in the
+ * CPU's cache, unlike a hash table's bucket. */
 typedef struct {
     NodeId first_user, next_user;
 } NodeLinks;
 
-/* With its hash at hand, neither a collision nor growing has to fetch the node. */
+/* A bucket keeps the node's hash, so that neither a collision nor growing has to fetch the node. */
 typedef struct {
     uint32_t hash;
     NodeId node;
@@ -123,7 +125,7 @@ Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Valu
 int graph_add_table(Graph *graph, Table *table);
 Table *table_new(uint64_t first, uint32_t count, uint32_t stride, unsigned entry_bytes);
 size_t table_size(const Table *table);
-/* 0 outside the table. */
+/* The entry at an index; 0 outside the table. */
 uint64_t table_entry(const Table *table, uint64_t index);
 
 static inline const Table *graph_table(const Graph *graph, uint64_t number)

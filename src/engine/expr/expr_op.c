@@ -48,7 +48,7 @@ static double rounded(double number, enum rounding rounding)
 static uint64_t apply_float(enum op op, unsigned width, unsigned a_width, uint64_t a, uint64_t b)
 {
     double x = as_float(a, a_width), y = as_float(b, a_width);
-    /* Of two NaNs the processor keeps the first; a compiler may swap the operands. */
+    /* Of two NaNs the hardware keeps the first; a compiler may swap the operands. */
     if (isnan(x))
         y = x;
     switch (op) {

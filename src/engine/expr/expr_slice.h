@@ -1,4 +1,5 @@
-/* The part of a graph that changes with a few free bytes, as a program that is quick to evaluate. */
+/* Partial evaluation: the part of a graph that changes with a few free bytes, as a straight-line program that is quick
+ * to evaluate. */
 #pragma once
 
 #include "engine/expr/expr_graph.h"
@@ -39,7 +40,8 @@ static inline const Step *slice_step(const Slice *slice, StepId id)
     return &g_array_index(slice->steps, Step, id);
 }
 
-/* Set the variables here, evaluate, then read any step. Moves when a value is added. */
+/* The value of each step. Set the variables here, evaluate, then read any step. The array moves when a value is added.
+ */
 static inline uint64_t *slice_values(const Slice *slice)
 {
     return &g_array_index(slice->values, uint64_t, 0);

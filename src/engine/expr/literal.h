@@ -1,4 +1,4 @@
-/* A condition split into the simple statements that must all hold. */
+/* A condition as a conjunction of literals: simple statements that must all hold. */
 #pragma once
 
 #include "engine/expr/expr_graph.h"

@@ -230,7 +230,7 @@ static Value simplify_extract(Graph *g, Value a, unsigned lowest, unsigned width
         lowest = MIN(lowest, x.width - 1u);
         return expr_unary(g, op, width, expr_extract(g, x, lowest, MIN(width, x.width - lowest)));
     }
-    /* Processors without a conditional set test for zero by the top bit of a count of zeros. */
+    /* Architectures without a conditional set test for zero by the top bit of a count of zeros. */
     if (op == OP_CLZ && UINT64_C(1) << lowest == x.width)
         return expr_zext(g, expr_with_constant(g, OP_EQ, x, 0), width);
     if (has_constant(g, a, OP_MUL)) {
@@ -258,7 +258,8 @@ static Value simplify_concat(Graph *g, unsigned width, Value high, Value low)
     return keep(g, OP_CONCAT, width, high, low);
 }
 
-/* A longer number or code could reach the constant. That is not so for EOF, or a test for overflow. */
+/* Folds a comparison whose constant is out of the operand's range, and notes it for the tracer if a longer number or
+ * code could reach the constant. That is not so for EOF, or a test for overflow. */
 static Value fold_unreachable(Graph *g, enum op op, Value a, Value b)
 {
     uint64_t bits = (a.node ? b : a).bits;
@@ -267,7 +268,8 @@ static Value fold_unreachable(Graph *g, enum op op, Value a, Value b)
     return constant(op != OP_EQ && a.bits < b.bits, 1);
 }
 
-/* If the value is a few steps from one bit and constants, gives that bit, and what the value is for each of its own. */
+/* If the value is computed in a few steps from one bit and constants, returns that bit, and sets `outcomes` to the
+ * value when the bit is 0 and 1. */
 static Value deciding_bit(const Graph *g, Value value, unsigned steps, uint64_t outcomes[2])
 {
     if (value.width == 1) {
@@ -385,7 +387,7 @@ static Value simplify_comparison(Graph *g, enum op op, Value a, Value b)
     return keep_comparison(g, op, a, b);
 }
 
-/* An arm of a choice, less an inner choice on the same condition. Two opposite conditional moves leave one. */
+/* An arm of an if-then-else, without an inner one on the same condition, as two opposite conditional moves leave. */
 static Value given(Graph *g, Value condition, bool holds, Value arm)
 {
     Value inner = value_op(g, arm) == OP_ZEXT ? value_arg(g, arm, 0) : arm;

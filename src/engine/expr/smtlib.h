@@ -3,5 +3,6 @@
 
 #include "engine/expr/expr_graph.h"
 
-/* NULL if it is long, or needs floats, tables, the input's length or another operation that bit vectors lack. */
+/* NULL if the condition is long, or needs floats, tables, the input's length or another operation that bit vectors
+ * lack. */
 char *expr_smtlib(const Graph *graph, Value condition);

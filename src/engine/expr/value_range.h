@@ -1,4 +1,5 @@
-/* Bounds on a value, which tell how much of a table an index can reach, and that many conditions cannot hold. */
+/* Interval analysis, with intervals that may wrap. It tells how much of a table an index can reach, and that many
+ * conditions cannot hold. */
 #pragma once
 
 #include "engine/expr/expr_graph.h"
@@ -8,12 +9,12 @@ typedef struct {
     uint64_t lowest, span;
 } Range;
 
-/* Of an operation, for any arguments in these ranges. */
+/* The range of an operation's result, for any arguments in these ranges. */
 Range range_apply(enum op op, unsigned width, unsigned a_width, const Range arguments[3]);
 /* Drops values that are not in the other range too. False if none is left. */
 bool range_narrow(Range *range, Range other, unsigned width);
 
-/* Holds for every input that meets the conditions given to range_assume(). */
+/* The value's range for every input that meets the conditions given to range_assume(). */
 Range range_of(const Graph *graph, Value value);
 
 /* Notes what a condition that holds on the path says about the bounds of its operands. */

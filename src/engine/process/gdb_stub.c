@@ -14,7 +14,7 @@ bool stub_connect(Stub *stub, const char *directory, const char *name)
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
     stub->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     stub->closed = stub->socket < 0 || connect(stub->socket, (struct sockaddr *)&address, sizeof address) != 0;
-    /* The target may list the directory. */
+    /* The socket is removed because the target may list the directory. */
     unlink(address.sun_path);
     if (folder >= 0)
         close(folder);
@@ -24,7 +24,7 @@ bool stub_connect(Stub *stub, const char *directory, const char *name)
 static void send_text(Stub *stub, const char *text)
 {
     stub->closed |= send(stub->socket, text, strlen(text), MSG_NOSIGNAL) != (ssize_t)strlen(text);
-    stub->owes_receipt = false;
+    stub->owes_ack = false;
 }
 
 void stub_send(Stub *stub, const char *packet)
@@ -32,13 +32,13 @@ void stub_send(Stub *stub, const char *packet)
     uint8_t sum = 0;
     for (const char *letter = packet; *letter; letter++)
         sum += (uint8_t)*letter;
-    g_autofree char *framed = g_strdup_printf("%s$%s#%02x", stub->owes_receipt ? "+" : "", packet, sum);
+    g_autofree char *framed = g_strdup_printf("%s$%s#%02x", stub->owes_ack ? "+" : "", packet, sum);
     send_text(stub, framed);
 }
 
 void stub_acknowledge(Stub *stub)
 {
-    if (stub->owes_receipt)
+    if (stub->owes_ack)
         send_text(stub, "+");
 }
 
@@ -53,7 +53,7 @@ const char *stub_receive(Stub *stub)
         return NULL;
     *end = '\0';
     stub->filled = 0;
-    stub->owes_receipt = true;
+    stub->owes_ack = true;
     return start + 1;
 }
 

@@ -14,7 +14,7 @@ static uint64_t argument(const Process *process, const uint8_t *state, unsigned 
     return bytes_get(word, sizeof word, arch->architecture->big_endian);
 }
 
-/* No input is large enough for an offset to need its upper half. */
+/* Gives a 32-bit program's call the arguments of its 64-bit form. No input needs the upper half of an offset. */
 static void widen_arguments(const Arch *arch, Syscall *call)
 {
     uint64_t *args = call->args;

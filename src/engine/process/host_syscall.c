@@ -99,7 +99,7 @@ bool host_set_argument(pid_t thread, unsigned index, uint64_t bits)
     return ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &where) == 0;
 }
 
-/* The result has taken the place of the first. */
+/* The result has replaced the first argument, which must not be restored. */
 void host_restore_argument(pid_t thread, unsigned index, uint64_t bits)
 {
     if (index > 0)

@@ -4,11 +4,11 @@
 #include "engine/arch/arch.h"
 
 enum call_kind host_call_kind(long number);
-/* Which argument is a path; after a directory descriptor it is 1. -1 for a call that takes none. */
+/* The index of the argument that is a path, which is 1 after a directory descriptor; -1 if the call takes no path. */
 int host_path_argument(long number);
 
-/* At the entry to a call, and at its exit. */
+/* The first changes an argument at the entry to a call; the second restores it at the exit. */
 bool host_set_argument(pid_t thread, unsigned index, uint64_t bits);
 void host_restore_argument(pid_t thread, unsigned index, uint64_t bits);
-/* At the exit. The kernel will not take the result as a reason to start the call again. */
+/* Changes the result at the exit of a call. The kernel will not take it as a reason to restart the call. */
 void host_set_result(pid_t thread, int64_t result);

@@ -4,10 +4,10 @@
 #include "engine/process/process.h"
 
 typedef struct {
-    unsigned argument; /* the one that was changed, from 1; 0 for none */
+    unsigned argument; /* the changed argument's index plus one; 0 for none */
     uint64_t original;
 } Redirection;
 
-/* At the entry to a system call, and at its exit. */
+/* Call the first at the entry to a system call, and the second at its exit. */
 Redirection redirect_begin(const Launcher *launcher, pid_t thread, const Syscall *call, uint64_t stack_pointer);
 void redirect_end(pid_t thread, Redirection *redirection);

@@ -38,7 +38,7 @@ static char **tracing_environment(const Target *target, const Arch *arch)
     append_setting(&env, "UBSAN_OPTIONS", "symbolize=0:abort_on_error=1");
     append_setting(&env, "LSAN_OPTIONS", "detect_leaks=0");
     env = g_environ_setenv(env, "LLVM_PROFILE_FILE", "/dev/null", true);
-    /* As afl-fuzz does. It also puts libc's functions where the tracer can name them. */
+    /* afl-fuzz binds symbols at start too. It also fills the slots by which the tracer finds libc's functions. */
     return g_environ_getenv(env, "LD_BIND_LAZY") ? env : g_environ_setenv(env, "LD_BIND_NOW", "1", true);
 }
 
@@ -70,7 +70,7 @@ Launcher *launcher_new(const Target *target, const char *scratch, GError **error
     }
     g_autofree char *absolute = g_canonicalize_filename(scratch, NULL);
     launcher->input_directory = g_build_filename(absolute, "run", NULL);
-    /* The name may tell the target the format. */
+    /* The input file's name may tell the target its format. */
     g_autofree char *usual = g_strjoin(".", "input", target->extension, NULL);
     g_autofree char *name = g_path_get_basename(target->input_file ? target->input_file : usual);
     launcher->input_path = g_build_filename(launcher->input_directory, name, NULL);

@@ -76,7 +76,7 @@ static bool step(Process *process, pid_t thread)
     siginfo_t cause = {0};
     if (!advance(process, thread, PTRACE_SINGLESTEP, SIGTRAP))
         return false;
-    /* Not our step, but a trap instruction of the target's own. */
+    /* SI_KERNEL means that a trap instruction of the target's own stopped it, and not the single step. */
     ptrace(PTRACE_GETSIGINFO, thread, NULL, &cause);
     return cause.si_code != SI_KERNEL || process_end(process, ENDING_CRASHED);
 }

@@ -22,10 +22,10 @@ typedef struct Emulation Emulation;
 struct Process {
     const Launcher *launcher;
     const ProcessOperations *operations;
-    pid_t thread; /* the one that read the input; before that, the first */
+    pid_t thread; /* the thread that read the input; before that, the first */
     enum ending ending;
     int exit_status;
-    bool has_company; /* other threads or processes were started */
+    bool has_other_tasks; /* other threads or processes were started */
     bool has_breakpoints, stops_at_loading;
     double started, deadline;
 

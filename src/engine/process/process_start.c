@@ -30,7 +30,7 @@ static bool redirect(int fd, const char *path, int flags)
 typedef struct {
     const Launcher *launcher;
     pid_t parent;
-    bool tracing; /* whether that is what failed, or else starting */
+    bool tracing; /* ptrace failed, rather than the start */
     int failure;  /* an errno */
 } Start;
 
@@ -45,7 +45,7 @@ static int become_target(void *data)
     (void)signal(SIGPIPE, SIG_DFL);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != start->parent) /* it died before the line above */
+    if (getppid() != start->parent) /* the parent died before the line above */
         _exit(127);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){PROCESS_MAX_FILE_BYTES, PROCESS_MAX_FILE_BYTES});
@@ -65,7 +65,7 @@ static int become_target(void *data)
     _exit(127);
 }
 
-/* A fresh directory each time, since targets delete their input or write beside it. */
+/* Each run gets a fresh directory, since targets delete their input or write beside it. */
 static bool write_input(const Launcher *launcher, GBytes *input, GError **error)
 {
     size_t size;
@@ -111,7 +111,7 @@ static void set_ticking(bool on)
     setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
 }
 
-/* Tracer and target take turns, and waking each other across processors can double their time. */
+/* Tracer and target never run at once, and waking each other across cores can double their time. */
 static void share_one_core(bool wanted)
 {
     static cpu_set_t allowed;

@@ -19,7 +19,7 @@ static bool has_loader(const Launcher *launcher, const char *sysroot, const char
     return architecture_of_program(path, NULL) == launcher->arch->architecture;
 }
 
-/* Where cross compilers keep theirs, or else the host's own root. NULL if none has the loader. */
+/* A cross compiler's sysroot, or else the host's own root; NULL if none has the loader. */
 static char *installed_sysroot(const Launcher *launcher, const char *loader)
 {
     glob_t found = {0};
@@ -40,7 +40,7 @@ static bool choose_sysroot(Launcher *launcher, const char *loader, GError **erro
                           program, loader, launcher->arch->architecture->name,
                           sysroot ? sysroot : "/ or /usr/*-linux-*");
     launcher->env = g_environ_setenv(launcher->env, SYSROOT_VARIABLE, sysroot, true);
-    /* Or the host's ld.so.cache may lead the sysroot's loader to another build of libc. */
+    /* Without this, the host's ld.so.cache may lead the sysroot's loader to another build of libc. */
     const char *old = g_environ_getenv(launcher->env, "LD_LIBRARY_PATH");
     g_autofree char *directories = old && *old ? g_strconcat(old, ":/lib", NULL) : g_strdup("/lib");
     if (launcher->arch == &arch_x86)
@@ -48,7 +48,7 @@ static bool choose_sysroot(Launcher *launcher, const char *loader, GError **erro
     return true;
 }
 
-/* The host's loader must not apply them to qemu itself. */
+/* Passes the LD_ variables to the target through qemu's -E, so that the host's loader does not apply them to qemu. */
 static void hand_on_loader_settings(Launcher *launcher, GStrvBuilder *words)
 {
     g_auto(GStrv) all = g_strdupv(launcher->env);

@@ -30,11 +30,11 @@ struct Emulation {
     Stub stub;
     int children; /* readable when a task has stopped for ptrace */
     sigset_t old_mask;
-    pid_t held_back;  /* the task whose call is being made to fail */
+    pid_t input_task; /* the task whose call is being made to fail */
     bool interrupted; /* the next trap is one that we sent */
     bool sees_calls;  /* ptrace still stops the tasks at system calls */
     GHashTable *breakpoints;
-    /* In the order of the StubLayout: as they should be, and as the stub has them. */
+    /* The registers in the order of the StubLayout: as they should be, and as the stub has them. */
     uint8_t wanted[ARCH_MAX_STUB_BYTES], held[ARCH_MAX_STUB_BYTES];
     bool knows_core, knows_others;
 };
@@ -95,13 +95,13 @@ static void watch_for_input(Process *process, Task *task)
 {
     Emulation *emulation = process->emulation;
     const Syscall *call = &task->call;
-    bool only_asks = syscall_row(call)->effect == EFFECT_STATES_SIZE;
+    bool is_stat = syscall_row(call)->effect == EFFECT_STATES_SIZE;
     process->thread = task->id;
-    if (!emulation->held_back && task->in_syscall != only_asks && input_is_touched_by(process, call) &&
+    if (!emulation->input_task && task->in_syscall != is_stat && input_is_touched_by(process, call) &&
         tgkill(process->leader, task->id, 0) == 0)
-        emulation->held_back = task->id;
-    process->thread = emulation->held_back ? emulation->held_back : process->leader;
-    if (emulation->held_back != task->id)
+        emulation->input_task = task->id;
+    process->thread = emulation->input_task ? emulation->input_task : process->leader;
+    if (emulation->input_task != task->id)
         return;
     if (task->in_syscall) {
         unsigned descriptor = syscall_row(call)->descriptor;
@@ -127,8 +127,8 @@ static void serve_tasks(Process *process, int options)
     }
 }
 
-/* The answer to a packet; NULL once the run has ended. */
-static const char *ask(Process *process, const char *packet)
+/* Sends a packet and returns the stub's reply; NULL once the run has ended. */
+static const char *send_request(Process *process, const char *packet)
 {
     Emulation *emulation = process->emulation;
     Stub *stub = &emulation->stub;
@@ -153,9 +153,9 @@ static const char *ask(Process *process, const char *packet)
     return NULL;
 }
 
-static bool tell(Process *process, const char *packet)
+static bool send_command(Process *process, const char *packet)
 {
-    return g_strcmp0(ask(process, packet), "OK") == 0;
+    return g_strcmp0(send_request(process, packet), "OK") == 0;
 }
 
 static bool move_register(Process *process, unsigned number, unsigned offset, unsigned size, bool writing)
@@ -166,7 +166,7 @@ static bool move_register(Process *process, unsigned number, unsigned offset, un
     g_autoptr(GString) packet = g_string_new(NULL);
     g_string_printf(packet, writing ? "P%x=" : "p%x", number);
     stub_append_hex(packet, emulation->wanted + offset, writing ? size : 0);
-    const char *reply = ask(process, packet->str);
+    const char *reply = send_request(process, packet->str);
     bool moved = reply && (writing ? g_str_equal(reply, "OK")
                                    : strlen(reply) == 2 * (size_t)size &&
                                          stub_parse_hex(reply, emulation->wanted + offset, size));
@@ -192,7 +192,7 @@ static bool fetch_registers(Process *process, bool all)
     Emulation *emulation = process->emulation;
     unsigned size = process->launcher->arch->stub.core_bytes;
     if (!emulation->knows_core) {
-        const char *reply = ask(process, "g");
+        const char *reply = send_request(process, "g");
         emulation->knows_core = reply && stub_parse_hex(reply, emulation->held, size);
         memcpy(emulation->wanted, emulation->held, size);
     }
@@ -227,7 +227,7 @@ static bool read_pc(Process *process, pid_t thread G_GNUC_UNUSED, uint64_t *pc)
     return fetched;
 }
 
-/* They reach the stub when the target next runs. */
+/* The registers reach the stub when the target next runs. */
 static bool write_registers(Process *process, pid_t thread G_GNUC_UNUSED, const uint8_t *state)
 {
     bool fetched = fetch_registers(process, true);
@@ -243,20 +243,20 @@ static unsigned run(Process *process, const char *how, bool all)
     if (emulation->knows_core && memcmp(emulation->wanted, emulation->held, size) != 0) {
         g_autoptr(GString) packet = g_string_new("G");
         stub_append_hex(packet, emulation->wanted, size);
-        tell(process, packet->str);
+        send_command(process, packet->str);
     }
     if (all && emulation->knows_others)
         move_others(process, true);
     emulation->knows_core = false;
     emulation->knows_others &= !all;
-    const char *reply = ask(process, how);
+    const char *reply = send_request(process, how);
     uint8_t signal = 0;
     if (reply && !(*reply && stub_parse_hex(reply + 1, &signal, 1) && signal))
         process_end(process, ENDING_CRASHED);
     return signal;
 }
 
-/* To the next trap, with every other signal delivered. */
+/* Runs to the next trap, and delivers every other signal. */
 static bool run_freely(Process *process)
 {
     char how[sizeof "C00"] = "c";
@@ -268,7 +268,7 @@ static bool run_freely(Process *process)
     return true;
 }
 
-/* To the next trap. A fault ends the run, and other signals are dropped. */
+/* Runs to the next trap. A fault ends the run, and other signals are dropped. */
 static bool advance(Process *process, const char *how, bool all)
 {
     static const uint8_t faults[] = {GDB_ILL, GDB_ABRT, GDB_FPE, GDB_BUS, GDB_SEGV, GDB_SYS, GDB_TERM, GDB_XFSZ};
@@ -314,14 +314,14 @@ static bool step(Process *process, pid_t thread G_GNUC_UNUSED)
         return false;
     if (arch->has_delay_slots && is_in_delay_slot(process, pc_in(arch, before), pc_in(arch, emulation->wanted)))
         return step_once(process);
-    /* Not our step, but a trap instruction of the target's own. */
+    /* Unchanged registers mean that a trap instruction of the target's own stopped it, and not the single step. */
     return memcmp(before, emulation->wanted, size) != 0 || process_end(process, ENDING_CRASHED);
 }
 
 static bool change_breakpoint(Process *process, uint64_t address, bool set)
 {
     g_autofree char *packet = g_strdup_printf("%c0,%" PRIx64 ",4", set ? 'Z' : 'z', address);
-    return tell(process, packet);
+    return send_command(process, packet);
 }
 
 /* qemu leaves the code as it is, and ignores breakpoints while it steps. */
@@ -337,8 +337,8 @@ static bool set_breakpoint(Process *process, pid_t thread G_GNUC_UNUSED, uint64_
            change_breakpoint(process, address, true);
 }
 
-/* A step over a system call takes the next instruction with it, so a breakpoint ends the call. But a new thread would
- * inherit that. */
+/* A single step over a system call also runs the next instruction, so a breakpoint ends the call instead. clone() is
+ * stepped all the same, since the new thread would inherit the breakpoint. */
 static bool run_call(Process *process, uint64_t pc, enum call_kind kind)
 {
     const Arch *arch = process->launcher->arch;
@@ -384,9 +384,9 @@ static bool run_to_input(Process *process, Syscall *call)
 {
     Emulation *emulation = process->emulation = emulation_new();
     /* Only a debugger that has asked for the description may name registers by number. */
-    if (!connect_to_stub(process) || !ask(process, "qXfer:features:read:target.xml:0,1"))
+    if (!connect_to_stub(process) || !send_request(process, "qXfer:features:read:target.xml:0,1"))
         return false;
-    process->has_company = false; /* so far, the threads are the emulator's own */
+    process->has_other_tasks = false; /* so far, the threads are the emulator's own */
     if (!run_freely(process))
         return false;
     if (!emulation->interrupted)
@@ -400,7 +400,7 @@ static bool run_to_trap(Process *process, pid_t *thread G_GNUC_UNUSED, bool *tra
     Emulation *emulation = process->emulation;
     /* A task is only told to stop at system calls when it is resumed. */
     if (process->stops_at_loading && !emulation->sees_calls)
-        emulation->sees_calls = tgkill(process->leader, emulation->held_back, SIGSTOP) == 0;
+        emulation->sees_calls = tgkill(process->leader, emulation->input_task, SIGSTOP) == 0;
     if (!run_freely(process))
         return false;
     *trapped = !emulation->interrupted;

@@ -14,7 +14,7 @@ typedef struct {
     GHashTable *watched;
     GHashTable *armed; /* address in memory -> Place of the whole instruction */
     GArray *maps;
-    pid_t thread; /* the stopped one */
+    pid_t thread; /* the thread that is stopped */
 } Watch;
 
 static bool set_breakpoint(const Watch *watch, uint64_t address)
@@ -22,7 +22,8 @@ static bool set_breakpoint(const Watch *watch, uint64_t address)
     return watch->process->operations->set_breakpoint(watch->process, watch->thread, address);
 }
 
-/* A module may be one that the target loads after it has read the input. */
+/* Sets the breakpoints. It runs again when code is mapped, since the target may load a module after it has read the
+ * input. */
 static void arm(Watch *watch)
 {
     const Launcher *launcher = watch->process->launcher;
@@ -67,10 +68,10 @@ static bool condition_holds(const Watch *watch, const uint8_t *code)
 /* Where an instruction went, and where its second half did if that ran. */
 typedef struct {
     Place place, destination, after_half;
-} Passage;
+} BranchOutcome;
 
 /* Runs the instruction under the breakpoint. False if the trap is the target's own. */
-static bool pass_breakpoint(const Watch *watch, Passage *passage)
+static bool pass_breakpoint(const Watch *watch, BranchOutcome *outcome)
 {
     const Launcher *launcher = watch->process->launcher;
     uint64_t address = trap_address(watch), pc;
@@ -88,24 +89,24 @@ static bool pass_breakpoint(const Watch *watch, Passage *passage)
         return false;
     Place reached = maps_place(watch->maps, pc);
     if (halved && (holds || reached != place + decoded.length))
-        *passage = (Passage){place, place | ARCH_SECOND_HALF, reached};
+        *outcome = (BranchOutcome){place, place | ARCH_SECOND_HALF, reached};
     else
-        *passage = (Passage){place,
-                             decoded.selects ? select_side(place, holds)
-                             : halved        ? place_in(module, decoded.otherwise)
-                                             : reached,
-                             0};
+        *outcome = (BranchOutcome){place,
+                                   decoded.selects ? select_side(place, holds)
+                                   : halved        ? place_in(module, decoded.otherwise)
+                                                   : reached,
+                                   0};
     return true;
 }
 
 /* Returns whether the run may go on. */
-static bool tell_watcher(const Watch *watch, const Passage *passage, WatchFunc func, void *data)
+static bool notify_watcher(const Watch *watch, const BranchOutcome *outcome, WatchFunc func, void *data)
 {
-    if (g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->place)) &&
-        !func(passage->place, passage->destination, data))
+    if (g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(outcome->place)) &&
+        !func(outcome->place, outcome->destination, data))
         return false;
-    return !passage->after_half || !g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(passage->destination)) ||
-           func(passage->destination, passage->after_half, data);
+    return !outcome->after_half || !g_hash_table_contains(watch->watched, GSIZE_TO_POINTER(outcome->destination)) ||
+           func(outcome->destination, outcome->after_half, data);
 }
 
 static Replay ending_of(const Process *process)
@@ -133,12 +134,12 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
     process->thread = process->leader; /* the run goes on when the reading thread ends */
     bool stopped = false;
     for (bool loaded = watched != NULL, trapped = false; !stopped; loaded = !trapped) {
-        Passage passage = {0};
+        BranchOutcome outcome = {0};
         if (loaded)
             arm(&watch);
-        if (trapped && !pass_breakpoint(&watch, &passage))
+        if (trapped && !pass_breakpoint(&watch, &outcome))
             break;
-        stopped = trapped && func && !tell_watcher(&watch, &passage, func, data);
+        stopped = trapped && func && !notify_watcher(&watch, &outcome, func, data);
         if (!stopped && !process_run_to_trap(process, &watch.thread, &trapped))
             break;
     }
@@ -190,7 +191,7 @@ static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *
 }
 
 /* Another thread or a child may still meet the same breakpoint, so it stays known. False for the target's own trap. */
-static bool cross_off(const Watch *watch)
+static bool note_first_visit(const Watch *watch)
 {
     const Launcher *launcher = watch->process->launcher;
     uint64_t address = trap_address(watch);
@@ -218,6 +219,6 @@ bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, 
         if (!trapped)
             arm_new_code(&watch, seen, func, data);
         process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
-    } while ((!trapped || cross_off(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
+    } while ((!trapped || note_first_visit(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
     return true;
 }

@@ -1,5 +1,5 @@
-/* Runs the target on an input natively, or under its emulator: the last word belongs to the processor, not to the
- * interpreter. */
+/* Runs the target on an input natively, or under its emulator. Real execution, not the interpreter, decides what an
+ * input does. */
 #pragma once
 
 #include "engine/process/launch.h"
@@ -13,7 +13,7 @@ typedef struct {
 /* Sees where a watched branch or select went. Returns false to stop the run. */
 typedef bool (*WatchFunc)(Place place, Place destination, void *data);
 
-/* The keys of `watched` are Places. With breakpoints in it, a crash may be ours. */
+/* The keys of `watched` are the Places of branches or selects. A crash of such a run may come from its breakpoints. */
 Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, WatchFunc func, void *data,
                        double deadline);
 
@@ -25,7 +25,7 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
 
 typedef void (*ModuleFunc)(Module *module, void *data);
 
-/* Removes from a set the Places that a run comes to, from its very start; each costs one stop. `func` sees the modules
- * as they are loaded, some more than once, and may add their places. For the host's own processor only. */
+/* Removes from the set each Place that a run reaches, from its very start, by one-shot breakpoints. `func` sees the
+ * modules as they are loaded, some more than once, and may add their places. It fails for an emulated target. */
 bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
                          double deadline, GError **error);

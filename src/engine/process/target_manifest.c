@@ -18,7 +18,7 @@
 /* What the loader and scripts use without naming it. */
 static const char *const system_paths[] = {"/etc/ld.so.cache", "/bin", "/sbin", "/lib", "/lib32", "/lib64", NULL};
 
-/* Each is sorted by path, so that the same files give the same manifest. */
+/* Each tree is sorted by path, so that the same files give the same manifest. */
 typedef struct {
     GTree *directories;
     GTree *links; /* to their text */

@@ -19,5 +19,5 @@ json_object *manifest_make(const Target *target, const json_object *modules, cha
 /* A usage error if one of the paths of a list such as TARGET_DATA_FILES is missing. They come out absolute. */
 char **manifest_parse_data(const char *list, const Target *target, GError **error);
 
-/* Whether it is well formed and for a machine like this one. */
+/* Whether the manifest is well formed, and for a machine like this one. */
 bool manifest_check(const json_object *manifest, GError **error);

@@ -62,7 +62,7 @@ static void note_event(Process *process, pid_t id, int event)
     unsigned long other = 0;
     ptrace(PTRACE_GETEVENTMSG, id, NULL, &other);
     if (event != PTRACE_EVENT_EXEC) {
-        process->has_company = true;
+        process->has_other_tasks = true;
         if (g_hash_table_size(process->tasks) > PROCESS_MAX_TASKS)
             process_end(process, ENDING_TOO_LARGE);
     } else if (process->attached && (pid_t)other == process->thread) {

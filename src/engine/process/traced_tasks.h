@@ -23,5 +23,5 @@ void task_resume(const Process *process, pid_t id, int signal);
 /* Resumes every task that has stopped meanwhile, without waiting for any. */
 void tasks_resume_stopped(Process *process);
 bool tasks_use_too_much_memory(const Process *process);
-/* NULL if the task is gone. */
+/* The content of /proc/ID/NAME; NULL if the task is gone. */
 char *task_read_file(pid_t id, const char *name);

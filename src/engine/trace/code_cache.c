@@ -29,7 +29,7 @@ static bool check(Machine *machine, Instruction *instruction)
         memcmp(instruction->code->bytes, bytes, sizeof bytes) != 0) {
         g_free(instruction->code);
         instruction->code = lifter_lift(machine->tracer->lifter, bytes, pc, mode);
-        instruction->warmth = 0;
+        instruction->runs_before_trim = 0;
     }
     if (instruction->trace_number != machine->tracer->trace_number)
         begin_trace(machine, instruction);

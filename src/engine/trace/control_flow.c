@@ -7,8 +7,8 @@
 
 enum { NARROW_PASSES = 4 };
 
-/* Returns whether the branch had to be turned. */
-static bool force(Machine *machine, const Instruction *instruction)
+/* Sends a bypassed checksum guard to its passing side. Returns whether the run would have taken the other. */
+static bool bypass_guard(Machine *machine, const Instruction *instruction)
 {
     Place wanted = bypassed_side(machine, instruction);
     Decision *decision = &machine->decision;
@@ -19,7 +19,8 @@ static bool force(Machine *machine, const Instruction *instruction)
     return true;
 }
 
-/* Whether it asks if a pointer, moved by an amount from the input, is null. On 32 bits, a magic number may look so. */
+/* Whether the condition tests a pointer, moved by an amount from the input, for null. On 32 bits, a comparison with a
+ * magic number may look the same. */
 static bool tests_for_null(const Machine *machine, Value condition)
 {
     const Graph *graph = machine->graph;
@@ -50,14 +51,14 @@ static void record_decision(Machine *machine, Instruction *instruction)
         .side = branch && decision.bits,
         .merged = machine->merger && merger_covers(machine, instruction),
     };
-    event.forced = branch && force(machine, instruction);
+    event.forced = branch && bypass_guard(machine, instruction);
     record_event(machine, instruction, event);
     if (!event.merged && !event.forced)
         range_assume(graph, condition);
 }
 
-/* The branch looks constant, but is not for an input with, say, more digits. A comparison is put down to the next one.
- */
+/* Records a branch that is constant only because its operand is too narrow, as with too few digits. The folded
+ * comparison is attributed to the next branch that runs. */
 static void record_unreachable(Machine *machine, Instruction *instruction, Unreachable comparison)
 {
     if (machine->decision.condition.node || instruction->code->flow != FLOW_BRANCH || instruction->in_runtime ||

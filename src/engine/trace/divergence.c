@@ -5,7 +5,7 @@
 
 enum { MAX_COMPARED = 1 << 18, MAX_DIFFERENCES = 4096, GUARD_BITS = 16, NARROW_SPAN = 16 };
 
-/* Tells one run of one instruction from all others; 0 for an assumption. */
+/* A key for one execution of one instruction; 0 for an assumption. */
 static uint64_t occurrence(const Trace *trace, unsigned index)
 {
     const Event *event = trace_event(trace, index);

@@ -5,8 +5,8 @@
 
 typedef struct {
     unsigned index;          /* of the event in the changed run */
-    unsigned original_index; /* of its counterpart */
-    Place destination;       /* where that went */
+    unsigned original_index; /* of the same event in the original run */
+    Place destination;       /* where the original run went */
     bool is_guard;
 } Divergence;
 

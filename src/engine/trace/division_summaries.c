@@ -1,4 +1,5 @@
-/* The summaries of the compiler's own functions, by which a 32-bit processor divides. Each is a loop over the bits. */
+/* Function summaries for the routines by which compilers divide on 32-bit architectures. Each routine loops over the
+ * bits. */
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
 #include "engine/trace/function_summaries.h"

@@ -62,14 +62,14 @@ void record_concretisation(Machine *machine, Value value)
 
 Place bypassed_side(const Machine *machine, const Instruction *instruction)
 {
-    GHashTable *forced = machine->tracer->forced;
-    return forced ? GPOINTER_TO_SIZE(g_hash_table_lookup(forced, GSIZE_TO_POINTER(instruction->place))) : 0;
+    GHashTable *bypassed = machine->tracer->bypassed;
+    return bypassed ? GPOINTER_TO_SIZE(g_hash_table_lookup(bypassed, GSIZE_TO_POINTER(instruction->place))) : 0;
 }
 
 void record_event(Machine *machine, Instruction *instruction, Event event)
 {
     if (event.forced)
-        machine->forced_at = machine->trace->instructions;
+        machine->last_bypass = machine->trace->instructions;
     event.site = find_site(machine, instruction);
     event.execution = instruction->executions;
     Site *site = &g_array_index(machine->trace->sites, Site, event.site);

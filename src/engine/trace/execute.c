@@ -43,15 +43,16 @@ static Value call_helper(const Machine *machine, const Micro *micro, const Value
 static bool load(Machine *machine, const Code *code, const Micro *micro, Value *slots)
 {
     Value address = slots[micro->a], *result = &slots[micro->result];
-    if (!memory_load(machine->memory, address.bits + micro->offset, micro->width / 8u, !machine->context.muted.hook,
-                     result))
+    if (!memory_load(machine->memory, address.bits + micro->offset, micro->width / 8u,
+                     !machine->context.concrete_call.hook, result))
         return false;
     if (G_UNLIKELY(address.node))
         *result = symbolic_load(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
     return true;
 }
 
-/* In libc, this is where a vector search found its byte. As a variable it would spread to every later pointer. */
+/* In libc, a bit scan tells where a vector search found its byte. The position is concretised, since its expression
+ * would spread to every later pointer. */
 static Value find_bit(Machine *machine, const Instruction *instruction, enum op op, Value mask)
 {
     Graph *graph = machine->graph;
@@ -115,7 +116,8 @@ bool execute_micros(Machine *machine, Instruction *instruction)
             slots[micro->result] = call_helper(machine, micro, slots);
             break;
         case MICRO_SELECT:
-            /* That was a clamp, as in MIN(byte, 1000), and tells nothing of the next branch. */
+            /* A folded comparison before a select is a clamp, as in MIN(byte, 1000), and tells nothing of the next
+             * branch. */
             if (graph->unreachable.op != OP_EQ)
                 graph->unreachable.op = OP_CONST;
             slots[micro->result] =
@@ -143,7 +145,7 @@ bool execute_micros(Machine *machine, Instruction *instruction)
     }
 }
 
-/* Checked by the stack pointer, which also ends a call that was left by an exception or longjmp. */
+/* The stack pointer decides, so that a call left by an exception or longjmp() ends too. */
 static bool has_returned(const Machine *machine, const HookedCall *call)
 {
     return call->hook && (machine_sp(machine) > call->sp ||
@@ -153,19 +155,20 @@ static bool has_returned(const Machine *machine, const HookedCall *call)
 bool execute_instruction(Machine *machine, Instruction *instruction)
 {
     const Code *code = instruction->code;
-    const HookedCall *muted = &machine->context.muted;
-    if (G_UNLIKELY(instruction->hook) && !muted->hook)
+    const HookedCall *concrete_call = &machine->context.concrete_call;
+    if (G_UNLIKELY(instruction->hook) && !concrete_call->hook)
         hook_enter(machine, instruction->hook);
     if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
-        (code->handling != HANDLING_ATOMIC || machine->process->has_company))
+        (code->handling != HANDLING_ATOMIC || machine->process->has_other_tasks))
         return false;
-    if (G_UNLIKELY(instruction->warmth < RUNS_BEFORE_TRIMMING) && ++instruction->warmth == RUNS_BEFORE_TRIMMING)
+    if (G_UNLIKELY(instruction->runs_before_trim < RUNS_BEFORE_TRIMMING) &&
+        ++instruction->runs_before_trim == RUNS_BEFORE_TRIMMING)
         liveness_trim(machine, instruction);
     if (!execute_micros(machine, instruction))
         return false;
-    if (has_returned(machine, muted))
+    if (has_returned(machine, concrete_call))
         hook_leave(machine);
-    if (G_UNLIKELY(has_returned(machine, &machine->context.watched)))
-        hook_leave_watched(machine);
+    if (G_UNLIKELY(has_returned(machine, &machine->context.traced_call)))
+        hook_leave_traced(machine);
     return true;
 }

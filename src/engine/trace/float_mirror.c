@@ -7,10 +7,10 @@
 
 enum { ROUNDING_SLACK = 0x3FFF }; /* of a stored number */
 
-static Value corrected(Graph *graph, Value rehearsed, Value real, uint64_t slack)
+static Value corrected(Graph *graph, Value simulated, Value real, uint64_t slack)
 {
-    uint64_t difference = rehearsed.bits ^ real.bits;
-    return difference & ~slack ? real : expr_with_constant(graph, OP_XOR, rehearsed, difference);
+    uint64_t difference = simulated.bits ^ real.bits;
+    return difference & ~slack ? real : expr_with_constant(graph, OP_XOR, simulated, difference);
 }
 
 static void copy_word(Context *to, const Context *from, unsigned offset)
@@ -20,7 +20,7 @@ static void copy_word(Context *to, const Context *from, unsigned offset)
     to->symbolic[offset / 8] = from->symbolic[offset / 8];
 }
 
-static void take_registers(Machine *machine, const Code *code, const Context *rehearsed)
+static void take_registers(Machine *machine, const Code *code, const Context *simulated)
 {
     Context *context = &machine->context;
     bool sets_flags = false;
@@ -33,20 +33,21 @@ static void take_registers(Machine *machine, const Code *code, const Context *re
         uint64_t slack = is_flags ? machine->arch->slack_of_flags : machine->arch->slack;
         sets_flags |= is_flags;
         if (role == REGISTER_MIRROR)
-            copy_word(context, rehearsed, offset);
+            copy_word(context, simulated, offset);
         else
             register_put(context, offset,
-                         corrected(machine->graph, register_get(machine->graph, rehearsed, offset, 64),
+                         corrected(machine->graph, register_get(machine->graph, simulated, offset, 64),
                                    constant(register_bits(context, offset), 64), slack));
     }
-    /* Compilers put such instructions between a comparison and its branch. */
+    /* Compilers put floating-point instructions between a comparison and its branch, so the flags keep their
+     * expressions. */
     const StateWords *flags = &machine->tracer->flag_words;
     for (unsigned i = 0; !sets_flags && i < flags->count; i++)
-        copy_word(context, rehearsed, flags->offsets[i]);
+        copy_word(context, simulated, flags->offsets[i]);
 }
 
-/* Runs the micros and undoes them. Gives the stores, with their new values, or NULL if it gave up. */
-static GArray *rehearse(Machine *machine, Instruction *instruction, Context *outcome)
+/* Runs the micro-operations and undoes them. Returns their stores, with the new values; NULL if they gave up. */
+static GArray *simulate(Machine *machine, Instruction *instruction, Context *outcome)
 {
     Context start = machine->context;
     GArray *outer = memory_begin_journal(machine->memory);
@@ -66,15 +67,15 @@ void float_mirror_forget(Machine *machine)
 
 bool float_mirror_step(Machine *machine, Instruction *instruction)
 {
-    Context rehearsed;
-    g_autoptr(GArray) stores = rehearse(machine, instruction, &rehearsed);
+    Context simulated;
+    g_autoptr(GArray) stores = simulate(machine, instruction, &simulated);
     if (!native_step(machine, instruction))
         return false;
     if (!stores) {
         float_mirror_forget(machine);
         return true;
     }
-    take_registers(machine, instruction->code, &rehearsed);
+    take_registers(machine, instruction->code, &simulated);
     for (unsigned i = 0; i < stores->len; i++) {
         const StoredValue *store = &g_array_index(stores, StoredValue, i);
         Value real;
@@ -82,7 +83,7 @@ bool float_mirror_step(Machine *machine, Instruction *instruction)
             memory_label(machine->memory, store->address,
                          corrected(machine->graph, store->value, real, ROUNDING_SLACK));
     }
-    if (rehearsed.pc == machine->context.pc)
+    if (simulated.pc == machine->context.pc)
         record_control_flow(machine, instruction);
     return true;
 }

@@ -6,13 +6,13 @@
 #include "engine/trace/function_summaries.h"
 
 // clang-format off
-#define MUTED(text) {.name = text, .muted = true}
-#define SUMMARISED(text, size, how) {.name = text, .muted = true, .size_argument = size, .summary = how}
-#define SEARCHES(text, size, how) {.name = text, .muted = true, .searches = true, .size_argument = size, .summary = how}
-#define PARSES_FLOAT(text, how) {.name = text, .muted = true, .gives_float = true, .summary = how}
-#define PARSES_LONG_LONG(text, how) {.name = text, .muted = true, .gives_pair = true, .summary = how}
+#define CONCRETE(text) {.name = text, .is_concrete = true}
+#define SUMMARISED(text, size, how) {.name = text, .is_concrete = true, .size_argument = size, .summary = how}
+#define SEARCHES(text, size, how) {.name = text, .is_concrete = true, .searches = true, .size_argument = size, .summary = how}
+#define PARSES_FLOAT(text, how) {.name = text, .is_concrete = true, .gives_float = true, .summary = how}
+#define PARSES_LONG_LONG(text, how) {.name = text, .is_concrete = true, .gives_pair = true, .summary = how}
 #define DIVIDES(text, kind, op)                                                                                        \
-    {.name = text, .muted = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
+    {.name = text, .is_concrete = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
 #define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
 
 /* The first match counts. */
@@ -50,13 +50,13 @@ static const Hook hooks[] = {
     COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
     COPIES("__asan_memcpy", 07, 3), COPIES("__asan_memmove", 07, 3), COPIES("__asan_memset", 05, 3),
 
-    MUTED("malloc"), MUTED("calloc"), MUTED("free"), MUTED("posix_memalign"), MUTED("aligned_alloc"),
-    MUTED("_Znwm*"), MUTED("_Znam*"), MUTED("_ZdlPv*"), MUTED("_ZdaPv*"),
-    MUTED("printf"), MUTED("fprintf"), MUTED("vfprintf"), MUTED("__printf_chk"), MUTED("__fprintf_chk"),
-    MUTED("__vfprintf_chk"), MUTED("puts"), MUTED("fputs"), MUTED("fwrite"), MUTED("putchar"), MUTED("fputc"),
-    MUTED("putc"), MUTED("fflush"),
-    MUTED("__sanitizer_cov_*"), MUTED("__sanitizer_weak_hook_*"), MUTED("__cmplog_*"), MUTED("__asan_*"),
-    MUTED("__ubsan_*"), MUTED("__sanitizer_annotate_*"),
+    CONCRETE("malloc"), CONCRETE("calloc"), CONCRETE("free"), CONCRETE("posix_memalign"), CONCRETE("aligned_alloc"),
+    CONCRETE("_Znwm*"), CONCRETE("_Znam*"), CONCRETE("_ZdlPv*"), CONCRETE("_ZdaPv*"),
+    CONCRETE("printf"), CONCRETE("fprintf"), CONCRETE("vfprintf"), CONCRETE("__printf_chk"), CONCRETE("__fprintf_chk"),
+    CONCRETE("__vfprintf_chk"), CONCRETE("puts"), CONCRETE("fputs"), CONCRETE("fwrite"), CONCRETE("putchar"), CONCRETE("fputc"),
+    CONCRETE("putc"), CONCRETE("fflush"),
+    CONCRETE("__sanitizer_cov_*"), CONCRETE("__sanitizer_weak_hook_*"), CONCRETE("__cmplog_*"), CONCRETE("__asan_*"),
+    CONCRETE("__ubsan_*"), CONCRETE("__sanitizer_annotate_*"),
 };
 // clang-format on
 
@@ -79,30 +79,30 @@ void hook_enter(Machine *machine, const Hook *hook)
         Value size = call_argument(machine, hook->size_argument - 1u);
         record_concretisation(machine, size);
     }
-    HookedCall *call = hook->label ? &context->watched : &context->muted;
+    HookedCall *call = hook->label ? &context->traced_call : &context->concrete_call;
     for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
         if (hook->summary || hook->division || hook->label)
             call->arguments[i] = call_argument(machine, i);
         if (hook->concrete_arguments >> i & 1)
             call_forget_argument(machine, i);
     }
-    if (hook->muted || hook->label) {
+    if (hook->is_concrete || hook->label) {
         call->hook = hook;
         call->sp = machine_sp(machine);
         call->return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
     }
 }
 
-void hook_leave_watched(Machine *machine)
+void hook_leave_traced(Machine *machine)
 {
-    HookedCall *call = &machine->context.watched;
+    HookedCall *call = &machine->context.traced_call;
     g_steal_pointer(&call->hook)->label(machine, call->arguments);
 }
 
 void hook_leave(Machine *machine)
 {
     Context *context = &machine->context;
-    const Hook *hook = g_steal_pointer(&context->muted.hook);
+    const Hook *hook = g_steal_pointer(&context->concrete_call.hook);
     for (unsigned word = 0; word < REGISTER_WORDS; word++) {
         if (context->symbolic[word])
             context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED;
@@ -112,9 +112,9 @@ void hook_leave(Machine *machine)
     if (!(hook->summary || hook->division) || !result_register)
         return;
     Value result = register_get(machine->graph, context, result_register, 64);
-    Value summary = hook->summary
-                        ? hook->summary(machine, context->muted.arguments, result)
-                        : summarise_division(machine, hook->division, hook->division_op, context->muted.arguments);
+    Value summary = hook->summary ? hook->summary(machine, context->concrete_call.arguments, result)
+                                  : summarise_division(machine, hook->division, hook->division_op,
+                                                       context->concrete_call.arguments);
     if (summary.width > 8 * machine_word_bytes(machine) && !hook->gives_float) {
         if (hook->gives_pair) {
             call_label_pair(machine, arch->result, arch->second_result, summary);

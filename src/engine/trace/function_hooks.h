@@ -1,23 +1,24 @@
-/* Functions of libc, the sanitizers and the fuzzers that the tracer knows by name. All still run in full. */
+/* Functions of libc, the sanitizers and the fuzzers that the tracer treats specially: by a function summary, or by
+ * concretising arguments. Each still runs in full. */
 #pragma once
 
 #include "engine/trace/machine.h"
 
-/* What the call returned, as a function of the input. `result` is the concrete register. */
+/* A function summary: what the call returned, as a function of the input. `result` is the concrete register. */
 typedef Value (*Summary)(Machine *machine, const Value *arguments, Value result);
 
 struct Hook {
     const char *name; /* a final * matches any ending */
-    /* A muted call runs on concrete values, so that its inner branches are neither kept nor blamed. */
-    bool muted;
+    /* A concrete call builds no expressions, so its inner branches are neither path constraints nor blockers. */
+    bool is_concrete;
     bool searches; /* its result is a position */
     bool gives_float;
     bool gives_pair;               /* 64 bits, even where that takes two registers */
     uint8_t division, division_op; /* an enum division in place of a summary, and an enum op */
-    uint8_t concrete_arguments;    /* a bit for each that loses its expression on entry */
-    uint8_t size_argument;         /* plus one: the trace assumes that it keeps its value */
+    uint8_t concrete_arguments;    /* a bit for each argument that is concretised on entry */
+    uint8_t size_argument;         /* index plus one of a size that is assumed to stay */
     Summary summary;
-    /* Of a call that is not muted: labels what it stored, once it has returned. */
+    /* For a call that is traced like other code: labels what it stored, once it has returned. */
     void (*label)(Machine *machine, const Value *arguments);
 };
 
@@ -26,4 +27,4 @@ const Hook *hook_named(const char *name);
 
 void hook_enter(Machine *machine, const Hook *hook);
 void hook_leave(Machine *machine);
-void hook_leave_watched(Machine *machine);
+void hook_leave_traced(Machine *machine);

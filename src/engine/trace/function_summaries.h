@@ -1,4 +1,5 @@
-/* The results of libc's comparing, searching and parsing functions as expressions; each is a Summary. */
+/* Function summaries: the result of a whole library call as one expression, so that the caller's branch is the blocker.
+ */
 #pragma once
 
 #include "engine/trace/machine.h"

@@ -3,5 +3,6 @@
 
 #include "engine/trace/machine.h"
 
-/* The name of the function at the address; NULL if it is none that we can tell. The machine is left as it was. */
+/* Runs the function on test strings, and returns the name of the libc function that behaves so, or NULL. The machine is
+ * left as it was. */
 const char *recognise_function(Machine *machine, uint64_t address);

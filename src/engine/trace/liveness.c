@@ -51,7 +51,8 @@ static void narrow_read(const Code *code, Micro *extract, const Lifter *lifter)
     }
 }
 
-/* Backwards: `dead` is for after the instruction, and becomes that for before it. */
+/* The transfer function: `dead` holds the bytes that are dead after the instruction, and gets those that are dead
+ * before it. */
 static void trim(Code *code, const Lifter *lifter, DeadBytes dead)
 {
     bool needed[CODE_MAX_TEMPORARIES] = {0};
@@ -82,7 +83,7 @@ static void trim(Code *code, const Lifter *lifter, DeadBytes dead)
     }
 }
 
-/* The one that always runs next; NULL if there is none, or if a hook or the process may read its registers. */
+/* The instruction that always runs next; NULL if there is none, or if a hook or the process may read its registers. */
 static Instruction *successor(const Instruction *instruction, const Lifter *lifter)
 {
     const Micro *jump = final_jump(instruction->code);

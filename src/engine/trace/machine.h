@@ -1,4 +1,4 @@
-/* The state of one trace in progress, shared by the parts of the interpreter. */
+/* The state of one concolic execution in progress, shared by the parts of the interpreter. */
 #pragma once
 
 #include <string.h>
@@ -15,10 +15,10 @@ typedef struct Merger Merger;
 struct Instruction {
     uint64_t address;
     Code *code;
-    Instruction *followers[2]; /* the last ones seen, which saves the look-up */
+    Instruction *followers[2]; /* the latest successors, which saves a look-up */
     uint32_t checked;          /* the Tracer.check at which its bytes were last compared */
-    uint8_t warmth;            /* runs of this code, counted until it is trimmed */
-    /* The rest is of one trace. */
+    uint8_t runs_before_trim;  /* executions of this code, counted until it is trimmed */
+    /* The remaining members belong to one trace. */
     uint32_t trace_number, executions;
     Place place;
     const Hook *hook;
@@ -31,11 +31,11 @@ struct Tracer {
     Launcher *launcher;
     Lifter *lifter;
     StateWords flag_words, mirror_words;
-    GHashTable *instructions; /* by address */
-    GHashTable *module_hooks; /* Module -> GArray, see hook_placement.c */
-    GHashTable *met_callees;  /* Places */
-    GHashTable *forced;
-    bool forces_briefly, notes_selects;
+    GHashTable *instructions;     /* by address */
+    GHashTable *module_hooks;     /* Module -> GArray, see hook_placement.c */
+    GHashTable *tested_functions; /* Places */
+    GHashTable *bypassed;
+    bool stops_after_bypass, notes_selects;
     uint32_t trace_number, check;
 };
 
@@ -46,20 +46,20 @@ typedef struct {
     Value arguments[4];
 } HookedCall;
 
-/* All that must be copied to try another path; memory has its journal. */
+/* The state that must be copied to try another path. Memory is restored from its journal instead. */
 typedef struct {
     uint8_t bytes[ARCH_MAX_STATE_BYTES + 8];
     Shadow shadow[ARCH_MAX_STATE_BYTES];
     bool symbolic[REGISTER_WORDS]; /* whether a word's shadow is valid */
     uint64_t pc;
-    HookedCall muted;   /* it runs on concrete values alone */
-    HookedCall watched; /* it is traced like other code, and may make muted calls */
+    HookedCall concrete_call; /* the call that runs on concrete values alone */
+    HookedCall traced_call;   /* a hooked call that is traced, and may make concrete calls */
 } Context;
 
 typedef struct {
     uint64_t sp; /* on entry */
     const Instruction *call;
-    NodeId first_node; /* that it may make */
+    NodeId first_node; /* the first node that the call may add */
 } Frame;
 
 /* How the last instruction chose its successor. */
@@ -84,10 +84,10 @@ struct Machine {
     GHashTable *hooks;  /* by address */
     GHashTable *tables; /* see symbolic_loads.c */
     Merger *merger;     /* NULL unless diamonds are merged */
-    bool has_nameless_code;
+    bool has_stripped_libc;
     unsigned events_seen; /* at the last look at the clock */
     double last_event_time;
-    uint64_t forced_at; /* the count of instructions when it last had to force */
+    uint64_t last_bypass; /* the count of instructions at the latest bypassed guard */
     bool read_bytes;
     bool speculating; /* on a path that the run may not take: nothing is recorded */
 };
@@ -103,19 +103,19 @@ static inline uint64_t register_bits(const Context *context, unsigned offset)
 static inline Value register_get(Graph *graph, const Context *context, unsigned offset, unsigned width)
 {
     Value value = constant(register_bits(context, offset), width);
-    if (context->symbolic[offset / 8] && !context->muted.hook)
+    if (context->symbolic[offset / 8] && !context->concrete_call.hook)
         return shadow_read(graph, context->shadow + offset, value.bits, width / 8);
     return value;
 }
 
-/* A muted call restores the registers that it must preserve, so their shadows are left alone. */
+/* A concrete call restores the registers that it must preserve, so their shadows are left alone. */
 static inline void register_put(Context *context, unsigned offset, Value value)
 {
     uint64_t bits =
         value.width == 64 ? value.bits : (register_bits(context, offset) & ~width_mask(value.width)) | value.bits;
     memcpy(context->bytes + offset, &bits, sizeof bits);
     bool *symbolic = &context->symbolic[offset / 8];
-    if (!(*symbolic || value.node) || context->muted.hook)
+    if (!(*symbolic || value.node) || context->concrete_call.hook)
         return;
     if (!*symbolic)
         memset(context->shadow + (offset & ~7u), 0, 8 * sizeof(Shadow));

@@ -25,12 +25,12 @@ static bool take_registers(Machine *machine)
     memcpy(state, context->bytes, machine->arch->state_bytes);
     if (!process_read_registers(machine->process, machine->process->thread, state))
         return false;
-    for (unsigned offset = 0; offset < machine->arch->state_bytes && !context->muted.hook; offset += 8) {
+    for (unsigned offset = 0; offset < machine->arch->state_bytes && !context->concrete_call.hook; offset += 8) {
         if (memcmp(context->bytes + offset, state + offset, 8) != 0)
             context->symbolic[offset / 8] = false;
     }
     const StateWords *flags = &machine->tracer->flag_words;
-    for (unsigned i = 0; i < flags->count && !context->muted.hook; i++)
+    for (unsigned i = 0; i < flags->count && !context->concrete_call.hook; i++)
         context->symbolic[flags->offsets[i] / 8] = false;
     memcpy(context->bytes, state, machine->arch->state_bytes);
     context->pc = register_bits(context, machine->arch->pc);
@@ -57,7 +57,8 @@ bool native_step(Machine *machine, const Instruction *instruction)
         memcpy(context->bytes + machine->arch->thread_pointer, context->bytes + instruction->code->thread_pointer_in,
                8);
     memory_invalidate(machine->memory);
-    /* What we could not reach and the process could is memory that we did not know of, such as a grown stack. */
+    /* An address that only the process could reach lies in memory that the maps did not show yet, such as a grown
+     * stack. */
     if (syscall_row(&call)->changes_layout || (handling < HANDLING_NATIVE && machine->memory->missed))
         note_new_layout(machine, &call);
     if (handling == HANDLING_SYSCALL)

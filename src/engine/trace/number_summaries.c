@@ -1,4 +1,4 @@
-/* The summaries of functions that parse numbers. */
+/* Function summaries for strtol(), strtod() and their kin. */
 #include <math.h>
 
 #include "engine/expr/expr_build.h"
@@ -27,7 +27,7 @@ static Value digit_value(Graph *g, Value byte, unsigned base)
     return expr_extract(g, expr_ite(g, expr_extract(g, byte, 6, 1), letter, value), 0, base <= 16 ? 4 : 6);
 }
 
-/* Assumes that the byte stays, and returns it; 0 if it cannot be read. */
+/* Concretises the byte and returns it; 0 if it cannot be read. */
 static char keep_byte(Machine *machine, Value text, uint64_t at)
 {
     Value byte = text_byte(machine, text, at);
@@ -71,10 +71,8 @@ static uint64_t number_start(Machine *machine, Value text, bool knows_binary, un
     return at;
 }
 
-/*
- * scanf() tests for a leading zero, and then copies a constant in its place. Gives the byte that it tested. Either
- * outcome gives the number that the summary says, so the test need not be kept.
- */
+/* scanf() tests for a leading zero, and then copies a constant in its place. Returns the input byte that it tested. The
+ * summary holds for either outcome, so the test leaves the path constraint. */
 static Value tested_for_zero(const Machine *machine, Value first)
 {
     const Trace *trace = machine->trace;

@@ -5,7 +5,7 @@
 #include "engine/trace/event_recording.h"
 #include "engine/trace/execute.h"
 
-enum { MAX_STEPS = 160, MAX_MUTED_STEPS = 4000, MAX_FORKS = 5, MAX_FAILED_SEARCHES = 3, WHOLE = 1 << 20 };
+enum { MAX_STEPS = 160, MAX_CONCRETE_STEPS = 4000, MAX_FORKS = 5, MAX_FAILED_SEARCHES = 3, WHOLE = 1 << 20 };
 
 typedef struct {
     uint64_t pc, sp;
@@ -26,13 +26,13 @@ typedef struct {
 /* A path being tried. Its share of WHOLE halves at each fork. */
 typedef struct {
     Value condition;
-    unsigned share, steps, muted_steps, forks;
+    unsigned share, steps, concrete_steps, forks;
     bool real;
     bool crossed; /* it began on the other side of the branch */
 } Path;
 
 struct Merger {
-    Place barrier;
+    Place unmerged_branch;
     GHashTable *joins; /* branch, side and frame -> KnownJoin */
     Point join;        /* of the region being tried or run */
     bool pending;
@@ -44,7 +44,7 @@ struct Merger {
     Point real[MAX_STEPS];
     unsigned passing[MAX_STEPS], real_length;
     bool joined[MAX_STEPS]; /* by a path from the other side */
-    /* Once it is known. */
+    /* Once the join is known: the paths that reach it, and their share of WHOLE. */
     GArray *outcomes;
     unsigned arrived;
 };
@@ -54,10 +54,10 @@ static void outcome_clear(gpointer outcome)
     g_array_unref(((Outcome *)outcome)->stores);
 }
 
-Merger *merger_new(Place barrier)
+Merger *merger_new(Place unmerged_branch)
 {
     Merger *merger = g_new0(Merger, 1);
-    merger->barrier = barrier;
+    merger->unmerged_branch = unmerged_branch;
     merger->joins = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     merger->registers = g_array_new(false, false, sizeof(StoredValue));
     merger->memory = g_array_new(false, false, sizeof(StoredValue));
@@ -116,8 +116,8 @@ static bool visit(Machine *machine, Path *path)
 {
     Merger *merger = machine->merger;
     Point point = here(machine);
-    if (machine->context.muted.hook)
-        return ++path->muted_steps < MAX_MUTED_STEPS;
+    if (machine->context.concrete_call.hook)
+        return ++path->concrete_steps < MAX_CONCRETE_STEPS;
     if (find_point(&merger->join, 1, point) == 0) {
         if (path->real || merger->outcomes->len > 0)
             note_outcome(machine, path);
@@ -139,7 +139,7 @@ static void follow(Machine *machine, Path path)
 {
     while (visit(machine, &path)) {
         Instruction *instruction = code_cache_fetch(machine);
-        if (!instruction || instruction->place == machine->merger->barrier ||
+        if (!instruction || instruction->place == machine->merger->unmerged_branch ||
             !execute_instruction(machine, instruction))
             return;
         if (!value_reads_bytes(machine->graph, machine->decision.condition))
@@ -291,7 +291,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
     Merger *merger = machine->merger;
     if (!value_reads_bytes(machine->graph, machine->decision.condition))
         return false;
-    if (merger->pending || instruction->code->flow != FLOW_BRANCH || instruction->place == merger->barrier ||
+    if (merger->pending || instruction->code->flow != FLOW_BRANCH || instruction->place == merger->unmerged_branch ||
         instruction->in_runtime)
         return merger->pending;
 
@@ -312,7 +312,7 @@ bool merger_covers(Machine *machine, const Instruction *instruction)
 void merger_arrive(Machine *machine)
 {
     Merger *merger = machine->merger;
-    if (!merger->pending || machine->context.muted.hook || find_point(&merger->join, 1, here(machine)) != 0)
+    if (!merger->pending || machine->context.concrete_call.hook || find_point(&merger->join, 1, here(machine)) != 0)
         return;
     /* Only expressions change: a value that the real run did not reach is never put in place. */
     for (unsigned i = 0; i < merger->registers->len; i++) {

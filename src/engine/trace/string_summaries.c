@@ -114,7 +114,7 @@ static Value matches_at(Machine *machine, const Search *search, uint64_t index)
     return all;
 }
 
-/* Past the positions that it can afford, the search is taken to end as it really did. */
+/* Past SUMMARY_MAX_SEARCHED positions, the search is taken to end as it did in this run. */
 static Value search_from(Machine *machine, const Search *search, uint64_t index, Value result)
 {
     Graph *g = machine->graph;
@@ -221,7 +221,7 @@ void label_word_length(Machine *machine, const Value *arguments)
     }
     if (!bytes.node)
         return;
-    /* It reads the word, yet no values of those bytes change it: the solver must make them more or fewer. */
+    /* The size reads the word's bytes, yet no values of them change it: the solver must add or remove bytes. */
     Value fixed = graph_add(g, OP_ITE, size.width, expr_with_constant(g, OP_EQ, bytes, 0), size, size);
     memory_store(machine->memory, string + word, graph_add(g, OP_OPAQUE, size.width, fixed, (Value){0}, (Value){0}));
 }

@@ -96,7 +96,7 @@ GArray *trace_alternatives(const Trace *trace, const Event *event)
 Value trace_condition_for(const Trace *trace, const Event *event, Place destination)
 {
     Graph *graph = trace->graph;
-    /* A graph that stopped the trace by being full must still take the few nodes of a goal. */
+    /* A graph that ended the trace by being full must still take the few nodes of a negated branch. */
     graph->full = false;
     if (event->kind == EVENT_JUMP)
         return expr_with_constant(graph, OP_EQ, graph_value(graph, event->target),

@@ -1,4 +1,5 @@
-/* A target and an input go in; the branches that depended on the input, with their conditions, come out. */
+/* Concolic execution: a target and an input go in, and the path constraint comes out, as one event for each decision
+ * that depended on the input. */
 #pragma once
 
 #include "engine/process/launch.h"
@@ -21,8 +22,8 @@ typedef struct {
     Place caller;          /* for code of the runtime, the nearest call in the user's own */
     Place destinations[2]; /* of a branch, by side */
     uint32_t passes;
-    uint32_t passes_taken, turns; /* those that went to side 1; those that went another way than the one before */
-    uint32_t last_offset;         /* the first that its last event read */
+    uint32_t passes_taken, turns; /* passes to side 1; passes that changed side */
+    uint32_t last_offset;         /* the first input offset that its last event read */
     uint8_t last_side, last_entry;
     bool in_runtime;
 } Site;
@@ -31,19 +32,19 @@ typedef struct {
     NodeId condition; /* true in this run */
     NodeId target;    /* of a jump */
     uint32_t site;
-    uint32_t pass;      /* the how-manieth event at its site, from 1 */
-    uint32_t execution; /* the how-manieth run of its instruction, input-dependent or not */
+    uint32_t pass;      /* 1-based count of events at its site */
+    uint32_t execution; /* 1-based count of all executions of its instruction */
     uint8_t kind, side;
     uint8_t entry;       /* how many passes just before it read from the same byte, up to 255 */
     bool merged : 1;     /* later expressions cover its other side too, so it need not be kept */
-    bool forced : 1;     /* the run was sent the other way; see tracer_force() */
+    bool forced : 1;     /* a bypassed guard was sent the other way; see tracer_force() */
     bool too_narrow : 1; /* no values of its bytes take the other side */
 } Event;
 
 /* A call that computed on the input, and returned. */
 typedef struct {
-    NodeId first_node, end_node; /* it made those from the one to before the other */
-    uint32_t events;             /* how many there were at its return */
+    NodeId first_node, end_node; /* the call added these nodes, without the last */
+    uint32_t events;             /* the number of events at its return */
 } Call;
 
 /* An instruction that ran. */
@@ -62,7 +63,7 @@ typedef struct {
     enum ending ending;
     int exit_status;
     uint64_t instructions, native_steps;
-    double seconds; /* that a replay needs; of a run that timed out, only up to its last event */
+    double seconds; /* the time that a replay needs; after a timeout, up to the last event */
     double total_seconds;
 } Trace;
 
@@ -86,11 +87,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
 
 /* A checksum may be tested without a branch. The sides of such a select have the made-up places of select_side(). */
 void tracer_note_selects(Tracer *tracer);
-/* Borrows a table from the Place of a branch or select to where it must go whenever the input decides it; NULL for
- * none. */
-void tracer_force(Tracer *tracer, GHashTable *forced);
-/* Likewise, but a trace is cut short once it has gone on for long since it last had to force. */
-void tracer_force_briefly(Tracer *tracer, GHashTable *forced);
+/* Bypasses checksum guards. Borrows a table from the Place of a branch or select to where it must go whenever the input
+ * decides it; NULL for none. */
+void tracer_force(Tracer *tracer, GHashTable *bypassed);
+/* Likewise, but a trace is cut short once it has run for long after the last guard that had to be bypassed. */
+void tracer_force_briefly(Tracer *tracer, GHashTable *bypassed);
 
 /* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
 Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);
@@ -131,7 +132,7 @@ unsigned trace_count_bytes_at(const Trace *trace, unsigned index);
 
 /* Where a branch or jump went. */
 Place trace_destination(const Trace *trace, const Event *event);
-/* A GArray of Place: where it could have gone instead. */
+/* A GArray of Place: where the branch or jump could have gone instead. */
 GArray *trace_alternatives(const Trace *trace, const Event *event);
-/* The one-bit value that is true when it goes to the destination. */
+/* The one-bit value that is true when the branch or jump goes to the destination. */
 Value trace_condition_for(const Trace *trace, const Event *event, Place destination);

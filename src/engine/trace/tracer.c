@@ -20,7 +20,7 @@ enum {
     INSTRUCTIONS_BETWEEN_SYNCS = 1 << 18, /* so that a thread that spins sees the others' stores */
     MAX_INSTRUCTIONS_FROM_SIZE_TO_READ = 1 << 22,
     MAX_CACHED_INSTRUCTIONS = 1 << 20,
-    INSTRUCTIONS_AFTER_FORCING = 1 << 15,
+    INSTRUCTIONS_AFTER_BYPASS = 1 << 15,
 };
 
 Tracer *tracer_new(Launcher *launcher)
@@ -32,7 +32,7 @@ Tracer *tracer_new(Launcher *launcher)
     tracer->mirror_words = arch_words_with_role(launcher->arch, REGISTER_MIRROR);
     tracer->instructions = g_hash_table_new_full(NULL, NULL, NULL, instruction_free);
     tracer->module_hooks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    tracer->met_callees = g_hash_table_new(NULL, NULL);
+    tracer->tested_functions = g_hash_table_new(NULL, NULL);
     return tracer;
 }
 
@@ -43,7 +43,7 @@ void tracer_free(Tracer *tracer)
     lifter_free(tracer->lifter);
     g_hash_table_unref(tracer->instructions);
     g_hash_table_unref(tracer->module_hooks);
-    g_hash_table_unref(tracer->met_callees);
+    g_hash_table_unref(tracer->tested_functions);
     g_free(tracer);
 }
 
@@ -52,16 +52,16 @@ void tracer_note_selects(Tracer *tracer)
     tracer->notes_selects = true;
 }
 
-void tracer_force(Tracer *tracer, GHashTable *forced)
+void tracer_force(Tracer *tracer, GHashTable *bypassed)
 {
-    tracer->forced = forced;
-    tracer->forces_briefly = false;
+    tracer->bypassed = bypassed;
+    tracer->stops_after_bypass = false;
 }
 
-void tracer_force_briefly(Tracer *tracer, GHashTable *forced)
+void tracer_force_briefly(Tracer *tracer, GHashTable *bypassed)
 {
-    tracer->forced = forced;
-    tracer->forces_briefly = true;
+    tracer->bypassed = bypassed;
+    tracer->stops_after_bypass = true;
 }
 
 static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, const TraceOptions *options)
@@ -111,8 +111,8 @@ static enum ending limit_reached(const Machine *machine)
 {
     if (!machine->read_bytes && machine->trace->instructions >= MAX_INSTRUCTIONS_FROM_SIZE_TO_READ)
         return ENDING_TIMED_OUT;
-    if (machine->tracer->forces_briefly && machine->forced_at &&
-        machine->trace->instructions > 2 * machine->forced_at + INSTRUCTIONS_AFTER_FORCING)
+    if (machine->tracer->stops_after_bypass && machine->last_bypass &&
+        machine->trace->instructions > 2 * machine->last_bypass + INSTRUCTIONS_AFTER_BYPASS)
         return ENDING_TIMED_OUT;
     if (machine->graph->full || machine->trace->events->len >= TRACE_MAX_EVENTS ||
         machine->memory->bytes > MEMORY_MAX_BYTES)
@@ -128,7 +128,7 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             enum ending limit = limit_reached(machine);
             if (limit != ENDING_NONE)
                 return limit;
-            if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_company)
+            if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_other_tasks)
                 native_sync_threads(machine);
         }
         if (machine->merger)
@@ -141,8 +141,8 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
                 record_control_flow(machine, instruction);
             if (options->observer)
                 options->observer(machine, instruction, options->observer_data);
-            if (G_UNLIKELY(machine->has_nameless_code) && instruction->code->flow == FLOW_CALL)
-                hooks_meet_callee(machine);
+            if (G_UNLIKELY(machine->has_stripped_libc) && instruction->code->flow == FLOW_CALL)
+                hooks_test_callee(machine);
             continue;
         }
         time_events(machine);
@@ -198,7 +198,8 @@ Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GE
     g_autoptr(Trace) trace = run_once(tracer, input, options, &only_sized, error);
     if (!only_sized || !tracer->launcher->size_is_input)
         return g_steal_pointer(&trace);
-    /* The reading may be left to another thread or program, or come much later. If so, start there from now on. */
+    /* The traced thread only asked for the input's size. Another thread or program may read it, or the read may come
+     * much later; if so, later traces start at the read. */
     tracer->launcher->size_is_input = false;
     g_autoptr(Trace) from_read = run_once(tracer, input, options, &only_sized, NULL);
     bool read_elsewhere = from_read && from_read->read_input;

@@ -1,4 +1,4 @@
-/* Beside each byte of a register or of memory: which byte of which expression it holds. */
+/* Shadow memory: for each byte of a register or of memory, which byte of which expression it holds. */
 #pragma once
 
 #include "engine/expr/expr_graph.h"

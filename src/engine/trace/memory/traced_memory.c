@@ -9,7 +9,7 @@ struct Page {
     uint64_t base;
     uint32_t epoch;
     bool writable, dirty;
-    uint8_t *before; /* as it was before our stores, when others share the page */
+    uint8_t *before; /* the page before our stores, if other tasks share it */
     Shadow *shadow;
     uint8_t bytes[MEMORY_PAGE_BYTES];
 };
@@ -57,7 +57,7 @@ static Page *fetch_page(Memory *memory, uint64_t address)
     }
     uint8_t bytes[MEMORY_PAGE_BYTES];
     const Mapping *mapping = maps_find(memory->maps, base);
-    memory->missed |= !mapping || (!mapping->readable && memory->process->has_company);
+    memory->missed |= !mapping || (!mapping->readable && memory->process->has_other_tasks);
     if (!mapping || !mapping->readable || !process_read(memory->process, base, bytes, sizeof bytes))
         return NULL;
     if (!page) {
@@ -143,7 +143,7 @@ static void label(Memory *memory, Page *page, unsigned offset, Value value)
 static void make_dirty(Memory *memory, Page *page)
 {
     page->dirty = true;
-    if (memory->process->has_company)
+    if (memory->process->has_other_tasks)
         page->before = g_memdup2(page->bytes, sizeof page->bytes);
     g_ptr_array_add(memory->dirty, page);
 }
@@ -285,7 +285,7 @@ void memory_roll_back(Memory *memory, unsigned entries)
     memory->journal = g_array_set_size(journal, entries);
 }
 
-/* Only the bytes that we changed, since another thread may have changed their neighbours. */
+/* Writes only the bytes that the interpreter changed, since another thread may have changed their neighbours. */
 static void write_changes(const Memory *memory, const Page *page)
 {
     for (size_t start = 0, end; start < sizeof page->bytes; start = end + 1) {

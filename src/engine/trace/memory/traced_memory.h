@@ -40,7 +40,7 @@ bool memory_read(Memory *memory, uint64_t address, void *bytes, size_t size);
 
 /* False means that no byte of the range is symbolic. */
 bool memory_may_be_symbolic(Memory *memory, uint64_t address, size_t size);
-/* Gives bytes that hold the value's bits its expression too. */
+/* Gives the value's expression to the bytes at the address, which already hold its bits. */
 void memory_label(Memory *memory, uint64_t address, Value value);
 /* The same, but does nothing unless memory does hold those bits. */
 void memory_label_if_held(Memory *memory, uint64_t address, Value value);
@@ -56,7 +56,7 @@ GArray *memory_journalled_stores(Memory *memory);
 /* Undoes the journal's stores, down to that many entries. */
 void memory_roll_back(Memory *memory, unsigned entries);
 
-/* Before and after the process runs. */
+/* Call the first before the process runs, the second after it, and the third when its memory map may have changed. */
 void memory_write_back(Memory *memory);
 void memory_invalidate(Memory *memory);
 void memory_reload_maps(Memory *memory);
