@@ -94,18 +94,18 @@ static bool take_null(FuzzScript *script)
     return take_byte(script) >= 248;
 }
 
-static struct fuzz_chores {
+static struct fuzz_cleanups {
     void (*run)(void *);
     void *what;
-} fuzz_chores[8192];
-static size_t fuzz_chore_count;
+} fuzz_cleanups[8192];
+static size_t fuzz_cleanup_count;
 
 /* Buffers and files outlive every object, since the library may keep pointers to them. */
 static void *at_end(void (*run)(void *), void *what)
 {
-    if (fuzz_chore_count < FUZZ_COUNT(fuzz_chores)) {
-        fuzz_chores[fuzz_chore_count].run = run;
-        fuzz_chores[fuzz_chore_count++].what = what;
+    if (fuzz_cleanup_count < FUZZ_COUNT(fuzz_cleanups)) {
+        fuzz_cleanups[fuzz_cleanup_count].run = run;
+        fuzz_cleanups[fuzz_cleanup_count++].what = what;
     }
     return what;
 }
@@ -486,9 +486,9 @@ static void end_input(void)
             object->release(object->pointer);
         object->pointer = NULL;
     }
-    for (; fuzz_chore_count > 0; fuzz_chore_count--) {
-        fuzz_chores[fuzz_chore_count - 1].run(fuzz_chores[fuzz_chore_count - 1].what);
-        fuzz_chores[fuzz_chore_count - 1].what = NULL;
+    for (; fuzz_cleanup_count > 0; fuzz_cleanup_count--) {
+        fuzz_cleanups[fuzz_cleanup_count - 1].run(fuzz_cleanups[fuzz_cleanup_count - 1].what);
+        fuzz_cleanups[fuzz_cleanup_count - 1].what = NULL;
     }
 }
 

@@ -20,15 +20,15 @@
 
 static TrialRequest trial_request;
 static TrialReply *trial_reply;
-static uint8_t trial_knobs[TRIAL_MOST_KNOBS], trial_input[TRIAL_MOST_BYTES];
-static char trial_stand_in[TRIAL_MOST_BYTES];
+static uint8_t trial_rules[TRIAL_MOST_RULES], trial_input[TRIAL_MOST_BYTES];
+static char trial_replacement[TRIAL_MOST_BYTES];
 static bool trial_is_following;
 static long trial_blocks, trial_bytes;
 
-static int trial_begin(int function, const FuzzScript *script, int dropped_knob)
+static int trial_begin(int function, const FuzzScript *script, int dropped_rule)
 {
     bool is_chosen = trial_is_following && script != &usual_script;
-    if ((is_chosen || script == &usual_script) && trial_knobs[dropped_knob])
+    if ((is_chosen || script == &usual_script) && trial_rules[dropped_rule])
         return -1;
     int step = trial_reply->count < TRIAL_MOST_STEPS ? (int)trial_reply->count++ : TRIAL_MOST_STEPS - 1;
     TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 1 : -1, (uint16_t)function, 0, 0,
@@ -55,15 +55,16 @@ static FuzzObject *trial_note(FuzzObject *object)
 
 static FuzzBytes trial_swap(FuzzBytes bytes, size_t padding)
 {
-    return trial_request.stand_in_size < 0 ? bytes : copy_bytes(trial_stand_in, trial_request.stand_in_size, padding);
+    return trial_request.replacement_size < 0 ? bytes
+                                              : copy_bytes(trial_replacement, trial_request.replacement_size, padding);
 }
 
 static FuzzScript trial_begin_input(const uint8_t *data, size_t size)
 {
     FuzzScript script = begin_input(data, size);
-    if (trial_request.stand_in_size >= 0) {
-        fuzz_payload.data = trial_stand_in;
-        fuzz_payload.size = trial_request.stand_in_size;
+    if (trial_request.replacement_size >= 0) {
+        fuzz_payload.data = trial_replacement;
+        fuzz_payload.size = trial_request.replacement_size;
     }
     trial_is_following = false;
     return script;
@@ -135,10 +136,10 @@ static void trial_serve(int from, int to)
     __sanitizer_install_malloc_and_free_hooks(trial_on_malloc, trial_on_free);
     for (;;) {
         trial_receive(from, &trial_request, sizeof trial_request, sizeof trial_request);
-        trial_receive(from, trial_knobs, trial_request.knobs, sizeof trial_knobs);
+        trial_receive(from, trial_rules, trial_request.rules, sizeof trial_rules);
         trial_receive(from, trial_input, trial_request.input_size, sizeof trial_input);
-        trial_receive(from, trial_stand_in, trial_request.stand_in_size < 0 ? 0 : trial_request.stand_in_size,
-                      sizeof trial_stand_in);
+        trial_receive(from, trial_replacement, trial_request.replacement_size < 0 ? 0 : trial_request.replacement_size,
+                      sizeof trial_replacement);
         struct itimerval limit = {{0, 0},
                                   {trial_request.milliseconds / 1000, trial_request.milliseconds % 1000 * 1000}};
         setitimer(ITIMER_PROF, &limit, NULL);

@@ -1,12 +1,12 @@
 /* How aafl talks to the trial build of a harness, whose guesses about the library can be changed between runs. */
 #include <stdint.h>
 
-enum { TRIAL_MOST_STEPS = 512, TRIAL_MOST_KNOBS = 8192, TRIAL_MOST_BYTES = 1 << 20 };
+enum { TRIAL_MOST_STEPS = 512, TRIAL_MOST_RULES = 8192, TRIAL_MOST_BYTES = 1 << 20 };
 
 /* Followed by the knobs' values, the input and the stand-in. */
 typedef struct {
-    uint32_t knobs, input_size;
-    int32_t stand_in_size; /* unless it is -1, the stand-in replaces all data that calls are given */
+    uint32_t rules, input_size;
+    int32_t replacement_size; /* unless it is -1, the stand-in replaces all data that calls are given */
     uint32_t skip_opening;
     int32_t only; /* unless it is -1, the one function that is really called */
     uint32_t milliseconds;

@@ -54,7 +54,7 @@ libaafl_a_SOURCES += \
 	src/harness/strategy/uncovered.c
 
 libaafl_a_SOURCES += \
-	src/harness/vet/arena_order.c src/harness/vet/arena_order.h \
+	src/harness/vet/arena_spec.c src/harness/vet/arena_spec.h \
 	src/harness/vet/crash_blame.c \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \
 	src/harness/vet/harness_compile.c \

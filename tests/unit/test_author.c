@@ -89,7 +89,7 @@ static json_object *build_here(const char *system)
     return build;
 }
 
-static Shelf *make_shelf(void)
+static ReadableFiles *make_readable_files(void)
 {
     g_autofree char *path = path_join(scratch_enter(), "work/src/box.h");
     g_autoptr(GString) saved = g_string_new(header);
@@ -104,57 +104,57 @@ static Shelf *make_shelf(void)
     g_autoptr(json_object) api = json_tokener_parse(
         "{'nodes': [], 'functions': [{'id': 'box_walk', 'name': 'box_walk', 'short_name': 'box_walk', 'node': -1}]}");
     json_set_text(json_object_array_get_idx(json_member(api, "functions"), 0), "header", path);
-    return shelf_new(build_here("make"), api_new(api));
+    return readable_files_new(build_here("make"), api_new(api));
 }
 
 static void test_requests_as_models_write_them(void)
 {
-    g_autoptr(Shelf) shelf = make_shelf();
+    g_autoptr(ReadableFiles) readable = make_readable_files();
     for (char **request = WORDS("DECLARATION box_new", "I need:\r\n- **Declaration:** `box_new()`\r\n",
                                 "```\n2. DECLARATION box_new.\n```", "SOURCE box_new");
          *request; request++) {
-        g_autofree char *found = lookup_answer(shelf, *request);
+        g_autofree char *found = lookup_answer(readable, *request);
         assert_contains(found, "box.h:18 (public):\nAPI(box_t *) box_new(enum shade shade); /* or NULL */\n");
     }
-    g_autofree char *found = lookup_answer(shelf, "DECLARATION box_odd\nCALLS box_walk\nSOURCE box.h:1-1");
+    g_autofree char *found = lookup_answer(readable, "DECLARATION box_odd\nCALLS box_walk\nSOURCE box.h:1-1");
     g_assert_true(text_matches(found, "(?s)EXPORT.*tests/use.c:.*box.c:.*box.h:\n1 /\\* Licence \\*/\n\\z"));
-    g_assert_null(lookup_answer(shelf, "The source of box_new calls malloc."));
+    g_assert_null(lookup_answer(readable, "The source of box_new calls malloc."));
 }
 
 static void test_requests_stay_in_the_library(void)
 {
-    g_autoptr(Shelf) shelf = make_shelf();
+    g_autoptr(ReadableFiles) readable = make_readable_files();
     g_autofree char *absolute = g_canonicalize_filename("outside/a.c", NULL);
     for (char **name = WORDS(absolute, "../../outside/a.c", "folder/a.c", "a.c", "private/a.c", ".env", "key.pem",
                              "secret", "box.c:999999999", "box.c:3-2", "a::", ":");
          *name; name++) {
         g_autofree char *request = g_strdup_printf("SOURCE %s\nCALLS %s", *name, *name);
-        g_autofree char *found = lookup_answer(shelf, request);
+        g_autofree char *found = lookup_answer(readable, request);
         g_assert_true(text_matches(found, "\\A(## .*\nThe library has no such thing.\n\n?){2}\\z"));
     }
-    g_assert_null(shelf_read(shelf, absolute));
+    g_assert_null(readable_read(readable, absolute));
 }
 
 static void test_answers_are_bounded(void)
 {
-    g_autoptr(Shelf) shelf = make_shelf();
+    g_autoptr(ReadableFiles) readable = make_readable_files();
     g_autoptr(GString) text = g_string_new(NULL), requests = g_string_new(NULL);
     for (int line = 1; line < 1000; line++) {
         g_string_append_printf(text, "%0500d\n", line);
         g_string_append_printf(requests, "SOURCE box.c:%d\n", line);
     }
     scratch_write("work/src/box.c", text->str);
-    g_autofree char *found = lookup_answer(shelf, requests->str);
+    g_autofree char *found = lookup_answer(readable, requests->str);
     g_assert_cmpuint(strlen(found), <, LOOKUP_MOST_BYTES + 500);
     g_assert_true(strstr(found, "## SOURCE box.c:6\nbox.c:") && strstr(found, "Only 6 requests"));
 }
 
-static void test_brief_follows_the_types(void)
+static void test_prompt_follows_the_types(void)
 {
-    g_autoptr(Shelf) shelf = make_shelf();
-    g_autofree char *brief = brief_declarations(shelf, api_function(shelf->api, "box_walk"));
-    g_assert_true(text_matches(brief, "(?s)} box_t;.*enum shade {.*\\(\\*box_visitor\\).*box_new.*box_walk"));
-    g_assert_false(strstr(brief, "other") || strstr(brief, "Licence"));
+    g_autoptr(ReadableFiles) readable = make_readable_files();
+    g_autofree char *synopsis = prompt_declarations(readable, api_function(readable->api, "box_walk"));
+    g_assert_true(text_matches(synopsis, "(?s)} box_t;.*enum shade {.*\\(\\*box_visitor\\).*box_new.*box_walk"));
+    g_assert_false(strstr(synopsis, "other") || strstr(synopsis, "Licence"));
 }
 
 static void test_options_on_offer(void)
@@ -216,7 +216,7 @@ int main(int argc, char **argv)
     g_test_add_func("/author/requests-as-models-write-them", test_requests_as_models_write_them);
     g_test_add_func("/author/requests-stay-in-the-library", test_requests_stay_in_the_library);
     g_test_add_func("/author/answers-are-bounded", test_answers_are_bounded);
-    g_test_add_func("/author/brief-follows-the-types", test_brief_follows_the_types);
+    g_test_add_func("/author/brief-follows-the-types", test_prompt_follows_the_types);
     g_test_add_func("/author/options-on-offer", test_options_on_offer);
     g_test_add_func("/author/only-offered-options-are-taken", test_only_offered_options_are_taken);
     return g_test_run();

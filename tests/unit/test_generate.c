@@ -85,25 +85,25 @@ static void test_life_cycles(void)
     g_autoptr(Api) api = api_of(TREE);
     const Kind *kind = api_function(api, "tree_parse")->made;
     g_assert_cmpstr(kind->destructor->name, ==, "tree_free");
-    g_assert_cmpstr(((Function *)kind->makers->pdata[0])->name, ==, "tree_new");
+    g_assert_cmpstr(((Function *)kind->constructors->pdata[0])->name, ==, "tree_new");
     g_assert_cmpstr(api_function(api, "tree_walk")->unusable, ==, "no public function makes a cursor");
     const Function *add = api_function(api, "tree_add");
-    g_assert_cmpint(knob_value(api, NULL, (Knob){api_function(api, "tree_parse"), NULL, KNOB_KEEP}), ==, KEEP_OWNED);
-    g_assert_cmpint(knob_value(api, NULL, (Knob){api_function(api, "tree_first"), NULL, KNOB_KEEP}), ==, KEEP_BORROWED);
-    g_assert_cmpint(knob_value(api, NULL, (Knob){add, add->args->pdata[1], KNOB_PASSING}), ==, PASSING_GIVE_ON_SUCCESS);
+    g_assert_cmpint(rule_value(api, NULL, (Rule){api_function(api, "tree_parse"), NULL, RULE_KEEP}), ==, KEEP_OWNED);
+    g_assert_cmpint(rule_value(api, NULL, (Rule){api_function(api, "tree_first"), NULL, RULE_KEEP}), ==, KEEP_BORROWED);
+    g_assert_cmpint(rule_value(api, NULL, (Rule){add, add->args->pdata[1], RULE_PASSING}), ==, PASSING_GIVE_ON_SUCCESS);
 }
 
-static void test_local_lessons_are_not_shared(void)
+static void test_local_rules_are_not_shared(void)
 {
     g_autoptr(Api) api = api_of(TREE);
     g_autoptr(json_object) learnt = json_object_new_object(), shared = json_object_new_object();
-    Knob keep = {api_function(api, "tree_first"), NULL, KNOB_KEEP}, dropped = {keep.function, NULL, KNOB_DROPPED};
-    knob_turn(learnt, keep, KEEP_OWNED);
-    knob_turn(learnt, dropped, 1);
-    knob_keep_local(learnt, dropped);
-    lessons_merge(shared, learnt, false);
-    g_assert_cmpint(knob_value(api, shared, keep), ==, KEEP_OWNED);
-    g_assert_cmpint(knob_value(api, shared, dropped), ==, 0);
+    Rule keep = {api_function(api, "tree_first"), NULL, RULE_KEEP}, dropped = {keep.function, NULL, RULE_DROPPED};
+    rule_set(learnt, keep, KEEP_OWNED);
+    rule_set(learnt, dropped, 1);
+    rule_keep_local(learnt, dropped);
+    learnt_rules_merge(shared, learnt, false);
+    g_assert_cmpint(rule_value(api, shared, keep), ==, KEEP_OWNED);
+    g_assert_cmpint(rule_value(api, shared, dropped), ==, 0);
 }
 
 int main(int argc, char **argv)
@@ -112,6 +112,6 @@ int main(int argc, char **argv)
     g_test_add_func("/generate/words", test_words);
     g_test_add_func("/generate/buffers", test_buffers_find_their_sizes);
     g_test_add_func("/generate/life-cycles", test_life_cycles);
-    g_test_add_func("/generate/local-lessons", test_local_lessons_are_not_shared);
+    g_test_add_func("/generate/local-lessons", test_local_rules_are_not_shared);
     return g_test_run();
 }

@@ -13,12 +13,12 @@ static json_object *admit(Run *run, const char *name, const char *hits)
 
 TEST(test_pruned_only_while_covered)
 {
-    g_autoptr(json_object) order = json_object_new_object();
+    g_autoptr(json_object) spec = json_object_new_object();
     g_autofree char *uuid = g_uuid_string_random();
-    json_set_text(order, "uuid", uuid);
+    json_set_text(spec, "uuid", uuid);
     for (char **key = WORDS("project", "run", "run_directory"); *key; key++)
-        json_set_text(order, *key, "any");
-    g_autoptr(Run) run = run_open(order, fixture->store, NULL);
+        json_set_text(spec, *key, "any");
+    g_autoptr(Run) run = run_open(spec, fixture->store, NULL);
     g_assert_nonnull(run);
     json_object *small = admit(run, "small", "0110"), *large = admit(run, "large", "1110"),
                 *other = admit(run, "other", "0101");

@@ -10,12 +10,18 @@ static const struct {
     const char *directory;
     const char *name;
 } parts[] = {
-    [PART_STALLD] = {AAFL_SBINDIR, "aafl-stalld"},          [PART_SOLVERD] = {AAFL_SBINDIR, "aafl-solverd"},
-    [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},    [PART_DBKEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
-    [PART_PASSWD] = {AAFL_PKGLIBEXECDIR, "aafl-passwd.so"}, [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
-    [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"}, [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
-    [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},    [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
-    [PART_SMITH] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},      [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
+    [PART_STALLD] = {AAFL_SBINDIR, "aafl-stalld"},
+    [PART_SOLVERD] = {AAFL_SBINDIR, "aafl-solverd"},
+    [PART_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-worker"},
+    [PART_DBKEEPER] = {AAFL_PKGLIBEXECDIR, "aafl-dbkeeper"},
+    [PART_PASSWD] = {AAFL_PKGLIBEXECDIR, "aafl-passwd.so"},
+    [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
+    [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
+    [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
+    [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
+    [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
+    [PART_HARNESS_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},
+    [PART_READER] = {AAFL_PKGLIBEXECDIR, "aafl-reader"},
     [PART_ADVISER] = {AAFL_PKGLIBEXECDIR, "aafl-adviser"},
 };
 

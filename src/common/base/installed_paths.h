@@ -4,19 +4,19 @@
 #include <glib.h>
 
 enum part {
-    PART_STALLD,   /* sbindir/aafl-stalld */
-    PART_SOLVERD,  /* sbindir/aafl-solverd */
-    PART_WORKER,   /* pkglibexecdir/aafl-worker */
-    PART_DBKEEPER, /* pkglibexecdir/aafl-dbkeeper */
-    PART_PASSWD,   /* pkglibexecdir/aafl-passwd.so */
-    PART_MUTATOR,  /* pkglibexecdir/aafl-mutator.so */
-    PART_CMPLOG,   /* pkglibexecdir/aafl-cmplog.so */
-    PART_AUDIT,    /* pkglibexecdir/aafl-audit.so */
-    PART_REAPER,   /* pkglibexecdir/aafl-reaper */
-    PART_HARNESSD, /* sbindir/aafl-harnessd */
-    PART_SMITH,    /* pkglibexecdir/aafl-smith */
-    PART_READER,   /* pkglibexecdir/aafl-reader */
-    PART_ADVISER,  /* pkglibexecdir/aafl-adviser */
+    PART_STALLD,         /* sbindir/aafl-stalld */
+    PART_SOLVERD,        /* sbindir/aafl-solverd */
+    PART_WORKER,         /* pkglibexecdir/aafl-worker */
+    PART_DBKEEPER,       /* pkglibexecdir/aafl-dbkeeper */
+    PART_PASSWD,         /* pkglibexecdir/aafl-passwd.so */
+    PART_MUTATOR,        /* pkglibexecdir/aafl-mutator.so */
+    PART_CMPLOG,         /* pkglibexecdir/aafl-cmplog.so */
+    PART_AUDIT,          /* pkglibexecdir/aafl-audit.so */
+    PART_REAPER,         /* pkglibexecdir/aafl-reaper */
+    PART_HARNESSD,       /* sbindir/aafl-harnessd */
+    PART_HARNESS_WORKER, /* pkglibexecdir/aafl-smith */
+    PART_READER,         /* pkglibexecdir/aafl-reader */
+    PART_ADVISER,        /* pkglibexecdir/aafl-adviser */
 };
 
 /* An absolute path. In a build tree, all parts lie in its top directory. */

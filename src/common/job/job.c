@@ -144,7 +144,7 @@ static void on_worker_end(void *data)
 static Child *spawn_worker(Job *job, json_object *request, const Settings *secrets, GError **error)
 {
     g_autofree char *program = path_of_part(secrets                           ? PART_ADVISER
-                                            : json_flag(request, "for_smith") ? PART_SMITH
+                                            : json_flag(request, "for_smith") ? PART_HARNESS_WORKER
                                                                               : PART_WORKER,
                                             error);
     if (!program)

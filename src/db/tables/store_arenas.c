@@ -15,11 +15,11 @@ static const char open_sql[] =
     "           ON CONFLICT (uuid) DO UPDATE SET host = $4, directory = $5, heartbeat_at = now(), ended_at = NULL"
     "           RETURNING id, state)" SELECT_STORED " FROM a";
 
-json_object *store_arena_open(Store *store, const json_object *order, GError **error)
+json_object *store_arena_open(Store *store, const json_object *spec, GError **error)
 {
     g_autoptr(PGresult) row =
-        query(store, error, open_sql, P_TEXT(json_text(order, "uuid")), P_TEXT(json_text(order, "project")),
-              P_TEXT(json_text(order, "run")), P_TEXT(g_get_host_name()), P_TEXT(json_text(order, "run_directory")));
+        query(store, error, open_sql, P_TEXT(json_text(spec, "uuid")), P_TEXT(json_text(spec, "project")),
+              P_TEXT(json_text(spec, "run")), P_TEXT(g_get_host_name()), P_TEXT(json_text(spec, "run_directory")));
     return row ? cell_json(row, 0, 0) : NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "db/store.h"
 
 /* Creates or reopens the run that the order's `uuid` names: {id, state, harnesses, findings}. */
-json_object *store_arena_open(Store *store, const json_object *order, GError **error);
+json_object *store_arena_open(Store *store, const json_object *spec, GError **error);
 /* The same, without creating or changing the run. */
 json_object *store_arena_read(Store *store, int64_t arena, GError **error);
 bool store_arena_save(Store *store, int64_t arena, json_object *state, bool ended, GError **error);

@@ -154,7 +154,7 @@ Api *api_new(json_object *json)
     find_kinds(api);
     each_of (Function, function, api->functions)
         assign_roles(api, function);
-    find_makers(api);
+    find_constructors(api);
     return api;
 }
 

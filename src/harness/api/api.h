@@ -83,7 +83,7 @@ struct Kind {
     Function *destructor;    /* NULL if there is none, or if it is deleted */
     const char *jump_buffer; /* the macro that gives the jmp_buf to which its errors go; or NULL */
     bool deleted;            /* with C++'s operator */
-    GPtrArray *makers;       /* Functions, the plainest first; they need only kinds that can be made without this one */
+    GPtrArray *constructors; /* Functions, the plainest first; they need only kinds that can be made without this one */
     Function *setup;         /* attaches its input or output */
     GPtrArray *bases;        /* Kinds */
     GPtrArray *stream;       /* Args: its public fields for buffers, as in zlib's z_stream */
@@ -141,7 +141,7 @@ bool kind_serves_as(const Kind *kind, const Kind *wanted);
 bool role_takes_data(enum role role);
 bool type_is_bytes(const Type *type);
 /* The argument that it would free, were it a destructor; or NULL. */
-const Arg *function_victim(const Function *function);
+const Arg *function_freed_arg(const Function *function);
 
 /* For the files of this folder. */
 Type type_from_json(json_object *json);
@@ -152,7 +152,7 @@ Arg *api_arg(Api *api, const char *name, json_object *facts);
 /* object_kinds.c */
 void find_kinds(Api *api);
 Kind *kind_for(const Api *api, const Function *function, const Type *type);
-void find_makers(Api *api);
+void find_constructors(Api *api);
 /* argument_roles.c */
 void assign_roles(Api *api, Function *function);
 /* buffer_sizes.c: gives each buffer among the arguments or fields its size. */

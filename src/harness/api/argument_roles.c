@@ -118,7 +118,7 @@ static enum role record_role(Api *api, const Function *function, Arg *arg, guint
     return ROLE_UNKNOWN;
 }
 
-static bool can_stand_in(const Type *type)
+static bool can_be_stubbed(const Type *type)
 {
     Type result = type_from_json(json_member(type->signature, "result"));
     return type->depth <= 1 && !json_flag(type->signature, "variadic") && result.depth == 0 &&
@@ -131,7 +131,7 @@ static enum role role_of(Api *api, const Function *function, Arg *arg, guint ind
     if (arg->kind || type->base == BASE_RECORD)
         return record_role(api, function, arg, index);
     if (type->base == BASE_FUNCTION)
-        return can_stand_in(type) ? ROLE_CALLBACK : ROLE_UNKNOWN;
+        return can_be_stubbed(type) ? ROLE_CALLBACK : ROLE_UNKNOWN;
     if (type->base == BASE_FILE)
         return type->depth == 1 ? ROLE_FILE : ROLE_UNKNOWN;
     if (type->base == BASE_CONTAINER && function->opens && words_have(arg->words, "*file *filename *path"))

@@ -3,9 +3,9 @@
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
 
-#define MOST_TURNS 4
+#define MOST_CHANGES 4
 #define G REMEDY_GUESS
-#define R REMEDY_RESTRAINT
+#define R REMEDY_RESTRICTION
 #define W REMEDY_WORKAROUND
 
 static const struct {
@@ -14,51 +14,51 @@ static const struct {
     enum remedy remedies[5];
     const char *meanings[6];
 } types[] = {
-    [KNOB_NULL] = {"null", true, {0, REMEDY_NO_NULL, R}, {"may be NULL", "must not be NULL", "is better left NULL"}},
-    [KNOB_PASSING] = {"passing",
+    [RULE_NULL] = {"null", true, {0, REMEDY_NO_NULL, R}, {"may be NULL", "must not be NULL", "is better left NULL"}},
+    [RULE_PASSING] = {"passing",
                       false,
                       {G, G, G, W},
                       {"stays with the caller", "is taken over on success", "is taken over",
                        "must be a part of the first object"}},
-    [KNOB_KEEP] = {"keep",
+    [RULE_KEEP] = {"keep",
                    false,
                    {G, G, W, W},
                    {"is borrowed", "must be released", "must not be changed", "is not to be used"}},
-    [KNOB_FREE] = {"free",
+    [RULE_FREE] = {"free",
                    false,
                    {G, G, G, G},
                    {"is borrowed", "must be freed by the library", "must be freed by the library's other function",
                     "must be freed"}},
-    [KNOB_SUCCESS] = {"success",
+    [RULE_SUCCESS] = {"success",
                       false,
                       {G, G, G, G},
                       {"does not tell of failure", "is zero on failure", "is zero on success",
                        "is negative on failure"}},
-    [KNOB_FORGET] = {"forget",
+    [RULE_FORGET] = {"forget",
                      true,
                      {0, G, R},
                      {"frees nothing", "may free what was borrowed", "may free even its subject"}},
-    [KNOB_PREPARED] = {"prepared", true, {0, R}, {"works on a new object", "needs an object that was set up"}},
-    [KNOB_RANGE] = {"range",
+    [RULE_PREPARED] = {"prepared", true, {0, R}, {"works on a new object", "needs an object that was set up"}},
+    [RULE_RANGE] = {"range",
                     true,
                     {0, R, R, R, W},
                     {"may be anything", "must be modest", "must not be negative or large", "must be small and positive",
                      "must be as usual"}},
-    [KNOB_PADDING] = {"padding", true, {0, W, W}, {"needs no padding", "must end in a zero", "must be padded"}},
-    [KNOB_ROOM] = {"room", true, {0, W, W, W}, {"may be short", "must be ample", "must be large", "must be huge"}},
-    [KNOB_RETIRE] = {"retire",
+    [RULE_PADDING] = {"padding", true, {0, W, W}, {"needs no padding", "must end in a zero", "must be padded"}},
+    [RULE_ROOM] = {"room", true, {0, W, W, W}, {"may be short", "must be ample", "must be large", "must be huge"}},
+    [RULE_RETIRE] = {"retire",
                      true,
                      {0, W, W},
                      {"leaves its object usable", "spoils its object on failure",
                       "must be the last call on its object"}},
-    [KNOB_DROPPED] = {"dropped", false, {0}, {"is called", "is left out"}},
-    [KNOB_PLAIN] = {"plain",
+    [RULE_DROPPED] = {"dropped", false, {0}, {"is called", "is left out"}},
+    [RULE_PLAIN] = {"plain",
                     true,
                     {0},
                     {"uses the library's own expressions", "uses none of the library's expressions"}},
 };
 
-int knob_value_count(enum knob_type type)
+int rule_value_count(enum rule_type type)
 {
     return (int)g_strv_length((char **)types[type].meanings);
 }
@@ -97,25 +97,25 @@ static bool gives_new(const Function *function)
             !words_have(function->words, "get name *error desc* str*"));
 }
 
-static int guess_keep(Knob knob)
+static int guess_keep(Rule rule)
 {
-    const Kind *kind = knob.arg ? knob.arg->kind : knob.function->made;
-    bool is_constant = knob.arg ? knob.arg->type.constant : knob.function->result.constant;
-    return kind_can_be_owned(kind) && !is_constant && gives_new(knob.function) ? KEEP_OWNED : KEEP_BORROWED;
+    const Kind *kind = rule.arg ? rule.arg->kind : rule.function->made;
+    bool is_constant = rule.arg ? rule.arg->type.constant : rule.function->result.constant;
+    return kind_can_be_owned(kind) && !is_constant && gives_new(rule.function) ? KEEP_OWNED : KEEP_BORROWED;
 }
 
-static bool may_be_part(Knob knob)
+static bool may_be_part(Rule rule)
 {
-    return knob.arg != knob.function->subject &&
-           words_have(knob.function->words, "del* remove detach* unlink erase replace after before swap move");
+    return rule.arg != rule.function->subject &&
+           words_have(rule.function->words, "del* remove detach* unlink erase replace after before swap move");
 }
 
-static int guess_passing(Knob knob)
+static int guess_passing(Rule rule)
 {
-    bool is_taken = knob.arg->role == ROLE_OBJECT && knob.arg != knob.function->subject && !knob.arg->type.constant &&
-                    knob.arg->kind->destructor &&
-                    words_have(knob.function->words, "add append insert put push replace emit") &&
-                    !words_have(knob.function->words, "ref* copy");
+    bool is_taken = rule.arg->role == ROLE_OBJECT && rule.arg != rule.function->subject && !rule.arg->type.constant &&
+                    rule.arg->kind->destructor &&
+                    words_have(rule.function->words, "add append insert put push replace emit") &&
+                    !words_have(rule.function->words, "ref* copy");
     return is_taken ? PASSING_GIVE_ON_SUCCESS : PASSING_USE;
 }
 
@@ -128,115 +128,115 @@ static int guess_range(const Arg *arg)
                : RANGE_MODEST;
 }
 
-static int guess(const Api *api, Knob knob)
+static int guess(const Api *api, Rule rule)
 {
-    const Function *function = knob.function;
+    const Function *function = rule.function;
     const Kind *kind = function->subject ? function->subject->kind : NULL;
-    switch (knob.type) {
-    case KNOB_PASSING:
-        return guess_passing(knob);
-    case KNOB_KEEP:
-        return guess_keep(knob);
-    case KNOB_FREE:
-        return !gives_new(function) || knob.arg || function->made ? FREE_NOT
+    switch (rule.type) {
+    case RULE_PASSING:
+        return guess_passing(rule);
+    case RULE_KEEP:
+        return guess_keep(rule);
+    case RULE_FREE:
+        return !gives_new(function) || rule.arg || function->made ? FREE_NOT
                : api->release_memory[0]                           ? FREE_BY_LIBRARY
                                                                   : FREE_BY_LIBC;
-    case KNOB_SUCCESS:
+    case RULE_SUCCESS:
         return guess_success(api, function);
-    case KNOB_FORGET:
+    case RULE_FORGET:
         each_of (Arg, arg, function->frees && !words_have(function->words, "get is has") ? function->args : NULL)
             if (arg->role == ROLE_OBJECT && !arg->type.constant)
                 return FORGET_OTHERS;
         return FORGET_NOTHING;
-    case KNOB_PREPARED:
+    case RULE_PREPARED:
         return kind && kind->setup && words_have(kind->setup->words, "set attach bind use assign") &&
                function->reach >= 20 && !words_have(function->words, "set");
-    case KNOB_RANGE:
-        return guess_range(knob.arg);
-    case KNOB_PADDING:
-        return knob.arg->partner                                                   ? PADDING_NONE
-               : knob.arg->type.base == BASE_CHAR || knob.arg->role == ROLE_STRUCT ? PADDING_ZERO
+    case RULE_RANGE:
+        return guess_range(rule.arg);
+    case RULE_PADDING:
+        return rule.arg->partner                                                   ? PADDING_NONE
+               : rule.arg->type.base == BASE_CHAR || rule.arg->role == ROLE_STRUCT ? PADDING_ZERO
                                                                                    : PADDING_AMPLE;
-    case KNOB_ROOM:
-        return knob.arg->partner || knob.arg->role != ROLE_OUTPUT ? ROOM_ANY : ROOM_LARGE;
+    case RULE_ROOM:
+        return rule.arg->partner || rule.arg->role != ROLE_OUTPUT ? ROOM_ANY : ROOM_LARGE;
     default:
         return 0;
     }
 }
 
-static char *key_of(Knob knob)
+static char *key_of(Rule rule)
 {
     guint index = 0;
-    bool has_arg = g_ptr_array_find(knob.function->args, knob.arg, &index);
-    return g_strdup_printf("%s %d %s", knob.function->id, has_arg ? (int)index : -1, types[knob.type].name);
+    bool has_arg = g_ptr_array_find(rule.function->args, rule.arg, &index);
+    return g_strdup_printf("%s %d %s", rule.function->id, has_arg ? (int)index : -1, types[rule.type].name);
 }
 
-static json_object *lesson_of(json_object *lessons, Knob knob)
+static json_object *entry_of(json_object *learnt, Rule rule)
 {
-    g_autofree char *key = key_of(knob);
-    return json_member(lessons, key);
+    g_autofree char *key = key_of(rule);
+    return json_member(learnt, key);
 }
 
-int knob_value(const Api *api, json_object *lessons, Knob knob)
+int rule_value(const Api *api, json_object *learnt, Rule rule)
 {
-    json_object *lesson = lesson_of(lessons, knob);
-    return lesson ? (int)json_integer(lesson, "value") : guess(api, knob);
+    json_object *entry = entry_of(learnt, rule);
+    return entry ? (int)json_integer(entry, "value") : guess(api, rule);
 }
 
-int knob_turns(json_object *lessons, Knob knob)
+int rule_changes(json_object *learnt, Rule rule)
 {
-    return (int)json_integer(lesson_of(lessons, knob), "turns");
+    return (int)json_integer(entry_of(learnt, rule), "turns");
 }
 
-enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int value)
+enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int value)
 {
-    int now = knob_value(api, lessons, knob);
-    const Kind *kind = knob.arg ? knob.arg->kind : knob.function->made;
+    int now = rule_value(api, learnt, rule);
+    const Kind *kind = rule.arg ? rule.arg->kind : rule.function->made;
     bool can_own = kind_can_be_owned(kind);
     bool is_impossible =
-        (knob.type == KNOB_KEEP && value == KEEP_OWNED && !can_own) ||
-        (knob.type == KNOB_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&
+        (rule.type == RULE_KEEP && value == KEEP_OWNED && !can_own) ||
+        (rule.type == RULE_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&
          !api->release_memory[value - FREE_BY_LIBRARY]) ||
-        (knob.type == KNOB_NULL && value == NULL_ALWAYS && !(knob.arg && knob.arg->role == ROLE_CALLBACK)) ||
-        (knob.type == KNOB_KEEP && value >= KEEP_READ_ONLY && words_have(knob.function->words, "new create")) ||
-        (knob.type == KNOB_KEEP && value == KEEP_IGNORED && json_integer(knob.function->facts, "uses") > 0) ||
-        (knob.type == KNOB_FORGET && value == FORGET_ALL && !knob.function->frees) ||
-        (knob.type == KNOB_PASSING && (value == PASSING_PART ? !may_be_part(knob) : value && !can_own));
+        (rule.type == RULE_NULL && value == NULL_ALWAYS && !(rule.arg && rule.arg->role == ROLE_CALLBACK)) ||
+        (rule.type == RULE_KEEP && value >= KEEP_READ_ONLY && words_have(rule.function->words, "new create")) ||
+        (rule.type == RULE_KEEP && value == KEEP_IGNORED && json_integer(rule.function->facts, "uses") > 0) ||
+        (rule.type == RULE_FORGET && value == FORGET_ALL && !rule.function->frees) ||
+        (rule.type == RULE_PASSING && (value == PASSING_PART ? !may_be_part(rule) : value && !can_own));
     if (value == now || is_impossible ||
-        (types[knob.type].only_rises ? value < now : knob_turns(lessons, knob) >= MOST_TURNS))
+        (types[rule.type].only_rises ? value < now : rule_changes(learnt, rule) >= MOST_CHANGES))
         return REMEDY_NONE;
-    return types[knob.type].remedies[value];
+    return types[rule.type].remedies[value];
 }
 
-void knob_turn(json_object *lessons, Knob knob, int value)
+void rule_set(json_object *learnt, Rule rule, int value)
 {
-    g_autofree char *key = key_of(knob);
-    json_object *lesson = json_map(lessons, key);
-    json_set_integer(lesson, "value", value);
-    json_set_integer(lesson, "turns", json_integer(lesson, "turns") + 1);
+    g_autofree char *key = key_of(rule);
+    json_object *entry = json_map(learnt, key);
+    json_set_integer(entry, "value", value);
+    json_set_integer(entry, "turns", json_integer(entry, "turns") + 1);
 }
 
-char *knob_describe(Knob knob, int value)
+char *rule_describe(Rule rule, int value)
 {
-    bool is_result = !knob.arg && knob.type >= KNOB_KEEP && knob.type <= KNOB_SUCCESS;
-    return g_strdup_printf("%s: %s %s", knob.function->name,
-                           knob.arg    ? knob.arg->name
+    bool is_result = !rule.arg && rule.type >= RULE_KEEP && rule.type <= RULE_SUCCESS;
+    return g_strdup_printf("%s: %s %s", rule.function->name,
+                           rule.arg    ? rule.arg->name
                            : is_result ? "its result"
                                        : "it",
-                           types[knob.type].meanings[value]);
+                           types[rule.type].meanings[value]);
 }
 
-void knob_keep_local(json_object *lessons, Knob knob)
+void rule_keep_local(json_object *learnt, Rule rule)
 {
-    json_set_flag(lesson_of(lessons, knob), "local", true);
+    json_set_flag(entry_of(learnt, rule), "local", true);
 }
 
-void lessons_merge(json_object *lessons, json_object *newer, bool local)
+void learnt_rules_merge(json_object *learnt, json_object *newer, bool local)
 {
     if (!newer)
         return;
-    json_object_object_foreach (newer, key, lesson)
-        if (json_flag(lesson, "local") == local &&
-            json_integer(lesson, "turns") > json_integer(json_member(lessons, key), "turns"))
-            json_object_object_add(lessons, key, json_object_get(lesson));
+    json_object_object_foreach (newer, key, entry)
+        if (json_flag(entry, "local") == local &&
+            json_integer(entry, "turns") > json_integer(json_member(learnt, key), "turns"))
+            json_object_object_add(learnt, key, json_object_get(entry));
 }

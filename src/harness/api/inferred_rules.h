@@ -6,20 +6,20 @@
 
 #include "harness/api/api.h"
 
-enum knob_type {
-    KNOB_NULL,
-    KNOB_PASSING,
-    KNOB_KEEP,
-    KNOB_FREE,
-    KNOB_SUCCESS,
-    KNOB_FORGET,
-    KNOB_PREPARED,
-    KNOB_RANGE,
-    KNOB_PADDING,
-    KNOB_ROOM,
-    KNOB_RETIRE,
-    KNOB_DROPPED,
-    KNOB_PLAIN, /* leave out all text taken from the library's source, which may not compile */
+enum rule_type {
+    RULE_NULL,
+    RULE_PASSING,
+    RULE_KEEP,
+    RULE_FREE,
+    RULE_SUCCESS,
+    RULE_FORGET,
+    RULE_PREPARED,
+    RULE_RANGE,
+    RULE_PADDING,
+    RULE_ROOM,
+    RULE_RETIRE,
+    RULE_DROPPED,
+    RULE_PLAIN, /* leave out all text taken from the library's source, which may not compile */
 };
 
 enum { NULL_ALLOWED, NULL_NEVER, NULL_ALWAYS };
@@ -37,26 +37,26 @@ enum { RETIRE_NEVER, RETIRE_ON_FAILURE, RETIRE_ALWAYS };
 enum remedy {
     REMEDY_NONE,
     REMEDY_NO_NULL,
-    REMEDY_GUESS,      /* the guess was wrong, and the same calls pass without it */
-    REMEDY_RESTRAINT,  /* the harness took a liberty that no caller may */
-    REMEDY_WORKAROUND, /* this could hide a defect, so it comes after the verdict */
+    REMEDY_GUESS,       /* the guess was wrong, and the same calls pass without it */
+    REMEDY_RESTRICTION, /* the harness took a liberty that no caller may */
+    REMEDY_WORKAROUND,  /* this could hide a defect, so it comes after the verdict */
 };
 
 typedef struct {
     const Function *function;
     const Arg *arg; /* NULL for the call itself or its result */
-    enum knob_type type;
-} Knob;
+    enum rule_type type;
+} Rule;
 
-int knob_value_count(enum knob_type type);
-int knob_value(const Api *api, json_object *lessons, Knob knob);
+int rule_value_count(enum rule_type type);
+int rule_value(const Api *api, json_object *learnt, Rule rule);
 /* REMEDY_NONE if it may not be turned there. */
-enum remedy knob_remedy(const Api *api, json_object *lessons, Knob knob, int value);
-void knob_turn(json_object *lessons, Knob knob, int value);
-int knob_turns(json_object *lessons, Knob knob);
+enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int value);
+void rule_set(json_object *learnt, Rule rule, int value);
+int rule_changes(json_object *learnt, Rule rule);
 /* For the log. */
-char *knob_describe(Knob knob, int value);
+char *rule_describe(Rule rule, int value);
 /* What was just learnt about it holds for this harness alone. */
-void knob_keep_local(json_object *lessons, Knob knob);
+void rule_keep_local(json_object *learnt, Rule rule);
 /* Takes the local lessons, or the others. Of two about one knob, the one that was turned more often wins. */
-void lessons_merge(json_object *lessons, json_object *newer, bool local);
+void learnt_rules_merge(json_object *learnt, json_object *newer, bool local);

@@ -5,7 +5,7 @@
 #include "harness/api/api.h"
 #include "harness/api/name_words.h"
 
-#define MOST_MAKERS 3 /* as many as pick_object() attempts */
+#define MOST_CONSTRUCTORS 3 /* as many as pick_object() attempts */
 #define INITIALISES "*init initiali* init* setup open *open create new start begin"
 
 /* A typedef of void or void * that is named like a handle stands for a record that nobody sees. */
@@ -18,7 +18,7 @@ static const char *key_of(const Type *type)
     return name && !text_matches(name, "(?i)void|ptr|pointer|data|buf") ? g_intern_string(name) : NULL;
 }
 
-const Arg *function_victim(const Function *function)
+const Arg *function_freed_arg(const Function *function)
 {
     each_of (Arg, arg, function->args->len <= 3 ? function->args : NULL)
         if (function->args->len == 1 ||
@@ -29,7 +29,7 @@ const Arg *function_victim(const Function *function)
 
 static int destructor_rank(const Function *function)
 {
-    const Arg *arg = function_victim(function);
+    const Arg *arg = function_freed_arg(function);
     if (!arg || function->is_method || function->is_constructor || json_flag(function->facts, "deprecated"))
         return 0;
     int rank = words_have(function->words, "*unref *decref")                                                  ? 40
@@ -60,7 +60,7 @@ static Kind *add_kind(Api *api, const char *key, const char *label)
                    .spelling = key,
                    .label = g_intern_string(name),
                    .record = api_record(api, key),
-                   .makers = api_list(api),
+                   .constructors = api_list(api),
                    .bases = api_list(api),
                    .variants = api_list(api)};
     each_of (Kind, other, api->kinds) {
@@ -75,7 +75,7 @@ static Kind *add_kind(Api *api, const char *key, const char *label)
 static bool is_freed(const Api *api, const char *key)
 {
     each_of (Function, function, api->functions)
-        if (destructor_rank(function) >= 30 && g_strcmp0(function_victim(function)->type.key, key) == 0)
+        if (destructor_rank(function) >= 30 && g_strcmp0(function_freed_arg(function)->type.key, key) == 0)
             return true;
     return false;
 }
@@ -105,7 +105,7 @@ static void note_kinds_of(Api *api, const Function *function)
         json_object *record = api_record(api, arg->type.key);
         bool is_begun = arg->type.depth == 1 && !arg->type.constant &&
                         ((arg_index == 0 && words_have(function->words, INITIALISES)) ||
-                         (destructor_rank(function) > 0 && arg == function_victim(function)));
+                         (destructor_rank(function) > 0 && arg == function_freed_arg(function)));
         if (arg->type.depth == 2 && !arg->type.constant)
             note_kind(api, &arg->type, words_have(function->words, "*new *create *alloc* *open parse* load*"));
         else if (record && (is_begun || !json_flag(record, "complete") || json_flag(record, "class")))
@@ -120,7 +120,7 @@ static const char *last_word(const Function *function)
 
 static Kind *kind_ended_by(const Api *api, const Function *function)
 {
-    return destructor_rank(function) ? find_kind(api, key_of(&function_victim(function)->type)) : NULL;
+    return destructor_rank(function) ? find_kind(api, key_of(&function_freed_arg(function)->type)) : NULL;
 }
 
 static void choose_destructors(Api *api)
@@ -128,28 +128,28 @@ static void choose_destructors(Api *api)
     each_of (Function, function, api->functions) {
         Kind *kind = kind_ended_by(api, function);
         const Function *best = kind ? kind->destructor : NULL;
-        int lead = best ? destructor_rank(function) - destructor_rank(best) : 1;
-        if (kind && (lead > 0 || (lead == 0 && strlen(function->name) < strlen(best->name))))
+        int margin = best ? destructor_rank(function) - destructor_rank(best) : 1;
+        if (kind && (margin > 0 || (margin == 0 && strlen(function->name) < strlen(best->name))))
             kind->destructor = function;
     }
     each_of (Function, function, api->functions) {
         Kind *kind = kind_ended_by(api, function);
         if (!kind)
             continue;
-        bool is_twin = kind->destructor != function &&
-                       (kind->in_place || words_have(function->words, "read* write* encod* decod*")) &&
-                       destructor_rank(function) == destructor_rank(kind->destructor) &&
-                       g_str_equal(last_word(function), last_word(kind->destructor));
-        function->is_destructor = is_twin || kind->destructor == function || destructor_rank(function) >= 30 ||
-                                  function_victim(function)->type.depth == 2;
-        kind->in_place &= !json_flag(function_victim(kind->destructor)->facts, "freed") ||
+        bool is_variant = kind->destructor != function &&
+                          (kind->in_place || words_have(function->words, "read* write* encod* decod*")) &&
+                          destructor_rank(function) == destructor_rank(kind->destructor) &&
+                          g_str_equal(last_word(function), last_word(kind->destructor));
+        function->is_destructor = is_variant || kind->destructor == function || destructor_rank(function) >= 30 ||
+                                  function_freed_arg(function)->type.depth == 2;
+        kind->in_place &= !json_flag(function_freed_arg(kind->destructor)->facts, "freed") ||
                           (destructor_rank(kind->destructor) < 50 && kind->destructor->args->len == 1);
-        if (is_twin) {
-            Kind *twin = add_kind(api, kind->key, function->label);
-            twin->spelling = kind->spelling;
-            twin->in_place = kind->in_place;
-            twin->destructor = function;
-            g_ptr_array_add(kind->variants, twin);
+        if (is_variant) {
+            Kind *variant = add_kind(api, kind->key, function->label);
+            variant->spelling = kind->spelling;
+            variant->in_place = kind->in_place;
+            variant->destructor = function;
+            g_ptr_array_add(kind->variants, variant);
         }
     }
 }
@@ -193,7 +193,7 @@ void find_kinds(Api *api)
     }
 }
 
-static size_t kinship(const Function *function, const Kind *kind)
+static size_t name_similarity(const Function *function, const Kind *kind)
 {
     return 4 * shared_start(function->name, kind->destructor->name) +
            (size_t)words_shared(function->words, kind->destructor->words, "");
@@ -203,7 +203,7 @@ Kind *kind_for(const Api *api, const Function *function, const Type *type)
 {
     Kind *best = find_kind(api, key_of(type));
     each_of (Kind, variant, best ? best->variants : NULL)
-        if (kinship(function, variant) > kinship(function, best))
+        if (name_similarity(function, variant) > name_similarity(function, best))
             best = variant;
     return best;
 }
@@ -211,13 +211,13 @@ Kind *kind_for(const Api *api, const Function *function, const Type *type)
 static const Kind *missing_kind(const Function *function)
 {
     each_of (Arg, arg, function->args)
-        if (arg->role == ROLE_OBJECT && arg->kind->makers->len == 0)
+        if (arg->role == ROLE_OBJECT && arg->kind->constructors->len == 0)
             return arg->kind;
     return NULL;
 }
 
 /* The plainest way to get an object is one that needs little, always works, and that the library's own code uses. */
-static int plainness(const Function *function, const Kind *kind)
+static int simplicity(const Function *function, const Kind *kind)
 {
     int score = (int)MIN(json_integer(function->facts, "uses"), 20) - 8 * (int)function->args->len;
     score += 40 * (function->is_constructor ||
@@ -231,12 +231,12 @@ static int plainness(const Function *function, const Kind *kind)
     return score;
 }
 
-static int plainest_first(const void *first, const void *second, void *kind)
+static int simplest_first(const void *first, const void *second, void *kind)
 {
-    return plainness(*(Function *const *)second, kind) - plainness(*(Function *const *)first, kind);
+    return simplicity(*(Function *const *)second, kind) - simplicity(*(Function *const *)first, kind);
 }
 
-static int setup_merit(const Function *function)
+static int setup_score(const Function *function)
 {
     return 100 * words_have(function->words, "set attach bind use assign") +
            20 * function_has_role(function, ROLE_BYTES) + 15 * function_has_role(function, ROLE_OUTPUT) +
@@ -250,18 +250,18 @@ static void choose_setups(Api *api)
         bool needs_others = false;
         each_of (Arg, arg, function->args)
             needs_others |= arg->role == ROLE_OBJECT && arg != function->subject;
-        if (kind && !needs_others && (!kind->setup || setup_merit(function) > setup_merit(kind->setup)))
+        if (kind && !needs_others && (!kind->setup || setup_score(function) > setup_score(kind->setup)))
             kind->setup = function;
     }
     /* Where input is attached, opening or starting is a later step, and prepares nothing. */
     each_of (Function, function, api->functions)
         function->is_setup = function->is_setup && function->subject && function->subject->kind &&
                              function->subject->kind->setup &&
-                             (setup_merit(function) > 50) == (setup_merit(function->subject->kind->setup) > 50);
+                             (setup_score(function) > 50) == (setup_score(function->subject->kind->setup) > 50);
 }
 
 /* In rounds, so that a kind's makers need only the kinds of earlier rounds. */
-void find_makers(Api *api)
+void find_constructors(Api *api)
 {
     for (bool grew = true; grew;) {
         g_autoptr(GPtrArray) ready = g_ptr_array_new();
@@ -270,11 +270,11 @@ void find_makers(Api *api)
                 g_ptr_array_add(ready, function);
         grew = false;
         each_of (Kind, kind, api->kinds) {
-            each_of (Function, function, kind->makers->len == 0 ? ready : NULL)
+            each_of (Function, function, kind->constructors->len == 0 ? ready : NULL)
                 if (kind_serves_as(function_product(function), kind) && (grew = true))
-                    g_ptr_array_add(kind->makers, function);
-            g_ptr_array_sort_with_data(kind->makers, plainest_first, kind);
-            g_ptr_array_set_size(kind->makers, (int)MIN(kind->makers->len, MOST_MAKERS));
+                    g_ptr_array_add(kind->constructors, function);
+            g_ptr_array_sort_with_data(kind->constructors, simplest_first, kind);
+            g_ptr_array_set_size(kind->constructors, (int)MIN(kind->constructors->len, MOST_CONSTRUCTORS));
         }
     }
     each_of (Function, function, api->functions) {
@@ -282,7 +282,7 @@ void find_makers(Api *api)
             Arg *arg = function->args->pdata[i - 1];
             if (json_flag(arg->facts, "optional"))
                 *arg = (Arg){.name = arg->name, .words = arg->words, .role = ROLE_OMITTED};
-            else if (arg != function->subject && arg->role == ROLE_OBJECT && !arg->kind->makers->len &&
+            else if (arg != function->subject && arg->role == ROLE_OBJECT && !arg->kind->constructors->len &&
                      json_flag(arg->facts, "tested"))
                 *arg = (Arg){.name = arg->name, .words = arg->words, .role = ROLE_FIXED, .fixed = "NULL"};
         }

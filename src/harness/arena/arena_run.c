@@ -12,31 +12,31 @@
 
 #define MOST_FAILURES 3
 
-static void world_free(void *data)
+static void build_config_free(void *data)
 {
-    World *world = data;
-    api_free(world->api);
-    json_object_put(world->build);
-    g_free(world);
+    BuildConfig *config = data;
+    api_free(config->api);
+    json_object_put(config->build);
+    g_free(config);
 }
 
-Run *run_restore(json_object *order, Store *store, json_object *stored)
+Run *run_restore(json_object *spec, Store *store, json_object *stored)
 {
     Run *run = g_new(Run, 1);
-    *run = (Run){.order = order,
+    *run = (Run){.spec = spec,
                  .state = json_object_get(json_member(stored, "state")),
                  .harnesses = json_object_get(json_member(stored, "harnesses")),
                  .findings = json_object_get(json_member(stored, "findings")),
                  .store = store,
                  .id = json_integer(stored, "id"),
-                 .worlds = g_ptr_array_new_with_free_func(world_free),
+                 .configs = g_ptr_array_new_with_free_func(build_config_free),
                  .pending = g_ptr_array_new_with_free_func(g_free),
                  .started = seconds_now()};
     run->earlier_seconds = json_number(run->state, "seconds");
     if (json_count(json_list(run->state, "worlds")) == 0)
         json_set_text(json_append_map(json_member(run->state, "worlds")), "name", DEFAULT_CONFIGURATION);
     json_each (entry, json_member(run->state, "worlds"))
-        g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
+        g_ptr_array_add(run->configs, g_memdup2(&(BuildConfig){.entry = entry}, sizeof(BuildConfig)));
     return run;
 }
 
@@ -50,24 +50,24 @@ static void save_all(Run *run)
     run_save(run, false);
 }
 
-Run *run_open(json_object *order, Store *store, GError **error)
+Run *run_open(json_object *spec, Store *store, GError **error)
 {
-    g_autoptr(json_object) stored = store_arena_open(store, order, error);
+    g_autoptr(json_object) stored = store_arena_open(store, spec, error);
     if (!stored)
         return NULL;
-    bool has_moved = relocate_run(stored, json_text(order, "project_directory"));
-    Run *run = run_restore(order, store, stored);
+    bool has_moved = relocate_run(stored, json_text(spec, "project_directory"));
+    Run *run = run_restore(spec, store, stored);
     if (has_moved)
         save_all(run);
     json_each (finding, run->findings) {
         /* A copy of the workspace may have lost the mode of the program that replays it. */
         g_autofree char *program =
-            path_join(json_text(order, "run_directory"), "findings", json_text(finding, "id"), "harness");
+            path_join(json_text(spec, "run_directory"), "findings", json_text(finding, "id"), "harness");
         if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
             g_chmod(program, 0755);
     }
-    each_of (World, world, run->worlds)
-        json_object_object_del(world->entry, "failure");
+    each_of (BuildConfig, config, run->configs)
+        json_object_object_del(config->entry, "failure");
     /* What stopped their jobs, such as a full disk, may have passed. */
     json_each (record, run->harnesses) {
         if (!json_text(record, "state_on_resume"))
@@ -85,7 +85,7 @@ void run_free(Run *run)
         return;
     announcer_free(run->announcer);
     g_ptr_array_unref(run->pending);
-    g_ptr_array_unref(run->worlds);
+    g_ptr_array_unref(run->configs);
     json_object_put(run->findings);
     json_object_put(run->harnesses);
     json_object_put(run->state);
@@ -124,7 +124,7 @@ static void announce(Run *run, json_object *finding)
     if (!run->announcer)
         return;
     g_autofree char *path =
-        path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"), "input");
+        path_join(json_text(run->spec, "run_directory"), "findings", json_text(finding, "id"), "input");
     g_autofree char *message =
         g_strdup_printf("%s in %s at %s:%d", json_text(finding, "kind"), json_text(finding, "function"),
                         json_text(finding, "file"), (int)json_integer(finding, "line"));
@@ -136,9 +136,9 @@ static void announce(Run *run, json_object *finding)
 
 void run_announce(Run *run, const Settings *settings)
 {
-    const char *project = json_text(run->order, "host_project");
-    run->announcer = announcer_new(json_text(run->order, "run_directory"),
-                                   project ? project : json_text(run->order, "project"), settings);
+    const char *project = json_text(run->spec, "host_project");
+    run->announcer = announcer_new(json_text(run->spec, "run_directory"),
+                                   project ? project : json_text(run->spec, "project"), settings);
     json_each (finding, run->findings)
         announce(run, finding);
 }
@@ -183,7 +183,7 @@ json_object *harness_fields(const json_object *record)
     return fields;
 }
 
-void run_set_fate(Run *run, json_object *record, const char *state, const char *reason)
+void run_set_state(Run *run, json_object *record, const char *state, const char *reason)
 {
     log_fields(LEVEL_INFO, harness_fields(record), "%s %s: %s", state, json_text(record, "name"), reason);
     json_set_text(record, "reason", reason);
@@ -198,32 +198,32 @@ void run_note_failure(Run *run, json_object *record, const char *message)
     if (json_integer(record, "failures") < MOST_FAILURES)
         return;
     json_set_text(record, "state_on_resume", json_text(record, "state"));
-    run_set_fate(run, record, "rejected", message);
+    run_set_state(run, record, "rejected", message);
 }
 
-void run_add_world(Run *run, json_object *entry)
+void run_add_config(Run *run, json_object *entry)
 {
-    if (run_world(run, json_text(entry, "name")))
+    if (run_config(run, json_text(entry, "name")))
         return;
     json_object_array_add(json_member(run->state, "worlds"), json_object_get(entry));
-    g_ptr_array_add(run->worlds, g_memdup2(&(World){.entry = entry}, sizeof(World)));
+    g_ptr_array_add(run->configs, g_memdup2(&(BuildConfig){.entry = entry}, sizeof(BuildConfig)));
 }
 
-World *run_world(const Run *run, const char *name)
+BuildConfig *run_config(const Run *run, const char *name)
 {
-    each_of (World, world, run->worlds)
-        if (g_str_equal(json_text(world->entry, "name"), name))
-            return world;
+    each_of (BuildConfig, config, run->configs)
+        if (g_str_equal(json_text(config->entry, "name"), name))
+            return config;
     return NULL;
 }
 
-bool world_load(World *world, const char *directory, GError **error)
+bool build_config_load(BuildConfig *config, const char *directory, GError **error)
 {
-    g_autoptr(json_object) build = prepare_load(directory, error);
-    if (!build || !(world->api = api_load(build, error)))
+    g_autoptr(json_object) build = library_build_load(directory, error);
+    if (!build || !(config->api = api_load(build, error)))
         return false;
-    world->build = g_steal_pointer(&build);
-    json_set_text(world->entry, "directory", directory);
+    config->build = g_steal_pointer(&build);
+    json_set_text(config->entry, "directory", directory);
     return true;
 }
 
@@ -242,26 +242,26 @@ bool harness_is_by_llm(const json_object *record)
     return g_strcmp0(json_text(record, "tier"), "model") == 0;
 }
 
-bool harness_is_in(const json_object *record, const World *world)
+bool harness_is_in(const json_object *record, const BuildConfig *config)
 {
-    return g_str_equal(json_text(record, "configuration"), json_text(world->entry, "name"));
+    return g_str_equal(json_text(record, "configuration"), json_text(config->entry, "name"));
 }
 
-char *run_covered(const Run *run, const World *world, bool own, const json_object *except)
+char *run_covered(const Run *run, const BuildConfig *config, bool own, const json_object *except)
 {
     char *covered = NULL;
     json_each (record, run->harnesses)
-        if (record != except && harness_is(record, "admitted") && harness_is_in(record, world) &&
+        if (record != except && harness_is(record, "admitted") && harness_is_in(record, config) &&
             harness_is_own(record) == own)
             coverage_unite(&covered, json_text(record, "hits"));
     return covered;
 }
 
-char *run_entered(const Run *run, const World *world)
+char *run_entered(const Run *run, const BuildConfig *config)
 {
-    char *entered = g_strnfill(json_count(world->api->nodes), '0');
+    char *entered = g_strnfill(json_count(config->api->nodes), '0');
     json_each (record, run->harnesses)
-        if (harness_is_in(record, world) && harness_is(record, "admitted") && !harness_is_own(record))
+        if (harness_is_in(record, config) && harness_is(record, "admitted") && !harness_is_own(record))
             coverage_unite(&entered, json_text(record, "entered"));
     return entered;
 }

@@ -13,15 +13,15 @@ typedef struct {
     json_object *entry; /* in the run's state: {name, args, directory, lessons, failure} */
     json_object *build; /* NULL until it is built */
     Api *api;
-} World;
+} BuildConfig;
 
 typedef struct {
-    json_object *order, *state;
+    json_object *spec, *state;
     json_object *harnesses, *findings; /* arrays of records */
     Store *store;
     int64_t id;
     Announcer *announcer; /* NULL before run_announce() */
-    GPtrArray *worlds;    /* the default first */
+    GPtrArray *configs;   /* the default first */
     double started, earlier_seconds;
     const Settings *llm_settings; /* borrowed; NULL unless they choose a model */
     GPtrArray *pending;           /* Pulls whose strategy has yet to choose */
@@ -29,13 +29,13 @@ typedef struct {
 
 typedef struct {
     const Strategy *strategy;
-    World *world;
-} Pull;
+    BuildConfig *config;
+} StrategyPass;
 
 /* arena_run.c */
-Run *run_open(json_object *order, Store *store, GError **error);
+Run *run_open(json_object *spec, Store *store, GError **error);
 /* From what store_arena_read() gives, with no world loaded. It writes nothing. */
-Run *run_restore(json_object *order, Store *store, json_object *stored);
+Run *run_restore(json_object *spec, Store *store, json_object *stored);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 double run_seconds(const Run *run);
@@ -48,40 +48,41 @@ void run_add_finding(Run *run, json_object *finding);
 void run_save_finding(Run *run, json_object *finding);
 /* Those that the judge has not dismissed. */
 size_t run_count_findings(const Run *run);
-void run_set_fate(Run *run, json_object *record, const char *state, const char *reason);
+void run_set_state(Run *run, json_object *record, const char *state, const char *reason);
 /* Of one of its jobs. Some in a row reject the harness, until the run is resumed. */
 void run_note_failure(Run *run, json_object *record, const char *message);
 /* For log_fields(). */
 json_object *harness_fields(const json_object *record);
 
 /* Does nothing if there is one of that name. */
-void run_add_world(Run *run, json_object *entry);
-World *run_world(const Run *run, const char *name);
-bool world_load(World *world, const char *directory, GError **error);
+void run_add_config(Run *run, json_object *entry);
+BuildConfig *run_config(const Run *run, const char *name);
+bool build_config_load(BuildConfig *config, const char *directory, GError **error);
 bool harness_is(const json_object *record, const char *state);
 bool harness_is_own(const json_object *record);
 bool harness_is_by_llm(const json_object *record);
-bool harness_is_in(const json_object *record, const World *world);
+bool harness_is_in(const json_object *record, const BuildConfig *config);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
-char *run_covered(const Run *run, const World *world, bool own, const json_object *except);
+char *run_covered(const Run *run, const BuildConfig *config, bool own, const json_object *except);
 /* The set of nodes that the admitted generated ones enter. */
-char *run_entered(const Run *run, const World *world);
+char *run_entered(const Run *run, const BuildConfig *config);
 
 /* target_queue.c */
 /* The other configurations that the order asks for: [{name, args}]. */
-json_object *targets_configurations(json_object *order, json_object *base, GError **error);
+json_object *targets_configurations(json_object *spec, json_object *base, GError **error);
 /* The function that a name of `functions` means; NULL with a usage error. */
 const Function *targets_find_function(const Api *api, const char *name, GError **error);
 /* A queued harness, with a name of its own. */
-json_object *targets_add_record(Run *run, const World *world, const char *stem, const char *ending);
+json_object *targets_add_record(Run *run, const BuildConfig *config, const char *stem, const char *ending);
 /* Queues a world's own harnesses and the functions that the user named. */
-bool targets_add_given(Run *run, World *world, GError **error);
-/* Appends a Pull for each strategy that applies to a world. */
-void targets_list_pulls(const Run *run, World *world, GPtrArray *pulls);
-/* What strategy_choose() gives, with `candidates` as in an Outlook. */
-json_object *targets_rank(const Run *run, const Pull *pull, const char *covered, GPtrArray *candidates, guint count);
+bool targets_add_given(Run *run, BuildConfig *config, GError **error);
+/* Appends a StrategyPass for each strategy that applies to a world. */
+void targets_list_passes(const Run *run, BuildConfig *config, GPtrArray *passes);
+/* What strategy_choose() gives, with `candidates` as in an StrategyInput. */
+json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
+                          guint count);
 /* Makes each strategy pending for a world. */
-void targets_pull_in(Run *run, World *world);
+void targets_queue_strategies(Run *run, BuildConfig *config);
 /* Lets pending strategies queue their targets, as far as the order's concurrency allows. */
 void targets_advance(Run *run);
 /* Chooses what a queued harness calls. False if it is no longer needed. */

@@ -57,19 +57,19 @@ static void append_words(GString *script, json_object *words, const char *work)
         append_word(script, json_object_get_string(word), work);
 }
 
-static void append_library(GString *script, const World *world)
+static void append_library(GString *script, const BuildConfig *config)
 {
-    json_object *build = world->build, *way = json_member(build, "way");
+    json_object *build = config->build, *way = json_member(build, "way");
     const char *work = json_text(build, "work");
     g_string_append(script, "\nlibrary");
-    for (char **word = WORDS(json_text(world->entry, "name"), json_text(build, "workdir"), json_text(way, "directory"),
+    for (char **word = WORDS(json_text(config->entry, "name"), json_text(build, "workdir"), json_text(way, "directory"),
                              json_text(way, "system"));
          *word; word++)
         append_word(script, *word, work);
     append_words(script, json_member(way, "args"), work);
     g_string_append(script, "\nflags=(");
     append_words(script, json_member(build, "flags"), work);
-    if (world->api->cxx && json_text(build, "dialect"))
+    if (config->api->cxx && json_text(build, "dialect"))
         append_word(script, json_text(build, "dialect"), work);
     g_string_append(script, " )\ninputs=(");
     append_words(script, json_member(build, "archives"), work);
@@ -77,21 +77,22 @@ static void append_library(GString *script, const World *world)
     g_string_append(script, " )\n");
 }
 
-static bool add_harnesses(const Run *run, const World *world, const char *bundle, GString *script, GError **error)
+static bool add_harnesses(const Run *run, const BuildConfig *config, const char *bundle, GString *script,
+                          GError **error)
 {
     g_autofree char *folder = path_join(bundle, "harnesses");
     gsize start = script->len;
     json_each (record, run->harnesses) {
-        if (!harness_is_in(record, world) || !harness_is(record, "admitted") || harness_is_own(record))
+        if (!harness_is_in(record, config) || !harness_is(record, "admitted") || harness_is_own(record))
             continue;
         const char *name = json_text(record, "name");
         g_autofree char *file = g_strconcat(name, strrchr(json_text(record, "source"), '.'), NULL);
-        g_autofree char *corpus = path_join(json_text(run->order, "run_directory"), "harnesses", name, "corpus"),
+        g_autofree char *corpus = path_join(json_text(run->spec, "run_directory"), "harnesses", name, "corpus"),
                         *copy = path_join(bundle, "corpora", name);
         if (!copy_file(json_text(record, "source"), folder, file, error) || !copy_folder(corpus, copy, NULL, error))
             return false;
         if (script->len == start)
-            append_library(script, world);
+            append_library(script, config);
         g_string_append_printf(script, "harness %s\n", file);
     }
     return make_directory(folder, 0777, error);
@@ -99,7 +100,7 @@ static bool add_harnesses(const Run *run, const World *world, const char *bundle
 
 static bool fill(const Run *run, const char *bundle, GError **error)
 {
-    json_object *build = ((World *)run->worlds->pdata[0])->build;
+    json_object *build = ((BuildConfig *)run->configs->pdata[0])->build;
     g_autoptr(GString) script = g_string_new(bundle_script);
     g_autofree char *helper = path_join(bundle, "build-library.sh"), *main = path_join(bundle, "build.sh"),
                     *tar = path_join(bundle, "source.tar.gz");
@@ -109,11 +110,11 @@ static bool fill(const Run *run, const char *bundle, GError **error)
         !write_text(mark, "aafl arena may replace this folder, and never takes it for source.\n", error) ||
         !write_text(helper, build_library_script, error))
         return false;
-    each_of (World, world, run->worlds)
-        if (world->build && !add_harnesses(run, world, bundle, script, error))
+    each_of (BuildConfig, config, run->configs)
+        if (config->build && !add_harnesses(run, config, bundle, script, error))
             return false;
     json_each (finding, run->findings) {
-        g_autofree char *from = path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"));
+        g_autofree char *from = path_join(json_text(run->spec, "run_directory"), "findings", json_text(finding, "id"));
         g_autofree char *to = path_join(bundle, "findings", json_text(finding, "id"));
         if (!copy_folder(from, to, "harness", error))
             return false;

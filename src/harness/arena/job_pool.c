@@ -8,7 +8,7 @@
 #include "harness/api/inferred_rules.h"
 #include "harness/arena/llm_jobs.h"
 #include "harness/library/branch_coverage.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 
 #define TICK_SECONDS 1.0
 #define OUTAGE_SECONDS 20.0 /* between heartbeats while the database is away */
@@ -16,20 +16,20 @@
 #define NOTABLE_GAIN 0.005
 #define BREAKER_SHARE 0.25
 #define MOST_DOUBLINGS 3
-#define BARREN_WEIGHT 0.25
+#define STALLED_WEIGHT 0.25
 
-enum work { WORK_PREPARE, WORK_GATE, WORK_FUZZ, WORK_BREAK, WORKS };
+enum work { WORK_PREPARE, WORK_VALIDATE, WORK_FUZZ, WORK_BREAK, WORKS };
 static const char *const job_names[] = {"prepare", "gate", "fuzz", "break"};
 
 typedef struct {
     Run *run;
     sd_event *loop;
-    Counsel *counsel;
+    LlmJobs *llm_jobs;
     GPtrArray *tasks;
     GPtrArray *busy;   /* records */
     GPtrArray *fuzzed; /* records, since this daemon started */
-    int working[WORKS], cores, pull_ins;
-    bool is_own_turn; /* at the gate, the library's own harnesses alternate with generated ones */
+    int working[WORKS], cores, follow_ups;
+    bool own_is_next; /* at the gate, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
     double gained_at, marked_at, breaker_seconds, next_beat;
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     Pool *pool;
     enum work work;
-    World *world;
+    BuildConfig *config;
     json_object *record;
     Job *job;
     double started;
@@ -62,25 +62,25 @@ static void task_free(void *data)
     g_free(task);
 }
 
-static bool take_build(Pool *pool, World *world, json_object *done, GError **error)
+static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GError **error)
 {
     Run *run = pool->run;
-    if (!world_load(world, json_text(done, "directory"), error))
+    if (!build_config_load(config, json_text(done, "directory"), error))
         return false;
     log_info("%s (%s) has %zu branches and %u public functions; %d seeds, %zu harnesses of its own",
-             json_text(run->order, "project"), json_text(world->entry, "name"),
-             json_count(json_member(world->build, "branch_nodes")), world->api->functions->len,
-             (int)json_integer(world->build, "seeds"), json_count(json_member(world->build, "own_harnesses")));
+             json_text(run->spec, "project"), json_text(config->entry, "name"),
+             json_count(json_member(config->build, "branch_nodes")), config->api->functions->len,
+             (int)json_integer(config->build, "seeds"), json_count(json_member(config->build, "own_harnesses")));
     pool->gained_at = pool->marked_at = seconds_now();
-    if (json_flag(run->order, "fuzz_only"))
+    if (json_flag(run->spec, "fuzz_only"))
         return true;
-    bool is_default = world == run->worlds->pdata[0];
-    g_autoptr(json_object) others = is_default ? targets_configurations(run->order, world->build, error) : NULL;
+    bool is_default = config == run->configs->pdata[0];
+    g_autoptr(json_object) others = is_default ? targets_configurations(run->spec, config->build, error) : NULL;
     json_each (entry, others)
-        run_add_world(run, entry);
-    if (*error || (!(is_default && json_flag(run->order, "config.skip_base")) && !targets_add_given(run, world, error)))
+        run_add_config(run, entry);
+    if (*error || (!(is_default && json_flag(run->spec, "config.skip_base")) && !targets_add_given(run, config, error)))
         return false;
-    targets_pull_in(run, world);
+    targets_queue_strategies(run, config);
     return true;
 }
 
@@ -88,8 +88,8 @@ static void note_coverage(Pool *pool, enum work work, const json_object *record)
 {
     Run *run = pool->run;
     size_t total = 0;
-    each_of (World, world, run->worlds) {
-        g_autofree char *covered = run_covered(run, world, false, NULL);
+    each_of (BuildConfig, config, run->configs) {
+        g_autofree char *covered = run_covered(run, config, false, NULL);
         total += coverage_count(covered);
     }
     if (total > pool->covered) {
@@ -115,10 +115,10 @@ static void take_record(Task *task, json_object *done)
     bool gained = coverage_beyond(json_text(fresh, "hits"), json_text(record, "hits")) > 0;
     json_object_object_foreach (fresh, key, value)
         json_object_object_add(record, key, json_object_get(value));
-    lessons_merge(json_map(task->world->entry, "lessons"), json_member(done, "lessons"), false);
-    lessons_merge(json_map(record, "lessons"), json_member(done, "lessons"), true);
-    if (task->work == WORK_GATE && !harness_is_own(record))
-        json_set_flag(task->world->entry, "rehearsed", true);
+    learnt_rules_merge(json_map(task->config->entry, "lessons"), json_member(done, "lessons"), false);
+    learnt_rules_merge(json_map(record, "lessons"), json_member(done, "lessons"), true);
+    if (task->work == WORK_VALIDATE && !harness_is_own(record))
+        json_set_flag(task->config->entry, "rehearsed", true);
     json_set_integer(record, "failures", 0);
     json_set_integer(record, "barren", gained ? 0 : json_integer(record, "barren") + (task->work == WORK_FUZZ));
     json_set_integer(record, "slices", json_integer(record, "slices") + (task->work == WORK_FUZZ));
@@ -131,12 +131,12 @@ static void take_record(Task *task, json_object *done)
     if (harness_is(record, "rejected")) {
         log_fields(LEVEL_INFO, harness_fields(record), "rejected %s: %s", json_text(record, "name"),
                    json_text(record, "reason"));
-    } else if (task->work == WORK_GATE) {
+    } else if (task->work == WORK_VALIDATE) {
         log_fields(LEVEL_INFO, harness_fields(record), "admitted %s, with %zu branches", json_text(record, "name"),
                    coverage_count(json_text(record, "hits")));
         if (!harness_is_own(record) && !json_member(run->state, "first_harness_seconds"))
             json_set_number(run->state, "first_harness_seconds",
-                            seconds_since_epoch() - json_number(task->world->build, "built_at"));
+                            seconds_since_epoch() - json_number(task->config->build, "built_at"));
     }
     run_save_harness(run, record);
 }
@@ -148,12 +148,13 @@ static void take_failure(Task *task, const GError *error)
         run_note_failure(pool->run, task->record, error->message);
         return;
     }
-    json_set_text(task->world->entry, "failure", error->message);
-    if (task->world == pool->run->worlds->pdata[0]) {
+    json_set_text(task->config->entry, "failure", error->message);
+    if (task->config == pool->run->configs->pdata[0]) {
         pool->error = g_error_copy(error);
         finish(pool, "failure");
     } else {
-        log_warning("going on without the configuration %s: %s", json_text(task->world->entry, "name"), error->message);
+        log_warning("going on without the configuration %s: %s", json_text(task->config->entry, "name"),
+                    error->message);
     }
 }
 
@@ -169,7 +170,7 @@ static void on_end(json_object *done, const GError *error, void *data)
     Pool *pool = task->pool;
     g_autoptr(GError) failure = NULL;
     if (done && task->work == WORK_PREPARE)
-        take_build(pool, task->world, done, &failure);
+        take_build(pool, task->config, done, &failure);
     else if (done)
         take_record(task, done);
     if (error || failure)
@@ -178,17 +179,17 @@ static void on_end(json_object *done, const GError *error, void *data)
     note_coverage(pool, task->work, task->record);
     g_ptr_array_remove(pool->tasks, task);
     /* While slots are free, a harness that others cover may yet get further than they do. */
-    targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->order, "concurrency.max_fuzz_slots"));
+    targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->spec, "concurrency.max_fuzz_slots"));
     run_save(pool->run, false);
     if (!pool->error)
         schedule(pool);
 }
 
-static void on_counsel(json_object *admitted, void *data)
+static void on_llm_change(json_object *admitted, void *data)
 {
     Pool *pool = data;
     if (admitted)
-        note_coverage(pool, WORK_GATE, admitted);
+        note_coverage(pool, WORK_VALIDATE, admitted);
     run_save(pool->run, false);
     schedule(pool);
 }
@@ -202,28 +203,29 @@ static double break_seconds(const Pool *pool, const json_object *record)
 static json_object *request_for(const Pool *pool, const Task *task)
 {
     const Run *run = pool->run;
-    const World *base = run->worlds->pdata[0];
-    json_object *request = order_request(run->order, job_names[task->work]);
+    const BuildConfig *base = run->configs->pdata[0];
+    json_object *request = arena_spec_request(run->spec, job_names[task->work]);
     if (task->work == WORK_PREPARE) {
         /* A run stays with the source that it started on. */
         json_set_text(request, "base_build", json_text(base->entry, "directory"));
-        json_set_text(request, "built_before", json_text(task->world->entry, "directory"));
-        json_object_object_add(request, "configuration_args", json_object_get(json_member(task->world->entry, "args")));
+        json_set_text(request, "built_before", json_text(task->config->entry, "directory"));
+        json_object_object_add(request, "configuration_args",
+                               json_object_get(json_member(task->config->entry, "args")));
         return request;
     }
-    json_set_text(request, "build_directory", json_text(task->world->build, "directory"));
+    json_set_text(request, "build_directory", json_text(task->config->build, "directory"));
     json_object_object_add(request, "record", json_object_get(task->record));
-    json_share(request, task->world->entry, "lessons", NULL);
+    json_share(request, task->config->entry, "lessons", NULL);
     json_set_number(request, "work_seconds", pool->deadline - CLOSING_SECONDS - seconds_now());
     json_set_number(request, "slice_seconds",
                     task->work == WORK_BREAK ? break_seconds(pool, task->record) : pool->slice);
     return request;
 }
 
-static bool start(Pool *pool, enum work work, World *world, json_object *record)
+static bool start(Pool *pool, enum work work, BuildConfig *config, json_object *record)
 {
     Task *task = g_new(Task, 1);
-    *task = (Task){pool, work, world, record, NULL, seconds_now()};
+    *task = (Task){pool, work, config, record, NULL, seconds_now()};
     pool->working[work]++;
     list_include(pool->busy, record);
     g_ptr_array_add(pool->tasks, task);
@@ -234,39 +236,39 @@ static bool start(Pool *pool, enum work work, World *world, json_object *record)
     return task->job != NULL;
 }
 
-static World *world_at_hand(const Pool *pool, json_object *record, const char *state)
+static BuildConfig *config_if_ready(const Pool *pool, json_object *record, const char *state)
 {
-    World *world = run_world(pool->run, json_text(record, "configuration"));
+    BuildConfig *config = run_config(pool->run, json_text(record, "configuration"));
     bool is_taken = list_has(pool->busy, record) || (harness_is_by_llm(record) && harness_is(record, "queued"));
-    return world && world->build && harness_is(record, state) && !is_taken ? world : NULL;
+    return config && config->build && harness_is(record, state) && !is_taken ? config : NULL;
 }
 
-static World *unbuilt_world(const Pool *pool)
+static BuildConfig *unbuilt_config(const Pool *pool)
 {
-    each_of (World, world, pool->run->worlds)
-        if (!world->build && !json_member(world->entry, "failure"))
-            return world;
+    each_of (BuildConfig, config, pool->run->configs)
+        if (!config->build && !json_member(config->entry, "failure"))
+            return config;
     return NULL;
 }
 
 /* The first harness of a build learns most of what the others need, so they wait for it. */
-static bool start_gate(Pool *pool)
+static bool start_validation(Pool *pool)
 {
     Run *run = pool->run;
-    if (json_flag(run->order, "fuzz_only") ||
-        pool->working[WORK_GATE] >= json_integer(run->order, "concurrency.max_gen_agents"))
+    if (json_flag(run->spec, "fuzz_only") ||
+        pool->working[WORK_VALIDATE] >= json_integer(run->spec, "concurrency.max_gen_agents"))
         return false;
     targets_advance(run);
-    for (int turn = 0; turn < 2; turn++) {
-        bool own = turn != pool->is_own_turn;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        bool own = attempt != pool->own_is_next;
         json_each (record, run->harnesses) {
-            World *world = harness_is_own(record) == own ? world_at_hand(pool, record, "queued") : NULL;
+            BuildConfig *config = harness_is_own(record) == own ? config_if_ready(pool, record, "queued") : NULL;
             bool must_wait = false;
-            each_of (Task, task, world && !own && !json_flag(world->entry, "rehearsed") ? pool->tasks : NULL)
-                must_wait |= task->work == WORK_GATE && task->world == world && !harness_is_own(task->record);
-            if (world && !must_wait && targets_design(run, record)) {
-                pool->is_own_turn = !own;
-                return start(pool, WORK_GATE, world, record);
+            each_of (Task, task, config && !own && !json_flag(config->entry, "rehearsed") ? pool->tasks : NULL)
+                must_wait |= task->work == WORK_VALIDATE && task->config == config && !harness_is_own(task->record);
+            if (config && !must_wait && targets_design(run, record)) {
+                pool->own_is_next = !own;
+                return start(pool, WORK_VALIDATE, config, record);
             }
         }
     }
@@ -277,15 +279,15 @@ static bool start_breaker(Pool *pool)
 {
     json_object *chosen = NULL;
     json_each (record, pool->run->harnesses)
-        if (world_at_hand(pool, record, "admitted") && !harness_is_own(record) && json_integer(record, "barren") > 0 &&
-            list_has(pool->fuzzed, record) &&
+        if (config_if_ready(pool, record, "admitted") && !harness_is_own(record) &&
+            json_integer(record, "barren") > 0 && list_has(pool->fuzzed, record) &&
             json_number(record, "fuzz_seconds") >= json_number(record, "break_after") &&
             (!chosen || json_integer(record, "breaks") < json_integer(chosen, "breaks")))
             chosen = record;
     return chosen && pool->working[WORK_BREAK] == 0 &&
            pool->breaker_seconds <= BREAKER_SHARE * pool->cores * (seconds_now() - pool->run->started) &&
            pool->deadline - seconds_now() > 4 &&
-           start(pool, WORK_BREAK, world_at_hand(pool, chosen, "admitted"), chosen);
+           start(pool, WORK_BREAK, config_if_ready(pool, chosen, "admitted"), chosen);
 }
 
 /* Each slice adds to a harness's debt, the more the less it gains. The library's own together count as one. */
@@ -297,50 +299,50 @@ static bool start_fuzzing(Pool *pool)
         own_count += harness_is_own(record) && harness_is(record, "admitted");
         if (list_has(pool->fuzzed, record) && harness_is(record, "admitted"))
             floor = MIN(floor, json_number(record, "debt"));
-        double debt = list_has(pool->fuzzed, record)                              ? json_number(record, "debt")
-                      : harness_is_own(record) && !json_integer(record, "slices") ? own_count
-                                                                                  : -1;
-        if (world_at_hand(pool, record, "admitted") && debt < least) {
+        double virtual_time = list_has(pool->fuzzed, record)                              ? json_number(record, "debt")
+                              : harness_is_own(record) && !json_integer(record, "slices") ? own_count
+                                                                                          : -1;
+        if (config_if_ready(pool, record, "admitted") && virtual_time < least) {
             chosen = record;
-            least = debt;
+            least = virtual_time;
         }
     }
-    if (!chosen || pool->working[WORK_FUZZ] >= json_integer(pool->run->order, "concurrency.max_fuzz_slots"))
+    if (!chosen || pool->working[WORK_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
         return false;
-    double weight = (json_integer(chosen, "barren") ? BARREN_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
+    double weight = (json_integer(chosen, "barren") ? STALLED_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
     json_set_number(chosen, "debt",
                     (list_has(pool->fuzzed, chosen) ? least
                      : isfinite(floor)              ? floor
                                                     : 0) +
                         1 / weight);
     list_include(pool->fuzzed, chosen);
-    return start(pool, WORK_FUZZ, world_at_hand(pool, chosen, "admitted"), chosen);
+    return start(pool, WORK_FUZZ, config_if_ready(pool, chosen, "admitted"), chosen);
 }
 
 static bool start_next(Pool *pool)
 {
-    World *unbuilt = pool->working[WORK_PREPARE] ? NULL : unbuilt_world(pool);
-    bool may_be_first = unbuilt == pool->run->worlds->pdata[0] || pool->covered > 0;
+    BuildConfig *unbuilt = pool->working[WORK_PREPARE] ? NULL : unbuilt_config(pool);
+    bool may_be_first = unbuilt == pool->run->configs->pdata[0] || pool->covered > 0;
     if (unbuilt && may_be_first)
         return start(pool, WORK_PREPARE, unbuilt, NULL);
     /* Generating gets one processor, and more only while one is fuzzing or nothing can be. */
-    bool is_gates_turn = pool->working[WORK_GATE] == 0 || pool->working[WORK_FUZZ] + pool->working[WORK_BREAK] > 0;
-    return (is_gates_turn && start_gate(pool)) || start_breaker(pool) || start_fuzzing(pool) || start_gate(pool) ||
-           (unbuilt && start(pool, WORK_PREPARE, unbuilt, NULL));
+    bool may_validate = pool->working[WORK_VALIDATE] == 0 || pool->working[WORK_FUZZ] + pool->working[WORK_BREAK] > 0;
+    return (may_validate && start_validation(pool)) || start_breaker(pool) || start_fuzzing(pool) ||
+           start_validation(pool) || (unbuilt && start(pool, WORK_PREPARE, unbuilt, NULL));
 }
 
 static bool is_generating(const Pool *pool)
 {
-    json_each (record, json_flag(pool->run->order, "fuzz_only") ? NULL : pool->run->harnesses)
-        if (world_at_hand(pool, record, "queued"))
+    json_each (record, json_flag(pool->run->spec, "fuzz_only") ? NULL : pool->run->harnesses)
+        if (config_if_ready(pool, record, "queued"))
             return true;
-    return pool->run->pending->len > 0 || pool->working[WORK_GATE] > 0 || unbuilt_world(pool);
+    return pool->run->pending->len > 0 || pool->working[WORK_VALIDATE] > 0 || unbuilt_config(pool);
 }
 
 static bool is_due_for_targets(const Pool *pool)
 {
-    bool is_level = seconds_now() - pool->marked_at > 2.5 * pool->slice || pool->tasks->len == 0;
-    return is_level && !is_generating(pool) && !json_flag(pool->run->order, "fuzz_only");
+    bool is_plateau = seconds_now() - pool->marked_at > 2.5 * pool->slice || pool->tasks->len == 0;
+    return is_plateau && !is_generating(pool) && !json_flag(pool->run->spec, "fuzz_only");
 }
 
 static bool follow_up(Pool *pool)
@@ -348,16 +350,16 @@ static bool follow_up(Pool *pool)
     Run *run = pool->run;
     if (!is_due_for_targets(pool))
         return false;
-    bool is_final = pool->pull_ins >= json_integer(run->order, "budget.follow_up_pull_ins");
-    counsel_note_level(pool->counsel, is_final);
+    bool is_final = pool->follow_ups >= json_integer(run->spec, "budget.follow_up_pull_ins");
+    llm_jobs_note_plateau(pool->llm_jobs, is_final);
     if (is_final)
         return false;
     json_set_integer(run->state, "pull_ins", json_integer(run->state, "pull_ins") + 1);
-    log_info("coverage has levelled off; pulling the strategies in again (%d)", ++pool->pull_ins);
+    log_info("coverage has levelled off; pulling the strategies in again (%d)", ++pool->follow_ups);
     pool->marked_at = seconds_now();
-    each_of (World, world, run->worlds)
-        if (world->build)
-            targets_pull_in(run, world);
+    each_of (BuildConfig, config, run->configs)
+        if (config->build)
+            targets_queue_strategies(run, config);
     return true;
 }
 
@@ -365,13 +367,13 @@ static void schedule(void *data)
 {
     Pool *pool = data;
     bool is_closing = pool->deadline - seconds_now() < CLOSING_SECONDS + 1;
-    judge_enforce(pool->run, pool->busy);
+    llm_judge_enforce(pool->run, pool->busy);
     while (!is_closing && (int)pool->tasks->len < pool->cores &&
            (start_next(pool) || (pool->tasks->len == 0 && !pool->error && follow_up(pool))))
         continue;
-    counsel_advance(pool->counsel);
+    llm_jobs_advance(pool->llm_jobs);
     if (!pool->error && pool->tasks->len == 0 &&
-        (is_closing || (!is_generating(pool) && !counsel_is_busy(pool->counsel))))
+        (is_closing || (!is_generating(pool) && !llm_jobs_is_busy(pool->llm_jobs))))
         finish(pool, is_closing ? "wall_clock_seconds" : "nothing left to fuzz");
 }
 
@@ -384,9 +386,9 @@ static void publish_activity(Pool *pool)
     each_of (Task, task, pool->tasks) {
         json_object *job = json_append_map(json_list(activity, "jobs"));
         json_set_text(job, "job", job_names[task->work]);
-        json_set_text(job, "subject", json_text(task->record ? task->record : task->world->entry, "name"));
+        json_set_text(job, "subject", json_text(task->record ? task->record : task->config->entry, "name"));
     }
-    counsel_list_jobs(pool->counsel, activity);
+    llm_jobs_list_jobs(pool->llm_jobs, activity);
     bool stored = store_arena_activity(pool->run->store, pool->run->id, activity, NULL);
     pool->next_beat = seconds_now() + (stored ? 0 : OUTAGE_SECONDS);
 }
@@ -407,8 +409,8 @@ static void on_tick(void *data)
     Pool *pool = data;
     show_status(pool);
     publish_activity(pool);
-    double patience = MAX(json_number(pool->run->order, "budget.wall_clock_seconds") / 5, 30);
-    if (!follow_up(pool) && is_due_for_targets(pool) && !counsel_is_busy(pool->counsel) &&
+    double patience = MAX(json_number(pool->run->spec, "budget.wall_clock_seconds") / 5, 30);
+    if (!follow_up(pool) && is_due_for_targets(pool) && !llm_jobs_is_busy(pool->llm_jobs) &&
         seconds_now() - pool->gained_at > patience)
         finish(pool, "follow_up_pull_ins");
     else
@@ -427,8 +429,8 @@ static void on_stop(void *data)
 
 bool pool_work(Run *run, GError **error)
 {
-    double budget = json_number(run->order, "budget.wall_clock_seconds"),
-           slice = json_number(run->order, "budget.fuzz_seconds");
+    double budget = json_number(run->spec, "budget.wall_clock_seconds"),
+           slice = json_number(run->spec, "budget.fuzz_seconds");
     g_autoptr(sd_event) loop = loop_new(error);
     g_autoptr(GPtrArray) busy = g_ptr_array_new(), fuzzed = g_ptr_array_new();
     Pool pool = {.run = run,
@@ -436,7 +438,7 @@ bool pool_work(Run *run, GError **error)
                  .busy = busy,
                  .fuzzed = fuzzed,
                  .cores = MAX((int)g_get_num_processors(), 2),
-                 .deadline = seconds_now() + json_number(run->order, "deadline") - seconds_since_epoch(),
+                 .deadline = seconds_now() + json_number(run->spec, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};
     if (!loop || !loop_on_stop(loop, on_stop, &pool, error))
         return false;
@@ -444,14 +446,14 @@ bool pool_work(Run *run, GError **error)
     g_autoptr(Timer) tick = timer_new(loop, on_tick, &pool), limit = timer_new(loop, on_deadline, &pool);
     timer_every(tick, TICK_SECONDS);
     timer_once(limit, MAX(pool.deadline - seconds_now(), 0));
-    pool.counsel = counsel_new(run, loop, pool.deadline, on_counsel, &pool);
+    pool.llm_jobs = llm_jobs_new(run, loop, pool.deadline, on_llm_change, &pool);
     announcer_start(run->announcer, loop);
     notify_ready();
     schedule(&pool);
     bool ran = loop_run(loop, error);
     g_ptr_array_set_size(tasks, 0);
-    counsel_free(pool.counsel);
-    judge_enforce(run, NULL);
+    llm_jobs_free(pool.llm_jobs);
+    llm_judge_enforce(run, NULL);
     if (ran && pool.error)
         g_propagate_error(error, pool.error);
     return ran && !pool.error;

@@ -32,14 +32,14 @@ static void set_verdict(Run *run, json_object *record, const json_object *judged
     run_save_harness(run, record);
 }
 
-static void take_gate(Counsel *counsel, Errand *errand, json_object *done)
+static void take_validation(LlmJobs *llm_jobs, LlmTask *task, json_object *done)
 {
-    json_object *record = errand->subject, *judged = json_member(done, "record");
+    json_object *record = task->subject, *judged = json_member(done, "record");
     if (!done || !harness_is(judged, "admitted")) {
-        const char *reason = done ? json_text(judged, "reason") : errand->failure;
+        const char *reason = done ? json_text(judged, "reason") : task->failure;
         log_fields(LEVEL_INFO, harness_fields(record), "the model's draft of %s is turned down: %s",
                    json_text(record, "name"), reason);
-        set_verdict(counsel->run, record, judged, reason);
+        set_verdict(llm_jobs->run, record, judged, reason);
         return;
     }
     json_object_object_foreach (judged, key, value)
@@ -49,14 +49,14 @@ static void take_gate(Counsel *counsel, Errand *errand, json_object *done)
     json_set_flag(record, "was_admitted", true);
     log_fields(LEVEL_INFO, harness_fields(record), "admitted %s, with %zu branches", json_text(record, "name"),
                coverage_count(json_text(record, "hits")));
-    run_save_harness(counsel->run, record);
+    run_save_harness(llm_jobs->run, record);
 }
 
-static void take_answer(Counsel *counsel, Errand *errand, json_object *done)
+static void take_answer(LlmJobs *llm_jobs, LlmTask *task, json_object *done)
 {
-    json_object *record = errand->subject;
+    json_object *record = task->subject;
     if (!done) {
-        run_note_failure(counsel->run, record, errand->failure);
+        run_note_failure(llm_jobs->run, record, task->failure);
         return;
     }
     json_share(record, done, "turns", NULL);
@@ -65,38 +65,38 @@ static void take_answer(Counsel *counsel, Errand *errand, json_object *done)
     const char *last = json_text(json_member(record, "verdict"), "reason");
     g_autofree char *reason = g_strconcat(json_text(done, "reason"), last ? "; of its last draft: " : "", last, NULL);
     if (reason)
-        run_set_fate(counsel->run, record, "rejected", reason);
+        run_set_state(llm_jobs->run, record, "rejected", reason);
     else
-        run_save_harness(counsel->run, record);
+        run_save_harness(llm_jobs->run, record);
 }
 
-static void start(Counsel *counsel, const World *world, json_object *record, bool to_gate)
+static void start(LlmJobs *llm_jobs, const BuildConfig *config, json_object *record, bool validates)
 {
-    json_object *request = counsel_request(counsel, to_gate ? "draft" : "write", world, json_text(record, "name"));
-    g_autofree char *covered = run_covered(counsel->run, world, false, NULL);
+    json_object *request = llm_jobs_request(llm_jobs, validates ? "draft" : "write", config, json_text(record, "name"));
+    g_autofree char *covered = run_covered(llm_jobs->run, config, false, NULL);
     /* Each draft starts with a clean record. */
     json_object *copy = json_map(request, "record");
     json_share(copy, record, "name", "configuration", "state", "tier", "target", "target_id", NULL);
-    if (!to_gate)
+    if (!validates)
         json_share(copy, record, "obstacle", "verdict", NULL);
     /* The user wants a harness for a named function, whatever the others cover. */
-    json_set_text(request, "covered", to_gate && json_member(record, "named") ? NULL : covered);
-    counsel_send(counsel, request, record, to_gate ? take_gate : take_answer);
+    json_set_text(request, "covered", validates && json_member(record, "named") ? NULL : covered);
+    llm_jobs_send(llm_jobs, request, record, validates ? take_validation : take_answer);
 }
 
-static void work(Counsel *counsel, const World *world, json_object *record)
+static void work(LlmJobs *llm_jobs, const BuildConfig *config, json_object *record)
 {
-    const Function *target = api_function(world->api, json_text(record, "target_id"));
+    const Function *target = api_function(config->api, json_text(record, "target_id"));
     if (json_flag(record, "has_draft")) {
         /* The processors belong to the pool, so one at a time is all that runs beside it. */
-        if (!counsel_count(counsel, "draft", NULL))
-            start(counsel, world, record, true);
-    } else if (!counsel_may_ask(counsel)) {
+        if (!llm_jobs_count(llm_jobs, "draft", NULL))
+            start(llm_jobs, config, record, true);
+    } else if (!llm_jobs_may_ask(llm_jobs)) {
         return;
-    } else if (!target || (!json_member(record, "named") && !gaps_remain(counsel->run, world, target))) {
-        run_set_fate(counsel->run, record, "skipped", "by its turn, what it reaches was covered or given up");
+    } else if (!target || (!json_member(record, "named") && !llm_targets_remain(llm_jobs->run, config, target))) {
+        run_set_state(llm_jobs->run, record, "skipped", "by its turn, what it reaches was covered or given up");
     } else {
-        start(counsel, world, record, false);
+        start(llm_jobs, config, record, false);
     }
 }
 
@@ -104,37 +104,37 @@ static void work(Counsel *counsel, const World *world, json_object *record)
 static void reopen(Run *run, json_object *record)
 {
     if (!json_flag(record, "was_admitted") || !harness_is(record, "rejected") || json_text(record, "state_on_resume") ||
-        json_integer(record, "turns") >= json_integer(run->order, "budget.model_turns"))
+        json_integer(record, "turns") >= json_integer(run->spec, "budget.model_turns"))
         return;
     g_autofree char *reason = g_strdup(json_text(record, "reason"));
     json_object_object_del(record, "hits");
     set_verdict(run, record, record, reason);
 }
 
-static bool is_at_work(const Counsel *counsel, const json_object *record)
+static bool is_at_work(const LlmJobs *llm_jobs, const json_object *record)
 {
-    return counsel_count(counsel, "write", record) || counsel_count(counsel, "draft", record);
+    return llm_jobs_count(llm_jobs, "write", record) || llm_jobs_count(llm_jobs, "draft", record);
 }
 
 static bool is_waiting(const Run *run, const json_object *record)
 {
     return harness_is_by_llm(record) && harness_is(record, "queued") &&
-           run_world(run, json_text(record, "configuration"))->build;
+           run_config(run, json_text(record, "configuration"))->build;
 }
 
-void workers_advance(Counsel *counsel)
+void llm_drafts_advance(LlmJobs *llm_jobs)
 {
-    Run *run = counsel->run;
-    int64_t room = json_integer(run->order, "concurrency.max_gen_agents");
+    Run *run = llm_jobs->run;
+    int64_t room = json_integer(run->spec, "concurrency.max_gen_agents");
     json_each (record, run->harnesses) {
-        if (!counsel->is_off)
+        if (!llm_jobs->is_off)
             reopen(run, record);
-        room -= is_at_work(counsel, record);
+        room -= is_at_work(llm_jobs, record);
     }
     json_each (record, run->harnesses) {
-        if (room <= 0 || !is_waiting(run, record) || is_at_work(counsel, record))
+        if (room <= 0 || !is_waiting(run, record) || is_at_work(llm_jobs, record))
             continue;
-        work(counsel, run_world(run, json_text(record, "configuration")), record);
-        room -= is_at_work(counsel, record) || json_flag(record, "has_draft");
+        work(llm_jobs, run_config(run, json_text(record, "configuration")), record);
+        room -= is_at_work(llm_jobs, record) || json_flag(record, "has_draft");
     }
 }

@@ -8,7 +8,7 @@
 #include "common/base/log.h"
 #include "db/tables/store_accounts.h"
 #include "db/tables/store_arenas.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "llm/client/llm_answer.h"
 
 #define FIRST_PAUSE_SECONDS 15.0
@@ -16,28 +16,28 @@
 #define LEAST_SECONDS 3.0   /* with less left of the run, no job starts */
 #define DRAFT_SECONDS 240.0 /* a draft may do anything, such as sleep */
 
-static void errand_free(void *data)
+static void task_free(void *data)
 {
-    Errand *errand = data;
-    job_free(errand->job);
-    json_object_put(errand->request);
-    g_free(errand);
+    LlmTask *task = data;
+    job_free(task->job);
+    json_object_put(task->request);
+    g_free(task);
 }
 
-Counsel *counsel_new(Run *run, sd_event *loop, double deadline, CounselFunc on_change, void *data)
+LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data)
 {
     if (!run->llm_settings)
         return NULL;
-    if (!json_flag(run->order, "sandbox"))
+    if (!json_flag(run->spec, "sandbox"))
         log_warning("the sandbox is off: the harnesses that the model writes run with your rights");
-    Counsel *counsel = g_new(Counsel, 1);
-    *counsel = (Counsel){.run = run,
-                         .loop = loop,
-                         .deadline = deadline,
-                         .on_change = on_change,
-                         .data = data,
-                         .errands = g_ptr_array_new_with_free_func(errand_free)};
-    return counsel;
+    LlmJobs *llm_jobs = g_new(LlmJobs, 1);
+    *llm_jobs = (LlmJobs){.run = run,
+                          .loop = loop,
+                          .deadline = deadline,
+                          .on_change = on_change,
+                          .data = data,
+                          .tasks = g_ptr_array_new_with_free_func(task_free)};
+    return llm_jobs;
 }
 
 /* Binding it anew for each job lets a reload change the ceiling. */
@@ -65,25 +65,25 @@ static void count_costs(Run *run)
     }
 }
 
-void counsel_free(Counsel *counsel)
+void llm_jobs_free(LlmJobs *llm_jobs)
 {
-    if (!counsel)
+    if (!llm_jobs)
         return;
-    g_ptr_array_unref(counsel->errands);
-    count_costs(counsel->run);
-    json_object_put(counsel->offer);
-    g_free(counsel);
+    g_ptr_array_unref(llm_jobs->tasks);
+    count_costs(llm_jobs->run);
+    json_object_put(llm_jobs->offer);
+    g_free(llm_jobs);
 }
 
-static void note_trouble(Counsel *counsel, const char *trouble, bool is_lasting)
+static void note_trouble(LlmJobs *llm_jobs, const char *trouble, bool is_lasting)
 {
-    if (counsel->is_off || (!is_lasting && seconds_now() < counsel->paused_until))
+    if (llm_jobs->is_off || (!is_lasting && seconds_now() < llm_jobs->paused_until))
         return;
-    double pause = backoff_delay(OUTAGE_BACKOFF, counsel->outages++);
+    double pause = backoff_delay(OUTAGE_BACKOFF, llm_jobs->outages++);
     g_autofree char *length = duration_format(pause);
-    counsel->paused_until = seconds_now() + pause;
-    counsel->is_off = is_lasting;
-    json_set_text(counsel->run->state, "model_trouble", trouble);
+    llm_jobs->paused_until = seconds_now() + pause;
+    llm_jobs->is_off = is_lasting;
+    json_set_text(llm_jobs->run->state, "model_trouble", trouble);
     log_warning("going on without the model%s%s: %s", is_lasting ? "" : " for ", is_lasting ? "" : length, trouble);
 }
 
@@ -92,136 +92,136 @@ static bool outage_is(const json_object *totals, enum llm_outcome outcome)
     return g_strcmp0(json_text(totals, "outage_outcome"), llm_outcome_name(outcome)) == 0;
 }
 
-static void note_outcome(Counsel *counsel, const Errand *errand, const json_object *totals)
+static void note_outcome(LlmJobs *llm_jobs, const LlmTask *task, const json_object *totals)
 {
     if (json_integer(totals, "heard") > 0) {
-        counsel->outages = 0;
-        json_object_object_del(counsel->run->state, "model_trouble");
+        llm_jobs->outages = 0;
+        json_object_object_del(llm_jobs->run->state, "model_trouble");
     }
-    bool is_poor = outage_is(totals, LLM_CEILING_REACHED);
-    counsel->is_thrifty |= is_poor;
-    if (json_text(totals, "outage") && !outage_is(totals, LLM_ABANDONED) && (!is_poor || errand->was_alone))
-        note_trouble(counsel, json_text(totals, "outage"),
-                     is_poor || outage_is(totals, LLM_REJECTED) || outage_is(totals, LLM_QUOTA_EXHAUSTED));
-    counsel->paused_until = MAX(counsel->paused_until, seconds_now() + json_number(totals, "wait_seconds"));
+    bool hit_ceiling = outage_is(totals, LLM_CEILING_REACHED);
+    llm_jobs->is_budget_low |= hit_ceiling;
+    if (json_text(totals, "outage") && !outage_is(totals, LLM_ABANDONED) && (!hit_ceiling || task->was_alone))
+        note_trouble(llm_jobs, json_text(totals, "outage"),
+                     hit_ceiling || outage_is(totals, LLM_REJECTED) || outage_is(totals, LLM_QUOTA_EXHAUSTED));
+    llm_jobs->paused_until = MAX(llm_jobs->paused_until, seconds_now() + json_number(totals, "wait_seconds"));
     if (outage_is(totals, LLM_ABANDONED))
-        counsel->paused_until = MAX(counsel->paused_until, seconds_now() + FIRST_PAUSE_SECONDS);
+        llm_jobs->paused_until = MAX(llm_jobs->paused_until, seconds_now() + FIRST_PAUSE_SECONDS);
 }
 
-bool counsel_was_cut_off(const json_object *done)
+bool llm_jobs_was_cut_off(const json_object *done)
 {
     return !done || json_text(json_member(done, "model"), "outage");
 }
 
-static bool is_question(const Errand *errand)
+static bool is_question(const LlmTask *task)
 {
-    return !json_flag(errand->request, "for_smith");
+    return !json_flag(task->request, "for_smith");
 }
 
 static void on_result(const char *kind, json_object *value, void *data)
 {
     if (g_str_equal(kind, "finding"))
-        run_add_finding(((Errand *)data)->counsel->run, value);
+        run_add_finding(((LlmTask *)data)->llm_jobs->run, value);
 }
 
 static void on_end(json_object *done, const GError *error, void *data)
 {
-    Errand *errand = data;
-    Counsel *counsel = errand->counsel;
-    errand->failure = error ? error->message : NULL;
-    if (is_question(errand) && error)
-        note_trouble(counsel, error->message, error_exit_status(error) == AAFL_ERROR_USAGE);
-    else if (is_question(errand))
-        note_outcome(counsel, errand, json_member(done, "model"));
-    errand->take(counsel, errand, done);
-    json_object *admitted = !is_question(errand) && harness_is(errand->subject, "admitted") ? errand->subject : NULL;
-    if (is_question(errand))
-        count_costs(counsel->run);
-    g_ptr_array_remove(counsel->errands, errand);
-    counsel->on_change(admitted, counsel->data);
+    LlmTask *task = data;
+    LlmJobs *llm_jobs = task->llm_jobs;
+    task->failure = error ? error->message : NULL;
+    if (is_question(task) && error)
+        note_trouble(llm_jobs, error->message, error_exit_status(error) == AAFL_ERROR_USAGE);
+    else if (is_question(task))
+        note_outcome(llm_jobs, task, json_member(done, "model"));
+    task->take(llm_jobs, task, done);
+    json_object *admitted = !is_question(task) && harness_is(task->subject, "admitted") ? task->subject : NULL;
+    if (is_question(task))
+        count_costs(llm_jobs->run);
+    g_ptr_array_remove(llm_jobs->tasks, task);
+    llm_jobs->on_change(admitted, llm_jobs->data);
 }
 
-json_object *counsel_request(const Counsel *counsel, const char *job, const World *world, const char *subject)
+json_object *llm_jobs_request(const LlmJobs *llm_jobs, const char *job, const BuildConfig *config, const char *subject)
 {
     bool is_draft = g_str_equal(job, "draft");
-    json_object *request = order_request(counsel->run->order, is_draft ? "gate" : job);
-    double left = counsel->deadline - seconds_now() - 1;
+    json_object *request = arena_spec_request(llm_jobs->run->spec, is_draft ? "gate" : job);
+    double left = llm_jobs->deadline - seconds_now() - 1;
     json_set_flag(request, "for_smith", is_draft);
     json_set_text(request, "errand", job);
     json_set_text(request, "subject", subject);
-    json_set_text(request, "build_directory", json_text(world->build, "directory"));
+    json_set_text(request, "build_directory", json_text(config->build, "directory"));
     json_set_number(request, "work_seconds", left);
     json_set_number(request, "seconds", MAX(is_draft ? MIN(left, DRAFT_SECONDS) : left, 1));
     return request;
 }
 
-static int count_questions(const Counsel *counsel)
+static int count_questions(const LlmJobs *llm_jobs)
 {
-    return (int)counsel->errands->len - counsel_count(counsel, "draft", NULL);
+    return (int)llm_jobs->tasks->len - llm_jobs_count(llm_jobs, "draft", NULL);
 }
 
-bool counsel_may_ask(const Counsel *counsel)
+bool llm_jobs_may_ask(const LlmJobs *llm_jobs)
 {
-    return !counsel->is_off && seconds_now() >= counsel->paused_until &&
-           !(counsel->is_thrifty && count_questions(counsel) > 0);
+    return !llm_jobs->is_off && seconds_now() >= llm_jobs->paused_until &&
+           !(llm_jobs->is_budget_low && count_questions(llm_jobs) > 0);
 }
 
-void counsel_send(Counsel *counsel, json_object *request, json_object *subject, ErrandFunc take)
+void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, json_object *subject, LlmTaskFunc take)
 {
-    Run *run = counsel->run;
-    Errand *errand = g_new(Errand, 1);
-    *errand = (Errand){counsel, request, subject, take, .was_alone = counsel->is_thrifty};
+    Run *run = llm_jobs->run;
+    LlmTask *task = g_new(LlmTask, 1);
+    *task = (LlmTask){llm_jobs, request, subject, take, .was_alone = llm_jobs->is_budget_low};
     g_autoptr(GError) error = NULL;
-    int64_t account = is_question(errand) ? open_account(run, &error) : 0;
+    int64_t account = is_question(task) ? open_account(run, &error) : 0;
     if (account)
         store_account_add_to_request(run->store, account, request);
     if (!error)
-        errand->job = job_start_adviser(counsel->loop, request, account ? run->llm_settings : NULL, on_result, on_end,
-                                        errand, &error);
-    if (errand->job) {
-        g_ptr_array_add(counsel->errands, errand);
+        task->job = job_start_adviser(llm_jobs->loop, request, account ? run->llm_settings : NULL, on_result, on_end,
+                                      task, &error);
+    if (task->job) {
+        g_ptr_array_add(llm_jobs->tasks, task);
     } else {
-        note_trouble(counsel, error->message, false);
-        errand_free(errand);
+        note_trouble(llm_jobs, error->message, false);
+        task_free(task);
     }
 }
 
-int counsel_count(const Counsel *counsel, const char *job, const json_object *subject)
+int llm_jobs_count(const LlmJobs *llm_jobs, const char *job, const json_object *subject)
 {
     int count = 0;
-    each_of (Errand, errand, counsel->errands)
-        count += g_str_equal(json_text(errand->request, "errand"), job) && (!subject || errand->subject == subject);
+    each_of (LlmTask, task, llm_jobs->tasks)
+        count += g_str_equal(json_text(task->request, "errand"), job) && (!subject || task->subject == subject);
     return count;
 }
 
-void counsel_advance(Counsel *counsel)
+void llm_jobs_advance(LlmJobs *llm_jobs)
 {
-    if (!counsel || counsel->deadline - seconds_now() < LEAST_SECONDS)
+    if (!llm_jobs || llm_jobs->deadline - seconds_now() < LEAST_SECONDS)
         return;
-    judge_advance(counsel);
-    if (json_flag(counsel->run->order, "fuzz_only"))
+    llm_judge_advance(llm_jobs);
+    if (json_flag(llm_jobs->run->spec, "fuzz_only"))
         return;
-    gaps_advance(counsel);
-    workers_advance(counsel);
+    llm_targets_advance(llm_jobs);
+    llm_drafts_advance(llm_jobs);
 }
 
-void counsel_note_level(Counsel *counsel, bool is_final)
+void llm_jobs_note_plateau(LlmJobs *llm_jobs, bool is_final)
 {
-    if (counsel && counsel_may_ask(counsel))
-        gaps_offer(counsel, is_final);
-    counsel_advance(counsel);
+    if (llm_jobs && llm_jobs_may_ask(llm_jobs))
+        llm_targets_offer(llm_jobs, is_final);
+    llm_jobs_advance(llm_jobs);
 }
 
-bool counsel_is_busy(const Counsel *counsel)
+bool llm_jobs_is_busy(const LlmJobs *llm_jobs)
 {
-    return counsel && counsel->errands->len > 0;
+    return llm_jobs && llm_jobs->tasks->len > 0;
 }
 
-void counsel_list_jobs(const Counsel *counsel, json_object *activity)
+void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity)
 {
-    each_of (Errand, errand, counsel ? counsel->errands : NULL) {
+    each_of (LlmTask, task, llm_jobs ? llm_jobs->tasks : NULL) {
         json_object *job = json_append_map(json_list(activity, "jobs"));
-        json_set_text(job, "job", json_text(errand->request, "errand"));
-        json_share(job, errand->request, "subject", NULL);
+        json_set_text(job, "job", json_text(task->request, "errand"));
+        json_share(job, task->request, "subject", NULL);
     }
 }

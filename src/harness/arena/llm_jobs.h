@@ -7,71 +7,71 @@
 #include "common/job/job.h"
 #include "harness/arena/arena_run.h"
 
-typedef struct Counsel Counsel;
+typedef struct LlmJobs LlmJobs;
 /* Called after each job. `record` is the harness that it admitted, or NULL. */
-typedef void (*CounselFunc)(json_object *record, void *data);
+typedef void (*LlmChangeFunc)(json_object *record, void *data);
 
 /* NULL for a run without a model. */
-Counsel *counsel_new(Run *run, sd_event *loop, double deadline, CounselFunc on_change, void *data);
+LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data);
 /* Ends its jobs, and counts what they cost. */
-void counsel_free(Counsel *counsel);
+void llm_jobs_free(LlmJobs *llm_jobs);
 /* Starts what is due. */
-void counsel_advance(Counsel *counsel);
+void llm_jobs_advance(LlmJobs *llm_jobs);
 /* Coverage has levelled off: what is left may go to the model. `is_final`: generation will get no further targets. */
-void counsel_note_level(Counsel *counsel, bool is_final);
-bool counsel_is_busy(const Counsel *counsel);
+void llm_jobs_note_plateau(LlmJobs *llm_jobs, bool is_final);
+bool llm_jobs_is_busy(const LlmJobs *llm_jobs);
 /* Appends {job, subject} for each to `jobs` of the activity. */
-void counsel_list_jobs(const Counsel *counsel, json_object *activity);
+void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity);
 /* llm_judge.c: rejects the harnesses that the judge has turned down, unless they are among the `busy` (or NULL). */
-void judge_enforce(Run *run, const GPtrArray *busy);
+void llm_judge_enforce(Run *run, const GPtrArray *busy);
 
 /* The rest is for the tier's own files. */
-typedef struct Errand Errand;
+typedef struct LlmTask LlmTask;
 /* `done` is NULL if the job failed; the errand then has `failure`. */
-typedef void (*ErrandFunc)(Counsel *counsel, Errand *errand, json_object *done);
+typedef void (*LlmTaskFunc)(LlmJobs *llm_jobs, LlmTask *task, json_object *done);
 
-struct Errand {
-    Counsel *counsel;
+struct LlmTask {
+    LlmJobs *llm_jobs;
     json_object *request;
     json_object *subject; /* borrowed: a harness's record or a finding; NULL for the others */
-    ErrandFunc take;
+    LlmTaskFunc take;
     Job *job;
     const char *failure;
     bool was_alone; /* no other could hold money meanwhile */
 };
 
-struct Counsel {
+struct LlmJobs {
     Run *run;
     sd_event *loop;
     double deadline, paused_until;
-    CounselFunc on_change;
+    LlmChangeFunc on_change;
     void *data;
-    GPtrArray *errands;
-    int outages;        /* in a row */
-    bool is_off;        /* asking again cannot help */
-    bool is_thrifty;    /* the money that is left serves only one question at a time */
-    json_object *offer; /* {configuration, candidates, count}, while the model has yet to choose */
-    guint offers;       /* made so far: the strategies take turns */
-    guint spent_worlds; /* with this many built, nothing more was left to offer */
+    GPtrArray *tasks;
+    int outages;             /* in a row */
+    bool is_off;             /* asking again cannot help */
+    bool is_budget_low;      /* the money that is left serves only one question at a time */
+    json_object *offer;      /* {configuration, candidates, count}, while the model has yet to choose */
+    guint offers;            /* made so far: the strategies take turns */
+    guint exhausted_configs; /* with this many built, nothing more was left to offer */
 };
 
 /* llm_jobs.c */
-json_object *counsel_request(const Counsel *counsel, const char *job, const World *world, const char *subject);
+json_object *llm_jobs_request(const LlmJobs *llm_jobs, const char *job, const BuildConfig *config, const char *subject);
 /* Whether a question may be put now. */
-bool counsel_may_ask(const Counsel *counsel);
+bool llm_jobs_may_ask(const LlmJobs *llm_jobs);
 /* Takes the request. The job "draft" is aafl-smith's gate, and all others are aafl-adviser's. */
-void counsel_send(Counsel *counsel, json_object *request, json_object *subject, ErrandFunc take);
+void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, json_object *subject, LlmTaskFunc take);
 /* How many jobs of that name are under way, for that subject unless it is NULL. */
-int counsel_count(const Counsel *counsel, const char *job, const json_object *subject);
+int llm_jobs_count(const LlmJobs *llm_jobs, const char *job, const json_object *subject);
 /* Whether the job ended because the model could not be had, and is to be tried again. */
-bool counsel_was_cut_off(const json_object *done);
+bool llm_jobs_was_cut_off(const json_object *done);
 
 /* llm_targets.c: what is left for the model. */
-void gaps_offer(Counsel *counsel, bool is_final);
-void gaps_advance(Counsel *counsel);
+void llm_targets_offer(LlmJobs *llm_jobs, bool is_final);
+void llm_targets_advance(LlmJobs *llm_jobs);
 /* Whether a function still leads to code that is worth a model's time. */
-bool gaps_remain(const Run *run, const World *world, const Function *function);
+bool llm_targets_remain(const Run *run, const BuildConfig *config, const Function *function);
 /* llm_drafts.c: one for each target, from the first question to the gate's last word. */
-void workers_advance(Counsel *counsel);
+void llm_drafts_advance(LlmJobs *llm_jobs);
 /* llm_judge.c */
-void judge_advance(Counsel *counsel);
+void llm_judge_advance(LlmJobs *llm_jobs);

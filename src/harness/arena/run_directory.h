@@ -5,4 +5,4 @@
 
 /* The latest run of the order's name and source if it `resumes`, else a new one. It stays locked for as long as this
  * process lives. Sets `run`, `run_directory` and `uuid` in the order. */
-bool place_run(json_object *order, bool resumes, bool only_fuzzes, GError **error);
+bool place_run(json_object *spec, bool resumes, bool only_fuzzes, GError **error);

@@ -18,8 +18,8 @@ static void replace_in(json_object *value, const char *from, const char *to)
 
 bool relocate_run(json_object *stored, const char *project_directory)
 {
-    json_object *worlds = json_member(json_member(stored, "state"), "worlds");
-    const char *build = json_count(worlds) ? json_text(json_object_array_get_idx(worlds, 0), "directory") : NULL;
+    json_object *configs = json_member(json_member(stored, "state"), "worlds");
+    const char *build = json_count(configs) ? json_text(json_object_array_get_idx(configs, 0), "directory") : NULL;
     g_autofree char *from = text_capture(build, "(?s)\\A(.*/)builds/\\w+\\z"),
                     *to = g_strconcat(project_directory, "/", NULL);
     if (!from || g_str_equal(from, to))

@@ -10,10 +10,10 @@ static void set_rounded(json_object *object, const char *key, double value)
     json_object_object_add(object, key, json_object_new_double_s(value, text));
 }
 
-static void add_coverage(const Run *run, const World *world, json_object *into)
+static void add_coverage(const Run *run, const BuildConfig *config, json_object *into)
 {
-    g_autofree char *covered = run_covered(run, world, false, NULL), *own = run_covered(run, world, true, NULL);
-    size_t total = json_count(json_member(world->build, "branch_nodes"));
+    g_autofree char *covered = run_covered(run, config, false, NULL), *own = run_covered(run, config, true, NULL);
+    size_t total = json_count(json_member(config->build, "branch_nodes"));
     json_object *coverage = json_map(into, "coverage");
     json_set_integer(coverage, "branches", (int64_t)total);
     json_set_integer(coverage, "covered", (int64_t)coverage_count(covered));
@@ -21,19 +21,20 @@ static void add_coverage(const Run *run, const World *world, json_object *into)
     json_set_integer(coverage, "covered_by_own", (int64_t)coverage_count(own));
     json_set_integer(coverage, "gained_over_own", (int64_t)coverage_beyond(covered, own));
     json_set_integer(coverage, "only_by_own", (int64_t)coverage_beyond(own, covered));
-    g_autofree double *all = outlook_uncovered(world->build, NULL), *missed = outlook_uncovered(world->build, covered);
-    g_autofree double *missed_by_own = outlook_uncovered(world->build, own);
-    g_autofree char *entered = run_entered(run, world), *counted = g_strnfill(json_count(world->api->nodes), '0');
-    json_each (node, json_member(world->build, "function_nodes"))
+    g_autofree double *all = coverage_missed_by_node(config->build, NULL),
+                      *missed = coverage_missed_by_node(config->build, covered);
+    g_autofree double *missed_by_own = coverage_missed_by_node(config->build, own);
+    g_autofree char *entered = run_entered(run, config), *counted = g_strnfill(json_count(config->api->nodes), '0');
+    json_each (node, json_member(config->build, "function_nodes"))
         if (json_object_get_int(node) >= 0)
             counted[json_object_get_int(node)] = '1';
     json_list(into, "functions");
-    json_each (node, world->api->nodes) {
+    json_each (node, config->api->nodes) {
         if (counted[node_index] != '1')
             continue;
         json_object *function = json_append_map(json_member(into, "functions"));
         json_share(function, node, "name", NULL);
-        json_set_text(function, "file", tree_short_path(world->build, json_text(node, "file")));
+        json_set_text(function, "file", tree_short_path(config->build, json_text(node, "file")));
         json_set_integer(function, "line", json_integer(node, "first"));
         json_set_flag(function, "entered", entered[node_index] == '1');
         json_set_integer(function, "branches", (int64_t)all[node_index]);
@@ -62,9 +63,9 @@ static char *why_unfinished(const Run *run, const json_object *record)
 
 static void add_harness(const Run *run, json_object *record, json_object *summary)
 {
-    const World *world = run_world(run, json_text(record, "configuration"));
+    const BuildConfig *config = run_config(run, json_text(record, "configuration"));
     json_object *entry = json_append_map(json_member(summary, "harnesses"));
-    g_autofree char *others = run_covered(run, world, harness_is_own(record), record);
+    g_autofree char *others = run_covered(run, config, harness_is_own(record), record);
     json_share(entry, record, "name", "configuration", "strategy", "target", "why", "state", "reason", "source", NULL);
     json_set_text(entry, "origin", harness_is_own(record) ? "library" : "generated");
     json_set_text(entry, "tier", tier_of(record));
@@ -96,8 +97,7 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
     json_each (record, run->harnesses)
         if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")))
             json_set_text(entry, "tier", tier_of(record));
-    g_autofree char *directory =
-        path_join(json_text(run->order, "run_directory"), "findings", json_text(finding, "id"));
+    g_autofree char *directory = path_join(json_text(run->spec, "run_directory"), "findings", json_text(finding, "id"));
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
                     *report = path_join(directory, "report.txt");
     g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
@@ -119,8 +119,8 @@ static bool is_called_by_llm(const Run *run, const Function *function)
 json_object *summarise_run(const Run *run)
 {
     json_object *summary = json_object_new_object();
-    const World *base = run->worlds->pdata[0];
-    json_share(summary, run->order, "project", "run", "run_directory", NULL);
+    const BuildConfig *base = run->configs->pdata[0];
+    json_share(summary, run->spec, "project", "run", "run_directory", NULL);
     json_share(summary, run->state, "stop_reason", NULL);
     json_share(summary, base->entry, "failure", NULL);
     set_rounded(summary, "duration_seconds", run_seconds(run));
@@ -149,12 +149,12 @@ json_object *summarise_run(const Run *run)
             json_set_text(entry, "reason", function->unusable);
         }
     }
-    each_of (World, world, run->worlds) {
-        json_object *entry = world == base ? summary : json_append_map(json_member(summary, "configurations"));
-        if (world != base)
-            json_share(entry, world->entry, "name", "args", "failure", "tier", NULL);
-        if (world->build)
-            add_coverage(run, world, entry);
+    each_of (BuildConfig, config, run->configs) {
+        json_object *entry = config == base ? summary : json_append_map(json_member(summary, "configurations"));
+        if (config != base)
+            json_share(entry, config->entry, "name", "args", "failure", "tier", NULL);
+        if (config->build)
+            add_coverage(run, config, entry);
     }
     json_object_object_add(summary, "timeline", json_object_get(json_list(run->state, "timeline")));
     return summary;

@@ -10,11 +10,11 @@
 #define LEAST_GAIN 2 /* branches within a target's reach that are still uncovered */
 #define LONGEST_NAME 80
 
-json_object *targets_configurations(json_object *order, json_object *base, GError **error)
+json_object *targets_configurations(json_object *spec, json_object *base, GError **error)
 {
     g_autoptr(json_object) wanted = json_object_new_array();
     json_object *known = json_member(base, "configurations");
-    json_each (item, json_member(order, "config.slugs")) {
+    json_each (item, json_member(spec, "config.slugs")) {
         const char *text = json_object_get_string(item);
         json_object *match = NULL, *entry = json_append_map(wanted);
         g_autoptr(GStrvBuilder) names = g_strv_builder_new();
@@ -37,7 +37,7 @@ json_object *targets_configurations(json_object *order, json_object *base, GErro
             json_share(entry, match, "args", NULL);
     }
     json_each (configuration, json_count(wanted) ? NULL : known) {
-        if (json_count(wanted) < (size_t)json_integer(order, "config.max")) {
+        if (json_count(wanted) < (size_t)json_integer(spec, "config.max")) {
             json_object *entry = json_append_map(wanted);
             json_set_text(entry, "name", json_text(configuration, "slug"));
             json_share(entry, configuration, "args", NULL);
@@ -72,11 +72,11 @@ static bool has_name(const Run *run, const char *name)
     return false;
 }
 
-json_object *targets_add_record(Run *run, const World *world, const char *stem, const char *ending)
+json_object *targets_add_record(Run *run, const BuildConfig *config, const char *stem, const char *ending)
 {
-    bool is_default = world == run->worlds->pdata[0];
+    bool is_default = config == run->configs->pdata[0];
     g_autofree char *whole = g_strdup_printf("%.*s%s%s", LONGEST_NAME, stem, is_default ? "" : "_",
-                                             is_default ? "" : json_text(world->entry, "name"));
+                                             is_default ? "" : json_text(config->entry, "name"));
     g_autofree char *plain = g_regex_replace_literal(text_regex("\\W+"), whole, -1, 0, "_", 0, NULL);
     g_autofree char *name = g_strconcat(plain, ending, NULL);
     for (int number = 2; has_name(run, name); number++) {
@@ -85,45 +85,45 @@ json_object *targets_add_record(Run *run, const World *world, const char *stem, 
     }
     json_object *record = json_append_map(run->harnesses);
     json_set_text(record, "name", name);
-    json_set_text(record, "configuration", json_text(world->entry, "name"));
+    json_set_text(record, "configuration", json_text(config->entry, "name"));
     json_set_text(record, "state", "queued");
     return record;
 }
 
-static bool has_record(const Run *run, const World *world, const char *key, const char *value)
+static bool has_record(const Run *run, const BuildConfig *config, const char *key, const char *value)
 {
     json_each (record, run->harnesses)
-        if (harness_is_in(record, world) && g_strcmp0(json_text(record, key), value) == 0)
+        if (harness_is_in(record, config) && g_strcmp0(json_text(record, key), value) == 0)
             return true;
     return false;
 }
 
-bool targets_add_given(Run *run, World *world, GError **error)
+bool targets_add_given(Run *run, BuildConfig *config, GError **error)
 {
-    json_each (item, json_member(run->order, NAMED)) {
+    json_each (item, json_member(run->spec, NAMED)) {
         const char *name = json_object_get_string(item);
         g_autoptr(GError) absence = NULL;
-        const Function *function = targets_find_function(world->api, name, &absence);
+        const Function *function = targets_find_function(config->api, name, &absence);
         /* It may exist only in another configuration. */
-        if (!function && !json_integer(run->order, "config.max"))
+        if (!function && !json_integer(run->spec, "config.max"))
             return fail_usage(error, "%s", absence->message);
-        if (has_record(run, world, "named", name))
+        if (has_record(run, config, "named", name))
             continue;
-        json_object *record = targets_add_record(run, world, function ? function->label : name, "_fuzzer");
+        json_object *record = targets_add_record(run, config, function ? function->label : name, "_fuzzer");
         json_set_text(record, "named", name);
         json_set_text(record, "target_id", function ? function->id : NULL);
         json_set_text(record, "target", function ? function->name : name);
         json_set_text(record, "strategy", NAMED);
         json_set_text(record, "why", "the arena names it");
         if (!function || function->unusable)
-            run_set_fate(run, record, "skipped", function ? function->unusable : absence->message);
+            run_set_state(run, record, "skipped", function ? function->unusable : absence->message);
         run_save_harness(run, record);
     }
-    json_each (own, json_member(world->build, "own_harnesses")) {
-        if (has_record(run, world, "source", json_text(own, "path")))
+    json_each (own, json_member(config->build, "own_harnesses")) {
+        if (has_record(run, config, "source", json_text(own, "path")))
             continue;
         g_autofree char *stem = text_capture(json_text(own, "path"), "([^/]+)\\.\\w+$");
-        json_object *record = targets_add_record(run, world, stem, "");
+        json_object *record = targets_add_record(run, config, stem, "");
         json_object_object_add(record, "own", json_object_get(own));
         json_set_text(record, "source", json_text(own, "path"));
         run_save_harness(run, record);
@@ -131,61 +131,62 @@ bool targets_add_given(Run *run, World *world, GError **error)
     return true;
 }
 
-static void add_pull(GPtrArray *pulls, World *world, const Strategy *strategy)
+static void add_pass(GPtrArray *passes, BuildConfig *config, const Strategy *strategy)
 {
-    g_ptr_array_add(pulls, g_memdup2(&(Pull){strategy, world}, sizeof(Pull)));
+    g_ptr_array_add(passes, g_memdup2(&(StrategyPass){strategy, config}, sizeof(StrategyPass)));
 }
 
-void targets_list_pulls(const Run *run, World *world, GPtrArray *pulls)
+void targets_list_passes(const Run *run, BuildConfig *config, GPtrArray *passes)
 {
-    bool is_default = world == run->worlds->pdata[0];
-    if (is_default && json_flag(run->order, "config.skip_base"))
+    bool is_default = config == run->configs->pdata[0];
+    if (is_default && json_flag(run->spec, "config.skip_base"))
         return;
     if (!is_default)
-        add_pull(pulls, world, &config_strategy);
+        add_pass(passes, config, &config_strategy);
     /* Those that wait for the library's own harnesses go last. */
     for (int waits = 0; waits < 2; waits++) {
-        json_each (name, json_member(run->order, "strategies")) {
+        json_each (name, json_member(run->spec, "strategies")) {
             const Strategy *strategy = strategy_named(json_object_get_string(name));
             if (strategy != &config_strategy && strategy->needs_own_harnesses == waits)
-                add_pull(pulls, world, strategy);
+                add_pass(passes, config, strategy);
         }
     }
 }
 
-void targets_pull_in(Run *run, World *world)
+void targets_queue_strategies(Run *run, BuildConfig *config)
 {
-    targets_list_pulls(run, world, run->pending);
+    targets_list_passes(run, config, run->pending);
 }
 
-json_object *targets_rank(const Run *run, const Pull *pull, const char *covered, GPtrArray *candidates, guint count)
+json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
+                          guint count)
 {
-    World *world = pull->world, *base = run->worlds->pdata[0];
-    g_autofree char *own_covered = run_covered(run, world, true, NULL);
+    BuildConfig *config = pass->config, *base = run->configs->pdata[0];
+    g_autofree char *own_covered = run_covered(run, config, true, NULL);
     g_autoptr(GPtrArray) own_calls = g_ptr_array_new(), targeted = g_ptr_array_new();
     json_each (record, run->harnesses) {
-        json_each (id, harness_is_in(record, world) && harness_is_own(record) ? json_member(record, "table") : NULL)
-            list_include(own_calls, api_function(world->api, json_object_get_string(id)));
-        if (harness_is_in(record, world) && !harness_is_own(record) && !harness_is_by_llm(record))
-            list_include(targeted, api_function(world->api, json_text(record, "target_id")));
+        json_each (id, harness_is_in(record, config) && harness_is_own(record) ? json_member(record, "table") : NULL)
+            list_include(own_calls, api_function(config->api, json_object_get_string(id)));
+        if (harness_is_in(record, config) && !harness_is_own(record) && !harness_is_by_llm(record))
+            list_include(targeted, api_function(config->api, json_text(record, "target_id")));
     }
-    Outlook outlook = {world->api,  world->build, world == base ? NULL : base->api,
-                       base->build, covered,      own_covered,
-                       own_calls,   targeted,     candidates};
-    return strategy_choose(pull->strategy, &outlook, count);
+    StrategyInput input = {config->api, config->build, config == base ? NULL : base->api,
+                           base->build, covered,       own_covered,
+                           own_calls,   targeted,      candidates};
+    return strategy_choose(pass->strategy, &input, count);
 }
 
-static void choose_targets(Run *run, const Pull *pull)
+static void choose_targets(Run *run, const StrategyPass *pass)
 {
-    const World *world = pull->world;
-    g_autofree char *covered = run_covered(run, world, false, NULL);
-    g_autoptr(json_object) targets = targets_rank(run, pull, covered, NULL, json_integer(run->order, "target_count"));
+    const BuildConfig *config = pass->config;
+    g_autofree char *covered = run_covered(run, config, false, NULL);
+    g_autoptr(json_object) targets = targets_rank(run, pass, covered, NULL, json_integer(run->spec, "target_count"));
     if (json_count(targets) > 0 || !covered)
-        log_info("%s chose %zu target%s", pull->strategy->name, json_count(targets),
+        log_info("%s chose %zu target%s", pass->strategy->name, json_count(targets),
                  plural((gint64)json_count(targets)));
     json_each (target, targets) {
-        json_object *record =
-            targets_add_record(run, world, api_function(world->api, json_text(target, "target_id"))->label, "_fuzzer");
+        json_object *record = targets_add_record(
+            run, config, api_function(config->api, json_text(target, "target_id"))->label, "_fuzzer");
         json_share(record, target, "target_id", "target", "strategy", "why", NULL);
         run_save_harness(run, record);
     }
@@ -194,7 +195,7 @@ static void choose_targets(Run *run, const Pull *pull)
 void targets_advance(Run *run)
 {
     while (run->pending->len > 0) {
-        const Pull *pull = run->pending->pdata[0];
+        const StrategyPass *pass = run->pending->pdata[0];
         g_autoptr(json_object) active = json_object_new_array();
         bool own_are_queued = false;
         json_each (record, run->harnesses) {
@@ -202,36 +203,36 @@ void targets_advance(Run *run)
                 !json_member(record, "named"))
                 json_include_text(active, json_text(record, "strategy"));
             own_are_queued |=
-                harness_is(record, "queued") && harness_is_own(record) && harness_is_in(record, pull->world);
+                harness_is(record, "queued") && harness_is_own(record) && harness_is_in(record, pass->config);
         }
-        if (json_count(active) >= (size_t)json_integer(run->order, "concurrency.max_strategies") ||
-            (pull->strategy->needs_own_harnesses && own_are_queued))
+        if (json_count(active) >= (size_t)json_integer(run->spec, "concurrency.max_strategies") ||
+            (pass->strategy->needs_own_harnesses && own_are_queued))
             return;
-        choose_targets(run, pull);
+        choose_targets(run, pass);
         g_ptr_array_remove_index(run->pending, 0);
     }
 }
 
 bool targets_design(Run *run, json_object *record)
 {
-    const World *world = run_world(run, json_text(record, "configuration"));
-    const Function *target = api_function(world->api, json_text(record, "target_id"));
+    const BuildConfig *config = run_config(run, json_text(record, "configuration"));
+    const Function *target = api_function(config->api, json_text(record, "target_id"));
     if (harness_is_own(record) || json_member(record, "opening") || !target)
         return true;
-    g_autofree char *covered = run_covered(run, world, false, NULL);
-    g_autofree double *wanted = outlook_uncovered(world->build, covered);
+    g_autofree char *covered = run_covered(run, config, false, NULL);
+    g_autofree double *wanted = coverage_missed_by_node(config->build, covered);
     bool is_for_itself =
         !json_member(record, "named") && g_strcmp0(json_text(record, "strategy"), api_sequencing_strategy.name) != 0;
     if (covered && is_for_itself && function_weight(target, wanted) < LEAST_GAIN) {
-        run_set_fate(run, record, "skipped", "by its turn, other harnesses covered what it reaches");
+        run_set_state(run, record, "skipped", "by its turn, other harnesses covered what it reaches");
         return false;
     }
     /* A function without branches is still worth entering. */
-    g_autofree char *entered = run_entered(run, world);
-    json_each (node, json_member(world->build, "function_nodes"))
+    g_autofree char *entered = run_entered(run, config);
+    json_each (node, json_member(config->build, "function_nodes"))
         if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
             wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
-    design_choose(world->api, target, wanted, record);
+    design_choose(config->api, target, wanted, record);
     return true;
 }
 
@@ -241,9 +242,9 @@ static void readmit_needed(Run *run)
     json_each (record, run->harnesses) {
         if (!harness_is(record, "pruned"))
             continue;
-        g_autofree char *others = run_covered(run, run_world(run, json_text(record, "configuration")), false, NULL);
+        g_autofree char *others = run_covered(run, run_config(run, json_text(record, "configuration")), false, NULL);
         if (coverage_beyond(json_text(record, "hits"), others) > 0)
-            run_set_fate(run, record, "admitted", "the other harnesses no longer cover all its branches");
+            run_set_state(run, record, "admitted", "the other harnesses no longer cover all its branches");
     }
 }
 
@@ -256,11 +257,11 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
     for (; admitted > room; admitted--) {
         json_object *weakest = NULL;
         json_each (record, run->harnesses) {
-            const World *world = run_world(run, json_text(record, "configuration"));
+            const BuildConfig *config = run_config(run, json_text(record, "configuration"));
             if (!harness_is(record, "admitted") || harness_is_own(record) || json_member(record, "named") ||
                 list_has(busy, record) || json_integer(record, "slices") < least_slices)
                 continue;
-            g_autofree char *others = run_covered(run, world, false, record);
+            g_autofree char *others = run_covered(run, config, false, record);
             const char *hits = json_text(record, "hits");
             if (others && coverage_beyond(hits, others) == 0 &&
                 (!weakest || coverage_count(hits) < coverage_count(json_text(weakest, "hits"))))
@@ -268,6 +269,6 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
         }
         if (!weakest)
             return;
-        run_set_fate(run, weakest, "pruned", "the other harnesses cover all its branches");
+        run_set_state(run, weakest, "pruned", "the other harnesses cover all its branches");
     }
 }

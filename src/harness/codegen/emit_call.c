@@ -97,7 +97,7 @@ static void pick_objects(Call *call)
 static void check_preconditions(Call *call)
 {
     Writer *writer = call->writer;
-    json_each (item, knob_now(writer, NULL, KNOB_PLAIN) ? NULL : json_member(call->function->facts, "preconditions")) {
+    json_each (item, rule_now(writer, NULL, RULE_PLAIN) ? NULL : json_member(call->function->facts, "preconditions")) {
         g_autoptr(GString) condition = g_string_new(json_object_get_string(item));
         bool is_needed = false, is_bare = text_matches(condition->str, "^\\$\\d+\\$( != \\w+)?$");
         each_of (Arg, arg, call->function->args) {
@@ -163,9 +163,9 @@ static void judge_result(Call *call)
     if (function->made || function->result.depth > 0 || function->result.base == BASE_BOOL)
         call->succeeded = "result";
     else
-        call->succeeded = choose(writer, NULL, KNOB_SUCCESS,
+        call->succeeded = choose(writer, NULL, RULE_SUCCESS,
                                  TEXTS("true", "(long)result != 0", "(long)result == 0", "(long)result >= 0"));
-    if (!writer->knobs && g_str_has_prefix(call->succeeded, "(long)") && !writer->api->cxx)
+    if (!writer->rules && g_str_has_prefix(call->succeeded, "(long)") && !writer->api->cxx)
         call->succeeded += strlen("(long)");
     if (g_str_equal(call->succeeded, "true"))
         call->succeeded = NULL;
@@ -211,7 +211,7 @@ static void write_free(const Call *call, const Arg *arg, const char *pointer, co
             statements[FREE_BY_LIBRARY + i] = format(writer, "if (%s)\n        %s((%s)%s);%s", pointer, own->name,
                                                      ((Arg *)own->args->pdata[0])->type.spelling, pointer, then);
     }
-    choose_line(writer, arg, KNOB_FREE, statements);
+    choose_line(writer, arg, RULE_FREE, statements);
 }
 
 /* A structure that has no destructor may still be the caller's to free. */
@@ -229,7 +229,7 @@ static void settle_argument(const Call *call, const Arg *arg, const char *name, 
     Writer *writer = call->writer;
     const char *given = format(writer, "give_away(%s);", name);
     if (arg->role == ROLE_OBJECT && !arg->is_this && arg->type.depth == 1 && !arg->type.reference)
-        choose_line(writer, arg, KNOB_PASSING, TEXTS("", on_success(call, true, given), given, ""));
+        choose_line(writer, arg, RULE_PASSING, TEXTS("", on_success(call, true, given), given, ""));
     if (arg->role == ROLE_OUT_OBJECT || arg->role == ROLE_FILL)
         free_or_keep(call, arg, name);
     if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2 && !arg->type.constant)
@@ -247,7 +247,7 @@ static void settle(const Call *call, bool has_result)
     const Function *function = call->function;
     const Type *result = &function->result;
     if (function->subject)
-        choose_line(writer, NULL, KNOB_FORGET,
+        choose_line(writer, NULL, RULE_FORGET,
                     TEXTS("", format(writer, "forget_borrowed(%s);", call->subject), "forget_borrowed(NULL);"));
     each_of (Arg, arg, function->args)
         settle_argument(call, arg, call->names[arg_index],
@@ -260,21 +260,21 @@ static void settle(const Call *call, bool has_result)
         line(writer, "%s", on_success(call, true, format(writer, "%s->prepared = true;", call->subject)));
     const char *retire = format(writer, "retire_object(%s);", call->subject);
     if (function->subject && !function->subject->type.constant)
-        choose_line(writer, NULL, KNOB_RETIRE, TEXTS("", on_success(call, false, retire), retire));
+        choose_line(writer, NULL, RULE_RETIRE, TEXTS("", on_success(call, false, retire), retire));
 }
 
 void write_call(Writer *writer, const Function *function, guint number)
 {
     Call call = {.writer = writer, .function = writer->function = function};
     g_string_append_printf(writer->out, "\nstatic bool call_%s(FuzzScript *script)\n{\n", function->label);
-    if (writer->knobs)
+    if (writer->rules)
         line(writer, "int step = trial_begin(%u, script, %d);\n    if (step < 0)\n        return false;", number,
-             knob_number(writer, NULL, KNOB_DROPPED));
+             rule_number(writer, NULL, RULE_DROPPED));
     name_variables(&call);
     take_values(&call);
     pick_objects(&call);
     check_preconditions(&call);
-    if (writer->knobs)
+    if (writer->rules)
         line(writer, "if (!trial_enter(step))\n        return false;");
     catch_jumps(&call);
     const char *type = result_type(&call);

@@ -21,10 +21,10 @@ static const char *destruction(Writer *writer, const Kind *kind)
     const char *list = NULL, *before = "";
     each_of (Arg, arg, kind->destructor->args) {
         const char *value = arg->type.depth > 0 ? "NULL" : format(writer, "(%s)0", arg->type.spelling);
-        if (arg == function_victim(kind->destructor) && arg->type.depth == 2) {
+        if (arg == function_freed_arg(kind->destructor) && arg->type.depth == 2) {
             before = format(writer, "%s *pointer = (%s *)object;\n    ", kind->spelling, kind->spelling);
             value = "&pointer";
-        } else if (arg == function_victim(kind->destructor)) {
+        } else if (arg == function_freed_arg(kind->destructor)) {
             value = format(writer, "(%s *)object", kind->spelling);
         } else if (arg->role == ROLE_OBJECT) {
             value = format(writer, "(%s *)latest_object(%s)", arg->kind->spelling, kind_constant(writer, arg->kind));
@@ -54,17 +54,17 @@ static const char *declared_call(Writer *writer, const Function *function)
     return format(writer, "%s(&usual_script);", name);
 }
 
-static const char *maker_of(Writer *writer, const Kind *kind, bool prepared)
+static const char *constructor_helper(Writer *writer, const Kind *kind, bool prepared)
 {
     const char *name = format(writer, "%s_%s", prepared ? "prepare" : "make", kind->label);
     if (!needs_defining(writer, name))
         return name;
     const char *body = "";
-    for (guint attempt = 0; attempt < (prepared ? 1 : kind->makers->len); attempt++) {
-        const Function *maker = prepared ? kind->setup : kind->makers->pdata[attempt];
-        if (!is_dropped(writer, maker))
-            body =
-                format(writer, "%s    if (attempt == %u)\n        %s\n", body, attempt, declared_call(writer, maker));
+    for (guint attempt = 0; attempt < (prepared ? 1 : kind->constructors->len); attempt++) {
+        const Function *constructor = prepared ? kind->setup : kind->constructors->pdata[attempt];
+        if (!is_dropped(writer, constructor))
+            body = format(writer, "%s    if (attempt == %u)\n        %s\n", body, attempt,
+                          declared_call(writer, constructor));
     }
     g_string_append_printf(writer->top, "\nstatic void %s(int attempt)\n{\n%s}\n", name, body);
     return name;
@@ -85,19 +85,21 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
     const char *needs = arg->type.constant || arg->type.depth == 0 ? "PICK_ANY" : "PICK_WRITABLE", *make = NULL;
     if (json_flag(arg->facts, "tested") && by_pointer && !kind->stream && !kind->jump_buffer &&
         !json_count(json_member(function->facts, "preconditions")))
-        needs = joined(writer, needs, choose(writer, arg, KNOB_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY", "PICK_ANY")));
+        needs = joined(writer, needs, choose(writer, arg, RULE_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY", "PICK_ANY")));
     if (!arg->is_this && by_pointer)
         needs = joined(writer, needs,
-                       choose(writer, arg, KNOB_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART")));
+                       choose(writer, arg, RULE_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART")));
     if (arg == function->subject && kind->setup && !function->is_setup) {
-        needs = joined(writer, needs, choose(writer, NULL, KNOB_PREPARED, TEXTS("PICK_ANY", "PICK_PREPARED")));
-        bool is_prepared = knob_now(writer, NULL, KNOB_PREPARED);
-        make = writer->knobs ? choose(writer, NULL, KNOB_PREPARED,
-                                      TEXTS(maker_of(writer, kind, false), maker_of(writer, kind, true)))
-                             : maker_of(writer, kind, is_prepared);
+        needs = joined(writer, needs, choose(writer, NULL, RULE_PREPARED, TEXTS("PICK_ANY", "PICK_PREPARED")));
+        bool is_prepared = rule_now(writer, NULL, RULE_PREPARED);
+        make = writer->rules
+                   ? choose(writer, NULL, RULE_PREPARED,
+                            TEXTS(constructor_helper(writer, kind, false), constructor_helper(writer, kind, true)))
+                   : constructor_helper(writer, kind, is_prepared);
     }
     line(writer, "FuzzObject *%s = pick_object(script, %s, %s, %s, %s, %s);", name, kind_constant(writer, kind),
-         make ? make : maker_of(writer, kind, false), needs, first ? first : "NULL", second ? second : "NULL");
+         make ? make : constructor_helper(writer, kind, false), needs, first ? first : "NULL",
+         second ? second : "NULL");
     const char *pointer = format(writer, "(%s%s *)%s->pointer", arg->type.constant && writer->api->cxx ? "const " : "",
                                  kind->spelling, name);
     return by_pointer ? pointer : format(writer, "*%s", pointer);
@@ -132,11 +134,11 @@ void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char 
     const char *statements[] = {"", "", "", ""};
     for (int value = KEEP_BORROWED; value < KEEP_IGNORED; value++) {
         bool is_possible = value != KEEP_OWNED || kind_can_be_owned(kind);
-        if (is_possible && (writer->knobs || value == knob_now(writer, arg, KNOB_KEEP)))
+        if (is_possible && (writer->rules || value == rule_now(writer, arg, RULE_KEEP)))
             statements[value] =
                 value == KEEP_OWNED
                     ? keeping(writer, kind, pointer, releaser_of(writer, kind, false), "NULL", false)
                     : keeping(writer, kind, pointer, "NULL", parent, is_constant || value == KEEP_READ_ONLY);
     }
-    choose_line(writer, arg, KNOB_KEEP, statements);
+    choose_line(writer, arg, RULE_KEEP, statements);
 }

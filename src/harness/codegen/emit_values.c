@@ -14,7 +14,7 @@ static const char *plain_type(const Type *type)
 
 static json_object *known_values(Writer *writer, const Arg *arg)
 {
-    return knob_now(writer, NULL, KNOB_PLAIN) ? NULL : json_member(arg->facts, "values");
+    return rule_now(writer, NULL, RULE_PLAIN) ? NULL : json_member(arg->facts, "values");
 }
 
 static const char *choice_of(Writer *writer, const Type *type)
@@ -45,8 +45,8 @@ static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
     json_each (value, known_values(writer, arg))
         usual = value_index == 0 && *json_object_get_string(value) != '"' ? json_object_get_string(value) : usual;
     const char *least =
-        choose(writer, owner, KNOB_RANGE, TEXTS("INT64_MIN", arg->type.is_signed ? "-16" : "0", "0", "1", "1"));
-    const char *most = choose(writer, owner, KNOB_RANGE, TEXTS("INT64_MAX", "70000", "255", "16", "0"));
+        choose(writer, owner, RULE_RANGE, TEXTS("INT64_MIN", arg->type.is_signed ? "-16" : "0", "0", "1", "1"));
+    const char *most = choose(writer, owner, RULE_RANGE, TEXTS("INT64_MAX", "70000", "255", "16", "0"));
     return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
 }
 
@@ -110,14 +110,14 @@ const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owne
 {
     if (arg->role == ROLE_OUTPUT) {
         line(writer, "FuzzBytes %s = take_room(script, %s);", name,
-             choose(writer, owner, KNOB_ROOM, TEXTS("0", "1", "1 << 15", "1 << 19")));
+             choose(writer, owner, RULE_ROOM, TEXTS("0", "1", "1 << 15", "1 << 19")));
         return name;
     }
     bool is_own = arg == owner;
     const char *padding =
         arg->role == ROLE_CONTAINER ? "0"
         : !is_own                   ? (arg->partner ? "0" : "1")
-                  : choose(writer, arg, KNOB_PADDING, TEXTS("0", "1", arg->type.length > 512 ? "1 << 16" : "4096"));
+                  : choose(writer, arg, RULE_PADDING, TEXTS("0", "1", arg->type.length > 512 ? "1 << 16" : "4096"));
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     json_each (value, known_values(writer, arg))
         if (*json_object_get_string(value) == '"' && json_object_get_string_len(value) > 2 && known->len < 6)
@@ -215,9 +215,9 @@ const char *write_value(Writer *writer, const Arg *arg, const char *name)
     const char *value = pointer_of(writer, arg, name);
     if (!json_flag(arg->facts, "tested") || arg->type.reference || (arg->type.depth == 0 && arg->role != ROLE_CALLBACK))
         return value;
-    const char *is_null = choose(writer, arg, KNOB_NULL,
+    const char *is_null = choose(writer, arg, RULE_NULL,
                                  TEXTS("take_null(script)", "(take_byte(script), false)", "(take_byte(script), true)"));
-    if (!writer->knobs && knob_now(writer, arg, KNOB_NULL) == NULL_NEVER) {
+    if (!writer->rules && rule_now(writer, arg, RULE_NULL) == NULL_NEVER) {
         line(writer, "take_byte(script); /* %s must not be NULL */", name);
         return value;
     }

@@ -8,7 +8,7 @@
 typedef struct {
     const Function *function;
     double score;
-} Companion;
+} RelatedCall;
 
 double function_weight(const Function *function, const double *weights)
 {
@@ -58,18 +58,18 @@ static const Function *feeder_of(const Api *api, const Function *target)
 
 static int best_first(const void *first, const void *second)
 {
-    const Companion *a = first, *b = second;
+    const RelatedCall *a = first, *b = second;
     return (a->score < b->score) - (a->score > b->score);
 }
 
 /* The first ring shares a kind or a header with the target; each further one shares a kind with the ring before. */
-static GArray *find_companions(const Api *api, const Function *target, const double *wanted)
+static GArray *find_related_calls(const Api *api, const Function *target, const double *wanted)
 {
-    GArray *companions = g_array_new(false, false, sizeof(Companion));
+    GArray *related = g_array_new(false, false, sizeof(RelatedCall));
     g_autoptr(GPtrArray) kinds = function_kinds(target), own = function_kinds(target);
     g_autofree bool *taken = g_new0(bool, api->functions->len);
     for (int ring = 0; ring < RINGS; ring++) {
-        guint start = companions->len;
+        guint start = related->len;
         each_of (Function, function, api->functions) {
             bool is_near = ring == 0 ? function == target || touches(function, own)
                                      : touches(function, kinds) || g_str_equal(function->header, target->header);
@@ -80,19 +80,18 @@ static GArray *find_companions(const Api *api, const Function *target, const dou
             double gain =
                 (function->node >= 0 ? 4 * wanted[function->node] : 0) + MIN(function_weight(function, wanted), 60);
             bool enables = function_product(function) || function->is_setup || words_have(function->words, "set");
-            Companion companion = {function,
-                                   function == target ? G_MAXDOUBLE : (gain + (enables ? 6 : 0)) / (1 + ring)};
-            if (companion.score > 0)
-                g_array_append_val(companions, companion);
+            RelatedCall call = {function, function == target ? G_MAXDOUBLE : (gain + (enables ? 6 : 0)) / (1 + ring)};
+            if (call.score > 0)
+                g_array_append_val(related, call);
         }
-        for (guint i = start; i < companions->len; i++) {
-            g_autoptr(GPtrArray) more = function_kinds(g_array_index(companions, Companion, i).function);
+        for (guint i = start; i < related->len; i++) {
+            g_autoptr(GPtrArray) more = function_kinds(g_array_index(related, RelatedCall, i).function);
             each_of (Kind, kind, more)
                 list_include(kinds, kind);
         }
     }
-    g_array_sort(companions, best_first);
-    return companions;
+    g_array_sort(related, best_first);
+    return related;
 }
 
 void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record)
@@ -100,24 +99,24 @@ void design_choose(const Api *api, const Function *target, const double *wanted,
     const Function *feeder = feeder_of(api, target);
     json_set_texts(record, "opening", feeder ? WORDS(feeder->id, target->id) : WORDS(target->id));
     json_set_texts(record, "table", NULL);
-    g_autoptr(GArray) companions = find_companions(api, target, wanted);
+    g_autoptr(GArray) related = find_related_calls(api, target, wanted);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < MIN(companions->len, MOST_CALLS); i++)
-        g_ptr_array_add(chosen, (void *)g_array_index(companions, Companion, i).function);
+    for (guint i = 0; i < MIN(related->len, MOST_CALLS); i++)
+        g_ptr_array_add(chosen, (void *)g_array_index(related, RelatedCall, i).function);
     each_of (Function, function, api->functions)
         if (list_has(chosen, function))
             json_append_text(json_member(record, "table"), function->id);
 }
 
-static void add_with_makers(Design *design, const Function *function)
+static void add_with_constructors(Design *design, const Function *function)
 {
     if (!function || list_has(design->functions, function))
         return;
     g_ptr_array_add(design->functions, (void *)function);
     each_of (Arg, arg, function->args) {
-        each_of (Function, maker, arg->role == ROLE_OBJECT ? arg->kind->makers : NULL)
-            add_with_makers(design, maker);
-        add_with_makers(design, arg->role == ROLE_OBJECT ? arg->kind->setup : NULL);
+        each_of (Function, constructor, arg->role == ROLE_OBJECT ? arg->kind->constructors : NULL)
+            add_with_constructors(design, constructor);
+        add_with_constructors(design, arg->role == ROLE_OBJECT ? arg->kind->setup : NULL);
     }
 }
 
@@ -128,7 +127,7 @@ static GPtrArray *functions_named(Design *design, json_object *ids)
         const Function *function = api_function(design->api, json_object_get_string(id));
         if (function && !function->unusable) {
             g_ptr_array_add(functions, (void *)function);
-            add_with_makers(design, function);
+            add_with_constructors(design, function);
         }
     }
     return functions;

@@ -76,7 +76,7 @@ static void write_entry(Writer *writer)
         line(writer, is_dropped(writer, function) ? "NULL, /* %s fails in some orders of calls */" : "call_%s,",
              function->label);
     g_string_append_printf(writer->out, "};\n\n%s(const uint8_t *data, size_t size)\n{\n",
-                           writer->knobs ? "static int trial_run"
+                           writer->rules ? "static int trial_run"
                                          : format(writer, "%sint LLVMFuzzerTestOneInput", linkage));
     if (writer->api->initialise)
         line(writer, "static bool initialised;\n    if (!initialised)\n        %s();\n    initialised = true;",
@@ -89,7 +89,7 @@ static void write_entry(Writer *writer)
     if (writer->api->cxx)
         line(writer, "} catch (...) {\n        /* That is how a library refuses an input. */\n    }");
     line(writer, "end_input();\n    return 0;\n}");
-    if (!writer->knobs)
+    if (!writer->rules)
         g_string_append_printf(
             writer->out,
             "\n%ssize_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));\n\n"
@@ -117,17 +117,17 @@ static void write_calls(Writer *writer)
     }
 }
 
-char *source_write(const Design *design, json_object *lessons, GArray *knobs)
+char *source_write(const Design *design, json_object *learnt, GArray *rules)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
     g_autoptr(GString) top = g_string_new(NULL), out = g_string_new(NULL);
     g_autoptr(GPtrArray) defined = g_ptr_array_new();
-    Writer writer = {design, design->api, lessons, knobs, texts, top, defined, out, NULL};
+    Writer writer = {design, design->api, learnt, rules, texts, top, defined, out, NULL};
     write_calls(&writer);
     write_opening(&writer);
     write_entry(&writer);
     g_string_append(top, out->str);
-    g_autofree char *helpers = helpers_for(top->str, knobs != NULL);
+    g_autofree char *helpers = helpers_for(top->str, rules != NULL);
     GString *text = g_string_new(NULL);
     g_string_printf(
         text,
@@ -139,7 +139,7 @@ char *source_write(const Design *design, json_object *lessons, GArray *knobs)
     g_string_append_printf(
         text, "\n/* The helpers' own branches would only distract the fuzzer. */\n" QUIET_START "%s\n" QUIET_END,
         helpers);
-    if (knobs)
+    if (rules)
         g_string_append_printf(text, "%s%s", harness_trial_header, harness_trial_server);
     return g_string_free(g_string_append(text, top->str), FALSE);
 }

@@ -11,6 +11,6 @@
 /* The harness, with each knob as the lessons have it. Given `knobs`, its trial instead: a program that makes the same
  * calls from the same inputs, but is told its knobs at each run (data/harness/trial.h). Those are appended to `knobs`,
  * and its functions are numbered as in the design. */
-char *source_write(const Design *design, json_object *lessons, GArray *knobs);
+char *source_write(const Design *design, json_object *learnt, GArray *rules);
 /* The function whose call a line of either belongs to; or NULL. */
 const Function *source_function_at(const Design *design, const char *source, int line);

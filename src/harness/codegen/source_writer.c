@@ -35,45 +35,45 @@ const char *declaration(Writer *writer, const char *type, const char *name)
     return format(writer, "%s%s%s", type, strchr("*&", type[strlen(type) - 1]) ? "" : " ", name);
 }
 
-int knob_number(Writer *writer, const Arg *arg, enum knob_type type)
+int rule_number(Writer *writer, const Arg *arg, enum rule_type type)
 {
-    for (guint i = writer->knobs->len; i > 0; i--) {
-        const Knob *knob = &g_array_index(writer->knobs, Knob, i - 1);
-        if (knob->function == writer->function && knob->arg == arg && knob->type == type)
+    for (guint i = writer->rules->len; i > 0; i--) {
+        const Rule *rule = &g_array_index(writer->rules, Rule, i - 1);
+        if (rule->function == writer->function && rule->arg == arg && rule->type == type)
             return (int)i - 1;
     }
-    g_array_append_vals(writer->knobs, &(Knob){writer->function, arg, type}, 1);
-    return (int)writer->knobs->len - 1;
+    g_array_append_vals(writer->rules, &(Rule){writer->function, arg, type}, 1);
+    return (int)writer->rules->len - 1;
 }
 
 bool is_dropped(const Writer *writer, const Function *function)
 {
-    return !writer->knobs && knob_value(writer->api, writer->lessons, (Knob){function, NULL, KNOB_DROPPED});
+    return !writer->rules && rule_value(writer->api, writer->learnt, (Rule){function, NULL, RULE_DROPPED});
 }
 
-int knob_now(Writer *writer, const Arg *arg, enum knob_type type)
+int rule_now(Writer *writer, const Arg *arg, enum rule_type type)
 {
-    return knob_value(writer->api, writer->lessons, (Knob){writer->function, arg, type});
+    return rule_value(writer->api, writer->learnt, (Rule){writer->function, arg, type});
 }
 
-const char *choose(Writer *writer, const Arg *arg, enum knob_type type, const char *const *expressions)
+const char *choose(Writer *writer, const Arg *arg, enum rule_type type, const char *const *expressions)
 {
-    if (!writer->knobs)
-        return expressions[knob_now(writer, arg, type)];
-    int value = knob_value_count(type) - 1;
+    if (!writer->rules)
+        return expressions[rule_now(writer, arg, type)];
+    int value = rule_value_count(type) - 1;
     const char *text = expressions[value];
     while (value-- > 0)
-        text = format(writer, "trial_knobs[%d] == %d ? %s : %s", knob_number(writer, arg, type), value,
+        text = format(writer, "trial_rules[%d] == %d ? %s : %s", rule_number(writer, arg, type), value,
                       expressions[value], text);
     return format(writer, "(%s)", text);
 }
 
-void choose_line(Writer *writer, const Arg *arg, enum knob_type type, const char *const *statements)
+void choose_line(Writer *writer, const Arg *arg, enum rule_type type, const char *const *statements)
 {
-    for (int value = 0; value < knob_value_count(type); value++) {
-        if (writer->knobs)
-            line(writer, "if (trial_knobs[%d] == %d) { %s }", knob_number(writer, arg, type), value, statements[value]);
-        else if (value == knob_now(writer, arg, type) && *statements[value])
+    for (int value = 0; value < rule_value_count(type); value++) {
+        if (writer->rules)
+            line(writer, "if (trial_rules[%d] == %d) { %s }", rule_number(writer, arg, type), value, statements[value]);
+        else if (value == rule_now(writer, arg, type) && *statements[value])
             line(writer, "%s", statements[value]);
     }
 }

@@ -51,23 +51,24 @@ static void read_lcov(json_object *build, char *text, GString *kept, RecordFunc 
 typedef struct {
     json_object *build, *nodes;
     GHashTable *by_file; /* GArrays of indices of nodes */
-} Chart;
+} NodeMap;
 
-static void chart_record(bool is_branch, const char *file, long line, G_GNUC_UNUSED bool hit, void *data)
+static void map_record(bool is_branch, const char *file, long line, G_GNUC_UNUSED bool hit, void *data)
 {
-    const Chart *chart = data;
-    const GArray *candidates = g_hash_table_lookup(chart->by_file, file);
+    const NodeMap *map = data;
+    const GArray *candidates = g_hash_table_lookup(map->by_file, file);
     int found = -1;
     for (guint i = 0; candidates && i < candidates->len; i++) {
-        const json_object *node = json_object_array_get_idx(chart->nodes, g_array_index(candidates, int, i));
+        const json_object *node = json_object_array_get_idx(map->nodes, g_array_index(candidates, int, i));
         if (json_integer(node, "first") <= line && line <= json_integer(node, "last"))
             found = g_array_index(candidates, int, i);
     }
-    json_object_array_add(json_list(chart->build, is_branch ? "branch_nodes" : "function_nodes"),
+    json_object_array_add(json_list(map->build, is_branch ? "branch_nodes" : "function_nodes"),
                           json_object_new_int(found));
 }
 
-bool coverage_chart(json_object *build, json_object *nodes, const char *program, const char *profile, GError **error)
+bool coverage_map_nodes(json_object *build, json_object *nodes, const char *program, const char *profile,
+                        GError **error)
 {
     g_autofree char *text = export_lcov(build, program, profile, error);
     if (!text)
@@ -81,7 +82,7 @@ bool coverage_chart(json_object *build, json_object *nodes, const char *program,
             g_array_append_vals(g_hash_table_lookup(by_file, file), &(int){(int)node_index}, 1);
     }
     json_set_integer(build, "node_count", (int64_t)json_count(nodes));
-    read_lcov(build, text, NULL, chart_record, &(Chart){build, nodes, by_file});
+    read_lcov(build, text, NULL, map_record, &(NodeMap){build, nodes, by_file});
     return json_count(json_member(build, "branch_nodes")) > 0 ||
            fail(error, "the library has no branch with coverage; its build must use $CC and $CXX");
 }

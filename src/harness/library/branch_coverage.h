@@ -9,7 +9,8 @@
 #define COVERAGE_LCOV_FILE "coverage.lcov" /* in a harness's directory: what its corpus covers */
 
 /* Adds to the build which node of the call graph each branch and each function record lies in; -1 for none. */
-bool coverage_chart(json_object *build, json_object *nodes, const char *program, const char *profile, GError **error);
+bool coverage_map_nodes(json_object *build, json_object *nodes, const char *program, const char *profile,
+                        GError **error);
 /* {hits: the set of branches, entered: the set of nodes, lcov: the tracefile} from a raw profile. */
 json_object *coverage_read(json_object *build, const char *program, const char *profile, GError **error);
 

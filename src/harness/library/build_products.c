@@ -15,7 +15,7 @@
 typedef struct {
     json_object *build;
     GPtrArray *objects; /* compiled from the library's own sources */
-} Learner;
+} ProductScan;
 
 static void add_library(json_object *build, const char *word)
 {
@@ -40,7 +40,7 @@ static int take_flag(json_object *flags, char **word, const char *directory)
     return 1 + is_apart;
 }
 
-static void learn_command(Learner *learner, char **words)
+static void learn_command(ProductScan *scan, char **words)
 {
     const char *directory = words[0], *output = NULL;
     g_autoptr(json_object) flags = json_object_new_array();
@@ -54,21 +54,21 @@ static void learn_command(Learner *learner, char **words)
         else if (**word != '-' && tree_is_source(*word))
             g_ptr_array_add(sources, g_canonicalize_filename(*word, directory));
         else
-            add_library(learner->build, *word);
+            add_library(scan->build, *word);
     }
     each_of (const char, source, sources) {
-        json_object *compiled = json_map(learner->build, "compiled");
+        json_object *compiled = json_map(scan->build, "compiled");
         if (!json_member(compiled, source))
             json_object_object_add(compiled, source, json_object_get(flags));
         g_autofree char *stem = text_capture(source, "([^/]+)\\.[^./]+$"), *usual = g_strconcat(stem, ".o", NULL);
-        if (g_strv_contains((const char *const *)words, "-c") && !tree_is_auxiliary(learner->build, source))
-            g_ptr_array_add(learner->objects, g_canonicalize_filename(output ? output : usual, directory));
+        if (g_strv_contains((const char *const *)words, "-c") && !tree_is_auxiliary(scan->build, source))
+            g_ptr_array_add(scan->objects, g_canonicalize_filename(output ? output : usual, directory));
     }
 }
 
-static void read_log(Learner *learner)
+static void read_log(ProductScan *scan)
 {
-    g_autofree char *directory = path_join(json_text(learner->build, "work"), "log");
+    g_autofree char *directory = path_join(json_text(scan->build, "work"), "log");
     g_autoptr(GPtrArray) files = files_below(directory);
     each_of (const char, path, files) {
         g_autoptr(GBytes) bytes = read_bytes(path, MOST_COMMAND_BYTES);
@@ -80,7 +80,7 @@ static void read_log(Learner *learner)
         g_auto(GStrv) words = g_strv_builder_end(builder);
         /* A build may use the preprocessor to generate files, with macros that suit nothing else. */
         if (words[0] && g_path_is_absolute(words[0]) && !g_strv_contains((const char *const *)words, "-E"))
-            learn_command(learner, words);
+            learn_command(scan, words);
     }
 }
 
@@ -165,7 +165,7 @@ bool products_learn(json_object *build, GError **error)
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free), archives = g_ptr_array_new();
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     g_autoptr(GHashTable) symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    read_log(&(Learner){build, objects});
+    read_log(&(ProductScan){build, objects});
     each_of (char, path, files) {
         if (g_str_has_suffix(path, ".a") && !tree_is_auxiliary(build, path))
             g_ptr_array_add(archives, path);

@@ -69,14 +69,14 @@ static json_object *read_switches(const struct system *system, const char *direc
     return switches;
 }
 
-static void add_user_options(json_object *way, json_object *order)
+static void add_user_options(json_object *way, json_object *spec)
 {
     for (char **key = WORDS("configure_args", "configuration_args"); *key; key++)
-        json_each (option, json_member(order, *key))
+        json_each (option, json_member(spec, *key))
             json_append_text(json_list(way, "args"), json_object_get_string(option));
 }
 
-static void add_way(json_object *ways, json_object *order, json_object *build, const struct system *system,
+static void add_way(json_object *ways, json_object *spec, json_object *build, const struct system *system,
                     const char *folder)
 {
     g_autofree char *directory = path_join(json_text(build, "tree"), folder);
@@ -97,7 +97,7 @@ static void add_way(json_object *ways, json_object *order, json_object *build, c
         if (json_object_get_boolean(on) && text_matches(name, EXTRAS))
             json_append_text(json_list(way, "args"), option);
     }
-    add_user_options(way, order);
+    add_user_options(way, spec);
 }
 
 /* For a library that its users compile themselves: it has no build, or a Makefile only for its tests. */
@@ -122,29 +122,29 @@ static void add_bare_sources(json_object *ways, json_object *build)
         json_object_array_add(ways, json_object_get(way));
 }
 
-json_object *recipe_ways(json_object *order, json_object *build)
+json_object *recipe_ways(json_object *spec, json_object *build)
 {
     json_object *ways = json_object_new_array();
-    const char *command = json_text(order, "build") ? json_text(order, "build") : json_text(build, "command");
+    const char *command = json_text(spec, "build") ? json_text(spec, "build") : json_text(build, "command");
     if (command) {
         json_object *way = json_append_map(ways);
         json_set_text(way, "system", "command");
         json_set_text(way, "directory", json_text(build, "workdir"));
         json_append_text(json_list(way, "args"), command);
-        add_user_options(way, order);
+        add_user_options(way, spec);
         return ways;
     }
     /* The form of the user's options tells which system they are meant for. */
     g_autoptr(json_object) given = json_object_new_object();
-    add_user_options(given, order);
+    add_user_options(given, spec);
     g_auto(GStrv) options = json_texts(given, "args");
-    for (char **folder = WORDS("", "build/cmake", "cmake", "src", "lib", json_text(order, "project"));
+    for (char **folder = WORDS("", "build/cmake", "cmake", "src", "lib", json_text(spec, "project"));
          *folder && json_count(ways) == 0; folder++) {
         for (size_t i = 0; i < G_N_ELEMENTS(systems); i++)
             if (text_matches(options[0], systems[i].typical_option))
-                add_way(ways, order, build, &systems[i], *folder);
+                add_way(ways, spec, build, &systems[i], *folder);
         for (size_t i = 0, meant = json_count(ways); i < G_N_ELEMENTS(systems) && !meant; i++)
-            add_way(ways, order, build, &systems[i], *folder);
+            add_way(ways, spec, build, &systems[i], *folder);
     }
     bool has_better = options[0] != NULL;
     json_each (way, ways)
@@ -178,8 +178,8 @@ static json_object *count_guarded_lines(json_object *build)
 static int compare_lines(const void *first, const void *second)
 {
     json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
-    int order = (int)(json_integer(b, "lines") - json_integer(a, "lines"));
-    return order ? order : strcmp(json_text(a, "slug"), json_text(b, "slug"));
+    int difference = (int)(json_integer(b, "lines") - json_integer(a, "lines"));
+    return difference ? difference : strcmp(json_text(a, "slug"), json_text(b, "slug"));
 }
 
 bool recipe_is_feature(const char *name)

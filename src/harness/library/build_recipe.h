@@ -4,7 +4,7 @@
 #include "common/base/json_helpers.h"
 
 /* The ways to try, best first: [{system, directory, args}], as build-library.sh takes them. */
-json_object *recipe_ways(json_object *order, json_object *build);
+json_object *recipe_ways(json_object *spec, json_object *build);
 /* The switches of the way that worked, turned from their defaults: [{slug, name, args}]. Those that guard the most
  * lines come first. */
 json_object *recipe_configurations(json_object *build);

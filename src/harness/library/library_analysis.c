@@ -90,7 +90,7 @@ static json_object *read_api(json_object *build, GPtrArray *files, const char *s
 }
 
 /* An empty program shows that the library links, and which branches it has. */
-static bool chart(json_object *build, json_object *api, const char *scratch, GError **error)
+static bool map_branches(json_object *build, json_object *api, const char *scratch, GError **error)
 {
     g_autofree char *source = path_join(scratch, "empty.cc"), *program = path_join(scratch, "empty");
     g_autofree char *profile = path_join(scratch, "default.profraw"), *output = NULL;
@@ -101,7 +101,7 @@ static bool chart(json_object *build, json_object *api, const char *scratch, GEr
         return fail(error, "the library does not link: %s", errors);
     }
     return toolchain_run(build, scratch, WORDS("env", "ASAN_OPTIONS=detect_leaks=0", program), NULL, error) &&
-           coverage_chart(build, json_member(api, "nodes"), program, profile, error);
+           coverage_map_nodes(build, json_member(api, "nodes"), program, profile, error);
 }
 
 static void add_own_harness(json_object *build, const char *path)
@@ -129,12 +129,11 @@ static void add_own_harness(json_object *build, const char *path)
     }
 }
 
-static bool add_named_harnesses(json_object *order, json_object *build, GPtrArray *files, json_object *names,
+static bool add_named_harnesses(json_object *spec, json_object *build, GPtrArray *files, json_object *names,
                                 GError **error)
 {
     json_each (name, names) {
-        g_autoptr(GPtrArray) outside = tree_files_beside(order, json_object_get_string(name)),
-                             found = g_ptr_array_new();
+        g_autoptr(GPtrArray) outside = tree_files_beside(spec, json_object_get_string(name)), found = g_ptr_array_new();
         each_of (char, path, files)
             if (tree_matches_one(build, json_object_get_string(name), path) && file_matches(path, DEFINES_HARNESS))
                 g_ptr_array_add(found, path);
@@ -150,18 +149,18 @@ static bool add_named_harnesses(json_object *order, json_object *build, GPtrArra
     return true;
 }
 
-json_object *survey_library(json_object *order, json_object *build, GError **error)
+json_object *library_analyse(json_object *spec, json_object *build, GError **error)
 {
     g_autofree char *scratch = path_join(json_text(build, "directory"), "scratch"),
                     *src = path_join(json_text(build, "work"), "src");
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     g_autoptr(json_object) api = make_directory(scratch, 0755, error) ? read_api(build, files, scratch, error) : NULL;
-    if (!api || !chart(build, api, scratch, error) ||
-        !add_named_harnesses(order, build, files, json_member(order, "harnesses"), error) ||
-        !add_named_harnesses(order, build, files, json_member(order, "config.pin"), error))
+    if (!api || !map_branches(build, api, scratch, error) ||
+        !add_named_harnesses(spec, build, files, json_member(spec, "harnesses"), error) ||
+        !add_named_harnesses(spec, build, files, json_member(spec, "config.pin"), error))
         return NULL;
-    each_of (const char, path, json_member(order, "harnesses") ? NULL : files)
-        if (path_within(path, src) && !tree_matches(build, json_member(order, "exclude"), path) &&
+    each_of (const char, path, json_member(spec, "harnesses") ? NULL : files)
+        if (path_within(path, src) && !tree_matches(build, json_member(spec, "exclude"), path) &&
             file_matches(path, DEFINES_HARNESS))
             add_own_harness(build, path);
     remove_tree(scratch);

@@ -5,4 +5,4 @@
 
 /* Writes api.json with aafl-reader, charts the branches, and adds own_harnesses: [{path, flags, helpers}].
  * Returns what the reader wrote. */
-json_object *survey_library(json_object *order, json_object *build, GError **error);
+json_object *library_analyse(json_object *spec, json_object *build, GError **error);

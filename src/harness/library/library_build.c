@@ -23,7 +23,7 @@
 #define MOST_LOG_BYTES (256 << 20)
 #define ID_LENGTH 12
 
-json_object *prepare_load(const char *directory, GError **error)
+json_object *library_build_load(const char *directory, GError **error)
 {
     g_autofree char *path = path_join(directory, "build.json");
     return json_load(path, error);
@@ -38,7 +38,7 @@ static bool unpack(json_object *build, GError **error)
            fetch_unpack(json_text(build, "tar"), src, error);
 }
 
-static bool run_script(json_object *order, json_object *build, json_object *way, const char *log, GError **error)
+static bool run_script(json_object *spec, json_object *build, json_object *way, const char *log, GError **error)
 {
     const char *work = json_text(build, "work");
     g_autofree char *script = path_join(json_text(build, "directory"), "build-library.sh");
@@ -47,7 +47,7 @@ static bool run_script(json_object *order, json_object *build, json_object *way,
     json_each (option, json_member(way, "args"))
         add_words(words, json_object_get_string(option));
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    const char *mode = json_text(order, "oss_fuzz_project") ? " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" : "";
+    const char *mode = json_text(spec, "oss_fuzz_project") ? " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" : "";
     g_autofree char *cxx_flags = g_strconcat("CXXFLAGS=" TOOLCHAIN_FLAGS " " TOOLCHAIN_COVERAGE_FLAGS, mode, NULL);
     g_autofree char *c_flags = g_strconcat("CFLAGS=" TOOLCHAIN_FLAGS " " TOOLCHAIN_COVERAGE_FLAGS, mode, NULL);
     g_autofree char *compile_log = g_strdup_printf("COMPILE_LOG=%s/log", work);
@@ -69,7 +69,7 @@ static bool run_script(json_object *order, json_object *build, json_object *way,
 }
 
 /* A build that fails in a tool or test may still have made the library. */
-static json_object *build_one_way(json_object *order, json_object *start, json_object *way, json_object **api,
+static json_object *build_one_way(json_object *spec, json_object *start, json_object *way, json_object **api,
                                   GError **error)
 {
     g_autoptr(json_object) build = NULL;
@@ -78,17 +78,17 @@ static json_object *build_one_way(json_object *order, json_object *start, json_o
     g_autofree char *log = g_strdup_printf("%s/%s.log", json_text(build, "directory"), json_text(way, "system"));
     g_autoptr(GError) failure = NULL, later = NULL;
     remove(log);
-    log_info("building %s with %s", json_text(order, "project"), json_text(way, "system"));
+    log_info("building %s with %s", json_text(spec, "project"), json_text(way, "system"));
     double started = seconds_now();
-    run_script(order, build, way, log, &failure);
+    run_script(spec, build, way, log, &failure);
     json_set_number(build, "seconds", seconds_now() - started);
     json_set_number(build, "built_at", seconds_since_epoch());
     bool has_products = products_learn(build, &later);
     bool has_archive =
         has_products &&
         g_str_has_suffix(json_object_get_string(json_object_array_get_idx(json_member(build, "archives"), 0)), ".a");
-    if (has_products && (!failure || has_archive) && products_find_headers(order, build, &later) &&
-        (*api = survey_library(order, build, &later))) {
+    if (has_products && (!failure || has_archive) && products_find_headers(spec, build, &later) &&
+        (*api = library_analyse(spec, build, &later))) {
         if (failure)
             log_warning("going on with the archives that were made, though %s", failure->message);
         return g_steal_pointer(&build);
@@ -98,18 +98,18 @@ static json_object *build_one_way(json_object *order, json_object *start, json_o
 }
 
 /* A build that is made again goes the way that it went before. */
-static json_object *choose_ways(json_object *order, json_object *start)
+static json_object *choose_ways(json_object *spec, json_object *start)
 {
     if (!json_member(start, "way"))
-        return recipe_ways(order, start);
+        return recipe_ways(spec, start);
     json_object *ways = json_object_new_array();
     json_object_array_add(ways, json_object_get(json_member(start, "way")));
     return ways;
 }
 
-static json_object *build_anew(json_object *order, json_object *start, GError **error)
+static json_object *build_anew(json_object *spec, json_object *start, GError **error)
 {
-    g_autoptr(json_object) ways = unpack(start, error) ? choose_ways(order, start) : NULL, build = NULL, api = NULL;
+    g_autoptr(json_object) ways = unpack(start, error) ? choose_ways(spec, start) : NULL, build = NULL, api = NULL;
     if (ways && json_count(ways) == 0)
         fail_usage(error, "the source has no CMakeLists.txt, meson.build, configure.ac, Makefile, or C or C++ file; "
                           "add a build: command");
@@ -118,27 +118,27 @@ static json_object *build_anew(json_object *order, json_object *start, GError **
     g_autoptr(GError) first = NULL;
     json_each (way, ways)
         if (!build && (way_index == 0 || (error_exit_status(first) != AAFL_ERROR_USAGE && unpack(start, NULL))))
-            build = build_one_way(order, start, way, &api, first ? NULL : &first);
+            build = build_one_way(spec, start, way, &api, first ? NULL : &first);
     if (!build) {
         if (first)
             g_propagate_error(error, g_steal_pointer(&first));
         return NULL;
     }
     json_object_object_add(build, "configurations", recipe_configurations(build));
-    if (json_text(order, "oss_fuzz_project") && !json_member(build, "snapshot"))
-        json_object_object_add(build, "snapshot", oss_fuzz_fetch_snapshot(order, json_text(build, "directory")));
+    if (json_text(spec, "oss_fuzz_project") && !json_member(build, "snapshot"))
+        json_object_object_add(build, "snapshot", oss_fuzz_fetch_snapshot(spec, json_text(build, "directory")));
     json_object_object_del(build, "symbols");
     json_object_object_del(build, "compiled");
     fingerprint_take(build);
-    return seeds_collect(order, build, api, error) ? g_steal_pointer(&build) : NULL;
+    return seeds_collect(spec, build, api, error) ? g_steal_pointer(&build) : NULL;
 }
 
 /* Seeds and harnesses may lie beside the arena file, where the source's hash does not see them. */
-static void add_given_files(json_object *order, json_object *hashes)
+static void add_given_files(json_object *spec, json_object *hashes)
 {
     for (char **key = WORDS("seeds", "harnesses", "config.pin"); *key; key++) {
-        json_each (name, json_member(order, *key)) {
-            g_autoptr(GPtrArray) files = tree_files_beside(order, json_object_get_string(name));
+        json_each (name, json_member(spec, *key)) {
+            g_autoptr(GPtrArray) files = tree_files_beside(spec, json_object_get_string(name));
             each_of (const char, path, files) {
                 g_autoptr(GBytes) content = read_bytes(path, SEEDS_MOST_BYTES);
                 g_autofree char *hash = content ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, content) : NULL;
@@ -149,28 +149,28 @@ static void add_given_files(json_object *order, json_object *hashes)
     }
 }
 
-static char *directory_for(json_object *order, json_object *fetched)
+static char *directory_for(json_object *spec, json_object *fetched)
 {
     g_autoptr(json_object) causes = json_object_new_object();
-    json_share(causes, order, "build", "configure_args", "configuration_args", "headers", "harnesses", "config.pin",
+    json_share(causes, spec, "build", "configure_args", "configuration_args", "headers", "harnesses", "config.pin",
                "seeds", "exclude", "read_only", "oss_fuzz_project", "project_directory", NULL);
     json_share(causes, fetched, "hash", "command", NULL);
-    add_given_files(order, json_list(causes, "given"));
+    add_given_files(spec, json_list(causes, "given"));
     json_set_text(causes, "version", PACKAGE_VERSION);
     g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_line(causes), -1);
     id[ID_LENGTH] = '\0';
-    return path_join(json_text(order, "project_directory"), "builds", id);
+    return path_join(json_text(spec, "project_directory"), "builds", id);
 }
 
 /* From the directory's source.tar. `earlier` (or NULL) is the build that was there. */
-static json_object *build_in(json_object *order, json_object *fetched, const char *directory, json_object *earlier,
+static json_object *build_in(json_object *spec, json_object *fetched, const char *directory, json_object *earlier,
                              GError **error)
 {
     g_autofree char *tar = path_join(directory, "source.tar"), *work = path_join(directory, "work");
     g_autofree char *src = path_join(work, "src"), *top = g_canonicalize_filename(json_text(fetched, "workdir"), src);
     g_autoptr(json_object) start = json_object_new_object();
     json_share(start, fetched, "hash", "workdir", "command", "missing_packages", NULL);
-    json_share(start, order, "exclude", NULL);
+    json_share(start, spec, "exclude", NULL);
     if (earlier) {
         log_info("the files or the compiler of the build in %s have changed, so it is made again", directory);
         json_share(start, earlier, "way", "exclude", "snapshot", NULL);
@@ -179,13 +179,13 @@ static json_object *build_in(json_object *order, json_object *fetched, const cha
     json_set_text(start, "tar", tar);
     json_set_text(start, "work", work);
     json_set_text(start, "tree", top);
-    return build_anew(order, start, error);
+    return build_anew(spec, start, error);
 }
 
-static json_object *build_fetched(json_object *order, json_object *fetched, const char *directory, GError **error)
+static json_object *build_fetched(json_object *spec, json_object *fetched, const char *directory, GError **error)
 {
     g_autofree char *record = path_join(directory, "build.json"), *tar = path_join(directory, "source.tar");
-    g_autoptr(json_object) earlier = json_flag(order, "force") ? NULL : json_load(record, NULL);
+    g_autoptr(json_object) earlier = json_flag(spec, "force") ? NULL : json_load(record, NULL);
     json_object *build = NULL;
     if (earlier && fingerprint_holds(earlier, directory)) {
         build = g_steal_pointer(&earlier);
@@ -197,7 +197,7 @@ static json_object *build_fetched(json_object *order, json_object *fetched, cons
             (!g_file_test(tar, G_FILE_TEST_EXISTS) && link(json_text(fetched, "tar"), tar) < 0 &&
              !fail_errno(error, "cannot write %s", tar)))
             return NULL;
-        build = build_in(order, fetched, directory, earlier, error);
+        build = build_in(spec, fetched, directory, earlier, error);
     }
     /* The same files may have a longer history by now. */
     if (build)
@@ -211,15 +211,15 @@ static json_object *build_fetched(json_object *order, json_object *fetched, cons
 static json_object *source_of_build(const char *directory)
 {
     g_autofree char *tar = directory ? path_join(directory, "source.tar") : NULL;
-    json_object *fetched = tar && g_file_test(tar, G_FILE_TEST_EXISTS) ? prepare_load(directory, NULL) : NULL;
+    json_object *fetched = tar && g_file_test(tar, G_FILE_TEST_EXISTS) ? library_build_load(directory, NULL) : NULL;
     if (fetched)
         json_set_text(fetched, "tar", tar);
     return fetched;
 }
 
-json_object *prepare_library(json_object *order, GError **error)
+json_object *library_build(json_object *spec, GError **error)
 {
-    const char *project = json_text(order, "project_directory"), *before = json_text(order, "built_before");
+    const char *project = json_text(spec, "project_directory"), *before = json_text(spec, "built_before");
     g_autoptr(json_object) fetched = source_of_build(before);
     if (fetched && fingerprint_holds(fetched, before))
         return g_steal_pointer(&fetched);
@@ -232,12 +232,12 @@ json_object *prepare_library(json_object *order, GError **error)
         return NULL;
     remove_tree(scratch);
     if (!fetched)
-        fetched = source_of_build(json_text(order, "base_build"));
+        fetched = source_of_build(json_text(spec, "base_build"));
     if (!fetched && make_directory(scratch, 0700, error))
-        fetched = fetch_source(order, scratch, error);
+        fetched = fetch_source(spec, scratch, error);
     if (fetched && !directory)
-        directory = directory_for(order, fetched);
-    json_object *build = fetched ? build_fetched(order, fetched, directory, error) : NULL;
+        directory = directory_for(spec, fetched);
+    json_object *build = fetched ? build_fetched(spec, fetched, directory, error) : NULL;
     remove_tree(scratch);
     close(held);
     return build;

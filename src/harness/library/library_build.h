@@ -8,5 +8,5 @@
  * So is the one that `built_before` names. With `base_build` in the order, its source is taken instead of fetching;
  * with `force`, it is built anew.
  */
-json_object *prepare_library(json_object *order, GError **error);
-json_object *prepare_load(const char *directory, GError **error);
+json_object *library_build(json_object *spec, GError **error);
+json_object *library_build_load(const char *directory, GError **error);

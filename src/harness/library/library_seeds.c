@@ -100,11 +100,11 @@ static bool write_dictionary(json_object *build, json_object *api, GPtrArray *fi
     return write_text(path, text->str, error);
 }
 
-static bool add_named(json_object *order, json_object *build, GPtrArray *files, const char *directory, GError **error)
+static bool add_named(json_object *spec, json_object *build, GPtrArray *files, const char *directory, GError **error)
 {
-    json_each (item, json_member(order, "seeds")) {
+    json_each (item, json_member(spec, "seeds")) {
         const char *name = json_object_get_string(item);
-        g_autoptr(GPtrArray) inside = g_ptr_array_new(), beside = tree_files_beside(order, name);
+        g_autoptr(GPtrArray) inside = g_ptr_array_new(), beside = tree_files_beside(spec, name);
         each_of (char, path, files)
             if (tree_matches_one(build, name, path))
                 g_ptr_array_add(inside, path);
@@ -117,7 +117,7 @@ static bool add_named(json_object *order, json_object *build, GPtrArray *files, 
     return true;
 }
 
-static void add_from_oss_fuzz(json_object *order, json_object *build, const char *directory)
+static void add_from_oss_fuzz(json_object *spec, json_object *build, const char *directory)
 {
     g_autofree char *out = path_join(json_text(build, "work"), "out"),
                     *unpacked = g_strconcat(directory, ".public", NULL);
@@ -130,29 +130,29 @@ static void add_from_oss_fuzz(json_object *order, json_object *build, const char
             g_strv_builder_add(names, path_within(path, out));
     }
     g_auto(GStrv) targets = g_strv_builder_end(names);
-    oss_fuzz_fetch_corpora(order, targets, unpacked);
+    oss_fuzz_fetch_corpora(spec, targets, unpacked);
     g_autoptr(GPtrArray) inputs = files_below(unpacked);
     add_given(directory, inputs, "the project's corpora");
     remove_tree(unpacked);
 }
 
-bool seeds_collect(json_object *order, json_object *build, json_object *api, GError **error)
+bool seeds_collect(json_object *spec, json_object *build, json_object *api, GError **error)
 {
     g_autofree char *directory = path_join(json_text(build, "directory"), "seeds");
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
-    if (!make_directory(directory, 0755, error) || !add_named(order, build, files, directory, error))
+    if (!make_directory(directory, 0755, error) || !add_named(spec, build, files, directory, error))
         return false;
     int found = 0;
     each_of (const char, path, files)
         found += found < MOST_FOUND && path_within(path, json_text(build, "tree")) && looks_like_sample(build, path) &&
-                 !tree_matches(build, json_member(order, "exclude"), path) &&
+                 !tree_matches(build, json_member(spec, "exclude"), path) &&
                  add_file(directory, path, MOST_FOUND_BYTES);
     json_each (literal, json_member(api, "samples")) {
         g_autoptr(GBytes) sample = decode_literal(json_object_get_string(literal));
         seeds_add(directory, sample, NULL);
     }
-    if (json_text(order, "oss_fuzz_project"))
-        add_from_oss_fuzz(order, build, directory);
+    if (json_text(spec, "oss_fuzz_project"))
+        add_from_oss_fuzz(spec, build, directory);
     g_autoptr(GPtrArray) seeds = files_below(directory);
     json_set_integer(build, "seeds", seeds->len);
     return write_dictionary(build, api, files, error);

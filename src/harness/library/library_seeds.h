@@ -6,6 +6,6 @@
 #define SEEDS_MOST_BYTES (256 << 10)
 
 /* Fills seeds/ and writes dictionary in the build's directory, and adds their counts to the build. */
-bool seeds_collect(json_object *order, json_object *build, json_object *api, GError **error);
+bool seeds_collect(json_object *spec, json_object *build, json_object *api, GError **error);
 /* Names it by its SHA-1, as libFuzzer does. */
 bool seeds_add(const char *directory, GBytes *input, GError **error);

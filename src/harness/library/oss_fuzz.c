@@ -203,11 +203,11 @@ static bool follow_dockerfile(Image *image, const char *written, GError **error)
     return true;
 }
 
-static char *find_folder(json_object *order, const char *directory, GError **error)
+static char *find_folder(json_object *spec, const char *directory, GError **error)
 {
-    const char *project = json_text(order, "oss_fuzz_project"), *given = json_text(order, "oss_fuzz_dir");
+    const char *project = json_text(spec, "oss_fuzz_project"), *given = json_text(spec, "oss_fuzz_dir");
     g_autofree char *checkout = given ? g_strdup(given) : path_join(directory, "oss-fuzz");
-    char **argv = WORDS("git", "clone", "-q", "--depth=1", "--", json_text(order, "oss_fuzz_repo_url"), checkout);
+    char **argv = WORDS("git", "clone", "-q", "--depth=1", "--", json_text(spec, "oss_fuzz_repo_url"), checkout);
     if (!given && !child_run(&(ChildOptions){.argv = argv}, 1800, NULL, error)) {
         g_prefix_error(error, "cannot clone OSS-Fuzz; set OSS_FUZZ_DIR to a checkout: ");
         return NULL;
@@ -219,9 +219,9 @@ static char *find_folder(json_object *order, const char *directory, GError **err
     return NULL;
 }
 
-char *oss_fuzz_assemble(json_object *order, const char *directory, json_object *fetched, GError **error)
+char *oss_fuzz_assemble(json_object *spec, const char *directory, json_object *fetched, GError **error)
 {
-    g_autofree char *folder = find_folder(order, directory, error), *src = path_join(directory, "src");
+    g_autofree char *folder = find_folder(spec, directory, error), *src = path_join(directory, "src");
     g_autofree char *dockerfile = folder ? path_join(folder, "Dockerfile") : NULL, *text = NULL;
     if (!folder || !g_file_get_contents(dockerfile, &text, NULL, error) || !make_directory(src, 0755, error))
         return NULL;
@@ -243,14 +243,14 @@ char *oss_fuzz_assemble(json_object *order, const char *directory, json_object *
     return g_steal_pointer(&src);
 }
 
-void oss_fuzz_fetch_corpora(json_object *order, char *const *targets, const char *directory)
+void oss_fuzz_fetch_corpora(json_object *spec, char *const *targets, const char *directory)
 {
-    const char *project = json_text(order, "oss_fuzz_project");
+    const char *project = json_text(spec, "oss_fuzz_project");
     g_autofree char *prefix = g_strconcat(project, "_", NULL), *zip = g_strconcat(directory, ".zip", NULL);
     for (size_t i = 0; targets[i] && i < MOST_CORPORA; i++) {
         g_autofree char *url =
             g_strdup_printf("%s/%s-backup.clusterfuzz-external.appspot.com/corpus/libFuzzer/%s%s/public.zip",
-                            json_text(order, "oss_fuzz_storage_url"), project,
+                            json_text(spec, "oss_fuzz_storage_url"), project,
                             g_str_has_prefix(targets[i], prefix) ? "" : prefix, targets[i]);
         g_autoptr(GError) error = NULL;
         if (!fetch_file(url, zip, DOWNLOAD_SECONDS, &error) || !make_directory(directory, 0755, &error) ||
@@ -262,7 +262,7 @@ void oss_fuzz_fetch_corpora(json_object *order, char *const *targets, const char
     }
 }
 
-json_object *oss_fuzz_fetch_snapshot(json_object *order, const char *scratch)
+json_object *oss_fuzz_fetch_snapshot(json_object *spec, const char *scratch)
 {
     g_autofree char *path = path_join(scratch, "introspector.json");
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -272,7 +272,7 @@ json_object *oss_fuzz_fetch_snapshot(json_object *order, const char *scratch)
         g_autofree char *date = g_date_time_format(day, "%Y%m%d");
         g_autofree char *url =
             g_strdup_printf("%s/oss-fuzz-introspector/%s/inspector-report/%s/all-fuzz-introspector-functions.json",
-                            json_text(order, "oss_fuzz_storage_url"), json_text(order, "oss_fuzz_project"), date);
+                            json_text(spec, "oss_fuzz_storage_url"), json_text(spec, "oss_fuzz_project"), date);
         g_clear_error(&error);
         g_autoptr(json_object) functions =
             fetch_file(url, path, DOWNLOAD_SECONDS, &error) ? json_load(path, &error) : NULL;

@@ -77,13 +77,13 @@ static int outermost_first(const void *first, const void *second)
     return strlen(a) != strlen(b) ? (int)strlen(a) - (int)strlen(b) : strcmp(a, b);
 }
 
-bool products_find_headers(json_object *order, json_object *build, GError **error)
+bool products_find_headers(json_object *spec, json_object *build, GError **error)
 {
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work")), headers = g_ptr_array_new();
-    json_object *named = json_member(order, "headers");
+    json_object *named = json_member(spec, "headers");
     each_of (char, path, files)
         if (tree_is_header(path) && !strpbrk(path, "\"\n") &&
-            !tree_matches(build, json_member(order, "exclude"), path) &&
+            !tree_matches(build, json_member(spec, "exclude"), path) &&
             (json_count(named) ? tree_matches(build, named, path) && !strstr(path, "/staged/")
                                : !tree_is_auxiliary(build, path)))
             g_ptr_array_add(headers, path);

@@ -74,9 +74,9 @@ static char *unpack_release(const char *source, const char *directory, GError **
     return is_alone ? g_steal_pointer(&first) : g_steal_pointer(&top);
 }
 
-static char *obtain(json_object *order, const char *directory, json_object *fetched, GError **error)
+static char *obtain(json_object *spec, const char *directory, json_object *fetched, GError **error)
 {
-    const char *source = json_text(order, "source"), *ref = json_text(order, "ref");
+    const char *source = json_text(spec, "source"), *ref = json_text(spec, "ref");
     bool is_url = library_source_is_url(source);
     if (!is_url && !g_file_test(source, G_FILE_TEST_EXISTS)) {
         fail_usage(error, "the source %s does not exist; give a directory, a tarball or a git URL", source);
@@ -93,7 +93,7 @@ static char *obtain(json_object *order, const char *directory, json_object *fetc
 }
 
 /* Equal times keep make from regenerating what a release ships. */
-static bool pack(json_object *order, const char *tree, const char *folder, const char *tar, GError **error)
+static bool pack(json_object *spec, const char *tree, const char *folder, const char *tar, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *rename = g_strdup_printf("--transform=s,^\\.,%s,S", folder);
@@ -106,7 +106,7 @@ static bool pack(json_object *order, const char *tree, const char *folder, const
     add_words(words, "--exclude-tag-all=" FETCH_BUNDLE_MARK, "--anchored", "--no-wildcards");
     g_autofree char *top = real_path(tree);
     for (char **key = WORDS("workspace", "out", "arena_file"); *key; key++) {
-        g_autofree char *path = json_text(order, *key) ? real_path(json_text(order, *key)) : NULL;
+        g_autofree char *path = json_text(spec, *key) ? real_path(json_text(spec, *key)) : NULL;
         g_autofree char *member = path && path_within(path, top) ? path_join(".", path_within(path, top)) : NULL;
         if (member)
             add_words(words, "--exclude", member);
@@ -116,17 +116,17 @@ static bool pack(json_object *order, const char *tree, const char *folder, const
     return child_run(&(ChildOptions){.argv = argv}, FETCH_SECONDS, NULL, error);
 }
 
-json_object *fetch_source(json_object *order, const char *directory, GError **error)
+json_object *fetch_source(json_object *spec, const char *directory, GError **error)
 {
     g_autoptr(json_object) fetched = json_object_new_object();
-    const char *project = json_text(order, "project");
+    const char *project = json_text(spec, "project");
     json_set_text(fetched, "workdir", project);
-    bool is_own = json_text(order, "source") != NULL;
+    bool is_own = json_text(spec, "source") != NULL;
     g_autofree char *tree =
-        is_own ? obtain(order, directory, fetched, error) : oss_fuzz_assemble(order, directory, fetched, error);
+        is_own ? obtain(spec, directory, fetched, error) : oss_fuzz_assemble(spec, directory, fetched, error);
     g_autofree char *tar = path_join(directory, "source.tar");
     g_autofree char *hash =
-        tree && pack(order, tree, is_own ? project : ".", tar, error) ? sha256_of_file(tar, error) : NULL;
+        tree && pack(spec, tree, is_own ? project : ".", tar, error) ? sha256_of_file(tar, error) : NULL;
     if (!hash)
         return NULL;
     json_set_text(fetched, "tar", tar);

@@ -9,9 +9,9 @@
 /*
  * Leaves DIRECTORY/source.tar, which holds the folder PROJECT and depends on nothing but the files' content.
  * Returns {tar, hash, workdir, changes}, with {command, missing_packages} for a project of OSS-Fuzz.
- * `order` is the arena's library with the members of src/harness/vet/arena_order.h.
+ * `order` is the arena's library with the members of src/harness/vet/arena_spec.h.
  */
-json_object *fetch_source(json_object *order, const char *directory, GError **error);
+json_object *fetch_source(json_object *spec, const char *directory, GError **error);
 
 /* Each fills `destination`, which must not exist. `ref` may be NULL. */
 bool fetch_repository(const char *url, const char *ref, const char *destination, GError **error);

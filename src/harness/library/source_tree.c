@@ -37,9 +37,9 @@ bool tree_is_auxiliary(const json_object *build, const char *path)
                         "(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$");
 }
 
-GPtrArray *tree_files_beside(const json_object *order, const char *name)
+GPtrArray *tree_files_beside(const json_object *spec, const char *name)
 {
-    g_autofree char *written = config_resolve_path(name, json_text(order, "directory")), *path = real_path(written);
+    g_autofree char *written = config_resolve_path(name, json_text(spec, "directory")), *path = real_path(written);
     GPtrArray *files = files_below(path);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         g_ptr_array_add(files, g_steal_pointer(&path));

@@ -12,6 +12,6 @@ bool tree_is_auxiliary(const json_object *build, const char *path);
 bool tree_matches(const json_object *build, json_object *patterns, const char *path);
 bool tree_matches_one(const json_object *build, const char *written, const char *path);
 /* The file that a name in the arena leads to from the arena's directory, or the files below it. */
-GPtrArray *tree_files_beside(const json_object *order, const char *name);
+GPtrArray *tree_files_beside(const json_object *spec, const char *name);
 /* The path from the project's top, or else from the build's work directory. Borrowed. */
 const char *tree_short_path(const json_object *build, const char *path);

@@ -13,10 +13,10 @@ static int count_options(const Function *function)
     return count;
 }
 
-static double value(const Outlook *outlook, const Function *function, const double *weights)
+static double value(const StrategyInput *input, const Function *function, const double *weights)
 {
     double nearness = 0;
-    each_of (Function, called, outlook->own_calls) {
+    each_of (Function, called, input->own_calls) {
         double likeness = (double)shared_start(function->name, called->name) / (double)strlen(called->name);
         if (called->takes_data || function_exposure(called) >= 1)
             nearness = MAX(nearness, likeness >= 0.7 ? likeness : 0);

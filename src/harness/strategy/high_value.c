@@ -2,7 +2,7 @@
 #include "harness/codegen/harness_design.h"
 #include "harness/strategy/strategy.h"
 
-static double value(G_GNUC_UNUSED const Outlook *outlook, const Function *function, const double *weights)
+static double value(G_GNUC_UNUSED const StrategyInput *input, const Function *function, const double *weights)
 {
     return function_exposure(function) * function_weight(function, weights);
 }

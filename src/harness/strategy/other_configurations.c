@@ -2,14 +2,14 @@
 #include "harness/codegen/harness_design.h"
 #include "harness/strategy/strategy.h"
 
-static void weigh(const Outlook *outlook, double *weights)
+static void weigh(const StrategyInput *input, double *weights)
 {
     g_autoptr(json_object) usual = json_object_new_object();
-    g_autofree double *here = outlook_uncovered(outlook->build, NULL);
-    g_autofree double *there = outlook->base_api ? outlook_uncovered(outlook->base_build, NULL) : NULL;
-    json_each (node, there ? outlook->base_api->nodes : NULL)
+    g_autofree double *here = coverage_missed_by_node(input->build, NULL);
+    g_autofree double *there = input->base_api ? coverage_missed_by_node(input->base_build, NULL) : NULL;
+    json_each (node, there ? input->base_api->nodes : NULL)
         json_object_array_add(json_list(usual, json_text(node, "name")), json_object_new_int((int)there[node_index]));
-    json_each (node, outlook->api->nodes) {
+    json_each (node, input->api->nodes) {
         bool is_same = !there;
         json_each (count, json_member(usual, json_text(node, "name")))
             is_same |= json_object_get_int(count) == (int)here[node_index];
@@ -17,7 +17,7 @@ static void weigh(const Outlook *outlook, double *weights)
     }
 }
 
-static double value(G_GNUC_UNUSED const Outlook *outlook, const Function *function, const double *weights)
+static double value(G_GNUC_UNUSED const StrategyInput *input, const Function *function, const double *weights)
 {
     return (1 + function_exposure(function)) / 2 * function_weight(function, weights);
 }

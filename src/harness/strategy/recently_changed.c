@@ -22,13 +22,13 @@ static bool touches(json_object *change, bool is_latest, json_object *node)
     return false;
 }
 
-static void weigh(const Outlook *outlook, double *weights)
+static void weigh(const StrategyInput *input, double *weights)
 {
-    json_each (node, outlook->api->nodes) {
-        const char *file = json_text(node, "file") ? tree_short_path(outlook->build, json_text(node, "file")) : "";
+    json_each (node, input->api->nodes) {
+        const char *file = json_text(node, "file") ? tree_short_path(input->build, json_text(node, "file")) : "";
         double freshness = 0;
         int seen = 0;
-        json_each (change, json_member(outlook->build, "changes"))
+        json_each (change, json_member(input->build, "changes"))
             if (g_str_equal(json_text(change, "file"), file) && touches(change, seen++ == 0, node))
                 freshness += exp2(-json_number(change, "age") / HALF_LIFE_COMMITS);
         weights[node_index] = FRESH_WORTH * freshness * sqrt(weights[node_index]);
@@ -36,7 +36,7 @@ static void weigh(const Outlook *outlook, double *weights)
 }
 
 /* Of the functions that reach a change, the one that holds it, or else the smallest, gets there soonest. */
-static double value(G_GNUC_UNUSED const Outlook *outlook, const Function *function, const double *weights)
+static double value(G_GNUC_UNUSED const StrategyInput *input, const Function *function, const double *weights)
 {
     double own = function->node >= 0 ? weights[function->node] : 0;
     return (own + function_weight(function, weights)) * (1 + function_exposure(function)) / 2 /

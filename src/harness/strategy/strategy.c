@@ -21,7 +21,7 @@ const Strategy *strategy_named(const char *name)
     return NULL;
 }
 
-double *outlook_uncovered(json_object *build, const char *set)
+double *coverage_missed_by_node(json_object *build, const char *set)
 {
     double *weights = g_new0(double, json_integer(build, "node_count") + 1);
     size_t length = set ? strlen(set) : 0;
@@ -40,20 +40,20 @@ double function_exposure(const Function *function)
     return function->subject ? 0.5 : 0.2;
 }
 
-json_object *strategy_choose(const Strategy *strategy, const Outlook *outlook, guint count)
+json_object *strategy_choose(const Strategy *strategy, const StrategyInput *input, guint count)
 {
     json_object *targets = json_object_new_array();
-    g_autofree double *weights = outlook_uncovered(outlook->build, outlook->covered);
+    g_autofree double *weights = coverage_missed_by_node(input->build, input->covered);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     if (strategy->weigh)
-        strategy->weigh(outlook, weights);
+        strategy->weigh(input, weights);
     for (double least = LEAST_VALUE; chosen->len < count;) {
         const Function *best = NULL;
         double best_value = least;
-        each_of (Function, function, outlook->candidates ? outlook->candidates : outlook->api->functions) {
-            bool is_open = (outlook->candidates || (!function->unusable && !list_has(outlook->targeted, function))) &&
+        each_of (Function, function, input->candidates ? input->candidates : input->api->functions) {
+            bool is_open = (input->candidates || (!function->unusable && !list_has(input->targeted, function))) &&
                            !list_has(chosen, function);
-            double value = is_open ? strategy->value(outlook, function, weights) : 0;
+            double value = is_open ? strategy->value(input, function, weights) : 0;
             if (value > best_value || (!best && value >= least)) {
                 best = function;
                 best_value = value;

@@ -14,15 +14,15 @@ typedef struct {
     GPtrArray *own_calls;    /* Functions that those call */
     GPtrArray *targeted;     /* Functions that have had their turn */
     GPtrArray *candidates;   /* Functions to choose among; NULL for those that generation can call and has not tried */
-} Outlook;
+} StrategyInput;
 
 typedef struct {
     const char *name;
     bool needs_own_harnesses; /* to have been through the gate */
     /* Scales each node's weight, which starts as its branches that no generated harness covers. May be NULL. */
-    void (*weigh)(const Outlook *outlook, double *weights);
+    void (*weigh)(const StrategyInput *input, double *weights);
     /* What a function is worth as a target; 0 if it is none. */
-    double (*value)(const Outlook *outlook, const Function *function, const double *weights);
+    double (*value)(const StrategyInput *input, const Function *function, const double *weights);
     const char *measure; /* what that value counts */
 } Strategy;
 
@@ -31,9 +31,9 @@ extern const Strategy high_value_strategy, uncovered_strategy, recently_changed_
 
 const Strategy *strategy_named(const char *name);
 /* Up to `count` targets that lead to different code: [{target_id, target, strategy, score, why}]. */
-json_object *strategy_choose(const Strategy *strategy, const Outlook *outlook, guint count);
+json_object *strategy_choose(const Strategy *strategy, const StrategyInput *input, guint count);
 
 /* For each node, its branches outside the set. */
-double *outlook_uncovered(json_object *build, const char *set);
+double *coverage_missed_by_node(json_object *build, const char *set);
 /* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */
 double function_exposure(const Function *function);

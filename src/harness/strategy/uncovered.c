@@ -3,20 +3,20 @@
 #include "harness/library/branch_coverage.h"
 #include "harness/strategy/strategy.h"
 
-static void weigh(const Outlook *outlook, double *weights)
+static void weigh(const StrategyInput *input, double *weights)
 {
-    g_autofree char *covered = g_strdup(outlook->covered);
-    coverage_unite(&covered, outlook->own_covered);
-    g_autofree double *missed = outlook_uncovered(outlook->build, covered);
-    json_each (node, outlook->api->nodes) {
-        double percent = json_number(json_member(outlook->build, "snapshot"), json_text(node, "name"));
+    g_autofree char *covered = g_strdup(input->covered);
+    coverage_unite(&covered, input->own_covered);
+    g_autofree double *missed = coverage_missed_by_node(input->build, covered);
+    json_each (node, input->api->nodes) {
+        double percent = json_number(json_member(input->build, "snapshot"), json_text(node, "name"));
         weights[node_index] = missed[node_index] * CLAMP(1 - percent / 100, 0, 1);
     }
 }
 
-static double value(const Outlook *outlook, const Function *function, const double *weights)
+static double value(const StrategyInput *input, const Function *function, const double *weights)
 {
-    return (list_has(outlook->own_calls, function) ? 0.3 : 1) * (1 + function_exposure(function)) / 2 *
+    return (list_has(input->own_calls, function) ? 0.3 : 1) * (1 + function_exposure(function)) / 2 *
            function_weight(function, weights);
 }
 

@@ -17,15 +17,15 @@ typedef struct {
     bool may_hand_over;                 /* some pointer that came back is not released */
     bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
-} Shape;
+} CallPattern;
 
-static bool may_hand_over(const Bench *bench, const Function *function)
+static bool may_hand_over(const HarnessJob *job, const Function *function)
 {
-    const Trial *trial = bench->trial;
-    for (guint i = 0; i < trial->knobs->len; i++) {
-        const Knob *knob = &g_array_index(trial->knobs, Knob, i);
-        if (knob->function == function && ((knob->type == KNOB_KEEP && trial->values[i] != KEEP_OWNED) ||
-                                           (knob->type == KNOB_FREE && trial->values[i] == FREE_NOT && !knob->arg)))
+    const Trial *trial = job->trial;
+    for (guint i = 0; i < trial->rules->len; i++) {
+        const Rule *rule = &g_array_index(trial->rules, Rule, i);
+        if (rule->function == function && ((rule->type == RULE_KEEP && trial->values[i] != KEEP_OWNED) ||
+                                           (rule->type == RULE_FREE && trial->values[i] == FREE_NOT && !rule->arg)))
             return true;
     }
     each_of (Arg, arg, function->args)
@@ -46,35 +46,35 @@ static bool may_mislead(const Function *function, const Arg *arg)
            !words_shared(arg->words, arg->partner->words, "");
 }
 
-static Shape shape_of(const Case *failure)
+static CallPattern pattern_of(const Failure *failure)
 {
-    Shape shape = {.working = g_ptr_array_new()};
+    CallPattern pattern = {.working = g_ptr_array_new()};
     const TrialReply *reply = &failure->reply;
     for (guint i = 0; i < reply->count; i++) {
-        const Function *function = trial_function(failure->bench, &reply->steps[i]);
+        const Function *function = trial_function(failure->job, &reply->steps[i]);
         if (!reply->steps[i].entered)
             continue;
-        shape.has_data |= function->takes_data;
-        shape.has_callback |= function_has_role(function, ROLE_CALLBACK);
-        shape.may_hand_over |= may_hand_over(failure->bench, function);
+        pattern.has_data |= function->takes_data;
+        pattern.has_callback |= function_has_role(function, ROLE_CALLBACK);
+        pattern.may_hand_over |= may_hand_over(failure->job, function);
         each_of (Arg, arg, function->args) {
-            shape.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
-            shape.guesses_input |= may_mislead(function, arg);
-            shape.guesses_input |=
+            pattern.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
+            pattern.guesses_input |= may_mislead(function, arg);
+            pattern.guesses_input |=
                 !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
-            shape.guesses_output |= !arg->partner && (arg->role == ROLE_OUTPUT || arg->role == ROLE_OUT_VALUE ||
-                                                      (arg->role == ROLE_BYTES && !arg->type.constant));
+            pattern.guesses_output |= !arg->partner && (arg->role == ROLE_OUTPUT || arg->role == ROLE_OUT_VALUE ||
+                                                        (arg->role == ROLE_BYTES && !arg->type.constant));
         }
-        bool is_plain_maker =
+        bool is_plain_constructor =
             function_product(function) && !function->takes_data && (!function->subject || reply->steps[i].is_asked);
-        if (function->is_setup || is_plain_maker)
+        if (function->is_setup || is_plain_constructor)
             continue;
         /* The rounds of the opening's loop stop at the first failure, and count as one. */
-        shape.steps += !list_has(shape.working, function) || reply->steps[i].offset >= 0;
-        list_include(shape.working, function);
+        pattern.steps += !list_has(pattern.working, function) || reply->steps[i].offset >= 0;
+        list_include(pattern.working, function);
     }
-    shape.is_direct = shape.steps <= 1 && reply->latest >= 0 && function_is_fed(case_latest(failure));
-    return shape;
+    pattern.is_direct = pattern.steps <= 1 && reply->latest >= 0 && function_is_fed(failure_latest(failure));
+    return pattern;
 }
 
 static bool are_used_together(const Api *api, const GPtrArray *functions)
@@ -90,45 +90,44 @@ static bool are_used_together(const Api *api, const GPtrArray *functions)
 }
 
 /* The same calls must pass with other data: with some if the failing call reads it, else with most. */
-static bool depends_on_data(Case *failure, Shape *shape)
+static bool depends_on_data(Failure *failure, CallPattern *pattern)
 {
     static const char *const plain[] = {"a", "0", "ab", "abcdefgh",
                                         "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"};
-    Bench *bench = failure->bench;
-    g_autoptr(GPtrArray) functions = case_functions(failure);
+    HarnessJob *job = failure->job;
+    g_autoptr(GPtrArray) functions = failure_functions(failure);
     int passes = 0, failures = 0;
     bool plain_fails = false;
-    for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(bench->samples->len, MOST_SAMPLES); i++) {
+    for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(job->samples->len, MOST_SAMPLES); i++) {
         Experiment experiment = failure->experiment;
-        g_autoptr(GBytes) data =
-            i < G_N_ELEMENTS(plain)
-                ? g_bytes_new_static(plain[i], strlen(plain[i]))
-                : g_bytes_ref(bench->samples->pdata[(i - G_N_ELEMENTS(plain)) * bench->samples->len /
-                                                    MIN(bench->samples->len, MOST_SAMPLES)]);
-        experiment.stand_in = data;
+        g_autoptr(GBytes) data = i < G_N_ELEMENTS(plain)
+                                     ? g_bytes_new_static(plain[i], strlen(plain[i]))
+                                     : g_bytes_ref(job->samples->pdata[(i - G_N_ELEMENTS(plain)) * job->samples->len /
+                                                                       MIN(job->samples->len, MOST_SAMPLES)]);
+        experiment.replacement = data;
         TrialReply reply;
-        bool passed = trial_run(bench, &experiment, &reply), got_there = true;
+        bool passed = trial_run(job, &experiment, &reply), got_there = true;
         each_of (Function, function, functions)
-            got_there &= trial_entered(bench, &reply, function);
+            got_there &= trial_entered(job, &reply, function);
         passes += passed && got_there;
         failures += !passed;
         plain_fails |= !passed && i < G_N_ELEMENTS(plain);
-        if (passes > 0 && shape->is_direct)
+        if (passes > 0 && pattern->is_direct)
             return true;
     }
-    shape->is_rare = !plain_fails && passes >= RARE_ODDS * MAX(failures, 1);
+    pattern->is_rare = !plain_fails && passes >= RARE_ODDS * MAX(failures, 1);
     return passes > failures;
 }
 
-static bool has_free_number(const Case *failure)
+static bool has_free_number(const Failure *failure)
 {
-    Bench *bench = failure->bench;
-    g_autofree guint8 *values = g_memdup2(bench->trial->values, bench->trial->knobs->len + 1);
-    for (guint i = 0; i < bench->trial->knobs->len; i++)
-        if (g_array_index(bench->trial->knobs, Knob, i).type == KNOB_RANGE)
-            bench->trial->values[i] = RANGE_USUAL;
-    bool passes = trial_run(bench, &failure->experiment, &(TrialReply){0});
-    memcpy(bench->trial->values, values, bench->trial->knobs->len);
+    HarnessJob *job = failure->job;
+    g_autofree guint8 *values = g_memdup2(job->trial->values, job->trial->rules->len + 1);
+    for (guint i = 0; i < job->trial->rules->len; i++)
+        if (g_array_index(job->trial->rules, Rule, i).type == RULE_RANGE)
+            job->trial->values[i] = RANGE_USUAL;
+    bool passes = trial_run(job, &failure->experiment, &(TrialReply){0});
+    memcpy(job->trial->values, values, job->trial->rules->len);
     return passes;
 }
 
@@ -141,68 +140,69 @@ static bool is_across_calls(const Crash *crash)
 
 /* A parser gave an object, and a call that needs nothing else fails on it. One that is meant for only some of the
  * parser's objects would fail on many. */
-static bool fails_on_parsed(const Case *failure, const Shape *shape)
+static bool fails_on_parsed(const Failure *failure, const CallPattern *pattern)
 {
-    if (shape->steps != 2 || shape->working->len != 2 || !shape->is_rare)
+    if (pattern->steps != 2 || pattern->working->len != 2 || !pattern->is_rare)
         return false;
-    const Function *parser = shape->working->pdata[0], *user = shape->working->pdata[1];
+    const Function *parser = pattern->working->pdata[0], *user = pattern->working->pdata[1];
     bool needs_more = user->is_helper || !user->subject || user->subject->kind != parser->made;
     each_of (Arg, arg, user->args)
         needs_more |= arg != user->subject && !arg->partner && arg->role != ROLE_BOOL && arg->role != ROLE_CHOICE &&
                       arg->role != ROLE_FLAGS && arg->role != ROLE_OMITTED && arg->role != ROLE_FILE;
-    return parser->takes_data && !needs_more && user == case_latest(failure);
+    return parser->takes_data && !needs_more && user == failure_latest(failure);
 }
 
-static const char *verdict_on_report(const Case *failure, const Shape *shape, const Crash *crash)
+static const char *blame_from_report(const Failure *failure, const CallPattern *pattern, const Crash *crash)
 {
     if (crash->stack->len == 0 || g_array_index(crash->stack, Frame, 0).party == PARTY_HARNESS)
         return "the fault is in the harness's own code";
     switch (crash->fault) {
     case FAULT_LEAK:
-        return shape->may_hand_over || shape->steps > 1 ? "the caller may be meant to free what leaked" : NULL;
+        return pattern->may_hand_over || pattern->steps > 1 ? "the caller may be meant to free what leaked" : NULL;
     case FAULT_LIFETIME:
-        return crash->owner != PARTY_LIBRARY || (is_across_calls(crash) && (shape->steps > 1 || shape->may_hand_over))
+        return crash->owner != PARTY_LIBRARY ||
+                       (is_across_calls(crash) && (pattern->steps > 1 || pattern->may_hand_over))
                    ? "who owns the freed memory is not known"
                    : NULL;
     case FAULT_RECURSION:
-        return shape->steps > 2 ? "the calls may have linked an object to itself" : NULL;
+        return pattern->steps > 2 ? "the calls may have linked an object to itself" : NULL;
     case FAULT_BOUNDS:
         if (crash->owner == PARTY_LIBRARY)
-            return shape->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
-        if (crash->is_single || shape->guesses_input || (shape->guesses_output && !crash->is_read) ||
+            return pattern->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
+        if (crash->is_single || pattern->guesses_input || (pattern->guesses_output && !crash->is_read) ||
             has_free_number(failure))
             return "a buffer of the harness may be too small";
-        if (shape->trusts_text)
+        if (pattern->trusts_text)
             return "it is a helper, whose callers may have looked at the text before";
         break;
     default:
         if (crash->is_assertion && stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY))
             return "the function asserts something of its arguments";
     }
-    return shape->is_direct || (failure->reply.releasing && shape->steps <= 1) || fails_on_parsed(failure, shape)
+    return pattern->is_direct || (failure->reply.releasing && pattern->steps <= 1) || fails_on_parsed(failure, pattern)
                ? NULL
                : "an earlier call may have left the object unfit for this one";
 }
 
-const char *verdict_on_case(Case *failure)
+const char *blame_generated(Failure *failure)
 {
-    Shape shape = shape_of(failure);
-    g_autoptr(GPtrArray) working = shape.working;
-    if (!shape.has_data)
+    CallPattern pattern = pattern_of(failure);
+    g_autoptr(GPtrArray) working = pattern.working;
+    if (!pattern.has_data)
         return "it fails without any input data";
-    if (working->len > 2 && !are_used_together(failure->bench->api, working))
+    if (working->len > 2 && !are_used_together(failure->job->api, working))
         return "none of the library's tests or examples combines these calls";
-    if (failure->reply.ending == TRIAL_EXCESSIVE && !shape.is_direct)
+    if (failure->reply.ending == TRIAL_EXCESSIVE && !pattern.is_direct)
         return "together they take too much time or memory";
-    if (failure->reply.ending == TRIAL_EXCESSIVE && shape.has_callback)
+    if (failure->reply.ending == TRIAL_EXCESSIVE && pattern.has_callback)
         return "a callback of the harness may keep it going";
-    if (!depends_on_data(failure, &shape))
+    if (!depends_on_data(failure, &pattern))
         return "it fails with almost any data";
     g_autoptr(Crash) crash =
-        failure->reply.ending == TRIAL_EXCESSIVE ? NULL : trial_report(failure->bench, &failure->experiment);
+        failure->reply.ending == TRIAL_EXCESSIVE ? NULL : trial_report(failure->job, &failure->experiment);
     if (crash)
-        return verdict_on_report(failure, &shape, crash);
-    return shape.is_direct && failure->reply.ending != TRIAL_LEAKED ? NULL : "the sanitizer has no report on it";
+        return blame_from_report(failure, &pattern, crash);
+    return pattern.is_direct && failure->reply.ending != TRIAL_LEAKED ? NULL : "the sanitizer has no report on it";
 }
 
 static const Function *function_named(const Api *api, const Frame *frame)
@@ -213,22 +213,22 @@ static const Function *function_named(const Api *api, const Frame *frame)
     return NULL;
 }
 
-static bool is_released(const Bench *bench, const Function *maker)
+static bool is_released(const HarnessJob *job, const Function *constructor)
 {
-    const Kind *kind = function_product(maker);
+    const Kind *kind = function_product(constructor);
     if (!kind)
-        return maker->result.depth == 0;
-    return kind->destructor && json_has_text(json_member(bench->record, "table"), kind->destructor->id);
+        return constructor->result.depth == 0;
+    return kind->destructor && json_has_text(json_member(job->record, "table"), kind->destructor->id);
 }
 
-const char *verdict_on_own(const Bench *bench, const Crash *crash, bool needs_no_input)
+const char *blame_own(const HarnessJob *job, const Crash *crash, bool needs_no_input)
 {
-    const Function *entry = function_named(bench->api, stack_entry(crash->stack));
+    const Function *entry = function_named(job->api, stack_entry(crash->stack));
     if (crash->stack->len == 0 || g_array_index(crash->stack, Frame, 0).party == PARTY_HARNESS)
         return "the fault is in the harness's own code";
     if (needs_no_input)
         return "it fails with almost any data";
-    if (crash->fault == FAULT_LEAK && entry && !is_released(bench, entry))
+    if (crash->fault == FAULT_LEAK && entry && !is_released(job, entry))
         return "it never releases what that function gives";
     if (crash->fault == FAULT_LIFETIME && is_across_calls(crash))
         return "it uses what it has released";
@@ -249,9 +249,9 @@ static bool may_give_memory(const Function *function)
     return function->result.depth > 0 || function->result.base == BASE_RECORD;
 }
 
-const char *verdict_on_llm(const Bench *bench, const Crash *crash)
+const char *blame_llm(const HarnessJob *job, const Crash *crash)
 {
-    const Function *entry = function_named(bench->api, stack_entry(crash->stack));
+    const Function *entry = function_named(job->api, stack_entry(crash->stack));
     bool is_at_entry = stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY);
     if (!entry)
         return "it fails outside any call of a public function";

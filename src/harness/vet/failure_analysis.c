@@ -5,26 +5,26 @@
 
 #define DROPPED_FOR_A_FINDING "it has a finding, which would end most runs"
 
-const Function *case_latest(const Case *failure)
+const Function *failure_latest(const Failure *failure)
 {
     const TrialReply *reply = &failure->reply;
-    return reply->latest >= 0 ? trial_function(failure->bench, &reply->steps[reply->latest]) : NULL;
+    return reply->latest >= 0 ? trial_function(failure->job, &reply->steps[reply->latest]) : NULL;
 }
 
-GPtrArray *case_functions(const Case *failure)
+GPtrArray *failure_functions(const Failure *failure)
 {
     GPtrArray *functions = g_ptr_array_new();
     const TrialReply *reply = &failure->reply;
-    list_include(functions, case_latest(failure));
+    list_include(functions, failure_latest(failure));
     for (guint i = reply->count; i > 0; i--)
         if (reply->steps[i - 1].entered)
-            list_include(functions, trial_function(failure->bench, &reply->steps[i - 1]));
+            list_include(functions, trial_function(failure->job, &reply->steps[i - 1]));
     return functions;
 }
 
-char *case_describe(const Case *failure)
+char *failure_describe(const Failure *failure)
 {
-    g_autoptr(GPtrArray) functions = case_functions(failure);
+    g_autoptr(GPtrArray) functions = failure_functions(failure);
     GString *text = g_string_new(NULL);
     each_of (Function, function, functions)
         g_string_prepend(g_string_prepend(text, function_index == 0   ? ""
@@ -34,70 +34,68 @@ char *case_describe(const Case *failure)
     return g_string_free(text, FALSE);
 }
 
-static int times_entered(const Case *failure, const Function *function)
+static int times_entered(const Failure *failure, const Function *function)
 {
     int times = 0;
     for (guint i = 0; i < failure->reply.count; i++)
-        times +=
-            failure->reply.steps[i].entered && trial_function(failure->bench, &failure->reply.steps[i]) == function;
+        times += failure->reply.steps[i].entered && trial_function(failure->job, &failure->reply.steps[i]) == function;
     return times;
 }
 
 /* A wrong guess may cure one input, but it breaks others. One of them may have an unrelated fault. */
-static bool others_still_pass(Bench *bench, const Function *function)
+static bool others_still_pass(HarnessJob *job, const Function *function)
 {
     TrialReply reply;
-    const GPtrArray *passing = g_hash_table_lookup(bench->passing, function);
+    const GPtrArray *passing = g_hash_table_lookup(job->passing, function);
     int allowed = passing && passing->len >= 8;
     each_of (GBytes, input, passing)
-        if (!trial_run(bench,
-                       &(Experiment){.input = input, .skip_opening = !list_has(bench->design->opening, function)},
+        if (!trial_run(job, &(Experiment){.input = input, .skip_opening = !list_has(job->design->opening, function)},
                        &reply) &&
             allowed-- == 0)
             return false;
-    each_of (GBytes, input, bench->mended)
-        if (!trial_run(bench, &(Experiment){.input = input}, &reply) && trial_entered(bench, &reply, function))
+    each_of (GBytes, input, job->fixed_inputs)
+        if (!trial_run(job, &(Experiment){.input = input}, &reply) && trial_entered(job, &reply, function))
             return false;
     return true;
 }
 
-static bool cures(Case *failure, Knob knob, int value, enum remedy remedy, const Function *latest)
+static bool fixes(Failure *failure, Rule rule, int value, enum remedy remedy, const Function *latest)
 {
-    Bench *bench = failure->bench;
+    HarnessJob *job = failure->job;
     TrialReply reply;
-    if (knob.type == KNOB_RETIRE && value == RETIRE_ALWAYS &&
-        (function_iterates(knob.function) || times_entered(failure, knob.function) < 2))
+    if (rule.type == RULE_RETIRE && value == RETIRE_ALWAYS &&
+        (function_iterates(rule.function) || times_entered(failure, rule.function) < 2))
         return false;
-    if (!trial_run(bench, &failure->experiment, &reply))
+    if (!trial_run(job, &failure->experiment, &reply))
         return false;
     /* Taking success for failure ends a loop early, which would cure anything. */
-    if (knob.type == KNOB_SUCCESS && failure->reply.ending != TRIAL_LEAKED && reply.count < failure->reply.count)
+    if (rule.type == RULE_SUCCESS && failure->reply.ending != TRIAL_LEAKED && reply.count < failure->reply.count)
         return false;
-    if (knob.type == KNOB_PREPARED)
-        return trial_entered(bench, &reply, knob.function);
+    if (rule.type == RULE_PREPARED)
+        return trial_entered(job, &reply, rule.function);
     return remedy != REMEDY_GUESS ||
-           (trial_entered(bench, &reply, knob.function) &&
-            (knob.type == KNOB_FORGET || knob.type == KNOB_PASSING || trial_entered(bench, &reply, latest)) &&
-            others_still_pass(bench, knob.function));
+           (trial_entered(job, &reply, rule.function) &&
+            (rule.type == RULE_FORGET || rule.type == RULE_PASSING || trial_entered(job, &reply, latest)) &&
+            others_still_pass(job, rule.function));
 }
 
-static bool try_remedy(Case *failure, enum remedy remedy)
+static bool try_remedy(Failure *failure, enum remedy remedy)
 {
-    Bench *bench = failure->bench;
-    Trial *trial = bench->trial;
-    g_autoptr(GPtrArray) suspects = case_functions(failure);
-    each_of (Function, suspect, suspects) {
-        for (guint i = 0; i < trial->knobs->len; i++) {
-            Knob knob = g_array_index(trial->knobs, Knob, i);
-            for (int value = 0; knob.function == suspect && value < knob_value_count(knob.type); value++) {
-                if (knob_remedy(bench->api, bench->lessons, knob, value) != remedy)
+    HarnessJob *job = failure->job;
+    Trial *trial = job->trial;
+    g_autoptr(GPtrArray) called = failure_functions(failure);
+    each_of (Function, function, called) {
+        for (guint i = 0; i < trial->rules->len; i++) {
+            Rule rule = g_array_index(trial->rules, Rule, i);
+            for (int value = 0; rule.function == function && value < rule_value_count(rule.type); value++) {
+                if (rule_remedy(job->api, job->learnt, rule, value) != remedy)
                     continue;
                 guint8 before = trial->values[i];
                 trial->values[i] = (guint8)value;
-                bool is_cured = cures(failure, knob, value, remedy, suspects->pdata[0]);
+                bool is_fixed = fixes(failure, rule, value, remedy, called->pdata[0]);
                 trial->values[i] = before;
-                if (is_cured) {
-                    trial_turn(bench, knob, value);
+                if (is_fixed) {
+                    trial_set_rule(job, rule, value);
                     return true;
                 }
             }
@@ -106,70 +104,70 @@ static bool try_remedy(Case *failure, enum remedy remedy)
     return false;
 }
 
-static json_object *set_aside(const Bench *bench)
+static json_object *set_aside(const HarnessJob *job)
 {
-    return json_map(bench->record, "set_aside");
+    return json_map(job->record, "set_aside");
 }
 
 /* The smallest call is the cheapest to lose. But the likelier cause is one that keeps turning up beside others, that no
  * test uses, or that changed an object for a later call to fail on. */
-static double expendability(const Case *failure, const Function *function)
+static double expendability(const Failure *failure, const Function *function)
 {
-    const Bench *bench = failure->bench;
-    bool is_last = failure->reply.latest >= 0 && case_latest(failure) == function;
+    const HarnessJob *job = failure->job;
+    bool is_last = failure->reply.latest >= 0 && failure_latest(failure) == function;
     bool changes = !is_last && function->subject && !function->subject->type.constant && !function->made;
     int strikes = 0;
-    json_object_object_foreach (set_aside(bench), id, entry)
+    json_object_object_foreach (set_aside(job), id, entry)
         strikes += id && json_has_text(json_member(entry, "beside"), function->id);
     return strikes * 1e6 + 2e4 * changes + 1e4 * !json_integer(function->facts, "uses") - function->reach -
-           1e7 * list_has(bench->design->opening, function);
+           1e7 * list_has(job->design->opening, function);
 }
 
 /* It may leave one object pointing into another, which then fails in ways that seem the fault of later calls. */
-static bool may_alias(const Bench *bench, const Function *function)
+static bool may_alias(const HarnessJob *job, const Function *function)
 {
     if (words_have(function->words, "dup* *dup *copy *clone"))
         return false;
     each_of (Arg, arg, function->args) {
-        int passing = knob_value(bench->api, bench->lessons, (Knob){function, arg, KNOB_PASSING});
+        int passing = rule_value(job->api, job->learnt, (Rule){function, arg, RULE_PASSING});
         if (arg->role == ROLE_OBJECT && arg != function->subject && !function->subject->type.constant &&
             passing == PASSING_USE)
             return true;
     }
     return function->subject && function->subject->type.constant && function->made &&
-           knob_value(bench->api, bench->lessons, (Knob){function, NULL, KNOB_KEEP}) == KEEP_OWNED;
+           rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_KEEP}) == KEEP_OWNED;
 }
 
 /* The different functions that the opening or the script called. */
-static guint case_count_chosen(const Case *failure)
+static guint failure_count_chosen(const Failure *failure)
 {
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     for (guint i = 0; i < failure->reply.count; i++)
         if (failure->reply.steps[i].entered && !failure->reply.steps[i].is_asked)
-            list_include(functions, trial_function(failure->bench, &failure->reply.steps[i]));
+            list_include(functions, trial_function(failure->job, &failure->reply.steps[i]));
     return functions->len;
 }
 
-static void drop(Case *failure, const Function *culprit, const char *reason)
+static void drop(Failure *failure, const Function *culprit, const char *reason)
 {
-    Bench *bench = failure->bench;
-    g_autoptr(GPtrArray) functions = case_functions(failure), acquitted = g_ptr_array_new();
-    json_object_object_foreach (set_aside(bench), id, earlier) {
-        Knob knob = {api_function(bench->api, id), NULL, KNOB_DROPPED};
-        if (json_has_text(json_member(earlier, "beside"), culprit->id) && knob.function &&
-            knob_turns(bench->lessons, knob) == 1)
-            g_ptr_array_add(acquitted, (void *)knob.function);
+    HarnessJob *job = failure->job;
+    g_autoptr(GPtrArray) functions = failure_functions(failure), restored = g_ptr_array_new();
+    json_object_object_foreach (set_aside(job), id, earlier) {
+        Rule rule = {api_function(job->api, id), NULL, RULE_DROPPED};
+        if (json_has_text(json_member(earlier, "beside"), culprit->id) && rule.function &&
+            rule_changes(job->learnt, rule) == 1)
+            g_ptr_array_add(restored, (void *)rule.function);
     }
-    each_of (Function, function, acquitted) {
-        trial_turn(bench, (Knob){function, NULL, KNOB_DROPPED}, 0);
-        json_object_object_del(set_aside(bench), function->id);
+    each_of (Function, function, restored) {
+        trial_set_rule(job, (Rule){function, NULL, RULE_DROPPED}, 0);
+        json_object_object_del(set_aside(job), function->id);
     }
-    trial_turn(bench, (Knob){culprit, NULL, KNOB_DROPPED}, 1);
+    trial_set_rule(job, (Rule){culprit, NULL, RULE_DROPPED}, 1);
     /* Two ways to read from one object may exclude each other, and each deserves a harness. */
-    if (reason && function_iterates(culprit) && case_count_chosen(failure) > 1)
-        knob_keep_local(bench->lessons, (Knob){culprit, NULL, KNOB_DROPPED});
-    json_object *entry = json_map(set_aside(bench), culprit->id);
-    g_autofree char *calls = case_describe(failure);
+    if (reason && function_iterates(culprit) && failure_count_chosen(failure) > 1)
+        rule_keep_local(job->learnt, (Rule){culprit, NULL, RULE_DROPPED});
+    json_object *entry = json_map(set_aside(job), culprit->id);
+    g_autofree char *calls = failure_describe(failure);
     json_set_text(entry, "function", culprit->name);
     json_set_text(entry, "calls", calls);
     json_set_text(entry, "reason", reason ? reason : DROPPED_FOR_A_FINDING);
@@ -178,48 +176,48 @@ static void drop(Case *failure, const Function *culprit, const char *reason)
 }
 
 /* The maker that the failing call asked for an object, if that call itself never ran. */
-static const Function *failed_maker(const Case *failure)
+static const Function *failed_constructor(const Failure *failure)
 {
     const TrialStep *step = failure->reply.latest >= 0 ? &failure->reply.steps[failure->reply.latest] : NULL;
-    return step && step->is_asked && !failure->reply.releasing ? trial_function(failure->bench, step) : NULL;
+    return step && step->is_asked && !failure->reply.releasing ? trial_function(failure->job, step) : NULL;
 }
 
 /* Whether the case fails even when no other function is really called. */
-static bool fails_alone(const Case *failure, const Function *maker)
+static bool fails_alone(const Failure *failure, const Function *constructor)
 {
     Experiment experiment = failure->experiment;
-    experiment.only = maker;
-    return !trial_run(failure->bench, &experiment, &(TrialReply){0});
+    experiment.only = constructor;
+    return !trial_run(failure->job, &experiment, &(TrialReply){0});
 }
 
-static bool drop_a_call(Case *failure, const char *reason)
+static bool drop_a_call(Failure *failure, const char *reason)
 {
-    const Function *culprit = failed_maker(failure);
+    const Function *culprit = failed_constructor(failure);
     for (guint i = culprit ? failure->reply.count : 0; i < failure->reply.count; i++) {
         const TrialStep *step = &failure->reply.steps[i];
-        const Function *function = trial_function(failure->bench, step);
+        const Function *function = trial_function(failure->job, step);
         if (step->offset >= 0 &&
             (!culprit || !reason || expendability(failure, function) >= expendability(failure, culprit)))
             culprit = function;
     }
     for (guint i = 0; reason && i < failure->reply.count; i++) {
-        const Function *maker = trial_function(failure->bench, &failure->reply.steps[i]);
-        if (failure->reply.steps[i].is_asked && failure->reply.steps[i].entered && fails_alone(failure, maker))
-            culprit = maker;
+        const Function *constructor = trial_function(failure->job, &failure->reply.steps[i]);
+        if (failure->reply.steps[i].is_asked && failure->reply.steps[i].entered && fails_alone(failure, constructor))
+            culprit = constructor;
     }
     if (culprit)
         drop(failure, culprit, reason);
     return culprit != NULL;
 }
 
-static bool drop_an_alias(Case *failure)
+static bool drop_an_alias(Failure *failure)
 {
     const TrialReply *reply = &failure->reply;
     for (guint i = 0; i < reply->count; i++) {
-        const Function *function = trial_function(failure->bench, &reply->steps[i]);
-        bool is_followed = (int)i < reply->latest && function != case_latest(failure);
+        const Function *function = trial_function(failure->job, &reply->steps[i]);
+        bool is_followed = (int)i < reply->latest && function != failure_latest(failure);
         if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed &&
-            may_alias(failure->bench, function)) {
+            may_alias(failure->job, function)) {
             drop(failure, function, "it may leave one object pointing into another");
             return true;
         }
@@ -227,60 +225,60 @@ static bool drop_an_alias(Case *failure)
     return false;
 }
 
-static bool shrinks_to_a_hang(Case *failure)
+static bool shrinks_to_a_hang(Failure *failure)
 {
-    Trial *trial = failure->bench->trial;
+    Trial *trial = failure->job->trial;
     trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
     shrink_calls(failure);
     trial->milliseconds = TRIAL_PATIENT_MILLISECONDS;
-    bool hangs = !trial_run(failure->bench, &failure->experiment, &(TrialReply){0});
+    bool hangs = !trial_run(failure->job, &failure->experiment, &(TrialReply){0});
     trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
     return hangs;
 }
 
-static enum outcome settle(Case *failure)
+static enum outcome settle(Failure *failure)
 {
-    Bench *bench = failure->bench;
+    HarnessJob *job = failure->job;
     if (failure->reply.ending != TRIAL_EXCESSIVE)
         shrink_calls(failure);
     else if (!shrinks_to_a_hang(failure))
         return OUTCOME_SLOW;
     if (try_remedy(failure, REMEDY_NO_NULL))
-        return OUTCOME_MENDED;
+        return OUTCOME_FIXED;
     if (failure->reply.ending != TRIAL_EXCESSIVE && try_remedy(failure, REMEDY_GUESS)) {
-        if (trial_run(bench, &(Experiment){.input = failure->experiment.input}, &(TrialReply){0}))
-            g_ptr_array_add(bench->mended, g_bytes_ref(failure->experiment.input));
-        return OUTCOME_MENDED;
+        if (trial_run(job, &(Experiment){.input = failure->experiment.input}, &(TrialReply){0}))
+            g_ptr_array_add(job->fixed_inputs, g_bytes_ref(failure->experiment.input));
+        return OUTCOME_FIXED;
     }
-    if (drop_an_alias(failure) || try_remedy(failure, REMEDY_RESTRAINT))
-        return OUTCOME_MENDED;
+    if (drop_an_alias(failure) || try_remedy(failure, REMEDY_RESTRICTION))
+        return OUTCOME_FIXED;
     if (failure->reply.ending != TRIAL_EXCESSIVE)
         shrink_arguments(failure);
-    if (try_remedy(failure, REMEDY_NO_NULL) || try_remedy(failure, REMEDY_RESTRAINT))
-        return OUTCOME_MENDED;
-    const char *reason = verdict_on_case(failure);
-    g_autofree char *calls = case_describe(failure);
+    if (try_remedy(failure, REMEDY_NO_NULL) || try_remedy(failure, REMEDY_RESTRICTION))
+        return OUTCOME_FIXED;
+    const char *reason = blame_generated(failure);
+    g_autofree char *calls = failure_describe(failure);
     log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
-    bool is_merely_slow = !reason && !finding_report(bench, failure->experiment.input);
+    bool is_merely_slow = !reason && !finding_report(job, failure->experiment.input);
     if (is_merely_slow && failure->reply.ending == TRIAL_EXCESSIVE)
         return OUTCOME_LIBRARY;
     if (try_remedy(failure, REMEDY_WORKAROUND) || drop_a_call(failure, reason))
-        return OUTCOME_MENDED;
+        return OUTCOME_FIXED;
     if (!reason)
         return OUTCOME_LIBRARY;
-    bench_reject(bench, "it %s through its own use of the API, in %s: %s",
-                 failure->reply.ending == TRIAL_LEAKED ? "leaks" : "crashes", calls, reason);
+    harness_job_reject(job, "it %s through its own use of the API, in %s: %s",
+                       failure->reply.ending == TRIAL_LEAKED ? "leaks" : "crashes", calls, reason);
     return OUTCOME_MISUSE;
 }
 
-enum outcome inquire(Bench *bench, GBytes *input)
+enum outcome analyse_failure(HarnessJob *job, GBytes *input)
 {
-    g_autofree Case *failure = g_new(Case, 1);
-    *failure = (Case){.bench = bench, .experiment.input = g_bytes_ref(input)};
-    bool passes = trial_run(bench, &failure->experiment, &failure->reply);
+    g_autofree Failure *failure = g_new(Failure, 1);
+    *failure = (Failure){.job = job, .experiment.input = g_bytes_ref(input)};
+    bool passes = trial_run(job, &failure->experiment, &failure->reply);
 
     enum outcome outcome = passes ? OUTCOME_PASSED : settle(failure);
-    bench->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
+    job->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
     g_bytes_unref(failure->experiment.input);
     return outcome;
 }

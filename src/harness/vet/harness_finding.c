@@ -12,17 +12,17 @@
 #define ID_LENGTH 10
 #define FRAMES_SHOWN 12
 
-static GBytes *minimise(Bench *bench, GBytes *original, const Crash *crash)
+static GBytes *minimise(HarnessJob *job, GBytes *original, const Crash *crash)
 {
     GBytes *input = g_bytes_ref(original);
-    double deadline = crash->fault == FAULT_TIMEOUT ? 0 : MIN(seconds_now() + MINIMISE_SECONDS, bench->deadline + 1);
+    double deadline = crash->fault == FAULT_TIMEOUT ? 0 : MIN(seconds_now() + MINIMISE_SECONDS, job->deadline + 1);
     for (size_t chunk = (g_bytes_get_size(input) + 1) / 2; chunk > 0 && seconds_now() < deadline; chunk /= 2) {
         for (size_t end = g_bytes_get_size(input); end > 0 && seconds_now() < deadline; end -= MIN(chunk, end)) {
             g_autoptr(GBytes) shorter = bytes_without(input, end - MIN(chunk, end), end);
             /* The trial rules out most cuts without starting a process. */
-            if (bench->trial && trial_run(bench, &(Experiment){.input = shorter}, &(TrialReply){0}))
+            if (job->trial && trial_run(job, &(Experiment){.input = shorter}, &(TrialReply){0}))
                 continue;
-            g_autoptr(Crash) again = bench_replay(bench, bench->program, shorter, false);
+            g_autoptr(Crash) again = harness_job_replay(job, job->program, shorter, false);
             if (again && g_str_equal(again->kind, crash->kind)) {
                 g_bytes_unref(input);
                 input = g_steal_pointer(&shorter);
@@ -32,7 +32,7 @@ static GBytes *minimise(Bench *bench, GBytes *original, const Crash *crash)
     return input;
 }
 
-static json_object *describe(const Bench *bench, const Crash *crash, const char *key, const char *id, GBytes *input)
+static json_object *describe(const HarnessJob *job, const Crash *crash, const char *key, const char *id, GBytes *input)
 {
     json_object *finding = json_object_new_object();
     const Frame *top = stack_innermost(crash->stack, PARTY_LIBRARY);
@@ -40,57 +40,57 @@ static json_object *describe(const Bench *bench, const Crash *crash, const char 
     json_set_text(finding, "key", key);
     json_set_text(finding, "kind", crash->kind);
     json_set_text(finding, "function", top->function);
-    json_set_text(finding, "file", tree_short_path(bench->build, top->file));
+    json_set_text(finding, "file", tree_short_path(job->build, top->file));
     json_set_integer(finding, "line", top->line);
-    json_set_text(finding, "harness", json_text(bench->record, "name"));
-    json_share(finding, bench->record, "configuration", bench->is_by_llm ? "tier" : NULL, NULL);
+    json_set_text(finding, "harness", json_text(job->record, "name"));
+    json_share(finding, job->record, "configuration", job->is_by_llm ? "tier" : NULL, NULL);
     json_set_integer(finding, "input_bytes", (int64_t)g_bytes_get_size(input));
     for (guint i = 0; i < MIN(crash->stack->len, FRAMES_SHOWN); i++) {
         const Frame *frame = &g_array_index(crash->stack, Frame, i);
         g_autofree char *text =
-            g_strdup_printf("%s %s:%d", frame->function, tree_short_path(bench->build, frame->file), frame->line);
+            g_strdup_printf("%s %s:%d", frame->function, tree_short_path(job->build, frame->file), frame->line);
         if (frame->party == PARTY_LIBRARY)
             json_append_text(json_list(finding, "stack"), text);
     }
     return finding;
 }
 
-static bool save(const Bench *bench, json_object *finding, const Crash *crash, GBytes *input, const char *directory)
+static bool save(const HarnessJob *job, json_object *finding, const Crash *crash, GBytes *input, const char *directory)
 {
-    g_autofree char *fresh = path_join(bench->directory, "finding"), *parent = g_path_get_dirname(directory);
+    g_autofree char *fresh = path_join(job->directory, "finding"), *parent = g_path_get_dirname(directory);
     g_autofree char *input_path = path_join(fresh, "input"), *report = path_join(fresh, "report.txt"),
                     *record = path_join(fresh, "finding.json");
     g_autofree char *program = path_join(fresh, "harness"),
-                    *source = path_join(fresh, tree_is_cxx(bench->source) ? "harness.cc" : "harness.c");
-    g_autoptr(GBytes) text = read_bytes(bench->source, G_MAXINT);
+                    *source = path_join(fresh, tree_is_cxx(job->source) ? "harness.cc" : "harness.c");
+    g_autoptr(GBytes) text = read_bytes(job->source, G_MAXINT);
     remove_tree(fresh);
     return make_directory(fresh, 0755, NULL) && make_directory(parent, 0755, NULL) &&
            write_bytes(input_path, input, NULL) && write_text(report, crash->report, NULL) && text &&
-           write_bytes(source, text, NULL) && link(bench->program, program) == 0 && json_save(finding, record, NULL) &&
+           write_bytes(source, text, NULL) && link(job->program, program) == 0 && json_save(finding, record, NULL) &&
            rename(fresh, directory) == 0;
 }
 
-bool finding_report(Bench *bench, GBytes *input)
+bool finding_report(HarnessJob *job, GBytes *input)
 {
-    g_autoptr(Crash) crash = bench_build(bench, NULL) ? bench_replay(bench, bench->program, input, true) : NULL;
+    g_autoptr(Crash) crash = compile_harness(job, NULL) ? harness_job_replay(job, job->program, input, true) : NULL;
     if (!crash || !stack_innermost(crash->stack, PARTY_LIBRARY))
         return false;
-    g_autofree char *key = crash_key(crash, bench->public_names),
+    g_autofree char *key = crash_key(crash, job->public_names),
                     *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     id[ID_LENGTH] = '\0';
-    g_autofree char *directory = path_join(json_text(bench->request, "run_directory"), "findings", id);
+    g_autofree char *directory = path_join(json_text(job->request, "run_directory"), "findings", id);
     g_autofree char *record = path_join(directory, "finding.json");
     if (!g_file_test(record, G_FILE_TEST_EXISTS)) {
-        g_autoptr(GBytes) small = minimise(bench, input, crash);
-        g_autoptr(Crash) again = bench_replay(bench, bench->program, small, true);
-        g_autofree char *other_key = again ? crash_key(again, bench->public_names) : NULL;
+        g_autoptr(GBytes) small = minimise(job, input, crash);
+        g_autoptr(Crash) again = harness_job_replay(job, job->program, small, true);
+        g_autofree char *other_key = again ? crash_key(again, job->public_names) : NULL;
         bool is_same = again && g_strcmp0(key, other_key) == 0;
-        g_autoptr(json_object) finding = describe(bench, is_same ? again : crash, key, id, is_same ? small : input);
-        save(bench, finding, is_same ? again : crash, is_same ? small : input, directory);
+        g_autoptr(json_object) finding = describe(job, is_same ? again : crash, key, id, is_same ? small : input);
+        save(job, finding, is_same ? again : crash, is_same ? small : input, directory);
     }
     json_object *saved = json_load(record, NULL);
-    if (json_text(saved, "tier") && !bench->is_by_llm)
-        json_set_text(saved, "confirmed_by", json_text(bench->record, "name"));
+    if (json_text(saved, "tier") && !job->is_by_llm)
+        json_set_text(saved, "confirmed_by", json_text(job->record, "name"));
     if (saved)
         job_report("finding", saved);
     return true;

@@ -4,8 +4,8 @@
 #include "harness/vet/harness_job.h"
 
 /* validation.c: builds it, and admits or rejects it. */
-bool gate_harness(Bench *bench, GError **error);
+bool validate_harness(HarnessJob *job, GError **error);
 /* harness_fuzzing.c: fuzzes it, looks into each crash, and measures its corpus. */
-bool fuzz_harness(Bench *bench, double seconds, GError **error);
+bool fuzz_harness(HarnessJob *job, double seconds, GError **error);
 /* stall_breaker.c: hands its corpus to the solver, adds the solutions, and fuzzes on from them. */
-bool break_stall(Bench *bench, double seconds, GError **error);
+bool break_stall(HarnessJob *job, double seconds, GError **error);

@@ -12,17 +12,17 @@
 #define RUNS_AFTER_A_FAILURE 50
 #define MOST_UNAVOIDABLE 3
 
-static void keep_if_short(Bench *bench, GBytes *input, const TrialReply *reply)
+static void keep_if_short(HarnessJob *job, GBytes *input, const TrialReply *reply)
 {
     guint chosen = 0;
     for (guint i = 0; i < reply->count; i++)
         chosen += reply->steps[i].offset >= 0;
     for (guint i = 0; i < reply->count && chosen <= SHORT_STEPS; i++) {
-        const Function *function = trial_function(bench, &reply->steps[i]);
-        if (!g_hash_table_contains(bench->passing, function))
-            g_hash_table_insert(bench->passing, (void *)function,
+        const Function *function = trial_function(job, &reply->steps[i]);
+        if (!g_hash_table_contains(job->passing, function))
+            g_hash_table_insert(job->passing, (void *)function,
                                 g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref));
-        GPtrArray *inputs = g_hash_table_lookup(bench->passing, function);
+        GPtrArray *inputs = g_hash_table_lookup(job->passing, function);
         /* A call that gave nothing tells little about who owns its result. */
         guint room = reply->steps[i].kept || !function_product(function) ? PASSING_KEPT : PASSING_KEPT / 4;
         if (reply->steps[i].entered && inputs->len < room && !list_has(inputs, input))
@@ -30,24 +30,24 @@ static void keep_if_short(Bench *bench, GBytes *input, const TrialReply *reply)
     }
 }
 
-void rehearse_corpus(Bench *bench)
+void sample_corpus(HarnessJob *job)
 {
-    g_autoptr(GPtrArray) files = bench->samples->len ? NULL : files_below(bench->corpus);
+    g_autoptr(GPtrArray) files = job->samples->len ? NULL : files_below(job->corpus);
     each_of (const char, path, files) {
         g_autoptr(GBytes) input = path_index < MOST_SAMPLES ? read_bytes(path, MOST_SAMPLE_BYTES) : NULL;
         TrialReply reply;
         if (input)
-            g_ptr_array_add(bench->samples, trial_payload(input));
-        if (input && trial_run(bench, &(Experiment){.input = input}, &reply))
-            keep_if_short(bench, input, &reply);
+            g_ptr_array_add(job->samples, trial_payload(input));
+        if (input && trial_run(job, &(Experiment){.input = input}, &reply))
+            keep_if_short(job, input, &reply);
     }
 }
 
-static GBytes *random_input(const Bench *bench, GRand *random, int most_script)
+static GBytes *random_input(const HarnessJob *job, GRand *random, int most_script)
 {
     GByteArray *input = g_byte_array_new();
-    if (bench->samples->len > 0 && g_rand_int_range(random, 0, 4) > 0) {
-        GBytes *sample = bench->samples->pdata[g_rand_int_range(random, 0, (gint32)bench->samples->len)];
+    if (job->samples->len > 0 && g_rand_int_range(random, 0, 4) > 0) {
+        GBytes *sample = job->samples->pdata[g_rand_int_range(random, 0, (gint32)job->samples->len)];
         g_byte_array_append(input, g_bytes_get_data(sample, NULL), g_bytes_get_size(sample));
     } else {
         for (int left = g_rand_int_range(random, 0, 12); left > 0; left--)
@@ -59,32 +59,32 @@ static GBytes *random_input(const Bench *bench, GRand *random, int most_script)
     return g_byte_array_free_to_bytes(input);
 }
 
-bool rehearse(Bench *bench, double seconds, GError **error)
+bool run_random_scripts(HarnessJob *job, double seconds, GError **error)
 {
     static const int lengths[] = {0, 4, 8, 12, 20, 40, 80};
-    if (!trial_prepare(bench, error))
+    if (!trial_prepare(job, error))
         return false;
-    rehearse_corpus(bench);
-    double deadline = MIN(seconds_now() + seconds, bench->deadline);
+    sample_corpus(job);
+    double deadline = MIN(seconds_now() + seconds, job->deadline);
     g_autoptr(GRand) random =
-        g_rand_new_with_seed(g_str_hash(json_text(bench->record, "name")) + json_object_object_length(bench->lessons));
+        g_rand_new_with_seed(g_str_hash(json_text(job->record, "name")) + json_object_object_length(job->learnt));
     int unavoidable = 0, runs = 0, thoroughness = RUNS_FOR_EACH_CALL;
     for (size_t stage = 0; stage < G_N_ELEMENTS(lengths); stage++) {
-        int calls = stage == 0 ? 4 : (int)bench->design->table->len;
+        int calls = stage == 0 ? 4 : (int)job->design->table->len;
         for (int clean = 0; clean < thoroughness * calls && unavoidable < MOST_UNAVOIDABLE && seconds_now() < deadline;
              clean++, runs++) {
-            g_autoptr(GBytes) input = random_input(bench, random, lengths[stage]);
+            g_autoptr(GBytes) input = random_input(job, random, lengths[stage]);
             TrialReply reply;
-            if (trial_run(bench, &(Experiment){.input = input}, &reply)) {
-                keep_if_short(bench, input, &reply);
+            if (trial_run(job, &(Experiment){.input = input}, &reply)) {
+                keep_if_short(job, input, &reply);
                 continue;
             }
-            enum outcome outcome = inquire(bench, input);
-            if (bench_is_rejected(bench))
+            enum outcome outcome = analyse_failure(job, input);
+            if (harness_job_is_rejected(job))
                 return false;
             if (outcome == OUTCOME_SLOW)
                 continue;
-            unavoidable += outcome != OUTCOME_MENDED;
+            unavoidable += outcome != OUTCOME_FIXED;
             thoroughness = RUNS_AFTER_A_FAILURE;
             clean /= 2;
         }

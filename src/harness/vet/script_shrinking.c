@@ -13,11 +13,11 @@ GBytes *bytes_without(GBytes *bytes, size_t start, size_t end)
 }
 
 /* Takes the input. It becomes the case's if it fails alike, with no more steps. */
-static bool try_instead(Case *failure, GBytes *input, bool skip_opening)
+static bool try_instead(Failure *failure, GBytes *input, bool skip_opening)
 {
     TrialReply reply;
     Experiment experiment = {.input = input, .skip_opening = skip_opening};
-    bool fails = !trial_run(failure->bench, &experiment, &reply) && reply.ending == failure->reply.ending &&
+    bool fails = !trial_run(failure->job, &experiment, &reply) && reply.ending == failure->reply.ending &&
                  reply.count <= failure->reply.count + 2;
     g_bytes_unref(fails ? failure->experiment.input : input);
     if (fails) {
@@ -27,13 +27,13 @@ static bool try_instead(Case *failure, GBytes *input, bool skip_opening)
     return fails;
 }
 
-static bool try_without(Case *failure, size_t start, size_t end)
+static bool try_without(Failure *failure, size_t start, size_t end)
 {
     return try_instead(failure, bytes_without(failure->experiment.input, start, end), failure->experiment.skip_opening);
 }
 
 /* Where each call that the script chose starts, and then the input's size. */
-static GArray *boundaries_of(const Case *failure)
+static GArray *boundaries_of(const Failure *failure)
 {
     GArray *offsets = g_array_new(false, false, sizeof(size_t));
     for (guint i = 0; i < failure->reply.count; i++) {
@@ -46,7 +46,7 @@ static GArray *boundaries_of(const Case *failure)
 }
 
 /* What follows a crash is never run, but would be once the crash is mended. */
-static void cut_tail(Case *failure)
+static void cut_tail(Failure *failure)
 {
     g_autoptr(GArray) offsets = boundaries_of(failure);
     size_t size = g_bytes_get_size(failure->experiment.input);
@@ -56,7 +56,7 @@ static void cut_tail(Case *failure)
         continue;
 }
 
-void shrink_calls(Case *failure)
+void shrink_calls(Failure *failure)
 {
     double deadline = seconds_now() + SHRINK_SECONDS;
     cut_tail(failure);
@@ -73,7 +73,7 @@ void shrink_calls(Case *failure)
     cut_tail(failure);
 }
 
-void shrink_arguments(Case *failure)
+void shrink_arguments(Failure *failure)
 {
     double deadline = seconds_now() + SHRINK_SECONDS;
     for (size_t at = trial_script_start(failure->experiment.input);

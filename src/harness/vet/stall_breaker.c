@@ -24,45 +24,44 @@ static int newest_first(const void *first, const void *second)
                                                 : (int)(b.st_mtim.tv_nsec - a.st_mtim.tv_nsec);
 }
 
-static bool solve(const Bench *bench, double seconds, const char *output, GError **error)
+static bool solve(const HarnessJob *job, double seconds, const char *output, GError **error)
 {
     g_autofree char *worker = path_of_part(PART_WORKER, error);
     g_autoptr(Target) target =
-        worker ? target_new(WORDS(bench->program, "@@"), WORDS("PATH=/usr/bin:/bin"), bench->scratch, NULL, error)
-               : NULL;
+        worker ? target_new(WORDS(job->program, "@@"), WORDS("PATH=/usr/bin:/bin"), job->scratch, NULL, error) : NULL;
     if (!target || !make_directory(output, 0755, error))
         return false;
-    g_autoptr(GPtrArray) inputs = files_below(bench->corpus);
+    g_autoptr(GPtrArray) inputs = files_below(job->corpus);
     g_ptr_array_sort(inputs, newest_first);
     g_ptr_array_set_size(inputs, (int)MIN(inputs->len, MOST_INPUTS));
     g_ptr_array_add(inputs, NULL);
     g_autoptr(json_object) request =
         job_request_new("explore", target_to_json(target), (char **)inputs->pdata, seconds);
-    json_share(request, bench->request, "z3_seconds", NULL);
-    json_set_text(request, "scratch", bench->scratch);
+    json_share(request, job->request, "z3_seconds", NULL);
+    json_set_text(request, "scratch", job->scratch);
     json_set_text(request, "output", output);
-    Sandbox sandbox = {.writable = WORDS(bench->scratch),
-                       .readable = WORDS(json_text(bench->build, "work"), bench->program, bench->corpus, worker)};
+    Sandbox sandbox = {.writable = WORDS(job->scratch),
+                       .readable = WORDS(json_text(job->build, "work"), job->program, job->corpus, worker)};
     g_autoptr(GError) failure = NULL;
     if (!sandbox_run(&sandbox, &(ChildOptions){.argv = WORDS(worker), .input = json_line(request)},
                      seconds + GRACE_SECONDS, NULL, &failure))
-        log_warning("the stall breaker gave up on %s: %s", json_text(bench->record, "name"), failure->message);
+        log_warning("the stall breaker gave up on %s: %s", json_text(job->record, "name"), failure->message);
     return true;
 }
 
-bool break_stall(Bench *bench, double seconds, GError **error)
+bool break_stall(HarnessJob *job, double seconds, GError **error)
 {
-    g_autofree char *output = path_join(bench->scratch, "solved");
-    seconds = MAX(MIN(seconds, bench->deadline - seconds_now() - AFTERWARDS_SECONDS), 1);
-    if (!bench_build(bench, error) || !solve(bench, seconds, output, error))
+    g_autofree char *output = path_join(job->scratch, "solved");
+    seconds = MAX(MIN(seconds, job->deadline - seconds_now() - AFTERWARDS_SECONDS), 1);
+    if (!compile_harness(job, error) || !solve(job, seconds, output, error))
         return false;
     g_autoptr(GPtrArray) solutions = files_below(output);
     each_of (const char, path, solutions) {
         g_autoptr(GBytes) solution = read_bytes(path, TARGET_MAX_INPUT_BYTES);
-        if (solution && !seeds_add(bench->corpus, solution, error))
+        if (solution && !seeds_add(job->corpus, solution, error))
             return false;
     }
-    json_set_integer(bench->record, "solutions", json_integer(bench->record, "solutions") + solutions->len);
-    json_set_integer(bench->record, "breaks", json_integer(bench->record, "breaks") + 1);
-    return fuzz_harness(bench, AFTERWARDS_SECONDS, error);
+    json_set_integer(job->record, "solutions", json_integer(job->record, "solutions") + solutions->len);
+    json_set_integer(job->record, "breaks", json_integer(job->record, "breaks") + 1);
+    return fuzz_harness(job, AFTERWARDS_SECONDS, error);
 }

@@ -15,24 +15,24 @@
 #define OPTIONS                                                                                                        \
     "ASAN_OPTIONS=handle_abort=1:handle_sigill=1:max_allocation_size_mb=256:quarantine_size_mb=4:leak_check_at_exit=0"
 
-bool trial_prepare(Bench *bench, GError **error)
+bool trial_prepare(HarnessJob *job, GError **error)
 {
-    if (bench->trial)
+    if (job->trial)
         return true;
     Trial *trial = g_new0(Trial, 1);
-    trial->knobs = g_array_new(false, false, sizeof(Knob));
+    trial->rules = g_array_new(false, false, sizeof(Rule));
     trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
-    trial->program = path_join(bench->directory, "trial");
-    g_autofree char *source = path_join(bench->directory, bench->api->cxx ? "trial.cc" : "trial.c");
-    if (!bench_compile_generated(bench, trial->knobs, source, trial->program, error) ||
-        (trial->knobs->len > TRIAL_MOST_KNOBS && !bench_reject(bench, "its calls have too many arguments"))) {
+    trial->program = path_join(job->directory, "trial");
+    g_autofree char *source = path_join(job->directory, job->api->cxx ? "trial.cc" : "trial.c");
+    if (!compile_generated(job, trial->rules, source, trial->program, error) ||
+        (trial->rules->len > TRIAL_MOST_RULES && !harness_job_reject(job, "its calls have too many arguments"))) {
         trial_free(trial);
         return false;
     }
-    trial->values = g_malloc(trial->knobs->len + 1);
-    for (guint i = 0; i < trial->knobs->len; i++)
-        trial->values[i] = (guint8)knob_value(bench->api, bench->lessons, g_array_index(trial->knobs, Knob, i));
-    bench->trial = trial;
+    trial->values = g_malloc(trial->rules->len + 1);
+    for (guint i = 0; i < trial->rules->len; i++)
+        trial->values[i] = (guint8)rule_value(job->api, job->learnt, g_array_index(trial->rules, Rule, i));
+    job->trial = trial;
     return true;
 }
 
@@ -41,33 +41,33 @@ void trial_free(Trial *trial)
     if (!trial)
         return;
     child_free(trial->server);
-    g_array_unref(trial->knobs);
+    g_array_unref(trial->rules);
     g_free(trial->values);
     g_free(trial->program);
     g_free(trial);
 }
 
-void trial_turn(Bench *bench, Knob knob, int value)
+void trial_set_rule(HarnessJob *job, Rule rule, int value)
 {
-    knob_turn(bench->lessons, knob, value);
-    for (guint i = 0; i < bench->trial->knobs->len; i++) {
-        const Knob *other = &g_array_index(bench->trial->knobs, Knob, i);
-        if (other->function == knob.function && other->arg == knob.arg && other->type == knob.type)
-            bench->trial->values[i] = (guint8)value;
+    rule_set(job->learnt, rule, value);
+    for (guint i = 0; i < job->trial->rules->len; i++) {
+        const Rule *other = &g_array_index(job->trial->rules, Rule, i);
+        if (other->function == rule.function && other->arg == rule.arg && other->type == rule.type)
+            job->trial->values[i] = (guint8)value;
     }
-    g_autofree char *lesson = knob_describe(knob, value);
-    log_debug("learnt that %s", lesson);
+    g_autofree char *entry = rule_describe(rule, value);
+    log_debug("learnt that %s", entry);
 }
 
-static Child *start_server(const Bench *bench, bool reports)
+static Child *start_server(const HarnessJob *job, bool reports)
 {
-    Sandbox sandbox = {.writable = WORDS(bench->scratch),
-                       .readable = WORDS(json_text(bench->build, "work"), bench->trial->program),
+    Sandbox sandbox = {.writable = WORDS(job->scratch),
+                       .readable = WORDS(json_text(job->build, "work"), job->trial->program),
                        .env = reports
                                   ? WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS, "TRIAL_REPORTS=1")
                                   : WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS ":symbolize=0:malloc_context_size=0")};
     return sandbox_spawn(
-        &sandbox, &(ChildOptions){.argv = WORDS(bench->trial->program), .in = CHILD_PIPE, .out = CHILD_PIPE}, NULL);
+        &sandbox, &(ChildOptions){.argv = WORDS(job->trial->program), .in = CHILD_PIPE, .out = CHILD_PIPE}, NULL);
 }
 
 static bool transfer(int fd, short direction, void *buffer, size_t size)
@@ -90,44 +90,44 @@ static void append_bytes(GByteArray *message, GBytes *bytes)
 }
 
 /* The library may have written over anything in its process. */
-static bool is_sane(const Bench *bench, const Experiment *experiment, const TrialReply *reply)
+static bool is_sane(const HarnessJob *job, const Experiment *experiment, const TrialReply *reply)
 {
     for (guint i = 0; i < reply->count; i++)
-        if (reply->steps[i].function >= bench->design->functions->len ||
+        if (reply->steps[i].function >= job->design->functions->len ||
             reply->steps[i].offset >= (gssize)g_bytes_get_size(experiment->input))
             return false;
     return reply->ending <= TRIAL_EXCESSIVE && reply->latest >= -1 && reply->latest < (int)reply->count;
 }
 
-static bool ask(const Bench *bench, const Child *server, const Experiment *experiment, guint32 milliseconds,
+static bool ask(const HarnessJob *job, const Child *server, const Experiment *experiment, guint32 milliseconds,
                 TrialReply *reply)
 {
     guint only = G_MAXUINT;
-    g_ptr_array_find(bench->design->functions, experiment->only, &only);
-    TrialRequest request = {bench->trial->knobs->len,
+    g_ptr_array_find(job->design->functions, experiment->only, &only);
+    TrialRequest request = {job->trial->rules->len,
                             g_bytes_get_size(experiment->input),
-                            experiment->stand_in ? (int32_t)g_bytes_get_size(experiment->stand_in) : -1,
+                            experiment->replacement ? (int32_t)g_bytes_get_size(experiment->replacement) : -1,
                             experiment->skip_opening,
                             (int32_t)only,
                             milliseconds};
     g_autoptr(GByteArray) message = g_byte_array_new();
     g_byte_array_append(message, (guint8 *)&request, sizeof request);
-    g_byte_array_append(message, bench->trial->values, request.knobs);
+    g_byte_array_append(message, job->trial->values, request.rules);
     append_bytes(message, experiment->input);
-    append_bytes(message, experiment->stand_in);
+    append_bytes(message, experiment->replacement);
     return server && request.input_size <= TRIAL_MOST_BYTES &&
            transfer(server->in, POLLOUT, message->data, message->len) &&
            transfer(server->out, POLLIN, reply, offsetof(TrialReply, steps)) && reply->count <= TRIAL_MOST_STEPS &&
            transfer(server->out, POLLIN, reply->steps, reply->count * sizeof(TrialStep)) &&
-           is_sane(bench, experiment, reply);
+           is_sane(job, experiment, reply);
 }
 
-bool trial_run(Bench *bench, const Experiment *experiment, TrialReply *reply)
+bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply)
 {
-    Trial *trial = bench->trial;
+    Trial *trial = job->trial;
     if (!trial->server)
-        trial->server = start_server(bench, false);
-    if (!ask(bench, trial->server, experiment, trial->milliseconds, reply)) {
+        trial->server = start_server(job, false);
+    if (!ask(job, trial->server, experiment, trial->milliseconds, reply)) {
         g_clear_pointer(&trial->server, child_free);
         reply->ending = TRIAL_CRASHED;
         reply->latest = -1;
@@ -136,25 +136,25 @@ bool trial_run(Bench *bench, const Experiment *experiment, TrialReply *reply)
     return reply->ending == TRIAL_PASSED;
 }
 
-Crash *trial_report(Bench *bench, const Experiment *experiment)
+Crash *trial_report(HarnessJob *job, const Experiment *experiment)
 {
-    g_autoptr(Child) server = start_server(bench, true);
-    g_autofree char *path = path_join(bench->scratch, "report");
+    g_autoptr(Child) server = start_server(job, true);
+    g_autofree char *path = path_join(job->scratch, "report");
     TrialReply reply;
     g_autofree char *report =
-        ask(bench, server, experiment, REPORT_MILLISECONDS, &reply) ? read_text(path, 16 << 20) : NULL;
-    return bench_parse_crash(bench, report);
+        ask(job, server, experiment, REPORT_MILLISECONDS, &reply) ? read_text(path, 16 << 20) : NULL;
+    return harness_job_parse_crash(job, report);
 }
 
-const Function *trial_function(const Bench *bench, const TrialStep *step)
+const Function *trial_function(const HarnessJob *job, const TrialStep *step)
 {
-    return bench->design->functions->pdata[step->function];
+    return job->design->functions->pdata[step->function];
 }
 
-bool trial_entered(const Bench *bench, const TrialReply *reply, const Function *function)
+bool trial_entered(const HarnessJob *job, const TrialReply *reply, const Function *function)
 {
     for (guint i = 0; i < reply->count; i++)
-        if (reply->steps[i].entered && trial_function(bench, &reply->steps[i]) == function)
+        if (reply->steps[i].entered && trial_function(job, &reply->steps[i]) == function)
             return true;
     return false;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     GBytes *input;
-    GBytes *stand_in; /* or NULL */
+    GBytes *replacement; /* or NULL */
     bool skip_opening;
     const Function *only; /* if set, no other function of the library is called */
 } Experiment;
@@ -15,7 +15,7 @@ typedef struct {
 enum { TRIAL_USUAL_MILLISECONDS = 400, TRIAL_HASTY_MILLISECONDS = 50, TRIAL_PATIENT_MILLISECONDS = 2000 };
 
 struct Trial {
-    GArray *knobs;        /* of Knob */
+    GArray *rules;        /* of Knob */
     guint8 *values;       /* theirs, in the next experiment */
     guint32 milliseconds; /* of processor time for one experiment */
     char *program;
@@ -23,17 +23,17 @@ struct Trial {
 };
 
 /* Makes bench->trial, unless it is there. Rejects a harness that does not compile. */
-bool trial_prepare(Bench *bench, GError **error);
+bool trial_prepare(HarnessJob *job, GError **error);
 void trial_free(Trial *trial);
 /* Whether it passed. If the trial itself breaks down, that counts as a crash without steps. */
-bool trial_run(Bench *bench, const Experiment *experiment, TrialReply *reply);
+bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply);
 /* Runs it afresh for the sanitizer's report; NULL if there is none. */
-Crash *trial_report(Bench *bench, const Experiment *experiment);
+Crash *trial_report(HarnessJob *job, const Experiment *experiment);
 /* Turns a knob for good. */
-void trial_turn(Bench *bench, Knob knob, int value);
+void trial_set_rule(HarnessJob *job, Rule rule, int value);
 
-const Function *trial_function(const Bench *bench, const TrialStep *step);
-bool trial_entered(const Bench *bench, const TrialReply *reply, const Function *function);
+const Function *trial_function(const HarnessJob *job, const TrialStep *step);
+bool trial_entered(const HarnessJob *job, const TrialReply *reply, const Function *function);
 /* Where an input's script starts; its size if it has none. */
 size_t trial_script_start(GBytes *input);
 GBytes *trial_payload(GBytes *input);

@@ -7,37 +7,37 @@
 #include "harness/vet/failure_analysis.h"
 #include "harness/vet/harness_steps.h"
 
-#define REHEARSAL_SECONDS 12
+#define RANDOM_SCRIPT_SECONDS 12
 #define FIRST_SECONDS 1.5
 #define SECOND_CHANCE_SECONDS 3
 #define BREAKER_SECONDS 6
 
-static bool copy_seeds(const Bench *bench, GError **error)
+static bool copy_seeds(const HarnessJob *job, GError **error)
 {
-    g_autofree char *directory = path_join(json_text(bench->build, "directory"), "seeds");
+    g_autofree char *directory = path_join(json_text(job->build, "directory"), "seeds");
     g_autoptr(GPtrArray) files = files_below(directory);
     each_of (const char, path, files) {
         g_autoptr(GBytes) seed = read_bytes(path, SEEDS_MOST_BYTES);
-        if (seed && bench->design && trial_script_start(seed) < g_bytes_get_size(seed))
+        if (seed && job->design && trial_script_start(seed) < g_bytes_get_size(seed))
             seed = g_byte_array_free_to_bytes(g_byte_array_append(
                 g_bytes_unref_to_array(seed), (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES));
-        if (seed && !seeds_add(bench->corpus, seed, error))
+        if (seed && !seeds_add(job->corpus, seed, error))
             return false;
     }
     return true;
 }
 
 /* What all of a few meaningless inputs cover, among those that get into the library at all, needs no input. */
-static size_t count_fixed(const Bench *bench, size_t enough)
+static size_t count_fixed(const HarnessJob *job, size_t enough)
 {
     static const struct {
         size_t size;
         char fill;
     } inputs[] = {{0, 0}, {3, 'A'}, {64, '\xFF'}, {512, '0'}};
-    g_autofree char *path = path_join(bench->scratch, "fixed"), *common = NULL;
+    g_autofree char *path = path_join(job->scratch, "fixed"), *common = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(inputs) && (!common || coverage_count(common) > enough); i++) {
         g_autoptr(GBytes) input = g_bytes_new_take(g_strnfill(inputs[i].size, inputs[i].fill), inputs[i].size);
-        g_autoptr(json_object) coverage = write_bytes(path, input, NULL) ? bench_measure(bench, path, NULL) : NULL;
+        g_autoptr(json_object) coverage = write_bytes(path, input, NULL) ? harness_job_measure(job, path, NULL) : NULL;
         const char *hits = json_text(coverage, "hits");
         if (common && coverage_count(hits) > 0)
             coverage_intersect(common, hits);
@@ -47,71 +47,69 @@ static size_t count_fixed(const Bench *bench, size_t enough)
     return coverage_count(common);
 }
 
-static size_t covered(const Bench *bench)
+static size_t covered(const HarnessJob *job)
 {
-    return coverage_count(json_text(bench->record, "hits"));
+    return coverage_count(json_text(job->record, "hits"));
 }
 
-static bool reaches_target(const Bench *bench)
+static bool reaches_target(const HarnessJob *job)
 {
-    const Function *target = api_function(bench->api, json_text(bench->record, "target_id"));
-    const char *entered = json_text(bench->record, "entered");
+    const Function *target = api_function(job->api, json_text(job->record, "target_id"));
+    const char *entered = json_text(job->record, "entered");
     bool is_counted = false; /* a harness has its own copy of an inline function, without counters */
-    json_each (node, target && !json_flag(target->facts, "inline") ? json_member(bench->build, "function_nodes") : NULL)
+    json_each (node, target && !json_flag(target->facts, "inline") ? json_member(job->build, "function_nodes") : NULL)
         is_counted |= json_object_get_int(node) == target->node && target->node >= 0;
-    return is_counted ? coverage_has(entered, strlen(entered), target->node) : covered(bench) > 0;
+    return is_counted ? coverage_has(entered, strlen(entered), target->node) : covered(job) > 0;
 }
 
 /* With `covered`, the request asks for a harness that gets beyond that set. */
-static bool adds_nothing(const Bench *bench)
+static bool adds_nothing(const HarnessJob *job)
 {
-    const char *known = json_text(bench->request, "covered");
-    return known && coverage_beyond(json_text(bench->record, "hits"), known) == 0;
+    const char *known = json_text(job->request, "covered");
+    return known && coverage_beyond(json_text(job->record, "hits"), known) == 0;
 }
 
 /* Calls that failed in the rehearsal need no place in the table, as no corpus relies on their numbers yet. */
-static void close_gaps(Bench *bench)
+static void compact_table(HarnessJob *job)
 {
-    json_set_texts(bench->record, "table", NULL);
-    each_of (Function, function, bench->design->table)
-        if (function == bench->design->target ||
-            !knob_value(bench->api, bench->lessons, (Knob){function, NULL, KNOB_DROPPED}))
-            json_append_text(json_member(bench->record, "table"), function->id);
-    if (json_count(json_member(bench->record, "table")) == bench->design->table->len)
+    json_set_texts(job->record, "table", NULL);
+    each_of (Function, function, job->design->table)
+        if (function == job->design->target || !rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_DROPPED}))
+            json_append_text(json_member(job->record, "table"), function->id);
+    if (json_count(json_member(job->record, "table")) == job->design->table->len)
         return;
-    g_clear_pointer(&bench->trial, trial_free);
-    g_hash_table_remove_all(bench->passing);
-    g_ptr_array_set_size(bench->mended, 0);
-    g_ptr_array_set_size(bench->samples, 0);
-    design_free(bench->design);
-    bench->design = design_from_record(bench->api, bench->record);
+    g_clear_pointer(&job->trial, trial_free);
+    g_hash_table_remove_all(job->passing);
+    g_ptr_array_set_size(job->fixed_inputs, 0);
+    g_ptr_array_set_size(job->samples, 0);
+    design_free(job->design);
+    job->design = design_from_record(job->api, job->record);
 }
 
-bool gate_harness(Bench *bench, GError **error)
+bool validate_harness(HarnessJob *job, GError **error)
 {
-    if (!copy_seeds(bench, error) || (bench->design && !rehearse(bench, REHEARSAL_SECONDS, error)))
+    if (!copy_seeds(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)))
         return false;
-    if (bench->design)
-        close_gaps(bench);
-    if (!fuzz_harness(bench, FIRST_SECONDS, error))
+    if (job->design)
+        compact_table(job);
+    if (!fuzz_harness(job, FIRST_SECONDS, error))
         return false;
-    size_t fixed = count_fixed(bench, covered(bench) / 2);
+    size_t fixed = count_fixed(job, covered(job) / 2);
     /* A magic number or checksum near the start makes a good harness look like a bad one. */
-    for (int chance = 0; chance < 2 && (!reaches_target(bench) || 2 * fixed > covered(bench) || adds_nothing(bench));
+    for (int chance = 0; chance < 2 && (!reaches_target(job) || 2 * fixed > covered(job) || adds_nothing(job));
          chance++)
-        if (!(chance == 0 ? fuzz_harness(bench, SECOND_CHANCE_SECONDS, error)
-                          : break_stall(bench, BREAKER_SECONDS, error)))
+        if (!(chance == 0 ? fuzz_harness(job, SECOND_CHANCE_SECONDS, error) : break_stall(job, BREAKER_SECONDS, error)))
             return false;
-    const char *target = json_text(bench->record, "target");
-    if (!reaches_target(bench))
-        return bench_reject(bench, "it never reaches %s", target ? target : "the library");
-    if (2 * fixed > covered(bench))
-        return bench_reject(
-            bench,
+    const char *target = json_text(job->record, "target");
+    if (!reaches_target(job))
+        return harness_job_reject(job, "it never reaches %s", target ? target : "the library");
+    if (2 * fixed > covered(job))
+        return harness_job_reject(
+            job,
             "it gets most of its coverage from fixed inputs: %zu of its %zu branches are covered whatever the input",
-            fixed, covered(bench));
-    if (adds_nothing(bench))
-        return bench_reject(bench, "it covers no branch that the other harnesses do not");
-    json_set_text(bench->record, "state", "admitted");
+            fixed, covered(job));
+    if (adds_nothing(job))
+        return harness_job_reject(job, "it covers no branch that the other harnesses do not");
+    json_set_text(job->record, "state", "admitted");
     return true;
 }

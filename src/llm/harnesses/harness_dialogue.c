@@ -21,11 +21,11 @@
 #define PROSE_BYTES 600 /* of an answer without a draft, when it is repeated to the model */
 
 typedef struct {
-    json_object *request, *record, *dialogue, *turns, *values, *done;
-    const Shelf *shelf;
+    json_object *request, *record, *saved, *turns, *values, *done;
+    const ReadableFiles *readable;
     const Function *target;
     const char *directory, *source;
-} Desk;
+} Dialogue;
 
 /* The last fenced block that is a harness, whatever language it is marked as: others show how to compile it. */
 static char *draft_in(const json_object *turn)
@@ -41,55 +41,55 @@ static char *draft_in(const json_object *turn)
     return draft;
 }
 
-static bool set_reply(const Desk *desk, json_object *turn, const char *prompt, GError **error)
+static bool set_reply(const Dialogue *dialogue, json_object *turn, const char *prompt, GError **error)
 {
-    json_set_integer(desk->values, "turns_left",
-                     json_integer(desk->request, "budget.model_turns") - (int64_t)json_count(desk->turns));
-    g_autofree char *reply = prompt_render(prompt, desk->values, error);
+    json_set_integer(dialogue->values, "turns_left",
+                     json_integer(dialogue->request, "budget.model_turns") - (int64_t)json_count(dialogue->turns));
+    g_autofree char *reply = prompt_render(prompt, dialogue->values, error);
     json_set_text(turn, "reply", reply);
     return reply != NULL;
 }
 
-static bool reply_with_verdict(const Desk *desk, json_object *turn, const char *draft, GError **error)
+static bool reply_with_verdict(const Dialogue *dialogue, json_object *turn, const char *draft, GError **error)
 {
-    json_object *verdict = json_member(desk->record, "verdict");
-    const char *details = json_text(verdict, "details"), *covered = json_text(desk->request, "covered");
+    json_object *verdict = json_member(dialogue->record, "verdict");
+    const char *details = json_text(verdict, "details"), *covered = json_text(dialogue->request, "covered");
     /* The reason repeats the compiler's first errors. */
     g_autofree char *gist = details ? text_capture(json_text(verdict, "reason"), "\\A(it does not compile:)") : NULL;
     g_autofree char *whole = g_strjoin("\n", gist ? gist : json_text(verdict, "reason"), details, NULL);
-    g_autofree char *said = brief_diagnostics(desk->shelf, whole, desk->source, draft);
-    g_autofree char *path = path_join(desk->directory, COVERAGE_LCOV_FILE);
+    g_autofree char *said = prompt_diagnostics(dialogue->readable, whole, dialogue->source, draft);
+    g_autofree char *path = path_join(dialogue->directory, COVERAGE_LCOV_FILE);
     g_autofree char *lcov = json_text(verdict, "hits") ? read_text(path, MOST_LCOV_BYTES) : NULL;
-    json_set_text(desk->values, "verdict", said);
+    json_set_text(dialogue->values, "verdict", said);
     if (!lcov)
-        return set_reply(desk, turn, "harness-rejected", error);
+        return set_reply(dialogue, turn, "harness-rejected", error);
     g_autofree char *both = g_strdup(json_text(verdict, "hits"));
-    json_set_integer(desk->values, "branches", (int64_t)coverage_count(both));
-    json_set_integer(desk->values, "new_branches", (int64_t)coverage_beyond(both, covered));
+    json_set_integer(dialogue->values, "branches", (int64_t)coverage_count(both));
+    json_set_integer(dialogue->values, "new_branches", (int64_t)coverage_beyond(both, covered));
     coverage_unite(&both, covered);
-    g_autofree char *still = brief_uncovered(desk->shelf, desk->target, both),
-                    *points = brief_turning_points(desk->shelf, lcov, both);
-    json_set_text(desk->values, "still_uncovered", g_strchomp(still));
-    json_set_text(desk->values, "turning_points", *points ? g_strchomp(points) : "(none)");
-    return set_reply(desk, turn, "harness-coverage", error);
+    g_autofree char *still = prompt_uncovered(dialogue->readable, dialogue->target, both),
+                    *points = prompt_untaken_branches(dialogue->readable, lcov, both);
+    json_set_text(dialogue->values, "still_uncovered", g_strchomp(still));
+    json_set_text(dialogue->values, "turning_points", *points ? g_strchomp(points) : "(none)");
+    return set_reply(dialogue, turn, "harness-coverage", error);
 }
 
 /* What an earlier draft left would be taken for this one's. */
-static bool hand_in(const Desk *desk, const char *draft, GError **error)
+static bool submit_draft(const Dialogue *dialogue, const char *draft, GError **error)
 {
     for (char **name = WORDS("corpus", COVERAGE_LCOV_FILE); *name; name++) {
-        g_autofree char *path = path_join(desk->directory, *name);
+        g_autofree char *path = path_join(dialogue->directory, *name);
         remove_tree(path);
     }
     g_autofree char *text =
         g_strconcat(draft, "\n/* A language model wrote this harness. Read it before you run it. */\n", NULL);
-    json_set_flag(desk->done, "draft", true);
-    return write_text(desk->source, text, error);
+    json_set_flag(dialogue->done, "draft", true);
+    return write_text(dialogue->source, text, error);
 }
 
-static bool was_tried(const Desk *desk, const json_object *turn, const char *draft)
+static bool was_tried(const Dialogue *dialogue, const json_object *turn, const char *draft)
 {
-    json_each (earlier, desk->turns) {
+    json_each (earlier, dialogue->turns) {
         g_autofree char *other = earlier == turn ? NULL : draft_in(earlier);
         if (g_strcmp0(other, draft) == 0)
             return true;
@@ -97,33 +97,33 @@ static bool was_tried(const Desk *desk, const json_object *turn, const char *dra
     return false;
 }
 
-static bool give_up(const Desk *desk, const char *why, const char *words)
+static bool give_up(const Dialogue *dialogue, const char *why, const char *words)
 {
     g_autofree char *start = g_utf8_substring(words, 0, MIN(g_utf8_strlen(words, -1), 200));
     g_autofree char *reason = g_strconcat(why, start, NULL);
-    json_set_text(desk->done, "reason", reason);
+    json_set_text(dialogue->done, "reason", reason);
     return true;
 }
 
 /* Gives the turn its reply, or else says in `done` why the job ends. */
-static bool respond(const Desk *desk, json_object *turn, GError **error)
+static bool respond(const Dialogue *dialogue, json_object *turn, GError **error)
 {
     const char *answer = json_text(turn, "answer");
     g_autofree char *draft = draft_in(turn);
-    if (draft && json_integer(json_member(desk->record, "verdict"), "turn") == (int64_t)json_count(desk->turns))
-        return reply_with_verdict(desk, turn, draft, error);
+    if (draft && json_integer(json_member(dialogue->record, "verdict"), "turn") == (int64_t)json_count(dialogue->turns))
+        return reply_with_verdict(dialogue, turn, draft, error);
     if (draft)
-        return was_tried(desk, turn, draft) ? set_reply(desk, turn, "harness-repeated", error)
-                                            : hand_in(desk, draft, error);
+        return was_tried(dialogue, turn, draft) ? set_reply(dialogue, turn, "harness-repeated", error)
+                                                : submit_draft(dialogue, draft, error);
     if (g_str_equal(json_text(turn, "outcome"), llm_outcome_name(LLM_REFUSED)))
-        return give_up(desk, "the model refused", "");
-    g_autofree char *found = lookup_answer(desk->shelf, answer);
-    g_autofree char *excuse = found ? NULL : text_capture(answer, "^[*`# ]*GIVE UP[*`]*:[*` ]*([^\\r\\n]*)");
-    if (excuse)
-        return give_up(desk, "the model gave up: ", excuse);
-    json_set_text(desk->values, "found", found);
-    json_share(desk->values, turn, "outcome", NULL);
-    return set_reply(desk, turn, found ? "harness-found" : "harness-unusable", error);
+        return give_up(dialogue, "the model refused", "");
+    g_autofree char *found = lookup_answer(dialogue->readable, answer);
+    g_autofree char *why_not = found ? NULL : text_capture(answer, "^[*`# ]*GIVE UP[*`]*:[*` ]*([^\\r\\n]*)");
+    if (why_not)
+        return give_up(dialogue, "the model gave up: ", why_not);
+    json_set_text(dialogue->values, "found", found);
+    json_share(dialogue->values, turn, "outcome", NULL);
+    return set_reply(dialogue, turn, found ? "harness-found" : "harness-unusable", error);
 }
 
 static void add_turn(json_object *conversation, const json_object *turn)
@@ -139,13 +139,13 @@ static void add_turn(json_object *conversation, const json_object *turn)
 }
 
 /* The task, and as many of the latest turns as fit. */
-static json_object *conversation_of(const Desk *desk, const char *task, size_t shown)
+static json_object *conversation_of(const Dialogue *dialogue, const char *task, size_t shown)
 {
     for (;; shown--) {
         json_object *conversation = json_object_new_array();
         conversation_add(conversation, false, task);
-        json_each (turn, desk->turns)
-            if (turn_index + shown >= json_count(desk->turns))
+        json_each (turn, dialogue->turns)
+            if (turn_index + shown >= json_count(dialogue->turns))
                 add_turn(conversation, turn);
         if (shown <= 1 || strlen(json_line(conversation)) <= MOST_HISTORY_BYTES)
             return conversation;
@@ -154,70 +154,70 @@ static json_object *conversation_of(const Desk *desk, const char *task, size_t s
 }
 
 /* Only the model's own complaint tells how long its context is. */
-static LlmAnswer *ask(const Desk *desk, Llm *llm, GError **error)
+static LlmAnswer *ask(const Dialogue *dialogue, Llm *llm, GError **error)
 {
-    g_autofree char *system = prompt_render("harness-system", desk->values, error);
-    g_autofree char *task = system ? prompt_render("harness-task", desk->values, error) : NULL;
-    for (size_t shown = json_count(desk->turns); task; shown = MAX(shown / 2, 1)) {
-        if (json_member(desk->dialogue, "shown"))
-            shown = MIN(shown, (size_t)json_integer(desk->dialogue, "shown"));
-        g_autoptr(json_object) conversation = conversation_of(desk, task, shown);
+    g_autofree char *system = prompt_render("harness-system", dialogue->values, error);
+    g_autofree char *task = system ? prompt_render("harness-task", dialogue->values, error) : NULL;
+    for (size_t shown = json_count(dialogue->turns); task; shown = MAX(shown / 2, 1)) {
+        if (json_member(dialogue->saved, "shown"))
+            shown = MIN(shown, (size_t)json_integer(dialogue->saved, "shown"));
+        g_autoptr(json_object) conversation = conversation_of(dialogue, task, shown);
         LlmAnswer *answer =
-            llm_ask(llm, &(LlmQuestion){"write", json_text(desk->record, "name"), system, conversation});
+            llm_ask(llm, &(LlmQuestion){"write", json_text(dialogue->record, "name"), system, conversation});
         if (answer->outcome != LLM_TOO_LONG || shown <= 1)
             return answer;
-        json_set_integer(desk->dialogue, "shown", (int64_t)shown / 2);
+        json_set_integer(dialogue->saved, "shown", (int64_t)shown / 2);
         llm_answer_free(answer);
     }
     return NULL;
 }
 
-static bool talk(const Desk *desk, Llm *llm, const char *path, GError **error)
+static bool talk(const Dialogue *dialogue, Llm *llm, const char *path, GError **error)
 {
     for (;;) {
-        size_t count = json_count(desk->turns);
-        json_object *last = count ? json_object_array_get_idx(desk->turns, count - 1) : NULL;
-        json_set_integer(desk->done, "turns", (int64_t)count);
-        if (last && !json_text(last, "reply") && !respond(desk, last, error))
+        size_t count = json_count(dialogue->turns);
+        json_object *last = count ? json_object_array_get_idx(dialogue->turns, count - 1) : NULL;
+        json_set_integer(dialogue->done, "turns", (int64_t)count);
+        if (last && !json_text(last, "reply") && !respond(dialogue, last, error))
             return false;
         if (last && !json_text(last, "reply"))
             return true;
-        if ((int64_t)count >= json_integer(desk->request, "budget.model_turns"))
-            return give_up(desk, "the model's turns are used up", "");
-        g_autoptr(LlmAnswer) answer = ask(desk, llm, error);
+        if ((int64_t)count >= json_integer(dialogue->request, "budget.model_turns"))
+            return give_up(dialogue, "the model's turns are used up", "");
+        g_autoptr(LlmAnswer) answer = ask(dialogue, llm, error);
         if (!answer || llm_outcome_is_outage(answer->outcome))
             return answer != NULL;
         if (answer->outcome == LLM_TOO_LONG)
-            return give_up(desk, "the task is too long for the model's context", "");
-        json_object *turn = json_append_map(desk->turns);
+            return give_up(dialogue, "the task is too long for the model's context", "");
+        json_object *turn = json_append_map(dialogue->turns);
         json_set_text(turn, "answer", answer->text);
         json_set_text(turn, "outcome", llm_outcome_name(answer->outcome));
-        if (!json_save(desk->dialogue, path, error))
+        if (!json_save(dialogue->saved, path, error))
             return false;
     }
 }
 
-json_object *author_write(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *llm_write_harness(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     json_object *record = json_member(request, "record");
-    g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
-    const Function *target = shelf ? api_function(shelf->api, json_text(record, "target_id")) : NULL;
-    if (shelf && !target)
+    g_autoptr(ReadableFiles) readable = readable_files_open(json_text(request, "build_directory"), error);
+    const Function *target = readable ? api_function(readable->api, json_text(record, "target_id")) : NULL;
+    if (readable && !target)
         fail(error, "its target is no longer in the library");
     g_autofree char *directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(record, "name"));
     if (!target || !make_directory(directory, 0755, error))
         return NULL;
     g_autofree char *path = path_join(directory, "dialogue.json"),
-                    *source = path_join(directory, shelf->api->cxx ? "harness.cc" : "harness.c");
-    g_autoptr(json_object) dialogue =
+                    *source = path_join(directory, readable->api->cxx ? "harness.cc" : "harness.c");
+    g_autoptr(json_object) saved =
         g_file_test(path, G_FILE_TEST_EXISTS) ? json_load(path, error) : json_object_new_object();
-    if (!dialogue)
+    if (!saved)
         return NULL;
-    g_autoptr(json_object) values = brief_task(shelf, target, json_text(request, "covered"));
+    g_autoptr(json_object) values = prompt_task(readable, target, json_text(request, "covered"));
     g_autoptr(json_object) done = json_object_new_object();
     json_share(values, request, "project", NULL);
     json_share(values, record, "obstacle", NULL);
-    Desk desk = {request, record,    dialogue, json_list(dialogue, "turns"), values, done, shelf,
-                 target,  directory, source};
-    return talk(&desk, llm, path, error) ? g_steal_pointer(&done) : NULL;
+    Dialogue dialogue = {request, record,    saved, json_list(saved, "turns"), values, done, readable,
+                         target,  directory, source};
+    return talk(&dialogue, llm, path, error) ? g_steal_pointer(&done) : NULL;
 }

@@ -97,11 +97,12 @@ static void select_function(Selection *selection, const Function *function)
     }
 }
 
-static void select_users(Selection *selection, json_object *types, bool makers_only)
+static void select_users(Selection *selection, json_object *types, bool constructors_only)
 {
     each_of (Item, item, selection->all) {
-        if (makers_only && !text_matches(item->surface, "(?i)(new|create|open|init|alloc|free|destroy|close|delete|"
-                                                        "release)\\w*\\s*\\("))
+        if (constructors_only &&
+            !text_matches(item->surface, "(?i)(new|create|open|init|alloc|free|destroy|close|delete|"
+                                         "release)\\w*\\s*\\("))
             continue;
         json_each (name, item_is_type(item) ? NULL : types)
             if (find_word(item->surface, json_object_get_string(name)))
@@ -109,11 +110,11 @@ static void select_users(Selection *selection, json_object *types, bool makers_o
     }
 }
 
-char *brief_declarations(const Shelf *shelf, const Function *target)
+char *prompt_declarations(const ReadableFiles *readable, const Function *target)
 {
     g_autoptr(GPtrArray) all = outline_items(""), chosen = g_ptr_array_new();
-    for (guint i = 0; i < shelf->public_count; i++) {
-        g_autofree char *text = shelf_read(shelf, shelf->files->pdata[i]);
+    for (guint i = 0; i < readable->public_count; i++) {
+        g_autofree char *text = readable_read(readable, readable->files->pdata[i]);
         g_ptr_array_extend_and_steal(all, outline_items(text ? text : ""));
     }
     Selection selection = {all, chosen, 0};
@@ -121,7 +122,9 @@ char *brief_declarations(const Shelf *shelf, const Function *target)
     each_of (Arg, arg, target->args) {
         if (!arg->kind)
             continue;
-        select_function(&selection, arg->kind->makers && arg->kind->makers->len ? arg->kind->makers->pdata[0] : NULL);
+        select_function(&selection, arg->kind->constructors && arg->kind->constructors->len
+                                        ? arg->kind->constructors->pdata[0]
+                                        : NULL);
         select_function(&selection, arg->kind->setup);
         select_function(&selection, arg->kind->destructor);
     }
@@ -143,16 +146,17 @@ char *brief_declarations(const Shelf *shelf, const Function *target)
     return g_string_free(out, FALSE);
 }
 
-char *brief_uncovered(const Shelf *shelf, const Function *target, const char *covered)
+char *prompt_uncovered(const ReadableFiles *readable, const Function *target, const char *covered)
 {
-    g_autofree double *all = outlook_uncovered(shelf->build, NULL), *missed = outlook_uncovered(shelf->build, covered);
+    g_autofree double *all = coverage_missed_by_node(readable->build, NULL),
+                      *missed = coverage_missed_by_node(readable->build, covered);
     GString *out = g_string_new(NULL);
     for (guint i = 0, listed = 0; i < target->reached->len && listed < MOST_LISTED; i++) {
         int node = g_array_index(target->reached, int, i);
         if (missed[node] > 0 && 2 * missed[node] >= all[node] && ++listed)
             g_string_append_printf(out, "%s: %.0f of %.0f branches\n",
-                                   json_text(json_object_array_get_idx(shelf->api->nodes, node), "name"), missed[node],
-                                   all[node]);
+                                   json_text(json_object_array_get_idx(readable->api->nodes, node), "name"),
+                                   missed[node], all[node]);
     }
     return g_string_free(out->len ? out : g_string_assign(out, "(none)\n"), FALSE);
 }
@@ -164,10 +168,10 @@ static void set_clipped(json_object *values, const char *key, const char *text, 
     json_set_text(values, key, g_strchomp(clipped->str));
 }
 
-static char *includes_for(const Shelf *shelf, const Function *target)
+static char *includes_for(const ReadableFiles *readable, const Function *target)
 {
     GString *out = g_string_new(NULL);
-    json_each (item, json_member(shelf->api->json, "includes")) {
+    json_each (item, json_member(readable->api->json, "includes")) {
         const char *name = json_object_get_string(item);
         if (item_index < MOST_INCLUDES || (target->header && g_str_has_suffix(target->header, name)))
             g_string_append_printf(out, "#include \"%s\"\n", name);
@@ -175,18 +179,19 @@ static char *includes_for(const Shelf *shelf, const Function *target)
     return g_string_free(out, FALSE);
 }
 
-json_object *brief_task(const Shelf *shelf, const Function *target, const char *covered)
+json_object *prompt_task(const ReadableFiles *readable, const Function *target, const char *covered)
 {
     json_object *values = json_object_new_object();
-    g_autofree char *includes = includes_for(shelf, target), *declarations = brief_declarations(shelf, target),
-                    *uncovered = brief_uncovered(shelf, target, covered);
+    g_autofree char *includes = includes_for(readable, target), *declarations = prompt_declarations(readable, target),
+                    *uncovered = prompt_uncovered(readable, target, covered);
     g_autoptr(GString) source = g_string_new(NULL), example = g_string_new(NULL);
     if (target->node >= 0)
-        shelf_append_node(shelf, json_object_array_get_idx(shelf->api->nodes, target->node), TARGET_LINES, source);
-    lookup_calls(shelf, target->short_name, 1, example);
+        readable_append_node(readable, json_object_array_get_idx(readable->api->nodes, target->node), TARGET_LINES,
+                             source);
+    lookup_calls(readable, target->short_name, 1, example);
     json_set_text(values, "target", target->name);
-    json_set_text(values, "language", shelf->api->cxx ? "cpp" : "c");
-    json_set_text(values, "linkage", shelf->api->cxx ? "extern \"C\" " : "");
+    json_set_text(values, "language", readable->api->cxx ? "cpp" : "c");
+    json_set_text(values, "linkage", readable->api->cxx ? "extern \"C\" " : "");
     set_clipped(values, "includes", includes, EXAMPLE_BYTES);
     set_clipped(values, "declarations", declarations, G_MAXINT);
     set_clipped(values, "source", source->str, EXCERPT_BYTES);
@@ -195,7 +200,7 @@ json_object *brief_task(const Shelf *shelf, const Function *target, const char *
     return values;
 }
 
-char *brief_turning_points(const Shelf *shelf, const char *lcov, const char *covered)
+char *prompt_untaken_branches(const ReadableFiles *readable, const char *lcov, const char *covered)
 {
     GString *out = g_string_new(NULL);
     g_autofree char *file = NULL;
@@ -214,18 +219,18 @@ char *brief_turning_points(const Shelf *shelf, const char *lcov, const char *cov
         /* A branch that was never come to counts "-". */
         bool is_open = !coverage_has(covered, length, index++) && g_str_equal(parts[3], "0");
         if (is_open && line != shown && listed < MOST_LISTED)
-            listed += shelf_append_lines(shelf, file, shown = line, line, out);
+            listed += readable_append_lines(readable, file, shown = line, line, out);
     }
     g_string_replace(out, ":\n", ":", 0);
     return g_string_free(out, FALSE);
 }
 
-char *brief_diagnostics(const Shelf *shelf, const char *output, const char *source_path, const char *source)
+char *prompt_diagnostics(const ReadableFiles *readable, const char *output, const char *source_path, const char *source)
 {
     g_autofree char *directory = g_path_get_dirname(source_path);
     g_autoptr(GString) text = g_string_new(output);
-    for (char **place = WORDS(directory, json_text(shelf->build, "tree"), json_text(shelf->build, "work")); *place;
-         place++) {
+    for (char **place = WORDS(directory, json_text(readable->build, "tree"), json_text(readable->build, "work"));
+         *place; place++) {
         g_autofree char *prefix = g_strconcat(*place, "/", NULL);
         g_string_replace(text, prefix, "", 0);
     }
@@ -242,7 +247,8 @@ char *brief_diagnostics(const Shelf *shelf, const char *output, const char *sour
             cited->len == MOST_LISTED)
             continue;
         g_ptr_array_add(cited, lines[number - 1]);
-        g_string_append_printf(out, "\nLine %u is: %.*s", number, SHELF_MOST_LINE_BYTES, g_strstrip(lines[number - 1]));
+        g_string_append_printf(out, "\nLine %u is: %.*s", number, READABLE_MOST_LINE_BYTES,
+                               g_strstrip(lines[number - 1]));
     }
     return g_string_free(out, FALSE);
 }

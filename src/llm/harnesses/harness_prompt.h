@@ -4,12 +4,13 @@
 #include "llm/harnesses/readable_files.h"
 
 /* From the public headers: the function, the types that it needs, and what else works on those. */
-char *brief_declarations(const Shelf *shelf, const Function *target);
+char *prompt_declarations(const ReadableFiles *readable, const Function *target);
 /* The values of the prompt harness-task. `covered` is the set of branches that other harnesses cover, or NULL. */
-json_object *brief_task(const Shelf *shelf, const Function *target, const char *covered);
+json_object *prompt_task(const ReadableFiles *readable, const Function *target, const char *covered);
 /* The functions within the target's reach that have branches outside the set, the nearest first. */
-char *brief_uncovered(const Shelf *shelf, const Function *target, const char *covered);
+char *prompt_uncovered(const ReadableFiles *readable, const Function *target, const char *covered);
 /* From a harness's tracefile: the lines where it came to a branch, and took a side that is outside the set never. */
-char *brief_turning_points(const Shelf *shelf, const char *lcov, const char *covered);
+char *prompt_untaken_branches(const ReadableFiles *readable, const char *lcov, const char *covered);
 /* A compiler's or sanitizer's output about a harness, without the paths of the host, and with the lines it cites. */
-char *brief_diagnostics(const Shelf *shelf, const char *output, const char *source_path, const char *source);
+char *prompt_diagnostics(const ReadableFiles *readable, const char *output, const char *source_path,
+                         const char *source);

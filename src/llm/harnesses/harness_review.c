@@ -23,19 +23,19 @@ static void set_harness(json_object *values, const char *source)
     json_set_text(values, "harness", clipped->str);
 }
 
-static void set_crash(json_object *values, const Shelf *shelf, json_object *finding, const char *directory,
+static void set_crash(json_object *values, const ReadableFiles *readable, json_object *finding, const char *directory,
                       const char *source_path, const char *source)
 {
     g_autofree char *report_path = path_join(directory, "report.txt"), *input_path = path_join(directory, "input");
     g_autofree char *report = read_text(report_path, MOST_FILE_BYTES);
-    g_autofree char *said = brief_diagnostics(shelf, report ? report : "", source_path, source);
+    g_autofree char *said = prompt_diagnostics(readable, report ? report : "", source_path, source);
     g_autoptr(GBytes) input = read_bytes(input_path, MOST_FILE_BYTES);
     g_autoptr(GString) hex = g_string_new(NULL), place = g_string_new(NULL);
     for (size_t i = 0; input && i < MIN(g_bytes_get_size(input), INPUT_BYTES); i++)
         g_string_append_printf(hex, "%02x", ((const guint8 *)g_bytes_get_data(input, NULL))[i]);
-    g_autofree char *file = path_join(json_text(shelf->build, "tree"), json_text(finding, "file"));
+    g_autofree char *file = path_join(json_text(readable->build, "tree"), json_text(finding, "file"));
     int64_t line = json_integer(finding, "line");
-    shelf_append_lines(shelf, file, line - FAULT_LINES, line + FAULT_LINES / 2, place);
+    readable_append_lines(readable, file, line - FAULT_LINES, line + FAULT_LINES / 2, place);
     json_share(values, finding, "kind", "function", "input_bytes", NULL);
     json_set_text(values, "report", said);
     json_set_text(values, "input", hex->str);
@@ -54,11 +54,11 @@ static json_object *verdict_in(const char *answer)
     return done;
 }
 
-json_object *author_review(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *llm_review(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
     json_object *record = json_member(request, "record"), *finding = json_member(request, "finding");
-    g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
-    if (!shelf)
+    g_autoptr(ReadableFiles) readable = readable_files_open(json_text(request, "build_directory"), error);
+    if (!readable)
         return NULL;
     /* A finding keeps the harness as it was then. */
     g_autofree char *directory =
@@ -70,14 +70,15 @@ json_object *author_review(json_object *request, Llm *llm, G_GNUC_UNUSED const S
     }
     if (!source)
         return verdict_in("");
-    const Function *target = api_function(shelf->api, json_text(record, "target_id"));
-    g_autofree char *declarations = target ? brief_declarations(shelf, target) : NULL;
+    const Function *target = api_function(readable->api, json_text(record, "target_id"));
+    g_autofree char *declarations = target ? prompt_declarations(readable, target) : NULL;
     g_autoptr(json_object) values = json_object_new_object();
     json_share(values, record, "target", NULL);
     json_set_text(values, "declarations", declarations);
     set_harness(values, source);
     if (finding)
-        set_crash(values, shelf, finding, directory, json_text(record, "source"), source);
-    g_autofree char *answer = author_ask(llm, request, finding ? "review-finding" : "review-harness", values, error);
+        set_crash(values, readable, finding, directory, json_text(record, "source"), source);
+    g_autofree char *answer =
+        ask_single_question(llm, request, finding ? "review-finding" : "review-harness", values, error);
     return answer ? verdict_in(answer) : NULL;
 }

@@ -11,23 +11,23 @@
 
 enum section { PUBLIC_HEADERS, OTHER_HEADERS, SOURCES, NOT_SHOWN };
 
-static enum section section_of(const Shelf *shelf, GHashTable *public, const char *path)
+static enum section section_of(const ReadableFiles *readable, GHashTable *public, const char *path)
 {
-    if (tree_matches(shelf->build, json_member(shelf->build, "exclude"), path))
+    if (tree_matches(readable->build, json_member(readable->build, "exclude"), path))
         return NOT_SHOWN;
     if (g_hash_table_contains(public, path))
         return PUBLIC_HEADERS;
-    if (text_matches(tree_short_path(shelf->build, path), "(^|/)(staged|CMakeFiles|meson-private)/"))
+    if (text_matches(tree_short_path(readable->build, path), "(^|/)(staged|CMakeFiles|meson-private)/"))
         return NOT_SHOWN;
     if (tree_is_header(path))
         return OTHER_HEADERS;
     return tree_is_source(path) || text_matches(path, "\\.(inc|inl|ipp|def)$") ? SOURCES : NOT_SHOWN;
 }
 
-Shelf *shelf_new(json_object *build, Api *api)
+ReadableFiles *readable_files_new(json_object *build, Api *api)
 {
-    Shelf *shelf = g_new(Shelf, 1);
-    *shelf = (Shelf){build, api, g_ptr_array_new_with_free_func(g_free), 0};
+    ReadableFiles *readable = g_new(ReadableFiles, 1);
+    *readable = (ReadableFiles){build, api, g_ptr_array_new_with_free_func(g_free), 0};
     g_autoptr(GHashTable) public = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     each_of (Function, function, api->functions)
         if (function->header)
@@ -35,35 +35,35 @@ Shelf *shelf_new(json_object *build, Api *api)
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     for (enum section section = 0; section < NOT_SHOWN; section++) {
         each_of (const char, path, files)
-            if (section_of(shelf, public, path) == section)
-                g_ptr_array_add(shelf->files, g_strdup(path));
+            if (section_of(readable, public, path) == section)
+                g_ptr_array_add(readable->files, g_strdup(path));
         if (section == PUBLIC_HEADERS)
-            shelf->public_count = shelf->files->len;
+            readable->public_count = readable->files->len;
     }
-    return shelf;
+    return readable;
 }
 
-Shelf *shelf_open(const char *build_directory, GError **error)
+ReadableFiles *readable_files_open(const char *build_directory, GError **error)
 {
-    g_autoptr(json_object) build = prepare_load(build_directory, error);
+    g_autoptr(json_object) build = library_build_load(build_directory, error);
     Api *api = build ? api_load(build, error) : NULL;
-    return api ? shelf_new(g_steal_pointer(&build), api) : NULL;
+    return api ? readable_files_new(g_steal_pointer(&build), api) : NULL;
 }
 
-void shelf_free(Shelf *shelf)
+void readable_files_free(ReadableFiles *readable)
 {
-    if (!shelf)
+    if (!readable)
         return;
-    g_ptr_array_unref(shelf->files);
-    api_free(shelf->api);
-    json_object_put(shelf->build);
-    g_free(shelf);
+    g_ptr_array_unref(readable->files);
+    api_free(readable->api);
+    json_object_put(readable->build);
+    g_free(readable);
 }
 
-char *shelf_read(const Shelf *shelf, const char *path)
+char *readable_read(const ReadableFiles *readable, const char *path)
 {
     g_autofree char *real = path ? real_path(path) : NULL;
-    bool is_listed = real && g_ptr_array_find_with_equal_func(shelf->files, real, g_str_equal, NULL);
+    bool is_listed = real && g_ptr_array_find_with_equal_func(readable->files, real, g_str_equal, NULL);
     char *text = is_listed ? read_text(real, MOST_FILE_BYTES) : NULL, *to = text;
     if (!text)
         return NULL;
@@ -74,29 +74,29 @@ char *shelf_read(const Shelf *shelf, const char *path)
     return text;
 }
 
-bool shelf_append_lines(const Shelf *shelf, const char *path, int64_t first, int64_t last, GString *out)
+bool readable_append_lines(const ReadableFiles *readable, const char *path, int64_t first, int64_t last, GString *out)
 {
-    g_autofree char *text = shelf_read(shelf, path);
+    g_autofree char *text = readable_read(readable, path);
     gsize before = out->len;
     int64_t number = 1;
     first = MAX(first, 1);
     for (char *line, *rest = text; number <= last && (line = strsep(&rest, "\n")) && (rest || *line); number++) {
         if (number == first)
-            g_string_append_printf(out, "%s:\n", tree_short_path(shelf->build, path));
-        if (number - first == SHELF_MOST_LINES) {
+            g_string_append_printf(out, "%s:\n", tree_short_path(readable->build, path));
+        if (number - first == READABLE_MOST_LINES) {
             g_string_append(out, "[more follows]\n");
             break;
         }
         if (number >= first)
-            g_string_append_printf(out, "%d %.*s\n", (int)number, SHELF_MOST_LINE_BYTES, line);
+            g_string_append_printf(out, "%d %.*s\n", (int)number, READABLE_MOST_LINE_BYTES, line);
     }
     return out->len > before;
 }
 
-bool shelf_append_node(const Shelf *shelf, const json_object *node, int most_lines, GString *out)
+bool readable_append_node(const ReadableFiles *readable, const json_object *node, int most_lines, GString *out)
 {
     int64_t first = json_integer(node, "first"), last = json_integer(node, "last");
-    if (!shelf_append_lines(shelf, json_text(node, "file"), first, MIN(last, first + most_lines - 1), out))
+    if (!readable_append_lines(readable, json_text(node, "file"), first, MIN(last, first + most_lines - 1), out))
         return false;
     if (last >= first + most_lines)
         g_string_append_printf(out, "[it goes on to line %d]\n", (int)last);

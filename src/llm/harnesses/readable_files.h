@@ -6,28 +6,28 @@
 
 #include "harness/api/api.h"
 
-#define SHELF_MOST_LINES 150
-#define SHELF_MOST_LINE_BYTES 240
+#define READABLE_MOST_LINES 150
+#define READABLE_MOST_LINE_BYTES 240
 
 typedef struct {
     json_object *build;
     Api *api;
     GPtrArray *files; /* paths: the public headers, the other headers, then the sources */
     guint public_count;
-} Shelf;
+} ReadableFiles;
 
-Shelf *shelf_open(const char *build_directory, GError **error);
+ReadableFiles *readable_files_open(const char *build_directory, GError **error);
 /* Takes the build and the interface. */
-Shelf *shelf_new(json_object *build, Api *api);
-void shelf_free(Shelf *shelf);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_free)
+ReadableFiles *readable_files_new(json_object *build, Api *api);
+void readable_files_free(ReadableFiles *readable);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadableFiles, readable_files_free)
 
 /* With plain line ends. NULL for a file that is not on the shelf. */
-char *shelf_read(const Shelf *shelf, const char *path);
-/* Appends the file's name and those lines with their numbers, up to SHELF_MOST_LINES. False if there is none. */
-bool shelf_append_lines(const Shelf *shelf, const char *path, int64_t first, int64_t last, GString *out);
+char *readable_read(const ReadableFiles *readable, const char *path);
+/* Appends the file's name and those lines with their numbers, up to READABLE_MOST_LINES. False if there is none. */
+bool readable_append_lines(const ReadableFiles *readable, const char *path, int64_t first, int64_t last, GString *out);
 /* The same for the body of a node of the call graph. */
-bool shelf_append_node(const Shelf *shelf, const json_object *node, int most_lines, GString *out);
+bool readable_append_node(const ReadableFiles *readable, const json_object *node, int most_lines, GString *out);
 
 /* Appends whole lines of the text, and says so if that leaves some out. */
 void append_clipped(GString *out, const char *text, size_t most_bytes);

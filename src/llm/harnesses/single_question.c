@@ -1,7 +1,7 @@
 #include "llm/client/prompt.h"
 #include "llm/harnesses/harness_questions.h"
 
-char *author_ask(Llm *llm, const json_object *request, const char *prompt, json_object *values, GError **error)
+char *ask_single_question(Llm *llm, const json_object *request, const char *prompt, json_object *values, GError **error)
 {
     json_share(values, request, "project", NULL);
     g_autofree char *system = prompt_render("arena-system", values, error);

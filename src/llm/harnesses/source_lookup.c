@@ -22,30 +22,31 @@ static const char *unqualified(const char *name)
 }
 
 /* Where a macro makes the declaration, an item can only be seen to mention the name. */
-static bool append_items(const Shelf *shelf, const char *name, bool by_mention, GString *out)
+static bool append_items(const ReadableFiles *readable, const char *name, bool by_mention, GString *out)
 {
     int found = 0;
-    each_of (const char, path, shelf->files) {
-        bool is_wanted = by_mention ? path_index < shelf->public_count : !found || tree_is_header(path);
-        g_autofree char *text = is_wanted && found < MOST_MATCHES ? shelf_read(shelf, path) : NULL;
+    each_of (const char, path, readable->files) {
+        bool is_wanted = by_mention ? path_index < readable->public_count : !found || tree_is_header(path);
+        g_autofree char *text = is_wanted && found < MOST_MATCHES ? readable_read(readable, path) : NULL;
         g_autoptr(GPtrArray) items = text && find_word(text, name) ? outline_items(text) : NULL;
         each_of (Item, item, items) {
             if (!find_word(item->code, name) || !(by_mention || item_declares(item, name)) || found++ >= MOST_MATCHES)
                 continue;
             g_autofree char *digest = item_digest(item, WHOLE_ITEM_BYTES);
-            g_string_append_printf(out, "%s:%d%s:\n%s\n", tree_short_path(shelf->build, path), item->line,
-                                   path_index < shelf->public_count ? " (public)" : "", digest);
+            g_string_append_printf(out, "%s:%d%s:\n%s\n", tree_short_path(readable->build, path), item->line,
+                                   path_index < readable->public_count ? " (public)" : "", digest);
         }
     }
     return found > 0;
 }
 
-static bool append_declarations(const Shelf *shelf, const char *name, GString *out)
+static bool append_declarations(const ReadableFiles *readable, const char *name, GString *out)
 {
-    return append_items(shelf, unqualified(name), false, out) || append_items(shelf, unqualified(name), true, out);
+    return append_items(readable, unqualified(name), false, out) ||
+           append_items(readable, unqualified(name), true, out);
 }
 
-static bool append_file(const Shelf *shelf, const char *what, GString *out)
+static bool append_file(const ReadableFiles *readable, const char *what, GString *out)
 {
     g_autoptr(GMatchInfo) match = text_first_match(what, "\\A(?:\\./)?([^:]+)(?::(\\d{1,9})(?:-(\\d{1,9}))?)?\\z");
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
@@ -55,29 +56,29 @@ static bool append_file(const Shelf *shelf, const char *what, GString *out)
     int64_t last = parts[2] && parts[3] ? g_ascii_strtoll(parts[3], NULL, 10) : G_MAXINT;
     g_autofree char *ending = g_strconcat("/", parts[1], NULL);
     const char *chosen = NULL;
-    each_of (const char, path, shelf->files) {
-        const char *shown = tree_short_path(shelf->build, path);
+    each_of (const char, path, readable->files) {
+        const char *shown = tree_short_path(readable->build, path);
         if (g_str_equal(shown, parts[1]) || (!chosen && g_str_has_suffix(shown, ending)))
             chosen = path;
     }
-    return chosen && shelf_append_lines(shelf, chosen, first, last, out);
+    return chosen && readable_append_lines(readable, chosen, first, last, out);
 }
 
-static bool append_source(const Shelf *shelf, const char *what, GString *out)
+static bool append_source(const ReadableFiles *readable, const char *what, GString *out)
 {
     g_autofree char *ending = g_strconcat("::", what, NULL);
     int found = 0;
-    json_each (node, shelf->api->nodes)
+    json_each (node, readable->api->nodes)
         if (found < MOST_MATCHES &&
             (g_str_equal(json_text(node, "name"), what) || g_str_has_suffix(json_text(node, "name"), ending)))
-            found += shelf_append_node(shelf, node, SHELF_MOST_LINES, out);
-    return found > 0 || append_file(shelf, what, out) || append_declarations(shelf, what, out);
+            found += readable_append_node(readable, node, READABLE_MOST_LINES, out);
+    return found > 0 || append_file(readable, what, out) || append_declarations(readable, what, out);
 }
 
 /* A definition or prototype starts in the first column, and a call does not. */
-static int append_calls_in(const Shelf *shelf, const char *path, const char *name, int most, GString *out)
+static int append_calls_in(const ReadableFiles *readable, const char *path, const char *name, int most, GString *out)
 {
-    g_autofree char *text = shelf_read(shelf, path);
+    g_autofree char *text = readable_read(readable, path);
     g_autofree char *code = text && find_word(text, name) ? outline_blank(text) : NULL;
     int found = 0, number = 1, shown = 0;
     for (char *line, *rest = code; found < most && (line = strsep(&rest, "\n")); number++) {
@@ -86,29 +87,29 @@ static int append_calls_in(const Shelf *shelf, const char *path, const char *nam
         if (!is_inside || number <= shown || !text_matches(at + strlen(name), "\\A\\s*\\("))
             continue;
         shown = number + LINES_AFTER_CALL;
-        found += shelf_append_lines(shelf, path, number - LINES_BEFORE_CALL, shown, out);
+        found += readable_append_lines(readable, path, number - LINES_BEFORE_CALL, shown, out);
     }
     return found;
 }
 
-bool lookup_calls(const Shelf *shelf, const char *name, int most, GString *out)
+bool lookup_calls(const ReadableFiles *readable, const char *name, int most, GString *out)
 {
     int found = 0;
     for (int is_library = 0; is_library < 2; is_library++)
-        each_of (const char, path, shelf->files)
-            if (found < most && tree_is_source(path) && tree_is_auxiliary(shelf->build, path) != is_library)
-                found += append_calls_in(shelf, path, unqualified(name), MIN(most - found, 2), out);
+        each_of (const char, path, readable->files)
+            if (found < most && tree_is_source(path) && tree_is_auxiliary(readable->build, path) != is_library)
+                found += append_calls_in(readable, path, unqualified(name), MIN(most - found, 2), out);
     return found > 0;
 }
 
-static bool append_found(const Shelf *shelf, const char *verb, const char *what, GString *out)
+static bool append_found(const ReadableFiles *readable, const char *verb, const char *what, GString *out)
 {
-    return g_str_equal(verb, "SOURCE")  ? append_source(shelf, what, out)
-           : g_str_equal(verb, "CALLS") ? lookup_calls(shelf, what, MOST_MATCHES, out)
-                                        : append_declarations(shelf, what, out);
+    return g_str_equal(verb, "SOURCE")  ? append_source(readable, what, out)
+           : g_str_equal(verb, "CALLS") ? lookup_calls(readable, what, MOST_MATCHES, out)
+                                        : append_declarations(readable, what, out);
 }
 
-char *lookup_answer(const Shelf *shelf, const char *answer)
+char *lookup_answer(const ReadableFiles *readable, const char *answer)
 {
     g_autoptr(json_object) requests = json_object_new_array();
     text_each_match (match, answer, REQUEST) {
@@ -124,7 +125,7 @@ char *lookup_answer(const Shelf *shelf, const char *answer)
     for (size_t i = 0; i < count; i++) {
         g_auto(GStrv) words = g_strsplit(json_object_get_string(json_object_array_get_idx(requests, i)), " ", 2);
         g_autoptr(GString) found = g_string_new(NULL);
-        if (!append_found(shelf, words[0], words[1], found))
+        if (!append_found(readable, words[0], words[1], found))
             g_string_assign(found, "The library has no such thing.\n");
         g_string_append_printf(out, "%s## %s %s\n", i ? "\n" : "", words[0], words[1]);
         size_t share = room / (count - i);

@@ -7,7 +7,7 @@
 #define LOOKUP_MOST_BYTES 9000 /* for all of them */
 
 /* What the requests in a model's answer ask for; NULL if it holds none. */
-char *lookup_answer(const Shelf *shelf, const char *answer);
+char *lookup_answer(const ReadableFiles *readable, const char *answer);
 
 /* Appends up to `most` calls of a function with the lines around them, from tests and examples first. */
-bool lookup_calls(const Shelf *shelf, const char *name, int most, GString *out);
+bool lookup_calls(const ReadableFiles *readable, const char *name, int most, GString *out);

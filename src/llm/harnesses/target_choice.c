@@ -8,19 +8,19 @@
 #define CANDIDATE_LINES 6
 #define LIST_BYTES 14000
 
-json_object *author_choose(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *llm_choose_targets(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
-    g_autoptr(Shelf) shelf = shelf_open(json_text(request, "build_directory"), error);
-    if (!shelf)
+    g_autoptr(ReadableFiles) readable = readable_files_open(json_text(request, "build_directory"), error);
+    if (!readable)
         return NULL;
     json_object *candidates = json_member(request, "candidates");
     g_autoptr(GString) list = g_string_new(NULL);
     json_each (candidate, candidates) {
-        const Function *function = api_function(shelf->api, json_text(candidate, "target_id"));
+        const Function *function = api_function(readable->api, json_text(candidate, "target_id"));
         g_autoptr(GString) start = g_string_new(NULL);
         if (function && function->node >= 0)
-            shelf_append_node(shelf, json_object_array_get_idx(shelf->api->nodes, function->node), CANDIDATE_LINES,
-                              start);
+            readable_append_node(readable, json_object_array_get_idx(readable->api->nodes, function->node),
+                                 CANDIDATE_LINES, start);
         g_string_append_printf(list, "\n## %zu. %s: %s\n", candidate_index + 1, json_text(candidate, "target"),
                                json_text(candidate, "why"));
         append_clipped(list, start->str, LIST_BYTES / json_count(candidates));
@@ -28,7 +28,7 @@ json_object *author_choose(json_object *request, Llm *llm, G_GNUC_UNUSED const S
     g_autoptr(json_object) values = json_object_new_object();
     json_share(values, request, "count", NULL);
     json_set_text(values, "candidates", g_strstrip(list->str));
-    g_autofree char *answer = author_ask(llm, request, "choose-targets", values, error);
+    g_autofree char *answer = ask_single_question(llm, request, "choose-targets", values, error);
     if (!answer)
         return NULL;
     json_object *done = json_object_new_object(), *chosen = json_list(done, "chosen");
@@ -56,9 +56,10 @@ static char *describe_offer(json_object *offered)
     return g_string_free(list, FALSE);
 }
 
-json_object *author_configure(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
+json_object *llm_choose_configurations(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings,
+                                       GError **error)
 {
-    g_autoptr(json_object) build = prepare_load(json_text(request, "build_directory"), error);
+    g_autoptr(json_object) build = library_build_load(json_text(request, "build_directory"), error);
     if (!build)
         return NULL;
     g_autoptr(json_object) offered = options_offered(build), values = json_object_new_object();
@@ -75,7 +76,7 @@ json_object *author_configure(json_object *request, Llm *llm, G_GNUC_UNUSED cons
     json_share(values, request, "count", NULL);
     json_set_text(values, "options", list);
     json_set_text(values, "existing", g_strchomp(tried->str));
-    g_autofree char *answer = author_ask(llm, request, "choose-configurations", values, error);
+    g_autofree char *answer = ask_single_question(llm, request, "choose-configurations", values, error);
     json_object *done = answer ? json_object_new_object() : NULL;
     if (done)
         json_object_object_add(

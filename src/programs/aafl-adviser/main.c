@@ -21,8 +21,12 @@ static const struct {
     const char *name;
     AdviceFunc run;
 } kinds[] = {
-    {"check", llm_check_job},        {"consult", consult},      {"write", author_write}, {"choose", author_choose},
-    {"configure", author_configure}, {"review", author_review},
+    {"check", llm_check_job},
+    {"consult", consult},
+    {"write", llm_write_harness},
+    {"choose", llm_choose_targets},
+    {"configure", llm_choose_configurations},
+    {"review", llm_review},
 };
 
 static void add_totals(json_object *done, const LlmTotals *totals)

@@ -17,7 +17,7 @@
 #include "db/store_wait.h"
 #include "harness/arena/arena_run.h"
 #include "harness/arena/run_directory.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "llm/client/llm_choice.h"
 #include "report/data/report_content.h"
 #include "report/report_files.h"
@@ -28,7 +28,7 @@
 
 static bool write_report(Run *run, bool is_service, GError **error)
 {
-    const char *out = json_text(run->order, "out");
+    const char *out = json_text(run->spec, "out");
     g_autoptr(json_object) summary = report_of_run(run), news = json_object_new_object();
     g_autofree char *page_path = path_join(out, "report.md");
     g_autofree char *page = report_arena_markdown(summary), *outline = report_arena_outline(summary);
@@ -60,17 +60,17 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     json_each (record, run->harnesses)
         run_save_harness(run, record);
     run_save(run, true);
-    if (worked && !((World *)run->worlds->pdata[0])->build)
+    if (worked && !((BuildConfig *)run->configs->pdata[0])->build)
         return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
                fail(error, "the time ran out before the library was built; raise budget.wall_clock_seconds, or run "
                            "aafl build first");
     return worked && write_report(run, is_service, error);
 }
 
-static bool take_run(const json_object *order, GError **error)
+static bool take_run(const json_object *spec, GError **error)
 {
-    g_autofree char *lock = path_join(json_text(order, "run_directory"), "harnessd.lock");
-    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(order, "out"), error);
+    g_autofree char *lock = path_join(json_text(spec, "run_directory"), "harnessd.lock");
+    return lock_file(lock, LOCK_PATIENCE_SECONDS, error) >= 0 && bundle_check_place(json_text(spec, "out"), error);
 }
 
 static bool serve(GError **error)
@@ -78,31 +78,30 @@ static bool serve(GError **error)
     g_autoptr(Settings) settings = settings_load(NULL, NULL, error);
     if (!settings || !settings_start_log(settings, error))
         return false;
-    g_autoptr(json_object) order = json_object_from_fd(STDIN_FILENO);
-    if (!json_text(order, "run_directory"))
+    g_autoptr(json_object) spec = json_object_from_fd(STDIN_FILENO);
+    if (!json_text(spec, "run_directory"))
         return fail_usage(error, "standard input holds no arena; start one with aafl arena");
-    g_autofree char *state = store_state_directory_of(json_text(order, "workspace"));
+    g_autofree char *state = store_state_directory_of(json_text(spec, "workspace"));
     g_autoptr(Store) store =
-        take_run(order, error) ? store_open(settings_text(settings, SETTING_POSTGRES_DSN), state, error) : NULL;
-    g_autoptr(Run) run = store ? run_open(order, store, error) : NULL;
+        take_run(spec, error) ? store_open(settings_text(settings, SETTING_POSTGRES_DSN), state, error) : NULL;
+    g_autoptr(Run) run = store ? run_open(spec, store, error) : NULL;
     return run && work(run, settings, false, error);
 }
 
-static json_object *order_of(const SystemdService *service, GError **error)
+static json_object *spec_of(const SystemdService *service, GError **error)
 {
-    g_autoptr(json_object) order = order_new(service->project->arena->library, service->settings);
+    g_autoptr(json_object) spec = arena_spec_new(service->project->arena->library, service->settings);
     g_autofree char *out = path_join(service->project->directory, "results");
-    json_set_text(order, "out", out);
-    json_set_text(order, "host_project", service->project->name);
-    order_configure_sandbox(order);
-    return sandbox_check(error) && place_run(order, true, false, error) && take_run(order, error)
-               ? g_steal_pointer(&order)
-               : NULL;
+    json_set_text(spec, "out", out);
+    json_set_text(spec, "host_project", service->project->name);
+    arena_spec_configure_sandbox(spec);
+    return sandbox_check(error) && place_run(spec, true, false, error) && take_run(spec, error) ? g_steal_pointer(&spec)
+                                                                                                : NULL;
 }
 
 typedef struct {
     const Settings *settings;
-    json_object *order;
+    json_object *spec;
     Store *store;
     Run *run;
 } Opening;
@@ -112,7 +111,7 @@ static bool open_run(void *data, GError **error)
     Opening *opening = data;
     g_autoptr(Store) store = store_open(settings_text(opening->settings, SETTING_POSTGRES_DSN),
                                         settings_text(opening->settings, SETTING_AAFL_STATE_DIR), error);
-    opening->run = store ? run_open(opening->order, store, error) : NULL;
+    opening->run = store ? run_open(opening->spec, store, error) : NULL;
     if (opening->run)
         opening->store = g_steal_pointer(&store);
     else if (store_wait_is_enabled())
@@ -134,16 +133,16 @@ static bool wait_for_run(Opening *opening, GError **error)
 static bool serve_project(const char *project, G_GNUC_UNUSED bool attach, GError **error)
 {
     g_autoptr(SystemdService) service = systemd_service_begin(project, ROLE_LIBRARY, llm_check, error);
-    g_autoptr(json_object) order = service ? order_of(service, error) : NULL;
-    if (!order)
+    g_autoptr(json_object) spec = service ? spec_of(service, error) : NULL;
+    if (!spec)
         return false;
-    Opening opening = {.settings = service->settings, .order = order};
+    Opening opening = {.settings = service->settings, .spec = spec};
     if (!wait_for_run(&opening, error))
         return !*error;
     g_autoptr(Store) store = opening.store;
     g_autoptr(Run) run = opening.run;
-    double left = json_number(order, "budget.wall_clock_seconds") - run_seconds(run);
-    json_set_number(order, "deadline", seconds_since_epoch() + left);
+    double left = json_number(spec, "budget.wall_clock_seconds") - run_seconds(run);
+    json_set_number(spec, "deadline", seconds_since_epoch() + left);
     if (left >= LEAST_SECONDS)
         return work(run, service->settings, true, error);
     run_save(run, true);

@@ -6,29 +6,29 @@
 #include "common/job/job_answer.h"
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "harness/vet/harness_steps.h"
 
 static json_object *prepare(json_object *request, GError **error)
 {
     g_autoptr(json_object) build =
-        sandbox_check(error) && toolchain_check(error) ? prepare_library(request, error) : NULL;
+        sandbox_check(error) && toolchain_check(error) ? library_build(request, error) : NULL;
     json_object *done = build ? json_object_new_object() : NULL;
     if (done)
         json_share(done, build, "directory", NULL);
     return done;
 }
 
-static json_object *work_on_harness(json_object *request, const char *job, GError **error)
+static json_object *work_on_harness(json_object *request, const char *name, GError **error)
 {
-    g_autoptr(Bench) bench = bench_open(request, error);
-    if (bench && !bench_is_rejected(bench)) {
-        if (g_str_equal(job, "gate"))
-            gate_harness(bench, error);
-        else if (g_str_equal(job, "fuzz"))
-            fuzz_harness(bench, json_number(request, "slice_seconds"), error);
+    g_autoptr(HarnessJob) job = harness_job_open(request, error);
+    if (job && !harness_job_is_rejected(job)) {
+        if (g_str_equal(name, "gate"))
+            validate_harness(job, error);
+        else if (g_str_equal(name, "fuzz"))
+            fuzz_harness(job, json_number(request, "slice_seconds"), error);
         else
-            break_stall(bench, json_number(request, "slice_seconds"), error);
+            break_stall(job, json_number(request, "slice_seconds"), error);
     }
     json_object *done = *error ? NULL : json_object_new_object();
     if (done)
@@ -42,13 +42,13 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
     g_autoptr(GError) error = NULL;
-    const char *job = json_text(request, "job");
+    const char *name = json_text(request, "job");
     json_object *done = NULL;
-    if (!job || !g_strv_contains((const char *[]){"prepare", "gate", "fuzz", "break", NULL}, job)) {
+    if (!name || !g_strv_contains((const char *[]){"prepare", "gate", "fuzz", "break", NULL}, name)) {
         fail_usage(&error, "standard input holds no job; this program is for aafl's own use");
     } else if (job_start_log(request, &error)) {
-        order_configure_sandbox(request);
-        done = g_str_equal(job, "prepare") ? prepare(request, &error) : work_on_harness(request, job, &error);
+        arena_spec_configure_sandbox(request);
+        done = g_str_equal(name, "prepare") ? prepare(request, &error) : work_on_harness(request, name, &error);
     }
     return job_report_end(done, error);
 }

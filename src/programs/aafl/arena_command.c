@@ -10,7 +10,7 @@
 #include "common/spawn/sandbox.h"
 #include "harness/arena/arena_run.h"
 #include "harness/arena/run_directory.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "llm/client/llm_choice.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/library_options.h"
@@ -38,7 +38,7 @@ static void on_news(const char *line, G_GNUC_UNUSED bool cut, void *data)
     supervisor->findings = MAX(supervisor->findings, json_integer(news, "findings"));
 }
 
-static bool supervise(json_object *order, const Settings *settings, bool strict, GError **error)
+static bool supervise(json_object *spec, const Settings *settings, bool strict, GError **error)
 {
     g_auto(MainLoop) main_loop = {0};
     Supervisor supervisor = {.main_loop = &main_loop};
@@ -46,7 +46,7 @@ static bool supervise(json_object *order, const Settings *settings, bool strict,
     SupervisedDaemonOptions options = {.part = PART_HARNESSD,
                                        .arguments = (char *[]){"--supervised", NULL},
                                        .env = env,
-                                       .input = json_line(order),
+                                       .input = json_line(spec),
                                        .on_line = on_news,
                                        .on_end = on_end,
                                        .data = &supervisor};
@@ -59,10 +59,10 @@ static bool supervise(json_object *order, const Settings *settings, bool strict,
     g_autofree char *summary = supervisor.summary;
     if (summary) {
         fputs(summary, stdout);
-        print_line("The report and the bundle are in %s", json_text(order, "out"));
+        print_line("The report and the bundle are in %s", json_text(spec, "out"));
     }
     return main_loop_result(&main_loop, error) &&
-           (!strict || fail_if_found(supervisor.findings, json_text(order, "out"), error));
+           (!strict || fail_if_found(supervisor.findings, json_text(spec, "out"), error));
 }
 
 bool command_arena(char **argv, GError **error)
@@ -77,19 +77,19 @@ bool command_arena(char **argv, GError **error)
         OPTION_FAIL_ON_FINDING(&strict),
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(json_object) order = library_options_parse(
+    g_autoptr(json_object) spec = library_options_parse(
         &options, "Writes, vets and fuzzes libFuzzer harnesses for a library.", entries, argv, error);
-    if (!order)
+    if (!spec)
         return false;
     if (resumes && only_fuzzes)
         return fail_usage(error, "both --resume and --resume-fuzz-only were given; use one of them");
-    json_set_number(order, "deadline", seconds_since_epoch() + json_number(order, "budget.wall_clock_seconds"));
-    json_set_flag(order, "fuzz_only", only_fuzzes);
-    order_configure_sandbox(order);
+    json_set_number(spec, "deadline", seconds_since_epoch() + json_number(spec, "budget.wall_clock_seconds"));
+    json_set_flag(spec, "fuzz_only", only_fuzzes);
+    arena_spec_configure_sandbox(spec);
     if (!llm_check(options.settings, error) || !sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
-        !place_run(order, resumes || only_fuzzes, only_fuzzes, error))
+        !place_run(spec, resumes || only_fuzzes, only_fuzzes, error))
         return false;
-    g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(order, "run_directory"), NULL);
-    json_set_text(order, "out", absolute);
-    return supervise(order, options.settings, strict, error);
+    g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(spec, "run_directory"), NULL);
+    json_set_text(spec, "out", absolute);
+    return supervise(spec, options.settings, strict, error);
 }

@@ -13,7 +13,7 @@
 #include "common/service/unit_grant.h"
 #include "db/server/postgres_paths.h"
 #include "db/store.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "programs/aafl/check_host.h"
 #include "programs/aafl/check_llm.h"
 #include "programs/aafl/command_options.h"
@@ -94,7 +94,7 @@ static char *check_library(const Work *work, GError **error)
         fail_usage(error, "cannot read %s: %s; correct source:, or its permissions", source, g_strerror(errno));
         return NULL;
     }
-    g_autofree char *workspace = order_workspace(work->settings);
+    g_autofree char *workspace = arena_workspace(work->settings);
     if (!check_visible(work, is_local ? source : NULL, error) || !check_writable(work, workspace, error) ||
         !check_cluster(work, workspace, error))
         return NULL;

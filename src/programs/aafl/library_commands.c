@@ -7,7 +7,7 @@
 #include "common/job/job.h"
 #include "harness/arena/arena_run.h"
 #include "harness/library/source_tree.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/library_options.h"
 #include "report/text/status_text.h"
@@ -23,21 +23,21 @@ static void print_list(json_object *build, const char *title, const char *key)
         print_line("  %-9s%s", title, line->str);
 }
 
-static void describe_build(const World *world, json_object *answer, bool prints)
+static void describe_build(const BuildConfig *config, json_object *answer, bool prints)
 {
-    json_object *build = world->build;
+    json_object *build = config->build;
     json_share(answer, build, "directory", "archives", "flags", "libs", "missing_packages", NULL);
-    json_share(answer, world->api->json, "includes", NULL);
+    json_share(answer, config->api->json, "includes", NULL);
     json_share(answer, json_member(build, "way"), "system", NULL);
     json_set_integer(answer, "branches", (int64_t)json_count(json_member(build, "branch_nodes")));
-    json_set_integer(answer, "public_functions", world->api->functions->len);
+    json_set_integer(answer, "public_functions", config->api->functions->len);
     json_set_texts(answer, "own_harnesses", NULL);
     json_each (own, json_member(build, "own_harnesses"))
         json_append_text(json_member(answer, "own_harnesses"), tree_short_path(build, json_text(own, "path")));
     if (!prints)
         return;
     print_line("Built with %s in %s: %d branches, %u public functions", json_text(answer, "system"),
-               json_text(build, "directory"), (int)json_integer(answer, "branches"), world->api->functions->len);
+               json_text(build, "directory"), (int)json_integer(answer, "branches"), config->api->functions->len);
     print_list(build, "archives", "archives");
     print_list(build, "headers", "includes");
     print_list(build, "libraries", "libs");
@@ -45,9 +45,9 @@ static void describe_build(const World *world, json_object *answer, bool prints)
         print_line("  harness   %s", json_object_get_string(path));
 }
 
-static void describe_configurations(const World *world, json_object *answer, bool prints)
+static void describe_configurations(const BuildConfig *config, json_object *answer, bool prints)
 {
-    json_share(answer, world->build, "configurations", NULL);
+    json_share(answer, config->build, "configurations", NULL);
     if (prints)
         print_line("Other configurations: %zu", json_count(json_member(answer, "configurations")));
     json_each (configuration, prints ? json_member(answer, "configurations") : NULL)
@@ -56,35 +56,36 @@ static void describe_configurations(const World *world, json_object *answer, boo
 }
 
 /* No harness has run, so the library's own are taken to cover whatever they name. */
-static GPtrArray *own_calls_of(const World *world, char **covered)
+static GPtrArray *own_calls_of(const BuildConfig *config, char **covered)
 {
     GPtrArray *calls = g_ptr_array_new();
-    g_autofree bool *reached = g_new0(bool, json_count(world->api->nodes) + 1);
-    json_each (own, json_member(world->build, "own_harnesses"))
-        json_each (id, json_member(json_member(world->api->json, "usages"), json_text(own, "path")))
-            list_include(calls, api_function(world->api, json_object_get_string(id)));
+    g_autofree bool *reached = g_new0(bool, json_count(config->api->nodes) + 1);
+    json_each (own, json_member(config->build, "own_harnesses"))
+        json_each (id, json_member(json_member(config->api->json, "usages"), json_text(own, "path")))
+            list_include(calls, api_function(config->api, json_object_get_string(id)));
     each_of (Function, function, calls)
         for (guint i = 0; i < function->reached->len; i++)
             reached[g_array_index(function->reached, int, i)] = true;
-    *covered = g_strnfill(json_count(json_member(world->build, "branch_nodes")), '0');
-    json_each (node, json_member(world->build, "branch_nodes"))
+    *covered = g_strnfill(json_count(json_member(config->build, "branch_nodes")), '0');
+    json_each (node, json_member(config->build, "branch_nodes"))
         (*covered)[node_index] = json_object_get_int(node) >= 0 && reached[json_object_get_int(node)] ? '1' : '0';
     return calls;
 }
 
-static bool describe_candidates(json_object *order, const World *world, json_object *answer, bool prints,
+static bool describe_candidates(json_object *spec, const BuildConfig *config, json_object *answer, bool prints,
                                 GError **error)
 {
     g_autofree char *own_covered = NULL;
-    g_autoptr(GPtrArray) own_calls = own_calls_of(world, &own_covered);
-    Outlook outlook = {.api = world->api, .build = world->build, .own_covered = own_covered, .own_calls = own_calls};
-    json_each (name, json_member(order, "functions"))
-        if (!json_integer(order, "config.max") &&
-            !targets_find_function(world->api, json_object_get_string(name), error))
+    g_autoptr(GPtrArray) own_calls = own_calls_of(config, &own_covered);
+    StrategyInput input = {
+        .api = config->api, .build = config->build, .own_covered = own_covered, .own_calls = own_calls};
+    json_each (name, json_member(spec, "functions"))
+        if (!json_integer(spec, "config.max") &&
+            !targets_find_function(config->api, json_object_get_string(name), error))
             return false;
-    json_each (name, json_member(order, "strategies")) {
+    json_each (name, json_member(spec, "strategies")) {
         const Strategy *strategy = strategy_named(json_object_get_string(name));
-        json_object *targets = strategy_choose(strategy, &outlook, json_integer(order, "target_count"));
+        json_object *targets = strategy_choose(strategy, &input, json_integer(spec, "target_count"));
         json_object_object_add(json_map(answer, "candidates"), strategy->name, targets);
         if (prints)
             print_line("%s:%s", strategy->name,
@@ -97,11 +98,11 @@ static bool describe_candidates(json_object *order, const World *world, json_obj
     return true;
 }
 
-static void describe_seeds(const World *world, json_object *answer, bool prints)
+static void describe_seeds(const BuildConfig *config, json_object *answer, bool prints)
 {
-    g_autofree char *seeds = path_join(json_text(world->build, "directory"), "seeds");
-    g_autofree char *dictionary = path_join(json_text(world->build, "directory"), "dictionary");
-    json_share(answer, world->build, "seeds", "words", NULL);
+    g_autofree char *seeds = path_join(json_text(config->build, "directory"), "seeds");
+    g_autofree char *dictionary = path_join(json_text(config->build, "directory"), "dictionary");
+    json_share(answer, config->build, "seeds", "words", NULL);
     json_set_text(answer, "seed_directory", seeds);
     json_set_text(answer, "dictionary", dictionary);
     if (prints) {
@@ -115,25 +116,25 @@ static bool run_step(char **argv, const char *summary, int shown, GError **error
     g_auto(Options) options = {0};
     gboolean as_json = false;
     const GOptionEntry entries[] = {OPTION_SWITCH("json", 0, &as_json, "print one JSON object"), G_OPTION_ENTRY_NULL};
-    g_autoptr(json_object) order = library_options_parse(&options, summary, entries, argv, error);
-    g_autoptr(json_object) request = order ? order_request(order, "prepare") : NULL, done = NULL;
+    g_autoptr(json_object) spec = library_options_parse(&options, summary, entries, argv, error);
+    g_autoptr(json_object) request = spec ? arena_spec_request(spec, "prepare") : NULL, done = NULL;
     if (!request || !job_run(request, NULL, NULL, &done, error))
         return false;
     g_autoptr(json_object) entry = json_object_new_object(), answer = json_object_new_object();
-    World world = {.entry = entry};
+    BuildConfig config = {.entry = entry};
     if (!done)
         return fail(error, "the build was interrupted");
-    if (!world_load(&world, json_text(done, "directory"), error))
+    if (!build_config_load(&config, json_text(done, "directory"), error))
         return false;
-    g_autoptr(json_object) build = world.build;
-    g_autoptr(Api) api = world.api;
+    g_autoptr(json_object) build = config.build;
+    g_autoptr(Api) api = config.api;
     if (shown & SHOW_BUILD)
-        describe_build(&world, answer, !as_json);
+        describe_build(&config, answer, !as_json);
     if (shown & SHOW_SEEDS)
-        describe_seeds(&world, answer, !as_json);
+        describe_seeds(&config, answer, !as_json);
     if (shown & SHOW_CONFIGURATIONS)
-        describe_configurations(&world, answer, !as_json);
-    if (shown & SHOW_CANDIDATES && !describe_candidates(order, &world, answer, !as_json, error))
+        describe_configurations(&config, answer, !as_json);
+    if (shown & SHOW_CANDIDATES && !describe_candidates(spec, &config, answer, !as_json, error))
         return false;
     g_autofree char *text = as_json ? report_status_json(answer) : NULL;
     return !text || fputs(text, stdout) >= 0 || fail_errno(error, "cannot print the answer");

@@ -3,7 +3,7 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 
 #define MOST_ENTRIES 16
 
@@ -41,12 +41,12 @@ json_object *library_options_parse(Options *options, const char *summary, const 
         if (!options->settings || !settings_start_log(options->settings, error))
             return NULL;
     }
-    json_object *order = order_new(options->arena->library, options->settings);
+    json_object *spec = arena_spec_new(options->arena->library, options->settings);
     if (run)
-        json_set_text(order, "run", run);
-    json_set_flag(order, "force", force);
-    json_set_flag(order, "sandbox", json_flag(order, "sandbox") && !unconfined);
-    if (!json_flag(order, "sandbox"))
+        json_set_text(spec, "run", run);
+    json_set_flag(spec, "force", force);
+    json_set_flag(spec, "sandbox", json_flag(spec, "sandbox") && !unconfined);
+    if (!json_flag(spec, "sandbox"))
         log_warning("the sandbox is off: the library's build and code run with your rights");
-    return order;
+    return spec;
 }

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "db/tables/store_campaigns.h"
-#include "harness/vet/arena_order.h"
+#include "harness/vet/arena_spec.h"
 
 /* The directory of an arena's run, if `output` is one or holds its report. */
 static char *run_directory_of(const char *output)
@@ -129,7 +129,7 @@ bool subject_open(StatusSubject *subject, const Options *options, GError **error
         !scope->project && (file || settings_is_set(settings, SETTING_AFL_OUTPUT_DIR) || has_campaign(settings));
 
     g_autofree char *run = is_given ? run_directory_of(output) : NULL, *id = run ? path_join(run, "id") : NULL;
-    g_autofree char *workspace = run ? g_canonicalize_filename("../../../..", run) : order_workspace(settings);
+    g_autofree char *workspace = run ? g_canonicalize_filename("../../../..", run) : arena_workspace(settings);
     if (run && !(scope->arena = subject->arena = read_text(id, 100)))
         return fail_usage(error, "the run in %s is gone, or closed to this user; name its project instead", run);
     if (dsn ? !(scope->stores[0] = store_open(dsn, NULL, error))

@@ -129,14 +129,14 @@ json_object *report_of_campaign(Store *store, int64_t campaign, const char *outp
 
 static void explain_finding(json_object *finding, const Run *run)
 {
-    const World *world = run_world(run, json_text(finding, "configuration"));
+    const BuildConfig *config = run_config(run, json_text(finding, "configuration"));
     g_autoptr(GBytes) input = read_bytes(json_text(finding, "input"), TARGET_MAX_INPUT_BYTES);
     if (input)
         json_object_object_add(finding, "dump", excerpt_input(input, NULL));
     /* The library names the file, so it must not lead out of the build. */
-    const char *work = world ? json_text(world->build, "work") : NULL;
+    const char *work = config ? json_text(config->build, "work") : NULL;
     for (char **base = WORDS("tree", "work"); work && *base && !json_member(finding, "excerpt"); base++) {
-        g_autofree char *path = g_canonicalize_filename(json_text(finding, "file"), json_text(world->build, *base));
+        g_autofree char *path = g_canonicalize_filename(json_text(finding, "file"), json_text(config->build, *base));
         g_autofree char *real = real_path(path);
         json_object *excerpt =
             path_within(real, work) ? excerpt_source(real, json_integer(finding, "line"), NULL) : NULL;
@@ -164,10 +164,10 @@ static json_object *describe_run(const Run *run, json_object *arena)
 json_object *report_of_run(const Run *run)
 {
     g_autoptr(json_object) found =
-        store_arenas_status(run->store, &(ArenaQuery){.uuid = json_text(run->order, "uuid")}, NULL);
+        store_arenas_status(run->store, &(ArenaQuery){.uuid = json_text(run->spec, "uuid")}, NULL);
     g_autoptr(json_object) arena =
         json_count(found) ? json_object_get(json_object_array_get_idx(found, 0)) : json_object_new_object();
-    json_set_text(arena, "name", json_text(run->order, "project"));
+    json_set_text(arena, "name", json_text(run->spec, "project"));
     json_set_text(arena, "state", "stopped");
     json_set_number(arena, "seconds", run_seconds(run));
     return describe_run(run, arena);
@@ -178,14 +178,15 @@ static json_object *describe_stored(Store *store, json_object *arena, GError **e
     g_autoptr(json_object) stored = store_arena_read(store, json_integer(arena, "id"), error);
     if (!stored)
         return NULL;
-    g_autoptr(json_object) order = json_object_new_object();
-    json_set_text(order, "project", json_text(arena, "name"));
-    json_set_text(order, "run", json_text(arena, "run"));
-    json_set_text(order, "run_directory", json_text(arena, "directory"));
-    g_autoptr(Run) run = run_restore(order, store, stored);
-    each_of (World, world, run->worlds) {
+    g_autoptr(json_object) spec = json_object_new_object();
+    json_set_text(spec, "project", json_text(arena, "name"));
+    json_set_text(spec, "run", json_text(arena, "run"));
+    json_set_text(spec, "run_directory", json_text(arena, "directory"));
+    g_autoptr(Run) run = run_restore(spec, store, stored);
+    each_of (BuildConfig, config, run->configs) {
         g_autoptr(GError) cause = NULL;
-        if (json_text(world->entry, "directory") && !world_load(world, json_text(world->entry, "directory"), &cause))
+        if (json_text(config->entry, "directory") &&
+            !build_config_load(config, json_text(config->entry, "directory"), &cause))
             log_warning("the report lacks the functions and source lines: %s; the arena ran on %s", cause->message,
                         json_text(arena, "host"));
     }

@@ -7,9 +7,9 @@
 
 /* Adds workspace, project_directory, sandbox, z3_seconds, and oss_fuzz_dir, oss_fuzz_repo_url and oss_fuzz_storage_url.
  */
-json_object *order_new(json_object *library, const Settings *settings);
+json_object *arena_spec_new(json_object *library, const Settings *settings);
 /* Sets up the sandbox of this process as the order says. */
-char *order_workspace(const Settings *settings);
-void order_configure_sandbox(const json_object *order);
+char *arena_workspace(const Settings *settings);
+void arena_spec_configure_sandbox(const json_object *spec);
 /* A request for aafl-smith. */
-json_object *order_request(json_object *order, const char *job);
+json_object *arena_spec_request(json_object *spec, const char *job);
