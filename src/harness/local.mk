@@ -8,6 +8,7 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
+	src/harness/arena/build_config.c src/harness/arena/build_config.h \
 	src/harness/arena/bundle.c \
 	src/harness/arena/job_pool.c \
 	src/harness/arena/llm_drafts.c \
@@ -43,6 +44,11 @@ libaafl_a_SOURCES += \
 	src/harness/library/source_fetch.c src/harness/library/source_fetch.h \
 	src/harness/library/source_tree.c src/harness/library/source_tree.h \
 	src/harness/library/toolchain.c src/harness/library/toolchain.h
+
+libaafl_a_SOURCES += \
+	src/harness/records/arena_finding.c src/harness/records/arena_finding.h \
+	src/harness/records/harness_record.c src/harness/records/harness_record.h \
+	src/harness/records/record_fields.c src/harness/records/record_fields.h
 
 libaafl_a_SOURCES += \
 	src/harness/strategy/api_sequencing.c \

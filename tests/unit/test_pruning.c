@@ -1,14 +1,15 @@
 #include "harness/arena/arena_run.h"
 #include "store_fixture.h"
 
-static json_object *admit(Run *run, const char *name, const char *hits)
+static Harness *admit(Run *run, const char *name, const char *hits)
 {
-    json_object *record = json_append_map(run->harnesses);
-    json_set_text(record, "name", name);
-    json_set_text(record, "configuration", DEFAULT_CONFIGURATION);
-    json_set_text(record, "state", "admitted");
-    json_set_text(record, "hits", hits);
-    return record;
+    Harness *harness = harness_from_json(NULL);
+    g_ptr_array_add(run->harnesses, harness);
+    record_set_text(&harness->name, name);
+    record_set_text(&harness->configuration, DEFAULT_CONFIGURATION);
+    harness_set_state(harness, HARNESS_ADMITTED, NULL);
+    record_set_text(&harness->hits, hits);
+    return harness;
 }
 
 TEST(test_pruned_only_while_covered)
@@ -20,15 +21,16 @@ TEST(test_pruned_only_while_covered)
         json_set_text(spec, *key, "any");
     g_autoptr(Run) run = run_open(spec, fixture->store, NULL);
     g_assert_nonnull(run);
-    json_object *small = admit(run, "small", "0110"), *large = admit(run, "large", "1110"),
-                *other = admit(run, "other", "0101");
+    Harness *small = admit(run, "small", "0110"), *large = admit(run, "large", "1110"),
+            *other = admit(run, "other", "0101");
     targets_prune(run, NULL, 0, 3);
-    g_assert_true(harness_is(small, "admitted"));
+    g_assert_true(harness_is(small, HARNESS_ADMITTED));
     targets_prune(run, NULL, 0, 0);
-    g_assert_true(harness_is(small, "pruned") && harness_is(large, "admitted") && harness_is(other, "admitted"));
-    json_set_text(large, "state", "rejected");
+    g_assert_true(harness_is(small, HARNESS_PRUNED) && harness_is(large, HARNESS_ADMITTED) &&
+                  harness_is(other, HARNESS_ADMITTED));
+    harness_set_state(large, HARNESS_REJECTED, NULL);
     targets_prune(run, NULL, 0, 0);
-    g_assert_true(harness_is(small, "admitted"));
+    g_assert_true(harness_is(small, HARNESS_ADMITTED));
 }
 
 int main(int argc, char **argv)

@@ -4,20 +4,14 @@
 #include "common/spawn/event_loop.h"
 #include "db/store.h"
 #include "findings/finding_announcer.h"
+#include "harness/arena/build_config.h"
+#include "harness/records/arena_finding.h"
 #include "harness/strategy/strategy.h"
-
-#define DEFAULT_CONFIGURATION "default"
-
-/* The library in one configuration. */
-typedef struct {
-    json_object *entry; /* in the run's state: {name, args, directory, lessons, failure} */
-    json_object *build; /* NULL until it is built */
-    Api *api;
-} BuildConfig;
 
 typedef struct {
     json_object *spec, *state;
-    json_object *harnesses, *findings; /* arrays of records */
+    GPtrArray *harnesses; /* Harness */
+    GPtrArray *findings;  /* ArenaFinding */
     Store *store;
     int64_t id;
     Announcer *announcer; /* NULL before run_announce() */
@@ -41,29 +35,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 double run_seconds(const Run *run);
 /* A database that is away is logged; the next save of the same thing makes up for it. */
 void run_save(Run *run, bool ended);
-void run_save_harness(Run *run, json_object *record);
+void run_save_harness(Run *run, Harness *harness);
 /* From now on, findings are announced, and so are those that an earlier daemon did not get to. */
 void run_announce(Run *run, const Settings *settings);
-void run_add_finding(Run *run, json_object *finding);
-void run_save_finding(Run *run, json_object *finding);
+/* Takes a job's report of a finding, which may be known already. */
+void run_add_finding(Run *run, json_object *report);
+void run_save_finding(Run *run, ArenaFinding *finding);
 /* Those that the judge has not dismissed. */
 size_t run_count_findings(const Run *run);
-void run_set_state(Run *run, json_object *record, const char *state, const char *reason);
+/* Changes the state, logs that, and saves the harness. */
+void run_set_state(Run *run, Harness *harness, enum harness_state state, const char *reason);
 /* Of one of its jobs. Some in a row reject the harness, until the run is resumed. */
-void run_note_failure(Run *run, json_object *record, const char *message);
-/* For log_fields(). */
-json_object *harness_fields(const json_object *record);
-
-/* Does nothing if there is one of that name. */
-void run_add_config(Run *run, json_object *entry);
+void run_note_failure(Run *run, Harness *harness, const char *message);
+/* From {name, args}. Returns NULL, and adds nothing, if there is one of that name. */
+BuildConfig *run_add_config(Run *run, json_object *entry);
 BuildConfig *run_config(const Run *run, const char *name);
-bool build_config_load(BuildConfig *config, const char *directory, GError **error);
-bool harness_is(const json_object *record, const char *state);
-bool harness_is_own(const json_object *record);
-bool harness_is_by_llm(const json_object *record);
-bool harness_is_in(const json_object *record, const BuildConfig *config);
+bool harness_is_in(const Harness *harness, const BuildConfig *config);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
-char *run_covered(const Run *run, const BuildConfig *config, bool own, const json_object *except);
+char *run_covered(const Run *run, const BuildConfig *config, bool own, const Harness *except);
 /* The set of nodes that the admitted generated ones enter. */
 char *run_entered(const Run *run, const BuildConfig *config);
 
@@ -73,7 +62,10 @@ json_object *targets_configurations(json_object *spec, json_object *base, GError
 /* The function that a name of `functions` means; NULL with a usage error. */
 const Function *targets_find_function(const Api *api, const char *name, GError **error);
 /* A queued harness, with a name of its own. */
-json_object *targets_add_record(Run *run, const BuildConfig *config, const char *stem, const char *ending);
+Harness *targets_add_harness(Run *run, const BuildConfig *config, const char *stem, const char *ending);
+/* The same for a function. It is not saved yet. */
+Harness *targets_add_function(Run *run, const BuildConfig *config, const Function *function, enum harness_origin origin,
+                              const char *strategy, const char *why);
 /* Queues a world's own harnesses and the functions that the user named. */
 bool targets_add_given(Run *run, BuildConfig *config, GError **error);
 /* Appends a StrategyPass for each strategy that applies to a world. */
@@ -86,7 +78,7 @@ void targets_queue_strategies(Run *run, BuildConfig *config);
 /* Lets pending strategies queue their targets, as far as the order's concurrency allows. */
 void targets_advance(Run *run);
 /* Chooses what a queued harness calls. False if it is no longer needed. */
-bool targets_design(Run *run, json_object *record);
+bool targets_design(Run *run, Harness *harness);
 /* Prunes harnesses whose branches the others cover, while more than `room` are admitted. `busy` ones are spared. */
 void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room);
 

@@ -62,8 +62,8 @@ static void append_library(GString *script, const BuildConfig *config)
     json_object *build = config->build, *way = json_member(build, "way");
     const char *work = json_text(build, "work");
     g_string_append(script, "\nlibrary");
-    for (char **word = WORDS(json_text(config->entry, "name"), json_text(build, "workdir"), json_text(way, "directory"),
-                             json_text(way, "system"));
+    for (char **word =
+             WORDS(config->name, json_text(build, "workdir"), json_text(way, "directory"), json_text(way, "system"));
          *word; word++)
         append_word(script, *word, work);
     append_words(script, json_member(way, "args"), work);
@@ -82,14 +82,14 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, const char 
 {
     g_autofree char *folder = path_join(bundle, "harnesses");
     gsize start = script->len;
-    json_each (record, run->harnesses) {
-        if (!harness_is_in(record, config) || !harness_is(record, "admitted") || harness_is_own(record))
+    each_of (Harness, harness, run->harnesses) {
+        if (!harness_is_in(harness, config) || !harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness))
             continue;
-        const char *name = json_text(record, "name");
-        g_autofree char *file = g_strconcat(name, strrchr(json_text(record, "source"), '.'), NULL);
+        const char *name = harness->name;
+        g_autofree char *file = g_strconcat(name, strrchr(harness->source, '.'), NULL);
         g_autofree char *corpus = path_join(json_text(run->spec, "run_directory"), "harnesses", name, "corpus"),
                         *copy = path_join(bundle, "corpora", name);
-        if (!copy_file(json_text(record, "source"), folder, file, error) || !copy_folder(corpus, copy, NULL, error))
+        if (!copy_file(harness->source, folder, file, error) || !copy_folder(corpus, copy, NULL, error))
             return false;
         if (script->len == start)
             append_library(script, config);
@@ -113,9 +113,9 @@ static bool fill(const Run *run, const char *bundle, GError **error)
     each_of (BuildConfig, config, run->configs)
         if (config->build && !add_harnesses(run, config, bundle, script, error))
             return false;
-    json_each (finding, run->findings) {
-        g_autofree char *from = path_join(json_text(run->spec, "run_directory"), "findings", json_text(finding, "id"));
-        g_autofree char *to = path_join(bundle, "findings", json_text(finding, "id"));
+    each_of (ArenaFinding, finding, run->findings) {
+        g_autofree char *from = path_join(json_text(run->spec, "run_directory"), "findings", finding->id);
+        g_autofree char *to = path_join(bundle, "findings", finding->id);
         if (!copy_folder(from, to, "harness", error))
             return false;
     }

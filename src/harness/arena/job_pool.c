@@ -40,7 +40,7 @@ typedef struct {
     Pool *pool;
     enum work work;
     BuildConfig *config;
-    json_object *record;
+    Harness *harness;
     Job *job;
     double started;
 } Task;
@@ -58,7 +58,7 @@ static void task_free(void *data)
     Task *task = data;
     job_free(task->job);
     task->pool->working[task->work]--;
-    g_ptr_array_remove(task->pool->busy, task->record);
+    g_ptr_array_remove(task->pool->busy, task->harness);
     g_free(task);
 }
 
@@ -68,9 +68,9 @@ static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GErro
     if (!build_config_load(config, json_text(done, "directory"), error))
         return false;
     log_info("%s (%s) has %zu branches and %u public functions; %d seeds, %zu harnesses of its own",
-             json_text(run->spec, "project"), json_text(config->entry, "name"),
-             json_count(json_member(config->build, "branch_nodes")), config->api->functions->len,
-             (int)json_integer(config->build, "seeds"), json_count(json_member(config->build, "own_harnesses")));
+             json_text(run->spec, "project"), config->name, json_count(json_member(config->build, "branch_nodes")),
+             config->api->functions->len, (int)json_integer(config->build, "seeds"),
+             json_count(json_member(config->build, "own_harnesses")));
     pool->gained_at = pool->marked_at = seconds_now();
     if (json_flag(run->spec, "fuzz_only"))
         return true;
@@ -84,7 +84,7 @@ static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GErro
     return true;
 }
 
-static void note_coverage(Pool *pool, enum work work, const json_object *record)
+static void note_coverage(Pool *pool, enum work work, const Harness *harness)
 {
     Run *run = pool->run;
     size_t total = 0;
@@ -98,7 +98,7 @@ static void note_coverage(Pool *pool, enum work work, const json_object *record)
         json_set_integer(point, "seconds", (int64_t)run_seconds(run));
         json_set_integer(point, "branches", (int64_t)total);
         json_set_text(point, "job", job_names[work]);
-        json_set_text(point, "harness", json_text(record, "name"));
+        json_set_text(point, "harness", harness ? harness->name : NULL);
     }
     if ((double)total > (double)pool->marked * (1 + NOTABLE_GAIN)) {
         pool->marked = total;
@@ -108,53 +108,51 @@ static void note_coverage(Pool *pool, enum work work, const json_object *record)
     pool->covered = MAX(pool->covered, total);
 }
 
-static void take_record(Task *task, json_object *done)
+static void take_result(Task *task, json_object *done)
 {
     Run *run = task->pool->run;
-    json_object *record = task->record, *fresh = json_member(done, "record");
-    bool gained = coverage_beyond(json_text(fresh, "hits"), json_text(record, "hits")) > 0;
-    json_object_object_foreach (fresh, key, value)
-        json_object_object_add(record, key, json_object_get(value));
-    learnt_rules_merge(json_map(task->config->entry, "lessons"), json_member(done, "lessons"), false);
-    learnt_rules_merge(json_map(record, "lessons"), json_member(done, "lessons"), true);
-    if (task->work == WORK_VALIDATE && !harness_is_own(record))
-        json_set_flag(task->config->entry, "rehearsed", true);
-    json_set_integer(record, "failures", 0);
-    json_set_integer(record, "barren", gained ? 0 : json_integer(record, "barren") + (task->work == WORK_FUZZ));
-    json_set_integer(record, "slices", json_integer(record, "slices") + (task->work == WORK_FUZZ));
+    Harness *harness = task->harness;
+    g_autofree char *hits_before = g_strdup(harness->hits);
+    harness_update(harness, json_member(done, "record"));
+    bool gained = coverage_beyond(harness->hits, hits_before) > 0;
+    learnt_rules_merge(record_map(&task->config->learnt), json_member(done, "lessons"), false);
+    learnt_rules_merge(record_map(&harness->learnt), json_member(done, "lessons"), true);
+    if (task->work == WORK_VALIDATE && !harness_is_own(harness))
+        task->config->has_learnt = true;
+    harness->failures = 0;
+    harness->slices_without_gain = gained ? 0 : harness->slices_without_gain + (task->work == WORK_FUZZ);
+    harness->slices += (task->work == WORK_FUZZ);
     if (task->work == WORK_BREAK) {
-        json_set_integer(record, "barren_breaks", gained ? 0 : json_integer(record, "barren_breaks") + 1);
-        json_set_number(record, "break_after", json_number(record, "fuzz_seconds") * (gained ? 1 : 3));
-        log_fields(LEVEL_INFO, harness_fields(record), "the stall breaker %s %s",
-                   gained ? "got further with" : "found nothing new for", json_text(record, "name"));
+        harness->breaks_without_gain = gained ? 0 : harness->breaks_without_gain + 1;
+        harness->break_after = harness->fuzz_seconds * (gained ? 1 : 3);
+        log_fields(LEVEL_INFO, harness_log_fields(harness), "the stall breaker %s %s",
+                   gained ? "got further with" : "found nothing new for", harness->name);
     }
-    if (harness_is(record, "rejected")) {
-        log_fields(LEVEL_INFO, harness_fields(record), "rejected %s: %s", json_text(record, "name"),
-                   json_text(record, "reason"));
+    if (harness_is(harness, HARNESS_REJECTED)) {
+        log_fields(LEVEL_INFO, harness_log_fields(harness), "rejected %s: %s", harness->name, harness->reason);
     } else if (task->work == WORK_VALIDATE) {
-        log_fields(LEVEL_INFO, harness_fields(record), "admitted %s, with %zu branches", json_text(record, "name"),
-                   coverage_count(json_text(record, "hits")));
-        if (!harness_is_own(record) && !json_member(run->state, "first_harness_seconds"))
+        log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name,
+                   coverage_count(harness->hits));
+        if (!harness_is_own(harness) && !json_member(run->state, "first_harness_seconds"))
             json_set_number(run->state, "first_harness_seconds",
                             seconds_since_epoch() - json_number(task->config->build, "built_at"));
     }
-    run_save_harness(run, record);
+    run_save_harness(run, harness);
 }
 
 static void take_failure(Task *task, const GError *error)
 {
     Pool *pool = task->pool;
     if (task->work != WORK_PREPARE) {
-        run_note_failure(pool->run, task->record, error->message);
+        run_note_failure(pool->run, task->harness, error->message);
         return;
     }
-    json_set_text(task->config->entry, "failure", error->message);
+    record_set_text(&task->config->failure, error->message);
     if (task->config == pool->run->configs->pdata[0]) {
         pool->error = g_error_copy(error);
         finish(pool, "failure");
     } else {
-        log_warning("going on without the configuration %s: %s", json_text(task->config->entry, "name"),
-                    error->message);
+        log_warning("going on without the configuration %s: %s", task->config->name, error->message);
     }
 }
 
@@ -172,11 +170,11 @@ static void on_end(json_object *done, const GError *error, void *data)
     if (done && task->work == WORK_PREPARE)
         take_build(pool, task->config, done, &failure);
     else if (done)
-        take_record(task, done);
+        take_result(task, done);
     if (error || failure)
         take_failure(task, error ? error : failure);
     pool->breaker_seconds += task->work == WORK_BREAK ? seconds_now() - task->started : 0;
-    note_coverage(pool, task->work, task->record);
+    note_coverage(pool, task->work, task->harness);
     g_ptr_array_remove(pool->tasks, task);
     /* While slots are free, a harness that others cover may yet get further than they do. */
     targets_prune(pool->run, pool->busy, 2, json_integer(pool->run->spec, "concurrency.max_fuzz_slots"));
@@ -185,7 +183,7 @@ static void on_end(json_object *done, const GError *error, void *data)
         schedule(pool);
 }
 
-static void on_llm_change(json_object *admitted, void *data)
+static void on_llm_change(Harness *admitted, void *data)
 {
     Pool *pool = data;
     if (admitted)
@@ -195,9 +193,9 @@ static void on_llm_change(json_object *admitted, void *data)
 }
 
 /* The stall breaker starts afresh each time, so with the same time it would get no further than before. */
-static double break_seconds(const Pool *pool, const json_object *record)
+static double break_seconds(const Pool *pool, const Harness *harness)
 {
-    return MAX(2 * pool->slice, 6) * (1 << MIN(json_integer(record, "barren_breaks"), MOST_DOUBLINGS));
+    return MAX(2 * pool->slice, 6) * (1 << MIN(harness->breaks_without_gain, MOST_DOUBLINGS));
 }
 
 static json_object *request_for(const Pool *pool, const Task *task)
@@ -207,27 +205,26 @@ static json_object *request_for(const Pool *pool, const Task *task)
     json_object *request = arena_spec_request(run->spec, job_names[task->work]);
     if (task->work == WORK_PREPARE) {
         /* A run stays with the source that it started on. */
-        json_set_text(request, "base_build", json_text(base->entry, "directory"));
-        json_set_text(request, "built_before", json_text(task->config->entry, "directory"));
-        json_object_object_add(request, "configuration_args",
-                               json_object_get(json_member(task->config->entry, "args")));
+        json_set_text(request, "base_build", base->directory);
+        json_set_text(request, "built_before", task->config->directory);
+        json_object_object_add(request, "configuration_args", json_object_get(task->config->args));
         return request;
     }
     json_set_text(request, "build_directory", json_text(task->config->build, "directory"));
-    json_object_object_add(request, "record", json_object_get(task->record));
-    json_share(request, task->config->entry, "lessons", NULL);
+    json_object_object_add(request, "record", harness_to_json(task->harness));
+    json_object_object_add(request, "lessons", json_object_get(task->config->learnt));
     json_set_number(request, "work_seconds", pool->deadline - CLOSING_SECONDS - seconds_now());
     json_set_number(request, "slice_seconds",
-                    task->work == WORK_BREAK ? break_seconds(pool, task->record) : pool->slice);
+                    task->work == WORK_BREAK ? break_seconds(pool, task->harness) : pool->slice);
     return request;
 }
 
-static bool start(Pool *pool, enum work work, BuildConfig *config, json_object *record)
+static bool start(Pool *pool, enum work work, BuildConfig *config, Harness *harness)
 {
     Task *task = g_new(Task, 1);
-    *task = (Task){pool, work, config, record, NULL, seconds_now()};
+    *task = (Task){pool, work, config, harness, NULL, seconds_now()};
     pool->working[work]++;
-    list_include(pool->busy, record);
+    list_include(pool->busy, harness);
     g_ptr_array_add(pool->tasks, task);
     g_autoptr(json_object) request = request_for(pool, task);
     task->job = job_start(pool->loop, request, on_result, on_end, task, &pool->error);
@@ -236,17 +233,18 @@ static bool start(Pool *pool, enum work work, BuildConfig *config, json_object *
     return task->job != NULL;
 }
 
-static BuildConfig *config_if_ready(const Pool *pool, json_object *record, const char *state)
+static BuildConfig *config_if_ready(const Pool *pool, Harness *harness, enum harness_state state)
 {
-    BuildConfig *config = run_config(pool->run, json_text(record, "configuration"));
-    bool is_taken = list_has(pool->busy, record) || (harness_is_by_llm(record) && harness_is(record, "queued"));
-    return config && config->build && harness_is(record, state) && !is_taken ? config : NULL;
+    BuildConfig *config = run_config(pool->run, harness->configuration);
+    bool is_taken =
+        list_has(pool->busy, harness) || (harness_is_by_llm(harness) && harness_is(harness, HARNESS_QUEUED));
+    return config && config->build && harness_is(harness, state) && !is_taken ? config : NULL;
 }
 
 static BuildConfig *unbuilt_config(const Pool *pool)
 {
     each_of (BuildConfig, config, pool->run->configs)
-        if (!config->build && !json_member(config->entry, "failure"))
+        if (!config->build && !config->failure)
             return config;
     return NULL;
 }
@@ -261,14 +259,15 @@ static bool start_validation(Pool *pool)
     targets_advance(run);
     for (int attempt = 0; attempt < 2; attempt++) {
         bool own = attempt != pool->own_is_next;
-        json_each (record, run->harnesses) {
-            BuildConfig *config = harness_is_own(record) == own ? config_if_ready(pool, record, "queued") : NULL;
+        each_of (Harness, harness, run->harnesses) {
+            BuildConfig *config =
+                harness_is_own(harness) == own ? config_if_ready(pool, harness, HARNESS_QUEUED) : NULL;
             bool must_wait = false;
-            each_of (Task, task, config && !own && !json_flag(config->entry, "rehearsed") ? pool->tasks : NULL)
-                must_wait |= task->work == WORK_VALIDATE && task->config == config && !harness_is_own(task->record);
-            if (config && !must_wait && targets_design(run, record)) {
+            each_of (Task, task, config && !own && !config->has_learnt ? pool->tasks : NULL)
+                must_wait |= task->work == WORK_VALIDATE && task->config == config && !harness_is_own(task->harness);
+            if (config && !must_wait && targets_design(run, harness)) {
                 pool->own_is_next = !own;
-                return start(pool, WORK_VALIDATE, config, record);
+                return start(pool, WORK_VALIDATE, config, harness);
             }
         }
     }
@@ -277,46 +276,41 @@ static bool start_validation(Pool *pool)
 
 static bool start_breaker(Pool *pool)
 {
-    json_object *chosen = NULL;
-    json_each (record, pool->run->harnesses)
-        if (config_if_ready(pool, record, "admitted") && !harness_is_own(record) &&
-            json_integer(record, "barren") > 0 && list_has(pool->fuzzed, record) &&
-            json_number(record, "fuzz_seconds") >= json_number(record, "break_after") &&
-            (!chosen || json_integer(record, "breaks") < json_integer(chosen, "breaks")))
-            chosen = record;
+    Harness *chosen = NULL;
+    each_of (Harness, harness, pool->run->harnesses)
+        if (config_if_ready(pool, harness, HARNESS_ADMITTED) && !harness_is_own(harness) &&
+            harness->slices_without_gain > 0 && list_has(pool->fuzzed, harness) &&
+            harness->fuzz_seconds >= harness->break_after && (!chosen || harness->breaks < chosen->breaks))
+            chosen = harness;
     return chosen && pool->working[WORK_BREAK] == 0 &&
            pool->breaker_seconds <= BREAKER_SHARE * pool->cores * (seconds_now() - pool->run->started) &&
            pool->deadline - seconds_now() > 4 &&
-           start(pool, WORK_BREAK, config_if_ready(pool, chosen, "admitted"), chosen);
+           start(pool, WORK_BREAK, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
 /* Each slice adds to a harness's debt, the more the less it gains. The library's own together count as one. */
 static bool start_fuzzing(Pool *pool)
 {
-    json_object *chosen = NULL;
+    Harness *chosen = NULL;
     double least = INFINITY, floor = INFINITY, own_count = 0;
-    json_each (record, pool->run->harnesses) {
-        own_count += harness_is_own(record) && harness_is(record, "admitted");
-        if (list_has(pool->fuzzed, record) && harness_is(record, "admitted"))
-            floor = MIN(floor, json_number(record, "debt"));
-        double virtual_time = list_has(pool->fuzzed, record)                              ? json_number(record, "debt")
-                              : harness_is_own(record) && !json_integer(record, "slices") ? own_count
-                                                                                          : -1;
-        if (config_if_ready(pool, record, "admitted") && virtual_time < least) {
-            chosen = record;
+    each_of (Harness, harness, pool->run->harnesses) {
+        own_count += harness_is_own(harness) && harness_is(harness, HARNESS_ADMITTED);
+        if (list_has(pool->fuzzed, harness) && harness_is(harness, HARNESS_ADMITTED))
+            floor = MIN(floor, harness->virtual_time);
+        double virtual_time = list_has(pool->fuzzed, harness)               ? harness->virtual_time
+                              : harness_is_own(harness) && !harness->slices ? own_count
+                                                                            : -1;
+        if (config_if_ready(pool, harness, HARNESS_ADMITTED) && virtual_time < least) {
+            chosen = harness;
             least = virtual_time;
         }
     }
     if (!chosen || pool->working[WORK_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
         return false;
-    double weight = (json_integer(chosen, "barren") ? STALLED_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
-    json_set_number(chosen, "debt",
-                    (list_has(pool->fuzzed, chosen) ? least
-                     : isfinite(floor)              ? floor
-                                                    : 0) +
-                        1 / weight);
+    double weight = (chosen->slices_without_gain ? STALLED_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
+    chosen->virtual_time = (list_has(pool->fuzzed, chosen) ? least : isfinite(floor) ? floor : 0) + 1 / weight;
     list_include(pool->fuzzed, chosen);
-    return start(pool, WORK_FUZZ, config_if_ready(pool, chosen, "admitted"), chosen);
+    return start(pool, WORK_FUZZ, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
 static bool start_next(Pool *pool)
@@ -333,8 +327,8 @@ static bool start_next(Pool *pool)
 
 static bool is_generating(const Pool *pool)
 {
-    json_each (record, json_flag(pool->run->spec, "fuzz_only") ? NULL : pool->run->harnesses)
-        if (config_if_ready(pool, record, "queued"))
+    each_of (Harness, harness, json_flag(pool->run->spec, "fuzz_only") ? NULL : pool->run->harnesses)
+        if (config_if_ready(pool, harness, HARNESS_QUEUED))
             return true;
     return pool->run->pending->len > 0 || pool->working[WORK_VALIDATE] > 0 || unbuilt_config(pool);
 }
@@ -386,7 +380,7 @@ static void publish_activity(Pool *pool)
     each_of (Task, task, pool->tasks) {
         json_object *job = json_append_map(json_list(activity, "jobs"));
         json_set_text(job, "job", job_names[task->work]);
-        json_set_text(job, "subject", json_text(task->record ? task->record : task->config->entry, "name"));
+        json_set_text(job, "subject", task->harness ? task->harness->name : task->config->name);
     }
     llm_jobs_list_jobs(pool->llm_jobs, activity);
     bool stored = store_arena_activity(pool->run->store, pool->run->id, activity, NULL);
@@ -396,8 +390,8 @@ static void publish_activity(Pool *pool)
 static void show_status(const Pool *pool)
 {
     int admitted = 0;
-    json_each (record, pool->run->harnesses)
-        admitted += harness_is(record, "admitted");
+    each_of (Harness, harness, pool->run->harnesses)
+        admitted += harness_is(harness, HARNESS_ADMITTED);
     g_autofree char *left = duration_format(MAX(pool->deadline - seconds_now(), 0));
     notify_status("%s%d admitted, %zu branches covered, %zu found; %s left",
                   pool->working[WORK_PREPARE] ? "building; " : "", admitted, pool->covered,

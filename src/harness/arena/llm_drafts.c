@@ -7,134 +7,148 @@
 #include "harness/library/branch_coverage.h"
 
 /* The next draft may well avoid a crash that was a real defect, so the report lists it. */
-static void set_crash_aside(json_object *record, const char *reason)
+static void set_crash_aside(Harness *harness, const char *reason)
 {
-    g_autofree char *draft =
-        g_strdup_printf("turn %d of %s", (int)json_integer(record, "turns"), json_text(record, "name"));
-    json_object *aside = json_map(json_map(record, "set_aside"), draft);
-    json_set_text(aside, "function", json_text(record, "target"));
+    g_autofree char *draft = g_strdup_printf("turn %d of %s", (int)harness->turns, harness->name);
+    json_object *aside = json_map(record_map(&harness->left_out), draft);
+    json_set_text(aside, "function", harness->target);
     json_set_text(aside, "calls", draft);
     json_set_text(aside, "reason", reason);
 }
 
-static void set_verdict(Run *run, json_object *record, const json_object *judged, const char *reason)
+/* Queues the harness again, with what the LLM is to be told of the draft. `draft` is NULL if its job failed. */
+static void reject_draft(Run *run, Harness *harness, const Harness *draft, const char *reason)
 {
-    if (json_text(judged, "details") && json_integer(judged, "crashes") > 0)
-        set_crash_aside(record, reason);
-    json_object *verdict = json_object_new_object();
-    json_share(verdict, judged, "details", "hits", NULL);
-    json_set_text(verdict, "reason", reason);
-    json_set_integer(verdict, "turn", json_integer(record, "turns"));
-    json_object_object_add(record, "verdict", verdict);
-    json_set_text(record, "state", "queued");
-    for (char **key = WORDS("has_draft", "was_admitted", "review", "reason", "details", "hits", "entered"); *key; key++)
-        json_object_object_del(record, *key);
-    run_save_harness(run, record);
+    if (draft && draft->details && draft->crashes > 0)
+        set_crash_aside(harness, reason);
+    DraftRejection *rejection = record_from_json(&draft_rejection_type, NULL);
+    rejection->reason = g_strdup(reason);
+    rejection->details = draft ? g_strdup(draft->details) : NULL;
+    rejection->hits = draft ? g_strdup(draft->hits) : NULL;
+    rejection->turn = harness->turns;
+    record_free(&draft_rejection_type, harness->rejection);
+    harness->rejection = rejection;
+
+    harness_set_state(harness, HARNESS_QUEUED, NULL);
+    harness->has_draft = harness->was_admitted = false;
+    record_free(&review_type, g_steal_pointer(&harness->review));
+    record_set_text(&harness->details, NULL);
+    record_set_text(&harness->hits, NULL);
+    record_set_text(&harness->entered, NULL);
+    run_save_harness(run, harness);
 }
 
 static void take_validation(LlmJobs *llm_jobs, LlmTask *task, json_object *done)
 {
-    json_object *record = task->subject, *judged = json_member(done, "record");
-    if (!done || !harness_is(judged, "admitted")) {
-        const char *reason = done ? json_text(judged, "reason") : task->failure;
-        log_fields(LEVEL_INFO, harness_fields(record), "the model's draft of %s is turned down: %s",
-                   json_text(record, "name"), reason);
-        set_verdict(llm_jobs->run, record, judged, reason);
+    Harness *harness = task->harness;
+    g_autoptr(Harness) draft = done ? harness_from_json(json_member(done, "record")) : NULL;
+    if (!done || !harness_is(draft, HARNESS_ADMITTED)) {
+        const char *reason = done ? draft->reason : task->failure;
+        log_fields(LEVEL_INFO, harness_log_fields(harness), "the model's draft of %s is turned down: %s", harness->name,
+                   reason);
+        reject_draft(llm_jobs->run, harness, draft, reason);
         return;
     }
-    json_object_object_foreach (judged, key, value)
-        json_object_object_add(record, key, json_object_get(value));
-    for (char **name = WORDS("has_draft", "verdict", "barren", "slices", "failures"); *name; name++)
-        json_object_object_del(record, *name);
-    json_set_flag(record, "was_admitted", true);
-    log_fields(LEVEL_INFO, harness_fields(record), "admitted %s, with %zu branches", json_text(record, "name"),
-               coverage_count(json_text(record, "hits")));
-    run_save_harness(llm_jobs->run, record);
+    harness_update(harness, json_member(done, "record"));
+    record_free(&draft_rejection_type, g_steal_pointer(&harness->rejection));
+    harness->has_draft = false;
+    harness->slices = harness->slices_without_gain = harness->failures = 0;
+    harness->was_admitted = true;
+    log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name,
+               coverage_count(harness->hits));
+    run_save_harness(llm_jobs->run, harness);
 }
 
 static void take_answer(LlmJobs *llm_jobs, LlmTask *task, json_object *done)
 {
-    json_object *record = task->subject;
+    Harness *harness = task->harness;
     if (!done) {
-        run_note_failure(llm_jobs->run, record, task->failure);
+        run_note_failure(llm_jobs->run, harness, task->failure);
         return;
     }
-    json_share(record, done, "turns", NULL);
-    json_set_flag(record, "has_draft", json_flag(done, "draft"));
-    json_set_integer(record, "failures", 0);
-    const char *last = json_text(json_member(record, "verdict"), "reason");
+    harness->turns = json_integer(done, "turns");
+    harness->has_draft = json_flag(done, "draft");
+    harness->failures = 0;
+    const char *last = harness->rejection ? harness->rejection->reason : NULL;
     g_autofree char *reason = g_strconcat(json_text(done, "reason"), last ? "; of its last draft: " : "", last, NULL);
     if (reason)
-        run_set_state(llm_jobs->run, record, "rejected", reason);
+        run_set_state(llm_jobs->run, harness, HARNESS_REJECTED, reason);
     else
-        run_save_harness(llm_jobs->run, record);
+        run_save_harness(llm_jobs->run, harness);
 }
 
-static void start(LlmJobs *llm_jobs, const BuildConfig *config, json_object *record, bool validates)
+static void start(LlmJobs *llm_jobs, const BuildConfig *config, Harness *harness, bool validates)
 {
-    json_object *request = llm_jobs_request(llm_jobs, validates ? "draft" : "write", config, json_text(record, "name"));
+    enum llm_task_kind kind = validates ? TASK_VALIDATE_DRAFT : TASK_WRITE;
+    json_object *request = llm_jobs_request(llm_jobs, kind, config, harness->name);
     g_autofree char *covered = run_covered(llm_jobs->run, config, false, NULL);
     /* Each draft starts with a clean record. */
-    json_object *copy = json_map(request, "record");
-    json_share(copy, record, "name", "configuration", "state", "tier", "target", "target_id", NULL);
-    if (!validates)
-        json_share(copy, record, "obstacle", "verdict", NULL);
+    Harness clean = {.name = harness->name,
+                     .configuration = harness->configuration,
+                     .origin = harness->origin,
+                     .state = harness->state,
+                     .target = harness->target,
+                     .target_id = harness->target_id,
+                     .obstacle = validates ? NULL : harness->obstacle,
+                     .rejection = validates ? NULL : harness->rejection};
+    json_object_object_add(request, "record", harness_to_json(&clean));
     /* The user wants a harness for a named function, whatever the others cover. */
-    json_set_text(request, "covered", validates && json_member(record, "named") ? NULL : covered);
-    llm_jobs_send(llm_jobs, request, record, validates ? take_validation : take_answer);
+    json_set_text(request, "covered", validates && harness->named ? NULL : covered);
+    llm_jobs_send(llm_jobs, request,
+                  (LlmTask){.kind = kind, .take = validates ? take_validation : take_answer, .harness = harness});
 }
 
-static void work(LlmJobs *llm_jobs, const BuildConfig *config, json_object *record)
+static void work(LlmJobs *llm_jobs, const BuildConfig *config, Harness *harness)
 {
-    const Function *target = api_function(config->api, json_text(record, "target_id"));
-    if (json_flag(record, "has_draft")) {
+    const Function *target = api_function(config->api, harness->target_id);
+    if (harness->has_draft) {
         /* The processors belong to the pool, so one at a time is all that runs beside it. */
-        if (!llm_jobs_count(llm_jobs, "draft", NULL))
-            start(llm_jobs, config, record, true);
+        if (!llm_jobs_count(llm_jobs, TASK_VALIDATE_DRAFT, NULL))
+            start(llm_jobs, config, harness, true);
     } else if (!llm_jobs_may_ask(llm_jobs)) {
         return;
-    } else if (!target || (!json_member(record, "named") && !llm_targets_remain(llm_jobs->run, config, target))) {
-        run_set_state(llm_jobs->run, record, "skipped", "by its turn, what it reaches was covered or given up");
+    } else if (!target || (!harness->named && !llm_targets_remain(llm_jobs->run, config, target))) {
+        run_set_state(llm_jobs->run, harness, HARNESS_SKIPPED, "by its turn, what it reaches was covered or given up");
     } else {
-        start(llm_jobs, config, record, false);
+        start(llm_jobs, config, harness, false);
     }
 }
 
 /* Longer fuzzing, or the judge, may find a fault that the gate did not. */
-static void reopen(Run *run, json_object *record)
+static void reopen(Run *run, Harness *harness)
 {
-    if (!json_flag(record, "was_admitted") || !harness_is(record, "rejected") || json_text(record, "state_on_resume") ||
-        json_integer(record, "turns") >= json_integer(run->spec, "budget.model_turns"))
+    if (!harness->was_admitted || !harness_is(harness, HARNESS_REJECTED) || harness->state_on_resume ||
+        harness->turns >= json_integer(run->spec, "budget.model_turns"))
         return;
-    g_autofree char *reason = g_strdup(json_text(record, "reason"));
-    json_object_object_del(record, "hits");
-    set_verdict(run, record, record, reason);
+    g_autofree char *reason = g_strdup(harness->reason);
+    record_set_text(&harness->hits, NULL);
+    reject_draft(run, harness, harness, reason);
 }
 
-static bool is_at_work(const LlmJobs *llm_jobs, const json_object *record)
+static bool is_at_work(const LlmJobs *llm_jobs, const Harness *harness)
 {
-    return llm_jobs_count(llm_jobs, "write", record) || llm_jobs_count(llm_jobs, "draft", record);
+    return llm_jobs_count(llm_jobs, TASK_WRITE, harness) || llm_jobs_count(llm_jobs, TASK_VALIDATE_DRAFT, harness);
 }
 
-static bool is_waiting(const Run *run, const json_object *record)
+static bool is_waiting(const Run *run, const Harness *harness)
 {
-    return harness_is_by_llm(record) && harness_is(record, "queued") &&
-           run_config(run, json_text(record, "configuration"))->build;
+    return harness_is_by_llm(harness) && harness_is(harness, HARNESS_QUEUED) &&
+           run_config(run, harness->configuration)->build;
 }
 
 void llm_drafts_advance(LlmJobs *llm_jobs)
 {
     Run *run = llm_jobs->run;
     int64_t room = json_integer(run->spec, "concurrency.max_gen_agents");
-    json_each (record, run->harnesses) {
+    each_of (Harness, harness, run->harnesses) {
         if (!llm_jobs->is_off)
-            reopen(run, record);
-        room -= is_at_work(llm_jobs, record);
+            reopen(run, harness);
+        room -= is_at_work(llm_jobs, harness);
     }
-    json_each (record, run->harnesses) {
-        if (room <= 0 || !is_waiting(run, record) || is_at_work(llm_jobs, record))
+    each_of (Harness, harness, run->harnesses) {
+        if (room <= 0 || !is_waiting(run, harness) || is_at_work(llm_jobs, harness))
             continue;
-        work(llm_jobs, run_config(run, json_text(record, "configuration")), record);
-        room -= is_at_work(llm_jobs, record) || json_flag(record, "has_draft");
+        work(llm_jobs, run_config(run, harness->configuration), harness);
+        room -= is_at_work(llm_jobs, harness) || harness->has_draft;
     }
 }

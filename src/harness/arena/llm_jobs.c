@@ -16,6 +16,15 @@
 #define LEAST_SECONDS 3.0   /* with less left of the run, no job starts */
 #define DRAFT_SECONDS 240.0 /* a draft may do anything, such as sleep */
 
+/* `name` is for the status, and `job` is what the child program is asked for. */
+static const struct {
+    const char *name, *job;
+} task_kinds[] = {
+    [TASK_WRITE] = {"write", "write"},    [TASK_VALIDATE_DRAFT] = {"draft", "gate"},
+    [TASK_CHOOSE] = {"choose", "choose"}, [TASK_CONFIGURE] = {"configure", "configure"},
+    [TASK_REVIEW] = {"review", "review"},
+};
+
 static void task_free(void *data)
 {
     LlmTask *task = data;
@@ -56,11 +65,11 @@ static void count_costs(Run *run)
     json_object_object_add(run->state, "model", spend);
     json_share(run->state, spend, "cost_usd", NULL);
     g_autoptr(json_object) costs = store_arena_costs(run->store, run->id, NULL);
-    json_each (record, run->harnesses) {
-        double cost = json_number(costs, json_text(record, "name"));
-        if (costs && cost != json_number(record, "cost_usd")) {
-            json_set_number(record, "cost_usd", cost);
-            run_save_harness(run, record);
+    each_of (Harness, harness, run->harnesses) {
+        double cost = json_number(costs, harness->name);
+        if (costs && cost != harness->cost_usd) {
+            harness->cost_usd = cost;
+            run_save_harness(run, harness);
         }
     }
 }
@@ -115,7 +124,7 @@ bool llm_jobs_was_cut_off(const json_object *done)
 
 static bool is_question(const LlmTask *task)
 {
-    return !json_flag(task->request, "for_smith");
+    return task->kind != TASK_VALIDATE_DRAFT;
 }
 
 static void on_result(const char *kind, json_object *value, void *data)
@@ -134,20 +143,21 @@ static void on_end(json_object *done, const GError *error, void *data)
     else if (is_question(task))
         note_outcome(llm_jobs, task, json_member(done, "model"));
     task->take(llm_jobs, task, done);
-    json_object *admitted = !is_question(task) && harness_is(task->subject, "admitted") ? task->subject : NULL;
+    Harness *admitted = !is_question(task) && harness_is(task->harness, HARNESS_ADMITTED) ? task->harness : NULL;
     if (is_question(task))
         count_costs(llm_jobs->run);
     g_ptr_array_remove(llm_jobs->tasks, task);
     llm_jobs->on_change(admitted, llm_jobs->data);
 }
 
-json_object *llm_jobs_request(const LlmJobs *llm_jobs, const char *job, const BuildConfig *config, const char *subject)
+json_object *llm_jobs_request(const LlmJobs *llm_jobs, enum llm_task_kind kind, const BuildConfig *config,
+                              const char *subject)
 {
-    bool is_draft = g_str_equal(job, "draft");
-    json_object *request = arena_spec_request(llm_jobs->run->spec, is_draft ? "gate" : job);
+    bool is_draft = kind == TASK_VALIDATE_DRAFT;
+    json_object *request = arena_spec_request(llm_jobs->run->spec, task_kinds[kind].job);
     double left = llm_jobs->deadline - seconds_now() - 1;
     json_set_flag(request, "for_smith", is_draft);
-    json_set_text(request, "errand", job);
+
     json_set_text(request, "subject", subject);
     json_set_text(request, "build_directory", json_text(config->build, "directory"));
     json_set_number(request, "work_seconds", left);
@@ -157,7 +167,7 @@ json_object *llm_jobs_request(const LlmJobs *llm_jobs, const char *job, const Bu
 
 static int count_questions(const LlmJobs *llm_jobs)
 {
-    return (int)llm_jobs->tasks->len - llm_jobs_count(llm_jobs, "draft", NULL);
+    return (int)llm_jobs->tasks->len - llm_jobs_count(llm_jobs, TASK_VALIDATE_DRAFT, NULL);
 }
 
 bool llm_jobs_may_ask(const LlmJobs *llm_jobs)
@@ -166,11 +176,13 @@ bool llm_jobs_may_ask(const LlmJobs *llm_jobs)
            !(llm_jobs->is_budget_low && count_questions(llm_jobs) > 0);
 }
 
-void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, json_object *subject, LlmTaskFunc take)
+void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, LlmTask what)
 {
     Run *run = llm_jobs->run;
-    LlmTask *task = g_new(LlmTask, 1);
-    *task = (LlmTask){llm_jobs, request, subject, take, .was_alone = llm_jobs->is_budget_low};
+    LlmTask *task = g_memdup2(&what, sizeof what);
+    task->llm_jobs = llm_jobs;
+    task->request = request;
+    task->was_alone = llm_jobs->is_budget_low;
     g_autoptr(GError) error = NULL;
     int64_t account = is_question(task) ? open_account(run, &error) : 0;
     if (account)
@@ -186,11 +198,11 @@ void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, json_object *subject
     }
 }
 
-int llm_jobs_count(const LlmJobs *llm_jobs, const char *job, const json_object *subject)
+int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harness *harness)
 {
     int count = 0;
     each_of (LlmTask, task, llm_jobs->tasks)
-        count += g_str_equal(json_text(task->request, "errand"), job) && (!subject || task->subject == subject);
+        count += task->kind == kind && (!harness || task->harness == harness);
     return count;
 }
 
@@ -221,7 +233,7 @@ void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity)
 {
     each_of (LlmTask, task, llm_jobs ? llm_jobs->tasks : NULL) {
         json_object *job = json_append_map(json_list(activity, "jobs"));
-        json_set_text(job, "job", json_text(task->request, "errand"));
+        json_set_text(job, "job", task_kinds[task->kind].name);
         json_share(job, task->request, "subject", NULL);
     }
 }

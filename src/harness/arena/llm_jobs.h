@@ -9,7 +9,7 @@
 
 typedef struct LlmJobs LlmJobs;
 /* Called after each job. `record` is the harness that it admitted, or NULL. */
-typedef void (*LlmChangeFunc)(json_object *record, void *data);
+typedef void (*LlmChangeFunc)(Harness *harness, void *data);
 
 /* NULL for a run without a model. */
 LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data);
@@ -26,15 +26,20 @@ void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity);
 void llm_judge_enforce(Run *run, const GPtrArray *busy);
 
 /* The rest is for the tier's own files. */
+enum llm_task_kind { TASK_WRITE, TASK_VALIDATE_DRAFT, TASK_CHOOSE, TASK_CONFIGURE, TASK_REVIEW };
+
 typedef struct LlmTask LlmTask;
 /* `done` is NULL if the job failed; the errand then has `failure`. */
 typedef void (*LlmTaskFunc)(LlmJobs *llm_jobs, LlmTask *task, json_object *done);
 
 struct LlmTask {
     LlmJobs *llm_jobs;
-    json_object *request;
-    json_object *subject; /* borrowed: a harness's record or a finding; NULL for the others */
+    enum llm_task_kind kind;
     LlmTaskFunc take;
+    Harness *harness;      /* borrowed; NULL unless the task is about a harness */
+    ArenaFinding *finding; /* the same for a finding */
+    int64_t turns;         /* the harness's, when the task began */
+    json_object *request;
     Job *job;
     const char *failure;
     bool was_alone; /* no other could hold money meanwhile */
@@ -56,13 +61,14 @@ struct LlmJobs {
 };
 
 /* llm_jobs.c */
-json_object *llm_jobs_request(const LlmJobs *llm_jobs, const char *job, const BuildConfig *config, const char *subject);
+json_object *llm_jobs_request(const LlmJobs *llm_jobs, enum llm_task_kind kind, const BuildConfig *config,
+                              const char *subject);
 /* Whether a question may be put now. */
 bool llm_jobs_may_ask(const LlmJobs *llm_jobs);
-/* Takes the request. The job "draft" is aafl-smith's gate, and all others are aafl-adviser's. */
-void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, json_object *subject, LlmTaskFunc take);
-/* How many jobs of that name are under way, for that subject unless it is NULL. */
-int llm_jobs_count(const LlmJobs *llm_jobs, const char *job, const json_object *subject);
+/* Takes the request. The caller sets the task's kind, its `take` and what it is about. */
+void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, LlmTask what);
+/* Counts the tasks of that kind that are under way, for that harness unless it is NULL. */
+int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harness *harness);
 /* Whether the job ended because the model could not be had, and is to be tried again. */
 bool llm_jobs_was_cut_off(const json_object *done);
 

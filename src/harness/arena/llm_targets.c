@@ -7,12 +7,12 @@
 #define CANDIDATES_PER_TARGET 3
 #define LEAST_GAP 2 /* branches */
 
-static json_object *record_for(const Run *run, const BuildConfig *config, const Function *function, bool by_llm)
+static Harness *harness_for(const Run *run, const BuildConfig *config, const Function *function, bool by_llm)
 {
-    json_each (record, run->harnesses)
-        if (harness_is_in(record, config) && !harness_is_own(record) && harness_is_by_llm(record) == by_llm &&
-            g_strcmp0(json_text(record, "target_id"), function->id) == 0)
-            return record;
+    each_of (Harness, harness, run->harnesses)
+        if (harness_is_in(harness, config) && !harness_is_own(harness) && harness_is_by_llm(harness) == by_llm &&
+            g_strcmp0(harness->target_id, function->id) == 0)
+            return harness;
     return NULL;
 }
 
@@ -25,10 +25,10 @@ static char *settled_branches(const Run *run, const BuildConfig *config)
     g_autofree char *covered = run_covered(run, config, false, NULL);
     g_autofree double *all = coverage_missed_by_node(config->build, NULL),
                       *missed = coverage_missed_by_node(config->build, covered);
-    json_each (record, run->harnesses) {
-        bool has_failed = harness_is_by_llm(record) && harness_is(record, "rejected") &&
-                          !json_flag(record, "was_admitted") && harness_is_in(record, config);
-        const Function *target = has_failed ? api_function(config->api, json_text(record, "target_id")) : NULL;
+    each_of (Harness, harness, run->harnesses) {
+        bool has_failed = harness_is_by_llm(harness) && harness_is(harness, HARNESS_REJECTED) &&
+                          !harness->was_admitted && harness_is_in(harness, config);
+        const Function *target = has_failed ? api_function(config->api, harness->target_id) : NULL;
         for (guint i = 0; target && i < target->reached->len; i++)
             missed[g_array_index(target->reached, int, i)] = 0;
     }
@@ -52,41 +52,37 @@ bool llm_targets_remain(const Run *run, const BuildConfig *config, const Functio
 /* Why generation cannot cover it; NULL while it still may. */
 static const char *obstacle_to(const Run *run, const BuildConfig *config, const Function *function, bool is_final)
 {
-    json_object *tried = function->unusable ? NULL : record_for(run, config, function, false);
+    const Harness *tried = function->unusable ? NULL : harness_for(run, config, function, false);
     if (function->unusable)
         return function->unusable;
-    if (tried && harness_is(tried, "rejected"))
-        return json_text(tried, "state_on_resume") ? NULL : json_text(tried, "reason");
-    bool is_stuck =
-        tried && !harness_is(tried, "queued") && (!harness_is(tried, "admitted") || json_integer(tried, "barren") > 0);
+    if (tried && harness_is(tried, HARNESS_REJECTED))
+        return tried->state_on_resume ? NULL : tried->reason;
+    bool is_stuck = tried && !harness_is(tried, HARNESS_QUEUED) &&
+                    (!harness_is(tried, HARNESS_ADMITTED) || tried->slices_without_gain > 0);
     return is_stuck || is_final ? "its harnesses leave much of this code uncovered" : NULL;
 }
 
-static void assign_to_llm(Run *run, const BuildConfig *config, const json_object *target)
+/* `named` is the entry of the arena's `functions` that asked for it, or NULL. */
+static void assign_to_llm(Run *run, const BuildConfig *config, const Function *function, const char *strategy,
+                          const char *why, const char *named)
 {
-    const Function *function = api_function(config->api, json_text(target, "target_id"));
-    json_object *record = targets_add_record(run, config, function->label, "_model_fuzzer");
-    json_share(record, target, "target_id", "target", "strategy", "why", NULL);
-    json_set_text(record, "tier", "model");
-    json_set_text(record, "obstacle", obstacle_to(run, config, function, true));
-    if (json_member(target, "named"))
-        json_share(record, target, "named", NULL);
-    log_fields(LEVEL_INFO, harness_fields(record), "%s goes to the model", function->name);
-    run_save_harness(run, record);
+    Harness *harness = targets_add_function(run, config, function, BY_LLM, strategy, why);
+    harness->obstacle = g_strdup(obstacle_to(run, config, function, true));
+    harness->named = g_strdup(named);
+    log_fields(LEVEL_INFO, harness_log_fields(harness), "%s goes to the model", function->name);
+    run_save_harness(run, harness);
 }
 
 /* A function that the user named need not wait for coverage to level off. */
 static void assign_named_to_llm(Run *run)
 {
-    json_each (record, run->harnesses) {
-        bool has_failed = json_member(record, "named") && !harness_is_by_llm(record) &&
-                          !json_text(record, "state_on_resume") &&
-                          (harness_is(record, "skipped") || harness_is(record, "rejected"));
-        const BuildConfig *config = has_failed ? run_config(run, json_text(record, "configuration")) : NULL;
-        const Function *function =
-            config && config->api ? api_function(config->api, json_text(record, "target_id")) : NULL;
-        if (function && !record_for(run, config, function, true))
-            assign_to_llm(run, config, record);
+    each_of (Harness, harness, run->harnesses) {
+        bool has_failed = harness->named && !harness_is_by_llm(harness) && !harness->state_on_resume &&
+                          (harness_is(harness, HARNESS_SKIPPED) || harness_is(harness, HARNESS_REJECTED));
+        const BuildConfig *config = has_failed ? run_config(run, harness->configuration) : NULL;
+        const Function *function = config && config->api ? api_function(config->api, harness->target_id) : NULL;
+        if (function && !harness_for(run, config, function, true))
+            assign_to_llm(run, config, function, harness->strategy, harness->why, harness->named);
     }
 }
 
@@ -98,9 +94,15 @@ static json_object *candidates_of(const Run *run, BuildConfig *config, const Str
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     each_of (Function, function, config->api->functions)
         if (!function->is_off_limits && function_weight(function, gaps) >= LEAST_GAP &&
-            !record_for(run, config, function, true) && obstacle_to(run, config, function, is_final))
+            !harness_for(run, config, function, true) && obstacle_to(run, config, function, is_final))
             g_ptr_array_add(functions, function);
     return targets_rank(run, &(StrategyPass){strategy, config}, settled, functions, count);
+}
+
+static void assign_candidate(Run *run, const BuildConfig *config, const json_object *candidate)
+{
+    assign_to_llm(run, config, api_function(config->api, json_text(candidate, "target_id")),
+                  json_text(candidate, "strategy"), json_text(candidate, "why"), NULL);
 }
 
 /* Without `chosen`, the strategy's own order holds. */
@@ -110,21 +112,21 @@ static void close_offer(LlmJobs *llm_jobs, json_object *chosen)
     const BuildConfig *config = run_config(llm_jobs->run, json_text(offer, "configuration"));
     json_each (candidate, json_member(offer, "candidates"))
         if (!json_count(chosen) && (int64_t)candidate_index < json_integer(offer, "count"))
-            assign_to_llm(llm_jobs->run, config, candidate);
+            assign_candidate(llm_jobs->run, config, candidate);
     json_each (id, chosen)
         json_each (candidate, json_member(offer, "candidates"))
             if (json_object_equal(id, json_member(candidate, "target_id")))
-                assign_to_llm(llm_jobs->run, config, candidate);
+                assign_candidate(llm_jobs->run, config, candidate);
 }
 
 /* How many more targets the model may get; none while it has some waiting. */
 static int64_t targets_left(const Run *run)
 {
     int64_t left = json_integer(run->spec, "target_count") * (1 + json_integer(run->spec, "budget.follow_up_pull_ins"));
-    json_each (record, run->harnesses) {
-        if (harness_is_by_llm(record) && harness_is(record, "queued"))
+    each_of (Harness, harness, run->harnesses) {
+        if (harness_is_by_llm(harness) && harness_is(harness, HARNESS_QUEUED))
             return 0;
-        left -= harness_is_by_llm(record) && !json_member(record, "named");
+        left -= harness_is_by_llm(harness) && !harness->named;
     }
     return left;
 }
@@ -146,7 +148,7 @@ void llm_targets_offer(LlmJobs *llm_jobs, bool is_final)
         if (json_count(candidates) == 0)
             continue;
         llm_jobs->offer = json_object_new_object();
-        json_set_text(llm_jobs->offer, "configuration", json_text(pass->config->entry, "name"));
+        json_set_text(llm_jobs->offer, "configuration", pass->config->name);
         json_set_integer(llm_jobs->offer, "count", count);
         json_object_object_add(llm_jobs->offer, "candidates", json_object_get(candidates));
         if ((int64_t)json_count(candidates) <= count)
@@ -167,8 +169,9 @@ static void take_configurations(LlmJobs *llm_jobs, G_GNUC_UNUSED LlmTask *task, 
     json_set_flag(llm_jobs->run->state, "configurations_proposed", !llm_jobs_was_cut_off(done));
     json_each (entry, json_member(done, "configurations")) {
         log_info("the model proposes the configuration %s", json_text(entry, "name"));
-        json_set_text(entry, "tier", "model");
-        run_add_config(llm_jobs->run, entry);
+        BuildConfig *config = run_add_config(llm_jobs->run, entry);
+        if (config)
+            config->origin = BY_LLM;
     }
 }
 
@@ -177,7 +180,7 @@ static int64_t configurations_left(const Run *run)
 {
     int64_t left = json_integer(run->spec, "config.max") + 1;
     each_of (BuildConfig, config, run->configs) {
-        if (!config->build && !json_member(config->entry, "failure"))
+        if (!config->build && !config->failure)
             return 0;
         left -= config->build != NULL;
     }
@@ -191,17 +194,20 @@ void llm_targets_advance(LlmJobs *llm_jobs)
     Run *run = llm_jobs->run;
     if (!llm_jobs->is_off)
         assign_named_to_llm(run);
-    if (llm_jobs->offer && llm_jobs_may_ask(llm_jobs) && !llm_jobs_count(llm_jobs, "choose", NULL)) {
+    if (llm_jobs->offer && llm_jobs_may_ask(llm_jobs) && !llm_jobs_count(llm_jobs, TASK_CHOOSE, NULL)) {
         const BuildConfig *config = run_config(run, json_text(llm_jobs->offer, "configuration"));
-        json_object *request = llm_jobs_request(llm_jobs, "choose", config, "the targets");
+        json_object *request = llm_jobs_request(llm_jobs, TASK_CHOOSE, config, "the targets");
         json_share(request, llm_jobs->offer, "candidates", "count", NULL);
-        llm_jobs_send(llm_jobs, request, NULL, take_choice);
+        llm_jobs_send(llm_jobs, request, (LlmTask){.kind = TASK_CHOOSE, .take = take_choice});
     }
-    if (configurations_left(run) > 0 && llm_jobs_may_ask(llm_jobs) && !llm_jobs_count(llm_jobs, "configure", NULL)) {
-        json_object *request = llm_jobs_request(llm_jobs, "configure", run->configs->pdata[0], "the configurations");
+    if (configurations_left(run) > 0 && llm_jobs_may_ask(llm_jobs) && !llm_jobs_count(llm_jobs, TASK_CONFIGURE, NULL)) {
+        json_object *request = llm_jobs_request(llm_jobs, TASK_CONFIGURE, run->configs->pdata[0], "the configurations");
         json_set_integer(request, "count", configurations_left(run));
-        each_of (BuildConfig, config, run->configs)
-            json_share(json_append_map(json_list(request, "existing")), config->entry, "args", "failure", NULL);
-        llm_jobs_send(llm_jobs, request, NULL, take_configurations);
+        each_of (BuildConfig, config, run->configs) {
+            json_object *existing = json_append_map(json_list(request, "existing"));
+            json_object_object_add(existing, "args", json_object_get(config->args));
+            json_set_text(existing, "failure", config->failure);
+        }
+        llm_jobs_send(llm_jobs, request, (LlmTask){.kind = TASK_CONFIGURE, .take = take_configurations});
     }
 }

@@ -43,10 +43,8 @@ static void add_coverage(const Run *run, const BuildConfig *config, json_object 
     }
 }
 
-static const char *tier_of(const json_object *record)
-{
-    return harness_is_own(record) ? "library" : harness_is_by_llm(record) ? "model" : "free";
-}
+static const char *const tier_names[HARNESS_ORIGINS] = {
+    [BY_GENERATOR] = "free", [BY_LLM] = "model", [BY_LIBRARY] = "library"};
 
 static void set_money(json_object *object, double usd)
 {
@@ -54,50 +52,68 @@ static void set_money(json_object *object, double usd)
     json_object_object_add(object, "cost_usd", json_object_new_double_s(usd, text));
 }
 
-static char *why_unfinished(const Run *run, const json_object *record)
+static char *why_unfinished(const Run *run, const Harness *harness)
 {
     const char *trouble = json_text(run->state, "model_trouble");
-    return harness_is_by_llm(record) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
-                                     : g_strdup("the run ended before its turn");
+    return harness_is_by_llm(harness) ? g_strjoin(": ", "the run ended before the model was done", trouble, NULL)
+                                      : g_strdup("the run ended before its turn");
 }
 
-static void add_harness(const Run *run, json_object *record, json_object *summary)
+static void add_harness(const Run *run, Harness *harness, json_object *summary)
 {
-    const BuildConfig *config = run_config(run, json_text(record, "configuration"));
+    const BuildConfig *config = run_config(run, harness->configuration);
     json_object *entry = json_append_map(json_member(summary, "harnesses"));
-    g_autofree char *others = run_covered(run, config, harness_is_own(record), record);
-    json_share(entry, record, "name", "configuration", "strategy", "target", "why", "state", "reason", "source", NULL);
-    json_set_text(entry, "origin", harness_is_own(record) ? "library" : "generated");
-    json_set_text(entry, "tier", tier_of(record));
-    set_money(entry, json_number(record, "cost_usd"));
-    json_share(entry, record, "review", NULL);
-    g_autofree char *unfinished = why_unfinished(run, record);
-    if (harness_is(record, "queued"))
+    g_autofree char *others = run_covered(run, config, harness_is_own(harness), harness);
+    json_set_text(entry, "name", harness->name);
+    json_set_text(entry, "configuration", harness->configuration);
+    json_set_text(entry, "strategy", harness->strategy);
+    json_set_text(entry, "target", harness->target);
+    json_set_text(entry, "why", harness->why);
+    json_set_text(entry, "state", harness_state_names[harness->state]);
+    json_set_text(entry, "reason", harness->reason);
+    json_set_text(entry, "source", harness->source);
+    json_set_text(entry, "origin", harness_is_own(harness) ? "library" : "generated");
+    json_set_text(entry, "tier", tier_names[harness->origin]);
+    set_money(entry, harness->cost_usd);
+    json_object_object_add(entry, "review", record_to_json(&review_type, harness->review));
+    g_autofree char *unfinished = why_unfinished(run, harness);
+    if (harness_is(harness, HARNESS_QUEUED))
         json_set_text(entry, "reason", unfinished);
-    json_set_integer(entry, "branches", (int64_t)coverage_count(json_text(record, "hits")));
-    json_set_integer(entry, "unique_branches", (int64_t)coverage_beyond(json_text(record, "hits"), others));
-    json_set_integer(entry, "calls", (int64_t)json_count(json_member(record, "table")));
-    set_rounded(entry, "fuzz_seconds", json_number(record, "fuzz_seconds"));
-    for (char **key = WORDS("inputs", "crashes", "breaks", "solutions", "turns"); *key; key++)
-        json_set_integer(entry, *key, json_integer(record, *key));
-    json_object_object_foreach (json_map(record, "set_aside"), id, aside) {
+    json_set_integer(entry, "branches", (int64_t)coverage_count(harness->hits));
+    json_set_integer(entry, "unique_branches", (int64_t)coverage_beyond(harness->hits, others));
+    json_set_integer(entry, "calls", (int64_t)json_count(harness->table));
+    set_rounded(entry, "fuzz_seconds", harness->fuzz_seconds);
+    json_set_integer(entry, "inputs", harness->inputs);
+    json_set_integer(entry, "crashes", harness->crashes);
+    json_set_integer(entry, "breaks", harness->breaks);
+    json_set_integer(entry, "solutions", harness->solutions);
+    json_set_integer(entry, "turns", harness->turns);
+    json_object_object_foreach (record_map(&harness->left_out), id, aside) {
         json_object *left_out = id ? json_append_map(json_member(summary, "left_out")) : NULL;
         json_share(left_out, aside, "function", "calls", "reason", NULL);
     }
 }
 
-static void add_finding(const Run *run, json_object *finding, json_object *summary)
+static void add_finding(const Run *run, ArenaFinding *finding, json_object *summary)
 {
-    json_object *entry =
-        json_append_map(json_member(summary, json_flag(finding, "dismissed") ? "dismissed_findings" : "findings"));
-    json_share(entry, finding, "id", "kind", "function", "file", "line", "stack", "harness", "configuration",
-               "input_bytes", "review", "confirmed_by", NULL);
-    if (json_flag(finding, "dismissed"))
-        json_share(entry, json_member(finding, "review"), "reason", NULL);
-    json_each (record, run->harnesses)
-        if (g_str_equal(json_text(record, "name"), json_text(finding, "harness")))
-            json_set_text(entry, "tier", tier_of(record));
-    g_autofree char *directory = path_join(json_text(run->spec, "run_directory"), "findings", json_text(finding, "id"));
+    json_object *entry = json_append_map(json_member(summary, finding->dismissed ? "dismissed_findings" : "findings"));
+    json_set_text(entry, "id", finding->id);
+    json_set_text(entry, "kind", finding->kind);
+    json_set_text(entry, "function", finding->function);
+    json_set_text(entry, "file", finding->file);
+    json_set_integer(entry, "line", finding->line);
+    json_object_object_add(entry, "stack", json_object_get(finding->stack));
+    json_set_text(entry, "harness", finding->harness);
+    json_set_text(entry, "configuration", finding->configuration);
+    json_set_integer(entry, "input_bytes", finding->input_bytes);
+    json_object_object_add(entry, "review", record_to_json(&review_type, finding->review));
+    json_set_text(entry, "confirmed_by", finding->confirmed_by);
+    if (finding->dismissed)
+        json_set_text(entry, "reason", finding->review ? finding->review->reason : NULL);
+    each_of (Harness, harness, run->harnesses)
+        if (g_str_equal(harness->name, finding->harness))
+            json_set_text(entry, "tier", tier_names[harness->origin]);
+    g_autofree char *directory = path_join(json_text(run->spec, "run_directory"), "findings", finding->id);
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
                     *report = path_join(directory, "report.txt");
     g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
@@ -109,9 +125,9 @@ static void add_finding(const Run *run, json_object *finding, json_object *summa
 
 static bool is_called_by_llm(const Run *run, const Function *function)
 {
-    json_each (record, run->harnesses)
-        if (harness_is_by_llm(record) && harness_is(record, "admitted") &&
-            json_has_text(json_member(record, "table"), function->id))
+    each_of (Harness, harness, run->harnesses)
+        if (harness_is_by_llm(harness) && harness_is(harness, HARNESS_ADMITTED) &&
+            json_has_text(harness->table, function->id))
             return true;
     return false;
 }
@@ -122,7 +138,7 @@ json_object *summarise_run(const Run *run)
     const BuildConfig *base = run->configs->pdata[0];
     json_share(summary, run->spec, "project", "run", "run_directory", NULL);
     json_share(summary, run->state, "stop_reason", NULL);
-    json_share(summary, base->entry, "failure", NULL);
+    json_set_text(summary, "failure", base->failure);
     set_rounded(summary, "duration_seconds", run_seconds(run));
     set_rounded(summary, "build_seconds", json_number(base->build, "seconds"));
     json_share(summary, json_member(base->build, "way"), "system", NULL);
@@ -136,9 +152,9 @@ json_object *summarise_run(const Run *run)
              WORDS("harnesses", "findings", "dismissed_findings", "left_out", "not_callable", "configurations");
          *key; key++)
         json_list(summary, *key);
-    json_each (record, run->harnesses)
-        add_harness(run, record, summary);
-    json_each (finding, run->findings)
+    each_of (Harness, harness, run->harnesses)
+        add_harness(run, harness, summary);
+    each_of (ArenaFinding, finding, run->findings)
         add_finding(run, finding, summary);
     each_of (Function, function, base->api ? base->api->functions : NULL) {
         json_object *entry = function->unusable && !function->is_destructor && !is_called_by_llm(run, function)
@@ -151,8 +167,12 @@ json_object *summarise_run(const Run *run)
     }
     each_of (BuildConfig, config, run->configs) {
         json_object *entry = config == base ? summary : json_append_map(json_member(summary, "configurations"));
-        if (config != base)
-            json_share(entry, config->entry, "name", "args", "failure", "tier", NULL);
+        if (config != base) {
+            json_set_text(entry, "name", config->name);
+            json_object_object_add(entry, "args", json_object_get(config->args));
+            json_set_text(entry, "failure", config->failure);
+            json_set_text(entry, "tier", harness_origin_names[config->origin]);
+        }
         if (config->build)
             add_coverage(run, config, entry);
     }

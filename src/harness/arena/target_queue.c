@@ -66,34 +66,56 @@ const Function *targets_find_function(const Api *api, const char *name, GError *
 
 static bool has_name(const Run *run, const char *name)
 {
-    json_each (record, run->harnesses)
-        if (g_ascii_strcasecmp(json_text(record, "name"), name) == 0)
+    each_of (Harness, harness, run->harnesses)
+        if (g_ascii_strcasecmp(harness->name, name) == 0)
             return true;
     return false;
 }
 
-json_object *targets_add_record(Run *run, const BuildConfig *config, const char *stem, const char *ending)
+Harness *targets_add_harness(Run *run, const BuildConfig *config, const char *stem, const char *ending)
 {
     bool is_default = config == run->configs->pdata[0];
-    g_autofree char *whole = g_strdup_printf("%.*s%s%s", LONGEST_NAME, stem, is_default ? "" : "_",
-                                             is_default ? "" : json_text(config->entry, "name"));
+    g_autofree char *whole =
+        g_strdup_printf("%.*s%s%s", LONGEST_NAME, stem, is_default ? "" : "_", is_default ? "" : config->name);
     g_autofree char *plain = g_regex_replace_literal(text_regex("\\W+"), whole, -1, 0, "_", 0, NULL);
     g_autofree char *name = g_strconcat(plain, ending, NULL);
     for (int number = 2; has_name(run, name); number++) {
         g_free(name);
         name = g_strdup_printf("%s_%d%s", plain, number, ending);
     }
-    json_object *record = json_append_map(run->harnesses);
-    json_set_text(record, "name", name);
-    json_set_text(record, "configuration", json_text(config->entry, "name"));
-    json_set_text(record, "state", "queued");
-    return record;
+    Harness *harness = harness_from_json(NULL);
+    g_ptr_array_add(run->harnesses, harness);
+    record_set_text(&harness->name, name);
+    record_set_text(&harness->configuration, config->name);
+
+    return harness;
 }
 
-static bool has_record(const Run *run, const BuildConfig *config, const char *key, const char *value)
+Harness *targets_add_function(Run *run, const BuildConfig *config, const Function *function, enum harness_origin origin,
+                              const char *strategy, const char *why)
 {
-    json_each (record, run->harnesses)
-        if (harness_is_in(record, config) && g_strcmp0(json_text(record, key), value) == 0)
+    Harness *harness =
+        targets_add_harness(run, config, function->label, origin == BY_LLM ? "_model_fuzzer" : "_fuzzer");
+    harness->origin = origin;
+    harness->target_id = g_strdup(function->id);
+    harness->target = g_strdup(function->name);
+    harness->strategy = g_strdup(strategy);
+    harness->why = g_strdup(why);
+    return harness;
+}
+
+static bool has_named(const Run *run, const BuildConfig *config, const char *name)
+{
+    each_of (Harness, harness, run->harnesses)
+        if (harness_is_in(harness, config) && g_strcmp0(harness->named, name) == 0)
+            return true;
+    return false;
+}
+
+static bool has_source(const Run *run, const BuildConfig *config, const char *path)
+{
+    each_of (Harness, harness, run->harnesses)
+        if (harness_is_in(harness, config) && g_strcmp0(harness->source, path) == 0)
             return true;
     return false;
 }
@@ -107,26 +129,25 @@ bool targets_add_given(Run *run, BuildConfig *config, GError **error)
         /* It may exist only in another configuration. */
         if (!function && !json_integer(run->spec, "config.max"))
             return fail_usage(error, "%s", absence->message);
-        if (has_record(run, config, "named", name))
+        if (has_named(run, config, name))
             continue;
-        json_object *record = targets_add_record(run, config, function ? function->label : name, "_fuzzer");
-        json_set_text(record, "named", name);
-        json_set_text(record, "target_id", function ? function->id : NULL);
-        json_set_text(record, "target", function ? function->name : name);
-        json_set_text(record, "strategy", NAMED);
-        json_set_text(record, "why", "the arena names it");
+        Harness *harness = targets_add_harness(run, config, function ? function->label : name, "_fuzzer");
+        record_set_text(&harness->named, name);
+        record_set_text(&harness->target_id, function ? function->id : NULL);
+        record_set_text(&harness->target, function ? function->name : name);
+        record_set_text(&harness->strategy, NAMED);
+        record_set_text(&harness->why, "the arena names it");
         if (!function || function->unusable)
-            run_set_state(run, record, "skipped", function ? function->unusable : absence->message);
-        run_save_harness(run, record);
+            run_set_state(run, harness, HARNESS_SKIPPED, function ? function->unusable : absence->message);
+        run_save_harness(run, harness);
     }
     json_each (own, json_member(config->build, "own_harnesses")) {
-        if (has_record(run, config, "source", json_text(own, "path")))
+        if (has_source(run, config, json_text(own, "path")))
             continue;
         g_autofree char *stem = text_capture(json_text(own, "path"), "([^/]+)\\.\\w+$");
-        json_object *record = targets_add_record(run, config, stem, "");
-        json_object_object_add(record, "own", json_object_get(own));
-        json_set_text(record, "source", json_text(own, "path"));
-        run_save_harness(run, record);
+        Harness *harness = targets_add_harness(run, config, stem, "");
+        harness_set_own(harness, own);
+        run_save_harness(run, harness);
     }
     return true;
 }
@@ -164,11 +185,11 @@ json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *
     BuildConfig *config = pass->config, *base = run->configs->pdata[0];
     g_autofree char *own_covered = run_covered(run, config, true, NULL);
     g_autoptr(GPtrArray) own_calls = g_ptr_array_new(), targeted = g_ptr_array_new();
-    json_each (record, run->harnesses) {
-        json_each (id, harness_is_in(record, config) && harness_is_own(record) ? json_member(record, "table") : NULL)
+    each_of (Harness, harness, run->harnesses) {
+        json_each (id, harness_is_in(harness, config) && harness_is_own(harness) ? harness->table : NULL)
             list_include(own_calls, api_function(config->api, json_object_get_string(id)));
-        if (harness_is_in(record, config) && !harness_is_own(record) && !harness_is_by_llm(record))
-            list_include(targeted, api_function(config->api, json_text(record, "target_id")));
+        if (harness_is_in(harness, config) && !harness_is_own(harness) && !harness_is_by_llm(harness))
+            list_include(targeted, api_function(config->api, harness->target_id));
     }
     StrategyInput input = {config->api, config->build, config == base ? NULL : base->api,
                            base->build, covered,       own_covered,
@@ -185,10 +206,9 @@ static void choose_targets(Run *run, const StrategyPass *pass)
         log_info("%s chose %zu target%s", pass->strategy->name, json_count(targets),
                  plural((gint64)json_count(targets)));
     json_each (target, targets) {
-        json_object *record = targets_add_record(
-            run, config, api_function(config->api, json_text(target, "target_id"))->label, "_fuzzer");
-        json_share(record, target, "target_id", "target", "strategy", "why", NULL);
-        run_save_harness(run, record);
+        const Function *function = api_function(config->api, json_text(target, "target_id"));
+        run_save_harness(run, targets_add_function(run, config, function, BY_GENERATOR, pass->strategy->name,
+                                                   json_text(target, "why")));
     }
 }
 
@@ -198,12 +218,12 @@ void targets_advance(Run *run)
         const StrategyPass *pass = run->pending->pdata[0];
         g_autoptr(json_object) active = json_object_new_array();
         bool own_are_queued = false;
-        json_each (record, run->harnesses) {
-            if (harness_is(record, "queued") && !harness_is_own(record) && !harness_is_by_llm(record) &&
-                !json_member(record, "named"))
-                json_include_text(active, json_text(record, "strategy"));
+        each_of (Harness, harness, run->harnesses) {
+            if (harness_is(harness, HARNESS_QUEUED) && !harness_is_own(harness) && !harness_is_by_llm(harness) &&
+                !harness->named)
+                json_include_text(active, harness->strategy);
             own_are_queued |=
-                harness_is(record, "queued") && harness_is_own(record) && harness_is_in(record, pass->config);
+                harness_is(harness, HARNESS_QUEUED) && harness_is_own(harness) && harness_is_in(harness, pass->config);
         }
         if (json_count(active) >= (size_t)json_integer(run->spec, "concurrency.max_strategies") ||
             (pass->strategy->needs_own_harnesses && own_are_queued))
@@ -213,18 +233,17 @@ void targets_advance(Run *run)
     }
 }
 
-bool targets_design(Run *run, json_object *record)
+bool targets_design(Run *run, Harness *harness)
 {
-    const BuildConfig *config = run_config(run, json_text(record, "configuration"));
-    const Function *target = api_function(config->api, json_text(record, "target_id"));
-    if (harness_is_own(record) || json_member(record, "opening") || !target)
+    const BuildConfig *config = run_config(run, harness->configuration);
+    const Function *target = api_function(config->api, harness->target_id);
+    if (harness_is_own(harness) || harness->opening || !target)
         return true;
     g_autofree char *covered = run_covered(run, config, false, NULL);
     g_autofree double *wanted = coverage_missed_by_node(config->build, covered);
-    bool is_for_itself =
-        !json_member(record, "named") && g_strcmp0(json_text(record, "strategy"), api_sequencing_strategy.name) != 0;
+    bool is_for_itself = !harness->named && g_strcmp0(harness->strategy, api_sequencing_strategy.name) != 0;
     if (covered && is_for_itself && function_weight(target, wanted) < LEAST_GAIN) {
-        run_set_state(run, record, "skipped", "by its turn, other harnesses covered what it reaches");
+        run_set_state(run, harness, HARNESS_SKIPPED, "by its turn, other harnesses covered what it reaches");
         return false;
     }
     /* A function without branches is still worth entering. */
@@ -232,19 +251,19 @@ bool targets_design(Run *run, json_object *record)
     json_each (node, json_member(config->build, "function_nodes"))
         if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
             wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
-    design_choose(config->api, target, wanted, record);
+    design_choose(config->api, target, wanted, harness);
     return true;
 }
 
 /* The harness that made one needless may since have been rejected, or have lost a call. */
 static void readmit_needed(Run *run)
 {
-    json_each (record, run->harnesses) {
-        if (!harness_is(record, "pruned"))
+    each_of (Harness, harness, run->harnesses) {
+        if (!harness_is(harness, HARNESS_PRUNED))
             continue;
-        g_autofree char *others = run_covered(run, run_config(run, json_text(record, "configuration")), false, NULL);
-        if (coverage_beyond(json_text(record, "hits"), others) > 0)
-            run_set_state(run, record, "admitted", "the other harnesses no longer cover all its branches");
+        g_autofree char *others = run_covered(run, run_config(run, harness->configuration), false, NULL);
+        if (coverage_beyond(harness->hits, others) > 0)
+            run_set_state(run, harness, HARNESS_ADMITTED, "the other harnesses no longer cover all its branches");
     }
 }
 
@@ -252,23 +271,23 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
 {
     readmit_needed(run);
     int64_t admitted = 0;
-    json_each (record, run->harnesses)
-        admitted += harness_is(record, "admitted") && !harness_is_own(record);
+    each_of (Harness, harness, run->harnesses)
+        admitted += harness_is(harness, HARNESS_ADMITTED) && !harness_is_own(harness);
     for (; admitted > room; admitted--) {
-        json_object *weakest = NULL;
-        json_each (record, run->harnesses) {
-            const BuildConfig *config = run_config(run, json_text(record, "configuration"));
-            if (!harness_is(record, "admitted") || harness_is_own(record) || json_member(record, "named") ||
-                list_has(busy, record) || json_integer(record, "slices") < least_slices)
+        Harness *weakest = NULL;
+        each_of (Harness, harness, run->harnesses) {
+            const BuildConfig *config = run_config(run, harness->configuration);
+            if (!harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness) || harness->named ||
+                list_has(busy, harness) || harness->slices < least_slices)
                 continue;
-            g_autofree char *others = run_covered(run, config, false, record);
-            const char *hits = json_text(record, "hits");
+            g_autofree char *others = run_covered(run, config, false, harness);
+            const char *hits = harness->hits;
             if (others && coverage_beyond(hits, others) == 0 &&
-                (!weakest || coverage_count(hits) < coverage_count(json_text(weakest, "hits"))))
-                weakest = record;
+                (!weakest || coverage_count(hits) < coverage_count(weakest->hits)))
+                weakest = harness;
         }
         if (!weakest)
             return;
-        run_set_state(run, weakest, "pruned", "the other harnesses cover all its branches");
+        run_set_state(run, weakest, HARNESS_PRUNED, "the other harnesses cover all its branches");
     }
 }

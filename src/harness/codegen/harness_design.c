@@ -94,18 +94,21 @@ static GArray *find_related_calls(const Api *api, const Function *target, const 
     return related;
 }
 
-void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record)
+void design_choose(const Api *api, const Function *target, const double *wanted, Harness *harness)
 {
     const Function *feeder = feeder_of(api, target);
-    json_set_texts(record, "opening", feeder ? WORDS(feeder->id, target->id) : WORDS(target->id));
-    json_set_texts(record, "table", NULL);
+    record_new_list(&harness->opening);
+    if (feeder)
+        json_append_text(harness->opening, feeder->id);
+    json_append_text(harness->opening, target->id);
+    record_new_list(&harness->table);
     g_autoptr(GArray) related = find_related_calls(api, target, wanted);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (guint i = 0; i < MIN(related->len, MOST_CALLS); i++)
         g_ptr_array_add(chosen, (void *)g_array_index(related, RelatedCall, i).function);
     each_of (Function, function, api->functions)
         if (list_has(chosen, function))
-            json_append_text(json_member(record, "table"), function->id);
+            json_append_text(harness->table, function->id);
 }
 
 static void add_with_constructors(Design *design, const Function *function)
@@ -133,13 +136,12 @@ static GPtrArray *functions_named(Design *design, json_object *ids)
     return functions;
 }
 
-Design *design_from_record(const Api *api, json_object *record)
+Design *design_of_harness(const Api *api, Harness *harness)
 {
     Design *design = g_new(Design, 1);
-    *design = (Design){
-        .api = api, .target = api_function(api, json_text(record, "target_id")), .functions = g_ptr_array_new()};
-    design->opening = functions_named(design, json_member(record, "opening"));
-    design->table = functions_named(design, json_member(record, "table"));
+    *design = (Design){.api = api, .target = api_function(api, harness->target_id), .functions = g_ptr_array_new()};
+    design->opening = functions_named(design, harness->opening);
+    design->table = functions_named(design, harness->table);
     return design;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/api/api.h"
+#include "harness/records/harness_record.h"
 
 typedef struct {
     const Api *api;
@@ -12,8 +13,8 @@ typedef struct {
 
 /* Adds the ids of `opening` and `table` to a harness's record. `wanted` says for each node how much of it is still to
  * be covered. */
-void design_choose(const Api *api, const Function *target, const double *wanted, json_object *record);
-Design *design_from_record(const Api *api, json_object *record);
+void design_choose(const Api *api, const Function *target, const double *wanted, Harness *harness);
+Design *design_of_harness(const Api *api, Harness *harness);
 void design_free(Design *design);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
 

@@ -218,7 +218,7 @@ static bool is_released(const HarnessJob *job, const Function *constructor)
     const Kind *kind = function_product(constructor);
     if (!kind)
         return constructor->result.depth == 0;
-    return kind->destructor && json_has_text(json_member(job->record, "table"), kind->destructor->id);
+    return kind->destructor && json_has_text(job->harness->table, kind->destructor->id);
 }
 
 const char *blame_own(const HarnessJob *job, const Crash *crash, bool needs_no_input)

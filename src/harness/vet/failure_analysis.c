@@ -106,7 +106,7 @@ static bool try_remedy(Failure *failure, enum remedy remedy)
 
 static json_object *set_aside(const HarnessJob *job)
 {
-    return json_map(job->record, "set_aside");
+    return record_map(&job->harness->left_out);
 }
 
 /* The smallest call is the cheapest to lose. But the likelier cause is one that keeps turning up beside others, that no

@@ -20,9 +20,9 @@ static char *const uninstrumented[] = {"-O0", "-fno-sanitize=fuzzer-no-link", NU
 static void remove_from_design(HarnessJob *job, const Function *function)
 {
     g_ptr_array_remove(job->design->table, (void *)function);
-    json_set_texts(job->record, "table", NULL);
+    record_new_list(&job->harness->table);
     each_of (Function, other, job->design->table)
-        json_append_text(json_member(job->record, "table"), other->id);
+        json_append_text(job->harness->table, other->id);
 }
 
 static bool simplify_failing_calls(HarnessJob *job, const char *text, const char *output)
@@ -65,7 +65,7 @@ static bool refuse(HarnessJob *job, const char *output)
 {
     g_autofree char *errors = toolchain_errors(job->build, output), *folder = g_strconcat(job->directory, "/", NULL);
     g_autoptr(GString) shown = g_string_new(errors);
-    if (job->is_by_llm)
+    if (harness_is_by_llm(job->harness))
         g_string_replace(shown, folder, "", 0);
     harness_job_keep_details(job, output);
     return harness_job_reject(job, "it does not compile: %s", shown->str);
@@ -127,35 +127,39 @@ static bool study_symbols(HarnessJob *job, const char *object)
         const Function *copied = function_of_symbol(job, json_object_get_string(symbol));
         if (copied)
             return harness_job_reject(job, "it defines its own copy of %s", copied->name);
-        if (job->is_by_llm && g_str_equal(json_object_get_string(symbol), "main"))
+        if (harness_is_by_llm(job->harness) && g_str_equal(json_object_get_string(symbol), "main"))
             return harness_job_reject(job, "it defines main(), which libFuzzer brings");
     }
-    const Function *target = api_function(job->api, json_text(job->record, "target_id"));
+    const Function *target = api_function(job->api, job->harness->target_id);
     json_each (symbol, json_member(symbols, "undefined")) {
         const Function *called = function_of_symbol(job, json_object_get_string(symbol));
-        if (job->is_by_llm && is_internal(job, json_object_get_string(symbol)))
+        if (harness_is_by_llm(job->harness) && is_internal(job, json_object_get_string(symbol)))
             return harness_job_reject(job, "it calls %s, which no public header declares",
                                       json_object_get_string(symbol));
         if (called)
-            json_include_text(json_list(job->record, "table"), called->id);
-        target = called && !job->is_by_llm && (!target || called->reach > target->reach) ? called : target;
+            json_include_text(record_list(&job->harness->table), called->id);
+        target =
+            called && !harness_is_by_llm(job->harness) && (!target || called->reach > target->reach) ? called : target;
     }
-    json_set_text(job->record, "target_id", target ? target->id : NULL);
-    json_set_text(job->record, "target", target ? target->name : NULL);
+    record_set_text(&job->harness->target_id, target ? target->id : NULL);
+    record_set_text(&job->harness->target, target ? target->name : NULL);
     return true;
 }
 
 static bool compile_own(HarnessJob *job)
 {
-    json_object *own = json_member(job->record, "own");
-    g_auto(GStrv) flags = own ? json_texts(own, "flags") : g_strdupv((char **)strict);
-    g_autofree char *text = job->is_by_llm ? read_text(job->source, MOST_SOURCE_BYTES) : NULL;
+    const OwnSource *own = job->harness->own;
+    g_autoptr(GStrvBuilder) own_flags = g_strv_builder_new();
+    json_each (flag, own ? own->flags : NULL)
+        add_words(own_flags, json_object_get_string(flag));
+    g_auto(GStrv) flags = own ? g_strv_builder_end(own_flags) : g_strdupv((char **)strict);
+    g_autofree char *text = harness_is_by_llm(job->harness) ? read_text(job->source, MOST_SOURCE_BYTES) : NULL;
     if (text_matches(text, "\\b__(asan|lsan|llvm_profile)_"))
         return harness_job_reject(job, "it interferes with the sanitizer or the measuring of coverage");
     g_autoptr(GStrvBuilder) objects = g_strv_builder_new();
     g_autoptr(json_object) sources = json_object_new_array();
     json_append_text(sources, job->source);
-    json_each (helper, json_member(own, "helpers"))
+    json_each (helper, own ? own->helpers : NULL)
         json_append_text(sources, json_object_get_string(helper));
     json_each (source, sources) {
         g_autofree char *object = g_strdup_printf("%s/%zu.o", job->scratch, source_index), *output = NULL;
@@ -176,7 +180,6 @@ bool compile_harness(HarnessJob *job, GError **error)
     if (job->design)
         return compile_generated(job, NULL, job->source, job->program, error);
     /* Until it has been measured, its source may be a newer draft than its program. */
-    job->is_built =
-        job->is_built || (json_member(job->record, "hits") && can_be_used(job, job->program)) || compile_own(job);
+    job->is_built = job->is_built || (job->harness->hits && can_be_used(job, job->program)) || compile_own(job);
     return job->is_built;
 }

@@ -6,6 +6,7 @@
 #include "common/base/files.h"
 #include "common/job/job_answer.h"
 #include "harness/library/source_tree.h"
+#include "harness/records/arena_finding.h"
 #include "harness/vet/failure_analysis.h"
 
 #define MINIMISE_SECONDS 4
@@ -32,41 +33,43 @@ static GBytes *minimise(HarnessJob *job, GBytes *original, const Crash *crash)
     return input;
 }
 
-static json_object *describe(const HarnessJob *job, const Crash *crash, const char *key, const char *id, GBytes *input)
+static ArenaFinding *describe(const HarnessJob *job, const Crash *crash, const char *key, const char *id, GBytes *input)
 {
-    json_object *finding = json_object_new_object();
+    ArenaFinding *finding = arena_finding_from_json(NULL);
     const Frame *top = stack_innermost(crash->stack, PARTY_LIBRARY);
-    json_set_text(finding, "id", id);
-    json_set_text(finding, "key", key);
-    json_set_text(finding, "kind", crash->kind);
-    json_set_text(finding, "function", top->function);
-    json_set_text(finding, "file", tree_short_path(job->build, top->file));
-    json_set_integer(finding, "line", top->line);
-    json_set_text(finding, "harness", json_text(job->record, "name"));
-    json_share(finding, job->record, "configuration", job->is_by_llm ? "tier" : NULL, NULL);
-    json_set_integer(finding, "input_bytes", (int64_t)g_bytes_get_size(input));
+    record_set_text(&finding->id, id);
+    record_set_text(&finding->key, key);
+    record_set_text(&finding->kind, crash->kind);
+    record_set_text(&finding->function, top->function);
+    record_set_text(&finding->file, tree_short_path(job->build, top->file));
+    finding->line = top->line;
+    record_set_text(&finding->harness, job->harness->name);
+    record_set_text(&finding->configuration, job->harness->configuration);
+    finding->origin = harness_is_by_llm(job->harness) ? BY_LLM : BY_GENERATOR;
+    finding->input_bytes = (int64_t)g_bytes_get_size(input);
     for (guint i = 0; i < MIN(crash->stack->len, FRAMES_SHOWN); i++) {
         const Frame *frame = &g_array_index(crash->stack, Frame, i);
         g_autofree char *text =
             g_strdup_printf("%s %s:%d", frame->function, tree_short_path(job->build, frame->file), frame->line);
         if (frame->party == PARTY_LIBRARY)
-            json_append_text(json_list(finding, "stack"), text);
+            json_append_text(record_list(&finding->stack), text);
     }
     return finding;
 }
 
-static bool save(const HarnessJob *job, json_object *finding, const Crash *crash, GBytes *input, const char *directory)
+static bool save(const HarnessJob *job, ArenaFinding *finding, const Crash *crash, GBytes *input, const char *directory)
 {
     g_autofree char *fresh = path_join(job->directory, "finding"), *parent = g_path_get_dirname(directory);
     g_autofree char *input_path = path_join(fresh, "input"), *report = path_join(fresh, "report.txt"),
-                    *record = path_join(fresh, "finding.json");
+                    *json_path = path_join(fresh, "finding.json");
     g_autofree char *program = path_join(fresh, "harness"),
                     *source = path_join(fresh, tree_is_cxx(job->source) ? "harness.cc" : "harness.c");
     g_autoptr(GBytes) text = read_bytes(job->source, G_MAXINT);
+    g_autoptr(json_object) json = arena_finding_to_json(finding);
     remove_tree(fresh);
     return make_directory(fresh, 0755, NULL) && make_directory(parent, 0755, NULL) &&
            write_bytes(input_path, input, NULL) && write_text(report, crash->report, NULL) && text &&
-           write_bytes(source, text, NULL) && link(job->program, program) == 0 && json_save(finding, record, NULL) &&
+           write_bytes(source, text, NULL) && link(job->program, program) == 0 && json_save(json, json_path, NULL) &&
            rename(fresh, directory) == 0;
 }
 
@@ -79,19 +82,21 @@ bool finding_report(HarnessJob *job, GBytes *input)
                     *id = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
     id[ID_LENGTH] = '\0';
     g_autofree char *directory = path_join(json_text(job->request, "run_directory"), "findings", id);
-    g_autofree char *record = path_join(directory, "finding.json");
-    if (!g_file_test(record, G_FILE_TEST_EXISTS)) {
+    g_autofree char *json_path = path_join(directory, "finding.json");
+    if (!g_file_test(json_path, G_FILE_TEST_EXISTS)) {
         g_autoptr(GBytes) small = minimise(job, input, crash);
         g_autoptr(Crash) again = harness_job_replay(job, job->program, small, true);
         g_autofree char *other_key = again ? crash_key(again, job->public_names) : NULL;
         bool is_same = again && g_strcmp0(key, other_key) == 0;
-        g_autoptr(json_object) finding = describe(job, is_same ? again : crash, key, id, is_same ? small : input);
+        g_autoptr(ArenaFinding) finding = describe(job, is_same ? again : crash, key, id, is_same ? small : input);
         save(job, finding, is_same ? again : crash, is_same ? small : input, directory);
     }
-    json_object *saved = json_load(record, NULL);
-    if (json_text(saved, "tier") && !job->is_by_llm)
-        json_set_text(saved, "confirmed_by", json_text(job->record, "name"));
-    if (saved)
-        job_report("finding", saved);
+    g_autoptr(json_object) json = json_load(json_path, NULL);
+    if (!json)
+        return true;
+    g_autoptr(ArenaFinding) saved = arena_finding_from_json(json);
+    if (saved->origin == BY_LLM && !harness_is_by_llm(job->harness))
+        record_set_text(&saved->confirmed_by, job->harness->name);
+    job_report("finding", arena_finding_to_json(saved));
     return true;
 }

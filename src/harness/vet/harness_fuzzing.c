@@ -44,15 +44,15 @@ static bool fails_with_some_filler(const HarnessJob *job)
 static const char *blame_of(const HarnessJob *job, const Crash *crash)
 {
     const char *reason = blame_own(job, crash, fails_with_plain_data(job));
-    if (reason || !job->is_by_llm || (reason = blame_llm(job, crash)))
+    if (reason || !harness_is_by_llm(job->harness) || (reason = blame_llm(job, crash)))
         return reason;
     return fails_with_some_filler(job) ? "it fails on an input that is empty, or one byte repeated" : NULL;
 }
 
 static bool note_unexplained(HarnessJob *job)
 {
-    json_set_integer(job->record, "unexplained", json_integer(job->record, "unexplained") + 1);
-    return json_integer(job->record, "unexplained") < MOST_UNEXPLAINED ||
+    job->harness->unexplained++;
+    return job->harness->unexplained < MOST_UNEXPLAINED ||
            harness_job_reject(job, "it keeps crashing in ways that no single input reproduces");
 }
 
@@ -76,7 +76,7 @@ static bool triage_handwritten(HarnessJob *job, GBytes *input)
 static bool triage_crash(HarnessJob *job, GBytes *input, GError **error)
 {
     g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input), *path = path_join(job->corpus, name);
-    json_set_integer(job->record, "crashes", json_integer(job->record, "crashes") + 1);
+    job->harness->crashes++;
     if (!job->design) {
         remove(path);
         return triage_handwritten(job, input);
@@ -106,7 +106,7 @@ static GBytes *run_libfuzzer(HarnessJob *job, double seconds, bool only_loads, G
     g_autoptr(Child) child =
         harness_job_spawn(job, job->program, arguments, WORDS("LLVM_PROFILE_FILE=/dev/null", QUIET_ASAN), NULL, error);
     bool ended = child && child_wait(child, seconds);
-    json_set_number(job->record, "fuzz_seconds", json_number(job->record, "fuzz_seconds") + seconds_now() - started);
+    job->harness->fuzz_seconds += seconds_now() - started;
     GBytes *input = ended ? read_bytes(artifact, TRIAL_MOST_BYTES) : NULL;
     /* A leak that shows only at the end leaves no input. */
     return input || !ended || child_succeeded(child) ? input : g_bytes_new(NULL, 0);
@@ -120,8 +120,9 @@ static bool measure(HarnessJob *job, GError **error)
         g_autoptr(json_object) coverage = harness_job_measure(job, job->corpus, &cause);
         if (coverage) {
             g_autoptr(GPtrArray) inputs = files_below(job->corpus);
-            json_share(job->record, coverage, "hits", "entered", NULL);
-            json_set_integer(job->record, "inputs", inputs->len);
+            record_set_text(&job->harness->hits, json_text(coverage, "hits"));
+            record_set_text(&job->harness->entered, json_text(coverage, "entered"));
+            job->harness->inputs = inputs->len;
             g_autofree char *lcov = path_join(job->directory, COVERAGE_LCOV_FILE);
             return write_text(lcov, json_text(coverage, "lcov"), error);
         }

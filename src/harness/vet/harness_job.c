@@ -20,9 +20,9 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
 {
     g_autoptr(HarnessJob) job = g_new0(HarnessJob, 1);
     job->request = request;
-    job->record = json_map(request, "record");
+    job->harness = harness_from_json(json_member(request, "record"));
     job->learnt = json_map(request, "lessons");
-    learnt_rules_merge(job->learnt, json_member(job->record, "lessons"), true);
+    learnt_rules_merge(job->learnt, job->harness->learnt, true);
     job->deadline = seconds_now() + json_number(request, "work_seconds");
     job->samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     job->fixed_inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -33,15 +33,14 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
         return NULL;
     each_of (Function, function, job->api->functions)
         g_hash_table_add(job->public_names, (char *)function->name);
-    const char *own = json_text(json_member(job->record, "own"), "path");
-    job->is_by_llm = g_strcmp0(json_text(job->record, "tier"), "model") == 0;
-    job->design = own || job->is_by_llm ? NULL : design_from_record(job->api, job->record);
-    job->directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(job->record, "name"));
+    const char *own = job->harness->own ? job->harness->own->path : NULL;
+    job->design = job->harness->origin == BY_GENERATOR ? design_of_harness(job->api, job->harness) : NULL;
+    job->directory = path_join(json_text(request, "run_directory"), "harnesses", job->harness->name);
     job->source = own ? g_strdup(own) : path_join(job->directory, job->api->cxx ? "harness.cc" : "harness.c");
     job->program = path_join(job->directory, "harness");
     job->corpus = path_join(job->directory, "corpus");
     job->scratch = path_join(job->directory, "scratch");
-    json_set_text(job->record, "source", job->source);
+    record_set_text(&job->harness->source, job->source);
     remove_tree(job->scratch);
     if (job->design && (!job->design->target || job->design->opening->len == 0))
         harness_job_reject(job, "its target is no longer in the library");
@@ -64,6 +63,7 @@ void harness_job_free(HarnessJob *job)
         g_free(*path);
     design_free(job->design);
     api_free(job->api);
+    harness_free(job->harness);
     json_object_put(job->build);
     g_free(job);
 }
@@ -74,22 +74,21 @@ bool harness_job_reject(HarnessJob *job, const char *format, ...)
     va_start(args, format);
     g_autofree char *words = g_strdup_vprintf(format, args), *reason = g_utf8_make_valid(words, -1);
     va_end(args);
-    json_set_text(job->record, "state", "rejected");
-    json_set_text(job->record, "reason", reason);
+    harness_set_state(job->harness, HARNESS_REJECTED, reason);
     return false;
 }
 
 void harness_job_keep_details(HarnessJob *job, const char *output)
 {
-    if (!job->is_by_llm || !output)
+    if (!harness_is_by_llm(job->harness) || !output)
         return;
     g_autofree char *details = g_utf8_make_valid(output, (gssize)strnlen(output, MOST_DETAILS_BYTES));
-    json_set_text(job->record, "details", details);
+    record_set_text(&job->harness->details, details);
 }
 
 bool harness_job_is_rejected(const HarnessJob *job)
 {
-    return g_strcmp0(json_text(job->record, "state"), "rejected") == 0;
+    return harness_is(job->harness, HARNESS_REJECTED);
 }
 
 Child *harness_job_spawn(const HarnessJob *job, const char *program, char *const *arguments, char *const *env,
@@ -113,7 +112,7 @@ Crash *harness_job_parse_crash(const HarnessJob *job, const char *report)
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     g_autofree char *trial = path_join(job->directory, job->api->cxx ? "trial.cc" : "trial.c");
     add_words(files, job->source, trial);
-    json_each (helper, json_member(json_member(job->record, "own"), "helpers"))
+    json_each (helper, job->harness->own ? job->harness->own->helpers : NULL)
         add_words(files, json_object_get_string(helper));
     g_auto(GStrv) own = g_strv_builder_end(files);
     return report ? crash_parse(report, job->build, own) : NULL;
@@ -145,7 +144,7 @@ json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GErr
     if (!child)
         return NULL;
     if (!child_wait(child, MEASURE_SECONDS) || !child_succeeded(child)) {
-        fail(error, "%s cannot replay its corpus", json_text(job->record, "name"));
+        fail(error, "%s cannot replay its corpus", job->harness->name);
         return NULL;
     }
     return coverage_read(job->build, job->program, profile, error);

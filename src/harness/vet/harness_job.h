@@ -8,11 +8,13 @@
 typedef struct Trial Trial;
 
 typedef struct {
-    json_object *request, *record, *learnt; /* the last two go back in the job's answer */
+    json_object *request;
+    Harness *harness;
+    json_object *learnt; /* the inferred rules; they go back in the answer with the harness */
     json_object *build;
     Api *api;
     Design *design; /* NULL for one that the library came with, or that a model wrote */
-    bool is_by_llm;
+
     bool is_built; /* this job has brought the program up to date; only without a design */
     char *directory, *source, *program, *corpus;
     char *scratch; /* the running harness may write here, and in the corpus */

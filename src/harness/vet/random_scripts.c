@@ -67,7 +67,7 @@ bool run_random_scripts(HarnessJob *job, double seconds, GError **error)
     sample_corpus(job);
     double deadline = MIN(seconds_now() + seconds, job->deadline);
     g_autoptr(GRand) random =
-        g_rand_new_with_seed(g_str_hash(json_text(job->record, "name")) + json_object_object_length(job->learnt));
+        g_rand_new_with_seed(g_str_hash(job->harness->name) + json_object_object_length(job->learnt));
     int unavoidable = 0, runs = 0, thoroughness = RUNS_FOR_EACH_CALL;
     for (size_t stage = 0; stage < G_N_ELEMENTS(lengths); stage++) {
         int calls = stage == 0 ? 4 : (int)job->design->table->len;

@@ -45,7 +45,7 @@ static bool solve(const HarnessJob *job, double seconds, const char *output, GEr
     g_autoptr(GError) failure = NULL;
     if (!sandbox_run(&sandbox, &(ChildOptions){.argv = WORDS(worker), .input = json_line(request)},
                      seconds + GRACE_SECONDS, NULL, &failure))
-        log_warning("the stall breaker gave up on %s: %s", json_text(job->record, "name"), failure->message);
+        log_warning("the stall breaker gave up on %s: %s", job->harness->name, failure->message);
     return true;
 }
 
@@ -61,7 +61,7 @@ bool break_stall(HarnessJob *job, double seconds, GError **error)
         if (solution && !seeds_add(job->corpus, solution, error))
             return false;
     }
-    json_set_integer(job->record, "solutions", json_integer(job->record, "solutions") + solutions->len);
-    json_set_integer(job->record, "breaks", json_integer(job->record, "breaks") + 1);
+    job->harness->solutions += solutions->len;
+    job->harness->breaks++;
     return fuzz_harness(job, AFTERWARDS_SECONDS, error);
 }

@@ -49,13 +49,13 @@ static size_t count_fixed(const HarnessJob *job, size_t enough)
 
 static size_t covered(const HarnessJob *job)
 {
-    return coverage_count(json_text(job->record, "hits"));
+    return coverage_count(job->harness->hits);
 }
 
 static bool reaches_target(const HarnessJob *job)
 {
-    const Function *target = api_function(job->api, json_text(job->record, "target_id"));
-    const char *entered = json_text(job->record, "entered");
+    const Function *target = api_function(job->api, job->harness->target_id);
+    const char *entered = job->harness->entered;
     bool is_counted = false; /* a harness has its own copy of an inline function, without counters */
     json_each (node, target && !json_flag(target->facts, "inline") ? json_member(job->build, "function_nodes") : NULL)
         is_counted |= json_object_get_int(node) == target->node && target->node >= 0;
@@ -66,24 +66,24 @@ static bool reaches_target(const HarnessJob *job)
 static bool adds_nothing(const HarnessJob *job)
 {
     const char *known = json_text(job->request, "covered");
-    return known && coverage_beyond(json_text(job->record, "hits"), known) == 0;
+    return known && coverage_beyond(job->harness->hits, known) == 0;
 }
 
 /* Calls that failed in the rehearsal need no place in the table, as no corpus relies on their numbers yet. */
 static void compact_table(HarnessJob *job)
 {
-    json_set_texts(job->record, "table", NULL);
+    record_new_list(&job->harness->table);
     each_of (Function, function, job->design->table)
         if (function == job->design->target || !rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_DROPPED}))
-            json_append_text(json_member(job->record, "table"), function->id);
-    if (json_count(json_member(job->record, "table")) == job->design->table->len)
+            json_append_text(job->harness->table, function->id);
+    if (json_count(job->harness->table) == job->design->table->len)
         return;
     g_clear_pointer(&job->trial, trial_free);
     g_hash_table_remove_all(job->passing);
     g_ptr_array_set_size(job->fixed_inputs, 0);
     g_ptr_array_set_size(job->samples, 0);
     design_free(job->design);
-    job->design = design_from_record(job->api, job->record);
+    job->design = design_of_harness(job->api, job->harness);
 }
 
 bool validate_harness(HarnessJob *job, GError **error)
@@ -100,7 +100,7 @@ bool validate_harness(HarnessJob *job, GError **error)
          chance++)
         if (!(chance == 0 ? fuzz_harness(job, SECOND_CHANCE_SECONDS, error) : break_stall(job, BREAKER_SECONDS, error)))
             return false;
-    const char *target = json_text(job->record, "target");
+    const char *target = job->harness->target;
     if (!reaches_target(job))
         return harness_job_reject(job, "it never reaches %s", target ? target : "the library");
     if (2 * fixed > covered(job))
@@ -110,6 +110,5 @@ bool validate_harness(HarnessJob *job, GError **error)
             fixed, covered(job));
     if (adds_nothing(job))
         return harness_job_reject(job, "it covers no branch that the other harnesses do not");
-    json_set_text(job->record, "state", "admitted");
-    return true;
+    return harness_set_state(job->harness, HARNESS_ADMITTED, NULL);
 }

@@ -10,6 +10,7 @@
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
+#include "harness/records/harness_record.h"
 #include "llm/client/prompt.h"
 #include "llm/harnesses/harness_prompt.h"
 #include "llm/harnesses/harness_questions.h"
@@ -21,7 +22,9 @@
 #define PROSE_BYTES 600 /* of an answer without a draft, when it is repeated to the model */
 
 typedef struct {
-    json_object *request, *record, *saved, *turns, *values, *done;
+    json_object *request;
+    const Harness *harness;
+    json_object *saved, *turns, *values, *done;
     const ReadableFiles *readable;
     const Function *target;
     const char *directory, *source;
@@ -50,20 +53,20 @@ static bool set_reply(const Dialogue *dialogue, json_object *turn, const char *p
     return reply != NULL;
 }
 
-static bool reply_with_verdict(const Dialogue *dialogue, json_object *turn, const char *draft, GError **error)
+static bool reply_with_rejection(const Dialogue *dialogue, json_object *turn, const char *draft, GError **error)
 {
-    json_object *verdict = json_member(dialogue->record, "verdict");
-    const char *details = json_text(verdict, "details"), *covered = json_text(dialogue->request, "covered");
+    const DraftRejection *rejection = dialogue->harness->rejection;
+    const char *details = rejection->details, *covered = json_text(dialogue->request, "covered");
     /* The reason repeats the compiler's first errors. */
-    g_autofree char *gist = details ? text_capture(json_text(verdict, "reason"), "\\A(it does not compile:)") : NULL;
-    g_autofree char *whole = g_strjoin("\n", gist ? gist : json_text(verdict, "reason"), details, NULL);
+    g_autofree char *gist = details ? text_capture(rejection->reason, "\\A(it does not compile:)") : NULL;
+    g_autofree char *whole = g_strjoin("\n", gist ? gist : rejection->reason, details, NULL);
     g_autofree char *said = prompt_diagnostics(dialogue->readable, whole, dialogue->source, draft);
     g_autofree char *path = path_join(dialogue->directory, COVERAGE_LCOV_FILE);
-    g_autofree char *lcov = json_text(verdict, "hits") ? read_text(path, MOST_LCOV_BYTES) : NULL;
+    g_autofree char *lcov = rejection->hits ? read_text(path, MOST_LCOV_BYTES) : NULL;
     json_set_text(dialogue->values, "verdict", said);
     if (!lcov)
         return set_reply(dialogue, turn, "harness-rejected", error);
-    g_autofree char *both = g_strdup(json_text(verdict, "hits"));
+    g_autofree char *both = g_strdup(rejection->hits);
     json_set_integer(dialogue->values, "branches", (int64_t)coverage_count(both));
     json_set_integer(dialogue->values, "new_branches", (int64_t)coverage_beyond(both, covered));
     coverage_unite(&both, covered);
@@ -110,8 +113,9 @@ static bool respond(const Dialogue *dialogue, json_object *turn, GError **error)
 {
     const char *answer = json_text(turn, "answer");
     g_autofree char *draft = draft_in(turn);
-    if (draft && json_integer(json_member(dialogue->record, "verdict"), "turn") == (int64_t)json_count(dialogue->turns))
-        return reply_with_verdict(dialogue, turn, draft, error);
+    const DraftRejection *rejection = dialogue->harness->rejection;
+    if (draft && rejection && rejection->turn == (int64_t)json_count(dialogue->turns))
+        return reply_with_rejection(dialogue, turn, draft, error);
     if (draft)
         return was_tried(dialogue, turn, draft) ? set_reply(dialogue, turn, "harness-repeated", error)
                                                 : submit_draft(dialogue, draft, error);
@@ -162,8 +166,7 @@ static LlmAnswer *ask(const Dialogue *dialogue, Llm *llm, GError **error)
         if (json_member(dialogue->saved, "shown"))
             shown = MIN(shown, (size_t)json_integer(dialogue->saved, "shown"));
         g_autoptr(json_object) conversation = conversation_of(dialogue, task, shown);
-        LlmAnswer *answer =
-            llm_ask(llm, &(LlmQuestion){"write", json_text(dialogue->record, "name"), system, conversation});
+        LlmAnswer *answer = llm_ask(llm, &(LlmQuestion){"write", dialogue->harness->name, system, conversation});
         if (answer->outcome != LLM_TOO_LONG || shown <= 1)
             return answer;
         json_set_integer(dialogue->saved, "shown", (int64_t)shown / 2);
@@ -199,12 +202,12 @@ static bool talk(const Dialogue *dialogue, Llm *llm, const char *path, GError **
 
 json_object *llm_write_harness(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
-    json_object *record = json_member(request, "record");
+    g_autoptr(Harness) harness = harness_from_json(json_member(request, "record"));
     g_autoptr(ReadableFiles) readable = readable_files_open(json_text(request, "build_directory"), error);
-    const Function *target = readable ? api_function(readable->api, json_text(record, "target_id")) : NULL;
+    const Function *target = readable ? api_function(readable->api, harness->target_id) : NULL;
     if (readable && !target)
         fail(error, "its target is no longer in the library");
-    g_autofree char *directory = path_join(json_text(request, "run_directory"), "harnesses", json_text(record, "name"));
+    g_autofree char *directory = path_join(json_text(request, "run_directory"), "harnesses", harness->name);
     if (!target || !make_directory(directory, 0755, error))
         return NULL;
     g_autofree char *path = path_join(directory, "dialogue.json"),
@@ -216,8 +219,8 @@ json_object *llm_write_harness(json_object *request, Llm *llm, G_GNUC_UNUSED con
     g_autoptr(json_object) values = prompt_task(readable, target, json_text(request, "covered"));
     g_autoptr(json_object) done = json_object_new_object();
     json_share(values, request, "project", NULL);
-    json_share(values, record, "obstacle", NULL);
-    Dialogue dialogue = {request, record,    saved, json_list(saved, "turns"), values, done, readable,
+    json_set_text(values, "obstacle", harness->obstacle);
+    Dialogue dialogue = {request, harness,   saved, json_list(saved, "turns"), values, done, readable,
                          target,  directory, source};
     return talk(&dialogue, llm, path, error) ? g_steal_pointer(&done) : NULL;
 }

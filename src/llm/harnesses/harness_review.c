@@ -3,6 +3,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "harness/records/arena_finding.h"
 #include "llm/harnesses/harness_prompt.h"
 #include "llm/harnesses/harness_questions.h"
 
@@ -23,7 +24,7 @@ static void set_harness(json_object *values, const char *source)
     json_set_text(values, "harness", clipped->str);
 }
 
-static void set_crash(json_object *values, const ReadableFiles *readable, json_object *finding, const char *directory,
+static void set_crash(json_object *values, const ReadableFiles *readable, ArenaFinding *finding, const char *directory,
                       const char *source_path, const char *source)
 {
     g_autofree char *report_path = path_join(directory, "report.txt"), *input_path = path_join(directory, "input");
@@ -33,10 +34,12 @@ static void set_crash(json_object *values, const ReadableFiles *readable, json_o
     g_autoptr(GString) hex = g_string_new(NULL), place = g_string_new(NULL);
     for (size_t i = 0; input && i < MIN(g_bytes_get_size(input), INPUT_BYTES); i++)
         g_string_append_printf(hex, "%02x", ((const guint8 *)g_bytes_get_data(input, NULL))[i]);
-    g_autofree char *file = path_join(json_text(readable->build, "tree"), json_text(finding, "file"));
-    int64_t line = json_integer(finding, "line");
+    g_autofree char *file = path_join(json_text(readable->build, "tree"), finding->file);
+    int64_t line = finding->line;
     readable_append_lines(readable, file, line - FAULT_LINES, line + FAULT_LINES / 2, place);
-    json_share(values, finding, "kind", "function", "input_bytes", NULL);
+    json_set_text(values, "kind", finding->kind);
+    json_set_text(values, "function", finding->function);
+    json_set_integer(values, "input_bytes", finding->input_bytes);
     json_set_text(values, "report", said);
     json_set_text(values, "input", hex->str);
     json_set_text(values, "place", place->str);
@@ -56,28 +59,30 @@ static json_object *verdict_in(const char *answer)
 
 json_object *llm_review(json_object *request, Llm *llm, G_GNUC_UNUSED const Settings *settings, GError **error)
 {
-    json_object *record = json_member(request, "record"), *finding = json_member(request, "finding");
+    g_autoptr(Harness) harness = harness_from_json(json_member(request, "record"));
+    g_autoptr(ArenaFinding) finding =
+        json_member(request, "finding") ? arena_finding_from_json(json_member(request, "finding")) : NULL;
     g_autoptr(ReadableFiles) readable = readable_files_open(json_text(request, "build_directory"), error);
     if (!readable)
         return NULL;
     /* A finding keeps the harness as it was then. */
     g_autofree char *directory =
-        finding ? path_join(json_text(request, "run_directory"), "findings", json_text(finding, "id")) : NULL;
-    g_autofree char *source = finding ? NULL : read_text(json_text(record, "source"), MOST_FILE_BYTES);
+        finding ? path_join(json_text(request, "run_directory"), "findings", finding->id) : NULL;
+    g_autofree char *source = finding ? NULL : read_text(harness->source, MOST_FILE_BYTES);
     for (char **name = WORDS("harness.c", "harness.cc"); finding && !source && *name; name++) {
         g_autofree char *path = path_join(directory, *name);
         source = read_text(path, MOST_FILE_BYTES);
     }
     if (!source)
         return verdict_in("");
-    const Function *target = api_function(readable->api, json_text(record, "target_id"));
+    const Function *target = api_function(readable->api, harness->target_id);
     g_autofree char *declarations = target ? prompt_declarations(readable, target) : NULL;
     g_autoptr(json_object) values = json_object_new_object();
-    json_share(values, record, "target", NULL);
+    json_set_text(values, "target", harness->target);
     json_set_text(values, "declarations", declarations);
     set_harness(values, source);
     if (finding)
-        set_crash(values, readable, finding, directory, json_text(record, "source"), source);
+        set_crash(values, readable, finding, directory, harness->source, source);
     g_autofree char *answer =
         ask_single_question(llm, request, finding ? "review-finding" : "review-harness", values, error);
     return answer ? verdict_in(answer) : NULL;

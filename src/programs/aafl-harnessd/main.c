@@ -41,8 +41,8 @@ static bool write_report(Run *run, bool is_service, GError **error)
                  out);
     else
         daemon_tell(news);
-    json_each (record, run->harnesses)
-        if (harness_is(record, "admitted"))
+    each_of (Harness, harness, run->harnesses)
+        if (harness_is(harness, HARNESS_ADMITTED))
             return true;
     return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
            fail(error, "no harness was admitted; %s tells why", page_path);
@@ -57,8 +57,8 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     run->llm_settings = choice ? settings : NULL;
     worked = worked && pool_work(run, error);
     targets_prune(run, NULL, 0, 0);
-    json_each (record, run->harnesses)
-        run_save_harness(run, record);
+    each_of (Harness, harness, run->harnesses)
+        run_save_harness(run, harness);
     run_save(run, true);
     if (worked && !((BuildConfig *)run->configs->pdata[0])->build)
         return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||

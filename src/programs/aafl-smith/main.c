@@ -31,8 +31,10 @@ static json_object *work_on_harness(json_object *request, const char *name, GErr
             break_stall(job, json_number(request, "slice_seconds"), error);
     }
     json_object *done = *error ? NULL : json_object_new_object();
-    if (done)
-        json_share(done, request, "record", "lessons", NULL);
+    if (done) {
+        json_object_object_add(done, "record", harness_to_json(job->harness));
+        json_share(done, request, "lessons", NULL);
+    }
     return done;
 }
 

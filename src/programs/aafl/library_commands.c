@@ -120,21 +120,20 @@ static bool run_step(char **argv, const char *summary, int shown, GError **error
     g_autoptr(json_object) request = spec ? arena_spec_request(spec, "prepare") : NULL, done = NULL;
     if (!request || !job_run(request, NULL, NULL, &done, error))
         return false;
-    g_autoptr(json_object) entry = json_object_new_object(), answer = json_object_new_object();
-    BuildConfig config = {.entry = entry};
+    g_autoptr(json_object) answer = json_object_new_object();
+    g_autoptr(BuildConfig) config = build_config_from_json(NULL);
     if (!done)
         return fail(error, "the build was interrupted");
-    if (!build_config_load(&config, json_text(done, "directory"), error))
+    if (!build_config_load(config, json_text(done, "directory"), error))
         return false;
-    g_autoptr(json_object) build = config.build;
-    g_autoptr(Api) api = config.api;
+
     if (shown & SHOW_BUILD)
-        describe_build(&config, answer, !as_json);
+        describe_build(config, answer, !as_json);
     if (shown & SHOW_SEEDS)
-        describe_seeds(&config, answer, !as_json);
+        describe_seeds(config, answer, !as_json);
     if (shown & SHOW_CONFIGURATIONS)
-        describe_configurations(&config, answer, !as_json);
-    if (shown & SHOW_CANDIDATES && !describe_candidates(spec, &config, answer, !as_json, error))
+        describe_configurations(config, answer, !as_json);
+    if (shown & SHOW_CANDIDATES && !describe_candidates(spec, config, answer, !as_json, error))
         return false;
     g_autofree char *text = as_json ? report_status_json(answer) : NULL;
     return !text || fputs(text, stdout) >= 0 || fail_errno(error, "cannot print the answer");

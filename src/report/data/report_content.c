@@ -185,8 +185,7 @@ static json_object *describe_stored(Store *store, json_object *arena, GError **e
     g_autoptr(Run) run = run_restore(spec, store, stored);
     each_of (BuildConfig, config, run->configs) {
         g_autoptr(GError) cause = NULL;
-        if (json_text(config->entry, "directory") &&
-            !build_config_load(config, json_text(config->entry, "directory"), &cause))
+        if (config->directory && !build_config_load(config, config->directory, &cause))
             log_warning("the report lacks the functions and source lines: %s; the arena ran on %s", cause->message,
                         json_text(arena, "host"));
     }
