@@ -141,28 +141,62 @@ static void on_worker_end(void *data)
     job->on_end(done, error, job->data);
 }
 
+enum worker_kind { WORKER_TRACER, WORKER_STAGED_TRACER, WORKER_LLM, WORKER_BUILDER, WORKER_HARNESS };
+enum worker_environment { ENVIRONMENT_OF_TARGET, ENVIRONMENT_WITHOUT_SECRETS, ENVIRONMENT_WITH_SETTINGS };
+
+/* A target could read its parent's environment from /proc, so most workers get no more of it than the target does. */
+static const struct {
+    enum part program;
+    enum worker_environment environment;
+    bool isolated;
+} workers[] = {
+    [WORKER_TRACER] = {PART_WORKER, ENVIRONMENT_OF_TARGET, true},
+    /* It isolates itself further. */
+    [WORKER_STAGED_TRACER] = {PART_WORKER, ENVIRONMENT_OF_TARGET, false},
+    [WORKER_LLM] = {PART_ADVISER, ENVIRONMENT_WITH_SETTINGS, false},
+    /* These two run the library's code in the sandbox. The builder also fetches, with the user's proxy and credentials.
+     */
+    [WORKER_BUILDER] = {PART_HARNESS_WORKER, ENVIRONMENT_WITHOUT_SECRETS, false},
+    [WORKER_HARNESS] = {PART_HARNESS_WORKER, ENVIRONMENT_OF_TARGET, false},
+};
+
+const char *const arena_job_names[ARENA_JOBS] = {"prepare", "gate", "fuzz", "break"};
+
+enum arena_job arena_job_named(const char *name)
+{
+    enum arena_job kind = 0;
+    while (kind < ARENA_JOBS && g_strcmp0(arena_job_names[kind], name) != 0)
+        kind++;
+    return kind;
+}
+
+static enum worker_kind worker_for(const json_object *request, const Settings *settings)
+{
+    enum arena_job kind = arena_job_named(json_text(request, "job"));
+    if (settings)
+        return WORKER_LLM;
+    if (kind != ARENA_JOBS)
+        return kind == ARENA_JOB_BUILD ? WORKER_BUILDER : WORKER_HARNESS;
+    return json_member(json_member(request, "target"), "stage") ? WORKER_STAGED_TRACER : WORKER_TRACER;
+}
+
 static Child *spawn_worker(Job *job, json_object *request, const Settings *secrets, GError **error)
 {
-    g_autofree char *program = path_of_part(secrets                           ? PART_ADVISER
-                                            : json_flag(request, "for_smith") ? PART_HARNESS_WORKER
-                                                                              : PART_WORKER,
-                                            error);
+    enum worker_kind kind = worker_for(request, secrets);
+    g_autofree char *program = path_of_part(workers[kind].program, error);
     if (!program)
         return NULL;
     job->name = g_path_get_basename(program);
-    /* A target could read its parent's environment from /proc. */
-    g_auto(GStrv) env = secrets                         ? settings_environment(secrets)
-                        : json_flag(request, "fetches") ? environment_without_secrets()
-                                                        : environment_for_target(NULL);
+    g_auto(GStrv) env = workers[kind].environment == ENVIRONMENT_WITH_SETTINGS     ? settings_environment(secrets)
+                        : workers[kind].environment == ENVIRONMENT_WITHOUT_SECRETS ? environment_without_secrets()
+                                                                                   : environment_for_target(NULL);
     ChildOptions options = {
         .argv = (char *[]){program, NULL},
         .env = env,
         .input = json_line(request),
         .out = CHILD_PIPE,
         .err = CHILD_PIPE,
-        /* A smith has the sandbox, and a worker with a stage isolates itself further. */
-        .isolated =
-            !secrets && !json_flag(request, "for_smith") && !json_member(json_member(request, "target"), "stage"),
+        .isolated = workers[kind].isolated,
     };
     return child_spawn(&options, error);
 }

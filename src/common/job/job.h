@@ -1,9 +1,15 @@
-/* Runs one job in aafl-worker or, with `for_smith`, in aafl-smith. docs/worker.md describes requests and results. */
+/* Runs one job in a child program, which the job's name chooses. docs/worker.md describes requests and results. */
 #pragma once
 
 #include "common/base/json_helpers.h"
 #include "common/config/settings.h"
 #include "common/spawn/event_loop.h"
+
+/* The jobs of aafl-smith. */
+enum arena_job { ARENA_JOB_BUILD, ARENA_JOB_VALIDATE, ARENA_JOB_FUZZ, ARENA_JOB_BREAK, ARENA_JOBS };
+extern const char *const arena_job_names[ARENA_JOBS];
+/* Returns ARENA_JOBS for any other name, or NULL. */
+enum arena_job arena_job_named(const char *name);
 
 /* Takes `target`, from target_to_json(). `debug` follows the log level; `scratch` is added when the job starts. */
 json_object *job_request_new(const char *kind, json_object *target, char *const *inputs, double seconds);

@@ -18,9 +18,6 @@
 #define MOST_DOUBLINGS 3
 #define STALLED_WEIGHT 0.25
 
-enum work { WORK_PREPARE, WORK_VALIDATE, WORK_FUZZ, WORK_BREAK, WORKS };
-static const char *const job_names[] = {"prepare", "gate", "fuzz", "break"};
-
 typedef struct {
     Run *run;
     sd_event *loop;
@@ -28,7 +25,7 @@ typedef struct {
     GPtrArray *tasks;
     GPtrArray *busy;   /* records */
     GPtrArray *fuzzed; /* records, since this daemon started */
-    int working[WORKS], cores, follow_ups;
+    int working[ARENA_JOBS], cores, follow_ups;
     bool own_is_next; /* at the gate, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
@@ -38,7 +35,7 @@ typedef struct {
 
 typedef struct {
     Pool *pool;
-    enum work work;
+    enum arena_job work;
     BuildConfig *config;
     Harness *harness;
     Job *job;
@@ -84,7 +81,7 @@ static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GErro
     return true;
 }
 
-static void note_coverage(Pool *pool, enum work work, const Harness *harness)
+static void note_coverage(Pool *pool, enum arena_job work, const Harness *harness)
 {
     Run *run = pool->run;
     size_t total = 0;
@@ -97,7 +94,7 @@ static void note_coverage(Pool *pool, enum work work, const Harness *harness)
         json_object *point = json_append_map(json_list(run->state, "timeline"));
         json_set_integer(point, "seconds", (int64_t)run_seconds(run));
         json_set_integer(point, "branches", (int64_t)total);
-        json_set_text(point, "job", job_names[work]);
+        json_set_text(point, "job", arena_job_names[work]);
         json_set_text(point, "harness", harness ? harness->name : NULL);
     }
     if ((double)total > (double)pool->marked * (1 + NOTABLE_GAIN)) {
@@ -117,12 +114,12 @@ static void take_result(Task *task, json_object *done)
     bool gained = coverage_beyond(harness->hits, hits_before) > 0;
     learnt_rules_merge(record_map(&task->config->learnt), json_member(done, "lessons"), false);
     learnt_rules_merge(record_map(&harness->learnt), json_member(done, "lessons"), true);
-    if (task->work == WORK_VALIDATE && !harness_is_own(harness))
+    if (task->work == ARENA_JOB_VALIDATE && !harness_is_own(harness))
         task->config->has_learnt = true;
     harness->failures = 0;
-    harness->slices_without_gain = gained ? 0 : harness->slices_without_gain + (task->work == WORK_FUZZ);
-    harness->slices += (task->work == WORK_FUZZ);
-    if (task->work == WORK_BREAK) {
+    harness->slices_without_gain = gained ? 0 : harness->slices_without_gain + (task->work == ARENA_JOB_FUZZ);
+    harness->slices += (task->work == ARENA_JOB_FUZZ);
+    if (task->work == ARENA_JOB_BREAK) {
         harness->breaks_without_gain = gained ? 0 : harness->breaks_without_gain + 1;
         harness->break_after = harness->fuzz_seconds * (gained ? 1 : 3);
         log_fields(LEVEL_INFO, harness_log_fields(harness), "the stall breaker %s %s",
@@ -130,7 +127,7 @@ static void take_result(Task *task, json_object *done)
     }
     if (harness_is(harness, HARNESS_REJECTED)) {
         log_fields(LEVEL_INFO, harness_log_fields(harness), "rejected %s: %s", harness->name, harness->reason);
-    } else if (task->work == WORK_VALIDATE) {
+    } else if (task->work == ARENA_JOB_VALIDATE) {
         log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name,
                    coverage_count(harness->hits));
         if (!harness_is_own(harness) && !json_member(run->state, "first_harness_seconds"))
@@ -143,7 +140,7 @@ static void take_result(Task *task, json_object *done)
 static void take_failure(Task *task, const GError *error)
 {
     Pool *pool = task->pool;
-    if (task->work != WORK_PREPARE) {
+    if (task->work != ARENA_JOB_BUILD) {
         run_note_failure(pool->run, task->harness, error->message);
         return;
     }
@@ -167,13 +164,13 @@ static void on_end(json_object *done, const GError *error, void *data)
     Task *task = data;
     Pool *pool = task->pool;
     g_autoptr(GError) failure = NULL;
-    if (done && task->work == WORK_PREPARE)
+    if (done && task->work == ARENA_JOB_BUILD)
         take_build(pool, task->config, done, &failure);
     else if (done)
         take_result(task, done);
     if (error || failure)
         take_failure(task, error ? error : failure);
-    pool->breaker_seconds += task->work == WORK_BREAK ? seconds_now() - task->started : 0;
+    pool->breaker_seconds += task->work == ARENA_JOB_BREAK ? seconds_now() - task->started : 0;
     note_coverage(pool, task->work, task->harness);
     g_ptr_array_remove(pool->tasks, task);
     /* While slots are free, a harness that others cover may yet get further than they do. */
@@ -187,7 +184,7 @@ static void on_llm_change(Harness *admitted, void *data)
 {
     Pool *pool = data;
     if (admitted)
-        note_coverage(pool, WORK_VALIDATE, admitted);
+        note_coverage(pool, ARENA_JOB_VALIDATE, admitted);
     run_save(pool->run, false);
     schedule(pool);
 }
@@ -202,8 +199,8 @@ static json_object *request_for(const Pool *pool, const Task *task)
 {
     const Run *run = pool->run;
     const BuildConfig *base = run->configs->pdata[0];
-    json_object *request = arena_spec_request(run->spec, job_names[task->work]);
-    if (task->work == WORK_PREPARE) {
+    json_object *request = arena_spec_request(run->spec, arena_job_names[task->work]);
+    if (task->work == ARENA_JOB_BUILD) {
         /* A run stays with the source that it started on. */
         json_set_text(request, "base_build", base->directory);
         json_set_text(request, "built_before", task->config->directory);
@@ -215,11 +212,11 @@ static json_object *request_for(const Pool *pool, const Task *task)
     json_object_object_add(request, "lessons", json_object_get(task->config->learnt));
     json_set_number(request, "work_seconds", pool->deadline - CLOSING_SECONDS - seconds_now());
     json_set_number(request, "slice_seconds",
-                    task->work == WORK_BREAK ? break_seconds(pool, task->harness) : pool->slice);
+                    task->work == ARENA_JOB_BREAK ? break_seconds(pool, task->harness) : pool->slice);
     return request;
 }
 
-static bool start(Pool *pool, enum work work, BuildConfig *config, Harness *harness)
+static bool start(Pool *pool, enum arena_job work, BuildConfig *config, Harness *harness)
 {
     Task *task = g_new(Task, 1);
     *task = (Task){pool, work, config, harness, NULL, seconds_now()};
@@ -254,7 +251,7 @@ static bool start_validation(Pool *pool)
 {
     Run *run = pool->run;
     if (json_flag(run->spec, "fuzz_only") ||
-        pool->working[WORK_VALIDATE] >= json_integer(run->spec, "concurrency.max_gen_agents"))
+        pool->working[ARENA_JOB_VALIDATE] >= json_integer(run->spec, "concurrency.max_gen_agents"))
         return false;
     targets_advance(run);
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -264,10 +261,11 @@ static bool start_validation(Pool *pool)
                 harness_is_own(harness) == own ? config_if_ready(pool, harness, HARNESS_QUEUED) : NULL;
             bool must_wait = false;
             each_of (Task, task, config && !own && !config->has_learnt ? pool->tasks : NULL)
-                must_wait |= task->work == WORK_VALIDATE && task->config == config && !harness_is_own(task->harness);
+                must_wait |=
+                    task->work == ARENA_JOB_VALIDATE && task->config == config && !harness_is_own(task->harness);
             if (config && !must_wait && targets_design(run, harness)) {
                 pool->own_is_next = !own;
-                return start(pool, WORK_VALIDATE, config, harness);
+                return start(pool, ARENA_JOB_VALIDATE, config, harness);
             }
         }
     }
@@ -282,10 +280,10 @@ static bool start_breaker(Pool *pool)
             harness->slices_without_gain > 0 && list_has(pool->fuzzed, harness) &&
             harness->fuzz_seconds >= harness->break_after && (!chosen || harness->breaks < chosen->breaks))
             chosen = harness;
-    return chosen && pool->working[WORK_BREAK] == 0 &&
+    return chosen && pool->working[ARENA_JOB_BREAK] == 0 &&
            pool->breaker_seconds <= BREAKER_SHARE * pool->cores * (seconds_now() - pool->run->started) &&
            pool->deadline - seconds_now() > 4 &&
-           start(pool, WORK_BREAK, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
+           start(pool, ARENA_JOB_BREAK, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
 /* Each slice adds to a harness's debt, the more the less it gains. The library's own together count as one. */
@@ -305,24 +303,25 @@ static bool start_fuzzing(Pool *pool)
             least = virtual_time;
         }
     }
-    if (!chosen || pool->working[WORK_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
+    if (!chosen || pool->working[ARENA_JOB_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
         return false;
     double weight = (chosen->slices_without_gain ? STALLED_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
     chosen->virtual_time = (list_has(pool->fuzzed, chosen) ? least : isfinite(floor) ? floor : 0) + 1 / weight;
     list_include(pool->fuzzed, chosen);
-    return start(pool, WORK_FUZZ, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
+    return start(pool, ARENA_JOB_FUZZ, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
 static bool start_next(Pool *pool)
 {
-    BuildConfig *unbuilt = pool->working[WORK_PREPARE] ? NULL : unbuilt_config(pool);
+    BuildConfig *unbuilt = pool->working[ARENA_JOB_BUILD] ? NULL : unbuilt_config(pool);
     bool may_be_first = unbuilt == pool->run->configs->pdata[0] || pool->covered > 0;
     if (unbuilt && may_be_first)
-        return start(pool, WORK_PREPARE, unbuilt, NULL);
+        return start(pool, ARENA_JOB_BUILD, unbuilt, NULL);
     /* Generating gets one processor, and more only while one is fuzzing or nothing can be. */
-    bool may_validate = pool->working[WORK_VALIDATE] == 0 || pool->working[WORK_FUZZ] + pool->working[WORK_BREAK] > 0;
+    bool may_validate =
+        pool->working[ARENA_JOB_VALIDATE] == 0 || pool->working[ARENA_JOB_FUZZ] + pool->working[ARENA_JOB_BREAK] > 0;
     return (may_validate && start_validation(pool)) || start_breaker(pool) || start_fuzzing(pool) ||
-           start_validation(pool) || (unbuilt && start(pool, WORK_PREPARE, unbuilt, NULL));
+           start_validation(pool) || (unbuilt && start(pool, ARENA_JOB_BUILD, unbuilt, NULL));
 }
 
 static bool is_generating(const Pool *pool)
@@ -330,7 +329,7 @@ static bool is_generating(const Pool *pool)
     each_of (Harness, harness, json_flag(pool->run->spec, "fuzz_only") ? NULL : pool->run->harnesses)
         if (config_if_ready(pool, harness, HARNESS_QUEUED))
             return true;
-    return pool->run->pending->len > 0 || pool->working[WORK_VALIDATE] > 0 || unbuilt_config(pool);
+    return pool->run->pending->len > 0 || pool->working[ARENA_JOB_VALIDATE] > 0 || unbuilt_config(pool);
 }
 
 static bool is_due_for_targets(const Pool *pool)
@@ -379,7 +378,7 @@ static void publish_activity(Pool *pool)
     json_set_number(activity, "seconds", run_seconds(pool->run));
     each_of (Task, task, pool->tasks) {
         json_object *job = json_append_map(json_list(activity, "jobs"));
-        json_set_text(job, "job", job_names[task->work]);
+        json_set_text(job, "job", arena_job_names[task->work]);
         json_set_text(job, "subject", task->harness ? task->harness->name : task->config->name);
     }
     llm_jobs_list_jobs(pool->llm_jobs, activity);
@@ -394,7 +393,7 @@ static void show_status(const Pool *pool)
         admitted += harness_is(harness, HARNESS_ADMITTED);
     g_autofree char *left = duration_format(MAX(pool->deadline - seconds_now(), 0));
     notify_status("%s%d admitted, %zu branches covered, %zu found; %s left",
-                  pool->working[WORK_PREPARE] ? "building; " : "", admitted, pool->covered,
+                  pool->working[ARENA_JOB_BUILD] ? "building; " : "", admitted, pool->covered,
                   run_count_findings(pool->run), left);
 }
 

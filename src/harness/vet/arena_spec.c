@@ -38,8 +38,7 @@ json_object *arena_spec_request(json_object *spec, const char *job)
     json_object *request = NULL;
     json_object_deep_copy(spec, &request, NULL);
     json_set_text(request, "job", job);
-    json_set_flag(request, "for_smith", true);
-    json_set_flag(request, "fetches", g_str_equal(job, "prepare"));
+
     json_set_flag(request, "debug", log_enabled(LEVEL_DEBUG));
     return request;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/job/job.h"
 #include "common/job/job_answer.h"
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
@@ -19,13 +20,13 @@ static json_object *prepare(json_object *request, GError **error)
     return done;
 }
 
-static json_object *work_on_harness(json_object *request, const char *name, GError **error)
+static json_object *work_on_harness(json_object *request, enum arena_job kind, GError **error)
 {
     g_autoptr(HarnessJob) job = harness_job_open(request, error);
     if (job && !harness_job_is_rejected(job)) {
-        if (g_str_equal(name, "gate"))
+        if (kind == ARENA_JOB_VALIDATE)
             validate_harness(job, error);
-        else if (g_str_equal(name, "fuzz"))
+        else if (kind == ARENA_JOB_FUZZ)
             fuzz_harness(job, json_number(request, "slice_seconds"), error);
         else
             break_stall(job, json_number(request, "slice_seconds"), error);
@@ -44,13 +45,13 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     g_autoptr(json_object) request = json_object_from_fd(STDIN_FILENO);
     g_autoptr(GError) error = NULL;
-    const char *name = json_text(request, "job");
+    enum arena_job kind = arena_job_named(json_text(request, "job"));
     json_object *done = NULL;
-    if (!name || !g_strv_contains((const char *[]){"prepare", "gate", "fuzz", "break", NULL}, name)) {
+    if (kind == ARENA_JOBS) {
         fail_usage(&error, "standard input holds no job; this program is for aafl's own use");
     } else if (job_start_log(request, &error)) {
         arena_spec_configure_sandbox(request);
-        done = g_str_equal(name, "prepare") ? prepare(request, &error) : work_on_harness(request, name, &error);
+        done = kind == ARENA_JOB_BUILD ? prepare(request, &error) : work_on_harness(request, kind, &error);
     }
     return job_report_end(done, error);
 }
