@@ -1,30 +1,32 @@
 libaafl_a_SOURCES += \
 	src/harness/api/api.c src/harness/api/api.h \
-	src/harness/api/argument_roles.c \
-	src/harness/api/buffer_sizes.c \
+	src/harness/api/api_analysis.c src/harness/api/api_analysis.h \
+	src/harness/api/argument_roles.c src/harness/api/argument_roles.h \
+	src/harness/api/buffer_sizes.c src/harness/api/buffer_sizes.h \
 	src/harness/api/inferred_rules.c src/harness/api/inferred_rules.h \
 	src/harness/api/name_words.c src/harness/api/name_words.h \
-	src/harness/api/object_kinds.c
+	src/harness/api/object_kinds.c src/harness/api/object_kinds.h
 
 libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
 	src/harness/arena/build_config.c src/harness/arena/build_config.h \
-	src/harness/arena/bundle.c \
-	src/harness/arena/job_pool.c \
-	src/harness/arena/llm_drafts.c \
+	src/harness/arena/bundle.c src/harness/arena/bundle.h \
+	src/harness/arena/job_pool.c src/harness/arena/job_pool.h \
+	src/harness/arena/llm_drafts.c src/harness/arena/llm_drafts.h \
 	src/harness/arena/llm_jobs.c src/harness/arena/llm_jobs.h \
-	src/harness/arena/llm_judge.c \
-	src/harness/arena/llm_targets.c \
+	src/harness/arena/llm_judge.c src/harness/arena/llm_judge.h \
+	src/harness/arena/llm_schedule.c src/harness/arena/llm_schedule.h \
+	src/harness/arena/llm_targets.c src/harness/arena/llm_targets.h \
 	src/harness/arena/run_directory.c src/harness/arena/run_directory.h \
 	src/harness/arena/run_relocation.c src/harness/arena/run_relocation.h \
-	src/harness/arena/run_summary.c \
-	src/harness/arena/target_queue.c
+	src/harness/arena/run_summary.c src/harness/arena/run_summary.h \
+	src/harness/arena/target_queue.c src/harness/arena/target_queue.h
 
 libaafl_a_SOURCES += \
-	src/harness/codegen/emit_call.c \
-	src/harness/codegen/emit_callbacks.c \
-	src/harness/codegen/emit_objects.c \
-	src/harness/codegen/emit_values.c \
+	src/harness/codegen/emit_call.c src/harness/codegen/emit_call.h \
+	src/harness/codegen/emit_callbacks.c src/harness/codegen/emit_callbacks.h \
+	src/harness/codegen/emit_objects.c src/harness/codegen/emit_objects.h \
+	src/harness/codegen/emit_values.c src/harness/codegen/emit_values.h \
 	src/harness/codegen/harness_design.c src/harness/codegen/harness_design.h \
 	src/harness/codegen/harness_source.c src/harness/codegen/harness_source.h \
 	src/harness/codegen/source_writer.c src/harness/codegen/source_writer.h
@@ -34,13 +36,14 @@ libaafl_a_SOURCES += \
 	src/harness/library/build_fingerprint.c src/harness/library/build_fingerprint.h \
 	src/harness/library/build_products.c src/harness/library/build_products.h \
 	src/harness/library/build_recipe.c src/harness/library/build_recipe.h \
+	src/harness/library/downloads.c src/harness/library/downloads.h \
 	src/harness/library/embedded_files.c src/harness/library/embedded_files.h \
 	src/harness/library/git_history.c src/harness/library/git_history.h \
 	src/harness/library/library_analysis.c src/harness/library/library_analysis.h \
 	src/harness/library/library_build.c src/harness/library/library_build.h \
 	src/harness/library/library_seeds.c src/harness/library/library_seeds.h \
 	src/harness/library/oss_fuzz.c src/harness/library/oss_fuzz.h \
-	src/harness/library/public_headers.c \
+	src/harness/library/public_headers.c src/harness/library/public_headers.h \
 	src/harness/library/source_fetch.c src/harness/library/source_fetch.h \
 	src/harness/library/source_tree.c src/harness/library/source_tree.h \
 	src/harness/library/toolchain.c src/harness/library/toolchain.h
@@ -61,19 +64,19 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/harness/vet/arena_spec.c src/harness/vet/arena_spec.h \
-	src/harness/vet/crash_blame.c \
+	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \
+	src/harness/vet/failing_run.c src/harness/vet/failing_run.h \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \
-	src/harness/vet/harness_compile.c \
-	src/harness/vet/harness_finding.c \
-	src/harness/vet/harness_fuzzing.c \
+	src/harness/vet/harness_compile.c src/harness/vet/harness_compile.h \
+	src/harness/vet/harness_finding.c src/harness/vet/harness_finding.h \
+	src/harness/vet/harness_fuzzing.c src/harness/vet/harness_fuzzing.h \
 	src/harness/vet/harness_job.c src/harness/vet/harness_job.h \
-	src/harness/vet/harness_steps.h \
-	src/harness/vet/random_scripts.c \
+	src/harness/vet/random_scripts.c src/harness/vet/random_scripts.h \
 	src/harness/vet/sanitizer_report.c src/harness/vet/sanitizer_report.h \
-	src/harness/vet/script_shrinking.c \
-	src/harness/vet/stall_breaker.c \
+	src/harness/vet/script_shrinking.c src/harness/vet/script_shrinking.h \
+	src/harness/vet/stall_breaker.c src/harness/vet/stall_breaker.h \
 	src/harness/vet/trial_build.c src/harness/vet/trial_build.h \
-	src/harness/vet/validation.c
+	src/harness/vet/validation.c src/harness/vet/validation.h
 
 # Each becomes the string of that name in embedded_files.h.
 harness_texts = build_library_script:build-library.sh bundle_script:build.sh harness_helpers:helpers.c \

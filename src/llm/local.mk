@@ -27,15 +27,14 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/llm/harnesses/build_options.c src/llm/harnesses/build_options.h \
-	src/llm/harnesses/harness_dialogue.c \
+	src/llm/harnesses/harness_dialogue.c src/llm/harnesses/harness_dialogue.h \
 	src/llm/harnesses/harness_prompt.c src/llm/harnesses/harness_prompt.h \
-	src/llm/harnesses/harness_questions.h \
-	src/llm/harnesses/harness_review.c \
+	src/llm/harnesses/harness_review.c src/llm/harnesses/harness_review.h \
 	src/llm/harnesses/readable_files.c src/llm/harnesses/readable_files.h \
-	src/llm/harnesses/single_question.c \
+	src/llm/harnesses/single_question.c src/llm/harnesses/single_question.h \
 	src/llm/harnesses/source_lookup.c src/llm/harnesses/source_lookup.h \
 	src/llm/harnesses/source_outline.c src/llm/harnesses/source_outline.h \
-	src/llm/harnesses/target_choice.c
+	src/llm/harnesses/target_choice.c src/llm/harnesses/target_choice.h
 
 dist_pkgdata_DATA += data/prices.yaml
 

@@ -54,14 +54,14 @@ aafl_smith_SOURCES = src/programs/aafl-smith/main.c
 pkglibexec_PROGRAMS += aafl-reader
 aafl_reader_SOURCES = \
 	src/harness/reader/api_reader.h \
-	src/harness/reader/call_examples.c \
-	src/harness/reader/call_graph.c \
-	src/harness/reader/clang_cursors.c \
-	src/harness/reader/contract_evidence.c \
-	src/harness/reader/declarations.c \
-	src/harness/reader/header_set.c \
-	src/harness/reader/source_tokens.c \
-	src/harness/reader/type_description.c \
+	src/harness/reader/call_examples.c src/harness/reader/call_examples.h \
+	src/harness/reader/call_graph.c src/harness/reader/call_graph.h \
+	src/harness/reader/clang_cursors.c src/harness/reader/clang_cursors.h \
+	src/harness/reader/contract_evidence.c src/harness/reader/contract_evidence.h \
+	src/harness/reader/declarations.c src/harness/reader/declarations.h \
+	src/harness/reader/header_set.c src/harness/reader/header_set.h \
+	src/harness/reader/source_tokens.c src/harness/reader/source_tokens.h \
+	src/harness/reader/type_description.c src/harness/reader/type_description.h \
 	src/programs/aafl-reader/main.c
 aafl_reader_LDADD = libaafl.a $(CORE_LIBS) $(CLANG_LIBS) -lm
 

@@ -1,5 +1,6 @@
 /* What a model may read of a library, and which build options it may propose. */
 #include "common/base/text.h"
+#include "harness/api/api_analysis.h"
 #include "llm/harnesses/build_options.h"
 #include "llm/harnesses/harness_prompt.h"
 #include "llm/harnesses/source_lookup.h"

@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "harness/api/api_analysis.h"
 #include "harness/api/inferred_rules.h"
 #include "harness/api/name_words.h"
 #include "scratch.h"

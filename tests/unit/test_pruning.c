@@ -1,4 +1,5 @@
 #include "harness/arena/arena_run.h"
+#include "harness/arena/target_queue.h"
 #include "store_fixture.h"
 
 static Harness *admit(Run *run, const char *name, const char *hits)

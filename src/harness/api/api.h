@@ -121,9 +121,6 @@ typedef struct {
     GPtrArray *lists;
 } Api;
 
-/* Takes a reference to what aafl-reader wrote. */
-Api *api_new(json_object *json);
-Api *api_load(const json_object *build, GError **error);
 void api_free(Api *api);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 
@@ -136,12 +133,12 @@ bool function_has_role(const Function *function, enum role role);
 /* Whether it reads data: its own, or what its subject's set-up attached. */
 bool function_is_fed(const Function *function);
 bool function_takes_file(const Function *function);
+/* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */
+double function_exposure(const Function *function);
 bool kind_can_be_owned(const Kind *kind);
 bool kind_serves_as(const Kind *kind, const Kind *wanted);
 bool role_takes_data(enum role role);
 bool type_is_bytes(const Type *type);
-/* The argument that it would free, were it a destructor; or NULL. */
-const Arg *function_freed_arg(const Function *function);
 
 /* For the files of this folder. */
 Type type_from_json(json_object *json);
@@ -149,12 +146,3 @@ json_object *api_record(const Api *api, const char *key);
 void *api_allocate(Api *api, size_t size);
 GPtrArray *api_list(Api *api);
 Arg *api_arg(Api *api, const char *name, json_object *facts);
-/* object_kinds.c */
-void find_kinds(Api *api);
-Kind *kind_for(const Api *api, const Function *function, const Type *type);
-void find_constructors(Api *api);
-/* argument_roles.c */
-void assign_roles(Api *api, Function *function);
-/* buffer_sizes.c: gives each buffer among the arguments or fields its size. */
-void pair_buffers(GPtrArray *args);
-GPtrArray *stream_fields(Api *api, json_object *record);

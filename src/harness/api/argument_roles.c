@@ -1,9 +1,11 @@
-/* What each argument is for, going by its type, its name and how the library's own code treats it. */
+#include "harness/api/argument_roles.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/api/api.h"
+#include "harness/api/buffer_sizes.h"
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 
 #define MOST_NESTING 3
 #define MOST_ARGS 16

@@ -1,8 +1,8 @@
-/* Which number tells the size of which buffer. */
+#include "harness/api/buffer_sizes.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/api/api.h"
 #include "harness/api/name_words.h"
 
 #define SIZES "*size *sz *len *length *count *cnt capacity cap n num* nb *bytes avail* nmemb argc l"

@@ -1,8 +1,9 @@
-/* Which types are objects with a life cycle, and which functions begin and end it. */
+#include "harness/api/object_kinds.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/api/api.h"
+#include "harness/api/buffer_sizes.h"
 #include "harness/api/name_words.h"
 
 #define MOST_CONSTRUCTORS 3 /* as many as pick_object() attempts */

@@ -26,7 +26,6 @@ typedef struct {
     BuildConfig *config;
 } StrategyPass;
 
-/* arena_run.c */
 Run *run_open(json_object *spec, Store *store, GError **error);
 /* From what store_arena_read() gives, with no world loaded. It writes nothing. */
 Run *run_restore(json_object *spec, Store *store, json_object *stored);
@@ -55,37 +54,3 @@ bool harness_is_in(const Harness *harness, const BuildConfig *config);
 char *run_covered(const Run *run, const BuildConfig *config, bool own, const Harness *except);
 /* The set of nodes that the admitted generated ones enter. */
 char *run_entered(const Run *run, const BuildConfig *config);
-
-/* target_queue.c */
-/* The other configurations that the order asks for: [{name, args}]. */
-json_object *targets_configurations(json_object *spec, json_object *base, GError **error);
-/* The function that a name of `functions` means; NULL with a usage error. */
-const Function *targets_find_function(const Api *api, const char *name, GError **error);
-/* A queued harness, with a name of its own. */
-Harness *targets_add_harness(Run *run, const BuildConfig *config, const char *stem, const char *ending);
-/* The same for a function. It is not saved yet. */
-Harness *targets_add_function(Run *run, const BuildConfig *config, const Function *function, enum harness_origin origin,
-                              const char *strategy, const char *why);
-/* Queues a world's own harnesses and the functions that the user named. */
-bool targets_add_given(Run *run, BuildConfig *config, GError **error);
-/* Appends a StrategyPass for each strategy that applies to a world. */
-void targets_list_passes(const Run *run, BuildConfig *config, GPtrArray *passes);
-/* What strategy_choose() gives, with `candidates` as in an StrategyInput. */
-json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
-                          guint count);
-/* Makes each strategy pending for a world. */
-void targets_queue_strategies(Run *run, BuildConfig *config);
-/* Lets pending strategies queue their targets, as far as the order's concurrency allows. */
-void targets_advance(Run *run);
-/* Chooses what a queued harness calls. False if it is no longer needed. */
-bool targets_design(Run *run, Harness *harness);
-/* Prunes harnesses whose branches the others cover, while more than `room` are admitted. `busy` ones are spared. */
-void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t room);
-
-/* job_pool.c: works until a budget ends, or it is stopped. */
-bool pool_work(Run *run, GError **error);
-/* run_summary.c: the content of report.json. */
-json_object *summarise_run(const Run *run);
-/* bundle.c */
-bool bundle_check_place(const char *out, GError **error);
-bool bundle_write(const Run *run, const char *out, GError **error);

@@ -1,5 +1,6 @@
 #include "harness/arena/build_config.h"
 
+#include "harness/api/api_analysis.h"
 #include "harness/library/library_build.h"
 
 static const Field build_config_fields[] = {

@@ -1,11 +1,11 @@
-/* The harnesses that were kept, with all that it takes to build and run them without aafl. */
+#include "harness/arena/bundle.h"
+
 #include <glib/gstdio.h>
 #include <string.h>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/text.h"
-#include "harness/arena/arena_run.h"
 #include "harness/library/embedded_files.h"
 #include "harness/library/source_fetch.h"
 

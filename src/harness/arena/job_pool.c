@@ -1,4 +1,5 @@
-/* Deals the processors to builds, gates, fuzzing and the stall breaker, and decides when the run is over. */
+#include "harness/arena/job_pool.h"
+
 #include <math.h>
 
 #include "common/base/duration.h"
@@ -7,6 +8,9 @@
 #include "db/tables/store_activity.h"
 #include "harness/api/inferred_rules.h"
 #include "harness/arena/llm_jobs.h"
+#include "harness/arena/llm_judge.h"
+#include "harness/arena/llm_schedule.h"
+#include "harness/arena/target_queue.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/vet/arena_spec.h"
 

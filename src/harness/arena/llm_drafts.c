@@ -1,9 +1,7 @@
-/*
- * A model's harness stays `queued` while its worker goes back and forth: "write" gives a draft, and sets `has_draft`;
- * the gate admits it, or leaves a `verdict` on that turn for the next "write".
- */
+#include "harness/arena/llm_drafts.h"
+
 #include "common/base/log.h"
-#include "harness/arena/llm_jobs.h"
+#include "harness/arena/llm_targets.h"
 #include "harness/library/branch_coverage.h"
 
 /* The next draft may well avoid a crash that was a real defect, so the report lists it. */

@@ -13,7 +13,7 @@
 
 #define FIRST_PAUSE_SECONDS 15.0
 #define OUTAGE_BACKOFF ((BackoffRule){.first_seconds = FIRST_PAUSE_SECONDS, .longest_seconds = 900, .growth = 2})
-#define LEAST_SECONDS 3.0   /* with less left of the run, no job starts */
+
 #define DRAFT_SECONDS 240.0 /* a draft may do anything, such as sleep */
 
 /* `name` is for the status, and `job` is what the child program is asked for. */
@@ -204,24 +204,6 @@ int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harne
     each_of (LlmTask, task, llm_jobs->tasks)
         count += task->kind == kind && (!harness || task->harness == harness);
     return count;
-}
-
-void llm_jobs_advance(LlmJobs *llm_jobs)
-{
-    if (!llm_jobs || llm_jobs->deadline - seconds_now() < LEAST_SECONDS)
-        return;
-    llm_judge_advance(llm_jobs);
-    if (json_flag(llm_jobs->run->spec, "fuzz_only"))
-        return;
-    llm_targets_advance(llm_jobs);
-    llm_drafts_advance(llm_jobs);
-}
-
-void llm_jobs_note_plateau(LlmJobs *llm_jobs, bool is_final)
-{
-    if (llm_jobs && llm_jobs_may_ask(llm_jobs))
-        llm_targets_offer(llm_jobs, is_final);
-    llm_jobs_advance(llm_jobs);
 }
 
 bool llm_jobs_is_busy(const LlmJobs *llm_jobs)

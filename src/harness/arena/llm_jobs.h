@@ -15,15 +15,10 @@ typedef void (*LlmChangeFunc)(Harness *harness, void *data);
 LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data);
 /* Ends its jobs, and counts what they cost. */
 void llm_jobs_free(LlmJobs *llm_jobs);
-/* Starts what is due. */
-void llm_jobs_advance(LlmJobs *llm_jobs);
-/* Coverage has levelled off: what is left may go to the model. `is_final`: generation will get no further targets. */
-void llm_jobs_note_plateau(LlmJobs *llm_jobs, bool is_final);
+
 bool llm_jobs_is_busy(const LlmJobs *llm_jobs);
 /* Appends {job, subject} for each to `jobs` of the activity. */
 void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity);
-/* llm_judge.c: rejects the harnesses that the judge has turned down, unless they are among the `busy` (or NULL). */
-void llm_judge_enforce(Run *run, const GPtrArray *busy);
 
 /* The rest is for the tier's own files. */
 enum llm_task_kind { TASK_WRITE, TASK_VALIDATE_DRAFT, TASK_CHOOSE, TASK_CONFIGURE, TASK_REVIEW };
@@ -60,7 +55,6 @@ struct LlmJobs {
     guint exhausted_configs; /* with this many built, nothing more was left to offer */
 };
 
-/* llm_jobs.c */
 json_object *llm_jobs_request(const LlmJobs *llm_jobs, enum llm_task_kind kind, const BuildConfig *config,
                               const char *subject);
 /* Whether a question may be put now. */
@@ -71,13 +65,3 @@ void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, LlmTask what);
 int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harness *harness);
 /* Whether the job ended because the model could not be had, and is to be tried again. */
 bool llm_jobs_was_cut_off(const json_object *done);
-
-/* llm_targets.c: what is left for the model. */
-void llm_targets_offer(LlmJobs *llm_jobs, bool is_final);
-void llm_targets_advance(LlmJobs *llm_jobs);
-/* Whether a function still leads to code that is worth a model's time. */
-bool llm_targets_remain(const Run *run, const BuildConfig *config, const Function *function);
-/* llm_drafts.c: one for each target, from the first question to the gate's last word. */
-void llm_drafts_advance(LlmJobs *llm_jobs);
-/* llm_judge.c */
-void llm_judge_advance(LlmJobs *llm_jobs);

@@ -1,6 +1,6 @@
-/* `judge: true`: the model reviews what the gate has let through. Until it has, everything stands. */
+#include "harness/arena/llm_judge.h"
+
 #include "common/base/log.h"
-#include "harness/arena/llm_jobs.h"
 
 static bool is_rejection(const Review *review)
 {

@@ -1,6 +1,7 @@
-/* What the free tier has left: targets that it did not cover, and configurations that it did not find. */
+#include "harness/arena/llm_targets.h"
+
 #include "common/base/log.h"
-#include "harness/arena/llm_jobs.h"
+#include "harness/arena/target_queue.h"
 #include "harness/codegen/harness_design.h"
 #include "harness/library/branch_coverage.h"
 

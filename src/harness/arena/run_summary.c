@@ -1,6 +1,6 @@
-/* What a run has achieved, as docs/harnesses.md describes it. */
+#include "harness/arena/run_summary.h"
+
 #include "common/base/files.h"
-#include "harness/arena/arena_run.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/source_tree.h"
 

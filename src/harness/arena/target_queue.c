@@ -1,8 +1,8 @@
-/* Which harnesses a run has: from strategies and the user's lists to the queue, and out again by pruning. */
+#include "harness/arena/target_queue.h"
+
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "harness/arena/arena_run.h"
 #include "harness/codegen/harness_design.h"
 #include "harness/library/branch_coverage.h"
 

@@ -1,9 +1,11 @@
-/* One function of a harness: it takes its arguments from the script, makes one call, and keeps what comes of it. */
+#include "harness/codegen/emit_call.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
-#include "harness/codegen/source_writer.h"
+#include "harness/codegen/emit_objects.h"
+#include "harness/codegen/emit_values.h"
 
 #define MOST_ARGS 17
 #define STREAM_ROUNDS 16

@@ -1,8 +1,8 @@
-/* Functions for the library to call back: one that reads serves the payload, and the others return what the input says.
- */
+#include "harness/codegen/emit_callbacks.h"
+
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
-#include "harness/codegen/source_writer.h"
+#include "harness/api/object_kinds.h"
 
 typedef struct {
     const char *buffer, *room, *count; /* of a callback that reads */

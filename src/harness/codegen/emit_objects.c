@@ -1,5 +1,6 @@
-/* Picking, making, keeping and releasing objects. */
-#include "harness/codegen/source_writer.h"
+#include "harness/codegen/emit_objects.h"
+
+#include "harness/api/object_kinds.h"
 
 const char *kind_constant(Writer *writer, const Kind *kind)
 {

@@ -1,9 +1,10 @@
-/* Arguments that are no objects. Each takes the same bytes of the script whatever its knobs say. */
+#include "harness/codegen/emit_values.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
-#include "harness/codegen/source_writer.h"
+#include "harness/codegen/emit_callbacks.h"
 
 #define MOST_FLAGS 16
 

@@ -1,6 +1,9 @@
+#include "harness/codegen/harness_source.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
+#include "harness/codegen/emit_call.h"
 #include "harness/codegen/source_writer.h"
 #include "harness/library/embedded_files.h"
 

@@ -1,7 +1,8 @@
 /* What the files that write a harness share. */
 #pragma once
 
-#include "harness/codegen/harness_source.h"
+#include "harness/api/inferred_rules.h"
+#include "harness/codegen/harness_design.h"
 
 typedef struct {
     const Design *design;
@@ -15,7 +16,7 @@ typedef struct {
     const Function *function; /* whose call is being written */
 } Writer;
 
-/* source_writer.c. The texts live as long as the writer. */
+/* The texts live as long as the writer. */
 const char *format(Writer *writer, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
 /* One indented line of the current function. */
 void line(Writer *writer, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
@@ -31,18 +32,3 @@ const char *choose(Writer *writer, const Arg *arg, enum rule_type type, const ch
 /* The same for a statement; an empty one is left out. */
 void choose_line(Writer *writer, const Arg *arg, enum rule_type type, const char *const *statements);
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__})
-
-/* emit_values.c: declares what an argument needs before the call, and returns the expression to pass. */
-const char *write_value(Writer *writer, const Arg *arg, const char *name);
-/* `buffer` names its partner's variable, and `passed` is what is passed for that. */
-const char *write_size(Writer *writer, const Arg *arg, const char *name, const char *buffer, const char *passed);
-const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owner, const char *name);
-/* emit_callbacks.c */
-const char *write_callback(Writer *writer, const Arg *arg, const char *name);
-/* emit_objects.c */
-const char *kind_constant(Writer *writer, const Kind *kind);
-const char *write_pick(Writer *writer, const Arg *arg, const char *name, const char *first, const char *second);
-/* Keeps the object that `pointer` names, which came through `arg` or else as the result. */
-void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char *succeeded, const char *parent);
-/* emit_call.c */
-void write_call(Writer *writer, const Function *function, guint number);

@@ -156,3 +156,13 @@ void coverage_intersect(char *set, const char *other)
     for (size_t i = 0; set[i] && other[i]; i++)
         set[i] = MIN(set[i], other[i]);
 }
+
+double *coverage_missed_by_node(json_object *build, const char *set)
+{
+    double *weights = g_new0(double, json_integer(build, "node_count") + 1);
+    size_t length = set ? strlen(set) : 0;
+    json_each (node, json_member(build, "branch_nodes"))
+        if (json_object_get_int(node) >= 0 && !coverage_has(set, length, (int)node_index))
+            weights[json_object_get_int(node)]++;
+    return weights;
+}

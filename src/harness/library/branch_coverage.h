@@ -21,3 +21,5 @@ size_t coverage_beyond(const char *set, const char *others);
 void coverage_unite(char **set, const char *more);
 void coverage_intersect(char *set, const char *other);
 bool coverage_has(const char *set, size_t length, int index);
+/* Returns, for each node of the call graph, how many of its branches are outside the set. */
+double *coverage_missed_by_node(json_object *build, const char *set);

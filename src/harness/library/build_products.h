@@ -5,5 +5,3 @@
 
 /* Adds to the build: archives, symbols, compiled (each source with its flags), flags and libs. */
 bool products_learn(json_object *build, GError **error);
-/* Adds includes: the public headers as a harness spells them, with the directories that they need in flags. */
-bool products_find_headers(json_object *spec, json_object *build, GError **error);

@@ -7,6 +7,7 @@
 #include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "harness/library/downloads.h"
 #include "harness/library/oss_fuzz.h"
 #include "harness/library/source_fetch.h"
 #include "harness/library/source_tree.h"

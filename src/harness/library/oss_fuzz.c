@@ -10,8 +10,8 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/spawn/child.h"
+#include "harness/library/downloads.h"
 #include "harness/library/git_history.h"
-#include "harness/library/source_fetch.h"
 
 #define DOWNLOAD_SECONDS 120
 #define SNAPSHOT_DAYS 7

@@ -1,11 +1,11 @@
-/* Which headers are the library's interface: those that the user names, else those it installs, else a guess. */
+#include "harness/library/public_headers.h"
+
 #include <string.h>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
-#include "harness/library/build_products.h"
 #include "harness/library/source_tree.h"
 
 #define MOST_HEADERS 400

@@ -12,9 +12,3 @@
  * `order` is the arena's library with the members of src/harness/vet/arena_spec.h.
  */
 json_object *fetch_source(json_object *spec, const char *directory, GError **error);
-
-/* Each fills `destination`, which must not exist. `ref` may be NULL. */
-bool fetch_repository(const char *url, const char *ref, const char *destination, GError **error);
-bool fetch_file(const char *url, const char *destination, double seconds, GError **error);
-/* A tarball or zip file, into an existing directory. */
-bool fetch_unpack(const char *archive, const char *directory, GError **error);

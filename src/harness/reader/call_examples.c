@@ -1,9 +1,11 @@
-/* How the library's own tests, examples and macros call it: with which values, and beside which other calls. */
+#include "harness/reader/call_examples.h"
+
 #include <string.h>
 
 #include "common/base/files.h"
 #include "common/base/text.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/source_tokens.h"
 
 #define MOST_VALUES 12
 #define MOST_SAMPLES 300

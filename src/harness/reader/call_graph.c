@@ -1,9 +1,8 @@
-/*
- * The call graph. A call through a pointer leads to a node for its type, and from there to each function of that type
- * whose address is taken. Where nothing calls that type, taking the address counts as the call.
- */
+#include "harness/reader/call_graph.h"
+
 #include "common/base/text.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/contract_evidence.h"
 
 typedef struct {
     Reader *reader;

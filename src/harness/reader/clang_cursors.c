@@ -1,8 +1,8 @@
-/* Short forms for libclang. */
+#include "harness/reader/clang_cursors.h"
+
 #include <string.h>
 
 #include "common/base/files.h"
-#include "harness/reader/api_reader.h"
 
 const char *take_string(Reader *reader, CXString string)
 {

@@ -1,8 +1,10 @@
-/* What a function's body says of its contract: what it asserts, tests for NULL, frees and returns. */
+#include "harness/reader/contract_evidence.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/source_tokens.h"
 
 #define MOST_FORWARDINGS 3
 #define MOST_WORDS 400

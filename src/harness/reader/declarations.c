@@ -1,8 +1,12 @@
-/* The functions, methods and constants of the public headers. */
+#include "harness/reader/declarations.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/call_examples.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/source_tokens.h"
+#include "harness/reader/type_description.h"
 
 #define MOST_FUNCTIONS 20000
 

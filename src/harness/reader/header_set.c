@@ -1,7 +1,8 @@
-/* Finds the largest set of public headers that compile together, and the fewest lines that include them. */
+#include "harness/reader/header_set.h"
+
 #include "common/base/error.h"
 #include "common/base/files.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
 
 #define MOST_ROUNDS 40
 #define PRELUDE "#define _GNU_SOURCE 1\n#include <stdbool.h>\n#include <stdint.h>\n#include <stdio.h>\n"

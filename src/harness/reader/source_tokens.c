@@ -1,7 +1,8 @@
-/* Source as it was written, before macros are expanded. */
+#include "harness/reader/source_tokens.h"
+
 #include <string.h>
 
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
 
 /* A range that starts or ends in a macro is taken where that is used. */
 static CXSourceLocation as_written(CXTranslationUnit unit, CXSourceLocation location)

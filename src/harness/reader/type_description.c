@@ -1,8 +1,10 @@
-/* Types as JSON, with the records and enumerations that they name. */
+#include "harness/reader/type_description.h"
+
 #include <string.h>
 
 #include "common/base/text.h"
-#include "harness/reader/api_reader.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/source_tokens.h"
 
 #define MOST_FIELDS 64
 

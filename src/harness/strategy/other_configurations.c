@@ -1,5 +1,6 @@
 /* Code that a build with other options has, and the default build has not. */
 #include "harness/codegen/harness_design.h"
+#include "harness/library/branch_coverage.h"
 #include "harness/strategy/strategy.h"
 
 static void weigh(const StrategyInput *input, double *weights)

@@ -1,7 +1,5 @@
 #include "harness/strategy/strategy.h"
 
-#include <string.h>
-
 #include "harness/codegen/harness_design.h"
 #include "harness/library/branch_coverage.h"
 
@@ -19,25 +17,6 @@ const Strategy *strategy_named(const char *name)
         if (g_str_equal(strategies[i]->name, name))
             return strategies[i];
     return NULL;
-}
-
-double *coverage_missed_by_node(json_object *build, const char *set)
-{
-    double *weights = g_new0(double, json_integer(build, "node_count") + 1);
-    size_t length = set ? strlen(set) : 0;
-    json_each (node, json_member(build, "branch_nodes"))
-        if (json_object_get_int(node) >= 0 && !coverage_has(set, length, (int)node_index))
-            weights[json_object_get_int(node)]++;
-    return weights;
-}
-
-double function_exposure(const Function *function)
-{
-    if (function_takes_file(function))
-        return 0.6;
-    if (function_is_fed(function))
-        return 1;
-    return function->subject ? 0.5 : 0.2;
 }
 
 json_object *strategy_choose(const Strategy *strategy, const StrategyInput *input, guint count)

@@ -32,8 +32,3 @@ extern const Strategy high_value_strategy, uncovered_strategy, recently_changed_
 const Strategy *strategy_named(const char *name);
 /* Up to `count` targets that lead to different code: [{target_id, target, strategy, score, why}]. */
 json_object *strategy_choose(const Strategy *strategy, const StrategyInput *input, guint count);
-
-/* For each node, its branches outside the set. */
-double *coverage_missed_by_node(json_object *build, const char *set);
-/* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */
-double function_exposure(const Function *function);

@@ -1,8 +1,10 @@
-/* Whose fault a crash is. In doubt it is the harness's: a false finding costs more than a late one. */
+#include "harness/vet/crash_blame.h"
+
 #include <string.h>
 
 #include "harness/api/name_words.h"
-#include "harness/vet/failure_analysis.h"
+#include "harness/vet/failing_run.h"
+#include "harness/vet/trial_build.h"
 
 #define MOST_SAMPLES 24
 #define RARE_ODDS 3

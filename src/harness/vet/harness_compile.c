@@ -1,11 +1,11 @@
-/* Builds a harness, and looks at its symbols before it runs. */
+#include "harness/vet/harness_compile.h"
+
 #include <stdio.h>
 
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "harness/library/toolchain.h"
-#include "harness/vet/harness_job.h"
 
 #define MOST_ATTEMPTS 6
 #define MOST_SOURCE_BYTES (64 << 20)

@@ -1,4 +1,5 @@
-/* A finding is a directory of the run: the harness as it was, the smallest input found, and the report. */
+#include "harness/vet/harness_finding.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -7,7 +8,9 @@
 #include "common/job/job_answer.h"
 #include "harness/library/source_tree.h"
 #include "harness/records/arena_finding.h"
-#include "harness/vet/failure_analysis.h"
+#include "harness/vet/harness_compile.h"
+#include "harness/vet/script_shrinking.h"
+#include "harness/vet/trial_build.h"
 
 #define MINIMISE_SECONDS 4
 #define ID_LENGTH 10

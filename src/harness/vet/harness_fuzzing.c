@@ -1,3 +1,5 @@
+#include "harness/vet/harness_fuzzing.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -5,8 +7,12 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "harness/library/branch_coverage.h"
+#include "harness/vet/crash_blame.h"
 #include "harness/vet/failure_analysis.h"
-#include "harness/vet/harness_steps.h"
+#include "harness/vet/harness_compile.h"
+#include "harness/vet/harness_finding.h"
+#include "harness/vet/random_scripts.h"
+#include "harness/vet/trial_build.h"
 
 #define MOST_UNEXPLAINED 25
 #define MOST_OVERTIME_RUNS 20

@@ -7,9 +7,9 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/spawn/sandbox.h"
+#include "harness/api/api_analysis.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/library_build.h"
-#include "harness/vet/trial_build.h"
 
 #define REPLAY_SECONDS 30
 #define MEASURE_SECONDS 1800
@@ -46,6 +46,17 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
         harness_job_reject(job, "its target is no longer in the library");
     return make_directory(job->corpus, 0755, error) && make_directory(job->scratch, 0755, error) ? g_steal_pointer(&job)
                                                                                                  : NULL;
+}
+
+void trial_free(Trial *trial)
+{
+    if (!trial)
+        return;
+    child_free(trial->server);
+    g_array_unref(trial->rules);
+    g_free(trial->values);
+    g_free(trial->program);
+    g_free(trial);
 }
 
 void harness_job_free(HarnessJob *job)

@@ -5,7 +5,16 @@
 #include "harness/codegen/harness_source.h"
 #include "harness/vet/sanitizer_report.h"
 
-typedef struct Trial Trial;
+/* The trial build of a generated harness; see trial_build.h. */
+typedef struct {
+    GArray *rules;        /* of Knob */
+    guint8 *values;       /* theirs, in the next experiment */
+    guint32 milliseconds; /* of processor time for one experiment */
+    char *program;
+    Child *server;
+} Trial;
+
+void trial_free(Trial *trial);
 
 typedef struct {
     json_object *request;
@@ -35,11 +44,6 @@ bool harness_job_reject(HarnessJob *job, const char *format, ...) G_GNUC_PRINTF(
 /* Keeps the output that goes with a rejection, if there is a model to learn from it. */
 void harness_job_keep_details(HarnessJob *job, const char *output);
 bool harness_job_is_rejected(const HarnessJob *job);
-/* Brings the source and the program up to date. Rejects a harness that does not compile. */
-bool compile_harness(HarnessJob *job, GError **error);
-/* The same for a generated source alone, or with `knobs` for its trial. A call that does not compile is made plainer,
- * and then left out. */
-bool compile_generated(HarnessJob *job, GArray *rules, const char *source, const char *program, GError **error);
 
 /* Starts the program in the sandbox. `env` may be NULL. */
 Child *harness_job_spawn(const HarnessJob *job, const char *program, char *const *arguments, char *const *env,

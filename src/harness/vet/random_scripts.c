@@ -1,8 +1,10 @@
-/* Random scripts find most wrong guesses in a second or two, where libFuzzer would need a new build for each. */
+#include "harness/vet/random_scripts.h"
+
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "harness/vet/failure_analysis.h"
+#include "harness/vet/trial_build.h"
 
 #define MOST_SAMPLES 200
 #define MOST_SAMPLE_BYTES 2048

@@ -1,5 +1,7 @@
+#include "harness/vet/script_shrinking.h"
+
 #include "common/base/duration.h"
-#include "harness/vet/failure_analysis.h"
+#include "harness/vet/trial_build.h"
 
 #define LONGEST_ARGUMENTS 48
 #define SHRINK_SECONDS 3

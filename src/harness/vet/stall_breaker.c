@@ -1,4 +1,5 @@
-/* The stall breaker of `aafl solve`, run on a harness and its corpus inside the sandbox. */
+#include "harness/vet/stall_breaker.h"
+
 #include <glib/gstdio.h>
 
 #include "common/base/duration.h"
@@ -9,7 +10,8 @@
 #include "common/spawn/sandbox.h"
 #include "engine/process/target.h"
 #include "harness/library/library_seeds.h"
-#include "harness/vet/harness_steps.h"
+#include "harness/vet/harness_compile.h"
+#include "harness/vet/harness_fuzzing.h"
 
 #define MOST_INPUTS 48
 #define GRACE_SECONDS 10

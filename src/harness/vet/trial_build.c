@@ -9,6 +9,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/spawn/sandbox.h"
+#include "harness/vet/harness_compile.h"
 
 #define REPORT_MILLISECONDS 5000
 #define SILENCE_MILLISECONDS 30000
@@ -34,17 +35,6 @@ bool trial_prepare(HarnessJob *job, GError **error)
         trial->values[i] = (guint8)rule_value(job->api, job->learnt, g_array_index(trial->rules, Rule, i));
     job->trial = trial;
     return true;
-}
-
-void trial_free(Trial *trial)
-{
-    if (!trial)
-        return;
-    child_free(trial->server);
-    g_array_unref(trial->rules);
-    g_free(trial->values);
-    g_free(trial->program);
-    g_free(trial);
 }
 
 void trial_set_rule(HarnessJob *job, Rule rule, int value)

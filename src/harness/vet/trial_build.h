@@ -14,17 +14,9 @@ typedef struct {
 /* While a hang is looked into, whatever is slow counts as one; but it must be shown to be one at the end. */
 enum { TRIAL_USUAL_MILLISECONDS = 400, TRIAL_HASTY_MILLISECONDS = 50, TRIAL_PATIENT_MILLISECONDS = 2000 };
 
-struct Trial {
-    GArray *rules;        /* of Knob */
-    guint8 *values;       /* theirs, in the next experiment */
-    guint32 milliseconds; /* of processor time for one experiment */
-    char *program;
-    Child *server;
-};
-
 /* Makes bench->trial, unless it is there. Rejects a harness that does not compile. */
 bool trial_prepare(HarnessJob *job, GError **error);
-void trial_free(Trial *trial);
+
 /* Whether it passed. If the trial itself breaks down, that counts as a crash without steps. */
 bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply);
 /* Runs it afresh for the sanitizer's report; NULL if there is none. */

@@ -1,11 +1,15 @@
-/* A harness is admitted only after it has run, whoever wrote it. */
+#include "harness/vet/validation.h"
+
 #include <string.h>
 
 #include "common/base/files.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/library_seeds.h"
 #include "harness/vet/failure_analysis.h"
-#include "harness/vet/harness_steps.h"
+#include "harness/vet/harness_fuzzing.h"
+#include "harness/vet/random_scripts.h"
+#include "harness/vet/stall_breaker.h"
+#include "harness/vet/trial_build.h"
 
 #define RANDOM_SCRIPT_SECONDS 12
 #define FIRST_SECONDS 1.5

@@ -1,8 +1,5 @@
-/*
- * One model worker's turns. They are kept in the harness's directory as they happen, so an answer that was paid for is
- * never asked for again: {turns: [{answer, outcome, reply}], shown}. The last turn lacks its reply while the gate
- * works.
- */
+#include "llm/harnesses/harness_dialogue.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +10,6 @@
 #include "harness/records/harness_record.h"
 #include "llm/client/prompt.h"
 #include "llm/harnesses/harness_prompt.h"
-#include "llm/harnesses/harness_questions.h"
 #include "llm/harnesses/source_lookup.h"
 
 #define MOST_DRAFT_BYTES 65536

@@ -1,11 +1,12 @@
-/* The judge. Only a plain rejection with a reason counts as one. */
+#include "llm/harnesses/harness_review.h"
+
 #include <string.h>
 
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "harness/records/arena_finding.h"
 #include "llm/harnesses/harness_prompt.h"
-#include "llm/harnesses/harness_questions.h"
+#include "llm/harnesses/single_question.h"
 
 #define MOST_FILE_BYTES (64 << 20)
 #define HARNESS_BYTES 60000

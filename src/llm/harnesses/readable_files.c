@@ -4,6 +4,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "harness/api/api_analysis.h"
 #include "harness/library/library_build.h"
 #include "harness/library/source_tree.h"
 

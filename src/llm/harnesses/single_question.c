@@ -1,5 +1,6 @@
+#include "llm/harnesses/single_question.h"
+
 #include "llm/client/prompt.h"
-#include "llm/harnesses/harness_questions.h"
 
 char *ask_single_question(Llm *llm, const json_object *request, const char *prompt, json_object *values, GError **error)
 {

@@ -1,9 +1,10 @@
-/* The model picks from lists that aafl made. Whatever else its answer holds is passed over. */
+#include "llm/harnesses/target_choice.h"
+
 #include "common/base/text.h"
 #include "harness/library/library_build.h"
 #include "llm/harnesses/build_options.h"
-#include "llm/harnesses/harness_questions.h"
 #include "llm/harnesses/readable_files.h"
+#include "llm/harnesses/single_question.h"
 
 #define CANDIDATE_LINES 6
 #define LIST_BYTES 14000

@@ -13,7 +13,9 @@
 #include "llm/blockers/consultation.h"
 #include "llm/client/llm_check.h"
 #include "llm/client/store_ledger.h"
-#include "llm/harnesses/harness_questions.h"
+#include "llm/harnesses/harness_dialogue.h"
+#include "llm/harnesses/harness_review.h"
+#include "llm/harnesses/target_choice.h"
 
 typedef json_object *(*AdviceFunc)(json_object *request, Llm *llm, const Settings *settings, GError **error);
 

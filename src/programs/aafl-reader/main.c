@@ -6,6 +6,12 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "harness/reader/api_reader.h"
+#include "harness/reader/call_examples.h"
+#include "harness/reader/call_graph.h"
+#include "harness/reader/clang_cursors.h"
+#include "harness/reader/contract_evidence.h"
+#include "harness/reader/declarations.h"
+#include "harness/reader/header_set.h"
 
 #define SOURCES_SECONDS 120
 #define USAGE_SECONDS 5

@@ -8,7 +8,9 @@
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
 #include "harness/vet/arena_spec.h"
-#include "harness/vet/harness_steps.h"
+#include "harness/vet/harness_fuzzing.h"
+#include "harness/vet/stall_breaker.h"
+#include "harness/vet/validation.h"
 
 static json_object *prepare(json_object *request, GError **error)
 {

@@ -9,6 +9,7 @@
 #include "common/service/supervised_daemon.h"
 #include "common/spawn/sandbox.h"
 #include "harness/arena/arena_run.h"
+#include "harness/arena/bundle.h"
 #include "harness/arena/run_directory.h"
 #include "harness/vet/arena_spec.h"
 #include "llm/client/llm_choice.h"

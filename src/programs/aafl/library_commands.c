@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/job/job.h"
 #include "harness/arena/arena_run.h"
+#include "harness/arena/target_queue.h"
 #include "harness/library/source_tree.h"
 #include "harness/vet/arena_spec.h"
 #include "programs/aafl/commands.h"

@@ -10,6 +10,7 @@
 #include "db/tables/store_campaigns.h"
 #include "db/tables/store_history.h"
 #include "engine/process/target.h"
+#include "harness/arena/run_summary.h"
 #include "report/data/advice.h"
 #include "report/data/crash_list.h"
 #include "report/data/source_excerpt.h"

@@ -1,0 +1,7 @@
+/* Deals the processors to builds, gates, fuzzing and the stall breaker, and decides when the run is over. */
+#pragma once
+
+#include "harness/arena/arena_run.h"
+
+/* Works until a budget ends, or it is stopped. */
+bool pool_work(Run *run, GError **error);
