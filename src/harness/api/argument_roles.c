@@ -9,12 +9,95 @@
 
 #define MOST_NESTING 3
 #define MOST_ARGS 16
-#define READS "parse* read* load* decode* scan* token* minify split strip trim unescape from feed process consume"
-#define CONSUMES "emit* dump* write* put add append set send push insert print* encode* save* copy cmp compare equal*"
+
+enum word_list {
+    ARG_FLAGS,
+    ARG_BOOLEAN,
+    ARG_DESCRIPTOR,
+    ARG_DESCRIPTOR_OF_FD_CALL,
+    ARG_FILE_NAME,
+    ARG_PATH_IF_OPENED,
+    ARG_PATH_OF_OTHER_TYPE,
+    ARG_VOID_INPUT,
+    ARG_VOID_OUTPUT,
+    ARG_INPUT,
+    ARG_OUTPUT,
+    ARG_BUFFER,
+    ARG_RESULT_STRUCT,
+    ARG_VERSION,
+    ARG_ALLOCATOR,
+    ARG_READ_CALLBACK,
+    MEMBER_PRIVATE,
+    MEMBER_OUTPUT,
+    CALL_PARSES,
+    CALL_READS,
+    CALL_ADVANCES,
+    CALL_CONSUMES,
+    CALL_INITIALISES,
+    CALL_MAY_INITIALISE,
+    CALL_TAKES_FD,
+    CALL_UNSAFE,
+    CALL_GLOBAL,
+    CALL_CHANGES_PROCESS,
+    CALL_ON_LIBRARY,
+    CALL_INIT,
+    CALL_ATTACHES,
+    CALL_ON_STREAM,
+    CALL_ON_HANDLER,
+    CALL_STARTS,
+    CALL_ACCESSES,
+};
+
+/* The words that tell the purpose of an argument, a struct's member or a function, in the form of words_have(). */
+static const char *const word_lists[] = {
+    [ARG_FLAGS] = "*flag *flags opt *opts option *options mask",
+    [ARG_BOOLEAN] = "is has enable*",
+    [ARG_DESCRIPTOR] = "fd fildes filedes",
+    [ARG_DESCRIPTOR_OF_FD_CALL] = "in* out* file",
+    [ARG_FILE_NAME] = "*file *filename fname",
+    [ARG_PATH_IF_OPENED] = "*path pathname",
+    [ARG_PATH_OF_OTHER_TYPE] = "*file *filename *path",
+    [ARG_VOID_INPUT] = "key k data buf* src in*",
+    [ARG_VOID_OUTPUT] = "state* dst dest out* buf* work* mem*",
+    [ARG_INPUT] = "src source in input",
+    [ARG_OUTPUT] = "dst dest* out* err* result",
+    [ARG_BUFFER] = "buf*",
+    [ARG_RESULT_STRUCT] = "err* info result out stat stats status",
+    [ARG_VERSION] = "version ver",
+    [ARG_ALLOCATOR] = "*alloc",
+    [ARG_READ_CALLBACK] = "read* input*",
+    [MEMBER_PRIVATE] = "reserved pad* unused pos internal priv*",
+    [MEMBER_OUTPUT] = "dst dest* out*",
+    [CALL_PARSES] =
+        "parse* read* load* decode* scan* token* minify split strip trim unescape from feed process consume",
+    [CALL_READS] = "read*",
+    [CALL_ADVANCES] = "next *init",
+    [CALL_CONSUMES] =
+        "emit* dump* write* put add append set send push insert print* encode* save* copy cmp compare equal*",
+    [CALL_INITIALISES] = "*init initiali* init* setup",
+    [CALL_MAY_INITIALISE] = "*open create new start begin",
+    [CALL_TAKES_FD] = "*fd",
+    [CALL_UNSAFE] = "unsafe unchecked internal",
+    [CALL_GLOBAL] = "*hooks global",
+    [CALL_CHANGES_PROCESS] =
+        "set *hooks enable disable register global cleanup shutdown exit abort debug log sleep *alloc *free",
+    [CALL_ON_LIBRARY] = "lib library",
+    [CALL_INIT] = "init*",
+    [CALL_ATTACHES] = "set attach bind use assign init",
+    [CALL_ON_STREAM] = "input output source src dest read reader write writer io",
+    [CALL_ON_HANDLER] = "status progress* transform user err*",
+    [CALL_STARTS] = "open begin start",
+    [CALL_ACCESSES] = "iter* get set is",
+};
+
+static bool is_named(const char *words, enum word_list list)
+{
+    return words_have(words, word_lists[list]);
+}
 
 static bool is_flags(const Arg *arg)
 {
-    return words_have(arg->words, "*flag *flags opt *opts option *options mask");
+    return is_named(arg->words, ARG_FLAGS);
 }
 
 static enum role scalar_role(const Api *api, const Arg *arg)
@@ -29,9 +112,9 @@ static enum role scalar_role(const Api *api, const Arg *arg)
     case BASE_CHAR:
     case BASE_BYTE:
     case BASE_INTEGER:
-        if (text_matches(arg->type.spelling, "(?i)bool") || words_have(arg->words, "is has enable*"))
+        if (text_matches(arg->type.spelling, "(?i)bool") || is_named(arg->words, ARG_BOOLEAN))
             return ROLE_BOOL;
-        if (words_have(arg->words, "fd fildes filedes"))
+        if (is_named(arg->words, ARG_DESCRIPTOR))
             return ROLE_DESCRIPTOR;
         return is_flags(arg) ? ROLE_FLAGS : ROLE_NUMBER;
     default:
@@ -43,24 +126,23 @@ static enum role bytes_role(const Function *function, Arg *arg)
 {
     bool is_text = arg->type.base == BASE_CHAR;
     if (is_text && !arg->partner &&
-        (words_have(arg->words, "*file *filename fname") ||
-         (function->opens && words_have(arg->words, "*path pathname"))))
+        (is_named(arg->words, ARG_FILE_NAME) || (function->opens && is_named(arg->words, ARG_PATH_IF_OPENED))))
         return ROLE_PATH;
     if (arg->type.base == BASE_VOID && !arg->partner && g_str_equal(arg->name, "file"))
         return ROLE_FILE;
     if (arg->type.base == BASE_VOID && !arg->partner &&
-        !words_have(arg->words,
-                    arg->type.constant ? "key k data buf* src in*" : "state* dst dest out* buf* work* mem*")) {
+        !is_named(arg->words, arg->type.constant ? ARG_VOID_INPUT : ARG_VOID_OUTPUT)) {
         arg->fixed = "NULL";
         return ROLE_FIXED;
     }
-    if (arg->type.constant || words_have(arg->words, "src source in input"))
+    if (arg->type.constant || is_named(arg->words, ARG_INPUT))
         return ROLE_BYTES;
-    if (words_have(arg->words, "dst dest* out* err* result"))
+    if (is_named(arg->words, ARG_OUTPUT))
         return ROLE_OUTPUT;
     /* A function that reads an object into a buffer is no parser of that buffer. */
-    bool reads_it = words_have(function->words, READS) && !(function->subject && words_have(function->words, "read*"));
-    return reads_it || (is_text && !arg->partner && !words_have(arg->words, "buf*")) ? ROLE_BYTES : ROLE_OUTPUT;
+    bool reads_it =
+        is_named(function->words, CALL_PARSES) && !(function->subject && is_named(function->words, CALL_READS));
+    return reads_it || (is_text && !arg->partner && !is_named(arg->words, ARG_BUFFER)) ? ROLE_BYTES : ROLE_OUTPUT;
 }
 
 static void add_fields(Api *api, const Function *function, Arg *arg, const char *key, const char *path, int nesting)
@@ -68,8 +150,7 @@ static void add_fields(Api *api, const Function *function, Arg *arg, const char 
     json_object *record = api_record(api, key);
     GPtrArray *fields = api_list(api);
     json_each (field, json_flag(record, "union") || nesting > MOST_NESTING ? NULL : json_member(record, "fields"))
-        if (*json_text(field, "name") &&
-            !words_have(name_words(json_text(field, "name")), "reserved pad* unused pos internal priv*"))
+        if (*json_text(field, "name") && !is_named(name_words(json_text(field, "name")), MEMBER_PRIVATE))
             g_ptr_array_add(fields, api_arg(api, json_text(field, "name"), field));
     pair_buffers(fields);
     each_of (Arg, field, fields) {
@@ -80,7 +161,7 @@ static void add_fields(Api *api, const Function *function, Arg *arg, const char 
         else if (field->type.depth == 0 && field->role == ROLE_UNKNOWN)
             field->role = scalar_role(api, field);
         else if (type_is_bytes(&field->type) && !field->type.array && (field->partner || field->type.base != BASE_VOID))
-            field->role = words_have(field->words, "dst dest* out*") && field->partner ? ROLE_OUTPUT : ROLE_BYTES;
+            field->role = is_named(field->words, MEMBER_OUTPUT) && field->partner ? ROLE_OUTPUT : ROLE_BYTES;
         if (field->role == ROLE_FLAGS || field->role == ROLE_DESCRIPTOR)
             field->role = ROLE_NUMBER;
         if (field->role != ROLE_UNKNOWN && field->role != ROLE_SIZE)
@@ -93,11 +174,11 @@ static bool is_filled(const Function *function, const Arg *arg, guint index)
     if (!arg->kind->in_place || arg->type.constant || arg->type.depth != 1)
         return false;
     if (index == 0)
-        return words_have(function->words, "*init initiali* init* setup") ||
-               (words_have(function->words, "*open create new start begin") && json_flag(arg->facts, "cleared"));
+        return is_named(function->words, CALL_INITIALISES) ||
+               (is_named(function->words, CALL_MAY_INITIALISE) && json_flag(arg->facts, "cleared"));
     return json_flag(arg->facts, "cleared") ||
-           (words_have(function->words, READS " next *init") && !words_have(function->words, CONSUMES) &&
-            function->subject && function->subject->kind != arg->kind);
+           ((is_named(function->words, CALL_PARSES) || is_named(function->words, CALL_ADVANCES)) &&
+            !is_named(function->words, CALL_CONSUMES) && function->subject && function->subject->kind != arg->kind);
 }
 
 static enum role record_role(Api *api, const Function *function, Arg *arg, guint index)
@@ -108,8 +189,7 @@ static enum role record_role(Api *api, const Function *function, Arg *arg, guint
             return ROLE_UNKNOWN;
         arg->fields = api_list(api);
         /* What the call fills in needs no values. */
-        if (arg->type.constant || arg->type.depth == 0 ||
-            !words_have(arg->words, "err* info result out stat stats status"))
+        if (arg->type.constant || arg->type.depth == 0 || !is_named(arg->words, ARG_RESULT_STRUCT))
             add_fields(api, function, arg, arg->type.key, "", 0);
         return json_flag(record, "foreign") && api->cxx ? ROLE_UNKNOWN : ROLE_STRUCT;
     }
@@ -136,12 +216,12 @@ static enum role role_of(Api *api, const Function *function, Arg *arg, guint ind
         return can_be_stubbed(type) ? ROLE_CALLBACK : ROLE_UNKNOWN;
     if (type->base == BASE_FILE)
         return type->depth == 1 ? ROLE_FILE : ROLE_UNKNOWN;
-    if (type->base == BASE_CONTAINER && function->opens && words_have(arg->words, "*file *filename *path"))
+    if (type->base == BASE_CONTAINER && function->opens && is_named(arg->words, ARG_PATH_OF_OTHER_TYPE))
         return ROLE_PATH;
     if (type->base >= BASE_CONTAINER)
         return type->depth <= 1 ? ROLE_CONTAINER : ROLE_UNKNOWN;
-    if (g_str_equal(type->spelling, "int") && words_have(function->words, "*fd") &&
-        words_have(arg->words, "in* out* file"))
+    if (g_str_equal(type->spelling, "int") && is_named(function->words, CALL_TAKES_FD) &&
+        is_named(arg->words, ARG_DESCRIPTOR_OF_FD_CALL))
         return ROLE_DESCRIPTOR;
     if (type->depth == 0)
         return scalar_role(api, arg);
@@ -150,8 +230,7 @@ static enum role role_of(Api *api, const Function *function, Arg *arg, guint ind
     if (type_is_bytes(type))
         return bytes_role(function, arg);
     /* A name in wide characters would let the input choose which file is opened. */
-    if (type->base == BASE_OTHER || type->depth > 2 ||
-        (type->constant && words_have(arg->words, "*path *file *filename")))
+    if (type->base == BASE_OTHER || type->depth > 2 || (type->constant && is_named(arg->words, ARG_PATH_OF_OTHER_TYPE)))
         return ROLE_UNKNOWN;
     if (type->depth == 2)
         return arg->partner ? ROLE_TEXTS : type->array ? ROLE_UNKNOWN : ROLE_OUT_VALUE;
@@ -162,7 +241,7 @@ static void fix_known_values(Arg *arg)
 {
     json_object *values = json_member(arg->facts, "values");
     arg->fixed = json_text(arg->facts, "fixed");
-    if (!arg->fixed && json_count(values) > 0 && words_have(arg->words, "version ver"))
+    if (!arg->fixed && json_count(values) > 0 && is_named(arg->words, ARG_VERSION))
         arg->fixed = json_object_get_string(json_object_array_get_idx(values, 0));
     arg->role = arg->fixed ? ROLE_FIXED : ROLE_UNKNOWN;
 }
@@ -175,7 +254,7 @@ static const char *objection_to(const Api *api, const Function *function)
     if (json_flag(function->facts, "deprecated"))
         return "it is deprecated";
     if (json_flag(function->facts, "internal") || *function->short_name == '_' ||
-        words_have(function->words, "unsafe unchecked internal"))
+        is_named(function->words, CALL_UNSAFE))
         return "it is marked as internal or unsafe";
     if (json_flag(function->facts, "variadic") || function->args->len > MOST_ARGS)
         return many_arguments;
@@ -187,15 +266,13 @@ static const char *objection_to(const Api *api, const Function *function)
     if (function->is_constructor && !(function->made && function->made->deleted))
         return "its objects cannot be deleted";
     each_of (Arg, arg, function->args)
-        if (arg->type.base == BASE_FUNCTION && words_have(arg->words, "*alloc") && arg->role != ROLE_FIXED)
+        if (arg->type.base == BASE_FUNCTION && is_named(arg->words, ARG_ALLOCATOR) && arg->role != ROLE_FIXED)
             return "it replaces the allocator";
-    if (function->subject || (function_product(function) && !words_have(function->words, "*hooks global")))
+    if (function->subject || (function_product(function) && !is_named(function->words, CALL_GLOBAL)))
         return NULL;
-    if (words_have(
-            function->words,
-            "set *hooks enable disable register global cleanup shutdown exit abort debug log sleep *alloc *free"))
+    if (is_named(function->words, CALL_CHANGES_PROCESS))
         return "it changes the whole process";
-    if (!function->takes_data && words_have(function->words, "lib library") && words_have(function->words, "init*"))
+    if (!function->takes_data && is_named(function->words, CALL_ON_LIBRARY) && is_named(function->words, CALL_INIT))
         return "it changes the whole process";
     return function->args->len == 0 ? "it takes no argument" : NULL;
 }
@@ -206,12 +283,11 @@ static bool is_setup(const Function *function)
         return false;
     bool attaches =
         function->takes_data || function_has_role(function, ROLE_OUTPUT) || function_has_role(function, ROLE_CALLBACK);
-    return (attaches && words_have(function->words, "set attach bind use assign init") &&
-            words_have(function->words, "input output source src dest read reader write writer io") &&
-            !words_have(function->words, "status progress* transform user err*")) ||
-           (!function->is_method && words_have(function->words, "open begin start") && !function_product(function) &&
+    return (attaches && is_named(function->words, CALL_ATTACHES) && is_named(function->words, CALL_ON_STREAM) &&
+            !is_named(function->words, CALL_ON_HANDLER)) ||
+           (!function->is_method && is_named(function->words, CALL_STARTS) && !function_product(function) &&
             function->result.depth == 0 && function->result.base != BASE_RECORD &&
-            !words_have(function->words, "iter* get set is"));
+            !is_named(function->words, CALL_ACCESSES));
 }
 
 void assign_roles(Api *api, Function *function)
@@ -245,7 +321,7 @@ void assign_roles(Api *api, Function *function)
             function->subject = arg;
         function->takes_data |= role_takes_data(arg->role) ||
                                 (arg->role == ROLE_OBJECT && arg->kind->stream && function->reach >= 40) ||
-                                (arg->role == ROLE_CALLBACK && words_have(arg->words, "read* input*"));
+                                (arg->role == ROLE_CALLBACK && is_named(arg->words, ARG_READ_CALLBACK));
         each_of (Arg, field, arg->fields)
             function->takes_data |= field->role == ROLE_BYTES;
     }

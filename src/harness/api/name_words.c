@@ -61,3 +61,16 @@ size_t shared_start(const char *first, const char *second)
         length++;
     return length;
 }
+
+static bool is_word_part(char sign)
+{
+    return g_ascii_isalnum(sign) || sign == '_';
+}
+
+const char *find_word(const char *text, const char *name)
+{
+    for (const char *at = text; *name && (at = strstr(at, name)); at += strlen(name))
+        if ((at == text || !is_word_part(at[-1])) && !is_word_part(at[strlen(name)]))
+            return at;
+    return NULL;
+}

@@ -12,3 +12,5 @@ bool words_have(const char *words, const char *wanted);
 int words_shared(const char *first, const char *second, const char *ignored);
 /* The length of the start that two texts share. */
 size_t shared_start(const char *first, const char *second);
+/* Returns the first place where the identifier stands as a whole word, or NULL. */
+const char *find_word(const char *text, const char *name);

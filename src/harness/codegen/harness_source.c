@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "harness/api/name_words.h"
 #include "harness/codegen/emit_call.h"
 #include "harness/codegen/source_writer.h"
 #include "harness/library/embedded_files.h"
@@ -25,15 +26,6 @@ static void write_includes(const Writer *writer, GString *text, const char *body
         g_string_append_printf(text, "#include \"%s\"\n", json_object_get_string(name));
 }
 
-static bool mentions(const char *text, const char *name)
-{
-    for (const char *at = text; (at = strstr(at, name)); at++)
-        if ((at == text || !(g_ascii_isalnum(at[-1]) || at[-1] == '_')) && !g_ascii_isalnum(at[strlen(name)]) &&
-            at[strlen(name)] != '_')
-            return true;
-    return false;
-}
-
 /* A piece needs only pieces before it, so one pass from the end finds them all. */
 static char *helpers_for(const char *body, bool all)
 {
@@ -42,7 +34,7 @@ static char *helpers_for(const char *body, bool all)
     for (guint i = g_strv_length(pieces) - 1; i > 0; i--) {
         g_autofree char *name = text_capture(
             pieces[i], "^(?|enum \\w+ \\{\\s*(\\w+)|typedef \\w+ \\(\\*(\\w+)|[#a-z][^(\\[{;\n]*?(\\w+) ?[(\\[{;])");
-        bool is_named = mentions(body, name) || mentions(helpers->str, name) ||
+        bool is_named = find_word(body, name) || find_word(helpers->str, name) ||
                         (g_str_has_prefix(name, "PICK_") && strstr(helpers->str, "PICK_"));
         if (all || is_named)
             g_string_prepend(g_string_prepend(g_string_prepend(helpers, "\n"), g_strchomp(pieces[i])), "\n");

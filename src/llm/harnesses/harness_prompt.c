@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "harness/api/name_words.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/source_tree.h"
 #include "harness/strategy/strategy.h"

@@ -4,6 +4,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "harness/api/name_words.h"
 #include "harness/library/source_tree.h"
 #include "llm/harnesses/source_outline.h"
 

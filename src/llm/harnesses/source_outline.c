@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "harness/api/name_words.h"
 
 #define SPACE " \t\r\n"
 
@@ -120,19 +121,6 @@ GPtrArray *outline_items(const char *text)
         }
     }
     return cutter.items;
-}
-
-static bool is_word_part(char sign)
-{
-    return g_ascii_isalnum(sign) || sign == '_';
-}
-
-const char *find_word(const char *text, const char *name)
-{
-    for (const char *at = text; *name && (at = strstr(at, name)); at += strlen(name))
-        if ((at == text || !is_word_part(at[-1])) && !is_word_part(at[strlen(name)]))
-            return at;
-    return NULL;
 }
 
 char *item_digest(const Item *item, size_t most_bytes)

@@ -21,5 +21,3 @@ bool item_declares(const Item *item, const char *name);
 /* Its text if that has at most so many bytes; else without comments, bodies of functions and private members. */
 char *item_digest(const Item *item, size_t most_bytes);
 bool item_is_type(const Item *item);
-/* The first place where the identifier stands as a whole word, or NULL. */
-const char *find_word(const char *text, const char *name);
