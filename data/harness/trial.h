@@ -3,10 +3,10 @@
 
 enum { TRIAL_MOST_STEPS = 512, TRIAL_MOST_RULES = 8192, TRIAL_MOST_BYTES = 1 << 20 };
 
-/* Followed by the knobs' values, the input and the stand-in. */
+/* Followed by the rules' values, the input and the replacement. */
 typedef struct {
     uint32_t rules, input_size;
-    int32_t replacement_size; /* unless it is -1, the stand-in replaces all data that calls are given */
+    int32_t replacement_size; /* unless it is -1, the replacement replaces all data that calls are given */
     uint32_t skip_opening;
     int32_t only; /* unless it is -1, the one function that is really called */
     uint32_t milliseconds;

@@ -83,8 +83,8 @@ struct Kind {
     Function *destructor;    /* NULL if there is none, or if it is deleted */
     const char *jump_buffer; /* the macro that gives the jmp_buf to which its errors go; or NULL */
     bool deleted;            /* with C++'s operator */
-    GPtrArray *constructors; /* Functions, the plainest first; they need only kinds that can be made without this one */
-    Function *setup;         /* attaches its input or output */
+    GPtrArray *constructors; /* Functions, the simplest first; they need only kinds that can be made without this one */
+    Function *setup;         /* the function that attaches an object's input or output */
     GPtrArray *bases;        /* Kinds */
     GPtrArray *stream;       /* Args: its public fields for buffers, as in zlib's z_stream */
     GPtrArray *variants;     /* one record may serve several kinds, each with its own destructor */
@@ -106,7 +106,7 @@ struct Function {
     int reach;            /* branches in what it calls */
     GArray *reached;      /* indices of nodes, the nearest first */
     const char *unusable; /* why no generated harness can call it; or NULL */
-    bool is_off_limits;   /* unusable because it is no fit target, and not for want of skill */
+    bool is_off_limits;   /* unusable because it is no fit target, so it does not go to the LLM either */
 };
 
 typedef struct {
@@ -125,12 +125,12 @@ void api_free(Api *api);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 
 Function *api_function(const Api *api, const char *id);
-/* Each kind that it takes or gives. */
+/* Each kind of object that the function takes or returns. */
 GPtrArray *function_kinds(const Function *function);
-/* The kind that it gives, as its result or through an argument; or NULL. */
+/* The kind of object that the function gives, as its result or through an argument; or NULL. */
 Kind *function_product(const Function *function);
 bool function_has_role(const Function *function, enum role role);
-/* Whether it reads data: its own, or what its subject's set-up attached. */
+/* Whether the function reads data: its own arguments, or what its subject's set-up attached. */
 bool function_is_fed(const Function *function);
 bool function_takes_file(const Function *function);
 /* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */

@@ -1,6 +1,7 @@
 /*
- * What a header does not say about a function, such as who owns its result. Each knob starts at a guess; a failure of
- * the harness turns it. The lessons of a build are JSON: {key: {value, turns, local}}.
+ * What a header does not say about a function, such as who owns its result. Each rule starts at a guess, and a failure
+ * of the harness corrects it. The learnt rules are JSON: {key: {value, turns, local}}, where `turns` counts the
+ * changes.
  */
 #pragma once
 
@@ -33,12 +34,12 @@ enum { PADDING_NONE, PADDING_ZERO, PADDING_AMPLE };
 enum { ROOM_ANY, ROOM_AMPLE, ROOM_LARGE, ROOM_HUGE };
 enum { RETIRE_NEVER, RETIRE_ON_FAILURE, RETIRE_ALWAYS };
 
-/* Why a knob might be turned to a value. */
+/* Why a rule might be given a value. */
 enum remedy {
     REMEDY_NONE,
     REMEDY_NO_NULL,
     REMEDY_GUESS,       /* the guess was wrong, and the same calls pass without it */
-    REMEDY_RESTRICTION, /* the harness took a liberty that no caller may */
+    REMEDY_RESTRICTION, /* the harness did what no caller may */
     REMEDY_WORKAROUND,  /* this could hide a defect, so it comes after the verdict */
 };
 
@@ -50,13 +51,13 @@ typedef struct {
 
 int rule_value_count(enum rule_type type);
 int rule_value(const Api *api, json_object *learnt, Rule rule);
-/* REMEDY_NONE if it may not be turned there. */
+/* REMEDY_NONE if the rule may not take that value. */
 enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int value);
 void rule_set(json_object *learnt, Rule rule, int value);
 int rule_changes(json_object *learnt, Rule rule);
 /* For the log. */
 char *rule_describe(Rule rule, int value);
-/* What was just learnt about it holds for this harness alone. */
+/* The rule's new value holds for this harness alone. */
 void rule_keep_local(json_object *learnt, Rule rule);
-/* Takes the local lessons, or the others. Of two about one knob, the one that was turned more often wins. */
+/* Takes the local rules, or the others. Of two values for one rule, the one with more changes wins. */
 void learnt_rules_merge(json_object *learnt, json_object *newer, bool local);

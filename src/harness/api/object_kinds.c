@@ -217,7 +217,7 @@ static const Kind *missing_kind(const Function *function)
     return NULL;
 }
 
-/* The plainest way to get an object is one that needs little, always works, and that the library's own code uses. */
+/* The simplest way to get an object is one that needs little, always works, and that the library's own code uses. */
 static int simplicity(const Function *function, const Kind *kind)
 {
     int score = (int)MIN(json_integer(function->facts, "uses"), 20) - 8 * (int)function->args->len;
@@ -261,7 +261,7 @@ static void choose_setups(Api *api)
                              (setup_score(function) > 50) == (setup_score(function->subject->kind->setup) > 50);
 }
 
-/* In rounds, so that a kind's makers need only the kinds of earlier rounds. */
+/* In rounds, so that a kind's constructors need only the kinds of earlier rounds. */
 void find_constructors(Api *api)
 {
     for (bool grew = true; grew;) {

@@ -3,7 +3,7 @@
 
 #include "harness/api/api.h"
 
-/* The argument that it would free, were it a destructor; or NULL. */
+/* The argument that the function would free if it were a destructor; or NULL. */
 const Arg *function_freed_arg(const Function *function);
 void find_kinds(Api *api);
 Kind *kind_for(const Api *api, const Function *function, const Type *type);

@@ -35,7 +35,7 @@ Run *run_restore(json_object *spec, Store *store, json_object *stored)
     return run;
 }
 
-/* The state goes last, since it tells whether the others have been saved. */
+/* The run's state is saved last, since its paths tell whether the records have been relocated. */
 static void save_all(Run *run)
 {
     each_of (Harness, harness, run->harnesses)
@@ -153,7 +153,7 @@ void run_add_finding(Run *run, json_object *report)
     each_of (ArenaFinding, known, run->findings) {
         if (!g_str_equal(known->key, finding->key))
             continue;
-        /* What the judge holds against a model's harness says nothing about another that crashes alike. */
+        /* What the judge holds against an LLM's harness says nothing about another that crashes alike. */
         if (finding->confirmed_by && !known->confirmed_by) {
             record_set_text(&known->confirmed_by, finding->confirmed_by);
             known->dismissed = false;

@@ -17,8 +17,8 @@ typedef struct {
     Announcer *announcer; /* NULL before run_announce() */
     GPtrArray *configs;   /* the default first */
     double started, earlier_seconds;
-    const Settings *llm_settings; /* borrowed; NULL unless they choose a model */
-    GPtrArray *pending;           /* Pulls whose strategy has yet to choose */
+    const Settings *llm_settings; /* borrowed; NULL unless they choose an LLM */
+    GPtrArray *pending;           /* StrategyPasss whose strategy has yet to choose */
 } Run;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } StrategyPass;
 
 Run *run_open(json_object *spec, Store *store, GError **error);
-/* From what store_arena_read() gives, with no world loaded. It writes nothing. */
+/* From what store_arena_read() gives, with no configuration loaded. It writes nothing. */
 Run *run_restore(json_object *spec, Store *store, json_object *stored);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
@@ -40,11 +40,12 @@ void run_announce(Run *run, const Settings *settings);
 /* Takes a job's report of a finding, which may be known already. */
 void run_add_finding(Run *run, json_object *report);
 void run_save_finding(Run *run, ArenaFinding *finding);
-/* Those that the judge has not dismissed. */
+/* Counts the findings that the judge has not dismissed. */
 size_t run_count_findings(const Run *run);
 /* Changes the state, logs that, and saves the harness. */
 void run_set_state(Run *run, Harness *harness, enum harness_state state, const char *reason);
-/* Of one of its jobs. Some in a row reject the harness, until the run is resumed. */
+/* Notes that one of the harness's jobs failed. Several failures in a row reject the harness, until the run is resumed.
+ */
 void run_note_failure(Run *run, Harness *harness, const char *message);
 /* From {name, args}. Returns NULL, and adds nothing, if there is one of that name. */
 BuildConfig *run_add_config(Run *run, json_object *entry);
@@ -52,5 +53,5 @@ BuildConfig *run_config(const Run *run, const char *name);
 bool harness_is_in(const Harness *harness, const BuildConfig *config);
 /* The set of branches that the admitted harnesses of one origin cover, leaving out `except` (or NULL). */
 char *run_covered(const Run *run, const BuildConfig *config, bool own, const Harness *except);
-/* The set of nodes that the admitted generated ones enter. */
+/* The set of call graph nodes that the admitted harnesses enter, apart from the library's own. */
 char *run_entered(const Run *run, const BuildConfig *config);

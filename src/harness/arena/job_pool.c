@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *busy;   /* records */
     GPtrArray *fuzzed; /* records, since this daemon started */
     int working[ARENA_JOBS], cores, follow_ups;
-    bool own_is_next; /* at the gate, the library's own harnesses alternate with generated ones */
+    bool own_is_next; /* in validation, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
     double gained_at, marked_at, breaker_seconds, next_beat;
@@ -250,7 +250,7 @@ static BuildConfig *unbuilt_config(const Pool *pool)
     return NULL;
 }
 
-/* The first harness of a build learns most of what the others need, so they wait for it. */
+/* The first harness of a build infers most of the rules that the others need, so they wait for it. */
 static bool start_validation(Pool *pool)
 {
     Run *run = pool->run;
@@ -290,7 +290,8 @@ static bool start_breaker(Pool *pool)
            start(pool, ARENA_JOB_BREAK, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
-/* Each slice adds to a harness's debt, the more the less it gains. The library's own together count as one. */
+/* Stride scheduling: a time slice costs more virtual time after one without a gain. The library's own harnesses
+ * together count as one. */
 static bool start_fuzzing(Pool *pool)
 {
     Harness *chosen = NULL;

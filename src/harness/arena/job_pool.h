@@ -1,4 +1,4 @@
-/* Deals the processors to builds, gates, fuzzing and the stall breaker, and decides when the run is over. */
+/* Shares the cores among builds, validation, fuzzing and the stall breaker, and decides when the run is over. */
 #pragma once
 
 #include "harness/arena/arena_run.h"

@@ -100,7 +100,7 @@ static void work(LlmJobs *llm_jobs, const BuildConfig *config, Harness *harness)
 {
     const Function *target = api_function(config->api, harness->target_id);
     if (harness->has_draft) {
-        /* The processors belong to the pool, so one at a time is all that runs beside it. */
+        /* The cores belong to the pool, so only one draft is validated at a time. */
         if (!llm_jobs_count(llm_jobs, TASK_VALIDATE_DRAFT, NULL))
             start(llm_jobs, config, harness, true);
     } else if (!llm_jobs_may_ask(llm_jobs)) {
@@ -112,7 +112,7 @@ static void work(LlmJobs *llm_jobs, const BuildConfig *config, Harness *harness)
     }
 }
 
-/* Longer fuzzing, or the judge, may find a fault that the gate did not. */
+/* Longer fuzzing, or the judge, may find a fault that validation did not. */
 static void reopen(Run *run, Harness *harness)
 {
     if (!harness->was_admitted || !harness_is(harness, HARNESS_REJECTED) || harness->state_on_resume ||

@@ -49,7 +49,7 @@ LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc o
     return llm_jobs;
 }
 
-/* Binding it anew for each job lets a reload change the ceiling. */
+/* Opening the account anew for each job lets a reload change the ceiling. */
 static int64_t open_account(const Run *run, GError **error)
 {
     return store_account_open(run->store, ACCOUNT_OF_ARENA, run->id, run->llm_settings, error);

@@ -1,6 +1,6 @@
 /*
- * The model tier of a run. Its jobs run beside the pool's and take none of its slots, so a slow or absent model holds
- * nothing up. Each function of the first part does nothing with NULL.
+ * The LLM's part of a run. Its jobs run beside the pool's and take none of its slots, so a slow or absent model holds
+ * nothing up. The functions that the pool calls do nothing with NULL.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ typedef struct LlmJobs LlmJobs;
 /* Called after each job. `record` is the harness that it admitted, or NULL. */
 typedef void (*LlmChangeFunc)(Harness *harness, void *data);
 
-/* NULL for a run without a model. */
+/* NULL for a run without an LLM. */
 LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data);
 /* Ends its jobs, and counts what they cost. */
 void llm_jobs_free(LlmJobs *llm_jobs);
@@ -20,11 +20,11 @@ bool llm_jobs_is_busy(const LlmJobs *llm_jobs);
 /* Appends {job, subject} for each to `jobs` of the activity. */
 void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity);
 
-/* The rest is for the tier's own files. */
+/* The rest is for the other llm_*.c files. */
 enum llm_task_kind { TASK_WRITE, TASK_VALIDATE_DRAFT, TASK_CHOOSE, TASK_CONFIGURE, TASK_REVIEW };
 
 typedef struct LlmTask LlmTask;
-/* `done` is NULL if the job failed; the errand then has `failure`. */
+/* `done` is NULL if the job failed; the task then has `failure`. */
 typedef void (*LlmTaskFunc)(LlmJobs *llm_jobs, LlmTask *task, json_object *done);
 
 struct LlmTask {
@@ -37,7 +37,7 @@ struct LlmTask {
     json_object *request;
     Job *job;
     const char *failure;
-    bool was_alone; /* no other could hold money meanwhile */
+    bool was_alone; /* no other task had money reserved meanwhile */
 };
 
 struct LlmJobs {
@@ -48,10 +48,10 @@ struct LlmJobs {
     void *data;
     GPtrArray *tasks;
     int outages;             /* in a row */
-    bool is_off;             /* asking again cannot help */
+    bool is_off;             /* asking the LLM again cannot help */
     bool is_budget_low;      /* the money that is left serves only one question at a time */
-    json_object *offer;      /* {configuration, candidates, count}, while the model has yet to choose */
-    guint offers;            /* made so far: the strategies take turns */
+    json_object *offer;      /* {configuration, candidates, count}, while the LLM has yet to choose */
+    guint offers;            /* made so far, to rotate through the strategies */
     guint exhausted_configs; /* with this many built, nothing more was left to offer */
 };
 
@@ -63,5 +63,5 @@ bool llm_jobs_may_ask(const LlmJobs *llm_jobs);
 void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, LlmTask what);
 /* Counts the tasks of that kind that are under way, for that harness unless it is NULL. */
 int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harness *harness);
-/* Whether the job ended because the model could not be had, and is to be tried again. */
+/* Whether the job ended because the LLM could not be had, and is to be tried again. */
 bool llm_jobs_was_cut_off(const json_object *done);

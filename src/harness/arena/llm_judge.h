@@ -1,4 +1,4 @@
-/* `judge: true`: the model reviews what the gate has let through. Until it has, everything stands. */
+/* `judge: true`: the LLM reviews what validation has admitted. Harnesses and findings stand until then. */
 #pragma once
 
 #include "harness/arena/llm_jobs.h"

@@ -19,7 +19,7 @@ static Harness *harness_for(const Run *run, const BuildConfig *config, const Fun
 
 /*
  * The set of branches that are no gap. Most libraries leave a few in every function that only a failing malloc() takes,
- * so a function counts once half of it is uncovered. Code on which the model has failed is not paid for twice.
+ * so a function counts once half of it is uncovered. Code on which the LLM has failed is not paid for twice.
  */
 static char *settled_branches(const Run *run, const BuildConfig *config)
 {
@@ -120,7 +120,7 @@ static void close_offer(LlmJobs *llm_jobs, json_object *chosen)
                 assign_candidate(llm_jobs->run, config, candidate);
 }
 
-/* How many more targets the model may get; none while it has some waiting. */
+/* How many more targets the LLM may get; none while it has some waiting. */
 static int64_t targets_left(const Run *run)
 {
     int64_t left = json_integer(run->spec, "target_count") * (1 + json_integer(run->spec, "budget.follow_up_pull_ins"));
@@ -176,7 +176,7 @@ static void take_configurations(LlmJobs *llm_jobs, G_GNUC_UNUSED LlmTask *task, 
     }
 }
 
-/* Those that the free ranking did not fill, once each of its own has been built or has failed. */
+/* How many configurations the LLM may add, once each of the others has been built or has failed. */
 static int64_t configurations_left(const Run *run)
 {
     int64_t left = json_integer(run->spec, "config.max") + 1;

@@ -3,6 +3,6 @@
 
 #include "common/base/json_helpers.h"
 
-/* The latest run of the order's name and source if it `resumes`, else a new one. It stays locked for as long as this
- * process lives. Sets `run`, `run_directory` and `uuid` in the order. */
+/* The latest run of the spec's name and source if it `resumes`, else a new one. It stays locked for as long as this
+ * process lives. Sets `run`, `run_directory` and `uuid` in the spec. */
 bool place_run(json_object *spec, bool resumes, bool only_fuzzes, GError **error);

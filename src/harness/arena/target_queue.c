@@ -164,7 +164,7 @@ void targets_list_passes(const Run *run, BuildConfig *config, GPtrArray *passes)
         return;
     if (!is_default)
         add_pass(passes, config, &config_strategy);
-    /* Those that wait for the library's own harnesses go last. */
+    /* Strategies that wait for the library's own harnesses go last. */
     for (int waits = 0; waits < 2; waits++) {
         json_each (name, json_member(run->spec, "strategies")) {
             const Strategy *strategy = strategy_named(json_object_get_string(name));
@@ -255,7 +255,7 @@ bool targets_design(Run *run, Harness *harness)
     return true;
 }
 
-/* The harness that made one needless may since have been rejected, or have lost a call. */
+/* The harness that made a pruned one needless may since have been rejected, or have lost a call. */
 static void readmit_needed(Run *run)
 {
     each_of (Harness, harness, run->harnesses) {

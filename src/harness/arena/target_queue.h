@@ -3,7 +3,7 @@
 
 #include "harness/arena/arena_run.h"
 
-/* The other configurations that the order asks for: [{name, args}]. */
+/* The other configurations that the spec asks for: [{name, args}]. */
 json_object *targets_configurations(json_object *spec, json_object *base, GError **error);
 /* The function that a name of `functions` means; NULL with a usage error. */
 const Function *targets_find_function(const Api *api, const char *name, GError **error);
@@ -12,16 +12,16 @@ Harness *targets_add_harness(Run *run, const BuildConfig *config, const char *st
 /* The same for a function. It is not saved yet. */
 Harness *targets_add_function(Run *run, const BuildConfig *config, const Function *function, enum harness_origin origin,
                               const char *strategy, const char *why);
-/* Queues a world's own harnesses and the functions that the user named. */
+/* Queues a configuration's own harnesses and the functions that the user named. */
 bool targets_add_given(Run *run, BuildConfig *config, GError **error);
-/* Appends a StrategyPass for each strategy that applies to a world. */
+/* Appends a StrategyPass for each strategy that applies to a configuration. */
 void targets_list_passes(const Run *run, BuildConfig *config, GPtrArray *passes);
 /* What strategy_choose() gives, with `candidates` as in an StrategyInput. */
 json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
                           guint count);
-/* Makes each strategy pending for a world. */
+/* Makes each strategy pending for a configuration. */
 void targets_queue_strategies(Run *run, BuildConfig *config);
-/* Lets pending strategies queue their targets, as far as the order's concurrency allows. */
+/* Lets pending strategies queue their targets, as far as the spec's concurrency allows. */
 void targets_advance(Run *run);
 /* Chooses what a queued harness calls. False if it is no longer needed. */
 bool targets_design(Run *run, Harness *harness);

@@ -29,7 +29,7 @@ static Params name_params(Writer *writer, json_object *signature)
     return params;
 }
 
-/* It has no result with which to tell of the payload's end. */
+/* Such a callback has no result with which to tell of the payload's end. */
 static const char *read_silently(Writer *writer, const Arg *arg, const Params *params)
 {
     json_object *first = json_object_array_get_idx(json_member(arg->type.signature, "params"), 0);

@@ -51,7 +51,7 @@ static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
     return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
 }
 
-/* Those that the library's code passes here, and their siblings. */
+/* The flags that the library's code passes here, and the constants with the same prefix. */
 static GPtrArray *flags_for(Writer *writer, const Arg *arg)
 {
     GPtrArray *flags = g_ptr_array_new();
@@ -153,7 +153,7 @@ static const char *struct_of(Writer *writer, const Arg *arg, const char *name)
     return arg->type.depth == 0 || arg->type.reference ? format(writer, "*%s", name) : name;
 }
 
-/* It lives until the input ends, since an object may keep a reference to it. */
+/* The container lives until the input ends, since an object may keep a reference to it. */
 static const char *container_of(Writer *writer, const Arg *arg, const char *name)
 {
     const Type *type = &arg->type;

@@ -1,4 +1,4 @@
-/* Arguments that are no objects. Each takes the same bytes of the script whatever its knobs say. */
+/* Arguments that are no objects. Each takes the same bytes of the script whatever its rules say. */
 #pragma once
 
 #include "harness/codegen/source_writer.h"

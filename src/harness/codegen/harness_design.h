@@ -8,7 +8,7 @@ typedef struct {
     const Api *api;
     const Function *target;
     GPtrArray *opening, *table;
-    GPtrArray *functions; /* those, and the makers that they need */
+    GPtrArray *functions; /* those, and the constructors that they need */
 } Design;
 
 /* Adds the ids of `opening` and `table` to a harness's record. `wanted` says for each node how much of it is still to
@@ -18,7 +18,7 @@ Design *design_of_harness(const Api *api, Harness *harness);
 void design_free(Design *design);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)
 
-/* The sum of the weights of what it calls. */
+/* The sum of the weights of the call graph nodes that the function reaches. */
 double function_weight(const Function *function, const double *weights);
-/* Whether calling it again and again is the way to use it. */
+/* Whether calling the function again and again is the way to use it. */
 bool function_iterates(const Function *function);

@@ -93,7 +93,7 @@ static void write_entry(Writer *writer)
             linkage, linkage);
 }
 
-/* Writing a call declares the makers that it needs, which are then written too. */
+/* Writing a call declares the constructors that it needs, which are then written too. */
 static void write_calls(Writer *writer)
 {
     const Design *design = writer->design;

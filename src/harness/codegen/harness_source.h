@@ -8,8 +8,8 @@
 #define SOURCE_SEPARATOR "\xA5\x5A\xC3"
 #define SOURCE_SEPARATOR_BYTES 3
 
-/* The harness, with each knob as the lessons have it. Given `knobs`, its trial instead: a program that makes the same
- * calls from the same inputs, but is told its knobs at each run (data/harness/trial.h). Those are appended to `knobs`,
+/* The harness, with each rule as it was learnt. Given `rules`, its trial instead: a program that makes the same
+ * calls from the same inputs, but is told its rules at each run (data/harness/trial.h). Those are appended to `rules`,
  * and its functions are numbered as in the design. */
 char *source_write(const Design *design, json_object *learnt, GArray *rules);
 /* The function whose call a line of either belongs to; or NULL. */

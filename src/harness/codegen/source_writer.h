@@ -27,7 +27,7 @@ int rule_number(Writer *writer, const Arg *arg, enum rule_type type);
 /* A trial keeps every call, and skips such a one as it runs. */
 bool is_dropped(const Writer *writer, const Function *function);
 int rule_now(Writer *writer, const Arg *arg, enum rule_type type);
-/* The expression for the knob's value; in a trial, one that chooses among them all. */
+/* The expression for the rule's value; in a trial, one that chooses among them all. */
 const char *choose(Writer *writer, const Arg *arg, enum rule_type type, const char *const *expressions);
 /* The same for a statement; an empty one is left out. */
 void choose_line(Writer *writer, const Arg *arg, enum rule_type type, const char *const *statements);

@@ -7,5 +7,5 @@
 
 /* Fills seeds/ and writes dictionary in the build's directory, and adds their counts to the build. */
 bool seeds_collect(json_object *spec, json_object *build, json_object *api, GError **error);
-/* Names it by its SHA-1, as libFuzzer does. */
+/* Names the input by its SHA-1, as libFuzzer does. */
 bool seeds_add(const char *directory, GBytes *input, GError **error);

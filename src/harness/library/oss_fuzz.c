@@ -27,7 +27,7 @@ typedef struct {
     json_object *clones; /* the URL for each directory */
 } Image;
 
-/* NULL if it would lie outside $SRC. */
+/* NULL if the path would lie outside $SRC. */
 static char *place_of(const Image *image, const char *written)
 {
     g_autofree char *rooted =

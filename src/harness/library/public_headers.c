@@ -10,7 +10,7 @@
 
 #define MOST_HEADERS 400
 
-/* Where they would lie below an include directory. */
+/* Where the installed headers would lie below an include directory. */
 static GPtrArray *installed_names(json_object *build, GPtrArray *files)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);

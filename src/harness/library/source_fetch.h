@@ -9,6 +9,6 @@
 /*
  * Leaves DIRECTORY/source.tar, which holds the folder PROJECT and depends on nothing but the files' content.
  * Returns {tar, hash, workdir, changes}, with {command, missing_packages} for a project of OSS-Fuzz.
- * `order` is the arena's library with the members of src/harness/vet/arena_spec.h.
+ * `spec` is the arena's library with the members of src/harness/vet/arena_spec.h.
  */
 json_object *fetch_source(json_object *spec, const char *directory, GError **error);

@@ -12,7 +12,7 @@
 
 #define TOOL_SECONDS 900
 #define ERRORS_SHOWN 3
-#define COMPILER_BYTES (UINT64_C(4) << 30) /* a harness may come from a model */
+#define COMPILER_BYTES (UINT64_C(4) << 30) /* a harness may come from an LLM */
 
 bool toolchain_check(GError **error)
 {

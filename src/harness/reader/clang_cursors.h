@@ -8,7 +8,7 @@ const char *take_string(Reader *reader, CXString string);
 const char *cursor_name(Reader *reader, CXCursor cursor);
 const char *cursor_qualified_name(Reader *reader, CXCursor cursor);
 const char *cursor_usr(Reader *reader, CXCursor cursor);
-/* NULL if it lies outside the library. */
+/* NULL if the cursor lies outside the library. */
 const char *cursor_file(Reader *reader, CXCursor cursor);
 GArray *cursor_children(CXCursor cursor);
 CXTranslationUnit parse_unit(Reader *reader, const char *path, const char *text, char *const *flags, unsigned options);

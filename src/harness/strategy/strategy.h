@@ -12,13 +12,13 @@ typedef struct {
     const char *covered;     /* the set of branches, by generated harnesses; or NULL */
     const char *own_covered; /* by the library's own */
     GPtrArray *own_calls;    /* Functions that those call */
-    GPtrArray *targeted;     /* Functions that have had their turn */
+    GPtrArray *targeted;     /* Functions that are targets already */
     GPtrArray *candidates;   /* Functions to choose among; NULL for those that generation can call and has not tried */
 } StrategyInput;
 
 typedef struct {
     const char *name;
-    bool needs_own_harnesses; /* to have been through the gate */
+    bool needs_own_harnesses; /* to have been validated */
     /* Scales each node's weight, which starts as its branches that no generated harness covers. May be NULL. */
     void (*weigh)(const StrategyInput *input, double *weights);
     /* What a function is worth as a target; 0 if it is none. */
@@ -30,5 +30,5 @@ extern const Strategy high_value_strategy, uncovered_strategy, recently_changed_
     api_sequencing_strategy, config_strategy;
 
 const Strategy *strategy_named(const char *name);
-/* Up to `count` targets that lead to different code: [{target_id, target, strategy, score, why}]. */
+/* Greedy set cover: up to `count` targets that lead to different code: [{target_id, target, strategy, score, why}]. */
 json_object *strategy_choose(const Strategy *strategy, const StrategyInput *input, guint count);

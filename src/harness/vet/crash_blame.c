@@ -11,7 +11,7 @@
 
 /* What the failing calls amount to. */
 typedef struct {
-    GPtrArray *working; /* all but plain makers and set-up */
+    GPtrArray *working; /* all but plain constructors and set-up */
     int steps;          /* calls of those */
     bool has_data, has_callback;
     bool is_direct;                     /* the failing call is the one that reads the data */

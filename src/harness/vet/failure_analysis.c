@@ -99,7 +99,8 @@ static double expendability(const Failure *failure, const Function *function)
            1e7 * list_has(job->design->opening, function);
 }
 
-/* It may leave one object pointing into another, which then fails in ways that seem the fault of later calls. */
+/* Such a function may leave one object pointing into another, which then fails in ways that seem the fault of later
+ * calls. */
 static bool may_alias(const HarnessJob *job, const Function *function)
 {
     if (words_have(function->words, "dup* *dup *copy *clone"))
@@ -151,14 +152,14 @@ static void drop(Failure *failure, const Function *culprit, const char *reason)
         json_include_text(json_list(entry, "beside"), function->id);
 }
 
-/* The maker that the failing call asked for an object, if that call itself never ran. */
+/* The constructor that the failing call asked for an object, if that call itself never ran. */
 static const Function *failed_constructor(const Failure *failure)
 {
     const TrialStep *step = failure->reply.latest >= 0 ? &failure->reply.steps[failure->reply.latest] : NULL;
     return step && step->is_asked && !failure->reply.releasing ? trial_function(failure->job, step) : NULL;
 }
 
-/* Whether the case fails even when no other function is really called. */
+/* Whether the input fails even when no other function is really called. */
 static bool fails_alone(const Failure *failure, const Function *constructor)
 {
     Experiment experiment = failure->experiment;

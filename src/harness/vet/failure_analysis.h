@@ -8,7 +8,7 @@ enum outcome {
     OUTCOME_SLOW,    /* it only adds up slow calls */
     OUTCOME_FIXED,   /* the harness no longer makes those calls in that way */
     OUTCOME_LIBRARY, /* it is the library's fault, and the harness cannot avoid it */
-    OUTCOME_MISUSE,  /* it is the harness's fault, and cannot be mended; the harness is rejected */
+    OUTCOME_MISUSE,  /* it is the harness's fault, and cannot be fixed; the harness is rejected */
 };
 
 enum outcome analyse_failure(HarnessJob *job, GBytes *input);

@@ -5,6 +5,6 @@
 
 /* Brings the source and the program up to date. Rejects a harness that does not compile. */
 bool compile_harness(HarnessJob *job, GError **error);
-/* The same for a generated source alone, or with `knobs` for its trial. A call that does not compile is made plainer,
+/* The same for a generated source alone, or with `rules` for its trial. A call that does not compile is made plainer,
  * and then left out. */
 bool compile_generated(HarnessJob *job, GArray *rules, const char *source, const char *program, GError **error);

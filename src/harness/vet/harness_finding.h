@@ -3,6 +3,6 @@
 
 #include "harness/vet/harness_job.h"
 
-/* Confirms it on the real harness, minimises the input, and reports it. False if it does not crash
+/* Confirms the crash on the real harness, minimises the input, and reports it. False if it does not crash
  * there. */
 bool finding_report(HarnessJob *job, GBytes *input);

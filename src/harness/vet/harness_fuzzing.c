@@ -99,7 +99,7 @@ static bool triage_crash(HarnessJob *job, GBytes *input, GError **error)
            (run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error) && compile_harness(job, error));
 }
 
-/* The input that ended it; NULL if the time did. */
+/* Returns the input that ended libFuzzer, or NULL if the time ran out. */
 static GBytes *run_libfuzzer(HarnessJob *job, double seconds, bool only_loads, GError **error)
 {
     g_autofree char *dictionary = g_strdup_printf("-dict=%s/dictionary", json_text(job->build, "directory"));

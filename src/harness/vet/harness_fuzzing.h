@@ -3,6 +3,7 @@
 
 #include "harness/vet/harness_job.h"
 
-/* Fuzzes it, looks into each crash, and measures its corpus. Returning false with no error means that it was rejected.
+/* Fuzzes the harness, triages each crash, and measures its corpus. Returning false with no error means that it was
+ * rejected.
  */
 bool fuzz_harness(HarnessJob *job, double seconds, GError **error);

@@ -8,7 +8,7 @@
 /* The trial build of a generated harness; see trial_build.h. */
 typedef struct {
     GArray *rules;        /* of Knob */
-    guint8 *values;       /* theirs, in the next experiment */
+    guint8 *values;       /* the rules' values in the next experiment */
     guint32 milliseconds; /* of processor time for one experiment */
     char *program;
     Child *server;
@@ -22,7 +22,7 @@ typedef struct {
     json_object *learnt; /* the inferred rules; they go back in the answer with the harness */
     json_object *build;
     Api *api;
-    Design *design; /* NULL for one that the library came with, or that a model wrote */
+    Design *design; /* NULL for one that the library came with, or that an LLM wrote */
 
     bool is_built; /* this job has brought the program up to date; only without a design */
     char *directory, *source, *program, *corpus;
@@ -39,9 +39,9 @@ HarnessJob *harness_job_open(json_object *request, GError **error);
 void harness_job_free(HarnessJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HarnessJob, harness_job_free)
 
-/* Marks the record, and returns false. */
+/* Rejects the harness, and returns false. */
 bool harness_job_reject(HarnessJob *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Keeps the output that goes with a rejection, if there is a model to learn from it. */
+/* Keeps the output that goes with a rejection, if there is an LLM to learn from it. */
 void harness_job_keep_details(HarnessJob *job, const char *output);
 bool harness_job_is_rejected(const HarnessJob *job);
 

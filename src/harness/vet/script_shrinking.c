@@ -14,7 +14,7 @@ GBytes *bytes_without(GBytes *bytes, size_t start, size_t end)
     return g_byte_array_free_to_bytes(end < size ? g_byte_array_append(rest, data + end, size - end) : rest);
 }
 
-/* Takes the input. It becomes the case's if it fails alike, with no more steps. */
+/* Takes the input, which replaces the failing one if it fails alike, with no more steps. */
 static bool try_instead(Failure *failure, GBytes *input, bool skip_opening)
 {
     TrialReply reply;
@@ -47,7 +47,7 @@ static GArray *boundaries_of(const Failure *failure)
     return g_array_append_vals(offsets, &(size_t){g_bytes_get_size(failure->experiment.input)}, 1);
 }
 
-/* What follows a crash is never run, but would be once the crash is mended. */
+/* What follows a crash is never run, but would be once the crash is fixed. */
 static void cut_tail(Failure *failure)
 {
     g_autoptr(GArray) offsets = boundaries_of(failure);

@@ -3,7 +3,7 @@
 
 #include "harness/vet/failing_run.h"
 
-/* To the fewest calls that fail alike, and then to their plainest arguments. */
+/* The first leaves the fewest calls that fail alike, and the second also zeroes their arguments. */
 void shrink_calls(Failure *failure);
 void shrink_arguments(Failure *failure);
 GBytes *bytes_without(GBytes *bytes, size_t start, size_t end);

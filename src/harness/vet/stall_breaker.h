@@ -3,6 +3,6 @@
 
 #include "harness/vet/harness_job.h"
 
-/* Hands its corpus to the solver, adds the solutions, and fuzzes on from them. Returning false with no error means that
- * it was rejected. */
+/* Hands the harness's corpus to concolic execution, adds the solutions, and fuzzes on from them. Returning false with
+ * no error means that it was rejected. */
 bool break_stall(HarnessJob *job, double seconds, GError **error);

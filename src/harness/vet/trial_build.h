@@ -17,11 +17,11 @@ enum { TRIAL_USUAL_MILLISECONDS = 400, TRIAL_HASTY_MILLISECONDS = 50, TRIAL_PATI
 /* Makes bench->trial, unless it is there. Rejects a harness that does not compile. */
 bool trial_prepare(HarnessJob *job, GError **error);
 
-/* Whether it passed. If the trial itself breaks down, that counts as a crash without steps. */
+/* Whether the experiment passed. If the trial itself breaks down, that counts as a crash without steps. */
 bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply);
-/* Runs it afresh for the sanitizer's report; NULL if there is none. */
+/* Runs the experiment afresh for the sanitizer's report; NULL if there is none. */
 Crash *trial_report(HarnessJob *job, const Experiment *experiment);
-/* Turns a knob for good. */
+/* Sets a rule for all later experiments. */
 void trial_set_rule(HarnessJob *job, Rule rule, int value);
 
 const Function *trial_function(const HarnessJob *job, const TrialStep *step);

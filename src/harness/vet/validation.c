@@ -73,7 +73,7 @@ static bool adds_nothing(const HarnessJob *job)
     return known && coverage_beyond(job->harness->hits, known) == 0;
 }
 
-/* Calls that failed in the rehearsal need no place in the table, as no corpus relies on their numbers yet. */
+/* Calls that failed in the random scripts need no place in the table, as no corpus relies on their numbers yet. */
 static void compact_table(HarnessJob *job)
 {
     record_new_list(&job->harness->table);

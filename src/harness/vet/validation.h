@@ -3,5 +3,5 @@
 
 #include "harness/vet/harness_job.h"
 
-/* Builds it, and admits or rejects it. Returning false with no error means that it was rejected. */
+/* Builds the harness, and admits or rejects it. Returning false with no error means that it was rejected. */
 bool validate_harness(HarnessJob *job, GError **error);

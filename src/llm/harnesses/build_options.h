@@ -1,4 +1,4 @@
-/* The build options that a model may combine. It only picks from this list, so no word of its own reaches a build. */
+/* The build options that an LLM may combine. It only picks from this list, so no word of its own reaches a build. */
 #pragma once
 
 #include "common/base/json_helpers.h"

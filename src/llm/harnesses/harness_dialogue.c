@@ -15,7 +15,7 @@
 #define MOST_DRAFT_BYTES 65536
 #define MOST_HISTORY_BYTES 100000
 #define MOST_LCOV_BYTES (256 << 20)
-#define PROSE_BYTES 600 /* of an answer without a draft, when it is repeated to the model */
+#define PROSE_BYTES 600 /* of an answer without a draft, when it is repeated to the LLM */
 
 typedef struct {
     json_object *request;
@@ -153,7 +153,7 @@ static json_object *conversation_of(const Dialogue *dialogue, const char *task, 
     }
 }
 
-/* Only the model's own complaint tells how long its context is. */
+/* Only the LLM's own complaint tells how long its context is. */
 static LlmAnswer *ask(const Dialogue *dialogue, Llm *llm, GError **error)
 {
     g_autofree char *system = prompt_render("harness-system", dialogue->values, error);

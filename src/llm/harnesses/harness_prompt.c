@@ -237,7 +237,7 @@ char *prompt_diagnostics(const ReadableFiles *readable, const char *output, cons
     }
     GString *out = g_string_new(NULL);
     append_clipped(out, text->str, DIAGNOSTICS_BYTES);
-    /* A model cannot count the lines that it wrote. */
+    /* An LLM cannot count the lines that it wrote. */
     g_autofree char *shown = g_strdup(out->str);
     g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
     g_autoptr(GPtrArray) cited = g_ptr_array_new();

@@ -1,4 +1,4 @@
-/* What a model is told about a target, and about what its harness did. Each part is short, for a small context. */
+/* What an LLM is told about a target, and about what its harness did. Each part is short, for a small context. */
 #pragma once
 
 #include "llm/harnesses/readable_files.h"
@@ -9,7 +9,7 @@ char *prompt_declarations(const ReadableFiles *readable, const Function *target)
 json_object *prompt_task(const ReadableFiles *readable, const Function *target, const char *covered);
 /* The functions within the target's reach that have branches outside the set, the nearest first. */
 char *prompt_uncovered(const ReadableFiles *readable, const Function *target, const char *covered);
-/* From a harness's tracefile: the lines where it came to a branch, and took a side that is outside the set never. */
+/* From a harness's tracefile: the lines of branches that it reached, with a side that neither it nor the set covers. */
 char *prompt_untaken_branches(const ReadableFiles *readable, const char *lcov, const char *covered);
 /* A compiler's or sanitizer's output about a harness, without the paths of the host, and with the lines it cites. */
 char *prompt_diagnostics(const ReadableFiles *readable, const char *output, const char *source_path,

@@ -3,5 +3,5 @@
 
 #include "llm/client/llm_client.h"
 
-/* Of a harness or a finding. */
+/* Reviews a harness or a finding. */
 json_object *llm_review(json_object *request, Llm *llm, const Settings *settings, GError **error);

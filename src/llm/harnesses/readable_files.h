@@ -1,6 +1,6 @@
 /*
- * What a model may read of a library: the sources and headers of its build, less what the arena excludes. A name that
- * a model gives is only ever compared with this list, and never opened.
+ * What an LLM may read of a library: the sources and headers of its build, less what the arena excludes. A name that
+ * an LLM gives is only ever compared with this list, and never opened.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ ReadableFiles *readable_files_new(json_object *build, Api *api);
 void readable_files_free(ReadableFiles *readable);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadableFiles, readable_files_free)
 
-/* With plain line ends. NULL for a file that is not on the shelf. */
+/* With plain line ends. NULL for a file that is not in the list. */
 char *readable_read(const ReadableFiles *readable, const char *path);
 /* Appends the file's name and those lines with their numbers, up to READABLE_MOST_LINES. False if there is none. */
 bool readable_append_lines(const ReadableFiles *readable, const char *path, int64_t first, int64_t last, GString *out);

@@ -3,6 +3,6 @@
 
 #include "llm/client/llm_client.h"
 
-/* One question, from the prompt of that name. The text is empty unless the model answered. */
+/* One question, from the prompt of that name. The text is empty unless the LLM answered. */
 char *ask_single_question(Llm *llm, const json_object *request, const char *prompt, json_object *values,
                           GError **error);

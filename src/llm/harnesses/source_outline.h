@@ -18,6 +18,6 @@ GPtrArray *outline_items(const char *text);
 
 /* `name` is an identifier. */
 bool item_declares(const Item *item, const char *name);
-/* Its text if that has at most so many bytes; else without comments, bodies of functions and private members. */
+/* The item's text if that has at most so many bytes; else without comments, bodies of functions and private members. */
 char *item_digest(const Item *item, size_t most_bytes);
 bool item_is_type(const Item *item);
