@@ -56,7 +56,7 @@ Run *run_open(json_object *spec, Store *store, GError **error)
         save_all(run);
     each_of (ArenaFinding, finding, run->findings) {
         /* A copy of the workspace may have lost the mode of the program that replays it. */
-        g_autofree char *program = path_join(json_text(spec, "run_directory"), "findings", finding->id, "harness");
+        g_autofree char *program = arena_finding_path(finding, json_text(spec, "run_directory"), "harness");
         if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
             g_chmod(program, 0755);
     }
@@ -122,7 +122,7 @@ static void announce(Run *run, ArenaFinding *finding)
 {
     if (!run->announcer)
         return;
-    g_autofree char *path = path_join(json_text(run->spec, "run_directory"), "findings", finding->id, "input");
+    g_autofree char *path = arena_finding_path(finding, json_text(run->spec, "run_directory"), "input");
     g_autofree char *message =
         g_strdup_printf("%s in %s at %s:%d", finding->kind, finding->function, finding->file, (int)finding->line);
     json_object *news = arena_finding_to_json(finding);

@@ -18,7 +18,7 @@ typedef struct {
     GPtrArray *configs;   /* the default first */
     double started, earlier_seconds;
     const Settings *llm_settings; /* borrowed; NULL unless they choose an LLM */
-    GPtrArray *pending;           /* StrategyPasss whose strategy has yet to choose */
+    GPtrArray *pending;           /* each StrategyPass whose strategy has yet to choose */
 } Run;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } StrategyPass;
 
 Run *run_open(json_object *spec, Store *store, GError **error);
-/* From what store_arena_read() gives, with no configuration loaded. It writes nothing. */
+/* From what store_arena_read() gives, with no configuration loaded. Nothing is written. */
 Run *run_restore(json_object *spec, Store *store, json_object *stored);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
@@ -44,8 +44,7 @@ void run_save_finding(Run *run, ArenaFinding *finding);
 size_t run_count_findings(const Run *run);
 /* Changes the state, logs that, and saves the harness. */
 void run_set_state(Run *run, Harness *harness, enum harness_state state, const char *reason);
-/* Notes that one of the harness's jobs failed. Several failures in a row reject the harness, until the run is resumed.
- */
+/* Notes a failed job. Several in a row reject the harness, until the run is resumed. */
 void run_note_failure(Run *run, Harness *harness, const char *message);
 /* From {name, args}. Returns NULL, and adds nothing, if there is one of that name. */
 BuildConfig *run_add_config(Run *run, json_object *entry);

@@ -114,7 +114,7 @@ static bool fill(const Run *run, const char *bundle, GError **error)
         if (config->build && !add_harnesses(run, config, bundle, script, error))
             return false;
     each_of (ArenaFinding, finding, run->findings) {
-        g_autofree char *from = path_join(json_text(run->spec, "run_directory"), "findings", finding->id);
+        g_autofree char *from = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
         g_autofree char *to = path_join(bundle, "findings", finding->id);
         if (!copy_folder(from, to, "harness", error))
             return false;

@@ -132,8 +132,7 @@ static void take_result(Task *task, json_object *done)
     if (harness_is(harness, HARNESS_REJECTED)) {
         log_fields(LEVEL_INFO, harness_log_fields(harness), "rejected %s: %s", harness->name, harness->reason);
     } else if (task->work == ARENA_JOB_VALIDATE) {
-        log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name,
-                   coverage_count(harness->hits));
+        harness_log_admission(harness, coverage_count(harness->hits));
         if (!harness_is_own(harness) && !json_member(run->state, "first_harness_seconds"))
             json_set_number(run->state, "first_harness_seconds",
                             seconds_since_epoch() - json_number(task->config->build, "built_at"));

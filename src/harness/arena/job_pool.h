@@ -3,5 +3,5 @@
 
 #include "harness/arena/arena_run.h"
 
-/* Works until a budget ends, or it is stopped. */
+/* Works until a budget ends, or a signal stops the run. */
 bool pool_work(Run *run, GError **error);

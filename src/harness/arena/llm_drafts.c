@@ -52,8 +52,7 @@ static void take_validation(LlmJobs *llm_jobs, LlmTask *task, json_object *done)
     harness->has_draft = false;
     harness->slices = harness->slices_without_gain = harness->failures = 0;
     harness->was_admitted = true;
-    log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name,
-               coverage_count(harness->hits));
+    harness_log_admission(harness, coverage_count(harness->hits));
     run_save_harness(llm_jobs->run, harness);
 }
 

@@ -1,5 +1,5 @@
 /*
- * The LLM's part of a run. Its jobs run beside the pool's and take none of its slots, so a slow or absent model holds
+ * The LLM's part of a run. Its jobs run beside the pool's and take none of its slots, so a slow or absent LLM holds
  * nothing up. The functions that the pool calls do nothing with NULL.
  */
 #pragma once
@@ -8,16 +8,16 @@
 #include "harness/arena/arena_run.h"
 
 typedef struct LlmJobs LlmJobs;
-/* Called after each job. `record` is the harness that it admitted, or NULL. */
+/* Called after each job. `harness` is the one that the job admitted, or NULL. */
 typedef void (*LlmChangeFunc)(Harness *harness, void *data);
 
 /* NULL for a run without an LLM. */
 LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc on_change, void *data);
-/* Ends its jobs, and counts what they cost. */
+/* Ends the jobs, and counts what they cost. */
 void llm_jobs_free(LlmJobs *llm_jobs);
 
 bool llm_jobs_is_busy(const LlmJobs *llm_jobs);
-/* Appends {job, subject} for each to `jobs` of the activity. */
+/* Appends {job, subject} for each task to `jobs` of the activity. */
 void llm_jobs_list_jobs(const LlmJobs *llm_jobs, json_object *activity);
 
 /* The rest is for the other llm_*.c files. */
@@ -63,5 +63,5 @@ bool llm_jobs_may_ask(const LlmJobs *llm_jobs);
 void llm_jobs_send(LlmJobs *llm_jobs, json_object *request, LlmTask what);
 /* Counts the tasks of that kind that are under way, for that harness unless it is NULL. */
 int llm_jobs_count(const LlmJobs *llm_jobs, enum llm_task_kind kind, const Harness *harness);
-/* Whether the job ended because the LLM could not be had, and is to be tried again. */
+/* Whether the job ended because the LLM was unavailable, and is to be tried again. */
 bool llm_jobs_was_cut_off(const json_object *done);

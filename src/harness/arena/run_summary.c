@@ -113,7 +113,7 @@ static void add_finding(const Run *run, ArenaFinding *finding, json_object *summ
     each_of (Harness, harness, run->harnesses)
         if (g_str_equal(harness->name, finding->harness))
             json_set_text(entry, "tier", tier_names[harness->origin]);
-    g_autofree char *directory = path_join(json_text(run->spec, "run_directory"), "findings", finding->id);
+    g_autofree char *directory = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
                     *report = path_join(directory, "report.txt");
     g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);

@@ -1,5 +1,7 @@
 #include "harness/records/arena_finding.h"
 
+#include "common/base/files.h"
+
 static const Field arena_finding_fields[] = {
     FIELD(ArenaFinding, id, "id", FIELD_TEXT, .always = true),
     FIELD(ArenaFinding, key, "key", FIELD_TEXT, .always = true),
@@ -31,4 +33,9 @@ json_object *arena_finding_to_json(const ArenaFinding *finding)
 void arena_finding_free(ArenaFinding *finding)
 {
     record_free(&arena_finding_type, finding);
+}
+
+char *arena_finding_path(const ArenaFinding *finding, const char *run_directory, const char *file)
+{
+    return path_join(run_directory, "findings", finding->id, file);
 }

@@ -27,3 +27,5 @@ ArenaFinding *arena_finding_from_json(json_object *json);
 json_object *arena_finding_to_json(const ArenaFinding *finding);
 void arena_finding_free(ArenaFinding *finding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArenaFinding, arena_finding_free)
+/* The path of one of the finding's files, or with NULL of its directory. */
+char *arena_finding_path(const ArenaFinding *finding, const char *run_directory, const char *file);

@@ -1,5 +1,6 @@
 #include "harness/records/harness_record.h"
 
+#include "common/base/files.h"
 #include "common/base/log.h"
 
 const char *const harness_state_names[HARNESS_STATES] = {NULL, "queued", "admitted", "rejected", "pruned", "skipped"};
@@ -83,7 +84,7 @@ bool harness_set_state(Harness *harness, enum harness_state state, const char *r
 {
     if (state != harness->state && !allowed_moves[harness->state][state]) {
         log_warning("%s is %s, and cannot become %s", harness->name, harness_state_names[harness->state],
-                    state ? harness_state_names[state] : "stateless");
+                    harness_state_names[state]);
         return false;
     }
     harness->state = state;
@@ -157,4 +158,14 @@ json_object *harness_log_fields(const Harness *harness)
     json_object *fields = json_object_new_object();
     json_set_text(fields, "harness", harness->name);
     return fields;
+}
+
+char *harness_directory(const Harness *harness, const char *run_directory)
+{
+    return path_join(run_directory, "harnesses", harness->name);
+}
+
+void harness_log_admission(const Harness *harness, size_t branches)
+{
+    log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name, branches);
 }

@@ -110,3 +110,7 @@ bool harness_is_own(const Harness *harness);
 bool harness_is_by_llm(const Harness *harness);
 /* For log_fields(). */
 json_object *harness_log_fields(const Harness *harness);
+/* The directory that holds the harness's source, program and corpus. */
+char *harness_directory(const Harness *harness, const char *run_directory);
+/* Logs that validation has admitted the harness with that many branches. */
+void harness_log_admission(const Harness *harness, size_t branches);

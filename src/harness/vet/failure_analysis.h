@@ -5,7 +5,7 @@
 
 enum outcome {
     OUTCOME_PASSED,  /* the trial does not fail */
-    OUTCOME_SLOW,    /* it only adds up slow calls */
+    OUTCOME_SLOW,    /* the script only adds up slow calls */
     OUTCOME_FIXED,   /* the harness no longer makes those calls in that way */
     OUTCOME_LIBRARY, /* it is the library's fault, and the harness cannot avoid it */
     OUTCOME_MISUSE,  /* it is the harness's fault, and cannot be fixed; the harness is rejected */

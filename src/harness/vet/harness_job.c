@@ -35,7 +35,7 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
         g_hash_table_add(job->public_names, (char *)function->name);
     const char *own = job->harness->own ? job->harness->own->path : NULL;
     job->design = job->harness->origin == BY_GENERATOR ? design_of_harness(job->api, job->harness) : NULL;
-    job->directory = path_join(json_text(request, "run_directory"), "harnesses", job->harness->name);
+    job->directory = harness_directory(job->harness, json_text(request, "run_directory"));
     job->source = own ? g_strdup(own) : path_join(job->directory, job->api->cxx ? "harness.cc" : "harness.c");
     job->program = path_join(job->directory, "harness");
     job->corpus = path_join(job->directory, "corpus");

@@ -7,7 +7,7 @@
 
 /* The trial build of a generated harness; see trial_build.h. */
 typedef struct {
-    GArray *rules;        /* of Knob */
+    GArray *rules;        /* of Rule */
     guint8 *values;       /* the rules' values in the next experiment */
     guint32 milliseconds; /* of processor time for one experiment */
     char *program;

@@ -14,7 +14,7 @@ typedef struct {
 /* While a hang is looked into, whatever is slow counts as one; but it must be shown to be one at the end. */
 enum { TRIAL_USUAL_MILLISECONDS = 400, TRIAL_HASTY_MILLISECONDS = 50, TRIAL_PATIENT_MILLISECONDS = 2000 };
 
-/* Makes bench->trial, unless it is there. Rejects a harness that does not compile. */
+/* Makes job->trial, unless it is there. Rejects a harness that does not compile. */
 bool trial_prepare(HarnessJob *job, GError **error);
 
 /* Whether the experiment passed. If the trial itself breaks down, that counts as a crash without steps. */

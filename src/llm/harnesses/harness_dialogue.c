@@ -203,7 +203,7 @@ json_object *llm_write_harness(json_object *request, Llm *llm, G_GNUC_UNUSED con
     const Function *target = readable ? api_function(readable->api, harness->target_id) : NULL;
     if (readable && !target)
         fail(error, "its target is no longer in the library");
-    g_autofree char *directory = path_join(json_text(request, "run_directory"), "harnesses", harness->name);
+    g_autofree char *directory = harness_directory(harness, json_text(request, "run_directory"));
     if (!target || !make_directory(directory, 0755, error))
         return NULL;
     g_autofree char *path = path_join(directory, "dialogue.json"),

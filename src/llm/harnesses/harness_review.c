@@ -68,7 +68,7 @@ json_object *llm_review(json_object *request, Llm *llm, G_GNUC_UNUSED const Sett
         return NULL;
     /* A finding keeps the harness as it was then. */
     g_autofree char *directory =
-        finding ? path_join(json_text(request, "run_directory"), "findings", finding->id) : NULL;
+        finding ? arena_finding_path(finding, json_text(request, "run_directory"), NULL) : NULL;
     g_autofree char *source = finding ? NULL : read_text(harness->source, MOST_FILE_BYTES);
     for (char **name = WORDS("harness.c", "harness.cc"); finding && !source && *name; name++) {
         g_autofree char *path = path_join(directory, *name);
