@@ -4,9 +4,8 @@
 #include <libpq-fe.h>
 
 #include "db/private_cluster.h"
-#include "db/store.h"
 
-struct Store {
+typedef struct Store {
     char *dsn;             /* NULL with a private cluster */
     Cluster *cluster;      /* NULL with a DSN */
     char *state_directory; /* of that cluster */
@@ -15,7 +14,7 @@ struct Store {
     bool in_transaction, broken;
     GError *unreachable; /* what the last connection met, if it was slow to fail */
     double unreachable_until;
-};
+} Store;
 
 /* A further connection to the same database. */
 PGconn *store_connect(Store *store, GError **error);

@@ -68,6 +68,7 @@ libengine_a_SOURCES += \
 	src/engine/elf/source_lines.c src/engine/elf/source_lines.h
 
 libengine_a_SOURCES += \
+	src/engine/expr/checksum_shape.c src/engine/expr/checksum_shape.h \
 	src/engine/expr/expr_build.h \
 	src/engine/expr/expr_graph.c src/engine/expr/expr_graph.h \
 	src/engine/expr/expr_op.c src/engine/expr/expr_op.h \

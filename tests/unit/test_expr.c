@@ -299,7 +299,7 @@ static void test_difficulty(void)
         if (round == 10)
             g_assert_cmpint(literals_difficulty(g, expr_with_constant(g, OP_EQ, hash, 1)), ==, DIFFICULTY_ORDINARY);
     }
-    g_assert_cmpint(literals_difficulty(g, expr_with_constant(g, OP_EQ, hash, 1)), ==, DIFFICULTY_TANGLED);
+    g_assert_cmpint(literals_difficulty(g, expr_with_constant(g, OP_EQ, hash, 1)), ==, DIFFICULTY_DEEP);
     g_assert_cmpint(literals_difficulty(g, expr_binary(g, OP_EQ, hash, stored)), ==, DIFFICULTY_STORED);
 }
 

@@ -42,7 +42,7 @@ Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker)
         rank.score += 2;
     if (blocker->last_check)
         rank.score += blocker->bits > 0 || blocker->in_runtime ? 12 : 6;
-    static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_TANGLED] = -10};
+    static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_DEEP] = -10};
     rank.score = MAX(rank.score + ease[blocker->difficulty], rank.new_edge && !blocker->in_runtime ? MEDIUM : 0);
     /* Among equals, an early pass is the simpler problem. */
     rank.score = round(100 * (rank.score + 1.0 / (double)(2 + blocker->side.bucket))) / 100;
@@ -69,7 +69,7 @@ static char *explain_rank(const SurveyedBlocker *blocker, Rank rank)
         g_string_append_printf(text, "; a fuzzer would have to guess %u bits", blocker->bits);
     if (blocker->difficulty == DIFFICULTY_TRIVIAL)
         g_string_append(text, "; almost any mutation passes it");
-    if (blocker->difficulty == DIFFICULTY_TANGLED)
+    if (blocker->difficulty == DIFFICULTY_DEEP)
         g_string_append(text, "; it ends a very long computation, which a solver seldom reverses");
     if (blocker->last_check)
         g_string_append(text, "; it is the last check that an input fails");

@@ -27,7 +27,7 @@ gboolean side_equal(gconstpointer a, gconstpointer b)
 
 bool side_is_decided_by(const Side *side, const Trace *trace, const Event *event)
 {
-    return event_steers(event) && trace_site(trace, event)->place == side->place &&
+    return event_may_be_blocker(event) && trace_site(trace, event)->place == side->place &&
            trace_site(trace, event)->caller == side->caller &&
            (side->bucket == bucket_of_pass(event->pass) || side->bucket == SIDE_BUCKETS + (uint64_t)event->pass ||
             side->bucket == SIDE_ENTRIES + event->entry);

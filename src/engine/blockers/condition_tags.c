@@ -93,7 +93,7 @@ static bool is_own_branch(const Trace *trace, const Event *event)
 static bool ends_a_loop(const Site *site)
 {
     uint32_t exits = site->last_side ? site->passes_taken : site->passes - site->passes_taken;
-    return site->passes >= PASSES_OF_A_LOOP * exits && site->turns == 2 * exits - 1;
+    return site->passes >= PASSES_OF_A_LOOP * exits && site->side_changes == 2 * exits - 1;
 }
 
 /* How the loop that made the node ends. With no node, it is the loop that the event is in. */

@@ -1,6 +1,7 @@
 #include "engine/blockers/survey.h"
 
 #include "engine/blockers/condition_tags.h"
+#include "engine/expr/checksum_shape.h"
 #include "engine/expr/expr_print.h"
 #include "engine/expr/expr_slice.h"
 #include "engine/expr/literal.h"
@@ -89,7 +90,7 @@ bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
         const Site *site = trace_site(trace, event);
-        if (event->kind != EVENT_BRANCH || event->pass > 1 || site->in_runtime)
+        if (event->kind == EVENT_JUMP || !event_may_be_blocker(event) || event->pass > 1 || site->in_runtime)
             continue;
         Side other = side_of(trace, event, trace_other_side(trace, event));
         if (!survey_has_edge(survey, other.place, other.destination) &&
@@ -180,7 +181,7 @@ static void report_event(const Scan *scan, unsigned index, bool last_check)
         /* A run's last check counts even when earlier passes in its bucket went the other way. */
         if (last_check && survey_has_taken(scan->survey, &side))
             side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
-        if (!(event->too_narrow && survey_has_edge(scan->survey, side.place, side.destination)))
+        if (!(event->kind == EVENT_NARROW_BRANCH && survey_has_edge(scan->survey, side.place, side.destination)))
             report_side(scan, index, &side, last_check);
     }
 }
@@ -235,12 +236,9 @@ static bool fails_stored_value(const Trace *trace, const Event *event)
            (literals_equated_bits(trace->graph, wanted) > 8 || graph_node(trace->graph, wanted.node)->depth > 2);
 }
 
-/* A checksum does this, and a magic number does not. */
-static bool compares_input_with_input(const Trace *trace, const Event *event)
+static bool compares_stored_checksum(const Trace *trace, const Event *event)
 {
-    g_autoptr(GArray) literals = literals_of(trace->graph, trace_condition_for(trace, event, 0));
-    const Literal *first = literals->len ? &g_array_index(literals, Literal, 0) : NULL;
-    return first && value_reads_bytes(trace->graph, first->left) && value_reads_bytes(trace->graph, first->right);
+    return condition_checksum_shape(trace->graph, trace_condition_for(trace, event, 0)) == SHAPE_STORED_CHECKSUM;
 }
 
 /* A status code is tested again by each caller that it returns to. Only the first of those tests can be negated. */
@@ -266,13 +264,13 @@ static void report_last_checks(const Scan *scan)
     bool seen_own = false, seen_failed = false, seen_stored = false;
     for (unsigned i = trace->events->len, looked = 0; i-- > 0 && looked < LAST_CHECK_REACH;) {
         const Event *event = trace_event(trace, i);
-        if (!event_steers(event) || event->too_narrow)
+        if (!event_steers(event))
             continue;
         bool own = !trace_site(trace, event)->in_runtime, failed = (own || !seen_own) && fails_equation(trace, event);
         bool stored = failed && fails_stored_value(trace, event);
         /* The end of a loop over the whole input is no check. */
         bool loop_end = !failed && bucket_of_pass(event->pass) > LOOP_BUCKET;
-        bool is_checksum = stored && compares_input_with_input(trace, event);
+        bool is_checksum = stored && compares_stored_checksum(trace, event);
         if (seen_stored ? is_checksum : stored || (failed && !seen_failed) || (own && !seen_own && !loop_end))
             report_event(scan, stored ? first_test_of(trace, i) : i, true);
         if (is_checksum)
@@ -299,9 +297,9 @@ static void report_short_read(const Scan *scan)
 {
     const Trace *trace = scan->trace;
     unsigned start = trace->events->len;
-    while (start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
-           (!event_steers(trace_event(trace, start - 1)) || trace_event(trace, start - 1)->too_narrow ||
-            trace_site(trace, trace_event(trace, start - 1))->in_runtime))
+    while (
+        start > 0 && trace->events->len - start < LAST_CHECK_REACH &&
+        (!event_steers(trace_event(trace, start - 1)) || trace_site(trace, trace_event(trace, start - 1))->in_runtime))
         start--;
     for (unsigned i = start; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
@@ -323,7 +321,7 @@ void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *d
         add_edge(survey, visit->place, visit->destinations[1]);
     }
     for (unsigned i = 0; i < trace->events->len; i++) {
-        if (event_steers(trace_event(trace, i)))
+        if (event_may_be_blocker(trace_event(trace, i)))
             note_taken(survey, trace, trace_event(trace, i));
     }
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
@@ -336,7 +334,7 @@ void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *d
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event_steers(event) && !trace_site(trace, event)->in_runtime &&
+        if (event_may_be_blocker(event) && !trace_site(trace, event)->in_runtime &&
             (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
             report_event(&scan, i, false);
     }

@@ -73,7 +73,7 @@ static void load_blockers(Survey *survey, GVariant *stored)
                             &blocker.side.destination, &blocker.side.bucket, &in_runtime, &last_check, &blocker.bits,
                             &blocker.breadth, &blocker.generation, &blocker.difficulty, &blocker.tags,
                             &blocker.condition, &blocker.bytes, &blocker.witness);
-        blocker.difficulty = MIN(blocker.difficulty, DIFFICULTY_TANGLED);
+        blocker.difficulty = MIN(blocker.difficulty, DIFFICULTY_DEEP);
         blocker.in_runtime = in_runtime;
         blocker.last_check = last_check;
         SurveyedBlocker *kept = survey_blocker(survey, &blocker.side);

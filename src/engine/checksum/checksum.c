@@ -2,7 +2,8 @@
 
 #include "engine/checksum/operand_uses.h"
 #include "engine/expr/expr_slice.h"
-#include "engine/solver/problem.h"
+#include "engine/expr/literal.h"
+#include "engine/expr/offsets.h"
 
 enum {
     MAX_WALKED_NODES = 1 << 16,
@@ -11,7 +12,6 @@ enum {
     LEAST_DERIVED_BITS = 16,
     LEAST_RESIDUE_BYTES = 4,
     SAMPLED_BYTES = 8,
-    FLIPPED_BITS = 3, /* the low ones, which a sum of digits notices too */
     SCRAMBLES = 16,
     SCRAMBLED_BASES = 4,
 };

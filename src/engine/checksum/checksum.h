@@ -1,4 +1,4 @@
-/* Tells from its expression alone whether a branch may be comparing a checksum. */
+/* Tests by evaluation whether a branch compares a checksum. engine/expr/checksum_shape.h only looks at its form. */
 #pragma once
 
 #include "engine/trace/trace.h"

@@ -108,7 +108,7 @@ static GBytes *solve_round(Round *round)
     bool solved_any = false;
     for (unsigned i = 0; trace && i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (!event->forced)
+        if (!event->bypassed)
             continue;
         Place place = guard_of(round, event);
         if (!satisfy(round, i, passing_side(round, place)))
@@ -165,9 +165,9 @@ Repair *repair_input(Engine *engine, GHashTable *guards, GBytes *input, const GA
     g_autoptr(GHashTable) solved = g_hash_table_new(NULL, NULL);
     Round round = {engine,           guards,          locked, MIN(seconds_now() + seconds, engine->deadline),
                    .repair = repair, .solved = solved};
-    tracer_force_briefly(engine->tracer, guards);
+    tracer_bypass_briefly(engine->tracer, guards);
     run_rounds(&round);
-    tracer_force(engine->tracer, NULL);
+    tracer_bypass(engine->tracer, NULL);
     bool ended = repair->replay.ending == ENDING_EXITED || repair->replay.ending == ENDING_CRASHED;
     return ended ? g_steal_pointer(&repair) : NULL;
 }

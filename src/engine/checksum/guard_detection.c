@@ -148,7 +148,7 @@ static bool probes_vary_constant(const GuardDetector *detector, json_object *can
     uint32_t first = offsets_at(stored, 0), last = offsets_at(stored, stored->len - 1);
     const uint32_t offsets[] = {first - 1, first - 2, first - 3, first / 2, first / 8, last + 3, last + 6, last + 9};
     bool varies = false;
-    tracer_force(detector->engine->tracer, detector->bypassed);
+    tracer_bypass(detector->engine->tracer, detector->bypassed);
     for (size_t i = 0; i < G_N_ELEMENTS(offsets) && !varies && trace->seconds < PROBED_SECONDS; i++) {
         if (offsets[i] >= g_bytes_get_size(trace->input))
             continue;
@@ -160,7 +160,7 @@ static bool probes_vary_constant(const GuardDetector *detector, json_object *can
                  constant_varies(detector, candidate, trace_site(probe, trace_event(probe, (unsigned)same)),
                                  checksum->expected);
     }
-    tracer_force(detector->engine->tracer, NULL);
+    tracer_bypass(detector->engine->tracer, NULL);
     return varies;
 }
 
@@ -168,12 +168,12 @@ static bool probes_vary_constant(const GuardDetector *detector, json_object *can
 static bool hides_code(const GuardDetector *detector, Place place, GBytes *failing, double seconds)
 {
     gpointer key = GSIZE_TO_POINTER(place), side = g_hash_table_lookup(detector->bypassed, key);
-    tracer_force(detector->engine->tracer, detector->bypassed);
+    tracer_bypass(detector->engine->tracer, detector->bypassed);
     g_hash_table_remove(detector->bypassed, key);
     g_autoptr(Trace) without = engine_trace(detector->engine, failing, seconds, 0, NULL);
     g_hash_table_insert(detector->bypassed, key, side);
     g_autoptr(Trace) with = engine_trace(detector->engine, failing, seconds, 0, NULL);
-    tracer_force(detector->engine->tracer, NULL);
+    tracer_bypass(detector->engine->tracer, NULL);
     if (!with || !without)
         return false;
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
@@ -271,7 +271,7 @@ static bool try_guard(GuardDetector *detector, const Side *side, const Checksum 
 
 static bool is_worth_a_look(const GuardDetector *detector, const Trace *trace, const Event *event, GHashTable *tried)
 {
-    if (!event_has_two_sides(event) || event->too_narrow || event->pass > INSPECTED_PASSES)
+    if (!event_has_two_sides(event) || event->pass > INSPECTED_PASSES)
         return false;
     gpointer place = GSIZE_TO_POINTER(trace_site(trace, event)->place);
     return !g_hash_table_contains(detector->bypassed, place) && !g_hash_table_contains(detector->excluded, place) &&

@@ -11,7 +11,6 @@ enum {
     DEPTH_OF_A_USE = 32,
     PASSES_OF_A_USE = 64,
     MOST_CONDITIONS = 4096,
-    FLIPPED_BITS = 3,
 };
 
 static NodeId core_of(const Graph *graph, NodeId id)
@@ -29,8 +28,7 @@ bool value_is_compared_nearby(const Trace *trace, unsigned index, NodeId value)
     for (unsigned i = index - MIN(index, NEARBY_EVENTS); i < MIN(trace->events->len, index + NEARBY_EVENTS); i++) {
         const Event *event = trace_event(trace, i);
         const Node *comparison = graph_node(graph, core_of(graph, event->condition));
-        if (event_has_two_sides(event) && !event->too_narrow && core_of(graph, event->condition) != own &&
-            op_compares(comparison->op) &&
+        if (event_has_two_sides(event) && core_of(graph, event->condition) != own && op_compares(comparison->op) &&
             (core_of(graph, comparison->arg[0]) == core || core_of(graph, comparison->arg[1]) == core))
             return true;
     }
@@ -53,8 +51,8 @@ static bool soon_reads(const Graph *graph, NodeId id, NodeId ignored, const GArr
 static bool decides_on(const Trace *trace, const Event *event, NodeId own, const GArray *offsets)
 {
     int nodes_left = NODES_OF_A_USE;
-    return !event->too_narrow && soon_reads(trace->graph, event->condition, own, offsets, &nodes_left) &&
-           nodes_left >= 0;
+    return event->kind != EVENT_NARROW_BRANCH &&
+           soon_reads(trace->graph, event->condition, own, offsets, &nodes_left) && nodes_left >= 0;
 }
 
 bool bytes_are_read_nearby(const Trace *trace, unsigned index, const GArray *offsets)
@@ -86,7 +84,7 @@ static void remove_compared_keys(const Trace *trace, unsigned index, unsigned en
     NodeId own = core_of(graph, trace_event(trace, index)->condition);
     for (unsigned i = index + 1; i < MIN(end, index + NEARBY_EVENTS); i++) {
         const Event *event = trace_event(trace, i);
-        if (event->kind != EVENT_BRANCH || event->too_narrow || core_of(graph, event->condition) == own ||
+        if (event->kind != EVENT_BRANCH || core_of(graph, event->condition) == own ||
             g_hash_table_contains(guards, GSIZE_TO_POINTER(trace_site(trace, event)->place)))
             continue;
         for (unsigned side = 0; side < 2; side++) {
@@ -104,7 +102,6 @@ static bool some_change_keeps(Slice *slice, unsigned variable, const GArray *con
 {
     uint64_t *values = slice_values(slice);
     bool kept = false;
-    /* Of the low bits, one at least turns a digit into another. */
     for (unsigned bit = 0; bit < FLIPPED_BITS && !kept; bit++) {
         values[variable] ^= 1u << bit;
         slice_evaluate(slice, slice->computed);

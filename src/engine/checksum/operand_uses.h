@@ -3,6 +3,9 @@
 
 #include "engine/trace/trace.h"
 
+/* Tests of a byte flip its low bits, of which at least one turns a digit into another. */
+#define FLIPPED_BITS 3
+
 /* Whether an event near that one compares the same value, as a switch on the hash of a keyword does. */
 bool value_is_compared_nearby(const Trace *trace, unsigned index, NodeId value);
 

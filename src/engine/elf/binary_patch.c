@@ -8,7 +8,7 @@ static gboolean lies_in(gpointer branch, gpointer destination G_GNUC_UNUSED, gpo
     return place_in(module, place_address(place)) == place;
 }
 
-bool module_has_forced(const Module *module, GHashTable *bypassed)
+bool module_has_bypassed(const Module *module, GHashTable *bypassed)
 {
     return g_hash_table_find(bypassed, lies_in, (gpointer)module) != NULL;
 }
@@ -25,7 +25,7 @@ static bool patch_branch(const Module *module, uint8_t *copy, uint64_t address, 
     return true;
 }
 
-bool module_write_forced(const Module *module, GHashTable *bypassed, const char *path, GError **error)
+bool module_write_patched(const Module *module, GHashTable *bypassed, const char *path, GError **error)
 {
     size_t size = g_mapped_file_get_length(module->file);
     g_autofree uint8_t *copy = g_memdup2(g_mapped_file_get_contents(module->file), size);

@@ -4,5 +4,5 @@
 #include "engine/elf/elf_module.h"
 
 /* `bypassed` maps the Place of each guard to that of its destination. */
-bool module_has_forced(const Module *module, GHashTable *bypassed);
-bool module_write_forced(const Module *module, GHashTable *bypassed, const char *path, GError **error);
+bool module_has_bypassed(const Module *module, GHashTable *bypassed);
+bool module_write_patched(const Module *module, GHashTable *bypassed, const char *path, GError **error);

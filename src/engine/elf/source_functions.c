@@ -16,40 +16,40 @@
 
 typedef struct {
     Module *module;
-    GPtrArray *routines;
+    GPtrArray *functions;
     GHashTable *by_key;
 } Listing;
 
-static void routine_free(void *data)
+static void source_function_free(void *data)
 {
-    Routine *routine = data;
-    g_free(routine->key);
-    g_free(routine->name);
-    g_free(routine->source);
-    g_array_unref(routine->places);
-    g_free(routine);
+    SourceFunction *function = data;
+    g_free(function->key);
+    g_free(function->name);
+    g_free(function->source);
+    g_array_unref(function->places);
+    g_free(function);
 }
 
 /* `symbol` may be mangled; `source` may be NULL. */
-static Routine *routine_named(Listing *listing, const char *symbol, const char *source)
+static SourceFunction *function_named(Listing *listing, const char *symbol, const char *source)
 {
     g_autofree char *identity = g_strjoin(" ", module_hash(listing->module), symbol, source, NULL);
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_MD5, identity, -1);
-    Routine *routine = g_hash_table_lookup(listing->by_key, key);
-    if (routine)
-        return routine;
-    routine = g_new(Routine, 1);
-    *routine = (Routine){g_steal_pointer(&key), source_demangle(symbol), g_strdup(source), 0,
-                         g_array_new(false, false, sizeof(Place))};
-    g_ptr_array_add(listing->routines, routine);
-    g_hash_table_insert(listing->by_key, routine->key, routine);
-    return routine;
+    SourceFunction *function = g_hash_table_lookup(listing->by_key, key);
+    if (function)
+        return function;
+    function = g_new(SourceFunction, 1);
+    *function = (SourceFunction){g_steal_pointer(&key), source_demangle(symbol), g_strdup(source), 0,
+                                 g_array_new(false, false, sizeof(Place))};
+    g_ptr_array_add(listing->functions, function);
+    g_hash_table_insert(listing->by_key, function->key, function);
+    return function;
 }
 
-static void add_place(Routine *routine, const Module *module, uint64_t address)
+static void add_place(SourceFunction *function, const Module *module, uint64_t address)
 {
     Place place = place_in(module, address);
-    g_array_append_val(routine->places, place);
+    g_array_append_val(function->places, place);
 }
 
 /* dwarf_decl_file() takes the index 0, which DWARF 5 gives the main file, for none. */
@@ -75,16 +75,16 @@ static void add_copy(Listing *listing, Dwarf_Die *die)
     const char *linked = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &(Dwarf_Attribute){0}));
     const char *symbol = linked ? linked : dwarf_diename(die);
     g_autofree char *source = symbol && dwarf_ranges(die, 0, &base, &start, &end) > 0 ? declared_at(die) : NULL;
-    Routine *routine = NULL;
+    SourceFunction *function = NULL;
     uint64_t size = 0;
     for (ptrdiff_t next = 0; source && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
         /* The linker leaves the address 0 for what it has dropped. */
         if (start == 0 || start == end || !module_code(listing->module, start, &(size_t){0}))
             continue;
-        routine = routine ? routine : routine_named(listing, symbol, source);
-        add_place(routine, listing->module, start);
+        function = function ? function : function_named(listing, symbol, source);
+        add_place(function, listing->module, start);
         size += end - start;
-        routine->code_bytes = MAX(routine->code_bytes, size);
+        function->code_bytes = MAX(function->code_bytes, size);
     }
 }
 
@@ -110,22 +110,22 @@ static void add_symbols(Listing *listing)
         if (!symbol->size || is_alias || line || module_is_runtime_at(module, symbol->address) ||
             text_matches(symbol->name, FOREIGN_SYMBOL))
             continue;
-        Routine *routine = routine_named(listing, symbol->name, NULL);
-        add_place(routine, module, symbol->address);
-        routine->code_bytes = symbol->size;
+        SourceFunction *function = function_named(listing, symbol->name, NULL);
+        add_place(function, module, symbol->address);
+        function->code_bytes = symbol->size;
     }
 }
 
-GPtrArray *routines_of(Module *module)
+GPtrArray *source_functions_of(Module *module)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    Listing listing = {module, g_ptr_array_new_with_free_func(routine_free), by_key};
+    Listing listing = {module, g_ptr_array_new_with_free_func(source_function_free), by_key};
     Dwarf *dwarf = source_debug_information(module);
     Dwarf_Die unit;
     for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
         if (!text_matches(dwarf_diename(&unit), FOREIGN_UNIT))
             walk(&listing, &unit, 0);
-    if (listing.routines->len == 0)
+    if (listing.functions->len == 0)
         add_symbols(&listing);
-    return listing.routines;
+    return listing.functions;
 }

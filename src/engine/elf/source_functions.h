@@ -9,7 +9,7 @@ typedef struct {
     char *source;        /* FILE:LINE; NULL without debug information */
     uint64_t code_bytes; /* of its largest copy */
     GArray *places;      /* of Place: where a piece of some copy begins */
-} Routine;
+} SourceFunction;
 
 /* Lists the module's functions from its debug information, or else from its symbols, which do not show inlining. */
-GPtrArray *routines_of(Module *module);
+GPtrArray *source_functions_of(Module *module);

@@ -143,5 +143,26 @@ enum difficulty literals_difficulty(const Graph *graph, Value condition)
     }
     if (trivial || stored)
         return trivial ? DIFFICULTY_TRIVIAL : DIFFICULTY_STORED;
-    return graph_node(graph, condition.node)->depth == UINT8_MAX ? DIFFICULTY_TANGLED : DIFFICULTY_ORDINARY;
+    return graph_node(graph, condition.node)->depth == UINT8_MAX ? DIFFICULTY_DEEP : DIFFICULTY_ORDINARY;
+}
+
+Node literal_bounds(const Graph *graph, const Literal *literal)
+{
+    const Node *left = graph_node(graph, literal->left.node), *right = graph_node(graph, literal->right.node);
+    return (Node){.first = MIN(left->first, right->first),
+                  .last = MAX(left->last, right->last),
+                  .uses_length = left->uses_length | right->uses_length,
+                  .depth = MAX(left->depth, right->depth)};
+}
+
+void literal_sides(const Graph *graph, const Literal *literal, Value sides[2])
+{
+    enum op op = value_op(graph, literal->left);
+    sides[0] = literal->left;
+    sides[1] = literal->right;
+    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
+        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
+        sides[0] = value_arg(graph, literal->left, 0);
+        sides[1] = value_arg(graph, literal->left, 1);
+    }
 }

@@ -22,12 +22,17 @@ static inline bool literal_is_equation(const Literal *literal)
     return literal->left.width > 1;
 }
 
+/* The two things that an equation compares. Against a constant, they may be the terms of a sum. */
+void literal_sides(const Graph *graph, const Literal *literal, Value sides[2]);
+/* The bounds of the offsets that either side reads. */
+Node literal_bounds(const Graph *graph, const Literal *literal);
+
 /* What a fuzzer and a solver can make of a condition. */
 enum difficulty {
     DIFFICULTY_ORDINARY,
     DIFFICULTY_TRIVIAL, /* only that two things differ */
     DIFFICULTY_STORED,  /* equations that each have input bytes, as they are, on one side */
-    DIFFICULTY_TANGLED, /* the result of a very long computation */
+    DIFFICULTY_DEEP,    /* the result of a very long computation */
 };
 
 enum difficulty literals_difficulty(const Graph *graph, Value condition);

@@ -202,7 +202,7 @@ static bool note_first_visit(const Watch *watch)
     return code && launcher->operations->remove_breakpoint(watch->process, watch->thread, address, code);
 }
 
-bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
                          double deadline, GError **error)
 {
     if (!launcher->operations->remove_breakpoint)

@@ -27,5 +27,5 @@ typedef void (*ModuleFunc)(Module *module, void *data);
 
 /* Removes from the set each Place that a run reaches, from its very start, by one-shot breakpoints. `func` sees the
  * modules as they are loaded, some more than once, and may add their places. It fails for an emulated target. */
-bool replay_crossing_off(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
+bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
                          double deadline, GError **error);

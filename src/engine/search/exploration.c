@@ -154,7 +154,7 @@ static const SurveyedBlocker *blocker_for_edge(const Exploration *exploration, c
 {
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event->kind != EVENT_BRANCH || trace_site(trace, event)->place != edge->place)
+        if (!event_may_be_blocker(event) || trace_site(trace, event)->place != edge->place)
             continue;
         Side side = side_of(trace, event, trace_destination(trace, event));
         const SurveyedBlocker *blocker = g_hash_table_lookup(exploration->survey->blockers, &side);
@@ -354,7 +354,7 @@ static void report_failures(Exploration *exploration)
 static bool is_major_retry(const AgendaItem *item, const void *data G_GNUC_UNUSED)
 {
     return item->effort > EFFORT_QUICK && item->rank.severity <= SEVERITY_HIGH && item->rank.new_edge &&
-           item->blocker->difficulty != DIFFICULTY_TANGLED;
+           item->blocker->difficulty != DIFFICULTY_DEEP;
 }
 
 bool exploration_take_all(Exploration *exploration)

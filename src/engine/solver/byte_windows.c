@@ -1,5 +1,7 @@
 #include "engine/solver/byte_windows.h"
 
+#include "engine/expr/checksum_shape.h"
+
 enum { MAX_STORED_BYTES = 160, MAX_STORED_NODES = 8192, NARROW_SPAN = 8, MAX_CHECKSUMS = 8, MAX_INSPECTED = 2048 };
 
 static GPtrArray *sets_new(void)
@@ -118,7 +120,7 @@ static GArray *tied_offsets(const Problem *problem)
         for (unsigned i = problem->path->len; i-- > 0 && nodes->len < 2 * MAX_CHECKSUMS * (2 - checksums);) {
             const Literal *literal = &g_array_index(problem->path, Literal, i);
             Node bounds = literal_bounds(problem->graph, literal);
-            if (literal_is_guard(problem->graph, literal) == checksums && offsets_touch(problem->needed, &bounds))
+            if (literal_is_checksum(problem->graph, literal) == checksums && offsets_touch(problem->needed, &bounds))
                 g_array_append_vals(nodes, (NodeId[]){literal->left.node, literal->right.node}, 2);
         }
     }

@@ -3,37 +3,7 @@
 #include "engine/expr/expr_build.h"
 #include "engine/expr/expr_slice.h"
 
-enum { MAX_CONDITIONS_ON_A_BYTE = 512, GUARD_DEPTH = 3, GUARD_BITS = 16 };
-
-Node literal_bounds(const Graph *graph, const Literal *literal)
-{
-    const Node *left = graph_node(graph, literal->left.node), *right = graph_node(graph, literal->right.node);
-    return (Node){.first = MIN(left->first, right->first),
-                  .last = MAX(left->last, right->last),
-                  .uses_length = left->uses_length | right->uses_length,
-                  .depth = MAX(left->depth, right->depth)};
-}
-
-void literal_sides(const Graph *graph, const Literal *literal, Value sides[2])
-{
-    enum op op = value_op(graph, literal->left);
-    sides[0] = literal->left;
-    sides[1] = literal->right;
-    if (!literal->right.node && (op == OP_ADD || op == OP_SUB || op == OP_XOR) &&
-        value_reads_bytes(graph, value_arg(graph, literal->left, 1))) {
-        sides[0] = value_arg(graph, literal->left, 0);
-        sides[1] = value_arg(graph, literal->left, 1);
-    }
-}
-
-bool literal_is_guard(const Graph *graph, const Literal *literal)
-{
-    Node bounds = literal_bounds(graph, literal);
-    /* One byte cut from a wider value is part of a split comparison instead. */
-    bool is_byte_sum = bounds.last - bounds.first >= GUARD_DEPTH && value_op(graph, literal->left) != OP_EXTRACT;
-    return literal_is_equation(literal) && bounds.first < bounds.last &&
-           ((bounds.depth >= GUARD_DEPTH && (literal->left.width >= GUARD_BITS || is_byte_sum)) || literal->right.node);
-}
+enum { MAX_CONDITIONS_ON_A_BYTE = 512 };
 
 static void add_to_path(Problem *problem, Literal literal)
 {
@@ -65,7 +35,7 @@ static void add_path_constraint(Problem *problem)
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
         NodeId id = event->condition;
-        if (event->merged || event->forced || !node_reads_bytes(graph_node(problem->graph, id)) ||
+        if (event->merged || event->bypassed || !node_reads_bytes(graph_node(problem->graph, id)) ||
             seen[id / 8] & 1u << id % 8)
             continue;
         seen[id / 8] |= (uint8_t)(1u << id % 8);

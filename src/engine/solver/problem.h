@@ -48,10 +48,3 @@ bool problem_tighten(const Problem *problem, Problem *tight);
 /* What the path's conditions on this byte alone allow. Borrowed. */
 const Domain *problem_domain(Problem *problem, uint32_t offset);
 void domain_fill(Domain *domain, uint8_t present);
-
-/* An equation that a change of input is sure to break, such as a checksum that the path has passed. */
-bool literal_is_guard(const Graph *graph, const Literal *literal);
-/* The two things that an equation compares. Against a constant, they may be the terms of a sum. */
-void literal_sides(const Graph *graph, const Literal *literal, Value sides[2]);
-/* The bounds of the offsets that either side reads. */
-Node literal_bounds(const Graph *graph, const Literal *literal);

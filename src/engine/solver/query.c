@@ -1,5 +1,7 @@
 #include "engine/solver/query.h"
 
+#include "engine/expr/checksum_shape.h"
+
 enum { RANDOM_SEED = 1, WORK_BETWEEN_CLOCK_READS = 1 << 18, EVALUATION_OVERHEAD = 8, WORK_TO_TIDY = 1 << 24 };
 enum { FEW_BYTES = 2 };
 
@@ -21,7 +23,7 @@ static void add_path(Query *query, const Problem *problem, enum keeping keeping)
     for (unsigned i = 0; i < problem->path->len; i++) {
         const Literal *literal = &g_array_index(problem->path, Literal, i);
         Node bounds = literal_bounds(graph, literal);
-        if (offsets_touch(query->slice->free, &bounds) && (keeping == KEEP_ALL || !literal_is_guard(graph, literal)))
+        if (offsets_touch(query->slice->free, &bounds) && (keeping == KEEP_ALL || !literal_is_checksum(graph, literal)))
             add_check(query, literal->left, literal->right);
     }
     /* An address that was concretised must keep its value. Adding one may bring up further ones. */

@@ -51,9 +51,9 @@ static void record_decision(Machine *machine, Instruction *instruction)
         .side = branch && decision.bits,
         .merged = machine->merger && merger_covers(machine, instruction),
     };
-    event.forced = branch && bypass_guard(machine, instruction);
+    event.bypassed = branch && bypass_guard(machine, instruction);
     record_event(machine, instruction, event);
-    if (!event.merged && !event.forced)
+    if (!event.merged && !event.bypassed)
         range_assume(graph, condition);
 }
 
@@ -65,11 +65,10 @@ static void record_unreachable(Machine *machine, Instruction *instruction, Unrea
         !instruction->place || instruction->executions > NARROW_PASSES)
         return;
     Value holds = graph_add(machine->graph, comparison.op, 1, comparison.left, comparison.right, (Value){0});
-    Event event = {.kind = EVENT_BRANCH,
+    Event event = {.kind = EVENT_NARROW_BRANCH,
                    .condition = expr_as_observed(machine->graph, holds).node,
                    .side = machine->decision.condition.bits & 1,
-                   .merged = true,
-                   .too_narrow = true};
+                   .merged = true};
     if (event.condition)
         record_event(machine, instruction, event);
 }

@@ -1,9 +1,9 @@
 #include "engine/trace/divergence.h"
 
-#include "engine/expr/literal.h"
+#include "engine/expr/checksum_shape.h"
 #include "engine/expr/offsets.h"
 
-enum { MAX_COMPARED = 1 << 18, MAX_DIFFERENCES = 4096, GUARD_BITS = 16, NARROW_SPAN = 16 };
+enum { MAX_COMPARED = 1 << 18, MAX_DIFFERENCES = 4096, NARROW_SPAN = 16 };
 
 /* A key for one execution of one instruction; 0 for an assumption. */
 static uint64_t occurrence(const Trace *trace, unsigned index)
@@ -48,19 +48,18 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
     for (unsigned i = same, differences = 0; i < changed->events->len && differences < MAX_DIFFERENCES; i++) {
         unsigned found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(occurrence(changed, i))));
         Place wanted = found ? destination_at(original, found - 1) : 0;
-        if (!found || trace_event(changed, i)->too_narrow || wanted == destination_at(changed, i))
+        if (!found || trace_event(changed, i)->kind == EVENT_NARROW_BRANCH || wanted == destination_at(changed, i))
             continue;
         differences++;
         Value condition = trace_condition_for(changed, trace_event(changed, i), wanted);
-        const Node *node = graph_node(changed->graph, condition.node);
-        unsigned bits = literals_equated_bits(changed->graph, condition);
-        /* A checksum compared a byte at a time shows by what it reads, and a constant one by ending the run. */
-        bool guard = bits >= GUARD_BITS || (bits > 0 && node->last - node->first >= 2);
-        unsigned rank = guard ? 3 : i + 1 == changed->events->len && bits > 0 ? 2 : 1;
+        bool is_wide = condition_checksum_shape(changed->graph, condition) != SHAPE_NO_CHECKSUM;
+        /* A checksum that the trace shows as a constant gives itself away by ending the run. */
+        bool ends_run = i + 1 == changed->events->len && literals_equated_bits(changed->graph, condition) > 0;
+        unsigned rank = is_wide ? 3 : ends_run ? 2 : 1;
         if (rank > best || (resized && rank == best && found > divergence->original_index))
-            *divergence = (Divergence){i, found - 1, wanted, guard};
+            *divergence = (Divergence){i, found - 1, wanted, is_wide};
         best = MAX(best, rank);
-        if (guard)
+        if (is_wide)
             break;
     }
     return best > 0;

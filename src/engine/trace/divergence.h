@@ -7,7 +7,7 @@ typedef struct {
     unsigned index;          /* of the event in the changed run */
     unsigned original_index; /* of the same event in the original run */
     Place destination;       /* where the original run went */
-    bool is_guard;
+    bool is_wide_equation;
 } Divergence;
 
 /*

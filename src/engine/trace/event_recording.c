@@ -68,13 +68,13 @@ Place bypassed_side(const Machine *machine, const Instruction *instruction)
 
 void record_event(Machine *machine, Instruction *instruction, Event event)
 {
-    if (event.forced)
+    if (event.bypassed)
         machine->last_bypass = machine->trace->instructions;
     event.site = find_site(machine, instruction);
     event.execution = instruction->executions;
     Site *site = &g_array_index(machine->trace->sites, Site, event.site);
     site->passes_taken += event.side;
-    site->turns += site->passes > 0 && event.side != site->last_side;
+    site->side_changes += site->passes > 0 && event.side != site->last_side;
     site->last_side = event.side;
     uint32_t offset = graph_node(machine->graph, event.condition)->first;
     event.entry = site->passes > 0 && offset == site->last_offset ? (uint8_t)MIN(site->last_entry + 1, UINT8_MAX) : 0;
@@ -100,6 +100,6 @@ Value record_select(Machine *machine, Instruction *instruction, Value holds)
                              .condition = condition.node,
                              .side = holds.bits & 1,
                              .merged = !wanted,
-                             .forced = wanted && wanted != select_side(instruction->place, holds.bits & 1)});
+                             .bypassed = wanted && wanted != select_side(instruction->place, holds.bits & 1)});
     return wanted ? constant(wanted == select_side(instruction->place, true), holds.width) : holds;
 }

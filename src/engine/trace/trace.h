@@ -11,9 +11,10 @@
 
 enum event_kind {
     EVENT_BRANCH,
-    EVENT_JUMP,       /* through a table or a pointer */
-    EVENT_ASSUMPTION, /* no branch, but the expressions after it hold only while it does */
-    EVENT_SELECT,     /* a conditional move or set on an equation; see tracer_note_selects() */
+    EVENT_NARROW_BRANCH, /* a branch that looked constant, since no values of its few bytes take the other side */
+    EVENT_JUMP,          /* through a table or a pointer */
+    EVENT_ASSUMPTION,    /* no branch, but the expressions after it hold only while it does */
+    EVENT_SELECT,        /* a conditional move or set on an equation; see tracer_note_selects() */
 };
 
 /* An instruction that decided on the input, for one caller. */
@@ -22,8 +23,8 @@ typedef struct {
     Place caller;          /* for code of the runtime, the nearest call in the user's own */
     Place destinations[2]; /* of a branch, by side */
     uint32_t passes;
-    uint32_t passes_taken, turns; /* passes to side 1; passes that changed side */
-    uint32_t last_offset;         /* the first input offset that its last event read */
+    uint32_t passes_taken, side_changes; /* passes to side 1; passes that changed side */
+    uint32_t last_offset;                /* the first input offset that its last event read */
     uint8_t last_side, last_entry;
     bool in_runtime;
 } Site;
@@ -35,10 +36,9 @@ typedef struct {
     uint32_t pass;      /* 1-based count of events at its site */
     uint32_t execution; /* 1-based count of all executions of its instruction */
     uint8_t kind, side;
-    uint8_t entry;       /* how many passes just before it read from the same byte, up to 255 */
-    bool merged : 1;     /* later expressions cover its other side too, so it need not be kept */
-    bool forced : 1;     /* a bypassed guard was sent the other way; see tracer_force() */
-    bool too_narrow : 1; /* no values of its bytes take the other side */
+    uint8_t entry;     /* how many passes just before it read from the same byte, up to 255 */
+    bool merged : 1;   /* later expressions cover its other side too, so it need not be kept */
+    bool bypassed : 1; /* a bypassed guard was sent the other way; see tracer_bypass() */
 } Event;
 
 /* A call that computed on the input, and returned. */
@@ -89,9 +89,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
 void tracer_note_selects(Tracer *tracer);
 /* Bypasses checksum guards. Borrows a table from the Place of a branch or select to where it must go whenever the input
  * decides it; NULL for none. */
-void tracer_force(Tracer *tracer, GHashTable *bypassed);
+void tracer_bypass(Tracer *tracer, GHashTable *bypassed);
 /* Likewise, but a trace is cut short once it has run for long after the last guard that had to be bypassed. */
-void tracer_force_briefly(Tracer *tracer, GHashTable *bypassed);
+void tracer_bypass_briefly(Tracer *tracer, GHashTable *bypassed);
 
 /* NULL only if the target cannot be started. A run that crashes or meets a limit gives the trace up to there. */
 Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GError **error);
@@ -113,6 +113,12 @@ static inline const Site *trace_site(const Trace *trace, const Event *event)
 static inline bool event_steers(const Event *event)
 {
     return event->kind == EVENT_BRANCH || event->kind == EVENT_JUMP;
+}
+
+/* A narrow branch says nothing of the path, but another input may give it more bytes. */
+static inline bool event_may_be_blocker(const Event *event)
+{
+    return event_steers(event) || event->kind == EVENT_NARROW_BRANCH;
 }
 
 static inline bool event_has_two_sides(const Event *event)

@@ -52,13 +52,13 @@ void tracer_note_selects(Tracer *tracer)
     tracer->notes_selects = true;
 }
 
-void tracer_force(Tracer *tracer, GHashTable *bypassed)
+void tracer_bypass(Tracer *tracer, GHashTable *bypassed)
 {
     tracer->bypassed = bypassed;
     tracer->stops_after_bypass = false;
 }
 
-void tracer_force_briefly(Tracer *tracer, GHashTable *bypassed)
+void tracer_bypass_briefly(Tracer *tracer, GHashTable *bypassed)
 {
     tracer->bypassed = bypassed;
     tracer->stops_after_bypass = true;

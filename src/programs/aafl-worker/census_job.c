@@ -26,24 +26,25 @@ static void on_module(Module *module, void *data)
     g_ptr_array_add(census->modules, module);
     if (module != census->program && (module->is_runtime || !mapped_file_contains(module->file, "__afl_area_ptr")))
         return;
-    GPtrArray *routines = routines_of(module);
-    g_ptr_array_add(census->lists, routines);
-    each_of (const Routine, routine, routines)
-        for (unsigned i = 0; i < routine->places->len && !g_hash_table_contains(census->entered, routine->key); i++)
-            g_hash_table_add(census->unreached, GSIZE_TO_POINTER(g_array_index(routine->places, Place, i)));
+    GPtrArray *functions = source_functions_of(module);
+    g_ptr_array_add(census->lists, functions);
+    each_of (const SourceFunction, function, functions)
+        for (unsigned i = 0; i < function->places->len && !g_hash_table_contains(census->entered, function->key); i++)
+            g_hash_table_add(census->unreached, GSIZE_TO_POINTER(g_array_index(function->places, Place, i)));
 }
 
-static bool was_entered(const Census *census, const Routine *routine)
+static bool was_entered(const Census *census, const SourceFunction *function)
 {
-    bool entered = g_hash_table_contains(census->entered, routine->key);
-    for (unsigned i = 0; i < routine->places->len && !entered; i++)
-        entered = !g_hash_table_contains(census->unreached, GSIZE_TO_POINTER(g_array_index(routine->places, Place, i)));
+    bool entered = g_hash_table_contains(census->entered, function->key);
+    for (unsigned i = 0; i < function->places->len && !entered; i++)
+        entered =
+            !g_hash_table_contains(census->unreached, GSIZE_TO_POINTER(g_array_index(function->places, Place, i)));
     return entered;
 }
 
 static int largest_first(const void *first, const void *second)
 {
-    const Routine *a = *(Routine *const *)first, *b = *(Routine *const *)second;
+    const SourceFunction *a = *(SourceFunction *const *)first, *b = *(SourceFunction *const *)second;
     return a->code_bytes != b->code_bytes ? (a->code_bytes < b->code_bytes ? 1 : -1) : strcmp(a->name, b->name);
 }
 
@@ -52,13 +53,13 @@ static json_object *tally(const Census *census, GString *cache)
 {
     g_autoptr(GPtrArray) missed = g_ptr_array_new();
     int64_t total = 0;
-    each_of (const GPtrArray, routines, census->lists) {
-        total += routines->len;
-        each_of (Routine, routine, routines) {
-            if (!was_entered(census, routine))
-                g_ptr_array_add(missed, routine);
-            else if (!g_hash_table_contains(census->entered, routine->key))
-                g_string_append_printf(cache, "%s\n", routine->key);
+    each_of (const GPtrArray, functions, census->lists) {
+        total += functions->len;
+        each_of (SourceFunction, function, functions) {
+            if (!was_entered(census, function))
+                g_ptr_array_add(missed, function);
+            else if (!g_hash_table_contains(census->entered, function->key))
+                g_string_append_printf(cache, "%s\n", function->key);
         }
     }
     g_ptr_array_sort(missed, largest_first);
@@ -66,11 +67,11 @@ static json_object *tally(const Census *census, GString *cache)
     json_set_integer(done, "functions", total);
     json_set_integer(done, "unentered", missed->len);
     for (unsigned i = 0; i < MIN(missed->len, MOST_LISTED); i++) {
-        const Routine *routine = missed->pdata[i];
-        json_object *function = json_append_map(listed);
-        json_set_text(function, "name", routine->name);
-        json_set_text(function, "source", routine->source);
-        json_set_integer(function, "code_bytes", (int64_t)routine->code_bytes);
+        const SourceFunction *function = missed->pdata[i];
+        json_object *row = json_append_map(listed);
+        json_set_text(row, "name", function->name);
+        json_set_text(row, "source", function->source);
+        json_set_integer(row, "code_bytes", (int64_t)function->code_bytes);
     }
     return done;
 }
@@ -96,7 +97,7 @@ json_object *run_census(WorkerJob *job, GError **error)
     for (; job->inputs[count] && (count == 0 || seconds_now() < job->engine.deadline); count++) {
         g_autoptr(GBytes) input = read_bytes(job->inputs[count], TARGET_MAX_INPUT_BYTES);
         if (input &&
-            !replay_crossing_off(launcher, input, unreached, on_module, &census, seconds_now() + REPLAY_SECONDS, error))
+            !replay_first_visits(launcher, input, unreached, on_module, &census, seconds_now() + REPLAY_SECONDS, error))
             return NULL;
     }
     g_autoptr(json_object) done = tally(&census, cache);

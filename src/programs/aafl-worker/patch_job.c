@@ -31,7 +31,7 @@ static bool write_program(const WorkerJob *job, const Module *module, GHashTable
     json_set_text(done, role, path);
     if (mapped_file_contains(module->file, "$ORIGIN") || mapped_file_contains(module->file, "${ORIGIN}"))
         add_library_directories(done, job->engine.launcher->modules);
-    return make_directory(directory, 0700, error) && module_write_forced(module, bypassed, path, error);
+    return make_directory(directory, 0700, error) && module_write_patched(module, bypassed, path, error);
 }
 
 /* Gives the copy each name that leads to the original in its directory, so that a search path finds it. */
@@ -57,7 +57,7 @@ static bool write_library(const WorkerJob *job, const Module *module, GHashTable
     g_autofree char *path =
         g_strdup_printf(PATCHED_LIBRARY_FORMAT, directory, (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
     json_set_text(done, "libraries", directory);
-    if (!make_directory(directory, 0700, error) || !module_write_forced(module, bypassed, path, error))
+    if (!make_directory(directory, 0700, error) || !module_write_patched(module, bypassed, path, error))
         return false;
     if (job->engine.launcher->emulator)
         link_names(module, directory, path);
@@ -71,7 +71,7 @@ static bool write_copies(const WorkerJob *job, GHashTable *bypassed, const char 
     g_autofree char *program = realpath(job->target->program, NULL);
     for (unsigned i = 0; i < modules->len; i++) {
         const Module *module = modules->pdata[i];
-        if (module_has_forced(module, bypassed) &&
+        if (module_has_bypassed(module, bypassed) &&
             !(g_strcmp0(module->path, program) == 0 ? write_program(job, module, bypassed, role, done, error)
                                                     : write_library(job, module, bypassed, done, error)))
             return false;

@@ -32,9 +32,9 @@ static void describe(json_object *result, const WorkerJob *job, GHashTable *guar
 /* Tells a crash that bypassing caused from one that comes and goes. */
 static bool crashes_when_bypassed(WorkerJob *job, GHashTable *guards, GBytes *input)
 {
-    tracer_force(job->engine.tracer, guards);
+    tracer_bypass(job->engine.tracer, guards);
     g_autoptr(Trace) trace = engine_trace(&job->engine, input, SECONDS_FOR_ONE_INPUT, 0, NULL);
-    tracer_force(job->engine.tracer, NULL);
+    tracer_bypass(job->engine.tracer, NULL);
     return trace && trace->ending == ENDING_CRASHED;
 }
 

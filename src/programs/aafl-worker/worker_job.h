@@ -29,7 +29,7 @@ Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError *
 /* Writes it to the job's `output`, named by its content so that nothing else there is ever replaced. Returns the path.
  */
 char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GError **error);
-/* The job's `guards`, as tracer_force() takes them. */
+/* The job's `guards`, as tracer_bypass() takes them. */
 GHashTable *job_bypassed_guards(const WorkerJob *job, GError **error);
 
 /* Each prints its results and returns the `done` object. */

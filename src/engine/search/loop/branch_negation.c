@@ -82,8 +82,7 @@ static bool has_branches_on(const Problem *problem)
 {
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
-        if (event->kind == EVENT_BRANCH && !event->too_narrow &&
-            offsets_touch(problem->needed, graph_node(problem->graph, event->condition)))
+        if (event->kind == EVENT_BRANCH && offsets_touch(problem->needed, graph_node(problem->graph, event->condition)))
             return true;
     }
     return false;
@@ -109,7 +108,7 @@ static void merge_paths(Progress *progress)
     bool useful = false;
     for (unsigned i = 0; trace && i < trace->events->len && !progress->merged.problem; i++) {
         const Event *event = trace_event(trace, i);
-        useful |= event->merged && !event->too_narrow &&
+        useful |= event->merged && event->kind != EVENT_NARROW_BRANCH &&
                   offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
         if (useful && event->kind == branch->kind && event->execution == branch->execution &&
             trace_site(trace, event)->place == place)

@@ -66,7 +66,8 @@ static Trace *repair(const Attempt *attempt, const Trace *trace, const GArray *l
     if (!find_divergence(negation->trace, negation->index, trace, &divergence))
         return NULL;
     /* A resized field may upset a checksum, or the branches just before its own; else it was the wrong field. */
-    if (attempt->old_size && !divergence.is_guard && negation->index - divergence.original_index > MAX_CHOICES_BEFORE)
+    if (attempt->old_size && !divergence.is_wide_equation &&
+        negation->index - divergence.original_index > MAX_CHOICES_BEFORE)
         return NULL;
     log_debug("repairing event %u at depth %u", divergence.index, attempt->depth);
     g_autoptr(GArray) avoided = offsets_checked_by(negation->trace, divergence.original_index + 1, negation->index + 1);

@@ -81,7 +81,7 @@ static Trace *negate_branch(Detour *detour, const Route *route, const Trace *tra
         return NULL;
     }
     g_queue_push_head(&detour->routes, route_new(negated->input, next, focus_of(negated, (unsigned)blocker)));
-    if (trace_event(negated, (unsigned)blocker)->too_narrow)
+    if (trace_event(negated, (unsigned)blocker)->kind == EVENT_NARROW_BRANCH)
         return NULL;
     Attempt again = attempt_again(&detour->quick, negated, (unsigned)blocker);
     return attempt_negate(&again);
@@ -102,7 +102,7 @@ static Trace *follow(Detour *detour, const Route *route, const Trace *trace)
     for (unsigned i = end; i-- > route->first_event && end - i < MAX_LOOKED_AT && !solved;) {
         const Event *event = trace_event(trace, i);
         const Node *node = graph_node(trace->graph, event->condition);
-        if (event->kind != EVENT_BRANCH || event->too_narrow || trace_site(trace, event)->in_runtime)
+        if (event->kind != EVENT_BRANCH || trace_site(trace, event)->in_runtime)
             continue;
         if (!may_go_on(detour) || detour->negations - negations == MAX_NEGATIONS_OF_A_ROUTE)
             break;
@@ -117,7 +117,7 @@ bool tactic_detour(TacticInput *input)
 {
     Attempt *attempt = &input->attempt;
     const Negation *negation = &attempt->negation;
-    if (trace_event(negation->trace, negation->index)->kind != EVENT_BRANCH ||
+    if (trace_event(negation->trace, negation->index)->kind == EVENT_JUMP ||
         trace_count_bytes_at(negation->trace, negation->index) > MAX_BLOCKER_BYTES)
         return false;
     g_autoptr(GHashTable) forms = g_hash_table_new(NULL, NULL);
