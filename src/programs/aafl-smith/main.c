@@ -33,7 +33,7 @@ static json_object *work_on_harness(json_object *request, enum arena_job kind, G
         else
             break_stall(job, json_number(request, "slice_seconds"), error);
     }
-    json_object *done = *error ? NULL : json_object_new_object();
+    json_object *done = !job || *error ? NULL : json_object_new_object();
     if (done) {
         json_object_object_add(done, "record", harness_to_json(job->harness));
         json_share(done, request, "lessons", NULL);
