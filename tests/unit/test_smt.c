@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "engine/solver/methods/z3_encoding.h"
+#include "engine/solver/methods/z3_solver.h"
 #include "question.h"
 #include "scratch.h"
 
