@@ -83,3 +83,6 @@ libaafl_a_SOURCES += \
 	src/campaign/solving/target_upload.c src/campaign/solving/target_upload.h \
 	src/campaign/solving/template_harvest.c src/campaign/solving/template_harvest.h \
 	src/campaign/solving/template_memory.c src/campaign/solving/template_memory.h
+
+libaafl_a_SOURCES += \
+	src/campaign/triage/crash_watch.c src/campaign/triage/crash_watch.h

@@ -13,7 +13,7 @@ check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_chi
 check_PROGRAMS += tests/unit/test_journal tests/unit/test_settings
 EXTRA_DIST += tests/unit/scratch.h
 check_PROGRAMS += tests/unit/test_afl_files tests/unit/test_afl_text tests/unit/test_guards tests/unit/test_stall
-check_PROGRAMS += tests/unit/test_shares
+check_PROGRAMS += tests/unit/test_shares tests/unit/test_findings
 
 check_PROGRAMS += tests/unit/test_crash tests/unit/test_generate tests/unit/test_harness_record tests/unit/test_harness_helpers
 check_PROGRAMS += tests/unit/test_library_keys tests/unit/test_author

@@ -11,12 +11,12 @@
 #include "campaign/setup/project_plan.h"
 #include "campaign/setup/remaining_duration.h"
 #include "campaign/setup/target_probe.h"
+#include "campaign/triage/crash_watch.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/service/daemon_main.h"
 #include "common/service/systemd_service.h"
 #include "db/store_secrets.h"
-#include "findings/crash_watch.h"
 #include "llm/client/llm_choice.h"
 
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be stopping its fuzzers */

@@ -1,4 +1,4 @@
-#include "findings/crash_watch.h"
+#include "campaign/triage/crash_watch.h"
 
 #include "campaign/afl/afl_findings.h"
 #include "common/base/files.h"

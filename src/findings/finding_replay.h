@@ -1,0 +1,18 @@
+/* Whether a finding still crashes the current build. */
+#pragma once
+
+#include "findings/finding_folder.h"
+
+typedef struct {
+    /* Runs the input, and sets *report, or leaves it NULL if the run passes. False if it cannot be run at all. */
+    bool (*run)(const Finding *finding, GBytes *input, FaultReport **report, void *data, GError **error);
+    void *data;
+    const char *build, *root; /* as in a Judgement */
+} Replayer;
+
+/*
+ * Replays the finding's inputs until one shows its fault, though perhaps at another line. If none does, it is fixed;
+ * one that was never reproduced stays as it is. An input that now fails in another way is added to the folder, and so
+ * may start a new finding.
+ */
+bool finding_replay(FindingFolder *folder, const Finding *finding, const Replayer *replayer, GError **error);
