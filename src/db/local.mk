@@ -24,6 +24,7 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_blockers.c src/db/tables/store_blockers.h \
 	src/db/tables/store_campaigns.c src/db/tables/store_campaigns.h \
 	src/db/tables/store_claims.c src/db/tables/store_claims.h \
+	src/db/tables/store_failed_runs.c src/db/tables/store_failed_runs.h \
 	src/db/tables/store_guards.c src/db/tables/store_guards.h \
 	src/db/tables/store_harvest.c src/db/tables/store_harvest.h \
 	src/db/tables/store_history.c src/db/tables/store_history.h \
@@ -38,7 +39,7 @@ libaafl_a_SOURCES += \
 # In the order in which they are applied. Each becomes one string of schema_steps[].
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
-	data/schema/008-status.sql
+	data/schema/008-status.sql data/schema/009-failed-runs.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

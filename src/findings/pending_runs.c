@@ -16,11 +16,23 @@ char *input_digest(GBytes *input)
     return digest;
 }
 
-bool write_private_bytes(const char *path, GBytes *bytes, GError **error)
+static bool write_in_one_step(const char *path, GBytes *bytes, GFileSetContentsFlags flags, GError **error)
 {
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
-    return g_file_set_contents_full(path, data ? data : "", (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return g_file_set_contents_full(path, data ? data : "", (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT | flags, 0600,
+                                    error);
+}
+
+bool write_private_bytes(const char *path, GBytes *bytes, GError **error)
+{
+    return write_in_one_step(path, bytes, G_FILE_SET_CONTENTS_DURABLE, error);
+}
+
+/* Crashes may come by the thousand, so like afl-fuzz this does not wait for the disk. */
+static bool write_quickly(const char *path, GBytes *bytes, GError **error)
+{
+    return write_in_one_step(path, bytes, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
 }
 
 static char *pending_path(const char *folder, const char *digest, const char *ending)
@@ -34,16 +46,11 @@ bool pending_save(const char *folder, const FailedRun *run, GError **error)
     g_autofree char *path = pending_path(folder, digest, ""), *note_path = pending_path(folder, digest, ".json");
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    g_autoptr(json_object) note = json_object_new_object();
-    json_set_text(note, "origin", run->origin);
-    json_set_text(note, "source", run->source);
-    json_set_flag(note, "hang", run->is_hang);
-    json_set_integer(note, "signal", run->signal);
-    json_set_text(note, "program", run->program);
-    json_set_text(note, "reason", run->reason);
+    g_autoptr(json_object) note = failed_run_note(run);
+    g_autoptr(GBytes) line = g_bytes_new(json_line(note), strlen(json_line(note)));
     /* A reader goes by the input, so that comes last. */
-    if (make_directory(directory, 0700, error) && json_save(note, note_path, error) &&
-        write_private_bytes(path, run->input, error))
+    if (make_directory(directory, 0700, error) && write_quickly(note_path, line, error) &&
+        write_quickly(path, run->input, error))
         return true;
     g_prefix_error(error, "cannot save a %s: ", run->is_hang ? "hang" : "crash");
     return false;
@@ -66,17 +73,7 @@ FailedRun *pending_load(const char *folder, const char *digest)
     g_autofree char *path = pending_path(folder, digest, ""), *note_path = pending_path(folder, digest, ".json");
     g_autoptr(json_object) note = json_load(note_path, NULL);
     GBytes *input = read_bytes(path, G_MAXINT);
-    if (!input)
-        return NULL;
-    FailedRun *run = g_new(FailedRun, 1);
-    *run = (FailedRun){.input = input,
-                       .origin = g_strdup(json_text(note, "origin")),
-                       .source = g_strdup(json_text(note, "source")),
-                       .is_hang = json_flag(note, "hang"),
-                       .signal = (int)json_integer(note, "signal"),
-                       .program = g_strdup(json_text(note, "program")),
-                       .reason = g_strdup(json_text(note, "reason"))};
-    return run;
+    return input ? failed_run_new(input, note) : NULL;
 }
 
 void pending_remove(const char *folder, const char *digest)
@@ -86,6 +83,46 @@ void pending_remove(const char *folder, const char *digest)
         unlink(note_path);
 }
 
+json_object *failed_run_note(const FailedRun *run)
+{
+    json_object *note = json_object_new_object();
+    json_set_text(note, "origin", run->origin);
+    json_set_text(note, "source", run->source);
+    json_set_flag(note, "hang", run->is_hang);
+    json_set_integer(note, "signal", run->signal);
+    json_set_flag(note, "bypassed", run->is_bypassed);
+    json_set_text(note, "reason", run->reason);
+    return note;
+}
+
+FailedRun *failed_run_new(GBytes *input, const json_object *note)
+{
+    FailedRun *run = g_new(FailedRun, 1);
+    *run = (FailedRun){.input = input,
+                       .origin = g_strdup(json_text(note, "origin")),
+                       .source = g_strdup(json_text(note, "source")),
+                       .is_hang = json_flag(note, "hang"),
+                       .signal = (int)json_integer(note, "signal"),
+                       .is_bypassed = json_flag(note, "bypassed"),
+                       .reason = g_strdup(json_text(note, "reason"))};
+    return run;
+}
+
+json_object *failed_run_to_json(const FailedRun *run)
+{
+    json_object *json = failed_run_note(run);
+    g_autofree char *content = g_base64_encode(g_bytes_get_data(run->input, NULL), g_bytes_get_size(run->input));
+    json_set_text(json, "content", content);
+    return json;
+}
+
+FailedRun *failed_run_from_json(const json_object *json)
+{
+    size_t size = 0;
+    guchar *bytes = g_base64_decode(json_text(json, "content") ? json_text(json, "content") : "", &size);
+    return failed_run_new(g_bytes_new_take(bytes, size), json);
+}
+
 void failed_run_free(FailedRun *run)
 {
     if (!run)
@@ -93,7 +130,6 @@ void failed_run_free(FailedRun *run)
     g_bytes_unref(run->input);
     g_free((char *)run->origin);
     g_free((char *)run->source);
-    g_free((char *)run->program);
     g_free((char *)run->reason);
     g_free(run);
 }

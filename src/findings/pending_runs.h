@@ -1,8 +1,7 @@
 /* Crashes and hangs that are saved and not judged yet. They lie in pending/ of a folder of findings. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "common/base/json_helpers.h"
 
 /* A run that crashed or hung. */
 typedef struct {
@@ -10,9 +9,9 @@ typedef struct {
     const char *origin; /* what ran it, such as "fuzzer", "seed" or "solver" */
     const char *source; /* the file that the input came from, or NULL */
     bool is_hang;
-    int signal;          /* 0 if it is not known */
-    const char *program; /* what it ran in, if that was not the real program; else NULL */
-    const char *reason;  /* why the real program may not fail on it, or NULL */
+    int signal;         /* 0 if it is not known */
+    bool is_bypassed;   /* a checksum guard was bypassed in that run */
+    const char *reason; /* why the real program may not fail on it, or NULL */
 } FailedRun;
 
 /* FINDING_DIGEST_LENGTH hex digits. */
@@ -28,6 +27,13 @@ GPtrArray *pending_list(const char *folder);
 FailedRun *pending_load(const char *folder, const char *digest);
 void pending_remove(const char *folder, const char *digest);
 
-/* Only for what pending_load() gave. */
+/* All but the input, as JSON. */
+json_object *failed_run_note(const FailedRun *run);
+/* Takes the input. */
+FailedRun *failed_run_new(GBytes *input, const json_object *note);
+/* The same with the input, in base64, for a job's result. */
+json_object *failed_run_to_json(const FailedRun *run);
+FailedRun *failed_run_from_json(const json_object *json);
+/* Only for what the functions above gave. */
 void failed_run_free(FailedRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FailedRun, failed_run_free)

@@ -106,8 +106,7 @@ static void start(PatchedFuzzers *fuzzers)
     fuzzers->generation = fuzzers->guards->generation;
     fuzzers->started = seconds_now();
     fuzzers->not_before = fuzzers->started + LEAST_SECONDS_BETWEEN_STARTS;
-    g_autoptr(json_object) request =
-        job_request_new("force", target_to_json(plan->target), (char *[]){NULL}, PATCHING_SECONDS);
+    g_autoptr(json_object) request = plan_job_request(plan, "force", (char *[]){NULL}, PATCHING_SECONDS);
     json_object_object_add(request, "guards", guards_to_json(fuzzers->guards->bypassed));
     json_set_text(request, "output", fuzzers->binaries);
     json_set_text(request, "cmplog", plan_separate_cmplog(plan));

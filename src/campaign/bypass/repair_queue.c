@@ -213,8 +213,7 @@ static bool start_batch(RepairQueue *repairs, GError **error)
     if (!inputs[0])
         return true;
     const CampaignContext *context = repairs->context;
-    g_autoptr(json_object) request =
-        job_request_new("repair", target_to_json(context->plan->target), inputs, BATCH_SECONDS);
+    g_autoptr(json_object) request = plan_job_request(context->plan, "repair", inputs, BATCH_SECONDS);
     int64_t crashes = 0;
     for (const GList *link = repairs->batch.head; link; link = link->next)
         crashes += ((const RepairInput *)link->data)->priority == REPAIR_PRIORITY_CRASH;

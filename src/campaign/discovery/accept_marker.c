@@ -133,7 +133,7 @@ static void grant(void *data, int cores)
     for (const GList *link = marker->waiting.head; link && count < BATCH_INPUTS; link = link->next)
         inputs[count++] = link->data;
     const Plan *plan = marker->context->plan;
-    g_autoptr(json_object) request = job_request_new("marker", target_to_json(plan->target), inputs, BATCH_SECONDS);
+    g_autoptr(json_object) request = plan_job_request(plan, "marker", inputs, BATCH_SECONDS);
     json_set_text(request, "marker", plan->accept_marker);
     g_autoptr(GError) error = NULL;
     if (!(marker->job = job_start(marker->context->loop, request, NULL, on_end, marker, &error)))

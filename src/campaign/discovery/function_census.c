@@ -81,7 +81,7 @@ static json_object *next_request(const Census *census)
     for (const GList *link = census->waiting.head; link && count < BATCH_INPUTS; link = link->next)
         inputs[count++] = link->data;
     const Plan *plan = census->context->plan;
-    json_object *request = job_request_new("census", target_to_json(plan->target), inputs, BATCH_SECONDS);
+    json_object *request = plan_job_request(plan, "census", inputs, BATCH_SECONDS);
     g_autofree char *cache = plan_state_path(plan, "entered");
     json_set_text(request, "cache", cache);
     json_object_object_add(request, "modules", json_object_get(census->modules));

@@ -57,8 +57,7 @@ SurveyRequest *survey_request_start(const CampaignContext *context, const Survey
         return NULL;
     g_auto(GStrv) inputs = list_inputs(context, options->solutions);
     g_autofree char *cache = plan_state_path(context->plan, "survey.cache");
-    g_autoptr(json_object) request =
-        job_request_new("survey", target_to_json(context->plan->target), inputs, options->seconds);
+    g_autoptr(json_object) request = plan_job_request(context->plan, "survey", inputs, options->seconds);
     json_set_text(request, "cache", cache);
     json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);

@@ -8,7 +8,9 @@
 #include "campaign/afl/afl_resume.h"
 #include "campaign/afl/afl_setup.h"
 #include "common/base/error.h"
+#include "common/job/job.h"
 #include "db/store.h"
+#include "findings/finding_folder.h"
 
 #define FIRST_VERSION_WITH_MOPT_IN_HAVOC 501
 
@@ -151,4 +153,17 @@ char *plan_state_path(const Plan *plan, const char *name)
 {
     g_autofree char *state = store_state_directory_of(plan->output);
     return g_build_filename(state, name, NULL);
+}
+
+char *plan_findings_path(const Plan *plan)
+{
+    return g_build_filename(plan->output, FINDINGS_FOLDER, NULL);
+}
+
+json_object *plan_job_request(const Plan *plan, const char *kind, char *const *inputs, double seconds)
+{
+    json_object *request = job_request_new(kind, target_to_json(plan->target), inputs, seconds);
+    g_autofree char *findings = plan_findings_path(plan);
+    json_set_text(request, "findings", findings);
+    return request;
 }

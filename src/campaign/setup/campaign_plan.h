@@ -53,3 +53,7 @@ char *plan_instance(const Plan *plan, int index);
 void plan_adopt_instance(Plan *plan);
 /* A path among aafl's own files in the output directory. */
 char *plan_state_path(const Plan *plan, const char *name);
+/* The campaign's folder of findings. */
+char *plan_findings_path(const Plan *plan);
+/* A job for aafl-worker on the campaign's target, which saves its crashes there. */
+json_object *plan_job_request(const Plan *plan, const char *kind, char *const *inputs, double seconds);

@@ -7,6 +7,7 @@
 #include "common/base/scratch.h"
 #include "common/job/job.h"
 #include "db/tables/store_accounts.h"
+#include "db/tables/store_failed_runs.h"
 #include "db/tables/store_solutions.h"
 #include "engine/process/target.h"
 
@@ -22,10 +23,11 @@ struct Attempt {
     const AttemptContext *context;
     Claim *claim;
     char *project;
-    char *directory; /* the job's inputs and output */
-    Job *job;        /* NULL once it has ended */
-    GQueue unsaved;  /* the UnsavedSolutions that the database has yet to take */
-    char *failure;   /* the verdict, until the database has it */
+    char *directory;    /* the job's inputs and output */
+    Job *job;           /* NULL once it has ended */
+    GQueue unsaved;     /* the UnsavedSolutions that the database has yet to take */
+    GQueue failed_runs; /* likewise, the FailedRuns */
+    char *failure;      /* the verdict, until the database has it */
     char *outage;
     double wait_seconds;
     bool solved, postponed;
@@ -61,6 +63,11 @@ static bool save(Attempt *attempt, GError **error)
 {
     Store *store = attempt->context->store;
     const Claim *claim = attempt->claim;
+    for (const FailedRun *run; (run = g_queue_peek_head(&attempt->failed_runs));) {
+        if (!store_failed_run_add(store, claim->campaign, run, error))
+            return false;
+        failed_run_free(g_queue_pop_head(&attempt->failed_runs));
+    }
     for (const UnsavedSolution *solution; (solution = g_queue_peek_head(&attempt->unsaved));) {
         if (!store_solution_add(store, claim->campaign, solution->blocker, solution->method, solution->example,
                                 solution->content, claim->lease, error))
@@ -111,6 +118,10 @@ static void on_result(const char *kind, json_object *value, void *data)
     g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
     const char *path = json_text(value, "path");
     attempt->asked |= g_str_equal(kind, "asking");
+    if (g_str_equal(kind, "failed_run")) {
+        g_queue_push_tail(&attempt->failed_runs, failed_run_from_json(value));
+        save_or_postpone(attempt);
+    }
     if (g_str_equal(kind, "turn"))
         store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
     /* A failure further along the chain had only leftover time; that blocker gets its own attempt after a survey. */
@@ -268,6 +279,7 @@ void attempt_free(Attempt *attempt)
         log_warning("%s; the blocker will be worked again when its lease has run out", error->message);
     scratch_free(attempt->directory);
     g_queue_clear_full(&attempt->unsaved, unsaved_solution_free);
+    g_queue_clear_full(&attempt->failed_runs, (GDestroyNotify)failed_run_free);
     claim_free(attempt->claim);
     g_free(attempt->project);
     g_free(attempt->failure);

@@ -158,16 +158,27 @@ static void run_rounds(Round *round)
         repair->replay = replay_input(launcher, repair->input, round->deadline);
 }
 
-Repair *repair_input(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds)
+Repair *repair_until(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds)
 {
-    g_autoptr(Repair) repair = g_new(Repair, 1);
+    Repair *repair = g_new(Repair, 1);
     *repair = (Repair){.input = g_bytes_ref(input), .repaired = g_hash_table_new(NULL, NULL)};
     g_autoptr(GHashTable) solved = g_hash_table_new(NULL, NULL);
     Round round = {engine,           guards,          locked, MIN(seconds_now() + seconds, engine->deadline),
                    .repair = repair, .solved = solved};
     tracer_bypass_briefly(engine->tracer, guards);
+    /* The rounds' inputs are half repaired, and only the last says anything of the real program. */
+    void (*on_failed_run)(GBytes *, Replay, bool, void *) = engine->on_failed_run;
+    engine->on_failed_run = NULL;
     run_rounds(&round);
+    engine->on_failed_run = on_failed_run;
     tracer_bypass(engine->tracer, NULL);
+    engine_note_ending(engine, repair->input, repair->replay);
+    return repair;
+}
+
+Repair *repair_input(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds)
+{
+    g_autoptr(Repair) repair = repair_until(engine, guards, input, locked, seconds);
     bool ended = repair->replay.ending == ENDING_EXITED || repair->replay.ending == ENDING_CRASHED;
     return ended ? g_steal_pointer(&repair) : NULL;
 }

@@ -20,3 +20,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repair, repair_free)
  * NULL if the target cannot be started, or the time or its memory ran out.
  */
 Repair *repair_input(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds);
+/* The same, but never NULL: an input that hangs once it is repaired comes back with that ending. */
+Repair *repair_until(Engine *engine, GHashTable *guards, GBytes *input, const GArray *locked, double seconds);

@@ -84,10 +84,12 @@ static json_object *run_worker(json_object *request, JobResultFunc on_result, vo
     return done;
 }
 
-/* Solutions are passed on at once; those after the first solve the blockers behind it. */
+/* Crashes and solutions are passed on at once. Solutions after the first solve the blockers behind it. */
 static void pass_solution_on(const char *kind, json_object *value, void *data)
 {
     Consultation *consultation = data;
+    if (g_str_equal(kind, "failed_run"))
+        job_report(kind, json_object_get(value));
     if (!g_str_equal(kind, "solution"))
         return;
     const LlmCandidate *candidate = consultation->on_trial;

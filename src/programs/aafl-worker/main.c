@@ -28,7 +28,12 @@ static json_object *run(json_object *request, GError **error)
     g_autoptr(WorkerJob) job = staged_files_enter(request, error) ? worker_job_new(request, error) : NULL;
     if (!job || !log_setup(json_flag(request, "debug") ? LEVEL_DEBUG : LEVEL_WARNING, NULL, error))
         return NULL;
-    return kinds[kind].run(job, error);
+    g_autoptr(json_object) done = kinds[kind].run(job, error);
+    if (!job->unsaved)
+        return g_steal_pointer(&done);
+    g_clear_error(error);
+    g_propagate_error(error, g_steal_pointer(&job->unsaved));
+    return NULL;
 }
 
 int main(void)

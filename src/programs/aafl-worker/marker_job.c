@@ -31,7 +31,7 @@ json_object *run_marker(WorkerJob *job, GError **error)
             g_file_test(job->inputs[count], G_FILE_TEST_EXISTS) ? job_read_input(job->inputs[count]) : NULL;
         if (!input)
             continue;
-        if (replay_input(launcher, input, seconds_now() + REPLAY_SECONDS).ending == ENDING_NONE) {
+        if (engine_replay(&job->engine, input, seconds_now() + REPLAY_SECONDS).ending == ENDING_NONE) {
             fail(error, "cannot start %s", job->target->program);
             return NULL;
         }

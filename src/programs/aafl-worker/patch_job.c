@@ -87,7 +87,7 @@ static WorkerJob *job_for_cmplog(const WorkerJob *job, json_object *request, GEr
     json_object_object_add(request, "target", target);
     json_set_flag(request, "find_guards", true);
     json_set_text(request, "scratch", json_text(job->request, "scratch"));
-    json_set_text(request, "output", json_text(job->request, "output"));
+    json_share(request, job->request, "output", "findings", NULL);
     return worker_job_new(request, error);
 }
 

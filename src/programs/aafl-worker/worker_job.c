@@ -6,8 +6,39 @@
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "engine/checksum/guard_detection.h"
+#include "findings/pending_runs.h"
 
 enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
+
+static const char *origin_of_run(const WorkerJob *job, bool is_bypassed)
+{
+    if (is_bypassed)
+        return "patched";
+    if (job->input_path || g_strcmp0(json_text(job->request, "job"), "marker") == 0)
+        return "corpus";
+    if (g_strcmp0(json_text(job->request, "job"), "repair") == 0)
+        return "repair";
+    return json_text(job->request, "proposal") ? "model" : "solver";
+}
+
+/* A job on the host of its folder of findings saves the run there; any other hands it to its caller. */
+static void on_failed_run(GBytes *input, Replay how, bool is_bypassed, void *data)
+{
+    WorkerJob *job = data;
+    const char *folder = json_text(job->request, "findings");
+    if (job->unsaved || !g_hash_table_add(job->failed_runs, input_digest(input)))
+        return;
+    FailedRun run = {.input = input,
+                     .origin = origin_of_run(job, is_bypassed),
+                     .source = folder ? job->input_path : NULL,
+                     .is_hang = how.ending != ENDING_CRASHED,
+                     .signal = how.signal,
+                     .is_bypassed = is_bypassed};
+    if (!folder)
+        job_report("failed_run", failed_run_to_json(&run));
+    else if (!pending_save(folder, &run, &job->unsaved))
+        job->engine.deadline = 0;
+}
 
 WorkerJob *worker_job_new(json_object *request, GError **error)
 {
@@ -15,10 +46,13 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
     const char *address = json_text(request, "address"), *scratch = json_text(request, "scratch");
     double seconds = json_number(request, "seconds");
     job->request = request;
+    job->failed_runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     job->inputs = json_texts(request, "inputs");
     job->engine = (Engine){
         .deadline = seconds > 0 ? seconds_now() + seconds : G_MAXDOUBLE,
         .request = request,
+        .on_failed_run = on_failed_run,
+        .on_failed_run_data = job,
         .z3 = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts"),
                json_number(request, "z3_seconds")},
     };
@@ -45,6 +79,8 @@ void worker_job_free(WorkerJob *job)
     target_free(job->target);
     address_free(job->address);
     g_strfreev(job->inputs);
+    g_hash_table_unref(job->failed_runs);
+    g_clear_error(&job->unsaved);
     g_free(job);
 }
 
@@ -120,7 +156,9 @@ static bool fail_unread(const WorkerJob *job, const Trace *trace, GError **error
 
 Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError **error)
 {
+    job->input_path = path;
     g_autoptr(Trace) trace = engine_trace(&job->engine, input, TRACE_MAX_SECONDS, 0, error);
+    job->input_path = NULL;
     if (!trace)
         return NULL;
     /* A target that a short job had to stop may only be slow to start. */

@@ -13,6 +13,9 @@ typedef struct {
     Engine engine;
     bool any_read; /* the target has read some input */
     unsigned unread;
+    const char *input_path;  /* of the one of `inputs` that is being traced */
+    GHashTable *failed_runs; /* the digests of those that were reported */
+    GError *unsaved;         /* why one of them could not be saved; the job then fails */
 } WorkerJob;
 
 WorkerJob *worker_job_new(json_object *request, GError **error);

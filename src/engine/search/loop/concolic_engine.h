@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/json_helpers.h"
+#include "engine/process/replay.h"
 #include "engine/solver/methods/z3_solver.h"
 #include "engine/trace/trace.h"
 
@@ -18,7 +19,18 @@ typedef struct {
     /* Sees each candidate that missed its branch, since it may have gone somewhere new. */
     void (*on_miss)(const Trace *trace, void *data);
     void *on_miss_data;
+    /* Sees each input that crashed, or that may hang. `is_bypassed` says that it got past a guard that it fails. */
+    void (*on_failed_run)(GBytes *input, Replay how, bool is_bypassed, void *data);
+    void *on_failed_run_data;
 } Engine;
+
+/*
+ * Every run of the target tells here how it ended; engine_trace() and engine_replay() do so themselves. A crash is
+ * reported at once. A run that met a limit may only have been slow, so it is first tried natively for a moment.
+ */
+void engine_note_ending(const Engine *engine, GBytes *input, Replay how);
+/* Runs the input natively. */
+Replay engine_replay(const Engine *engine, GBytes *input, double deadline);
 
 /* Traces within the engine's deadline and the given time. NULL if the target cannot be started. */
 Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_towards, GError **error);
