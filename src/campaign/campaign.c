@@ -13,6 +13,7 @@
 #include "campaign/llm_policy.h"
 #include "campaign/retention_timer.h"
 #include "campaign/solving/local_solver.h"
+#include "campaign/solving/stored_target.h"
 #include "campaign/solving/target_upload.h"
 #include "campaign/solving/template_harvest.h"
 #include "campaign/target_builds.h"
@@ -34,6 +35,7 @@ struct Campaign {
     CampaignEvents events;
     FuzzerGroup *fuzzers; /* NULL in a campaign that was joined */
     Timer *timer;
+    StoredTarget *stored_target;
     TargetUpload *upload;
     TargetBuilds builds;
     Shares shares;
@@ -217,7 +219,7 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     bool harvest = settings_switch(context->settings, SETTING_CARM_HARVEST);
     if (harvest && !campaign->template_harvest && !(campaign->template_harvest = template_harvest_new(context, error)))
         return false;
-    g_autoptr(json_object) target = target_to_json(plan->target);
+    json_object *target = campaign->stored_target->json;
     CampaignStart start = {plan->name, plan->output, plan->target->program, target, numbers.first_unused, harvest};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
     if (context->id && llm_policy_store(&campaign->policy, context, error))
@@ -316,9 +318,10 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
     campaign->builds = target_builds_new(&campaign->context);
     campaign->context.observer->primary = plan->joined ? NULL : plan_instance(plan, 0);
     secrets_reserve_cluster(settings);
-    if (!(campaign->upload = target_upload_new(&campaign->context, error)))
+    if (!(campaign->stored_target = stored_target_new(plan, error)) ||
+        !(campaign->upload = target_upload_new(&campaign->context, error)))
         return NULL;
-    if (plan->sync_directory && !make_directory(plan->sync_directory, 0777, error))
+    if (plan->sync_directory && !make_directory(plan->sync_directory, 0700, error))
         return NULL;
     if (plan->fuzzers == 0)
         step_soon(campaign);
@@ -384,6 +387,8 @@ void campaign_free(Campaign *campaign)
     observer_free(campaign->context.observer);
     target_builds_clear(&campaign->builds);
     progress_clear(&campaign->progress);
+    llm_policy_clear(&campaign->policy);
+    stored_target_free(campaign->stored_target);
     timer_free(campaign->timer);
     g_free(campaign);
 }

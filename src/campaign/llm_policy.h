@@ -4,8 +4,8 @@
 #include "campaign/cores/campaign_context.h"
 
 typedef struct {
-    bool stored, forbidden;
-    double ceiling_usd;
+    char *stored; /* the settings that the database has; NULL at first */
 } LlmPolicy;
 
 bool llm_policy_store(LlmPolicy *policy, const CampaignContext *context, GError **error);
+void llm_policy_clear(LlmPolicy *policy);

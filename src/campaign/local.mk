@@ -80,6 +80,7 @@ libaafl_a_SOURCES += \
 	src/campaign/solving/local_solver.c src/campaign/solving/local_solver.h \
 	src/campaign/solving/solver_host.c src/campaign/solving/solver_host.h \
 	src/campaign/solving/solver_scheduler.c src/campaign/solving/solver_scheduler.h \
+	src/campaign/solving/stored_target.c src/campaign/solving/stored_target.h \
 	src/campaign/solving/target_upload.c src/campaign/solving/target_upload.h \
 	src/campaign/solving/template_harvest.c src/campaign/solving/template_harvest.h \
 	src/campaign/solving/template_memory.c src/campaign/solving/template_memory.h

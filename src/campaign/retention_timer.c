@@ -19,7 +19,8 @@ static void prune(void *data)
     double retention = settings_number(context->settings, SETTING_RETENTION_TIME);
     int64_t removed = 0;
     g_autoptr(GError) error = NULL;
-    if (retention > 0 && !store_prune(context->store, context->id, retention, &removed, &error))
+    if (!store_retention_set(context->store, context->id, retention, &error) ||
+        (retention > 0 && !store_prune(context->store, context->id, retention, &removed, &error)))
         log_warning("cannot prune the database: %s", error->message);
     if (removed > 0)
         log_debug("pruned %" G_GINT64_FORMAT " rows", removed);

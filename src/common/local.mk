@@ -6,6 +6,7 @@ libaafl_a_SOURCES += \
 	src/common/base/files.c src/common/base/files.h \
 	src/common/base/installed_paths.c src/common/base/installed_paths.h \
 	src/common/base/json_helpers.c src/common/base/json_helpers.h \
+	src/common/base/json_stream.c src/common/base/json_stream.h \
 	src/common/base/lists.h \
 	src/common/base/log.c src/common/base/log.h \
 	src/common/base/scratch.c src/common/base/scratch.h \
@@ -15,7 +16,9 @@ libaafl_a_SOURCES += \
 	src/common/config/architectures.c src/common/config/architectures.h \
 	src/common/config/arena_file.c src/common/config/arena_file.h \
 	src/common/config/assignments.c src/common/config/assignments.h \
+	src/common/config/key_files.c src/common/config/key_files.h \
 	src/common/config/library_keys.c src/common/config/library_keys.h \
+	src/common/config/setting_table.c src/common/config/setting_table.h \
 	src/common/config/settings.c src/common/config/settings.h \
 	src/common/config/yaml_document.c src/common/config/yaml_document.h
 

@@ -1,4 +1,5 @@
 libaafl_a_SOURCES += \
+	src/db/erasure.c src/db/erasure.h \
 	src/db/known_server.c src/db/known_server.h \
 	src/db/private_cluster.c src/db/private_cluster.h \
 	src/db/schema.c src/db/schema.h \
@@ -39,7 +40,7 @@ libaafl_a_SOURCES += \
 # In the order in which they are applied. Each becomes one string of schema_steps[].
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
-	data/schema/008-status.sql data/schema/009-failed-runs.sql
+	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "db/erasure.h"
 #include "db/schema.h"
 #include "db/server/cluster_layout.h"
 #include "db/sql_result.h"
@@ -92,6 +93,7 @@ bool store_ensure_connected(Store *store, GError **error)
     g_autoptr(PGconn) connection = store_connect(store, error);
     if (!connection || !schema_migrate(connection, schema_steps, error))
         return false;
+    erasure_finish(connection, store->cluster != NULL);
     PQfinish(store->connection);
     g_hash_table_remove_all(store->prepared);
     store->broken = false;

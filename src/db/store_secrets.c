@@ -4,10 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/installed_paths.h"
 #include "common/spawn/isolation.h"
 #include "db/server/cluster_layout.h"
+
+#define ARENA_VARIABLE "AAFL_ARENA_FILE"
 
 static void hide_in(const char *directory, const char *name)
 {
@@ -18,6 +21,13 @@ static void hide_in(const char *directory, const char *name)
 void secrets_hide_cluster(const char *state_directory)
 {
     hide_in(state_directory, CLUSTER_HOME);
+}
+
+void secrets_hide_arena(const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (g_file_test(absolute, G_FILE_TEST_IS_REGULAR))
+        g_setenv(ARENA_VARIABLE, absolute, true);
 }
 
 /* The files are hidden one by one, since seeds and programs may lie beside an arena file. */
@@ -31,6 +41,7 @@ static void hide_configuration(void)
             hide_in(arenas, name);
     if (g_file_test(".env", G_FILE_TEST_IS_REGULAR))
         isolation_hide(".env");
+    isolation_hide(g_getenv(ARENA_VARIABLE));
     isolation_hide(g_getenv("CREDENTIALS_DIRECTORY"));
     isolation_hide("/run/credentials");
     isolation_hide("/etc/credstore");
@@ -67,11 +78,28 @@ void secrets_hide(const Settings *settings)
 {
     isolation_enable(settings_switch(settings, SETTING_AAFL_SANDBOX));
     hide_configuration();
+    isolation_hide(settings_text(settings, SETTING_AAFL_ENV_FILE));
     if (settings_text(settings, SETTING_POSTGRES_DSN))
         hide_shared_database(settings_text(settings, SETTING_POSTGRES_DSN));
     secrets_hide_cluster(settings_text(settings, SETTING_AAFL_STATE_DIR));
     secrets_hide_cluster(settings_template_directory(settings));
     hide_in(settings_text(settings, SETTING_AAFL_STATE_DIR), STATE_FILE_CACHE);
+}
+
+const char *secrets_to_protect(const Settings *settings)
+{
+    for (enum setting key = 0; key < SETTING_COUNT; key++)
+        if (setting_is_secret(key) && settings_is_set(settings, key))
+            return setting_name(key);
+    return NULL;
+}
+
+bool secrets_check_isolation(const Settings *settings, GError **error)
+{
+    const char *secret = secrets_to_protect(settings);
+    g_autoptr(GError) cause = NULL;
+    return !secret || !settings_switch(settings, SETTING_AAFL_SANDBOX) || isolation_check(&cause) ||
+           fail_usage(error, "%s; or run without %s", cause->message, secret);
 }
 
 /* What goes wrong here shows when the directory is used. */

@@ -44,11 +44,12 @@ def blocker(aafl, workdir, program):
 def consult(aafl, workdir, program, blocker):
     """consult(model) runs one consultation, and gives its `done` and the solutions."""
 
-    def run(model, **env):
+    def run(model, members=None, **env):
         (workdir / "out").mkdir(exist_ok=True)
         target = {"argv": [str(program), "@@"], "env": [], "directory": str(workdir)}
         job = {"job": "consult", "scratch": str(workdir / "tmp"), "output": str(workdir / "out"), "z3_seconds": 1}
         job.update(target=target, blocker=blocker, inputs=[str(workdir / "seed")], tried="nothing worked")
+        job.update(members or {})
         result = aafl.ok(program="aafl-adviser", env={**model.env, **env}, input=json.dumps(job), stdin=None)
         lines = [json.loads(line) for line in result.stdout.splitlines()]
         warnings = [line["warning"] for line in lines if "warning" in line]
@@ -68,6 +69,26 @@ def test_from_wrong_script_to_repair_to_verified_input(consult, program, workdir
     assert done["reached"] and solutions[0]["method"] == "model" and b"open sesame".hex() in solutions[0]["example"]
     assert all(opens_gate([program, "@@"], path) for path in (workdir / "out").iterdir())
     assert record(b"open sesame")[:-4] + b"next" in {path.read_bytes() for path in (workdir / "out").iterdir()}
+
+
+def test_a_harvested_template_goes_only_where_its_campaign_sent_code(consult, blocker):
+    common = {"tags": blocker["tags"], "method": "Z3", "example": "", "origin": "harvested", "edges_gained": 1}
+    templates = [{**common, "name": "of-no-model"}, {**common, "name": "of-another-model", "recipient": "elsewhere"},
+                 {**common, "name": "of-this-model", "recipient": "localhost"}]
+    with StandIn(in_turn(RIGHT)) as model:
+        consult(model, {"templates": templates, "template_threshold": 0, "most_templates": 5}, **ONE_AT_A_TIME)
+    assert [template["name"] in model.calls[0].turns[0] for template in templates] == [False, False, True]
+
+
+def test_a_prompt_holds_no_variable(aafl, workdir, compile_c):
+    (workdir / "seed").write_bytes(b"12345678")
+    target = {"argv": [str(compile_c("holds_pointers.c", "-O1")), "last"], "env": ["A=hush-hush"], "directory": str(workdir)}
+    (blocker,) = json.loads(aafl.ok("explain", "--json", "-i", "seed", "--", *target["argv"]).stdout)["blockers"][:1]
+    job = {"job": "describe", "scratch": str(workdir / "tmp"), "target": target, "blocker": blocker,
+           "inputs": [str(workdir / "seed")], "slice_blocks": 5, "slice_instructions": 20}
+    answer = aafl.ok(program="aafl-worker", input=json.dumps(job), stdin=None).stdout
+    registers = json.loads(answer.splitlines()[-1])["done"]["registers"]
+    assert "|last.|" in registers and "hush" not in registers and b"hush".hex() not in registers
 
 
 def test_a_failed_call_does_not_end_the_repair_of_the_others(consult):
@@ -237,8 +258,8 @@ def test_nothing_is_discovered(aafl, workdir, compile_c):
     solve = ["solve", "-i", "seed", "-o", "out", "--duration", "2s"]
     target = ["--", compile_c("held_gate.c", "-O1"), "@@"]
     with StandIn(in_turn(RIGHT)) as model:
-        others = {"LLM_BASE_URL": model.env["LLM_BASE_URL"], "OPENAI_API_KEY": KEY, "GEMINI_API_KEY": KEY}
-        assert aafl.ok(*solve, *target, env=others).stderr.count("no language model is used") == 1
+        others = {"LLM_BASE_URL": model.env["LLM_BASE_URL"], "LLM_API_KEY": KEY, "GEMINI_API_KEY": KEY}
+        assert aafl.ok(*solve, *target, env=others).stderr.count("a key alone chooses none; set LLM_API_PROVIDER") == 1
         forbidden = aafl.ok(*solve, "-a", "off.yaml", *target, env={**model.env, "LLM_MODEL_NAME": "gpt-4.1"})
         assert "the model is set to off" in forbidden.stderr
         unpriced = {**model.env, "LLM_MODEL_NAME": "novel", "LLM_CEILING_USD": "1"}
@@ -252,11 +273,11 @@ def test_nothing_is_discovered(aafl, workdir, compile_c):
 class Failed:
     """A live campaign whose blockers the free methods have just failed on for the second time."""
 
-    def __init__(self, state, name, program, blockers, forbidden=False, ceiling=""):
+    def __init__(self, state, name, program, blockers, forbidden=False, ceiling="", recipient="localhost"):
         self.state = state
         self.id = add_campaign(state, state.parent / name, program, name)
-        self.sql("INSERT INTO aafl.model_accounts (campaign_id, forbidden, ceiling_usd)"
-                 f" VALUES (:id, {forbidden}, nullif('{ceiling}', '')::float8)")
+        self.sql("INSERT INTO aafl.model_accounts (campaign_id, forbidden, ceiling_usd, recipient)"
+                 f" VALUES (:id, {forbidden}, nullif('{ceiling}', '')::float8, nullif('{recipient}', ''))")
         for blocker in blockers:
             add_blocker(state, self.id, blocker, SEED)
         self.fail(2)
@@ -280,6 +301,8 @@ def state(aafl, workdir):
 
 def test_a_solver_consults_within_bounds_and_obeys_off(aafl, state, program, blocker):
     private = Failed(state, "private", program, [blocker], forbidden=True)
+    silent = Failed(state, "silent", program, [blocker], recipient="")
+    elsewhere = Failed(state, "elsewhere", program, [blocker], recipient="models.example.org")
     spent = Failed(state, "spent", program, [blocker])
     spent.sql("UPDATE aafl.blockers SET consultations = 2, attempts = 50 WHERE campaign_id = :id")
     campaign = Failed(state, "open", program, [blocker])
@@ -293,6 +316,7 @@ def test_a_solver_consults_within_bounds_and_obeys_off(aafl, state, program, blo
         wait_for(lambda: campaign.settled().startswith("solved 2"), "the second consultation")
         wait_for(lambda: campaign.sql("SELECT count(*) FROM aafl.solutions") != "0", "the solution")
     assert (private.settled(), spent.settled(), len(model.calls)) == ("failed 0", "failed 2", 3)
+    assert (silent.settled(), elsewhere.settled()) == ("failed 0", "failed 0")
     assert "unsatisfiable" in model.calls[2].turns[0]
     status = json.loads(aafl.ok("status", "open", "--json", env={"AAFL_STATE_DIR": str(state)}).stdout)
     assert (status["react_turns_total"], status["llm_calls_total"], status["solutions"][0]["method"]) == (3, 3, "model")

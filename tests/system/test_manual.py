@@ -36,7 +36,7 @@ def test_options_of_the_daemons(aafl, daemon):
 
 
 def test_settings_and_their_defaults():
-    rows = re.findall(r'\] = \{"(\w+)",([^}]*)\}', (ROOT / "src/common/config/settings.c").read_text())
+    rows = re.findall(r'\] = \{"(\w+)",([^}]*)\}', (ROOT / "src/common/config/setting_table.c").read_text())
     table = {name: "".join(re.findall(r'fallback = "(.*?)"', rest)) for name, rest in rows}
     assert table["MIN_STALL_CYCLES"] == "50"
     assert dict(re.findall(r'^\.TP\n\.BR (\w+) "?=(.*?)"?$', source_of("aafl.conf.5"), re.M)) == table

@@ -168,13 +168,20 @@ def test_an_option_that_the_model_refuses_is_dropped(ask):
 def test_a_server_that_is_down_costs_nothing(ask):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        done = ask({"LLM_API_KEY": KEY, "LLM_BASE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"}, seconds=1)
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        done = ask({"LLM_API_PROVIDER": "openai", "LLM_API_KEY": KEY, "LLM_BASE_URL": url}, seconds=1)
     assert done["model"]["calls"] >= 1 and (done["model"]["heard"], done["model"]["cost_usd"]) == (0, 0)
 
 
 def test_an_answer_of_unknown_cost_counts_at_its_most(ask):
     with StandIn(in_turn(Reply({"choices": [{"message": {"content": "ready"}}]}))) as model:
         assert ask(model.env)["model"]["cost_usd"] > 16384 * 8 / 1e6
+
+
+def test_spending_stops_without_a_stated_ceiling(ask):
+    with StandIn(in_turn("ready")) as model:
+        assert ask(model.env, spent_usd=5)["outcome"] == "ceiling_reached" and model.calls == []
+        assert ask({**model.env, "LLM_CEILING_USD": "none"}, spent_usd=500)["outcome"] == "answered"
 
 
 def test_the_last_of_the_money_buys_a_shorter_answer(ask):

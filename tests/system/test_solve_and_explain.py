@@ -39,7 +39,7 @@ def test_summary_says_why_it_gave_up(aafl, workdir, roadblock):
 def test_debug_mode_keeps_scripts(aafl, workdir, ledger):
     program, seeds = ledger
     (workdir / ".env").write_text("DEBUG_MODE=yes\nZ3_SANDBOX_DIR=z3\nOTHER_PROGRAM=1\n")
-    solve = aafl.start("solve", "-i", seeds, "-o", "out", "--", program)
+    solve = aafl.start("solve", "--env-file", ".env", "-i", seeds, "-o", "out", "--", program)
     wait_for(lambda: any("(assert" in path.read_text() for path in workdir.glob("z3/**/*.smt2")), "a script")
     solve.terminate()
     assert f"kept in {workdir}/z3" in solve.communicate(timeout=30)[1]

@@ -1,5 +1,6 @@
 /* The directories that aafl shares with afl-fuzz. */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <utime.h>
 
 #include "campaign/afl/afl_console.h"
@@ -9,6 +10,7 @@
 #include "campaign/afl/afl_receipts.h"
 #include "campaign/afl/afl_resume.h"
 #include "campaign/observe/queue_observer.h"
+#include "common/base/lists.h"
 #include "scratch.h"
 
 static void count_entry(G_GNUC_UNUSED const AflEntry *entry, void *count)
@@ -68,6 +70,25 @@ static void test_peer_numbers_have_no_gaps(void)
     g_autofree char *fourth = afl_file_read("out/aafl/queue", "id:000003,solution", 99, NULL);
     g_assert_cmpstr(first, ==, "first");
     g_assert_cmpstr(fourth, ==, "fourth");
+}
+
+static void test_another_users_fuzzer_is_given_its_solutions(void)
+{
+    const uid_t other = 4321;
+    scratch_enter();
+    scratch_write("out/main/cmdline", "./target\n");
+    if (chown("out/main", other, other) < 0) {
+        g_test_skip("giving files away needs root");
+        return;
+    }
+    g_autoptr(GBytes) content = g_bytes_new_static("first", 5);
+    g_assert_true(afl_peer_prepare("out", &(AflPeerNumbers){0}, NULL) && afl_peer_write("out", 0, content, NULL));
+    for (char **path = WORDS("out/aafl", "out/aafl/queue", "out/aafl/queue/id:000000,solution"); *path; path++) {
+        struct stat status;
+        g_assert_cmpint(stat(*path, &status), ==, 0);
+        g_assert_cmpuint(status.st_uid, ==, other);
+        g_assert_cmpuint(status.st_mode & 077, ==, 0);
+    }
 }
 
 static void test_an_empty_import_is_filled(void)
@@ -267,6 +288,7 @@ int main(int argc, char **argv)
     g_test_add_func("/findings/unchanged", test_an_unchanged_folder_of_findings_is_not_read);
     g_test_add_func("/findings/signal", test_a_findings_name_tells_its_signal);
     g_test_add_func("/peer/numbers", test_peer_numbers_have_no_gaps);
+    g_test_add_func("/peer/another-user", test_another_users_fuzzer_is_given_its_solutions);
     g_test_add_func("/peer/empty-import", test_an_empty_import_is_filled);
     g_test_add_func("/peer/foreign", test_foreign_files_get_later_seconds);
     g_test_add_func("/observer/claim", test_main_is_claimed_only_where_harmless);

@@ -76,6 +76,13 @@ static void test_target_environment(void)
     g_auto(GStrv) env = environment_for_target(given);
     g_autofree char *kept = g_strjoinv(" ", env);
     g_assert_cmpstr(kept, ==, "PATH=/bin AFL_MAP_SIZE=100 A=B_TOKEN");
+
+    g_auto(GStrv) stored =
+        environment_to_store((char *[]){"PATH=/bin", "AFL_MAP_SIZE=1", "LD_SDK_KEY=x", "LD_PRELOAD=a", "MODE=1",
+                                        "MODE2=x", "UBSAN_OPTIONS=b", "X=\nAFL_A=x", NULL},
+                             (char *[]){"MODE", NULL});
+    g_autofree char *list = g_strjoinv(" ", stored);
+    g_assert_cmpstr(list, ==, "AFL_MAP_SIZE=1 LD_PRELOAD=a MODE=1 UBSAN_OPTIONS=b");
 }
 
 static void test_hashes(void)

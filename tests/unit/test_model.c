@@ -57,15 +57,48 @@ static void test_provider(void)
     assert_choice("off", "LLM_MODEL_NAME=gpt-4.1");
     assert_choice("off", "LLM_MODEL_NAME=OFF", "LLM_API_KEY=k");
     assert_choice("off", "LLM_MODEL_NAME=haiku", "LLM_COMMAND=/nowhere");
-    assert_choice("openai gpt-4.1-2025-04-14 https://api.openai.com/v1/chat/completions", "LLM_API_KEY= k ");
+    assert_choice("openai gpt-4.1-2025-04-14 https://api.openai.com/v1/chat/completions", "LLM_API_PROVIDER=openai",
+                  "LLM_API_KEY= k ");
+    assert_choice("off", "LLM_API_KEY=k");
+    assert_choice("off", "LLM_API_KEY=k", "LLM_BASE_URL=http://127.0.0.1");
+    assert_choice("off", "LLM_API_KEY=k", "LLM_MODEL_NAME=claude-sonnet-4-5");
+    assert_choice("openai gpt-4o https://api.openai.com/*", "LLM_API_KEY=k", "LLM_MODEL_NAME=gpt-4o");
     assert_choice("claude-cli haiku /bin/false", "LLM_MODEL_NAME=Haiku", "LLM_COMMAND=/bin/false", "LLM_API_KEY=k");
     assert_choice("anthropic * https://api.anthropic.com/v1/messages", "LLM_API_PROVIDER=Anthropic", "LLM_API_KEY=k");
     assert_choice("gemini * https://*/v1beta/models/a%2F..%3Fb:generateContent", "LLM_API_PROVIDER=gemini",
-                  "GEMINI_API_KEY=k", "LLM_MODEL_NAME=models/a/..?b");
+                  "GEMINI_API_KEY=k", "LLM_MODEL_NAME=models/a/..?b", "LLM_CEILING_USD=none");
     assert_choice("LLM_API_PROVIDER is *", "LLM_API_PROVIDER=other");
     assert_choice("*needs LLM_BASE_URL*", "LLM_API_PROVIDER=local");
-    assert_choice("*key has a space*", "LLM_API_KEY=k\r\nX-Other: 1");
-    assert_choice("LLM_EFFORT is *", "LLM_API_KEY=k", "LLM_EFFORT=much");
+    assert_choice("*key has a space*", "LLM_API_PROVIDER=openai", "LLM_API_KEY=k\r\nX-Other: 1");
+    assert_choice("LLM_EFFORT is *", "LLM_API_PROVIDER=openai", "LLM_API_KEY=k", "LLM_EFFORT=much");
+}
+
+static void test_a_model_without_a_price(void)
+{
+#define HOSTED "LLM_API_PROVIDER=openai", "LLM_API_KEY=k", "LLM_MODEL_NAME=novel"
+    assert_choice("*no price for the model novel*LLM_CEILING_USD=none", HOSTED);
+    assert_choice("openai novel *", HOSTED, "LLM_CEILING_USD=none");
+    assert_choice("local *", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://h");
+    assert_choice("local *", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://[::1]:1", "LLM_API_KEY=k");
+    assert_choice("*no price*", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://h", "LLM_API_KEY=k");
+    assert_choice("*no price*", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://h", "LLM_CEILING_USD=1");
+}
+
+static void test_recipient(void)
+{
+    static char *const cases[][4] = {
+        {NULL, "LLM_API_KEY=k"},
+        {NULL, "LLM_API_PROVIDER=openai", "LLM_MODEL_NAME=off"},
+        {"api.anthropic.com", "LLM_API_PROVIDER=anthropic"},
+        {"proxy", "LLM_API_PROVIDER=openai", "LLM_BASE_URL=https://Proxy:8/v1"},
+        {"localhost", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://127.0.0.1:8080"},
+        {"claude-cli", "LLM_MODEL_NAME=opus", "LLM_COMMAND=/nowhere"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Settings) settings = settings_of(cases[i] + 1, NULL);
+        g_autofree char *recipient = llm_recipient(settings);
+        g_assert_cmpstr(recipient, ==, cases[i][0]);
+    }
 }
 
 static void test_base_url(void)
@@ -97,6 +130,7 @@ static void test_prices(void)
     g_assert_cmpfloat(input_price("GPT-4.1-2025-04-14"), ==, 2);
     g_assert_cmpfloat(input_price("claude-haiku-4-5-20251001"), ==, 1);
     g_assert_cmpfloat(input_price("gpt-4o-2024-05-13"), ==, 5);
+    g_assert_cmpfloat(input_price("models/gemini-2.5-pro"), ==, 1.25);
     g_assert_cmpfloat(input_price("gpt-5-pro"), ==, -1);
     g_autofree char *path =
         configure("prices.yaml", "\xef\xbb\xbf\"gpt-4.1\":\r\n  Input: $0.50\r\n  output: '1'\r\n\r\n");
@@ -105,7 +139,7 @@ static void test_prices(void)
     for (char **bad = WORDS("m: {input: 1}", "m: {input: '1,5', output: 2}", "m: {input: -1, output: 2}", "m: 3"); *bad;
          bad++) {
         g_free(configure("prices.yaml", *bad));
-        assert_choice("*prices.yaml:1: *", "LLM_API_KEY=k");
+        assert_choice("*prices.yaml:1: *", "LLM_API_PROVIDER=openai", "LLM_API_KEY=k");
     }
     remove_tree(path);
 }
@@ -239,6 +273,8 @@ int main(int argc, char **argv)
     g_setenv("AAFL_CONFIG_DIR", configuration, true);
     g_test_add_func("/model/provider", test_provider);
     g_test_add_func("/model/base-url", test_base_url);
+    g_test_add_func("/model/no-price", test_a_model_without_a_price);
+    g_test_add_func("/model/recipient", test_recipient);
     g_test_add_func("/model/prices", test_prices);
     g_test_add_func("/model/prompts", test_prompts);
     g_test_add_func("/model/a-project-restricts-its-environment", test_a_project_restricts_its_environment);

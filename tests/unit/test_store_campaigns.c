@@ -441,6 +441,46 @@ TEST(test_the_status_views_keep_the_status_of_schema_7)
     g_assert_cmpstr(json_line(status), ==, json_line(wanted));
 }
 
+static char *file_that_holds(const char *directory, const char *text)
+{
+    g_autoptr(GPtrArray) paths = files_below(directory);
+    each_of (const char, path, paths) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+        if (mapped_file_contains(file, text))
+            return g_strdup(path);
+    }
+    return NULL;
+}
+
+TEST(test_the_environments_of_schema_7_are_erased)
+{
+    static const char *const statements[] = {
+        "INSERT INTO aafl.campaigns (uuid, name, host, output, target, program, program_hash)"
+        "    SELECT n, 'c', 'h', '/o', jsonb_build_object('argv', ARRAY['t'], 'env', ARRAY['LD_PRELOAD=a',"
+        "        'GITHUB_PAT=private-5f0c1d' || n, 'AFL_MAP_SIZE=9', 'LD_SDK_KEY=x']), '/t', '' FROM "
+        "generate_series(1, 3) n",
+        "ANALYZE aafl.campaigns",
+        "SELECT pg_switch_wal()",
+        "UPDATE aafl.campaigns SET target = target || '{\"directory\": \"/\"}'",
+        "CHECKPOINT",
+    };
+    const char *first_steps[7 + 1] = {NULL};
+    memcpy(first_steps, schema_steps, 7 * sizeof *first_steps);
+    assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
+    assert_ok(schema_migrate(fixture->store->connection, first_steps, &error));
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
+        assert_ok(execute(fixture->store, &error, statements[i], P_NONE));
+    g_autofree char *before = file_that_holds(fixture->store->state_directory, "private-5f0c1d");
+    g_assert_nonnull(before);
+
+    store_close(fixture_connect());
+    fixture_assert_sql(fixture, "SELECT DISTINCT target::text FROM aafl.campaigns WHERE $1 > 0",
+                       "{\"env\": [\"LD_PRELOAD=a\", \"AFL_MAP_SIZE=9\"], \"argv\": [\"t\"], \"directory\": \"/\"}");
+    g_autofree char *after = file_that_holds(fixture->store->state_directory, "private-5f0c1d");
+    g_assert_cmpstr(after, ==, NULL);
+    fixture_assert_sql(fixture, "SELECT to_regclass('aafl.pending_erasure') IS NULL WHERE $1 > 0", "t");
+}
+
 TEST(test_migrations)
 {
     assert_ok(execute(fixture->store, &error, "DROP SCHEMA aafl CASCADE", P_NONE));
@@ -489,6 +529,7 @@ int main(int argc, char **argv)
     fixture_add_test("/store/upgrade", test_the_first_schema_is_upgraded_whole);
     fixture_add_test("/store/upgrade-release", test_the_released_schema_is_upgraded_whole);
     fixture_add_test("/store/upgrade-status", test_the_status_views_keep_the_status_of_schema_7);
+    fixture_add_test("/store/upgrade-environments", test_the_environments_of_schema_7_are_erased);
     fixture_add_test("/store/migrations", test_migrations);
     return fixture_run_tests();
 }

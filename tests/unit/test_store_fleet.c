@@ -36,6 +36,23 @@ static bool publish(const Fixture *fixture, const char *hash)
     return true;
 }
 
+TEST(test_a_campaign_keeps_its_own_retention)
+{
+    static const char kept[] = "SELECT count(input_hash) FROM aafl.blockers WHERE campaign_id = $1";
+    fixture_queue(fixture, "old", SEVERITY_HIGH, 1);
+    run_sql(fixture,
+            "UPDATE aafl.blockers SET state = 'taken', finished_at = now() - interval '9 days' WHERE campaign_id = $1");
+    run_sql(fixture, "UPDATE aafl.campaigns SET heartbeat_at = now() - interval '9 days' WHERE id = $1");
+    Fixture other = {.store = fixture->store};
+    static const int own_days[] = {0, 10, 8};
+    for (size_t i = 0; i < G_N_ELEMENTS(own_days); i++) {
+        assert_ok(store_retention_set(fixture->store, fixture->campaign, own_days[i] * DAY_SECONDS, &error));
+        prune(&other, DAY_SECONDS);
+        fixture_assert_sql(fixture, kept, own_days[i] == 8 ? "0" : "1");
+    }
+    prune(fixture, 0); /* the tests share the table of inputs */
+}
+
 TEST(test_files_are_stored_once_and_pruned_when_unused)
 {
     static const char stored[] =
@@ -163,6 +180,7 @@ TEST(test_drain_solving)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    fixture_add_test("/fleet/own-retention", test_a_campaign_keeps_its_own_retention);
     fixture_add_test("/fleet/files", test_files_are_stored_once_and_pruned_when_unused);
     fixture_add_test("/fleet/inputs", test_only_inputs_that_nothing_needs_are_pruned);
     fixture_add_test("/fleet/drain/failing", test_drain_failing);

@@ -15,9 +15,9 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 
-/* The fuzzer may be another user's. OUT itself keeps strangers out. */
-#define DIRECTORY_MODE 0755
-#define FILE_MODE 0644
+/* These are afl-fuzz's own. */
+#define DIRECTORY_MODE 0700
+#define FILE_MODE 0600
 
 #define LARGEST_NUMBER 999999 /* afl-fuzz compares six digits */
 
@@ -34,9 +34,29 @@ char *afl_peer_file(const char *output, int64_t number)
     return g_strdup_printf("%s/" AFL_PEER_NAME "/queue/" PEER_FILE_FORMAT, output, (long long)number);
 }
 
-static bool make_readable_directory(const char *path, GError **error)
+static uid_t owner_of(const char *path)
 {
-    if (mkdir(path, DIRECTORY_MODE) < 0 ? errno != EEXIST : chmod(path, DIRECTORY_MODE) < 0)
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_uid : geteuid();
+}
+
+static uid_t fuzzers_user(const char *output)
+{
+    g_auto(GStrv) instances = afl_instances(output);
+    return owner_of(instances[0] ? instances[0] : output);
+}
+
+/* The fuzzer may be another user's. Only root can give it a file; for anyone else, the directory above must guard it.
+ */
+static bool make_readable_by(uid_t reader, const char *path, mode_t mode)
+{
+    return chmod(path, mode) == 0 && (reader == geteuid() || lchown(path, reader, (gid_t)-1) == 0 ||
+                                      chmod(path, mode | (mode & S_IXUSR ? 0055 : 0044)) == 0);
+}
+
+static bool make_readable_directory(const char *path, uid_t reader, GError **error)
+{
+    if (mkdir(path, DIRECTORY_MODE) < 0 ? errno != EEXIST : !make_readable_by(reader, path, DIRECTORY_MODE))
         return fail_errno(error, "cannot create %s", path);
     return true;
 }
@@ -51,7 +71,7 @@ static bool evict(const char *peer, const char *path, const char *name, GError *
 {
     g_autofree char *strays = g_build_filename(peer, "strays", NULL);
     g_autofree char *destination = g_build_filename(strays, name, NULL);
-    if (!make_readable_directory(strays, error))
+    if (!make_readable_directory(strays, owner_of(peer), error))
         return false;
     return rename(path, destination) == 0 || fail_errno(error, "cannot move %s out of the way", path);
 }
@@ -59,7 +79,8 @@ static bool evict(const char *peer, const char *path, const char *name, GError *
 bool afl_peer_prepare(const char *output, AflPeerNumbers *numbers, GError **error)
 {
     g_autofree char *peer = g_build_filename(output, AFL_PEER_NAME, NULL), *queue = afl_peer_queue(output);
-    if (!make_readable_directory(peer, error) || !make_readable_directory(queue, error))
+    if (!make_readable_directory(peer, fuzzers_user(output), error) ||
+        !make_readable_directory(queue, fuzzers_user(output), error))
         return false;
     g_autoptr(GDir) folder = g_dir_open(queue, 0, error);
     if (!folder)
@@ -84,7 +105,8 @@ bool afl_peer_prepare(const char *output, AflPeerNumbers *numbers, GError **erro
 }
 
 /* A reader sees the whole file or none. `modified` is in seconds since the epoch, or 0 for now. */
-static bool publish(const char *staging, const char *path, GBytes *content, time_t modified, GError **error)
+static bool publish(const char *staging, const char *path, GBytes *content, uid_t reader, time_t modified,
+                    GError **error)
 {
     size_t size;
     const char *bytes = g_bytes_get_data(content, &size);
@@ -94,7 +116,8 @@ static bool publish(const char *staging, const char *path, GBytes *content, time
     if (!g_file_set_contents_full(staging, bytes, (gssize)size, G_FILE_SET_CONTENTS_DURABLE, FILE_MODE, error))
         return false;
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = modified, .tv_nsec = modified ? 0 : UTIME_OMIT}};
-    if (chmod(staging, FILE_MODE) < 0 || utimensat(AT_FDCWD, staging, times, 0) < 0 || rename(staging, path) < 0)
+    if (utimensat(AT_FDCWD, staging, times, 0) < 0 || !make_readable_by(reader, staging, FILE_MODE) ||
+        rename(staging, path) < 0)
         return fail_errno(error, "cannot write %s", path);
     return true;
 }
@@ -107,12 +130,13 @@ bool afl_peer_write(const char *output, int64_t number, GBytes *content, GError 
         return false;
     g_autofree char *staging = g_build_filename(output, AFL_PEER_NAME, "staging", NULL);
     g_autoptr(GBytes) filler = g_bytes_new_static("\n", 1);
+    uid_t reader = fuzzers_user(output);
     int64_t next = number;
     while (next > 0 && !has_file(output, next - 1))
         next--;
     for (; next <= number; next++) {
         g_autofree char *path = afl_peer_file(output, next);
-        if (!publish(staging, path, next == number ? content : filler, 0, error))
+        if (!publish(staging, path, next == number ? content : filler, reader, 0, error))
             return false;
     }
     return true;
@@ -166,5 +190,5 @@ bool afl_foreign_write(const char *directory, const char *name, GBytes *content,
     }
     g_autofree char *staging = g_build_filename(directory, FOREIGN_STAGING_NAME, NULL);
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    return publish(staging, path, content, modified, error);
+    return publish(staging, path, content, owner_of(directory), modified, error);
 }

@@ -84,7 +84,8 @@ static bool accept(Marker *marker, const char *input, GError **error)
     const CampaignContext *context = marker->context;
     g_autofree char *copy = g_build_filename(context->plan->output, AFL_PEER_NAME, "accepted", NULL), *bytes = NULL;
     size_t size;
-    if (!g_file_get_contents(input, &bytes, &size, error) || !g_file_set_contents(copy, bytes, (gssize)size, error) ||
+    if (!g_file_get_contents(input, &bytes, &size, error) ||
+        !g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error) ||
         !store_campaign_accept(context->store, context->id, context->plan->accept_marker, error))
         return false;
     marker->found = true;

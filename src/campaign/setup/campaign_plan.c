@@ -28,6 +28,7 @@ void plan_free(Plan *plan)
     g_free(plan->seeds);
     g_free(plan->cmplog);
     g_strfreev(plan->env);
+    g_strfreev(plan->named_variables);
     g_free(plan->accept_marker);
     g_free(plan->joined);
     g_free(plan->parent_output);
@@ -57,6 +58,7 @@ json_object *plan_to_json(const Plan *plan)
     json_set_text(object, "seeds", plan->seeds);
     json_set_text(object, "cmplog", plan->cmplog);
     json_set_texts(object, "env", plan->env);
+    json_set_texts(object, "named_variables", plan->named_variables);
     return object;
 }
 
@@ -75,6 +77,7 @@ Plan *plan_from_json(const json_object *object, GError **error)
     plan->seeds = g_strdup(json_text(object, "seeds"));
     plan->cmplog = g_strdup(json_text(object, "cmplog"));
     plan->env = json_texts(object, "env");
+    plan->named_variables = json_texts(object, "named_variables");
     if (!plan->output || plan->cores < 1 || !(plan->fuzzers > 0 ? plan->afl_fuzz : plan->joined)) {
         fail_usage(error, "that is not the plan of a campaign; start one with aafl fuzz or aafl attach");
         return NULL;

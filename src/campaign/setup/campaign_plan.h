@@ -11,11 +11,12 @@ typedef struct {
     char *sync_directory; /* or NULL */
     char *accept_marker;  /* or NULL */
     Target *target;
-    AflArguments *options; /* of afl-fuzz: the user's, or those of the instance that was joined */
-    char *afl_fuzz;        /* NULL if a campaign was joined on a host without it */
-    char *cmplog;          /* the binary that -c names; else NULL */
-    char **env;            /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
-    int cores;             /* for all that aafl runs */
+    AflArguments *options;  /* of afl-fuzz: the user's, or those of the instance that was joined */
+    char *afl_fuzz;         /* NULL if a campaign was joined on a host without it */
+    char *cmplog;           /* the binary that -c names; else NULL */
+    char **env;             /* of afl-fuzz; AFL_CUSTOM_MUTATOR_LIBRARY has the user's mutators */
+    char **named_variables; /* the names of those that the user gave for the target, which may be stored */
+    int cores;              /* for all that aafl runs */
 
     int fuzzers;  /* how many aafl starts; 0 in a campaign that it joins */
     char *joined; /* the instance whose target a joined campaign uses; else NULL */

@@ -48,10 +48,33 @@ static bool is_same_file(const char *one, const char *other)
     return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static bool choose_target(Plan *plan, char *const *argv, char *const *fuzzer_env, const char *directory, GError **error)
+static void add_names(GStrvBuilder *names, char *const *assignments)
 {
-    g_auto(GStrv) whole = afl_target_environment(fuzzer_env, plan->options);
-    g_auto(GStrv) env = environment_for_target(whole);
+    for (; assignments && *assignments; assignments++) {
+        g_autofree char *name = g_strndup(*assignments, strcspn(*assignments, "="));
+        g_strv_builder_add(names, name);
+    }
+}
+
+/* `inherited` is NULL for this process's environment. */
+static void inherit_environment(Plan *plan, char *const *inherited, const ArenaCampaign *request,
+                                const Settings *settings)
+{
+    g_auto(GStrv) listed = settings_named_variables(settings), for_target = NULL;
+    plan->env = afl_environment_merge(environment_for_target_with(inherited, listed), request->env);
+    const char *assignments = g_environ_getenv(plan->env, "AFL_TARGET_ENV");
+    if (assignments)
+        g_shell_parse_argv(assignments, NULL, &for_target, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)listed);
+    add_names(names, request->env);
+    add_names(names, for_target);
+    plan->named_variables = g_strv_builder_end(names);
+}
+
+static bool choose_target(Plan *plan, char *const *argv, const char *directory, GError **error)
+{
+    g_auto(GStrv) env = afl_target_environment(plan->env, plan->options);
     plan->target = target_new(argv, env, directory, afl_arguments_value(plan->options, 'f'), error);
     if (plan->target)
         plan->target->extension = g_strdup(afl_arguments_value(plan->options, 'e'));
@@ -90,9 +113,8 @@ static bool take_options(Plan *plan, const ArenaCampaign *request, GError **erro
     return check_instance_name(plan, 'M', error) && check_instance_name(plan, 'S', error);
 }
 
-static bool take_environment(Plan *plan, const ArenaCampaign *request, GError **error)
+static bool take_mutator(Plan *plan, const ArenaCampaign *request, GError **error)
 {
-    plan->env = afl_environment_merge(environment_for_target(NULL), request->env);
     if (!request->custom_mutator)
         return true;
     g_autofree char *library = g_canonicalize_filename(request->custom_mutator, NULL);
@@ -161,8 +183,9 @@ static bool take_seeds(Plan *plan, const char *seeds, GError **error)
 Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError **error)
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
-    if (!take_options(plan, request, error) || !take_environment(plan, request, error) ||
-        !choose_target(plan, request->target, plan->env, NULL, error) || !check_architecture(plan, settings, error) ||
+    inherit_environment(plan, NULL, request, settings);
+    if (!take_options(plan, request, error) || !take_mutator(plan, request, error) ||
+        !choose_target(plan, request->target, NULL, error) || !check_architecture(plan, settings, error) ||
         !take_seeds(plan, request->seeds, error) || !check_binaries(plan, error) ||
         !(plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, error)))
         return NULL;
@@ -220,7 +243,6 @@ static void copy_setup(Plan *plan, const char *instance, const AflSetup *setup)
 {
     plan->joined = g_strdup(instance);
     plan->afl_fuzz = g_strdup(setup->program);
-    plan->env = environment_for_target(setup->env);
     const char *cmplog = afl_arguments_value(plan->options, 'c');
     g_autofree char *path = cmplog ? g_canonicalize_filename(cmplog, setup->directory) : NULL;
     if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -239,7 +261,7 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
     }
     g_autoptr(AflSetup) setup = afl_setup_read(instance);
     plan->options = g_steal_pointer(&setup->arguments);
-    setup->env = afl_environment_merge(setup->env, request->env);
+    inherit_environment(plan, setup->env, request, settings);
 
     /* A target on our command line is found from our directory, and still runs in the campaign's. */
     g_auto(GStrv) argv = g_strdupv(request->target ? request->target : plan->options->target);
@@ -248,7 +270,7 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
         argv[0] = g_canonicalize_filename(given, NULL);
     }
     g_autoptr(GError) cause = NULL;
-    if (!choose_target(plan, argv, setup->env, setup->directory, &cause)) {
+    if (!choose_target(plan, argv, setup->directory, &cause)) {
         fail_usage(error, "%s%s", cause->message, request->target || !argv[0] ? "" : ", or name it after --");
         return NULL;
     }

@@ -46,7 +46,8 @@ static void on_end(json_object *done, const GError *error, void *data)
     const HostProbe *probe = data;
     g_autofree char *obstacle =
         g_strdup_printf("it does not run here as on its own host (%s). Name the files that it reads in the campaign's "
-                        "TARGET_DATA_FILES, and check that this processor has the instructions that it uses",
+                        "TARGET_DATA_FILES and its variables in TARGET_ENV_NAMES, and check that this processor has "
+                        "the instructions that it uses",
                         error ? error->message : "its inputs do not reach their blockers");
     probe->on_end(has_passed(probe, done) ? NULL : obstacle, probe->data);
 }

@@ -88,7 +88,7 @@ bool llm_queue_claim(LlmQueue *llm_queue, const GArray *campaigns, const char *o
             g_array_append_val(ready, g_array_index(campaigns, int64_t, i));
     }
     return !choice ||
-           store_claim_for_llm(llm_queue->context->store, ready, owner,
+           store_claim_for_llm(llm_queue->context->store, ready, owner, choice->recipient,
                                (unsigned)settings_number(settings, SETTING_LLM_MAX_CONSULTATIONS), claim, error);
 }
 

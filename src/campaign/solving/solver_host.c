@@ -3,6 +3,7 @@
 #include "campaign/solving/file_cache.h"
 #include "campaign/solving/host_probe.h"
 #include "campaign/solving/local_files.h"
+#include "campaign/solving/stored_target.h"
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
@@ -26,7 +27,9 @@ typedef struct {
     char *obstacle; /* what the log last said */
     char *digest;
     json_object *manifest; /* NULL if it has none */
-    bool staged;           /* the probe runs, or ran, on stored files */
+    char *environment_id;
+    json_object *environment; /* the whole one, if this process could read it */
+    bool staged;              /* the probe runs, or ran, on stored files */
     bool probe_passed;
     HostProbe *probe;
     double changed; /* when it last had to start afresh */
@@ -48,6 +51,8 @@ static void hosted_campaign_free(void *data)
     HostedCampaign *hosted = data;
     host_probe_free(hosted->probe);
     json_object_put(hosted->manifest);
+    json_object_put(hosted->environment);
+    g_free(hosted->environment_id);
     g_free(hosted->name);
     g_free(hosted->obstacle);
     g_free(hosted->digest);
@@ -195,6 +200,27 @@ static void take_manifest(HostedCampaign *hosted, const json_object *stored)
     start_afresh(hosted);
 }
 
+/* Returns whether the target now has all the variables that it has under the campaign's fuzzers. */
+static bool restore_environment(HostedCampaign *hosted, json_object *campaign)
+{
+    json_object *target = json_member(campaign, "target");
+    const char *id = stored_target_environment_id(target);
+    if (!id)
+        return true;
+    if (g_strcmp0(id, hosted->environment_id) != 0) {
+        g_free(hosted->environment_id);
+        hosted->environment_id = g_strdup(id);
+        json_object_put(hosted->environment);
+        hosted->environment = stored_target_read_environment(target);
+        start_afresh(hosted);
+    }
+    if (hosted->environment)
+        json_object_object_add(target, "env", json_object_get(hosted->environment));
+    else
+        stored_target_add_path(target, json_text(campaign, "program"));
+    return hosted->environment != NULL;
+}
+
 bool solver_host_can_run(SolverHost *host, json_object *campaign)
 {
     /* Which of this host's files a target gets is for this host to say. */
@@ -209,6 +235,7 @@ bool solver_host_can_run(SolverHost *host, json_object *campaign)
     if (error)
         return false; /* the round's next request reports it */
     take_manifest(hosted, stored);
+    bool has_environment = restore_environment(hosted, campaign);
     g_autofree char *obstacle = local_files_obstacle(host->files, campaign, hosted->manifest);
     if (hosted->staged != (obstacle != NULL))
         start_afresh(hosted);
@@ -222,7 +249,7 @@ bool solver_host_can_run(SolverHost *host, json_object *campaign)
         return !awaited && refuse(hosted, obstacle);
     }
     bool is_own_host = !hosted->manifest || g_strcmp0(json_text(stored, "host"), g_get_host_name()) == 0;
-    if ((obstacle || !is_own_host) && !prepare(hosted, campaign))
+    if ((obstacle || !is_own_host || !has_environment) && !prepare(hosted, campaign))
         return false;
     g_clear_pointer(&hosted->obstacle, g_free);
     return true;

@@ -12,7 +12,8 @@ void solver_host_free(SolverHost *host);
 
 /*
  * Whether one of store_campaigns_live() can be served now: with this host's own files, or else with stored ones, in
- * which case its target gets a `stage`. The log says why not, once.
+ * which case its target gets a `stage`. The target also gets its whole environment, where that is to be had. The log
+ * says why not, once.
  */
 bool solver_host_can_run(SolverHost *host, json_object *campaign);
 

@@ -8,6 +8,7 @@
 #include "common/records/blocker.h"
 #include "db/tables/store_harvest.h"
 #include "db/tables/store_templates.h"
+#include "llm/client/llm_choice.h"
 
 struct TemplateHarvest {
     const CampaignContext *context;
@@ -76,8 +77,11 @@ json_object *harvested_template(const json_object *solve, bool anonymous)
 static bool commit(const TemplateHarvest *harvest, const json_object *solve, GError **error)
 {
     const CampaignContext *context = harvest->context;
-    /* Templates are shown to the LLMs of other projects. */
+    /* Other projects read these templates, and show one to their LLM if it has this campaign's recipient. */
     g_autoptr(json_object) template = harvested_template(solve, settings_forbid_llm(context->settings));
+    g_autofree char *recipient = llm_recipient(context->settings);
+    if (recipient)
+        json_set_text(template, "recipient", recipient);
     const char *name = json_text(template, "name");
     if (!store_harvest_commit(harvest->memory, template, error) ||
         !store_harvest_mark(context->store, context->id, json_integer(solve, "number"), name, error))

@@ -128,6 +128,13 @@ json_object *json_load(const char *path, GError **error)
     return object;
 }
 
+json_object *json_load_if_it_has(const char *path, const char *key)
+{
+    g_autofree char *quoted = g_strconcat("\"", key, "\"", NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return mapped_file_contains(file, quoted) ? json_load(path, NULL) : NULL;
+}
+
 bool json_save(json_object *object, const char *path, GError **error)
 {
     return write_text(path, json_line(object), error);

@@ -47,5 +47,7 @@ void json_share(json_object *to, const json_object *from, ...) G_GNUC_NULL_TERMI
              item##_index++)
 
 json_object *json_load(const char *path, GError **error);
+/* For a file that may be another program's, of any size: NULL, and no memory spent, unless its text has that key. */
+json_object *json_load_if_it_has(const char *path, const char *key);
 /* Replaces the file in one step. */
 bool json_save(json_object *object, const char *path, GError **error);

@@ -6,6 +6,7 @@
 #include "common/base/error.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "common/config/key_files.h"
 #include "common/config/library_keys.h"
 
 enum shape { SHAPE_TEXT, SHAPE_PATH, SHAPE_DURATION, SHAPE_JOBS, SHAPE_WORDS, SHAPE_COMMAND, SHAPE_ENV, SHAPE_SETTING };
@@ -255,7 +256,9 @@ Arena *arena_load(const char *path, GError **error)
     g_autoptr(Arena) arena = g_new0(Arena, 1);
     arena->settings = assignments_new();
     arena->library = json_object_new_object();
-    if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena, error))
+    if (!document_each(document, yaml_document_get_root_node(&document->yaml), "an arena", read_top_key, arena,
+                       error) ||
+        !key_file_check(path, arena->settings, error))
         return NULL;
     if (json_object_object_length(arena->library) == take_llm_keys(arena, path))
         g_clear_pointer(&arena->library, json_object_put);

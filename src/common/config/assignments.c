@@ -11,12 +11,14 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MAX_VALUE_BYTES (4 << 10)
+#define MAX_EXPANDED_BYTES (1 << 20) /* of a whole file, in which a short line can repeat a long value */
 
 /* Reads one value. */
 typedef struct {
     const char *at;
-    GHashTable *earlier; /* the file's values so far, for ${NAME} */
-    GString *value;
+    GHashTable *earlier; /* the file's Assignments so far, for ${NAME} */
+    size_t *expanded;    /* the bytes that its variables have added */
+    GString *value, *literal;
     const char *problem;
 } Reader;
 
@@ -25,6 +27,7 @@ static void assignment_free(void *data)
     Assignment *assignment = data;
     g_free(assignment->key);
     g_free(assignment->value);
+    g_free(assignment->literal);
     g_free(assignment->problem);
     g_free(assignment->origin);
     g_free(assignment->directory);
@@ -42,6 +45,7 @@ Assignment *assignments_add(GPtrArray *assignments, const char *key, const char 
     Assignment *assignment = g_new0(Assignment, 1);
     assignment->key = g_strdup(key);
     assignment->value = g_strdup(value);
+    assignment->literal = g_strdup(value);
     assignment->origin = g_strdup(origin);
     assignment->directory = g_strdup(directory);
     g_ptr_array_add(assignments, assignment);
@@ -53,11 +57,28 @@ static const char *skip_blanks(const char *text)
     return text + strspn(text, BLANKS);
 }
 
-static const char *variable(const Reader *reader, const char *name, size_t length)
+static void append(Reader *reader, const char *text, size_t length)
+{
+    g_string_append_len(reader->value, text, (gssize)length);
+    g_string_append_len(reader->literal, text, (gssize)length);
+}
+
+/* False if the variable is not set or, with `needs_text`, is empty. */
+static bool expand(Reader *reader, const char *name, size_t length, bool needs_text)
 {
     g_autofree char *key = g_strndup(name, length);
-    const char *value = g_getenv(key);
-    return value ? value : g_hash_table_lookup(reader->earlier, key);
+    const Assignment *earlier = g_getenv(key) ? NULL : g_hash_table_lookup(reader->earlier, key);
+    const char *value = earlier ? earlier->value : g_getenv(key);
+    if (!value || (needs_text && !*value))
+        return false;
+    if (*reader->expanded > MAX_EXPANDED_BYTES) {
+        reader->problem = "the variables up to here expand to more than 1 MiB; check that it is the right file";
+        return true;
+    }
+    *reader->expanded += strlen(value) + (earlier ? strlen(earlier->literal) : 0);
+    g_string_append(reader->value, value);
+    g_string_append(reader->literal, earlier ? earlier->literal : ASSIGNMENT_HOLE);
+    return true;
 }
 
 /* ${NAME} or ${NAME:-DEFAULT}. */
@@ -65,16 +86,15 @@ static void expand_braces(Reader *reader)
 {
     const char *name = reader->at + strlen("${");
     const char *after = name + strspn(name, NAME_CHARACTERS);
-    const char *value = variable(reader, name, after - name);
     bool has_default = strncmp(after, ":-", 2) == 0;
     const char *end = has_default ? after + strcspn(after, "}$\n") : after;
     reader->at = end + (*end == '}');
     if (*end != '}')
         reader->problem = "only ${NAME} and ${NAME:-DEFAULT} are expanded; put other text in single quotes";
-    else if (has_default && (!value || !*value))
-        g_string_append_len(reader->value, after + 2, end - after - 2);
-    else if (value)
-        g_string_append(reader->value, value);
+    else if (expand(reader, name, after - name, has_default))
+        return;
+    else if (has_default)
+        append(reader, after + 2, end - after - 2);
     else
         reader->problem = "the variable in ${...} is not set; set it, or put the value in single quotes";
 }
@@ -83,18 +103,17 @@ static void expand_braces(Reader *reader)
 static void take_character(Reader *reader)
 {
     size_t length = *reader->at == '$' ? strspn(reader->at + 1, NAME_CHARACTERS) : 0;
-    const char *value = length ? variable(reader, reader->at + 1, length) : NULL;
-    if (value) {
-        g_string_append(reader->value, value);
+    if (length && expand(reader, reader->at + 1, length, false)) {
         reader->at += 1 + length;
     } else if (strncmp(reader->at, "${", 2) == 0) {
         expand_braces(reader);
     } else {
-        g_string_append_c(reader->value, *reader->at++);
+        append(reader, reader->at++, 1);
     }
-    if (reader->value->len > MAX_VALUE_BYTES) {
+    if (MAX(reader->value->len, reader->literal->len) > MAX_VALUE_BYTES) {
         reader->problem = "the value is longer than 4 KiB; shorten it";
         g_string_truncate(reader->value, 0);
+        g_string_truncate(reader->literal, 0);
     }
 }
 
@@ -106,7 +125,7 @@ static bool read_quoted(Reader *reader)
         bool escape = quote == '"' && reader->at[0] == '\\' && reader->at[1] && strchr("\"\\$", reader->at[1]);
         reader->at += escape;
         if (escape || quote == '\'')
-            g_string_append_c(reader->value, *reader->at++);
+            append(reader, reader->at++, 1);
         else
             take_character(reader);
     }
@@ -142,19 +161,21 @@ static void read_value(Reader *reader)
 }
 
 /* Returns a place on the assignment's last line. */
-static const char *read_assignment(const char *text, GHashTable *earlier, Assignment *assignment)
+static const char *read_assignment(const char *text, GHashTable *earlier, size_t *expanded, Assignment *assignment)
 {
     if (strncmp(text, "export", strlen("export")) == 0 && strspn(text + strlen("export"), BLANKS) > 0)
         text = skip_blanks(text + strlen("export"));
     size_t length = strspn(text, NAME_CHARACTERS ".-");
-    g_autoptr(GString) value = g_string_new(NULL);
-    Reader reader = {.at = skip_blanks(text + length), .earlier = earlier, .value = value};
+    g_autoptr(GString) value = g_string_new(NULL), literal = g_string_new(NULL);
+    Reader reader = {skip_blanks(text + length), earlier, .value = value, .literal = literal};
+    reader.expanded = expanded;
     read_value(&reader);
     assignment->key = g_strndup(text, length);
     assignment->problem = g_strdup(reader.problem);
     if (!reader.problem) {
         assignment->value = g_strdup(value->str);
-        g_hash_table_insert(earlier, assignment->key, assignment->value);
+        assignment->literal = g_strdup(literal->str);
+        g_hash_table_insert(earlier, assignment->key, assignment);
     }
     return reader.at;
 }
@@ -165,11 +186,13 @@ GPtrArray *assignments_parse(const char *text, const char *path)
     g_autofree char *directory = g_path_get_dirname(absolute);
     g_autoptr(GHashTable) earlier = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *assignments = assignments_new();
+    size_t expanded = 0;
     for (int line = 1; *text; line++) {
         const char *end = text = skip_blanks(text);
         if (!strchr("#;\n", *text)) {
             g_autofree char *origin = g_strdup_printf("%s:%d", path, line);
-            end = read_assignment(text, earlier, assignments_add(assignments, NULL, NULL, origin, directory));
+            end =
+                read_assignment(text, earlier, &expanded, assignments_add(assignments, NULL, NULL, origin, directory));
         }
         for (; text < end; text++)
             line += *text == '\n';

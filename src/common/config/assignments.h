@@ -4,9 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define ASSIGNMENT_HOLE "\x01"
+
 typedef struct {
     char *key;
     char *value;     /* NULL if it could not be read; then see `problem` */
+    char *literal;   /* the value with ASSIGNMENT_HOLE for each part that came from the environment */
     char *problem;   /* cause and remedy */
     char *origin;    /* for messages: "FILE:LINE" */
     char *directory; /* what a relative path starts from; NULL for the working directory */

@@ -9,6 +9,7 @@
 #define MAX_DEPTH 32
 #define MAX_EVENTS 10000
 #define MAX_TEXT_BYTES 4096
+#define MAX_BYTES_READ (1 << 20)
 #define MERGE_TAG "tag:yaml.org,2002:merge"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
@@ -133,7 +134,7 @@ bool document_has_anchor(const Document *document, const yaml_node_t *node)
     return *g_utf8_offset_to_pointer(document->text, (glong)node->start_mark.index) == '&';
 }
 
-const char *document_text(const Document *document, const yaml_node_t *node, const char *what, GError **error)
+const char *document_text(Document *document, const yaml_node_t *node, const char *what, GError **error)
 {
     if (node->type != YAML_SCALAR_NODE) {
         document_fail(document, node, error, "%s must be a single value, not a %s", what,
@@ -145,10 +146,15 @@ const char *document_text(const Document *document, const yaml_node_t *node, con
         document_fail(document, node, error, "%s must be text of at most %d bytes", what, MAX_TEXT_BYTES);
         return NULL;
     }
+    /* Even an empty text takes memory. */
+    if ((document->bytes_read += node->data.scalar.length + 1) > MAX_BYTES_READ) {
+        document_fail(document, node, error, "aliases repeat more than 1 MiB of text; use fewer");
+        return NULL;
+    }
     return text;
 }
 
-static char **split_words(const Document *document, const yaml_node_t *node, const char *what, GError **error)
+static char **split_words(Document *document, const yaml_node_t *node, const char *what, GError **error)
 {
     const char *text = document_text(document, node, what, error);
     char **words = NULL;

@@ -10,6 +10,7 @@ typedef struct {
     char *directory; /* absolute */
     char *text;
     yaml_document_t yaml;
+    size_t bytes_read; /* by document_text(), which an alias leads to the same text again */
 } Document;
 
 Document *document_load(const char *path, GError **error);
@@ -27,7 +28,7 @@ bool document_is_null(const yaml_node_t *node);
 bool document_has_anchor(const Document *document, const yaml_node_t *node);
 
 /* In these, `what` names the node in an error. */
-const char *document_text(const Document *document, const yaml_node_t *node, const char *what, GError **error);
+const char *document_text(Document *document, const yaml_node_t *node, const char *what, GError **error);
 /* A list of texts, or one text that is split as a shell would. */
 char **document_words(Document *document, const yaml_node_t *node, const char *what, GError **error);
 

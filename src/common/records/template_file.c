@@ -2,16 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/installed_paths.h"
+#include "common/base/json_stream.h"
 #include "common/base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_RECIPIENT_BYTES 255
 
-static const char *const members[] = {"name",   "tags",         "method",     "description", "example",
-                                      "origin", "edges_gained", "similarity", NULL};
+static const char *const members[] = {"name",   "tags",         "method",    "description", "example",
+                                      "origin", "edges_gained", "recipient", "similarity",  NULL};
 
 static const char *const methods[] = {"fix one side",
                                       "enumeration",
@@ -103,7 +106,7 @@ static bool take_history(json_object *template, const json_object *given, GError
         return fail_usage(error, "its edges_gained is no count; give a whole number, or leave it out");
     json_set_text(template, "origin", g_strcmp0(json_text(given, "origin"), "harvested") ? "imported" : "harvested");
     json_set_integer(template, "edges_gained", count);
-    return true;
+    return !json_member(given, "recipient") || take_text(template, given, "recipient", MAX_RECIPIENT_BYTES, error);
 }
 
 static bool take_template(json_object *template, json_object *given, GError **error)
@@ -123,80 +126,86 @@ static bool take_template(json_object *template, json_object *given, GError **er
 }
 
 typedef struct {
-    json_object *templates;
-    GHashTable *names; /* borrowed from them */
+    size_t count;
+    GHashTable *names;      /* 64 bits of each name's hash */
+    json_object *templates; /* NULL in the pass that only checks */
 } Reading;
 
-static bool add_template(const Reading *reading, json_object *given, GError **error)
+static bool add_name(GHashTable *names, const char *name, GError **error)
 {
-    json_object *template = json_append_map(reading->templates);
-    if (take_template(template, given, error) &&
-        (g_hash_table_add(reading->names, (char *)json_text(template, "name")) ||
-         fail_usage(error, "an earlier one is also named \"%s\"; rename one", json_text(template, "name"))))
-        return true;
-    g_prefix_error(error, "template %zu: ", json_count(reading->templates));
-    return false;
+    g_autofree char *hash = sha256_of_bytes(name, strlen(name));
+    hash[16] = '\0';
+    return g_hash_table_add(names, GSIZE_TO_POINTER(g_ascii_strtoull(hash, NULL, 16))) ||
+           fail_usage(error, "an earlier one is also named \"%s\"; rename one", name);
 }
 
-static bool add_value(const Reading *reading, json_object *value, GError **error)
+static bool add_template(json_object *given, void *data, GError **error)
 {
-    if (!json_object_is_type(value, json_type_array))
-        return add_template(reading, value, error);
-    for (size_t i = 0; i < json_count(value); i++) {
-        if (!add_template(reading, json_object_array_get_idx(value, i), error))
-            return false;
-        json_object_array_put_idx(value, i, NULL); /* so that a large file is not held twice */
+    Reading *reading = data;
+    reading->count++;
+    g_autoptr(json_object) template = json_object_new_object();
+    if (!take_template(template, given, error) || !add_name(reading->names, json_text(template, "name"), error)) {
+        g_prefix_error(error, "template %zu: ", reading->count);
+        return false;
     }
+    if (reading->templates)
+        json_object_array_add(reading->templates, g_steal_pointer(&template));
     return true;
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
-
-static bool add_values(const Reading *reading, const GString *text, GError **error)
+static bool read_pass(int fd, off_t start, json_object *templates, GError **error)
 {
-    if (strlen(text->str) < text->len)
-        return fail_usage(error, "it has NUL bytes, as UTF-16 does; save it as UTF-8");
-    g_autoptr(json_tokener) tokener = json_tokener_new();
-    size_t at = g_str_has_prefix(text->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    while ((at += strspn(text->str + at, " \t\r\n")) < text->len) {
-        json_tokener_reset(tokener);
-        g_autoptr(json_object) value = json_tokener_parse_ex(tokener, text->str + at, (int)(text->len + 1 - at));
-        enum json_tokener_error problem = json_tokener_get_error(tokener);
-        at = MIN(at + json_tokener_get_parse_end(tokener), text->len);
-        if (problem != json_tokener_success) {
-            size_t line = 1;
-            while (at-- > 0)
-                line += text->str[at] == '\n';
-            return fail_usage(error, "line %zu is not JSON (%s); correct it", line, json_tokener_error_desc(problem));
-        }
-        if (!add_value(reading, value, error))
-            return false;
-    }
-    return true;
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    lseek(fd, start, SEEK_SET);
+    return json_stream_each(fd, add_template, &(Reading){0, names, templates}, error);
 }
 
-static bool read_whole(const char *path, GString *text, GError **error)
+/* The first pass keeps nothing, so a mistake near the end of a large file costs little memory. */
+static bool read_twice(int fd, json_object *templates, GError **error)
 {
-    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size > TEMPLATE_FILE_MAX_BYTES)
+        return fail_usage(error, "it is larger than %d MiB; split it", TEMPLATE_FILE_MAX_BYTES >> 20);
+    off_t start = lseek(fd, 0, SEEK_CUR);
+    return read_pass(fd, start, NULL, error) && read_pass(fd, start, templates, error);
+}
+
+/* It stops once the copy is over the limit. */
+static bool copy_stream(int from, int to, GError **error)
+{
     char block[1 << 16];
-    ssize_t size = -1;
-    while (fd >= 0 && text->len <= TEMPLATE_FILE_MAX_BYTES && (size = read(fd, block, sizeof block)) > 0)
-        g_string_insert_len(text, -1, block, size);
-    int cause = size < 0 ? errno : 0;
-    if (fd >= 0)
-        close(fd);
-    if (cause)
-        return fail_usage(error, "%s; check its path and mode", g_strerror(cause));
-    return text->len <= TEMPLATE_FILE_MAX_BYTES ||
-           fail_usage(error, "it is larger than %d MiB; split it", TEMPLATE_FILE_MAX_BYTES >> 20);
+    ssize_t size = 0;
+    for (off_t total = 0; total <= TEMPLATE_FILE_MAX_BYTES && (size = read(from, block, sizeof block)) > 0;
+         total += size)
+        if (pwrite(to, block, size, total) != size)
+            return fail(error, "cannot copy it to %s; make room there, or set TMPDIR", g_get_tmp_dir());
+    return size >= 0 || fail_usage(error, "%s; check its path and mode", g_strerror(errno));
+}
+
+/* A pipe cannot be read twice. */
+static bool read_copy(int fd, json_object *templates, GError **error)
+{
+    g_autofree char *path = NULL;
+    int copy = g_file_open_tmp("aafl-templates-XXXXXX", &path, error);
+    if (copy < 0)
+        return false;
+    unlink(path);
+    bool ok = copy_stream(fd, copy, error) && read_twice(copy, templates, error);
+    close(copy);
+    return ok;
 }
 
 json_object *templates_read(const char *path, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(json_object) templates = json_object_new_array();
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    if (read_whole(path, text, error) && add_values(&(Reading){templates, names}, text, error))
+    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    bool ok = fd < 0 || fstat(fd, &status) < 0
+                  ? fail_usage(error, "%s; check its path and mode", g_strerror(errno))
+                  : (S_ISREG(status.st_mode) ? read_twice : read_copy)(fd, templates, error);
+    if (fd >= 0)
+        close(fd);
+    if (ok)
         return g_steal_pointer(&templates);
     g_prefix_error(error, "%s: ", path);
     return NULL;

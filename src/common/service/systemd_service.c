@@ -11,7 +11,8 @@ static bool needs_restart(enum setting key)
 {
     return key == SETTING_AFL_OUTPUT_DIR || key == SETTING_AFL_SYNC_DIR || key == SETTING_POSTGRES_DSN ||
            key == SETTING_AAFL_STATE_DIR || key == SETTING_AAFL_WORKSPACE || key == SETTING_AAFL_SANDBOX ||
-           key == SETTING_CARM_HARVEST || key == SETTING_AAFL_TEMPLATE_DIR || key == SETTING_TARGET_DATA_FILES;
+           key == SETTING_CARM_HARVEST || key == SETTING_AAFL_TEMPLATE_DIR || key == SETTING_TARGET_DATA_FILES ||
+           key == SETTING_TARGET_ENV_NAMES || key == SETTING_AAFL_ENV_FILE;
 }
 
 static void add_name(GString *list, const char *name)
@@ -95,7 +96,7 @@ SystemdService *systemd_service_begin(const char *project, enum project_role rol
     service->settings = project_settings(service->project, role, error);
     if (!service->settings || !settings_start_log(service->settings, error) || !check(service->settings, error))
         return NULL;
-    /* A command only warns, since its user is there to read that. */
+    /* Even the private database needs protection here, since the projects of the host share it. */
     if (role != ROLE_LIBRARY && settings_switch(service->settings, SETTING_AAFL_SANDBOX) && !isolation_check(error))
         return NULL;
     if (uses_host_database(service))

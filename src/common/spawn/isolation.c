@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/spawn/namespace.h"
@@ -28,6 +29,16 @@ void isolation_hide(const char *path)
     g_autofree char *absolute = path && *path ? g_canonicalize_filename(path, NULL) : NULL;
     if (absolute && !g_ptr_array_find_with_equal_func(hidden, absolute, g_str_equal, NULL))
         g_ptr_array_add(hidden, g_steal_pointer(&absolute));
+}
+
+bool isolation_hides(const char *real)
+{
+    each_of (const char, path, hidden) {
+        g_autofree char *own = real_path(path);
+        if (g_str_equal(own, real))
+            return true;
+    }
+    return false;
 }
 
 static bool cover(const char *path)

@@ -9,6 +9,8 @@
 void isolation_enable(bool enabled);
 /* A file will read as empty, and a directory cannot be entered. It counts for children that start while it exists. */
 void isolation_hide(const char *path);
+/* Whether isolation_hide() was given this file or directory. The path must have no links. */
+bool isolation_hides(const char *real);
 
 /* A usage error, with the remedy, where the host forbids it. */
 bool isolation_check(GError **error);

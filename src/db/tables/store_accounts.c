@@ -4,14 +4,16 @@
 #include "db/store_connection.h"
 
 #define OPEN_SQL(owner)                                                                                                \
-    "INSERT INTO aafl.model_accounts (" owner ", forbidden, ceiling_usd) VALUES ($1, $2, nullif($3::float8, -1))"      \
-    " ON CONFLICT (" owner ") DO UPDATE SET forbidden = $2, ceiling_usd = excluded.ceiling_usd RETURNING id"
+    "INSERT INTO aafl.model_accounts (" owner ", forbidden, ceiling_usd, recipient)"                                   \
+    " VALUES ($1, $2, nullif($3::float8, -1), $4) ON CONFLICT (" owner ")"                                             \
+    " DO UPDATE SET forbidden = $2, ceiling_usd = excluded.ceiling_usd, recipient = $4 RETURNING id"
 
 /* $2 is the reserve and $3 the caller's own ceiling, or -1. The row's lock serialises the calls of all hosts. A call at
  * an unknown price ($4) cannot be held to any ceiling. */
 static const char reserve_sql[] =
     "WITH account AS ("
-    "     SELECT id, CASE WHEN forbidden OR (ceiling_usd IS NOT NULL AND NOT $4) THEN -1"
+    "     SELECT id, CASE WHEN forbidden OR recipient IS DISTINCT FROM $10"
+    "                         OR (ceiling_usd IS NOT NULL AND NOT $4) THEN -1"
     "                     ELSE least(ceiling_usd, nullif($3::float8, -1), 1e12) - committed_usd END AS left_usd"
     "     FROM aafl.model_accounts WHERE id = $1 FOR UPDATE),"
     " reserved AS ("
@@ -37,11 +39,11 @@ static double bounded(double ceiling_usd)
 }
 
 int64_t store_account_open(Store *store, enum account_owner kind, int64_t owner, const Settings *settings,
-                           GError **error)
+                           const char *recipient, GError **error)
 {
     g_autoptr(PGresult) row = query(
         store, error, kind == ACCOUNT_OF_CAMPAIGN ? OPEN_SQL("campaign_id") : OPEN_SQL("arena_id"), P_INTEGER(owner),
-        P_FLAG(settings_forbid_llm(settings)), P_NUMBER(bounded(settings_llm_ceiling(settings))));
+        P_FLAG(settings_forbid_llm(settings)), P_NUMBER(bounded(settings_llm_ceiling(settings))), P_TEXT(recipient));
     return row ? cell_integer(row, 0, 0) : 0;
 }
 
@@ -70,10 +72,10 @@ void store_account_add_to_request(const Store *store, int64_t account, json_obje
 bool store_call_reserve(Store *store, int64_t account, const CallReserve *reserve, int64_t *call, double *left_usd,
                         GError **error)
 {
-    g_autoptr(PGresult) row =
-        query(store, error, reserve_sql, P_INTEGER(account), P_NUMBER(reserve->most_usd),
-              P_NUMBER(bounded(reserve->ceiling_usd)), P_FLAG(reserve->priced), P_TEXT(reserve->purpose),
-              P_TEXT(reserve->subject), P_TEXT(reserve->provider), P_TEXT(reserve->model), P_TEXT(g_get_host_name()));
+    g_autoptr(PGresult) row = query(store, error, reserve_sql, P_INTEGER(account), P_NUMBER(reserve->most_usd),
+                                    P_NUMBER(bounded(reserve->ceiling_usd)), P_FLAG(reserve->priced),
+                                    P_TEXT(reserve->purpose), P_TEXT(reserve->subject), P_TEXT(reserve->provider),
+                                    P_TEXT(reserve->model), P_TEXT(g_get_host_name()), P_TEXT(reserve->recipient));
     if (!row)
         return false;
     *call = cell_integer(row, 0, 0);

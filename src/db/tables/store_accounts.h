@@ -6,9 +6,12 @@
 
 enum account_owner { ACCOUNT_OF_CAMPAIGN, ACCOUNT_OF_ARENA };
 
-/* Creates the account if need be, and binds it to the settings' ceiling and `off`. Returns its id, or 0 on failure. */
+/*
+ * Creates the account if need be, and binds it to the settings' ceiling and `off`. Only calls to `recipient` are
+ * allowed, and with NULL none. Returns its id, or 0 on failure.
+ */
 int64_t store_account_open(Store *store, enum account_owner kind, int64_t owner, const Settings *settings,
-                           GError **error);
+                           const char *recipient, GError **error);
 
 /* The account's row of aafl.model_spend. */
 json_object *store_account_spend(Store *store, int64_t account, GError **error);
@@ -19,7 +22,7 @@ void store_account_add_to_request(const Store *store, int64_t account, json_obje
 
 /* A call that is about to be made. */
 typedef struct {
-    const char *purpose, *subject, *provider, *model;
+    const char *purpose, *subject, *provider, *model, *recipient;
     double most_usd;
     double ceiling_usd; /* the caller's own, or INFINITY; the lower of this and the account's holds */
     bool priced;

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;   /* the project; NULL keeps the earlier name, at first the last part of output */
     const char *output; /* OUT; it must exist */
     const char *program;
-    json_object *target; /* from target_to_json() */
+    json_object *target; /* as from target_to_json(), with only the variables that may be stored */
     int64_t next_number; /* how many files the peer directory holds already */
     bool harvest;
 } CampaignStart;

@@ -39,7 +39,7 @@ static const char consult_sql[] =
     "              WHERE campaign_id = live.id AND state = 'failed' AND attempts >= 2 * (consultations + 1)"
     "                  AND severity < 'low' AND consultations < $3"
     "              ORDER BY unanswered, consultations, severity, score DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) head"
-    "     WHERE NOT forbidden ORDER BY consultations, severity, score DESC, head.id LIMIT 1)"
+    "     WHERE NOT forbidden AND recipient = $4 ORDER BY consultations, severity, score DESC, head.id LIMIT 1)"
     " UPDATE aafl.blockers SET state = 'active', consultations = consultations + 1,"
     "     reason = format('with a model, by %s', $2::text),"
     "     lease_owner = $2, lease_token = nextval('aafl.lease_tokens'), lease_until = " NEW_LEASE_END
@@ -145,12 +145,13 @@ bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, 
     return true;
 }
 
-bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
-                         GError **error)
+bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, const char *recipient, unsigned most,
+                         Claim **claim, GError **error)
 {
     g_autofree char *ids = array_literal(campaigns);
-    return take_claim(store, query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most)), claim,
-                      error);
+    return take_claim(store,
+                      query(store, error, consult_sql, P_TEXT(ids), P_TEXT(owner), P_INTEGER(most), P_TEXT(recipient)),
+                      claim, error);
 }
 
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error)

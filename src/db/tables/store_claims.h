@@ -29,11 +29,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
 
 /*
- * The same for a blocker to ask an LLM about. It is not minor, its campaign allows an LLM, it has had fewer than `most`
- * consultations, and it has failed two attempts for each, and two more.
+ * The same for a blocker to ask an LLM about. It is not minor, its campaign asked for an LLM at `recipient`, it has had
+ * fewer than `most` consultations, and it has failed two attempts for each, and two more.
  */
-bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, unsigned most, Claim **claim,
-                         GError **error);
+bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, const char *recipient, unsigned most,
+                         Claim **claim, GError **error);
 
 /* *held is false once the work is no longer wanted: the lease was lost, or another process has finished the blocker. */
 bool store_claim_renew(Store *store, const Claim *claim, bool *held, GError **error);

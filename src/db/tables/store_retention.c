@@ -3,12 +3,16 @@
 #include "db/sql_query.h"
 
 #define CUTOFF "now() - make_interval(secs => $1)"
+/* For the campaign c. Where that keeps all, it is null, and no time is before it. */
+#define OWN_CUTOFF                                                                                                     \
+    "now() - make_interval(secs => CASE WHEN c.retention_seconds = 0 THEN NULL ELSE greatest($1, "                     \
+    "c.retention_seconds) END)"
 
 static const char closed_sql[] =
     "UPDATE aafl.blockers SET input_hash = NULL WHERE id IN ("
     "     SELECT b.id FROM aafl.blockers b JOIN aafl.campaigns c ON c.id = b.campaign_id"
     "     WHERE (c.id = $2 OR c.heartbeat_at < " CUTOFF ") AND b.state IN ('solved', 'taken', 'obsolete')"
-    "     AND b.input_hash IS NOT NULL AND b.finished_at < " CUTOFF " LIMIT 2000 FOR UPDATE OF b SKIP LOCKED)";
+    "     AND b.input_hash IS NOT NULL AND b.finished_at < " OWN_CUTOFF " LIMIT 2000 FOR UPDATE OF b SKIP LOCKED)";
 
 static const char inputs_sql[] =
     "DELETE FROM aafl.inputs WHERE hash IN ("
@@ -19,7 +23,7 @@ static const char inputs_sql[] =
 /* A campaign that is merely lost for a while would not announce its manifest again. */
 static const char manifests_sql[] =
     "DELETE FROM aafl.manifests USING aafl.campaigns c"
-    " WHERE c.id = campaign_id AND coalesce(ended_at, heartbeat_at + '1 day') < " CUTOFF;
+    " WHERE c.id = campaign_id AND coalesce(ended_at, heartbeat_at + '1 day') < " OWN_CUTOFF;
 
 static const char files_sql[] =
     "DELETE FROM aafl.files WHERE hash IN ("
@@ -33,6 +37,12 @@ static bool count(PGresult *result, int64_t *removed)
     if (result)
         *removed += g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
     return query_succeeded(result);
+}
+
+bool store_retention_set(Store *store, int64_t campaign, double seconds, GError **error)
+{
+    return execute(store, error, "UPDATE aafl.campaigns SET retention_seconds = $2 WHERE id = $1", P_INTEGER(campaign),
+                   P_NUMBER(seconds));
 }
 
 bool store_prune(Store *store, int64_t campaign, double seconds, int64_t *removed, GError **error)

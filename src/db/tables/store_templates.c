@@ -57,6 +57,8 @@ static json_object *templates_from_rows(PGresult *rows)
         json_object *template = json_append_map(templates);
         json_share(template, record, "name", "tags", "method", "description", "example", "origin", "edges_gained",
                    NULL);
+        if (json_member(record, "recipient"))
+            json_share(template, record, "recipient", NULL);
         if (PQnfields(rows) > 1)
             json_set_number(template, "similarity", g_ascii_strtod(PQgetvalue(rows, row, 1), NULL));
     }

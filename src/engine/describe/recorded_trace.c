@@ -6,6 +6,7 @@
 #include "engine/trace/machine.h"
 
 enum { RECENT_BLOCKS = 1024, LONGEST_BLOCK = 512, SHOWN_BYTES = 32, MAX_NODES_SEARCHED = 100000 };
+enum { LONGEST_VARIABLE = 128 << 10 }; /* that Linux passes to a program */
 
 typedef struct {
     RecordedTrace *recorded;
@@ -24,12 +25,35 @@ static void append_origin(GString *text, const Graph *graph, const NodeId *nodes
         g_string_append_printf(text, " (from input bytes %s)", list);
 }
 
+static char character_at(Machine *machine, uint64_t address)
+{
+    Value byte;
+    return (char)(memory_load(machine->memory, address, 1, true, &byte) ? byte.bits : 0);
+}
+
+/* The arguments end where the environment begins, so even a pointer to a file's name can lead into it. */
+static bool is_in_environment(Machine *machine, uint64_t address)
+{
+    uint64_t start = address;
+    while (address - start < LONGEST_VARIABLE && character_at(machine, start - 1))
+        start--;
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (char next; name->len < LONGEST_VARIABLE && (next = character_at(machine, start + name->len));) {
+        if (next == '=')
+            return g_environ_getenv(machine->tracer->launcher->target->env, name->str) != NULL;
+        g_string_append_c(name, next);
+    }
+    return false;
+}
+
 static void append_memory(GString *text, Machine *machine, uint64_t address)
 {
     NodeId nodes[SHOWN_BYTES];
     char characters[SHOWN_BYTES + 1] = "";
     size_t size = 0, symbolic = 0;
     for (Value byte; size < SHOWN_BYTES && memory_load(machine->memory, address + size, 1, true, &byte); size++) {
+        if ((size == 0 || !character_at(machine, address + size - 1)) && is_in_environment(machine, address + size))
+            break;
         g_string_append_printf(text, "%s%02x", size ? "" : " -> ", (unsigned)byte.bits);
         characters[size] = g_ascii_isprint(byte.bits) ? (char)byte.bits : '.';
         if (byte.node)

@@ -1,4 +1,5 @@
 #include "engine/process/target_manifest.h"
+#include "common/spawn/isolation.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -77,17 +78,20 @@ static bool is_overfull(const Inventory *inventory)
            g_tree_nnodes(inventory->directories) > MANIFEST_MAX_FILES;
 }
 
-/* `seen` ends the circles that links can make. */
+/* `seen` ends the circles that links can make. Hidden names, such as .env and .git, are taken only where they are
+ * named. */
 static void add_data(Inventory *inventory, const char *path, GHashTable *seen)
 {
-    char *real = add_path(inventory, "/", path, true);
+    g_autofree char *destination = real_path(path);
+    char *real = isolation_hides(destination) ? NULL : add_path(inventory, "/", path, true);
     if (!real || !g_hash_table_add(seen, real))
         return;
     g_autofree char *directory = g_strdup(real);
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && !is_overfull(inventory) && (name = g_dir_read_name(entries));) {
         g_autofree char *entry = path_join(directory, name);
-        add_data(inventory, entry, seen);
+        if (name[0] != '.')
+            add_data(inventory, entry, seen);
     }
 }
 

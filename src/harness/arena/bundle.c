@@ -17,7 +17,7 @@ bool bundle_check_place(const char *out, GError **error)
     if (g_file_test(bundle, G_FILE_TEST_EXISTS) && !g_file_test(mark, G_FILE_TEST_EXISTS))
         return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", bundle);
     g_autofree char *json = path_join(out, "report.json"), *page = path_join(out, "report.md");
-    g_autoptr(json_object) report = json_load(json, NULL);
+    g_autoptr(json_object) report = json_load_if_it_has(json, "run_directory");
     for (char **path = WORDS(json, page); *path && !json_text(report, "run_directory"); path++)
         if (g_file_test(*path, G_FILE_TEST_EXISTS))
             return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", *path);

@@ -10,6 +10,7 @@
 #include "db/tables/store_arenas.h"
 #include "harness/vet/arena_spec.h"
 #include "llm/client/llm_answer.h"
+#include "llm/client/llm_choice.h"
 
 #define FIRST_PAUSE_SECONDS 15.0
 #define OUTAGE_BACKOFF ((BackoffRule){.first_seconds = FIRST_PAUSE_SECONDS, .longest_seconds = 900, .growth = 2})
@@ -52,7 +53,8 @@ LlmJobs *llm_jobs_new(Run *run, sd_event *loop, double deadline, LlmChangeFunc o
 /* Opening the account anew for each job lets a reload change the ceiling. */
 static int64_t open_account(const Run *run, GError **error)
 {
-    return store_account_open(run->store, ACCOUNT_OF_ARENA, run->id, run->llm_settings, error);
+    g_autofree char *recipient = llm_recipient(run->llm_settings);
+    return store_account_open(run->store, ACCOUNT_OF_ARENA, run->id, run->llm_settings, recipient, error);
 }
 
 /* The ledger also knows the calls of jobs that were killed. */

@@ -1,11 +1,14 @@
 #include "harness/library/oss_fuzz.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/json_stream.h"
 #include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -262,6 +265,25 @@ void oss_fuzz_fetch_corpora(json_object *spec, char *const *targets, const char 
     }
 }
 
+static bool add_percent(json_object *function, void *percents, G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *name = text_capture(json_text(function, "Func name"), "^([^(]+)");
+    if (name && json_text(function, "Func lines hit %"))
+        json_set_number(percents, name, g_ascii_strtod(json_text(function, "Func lines hit %"), NULL));
+    return true;
+}
+
+/* The report of a large project has hundreds of megabytes. */
+static json_object *read_percents(const char *path, GError **error)
+{
+    g_autoptr(json_object) percents = json_object_new_object();
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = fd < 0 ? fail_errno(error, "cannot read %s", path) : json_stream_each(fd, add_percent, percents, error);
+    if (fd >= 0)
+        close(fd);
+    return ok ? g_steal_pointer(&percents) : NULL;
+}
+
 json_object *oss_fuzz_fetch_snapshot(json_object *spec, const char *scratch)
 {
     g_autofree char *path = path_join(scratch, "introspector.json");
@@ -274,17 +296,9 @@ json_object *oss_fuzz_fetch_snapshot(json_object *spec, const char *scratch)
             g_strdup_printf("%s/oss-fuzz-introspector/%s/inspector-report/%s/all-fuzz-introspector-functions.json",
                             json_text(spec, "oss_fuzz_storage_url"), json_text(spec, "oss_fuzz_project"), date);
         g_clear_error(&error);
-        g_autoptr(json_object) functions =
-            fetch_file(url, path, DOWNLOAD_SECONDS, &error) ? json_load(path, &error) : NULL;
-        if (!functions)
-            continue;
-        json_object *percents = json_object_new_object();
-        json_each (function, functions) {
-            g_autofree char *name = text_capture(json_text(function, "Func name"), "^([^(]+)");
-            if (name && json_text(function, "Func lines hit %"))
-                json_set_number(percents, name, g_ascii_strtod(json_text(function, "Func lines hit %"), NULL));
-        }
-        return percents;
+        json_object *percents = fetch_file(url, path, DOWNLOAD_SECONDS, &error) ? read_percents(path, &error) : NULL;
+        if (percents)
+            return percents;
     }
     log_info("going on without Fuzz Introspector's report: %s", error->message);
     return NULL;

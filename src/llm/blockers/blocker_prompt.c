@@ -22,10 +22,14 @@ static const struct {
 } sections[] = {{"input", false},      {"checks", true}, {"source", false},   {"slice", false}, {"registers", false},
                 {"decompiled", false}, {"pcode", true},  {"examples", false}, {"history", true}};
 
-static char *examples_of(json_object *templates)
+/* A harvested template quotes another campaign's code, which may go only where that campaign sent its code. */
+static char *examples_of(json_object *templates, const char *recipient)
 {
     GString *text = g_string_new(NULL);
     json_each (template, templates) {
+        if (g_strcmp0(json_text(template, "origin"), "harvested") == 0 &&
+            g_strcmp0(json_text(template, "recipient"), recipient) != 0)
+            continue;
         const char *description = json_text(template, "description"), *example = json_text(template, "example");
         g_string_append_printf(text, "- %s\n", description && *description ? description : json_text(template, "name"));
         if (example && *example)
@@ -34,12 +38,12 @@ static char *examples_of(json_object *templates)
     return g_string_free(text, false);
 }
 
-BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request)
+BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request, const char *recipient)
 {
     g_auto(GStrv) tags = json_texts(json_member(request, "blocker"), "tags");
     g_autoptr(Blocker) blocker = blocker_from_json(json_member(request, "blocker"));
     g_autoptr(json_object) templates = templates_for_blocker(request, blocker->tags);
-    g_autofree char *tag_list = g_strjoinv(", ", tags), *examples = examples_of(templates);
+    g_autofree char *tag_list = g_strjoinv(", ", tags), *examples = examples_of(templates, recipient);
     json_set_text(context, "tags", tag_list);
     json_set_text(context, "examples", examples);
     json_share(context, request, "tried", NULL);

@@ -7,7 +7,7 @@
 typedef struct BlockerPrompt BlockerPrompt;
 
 /* `context` is a `describe` job's result. The request has `blocker`, `tried` and `templates`. */
-BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request);
+BlockerPrompt *blocker_prompt_new(json_object *context, const json_object *request, const char *recipient);
 void blocker_prompt_free(BlockerPrompt *blocker_prompt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockerPrompt, blocker_prompt_free)
 

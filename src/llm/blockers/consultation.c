@@ -244,7 +244,8 @@ static bool prepare(Consultation *consultation, GError **error)
     g_autofree char *copy = copies ? path_join(copies, json_text(context, "module_hash")) : NULL;
     ghidra_add(context, copy ? copy : json_text(context, "module"), consultation->settings,
                consultation->deadline - seconds_now());
-    consultation->blocker_prompt = blocker_prompt_new(context, consultation->request);
+    g_autofree char *recipient = llm_recipient(consultation->settings);
+    consultation->blocker_prompt = blocker_prompt_new(context, consultation->request, recipient);
     return true;
 }
 

@@ -9,6 +9,10 @@
 #include "common/base/text.h"
 #include "llm/client/prompt.h"
 
+#define COMMAND_ALIAS "(?i)\\A(sonnet|opus|haiku)\\z"
+#define LOOPBACK "localhost"
+#define HOW_TO_CHOOSE "set LLM_API_PROVIDER to openai, gemini, anthropic, local or claude-cli"
+
 static const Provider *const providers[] = {&provider_openai, &provider_gemini, &provider_anthropic, &provider_local,
                                             &provider_command};
 
@@ -47,6 +51,13 @@ static char *endpoint_of(const Provider *provider, const char *base, const char 
     return g_strconcat(root, versioned ? "" : provider->version, route->str, NULL);
 }
 
+static char *host_of(const char *address)
+{
+    g_autoptr(GUri) uri = g_uri_parse(address, G_URI_FLAGS_ENCODED, NULL);
+    const char *host = uri && g_uri_get_host(uri) ? g_uri_get_host(uri) : address;
+    return g_ascii_strdown(text_matches(host, "\\A(127(\\.\\d+){3}|::1)\\z") ? LOOPBACK : host, -1);
+}
+
 static bool locate(LlmChoice *choice, const Settings *settings, const char **why_not, GError **error)
 {
     const Provider *provider = choice->provider;
@@ -54,6 +65,7 @@ static bool locate(LlmChoice *choice, const Settings *settings, const char **why
         g_autofree char *command = trimmed(settings, SETTING_LLM_COMMAND);
         g_autofree char *found = command ? g_find_program_in_path(command) : NULL;
         choice->address = found ? g_canonicalize_filename(found, NULL) : NULL;
+        choice->recipient = g_strdup(provider->name);
         *why_not = found ? NULL : "the command in LLM_COMMAND was not found";
         return true;
     }
@@ -63,7 +75,17 @@ static bool locate(LlmChoice *choice, const Settings *settings, const char **why
     if (choice->key && !text_matches(choice->key, "\\A[!-~]+\\z"))
         return fail_usage(error, "the model's key has a space or a special character in it; copy it again");
     *why_not = base || choice->key ? NULL : "LLM_API_KEY is not set";
-    return (choice->address = endpoint_of(provider, base ? base : provider->host, choice->name, error)) != NULL;
+    if (!(choice->address = endpoint_of(provider, base ? base : provider->host, choice->name, error)))
+        return false;
+    choice->recipient = host_of(choice->address);
+    return true;
+}
+
+/* Only a server on this host, or one that gets no key, is known to send no bill. A stated ceiling shows that it may. */
+static bool is_free(const LlmChoice *choice, const Settings *settings)
+{
+    return choice->provider == &provider_local && !settings_is_set(settings, SETTING_LLM_CEILING_USD) &&
+           (!choice->key || g_str_equal(choice->recipient, LOOPBACK));
 }
 
 static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
@@ -84,8 +106,19 @@ static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
     const char *logs = settings_text(settings, SETTING_LOG_DIR);
     if (settings_switch(settings, SETTING_DEBUG_MODE))
         choice->transcripts = logs ? path_join(logs, "model") : path_join(g_get_user_cache_dir(), "aafl", "model");
-    return price_find(choice->name, &choice->price, &choice->priced, error) &&
-           (choice->priced || isinf(choice->ceiling_usd) || price_fail_missing(choice->name, error));
+    if (!price_find(choice->name, &choice->price, &choice->priced, error))
+        return false;
+    choice->priced |= is_free(choice, settings);
+    return choice->priced || isinf(choice->ceiling_usd) || price_fail_missing(choice->name, error);
+}
+
+/* The key may be for any service, so only a name or an address that is surely OpenAI's kind leads to that provider. */
+static const Provider *provider_of_name(const char *name, const Settings *settings)
+{
+    if (text_matches(name, COMMAND_ALIAS))
+        return &provider_command;
+    bool is_openai = text_matches(name, "(?i)\\A(gpt-\\d|chatgpt-|o\\d|ft:)");
+    return name && (is_openai || settings_is_set(settings, SETTING_LLM_BASE_URL)) ? &provider_openai : NULL;
 }
 
 /* Sets *why_not if the settings ask for no LLM, or for one that is not to be had. */
@@ -95,14 +128,16 @@ static bool fill(LlmChoice *choice, const Settings *settings, const char **why_n
     g_autofree char *gemini_key = trimmed(settings, SETTING_GEMINI_API_KEY);
     choice->name = trimmed(settings, SETTING_LLM_MODEL_NAME);
     choice->key = trimmed(settings, SETTING_LLM_API_KEY);
+    choice->provider = provider_of_name(choice->name, settings);
     if (settings_forbid_llm(settings))
         *why_not = "the model is set to off";
-    else if (!provider && !choice->name && !choice->key)
-        *why_not = gemini_key ? "GEMINI_API_KEY counts only with LLM_API_PROVIDER=gemini" : "none is configured";
+    else if (!provider && !choice->provider)
+        *why_not = choice->name                ? "the model's name does not tell its provider; " HOW_TO_CHOOSE
+                   : choice->key || gemini_key ? "a key alone chooses none; " HOW_TO_CHOOSE
+                                               : "none is configured";
     if (*why_not)
         return true;
-    bool alias = text_matches(choice->name, "(?i)\\A(sonnet|opus|haiku)\\z");
-    choice->provider = alias ? &provider_command : &provider_openai;
+    bool alias = text_matches(choice->name, COMMAND_ALIAS);
     if (provider && !find_provider(provider, &choice->provider, error))
         return false;
     if (choice->provider == &provider_gemini && gemini_key) {
@@ -126,6 +161,14 @@ bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GE
     if (!reason)
         *choice = g_steal_pointer(&chosen);
     return true;
+}
+
+char *llm_recipient(const Settings *settings)
+{
+    g_autoptr(LlmChoice) choice = g_new0(LlmChoice, 1);
+    const char *why_not = NULL;
+    fill(choice, settings, &why_not, NULL);
+    return g_steal_pointer(&choice->recipient);
 }
 
 bool llm_check(const Settings *settings, GError **error)
@@ -170,6 +213,7 @@ void llm_choice_free(LlmChoice *choice)
     g_free(choice->name);
     g_free(choice->key);
     g_free(choice->address);
+    g_free(choice->recipient);
     g_free(choice->effort);
     g_free(choice->transcripts);
     g_free(choice);

@@ -10,6 +10,7 @@ typedef struct LlmChoice {
     char *name;
     char *key;          /* NULL for none */
     char *address;      /* the URL to post to, or the command's path */
+    char *recipient;    /* see llm_recipient() */
     char *effort;       /* NULL for the LLM's own */
     double temperature; /* negative for the LLM's own */
     int64_t max_output_tokens;
@@ -22,6 +23,11 @@ typedef struct LlmChoice {
 
 /* Without an LLM, *choice is NULL and *why_not (optional) says why. A usage error for settings that cannot work. */
 bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GError **error);
+/*
+ * Who gets the code under these settings: a host's name, "localhost" or "claude-cli". NULL if they ask for no LLM. They
+ * may ask for one that only another host has the key or the command for.
+ */
+char *llm_recipient(const Settings *settings);
 /* Whether those settings, and the prompts, can work. */
 bool llm_check(const Settings *settings, GError **error);
 /* For the start of a program: llm_check() and llm_choose(), and the log says what was chosen. `choice` may be NULL. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/json_stream.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
 
@@ -43,7 +44,7 @@ LlmAnswer *reply_read(const LlmChoice *choice, Transfer *transfer, double reserv
 {
     g_autoptr(GString) text = g_string_new(NULL);
     ProviderReply reading = {.outcome = transfer->outcome, .text = text, .cost_usd = -1, .retry_seconds = -1};
-    g_autoptr(json_object) reply = transfer->outcome == LLM_OVERSIZED ? NULL : json_tokener_parse(transfer->reply->str);
+    g_autoptr(json_object) reply = transfer->outcome == LLM_OVERSIZED ? NULL : json_parse_bounded(transfer->reply->str);
     if (reply)
         choice->provider->read(reply, &reading);
     if (reading.outcome == LLM_ANSWERED && !text_matches(text->str, "\\S"))

@@ -53,7 +53,7 @@ static bool look_in(const char *path, Lookup *lookup, GError **error)
 
 bool price_find(const char *model, Price *price, bool *found, GError **error)
 {
-    g_autofree char *undated = text_capture(model, "(?s)\\A(.*?)(?:-\\d{4}-?\\d\\d-?\\d\\d)?\\z");
+    g_autofree char *undated = text_capture(model, "(?s)\\A(?:models/)?(.*?)(?:-\\d{4}-?\\d\\d-?\\d\\d)?\\z");
     Lookup lookup = {.model = model, .undated = undated};
     g_autofree char *own = path_of_configuration(PRICE_FILE);
     if (g_file_test(own, G_FILE_TEST_EXISTS) && !look_in(own, &lookup, error))
@@ -72,6 +72,6 @@ bool price_fail_missing(const char *model, GError **error)
     return fail_usage(
         error,
         "there is a ceiling but no price for the model %.80s; add \"%.80s: {input: 2, output: 8}\" to %s, "
-        "with its dollars for a million tokens",
+        "with its dollars for a million tokens, or set LLM_CEILING_USD=none",
         model, model, own);
 }

@@ -10,7 +10,8 @@ typedef struct {
     double input, output;
 } Price;
 
-/* A name with a date at its end has the price of the name without, unless it has its own. */
+/* A name with a date at its end, or Gemini's models/ before it, has the price of the name without, unless it has its
+ * own. */
 bool price_find(const char *model, Price *price, bool *found, GError **error);
 /* The usage error for a ceiling on a model that has none. */
 bool price_fail_missing(const char *model, GError **error);

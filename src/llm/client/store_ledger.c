@@ -10,6 +10,7 @@ static bool reserve(Ledger *ledger, const LlmChoice *choice, const LlmQuestion *
                         .subject = question->subject,
                         .provider = choice->provider->name,
                         .model = choice->name,
+                        .recipient = choice->recipient,
                         .most_usd = usd,
                         .ceiling_usd = choice->ceiling_usd,
                         .priced = choice->priced};

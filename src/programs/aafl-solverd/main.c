@@ -42,6 +42,8 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
         {"attach", 0, 0, G_OPTION_ARG_NONE, &arguments->attach, "Of its campaigns, the one that it joins", NULL},
         {"service", 0, 0, G_OPTION_ARG_NONE, &arguments->service,
          "Serve every campaign, as a service; by default on all cores", NULL},
+        {"env-file", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_AAFL_ENV_FILE],
+         "Trust this file of settings, in place of ./.env", "FILE"},
         {"log-level", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_LEVEL],
          "DEBUG, INFO, WARNING, ERROR or CRITICAL", "LEVEL"},
         {"log-dir", 0, 0, G_OPTION_ARG_FILENAME, &arguments->flags[SETTING_LOG_DIR], "Write log files in DIR", "DIR"},
@@ -61,8 +63,10 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
     if (arguments->attach && !arguments->project)
         return fail_usage(error, "--attach names a campaign of a project; add --project NAME");
     if ((arguments->project || arguments->service) &&
-        (arguments->output || arguments->flags[SETTING_LOG_LEVEL] || arguments->flags[SETTING_LOG_DIR]))
-        return fail_usage(error, "a service takes its settings from files; give no --output, --log-level or --log-dir");
+        (arguments->output || arguments->flags[SETTING_LOG_LEVEL] || arguments->flags[SETTING_LOG_DIR] ||
+         arguments->flags[SETTING_AAFL_ENV_FILE]))
+        return fail_usage(
+            error, "a service takes its settings from files; give no --output, --env-file, --log-level or --log-dir");
     /* A project's campaign says how many of them may be busy. */
     if (arguments->workers == NOT_GIVEN)
         arguments->workers = arguments->project   ? MAX_WORKERS
@@ -109,6 +113,8 @@ static bool work(const Arguments *arguments, const Settings *settings, GError **
     if (!loop || !loop_on_stop(loop, stop, loop, error))
         return false;
     secrets_hide(settings);
+    if (!secrets_check_isolation(settings, error))
+        return false;
     Opening opening = {settings, arguments->output, NULL};
     if (!store_wait_until(loop, open_store, &opening, error))
         return !*error;
@@ -129,7 +135,10 @@ static bool serve(Arguments *arguments, GError **error)
 {
     if (!arguments->project && !arguments->service) {
         g_autoptr(Settings) settings = settings_load(arguments->flags, NULL, error);
-        return settings && settings_start_log(settings, error) && work(arguments, settings, error);
+        if (!settings || !settings_start_log(settings, error))
+            return false;
+        settings_log_dotenv(settings);
+        return work(arguments, settings, error);
     }
     g_autoptr(SystemdService) service =
         systemd_service_begin(arguments->project, arguments->attach ? ROLE_ATTACH : ROLE_FUZZ, llm_check, error);

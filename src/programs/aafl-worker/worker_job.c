@@ -118,7 +118,7 @@ char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GE
     g_autofree char *path = directory ? g_strdup_printf("%s/%s-%.16s", directory, prefix, hash) : NULL;
     bool saved =
         path ? g_file_set_contents_full(path, bytes, (gssize)size,
-                                        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error)
+                                        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, error)
              : fail(error, "the job has no output directory");
     return saved ? g_steal_pointer(&path) : NULL;
 }

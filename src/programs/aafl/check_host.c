@@ -13,6 +13,7 @@
 #include "common/spawn/sysctl.h"
 #include "db/server/postgres_paths.h"
 #include "db/store.h"
+#include "db/store_secrets.h"
 #include "harness/library/toolchain.h"
 
 #define OLDEST_AFL_VERSION 404
@@ -77,17 +78,18 @@ static void check_sandbox(Verdicts *verdicts, const void *data)
 {
     const HostNeeds *needs = data;
     bool wanted = settings_switch(needs->settings, SETTING_AAFL_SANDBOX);
+    bool is_guarded = needs->services || secrets_to_protect(needs->settings);
     sandbox_configure(wanted, NULL);
     g_autoptr(GError) error = NULL;
     if (!wanted) {
         verdict_lack(verdicts, false, "user namespaces",
                      "AAFL_SANDBOX is off, so targets and builds can reach the keys; turn it on unless you trust them");
     } else if (!sandbox_check(&error)) {
-        verdict_lack(verdicts, needs->libraries || (needs->services && !isolation_check_host(NULL)), "user namespaces",
-                     "%s", error->message);
+        verdict_lack(verdicts, needs->libraries || (is_guarded && !isolation_check_host(NULL)), "user namespaces", "%s",
+                     error->message);
         return;
     } else if (!isolation_check_host(&error)) { /* a host may allow them to bubblewrap alone */
-        verdict_lack(verdicts, needs->services && needs->campaigns, "user namespaces", "%s", error->message);
+        verdict_lack(verdicts, is_guarded && needs->campaigns, "user namespaces", "%s", error->message);
         g_clear_error(&error);
     } else {
         verdict_ok("user namespaces", "the sandbox starts");

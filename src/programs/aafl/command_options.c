@@ -7,6 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/config/key_files.h"
 #include "db/store_secrets.h"
 
 #define MAX_OPTIONS 48
@@ -147,6 +148,11 @@ static bool take_assignments(Options *options, char **assignments, GError **erro
             return false;
         if (!pair[1])
             return fail_usage(error, "--set %s has no value; write --set %s=VALUE", pair[0], pair[0]);
+        if (setting_value_is_secret(key, pair[1]))
+            return fail_usage(error,
+                              "--set %s would show a secret to every user and target on this host; put it in the "
+                              "environment, or in a file for --env-file",
+                              setting_name(key));
         g_free(options->flags[key]);
         options->flags[key] = g_strdup(pair[1]);
     }
@@ -187,6 +193,8 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     const GOptionEntry common[] = {
         OPTION_TEXT("arena", 'a', &arena, "FILE", "take options and settings from an arena file"),
         OPTION_LIST("set", 0, &assignments, "KEY=VALUE", "give any setting of aafl.conf"),
+        OPTION_TEXT("env-file", 0, &options->flags[SETTING_AAFL_ENV_FILE], "FILE",
+                    "trust this file of settings, in place of ./.env"),
         OPTION_TEXT("log-level", 0, &options->flags[SETTING_LOG_LEVEL], "LEVEL",
                     "DEBUG, INFO, WARNING, ERROR or CRITICAL"),
         OPTION_TEXT("log-dir", 0, &options->flags[SETTING_LOG_DIR], "DIR", "also log there, as JSON lines"),
@@ -211,9 +219,13 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     const GPtrArray *shared = options->arena ? options->arena->settings : NULL;
     options->settings =
         settings_load(options->flags, options->campaign->settings ? options->campaign->settings : shared, error);
-    if (options->settings)
-        secrets_hide(options->settings);
-    return options->settings && settings_start_log(options->settings, error);
+    if (!options->settings || !settings_start_log(options->settings, error))
+        return false;
+    settings_log_dotenv(options->settings);
+    if (arena)
+        secrets_hide_arena(arena);
+    secrets_hide(options->settings);
+    return !usage->takes_target || secrets_check_isolation(options->settings, error);
 }
 
 void options_clear(Options *options)

@@ -40,8 +40,8 @@ typedef struct {
 #define OPTION_FAIL_ON_FINDING(gboolean_where)                                                                         \
     OPTION_SWITCH("fail-on-finding", 0, gboolean_where, "exit with status 3 if there is a crash at the end")
 
-/* `argv` starts with the command's name. Adds --help, -a, --set, --log-level and --log-dir, loads the settings and
- * starts the log. */
+/* `argv` starts with the command's name. Adds --help, -a, --set, --env-file, --log-level and --log-dir, loads the
+ * settings and starts the log. */
 bool options_parse(Options *options, const Usage *usage, char **argv, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

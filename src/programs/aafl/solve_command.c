@@ -133,7 +133,7 @@ bool command_solve(char **argv, GError **error)
         return fail_usage(error, "no output directory was given; add -o DIR");
     g_autofree char *directory = g_canonicalize_filename(output, NULL);
     g_autoptr(json_object) request = request_from_options("explore", &flags, &options, error);
-    return request && add_starters(request, options.settings, error) && make_directory(directory, 0777, error) &&
+    return request && add_starters(request, options.settings, error) && make_directory(directory, 0700, error) &&
            job_request_set_solver(request, directory, options.settings, error) &&
            explore(request, options.settings, output, error);
 }

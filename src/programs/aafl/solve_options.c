@@ -20,7 +20,8 @@ void request_flags_clear(RequestFlags *flags)
 
 static Target *target_from_options(const Options *options, GError **error)
 {
-    g_auto(GStrv) env = environment_for_target(NULL);
+    g_auto(GStrv) names = settings_named_variables(options->settings);
+    g_auto(GStrv) env = environment_for_target_with(NULL, names);
     for (char **variable = options->campaign->env; variable && *variable; variable++) {
         g_auto(GStrv) pair = g_strsplit(*variable, "=", 2);
         env = g_environ_setenv(env, pair[0], pair[1], TRUE);

@@ -13,7 +13,7 @@ static char *run_directory_of(const char *output)
     g_autofree char *origin = path_join(output, "origin"), *path = path_join(output, "report.json");
     if (g_file_test(origin, G_FILE_TEST_IS_REGULAR))
         return real_path(output);
-    g_autoptr(json_object) report = json_load(path, NULL);
+    g_autoptr(json_object) report = json_load_if_it_has(path, "run_directory");
     return g_strdup(json_text(report, "run_directory"));
 }
 
