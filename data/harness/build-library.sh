@@ -38,12 +38,14 @@ stand_in() {
 compiler=(${compiler[*]@Q}) flags=(${flags[*]@Q}) lenient=(${lenient[*]@Q}) kept=()
 END
         cat >>"$tree/bin/$name" <<'END'
+# MemorySanitizer cannot be had together with AddressSanitizer, and the build's own choice wins.
+[[ ! " $* " =~ \ -fsanitize=([^ ]*,)?memory[,\ ] ]] || { set -- "$@" -fno-sanitize=address && flags+=(-fno-sanitize=address); }
 if [[ "$PWD $*" =~ conftest|meson-private|CMakeTmp|CMakeScratch|CompilerId ]]; then
     [[ " $* " != *" -Werror "* ]] || lenient=()
     exec "${compiler[@]}" "${lenient[@]}" "$@"
 fi
 for word; do
-    [[ $word =~ ^(-s|-flto.*|-DNDEBUG|-march=native|-Wl,(--no-undefined|-z,defs))$ ]] || kept+=("$word")
+    [[ $word =~ ^(-s|-flto.*|-DNDEBUG|-f(file|debug)-prefix-map=.*|-march=native|-Wl,(--no-undefined|-z,defs))$ ]] || kept+=("$word")
 done
 "${compiler[@]}" "${kept[@]}" "${flags[@]}" "${lenient[@]}" -Wno-everything -w || {
     # Old builds take clang for gcc, and give it optimisations that only gcc has.

@@ -17,12 +17,18 @@
 
 #define TRIAL_MOST_MEMORY (256 << 20)
 #define TRIAL_IDLE 255
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+#define TRIAL_WITHOUT_ASAN
+#include <sanitizer/msan_interface.h>
+#endif
+#endif
 
 static TrialRequest trial_request;
 static TrialReply *trial_reply;
 static uint8_t trial_rules[TRIAL_MOST_RULES], trial_input[TRIAL_MOST_BYTES];
 static char trial_replacement[TRIAL_MOST_BYTES];
-static bool trial_is_following;
+static bool trial_is_following, trial_reports;
 static long trial_blocks, trial_bytes;
 
 static int trial_begin(int function, const FuzzScript *script, int dropped_rule)
@@ -80,10 +86,25 @@ static FuzzScript trial_begin_input(const uint8_t *data, size_t size)
 
 static int trial_run(const uint8_t *data, size_t size);
 
-static void trial_give_up(int signal)
+/* No limit may interrupt a report. */
+static void trial_stop_clocks(void)
 {
-    (void)signal;
+    signal(SIGPROF, SIG_IGN);
+    alarm(0);
+}
+
+/* With a signal it has taken too long, and without one too much memory. */
+static void trial_give_up(int number)
+{
+    bool is_first = trial_reply->ending != TRIAL_EXCESSIVE;
     trial_reply->ending = TRIAL_EXCESSIVE;
+    if (trial_reports && !is_first)
+        return;
+    if (trial_reports) {
+        trial_stop_clocks();
+        __sanitizer_report_error_summary(number ? "ERROR: aafl: timeout" : "ERROR: aafl: out-of-memory");
+        __sanitizer_print_stack_trace();
+    }
     _exit(1);
 }
 
@@ -114,6 +135,9 @@ static void trial_send(int to)
     TrialReply copy;
     memcpy(&copy, trial_reply, size);
     trial_reply->ending = TRIAL_IDLE;
+#ifdef TRIAL_WITHOUT_ASAN
+    __msan_unpoison(&copy, size); /* for the padding */
+#endif
     if (write(to, &copy, size) != (ssize_t)size)
         _exit(0);
 }
@@ -140,6 +164,8 @@ static void trial_serve(int from, int to)
         trial_receive(from, trial_input, trial_request.input_size, sizeof trial_input);
         trial_receive(from, trial_replacement, trial_request.replacement_size < 0 ? 0 : trial_request.replacement_size,
                       sizeof trial_replacement);
+        if (trial_reports && ftruncate(2, 0) < 0)
+            _exit(0);
         struct itimerval limit = {{0, 0},
                                   {trial_request.milliseconds / 1000, trial_request.milliseconds % 1000 * 1000}};
         setitimer(ITIMER_PROF, &limit, NULL);
@@ -147,9 +173,13 @@ static void trial_serve(int from, int to)
         /* What the first run alone keeps is a table or cache. */
         bool grew = trial_grows(), leaks = grew && trial_grows();
         alarm(0);
+        if (leaks)
+            trial_stop_clocks();
         trial_reply->ending = leaks ? TRIAL_LEAKED : TRIAL_PASSED;
-        if (leaks && getenv("TRIAL_REPORTS"))
+#ifndef TRIAL_WITHOUT_ASAN
+        if (leaks && trial_reports)
             __lsan_do_recoverable_leak_check();
+#endif
         /* The cause may be something that an earlier input did to the whole process. */
         if (leaks)
             _exit(1);
@@ -163,9 +193,14 @@ int main(void)
     int from = fcntl(0, F_DUPFD, 777), to = fcntl(1, F_DUPFD, 777), null = open("/dev/null", O_RDWR);
     trial_reply =
         (TrialReply *)mmap(NULL, sizeof *trial_reply, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    int report = getenv("TRIAL_REPORTS") ? open("report", O_WRONLY | O_CREAT | O_TRUNC, 0600) : null;
+    trial_reports = getenv("TRIAL_REPORTS") != NULL;
+    int report = trial_reports ? open("report", O_WRONLY | O_CREAT | O_APPEND, 0600) : null;
     if (null < 0 || report < 0 || dup2(null, 0) < 0 || dup2(null, 1) < 0 || dup2(report, 2) < 0)
         _exit(1);
+    /* The children share the symbolizer that this starts, which so reads the debug information only once. */
+    char place[64];
+    if (trial_reports)
+        __sanitizer_symbolize_pc((char *)(uintptr_t)trial_serve + 1, "%f", place, sizeof place);
     for (trial_reply->ending = TRIAL_IDLE;; trial_send(to)) {
         pid_t child = fork();
         if (child == 0)
@@ -175,14 +210,17 @@ int main(void)
     }
 }
 
+#ifndef TRIAL_WITHOUT_ASAN
 /* Without this, most of an experiment's time would go into a report that nobody reads. */
 #ifdef __cplusplus
 extern "C" void __asan_on_error(void);
 #endif
 void __asan_on_error(void)
 {
+    trial_stop_clocks();
     if (strstr(__asan_get_report_description(), "allocation"))
-        trial_give_up(0);
-    if (!getenv("TRIAL_REPORTS"))
+        trial_reply->ending = TRIAL_EXCESSIVE;
+    if (!trial_reports)
         _exit(1);
 }
+#endif

@@ -10,8 +10,7 @@ typedef struct {
     const char *build;
 } ReplayOutcome;
 
-/* An edit may have changed the very line. Unless another finding has that place, the function decides. */
-static bool is_same_bug(FindingFolder *folder, const Finding *finding, const FaultReport *report, const char *build)
+bool finding_is_same_bug(FindingFolder *folder, const Finding *finding, const FaultReport *report, const char *build)
 {
     g_autoptr(Finding) match = finding_folder_match(folder, report, build);
     if (match)
@@ -49,7 +48,7 @@ bool finding_replay(FindingFolder *folder, const Finding *finding, const Replaye
         if (!report)
             continue;
         Judgement judgement = {.report = report, .build = replayer->build, .root = replayer->root};
-        outcome.still_fails = is_same_bug(folder, finding, report, replayer->build);
+        outcome.still_fails = finding_is_same_bug(folder, finding, report, replayer->build);
         if (outcome.still_fails) {
             if (!finding_folder_set_input(folder, finding->id, input, &judgement, finding->is_minimised && i == 0,
                                           error))

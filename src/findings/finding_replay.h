@@ -10,6 +10,9 @@ typedef struct {
     const char *build, *root; /* as in a Judgement */
 } Replayer;
 
+/* An edit may have changed the very line. Unless another finding has the report's place, the function decides. */
+bool finding_is_same_bug(FindingFolder *folder, const Finding *finding, const FaultReport *report, const char *build);
+
 /*
  * Replays the finding's inputs until one shows its fault, though perhaps at another line. If none does, it is fixed;
  * one that was never reproduced stays as it is. An input that now fails in another way is added to the folder, and so

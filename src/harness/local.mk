@@ -11,6 +11,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
 	src/harness/arena/build_config.c src/harness/arena/build_config.h \
 	src/harness/arena/bundle.c src/harness/arena/bundle.h \
+	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
 	src/harness/arena/job_pool.c src/harness/arena/job_pool.h \
 	src/harness/arena/llm_drafts.c src/harness/arena/llm_drafts.h \
 	src/harness/arena/llm_jobs.c src/harness/arena/llm_jobs.h \
@@ -18,8 +19,10 @@ libaafl_a_SOURCES += \
 	src/harness/arena/llm_schedule.c src/harness/arena/llm_schedule.h \
 	src/harness/arena/llm_targets.c src/harness/arena/llm_targets.h \
 	src/harness/arena/run_directory.c src/harness/arena/run_directory.h \
+	src/harness/arena/run_findings.c src/harness/arena/run_findings.h \
 	src/harness/arena/run_relocation.c src/harness/arena/run_relocation.h \
 	src/harness/arena/run_summary.c src/harness/arena/run_summary.h \
+	src/harness/arena/source_change.c src/harness/arena/source_change.h \
 	src/harness/arena/target_queue.c src/harness/arena/target_queue.h
 
 libaafl_a_SOURCES += \
@@ -43,10 +46,14 @@ libaafl_a_SOURCES += \
 	src/harness/library/library_build.c src/harness/library/library_build.h \
 	src/harness/library/library_seeds.c src/harness/library/library_seeds.h \
 	src/harness/library/oss_fuzz.c src/harness/library/oss_fuzz.h \
+	src/harness/library/private_files.c src/harness/library/private_files.h \
 	src/harness/library/public_headers.c src/harness/library/public_headers.h \
+	src/harness/library/read_watch.c src/harness/library/read_watch.h \
+	src/harness/library/source_edits.c src/harness/library/source_edits.h \
 	src/harness/library/source_fetch.c src/harness/library/source_fetch.h \
 	src/harness/library/source_tree.c src/harness/library/source_tree.h \
-	src/harness/library/toolchain.c src/harness/library/toolchain.h
+	src/harness/library/toolchain.c src/harness/library/toolchain.h \
+	src/harness/library/tracked_files.c src/harness/library/tracked_files.h
 
 libaafl_a_SOURCES += \
 	src/harness/records/arena_finding.c src/harness/records/arena_finding.h \
@@ -67,12 +74,14 @@ libaafl_a_SOURCES += \
 	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \
 	src/harness/vet/failing_run.c src/harness/vet/failing_run.h \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \
+	src/harness/vet/finding_recheck.c src/harness/vet/finding_recheck.h \
 	src/harness/vet/harness_compile.c src/harness/vet/harness_compile.h \
+	src/harness/vet/harness_crash.c src/harness/vet/harness_crash.h \
 	src/harness/vet/harness_finding.c src/harness/vet/harness_finding.h \
 	src/harness/vet/harness_fuzzing.c src/harness/vet/harness_fuzzing.h \
 	src/harness/vet/harness_job.c src/harness/vet/harness_job.h \
+	src/harness/vet/harness_triage.c src/harness/vet/harness_triage.h \
 	src/harness/vet/random_scripts.c src/harness/vet/random_scripts.h \
-	src/harness/vet/sanitizer_report.c src/harness/vet/sanitizer_report.h \
 	src/harness/vet/script_shrinking.c src/harness/vet/script_shrinking.h \
 	src/harness/vet/stall_breaker.c src/harness/vet/stall_breaker.h \
 	src/harness/vet/trial_build.c src/harness/vet/trial_build.h \
@@ -80,9 +89,9 @@ libaafl_a_SOURCES += \
 
 # Each becomes the string of that name in embedded_files.h.
 harness_texts = build_library_script:build-library.sh bundle_script:build.sh harness_helpers:helpers.c \
-	harness_trial_header:trial.h harness_trial_server:trial.c
+	harness_overrun_check:overrun.c harness_trial_header:trial.h harness_trial_server:trial.c
 harness_files = data/harness/build-library.sh data/harness/build.sh data/harness/helpers.c data/harness/trial.c \
-	data/harness/trial.h
+	data/harness/trial.h data/harness/overrun.c
 EXTRA_DIST += $(harness_files)
 BUILT_SOURCES += harness-texts.inc
 CLEANFILES += harness-texts.inc

@@ -49,24 +49,36 @@ bool publish_check_place(const char *directory, GError **error)
     return true;
 }
 
-bool publish_report(json_object *report, const char *directory, GError **error)
+/* A campaign that is resumed counts as another, since its report has nothing that tells it from a new one. */
+ResultFolder *publish_open(const json_object *report, const char *directory)
 {
-    if (!make_directory(directory, 0777, error))
-        return false;
+    g_autofree char *owner = project_is_arena(report)
+                                 ? g_strdup(json_text(report, "uuid"))
+                                 : g_strjoin(" ", json_text(report, "id"), json_text(report, "started_at"), NULL);
+    return result_folder_open(directory, owner);
+}
+
+bool publish_report_in(json_object *report, ResultFolder *folder, GError **error)
+{
     g_autoptr(json_object) printable = json_printable(report);
     g_autofree char *json = report_status_json(report), *plot = plot_svg(printable), *page = page_html(printable, plot);
     g_autofree char *lcov = project_is_arena(report) ? lcov_of_arena(report) : NULL;
     const char *contents[FILES] = {json, plot, lcov, page};
     for (int i = 0; i < FILES; i++) {
-        g_autofree char *path = path_join(directory, files[i].name);
+        g_autofree char *path = result_folder_path(folder, files[i].name);
         if (is_foreign(path, files[i].mark))
             log_warning("%s is not aafl's, and is left as it is", path);
-        else if (!contents[i])
-            remove(path); /* a file of an earlier report would pass for part of this one */
-        else if (!write_text(path, contents[i], error))
+        else if (!(contents[i] ? result_folder_put_text(folder, files[i].name, contents[i], error)
+                               : result_folder_withdraw(folder, files[i].name, error)))
             return false;
     }
-    return true;
+    return result_folder_save(folder, error);
+}
+
+bool publish_report(json_object *report, const char *directory, GError **error)
+{
+    g_autoptr(ResultFolder) folder = publish_open(report, directory);
+    return make_directory(directory, 0777, error) && publish_report_in(report, folder, error);
 }
 
 char *publish_in_logs(Store *store, int64_t campaign, const char *log_directory, GError **error)

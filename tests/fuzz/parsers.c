@@ -17,7 +17,8 @@
 #include "common/records/template_file.h"
 #include "engine/process/gdb_stub.h"
 #include "engine/process/target.h"
-#include "harness/vet/sanitizer_report.h"
+#include "findings/fault_signature.h"
+#include "harness/vet/harness_crash.h"
 #include "llm/blockers/answer_input.h"
 #include "llm/client/llm_reply.h"
 #include "llm/harnesses/build_options.h"
@@ -122,9 +123,8 @@ static void read_sanitizer_report(const GString *input)
     __lsan_disable(); /* frames are interned, and GLib never frees a table of those that it has outgrown */
     g_autoptr(Crash) crash = crash_parse(input->str, build, WORDS("/h/harness.c"));
     __lsan_enable();
-    g_autoptr(GHashTable) public_names = g_hash_table_new(g_str_hash, g_str_equal);
     if (crash)
-        g_free(crash_key(crash, public_names));
+        g_free(fault_key(crash->report));
 }
 
 /* Each gives a result or a message. */

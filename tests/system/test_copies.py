@@ -53,8 +53,8 @@ def test_campaign_resumes_whole(aafl, compile_c, workdir):
 
 def test_arena_resumes_whole_in_another_place(aafl, workdir):
     first, second = workdir / "first", workdir / "second"
-    files = {".gitignore": "*.a\n*.o\n", "fuzz/own_fuzzer.c": harness(PARSE_AND_FREE)}
-    source = library(first, files=files)
+    source = library(first, files={"fuzz/own_fuzzer.c": harness(PARSE_AND_FREE)})
+    write_files(first, {".gitignore": "*.a\n*.o\n"})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
     keys = {"strategies": ["recently-changed"], "functions": ["ledger_parse"]}
     write_arena(first, **keys)

@@ -97,6 +97,7 @@ def test_tarball(aafl, workdir):
     shutil.make_archive(workdir / "ledger-1.0", "gztar", workdir, library(workdir).name)
     write_arena(workdir, source="ledger-1.0.tar.gz")
     assert step(aafl, "build")["includes"] == ["ledger.h"]
+    assert "rent=500;food=-20" in {path.read_text() for path in Path(step(aafl, "seeds")["seed_directory"]).iterdir()}
 
 
 def test_git_url_with_ref_submodule_and_the_users_settings(aafl, workdir):
@@ -132,7 +133,7 @@ def test_the_report_of_a_failed_build_says_so(aafl, workdir):
 
 
 def test_seeds_and_dictionary(aafl, workdir):
-    library(
+    source = library(
         workdir,
         files={
             "words.dict": '# ours\r\nnote="(\\x41)"\r\n',
@@ -141,6 +142,7 @@ def test_seeds_and_dictionary(aafl, workdir):
             "tests/a.Po": "deps",
         },
     )
+    commit(source)
     write_files(workdir, {"mine/one": "given=1"})
     write_arena(workdir, seeds=["mine"], exclude=["skip.txt"])
     found = step(aafl, "seeds")

@@ -48,8 +48,9 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     secret = write_files(workdir, {"secret.c": "int hidden_beside_the_library;\n"}) / "secret.c"
     source = library(workdir, "tally")
     (source / "link.c").symlink_to(secret)
+    write_files(source, {"unread.c": "int hidden_from_the_build;\n"})
     write_arena(workdir, source="tally", budget=BUDGET)
-    requests = f"SOURCE read_number\n- `DECLARATION tally_add`\nCALLS read_number\nSOURCE {secret}\nSOURCE link.c"
+    requests = f"SOURCE read_number\n- `DECLARATION tally_add`\nCALLS read_number\nSOURCE {secret}\nSOURCE link.c\nSOURCE unread.c"
 
     # While the model keeps it waiting, the free tier goes on.
     with StandIn(in_turn(requests, None)) as model:
@@ -58,7 +59,7 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     assert len(model.calls[0].system + task) < 4000
     assert "long tally_sum(tally *counts, int count, ...);" in task and "tally *tally_new(void);" in task
     assert "value *= 1000;" in found and "Counts the letters" in found and "sum += read_number(" in found
-    assert found.count("no such thing") == 2 and "hidden" not in found
+    assert found.count("no such thing") == 3 and "hidden" not in found
     assert by_name(report["harnesses"])["tally_sum_model_fuzzer"]["reason"] == "the run ended before the model was done"
     unsettled = report["cost_usd"] - CALL_COST
 
@@ -71,6 +72,7 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     assert "error: use of undeclared identifier 'txet'" in turns[4] and "is: tally_sum(counts, 1, txet);" in turns[4]
     assert "AddressSanitizer: SEGV" in turns[6] and str(workdir) not in turns[0] + turns[4] + turns[6]
     assert report["findings"] == [] and [item["function"] for item in report["left_out"]] == ["tally_sum"]
+    assert [(item["kind"], item["tier"]) for item in report["unconfirmed_findings"]].count(("null dereference", "model")) == 1
     harnesses = by_name(report["harnesses"])
     written, free = harnesses["tally_sum_model_fuzzer"], harnesses["tally_add_fuzzer"]
     assert (written["state"], written["tier"], written["turns"]) == ("admitted", "model", 4)

@@ -127,6 +127,15 @@ GPtrArray *files_below(const char *directory)
     return files;
 }
 
+int files_newest_first(const void *first, const void *second)
+{
+    struct stat a = {0}, b = {0};
+    stat(*(char *const *)first, &a);
+    stat(*(char *const *)second, &b);
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? (int)(b.st_mtim.tv_sec - a.st_mtim.tv_sec)
+                                                : (int)(b.st_mtim.tv_nsec - a.st_mtim.tv_nsec);
+}
+
 GBytes *read_bytes(const char *path, size_t most_bytes)
 {
     struct stat status;

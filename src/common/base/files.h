@@ -27,6 +27,8 @@ const char *path_within(const char *path, const char *directory);
 
 /* The sorted paths of the regular files in a directory and below it. Follows no link, and skips .git. */
 GPtrArray *files_below(const char *directory);
+/* For g_ptr_array_sort() on paths. */
+int files_newest_first(const void *first, const void *second);
 
 /* NULL unless it is a regular file, and no link, of at most `most_bytes`. A zero byte follows the content. */
 GBytes *read_bytes(const char *path, size_t most_bytes);

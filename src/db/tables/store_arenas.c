@@ -47,12 +47,14 @@ bool store_harness_save(Store *store, int64_t arena, json_object *record, GError
                    P_INTEGER(arena), P_TEXT(json_text(record, "name")), P_JSON(record));
 }
 
+/* The key of a row is the finding's id, or in a row of release 0.1.0 its class of fault and function. */
 bool store_finding_save(Store *store, int64_t arena, json_object *finding, GError **error)
 {
     return execute(store, error,
-                   "INSERT INTO aafl.findings (arena_id, key, record) VALUES ($1, $2, $3)"
+                   "INSERT INTO aafl.findings (arena_id, key, record) VALUES ($1, coalesce("
+                   "    (SELECT key FROM aafl.findings WHERE arena_id = $1 AND record->>'id' = $2 LIMIT 1), $2), $3)"
                    " ON CONFLICT (arena_id, key) DO UPDATE SET record = $3",
-                   P_INTEGER(arena), P_TEXT(json_text(finding, "key")), P_JSON(finding));
+                   P_INTEGER(arena), P_TEXT(json_text(finding, "id")), P_JSON(finding));
 }
 
 json_object *store_arena_costs(Store *store, int64_t arena, GError **error)

@@ -3,7 +3,9 @@
 #include "common/records/blocker.h"
 #include "db/sql_query.h"
 
-#define STANDS "record->'dismissed' IS DISTINCT FROM 'true'"
+#define STANDS                                                                                                         \
+    "record->'dismissed' IS DISTINCT FROM 'true' AND record->>'reason' IS NULL"                                        \
+    " AND record->>'state' IS DISTINCT FROM 'fixed'"
 
 /* A set of branches is a text of '0' and '1'. */
 static const char arenas_sql[] =

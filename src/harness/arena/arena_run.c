@@ -1,7 +1,5 @@
 #include "harness/arena/arena_run.h"
 
-#include <glib/gstdio.h>
-
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -40,8 +38,6 @@ static void save_all(Run *run)
 {
     each_of (Harness, harness, run->harnesses)
         run_save_harness(run, harness);
-    each_of (ArenaFinding, finding, run->findings)
-        run_save_finding(run, finding);
     run_save(run, false);
 }
 
@@ -54,12 +50,6 @@ Run *run_open(json_object *spec, Store *store, GError **error)
     Run *run = run_restore(spec, store, stored);
     if (has_moved)
         save_all(run);
-    each_of (ArenaFinding, finding, run->findings) {
-        /* A copy of the workspace may have lost the mode of the program that replays it. */
-        g_autofree char *program = arena_finding_path(finding, json_text(spec, "run_directory"), "harness");
-        if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
-            g_chmod(program, 0755);
-    }
     each_of (BuildConfig, config, run->configs)
         record_set_text(&config->failure, NULL);
     /* What stopped their jobs, such as a full disk, may have passed. */
@@ -78,6 +68,7 @@ void run_free(Run *run)
     if (!run)
         return;
     announcer_free(run->announcer);
+    g_clear_error(&run->unsaved);
     g_ptr_array_unref(run->pending);
     g_ptr_array_unref(run->configs);
     g_ptr_array_unref(run->findings);
@@ -116,62 +107,6 @@ void run_save_harness(Run *run, Harness *harness)
     g_autoptr(json_object) json = harness_to_json(harness);
     store_harness_save(run->store, run->id, json, &error);
     warn_of(error);
-}
-
-static void announce(Run *run, ArenaFinding *finding)
-{
-    if (!run->announcer)
-        return;
-    g_autofree char *path = arena_finding_path(finding, json_text(run->spec, "run_directory"), "input");
-    g_autofree char *message =
-        g_strdup_printf("%s in %s at %s:%d", finding->kind, finding->function, finding->file, (int)finding->line);
-    json_object *news = arena_finding_to_json(finding);
-    json_set_text(news, "path", path);
-    announcer_tell(run->announcer, news, message);
-}
-
-void run_announce(Run *run, const Settings *settings)
-{
-    const char *project = json_text(run->spec, "host_project");
-    run->announcer = announcer_new(json_text(run->spec, "run_directory"),
-                                   project ? project : json_text(run->spec, "project"), settings);
-    each_of (ArenaFinding, finding, run->findings)
-        announce(run, finding);
-}
-
-void run_save_finding(Run *run, ArenaFinding *finding)
-{
-    GError *error = NULL;
-    g_autoptr(json_object) json = arena_finding_to_json(finding);
-    store_finding_save(run->store, run->id, json, &error);
-    warn_of(error);
-}
-
-void run_add_finding(Run *run, json_object *report)
-{
-    g_autoptr(ArenaFinding) finding = arena_finding_from_json(report);
-    each_of (ArenaFinding, known, run->findings) {
-        if (!g_str_equal(known->key, finding->key))
-            continue;
-        /* What the judge holds against an LLM's harness says nothing about another that crashes alike. */
-        if (finding->confirmed_by && !known->confirmed_by) {
-            record_set_text(&known->confirmed_by, finding->confirmed_by);
-            known->dismissed = false;
-            run_save_finding(run, known);
-        }
-        return;
-    }
-    run_save_finding(run, finding);
-    announce(run, finding);
-    g_ptr_array_add(run->findings, g_steal_pointer(&finding));
-}
-
-size_t run_count_findings(const Run *run)
-{
-    size_t count = 0;
-    each_of (ArenaFinding, finding, run->findings)
-        count += !finding->dismissed;
-    return count;
 }
 
 void run_set_state(Run *run, Harness *harness, enum harness_state state, const char *reason)

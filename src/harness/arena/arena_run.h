@@ -11,7 +11,8 @@
 typedef struct {
     json_object *spec, *state;
     GPtrArray *harnesses; /* Harness */
-    GPtrArray *findings;  /* ArenaFinding */
+    GPtrArray *findings;  /* ArenaFinding; see run_findings.h */
+    GError *unsaved;      /* why a crash could not be saved; the run then fails */
     Store *store;
     int64_t id;
     Announcer *announcer; /* NULL before run_announce() */
@@ -35,13 +36,6 @@ double run_seconds(const Run *run);
 /* A database that is away is logged; the next save of the same thing makes up for it. */
 void run_save(Run *run, bool ended);
 void run_save_harness(Run *run, Harness *harness);
-/* From now on, findings are announced, and so are those that an earlier daemon did not get to. */
-void run_announce(Run *run, const Settings *settings);
-/* Takes a job's report of a finding, which may be known already. */
-void run_add_finding(Run *run, json_object *report);
-void run_save_finding(Run *run, ArenaFinding *finding);
-/* Counts the findings that the judge has not dismissed. */
-size_t run_count_findings(const Run *run);
 /* Changes the state, logs that, and saves the harness. */
 void run_set_state(Run *run, Harness *harness, enum harness_state state, const char *reason);
 /* Notes a failed job. Several in a row reject the harness, until the run is resumed. */

@@ -5,11 +5,11 @@
 
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "harness/library/embedded_files.h"
+#include "harness/library/private_files.h"
 #include "harness/library/source_fetch.h"
-
-#define PACKING_SECONDS 1800
 
 bool bundle_check_place(const char *out, GError **error)
 {
@@ -18,26 +18,44 @@ bool bundle_check_place(const char *out, GError **error)
         return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", bundle);
     g_autofree char *json = path_join(out, "report.json"), *page = path_join(out, "report.md");
     g_autoptr(json_object) report = json_load_if_it_has(json, "run_directory");
-    for (char **path = WORDS(json, page); *path && !json_text(report, "run_directory"); path++)
-        if (g_file_test(*path, G_FILE_TEST_EXISTS))
-            return fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", *path);
-    return make_directory(out, 0777, error);
+    g_autoptr(json_object) other = report ? json_object_get(report) : json_load_if_it_has(json, "generator");
+    g_autoptr(ResultFolder) results = result_folder_open(out, "");
+    bool is_of_arena = json_text(report, "run_directory") != NULL;
+    const char *foreign = NULL;
+    if (g_file_test(json, G_FILE_TEST_EXISTS) && !is_of_arena && !text_matches(json_text(other, "generator"), "^aafl "))
+        foreign = json;
+    /* A campaign's report may have taken the place of the JSON that went with the page. */
+    if (g_file_test(page, G_FILE_TEST_EXISTS) && !is_of_arena && !result_folder_lists(results, "report.md") &&
+        !g_file_test(mark, G_FILE_TEST_EXISTS))
+        foreign = page;
+    return foreign ? fail_usage(error, "%s is there, and is not aafl's; move it, or choose another --out", foreign)
+                   : make_directory(out, 0777, error);
 }
 
-static bool copy_file(const char *from, const char *directory, const char *name, GError **error)
+static bool put_file(ResultFolder *results, const char *from, const char *folder, const char *name, GError **error)
 {
-    g_autoptr(GBytes) content = read_bytes(from, G_MAXINT);
-    g_autofree char *to = path_join(directory, name);
-    return !content || (make_directory(directory, 0777, error) && write_bytes(to, content, error));
+    g_autofree char *to = path_join("bundle", folder, name);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(from, false, error);
+    g_autoptr(GBytes) content = file ? g_mapped_file_get_bytes(file) : NULL;
+    return content && result_folder_put(results, to, content, error);
 }
 
-static bool copy_folder(const char *from, const char *to, const char *except, GError **error)
+/* An input is named by its content, so one that is there stays as it is. */
+static bool add_corpus(const Run *run, const Harness *harness, const ResultFolder *results, GError **error)
 {
-    g_autoptr(GPtrArray) files = files_below(from);
-    each_of (const char, path, files)
-        if (g_strcmp0(strrchr(path, '/') + 1, except) != 0 && !copy_file(path, to, strrchr(path, '/') + 1, error))
+    g_autofree char *directory = harness_directory(harness, json_text(run->spec, "run_directory"));
+    g_autofree char *corpus = path_join(directory, "corpus"), *name = path_join("bundle", "corpora", harness->name);
+    g_autofree char *copy = result_folder_path(results, name);
+    g_autoptr(GPtrArray) files = files_below(corpus);
+    if (!make_directory(copy, 0777, error))
+        return false;
+    each_of (const char, path, files) {
+        g_autofree char *to = path_join(copy, strrchr(path, '/') + 1);
+        g_autoptr(GBytes) input = g_file_test(to, G_FILE_TEST_EXISTS) ? NULL : read_bytes(path, G_MAXINT);
+        if (input && !write_bytes(to, input, error))
             return false;
-    return make_directory(to, 0777, error);
+    }
+    return true;
 }
 
 /* Paths of the build become paths below $tree. */
@@ -69,70 +87,92 @@ static void append_library(GString *script, const BuildConfig *config)
     append_words(script, json_member(way, "args"), work);
     g_string_append(script, "\nflags=(");
     append_words(script, json_member(build, "flags"), work);
+    append_words(script, json_member(build, "sanitizer_flags"), work);
     if (config->api->cxx && json_text(build, "dialect"))
         append_word(script, json_text(build, "dialect"), work);
     g_string_append(script, " )\ninputs=(");
     append_words(script, json_member(build, "archives"), work);
     append_words(script, json_member(build, "libs"), work);
+    append_words(script, json_member(build, "sanitizer_flags"), work);
     g_string_append(script, " )\n");
 }
 
-static bool add_harnesses(const Run *run, const BuildConfig *config, const char *bundle, GString *script,
+static bool is_bundled(const Run *run, const Harness *harness)
+{
+    return harness_is(harness, HARNESS_ADMITTED) && !harness_is_own(harness) &&
+           run_config(run, harness->configuration)->build;
+}
+
+static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolder *results, GString *script,
                           GError **error)
 {
-    g_autofree char *folder = path_join(bundle, "harnesses");
     gsize start = script->len;
     each_of (Harness, harness, run->harnesses) {
-        if (!harness_is_in(harness, config) || !harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness))
+        if (!harness_is_in(harness, config) || !is_bundled(run, harness))
             continue;
-        const char *name = harness->name;
-        g_autofree char *file = g_strconcat(name, strrchr(harness->source, '.'), NULL);
-        g_autofree char *corpus = path_join(json_text(run->spec, "run_directory"), "harnesses", name, "corpus"),
-                        *copy = path_join(bundle, "corpora", name);
-        if (!copy_file(harness->source, folder, file, error) || !copy_folder(corpus, copy, NULL, error))
+        g_autofree char *file = g_strconcat(harness->name, strrchr(harness->source, '.'), NULL);
+        if (!put_file(results, harness->source, "harnesses", file, error) || !add_corpus(run, harness, results, error))
             return false;
         if (script->len == start)
             append_library(script, config);
         g_string_append_printf(script, "harness %s\n", file);
     }
-    return make_directory(folder, 0777, error);
+    return true;
 }
 
-static bool fill(const Run *run, const char *bundle, GError **error)
+static bool add_build(const Run *run, ResultFolder *results, GError **error)
 {
     json_object *build = ((BuildConfig *)run->configs->pdata[0])->build;
     g_autoptr(GString) script = g_string_new(bundle_script);
-    g_autofree char *helper = path_join(bundle, "build-library.sh"), *main = path_join(bundle, "build.sh"),
-                    *tar = path_join(bundle, "source.tar.gz");
-    g_autofree char *dictionary = path_join(json_text(build, "directory"), "dictionary");
-    g_autofree char *mark = path_join(bundle, FETCH_BUNDLE_MARK);
-    if (!make_directory(bundle, 0777, error) ||
-        !write_text(mark, "aafl arena may replace this folder, and never takes it for source.\n", error) ||
-        !write_text(helper, build_library_script, error))
-        return false;
-    each_of (BuildConfig, config, run->configs)
-        if (config->build && !add_harnesses(run, config, bundle, script, error))
-            return false;
-    each_of (ArenaFinding, finding, run->findings) {
-        g_autofree char *from = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
-        g_autofree char *to = path_join(bundle, "findings", finding->id);
-        if (!copy_folder(from, to, "harness", error))
+    g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    each_of (BuildConfig, config, run->configs) {
+        list_include(builds, config->build);
+        if (!add_harnesses(run, config, results, script, error))
             return false;
     }
-    return (!json_integer(build, "words") || copy_file(dictionary, bundle, "dictionary", error)) &&
-           write_text(main, script->str, error) &&
-           (g_chmod(main, 0755) == 0 || fail_errno(error, "cannot change the mode of %s", main)) &&
-           child_run(
-               &(ChildOptions){.argv = WORDS("sh", "-c", "gzip -1 <\"$0\" >\"$1\"", json_text(build, "tar"), tar)},
-               PACKING_SECONDS, NULL, error);
+    g_autofree char *main = result_folder_path(results, "bundle/build.sh"),
+                    *harnesses = result_folder_path(results, "bundle/harnesses"),
+                    *dictionary = path_join(json_text(build, "directory"), "dictionary");
+    g_autoptr(GBytes) source = private_list_pack(builds, error);
+    return source && result_folder_put(results, "bundle/source.tar.gz", source, error) &&
+           make_directory(harnesses, 0777, error) &&
+           result_folder_withdraw_stale(results, "bundle/harnesses/", error) &&
+           (!json_integer(build, "words") || put_file(results, dictionary, "", "dictionary", error)) &&
+           result_folder_put_text(results, "bundle/build-library.sh", build_library_script, error) &&
+           result_folder_put_text(results, "bundle/build.sh", script->str, error) &&
+           (g_chmod(main, 0755) == 0 || fail_errno(error, "cannot change the mode of %s", main));
 }
 
-bool bundle_write(const Run *run, const char *out, GError **error)
+static bool add_findings(const Run *run, ResultFolder *results, GError **error)
 {
-    g_autofree char *bundle = path_join(out, "bundle"), *fresh = path_join(out, ".bundle.new");
-    remove_tree(fresh);
-    if (!bundle_check_place(out, error) || !fill(run, fresh, error))
-        return false;
-    remove_tree(bundle);
-    return g_rename(fresh, bundle) == 0 || fail_errno(error, "cannot write %s", bundle);
+    each_of (ArenaFinding, finding, run->findings) {
+        g_autofree char *from = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
+        bool is_unconfirmed = finding->reason && !finding->dismissed;
+        g_autofree char *to = path_join(is_unconfirmed ? "unconfirmed" : "findings", finding->id);
+        g_autofree char *doubted = g_strconcat("bundle/unconfirmed/", finding->id, "/", NULL);
+        if (!is_unconfirmed && !result_folder_withdraw_stale(results, doubted, error))
+            return false;
+        g_autoptr(GPtrArray) files = files_below(from);
+        each_of (const char, path, files)
+            if (!g_str_equal(path_within(path, from), "harness") &&
+                !put_file(results, path, to, path_within(path, from), error))
+                return false;
+    }
+    return true;
+}
+
+bool bundle_write(const Run *run, ResultFolder *results, GError **error)
+{
+    bool has_harness = false;
+    each_of (Harness, harness, run->harnesses)
+        has_harness |= is_bundled(run, harness);
+    g_autofree char *bundle = result_folder_path(results, "bundle"), *main = path_join(bundle, "build.sh");
+    g_autofree char *mark = path_join(bundle, FETCH_BUNDLE_MARK);
+    bool keeps_earlier =
+        !has_harness && g_file_test(main, G_FILE_TEST_EXISTS) && !result_folder_owns(results, "bundle/build.sh");
+    if (keeps_earlier)
+        log_info("this run has no harness to bundle, so those of the earlier one stay in %s", bundle);
+    return make_directory(bundle, 0777, error) &&
+           write_text(mark, "aafl arena writes into this folder, and never takes it for source.\n", error) &&
+           add_findings(run, results, error) && (keeps_earlier || add_build(run, results, error));
 }

@@ -7,9 +7,12 @@
 #include "common/job/job.h"
 #include "db/tables/store_activity.h"
 #include "harness/api/inferred_rules.h"
+#include "harness/arena/earlier_corpora.h"
 #include "harness/arena/llm_jobs.h"
 #include "harness/arena/llm_judge.h"
 #include "harness/arena/llm_schedule.h"
+#include "harness/arena/run_findings.h"
+#include "harness/arena/source_change.h"
 #include "harness/arena/target_queue.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/vet/arena_spec.h"
@@ -27,8 +30,9 @@ typedef struct {
     sd_event *loop;
     LlmJobs *llm_jobs;
     GPtrArray *tasks;
-    GPtrArray *busy;   /* records */
-    GPtrArray *fuzzed; /* records, since this daemon started */
+    GPtrArray *busy;       /* records */
+    GPtrArray *fuzzed;     /* records, since this daemon started */
+    GPtrArray *unreplayed; /* configurations whose findings have yet to be replayed against their new build */
     int working[ARENA_JOBS], cores, follow_ups;
     bool own_is_next; /* in validation, the library's own harnesses alternate with generated ones */
     double deadline, slice;
@@ -66,8 +70,13 @@ static void task_free(void *data)
 static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GError **error)
 {
     Run *run = pool->run;
+    g_autofree char *earlier = g_strdup(config->directory);
     if (!build_config_load(config, json_text(done, "directory"), error))
         return false;
+    run_adopt_build(run, config, earlier);
+    g_autoptr(json_object) stale = run_findings_to_replay(run, config);
+    if (json_count(stale) > 0)
+        g_ptr_array_add(pool->unreplayed, config);
     log_info("%s (%s) has %zu branches and %u public functions; %d seeds, %zu harnesses of its own",
              json_text(run->spec, "project"), config->name, json_count(json_member(config->build, "branch_nodes")),
              config->api->functions->len, (int)json_integer(config->build, "seeds"),
@@ -140,9 +149,28 @@ static void take_result(Task *task, json_object *done)
     run_save_harness(run, harness);
 }
 
+static void take_replay(Task *task, json_object *done)
+{
+    Run *run = task->pool->run;
+    json_object_object_foreach (json_map(done, "unbuilt"), id, why) {
+        g_autofree char *reason =
+            g_strconcat("its harness cannot be built against the changed source: ", json_object_get_string(why), NULL);
+        log_warning("the finding %s is now unconfirmed, since %s", id, reason);
+        run_findings_doubt(run, id, reason);
+    }
+    run_findings_read(run, true);
+    each_of (ArenaFinding, finding, run->findings)
+        if (!finding->reason && g_strcmp0(finding->configuration, task->config->name) == 0)
+            log_info("replayed %s, %s in %s: %s", finding->id, finding->kind, finding->function, finding->state);
+}
+
 static void take_failure(Task *task, const GError *error)
 {
     Pool *pool = task->pool;
+    if (task->work == ARENA_JOB_REPLAY) {
+        log_warning("the findings stand, since they could not all be replayed: %s", error->message);
+        return;
+    }
     if (task->work != ARENA_JOB_BUILD) {
         run_note_failure(pool->run, task->harness, error->message);
         return;
@@ -158,8 +186,7 @@ static void take_failure(Task *task, const GError *error)
 
 static void on_result(const char *kind, json_object *value, void *data)
 {
-    if (g_str_equal(kind, "finding"))
-        run_add_finding(((Task *)data)->pool->run, value);
+    run_findings_take(((Task *)data)->pool->run, kind, value);
 }
 
 static void on_end(json_object *done, const GError *error, void *data)
@@ -169,8 +196,13 @@ static void on_end(json_object *done, const GError *error, void *data)
     g_autoptr(GError) failure = NULL;
     if (done && task->work == ARENA_JOB_BUILD)
         take_build(pool, task->config, done, &failure);
+    else if (done && task->work == ARENA_JOB_REPLAY)
+        take_replay(task, done);
     else if (done)
         take_result(task, done);
+    if (task->work == ARENA_JOB_REPLAY)
+        g_ptr_array_remove(pool->unreplayed, task->config);
+    run_findings_read(pool->run, true);
     if (error || failure)
         take_failure(task, error ? error : failure);
     pool->breaker_seconds += task->work == ARENA_JOB_BREAK ? seconds_now() - task->started : 0;
@@ -204,15 +236,21 @@ static json_object *request_for(const Pool *pool, const Task *task)
     const BuildConfig *base = run->configs->pdata[0];
     json_object *request = arena_spec_request(run->spec, arena_job_names[task->work]);
     if (task->work == ARENA_JOB_BUILD) {
-        /* A run stays with the source that it started on. */
-        json_set_text(request, "base_build", base->directory);
+        /* The source is fetched once for all configurations. */
+        json_set_text(request, "base_build", task->config == base ? NULL : base->directory);
         json_set_text(request, "built_before", task->config->directory);
         json_object_object_add(request, "configuration_args", json_object_get(task->config->args));
         return request;
     }
     json_set_text(request, "build_directory", json_text(task->config->build, "directory"));
+    if (task->work == ARENA_JOB_REPLAY) {
+        json_object_object_add(request, "ids", run_findings_to_replay(run, task->config));
+        return request;
+    }
     json_object_object_add(request, "record", harness_to_json(task->harness));
     json_object_object_add(request, "lessons", json_object_get(task->config->learnt));
+    if (task->work == ARENA_JOB_VALIDATE)
+        earlier_corpora_list(run, task->harness, request);
     json_set_number(request, "work_seconds", pool->deadline - CLOSING_SECONDS - seconds_now());
     json_set_number(request, "slice_seconds",
                     task->work == ARENA_JOB_BREAK ? break_seconds(pool, task->harness) : pool->slice);
@@ -317,6 +355,9 @@ static bool start_fuzzing(Pool *pool)
 
 static bool start_next(Pool *pool)
 {
+    /* A finding takes the new build's signatures in its replay. Found again before that, it would count twice. */
+    if (pool->unreplayed->len > 0)
+        return !pool->working[ARENA_JOB_REPLAY] && start(pool, ARENA_JOB_REPLAY, pool->unreplayed->pdata[0], NULL);
     BuildConfig *unbuilt = pool->working[ARENA_JOB_BUILD] ? NULL : unbuilt_config(pool);
     bool may_be_first = unbuilt == pool->run->configs->pdata[0] || pool->covered > 0;
     if (unbuilt && may_be_first)
@@ -333,7 +374,8 @@ static bool is_generating(const Pool *pool)
     each_of (Harness, harness, json_flag(pool->run->spec, "fuzz_only") ? NULL : pool->run->harnesses)
         if (config_if_ready(pool, harness, HARNESS_QUEUED))
             return true;
-    return pool->run->pending->len > 0 || pool->working[ARENA_JOB_VALIDATE] > 0 || unbuilt_config(pool);
+    return pool->run->pending->len > 0 || pool->working[ARENA_JOB_VALIDATE] > 0 || pool->unreplayed->len > 0 ||
+           unbuilt_config(pool);
 }
 
 static bool is_due_for_targets(const Pool *pool)
@@ -363,12 +405,17 @@ static bool follow_up(Pool *pool)
 static void schedule(void *data)
 {
     Pool *pool = data;
+    if (pool->run->unsaved) {
+        finish(pool, "failure");
+        return;
+    }
     bool is_closing = pool->deadline - seconds_now() < CLOSING_SECONDS + 1;
     llm_judge_enforce(pool->run, pool->busy);
     while (!is_closing && (int)pool->tasks->len < pool->cores &&
            (start_next(pool) || (pool->tasks->len == 0 && !pool->error && follow_up(pool))))
         continue;
-    llm_jobs_advance(pool->llm_jobs);
+    if (pool->unreplayed->len == 0)
+        llm_jobs_advance(pool->llm_jobs);
     if (!pool->error && pool->tasks->len == 0 &&
         (is_closing || (!is_generating(pool) && !llm_jobs_is_busy(pool->llm_jobs))))
         finish(pool, is_closing ? "wall_clock_seconds" : "nothing left to fuzz");
@@ -429,11 +476,12 @@ bool pool_work(Run *run, GError **error)
     double budget = json_number(run->spec, "budget.wall_clock_seconds"),
            slice = json_number(run->spec, "budget.fuzz_seconds");
     g_autoptr(sd_event) loop = loop_new(error);
-    g_autoptr(GPtrArray) busy = g_ptr_array_new(), fuzzed = g_ptr_array_new();
+    g_autoptr(GPtrArray) busy = g_ptr_array_new(), fuzzed = g_ptr_array_new(), unreplayed = g_ptr_array_new();
     Pool pool = {.run = run,
                  .loop = loop,
                  .busy = busy,
                  .fuzzed = fuzzed,
+                 .unreplayed = unreplayed,
                  .cores = MAX((int)g_get_num_processors(), 2),
                  .deadline = seconds_now() + json_number(run->spec, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};

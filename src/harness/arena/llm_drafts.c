@@ -1,6 +1,7 @@
 #include "harness/arena/llm_drafts.h"
 
 #include "common/base/log.h"
+#include "harness/arena/earlier_corpora.h"
 #include "harness/arena/llm_targets.h"
 #include "harness/library/branch_coverage.h"
 
@@ -89,6 +90,8 @@ static void start(LlmJobs *llm_jobs, const BuildConfig *config, Harness *harness
                      .obstacle = validates ? NULL : harness->obstacle,
                      .rejection = validates ? NULL : harness->rejection};
     json_object_object_add(request, "record", harness_to_json(&clean));
+    if (validates)
+        earlier_corpora_list(llm_jobs->run, harness, request);
     /* The user wants a harness for a named function, whatever the others cover. */
     json_set_text(request, "covered", validates && harness->named ? NULL : covered);
     llm_jobs_send(llm_jobs, request,

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "db/tables/store_accounts.h"
 #include "db/tables/store_arenas.h"
+#include "harness/arena/run_findings.h"
 #include "harness/vet/arena_spec.h"
 #include "llm/client/llm_answer.h"
 #include "llm/client/llm_choice.h"
@@ -131,8 +132,7 @@ static bool is_question(const LlmTask *task)
 
 static void on_result(const char *kind, json_object *value, void *data)
 {
-    if (g_str_equal(kind, "finding"))
-        run_add_finding(((LlmTask *)data)->llm_jobs->run, value);
+    run_findings_take(((LlmTask *)data)->llm_jobs->run, kind, value);
 }
 
 static void on_end(json_object *done, const GError *error, void *data)

@@ -1,6 +1,7 @@
 #include "harness/arena/llm_judge.h"
 
 #include "common/base/log.h"
+#include "harness/arena/run_findings.h"
 
 static bool is_rejection(const Review *review)
 {
@@ -23,13 +24,11 @@ static void take_finding_review(LlmJobs *llm_jobs, LlmTask *task, json_object *d
     ArenaFinding *finding = task->finding;
     if (llm_jobs_was_cut_off(done))
         return;
-    review_replace(&finding->review, done);
-    finding->dismissed = is_rejection(finding->review) && !finding->confirmed_by;
+    run_findings_review(llm_jobs->run, finding, done);
     if (finding->dismissed)
         log_info("the judge dismisses the crash %s, whose files are kept: %s", finding->id, finding->review->reason);
     else
         log_info("the judge lets the crash %s stand", finding->id);
-    run_save_finding(llm_jobs->run, finding);
 }
 
 static bool start_review(LlmJobs *llm_jobs, Harness *harness, ArenaFinding *finding)
@@ -58,7 +57,7 @@ void llm_judge_advance(LlmJobs *llm_jobs)
     if (!json_flag(run->spec, "judge") || !llm_jobs_may_ask(llm_jobs) || llm_jobs_count(llm_jobs, TASK_REVIEW, NULL))
         return;
     each_of (ArenaFinding, finding, run->findings)
-        each_of (Harness, harness, finding->review ? NULL : run->harnesses)
+        each_of (Harness, harness, finding->review || !arena_finding_is_open(finding) ? NULL : run->harnesses)
             if (g_str_equal(harness->name, finding->harness) && start_review(llm_jobs, harness, finding))
                 return;
     each_of (Harness, harness, run->harnesses)

@@ -57,6 +57,20 @@ static int latest_run(const json_object *spec, const char *origin)
     return latest;
 }
 
+GPtrArray *earlier_runs(const json_object *spec)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *runs = path_join(json_text(spec, "project_directory"), "runs"), *origin = origin_of(spec);
+    g_autoptr(GDir) entries = g_dir_open(runs, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = path_join(runs, name, "origin"), *own = read_text(path, 200);
+        if (!g_str_equal(name, json_text(spec, "run")) && shares_a_line(own, origin))
+            g_ptr_array_add(found, path_join(runs, name));
+    }
+    g_ptr_array_sort(found, files_newest_first);
+    return found;
+}
+
 static char *create_run(const json_object *spec, GError **error)
 {
     g_autofree char *runs = path_join(json_text(spec, "project_directory"), "runs");

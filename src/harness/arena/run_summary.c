@@ -1,6 +1,7 @@
 #include "harness/arena/run_summary.h"
 
 #include "common/base/files.h"
+#include "findings/finding.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/source_tree.h"
 
@@ -94,33 +95,36 @@ static void add_harness(const Run *run, Harness *harness, json_object *summary)
     }
 }
 
-static void add_finding(const Run *run, ArenaFinding *finding, json_object *summary)
+static json_object *describe_finding(const Run *run, ArenaFinding *finding)
 {
-    json_object *entry = json_append_map(json_member(summary, finding->dismissed ? "dismissed_findings" : "findings"));
-    json_set_text(entry, "id", finding->id);
-    json_set_text(entry, "kind", finding->kind);
-    json_set_text(entry, "function", finding->function);
-    json_set_text(entry, "file", finding->file);
-    json_set_integer(entry, "line", finding->line);
-    json_object_object_add(entry, "stack", json_object_get(finding->stack));
-    json_set_text(entry, "harness", finding->harness);
-    json_set_text(entry, "configuration", finding->configuration);
-    json_set_integer(entry, "input_bytes", finding->input_bytes);
-    json_object_object_add(entry, "review", record_to_json(&review_type, finding->review));
-    json_set_text(entry, "confirmed_by", finding->confirmed_by);
-    if (finding->dismissed)
-        json_set_text(entry, "reason", finding->review ? finding->review->reason : NULL);
+    json_object *entry = json_object_new_object();
+    g_autoptr(json_object) record = arena_finding_to_json(finding);
+    json_share(entry, record, "id", "kind", "function", "file", "line", "stack", "harness", "configuration",
+               "input_bytes", "review", "confirmed_by", "reason", "state", "hang", "count", "origins", "minimised",
+               "found_at", NULL);
     each_of (Harness, harness, run->harnesses)
-        if (g_str_equal(harness->name, finding->harness))
+        if (g_strcmp0(harness->name, finding->harness) == 0)
             json_set_text(entry, "tier", tier_names[harness->origin]);
     g_autofree char *directory = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
-    g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, "input"),
-                    *report = path_join(directory, "report.txt");
-    g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
-    g_autofree char *replay = g_strjoin(" ", quoted_program, "-timeout=10", quoted_input, NULL);
+    g_autofree char *input = path_join(directory, FINDING_INPUT), *report = path_join(directory, FINDING_REPORT);
+    g_autofree char *replay = arena_finding_command(directory, record);
     json_set_text(entry, "input", input);
     json_set_text(entry, "report", report);
     json_set_text(entry, "replay", replay);
+    return entry;
+}
+
+static void add_finding(const Run *run, ArenaFinding *finding, json_object *summary)
+{
+    const char *list = arena_finding_is_open(finding)          ? "findings"
+                       : finding->reason || finding->dismissed ? "unconfirmed_findings"
+                                                               : "fixed_findings";
+    json_object_array_add(json_member(summary, list), describe_finding(run, finding));
+    if (!finding->dismissed)
+        return;
+    json_object *entry = describe_finding(run, finding);
+    json_set_text(entry, "reason", finding->review ? finding->review->reason : NULL);
+    json_object_array_add(json_member(summary, "dismissed_findings"), entry);
 }
 
 static bool is_called_by_llm(const Run *run, const Function *function)
@@ -148,8 +152,8 @@ json_object *summarise_run(const Run *run)
     json_set_integer(summary, "pull_ins", json_integer(run->state, "pull_ins"));
     set_money(summary, json_number(run->state, "cost_usd"));
     json_share(summary, run->state, "model", NULL);
-    for (char **key =
-             WORDS("harnesses", "findings", "dismissed_findings", "left_out", "not_callable", "configurations");
+    for (char **key = WORDS("harnesses", "findings", "unconfirmed_findings", "dismissed_findings", "fixed_findings",
+                            "left_out", "not_callable", "configurations");
          *key; key++)
         json_list(summary, *key);
     each_of (Harness, harness, run->harnesses)

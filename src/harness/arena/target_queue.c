@@ -278,7 +278,7 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
         each_of (Harness, harness, run->harnesses) {
             const BuildConfig *config = run_config(run, harness->configuration);
             if (!harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness) || harness->named ||
-                list_has(busy, harness) || harness->slices < least_slices)
+                list_has(busy, harness) || harness->slices < least_slices || !harness->hits)
                 continue;
             g_autofree char *others = run_covered(run, config, false, harness);
             const char *hits = harness->hits;

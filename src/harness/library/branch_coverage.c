@@ -5,6 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
+#include "common/base/text.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
 
@@ -32,7 +33,7 @@ static void read_lcov(json_object *build, char *text, GString *kept, RecordFunc 
         if (g_str_has_prefix(line, "SF:")) {
             g_free(file);
             file = g_canonicalize_filename(value, "/");
-            if (!path_within(file, json_text(build, "work")) || tree_is_auxiliary(build, file) ||
+            if (!path_within(file, json_text(build, "work")) ||
                 tree_matches(build, json_member(build, "exclude"), file))
                 g_clear_pointer(&file, g_free);
             g_array_set_size(starts, counted = 0);
@@ -80,6 +81,12 @@ bool coverage_map_nodes(json_object *build, json_object *nodes, const char *prog
             g_hash_table_insert(by_file, (char *)file, g_array_new(false, false, sizeof(int)));
         if (file)
             g_array_append_vals(g_hash_table_lookup(by_file, file), &(int){(int)node_index}, 1);
+    }
+    /* The program holds nothing but the library. */
+    text_each_match (match, text, "^SF:(.*)") {
+        g_autofree char *written = g_match_info_fetch(match, 1), *file = g_canonicalize_filename(written, "/");
+        if (path_within(file, json_text(build, "work")))
+            tree_add_to_library(build, file);
     }
     json_set_integer(build, "node_count", (int64_t)json_count(nodes));
     read_lcov(build, text, NULL, map_record, &(NodeMap){build, nodes, by_file});

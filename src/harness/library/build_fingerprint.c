@@ -6,6 +6,7 @@
 
 #include "common/base/files.h"
 #include "common/base/lists.h"
+#include "harness/library/private_files.h"
 #include "harness/library/toolchain.h"
 
 static int compare_names(const FTSENT **first, const FTSENT **second)
@@ -19,8 +20,9 @@ static char *fingerprint_of(const json_object *build)
     g_autofree char *compiler = NULL, *api = path_join(json_text(build, "directory"), "api.json");
     toolchain_run(build, json_text(build, "directory"), WORDS("clang", "-dumpversion"), &compiler, NULL);
     g_autoptr(GString) facts = g_string_new(compiler);
-    FTS *tree = fts_open(WORDS(api, json_text(build, "tar"), json_text(build, "work")), FTS_PHYSICAL | FTS_NOCHDIR,
-                         compare_names);
+    g_autofree char *private = path_join(json_text(build, "directory"), PRIVATE_LIST);
+    FTS *tree = fts_open(WORDS(api, private, json_text(build, "tar"), json_text(build, "work")),
+                         FTS_PHYSICAL | FTS_NOCHDIR, compare_names);
     for (const FTSENT *file; tree && (file = fts_read(tree));)
         if (file->fts_info == FTS_F || file->fts_info == FTS_SL)
             g_string_append_printf(facts, "%s %d %jd\n", file->fts_path, file->fts_info,
@@ -38,7 +40,8 @@ void fingerprint_take(json_object *build)
 
 bool fingerprint_holds(const json_object *build, const char *directory)
 {
-    if (g_strcmp0(json_text(build, "directory"), directory) != 0)
+    /* A build of 0.1.0 does not know its own files. */
+    if (g_strcmp0(json_text(build, "directory"), directory) != 0 || !json_member(build, "library_files"))
         return false;
     g_autofree char *fingerprint = fingerprint_of(build);
     return g_strcmp0(json_text(build, "fingerprint"), fingerprint) == 0;

@@ -14,7 +14,7 @@
 
 typedef struct {
     json_object *build;
-    GPtrArray *objects; /* compiled from the library's own sources */
+    json_object *objects; /* {the path of an object file: its source} */
 } ProductScan;
 
 static void add_library(json_object *build, const char *word)
@@ -23,6 +23,21 @@ static void add_library(json_object *build, const char *word)
     if (is_foreign ||
         (text_matches(word, "^(-l[\\w+.-]+|-L/.*|-pthread|-fopenmp)$") && !strstr(word, json_text(build, "work"))))
         json_include_text(json_list(build, "libs"), word);
+}
+
+/* Harnesses must be linked with the sanitizers that the build chose for itself. */
+static void add_sanitizer(json_object *build, const char *word)
+{
+    if (!g_str_has_prefix(word, "-fsanitize="))
+        return;
+    g_auto(GStrv) names = g_strsplit(word + strlen("-fsanitize="), ",", -1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *flag = g_strconcat("-fsanitize=", *name, NULL);
+        if (g_str_equal(*name, "memory"))
+            json_include_text(json_list(build, "sanitizer_flags"), "-fno-sanitize=address");
+        if (!text_matches(*name, "^(address|leak|fuzzer.*)$"))
+            json_include_text(json_list(build, "sanitizer_flags"), flag);
+    }
 }
 
 /* Keeps what decides how a source is parsed, with paths made absolute. Returns how many words that took. */
@@ -61,8 +76,12 @@ static void learn_command(ProductScan *scan, char **words)
         if (!json_member(compiled, source))
             json_object_object_add(compiled, source, json_object_get(flags));
         g_autofree char *stem = text_capture(source, "([^/]+)\\.[^./]+$"), *usual = g_strconcat(stem, ".o", NULL);
-        if (g_strv_contains((const char *const *)words, "-c") && !tree_is_auxiliary(scan->build, source))
-            g_ptr_array_add(scan->objects, g_canonicalize_filename(output ? output : usual, directory));
+        g_autofree char *object = g_canonicalize_filename(output ? output : usual, directory);
+        if (!g_strv_contains((const char *const *)words, "-c"))
+            continue;
+        json_set_text(scan->objects, object, source);
+        for (char **word = words + 1; *word; word++)
+            add_sanitizer(scan->build, *word);
     }
 }
 
@@ -93,6 +112,14 @@ static int larger_first(const void *first, const void *second)
                                   : text_compare_pointed(first, second);
 }
 
+static size_t count_known(json_object *names, GHashTable *known)
+{
+    size_t count = 0;
+    json_each (name, names)
+        count += g_hash_table_contains(known, json_object_get_string(name));
+    return count;
+}
+
 /* A project may archive the same objects twice, or compile them twice. */
 static void choose_among(json_object *build, GPtrArray *candidates, GHashTable *symbols)
 {
@@ -100,17 +127,74 @@ static void choose_among(json_object *build, GPtrArray *candidates, GHashTable *
     each_of (const char, path, candidates) {
         g_autoptr(json_object) listed = toolchain_symbols(build, path);
         json_object *strong = json_member(listed, "strong");
-        size_t known = 0;
-        json_each (symbol, strong)
-            known += g_hash_table_contains(symbols, json_object_get_string(symbol));
         if (json_has_text(strong, "main") || json_has_text(strong, "LLVMFuzzerTestOneInput") ||
-            2 * known >= json_count(strong))
+            2 * count_known(strong, symbols) >= json_count(strong))
             continue;
         json_append_text(json_list(build, "archives"), path);
         for (char **key = WORDS("strong", "weak"); *key; key++)
             json_each (symbol, json_member(listed, *key))
                 if (g_hash_table_add(symbols, g_strdup(json_object_get_string(symbol))))
                     json_append_text(json_list(build, "symbols"), json_object_get_string(symbol));
+    }
+}
+
+/* The symbols that the chosen files lack, and the words of the headers that may be public. */
+static GHashTable *wanted_symbols(json_object *build, const GPtrArray *files)
+{
+    GHashTable *wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_each (path, json_member(build, "archives")) {
+        g_autoptr(json_object) listed = toolchain_symbols(build, json_object_get_string(path));
+        json_each (symbol, json_member(listed, "undefined"))
+            g_hash_table_add(wanted, g_strdup(json_object_get_string(symbol)));
+    }
+    each_of (const char, path, files) {
+        bool may_be_public = tree_is_header(path) && !tree_is_in_auxiliary_folder(build, path);
+        g_autofree char *text = may_be_public ? read_text(path, MOST_COMMAND_BYTES) : NULL;
+        text_each_match (match, text, "(\\w+)\\s*\\(")
+            g_hash_table_add(wanted, g_match_info_fetch(match, 1));
+    }
+    return wanted;
+}
+
+/* A candidate that is named like a test still counts if the others or a header need it, or if there are no others. */
+static void choose_library(json_object *build, json_object *candidates, const GPtrArray *files, GHashTable *symbols)
+{
+    g_autoptr(GPtrArray) usual = g_ptr_array_new(), doubtful = g_ptr_array_new(), needed = g_ptr_array_new();
+    json_object_object_foreach (candidates, path, source) {
+        if (!tree_is_auxiliary(build, json_object_get_string(source)))
+            g_ptr_array_add(usual, path);
+        else if (!tree_is_in_auxiliary_folder(build, json_object_get_string(source)))
+            g_ptr_array_add(doubtful, path);
+    }
+    choose_among(build, usual, symbols);
+    g_autoptr(GHashTable) wanted = doubtful->len ? wanted_symbols(build, files) : NULL;
+    each_of (char, candidate, doubtful) {
+        g_autoptr(json_object) listed = toolchain_symbols(build, candidate);
+        if (!json_member(build, "archives") || count_known(json_member(listed, "strong"), wanted) > 0)
+            g_ptr_array_add(needed, candidate);
+    }
+    choose_among(build, needed, symbols);
+}
+
+/* An archive knows its members only by their last names, which a test's object may share with one of the library's. */
+static void find_library_sources(json_object *build, json_object *objects, GHashTable *symbols)
+{
+    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_each (item, json_member(build, "archives")) {
+        const char *path = json_object_get_string(item);
+        g_autofree char *listed = g_str_has_suffix(path, ".a")
+                                      ? toolchain_capture(build, path, WORDS("ar", "t", path), NULL)
+                                      : g_strdup(path);
+        text_each_match (match, listed, "[^/\n]+$")
+            g_hash_table_add(members, g_match_info_fetch(match, 0));
+    }
+    json_object_object_foreach (objects, object, item) {
+        const char *source = json_object_get_string(item);
+        if (!g_hash_table_contains(members, strrchr(object, '/') + 1))
+            continue;
+        g_autoptr(json_object) listed = tree_is_auxiliary(build, source) ? toolchain_symbols(build, object) : NULL;
+        if (count_known(json_member(listed, "strong"), symbols) == json_count(json_member(listed, "strong")))
+            tree_add_to_library(build, source);
     }
 }
 
@@ -162,21 +246,22 @@ static void merge_flags(json_object *build)
 
 bool products_learn(json_object *build, GError **error)
 {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free), archives = g_ptr_array_new();
+    g_autoptr(json_object) objects = json_object_new_object(), archives = json_object_new_object();
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     g_autoptr(GHashTable) symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     read_log(&(ProductScan){build, objects});
     each_of (char, path, files) {
-        if (g_str_has_suffix(path, ".a") && !tree_is_auxiliary(build, path))
-            g_ptr_array_add(archives, path);
+        if (g_str_has_suffix(path, ".a"))
+            json_set_text(archives, path, path);
         else if (text_matches(path, "\\.(pc|la)$"))
             add_stated_libraries(build, path);
     }
-    choose_among(build, archives, symbols);
+    choose_library(build, archives, files, symbols);
     if (!json_member(build, "archives"))
-        choose_among(build, objects, symbols);
+        choose_library(build, objects, files, symbols);
     if (!json_member(build, "archives"))
         return fail(error, "the build left neither an archive nor object files; give a build: command that does");
+    find_library_sources(build, objects, symbols);
     drop_own_libraries(build, files);
     merge_flags(build);
     return true;

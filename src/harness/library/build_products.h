@@ -3,5 +3,6 @@
 
 #include "common/base/json_helpers.h"
 
-/* Adds to the build: archives, symbols, compiled (each source with its flags), flags and libs. */
+/* Adds to the build: archives, symbols, compiled (each source with its flags), library_files, flags, sanitizer_flags
+ * and libs. */
 bool products_learn(json_object *build, GError **error);

@@ -100,13 +100,23 @@ static void add_way(json_object *ways, json_object *spec, json_object *build, co
     add_user_options(way, spec);
 }
 
+/* A name such as hit_test.c is not enough to tell. */
+static bool is_test_or_example(const json_object *build, const char *path)
+{
+    if (!tree_is_auxiliary(build, path))
+        return false;
+    g_autofree char *text = tree_is_in_auxiliary_folder(build, path) ? NULL : read_text(path, MOST_SCRIPT_BYTES);
+    return !text || text_matches(text, "\\b(main|LLVMFuzzerTestOneInput|\\w*TEST\\w*)\\s*\\(|"
+                                       "#\\s*include\\s*[<\"].*(gtest|catch|unity|cmocka|check\\.h|CUnit|criterion)");
+}
+
 /* For a library that its users compile themselves: it has no build, or a Makefile only for its tests. */
 static void add_bare_sources(json_object *ways, json_object *build)
 {
     g_autoptr(json_object) way = json_object_new_object();
     g_autoptr(GPtrArray) files = files_below(json_text(build, "tree"));
     each_of (const char, path, files) {
-        if (tree_is_auxiliary(build, path))
+        if (!tree_is_code(path) || is_test_or_example(build, path))
             continue;
         g_autofree char *text = tree_is_header(path) ? read_text(path, MOST_SCRIPT_BYTES) : NULL;
         g_autofree char *macro =

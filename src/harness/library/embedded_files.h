@@ -1,5 +1,5 @@
 /* The files of data/harness, built into the program. */
 #pragma once
 
-extern const char build_library_script[], bundle_script[], harness_helpers[], harness_trial_header[],
-    harness_trial_server[];
+extern const char build_library_script[], bundle_script[], harness_helpers[], harness_overrun_check[],
+    harness_trial_header[], harness_trial_server[];

@@ -39,7 +39,8 @@ static json_object *parse_flags(json_object *own, const char *resources, const c
     return flags;
 }
 
-static json_object *reader_request(json_object *build, GPtrArray *files, const char *resources, const char *output)
+static json_object *reader_request(json_object *build, GPtrArray *files, const PrivateFiles *private,
+                                   const char *resources, const char *output)
 {
     json_object *request = json_object_new_object();
     json_share(request, build, "includes", "symbols", "cxx", NULL);
@@ -57,21 +58,24 @@ static json_object *reader_request(json_object *build, GPtrArray *files, const c
             json_object_object_add(source, "flags", parse_flags(json_member(compiled, path), resources, NULL));
         }
         bool is_example = tree_is_source(path) && path_within(path, json_text(build, "tree")) &&
+                          !private_files_is_untracked(private, path) &&
                           (tree_is_auxiliary(build, path) || file_matches(path, DEFINES_MAIN));
         if (json_count(json_list(request, "users")) < MOST_USERS && (is_example || file_matches(path, DEFINES_HARNESS)))
             json_append_text(json_list(request, "users"), path);
     }
+    json_share(build, request, "users", NULL);
     return request;
 }
 
-static json_object *read_api(json_object *build, GPtrArray *files, const char *scratch, GError **error)
+static json_object *read_api(json_object *build, GPtrArray *files, const PrivateFiles *private, const char *scratch,
+                             GError **error)
 {
     g_autofree char *reader = path_of_part(PART_READER, error), *resources = NULL;
     if (!reader || !toolchain_run(build, scratch, WORDS("clang", "-print-resource-dir"), &resources, error))
         return NULL;
     g_autofree char *written = path_join(scratch, "api.json"),
                     *kept = path_join(json_text(build, "directory"), "api.json");
-    g_autoptr(json_object) request = reader_request(build, files, g_strstrip(resources), written);
+    g_autoptr(json_object) request = reader_request(build, files, private, g_strstrip(resources), written);
     if (!sandbox_run(&(Sandbox){.writable = WORDS(scratch), .readable = WORDS(json_text(build, "work"), reader)},
                      &(ChildOptions){.argv = WORDS(reader), .input = json_line(request)}, READER_SECONDS, NULL, error))
         return NULL;
@@ -86,6 +90,8 @@ static json_object *read_api(json_object *build, GPtrArray *files, const char *s
         fail_usage(error, "the headers declare no function that the build defines; name the right ones with headers:");
         return NULL;
     }
+    json_each (path, json_member(api, "header_files"))
+        tree_add_to_library(build, json_object_get_string(path));
     return json_save(api, kept, error) ? g_steal_pointer(&api) : NULL;
 }
 
@@ -149,12 +155,13 @@ static bool add_named_harnesses(json_object *spec, json_object *build, GPtrArray
     return true;
 }
 
-json_object *library_analyse(json_object *spec, json_object *build, GError **error)
+json_object *library_analyse(json_object *spec, json_object *build, const PrivateFiles *private, GError **error)
 {
     g_autofree char *scratch = path_join(json_text(build, "directory"), "scratch"),
                     *src = path_join(json_text(build, "work"), "src");
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
-    g_autoptr(json_object) api = make_directory(scratch, 0755, error) ? read_api(build, files, scratch, error) : NULL;
+    g_autoptr(json_object) api =
+        make_directory(scratch, 0755, error) ? read_api(build, files, private, scratch, error) : NULL;
     if (!api || !map_branches(build, api, scratch, error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "harnesses"), error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "config.pin"), error))

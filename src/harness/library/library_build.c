@@ -16,10 +16,13 @@
 #include "harness/library/library_analysis.h"
 #include "harness/library/library_seeds.h"
 #include "harness/library/oss_fuzz.h"
+#include "harness/library/private_files.h"
 #include "harness/library/public_headers.h"
+#include "harness/library/source_edits.h"
 #include "harness/library/source_fetch.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
+#include "harness/library/tracked_files.h"
 
 #define BUILD_SECONDS (6 * 3600)
 #define MOST_LOG_BYTES (256 << 20)
@@ -40,7 +43,8 @@ static bool unpack(json_object *build, GError **error)
            fetch_unpack(json_text(build, "tar"), src, error);
 }
 
-static bool run_script(json_object *spec, json_object *build, json_object *way, const char *log, GError **error)
+static bool run_script(json_object *spec, json_object *build, json_object *way, const char *log, ReadWatch *watch,
+                       GError **error)
 {
     const char *work = json_text(build, "work");
     g_autofree char *script = path_join(json_text(build, "directory"), "build-library.sh");
@@ -60,7 +64,8 @@ static bool run_script(json_object *spec, json_object *build, json_object *way, 
     g_autoptr(Child) child = write_text(script, build_library_script, error)
                                  ? sandbox_spawn(&sandbox, &(ChildOptions){.argv = argv, .log_file = log}, error)
                                  : NULL;
-    if (!child || (child_wait(child, BUILD_SECONDS) && child_succeeded(child)))
+    if (!child || ((watch ? read_watch_wait(watch, child, BUILD_SECONDS) : child_wait(child, BUILD_SECONDS)) &&
+                   child_succeeded(child)))
         return child != NULL;
     g_autofree char *output = read_text(log, MOST_LOG_BYTES), *errors = toolchain_errors(build, output);
     g_auto(GStrv) packages = json_texts(build, "missing_packages");
@@ -79,18 +84,24 @@ static json_object *build_one_way(json_object *spec, json_object *start, json_ob
     json_object_object_add(build, "way", json_object_get(way));
     g_autofree char *log = g_strdup_printf("%s/%s.log", json_text(build, "directory"), json_text(way, "system"));
     g_autoptr(GError) failure = NULL, later = NULL;
+    g_autofree char *src = path_join(json_text(build, "work"), "src");
+    g_autoptr(PrivateFiles) private = private_files_new(build);
+    g_autoptr(ReadWatch) watch = NULL;
+    if (private_files_exist(private) && !(watch = read_watch_new(src, error)))
+        return NULL;
     remove(log);
     log_info("building %s with %s", json_text(spec, "project"), json_text(way, "system"));
     double started = seconds_now();
-    run_script(spec, build, way, log, &failure);
+    run_script(spec, build, way, log, watch, &failure);
     json_set_number(build, "seconds", seconds_now() - started);
     json_set_number(build, "built_at", seconds_since_epoch());
+    private_files_withhold(private, spec, build, watch);
     bool has_products = products_learn(build, &later);
     bool has_archive =
         has_products &&
         g_str_has_suffix(json_object_get_string(json_object_array_get_idx(json_member(build, "archives"), 0)), ".a");
     if (has_products && (!failure || has_archive) && products_find_headers(spec, build, &later) &&
-        (*api = library_analyse(spec, build, &later))) {
+        (*api = library_analyse(spec, build, private, &later)) && private_files_save(private, build, *api, &later)) {
         if (failure)
             log_warning("going on with the archives that were made, though %s", failure->message);
         return g_steal_pointer(&build);
@@ -111,7 +122,9 @@ static json_object *choose_ways(json_object *spec, json_object *start)
 
 static json_object *build_anew(json_object *spec, json_object *start, GError **error)
 {
-    g_autoptr(json_object) ways = unpack(start, error) ? choose_ways(spec, start) : NULL, build = NULL, api = NULL;
+    g_autoptr(json_object) ways =
+        edits_set_aside(start, error) && unpack(start, error) ? choose_ways(spec, start) : NULL;
+    g_autoptr(json_object) build = NULL, api = NULL;
     if (ways && json_count(ways) == 0)
         fail_usage(error, "the source has no CMakeLists.txt, meson.build, configure.ac, Makefile, or C or C++ file; "
                           "add a build: command");
@@ -131,8 +144,9 @@ static json_object *build_anew(json_object *spec, json_object *start, GError **e
         json_object_object_add(build, "snapshot", oss_fuzz_fetch_snapshot(spec, json_text(build, "directory")));
     json_object_object_del(build, "symbols");
     json_object_object_del(build, "compiled");
+    json_object_object_del(build, "users");
     fingerprint_take(build);
-    return seeds_collect(spec, build, api, error) ? g_steal_pointer(&build) : NULL;
+    return edits_keep(build, error) && seeds_collect(spec, build, api, error) ? g_steal_pointer(&build) : NULL;
 }
 
 /* Seeds and harnesses may lie beside the arena file, where the source's hash does not see them. */
@@ -155,7 +169,7 @@ static char *directory_for(json_object *spec, json_object *fetched)
 {
     g_autoptr(json_object) causes = json_object_new_object();
     json_share(causes, spec, "build", "configure_args", "configuration_args", "headers", "harnesses", "config.pin",
-               "seeds", "exclude", "read_only", "oss_fuzz_project", "project_directory", NULL);
+               "seeds", "exclude", "read_only", "oss_fuzz_project", NULL);
     json_share(causes, fetched, "hash", "command", NULL);
     add_given_files(spec, json_list(causes, "given"));
     json_set_text(causes, "version", PACKAGE_VERSION);
@@ -172,7 +186,7 @@ static json_object *build_in(json_object *spec, json_object *fetched, const char
     g_autofree char *src = path_join(work, "src"), *top = g_canonicalize_filename(json_text(fetched, "workdir"), src);
     g_autoptr(json_object) start = json_object_new_object();
     json_share(start, fetched, "hash", "workdir", "command", "missing_packages", NULL);
-    json_share(start, spec, "exclude", NULL);
+    json_share(start, spec, "exclude", "configuration_args", NULL);
     if (earlier) {
         log_info("the files or the compiler of the build in %s have changed, so it is made again", directory);
         json_share(start, earlier, "way", "exclude", "snapshot", NULL);
@@ -184,9 +198,21 @@ static json_object *build_in(json_object *spec, json_object *fetched, const char
     return build_anew(spec, start, error);
 }
 
+/* A build of 0.1.0 has no list of tracked files, which then counts as empty. */
+static bool take_source(const json_object *fetched, const char *directory, GError **error)
+{
+    g_autofree char *origin = g_path_get_dirname(json_text(fetched, "tar"));
+    for (char **name = WORDS(TRACKED_LIST, "source.tar"); *name; name++) {
+        g_autofree char *from = path_join(origin, *name), *to = path_join(directory, *name);
+        if (!g_file_test(to, G_FILE_TEST_EXISTS) && g_file_test(from, G_FILE_TEST_EXISTS) && link(from, to) < 0)
+            return fail_errno(error, "cannot write %s", to);
+    }
+    return true;
+}
+
 static json_object *build_fetched(json_object *spec, json_object *fetched, const char *directory, GError **error)
 {
-    g_autofree char *record = path_join(directory, "build.json"), *tar = path_join(directory, "source.tar");
+    g_autofree char *record = path_join(directory, "build.json");
     g_autoptr(json_object) earlier = json_flag(spec, "force") ? NULL : json_load(record, NULL);
     json_object *build = NULL;
     if (earlier && fingerprint_holds(earlier, directory)) {
@@ -195,9 +221,7 @@ static json_object *build_fetched(json_object *spec, json_object *fetched, const
     } else {
         if (!earlier)
             remove(record);
-        if (!make_directory(directory, 0755, error) ||
-            (!g_file_test(tar, G_FILE_TEST_EXISTS) && link(json_text(fetched, "tar"), tar) < 0 &&
-             !fail_errno(error, "cannot write %s", tar)))
+        if (!make_directory(directory, 0755, error) || !take_source(fetched, directory, error))
             return NULL;
         build = build_in(spec, fetched, directory, earlier, error);
     }
@@ -219,13 +243,25 @@ static json_object *source_of_build(const char *directory)
     return fetched;
 }
 
+/* If the source is out of reach, a resumed run goes on with the copy that it has, and *directory is that build's. */
+static json_object *current_source(json_object *spec, const char *scratch, char **directory, GError **error)
+{
+    json_object *fetched = source_of_build(json_text(spec, "base_build"));
+    g_autoptr(GError) cause = NULL;
+    if (fetched || (make_directory(scratch, 0700, &cause) && (fetched = fetch_source(spec, scratch, &cause)))) {
+        *directory = directory_for(spec, fetched);
+    } else if ((fetched = source_of_build(json_text(spec, "built_before")))) {
+        log_warning("going on with the source as it was, so no fix is noticed: %s", cause->message);
+        *directory = g_strdup(json_text(spec, "built_before"));
+    } else {
+        g_propagate_error(error, g_steal_pointer(&cause));
+    }
+    return fetched;
+}
+
 json_object *library_build(json_object *spec, GError **error)
 {
-    const char *project = json_text(spec, "project_directory"), *before = json_text(spec, "built_before");
-    g_autoptr(json_object) fetched = source_of_build(before);
-    if (fetched && fingerprint_holds(fetched, before))
-        return g_steal_pointer(&fetched);
-    g_autofree char *directory = fetched ? g_strdup(before) : NULL;
+    const char *project = json_text(spec, "project_directory");
     g_autofree char *lock = path_join(project, "build.lock"), *scratch = path_join(project, "fetching");
     if (!make_directory(project, 0700, error))
         return NULL;
@@ -233,12 +269,8 @@ json_object *library_build(json_object *spec, GError **error)
     if (held < 0)
         return NULL;
     remove_tree(scratch);
-    if (!fetched)
-        fetched = source_of_build(json_text(spec, "base_build"));
-    if (!fetched && make_directory(scratch, 0700, error))
-        fetched = fetch_source(spec, scratch, error);
-    if (fetched && !directory)
-        directory = directory_for(spec, fetched);
+    g_autofree char *directory = NULL;
+    g_autoptr(json_object) fetched = current_source(spec, scratch, &directory, error);
     json_object *build = fetched ? build_fetched(spec, fetched, directory, error) : NULL;
     remove_tree(scratch);
     close(held);

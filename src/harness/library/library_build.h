@@ -5,8 +5,8 @@
 
 /*
  * Returns the build's record, which is also its build.json. A build of the same source and options is used again.
- * So is the one that `built_before` names. With `base_build` in the spec, its source is taken instead of fetching;
- * with `force`, it is built anew.
+ * With `base_build` in the spec, its source is taken instead of fetching; that of `built_before` is taken if fetching
+ * fails. With `force`, it is built anew.
  */
 json_object *library_build(json_object *spec, GError **error);
 json_object *library_build_load(const char *directory, GError **error);

@@ -6,6 +6,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/log.h"
+#include "common/base/result_folder.h"
 #include "common/base/text.h"
 #include "harness/library/downloads.h"
 #include "harness/library/oss_fuzz.h"
@@ -98,7 +99,7 @@ static bool write_dictionary(json_object *build, json_object *api, GPtrArray *fi
         g_string_append(text, json_object_get_string(line));
     json_set_integer(build, "words", (int64_t)json_count(words));
     g_autofree char *path = path_join(json_text(build, "directory"), "dictionary");
-    return write_text(path, text->str, error);
+    return result_file_write(path, text->str, error);
 }
 
 static bool add_named(json_object *spec, json_object *build, GPtrArray *files, const char *directory, GError **error)

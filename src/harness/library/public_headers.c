@@ -77,6 +77,20 @@ static int outermost_first(const void *first, const void *second)
     return strlen(a) != strlen(b) ? (int)strlen(a) - (int)strlen(b) : strcmp(a, b);
 }
 
+/* Whatever it is called, the header of one of the library's sources is the library's. */
+static bool may_be_public(const json_object *build, const char *path)
+{
+    g_autofree char *stem = text_capture(path, "(/[^/]+\\.)\\w+$");
+    if (!tree_is_auxiliary(build, path))
+        return true;
+    if (tree_is_in_auxiliary_folder(build, path) || !json_member(build, "library_files"))
+        return false;
+    json_object_object_foreach (json_member(build, "library_files"), source, flag)
+        if (flag && stem && g_str_has_prefix(strrchr(source, '/'), stem))
+            return true;
+    return false;
+}
+
 bool products_find_headers(json_object *spec, json_object *build, GError **error)
 {
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work")), headers = g_ptr_array_new();
@@ -85,7 +99,7 @@ bool products_find_headers(json_object *spec, json_object *build, GError **error
         if (tree_is_header(path) && !strpbrk(path, "\"\n") &&
             !tree_matches(build, json_member(spec, "exclude"), path) &&
             (json_count(named) ? tree_matches(build, named, path) && !strstr(path, "/staged/")
-                               : !tree_is_auxiliary(build, path)))
+                               : may_be_public(build, path)))
             g_ptr_array_add(headers, path);
     g_autoptr(GPtrArray) installed = json_count(named) ? NULL : installed_names(build, files);
     add_installed(build, headers, installed);

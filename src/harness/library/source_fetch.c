@@ -1,14 +1,18 @@
 #include "harness/library/source_fetch.h"
 
+#include <sys/stat.h>
+
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
+#include "common/base/result_folder.h"
 #include "common/base/text.h"
 #include "common/config/library_keys.h"
 #include "common/spawn/sandbox.h"
 #include "harness/library/downloads.h"
 #include "harness/library/git_history.h"
 #include "harness/library/oss_fuzz.h"
+#include "harness/library/tracked_files.h"
 
 #define ARCHIVE_NAME "\\.(tar(\\.\\w+)?|t[gbx]z2?|zip)(\\?.*)?$"
 
@@ -17,6 +21,12 @@ static const char *const products[] = {"*.o",    "*.lo",  "*.a",        "*.la", 
                                        "*.so.*", ".libs", "CMakeFiles", "CMakeCache.txt", "config.status"};
 static const char *const secrets[] = {".git",   ".git-credentials", ".env",    ".env.*", ".envrc",
                                       ".netrc", ".npmrc",           ".pypirc", ".ssh",   ".aws"};
+
+bool fetch_is_as_packed(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mtime == FETCH_FILE_TIME;
+}
 
 /* The one folder that a release's archive holds, or else the archive's top. */
 static char *unpack_release(const char *source, const char *directory, GError **error)
@@ -52,18 +62,17 @@ static char *obtain(json_object *spec, const char *directory, json_object *fetch
     return g_steal_pointer(&tree);
 }
 
-/* Equal times keep make from regenerating what a release ships. */
 static bool pack(json_object *spec, const char *tree, const char *folder, const char *tar, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *rename = g_strdup_printf("--transform=s,^\\.,%s,S", folder);
-    add_words(words, "tar", "--sort=name", "--mtime=@1000000000", "--owner=0", "--group=0", "--numeric-owner",
-              "--mode=u+w", rename, "-cf", tar, "-C", tree);
+    add_words(words, "tar", FETCH_TAR_OPTIONS, rename, "-cf", tar, "-C", tree);
     for (size_t i = 0; i < G_N_ELEMENTS(products); i++)
         add_words(words, "--exclude", products[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++)
         add_words(words, "--exclude", secrets[i]);
-    add_words(words, "--exclude-tag-all=" FETCH_BUNDLE_MARK, "--anchored", "--no-wildcards");
+    add_words(words, "--exclude-tag-all=" FETCH_BUNDLE_MARK, "--exclude-tag-all=" RESULT_EARLIER_MARK, "--anchored",
+              "--no-wildcards");
     g_autofree char *top = real_path(tree);
     for (char **key = WORDS("workspace", "out", "arena_file"); *key; key++) {
         g_autofree char *path = json_text(spec, *key) ? real_path(json_text(spec, *key)) : NULL;
@@ -74,6 +83,16 @@ static bool pack(json_object *spec, const char *tree, const char *folder, const 
     add_words(words, ".");
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return child_run(&(ChildOptions){.argv = argv}, FETCH_SECONDS, NULL, error);
+}
+
+/* What was cloned, downloaded or unpacked lies in `directory`. An archive with a repository is a packed working tree.
+ */
+static json_object *list_tracked(json_object *spec, const char *tree, const char *directory)
+{
+    g_autofree char *repository = path_join(tree, ".git");
+    bool is_working_tree =
+        json_text(spec, "source") && (!path_within(tree, directory) || g_file_test(repository, G_FILE_TEST_EXISTS));
+    return is_working_tree ? tracked_list_of(tree, json_text(spec, "project"), directory) : tracked_list_of_all();
 }
 
 json_object *fetch_source(json_object *spec, const char *directory, GError **error)
@@ -89,7 +108,9 @@ json_object *fetch_source(json_object *spec, const char *directory, GError **err
         tree && pack(spec, tree, is_own ? project : ".", tar, error) ? sha256_of_file(tar, error) : NULL;
     if (!hash)
         return NULL;
+    g_autoptr(json_object) tracked = list_tracked(spec, tree, directory);
+    g_autofree char *list = path_join(directory, TRACKED_LIST), *whole_hash = tracked_list_hash(tracked, hash);
     json_set_text(fetched, "tar", tar);
-    json_set_text(fetched, "hash", hash);
-    return g_steal_pointer(&fetched);
+    json_set_text(fetched, "hash", whole_hash);
+    return json_save(tracked, list, error) ? g_steal_pointer(&fetched) : NULL;
 }

@@ -22,6 +22,21 @@ bool tree_is_header(const char *path)
     return text_matches(path, "\\.(h|hh|hpp|hxx)$");
 }
 
+bool tree_is_code(const char *path)
+{
+    return tree_is_source(path) || tree_is_header(path) || text_matches(path, "\\.(inc|inl|ipp|tcc|def)$");
+}
+
+bool tree_is_library(const json_object *build, const char *path)
+{
+    return json_flag(json_member(build, "library_files"), path);
+}
+
+void tree_add_to_library(json_object *build, const char *path)
+{
+    json_set_flag(json_map(build, "library_files"), path, true);
+}
+
 const char *tree_short_path(const json_object *build, const char *path)
 {
     const char *inside = path_within(path, json_text(build, "tree"));
@@ -29,12 +44,18 @@ const char *tree_short_path(const json_object *build, const char *path)
     return inside ? inside : path;
 }
 
-bool tree_is_auxiliary(const json_object *build, const char *path)
+bool tree_is_in_auxiliary_folder(const json_object *build, const char *path)
 {
     return text_matches(tree_short_path(build, path),
                         "(?i)(^|/)((unit_?)?test(s|ing|suite)?|examples?|samples?|demos?|(oss[-_]?)?fuzz(ing|ers?)?|"
-                        "bench(marks?)?|docs?|contrib|staged|CMakeTmp|meson-private)/|"
-                        "(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$");
+                        "bench(marks?)?|docs?|contrib|staged|CMakeTmp|meson-private)/");
+}
+
+bool tree_is_auxiliary(const json_object *build, const char *path)
+{
+    return !tree_is_library(build, path) &&
+           (tree_is_in_auxiliary_folder(build, path) ||
+            text_matches(tree_short_path(build, path), "(?i)(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$"));
 }
 
 GPtrArray *tree_files_beside(const json_object *spec, const char *name)

@@ -1,4 +1,4 @@
-/* What the files of a source tree are for, going by their names. */
+/* What the files of a source tree are for. */
 #pragma once
 
 #include "common/base/json_helpers.h"
@@ -6,7 +6,14 @@
 bool tree_is_source(const char *path);
 bool tree_is_cxx(const char *path);
 bool tree_is_header(const char *path);
-/* Whether a path within the work directory of a build belongs to tests, examples, tools or fuzzers. */
+/* A source, a header, or a file that they commonly include. */
+bool tree_is_code(const char *path);
+/* Whether the file went into the library, or is one of its public headers or of those that they include. */
+bool tree_is_library(const json_object *build, const char *path);
+void tree_add_to_library(json_object *build, const char *path);
+/* Whether a path within the work directory lies in a folder that is named for tests, examples, tools or fuzzers. */
+bool tree_is_in_auxiliary_folder(const json_object *build, const char *path);
+/* The same, or the file is so named itself; but never a file of the library. */
 bool tree_is_auxiliary(const json_object *build, const char *path);
 /* Whether one of the user's patterns names the path, a directory above it or, without a slash, any part of it. */
 bool tree_matches(const json_object *build, json_object *patterns, const char *path);

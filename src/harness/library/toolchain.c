@@ -98,6 +98,9 @@ bool toolchain_compile(const json_object *build, const char *source, const char 
               tree_is_cxx(source) && json_text(build, "dialect") ? json_text(build, "dialect") : NULL);
     g_strv_builder_addv(words, (const char **)usual);
     add_member(words, build, "flags");
+    /* MemorySanitizer needs all code instrumented. Of the other checks, a harness needs only the run-time library. */
+    if (json_has_text(json_member(build, "sanitizer_flags"), "-fsanitize=memory"))
+        add_words(words, "-fno-sanitize=address", "-fsanitize=memory");
     if (flags)
         g_strv_builder_addv(words, (const char **)flags);
     return run_words(build, words, object, source, output, error);
@@ -113,6 +116,7 @@ bool toolchain_link(const json_object *build, char *const *inputs, const char *p
     add_words(words, "-Wl,--no-whole-archive");
     g_strv_builder_addv(words, (const char **)inputs);
     add_member(words, build, "libs");
+    add_member(words, build, "sanitizer_flags");
     return run_words(build, words, program, NULL, output, error);
 }
 

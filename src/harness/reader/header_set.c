@@ -99,6 +99,15 @@ static enum CXChildVisitResult find_cxx(CXCursor cursor, G_GNUC_UNUSED CXCursor 
     return is_function ? CXChildVisit_Continue : CXChildVisit_Recurse;
 }
 
+static void list_header(CXFile file, G_GNUC_UNUSED CXSourceLocation *stack, G_GNUC_UNUSED unsigned depth,
+                        CXClientData data)
+{
+    Reader *reader = data;
+    g_autofree char *path = g_canonicalize_filename(take_string(reader, clang_File_tryGetRealPathName(file)), "/");
+    if (path_within(path, reader->root))
+        json_include_text(json_list(reader->api, "header_files"), path);
+}
+
 static CXTranslationUnit read_in_language(Reader *reader, bool cxx, const char **message)
 {
     g_autoptr(GPtrArray) includes = g_ptr_array_new();
@@ -108,6 +117,8 @@ static CXTranslationUnit read_in_language(Reader *reader, bool cxx, const char *
     reader->cxx = cxx;
     json_object_object_del(reader->api, "broken_headers");
     CXTranslationUnit unit = settle(&(Headers){reader, includes, lines, effective}, message);
+    if (unit)
+        clang_getInclusions(unit, list_header, reader);
     json_set_texts(reader->api, "includes", NULL);
     json_set_flag(reader->api, "cxx", cxx);
     each_of (const char, include, includes)

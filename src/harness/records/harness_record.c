@@ -126,6 +126,7 @@ void harness_update(Harness *harness, json_object *result)
 void harness_set_own(Harness *harness, json_object *own)
 {
     harness->origin = BY_LIBRARY;
+    record_free(&own_source_type, harness->own);
     harness->own = record_from_json(&own_source_type, own);
     record_set_text(&harness->source, harness->own->path);
 }

@@ -3,6 +3,11 @@
 
 #include "harness/records/record_fields.h"
 
+/* Without these, UBSan goes on after an error. */
+#define HARNESS_UBSAN_OPTIONS "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"
+/* A reason in a harness's `left_out`. */
+#define LEFT_OUT_FOR_A_FINDING "it has a finding, which would end most runs"
+
 enum harness_state {
     HARNESS_NO_STATE,
     HARNESS_QUEUED,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "harness/api/name_words.h"
 #include "harness/vet/failing_run.h"
 #include "harness/vet/trial_build.h"
@@ -135,8 +136,8 @@ static bool has_free_number(const Failure *failure)
 
 static bool is_across_calls(const Crash *crash)
 {
-    const Frame *used = stack_innermost(crash->stack, PARTY_HARNESS),
-                *freed = stack_innermost(crash->freed, PARTY_HARNESS);
+    const StackFrame *used = stack_innermost(crash->stack, PARTY_HARNESS),
+                     *freed = stack_innermost(crash->freed, PARTY_HARNESS);
     return crash->freed->len > 0 && !(used && freed && used->line == freed->line && used->column == freed->column);
 }
 
@@ -156,9 +157,9 @@ static bool fails_on_parsed(const Failure *failure, const CallPattern *pattern)
 
 static const char *blame_from_report(const Failure *failure, const CallPattern *pattern, const Crash *crash)
 {
-    if (crash->stack->len == 0 || g_array_index(crash->stack, Frame, 0).party == PARTY_HARNESS)
+    if (crash->stack->len == 0 || frame_at(crash->stack, 0)->is_harness)
         return "the fault is in the harness's own code";
-    switch (crash->fault) {
+    switch (crash->report->fault) {
     case FAULT_LEAK:
         return pattern->may_hand_over || pattern->steps > 1 ? "the caller may be meant to free what leaked" : NULL;
     case FAULT_LIFETIME:
@@ -166,19 +167,23 @@ static const char *blame_from_report(const Failure *failure, const CallPattern *
                        (is_across_calls(crash) && (pattern->steps > 1 || pattern->may_hand_over))
                    ? "who owns the freed memory is not known"
                    : NULL;
+    case FAULT_UNINITIALISED:
+        if (crash->owner == PARTY_HARNESS)
+            return "the harness may have had to fill that memory";
+        break;
     case FAULT_RECURSION:
         return pattern->steps > 2 ? "the calls may have linked an object to itself" : NULL;
     case FAULT_BOUNDS:
         if (crash->owner == PARTY_LIBRARY)
             return pattern->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
-        if (crash->is_single || pattern->guesses_input || (pattern->guesses_output && !crash->is_read) ||
+        if (crash->is_single || pattern->guesses_input || (pattern->guesses_output && !crash->report->is_read) ||
             has_free_number(failure))
             return "a buffer of the harness may be too small";
         if (pattern->trusts_text)
             return "it is a helper, whose callers may have looked at the text before";
         break;
     default:
-        if (crash->is_assertion && stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY))
+        if (crash->report->is_assertion && stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY))
             return "the function asserts something of its arguments";
     }
     return pattern->is_direct || (failure->reply.releasing && pattern->steps <= 1) || fails_on_parsed(failure, pattern)
@@ -207,7 +212,7 @@ const char *blame_generated(Failure *failure)
     return pattern.is_direct && failure->reply.ending != TRIAL_LEAKED ? NULL : "the sanitizer has no report on it";
 }
 
-static const Function *function_named(const Api *api, const Frame *frame)
+static const Function *function_named(const Api *api, const StackFrame *frame)
 {
     each_of (Function, function, frame ? api->functions : NULL)
         if (g_str_equal(function->name, frame->function))
@@ -223,24 +228,45 @@ static bool is_released(const HarnessJob *job, const Function *constructor)
     return kind->destructor && json_has_text(job->harness->table, kind->destructor->id);
 }
 
+/* The library has overrun memory of the harness's, which is the harness's fault only if no size went with it. */
+static const char *blame_overrun(const Crash *crash, const Function *entry)
+{
+    bool has_text = false, has_sized = false;
+    each_of (Arg, arg, crash->is_underflow ? NULL : entry->args) {
+        bool is_text = arg->role == ROLE_BYTES && arg->type.base == BASE_CHAR;
+        bool may_be_it = crash->report->is_read
+                             ? arg->role == ROLE_BYTES && !is_text
+                             : arg->role == ROLE_OUTPUT || (arg->role == ROLE_BYTES && !arg->type.constant);
+        if (may_be_it && !arg->partner)
+            return "it may pass a buffer that is too short";
+        has_text |= is_text && !arg->partner;
+        has_sized |= arg->role == ROLE_BYTES && arg->partner;
+    }
+    /* Beside a buffer with a size, it was the text only if a function for texts read it. */
+    const StackFrame *reader = frame_at(crash->report->stack, 0);
+    bool was_text = has_text && (!has_sized || (reader->is_runtime && text_matches(reader->function, "str|printf")));
+    return was_text && crash->report->is_read && !crash->is_terminated ? "it passes a text without its final zero"
+                                                                       : NULL;
+}
+
 const char *blame_own(const HarnessJob *job, const Crash *crash, bool needs_no_input)
 {
     const Function *entry = function_named(job->api, stack_entry(crash->stack));
-    if (crash->stack->len == 0 || g_array_index(crash->stack, Frame, 0).party == PARTY_HARNESS)
+    if (crash->stack->len == 0 || frame_at(crash->stack, 0)->is_harness)
         return "the fault is in the harness's own code";
     if (needs_no_input)
         return "it fails with almost any data";
-    if (crash->fault == FAULT_LEAK && entry && !is_released(job, entry))
+    if (crash->report->fault == FAULT_LEAK && entry && !is_released(job, entry))
         return "it never releases what that function gives";
-    if (crash->fault == FAULT_LIFETIME && is_across_calls(crash))
+    if (crash->report->fault == FAULT_LIFETIME && is_across_calls(crash))
         return "it uses what it has released";
-    if ((crash->fault == FAULT_NULL || crash->is_assertion) && entry && !entry->takes_data &&
+    if ((crash->report->fault == FAULT_NULL || crash->report->is_assertion) && entry && !entry->takes_data &&
         stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY))
         return "it passes what the function does not take";
-    each_of (Arg, arg, crash->fault == FAULT_BOUNDS && crash->owner == PARTY_HARNESS && entry ? entry->args : NULL)
-        if ((arg->role == ROLE_BYTES || arg->role == ROLE_OUTPUT) && !arg->partner)
-            return "it passes a buffer that is too short, or a text without its final zero";
-    return NULL;
+    if (crash->report->fault == FAULT_UNINITIALISED && crash->owner == PARTY_HARNESS)
+        return "it passes memory that it has not filled";
+    return crash->report->fault == FAULT_BOUNDS && crash->owner == PARTY_HARNESS && entry ? blame_overrun(crash, entry)
+                                                                                          : NULL;
 }
 
 static bool may_give_memory(const Function *function)
@@ -257,19 +283,19 @@ const char *blame_llm(const HarnessJob *job, const Crash *crash)
     bool is_at_entry = stack_entry(crash->stack) == stack_innermost(crash->stack, PARTY_LIBRARY);
     if (!entry)
         return "it fails outside any call of a public function";
-    switch (crash->fault) {
+    switch (crash->report->fault) {
     case FAULT_LEAK:
         return may_give_memory(entry) ? "it may not release what that function gives on every path" : NULL;
     case FAULT_LIFETIME:
         return crash->owner != PARTY_LIBRARY ? "it hands over memory that is not the library's to free or keep" : NULL;
     case FAULT_BOUNDS:
-        if (crash->owner != PARTY_LIBRARY && !crash->is_read)
+        if (crash->owner != PARTY_LIBRARY && !crash->report->is_read)
             return "a buffer of the harness may be too small";
         break;
     default:
-        if (is_at_entry && (crash->fault == FAULT_NULL || crash->is_assertion))
+        if (is_at_entry && (crash->report->fault == FAULT_NULL || crash->report->is_assertion))
             return "it may pass what the function does not take";
     }
-    bool is_inside = crash->fault == FAULT_BOUNDS && crash->owner == PARTY_LIBRARY && !is_at_entry;
+    bool is_inside = crash->report->fault == FAULT_BOUNDS && crash->owner == PARTY_LIBRARY && !is_at_entry;
     return is_inside || function_is_fed(entry) ? NULL : "an argument, or an earlier call, may be unfit for this one";
 }

@@ -7,6 +7,7 @@ typedef struct {
     HarnessJob *job;
     Experiment experiment; /* it owns the input */
     TrialReply reply;      /* of that experiment */
+    const char *origin;    /* as in a FailedRun */
 } Failure;
 
 /* The function that was entered last, or NULL. */

@@ -4,11 +4,12 @@
 #include "harness/api/name_words.h"
 #include "harness/vet/crash_blame.h"
 #include "harness/vet/failing_run.h"
+#include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_finding.h"
 #include "harness/vet/script_shrinking.h"
 #include "harness/vet/trial_build.h"
 
-#define DROPPED_FOR_A_FINDING "it has a finding, which would end most runs"
+#define MAY_ALIAS "it may leave one object pointing into another"
 
 static int times_entered(const Failure *failure, const Function *function)
 {
@@ -55,7 +56,8 @@ static bool fixes(Failure *failure, Rule rule, int value, enum remedy remedy, co
             others_still_pass(job, rule.function));
 }
 
-static bool try_remedy(Failure *failure, enum remedy remedy)
+/* Sets *doubt, unless `doubt` is NULL, to the reason why the crash is then unconfirmed. */
+static bool try_remedy(Failure *failure, enum remedy remedy, char **doubt)
 {
     HarnessJob *job = failure->job;
     Trial *trial = job->trial;
@@ -71,6 +73,10 @@ static bool try_remedy(Failure *failure, enum remedy remedy)
                 bool is_fixed = fixes(failure, rule, value, remedy, called->pdata[0]);
                 trial->values[i] = before;
                 if (is_fixed) {
+                    g_autofree char *learnt = rule_describe(rule, value);
+                    if (doubt)
+                        *doubt =
+                            g_strconcat("it passes once the harness keeps to an inferred rule (", learnt, ")", NULL);
                     trial_set_rule(job, rule, value);
                     return true;
                 }
@@ -147,7 +153,7 @@ static void drop(Failure *failure, const Function *culprit, const char *reason)
     g_autofree char *calls = failure_describe(failure);
     json_set_text(entry, "function", culprit->name);
     json_set_text(entry, "calls", calls);
-    json_set_text(entry, "reason", reason ? reason : DROPPED_FOR_A_FINDING);
+    json_set_text(entry, "reason", reason ? reason : LEFT_OUT_FOR_A_FINDING);
     each_of (Function, function, reason ? functions : NULL)
         json_include_text(json_list(entry, "beside"), function->id);
 }
@@ -187,7 +193,7 @@ static bool drop_a_call(Failure *failure, const char *reason)
     return culprit != NULL;
 }
 
-static bool drop_an_alias(Failure *failure)
+static bool drop_an_alias(Failure *failure, char **doubt)
 {
     const TrialReply *reply = &failure->reply;
     for (guint i = 0; i < reply->count; i++) {
@@ -195,7 +201,8 @@ static bool drop_an_alias(Failure *failure)
         bool is_followed = (int)i < reply->latest && function != failure_latest(failure);
         if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed &&
             may_alias(failure->job, function)) {
-            drop(failure, function, "it may leave one object pointing into another");
+            drop(failure, function, MAY_ALIAS);
+            *doubt = g_strdup_printf("it is blamed on the call of %s: " MAY_ALIAS, function->name);
             return true;
         }
     }
@@ -213,33 +220,50 @@ static bool shrinks_to_a_hang(Failure *failure)
     return hangs;
 }
 
-static enum outcome settle(Failure *failure)
+/* The real harness must fail too. Its report goes with the finding. */
+static bool confirm(Failure *failure)
 {
     HarnessJob *job = failure->job;
-    if (failure->reply.ending != TRIAL_EXCESSIVE)
-        shrink_calls(failure);
-    else if (!shrinks_to_a_hang(failure))
-        return OUTCOME_SLOW;
-    if (try_remedy(failure, REMEDY_NO_NULL))
+    FailedRun run = {.input = failure->experiment.input, .origin = failure->origin};
+    g_autoptr(Crash) in_trial = trial_report(job, &(Experiment){.input = run.input});
+    if (failure_is_known(job, &run, in_trial))
+        return true;
+    g_autoptr(Crash) crash = compile_harness(job, NULL) ? harness_job_replay(job, run.input, true) : NULL;
+    if (!crash || !stack_innermost(crash->stack, PARTY_LIBRARY))
+        return false;
+    job->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
+    failure_confirm(job, &run, crash);
+    return true;
+}
+
+/* The crash is confirmed unless this sets *doubt. */
+static enum outcome settle(Failure *failure, char **doubt)
+{
+    HarnessJob *job = failure->job;
+    if (try_remedy(failure, REMEDY_NO_NULL, doubt))
         return OUTCOME_FIXED;
-    if (failure->reply.ending != TRIAL_EXCESSIVE && try_remedy(failure, REMEDY_GUESS)) {
+    if (failure->reply.ending != TRIAL_EXCESSIVE && try_remedy(failure, REMEDY_GUESS, doubt)) {
         if (trial_run(job, &(Experiment){.input = failure->experiment.input}, &(TrialReply){0}))
             g_ptr_array_add(job->fixed_inputs, g_bytes_ref(failure->experiment.input));
         return OUTCOME_FIXED;
     }
-    if (drop_an_alias(failure) || try_remedy(failure, REMEDY_RESTRICTION))
+    if (drop_an_alias(failure, doubt) || try_remedy(failure, REMEDY_RESTRICTION, doubt))
         return OUTCOME_FIXED;
     if (failure->reply.ending != TRIAL_EXCESSIVE)
         shrink_arguments(failure);
-    if (try_remedy(failure, REMEDY_NO_NULL) || try_remedy(failure, REMEDY_RESTRICTION))
+    if (try_remedy(failure, REMEDY_NO_NULL, doubt) || try_remedy(failure, REMEDY_RESTRICTION, doubt))
         return OUTCOME_FIXED;
     const char *reason = blame_generated(failure);
     g_autofree char *calls = failure_describe(failure);
     log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
-    bool is_merely_slow = !reason && !finding_report(job, failure->experiment.input);
-    if (is_merely_slow && failure->reply.ending == TRIAL_EXCESSIVE)
-        return OUTCOME_LIBRARY;
-    if (try_remedy(failure, REMEDY_WORKAROUND) || drop_a_call(failure, reason))
+    if (reason) {
+        *doubt = g_strdup_printf("the harness may be at fault in calling %s: %s", calls, reason);
+    } else if (!confirm(failure)) {
+        *doubt = g_strdup("only the trial build fails on it, which allows less time and memory than the harness");
+        if (failure->reply.ending == TRIAL_EXCESSIVE)
+            return OUTCOME_LIBRARY;
+    }
+    if (try_remedy(failure, REMEDY_WORKAROUND, NULL) || drop_a_call(failure, reason))
         return OUTCOME_FIXED;
     if (!reason)
         return OUTCOME_LIBRARY;
@@ -248,13 +272,33 @@ static enum outcome settle(Failure *failure)
     return OUTCOME_MISUSE;
 }
 
-enum outcome analyse_failure(HarnessJob *job, GBytes *input)
+/* A verdict changes the rules, so the reports and the harness's source are taken before it. */
+static enum outcome judge(Failure *failure, const FailedRun *run)
+{
+    HarnessJob *job = failure->job;
+    if (failure->reply.ending != TRIAL_EXCESSIVE)
+        shrink_calls(failure);
+    else if (!shrinks_to_a_hang(failure))
+        return OUTCOME_SLOW;
+    g_autoptr(GBytes) shrunk = g_bytes_ref(failure->experiment.input);
+    g_autoptr(Crash) first = trial_report(job, &(Experiment){.input = run->input});
+    g_autoptr(Crash) last =
+        g_bytes_equal(shrunk, run->input) ? NULL : trial_report(job, &(Experiment){.input = shrunk});
+    g_autofree char *harness_text = failure_harness_text(job), *doubt = NULL;
+    enum outcome outcome = settle(failure, &doubt);
+    if (doubt && last)
+        failure_doubt(job, &(FailedRun){.input = shrunk, .origin = run->origin}, last, harness_text, doubt);
+    /* Where it fails as the confirmed one does, it is only counted there. */
+    if (doubt || first)
+        failure_doubt(job, run, first, harness_text, doubt ? doubt : "with fewer calls, it fails in another way");
+    return outcome;
+}
+
+enum outcome analyse_failure(HarnessJob *job, const FailedRun *run)
 {
     g_autofree Failure *failure = g_new(Failure, 1);
-    *failure = (Failure){.job = job, .experiment.input = g_bytes_ref(input)};
-    bool passes = trial_run(job, &failure->experiment, &failure->reply);
-
-    enum outcome outcome = passes ? OUTCOME_PASSED : settle(failure);
+    *failure = (Failure){.job = job, .experiment.input = g_bytes_ref(run->input), .origin = run->origin};
+    enum outcome outcome = trial_run(job, &failure->experiment, &failure->reply) ? OUTCOME_PASSED : judge(failure, run);
     job->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
     g_bytes_unref(failure->experiment.input);
     return outcome;

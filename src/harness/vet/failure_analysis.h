@@ -11,4 +11,5 @@ enum outcome {
     OUTCOME_MISUSE,  /* it is the harness's fault, and cannot be fixed; the harness is rejected */
 };
 
-enum outcome analyse_failure(HarnessJob *job, GBytes *input);
+/* It keeps the run among the findings, unless it passes or is slow. */
+enum outcome analyse_failure(HarnessJob *job, const FailedRun *run);

@@ -4,7 +4,10 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/base/result_folder.h"
 #include "common/base/text.h"
+#include "harness/library/embedded_files.h"
+#include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
 
 #define MOST_ATTEMPTS 6
@@ -82,7 +85,7 @@ bool compile_generated(HarnessJob *job, GArray *rules, const char *source, const
         if (g_strcmp0(old, text) == 0 && can_be_used(job, program))
             return true;
         remove(program);
-        if (!write_text(source, text, error))
+        if (!(rules ? write_text : result_file_write)(source, text, error))
             return false;
         bool is_built =
             toolchain_compile(job->build, source, object, rules ? uninstrumented : strict, &compiled, NULL) &&
@@ -146,15 +149,32 @@ static bool study_symbols(HarnessJob *job, const char *object)
     return true;
 }
 
-static bool compile_own(HarnessJob *job)
+/* Adds the files in the compiler's list of dependencies that are not the library's. */
+static void add_includes(const HarnessJob *job, const char *dependencies, GString *includes)
+{
+    g_autofree char *text = read_text(dependencies, MOST_SOURCE_BYTES);
+    text_each_match (match, text, "(?:\\\\[ #]|[^\\s\\\\])+") {
+        g_autofree char *word = g_match_info_fetch(match, 0);
+        g_autofree char *plain = g_regex_replace(text_regex("(?|\\\\([ #])|\\$(\\$))"), word, -1, 0, "\\1", 0, NULL);
+        g_autofree char *path = g_canonicalize_filename(plain, job->scratch);
+        if (!tree_is_library(job->build, path))
+            g_string_append_printf(includes, "%s\n", path);
+    }
+}
+
+static bool compile_own(HarnessJob *job, GError **error)
 {
     const OwnSource *own = job->harness->own;
     g_autoptr(GStrvBuilder) own_flags = g_strv_builder_new();
     json_each (flag, own ? own->flags : NULL)
         add_words(own_flags, json_object_get_string(flag));
-    g_auto(GStrv) flags = own ? g_strv_builder_end(own_flags) : g_strdupv((char **)strict);
+    if (!own)
+        g_strv_builder_addv(own_flags, (const char **)strict);
+    add_words(own_flags, "-MMD");
+    g_auto(GStrv) flags = g_strv_builder_end(own_flags);
+    g_autoptr(GString) includes = g_string_new(NULL);
     g_autofree char *text = harness_is_by_llm(job->harness) ? read_text(job->source, MOST_SOURCE_BYTES) : NULL;
-    if (text_matches(text, "\\b__(asan|lsan|llvm_profile)_"))
+    if (text_matches(text, "\\b__([alm]san|ubsan|llvm_profile)_"))
         return harness_job_reject(job, "it interferes with the sanitizer or the measuring of coverage");
     g_autoptr(GStrvBuilder) objects = g_strv_builder_new();
     g_autoptr(json_object) sources = json_object_new_array();
@@ -167,10 +187,16 @@ static bool compile_own(HarnessJob *job)
             return refuse(job, output);
         if (!study_symbols(job, object))
             return false;
+        g_autofree char *dependencies = g_strdup_printf("%s/%zu.d", job->scratch, source_index);
+        add_includes(job, dependencies, includes);
         add_words(objects, object);
     }
+    g_autofree char *list = path_join(job->directory, HARNESS_INCLUDES),
+                    *check = path_join(job->directory, "overrun.cc");
+    if (!write_text(list, includes->str, error) || !write_text(check, harness_overrun_check, error))
+        return false;
     g_autofree char *output = NULL;
-    add_words(objects, "-fsanitize=fuzzer");
+    add_words(objects, check, "-fsanitize=fuzzer");
     g_auto(GStrv) inputs = g_strv_builder_end(objects);
     return link_into_place(job, inputs, job->program, &output) || refuse(job, output);
 }
@@ -180,6 +206,6 @@ bool compile_harness(HarnessJob *job, GError **error)
     if (job->design)
         return compile_generated(job, NULL, job->source, job->program, error);
     /* Until it has been measured, its source may be a newer draft than its program. */
-    job->is_built = job->is_built || (job->harness->hits && can_be_used(job, job->program)) || compile_own(job);
+    job->is_built = job->is_built || (job->harness->hits && can_be_used(job, job->program)) || compile_own(job, error);
     return job->is_built;
 }

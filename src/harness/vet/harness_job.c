@@ -1,11 +1,14 @@
 #include "harness/vet/harness_job.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "common/spawn/sandbox.h"
 #include "harness/api/api_analysis.h"
 #include "harness/library/branch_coverage.h"
@@ -27,15 +30,18 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
     job->samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     job->fixed_inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     job->passing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    job->public_names = g_hash_table_new(g_str_hash, g_str_equal);
+    job->judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    job->unavoidable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *findings = path_join(json_text(request, "run_directory"), FINDINGS_FOLDER);
+    job->findings = finding_folder_open(findings);
     if (!(job->build = library_build_load(json_text(request, "build_directory"), error)) ||
         !(job->api = api_load(job->build, error)))
         return NULL;
-    each_of (Function, function, job->api->functions)
-        g_hash_table_add(job->public_names, (char *)function->name);
     const char *own = job->harness->own ? job->harness->own->path : NULL;
     job->design = job->harness->origin == BY_GENERATOR ? design_of_harness(job->api, job->harness) : NULL;
-    job->directory = harness_directory(job->harness, json_text(request, "run_directory"));
+    job->directory = json_text(request, "harness_directory")
+                         ? g_strdup(json_text(request, "harness_directory"))
+                         : harness_directory(job->harness, json_text(request, "run_directory"));
     job->source = own ? g_strdup(own) : path_join(job->directory, job->api->cxx ? "harness.cc" : "harness.c");
     job->program = path_join(job->directory, "harness");
     job->corpus = path_join(job->directory, "corpus");
@@ -53,6 +59,7 @@ void trial_free(Trial *trial)
     if (!trial)
         return;
     child_free(trial->server);
+    child_free(trial->reporter);
     g_array_unref(trial->rules);
     g_free(trial->values);
     g_free(trial->program);
@@ -66,7 +73,10 @@ void harness_job_free(HarnessJob *job)
     trial_free(job->trial);
     if (job->scratch)
         remove_tree(job->scratch);
-    g_hash_table_unref(job->public_names);
+    finding_folder_free(job->findings);
+    g_clear_error(&job->unsaved);
+    g_hash_table_unref(job->judged);
+    g_hash_table_unref(job->unavoidable);
     g_hash_table_unref(job->passing);
     g_ptr_array_unref(job->fixed_inputs);
     g_ptr_array_unref(job->samples);
@@ -102,46 +112,83 @@ bool harness_job_is_rejected(const HarnessJob *job)
     return harness_is(job->harness, HARNESS_REJECTED);
 }
 
-Child *harness_job_spawn(const HarnessJob *job, const char *program, char *const *arguments, char *const *env,
+Child *harness_job_spawn(const HarnessJob *job, char *const *arguments, char *const *env, double seconds,
                          const char *log, GError **error)
 {
     g_autofree char *dictionary = path_join(json_text(job->build, "directory"), "dictionary");
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    add_words(words, program, "-rss_limit_mb=2048", "-reload=0");
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new(), variables = g_strv_builder_new();
+    char duration[G_ASCII_DTOSTR_BUF_SIZE];
+    /* The sandbox passes on no signal, so the one that stops libFuzzer comes from within. */
+    if (seconds > 0)
+        add_words(words, "timeout", "--foreground", "--preserve-status", "--signal=USR1",
+                  g_ascii_formatd(duration, sizeof duration, "%.3f", seconds));
+    add_words(words, job->program, "-rss_limit_mb=2048", "-reload=0");
     g_strv_builder_addv(words, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
+    add_words(variables, HARNESS_UBSAN_OPTIONS);
+    g_strv_builder_addv(variables, (const char **)env);
+    g_auto(GStrv) argv = g_strv_builder_end(words), whole_env = g_strv_builder_end(variables);
     Sandbox sandbox = {.writable = WORDS(job->scratch, job->corpus),
-                       .readable = WORDS(json_text(job->build, "work"), dictionary, program),
-                       .env = env};
+                       .readable = WORDS(json_text(job->build, "work"), dictionary, job->program),
+                       .env = whole_env};
     if (log)
         remove(log);
     return sandbox_spawn(&sandbox, &(ChildOptions){.argv = argv, .log_file = log}, error);
 }
 
-Crash *harness_job_parse_crash(const HarnessJob *job, const char *report)
+/* The signal may come before libFuzzer has set its handler. */
+bool harness_job_was_stopped(const Child *child)
+{
+    return child_succeeded(child) || (WIFEXITED(child->status) && WEXITSTATUS(child->status) == 128 + SIGUSR1);
+}
+
+/* A library may print without end before it fails. */
+static char *read_end(const char *path)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) || !g_file_test(path, G_FILE_TEST_IS_REGULAR)
+            ? NULL
+            : g_mapped_file_new(path, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0, kept = MIN(size, MOST_REPORT_BYTES);
+    return kept ? g_utf8_make_valid(g_mapped_file_get_contents(file) + size - kept, (gssize)kept) : NULL;
+}
+
+Crash *harness_job_read_crash(const HarnessJob *job, const char *log)
 {
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     g_autofree char *trial = path_join(job->directory, job->api->cxx ? "trial.cc" : "trial.c");
+    g_autofree char *list = path_join(job->directory, HARNESS_INCLUDES), *included = read_text(list, G_MAXINT);
     add_words(files, job->source, trial);
-    json_each (helper, job->harness->own ? job->harness->own->helpers : NULL)
-        add_words(files, json_object_get_string(helper));
+    text_each_match (match, included, ".+") {
+        g_autofree char *path = g_match_info_fetch(match, 0);
+        add_words(files, path);
+    }
     g_auto(GStrv) own = g_strv_builder_end(files);
-    return report ? crash_parse(report, job->build, own) : NULL;
+    g_autofree char *text = read_end(log);
+    return crash_parse(text, job->build, own);
 }
 
-Crash *harness_job_replay(const HarnessJob *job, const char *program, GBytes *input, bool symbolise)
+bool harness_job_try(const HarnessJob *job, GBytes *input, bool symbolise, Crash **crash, GError **error)
 {
     g_autofree char *path = path_join(job->scratch, "input"), *log = path_join(job->directory, "replay.log");
     char **env =
         WORDS("LLVM_PROFILE_FILE=/dev/null", symbolise ? "ASAN_OPTIONS=symbolize=1" : "ASAN_OPTIONS=symbolize=0");
     g_autoptr(Child) child =
-        write_bytes(path, input, NULL)
-            ? harness_job_spawn(job, program, WORDS("-timeout=10", "-close_fd_mask=1", path), env, log, NULL)
+        write_bytes(path, input, error)
+            ? harness_job_spawn(job, WORDS("-timeout=10", "-close_fd_mask=1", path), env, 0, log, error)
             : NULL;
-    if (!child || !child_wait(child, REPLAY_SECONDS) || child_succeeded(child))
-        return NULL;
-    g_autofree char *report = read_text(log, MOST_REPORT_BYTES);
-    return harness_job_parse_crash(job, report);
+    if (!child)
+        return false;
+    if (child_wait(child, REPLAY_SECONDS) && child_succeeded(child))
+        return true;
+    *crash = harness_job_read_crash(job, log);
+    return *crash || fail(error, "%s fails without a report; its output is in %s", job->harness->name, log);
+}
+
+Crash *harness_job_replay(const HarnessJob *job, GBytes *input, bool symbolise)
+{
+    Crash *crash = NULL;
+    harness_job_try(job, input, symbolise, &crash, NULL);
+    return crash;
 }
 
 json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GError **error)
@@ -150,8 +197,8 @@ json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GErr
     remove(profile);
     char **arguments = WORDS("-runs=0", "-timeout=25", "-close_fd_mask=3", "-detect_leaks=0", inputs);
     g_autoptr(Child) child = harness_job_spawn(
-        job, job->program, arguments,
-        WORDS("LLVM_PROFILE_FILE=coverage.profraw", "ASAN_OPTIONS=detect_leaks=0:symbolize=0"), NULL, error);
+        job, arguments, WORDS("LLVM_PROFILE_FILE=coverage.profraw", "ASAN_OPTIONS=detect_leaks=0:symbolize=0"), 0, NULL,
+        error);
     if (!child)
         return NULL;
     if (!child_wait(child, MEASURE_SECONDS) || !child_succeeded(child)) {

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "common/spawn/child.h"
+#include "findings/finding_folder.h"
 #include "harness/codegen/harness_source.h"
-#include "harness/vet/sanitizer_report.h"
+#include "harness/vet/harness_crash.h"
+
+#define ORIGIN_FUZZER "fuzzer"
+/* In the directory of a harness that aafl did not generate: the files that only it includes, one on each line. */
+#define HARNESS_INCLUDES "includes"
 
 /* The trial build of a generated harness; see trial_build.h. */
 typedef struct {
@@ -12,6 +17,7 @@ typedef struct {
     guint32 milliseconds; /* of processor time for one experiment */
     char *program;
     Child *server;
+    Child *reporter; /* a second server, which writes the sanitizer's reports */
 } Trial;
 
 void trial_free(Trial *trial);
@@ -28,7 +34,10 @@ typedef struct {
     char *directory, *source, *program, *corpus;
     char *scratch; /* the running harness may write here, and in the corpus */
     double deadline;
-    GHashTable *public_names;
+    FindingFolder *findings; /* the run's */
+    GHashTable *judged;      /* the digests of the failing inputs that this job is done with */
+    GHashTable *unavoidable; /* the signatures of the findings that a generated harness cannot keep away from */
+    GError *unsaved;         /* why a crash could not be saved */
     GPtrArray *samples;      /* GBytes: payloads from the seeds and the corpus */
     GHashTable *passing;     /* Function -> GPtrArray of short inputs that call it and pass */
     GPtrArray *fixed_inputs; /* inputs that failed before a guess was corrected */
@@ -45,11 +54,16 @@ bool harness_job_reject(HarnessJob *job, const char *format, ...) G_GNUC_PRINTF(
 void harness_job_keep_details(HarnessJob *job, const char *output);
 bool harness_job_is_rejected(const HarnessJob *job);
 
-/* Starts the program in the sandbox. `env` may be NULL. */
-Child *harness_job_spawn(const HarnessJob *job, const char *program, char *const *arguments, char *const *env,
+/* Starts the program in the sandbox. After `seconds`, unless that is 0, libFuzzer is asked to stop. */
+Child *harness_job_spawn(const HarnessJob *job, char *const *arguments, char *const *env, double seconds,
                          const char *log, GError **error);
-/* The crash of one input; NULL if it passes. Without `symbolise` it has no frames. */
-Crash *harness_job_replay(const HarnessJob *job, const char *program, GBytes *input, bool symbolise);
-Crash *harness_job_parse_crash(const HarnessJob *job, const char *report);
+/* Whether it has ended as it was asked to, or because it was done. */
+bool harness_job_was_stopped(const Child *child);
+/* Runs one input, and sets *crash unless it passes. Without `symbolise` that has no frames. */
+bool harness_job_try(const HarnessJob *job, GBytes *input, bool symbolise, Crash **crash, GError **error);
+/* The same, with NULL also if it cannot be run. */
+Crash *harness_job_replay(const HarnessJob *job, GBytes *input, bool symbolise);
+/* The report in a file that the harness or its trial wrote, or NULL. */
+Crash *harness_job_read_crash(const HarnessJob *job, const char *log);
 /* What coverage_read() gives for a file or directory of inputs. */
 json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GError **error);

@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "harness/vet/failure_analysis.h"
+#include "harness/vet/harness_finding.h"
 #include "harness/vet/trial_build.h"
 
 #define MOST_SAMPLES 200
@@ -32,16 +33,27 @@ static void keep_if_short(HarnessJob *job, GBytes *input, const TrialReply *repl
     }
 }
 
+/* libFuzzer will run it again, but by then the rules may have changed so that it passes. */
+static void keep_failing_sample(HarnessJob *job, GBytes *input)
+{
+    g_autoptr(Crash) crash = trial_report(job, &(Experiment){.input = input});
+    failure_doubt_for_now(job, &(FailedRun){.input = input, .origin = "seed"}, crash,
+                          "it failed before the harness's rules were inferred");
+}
+
 void sample_corpus(HarnessJob *job)
 {
     g_autoptr(GPtrArray) files = job->samples->len ? NULL : files_below(job->corpus);
     each_of (const char, path, files) {
         g_autoptr(GBytes) input = path_index < MOST_SAMPLES ? read_bytes(path, MOST_SAMPLE_BYTES) : NULL;
         TrialReply reply;
-        if (input)
-            g_ptr_array_add(job->samples, trial_payload(input));
-        if (input && trial_run(job, &(Experiment){.input = input}, &reply))
+        if (!input)
+            continue;
+        g_ptr_array_add(job->samples, trial_payload(input));
+        if (trial_run(job, &(Experiment){.input = input}, &reply))
             keep_if_short(job, input, &reply);
+        else if (reply.ending != TRIAL_EXCESSIVE)
+            keep_failing_sample(job, input);
     }
 }
 
@@ -81,8 +93,13 @@ bool run_random_scripts(HarnessJob *job, double seconds, GError **error)
                 keep_if_short(job, input, &reply);
                 continue;
             }
-            enum outcome outcome = analyse_failure(job, input);
-            if (harness_job_is_rejected(job))
+            FailedRun run = {.input = input, .origin = "trial", .is_hang = reply.ending == TRIAL_EXCESSIVE};
+            failure_save(job, &run);
+            enum outcome outcome = analyse_failure(job, &run);
+            if (outcome == OUTCOME_PASSED && !run.is_hang)
+                failure_doubt_for_now(job, &run, NULL, "the input alone does not make it fail again");
+            failure_close(job, &run);
+            if (harness_job_is_rejected(job) || job->unsaved)
                 return false;
             if (outcome == OUTCOME_SLOW)
                 continue;

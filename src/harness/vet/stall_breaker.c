@@ -1,7 +1,5 @@
 #include "harness/vet/stall_breaker.h"
 
-#include <glib/gstdio.h>
-
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/installed_paths.h"
@@ -17,24 +15,16 @@
 #define GRACE_SECONDS 10
 #define AFTERWARDS_SECONDS 1
 
-static int newest_first(const void *first, const void *second)
-{
-    GStatBuf a = {0}, b = {0};
-    g_stat(*(char *const *)first, &a);
-    g_stat(*(char *const *)second, &b);
-    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? (int)(b.st_mtim.tv_sec - a.st_mtim.tv_sec)
-                                                : (int)(b.st_mtim.tv_nsec - a.st_mtim.tv_nsec);
-}
-
 static bool solve(const HarnessJob *job, double seconds, const char *output, GError **error)
 {
     g_autofree char *worker = path_of_part(PART_WORKER, error);
     g_autoptr(Target) target =
         worker ? target_new(WORDS(job->program, "@@"), WORDS("PATH=/usr/bin:/bin"), job->scratch, NULL, error) : NULL;
-    if (!target || !make_directory(output, 0755, error))
+    g_autofree char *pending = path_join(job->directory, "pending");
+    if (!target || !make_directory(output, 0755, error) || !make_directory(pending, 0700, error))
         return false;
     g_autoptr(GPtrArray) inputs = files_below(job->corpus);
-    g_ptr_array_sort(inputs, newest_first);
+    g_ptr_array_sort(inputs, files_newest_first);
     g_ptr_array_set_size(inputs, (int)MIN(inputs->len, MOST_INPUTS));
     g_ptr_array_add(inputs, NULL);
     g_autoptr(json_object) request =
@@ -42,7 +32,8 @@ static bool solve(const HarnessJob *job, double seconds, const char *output, GEr
     json_share(request, job->request, "z3_seconds", NULL);
     json_set_text(request, "scratch", job->scratch);
     json_set_text(request, "output", output);
-    Sandbox sandbox = {.writable = WORDS(job->scratch),
+    json_set_text(request, "findings", job->directory);
+    Sandbox sandbox = {.writable = WORDS(job->scratch, pending),
                        .readable = WORDS(json_text(job->build, "work"), job->program, job->corpus, worker)};
     g_autoptr(GError) failure = NULL;
     if (!sandbox_run(&sandbox, &(ChildOptions){.argv = WORDS(worker), .input = json_line(request)},

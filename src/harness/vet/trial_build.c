@@ -11,10 +11,10 @@
 #include "common/spawn/sandbox.h"
 #include "harness/vet/harness_compile.h"
 
-#define REPORT_MILLISECONDS 5000
 #define SILENCE_MILLISECONDS 30000
 #define OPTIONS                                                                                                        \
     "ASAN_OPTIONS=handle_abort=1:handle_sigill=1:max_allocation_size_mb=256:quarantine_size_mb=4:leak_check_at_exit=0"
+#define MSAN_OPTIONS "MSAN_OPTIONS=handle_abort=1:handle_sigill=1:max_allocation_size_mb=256"
 
 bool trial_prepare(HarnessJob *job, GError **error)
 {
@@ -51,11 +51,13 @@ void trial_set_rule(HarnessJob *job, Rule rule, int value)
 
 static Child *start_server(const HarnessJob *job, bool reports)
 {
+    char **reporting =
+        WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS, MSAN_OPTIONS, HARNESS_UBSAN_OPTIONS, "TRIAL_REPORTS=1");
+    char **quiet = WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS ":symbolize=0:malloc_context_size=0",
+                         MSAN_OPTIONS ":symbolize=0", "UBSAN_OPTIONS=halt_on_error=1:symbolize=0");
     Sandbox sandbox = {.writable = WORDS(job->scratch),
                        .readable = WORDS(json_text(job->build, "work"), job->trial->program),
-                       .env = reports
-                                  ? WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS, "TRIAL_REPORTS=1")
-                                  : WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS ":symbolize=0:malloc_context_size=0")};
+                       .env = reports ? reporting : quiet};
     return sandbox_spawn(
         &sandbox, &(ChildOptions){.argv = WORDS(job->trial->program), .in = CHILD_PIPE, .out = CHILD_PIPE}, NULL);
 }
@@ -128,12 +130,16 @@ bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply)
 
 Crash *trial_report(HarnessJob *job, const Experiment *experiment)
 {
-    g_autoptr(Child) server = start_server(job, true);
+    Trial *trial = job->trial;
     g_autofree char *path = path_join(job->scratch, "report");
+    if (!trial->reporter)
+        trial->reporter = start_server(job, true);
     TrialReply reply;
-    g_autofree char *report =
-        ask(job, server, experiment, REPORT_MILLISECONDS, &reply) ? read_text(path, 16 << 20) : NULL;
-    return harness_job_parse_crash(job, report);
+    if (!ask(job, trial->reporter, experiment, TRIAL_USUAL_MILLISECONDS, &reply)) {
+        g_clear_pointer(&trial->reporter, child_free);
+        return NULL;
+    }
+    return reply.ending == TRIAL_PASSED ? NULL : harness_job_read_crash(job, path);
 }
 
 const Function *trial_function(const HarnessJob *job, const TrialStep *step)

@@ -19,7 +19,7 @@ bool trial_prepare(HarnessJob *job, GError **error);
 
 /* Whether the experiment passed. If the trial itself breaks down, that counts as a crash without steps. */
 bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply);
-/* Runs the experiment afresh for the sanitizer's report; NULL if there is none. */
+/* Runs the experiment again for its report; NULL if there is none. */
 Crash *trial_report(HarnessJob *job, const Experiment *experiment);
 /* Sets a rule for all later experiments. */
 void trial_set_rule(HarnessJob *job, Rule rule, int value);

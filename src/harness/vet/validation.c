@@ -6,6 +6,7 @@
 #include "harness/library/branch_coverage.h"
 #include "harness/library/library_seeds.h"
 #include "harness/vet/failure_analysis.h"
+#include "harness/vet/harness_finding.h"
 #include "harness/vet/harness_fuzzing.h"
 #include "harness/vet/random_scripts.h"
 #include "harness/vet/stall_breaker.h"
@@ -15,24 +16,53 @@
 #define FIRST_SECONDS 1.5
 #define SECOND_CHANCE_SECONDS 3
 #define BREAKER_SECONDS 6
+#define MOST_BORROWED 1000 /* inputs from the corpora of harnesses with other names */
 
-static bool copy_seeds(const HarnessJob *job, GError **error)
+enum copy_mode {
+    COPY_WHOLE,
+    COPY_AS_PAYLOAD,   /* no part of it may pass for a script */
+    COPY_ONLY_PAYLOAD, /* its script was meant for another table of calls */
+};
+
+static bool copy_inputs(const HarnessJob *job, const char *directory, enum copy_mode mode, size_t most, GError **error)
 {
-    g_autofree char *directory = path_join(json_text(job->build, "directory"), "seeds");
     g_autoptr(GPtrArray) files = files_below(directory);
     each_of (const char, path, files) {
-        g_autoptr(GBytes) seed = read_bytes(path, SEEDS_MOST_BYTES);
-        if (seed && job->design && trial_script_start(seed) < g_bytes_get_size(seed))
-            seed = g_byte_array_free_to_bytes(g_byte_array_append(
-                g_bytes_unref_to_array(seed), (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES));
-        if (seed && !seeds_add(job->corpus, seed, error))
+        g_autoptr(GBytes) whole = path_index < most ? read_bytes(path, TRIAL_MOST_BYTES) : NULL;
+        if (!whole)
+            continue;
+        g_autoptr(GBytes) input = mode == COPY_ONLY_PAYLOAD ? trial_payload(whole) : g_steal_pointer(&whole);
+        if (mode != COPY_WHOLE && job->design && trial_script_start(input) < g_bytes_get_size(input))
+            input = g_byte_array_free_to_bytes(g_byte_array_append(
+                g_bytes_unref_to_array(input), (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES));
+        if (!seeds_add(job->corpus, input, error))
             return false;
     }
     return true;
 }
 
+static bool fill_corpus(const HarnessJob *job, GError **error)
+{
+    json_object *own = json_member(job->request, "earlier_corpora"),
+                *others = json_count(own) ? NULL : json_member(job->request, "other_corpora");
+    json_each (path, own)
+        if (!copy_inputs(job, json_object_get_string(path), COPY_WHOLE, SIZE_MAX, error))
+            return false;
+    json_each (path, others)
+        if (!copy_inputs(job, json_object_get_string(path), COPY_ONLY_PAYLOAD, MOST_BORROWED / json_count(others) + 1,
+                         error))
+            return false;
+    json_each (path, json_member(job->request, "earlier_findings")) {
+        g_autoptr(GBytes) input = read_bytes(json_object_get_string(path), TRIAL_MOST_BYTES);
+        if (input && !seeds_add(job->corpus, input, error))
+            return false;
+    }
+    g_autofree char *seeds = path_join(json_text(job->build, "directory"), "seeds");
+    return copy_inputs(job, seeds, COPY_AS_PAYLOAD, SIZE_MAX, error);
+}
+
 /* What all of a few meaningless inputs cover, among those that get into the library at all, needs no input. */
-static size_t count_fixed(const HarnessJob *job, size_t enough)
+static size_t count_fixed(HarnessJob *job, size_t enough)
 {
     static const struct {
         size_t size;
@@ -42,6 +72,8 @@ static size_t count_fixed(const HarnessJob *job, size_t enough)
     for (size_t i = 0; i < G_N_ELEMENTS(inputs) && (!common || coverage_count(common) > enough); i++) {
         g_autoptr(GBytes) input = g_bytes_new_take(g_strnfill(inputs[i].size, inputs[i].fill), inputs[i].size);
         g_autoptr(json_object) coverage = write_bytes(path, input, NULL) ? harness_job_measure(job, path, NULL) : NULL;
+        if (!coverage)
+            failure_save(job, &(FailedRun){.input = input, .origin = "validation"});
         const char *hits = json_text(coverage, "hits");
         if (common && coverage_count(hits) > 0)
             coverage_intersect(common, hits);
@@ -92,7 +124,7 @@ static void compact_table(HarnessJob *job)
 
 bool validate_harness(HarnessJob *job, GError **error)
 {
-    if (!copy_seeds(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)))
+    if (!fill_corpus(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)))
         return false;
     if (job->design)
         compact_table(job);

@@ -5,6 +5,7 @@
 
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/result_folder.h"
 #include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/records/harness_record.h"
@@ -73,17 +74,20 @@ static bool reply_with_rejection(const Dialogue *dialogue, json_object *turn, co
     return set_reply(dialogue, turn, "harness-coverage", error);
 }
 
-/* What an earlier draft left would be taken for this one's. */
+/* What an earlier draft left would be taken for this one's. Its corpus may have taken hours, and gets another name. */
 static bool submit_draft(const Dialogue *dialogue, const char *draft, GError **error)
 {
-    for (char **name = WORDS("corpus", COVERAGE_LCOV_FILE); *name; name++) {
-        g_autofree char *path = path_join(dialogue->directory, *name);
-        remove_tree(path);
-    }
+    g_autofree char *lcov = path_join(dialogue->directory, COVERAGE_LCOV_FILE),
+                    *corpus = path_join(dialogue->directory, "corpus"),
+                    *kept = g_strdup_printf("%s-before-turn-%zu", corpus, json_count(dialogue->turns));
+    remove(lcov);
+    /* If that name is taken, then this draft was submitted before, and the corpus is its own. */
+    if (g_file_test(corpus, G_FILE_TEST_EXISTS) && !g_file_test(kept, G_FILE_TEST_EXISTS) && rename(corpus, kept) < 0)
+        return fail_errno(error, "cannot move %s to %s", corpus, kept);
     g_autofree char *text =
         g_strconcat(draft, "\n/* A language model wrote this harness. Read it before you run it. */\n", NULL);
     json_set_flag(dialogue->done, "draft", true);
-    return write_text(dialogue->source, text, error);
+    return result_file_write(dialogue->source, text, error);
 }
 
 static bool was_tried(const Dialogue *dialogue, const json_object *turn, const char *draft)

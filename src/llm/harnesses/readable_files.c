@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "harness/api/api_analysis.h"
 #include "harness/library/library_build.h"
+#include "harness/library/private_files.h"
 #include "harness/library/source_tree.h"
 
 #define MOST_FILE_BYTES (32 << 20)
@@ -22,7 +23,7 @@ static enum section section_of(const ReadableFiles *readable, GHashTable *public
         return NOT_SHOWN;
     if (tree_is_header(path))
         return OTHER_HEADERS;
-    return tree_is_source(path) || text_matches(path, "\\.(inc|inl|ipp|def)$") ? SOURCES : NOT_SHOWN;
+    return tree_is_code(path) ? SOURCES : NOT_SHOWN;
 }
 
 ReadableFiles *readable_files_new(json_object *build, Api *api)
@@ -34,9 +35,10 @@ ReadableFiles *readable_files_new(json_object *build, Api *api)
         if (function->header)
             g_hash_table_add(public, real_path(function->header));
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
+    g_autoptr(json_object) private = private_list_load(build);
     for (enum section section = 0; section < NOT_SHOWN; section++) {
         each_of (const char, path, files)
-            if (section_of(readable, public, path) == section)
+            if (section_of(readable, public, path) == section && !private_list_hides(private, build, path))
                 g_ptr_array_add(readable->files, g_strdup(path));
         if (section == PUBLIC_HEADERS)
             readable->public_count = readable->files->len;

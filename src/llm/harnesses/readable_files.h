@@ -1,5 +1,6 @@
 /*
- * What an LLM may read of a library: the sources and headers of its build, less what the arena excludes. A name that
+ * What an LLM may read of a library: the sources and headers of its build, less what the arena excludes and
+ * what is private (private_files.h). A name that
  * an LLM gives is only ever compared with this list, and never opened.
  */
 #pragma once

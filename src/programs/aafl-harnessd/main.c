@@ -19,6 +19,7 @@
 #include "harness/arena/bundle.h"
 #include "harness/arena/job_pool.h"
 #include "harness/arena/run_directory.h"
+#include "harness/arena/run_findings.h"
 #include "harness/arena/target_queue.h"
 #include "harness/vet/arena_spec.h"
 #include "llm/client/llm_choice.h"
@@ -35,7 +36,9 @@ static bool write_report(Run *run, bool is_service, GError **error)
     g_autoptr(json_object) summary = report_of_run(run), news = json_object_new_object();
     g_autofree char *page_path = path_join(out, "report.md");
     g_autofree char *page = report_arena_markdown(summary), *outline = report_arena_outline(summary);
-    if (!bundle_write(run, out, error) || !publish_report(summary, out, error) || !write_text(page_path, page, error))
+    g_autoptr(ResultFolder) results = publish_open(summary, out);
+    if (!bundle_check_place(out, error) || !bundle_write(run, results, error) ||
+        !result_folder_put_text(results, "report.md", page, error) || !publish_report_in(summary, results, error))
         return false;
     json_set_text(news, "summary", outline);
     json_set_integer(news, "findings", (int64_t)run_count_findings(run));
@@ -47,22 +50,28 @@ static bool write_report(Run *run, bool is_service, GError **error)
     each_of (Harness, harness, run->harnesses)
         if (harness_is(harness, HARNESS_ADMITTED))
             return true;
+    /* --fail-on-finding must give its own status for a finding, even if no harness survived it. */
     return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
+           (json_flag(run->spec, "fail_on_finding") && run_count_findings(run) > 0) ||
            fail(error, "no harness was admitted; %s tells why", page_path);
 }
 
 static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
 {
     g_autoptr(LlmChoice) choice = NULL;
+    run_findings_open(run);
     run_announce(run, settings);
     bool worked = llm_announce(settings, &choice, error);
     llm_note_absence(settings);
     run->llm_settings = choice ? settings : NULL;
     worked = worked && pool_work(run, error);
+    run_findings_close(run);
     targets_prune(run, NULL, 0, 0);
     each_of (Harness, harness, run->harnesses)
         run_save_harness(run, harness);
     run_save(run, true);
+    if (worked && run->unsaved)
+        return fail(error, "%s", run->unsaved->message);
     if (worked && !((BuildConfig *)run->configs->pdata[0])->build)
         return g_str_equal(json_text(run->state, "stop_reason"), "interrupted") ||
                fail(error, "the time ran out before the library was built; raise budget.wall_clock_seconds, or run "

@@ -8,7 +8,9 @@
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
 #include "harness/vet/arena_spec.h"
+#include "harness/vet/finding_recheck.h"
 #include "harness/vet/harness_fuzzing.h"
+#include "harness/vet/harness_triage.h"
 #include "harness/vet/stall_breaker.h"
 #include "harness/vet/validation.h"
 
@@ -33,6 +35,11 @@ static json_object *work_on_harness(json_object *request, enum arena_job kind, G
         else
             break_stall(job, json_number(request, "slice_seconds"), error);
     }
+    /* A rejected harness gets no further job. One that was never built has nothing to run them with. */
+    if (job && !*error && harness_job_is_rejected(job) && job->is_built)
+        triage_pending(job, error);
+    if (job && job->unsaved && !*error)
+        g_propagate_error(error, g_steal_pointer(&job->unsaved));
     json_object *done = !job || *error ? NULL : json_object_new_object();
     if (done) {
         json_object_object_add(done, "record", harness_to_json(job->harness));
@@ -53,7 +60,9 @@ int main(void)
         fail_usage(&error, "standard input holds no job; this program is for aafl's own use");
     } else if (job_start_log(request, &error)) {
         arena_spec_configure_sandbox(request);
-        done = kind == ARENA_JOB_BUILD ? prepare(request, &error) : work_on_harness(request, kind, &error);
+        done = kind == ARENA_JOB_BUILD    ? prepare(request, &error)
+               : kind == ARENA_JOB_REPLAY ? recheck_findings(request, &error)
+                                          : work_on_harness(request, kind, &error);
     }
     return job_report_end(done, error);
 }

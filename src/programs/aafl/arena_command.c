@@ -86,6 +86,7 @@ bool command_arena(char **argv, GError **error)
         return fail_usage(error, "both --resume and --resume-fuzz-only were given; use one of them");
     json_set_number(spec, "deadline", seconds_since_epoch() + json_number(spec, "budget.wall_clock_seconds"));
     json_set_flag(spec, "fuzz_only", only_fuzzes);
+    json_set_flag(spec, "fail_on_finding", strict);
     arena_spec_configure_sandbox(spec);
     if (!llm_check(options.settings, error) || !sandbox_check(error) || (out && !bundle_check_place(out, error)) ||
         !place_run(spec, resumes || only_fuzzes, only_fuzzes, error))

@@ -10,6 +10,7 @@
 #include "db/tables/store_campaigns.h"
 #include "db/tables/store_history.h"
 #include "engine/process/target.h"
+#include "harness/arena/run_findings.h"
 #include "harness/arena/run_summary.h"
 #include "report/data/advice.h"
 #include "report/data/crash_list.h"
@@ -169,6 +170,7 @@ json_object *report_of_run(const Run *run)
     g_autoptr(json_object) arena =
         json_count(found) ? json_object_get(json_object_array_get_idx(found, 0)) : json_object_new_object();
     json_set_text(arena, "name", json_text(run->spec, "project"));
+    json_share(arena, run->spec, "uuid", NULL);
     json_set_text(arena, "state", "stopped");
     json_set_number(arena, "seconds", run_seconds(run));
     return describe_run(run, arena);
@@ -184,6 +186,9 @@ static json_object *describe_stored(Store *store, json_object *arena, GError **e
     json_set_text(spec, "run", json_text(arena, "run"));
     json_set_text(spec, "run_directory", json_text(arena, "directory"));
     g_autoptr(Run) run = run_restore(spec, store, stored);
+    /* `aafl findings replay` changes only the folder. */
+    if (is_here(arena))
+        run_findings_read(run, false);
     each_of (BuildConfig, config, run->configs) {
         g_autoptr(GError) cause = NULL;
         if (config->directory && !build_config_load(config, config->directory, &cause))

@@ -42,8 +42,10 @@ void arena_page_tiles(GString *page, json_object *report)
     g_autofree char *others =
         g_strdup_printf("%s pruned, %s rejected", COUNT_OF(counts, "pruned"), COUNT_OF(counts, "rejected"));
     markup_tile(page, "", "Harnesses kept", short_count(count_generated(report)).text, others);
-    markup_tile(page, json_integer(report, "finding_count") ? "bad" : "", "Findings", COUNT_OF(report, "finding_count"),
-                "crashes in the library");
+    int64_t found = (int64_t)json_count(json_member(report, "findings"));
+    g_autofree char *unconfirmed =
+        g_strdup_printf("and %zu unconfirmed", json_count(json_member(report, "unconfirmed_findings")));
+    markup_tile(page, found ? "bad" : "", "Findings", short_count(found).text, unconfirmed);
 }
 
 static json_object *harnesses_where(json_object *report, bool admitted)
@@ -146,7 +148,11 @@ void arena_page_sections(GString *page, json_object *report)
     add_blocking(page, report);
     add_functions(page, report);
     add_findings(page, json_member(report, "findings"));
-    markup_table(page, json_member(report, "dismissed_findings"),
-                 COLUMNS({"Dismissed by the judge", "kind", COLUMN_TEXT}, {"In", "function", COLUMN_CODE},
-                         {"Why", "reason", COLUMN_TEXT}, {"Replay", "replay", COLUMN_CODE}));
+    markup_table(page, json_member(report, "unconfirmed_findings"),
+                 COLUMNS({"Unconfirmed finding", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT},
+                         {"In", "function", COLUMN_CODE}, {"Inputs", "count", COLUMN_COUNT},
+                         {"Why", "reason", COLUMN_TEXT}));
+    markup_table(
+        page, json_member(report, "fixed_findings"),
+        COLUMNS({"Fixed finding", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT}, {"In", "function", COLUMN_CODE}));
 }

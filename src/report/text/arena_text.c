@@ -69,7 +69,14 @@ static void append_figures(GString *text, json_object *summary, const char *bull
                                COUNT(json_member(configuration, "coverage"), "covered"),
                                COUNT(json_member(configuration, "coverage"), "branches"),
                                json_member(configuration, "coverage") ? "" : "; it was not built");
-    g_string_append_printf(text, "%sFindings: %zu\n", bullet, json_count(json_member(summary, "findings")));
+    size_t unconfirmed = json_count(json_member(summary, "unconfirmed_findings")),
+           fixed = json_count(json_member(summary, "fixed_findings"));
+    g_string_append_printf(text, "%sFindings: %zu", bullet, json_count(json_member(summary, "findings")));
+    if (unconfirmed > 0)
+        g_string_append_printf(text, "; unconfirmed: %zu", unconfirmed);
+    if (fixed > 0)
+        g_string_append_printf(text, "; fixed: %zu", fixed);
+    g_string_append_c(text, '\n');
 }
 
 static void append_finding(GString *page, json_object *finding)
@@ -104,10 +111,12 @@ char *report_arena_markdown(json_object *summary)
                  WORDS("Harness", "name", "Tier", "tier", "Cost ($)", "cost_usd", "Strategy", "strategy", "Fate",
                        "state", "Branches", "branches", "Its alone", "unique_branches", "Seconds fuzzed",
                        "fuzz_seconds", "Solved inputs", "solutions", "Reason", "reason"));
-    append_table(page, "Crashes that the judge dismissed", json_member(summary, "dismissed_findings"),
-                 WORDS("In bundle/findings", "id", "Kind", "kind", "Function", "function", "Harness", "harness", "Why",
-                       "reason"));
-    append_table(page, "Calls left out after a crash that is no finding", json_member(summary, "left_out"),
+    append_table(page, "Unconfirmed findings", json_member(summary, "unconfirmed_findings"),
+                 WORDS("Id", "id", "Kind", "kind", "Function", "function", "Inputs", "count", "Harness", "harness",
+                       "Why", "reason"));
+    append_table(page, "Fixed findings", json_member(summary, "fixed_findings"),
+                 WORDS("Id", "id", "Kind", "kind", "Function", "function", "File", "file"));
+    append_table(page, "Calls left out after a crash", json_member(summary, "left_out"),
                  WORDS("Function", "function", "The failing calls", "calls", "Why", "reason"));
     g_autoptr(json_object) functions = NULL;
     json_object_deep_copy(json_member(summary, "functions"), &functions, NULL);
