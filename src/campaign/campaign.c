@@ -17,6 +17,7 @@
 #include "campaign/solving/target_upload.h"
 #include "campaign/solving/template_harvest.h"
 #include "campaign/target_builds.h"
+#include "campaign/triage/campaign_triage.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -37,6 +38,7 @@ struct Campaign {
     Timer *timer;
     StoredTarget *stored_target;
     TargetUpload *upload;
+    CampaignTriage *triage; /* NULL until the fuzzers have begun */
     TargetBuilds builds;
     Shares shares;
     double wind_down_until; /* 0 until campaign_wind_down() */
@@ -87,6 +89,7 @@ static void forget_old_build(Campaign *campaign)
     census_forget(campaign->census);
     bypass_forget(campaign->guards);
     import_tracker_note_rebuild(campaign->imports);
+    campaign_triage_note_rebuild(campaign->triage);
 }
 
 static void take_new_build(Campaign *campaign, enum rebuilt rebuilt)
@@ -142,7 +145,8 @@ static bool step(Campaign *campaign, GError **error)
 {
     const CampaignContext *context = &campaign->context;
     if (!llm_policy_store(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
-        !injector_deliver(campaign->injector, error) || !import_tracker_follow(campaign->imports, error))
+        !injector_deliver(campaign->injector, error) || !import_tracker_follow(campaign->imports, error) ||
+        !campaign_triage_collect(campaign->triage, error))
         return false;
     template_harvest_collect(campaign->template_harvest);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
@@ -246,6 +250,7 @@ static void make_parts(Campaign *campaign)
     const CoreConsumer consumers[ACTIVITIES] = {
         [ACTIVITY_REPAIR] = repair_queue_core_consumer(campaign->repairs),
         [ACTIVITY_MARKER] = marker_core_consumer(campaign->marker),
+        [ACTIVITY_TRIAGE] = campaign_triage_core_consumer(campaign->triage, campaign->guards),
         [ACTIVITY_SURVEY] = discovery_core_consumer(campaign->discovery),
         [ACTIVITY_SOLVE] = local_solver_core_consumer(campaign->solver),
         [ACTIVITY_FUZZ_PATCHED] = patched_fuzzers_core_consumer(campaign->patched_fuzzers),
@@ -292,6 +297,9 @@ static void on_timer(void *data)
 {
     Campaign *campaign = data;
     g_autoptr(GError) error = NULL;
+    /* Not earlier: a start that afl-fuzz refuses must leave nothing behind. */
+    if (!campaign->triage)
+        campaign->triage = campaign_triage_new(&campaign->context);
     if (campaign->injector || begin_work(campaign, &error)) {
         run_step(campaign);
     } else if (store_wait_should_retry(error, &campaign->failing)) {
@@ -374,8 +382,11 @@ void campaign_free(Campaign *campaign)
     local_solver_free(campaign->solver);
     discovery_free(campaign->discovery);
     fuzzer_group_free(campaign->fuzzers);
+    if (campaign->triage)
+        campaign_triage_finish(campaign->triage);
     if (campaign->injector)
         record_end(campaign);
+    campaign_triage_free(campaign->triage);
     census_free(campaign->census);
     injector_free(campaign->injector);
     import_tracker_free(campaign->imports);

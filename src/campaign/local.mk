@@ -86,4 +86,6 @@ libaafl_a_SOURCES += \
 	src/campaign/solving/template_memory.c src/campaign/solving/template_memory.h
 
 libaafl_a_SOURCES += \
-	src/campaign/triage/crash_watch.c src/campaign/triage/crash_watch.h
+	src/campaign/triage/campaign_triage.c src/campaign/triage/campaign_triage.h \
+	src/campaign/triage/triage_backlog.c src/campaign/triage/triage_backlog.h \
+	src/campaign/triage/triage_target.c src/campaign/triage/triage_target.h

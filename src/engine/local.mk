@@ -89,7 +89,9 @@ libengine_a_SOURCES += \
 	src/engine/process/launch.c src/engine/process/launch.h \
 	src/engine/process/launcher.h \
 	src/engine/process/memory_maps.c src/engine/process/memory_maps.h \
+	src/engine/process/fault_capture.c src/engine/process/fault_capture.h \
 	src/engine/process/native_process.c \
+	src/engine/process/native_unwind.c src/engine/process/native_unwind.h \
 	src/engine/process/process.c src/engine/process/process.h \
 	src/engine/process/process_operations.h \
 	src/engine/process/process_start.c src/engine/process/process_start.h \
@@ -172,3 +174,9 @@ libengine_a_SOURCES += \
 libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
 	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h
+
+libengine_a_SOURCES += \
+	src/engine/triage/crash_minimising.c src/engine/triage/crash_minimising.h \
+	src/engine/triage/crash_replay.c src/engine/triage/crash_replay.h \
+	src/engine/triage/crash_triage.c src/engine/triage/crash_triage.h \
+	src/engine/triage/symboliser.c src/engine/triage/symboliser.h

@@ -147,6 +147,7 @@ FaultReport *fault_report_parse(const char *text)
     const char *start = read_fatal_error(report);
     if (!start && !(start = read_undefined_behaviour(report)))
         return NULL;
+    report->start = start - report->text;
     report->fault = fault_of(report->kind);
     report->is_assertion = g_str_equal(report->kind, "failed assertion");
     report->is_read = text_matches(start, "^READ of size|caused by a READ");

@@ -25,7 +25,8 @@ enum fault {
 
 typedef struct {
     char *text;
-    char *kind; /* as the sanitizer names it, such as "heap-buffer-overflow"; else such as "SIGSEGV" or "hang" */
+    size_t start; /* the offset in the text at which the program's own output ends */
+    char *kind;   /* as the sanitizer names it, such as "heap-buffer-overflow"; else such as "SIGSEGV" or "hang" */
     enum fault fault;
     bool is_assertion, is_read;
     bool is_global; /* the memory that was touched is a global variable */

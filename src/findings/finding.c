@@ -133,6 +133,7 @@ static void take_members(Finding *finding, json_object *record)
     finding->is_hang = take_integer(record, "hang");
     finding->is_minimised = take_integer(record, "minimised");
     finding->is_unreproduced = take_integer(record, "unreproduced");
+    finding->is_flaky = take_integer(record, "flaky");
     take_texts(record, "signatures", finding->signatures);
     take_texts(record, "stack", finding->stack);
     take_texts(record, "origins", finding->origins);
@@ -177,6 +178,16 @@ Finding *finding_load(const char *directory, GError **error)
 bool finding_is_open(const Finding *finding)
 {
     return !finding->reason && finding->state != FINDING_FIXED;
+}
+
+bool finding_fails_the_run(const Finding *finding)
+{
+    return !finding->is_hang && (finding_is_open(finding) || finding->is_flaky);
+}
+
+bool finding_awaits_minimising(const Finding *finding)
+{
+    return finding_is_open(finding) && !finding->is_minimised && !json_flag(finding->details, FINDING_UNSTABLE);
 }
 
 const char *finding_state_name(enum finding_state state)
@@ -226,6 +237,7 @@ json_object *finding_to_record(const Finding *finding)
     json_set_flag(record, "confirmed", !finding->reason);
     json_set_text(record, "reason", finding->reason);
     json_set_flag(record, "unreproduced", finding->is_unreproduced);
+    json_set_flag(record, "flaky", finding->is_flaky);
     json_set_text(record, "state", finding_state_name(finding->state));
     json_set_text(record, "function", finding->function);
     json_set_text(record, "file", finding->file);

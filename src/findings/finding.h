@@ -12,6 +12,9 @@
 #define FINDING_DIGESTS "digests"   /* a line for every input that was counted */
 #define FINDING_DIGEST_LENGTH 16
 
+/* A flag among the details: it fails too seldom for its input to be minimised. */
+#define FINDING_UNSTABLE "unstable"
+
 enum finding_state {
     FINDING_NEW, /* not replayed since it was found */
     FINDING_STILL_CRASHING,
@@ -24,6 +27,7 @@ typedef struct {
     GPtrArray *signatures; /* all that it has had */
     char *reason;          /* why it is unconfirmed; NULL once it is confirmed */
     bool is_unreproduced;  /* the real program has never been seen to fail on it again */
+    bool is_flaky;         /* even so, a fuzzer saw this very build crash */
     bool is_hang, is_minimised;
     enum finding_state state;
     char *kind;
@@ -49,8 +53,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
  * are named from there. */
 void finding_describe(Finding *finding, const FaultReport *report, const char *build, const char *root);
 
-/* Confirmed and not fixed: what --fail-on-finding counts, if it is a crash. */
+/* Confirmed and not fixed. */
 bool finding_is_open(const Finding *finding);
+/* What --fail-on-finding counts and on_finding is told of: a crash that is open or flaky. */
+bool finding_fails_the_run(const Finding *finding);
+bool finding_awaits_minimising(const Finding *finding);
 /* "new", "still crashing" or "fixed". */
 const char *finding_state_name(enum finding_state state);
 /* Such as "heap-buffer-overflow in parse at src/a.c:12". */

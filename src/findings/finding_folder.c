@@ -278,7 +278,8 @@ static bool adopt_run(Finding *finding, const FailedRun *run, const Judgement *j
     finding->reason = g_strdup(judgement->reason);
     finding->source = g_strdup(run->source);
     finding->is_unreproduced = judgement->is_unreproduced;
-    finding->is_minimised = false;
+    finding->is_flaky = finding->is_minimised = false;
+    json_object_object_del(finding->details, FINDING_UNSTABLE);
     finding->state = finding->state == FINDING_FIXED ? FINDING_STILL_CRASHING : finding->state;
     return replace_input(finding, run->input, judgement, error) && keep_input(finding, run->input, error);
 }
@@ -299,6 +300,16 @@ static bool is_better_evidence(const Finding *finding, const Judgement *judgemen
     return finding->state == FINDING_FIXED || finding->is_unreproduced || (finding->reason && !judgement->reason);
 }
 
+/* Whether that changes the record. */
+static bool note_flaky(Finding *finding, const Judgement *judgement)
+{
+    if (!judgement->is_flaky || !finding->is_unreproduced || finding->is_flaky)
+        return false;
+    g_free(finding->build);
+    finding->build = g_strdup(judgement->build);
+    return finding->is_flaky = true;
+}
+
 static Finding *add_run(FindingFolder *folder, const FailedRun *run, const Judgement *judgement, bool *is_news,
                         GError **error)
 {
@@ -314,9 +325,12 @@ static Finding *add_run(FindingFolder *folder, const FailedRun *run, const Judge
     bool has_changed = include(finding->origins, run->origin) || *is_news;
     each_of (char, signature, signatures)
         has_changed |= include(finding->signatures, signature);
+    if (*is_news && !adopt_run(finding, run, judgement, error))
+        return NULL;
+    has_changed |= note_flaky(finding, judgement);
     /* The input is counted last, since one that was counted is not judged again. */
-    if ((*is_news && !adopt_run(finding, run, judgement, error)) || (has_changed && !store_record(finding, error)) ||
-        !count_input(finding, run->input, error) || (is_new && !publish(folder, finding, error)))
+    if ((has_changed && !store_record(finding, error)) || !count_input(finding, run->input, error) ||
+        (is_new && !publish(folder, finding, error)))
         return NULL;
     return g_steal_pointer(&finding);
 }

@@ -15,6 +15,7 @@ typedef struct {
     const FaultReport *report; /* NULL if there is none; such runs are grouped by signal and reason */
     const char *reason;        /* why it is unconfirmed; NULL confirms it */
     bool is_unreproduced;      /* the real program did not fail again */
+    bool is_flaky;             /* though a fuzzer saw this build crash */
     const char *build;         /* names the build that ran, or NULL */
     const char *root;          /* source files below this folder are named from there; or NULL */
     json_object *details;      /* further members for the record, or NULL */

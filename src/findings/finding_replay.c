@@ -24,14 +24,21 @@ bool finding_is_same_bug(FindingFolder *folder, const Finding *finding, const Fa
 static void note_outcome(Finding *finding, void *data)
 {
     const ReplayOutcome *outcome = data;
+    bool is_same_build = outcome->build && g_strcmp0(outcome->build, finding->build) == 0;
     g_free(finding->build);
     finding->build = g_strdup(outcome->build);
-    if (finding->is_unreproduced && !outcome->still_fails)
-        return;
-    if (finding->is_unreproduced)
-        g_clear_pointer(&finding->reason, g_free);
-    finding->is_unreproduced = false;
-    finding->state = outcome->still_fails ? FINDING_STILL_CRASHING : FINDING_FIXED;
+    finding->is_flaky &= is_same_build && !outcome->still_fails;
+    if (outcome->still_fails) {
+        if (finding->is_unreproduced)
+            g_clear_pointer(&finding->reason, g_free);
+        finding->is_unreproduced = false;
+        finding->state = FINDING_STILL_CRASHING;
+    } else if (is_same_build && finding_is_open(finding)) {
+        finding->reason = g_strdup("it no longer fails, though the build has not changed");
+        finding->is_unreproduced = finding->is_flaky = true;
+    } else if (!finding->is_unreproduced) {
+        finding->state = FINDING_FIXED;
+    }
 }
 
 bool finding_replay(FindingFolder *folder, const Finding *finding, const Replayer *replayer, GError **error)

@@ -14,8 +14,8 @@ typedef struct {
 bool finding_is_same_bug(FindingFolder *folder, const Finding *finding, const FaultReport *report, const char *build);
 
 /*
- * Replays the finding's inputs until one shows its fault, though perhaps at another line. If none does, it is fixed;
- * one that was never reproduced stays as it is. An input that now fails in another way is added to the folder, and so
- * may start a new finding.
+ * Replays the finding's inputs until one shows its fault, though perhaps at another line. If none does, it is fixed,
+ * or flaky if the build is the same; one that was never reproduced stays as it is. An input that now fails in another
+ * way is added to the folder, and so may start a new finding.
  */
 bool finding_replay(FindingFolder *folder, const Finding *finding, const Replayer *replayer, GError **error);

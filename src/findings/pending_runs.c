@@ -44,7 +44,7 @@ bool pending_save(const char *folder, const FailedRun *run, GError **error)
 {
     g_autofree char *digest = input_digest(run->input), *directory = path_join(folder, PENDING);
     g_autofree char *path = pending_path(folder, digest, ""), *note_path = pending_path(folder, digest, ".json");
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
+    if (pending_has(folder, digest))
         return true;
     g_autoptr(json_object) note = failed_run_note(run);
     g_autoptr(GBytes) line = g_bytes_new(json_line(note), strlen(json_line(note)));
@@ -66,6 +66,12 @@ GPtrArray *pending_list(const char *folder)
             g_ptr_array_add(digests, g_strdup(name));
     g_ptr_array_sort(digests, text_compare_pointed);
     return digests;
+}
+
+bool pending_has(const char *folder, const char *digest)
+{
+    g_autofree char *path = pending_path(folder, digest, "");
+    return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 FailedRun *pending_load(const char *folder, const char *digest)

@@ -23,7 +23,8 @@ bool write_private_bytes(const char *path, GBytes *bytes, GError **error);
 bool pending_save(const char *folder, const FailedRun *run, GError **error);
 /* Their digests, sorted. */
 GPtrArray *pending_list(const char *folder);
-/* NULL if it has been judged meanwhile. */
+bool pending_has(const char *folder, const char *digest);
+/* NULL if it has been judged meanwhile, or cannot be read. */
 FailedRun *pending_load(const char *folder, const char *digest);
 void pending_remove(const char *folder, const char *digest);
 

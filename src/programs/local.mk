@@ -9,6 +9,8 @@ aafl_SOURCES = \
 	src/programs/aafl/command_options.c src/programs/aafl/command_options.h \
 	src/programs/aafl/commands.h \
 	src/programs/aafl/explain_command.c \
+	src/programs/aafl/findings_command.c \
+	src/programs/aafl/findings_place.c src/programs/aafl/findings_place.h \
 	src/programs/aafl/foreground_campaign.c src/programs/aafl/foreground_campaign.h \
 	src/programs/aafl/grant_command.c \
 	src/programs/aafl/library_commands.c \
@@ -44,6 +46,7 @@ aafl_worker_SOURCES = \
 	src/programs/aafl-worker/solving_job.c \
 	src/programs/aafl-worker/staged_files.c src/programs/aafl-worker/staged_files.h \
 	src/programs/aafl-worker/survey_job.c \
+	src/programs/aafl-worker/triage_job.c \
 	src/programs/aafl-worker/worker_job.c src/programs/aafl-worker/worker_job.h
 aafl_worker_LDADD = $(ENGINE_LDADD)
 

@@ -15,6 +15,7 @@ libaafl_a_SOURCES += \
 	src/report/html/arena_page.c src/report/html/arena_page.h \
 	src/report/html/campaign_page.c src/report/html/campaign_page.h \
 	src/report/html/coverage_plot.c src/report/html/coverage_plot.h \
+	src/report/html/finding_section.c src/report/html/finding_section.h \
 	src/report/html/html_page.c src/report/html/html_page.h \
 	src/report/html/markup.c src/report/html/markup.h
 

@@ -1,6 +1,7 @@
 """Campaigns that go on behind guards. A long stall time keeps the solver out of it."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -123,7 +124,7 @@ def test_a_joined_campaign_gets_behind_the_guard(aafl, compile_c, workdir):
     assert any(number + 1 in credited and inputs[number][:-16] == inputs[number + 1][:-16] for number in unrepaired)
 
 
-def test_a_false_guard_is_closed_and_its_crashes_are_no_findings(aafl, compile_c, workdir):
+def test_a_false_guard_is_closed_and_its_crashes_are_unconfirmed(aafl, compile_c, workdir):
     program = compile_c("guard_false.c", "-O0", "-g", env={"AFL_DONT_OPTIMIZE": "1"}, **AFL)
     campaign = fuzz(aafl, program, seed=b"\x08" * 20)
     campaign.wait_for_events("guard_closed")
@@ -135,7 +136,9 @@ def test_a_false_guard_is_closed_and_its_crashes_are_no_findings(aafl, compile_c
     assert status["campaigns"][0]["crashes_unconfirmed"] >= 3
     assert status["campaigns"][0]["crashes_confirmed"] == status["campaigns"][0]["crashes"] == 0
     assert not list(campaign.out.glob("*/crashes/id:*")) and not campaign.events("crash")
-    assert len(os.listdir(campaign.out / ".aafl/unconfirmed")) >= 3
+    findings = json.loads(aafl.ok("findings", "-o", campaign.out, "--json", "--fail-on-finding").stdout)["findings"]
+    assert sum(finding["count"] for finding in findings) >= 3 and any(finding["function"] for finding in findings)
+    assert not any(finding["confirmed"] for finding in findings)
 
     again = fuzz(aafl, program)
     again.wait_for_events("survey")

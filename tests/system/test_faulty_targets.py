@@ -22,7 +22,7 @@ def solve_to_the_end(aafl, workdir, seeds, target):
     result = aafl.ok("solve", "-i", "home", "-o", "out", "--", *target)
     assert result.stdout.startswith("Finished")
     assert not processes_of(workdir)
-    assert any(opens_gate(target, path) for path in (workdir / "out").iterdir() if path.read_bytes()[0] != ord("!"))
+    assert any(opens_gate(target, path) for path in workdir.glob("out/solved-*") if path.read_bytes()[0] != ord("!"))
     return result.stderr
 
 

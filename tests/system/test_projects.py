@@ -67,7 +67,7 @@ def test_campaign_as_a_service(aafl, workdir, crasher):
     Service(aafl, "aafl-database").tells("READY=1")
     solverd = Service(aafl, "aafl-solverd", "--project", "demo").tells("READY=1")
     stalld = Service(aafl, "aafl-stalld", "--project", "demo").tells("READY=1").tells("WATCHDOG=1").tells("in queue")
-    stalld.logs(f"SIGABRT on {workdir}/projects/demo/out/default/crashes/id:")
+    stalld.logs("SIGABRT in ").logs(f", on {workdir}/projects/demo/out/")
 
     write_project(workdir, fuzz={**crasher, "jobs": 1, "stall_time": "soon"})
     stalld.reload().logs("keeping the old settings: ")

@@ -1,6 +1,7 @@
 /* The rules by which a campaign bounds its backlog, enforces guards again and saves crashes. */
 #include "campaign/afl/afl_crashes.h"
 #include "campaign/afl/afl_file.h"
+#include "campaign/afl/afl_findings.h"
 #include "campaign/bypass/bypass_budget.h"
 #include "campaign/bypass/bypassed_guards.h"
 #include "campaign/bypass/repair_backlog.h"
@@ -86,7 +87,7 @@ static void test_crashes_are_added_once(void)
     for (size_t i = 0; i < G_N_ELEMENTS(contents); i++) {
         g_autoptr(GBytes) content = g_bytes_new_static(contents[i], 3);
         g_autofree char *path = NULL;
-        g_assert_true(afl_crash_add(instance, content, 11, &path, NULL));
+        g_assert_true(afl_crash_add(instance, content, 11, AFL_REPAIRED_FIELD, &path, NULL));
         g_assert_true(names[i] ? path && strstr(path, names[i]) : !path);
     }
     g_assert_cmpuint(afl_file_count_inputs(instance, "crashes"), ==, 2);

@@ -45,7 +45,7 @@ static void test_fuzzers_keep_nine_tenths_until_they_are_outdone(void)
         Rival rivals[ACTIVITIES] = {0};
         double yield = g_rand_boolean(random) ? 0 : g_rand_double_range(random, 0.1, 20);
         for (int i = 0; i < ACTIVITIES; i++) {
-            if (i != ACTIVITY_MARKER)
+            if (i != ACTIVITY_MARKER && i != ACTIVITY_TRIAGE)
                 rivals[i] = (Rival){{1, .urgent = g_rand_boolean(random), .seconds = g_rand_int_range(random, 0, 5)},
                                     .yield = i == ACTIVITY_CENSUS ? 0 : yield * g_rand_double_range(random, 0, 0.5)};
         }
@@ -55,6 +55,15 @@ static void test_fuzzers_keep_nine_tenths_until_they_are_outdone(void)
         simulate(&shares, rivals, 90);
         g_assert_cmpfloat(rivals[ACTIVITY_FUZZ].used, >=, 0.9);
     }
+}
+
+static void test_triage_takes_a_quarter(void)
+{
+    Shares shares = {.cores = 1};
+    Rival rivals[ACTIVITIES] = {
+        [ACTIVITY_FUZZ] = {.demand = {.wanted = 1}}, [ACTIVITY_TRIAGE] = {.demand = {.wanted = 1}}};
+    simulate(&shares, rivals, 120);
+    g_assert_cmpfloat_with_epsilon(rivals[ACTIVITY_TRIAGE].used, 0.25, 0.02);
 }
 
 static void test_no_unproven_work_starves(void)
@@ -187,5 +196,6 @@ int main(int argc, char **argv)
     g_test_add_func("/shares/spare-cores", test_cores_that_no_fuzzer_wants_cost_nothing);
     g_test_add_func("/shares/urgent", test_urgent_work_starts_at_once_and_pays_later);
     g_test_add_func("/shares/fit", test_grants_fit_cores_and_demands);
+    g_test_add_func("/shares/triage-takes-a-quarter", test_triage_takes_a_quarter);
     return g_test_run();
 }

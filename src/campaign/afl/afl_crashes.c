@@ -20,13 +20,13 @@ static bool compare_with_saved(const AflFinding *saved, void *data)
     return true;
 }
 
-bool afl_crash_add(const char *instance, GBytes *content, int signal, char **path, GError **error)
+bool afl_crash_add(const char *instance, GBytes *content, int signal, const char *field, char **path, GError **error)
 {
     size_t size;
     const char *bytes = g_bytes_get_data(content, &size);
     g_autofree char *directory = g_build_filename(instance, afl_findings_folder(AFL_CRASHES), NULL);
     g_autofree char *hash = sha256_of_bytes(bytes, size);
-    g_autofree char *ending = g_strdup_printf(AFL_REPAIRED_FIELD ",hash:%.16s", hash);
+    g_autofree char *ending = g_strdup_printf("%s,hash:%.16s", field, hash);
     *path = NULL;
     if (!make_directory(directory, 0700, error))
         return false;

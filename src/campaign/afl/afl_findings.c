@@ -25,6 +25,7 @@ struct AflFindings {
     char *output; /* NULL if it lists one instance */
     enum afl_finding_kind kind;
     GPtrArray *folders;
+    bool lists_earlier_runs;
 };
 
 const char *afl_findings_folder(enum afl_finding_kind kind)
@@ -32,10 +33,16 @@ const char *afl_findings_folder(enum afl_finding_kind kind)
     return kind == AFL_CRASHES ? "crashes" : "hangs";
 }
 
+int afl_signal_in_name(const char *name)
+{
+    g_autofree char *digits = text_capture(name, "(?:^|,)sig:(\\d{1,2})(?!\\d)");
+    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
 char *afl_finding_signal(const AflFinding *finding)
 {
-    g_autofree char *digits = text_capture(finding->name, "(?:^|,)sig:(\\d{1,2})(?!\\d)");
-    const char *abbreviation = digits ? sigabbrev_np((int)g_ascii_strtoll(digits, NULL, 10)) : NULL;
+    int signal = afl_signal_in_name(finding->name);
+    const char *abbreviation = signal ? sigabbrev_np(signal) : NULL;
     return abbreviation ? g_strconcat("SIG", abbreviation, NULL) : NULL;
 }
 
@@ -55,9 +62,9 @@ static void folder_free(void *data)
     g_free(folder);
 }
 
-static void include_instance(AflFindings *findings, const char *instance)
+static void include_folder(AflFindings *findings, const char *instance, const char *name)
 {
-    g_autofree char *path = g_build_filename(instance, afl_findings_folder(findings->kind), NULL);
+    g_autofree char *path = g_build_filename(instance, name, NULL);
     each_of (const Folder, known, findings->folders)
         if (g_str_equal(known->path, path))
             return;
@@ -68,10 +75,27 @@ static void include_instance(AflFindings *findings, const char *instance)
     g_ptr_array_add(findings->folders, folder);
 }
 
+static void include_instance(AflFindings *findings, const char *instance)
+{
+    const char *current = afl_findings_folder(findings->kind);
+    include_folder(findings, instance, current);
+    g_autoptr(GDir) entries = findings->lists_earlier_runs ? g_dir_open(instance, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_str_has_prefix(name, current) && name[strlen(current)] == '.')
+            include_folder(findings, instance, name);
+}
+
 AflFindings *afl_findings_in_output(const char *output, enum afl_finding_kind kind)
 {
     AflFindings *findings = g_new(AflFindings, 1);
-    *findings = (AflFindings){g_strdup(output), kind, g_ptr_array_new_with_free_func(folder_free)};
+    *findings = (AflFindings){g_strdup(output), kind, .folders = g_ptr_array_new_with_free_func(folder_free)};
+    return findings;
+}
+
+AflFindings *afl_findings_of_all_runs(const char *output, enum afl_finding_kind kind)
+{
+    AflFindings *findings = afl_findings_in_output(output, kind);
+    findings->lists_earlier_runs = true;
     return findings;
 }
 

@@ -11,12 +11,16 @@ const char *afl_findings_folder(enum afl_finding_kind kind);
 
 /* The field in the name of a crash that aafl repaired and confirmed. */
 #define AFL_REPAIRED_FIELD ",op:aafl-repair"
+/* The field in the name of a finding's input that aafl has copied there. The finding's id follows. */
+#define AFL_FINDING_FIELD ",op:aafl,finding:"
 
 typedef struct {
     char *path;
     const char *name; /* the end of `path` */
 } AflFinding;
 
+/* 0 if it tells none. */
+int afl_signal_in_name(const char *name);
 /* Such as "SIGSEGV"; NULL if the file's name tells no signal. */
 char *afl_finding_signal(const AflFinding *finding);
 
@@ -25,6 +29,8 @@ typedef struct AflFindings AflFindings;
 
 /* Lists every instance in an output directory, including those that appear later. */
 AflFindings *afl_findings_in_output(const char *output, enum afl_finding_kind kind);
+/* The same, with the folders such as crashes.DATE in which afl-fuzz sets aside those of earlier runs. */
+AflFindings *afl_findings_of_all_runs(const char *output, enum afl_finding_kind kind);
 AflFindings *afl_findings_in_instance(const char *instance, enum afl_finding_kind kind);
 void afl_findings_free(AflFindings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflFindings, afl_findings_free)

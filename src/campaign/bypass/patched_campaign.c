@@ -8,6 +8,8 @@
 #include "common/base/files.h"
 
 #define MOST_SEEDS 2000 /* the rest of a large queue comes through -F */
+#define GUARDS_FILE "behind.guards"
+#define MOST_GUARDS_KEPT 512
 #define DEFAULT_TIMEOUT_MS 1000
 
 /*
@@ -34,9 +36,36 @@ const char *patched_campaign_obstacle(const Plan *plan)
     return named ? NULL : "the target opens afl-fuzz's -f file by itself, so only one fuzzer can run it";
 }
 
-char *patched_campaign_output(const Plan *plan)
+static char *state_path(const char *output, const char *name)
 {
-    return plan_state_path(plan, "behind");
+    g_autofree char *state = store_state_directory_of(output);
+    return path_join(state, name);
+}
+
+char *patched_campaign_output(const char *output)
+{
+    return state_path(output, "behind");
+}
+
+json_object *patched_guards_load(const char *output)
+{
+    g_autofree char *path = state_path(output, GUARDS_FILE);
+    g_autoptr(json_object) records = json_load(path, NULL);
+    return json_count(records) ? g_steal_pointer(&records) : json_object_new_array();
+}
+
+bool patched_guards_add(const char *output, json_object *records, GError **error)
+{
+    g_autoptr(json_object) earlier = patched_guards_load(output), all = json_object_new_array();
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
+    json_object *newest_first[] = {records, earlier};
+    for (size_t i = 0; i < G_N_ELEMENTS(newest_first); i++)
+        json_each (record, newest_first[i])
+            if (json_text(record, "key") && json_count(all) < MOST_GUARDS_KEPT &&
+                g_hash_table_add(keys, (char *)json_text(record, "key")))
+                json_object_array_add(all, json_object_get(record));
+    g_autofree char *path = state_path(output, GUARDS_FILE);
+    return json_save(all, path, error);
 }
 
 char *patched_binaries_directory(const Plan *plan)
@@ -117,7 +146,7 @@ Plan *patched_campaign_plan(const CampaignContext *context, const json_object *b
     const char *cmplog = json_text(binaries, "cmplog") ? json_text(binaries, "cmplog") : plan->cmplog;
     g_auto(GStrv) directories = json_texts(binaries, "library_path");
     g_autoptr(Plan) patched = g_new(Plan, 1);
-    *patched = (Plan){.output = patched_campaign_output(plan),
+    *patched = (Plan){.output = patched_campaign_output(plan->output),
                       .fuzzers = MIN(plan->cores, PATCHED_MAX_FUZZERS),
                       .afl_fuzz = g_strdup(plan->afl_fuzz),
                       .knows_afl_version = true,

@@ -8,7 +8,12 @@
 /* Why the plan allows no such campaign; else NULL. */
 const char *patched_campaign_obstacle(const Plan *plan);
 
-char *patched_campaign_output(const Plan *plan);
+/* These three take the main campaign's output directory. */
+char *patched_campaign_output(const char *output);
+/* The records of all guards that were ever bypassed there, by which the patched binaries' crashes are judged. */
+json_object *patched_guards_load(const char *output);
+bool patched_guards_add(const char *output, json_object *records, GError **error);
+
 char *patched_binaries_directory(const Plan *plan);
 
 /*

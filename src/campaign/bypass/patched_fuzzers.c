@@ -111,7 +111,8 @@ static void start(PatchedFuzzers *fuzzers)
     json_set_text(request, "output", fuzzers->binaries);
     json_set_text(request, "cmplog", plan_separate_cmplog(plan));
     g_autoptr(GError) error = NULL;
-    if (!(fuzzers->patching = job_start(fuzzers->context->loop, request, NULL, on_patched, fuzzers, &error)))
+    if (!patched_guards_add(plan->output, json_member(request, "guards"), &error) ||
+        !(fuzzers->patching = job_start(fuzzers->context->loop, request, NULL, on_patched, fuzzers, &error)))
         on_failure(error, fuzzers);
 }
 

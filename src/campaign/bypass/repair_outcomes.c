@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "campaign/afl/afl_crashes.h"
+#include "campaign/afl/afl_findings.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
@@ -29,7 +30,7 @@ static GuardCounts *counts_of(RepairOutcomes *outcomes, const char *key)
 static bool save_crash(RepairOutcomes *outcomes, GBytes *content, int signal, const char *guard, GError **error)
 {
     g_autofree char *instance = plan_instance(outcomes->context->plan, 0), *path = NULL;
-    if (!afl_crash_add(instance, content, signal, &path, error))
+    if (!afl_crash_add(instance, content, signal, AFL_REPAIRED_FIELD, &path, error))
         return false;
     if (!path)
         return true;

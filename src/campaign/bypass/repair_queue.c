@@ -1,23 +1,21 @@
 #include "campaign/bypass/repair_queue.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "campaign/afl/afl_file.h"
 #include "campaign/afl/afl_findings.h"
 #include "campaign/bypass/repair_outcomes.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
+#include "findings/pending_runs.h"
 
 #define BATCH_INPUTS 64
 #define BATCH_SECONDS 1.0
 #define SWAMPED_INPUTS 256
 #define RETRY_SECONDS 2.0
 #define MOST_FAILED_TRIES 3
-#define MOST_KEPT_UNCONFIRMED 100
 
 struct RepairQueue {
     const CampaignContext *context;
@@ -120,7 +118,7 @@ static unsigned failed_tries_of(const RepairQueue *repairs, const char *path)
     return GPOINTER_TO_UINT(g_hash_table_lookup(repairs->failed_tries, path));
 }
 
-/* A crash stays on offer until its verdict removes its file, or its repair has failed too often. */
+/* A crash stays on offer until its verdict removes its file, or it could not be handed on. */
 static bool add_crash(const AflFinding *crash, void *data)
 {
     RepairQueue *repairs = data;
@@ -132,14 +130,17 @@ static bool add_crash(const AflFinding *crash, void *data)
     return false;
 }
 
-static void keep_unconfirmed(const RepairQueue *repairs, const RepairInput *input)
+/* The triage gives the reason, and groups it with others by its stack. If it cannot be saved there, it stays. */
+static bool hand_to_triage(const RepairQueue *repairs, const RepairInput *input)
 {
-    g_autofree char *directory = plan_state_path(repairs->context->plan, "unconfirmed"),
-                    *hash = sha256_of_file(input->path, NULL);
-    g_autofree char *path = g_build_filename(directory, hash, NULL);
-    if (!hash || afl_file_count_inputs(directory, ".") >= MOST_KEPT_UNCONFIRMED ||
-        !make_directory(directory, 0700, NULL) || rename(input->path, path) != 0)
-        unlink(input->path);
+    g_autofree char *folder = plan_findings_path(repairs->context->plan), *name = g_path_get_basename(input->path);
+    g_autoptr(GBytes) content = read_bytes(input->path, G_MAXINT);
+    g_autoptr(GError) error = NULL;
+    FailedRun run = {.input = content, .origin = "patched", .signal = afl_signal_in_name(name), .is_bypassed = true};
+    bool is_saved = content && pending_save(folder, &run, &error);
+    if (error)
+        log_error("%s", error->message);
+    return is_saved;
 }
 
 /* A crash without a verdict, as while the target is rebuilt, stays where it is and is tried again. */
@@ -151,12 +152,12 @@ static void finish_first(RepairQueue *repairs, const json_object *result)
     unsigned failed_tries = failed_tries_of(repairs, input->path) + 1;
     bool judged = json_object_object_get(result, "crashed") != NULL, confirmed = json_flag(result, "crashed");
     repairs->outcomes.counts.crashes_unconfirmed += judged ? !confirmed : failed_tries == MOST_FAILED_TRIES;
-    if (!judged)
+    if (!judged && failed_tries < MOST_FAILED_TRIES)
         g_hash_table_insert(repairs->failed_tries, g_strdup(input->path), GUINT_TO_POINTER(failed_tries));
-    else if (confirmed)
+    else if (confirmed || hand_to_triage(repairs, input))
         unlink(input->path);
     else
-        keep_unconfirmed(repairs, input);
+        g_hash_table_insert(repairs->failed_tries, g_strdup(input->path), GUINT_TO_POINTER(MOST_FAILED_TRIES));
 }
 
 static void on_result(const char *kind G_GNUC_UNUSED, json_object *result, void *data)

@@ -36,6 +36,8 @@ static const struct {
     /* A repair that is not urgent seldom gains anything. */
     [ACTIVITY_REPAIR] = {SOURCE_BEHIND_GUARDS, 0.25},
     [ACTIVITY_MARKER] = {SOURCE_FUZZING, 1},
+    /* Crashes are what the fuzzers are run for. Their part is one of all the other proven work. */
+    [ACTIVITY_TRIAGE] = {SOURCE_FUZZING, 1.0 / 3},
     [ACTIVITY_SURVEY] = {SOURCE_SOLVING, 1},
     [ACTIVITY_SOLVE] = {SOURCE_SOLVING, 1},
     [ACTIVITY_FUZZ_PATCHED] = {SOURCE_BEHIND_GUARDS, 1},
@@ -71,7 +73,7 @@ static double part_of(const Shares *shares, enum activity activity)
     return shares->demands[activity].urgent ? 1 : activities[activity].part;
 }
 
-static double weight_of(const Shares *shares, enum activity activity)
+static double weight_by_source(const Shares *shares, enum activity activity)
 {
     if (!shares->proven[activity])
         return shares->demands[activity].urgent ? URGENT_WEIGHT : activities[activity].part;
@@ -79,11 +81,23 @@ static double weight_of(const Shares *shares, enum activity activity)
     enum source source = activities[activity].source;
     double parts = part_of(shares, activity);
     for (int other = 0; other < ACTIVITIES; other++)
-        if (other != (int)activity && activities[other].source == source && shares->demands[other].wanted > 0)
+        if (other != (int)activity && other != ACTIVITY_TRIAGE && activities[other].source == source &&
+            shares->demands[other].wanted > 0)
             parts += part_of(shares, other);
     double best = fmax(rate_of(shares, SOURCE_SOLVING), rate_of(shares, SOURCE_BEHIND_GUARDS));
     double weight = source != SOURCE_FUZZING && best > 0 ? rate_of(shares, source) / best : 0;
     return fmax(weight, LEAST_WEIGHT) * part_of(shares, activity) / parts;
+}
+
+static double weight_of(const Shares *shares, enum activity activity)
+{
+    if (activity != ACTIVITY_TRIAGE)
+        return weight_by_source(shares, activity);
+    double others = 0;
+    for (int other = 0; other < ACTIVITIES; other++)
+        if (other != ACTIVITY_TRIAGE && shares->proven[other] && shares->demands[other].wanted > 0)
+            others += weight_by_source(shares, other);
+    return activities[activity].part * (others > 0 ? others : LEAST_WEIGHT);
 }
 
 static void charge_debts(Shares *shares, double elapsed)

@@ -79,3 +79,48 @@ char *source_line(Module *module, uint64_t address)
     }
     return NULL;
 }
+
+static char *inlined_name(Dwarf_Die *call)
+{
+    const char *name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &(Dwarf_Attribute){0}));
+    return name ? source_demangle(name) : g_strdup(dwarf_diename(call));
+}
+
+static char *line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
+{
+    Dwarf_Word index, number;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &(Dwarf_Attribute){0}), &index) != 0 ||
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &(Dwarf_Attribute){0}), &number) != 0 || number == 0 ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0 || !dwarf_filesrc(files, index, NULL, NULL))
+        return NULL;
+    g_autofree char *path = source_path(unit, dwarf_filesrc(files, index, NULL, NULL));
+    return g_strdup_printf("%s:%u", path, (unsigned)number);
+}
+
+/* Past an inlined call, dwarf_getscopes() lists the scopes of the callee's definition, and not those of its caller. */
+static int enclosing_scopes(Dwarf_Die *unit, uint64_t address, Dwarf_Die **scopes)
+{
+    g_autofree Dwarf_Die *innermost = NULL;
+    return dwarf_getscopes(unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, scopes) : 0;
+}
+
+void source_calls_at(Module *module, uint64_t address, SourceCallFunc func, void *data)
+{
+    Dwarf_Die unit;
+    g_autofree Dwarf_Die *scopes = NULL;
+    uint64_t shown = module_shown_address(module, address);
+    int count = find_unit(module, shown, &unit) ? enclosing_scopes(&unit, shown, &scopes) : 0;
+    g_autofree char *line = source_line(module, address);
+    for (int i = 0; i < count; i++) {
+        if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+            continue;
+        g_autofree char *name = inlined_name(&scopes[i]);
+        func(name, line, data);
+        g_free(line);
+        line = line_of_call(&unit, &scopes[i]);
+    }
+    const Symbol *symbol = module_function(module, address);
+    g_autofree char *name = symbol ? source_demangle(symbol->name) : NULL;
+    func(name, line, data);
+}

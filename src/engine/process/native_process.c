@@ -108,7 +108,10 @@ static bool run_to_trap(Process *process, pid_t *thread, bool *trapped)
             *thread = task->id;
             return true;
         }
-        task_resume(process, task->id, signal);
+        if (process->on_signal)
+            process->on_signal(process, task->id, signal, process->on_signal_data);
+        if (process->ending == ENDING_NONE)
+            task_resume(process, task->id, signal);
     }
     return false;
 }

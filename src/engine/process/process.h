@@ -28,6 +28,9 @@ struct Process {
     bool has_other_tasks; /* other threads or processes were started */
     bool has_breakpoints, stops_at_loading;
     double started, deadline;
+    /* If set, process_run_to_trap() shows it each signal before that is delivered. It may end the run. */
+    void (*on_signal)(Process *process, pid_t thread, int signal, void *data);
+    void *on_signal_data;
 
     pid_t leader;
     InputFile input;

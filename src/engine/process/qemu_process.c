@@ -263,6 +263,10 @@ static bool run_freely(Process *process)
     for (unsigned signal; (signal = run(process, how, true)) != GDB_TRAP;) {
         if (!signal)
             return false;
+        /* Of the faults, only these two have other numbers in gdb. */
+        int own = signal == GDB_BUS ? SIGBUS : signal == GDB_SYS ? SIGSYS : signal <= GDB_SEGV ? (int)signal : 0;
+        if (process->on_signal && process->attached)
+            process->on_signal(process, process->leader, own, process->on_signal_data);
         g_snprintf(how, sizeof how, "C%02x", signal);
     }
     return true;

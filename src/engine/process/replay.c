@@ -109,7 +109,7 @@ static bool notify_watcher(const Watch *watch, const BranchOutcome *outcome, Wat
            func(outcome->destination, outcome->after_half, data);
 }
 
-static Replay ending_of(const Process *process)
+Replay replay_ending_of(const Process *process)
 {
     const char *crash_status = g_environ_getenv(process->launcher->target->env, "AFL_CRASH_EXITCODE");
     if (process->ending == ENDING_NONE)
@@ -128,7 +128,7 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
     if (!process)
         return (Replay){ENDING_NONE, 0};
     if (!process_run_to_input(process, &(Syscall){0}))
-        return ending_of(process);
+        return replay_ending_of(process);
     g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL);
     Watch watch = {process, watched, armed, .thread = process->thread};
     process->thread = process->leader; /* the run goes on when the reading thread ends */
@@ -144,7 +144,7 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
             break;
     }
     g_clear_pointer(&watch.maps, g_array_unref);
-    return stopped ? (Replay){ENDING_NONE, 0} : ending_of(process);
+    return stopped ? (Replay){ENDING_NONE, 0} : replay_ending_of(process);
 }
 
 Replay replay_input(Launcher *launcher, GBytes *input, double deadline)

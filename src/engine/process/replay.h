@@ -10,6 +10,9 @@ typedef struct {
     int signal;         /* of a crash; 0 if an exit status told of it */
 } Replay;
 
+/* How a run has ended. One that still stands at a trap has crashed. */
+Replay replay_ending_of(const Process *process);
+
 /* Sees where a watched branch or select went. Returns false to stop the run. */
 typedef bool (*WatchFunc)(Place place, Place destination, void *data);
 

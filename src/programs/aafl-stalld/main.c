@@ -11,7 +11,6 @@
 #include "campaign/setup/project_plan.h"
 #include "campaign/setup/remaining_duration.h"
 #include "campaign/setup/target_probe.h"
-#include "campaign/triage/crash_watch.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/service/daemon_main.h"
@@ -53,9 +52,7 @@ static bool work(const Plan *plan, const Settings *settings, bool is_service, do
     if (!campaign_lock(plan, "stalld.lock", LOCK_PATIENCE_SECONDS, error) ||
         !main_loop_open(&main_loop, on_stop, &campaign, error))
         return false;
-    g_autoptr(CrashWatch) crashes = crash_watch_new(main_loop.loop, plan, settings);
     CampaignEvents events = {is_service ? tell_systemd : tell_command, main_loop_end, &main_loop};
-    /* After `crashes`, which must outlive the fuzzers. */
     g_autoptr(Campaign) owned = campaign_start(main_loop.loop, plan, settings, events, error);
     if (!(campaign = owned))
         return false;

@@ -5,6 +5,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "engine/checksum/guard_detection.h"
 #include "findings/pending_runs.h"
 
@@ -26,11 +27,13 @@ static void on_failed_run(GBytes *input, Replay how, bool is_bypassed, void *dat
 {
     WorkerJob *job = data;
     const char *folder = json_text(job->request, "findings");
-    if (job->unsaved || !g_hash_table_add(job->failed_runs, input_digest(input)))
+    if (job->unsaved || !g_hash_table_insert(job->failed_runs, input_digest(input),
+                                             GINT_TO_POINTER(is_bypassed ? ENDING_NONE : how.ending)))
         return;
     FailedRun run = {.input = input,
                      .origin = origin_of_run(job, is_bypassed),
-                     .source = folder ? job->input_path : NULL,
+                     .source =
+                         folder || g_strcmp0(json_text(job->request, "job"), "survey") == 0 ? job->input_path : NULL,
                      .is_hang = how.ending != ENDING_CRASHED,
                      .signal = how.signal,
                      .is_bypassed = is_bypassed};
@@ -111,7 +114,12 @@ GBytes *job_read_input(const char *path)
 
 char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GError **error)
 {
-    const char *directory = json_text(job->request, "output");
+    g_autofree char *digest = input_digest(input);
+    bool is_apart = json_text(job->request, "crashing_output") &&
+                    GPOINTER_TO_INT(g_hash_table_lookup(job->failed_runs, digest)) == ENDING_CRASHED;
+    const char *directory = json_text(job->request, is_apart ? "crashing_output" : "output");
+    if (is_apart && !make_directory(directory, 0700, error))
+        return NULL;
     size_t size;
     const char *bytes = g_bytes_get_data(input, &size);
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);

@@ -14,7 +14,7 @@ typedef struct {
     bool any_read; /* the target has read some input */
     unsigned unread;
     const char *input_path;  /* of the one of `inputs` that is being traced */
-    GHashTable *failed_runs; /* the digests of those that were reported */
+    GHashTable *failed_runs; /* by digest, the ending of each that was reported; ENDING_NONE if it bypassed a guard */
     GError *unsaved;         /* why one of them could not be saved; the job then fails */
 } WorkerJob;
 
@@ -29,7 +29,8 @@ GBytes *job_read_input(const char *path);
 /* Warns of a trace that was cut short. Fails once it is plain that the target reads no input. */
 Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError **error);
 
-/* Writes it to the job's `output`, named by its content so that nothing else there is ever replaced. Returns the path.
+/* Writes it to the job's `output`, named by its content so that nothing else there is ever replaced. One that has
+ * crashed goes to `crashing_output`, if the job has that. Returns the path.
  */
 char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GError **error);
 /* The job's `guards`, as tracer_bypass() takes them. */
@@ -42,6 +43,7 @@ json_object *run_patch(WorkerJob *job, GError **error);
 json_object *run_repair(WorkerJob *job, GError **error);
 json_object *run_marker(WorkerJob *job, GError **error);
 json_object *run_census(WorkerJob *job, GError **error);
+json_object *run_triage(WorkerJob *job, GError **error);
 json_object *run_describe(WorkerJob *job, GError **error);
 /* It has no target. */
 json_object *run_script(json_object *request, GError **error);

@@ -1,8 +1,9 @@
 /* aafl fuzz and aafl attach. */
-#include "campaign/afl/afl_findings.h"
 #include "campaign/setup/plan_builder.h"
+#include "campaign/triage/triage_backlog.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "findings/findings_summary.h"
 #include "programs/aafl/command_options.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/foreground_campaign.h"
@@ -96,9 +97,11 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
         return false;
     bool fuzz = g_str_equal(usage->section, "fuzz");
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
-    return plan && foreground_run(plan, options->settings, seconds, flags->tui, error) &&
-           (!flags->fail_on_finding ||
-            fail_if_found(afl_findings_count(plan->output, AFL_CRASHES), plan->output, error));
+    if (!plan || !foreground_run(plan, options->settings, seconds, flags->tui, error))
+        return false;
+    g_autofree char *folder = plan_findings_path(plan);
+    unsigned failures = findings_print_summary(folder, triage_count_unjudged(folder, plan->output), plan->output);
+    return !flags->fail_on_finding || fail_if_found(failures, folder, error);
 }
 
 bool command_fuzz(char **argv, GError **error)

@@ -225,7 +225,18 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     if (arena)
         secrets_hide_arena(arena);
     secrets_hide(options->settings);
-    return !usage->takes_target || secrets_check_isolation(options->settings, error);
+    return !usage->takes_target || usage->seldom_runs_target || secrets_check_isolation(options->settings, error);
+}
+
+const char *options_take_action(char ***argv)
+{
+    char **words = *argv;
+    const char *action = words[1] && words[1][0] != '-' ? words[1] : NULL;
+    if (action) {
+        words[1] = words[0];
+        ++*argv;
+    }
+    return action;
 }
 
 void options_clear(Options *options)

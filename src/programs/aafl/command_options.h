@@ -8,10 +8,11 @@ typedef struct {
     const char *synopsis; /* follows "aafl COMMAND [OPTION...]" in --help */
     const char *summary;
     const GOptionEntry *entries;
-    bool takes_target;     /* after "--" */
-    bool takes_operand;    /* at most one, such as PROJECT */
-    const char *section;   /* of an arena file: "fuzz", "attach", "library", or NULL for whichever it has */
-    bool arena_is_operand; /* -a only gives the operand, and no arena is loaded */
+    bool takes_target;       /* after "--" */
+    bool seldom_runs_target; /* so the command itself checks that targets can be isolated */
+    bool takes_operand;      /* at most one, such as PROJECT */
+    const char *section;     /* of an arena file: "fuzz", "attach", "library", or NULL for whichever it has */
+    bool arena_is_operand;   /* -a only gives the operand, and no arena is loaded */
 } Usage;
 
 /* Declare as `g_auto(Options) options = {0}`. */
@@ -43,5 +44,7 @@ typedef struct {
 /* `argv` starts with the command's name. Adds --help, -a, --set, --env-file, --log-level and --log-dir, loads the
  * settings and starts the log. */
 bool options_parse(Options *options, const Usage *usage, char **argv, GError **error);
+/* Takes an action that comes first out of `argv`, which leaves the one operand for it. NULL if there is none. */
+const char *options_take_action(char ***argv);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)

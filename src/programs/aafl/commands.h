@@ -15,6 +15,7 @@ bool command_bootstrap(char **argv, GError **error);
 bool command_seeds(char **argv, GError **error);
 bool command_status(char **argv, GError **error);
 bool command_report(char **argv, GError **error);
+bool command_findings(char **argv, GError **error);
 bool command_templates(char **argv, GError **error);
 bool command_check(char **argv, GError **error);
 bool command_grant(char **argv, GError **error);

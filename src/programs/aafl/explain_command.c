@@ -15,6 +15,9 @@ static void on_result(const char *kind, json_object *value, void *blockers)
     Blocker *blocker = g_str_equal(kind, "blocker") ? blocker_from_json(value) : NULL;
     if (blocker)
         g_ptr_array_add(blockers, blocker);
+    else if (g_str_equal(kind, "failed_run") && json_text(value, "source"))
+        log_warning("%s %s the target; aafl solve keeps and groups such inputs", json_text(value, "source"),
+                    json_flag(value, "hang") ? "may hang" : "crashes");
 }
 
 static void print_json(const GPtrArray *blockers, const json_object *done)

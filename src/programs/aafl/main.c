@@ -21,6 +21,7 @@ static const struct command {
     {"seeds", command_seeds, "collect its seeds and dictionary"},
     {"status", command_status, "show a campaign or an arena, once or live, or list them all"},
     {"report", command_report, "write a page on what one has gained, and what still blocks it"},
+    {"findings", command_findings, "list, show or replay the crashes and hangs, one for each bug"},
     {"templates", command_templates, "list, show, export or import the remembered ways to solve a check"},
     {"check", command_check, "check the settings, an arena and the host"},
     {"grant", command_grant, "let a project's service join another user's campaign"},

@@ -1,5 +1,7 @@
 /* aafl solve: takes every blocker that can be found from a corpus, with no fuzzer and no database. */
 
+#include "campaign/triage/triage_backlog.h"
+#include "campaign/triage/triage_target.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -8,12 +10,17 @@
 #include "common/job/job.h"
 #include "common/records/blocker.h"
 #include "common/records/template_file.h"
+#include "findings/findings_summary.h"
 #include "llm/client/llm_choice.h"
 #include "programs/aafl/commands.h"
+#include "programs/aafl/findings_place.h"
 #include "programs/aafl/solve_options.h"
 #include "programs/aafl/solve_rounds.h"
 
+#define TRIAGE_SECONDS 10.0 /* after the time for solving */
+
 typedef struct {
+    const char *findings; /* the folder */
     double started;
     int written;
     json_object *spend;
@@ -39,9 +46,10 @@ static void on_result(const char *kind, json_object *value, void *data)
     g_autofree char *location = blocker_location(blocker);
     if (g_str_equal(kind, "solution")) {
         g_autofree char *name = g_path_get_basename(json_text(value, "path"));
+        bool has_crashed = path_within(json_text(value, "path"), progress->findings) != NULL;
         log_fields(LEVEL_INFO, json_object_get(value), "solved %s (%s): %s", location, json_text(value, "method"),
-                   name);
-        progress->written++;
+                   has_crashed ? "the input crashes the target, and is kept apart" : name);
+        progress->written += !has_crashed;
         g_hash_table_add(progress->solved, g_strdup(blocker->key));
         g_hash_table_remove(progress->reasons, blocker->key);
     } else if (!g_hash_table_contains(progress->solved, blocker->key)) {
@@ -79,19 +87,20 @@ static void print_summary(const Progress *progress, const char *output, const ch
     print_reasons(progress->reasons);
 }
 
-static bool explore(json_object *request, const Settings *settings, const char *output, GError **error)
+static bool explore(json_object *request, const Settings *settings, const char *output, bool *interrupted,
+                    GError **error)
 {
     g_autoptr(LlmChoice) choice = NULL;
     if (!llm_announce(settings, &choice, error))
         return false;
     g_auto(Progress) progress = {
+        .findings = json_text(request, "findings"),
         .started = seconds_now(),
         .spend = json_object_new_object(),
         .solved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    bool interrupted = false;
-    if (!solving_run(request, choice ? settings : NULL, on_result, &progress, &interrupted, progress.spend, error)) {
+    if (!solving_run(request, choice ? settings : NULL, on_result, &progress, interrupted, progress.spend, error)) {
         if (progress.written > 0)
             print_summary(&progress, output, "Failed");
         return false;
@@ -99,8 +108,37 @@ static bool explore(json_object *request, const Settings *settings, const char *
     llm_note_absence(settings);
     double limit = json_number(request, "seconds");
     bool out_of_time = limit > 0 && seconds_now() - progress.started >= limit;
-    print_summary(&progress, output, interrupted ? "Interrupted" : out_of_time ? "Out of time" : "Finished");
+    print_summary(&progress, output, *interrupted ? "Interrupted" : out_of_time ? "Out of time" : "Finished");
     return true;
+}
+
+/* Earlier findings are replayed too, so that one which is fixed no longer counts. */
+static bool triage(const json_object *request, double seconds, GError **error)
+{
+    const char *folder = json_text(request, "findings");
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autoptr(Target) target = target_from_json(json_member(request, "target"), error);
+    if (!target)
+        return false;
+    const char *sample = json_object_get_string(json_object_array_get_idx(json_member(request, "inputs"), 0));
+    g_autoptr(TriageBacklog) backlog = triage_backlog_new(folder, NULL, target, triage_target_record(target, sample));
+    triage_backlog_add_replay(backlog, NULL);
+    return triage_backlog_finish(backlog, seconds, NULL, NULL, error);
+}
+
+static bool solve(json_object *request, const Settings *settings, const char *output, bool fails_on_finding,
+                  GError **error)
+{
+    g_autofree char *folder = path_join(json_text(request, "output"), SOLVE_FINDINGS_FOLDER);
+    g_autofree char *crashing = path_join(folder, "solutions");
+    json_set_text(request, "findings", folder);
+    json_set_text(request, "crashing_output", crashing);
+    bool interrupted = false;
+    bool has_run = explore(request, settings, output, &interrupted, error) &&
+                   triage(request, interrupted ? 0 : TRIAGE_SECONDS, error);
+    unsigned failures = findings_print_summary(folder, triage_count_unjudged(folder, NULL), output);
+    return has_run && (!fails_on_finding || fail_if_found(failures, folder, error));
 }
 
 static bool add_starters(json_object *request, const Settings *settings, GError **error)
@@ -116,9 +154,11 @@ bool command_solve(char **argv, GError **error)
     g_auto(Options) options = {0};
     g_auto(RequestFlags) flags = {0};
     g_autofree char *output = NULL;
+    gboolean fail_on_finding = false;
     const GOptionEntry entries[] = {
         REQUEST_OPTIONS(flags),
         OPTION_TEXT("output", 'o', &output, "DIR", "where to write the solved inputs; created if missing"),
+        OPTION_FAIL_ON_FINDING(&fail_on_finding),
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {
@@ -135,5 +175,5 @@ bool command_solve(char **argv, GError **error)
     g_autoptr(json_object) request = request_from_options("explore", &flags, &options, error);
     return request && add_starters(request, options.settings, error) && make_directory(directory, 0700, error) &&
            job_request_set_solver(request, directory, options.settings, error) &&
-           explore(request, options.settings, output, error);
+           solve(request, options.settings, output, fail_on_finding, error);
 }

@@ -18,14 +18,20 @@ void request_flags_clear(RequestFlags *flags)
     g_free(flags->address);
 }
 
-static Target *target_from_options(const Options *options, GError **error)
+char **options_target_environment(const Options *options)
 {
     g_auto(GStrv) names = settings_named_variables(options->settings);
-    g_auto(GStrv) env = environment_for_target_with(NULL, names);
+    char **env = environment_for_target_with(NULL, names);
     for (char **variable = options->campaign->env; variable && *variable; variable++) {
         g_auto(GStrv) pair = g_strsplit(*variable, "=", 2);
         env = g_environ_setenv(env, pair[0], pair[1], TRUE);
     }
+    return env;
+}
+
+static Target *target_from_options(const Options *options, GError **error)
+{
+    g_auto(GStrv) env = options_target_environment(options);
     return target_new(options->target, env, NULL, NULL, error);
 }
 

@@ -21,3 +21,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RequestFlags, request_flags_clear)
                     "only the branch at 0x1234, libfoo.so+0x1234 or parser.c:12")
 
 json_object *request_from_options(const char *kind, const RequestFlags *flags, const Options *options, GError **error);
+/* This process's, without secrets, and with the arena file's `env`. Free with g_strfreev(). */
+char **options_target_environment(const Options *options);

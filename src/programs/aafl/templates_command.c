@@ -240,12 +240,7 @@ bool command_templates(char **argv, GError **error)
                          .summary = "Manages the templates: what aafl remembers of how each kind of check was solved.",
                          .entries = entries,
                          .takes_operand = true};
-    /* An action that comes first is taken out, which leaves the one operand for it. */
-    const char *action = argv[1] && argv[1][0] != '-' ? argv[1] : NULL;
-    if (action) {
-        argv[1] = argv[0];
-        argv++;
-    }
+    const char *action = options_take_action(&argv);
     if (!options_parse(&options, &usage, argv, error))
         return false;
     invocation.settings = options.settings;

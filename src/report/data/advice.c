@@ -97,7 +97,11 @@ static void for_campaign(json_object *advice, json_object *report)
     static const char resuming[] = "Run the same command again: it resumes.";
     if (state_is(report, "lost"))
         advise(advice, "lost", resuming, "Start the campaign again: aafl-stalld was killed, or lost the database");
-    on_crashes(advice, json_integer(report, "crashes"), json_member(report, "crash_inputs"), "crashing input");
+    json_object *findings = json_member(report, "findings");
+    if (json_count(findings))
+        on_crashes(advice, (int64_t)json_count(findings), findings, "finding");
+    else if (!json_count(json_member(report, "fixed_findings")))
+        on_crashes(advice, json_integer(report, "crashes"), json_member(report, "crash_inputs"), "crashing input");
     on_failures(advice, report);
     on_ceiling(advice, json_member(report, "model"));
     int64_t waiting = json_integer(report, "queue_size"), unseen = json_integer(report, "payloads_unsettled");

@@ -11,10 +11,12 @@
 #include "db/store.h"
 #include "engine/process/routes/route_table.h"
 #include "engine/process/target.h"
+#include "findings/finding_folder.h"
 #include "report/data/source_excerpt.h"
 
 #define MOST_LISTED 200
 #define MOST_DUMPED 6
+#define MOST_EXPLAINED_FINDINGS 50
 
 typedef struct {
     double written;
@@ -45,8 +47,12 @@ static char *copy_with_extension(const json_object *campaign, const InputPlan *p
     if (!json_text(campaign, "extension") || json_text(campaign, "input_file") || plan->on_stdin)
         return NULL;
     g_autofree char *ending = g_strconcat(".", json_text(campaign, "extension"), NULL);
+    if (g_str_has_suffix(path, ending))
+        return NULL;
+    if (!json_text(campaign, "output"))
+        return g_strconcat(path, ending, NULL);
     g_autofree char *state = store_state_directory_of(json_text(campaign, "output"));
-    return g_str_has_suffix(path, ending) ? NULL : g_strconcat(state, "/replay", ending, NULL);
+    return g_strconcat(state, "/replay", ending, NULL);
 }
 
 static char *replay_command(const json_object *campaign, const InputPlan *plan, const char *path)
@@ -82,6 +88,20 @@ static char *replay_command(const json_object *campaign, const InputPlan *plan, 
     return g_string_free(command, false);
 }
 
+static InputPlan plan_input(const json_object *campaign)
+{
+    g_auto(GStrv) argv = json_texts(campaign, "target");
+    return routes_plan(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
+}
+
+char *crash_replay_command(const json_object *record, const char *path)
+{
+    InputPlan plan = plan_input(record);
+    char *command = replay_command(record, &plan, path);
+    g_strfreev(plan.argv);
+    return command;
+}
+
 static void describe(json_object *crash, const CrashFile *file, bool dumps)
 {
     g_autofree char *signal = afl_finding_signal(file->finding);
@@ -105,8 +125,7 @@ json_object *crashes_list(const json_object *campaign)
     if (files->len == 0)
         return crashes;
     g_array_sort(files, oldest_first);
-    g_auto(GStrv) argv = json_texts(campaign, "target");
-    InputPlan plan = routes_plan(json_text(campaign, "program"), argv, json_text(campaign, "input_file"), "@@");
+    InputPlan plan = plan_input(campaign);
     for (unsigned i = 0; i < MIN(files->len, MOST_LISTED); i++) {
         const CrashFile *file = &g_array_index(files, CrashFile, i);
         json_object *crash = json_append_map(crashes);
@@ -116,4 +135,36 @@ json_object *crashes_list(const json_object *campaign)
     }
     g_strfreev(plan.argv);
     return crashes;
+}
+
+static void explain_finding(json_object *entry, const Finding *finding, const char *program)
+{
+    g_autoptr(GBytes) input = read_bytes(json_text(entry, "input"), TARGET_MAX_INPUT_BYTES);
+    if (input)
+        json_object_object_add(entry, "dump", excerpt_input(input, NULL));
+    if (finding->file)
+        json_object_object_add(entry, "excerpt", excerpt_source(finding->file, finding->line, program));
+}
+
+void crashes_add_findings(json_object *report, bool has_files)
+{
+    json_object *open = json_list(report, "findings"), *unconfirmed = json_list(report, "unconfirmed_findings"),
+                *fixed = json_list(report, "fixed_findings");
+    if (!has_files)
+        return;
+    g_autofree char *path = path_join(json_text(report, "output"), FINDINGS_FOLDER);
+    g_autoptr(FindingFolder) folder = finding_folder_open(path);
+    g_autoptr(GPtrArray) findings = finding_folder_list(folder);
+    if (findings->len == 0)
+        return;
+    InputPlan plan = plan_input(report);
+    each_of (const Finding, finding, findings) {
+        json_object *entry = finding_to_json(finding);
+        g_autofree char *replay = replay_command(report, &plan, json_text(entry, "input"));
+        json_set_text(entry, "replay", replay);
+        if (finding_is_open(finding) && json_count(open) < MOST_EXPLAINED_FINDINGS)
+            explain_finding(entry, finding, json_text(report, "program"));
+        json_object_array_add(finding->state == FINDING_FIXED ? fixed : finding->reason ? unconfirmed : open, entry);
+    }
+    g_strfreev(plan.argv);
 }

@@ -126,6 +126,7 @@ json_object *report_of_campaign(Store *store, int64_t campaign, const char *outp
     bool has_files = (output || is_here(report)) &&
                      store_campaign_find(store, json_text(report, "output"), &resident, NULL) && resident == campaign;
     json_object_object_add(report, "crash_inputs", has_files ? crashes_list(report) : json_object_new_array());
+    crashes_add_findings(report, has_files);
     return add_blocking(store, report, status, error) ? finish(report) : NULL;
 }
 

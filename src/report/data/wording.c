@@ -87,6 +87,7 @@ char *describe_activity(json_object *project)
         {"solve", "solving"},
         {"repair", "repairing finds"},
         {"marker", "looking for the marker"},
+        {"triage", "grouping crashes"},
         {"census", "counting functions"},
     };
     GString *text = g_string_new(NULL);

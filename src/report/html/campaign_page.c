@@ -4,6 +4,7 @@
 #include "common/records/guard.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
+#include "report/html/finding_section.h"
 #include "report/html/markup.h"
 
 #define UNFOLDED_BLOCKERS 3
@@ -129,6 +130,20 @@ static void add_functions(GString *page, json_object *report)
                          {"Bytes of code", "code_bytes", COLUMN_COUNT}));
 }
 
+static void add_findings(GString *page, json_object *report)
+{
+    json_object *open = json_member(report, "findings"), *unconfirmed = json_member(report, "unconfirmed_findings");
+    size_t fixed = json_count(json_member(report, "fixed_findings"));
+    if (!json_count(open) && !json_count(unconfirmed) && !fixed)
+        return;
+    g_autofree char *note = g_strdup_printf("The crashes and hangs, one for each bug: %zu confirmed, %zu unconfirmed "
+                                            "and %zu fixed.",
+                                            json_count(open), json_count(unconfirmed), fixed);
+    markup_section(page, "findings", "Findings", note);
+    markup_findings(page, open);
+    markup_unconfirmed_findings(page, unconfirmed);
+}
+
 static void add_crashes(GString *page, json_object *report)
 {
     json_object *crashes = json_member(report, "crash_inputs");
@@ -156,7 +171,7 @@ static void add_crashes(GString *page, json_object *report)
         markup(page, "<p class=\"note\">%s are not listed: see <code>%s/*/crashes</code> on %s.</p>\n",
                short_count(count - (int64_t)json_count(crashes)).text, shown(report, "output"), shown(report, "host"));
     if (json_integer(report, "crashes_unconfirmed"))
-        markup(page, "<p class=\"note\">%s more crashed only with the guards forced, and are no findings.</p>\n",
+        markup(page, "<p class=\"note\">%s more crashed only with the guards bypassed, and are unconfirmed.</p>\n",
                COUNT_OF(report, "crashes_unconfirmed"));
 }
 
@@ -166,5 +181,6 @@ void campaign_page_sections(GString *page, json_object *report)
     add_guards(page, json_member(report, "guards"));
     add_blocking(page, report);
     add_functions(page, report);
+    add_findings(page, report);
     add_crashes(page, report);
 }

@@ -1,0 +1,26 @@
+/* The folder of findings that `aafl findings -o OUT` means, and how its inputs are run. */
+#pragma once
+
+#include "findings/finding.h"
+#include "programs/aafl/command_options.h"
+
+/* In the output directory of `aafl solve`. It is hidden, so that afl-fuzz takes no crash there for a seed. */
+#define SOLVE_FINDINGS_FOLDER ".findings"
+
+typedef struct FindingsKind FindingsKind;
+
+/* Declare as `g_auto(FindingsPlace) place = {0}`. */
+typedef struct {
+    const FindingsKind *kind;
+    char *folder; /* absolute; it need not exist */
+    char *output; /* AFL++'s directory, if the folder is a campaign's; else NULL */
+} FindingsPlace;
+
+bool findings_place_open(FindingsPlace *place, const Options *options, GError **error);
+void findings_place_clear(FindingsPlace *place);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FindingsPlace, findings_place_clear)
+
+/* Runs the finding with that id, or with NULL all, on the current build. Crashes that were waiting are grouped too. */
+bool findings_place_replay(const FindingsPlace *place, const char *id, const Options *options, GError **error);
+/* The shell command that runs the finding's input; NULL if that is not known. */
+char *findings_place_command(const FindingsPlace *place, const Finding *finding);
