@@ -94,6 +94,7 @@ static void trial_stop_clocks(void)
 }
 
 /* With a signal it has taken too long, and without one too much memory. */
+/* NOLINTBEGIN(bugprone-signal-handler): the sanitizer makes its own reports from handlers too. */
 static void trial_give_up(int number)
 {
     bool is_first = trial_reply->ending != TRIAL_EXCESSIVE;
@@ -107,6 +108,7 @@ static void trial_give_up(int number)
     }
     _exit(1);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void trial_on_malloc(const volatile void *block, size_t size)
 {

@@ -1,6 +1,7 @@
 bin_PROGRAMS += aafl
 aafl_SOURCES = \
 	src/programs/aafl/arena_command.c \
+	src/programs/aafl/arena_replay.c src/programs/aafl/arena_replay.h \
 	src/programs/aafl/campaign_command.c \
 	src/programs/aafl/check_command.c \
 	src/programs/aafl/check_host.c src/programs/aafl/check_host.h \

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from arenas import Run, by_name, step, write_arena, write_files
 from database import psql
-from support import wait_for
+from support import assert_usage_error, wait_for
 
 QUOTE = """int quote_length(const char *text)
 {
@@ -127,6 +127,28 @@ def test_two_bugs_keep_their_ids_until_they_are_fixed(aafl, workdir):
     write_files(source, {"pair.c": PAIR.replace("[9]", "[7]").replace("[8]", "[6]")})
     assert Run(aafl, "--resume", "--fail-on-finding").until("replayed 0123456789").stop()["findings"] == []
     assert (workdir / "out/bundle/findings" / second["id"] / "input").exists()
+
+
+def test_findings_command(aafl, workdir):
+    source = write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": PAIR.replace("[9]", "[7]")})
+    write_files(workdir, {"seeds/a": "Azzz"})
+    write_arena(workdir, source="pair", seeds=["seeds"])
+    [found] = Run(aafl, "-w", "workspace").until("finding ").stop()["findings"]
+    assert "heap-buffer-overflow" in aafl.ok("findings", "show", found["id"], "-o", "out").stdout
+    assert aafl.run("findings", "-o", "out", "--sarif", "log.sarif", "--fail-on-finding").returncode == 3
+    [result] = [item for item in json.loads((workdir / "log.sarif").read_text())["runs"][0]["results"] if item["level"] == "error"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("pair.c", 9)
+    assert_usage_error(aafl.run("findings", "replay", "-o", "out"), "add -a")
+
+    def states():
+        listed = json.loads(aafl.ok("findings", "replay", "-o", "out", "-a", "arena.yaml", "--json").stdout)["findings"]
+        return {item["kind"]: item["state"] for item in listed if item["confirmed"]}
+
+    assert states() == {"heap-buffer-overflow": "still crashing"}
+    write_files(source, {"pair.c": PAIR.replace("((volatile char *)block)[8] = 1", "free(block)")})
+    assert states() == {"heap-buffer-overflow": "fixed", "double-free": "new"}
+    assert not (workdir / "home/.aafl").exists()
 
 
 def validate(aafl, workdir, body, seed):

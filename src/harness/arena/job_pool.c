@@ -149,15 +149,9 @@ static void take_result(Task *task, json_object *done)
     run_save_harness(run, harness);
 }
 
-static void take_replay(Task *task, json_object *done)
+static void take_replay(const Task *task)
 {
     Run *run = task->pool->run;
-    json_object_object_foreach (json_map(done, "unbuilt"), id, why) {
-        g_autofree char *reason =
-            g_strconcat("its harness cannot be built against the changed source: ", json_object_get_string(why), NULL);
-        log_warning("the finding %s is now unconfirmed, since %s", id, reason);
-        run_findings_doubt(run, id, reason);
-    }
     run_findings_read(run, true);
     each_of (ArenaFinding, finding, run->findings)
         if (!finding->reason && g_strcmp0(finding->configuration, task->config->name) == 0)
@@ -197,7 +191,7 @@ static void on_end(json_object *done, const GError *error, void *data)
     if (done && task->work == ARENA_JOB_BUILD)
         take_build(pool, task->config, done, &failure);
     else if (done && task->work == ARENA_JOB_REPLAY)
-        take_replay(task, done);
+        take_replay(task);
     else if (done)
         take_result(task, done);
     if (task->work == ARENA_JOB_REPLAY)

@@ -127,12 +127,6 @@ void run_findings_review(Run *run, const ArenaFinding *finding, const json_objec
     run_findings_read(run, true);
 }
 
-void run_findings_doubt(Run *run, const char *id, const char *reason)
-{
-    g_autoptr(FindingFolder) folder = folder_of(run);
-    finding_folder_set_reason(folder, id, reason, unsaved_of(run));
-}
-
 /* They stay pending too, so that the harness's next job judges them. */
 static void keep_pending(Run *run, FindingFolder *folder, const Harness *harness)
 {

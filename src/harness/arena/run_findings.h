@@ -13,8 +13,6 @@ void run_findings_read(Run *run, bool stores);
 void run_findings_take(Run *run, const char *kind, json_object *value);
 /* Stores the judge's answer, and makes a finding that it rejects unconfirmed. */
 void run_findings_review(Run *run, const ArenaFinding *finding, const json_object *answer);
-/* Makes it unconfirmed. */
-void run_findings_doubt(Run *run, const char *id, const char *reason);
 /* At the end of a run, keeps the failed runs that no job got to as unconfirmed. */
 void run_findings_close(Run *run);
 

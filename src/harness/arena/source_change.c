@@ -71,6 +71,7 @@ void run_adopt_build(Run *run, BuildConfig *config, const char *earlier)
             harness_set_state(harness, HARNESS_REJECTED, "it is no longer in the source");
         } else if (has_changed) {
             restore_calls(harness, config);
+            record_new_list(&harness->unavoidable);
             /* An LLM is not paid twice for one target. */
             if (harness_is(harness, HARNESS_REJECTED) && !harness_is_by_llm(harness) && !harness->review)
                 harness_set_state(harness, HARNESS_QUEUED, NULL);

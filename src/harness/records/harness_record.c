@@ -56,6 +56,7 @@ static const Field harness_fields[] = {
     FIELD(Harness, table, "table", FIELD_JSON),
     FIELD(Harness, learnt, "lessons", FIELD_JSON),
     FIELD(Harness, left_out, "set_aside", FIELD_JSON),
+    FIELD(Harness, unavoidable, "unavoidable", FIELD_JSON),
     FIELD(Harness, hits, "hits", FIELD_TEXT),
     FIELD(Harness, entered, "entered", FIELD_TEXT),
     FIELD(Harness, inputs, "inputs", FIELD_INTEGER, .always = true),

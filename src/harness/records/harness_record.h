@@ -60,11 +60,12 @@ typedef struct {
     char *target_id;
     char *named; /* the entry of `functions` in the arena file that asked for it */
     char *strategy;
-    char *why;             /* why the strategy chose the target */
-    json_object *opening;  /* the ids of the functions that every input calls */
-    json_object *table;    /* the ids of the functions that a script may call */
-    json_object *learnt;   /* the inferred rules that hold for this harness alone */
-    json_object *left_out; /* {id: {function, calls, reason, beside}}: calls that were dropped after a crash */
+    char *why;                /* why the strategy chose the target */
+    json_object *opening;     /* the ids of the functions that every input calls */
+    json_object *table;       /* the ids of the functions that a script may call */
+    json_object *learnt;      /* the inferred rules that hold for this harness alone */
+    json_object *left_out;    /* {id: {function, calls, reason, beside}}: calls that were dropped after a crash */
+    json_object *unavoidable; /* the signatures of the findings that no change of rules keeps it from */
 
     char *hits;    /* the set of branches that its corpus covers; NULL before it was measured */
     char *entered; /* the set of call graph nodes that its corpus enters */

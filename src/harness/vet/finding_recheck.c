@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/base/log.h"
 #include "findings/finding_replay.h"
 #include "harness/library/library_build.h"
 #include "harness/library/source_tree.h"
@@ -70,11 +71,19 @@ static bool run_input(const Finding *finding, GBytes *input, FaultReport **repor
     return !*error;
 }
 
-static bool recheck(json_object *request, json_object *build, const Finding *finding, json_object *unbuilt,
+/* Nothing shows any more whether the library still has the fault. */
+static bool doubt_unbuilt(const HarnessJob *job, const Finding *finding, GError **error)
+{
+    g_autofree char *reason = g_strconcat("its harness does not suit the current source: ", job->harness->reason, NULL);
+    log_warning("cannot replay the finding %s, since %s", finding->id, reason);
+    return finding->reason || finding->state == FINDING_FIXED ||
+           finding_folder_set_reason(job->findings, finding->id, reason, error);
+}
+
+static bool recheck(json_object *request, json_object *build, const Finding *finding, const char *directory,
                     GError **error)
 {
     g_autoptr(json_object) own_request = json_object_new_object();
-    g_autofree char *directory = path_join(json_text(request, "run_directory"), "replaying");
     json_share(own_request, request, "run_directory", "build_directory", NULL);
     json_set_text(own_request, "harness_directory", directory);
     json_set_number(own_request, "work_seconds", JOB_SECONDS);
@@ -82,23 +91,17 @@ static bool recheck(json_object *request, json_object *build, const Finding *fin
     json_object_object_add(record, "own", source_for(finding, build));
     json_set_text(record, "name", json_text(finding->details, "harness"));
     json_share(record, finding->details, "configuration", NULL);
-    remove_tree(directory);
     g_autoptr(HarnessJob) job = harness_job_open(own_request, error);
     if (!job)
         return false;
-    if (!compile_harness(job, error)) {
-        json_set_text(unbuilt, finding->id, job->harness->reason);
-        return !*error;
-    }
+    if (!compile_harness(job, error))
+        return !*error && doubt_unbuilt(job, finding, error);
     if (g_strcmp0(json_text(finding->details, "tier"), harness_origin_names[BY_LLM]) == 0)
         job->harness->origin = BY_LLM;
     Replayer replayer = {run_input, &(Recheck){job, true}, json_text(build, "fingerprint"), json_text(build, "tree")};
     /* Replaying shows that it fails, and not whose fault that is. */
-    bool has_replayed =
-        finding_replay(job->findings, finding, &replayer, error) &&
-        (!finding->reason || finding_folder_set_reason(job->findings, finding->id, finding->reason, error));
-    remove_tree(directory);
-    return has_replayed;
+    return finding_replay(job->findings, finding, &replayer, error) &&
+           (!finding->reason || finding_folder_set_reason(job->findings, finding->id, finding->reason, error));
 }
 
 json_object *recheck_findings(json_object *request, GError **error)
@@ -108,15 +111,16 @@ json_object *recheck_findings(json_object *request, GError **error)
     int held = build ? lock_file(lock, JOB_SECONDS, error) : -1;
     if (held < 0)
         return NULL;
-    g_autoptr(json_object) done = json_object_new_object();
-    json_object *unbuilt = json_map(done, "unbuilt");
+    g_autofree char *scratch = path_join(json_text(request, "run_directory"), "replaying");
+    remove_tree(scratch);
     json_each (id, json_member(request, "ids")) {
         g_autofree char *directory =
             path_join(json_text(request, "run_directory"), FINDINGS_FOLDER, json_object_get_string(id));
         g_autoptr(Finding) finding = *error ? NULL : finding_load(directory, error);
         if (finding)
-            recheck(request, build, finding, unbuilt, error);
+            recheck(request, build, finding, scratch, error);
+        remove_tree(scratch);
     }
     close(held);
-    return *error ? NULL : g_steal_pointer(&done);
+    return *error ? NULL : json_object_new_object();
 }

@@ -3,6 +3,6 @@
 
 #include "common/base/json_helpers.h"
 
-/* The request has `run_directory`, `build_directory` and the `ids` of findings. Returns {unbuilt: {id: why}} for those
- * whose harness does not build any more; they stay as they are. */
+/* The request has `run_directory`, `build_directory` and the `ids` of findings. One whose harness does not build any
+ * more becomes unconfirmed. Returns the job's answer, which is empty. */
 json_object *recheck_findings(json_object *request, GError **error);

@@ -29,7 +29,7 @@ static bool run_libfuzzer(HarnessJob *job, double seconds, bool only_loads, GByt
                              "-print_funcs=0", "-exact_artifact_path=artifact", only_loads ? "-runs=0" : "-runs=-1",
                              job->corpus, json_integer(job->build, "words") > 0 ? dictionary : NULL);
     /* Naming the frames takes longer than all else in a crash, and the trial names those of a known one. */
-    const char *options = g_hash_table_size(job->unavoidable) > 0 ? FUZZING_ASAN ":symbolize=0" : FUZZING_ASAN;
+    const char *options = job->meets_known_crash ? FUZZING_ASAN ":symbolize=0" : FUZZING_ASAN;
     double started = seconds_now();
     g_autoptr(Child) child =
         harness_job_spawn(job, arguments, WORDS("LLVM_PROFILE_FILE=/dev/null", options), seconds, log, error);

@@ -31,7 +31,6 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
     job->fixed_inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     job->passing = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     job->judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    job->unavoidable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *findings = path_join(json_text(request, "run_directory"), FINDINGS_FOLDER);
     job->findings = finding_folder_open(findings);
     if (!(job->build = library_build_load(json_text(request, "build_directory"), error)) ||
@@ -76,7 +75,6 @@ void harness_job_free(HarnessJob *job)
     finding_folder_free(job->findings);
     g_clear_error(&job->unsaved);
     g_hash_table_unref(job->judged);
-    g_hash_table_unref(job->unavoidable);
     g_hash_table_unref(job->passing);
     g_ptr_array_unref(job->fixed_inputs);
     g_ptr_array_unref(job->samples);

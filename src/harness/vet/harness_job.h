@@ -36,7 +36,7 @@ typedef struct {
     double deadline;
     FindingFolder *findings; /* the run's */
     GHashTable *judged;      /* the digests of the failing inputs that this job is done with */
-    GHashTable *unavoidable; /* the signatures of the findings that a generated harness cannot keep away from */
+    bool meets_known_crash;  /* libFuzzer has ended in an unavoidable finding */
     GError *unsaved;         /* why a crash could not be saved */
     GPtrArray *samples;      /* GBytes: payloads from the seeds and the corpus */
     GHashTable *passing;     /* Function -> GPtrArray of short inputs that call it and pass */

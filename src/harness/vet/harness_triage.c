@@ -105,11 +105,13 @@ static bool triage_generated(HarnessJob *job, const FailedRun *run, const Crash 
     g_autoptr(Crash) crash = trial_report(job, &(Experiment){.input = run->input});
     g_autoptr(GPtrArray) signatures =
         crash ? fault_signatures(crash->report, json_text(job->build, "fingerprint")) : NULL;
-    if (crash && g_hash_table_contains(job->unavoidable, signatures->pdata[0]) && failure_is_known(job, run, crash))
+    if (crash && json_has_text(job->harness->unavoidable, signatures->pdata[0]) && failure_is_known(job, run, crash)) {
+        job->meets_known_crash = true;
         return true;
+    }
     *outcome = analyse_failure(job, run);
     if (crash && *outcome == OUTCOME_LIBRARY)
-        g_hash_table_add(job->unavoidable, g_strdup(signatures->pdata[0]));
+        json_include_text(record_list(&job->harness->unavoidable), signatures->pdata[0]);
     if (*outcome == OUTCOME_SLOW && seen)
         failure_doubt(job, run, seen, NULL, "its script only adds up slow calls");
     if (*outcome != OUTCOME_PASSED)

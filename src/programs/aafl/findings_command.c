@@ -144,7 +144,8 @@ static bool run_action(const char *action, const char *id, const FindingsFlags *
         show(&place, findings->pdata[0], flags->json);
     else
         list(&place, findings, unjudged, flags->json);
-    return !flags->fail_on_finding || fail_if_found(findings_count_failures(findings) + unjudged, place.folder, error);
+    return !flags->fail_on_finding ||
+           fail_if_found(findings_place_count_failures(&place, findings) + unjudged, place.folder, error);
 }
 
 bool command_findings(char **argv, GError **error)

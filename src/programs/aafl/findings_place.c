@@ -9,9 +9,13 @@
 #include "campaign/triage/triage_target.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "db/store_secrets.h"
 #include "findings/finding_folder.h"
+#include "findings/findings_summary.h"
+#include "harness/records/arena_finding.h"
+#include "programs/aafl/arena_replay.h"
 #include "programs/aafl/solve_options.h"
 #include "report/data/crash_list.h"
 
@@ -20,6 +24,7 @@ struct FindingsKind {
     char *(*locate)(const char *directory);
     bool (*replay)(const FindingsPlace *place, const char *id, const Options *options, GError **error);
     char *(*command)(const FindingsPlace *place, const Finding *finding);
+    unsigned (*count_failures)(const GPtrArray *findings);
     bool has_fuzzers;
 };
 
@@ -53,7 +58,7 @@ static char *locate_by_target(const char *directory)
 static char *locate_in_arena(const char *directory)
 {
     g_autofree char *path = path_join(directory, "report.json"), *origin = path_join(directory, "origin");
-    g_autoptr(json_object) report = json_load(path, NULL);
+    g_autoptr(json_object) report = json_load_if_it_has(path, "run_directory");
     const char *run = g_file_test(origin, G_FILE_TEST_IS_REGULAR) ? directory : json_text(report, "run_directory");
     if (run && g_file_test(run, G_FILE_TEST_IS_DIR))
         return path_join(run, FINDINGS_FOLDER);
@@ -110,26 +115,34 @@ static char *command_of_target(const FindingsPlace *place, const Finding *findin
     return record ? crash_replay_command(record, input) : NULL;
 }
 
-static bool replay_in_arena(G_GNUC_UNUSED const FindingsPlace *place, G_GNUC_UNUSED const char *id,
-                            G_GNUC_UNUSED const Options *options, GError **error)
+static bool replay_in_arena(const FindingsPlace *place, const char *id, const Options *options, GError **error)
 {
-    return fail_usage(error, "an arena's findings are replayed by their own harnesses; aafl findings show ID says how");
+    return arena_replay(place->folder, id, options, error);
 }
 
+/* A bundle has no programs. */
 static char *command_in_arena(G_GNUC_UNUSED const FindingsPlace *place, const Finding *finding)
 {
-    g_autofree char *program = finding_path(finding, "harness"), *input = finding_path(finding, FINDING_INPUT);
-    g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
-    return g_file_test(program, G_FILE_TEST_EXISTS) ? g_strjoin(" ", quoted_program, "-timeout=10", quoted_input, NULL)
+    g_autofree char *program = finding_path(finding, "harness");
+    return g_file_test(program, G_FILE_TEST_EXISTS) ? arena_finding_command(finding->directory, finding->details)
                                                     : NULL;
+}
+
+/* As `aafl arena` counts them: also a hang, and nothing that is unconfirmed. */
+static unsigned count_in_arena(const GPtrArray *findings)
+{
+    unsigned count = 0;
+    each_of (const Finding, finding, findings)
+        count += finding_is_open(finding);
+    return count;
 }
 
 /* The first that fits counts. */
 static const FindingsKind kinds[] = {
-    {locate_in_campaign, replay_on_target, command_of_target, true},
-    {locate_in_solve, replay_on_target, command_of_target, false},
-    {locate_by_target, replay_on_target, command_of_target, false},
-    {locate_in_arena, replay_in_arena, command_in_arena, false},
+    {locate_in_campaign, replay_on_target, command_of_target, findings_count_failures, true},
+    {locate_in_solve, replay_on_target, command_of_target, findings_count_failures, false},
+    {locate_by_target, replay_on_target, command_of_target, findings_count_failures, false},
+    {locate_in_arena, replay_in_arena, command_in_arena, count_in_arena, false},
 };
 
 bool findings_place_open(FindingsPlace *place, const Options *options, GError **error)
@@ -164,4 +177,9 @@ bool findings_place_replay(const FindingsPlace *place, const char *id, const Opt
 char *findings_place_command(const FindingsPlace *place, const Finding *finding)
 {
     return place->kind->command(place, finding);
+}
+
+unsigned findings_place_count_failures(const FindingsPlace *place, const GPtrArray *findings)
+{
+    return place->kind->count_failures(findings);
 }

@@ -24,3 +24,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FindingsPlace, findings_place_clear)
 bool findings_place_replay(const FindingsPlace *place, const char *id, const Options *options, GError **error);
 /* The shell command that runs the finding's input; NULL if that is not known. */
 char *findings_place_command(const FindingsPlace *place, const Finding *finding);
+/* How many of the findings --fail-on-finding counts. */
+unsigned findings_place_count_failures(const FindingsPlace *place, const GPtrArray *findings);
