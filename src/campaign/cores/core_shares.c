@@ -97,7 +97,7 @@ static double weight_of(const Shares *shares, enum activity activity)
     for (int other = 0; other < ACTIVITIES; other++)
         if (other != ACTIVITY_TRIAGE && shares->proven[other] && shares->demands[other].wanted > 0)
             others += weight_by_source(shares, other);
-    return activities[activity].part * (others > 0 ? others : LEAST_WEIGHT);
+    return part_of(shares, activity) * (others > 0 ? others : LEAST_WEIGHT);
 }
 
 static void charge_debts(Shares *shares, double elapsed)

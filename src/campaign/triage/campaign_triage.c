@@ -16,6 +16,7 @@
 #define LOOK_SECONDS 1.0
 #define SLICE_SECONDS 1.0
 #define FINISHING_SECONDS 5.0
+#define URGENT_CRASHES 500
 #define PAUSE_OVER_WORK 3 /* before the cores are divided */
 #define RETRY_BACKOFF ((BackoffRule){.first_seconds = 2, .longest_seconds = 300, .growth = 2})
 
@@ -182,7 +183,9 @@ void campaign_triage_free(CampaignTriage *triage)
 static Demand demand(void *data)
 {
     const CampaignTriage *triage = data;
-    return (Demand){.wanted = triage->job || is_due(triage), .held = triage->job != NULL};
+    return (Demand){.wanted = triage->job || is_due(triage),
+                    .held = triage->job != NULL,
+                    .urgent = triage_backlog_count_crashes(triage->backlog) > URGENT_CRASHES};
 }
 
 static void grant(void *data, int cores)

@@ -149,6 +149,11 @@ bool triage_backlog_refresh(TriageBacklog *backlog, bool takes_patched)
     return has_work;
 }
 
+unsigned triage_backlog_count_crashes(const TriageBacklog *backlog)
+{
+    return backlog->paths[FILE_CRASH].length;
+}
+
 /* A job has files of one kind, the first that has any. */
 static enum file_kind next_kind(const TriageBacklog *backlog)
 {

@@ -19,6 +19,8 @@ void triage_backlog_add_replay(TriageBacklog *backlog, const char *id);
 /* Looks for new files, and returns whether there is work. The crashes of patched binaries are first the repair queue's,
  * and count only with `takes_patched`. */
 bool triage_backlog_refresh(TriageBacklog *backlog, bool takes_patched);
+/* How many of the fuzzers' crashes wait. */
+unsigned triage_backlog_count_crashes(const TriageBacklog *backlog);
 /* A job that begins nothing new after that time. */
 json_object *triage_backlog_request(const TriageBacklog *backlog, double seconds);
 /* `done` is NULL if the job failed. */

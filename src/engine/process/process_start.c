@@ -71,8 +71,16 @@ static bool write_input(const Launcher *launcher, GBytes *input, GError **error)
     size_t size;
     const char *bytes = g_bytes_get_data(input, &size);
     remove_tree(launcher->input_directory);
-    return make_directory(launcher->input_directory, 0700, error) &&
-           g_file_set_contents_full(launcher->input_path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    if (!make_directory(launcher->input_directory, 0700, error))
+        return false;
+    /* GLib's call would reserve blocks on the disk, and giving those back can take as long as the run. */
+    int fd = open(launcher->input_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    errno = fd >= 0 ? ENOSPC : errno; /* for a short write */
+    bool is_written = (fd >= 0 && write(fd, bytes, size) == (ssize_t)size) ||
+                      fail_errno(error, "cannot write %s", launcher->input_path);
+    if (fd >= 0)
+        close(fd);
+    return is_written;
 }
 
 /* The child is under ptrace and about to stop at its first instruction. Returns -1 on failure. */

@@ -10,7 +10,7 @@
 /* Unconfirmed runs without a stack are grouped by these texts. */
 #define ONLY_WHEN_BYPASSED "it fails only with a checksum guard bypassed, and not once that is repaired"
 #define NOT_REPAIRED "it fails only with a checksum guard bypassed, and could not be repaired"
-#define NOT_AGAIN_WHEN_BYPASSED "it failed a patched binary once, but not when it was run again"
+#define NOT_AGAIN_WHEN_BYPASSED "it failed once with a check bypassed, and not when it was run again"
 #define NOT_AGAIN "it did not crash when it was run again; that may depend on chance, or on earlier inputs"
 #define EARLIER_BUILD "it failed an earlier build, and passes this one"
 #define MERELY_SLOW "it ended in time when it was run again"

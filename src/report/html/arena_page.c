@@ -3,9 +3,8 @@
 #include "common/base/text.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
+#include "report/html/finding_section.h"
 #include "report/html/markup.h"
-
-#define UNFOLDED_FINDINGS 3
 
 static int64_t count_entered(json_object *report)
 {
@@ -124,22 +123,7 @@ static void add_findings(GString *page, json_object *findings)
 {
     markup_section(page, "crashes", "What crashed",
                    json_count(findings) ? NULL : "Nothing, through the library's fault.");
-    json_each (finding, findings) {
-        g_auto(GStrv) frames = json_texts(finding, "stack");
-        g_autofree char *stack = g_strjoinv(" ← ", frames);
-        markup(
-            page,
-            "<details class=\"branch\" %s><summary><h3><span class=\"badge bad\">%s</span>%s at %s:%s</h3></summary>\n"
-            "<dl>\n",
-            finding_index < UNFOLDED_FINDINGS ? "open" : "", shown(finding, "kind"), shown(finding, "function"),
-            shown(finding, "file"), shown(finding, "line"));
-        markup_term(page, "Stack", stack, true);
-        markup_term(page, "Found by", json_text(finding, "harness"), true);
-        markup_term(page, "Sanitizer", json_text(finding, "report"), true);
-        markup(page, "</dl>\n<pre class=\"command\">%s</pre>\n", shown(finding, "replay"));
-        markup_evidence(page, finding, "The smallest input found");
-        markup(page, "</details>\n");
-    }
+    markup_findings(page, findings);
 }
 
 void arena_page_sections(GString *page, json_object *report)
@@ -148,10 +132,7 @@ void arena_page_sections(GString *page, json_object *report)
     add_blocking(page, report);
     add_functions(page, report);
     add_findings(page, json_member(report, "findings"));
-    markup_table(page, json_member(report, "unconfirmed_findings"),
-                 COLUMNS({"Unconfirmed finding", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT},
-                         {"In", "function", COLUMN_CODE}, {"Inputs", "count", COLUMN_COUNT},
-                         {"Why", "reason", COLUMN_TEXT}));
+    markup_unconfirmed_findings(page, json_member(report, "unconfirmed_findings"));
     markup_table(
         page, json_member(report, "fixed_findings"),
         COLUMNS({"Fixed finding", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT}, {"In", "function", COLUMN_CODE}));

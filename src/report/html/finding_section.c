@@ -45,7 +45,7 @@ void markup_findings(GString *page, json_object *findings)
 void markup_unconfirmed_findings(GString *page, json_object *findings)
 {
     markup_table(page, findings,
-                 COLUMNS({"Unconfirmed", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT},
+                 COLUMNS({"Unconfirmed finding", "id", COLUMN_CODE}, {"Kind", "kind", COLUMN_TEXT},
                          {"In", "function", COLUMN_CODE}, {"Inputs", "count", COLUMN_COUNT},
                          {"Why", "reason", COLUMN_TEXT}));
 }
