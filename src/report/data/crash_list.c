@@ -76,8 +76,12 @@ static char *replay_command(const json_object *campaign, const InputPlan *plan, 
         variables = g_environ_setenv(g_environ_unsetenv(variables, "AFL_PRELOAD"), "LD_PRELOAD", preload, true);
     if (*variables)
         append_word(command, "env");
-    for (char **variable = variables; *variable; variable++)
-        append_word(command, *variable);
+    for (char **variable = variables; *variable; variable++) {
+        /* A fuzzer has no use for names in a report, but a person has. */
+        g_autoptr(GString) assignment = g_string_new(*variable);
+        g_string_replace(assignment, "symbolize=0", "symbolize=1", 0);
+        append_word(command, assignment->str);
+    }
     for (char **word = plan->argv; *word; word++) {
         g_autoptr(GString) argument = g_string_new(word == plan->argv ? json_text(campaign, "program") : *word);
         g_string_replace(argument, "@@", renamed ? renamed : path, 0);

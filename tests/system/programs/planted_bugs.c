@@ -93,11 +93,14 @@ static uint32_t crc32(const uint8_t *bytes, size_t size)
     return ~crc;
 }
 
-int main(int argc, char **argv)
+OWN_FRAME static int run(const char *path)
 {
     static uint8_t data[4096];
-    FILE *file = argc > 1 ? fopen(argv[1], "rb") : stdin;
-    size_t size = file ? fread(data, 1, sizeof data, file) : 0, end = 3 + (data[1] | data[2] << 8);
+    FILE *file = path ? fopen(path, "rb") : stdin;
+    if (!file)
+        return 2;
+    size_t size = fread(data, 1, sizeof data, file), end = 3 + (data[1] | data[2] << 8);
+    fclose(file);
     for (size_t i = 1; data[0] == 'P' && i + 1 < size; i += 2)
         open_step(data[i], data[i + 1]);
     if (data[0] != 'C' || end + sizeof(uint32_t) > size)
@@ -109,4 +112,14 @@ int main(int argc, char **argv)
     for (size_t i = 3; i + 1 < end; i += 2)
         checked_step(data[i], data[i + 1]);
     return 0;
+}
+
+int main(int argc, char **argv)
+{
+    int status = 0;
+#ifdef PERSISTENT
+    while (__AFL_LOOP(10000))
+#endif
+        status = run(argc > 1 ? argv[1] : NULL);
+    return status;
 }
