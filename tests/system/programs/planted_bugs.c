@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_OPEN_STEPS 4
 #define OWN_FRAME __attribute__((noinline))
 
 static volatile int sink;
@@ -101,7 +102,7 @@ OWN_FRAME static int run(const char *path)
         return 2;
     size_t size = fread(data, 1, sizeof data, file), end = 3 + (data[1] | data[2] << 8);
     fclose(file);
-    for (size_t i = 1; data[0] == 'P' && i + 1 < size; i += 2)
+    for (size_t i = 1; data[0] == 'P' && i + 1 < size && i < 2 * MOST_OPEN_STEPS; i += 2)
         open_step(data[i], data[i + 1]);
     if (data[0] != 'C' || end + sizeof(uint32_t) > size)
         return 0;
