@@ -55,18 +55,20 @@ static bool has_origin(const Finding *finding, char *const *origins)
 }
 
 /* Whoever looks only in crashes/ must see the bugs that no fuzzer has met. The repair queue saves its own there. */
-static bool copy_to_crashes(CampaignTriage *triage, const Finding *finding, GError **error)
+static void copy_to_crashes(CampaignTriage *triage, const Finding *finding)
 {
     if (!finding_is_open(finding) || finding->is_hang || has_origin(finding, WORDS("fuzzer", "repair", "seed")) ||
         g_hash_table_contains(triage->copied, finding->id))
-        return true;
+        return;
     g_autofree char *instance = plan_instance(triage->context->plan, 0), *copy = NULL;
     g_autofree char *path = finding_path(finding, FINDING_INPUT);
     g_autofree char *field = g_strconcat(AFL_FINDING_FIELD, finding->id, NULL);
     g_autoptr(GBytes) input = read_bytes(path, G_MAXINT);
-    if (input && !afl_crash_add(instance, input, (int)json_integer(finding->details, "signal"), field, &copy, error))
-        return false;
-    return g_hash_table_add(triage->copied, g_strdup(finding->id));
+    g_autoptr(GError) error = NULL;
+    if (input && afl_crash_add(instance, input, (int)json_integer(finding->details, "signal"), field, &copy, &error))
+        g_hash_table_add(triage->copied, g_strdup(finding->id));
+    else if (error)
+        log_error("cannot copy the finding %s to the fuzzer's crashes: %s", finding->id, error->message);
 }
 
 /* It goes by the folder, so that nothing is missed when a job or the daemon was killed. */
@@ -77,9 +79,8 @@ static void publish_findings(CampaignTriage *triage)
         if (finding_fails_the_run(finding))
             announce(triage, finding);
         /* An afl-fuzz that is starting would clear its crashes/. */
-        g_autoptr(GError) error = NULL;
-        if (triage->guards && !copy_to_crashes(triage, finding, &error))
-            log_error("cannot copy the finding %s to the fuzzer's crashes: %s", finding->id, error->message);
+        if (triage->guards)
+            copy_to_crashes(triage, finding);
     }
 }
 

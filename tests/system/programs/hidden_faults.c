@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static volatile uint32_t sink;
-static void *volatile kept;
+volatile uint32_t sink;
+void *volatile kept;
 
 int main(int argc, char **argv)
 {
