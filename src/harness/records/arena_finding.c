@@ -19,7 +19,7 @@ static const Field arena_finding_fields[] = {
     FIELD(ArenaFinding, stack, "stack", FIELD_JSON),
     FIELD(ArenaFinding, confirmed_by, "confirmed_by", FIELD_TEXT),
     FIELD(ArenaFinding, review, "review", FIELD_RECORD, .record = &review_type),
-    FIELD(ArenaFinding, dismissed, "dismissed", FIELD_FLAG),
+    FIELD(ArenaFinding, dismissed, "dismissed", FIELD_FLAG, .always = true),
 };
 const RecordType arena_finding_type = RECORD_TYPE(ArenaFinding, arena_finding_fields);
 
