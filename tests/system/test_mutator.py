@@ -97,6 +97,16 @@ def test_solution_arrives_during_the_first_cmplog_stage(aafl, compile_c):
     assert fuzzer.stop()["stability"] == "100.00%"
 
 
+def test_growing_solutions_free_no_buffer_that_cmplog_holds(aafl, compile_c):
+    program = build_gates(compile_c, "-DSLOW", "-DPARITY", env=CMPLOG)
+    # Each large block is then a mapping of its own, so that any use of a freed one is fatal.
+    env = {"MALLOC_MMAP_THRESHOLD_": "128", "MALLOC_TOP_PAD_": "0", **frameshift_off()}
+    fuzzer = Fuzzer(aafl, program, "-M", "default", "-c", program, "-l", "2AT", seed=LARGE_SEED[:200], env=env)
+    for number in range(1, 100):
+        fuzzer.deliver(passing_input(0, b"x" * 9000 * number))
+    fuzzer.stop()
+
+
 @pytest.mark.parametrize("their_mutator", [False, True], ids=["alone", "behind a post_process"])
 def test_a_deterministic_stage_goes_on_after_solutions(aafl, compile_c, workdir, their_mutator):
     seed = b"see\0" + LARGE_SEED[4:1000]

@@ -2,21 +2,26 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define FIRST_STAGE "init"
 
 enum { MAIN, SCRATCH };
+enum { MAX_PROBES = 16 }; /* older releases exchange nothing */
 
 struct FuzzerState {
     void **words, **earlier; /* afl-fuzz's state; and a copy from before the run, until `buffers` is found */
     size_t count;
     void **stage;
-    void **buffers;     /* two neighbouring words */
-    void *set_aside[2]; /* until a later entry is interrupted; they then take the place of its buffers */
-    bool entry_is_safe;
-    bool watching, swapping;
+    void **buffers;  /* two neighbouring words */
+    void *spares[2]; /* they stand in for those during the run of a solution */
+    bool lending, probing;
+    unsigned probes;
+    void *copies[MAX_PROBES]; /* of the probes' inputs; an older release goes on using them */
 };
 
 static void **find_stage(const FuzzerState *state)
@@ -41,6 +46,8 @@ FuzzerState *state_open(void *afl)
 
 void state_close(FuzzerState *state)
 {
+    for (unsigned i = 0; i < state->probes; i++)
+        free(state->copies[i]);
     free(state);
 }
 
@@ -49,45 +56,59 @@ const char *state_stage(const FuzzerState *state)
     return state->stage ? *state->stage : NULL;
 }
 
-static void set_aside(FuzzerState *state, int which)
+static void exchange(void **one, void **other)
 {
-    void *unused = state->set_aside[which];
-    state->set_aside[which] = state->buffers[which];
-    state->buffers[which] = unused;
-    state->entry_is_safe = true;
+    void *kept = *one;
+    *one = *other;
+    *other = kept;
 }
 
-void state_before_run(FuzzerState *state, bool swapping)
+static void exchange_with_spares(FuzzerState *state)
 {
-    state->watching = !state->buffers;
-    state->swapping = swapping;
-    if (state->watching) {
-        memcpy(state->earlier, state->words, state->count * sizeof(void *));
-    } else if (swapping && !state->entry_is_safe) {
-        /* Behind a post_process of the user's, the stage may be using either. */
-        set_aside(state, MAIN);
-        set_aside(state, SCRATCH);
-    }
+    exchange(&state->buffers[MAIN], &state->spares[MAIN]);
+    exchange(&state->buffers[SCRATCH], &state->spares[SCRATCH]);
+    state->lending = !state->lending;
+}
+
+void *state_probe(FuzzerState *state, void *input, size_t size)
+{
+    void *copy = !state->buffers && state->probes < MAX_PROBES && size > 0 ? malloc(size) : NULL;
+    if (!copy)
+        return input;
+    memcpy(copy, input, size);
+    memcpy(state->earlier, state->words, state->count * sizeof(void *));
+    state->probing = true;
+    return state->copies[state->probes++] = copy;
+}
+
+void state_before_solution(FuzzerState *state)
+{
+    if (state->buffers && !state->lending)
+        exchange_with_spares(state);
+}
+
+/* Two counters may also move along by one word. */
+static bool is_mapped(void *address)
+{
+    uintptr_t in_page = (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    return address && msync((char *)address - in_page, 1, MS_ASYNC) == 0;
 }
 
 static void **find_exchange(const FuzzerState *state)
 {
     void **now = state->words, **before = state->earlier;
     for (size_t i = 0; i + SCRATCH < state->count; i++, now++, before++)
-        if (before[MAIN] && now[SCRATCH] == before[MAIN] && now[MAIN] != before[MAIN] &&
-            now[SCRATCH] != before[SCRATCH])
+        if (now[SCRATCH] == before[MAIN] && now[MAIN] != before[MAIN] && now[SCRATCH] != before[SCRATCH] &&
+            is_mapped(now[MAIN]) && is_mapped(now[SCRATCH]))
             return now;
     return NULL;
 }
 
 void state_after_run(FuzzerState *state)
 {
-    if (state->watching && (state->buffers = find_exchange(state)) && state->swapping)
-        set_aside(state, SCRATCH);
-    state->watching = false;
-}
-
-void state_note_new_entry(FuzzerState *state)
-{
-    state->entry_is_safe = false;
+    if (state->probing && (state->buffers = find_exchange(state)))
+        exchange(&state->buffers[MAIN], &state->buffers[SCRATCH]);
+    state->probing = false;
+    if (state->lending)
+        exchange_with_spares(state);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct FuzzerState FuzzerState;
 
@@ -17,11 +18,12 @@ const char *state_stage(const FuzzerState *state);
 
 /*
  * From 4.06c on, when post_process returns another buffer, afl-fuzz copies that into its scratch buffer and exchanges
- * it with its main one. A stage other than havoc keeps using the old main buffer, which is then overwritten or freed.
- * These two go around each execution while a solution waits. They find the two buffers by that exchange, and take the
- * stage's buffer out of afl-fuzz's reach when a solution is swapped in.
+ * it with its main one. Stages other than havoc hold on to either, and would go on to use one that is overwritten or
+ * freed. So a solution runs with two spare buffers in their place.
+ *
+ * The two are found by that exchange. For the first few runs this returns a copy of the input, to be run in its place;
+ * after that, the input itself.
  */
-void state_before_run(FuzzerState *state, bool swapping);
+void *state_probe(FuzzerState *state, void *input, size_t size);
+void state_before_solution(FuzzerState *state);
 void state_after_run(FuzzerState *state);
-/* afl-fuzz fetches its main buffer anew for each queue entry. */
-void state_note_new_entry(FuzzerState *state);

@@ -53,7 +53,6 @@ uint8_t afl_custom_queue_get(Mutator *mutator, const char *path)
 {
     (void)path;
     stages_note_new_entry(&mutator->stages);
-    state_note_new_entry(mutator->state);
     return 1;
 }
 
@@ -89,9 +88,10 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
     bool waiting = inbox_has_solution(mutator->inbox);
     enum chance chance = stages_judge_run(&mutator->stages, stage, __builtin_return_address(0), waiting);
     uint8_t *solution = chance == CHANCE_NOW ? inbox_take(mutator->inbox, &size) : NULL;
-    if (waiting && !stage_is_calibration(stage))
-        state_before_run(mutator->state, solution != NULL);
-    *output = solution ? solution : input;
+    if (solution)
+        state_before_solution(mutator->state);
+    /* Trimming writes its test cases in another way, which exchanges no buffers. */
+    *output = solution ? solution : stage_is_trimming(stage) ? input : state_probe(mutator->state, input, size);
     return must_hurry(mutator, chance) && size > 0 ? 1 : size;
 }
 
