@@ -1,6 +1,6 @@
 #include "engine/expr/value_range.h"
 
-enum { MAX_DEPTH = 6 };
+enum { MAX_DEPTH = 6, MAX_ASSUMED_DEPTH = 3 };
 
 static Range whole(unsigned width)
 {
@@ -134,16 +134,56 @@ static Range bounded_range(const Graph *graph, Value value, unsigned depth)
     if (!value.node)
         return (Range){value.bits, 0};
     Range range = structural_range(graph, value, depth);
-    gpointer bound;
-    if (g_hash_table_lookup_extended(graph->upper_bounds, GUINT_TO_POINTER(value.node), NULL, &bound) &&
-        GPOINTER_TO_UINT(bound) < range.span)
-        return (Range){0, GPOINTER_TO_UINT(bound)};
+    const Range *assumed = g_hash_table_lookup(graph->assumed_ranges, GUINT_TO_POINTER(value.node));
+    if (assumed)
+        range_narrow(&range, *assumed, value.width);
     return range;
 }
 
 Range range_of(const Graph *graph, Value value)
 {
     return bounded_range(graph, value, MAX_DEPTH);
+}
+
+/* What the first operand must be for the value to lie in the range. False if nothing follows. */
+static bool operand_range(const Graph *graph, Value value, Range range, Range *operand)
+{
+    Value a = value_arg(graph, value, 0), b = value_arg(graph, value, 1);
+    uint64_t mask = width_mask(value.width);
+    switch (value_op(graph, value)) {
+    case OP_ZEXT:
+        *operand = whole(a.width);
+        return range_narrow(operand, range, value.width) && operand->lowest <= width_mask(a.width);
+    case OP_ADD:
+        *operand = (Range){(range.lowest - b.bits) & mask, range.span};
+        return !b.node;
+    case OP_SUB:
+        *operand = (Range){(range.lowest + b.bits) & mask, range.span};
+        return !b.node;
+    case OP_EXTRACT: {
+        /* The low bits tell the whole if it has no more values than they do. */
+        Range full = bounded_range(graph, a, MAX_ASSUMED_DEPTH);
+        uint64_t start = (range.lowest - full.lowest) & mask;
+        *operand = (Range){(full.lowest + start) & width_mask(a.width), range.span};
+        return b.bits == 0 && full.span <= mask && range.span <= mask - start;
+    }
+    default:
+        return false;
+    }
+}
+
+/* A compiler checks a switch's value in one width and indexes its table in another, so the operands are bounded too. */
+static void assume_within(Graph *graph, Value value, Range range)
+{
+    for (unsigned depth = 0; depth <= MAX_ASSUMED_DEPTH; depth++, value = value_arg(graph, value, 0)) {
+        Range *known = g_hash_table_lookup(graph->assumed_ranges, GUINT_TO_POINTER(value.node));
+        if (known)
+            range_narrow(known, range, value.width);
+        else
+            g_hash_table_insert(graph->assumed_ranges, GUINT_TO_POINTER(value.node), g_memdup2(&range, sizeof range));
+        if (!operand_range(graph, value, range, &range))
+            return;
+    }
 }
 
 void range_assume(Graph *graph, Value condition)
@@ -156,8 +196,5 @@ void range_assume(Graph *graph, Value condition)
     Value small = value_arg(graph, condition, negated), limit = value_arg(graph, condition, !negated);
     if (limit.node || limit.bits > UINT16_MAX || !value_reads_bytes(graph, small))
         return;
-    uint64_t bound = limit.bits - !negated;
-    gpointer key = GUINT_TO_POINTER(small.node), known;
-    if (!g_hash_table_lookup_extended(graph->upper_bounds, key, NULL, &known) || bound < GPOINTER_TO_UINT(known))
-        g_hash_table_insert(graph->upper_bounds, key, GUINT_TO_POINTER(bound));
+    assume_within(graph, small, (Range){0, limit.bits - !negated});
 }
