@@ -8,6 +8,7 @@
 #include "campaign/discovery/accept_marker.h"
 #include "campaign/discovery/blocker_discovery.h"
 #include "campaign/discovery/function_census.h"
+#include "campaign/discovery/quick_worker.h"
 #include "campaign/fuzzers/fuzzer_group.h"
 #include "campaign/inject/solution_injector.h"
 #include "campaign/llm_policy.h"
@@ -50,6 +51,7 @@ struct Campaign {
     ImportTracker *imports;
     Injector *injector;
     BypassedGuards *guards;
+    QuickWorker *quick;
     Discovery *discovery;
     LocalSolver *solver;
     RepairQueue *repairs;
@@ -85,6 +87,7 @@ static void forget_old_build(Campaign *campaign)
     json_set_text(fields, "event", "rebuilt");
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
                campaign->fuzzers ? "" : ". Restart afl-fuzz, which still runs the old build");
+    quick_worker_forget(campaign->quick);
     discovery_forget(campaign->discovery);
     census_forget(campaign->census);
     bypass_forget(campaign->guards);
@@ -145,8 +148,8 @@ static bool step(Campaign *campaign, GError **error)
 {
     const CampaignContext *context = &campaign->context;
     if (!llm_policy_store(&campaign->policy, context, error) || !follow_builds(campaign, error) ||
-        !injector_deliver(campaign->injector, error) || !import_tracker_follow(campaign->imports, error) ||
-        !campaign_triage_collect(campaign->triage, error))
+        !quick_worker_store(campaign->quick, error) || !injector_deliver(campaign->injector, error) ||
+        !import_tracker_follow(campaign->imports, error) || !campaign_triage_collect(campaign->triage, error))
         return false;
     template_harvest_collect(campaign->template_harvest);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
@@ -158,6 +161,7 @@ static bool step(Campaign *campaign, GError **error)
     double now = seconds_now();
     DiscoveryView view = {stall_moment(&campaign->clock, now), stall_is_due(&campaign->clock, now),
                           injector_count(campaign->injector), injector_solved(campaign->injector)};
+    campaign->shares.stalled = view.stalled;
     marker_collect(campaign->marker, view.solutions);
     census_step(campaign->census, campaign->builds.under_way);
     double settled = repair_queue_has_urgent_work(campaign->repairs)
@@ -165,7 +169,8 @@ static bool step(Campaign *campaign, GError **error)
                          : import_tracker_pending(campaign->imports).oldest_repair;
     if (!bypass_review(campaign->guards, settled, error))
         return false;
-    return campaign->builds.under_way || discovery_step(campaign->discovery, &view, error);
+    bool may_survey = context->plan->address || quick_worker_has_begun(campaign->quick);
+    return campaign->builds.under_way || !may_survey || discovery_step(campaign->discovery, &view, error);
 }
 
 /* Files are polled, which works on any file system, and once more at each moment when something falls due. */
@@ -239,6 +244,7 @@ static void make_parts(Campaign *campaign)
     campaign->credits = (Credits){context, seconds_since_epoch(), on_guard_gain, campaign->guards};
     campaign->imports = import_tracker_new(context, &campaign->credits);
     campaign->injector = injector_new(context, campaign->imports);
+    campaign->quick = quick_worker_new(context, step_soon, campaign);
     campaign->discovery = discovery_new(context, campaign->guards, campaign->clock.rule,
                                         (DiscoveryEvents){check_modules, step_soon, campaign});
     campaign->solver = local_solver_new(context);
@@ -251,6 +257,7 @@ static void make_parts(Campaign *campaign)
         [ACTIVITY_REPAIR] = repair_queue_core_consumer(campaign->repairs),
         [ACTIVITY_MARKER] = marker_core_consumer(campaign->marker),
         [ACTIVITY_TRIAGE] = campaign_triage_core_consumer(campaign->triage, campaign->guards),
+        [ACTIVITY_QUICK_PASS] = quick_worker_core_consumer(campaign->quick),
         [ACTIVITY_SURVEY] = discovery_core_consumer(campaign->discovery),
         [ACTIVITY_SOLVE] = local_solver_core_consumer(campaign->solver),
         [ACTIVITY_FUZZ_PATCHED] = patched_fuzzers_core_consumer(campaign->patched_fuzzers),
@@ -381,6 +388,7 @@ void campaign_free(Campaign *campaign)
     repair_queue_free(campaign->repairs);
     local_solver_free(campaign->solver);
     discovery_free(campaign->discovery);
+    quick_worker_free(campaign->quick);
     fuzzer_group_free(campaign->fuzzers);
     if (campaign->triage)
         campaign_triage_finish(campaign->triage);

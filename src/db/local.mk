@@ -35,12 +35,14 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_solver_cores.c src/db/tables/store_solver_cores.h \
 	src/db/tables/store_solutions.c src/db/tables/store_solutions.h \
 	src/db/tables/store_status.c src/db/tables/store_status.h \
+	src/db/tables/store_work_counts.c src/db/tables/store_work_counts.h \
 	src/db/tables/store_templates.c src/db/tables/store_templates.h
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
-	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql
+	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql \
+	data/schema/011-quick-pass.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

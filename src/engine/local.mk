@@ -75,12 +75,14 @@ libengine_a_SOURCES += \
 	src/engine/expr/expr_print.c src/engine/expr/expr_print.h \
 	src/engine/expr/expr_slice.c src/engine/expr/expr_slice.h \
 	src/engine/expr/literal.c src/engine/expr/literal.h \
+	src/engine/expr/node_table.c src/engine/expr/node_table.h \
 	src/engine/expr/offsets.c src/engine/expr/offsets.h \
 	src/engine/expr/simplify.c \
 	src/engine/expr/smtlib.c src/engine/expr/smtlib.h \
 	src/engine/expr/value_range.c src/engine/expr/value_range.h
 
 libengine_a_SOURCES += \
+	src/engine/process/fault_capture.c src/engine/process/fault_capture.h \
 	src/engine/process/gdb_stub.c src/engine/process/gdb_stub.h \
 	src/engine/process/guest_syscall.c src/engine/process/guest_syscall.h \
 	src/engine/process/host_syscall.c src/engine/process/host_syscall.h \
@@ -89,7 +91,6 @@ libengine_a_SOURCES += \
 	src/engine/process/launch.c src/engine/process/launch.h \
 	src/engine/process/launcher.h \
 	src/engine/process/memory_maps.c src/engine/process/memory_maps.h \
-	src/engine/process/fault_capture.c src/engine/process/fault_capture.h \
 	src/engine/process/native_process.c \
 	src/engine/process/native_unwind.c src/engine/process/native_unwind.h \
 	src/engine/process/process.c src/engine/process/process.h \
@@ -115,17 +116,29 @@ libengine_a_SOURCES += \
 	src/engine/search/loop/input_resizing.c src/engine/search/loop/input_resizing.h
 
 libengine_a_SOURCES += \
+	src/engine/search/quick/branch_sweep.c src/engine/search/quick/branch_sweep.h \
+	src/engine/search/quick/edge_coverage.c src/engine/search/quick/edge_coverage.h \
+	src/engine/search/quick/fork_server.c src/engine/search/quick/fork_server.h \
+	src/engine/search/quick/input_queue.c src/engine/search/quick/input_queue.h \
+	src/engine/search/quick/quick_pass.c src/engine/search/quick/quick_pass.h \
+	src/engine/search/quick/resident_child.c src/engine/search/quick/resident_child.h
+
+libengine_a_SOURCES += \
 	src/engine/search/tactics/detour.c \
 	src/engine/search/tactics/field_growth.c \
+	src/engine/search/tactics/focused_mutation.c \
 	src/engine/search/tactics/loop_matches.c \
 	src/engine/search/tactics/splice.c \
 	src/engine/search/tactics/tactic_table.c src/engine/search/tactics/tactic_table.h \
 	src/engine/search/tactics/tactics.h \
-	src/engine/search/tactics/variants.c
+	src/engine/search/tactics/variants.c \
+	src/engine/search/tactics/whole_word.c
 
 libengine_a_SOURCES += \
 	src/engine/solver/budget.c src/engine/solver/budget.h \
 	src/engine/solver/byte_windows.c src/engine/solver/byte_windows.h \
+	src/engine/solver/counters.c src/engine/solver/counters.h \
+	src/engine/solver/path_index.c src/engine/solver/path_index.h \
 	src/engine/solver/problem.c src/engine/solver/problem.h \
 	src/engine/solver/query.c src/engine/solver/query.h \
 	src/engine/solver/query_history.c src/engine/solver/query_history.h
@@ -159,6 +172,7 @@ libengine_a_SOURCES += \
 	src/engine/trace/function_hooks.c src/engine/trace/function_hooks.h \
 	src/engine/trace/function_summaries.h \
 	src/engine/trace/hook_placement.c src/engine/trace/hook_placement.h \
+	src/engine/trace/hot_loops.c src/engine/trace/hot_loops.h \
 	src/engine/trace/libc_recognition.c src/engine/trace/libc_recognition.h \
 	src/engine/trace/liveness.c src/engine/trace/liveness.h \
 	src/engine/trace/machine.h \

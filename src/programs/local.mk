@@ -42,6 +42,7 @@ aafl_worker_SOURCES = \
 	src/programs/aafl-worker/main.c \
 	src/programs/aafl-worker/marker_job.c \
 	src/programs/aafl-worker/patch_job.c \
+	src/programs/aafl-worker/quick_pass_job.c \
 	src/programs/aafl-worker/repair_job.c \
 	src/programs/aafl-worker/script_job.c \
 	src/programs/aafl-worker/solving_job.c \

@@ -14,6 +14,9 @@ pytest.register_assert_rewrite("support")
 
 from support import BUILD, PROGRAMS, ROADBLOCKS, opens_gate, processes_of, wait_for
 
+# A harness that a test runs by hand would leave its profile in the source tree.
+os.environ["LLVM_PROFILE_FILE"] = os.devnull
+
 
 @pytest.fixture
 def workdir():
@@ -41,6 +44,8 @@ def env(workdir):
         directory.mkdir()
     variables = {name: str(directory) for name, directory in directories.items()}
     variables["LLM_COMMAND"] = str(PROGRAMS / "model_command.py")
+    # Most campaigns here test the way of a blocker through the database, which the quick pass would solve first.
+    variables["QUICK_PASS"] = "no"
     return {**variables, "PATH": os.environ["PATH"], "LC_ALL": "C", "SYSTEM_TEST_DIR": str(workdir)}
 
 

@@ -249,6 +249,11 @@ static void test_ranges_of_indexes_are_tight(void)
     assert_range(g, word, 0, 9);
     range_assume(g, expr_with_constant(g, OP_ULT, word, 5000));
     assert_range(g, word, 0, 9);
+
+    /* A switch from 3 to 12 is checked in 32 bits, and its table is indexed in 64. */
+    Value checked = expr_with_constant(g, OP_ADD, expr_zext(g, byte, 32), (uint32_t)-3);
+    range_assume(g, expr_with_constant(g, OP_ULT, checked, 10));
+    assert_range(g, expr_with_constant(g, OP_SUB, expr_zext(g, byte, 64), 3), 0, 9);
 }
 
 static void assert_literals_say_the_same(const Formula *f, uint32_t seed, const Term *condition)

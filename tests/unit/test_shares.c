@@ -11,9 +11,10 @@ typedef struct {
 } Rival;
 
 static const enum source sources[ACTIVITIES] = {
-    [ACTIVITY_REPAIR] = SOURCE_BEHIND_GUARDS, [ACTIVITY_SURVEY] = SOURCE_SOLVING,
-    [ACTIVITY_SOLVE] = SOURCE_SOLVING,        [ACTIVITY_FUZZ_PATCHED] = SOURCE_BEHIND_GUARDS,
-    [ACTIVITY_CENSUS] = SOURCE_REPORTING,     [ACTIVITY_FUZZ] = SOURCE_FUZZING};
+    [ACTIVITY_REPAIR] = SOURCE_BEHIND_GUARDS,  [ACTIVITY_SURVEY] = SOURCE_SOLVING,
+    [ACTIVITY_SOLVE] = SOURCE_SOLVING,         [ACTIVITY_FUZZ_PATCHED] = SOURCE_BEHIND_GUARDS,
+    [ACTIVITY_QUICK_PASS] = SOURCE_QUICK_PASS, [ACTIVITY_CENSUS] = SOURCE_REPORTING,
+    [ACTIVITY_FUZZ] = SOURCE_FUZZING};
 
 /* Goes on for this long, and sets `used` to the share of all cores that each had meanwhile. */
 static void simulate(Shares *shares, Rival rivals[ACTIVITIES], double seconds)
@@ -80,6 +81,18 @@ static void test_no_unproven_work_starves(void)
     g_assert_cmpfloat(rivals[ACTIVITY_SOLVE].used, >, rivals[ACTIVITY_FUZZ_PATCHED].used);
 }
 
+static void test_a_stall_raises_the_unproven_share(void)
+{
+    Shares shares = {.cores = 1, .stalled = true};
+    Rival rivals[ACTIVITIES] = {
+        [ACTIVITY_FUZZ] = {.demand = {.wanted = 1}}, [ACTIVITY_QUICK_PASS] = {.demand = {.wanted = 1}}};
+    simulate(&shares, rivals, 600);
+    g_assert_cmpfloat_with_epsilon(rivals[ACTIVITY_QUICK_PASS].used, 0.25, 0.01);
+    shares.stalled = false;
+    simulate(&shares, rivals, 600);
+    g_assert_cmpfloat_with_epsilon(rivals[ACTIVITY_QUICK_PASS].used, 0.07, 0.01);
+}
+
 static void test_cores_follow_gains(void)
 {
     const enum activity contenders[] = {ACTIVITY_FUZZ_PATCHED, ACTIVITY_SOLVE};
@@ -108,9 +121,9 @@ static void test_old_edges_count_for_less(void)
     simulate(&shares, (Rival[ACTIVITIES]){[ACTIVITY_FUZZ] = {.demand = {.wanted = 1}}}, 36000);
     shares_credit(&shares, SOURCE_SOLVING, 1, 0);
     shares_credit(&shares, SOURCE_FUZZING, 1e5, 35000);
-    g_assert_true(shares_is_ahead(&shares, SOURCE_SOLVING));
+    g_assert_false(shares_fuzzers_lead(&shares));
     shares_credit(&shares, SOURCE_FUZZING, 1e5, 0);
-    g_assert_false(shares_is_ahead(&shares, SOURCE_SOLVING));
+    g_assert_true(shares_fuzzers_lead(&shares));
 }
 
 static void test_idle_cores_go_to_the_fuzzers(void)
@@ -190,6 +203,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/shares/nine-tenths", test_fuzzers_keep_nine_tenths_until_they_are_outdone);
     g_test_add_func("/shares/no-starving", test_no_unproven_work_starves);
+    g_test_add_func("/shares/stall", test_a_stall_raises_the_unproven_share);
     g_test_add_func("/shares/follow-gains", test_cores_follow_gains);
     g_test_add_func("/shares/old-edges", test_old_edges_count_for_less);
     g_test_add_func("/shares/idle-cores", test_idle_cores_go_to_the_fuzzers);

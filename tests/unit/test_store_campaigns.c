@@ -438,6 +438,11 @@ TEST(test_the_status_views_keep_the_status_of_schema_7)
     assert_ok(status = store_status(reopened, &(StatusQuery){.name = "c1", .rows = 2}, &error));
     g_autoptr(json_object) wanted = NULL;
     assert_ok(wanted = json_load(g_test_get_filename(G_TEST_DIST, "tests/unit/status_of_schema_7.json", NULL), &error));
+    json_object *campaign = json_object_array_get_idx(json_member(status, "campaigns"), 0);
+    for (char **added = (char *[]){"methods", "tactics", NULL}; *added; added++) {
+        g_assert_cmpstr(json_line(json_member(campaign, *added)), ==, "{}");
+        json_object_object_del(campaign, *added);
+    }
     g_assert_cmpstr(json_line(status), ==, json_line(wanted));
 }
 

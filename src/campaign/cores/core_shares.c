@@ -38,6 +38,7 @@ static const struct {
     [ACTIVITY_MARKER] = {SOURCE_FUZZING, 1},
     /* Crashes are what the fuzzers are run for. Their part is one of all the other proven work. */
     [ACTIVITY_TRIAGE] = {SOURCE_FUZZING, 1.0 / 3},
+    [ACTIVITY_QUICK_PASS] = {SOURCE_QUICK_PASS, 1},
     [ACTIVITY_SURVEY] = {SOURCE_SOLVING, 1},
     [ACTIVITY_SOLVE] = {SOURCE_SOLVING, 1},
     [ACTIVITY_FUZZ_PATCHED] = {SOURCE_BEHIND_GUARDS, 1},
@@ -63,9 +64,23 @@ static double rate_of(const Shares *shares, enum source source)
     return shares->edges[source] / (shares->seconds[source] + SECONDS_IN_DOUBT);
 }
 
-bool shares_is_ahead(const Shares *shares, enum source source)
+static bool is_ahead(const Shares *shares, enum source source)
 {
     return rate_of(shares, source) > rate_of(shares, SOURCE_FUZZING);
+}
+
+/* Of the sources other than the fuzzers. */
+static double best_rate(const Shares *shares)
+{
+    double best = 0;
+    for (int source = SOURCE_FUZZING + 1; source < SOURCES; source++)
+        best = fmax(best, rate_of(shares, source));
+    return best;
+}
+
+bool shares_fuzzers_lead(const Shares *shares)
+{
+    return best_rate(shares) <= rate_of(shares, SOURCE_FUZZING);
 }
 
 static double part_of(const Shares *shares, enum activity activity)
@@ -84,7 +99,7 @@ static double weight_by_source(const Shares *shares, enum activity activity)
         if (other != (int)activity && other != ACTIVITY_TRIAGE && activities[other].source == source &&
             shares->demands[other].wanted > 0)
             parts += part_of(shares, other);
-    double best = fmax(rate_of(shares, SOURCE_SOLVING), rate_of(shares, SOURCE_BEHIND_GUARDS));
+    double best = best_rate(shares);
     double weight = source != SOURCE_FUZZING && best > 0 ? rate_of(shares, source) / best : 0;
     return fmax(weight, LEAST_WEIGHT) * part_of(shares, activity) / parts;
 }
@@ -129,7 +144,7 @@ static void charge_tokens(Shares *shares, double elapsed)
         else
             unproven += shares->granted[i];
     }
-    double income = SHARES_UNPROVEN * shares->cores;
+    double income = (shares->stalled ? SHARES_UNPROVEN_IN_STALL : SHARES_UNPROVEN) * shares->cores;
     shares->tokens = fmin(shares->tokens + (income - fmin(unproven, displaced)) * elapsed, most_tokens(shares));
 }
 
@@ -207,7 +222,7 @@ void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now)
     charge(shares, now);
     int free = shares->cores;
     for (int i = 0; i < ACTIVITIES; i++) {
-        bool proven = activities[i].source == SOURCE_FUZZING || shares_is_ahead(shares, activities[i].source);
+        bool proven = activities[i].source == SOURCE_FUZZING || is_ahead(shares, activities[i].source);
         if (proven != shares->proven[i])
             shares->debts[i] = 0;
         else if (demands[i].urgent && !shares->demands[i].urgent)

@@ -6,17 +6,20 @@
 #define SHARES_SLICE_SECONDS 0.25
 /* The share of the cores for all work that has not outdone the fuzzers. It leaves room for the daemons in a tenth. */
 #define SHARES_UNPROVEN 0.07
+/* The same share during a stall, when the fuzzers have less to lose. */
+#define SHARES_UNPROVEN_IN_STALL 0.25
 /* For each core, the seconds by which urgent work may overdraw that share. */
 #define SHARES_ADVANCE_SECONDS 2.0
 
 /* Who is credited with new edges. Nothing is ever credited to reporting. */
-enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_SOLVING, SOURCE_REPORTING, SOURCES };
+enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_QUICK_PASS, SOURCE_SOLVING, SOURCE_REPORTING, SOURCES };
 
 /* Of two activities with the same debt, the earlier in this list goes first. */
 enum activity {
     ACTIVITY_REPAIR,
     ACTIVITY_MARKER,
     ACTIVITY_TRIAGE,
+    ACTIVITY_QUICK_PASS,
     ACTIVITY_SURVEY,
     ACTIVITY_SOLVE,
     ACTIVITY_FUZZ_PATCHED,
@@ -36,6 +39,7 @@ typedef struct {
 typedef struct {
     int cores;
     double started, now;
+    bool stalled;
     double edges[SOURCES], seconds[SOURCES]; /* both decay exponentially */
     double tokens; /* the token bucket of unproven work, in core seconds; negative after an advance */
     Demand demands[ACTIVITIES];
@@ -47,7 +51,7 @@ typedef struct {
 
 /* The edges were gained `age` seconds ago. A negative number takes back a credit. */
 void shares_credit(Shares *shares, enum source source, double edges, double age);
-/* Whether the source has lately gained more edges for each second of a core than the fuzzers. */
-bool shares_is_ahead(const Shares *shares, enum source source);
+/* Whether no other source has lately gained more edges for each second of a core than the fuzzers. */
+bool shares_fuzzers_lead(const Shares *shares);
 /* Charges for the time since the last call, and sets `granted`. The grants exceed `cores` only by what is held. */
 void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now);

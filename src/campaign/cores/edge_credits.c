@@ -31,7 +31,7 @@ void credits_note_import(const Credits *credits, enum source source, const char 
     /*
      * An input that needed no repair earns nothing, since the campaign's own fuzzers could have found it in that time.
      */
-    if (source == SOURCE_SOLVING || guard)
+    if (source != SOURCE_BEHIND_GUARDS || guard)
         credit(credits, source, counted, written);
     if (guard)
         credits->on_guard_gain(guard, credits->data);
@@ -53,7 +53,7 @@ void credits_catch_up(const Credits *credits)
     if (context->plan->joined)
         return;
     /* Measuring takes time from the fuzzers, and changes nothing while they are ahead. */
-    if (!shares_is_ahead(context->shares, SOURCE_SOLVING) && !shares_is_ahead(context->shares, SOURCE_BEHIND_GUARDS))
+    if (shares_fuzzers_lead(context->shares))
         return;
     each_of (const Instance, instance, context->observer->instances)
         if (observer_is_authoritative(credits->context->observer, instance))

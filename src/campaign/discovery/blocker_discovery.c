@@ -23,6 +23,8 @@
  */
 #define FOLLOW_UP_SECONDS 10.0
 #define FOLLOW_UP_PAUSE_SECONDS 0.5
+/* What the guard trials on one input may take grows from this with the campaign's age. In a stall it has no limit. */
+#define FIRST_TRIAL_SECONDS 4.0
 #define FIRST_RETRY_SECONDS 2.0
 #define RETRY_BACKOFF ((BackoffRule){.first_seconds = FIRST_RETRY_SECONDS, .longest_seconds = 600, .growth = 2})
 
@@ -50,8 +52,10 @@ struct Discovery {
     bool unfinished; /* there was no such survey, or it left inputs untraced */
     bool stale;      /* as of the last step: a survey would learn something */
     double slice, pause_until;
-    double last_seconds;    /* the whole duration of the last survey */
-    double follow_up_until; /* the end of the frequent surveys after a solution */
+    double last_trial_seconds; /* that the last survey could afford */
+    double postponed_seconds;  /* of the cheapest guard trials that wait; 0 if none do */
+    double last_seconds;       /* the whole duration of the last survey */
+    double follow_up_until;    /* the end of the frequent surveys after a solution */
 
     bool address_pending; /* --address has not been found yet */
     bool address_due;     /* and some traces have not been searched for it */
@@ -69,7 +73,7 @@ void discovery_forget(Discovery *discovery)
     discovery->due = false;
     discovery->unfinished = true;
     discovery->slice = FIRST_SLICE_SECONDS;
-    discovery->last_seconds = 0;
+    discovery->last_seconds = discovery->postponed_seconds = 0;
     discovery->pause_until = discovery->follow_up_until = discovery->retry_at = -INFINITY;
     discovery->address_pending = discovery->address_due = discovery->context->plan->address != NULL;
 }
@@ -155,6 +159,7 @@ static bool take_ordinary(Discovery *discovery, const SurveyResult *result, GErr
     blocker_ages_update(discovery->ages, result->blockers, view->now, after_solution);
     discovery->last = discovery->begun;
     discovery->unfinished = json_integer(result->done, "remaining") > 0;
+    discovery->postponed_seconds = json_number(result->done, "postponed_seconds");
     discovery->address_due = discovery->address_pending;
     double now = seconds_now();
     double least_pause = after_solution ? MIN(discovery->least_pause, FOLLOW_UP_PAUSE_SECONDS) : discovery->least_pause;
@@ -215,6 +220,12 @@ static bool is_urgent(const Discovery *discovery, const DiscoveryView *view)
     return solution_arrived || (view->stalled && (discovery->unfinished || !discovery->last.view.stalled));
 }
 
+static double affordable_trial_seconds(const Discovery *discovery)
+{
+    double age = discovery->view.now.seconds - discovery->context->shares->started;
+    return discovery->view.stalled ? G_MAXFLOAT : FIRST_TRIAL_SECONDS + SHARES_UNPROVEN * age;
+}
+
 bool discovery_step(Discovery *discovery, const DiscoveryView *view, GError **error)
 {
     const Observer *observer = discovery->context->observer;
@@ -222,7 +233,10 @@ bool discovery_step(Discovery *discovery, const DiscoveryView *view, GError **er
     discovery->due = false;
     if (discovery->survey || observer->changes == 0)
         return true;
-    discovery->stale = discovery->unfinished || observer->changes != discovery->last.changes ||
+    bool trials_are_due = discovery->postponed_seconds > 0 &&
+                          discovery->postponed_seconds <= affordable_trial_seconds(discovery) &&
+                          discovery->postponed_seconds > discovery->last_trial_seconds;
+    discovery->stale = discovery->unfinished || trials_are_due || observer->changes != discovery->last.changes ||
                        view->solutions != discovery->last.view.solutions;
     if (!discovery->stale) {
         /* The last survey still holds. */
@@ -254,10 +268,12 @@ static void grant(void *data, int cores)
     discovery->begun = (Snapshot){discovery->view, discovery->context->observer->changes};
     discovery->begun.view.now.seconds = seconds_now();
     g_auto(GStrv) enforced = bypass_enforced_keys(discovery->guards);
+    discovery->last_trial_seconds = affordable_trial_seconds(discovery);
     SurveyOptions options = {.enforced_guards = enforced,
                              .solutions = discovery->view.solutions,
                              .address = discovery->for_address ? discovery->context->plan->address : NULL,
                              .seconds = discovery->slice,
+                             .trial_seconds = discovery->last_trial_seconds,
                              .func = on_survey_end,
                              .data = discovery};
     g_autoptr(GError) error = NULL;

@@ -6,6 +6,7 @@
 #include "db/tables/store_blockers.h"
 
 #define LEADING_SEEDS 8
+#define MOST_BLOCKERS_PER_EDGE 3
 #define MOST_BLOCKERS 5000 /* the highest ranked; more than one solver can work in a day */
 
 struct SurveyRequest {
@@ -61,9 +62,11 @@ SurveyRequest *survey_request_start(const CampaignContext *context, const Survey
     json_set_text(request, "cache", cache);
     json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);
+    json_set_integer(request, "limit_per_edge", options->address ? 0 : MOST_BLOCKERS_PER_EDGE);
     json_set_texts(request, "known", known);
     json_set_text(request, "address", options->address);
     json_set_flag(request, "find_guards", true);
+    json_set_number(request, "trial_seconds", options->trial_seconds);
     json_set_texts(request, "closed_guards", options->enforced_guards);
     if (!job_request_set_solver(request, NULL, context->settings, error))
         return NULL;

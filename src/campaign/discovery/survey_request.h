@@ -17,6 +17,7 @@ typedef struct {
     const char *address; /* only the blockers there; or NULL */
     char *const *enforced_guards;
     double seconds;
+    double trial_seconds; /* that the guard trials on one input may take */
     SurveyFunc func;
     void *data;
 } SurveyOptions;

@@ -67,8 +67,11 @@ void import_tracker_add(ImportTracker *tracker, const Solution *solution)
     *delivery =
         (Delivery){.number = solution->number,
                    .hash = g_strdup(solution->hash),
-                   .location = blocker_location(solution->blocker),
-                   .source = solution->behind_guards ? SOURCE_BEHIND_GUARDS : SOURCE_SOLVING,
+                   .location = solution->quick && !solution->blocker ? g_strdup("no branch in particular")
+                                                                     : blocker_location(solution->blocker),
+                   .source = solution->quick           ? SOURCE_QUICK_PASS
+                             : solution->behind_guards ? SOURCE_BEHIND_GUARDS
+                                                       : SOURCE_SOLVING,
                    .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
                    .delivered = afl_file_modified(file, ""),
                    .waiting_since = seconds_now(),
@@ -109,8 +112,8 @@ static void announce_import(const Delivery *delivery)
     if (delivery->edges >= 0)
         json_set_integer(fields, "edges_gained", delivery->edges);
     g_autofree char *gain = g_strdup_printf(": %d new edge%s", delivery->edges, plural(delivery->edges));
-    bool solved = delivery->source == SOURCE_SOLVING;
-    log_fields(solved || delivery->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
+    bool solved = delivery->source != SOURCE_BEHIND_GUARDS;
+    log_fields(delivery->source == SOURCE_SOLVING || delivery->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
                "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "an input from behind",
                delivery->location, delivery->latency, delivery->edges >= 0 ? gain : "");
 }

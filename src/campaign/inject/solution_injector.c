@@ -38,7 +38,7 @@ static bool deliver_one(Injector *injector, const Solution *solution, GError **e
     if (plan->sync_directory && !afl_foreign_write(plan->sync_directory, name, solution->content, &cause))
         log_warning("a solution is in the peer directory only: %s", cause->message);
     import_tracker_add(injector->tracker, solution);
-    injector->solved += !solution->behind_guards;
+    injector->solved += !solution->behind_guards && !solution->quick;
     if (!store_solution_mark_delivered(context->store, context->id, solution->number, error))
         return false;
     log_fields(LEVEL_DEBUG, solution_log_fields(solution->number, "delivered"), "delivered %s", file);

@@ -13,5 +13,6 @@ void injector_free(Injector *injector);
 bool injector_deliver(Injector *injector, GError **error);
 /* How many files the peer directory holds. */
 int64_t injector_count(const Injector *injector);
-/* How many solutions of blockers were delivered in this run. Inputs from the patched binaries do not count. */
+/* How many solutions of blockers were delivered in this run. Those of the quick pass and the patched binaries do not
+ * count. */
 int64_t injector_solved(const Injector *injector);

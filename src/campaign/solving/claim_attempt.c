@@ -9,6 +9,7 @@
 #include "db/tables/store_accounts.h"
 #include "db/tables/store_failed_runs.h"
 #include "db/tables/store_solutions.h"
+#include "db/tables/store_work_counts.h"
 #include "engine/process/target.h"
 
 #define SPLICE_INPUTS 8
@@ -150,6 +151,8 @@ static void on_end(json_object *done, const GError *error, void *data)
     reason = attempt->staged ? placed : reason;
     const char *tried = attempt->claim->tried;
     attempt->failure = tried ? g_strdup_printf("%.1000s; %s", tried, reason) : g_strdup(reason);
+    /* Counts are not worth keeping through an outage. */
+    store_work_counts_add(attempt->context->store, attempt->claim->campaign, done, NULL);
     const json_object *llm = json_member(done, "model");
     attempt->outage = g_strdup(json_text(llm, "outage"));
     attempt->wait_seconds = json_number(llm, "wait_seconds");

@@ -18,6 +18,7 @@ const SettingDefinition setting_table[SETTING_COUNT] = {
                                         .flag = "--stall-time"},
     [SETTING_STALL_POLL_INTERVAL] = {"STALL_POLL_INTERVAL", KIND_DURATION, DOTENV_TUNES, .fallback = "5.0",
                                      .least = 0.01},
+    [SETTING_QUICK_PASS] = {"QUICK_PASS", KIND_SWITCH, DOTENV_TUNES, .fallback = "yes"},
     [SETTING_Z3_TIMEOUT_SECONDS] = {"Z3_TIMEOUT_SECONDS", KIND_DURATION, DOTENV_TUNES, .fallback = "5", .least = 0.01},
     [SETTING_Z3_SANDBOX_DIR] = {"Z3_SANDBOX_DIR", KIND_PATH, DOTENV_NEVER, .fallback = NULL},
     [SETTING_POSTGRES_DSN] = {"POSTGRES_DSN", KIND_TEXT, DOTENV_NEVER, .secret = true},

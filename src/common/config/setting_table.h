@@ -10,6 +10,7 @@ enum setting {
     SETTING_MIN_STALL_CYCLES,          /* number */
     SETTING_MIN_STALL_TIME_SECONDS,    /* number, 0 by default; --stall-time */
     SETTING_STALL_POLL_INTERVAL,       /* number */
+    SETTING_QUICK_PASS,                /* switch */
     SETTING_Z3_TIMEOUT_SECONDS,        /* number */
     SETTING_Z3_SANDBOX_DIR,            /* path */
     SETTING_POSTGRES_DSN,              /* text; secret */

@@ -1,5 +1,7 @@
 #include "common/job/job.h"
 
+#include <fcntl.h>
+#include <glib-unix.h>
 #include <signal.h>
 
 #include "common/base/duration.h"
@@ -8,10 +10,12 @@
 #include "common/base/installed_paths.h"
 #include "common/base/log.h"
 #include "common/base/scratch.h"
+#include "common/job/job_answer.h"
 #include "common/spawn/line_reader.h"
 #include "common/spawn/target_environment.h"
 
 #define GRACE_SECONDS 10
+#define TURN_GRACE_SECONDS 60 /* a turn ends only between two traces */
 #define HEARTBEAT_SECONDS 10
 #define MAX_RESULT_BYTES (16 << 20)
 #define MAX_DIAGNOSTIC_BYTES 4096
@@ -24,6 +28,7 @@ struct Job {
     LineReader *results;
     LineReader *diagnostics;
     Timer *deadline;
+    int turns; /* a byte on this pipe starts a turn; -1 unless the job is resident */
     char *last_diagnostic;
     json_object *done; /* the first outcome stands: this, or `error` */
     GError *error;
@@ -89,6 +94,8 @@ static void take_result(Job *job, const char *kind, json_object *value)
         g_set_error(&job->error, AAFL_ERROR, json_flag(value, "usage") ? AAFL_ERROR_USAGE : AAFL_ERROR_FAILED, "%s",
                     json_text(value, "message"));
     } else if (job->on_result) {
+        if (job->turns >= 0 && g_str_equal(kind, "turn"))
+            timer_stop(job->deadline);
         job->on_result(kind, value, job->data);
     }
 }
@@ -190,15 +197,23 @@ static Child *spawn_worker(Job *job, json_object *request, const Settings *secre
     g_auto(GStrv) env = workers[kind].environment == ENVIRONMENT_WITH_SETTINGS     ? settings_environment(secrets)
                         : workers[kind].environment == ENVIRONMENT_WITHOUT_SECRETS ? environment_without_secrets()
                                                                                    : environment_for_target(NULL);
+    int turns[2] = {-1, -1};
+    if (json_flag(request, "resident") && !g_unix_open_pipe(turns, FD_CLOEXEC, error))
+        return NULL;
+    job->turns = turns[1];
     ChildOptions options = {
         .argv = (char *[]){program, NULL},
         .env = env,
         .input = json_line(request),
         .out = CHILD_PIPE,
         .err = CHILD_PIPE,
+        .descriptors = (int[]){turns[0], JOB_TURN_DESCRIPTOR, -1},
         .isolated = workers[kind].isolated,
     };
-    return child_spawn(&options, error);
+    Child *worker = child_spawn(&options, error);
+    if (turns[0] >= 0)
+        close(turns[0]);
+    return worker;
 }
 
 static bool watch_worker(Job *job, sd_event *loop, GError **error)
@@ -217,7 +232,7 @@ Job *job_start_adviser(sd_event *loop, json_object *request, const Settings *set
                        JobEndFunc on_end, void *data, GError **error)
 {
     g_autoptr(Job) job = g_new(Job, 1);
-    *job = (Job){.on_result = on_result, .on_end = on_end, .data = data};
+    *job = (Job){.turns = -1, .on_result = on_result, .on_end = on_end, .data = data};
     if (!(job->scratch = scratch_make(error)))
         return NULL;
     json_set_text(request, "scratch", job->scratch);
@@ -236,6 +251,17 @@ Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, Jo
     return job_start_adviser(loop, request, NULL, on_result, on_end, data, error);
 }
 
+void job_give_turn(Job *job, json_object *turn)
+{
+    /* The turn itself is a file, since a list of inputs would fill the pipe. */
+    g_autofree char *path = path_join(job->scratch, JOB_TURN_FILE);
+    timer_once(job->deadline, json_number(turn, "seconds") + TURN_GRACE_SECONDS);
+    if (!g_file_set_contents_full(path, json_line(turn), -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+        abandon(job, "could not be sent its next turn");
+    else if (write(job->turns, "", 1) != 1)
+        log_debug("%s has ended before its turn", job->name);
+}
+
 void job_free(Job *job)
 {
     if (!job)
@@ -245,6 +271,8 @@ void job_free(Job *job)
     line_reader_free(job->results);
     line_reader_free(job->diagnostics);
     child_free(job->worker);
+    if (job->turns >= 0)
+        close(job->turns);
     scratch_free(job->scratch);
     g_free(job->name);
     g_free(job->last_diagnostic);

@@ -29,6 +29,11 @@ typedef struct Job Job;
 /* Borrows `request`. The loop must come from loop_new(). A worker that overruns its `seconds` is killed. */
 Job *job_start(sd_event *loop, json_object *request, JobResultFunc on_result, JobEndFunc on_end, void *data,
                GError **error);
+/*
+ * Gives a job whose request has `resident` its next turn, which lasts about the turn's `seconds`. The worker ends it
+ * with the result `turn`, and then waits. One that overruns its turn is killed.
+ */
+void job_give_turn(Job *job, json_object *turn);
 /* Kills a worker that still runs, with no further calls, and removes the scratch directory. */
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)

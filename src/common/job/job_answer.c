@@ -2,9 +2,22 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/log.h"
+
+json_object *job_await_turn(const json_object *request)
+{
+    g_autofree char *path = path_join(json_text(request, "scratch"), JOB_TURN_FILE);
+    char signal_byte;
+    if (TEMP_FAILURE_RETRY(read(JOB_TURN_DESCRIPTOR, &signal_byte, 1)) != 1)
+        return NULL;
+    json_object *turn = json_object_from_file(path);
+    unlink(path);
+    return turn;
+}
 
 void job_report(const char *kind, json_object *value)
 {

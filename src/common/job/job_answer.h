@@ -3,6 +3,12 @@
 
 #include "common/base/json_helpers.h"
 
+#define JOB_TURN_DESCRIPTOR 3
+#define JOB_TURN_FILE "turn.json" /* in the job's scratch directory */
+
+/* For a resident job: waits for its next turn. NULL once there will be none. */
+json_object *job_await_turn(const json_object *request);
+
 /* Prints {kind: value} and drops the value. */
 void job_report(const char *kind, json_object *value);
 /* Prints `done`, or else the error, and returns the exit status. */

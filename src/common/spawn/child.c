@@ -100,12 +100,18 @@ static Child *spawn_with(const ChildOptions *options, int input, int output, GEr
                         (out == CHILD_NULL ? G_SPAWN_STDOUT_TO_DEV_NULL : 0) |
                         (err == CHILD_NULL ? G_SPAWN_STDERR_TO_DEV_NULL : 0);
     Confinement confinement = {options, getpid(), options->isolated && isolation_applies()};
+    g_autoptr(GArray) ours = g_array_new(false, false, sizeof(int)), theirs = g_array_new(false, false, sizeof(int));
+    for (const int *pair = options->descriptors; pair && pair[0] >= 0; pair += 2) {
+        g_array_append_val(ours, pair[0]);
+        g_array_append_val(theirs, pair[1]);
+    }
     Child child = {.in = -1, .out = -1, .err = -1};
     signal(SIGCHLD, SIG_DFL); /* if we inherited SIG_IGN, the kernel would reap for us */
     if (!g_spawn_async_with_pipes_and_fds(
             options->directory, (const char *const *)options->argv, (const char *const *)options->env, flags, confine,
-            &confinement, input, output, output, NULL, NULL, 0, &child.pid, in == CHILD_PIPE ? &child.in : NULL,
-            out == CHILD_PIPE ? &child.out : NULL, err == CHILD_PIPE ? &child.err : NULL, error))
+            &confinement, input, output, output, (int *)(void *)ours->data, (int *)(void *)theirs->data, ours->len,
+            &child.pid, in == CHILD_PIPE ? &child.in : NULL, out == CHILD_PIPE ? &child.out : NULL,
+            err == CHILD_PIPE ? &child.err : NULL, error))
         return NULL;
     const int pipes[] = {child.in, child.out, child.err};
     for (size_t i = 0; i < G_N_ELEMENTS(pipes); i++)

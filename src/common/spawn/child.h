@@ -14,14 +14,15 @@ typedef struct {
     char *const *env;      /* NULL: this process's */
     const char *directory; /* NULL: this process's */
     enum child_stream in, out, err;
-    const char *input;     /* if set, standard input reads this text instead */
-    const char *log_file;  /* if set, standard output and error are appended to it instead */
-    int death_signal;      /* sent when this process dies; 0 means SIGKILL */
-    uint64_t memory_bytes; /* RLIMIT_AS; 0 for no limit */
-    uint64_t file_bytes;   /* RLIMIT_FSIZE; 0 for no limit */
-    uid_t uid;             /* if not 0, root becomes this user ... */
-    gid_t gid;             /* ... with only this group */
-    bool isolated;         /* it runs a target; see common/spawn/isolation.h */
+    const char *input;      /* if set, standard input reads this text instead */
+    const char *log_file;   /* if set, standard output and error are appended to it instead */
+    int death_signal;       /* sent when this process dies; 0 means SIGKILL */
+    uint64_t memory_bytes;  /* RLIMIT_AS; 0 for no limit */
+    uint64_t file_bytes;    /* RLIMIT_FSIZE; 0 for no limit */
+    uid_t uid;              /* if not 0, root becomes this user ... */
+    gid_t gid;              /* ... with only this group */
+    const int *descriptors; /* if set: pairs of one of ours and its number in the child, ended by -1 */
+    bool isolated;          /* it runs a target; see common/spawn/isolation.h */
 } ChildOptions;
 
 typedef struct {

@@ -27,26 +27,46 @@ static const char add_sql[] = STORE_INPUT
     "            'method: ' || $5, now() FROM (SELECT $4::jsonb AS r) record"
     "     ON CONFLICT (campaign_id, key) DO UPDATE SET state = 'solved', reason = excluded.reason, forced = false,"
     "         finished_at = now(), lease_token = CASE WHEN b.lease_token = $6 THEN b.lease_token END"
-    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key, example",
-                                                                              "$4::jsonb->>'key', $7");
+    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key, example, quick",
+                                                                              "$4::jsonb->>'key', $7, $8");
 
+static const char add_by_product_sql[] = STORE_INPUT NUMBER_SOLUTION("quick", "$4");
 static const char add_repair_sql[] = STORE_INPUT NUMBER_SOLUTION("guard_key", "$4");
 
 #define SELECT_SOLUTIONS                                                                                               \
-    "SELECT s.number, s.state, i.content, i.hash, s.method, coalesce(b.record, g.record), s.replay, b.key IS NULL"     \
+    "SELECT s.number, s.state, i.content, i.hash, s.method, coalesce(b.record, g.record), s.replay,"                   \
+    "     b.key IS NULL AND NOT s.quick, s.quick"                                                                      \
     " FROM aafl.solutions s JOIN aafl.inputs i ON i.hash = s.input_hash"                                               \
     " LEFT JOIN aafl.blockers b ON b.campaign_id = s.campaign_id AND b.key = s.blocker_key"                            \
     " LEFT JOIN aafl.guards g ON g.campaign_id = s.campaign_id AND g.key = s.guard_key WHERE s.campaign_id = $1"
 
 static const char *const state_names[] = {"pending", "delivered", "imported", "rejected"};
 
+static bool add(Store *store, int64_t campaign, const Solution *solution, const char *example, int64_t lease,
+                GError **error)
+{
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, solution->content);
+    const char *method = solution->method ? solution->method : "unknown";
+    if (!solution->blocker)
+        return execute(store, error, add_by_product_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(solution->content),
+                       P_FLAG(solution->quick), P_TEXT(method));
+    g_autoptr(json_object) record = blocker_record(solution->blocker);
+    return execute(store, error, add_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(solution->content), P_JSON(record),
+                   P_TEXT(method), P_INTEGER(lease), P_TEXT(example), P_FLAG(solution->quick));
+}
+
 bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, const char *example,
                         GBytes *content, int64_t lease, GError **error)
 {
-    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
-    g_autoptr(json_object) record = blocker_record(blocker);
-    return execute(store, error, add_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(content), P_JSON(record),
-                   P_TEXT(method ? method : "unknown"), P_INTEGER(lease), P_TEXT(example));
+    Solution solution = {.content = content, .method = (char *)method, .blocker = (Blocker *)blocker};
+    return add(store, campaign, &solution, example, lease, error);
+}
+
+bool store_quick_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method,
+                              const char *example, GBytes *content, GError **error)
+{
+    Solution solution = {.content = content, .method = (char *)method, .blocker = (Blocker *)blocker, .quick = true};
+    return add(store, campaign, &solution, example, 0, error);
 }
 
 bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error)
@@ -90,7 +110,8 @@ static GPtrArray *solutions_from_rows(PGresult *rows)
                                .method = cell_text(rows, row, 4),
                                .blocker = blocker_from_json(record),
                                .replay = cell_flag(rows, row, 6),
-                               .behind_guards = cell_flag(rows, row, 7)};
+                               .behind_guards = cell_flag(rows, row, 7),
+                               .quick = cell_flag(rows, row, 8)};
         g_ptr_array_add(solutions, solution);
     }
     PQclear(rows);

@@ -21,6 +21,7 @@ typedef struct {
     char *method;
     Blocker *blocker;   /* its `input` is NULL */
     bool behind_guards; /* then `blocker` is the branch of its guard, or NULL */
+    bool quick;         /* from the quick pass; then `blocker` is NULL for a by-product */
     bool replay;        /* found for an earlier build */
 } Solution;
 
@@ -30,6 +31,10 @@ typedef struct {
  */
 bool store_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method, const char *example,
                         GBytes *content, int64_t lease, GError **error);
+
+/* Likewise for the quick pass. `blocker` is NULL for a by-product. */
+bool store_quick_solution_add(Store *store, int64_t campaign, const Blocker *blocker, const char *method,
+                              const char *example, GBytes *content, GError **error);
 
 /* Likewise for an input from a patched binary. `guard` is the key of the guard to credit, or NULL if the input met
  * none. */

@@ -2,6 +2,7 @@
 
 #include "common/records/blocker.h"
 #include "db/sql_query.h"
+#include "db/tables/store_work_counts.h"
 
 typedef struct {
     const char *name, *in_record;
@@ -37,11 +38,11 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
                                        P_INTEGER(wanted->campaign), P_TEXT(wanted->name), P_INTEGER(wanted->rows));
     if (!result)
         return NULL;
-    json_object *status = cell_json(result, 0, 0);
+    g_autoptr(json_object) status = cell_json(result, 0, 0);
     unfold_records(json_object_object_get(status, "blockers"), blocker_members);
     unfold_records(json_object_object_get(status, "guards"), guard_members);
     unfold_records(json_object_object_get(status, "solutions"), NULL);
-    return status;
+    return store_work_counts_fill(store, json_member(status, "campaigns"), error) ? g_steal_pointer(&status) : NULL;
 }
 
 bool store_has_project(Store *store, const char *campaign_name, const char *arena_name, bool *found, GError **error)

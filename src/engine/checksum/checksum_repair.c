@@ -78,16 +78,16 @@ static GArray *bytes_that_matter_after(const Round *round, unsigned index)
 static bool satisfy(Round *round, unsigned index, Place destination)
 {
     const Trace *trace = round->trace;
-    Negation negation = {round->engine,
-                         trace,
-                         index,
-                         destination,
-                         .restrictions.locked = round->locked,
-                         .budget.deadline =
-                             MIN(seconds_now() + SECONDS_FOR_ONE_CHECK + 4 * trace->seconds, round->deadline),
-                         .is_repair = true,
-                         .func = take_changes,
-                         .data = round};
+    Negation negation = {
+        round->engine,
+        trace,
+        index,
+        destination,
+        .restrictions.locked = round->locked,
+        .budget = {EFFORT_QUICK, MIN(seconds_now() + SECONDS_FOR_ONE_CHECK + 4 * trace->seconds, round->deadline)},
+        .is_repair = true,
+        .func = take_changes,
+        .data = round};
     Value goal = trace_condition_for(trace, trace_event(trace, index), destination);
     if (literals_difficulty(trace->graph, goal) == DIFFICULTY_STORED && negation_solve_stored(&negation))
         return true;

@@ -23,6 +23,7 @@ enum {
 };
 #define TRIAL_SECONDS 1.0
 #define PROBED_SECONDS 0.25 /* of a trace; a slower one is not worth repeating for a guess */
+#define TRACES_IN_TRIALS 8  /* about what the trials on one input cost */
 #define STATE_FILE "guards.json"
 
 struct GuardDetector {
@@ -33,6 +34,7 @@ struct GuardDetector {
     GHashTable *bypassed;    /* the guards that trials bypass, by Place */
     GHashTable *excluded;    /* the guards that are not to be bypassed */
     json_object *candidates; /* by key: `trials` that failed, `probed`, and the `constants` seen for each caller */
+    json_object *postponed;  /* the hash of an input -> the seconds that its trials may take */
 };
 
 bool guard_add_to_bypassed(const Guard *guard, Modules *modules, GHashTable *bypassed)
@@ -54,6 +56,7 @@ static void load(GuardDetector *detector, const char *const *excluded)
     if (!json_object_is_type(guards, json_type_array) || !json_object_is_type(candidates, json_type_object))
         return;
     detector->candidates = json_object_get(candidates);
+    detector->postponed = json_object_get(json_map(saved, "postponed"));
     for (size_t i = 0; i < json_object_array_length(guards); i++) {
         g_autoptr(Guard) guard = guard_from_json(json_object_array_get_idx(guards, i));
         if (guard && guard_add_to_bypassed(guard, detector->modules,
@@ -68,6 +71,7 @@ bool guard_detector_save(const GuardDetector *detector, GError **error)
     g_autoptr(json_object) saved = json_object_new_object();
     json_object_object_add(saved, "guards", guards_to_json(detector->guards));
     json_object_object_add(saved, "suspects", json_object_get(detector->candidates));
+    json_object_object_add(saved, "postponed", json_object_get(detector->postponed));
     g_autofree char *path = survey_cache_companion(detector->cache, STATE_FILE), *directory = g_path_get_dirname(path);
     return make_directory(directory, 0700, error) &&
            g_file_set_contents_full(path, json_line(saved), -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
@@ -84,8 +88,10 @@ GuardDetector *guard_detector_new(Engine *engine, const char *cache, char *const
                                 .excluded = g_hash_table_new(NULL, NULL)};
     if (cache)
         load(detector, (const char *const *)excluded);
-    if (!detector->candidates)
+    if (!detector->candidates) {
         detector->candidates = json_object_new_object();
+        detector->postponed = json_object_new_object();
+    }
     return detector;
 }
 
@@ -97,12 +103,37 @@ void guard_detector_free(GuardDetector *detector)
     g_hash_table_unref(detector->bypassed);
     g_hash_table_unref(detector->excluded);
     json_object_put(detector->candidates);
+    json_object_put(detector->postponed);
     g_free(detector);
 }
 
 const GPtrArray *guard_detector_guards(const GuardDetector *detector)
 {
     return detector->guards;
+}
+
+bool guard_detector_postpone(GuardDetector *detector, const Trace *trace, const char *hash, double affordable)
+{
+    double seconds = TRACES_IN_TRIALS * trace->total_seconds;
+    bool postpones = seconds > affordable && !json_member(detector->postponed, hash);
+    if (postpones)
+        json_set_number(detector->postponed, hash, seconds);
+    else
+        json_object_object_del(detector->postponed, hash);
+    return postpones;
+}
+
+bool guard_detector_awaits(const GuardDetector *detector, const char *hash, double affordable)
+{
+    return json_member(detector->postponed, hash) && json_number(detector->postponed, hash) <= affordable;
+}
+
+double guard_detector_cheapest_postponed(const GuardDetector *detector)
+{
+    double least = 0;
+    json_object_object_foreach (detector->postponed, hash, seconds)
+        least = least > 0 ? MIN(least, json_object_get_double(seconds)) : json_number(detector->postponed, hash);
+    return least;
 }
 
 static json_object *member_object(json_object *parent, const char *key)

@@ -24,3 +24,13 @@ bool guard_detector_save(const GuardDetector *detector, GError **error);
 
 /* Adds a guard to a table of bypassed branches. False if its module has changed. */
 bool guard_add_to_bypassed(const Guard *guard, Modules *modules, GHashTable *bypassed);
+
+/*
+ * Trials on a slow input would take a young campaign's core for long. This says whether they must wait until more than
+ * `affordable` seconds are, and notes that. `hash` is the input's SHA-256.
+ */
+bool guard_detector_postpone(GuardDetector *detector, const Trace *trace, const char *hash, double affordable);
+/* Whether the input's trials were postponed, and can now be afforded. */
+bool guard_detector_awaits(const GuardDetector *detector, const char *hash, double affordable);
+/* In seconds; 0 if no trials wait. */
+double guard_detector_cheapest_postponed(const GuardDetector *detector);

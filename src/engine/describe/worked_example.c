@@ -6,15 +6,14 @@
 
 enum { MAX_BYTES = 32, MAX_NODES = 4096 };
 
-char *example_of_event(const Trace *trace, unsigned index)
+char *example_of_condition(const Graph *graph, Value condition, GBytes *solution)
 {
-    Value condition = graph_value(trace->graph, trace_event(trace, index)->condition);
-    g_autofree char *text = expr_text(trace->graph, condition), *script = expr_smtlib(trace->graph, condition);
+    g_autofree char *text = expr_text(graph, condition), *script = expr_smtlib(graph, condition);
     if (script)
         return g_strdup_printf("; %s\n%s", text, script);
     size_t size;
-    const uint8_t *input = g_bytes_get_data(trace->input, &size);
-    g_autoptr(GArray) offsets = offsets_read_by(trace->graph, &condition.node, 1, MAX_NODES);
+    const uint8_t *input = g_bytes_get_data(solution, &size);
+    g_autoptr(GArray) offsets = offsets_read_by(graph, &condition.node, 1, MAX_NODES);
     GString *example = g_string_new(NULL);
     g_string_printf(example, "; %s\n; met by an input of %zu bytes", text, size);
     for (unsigned i = offsets->len - MIN(offsets->len, MAX_BYTES); i < offsets->len && offsets_at(offsets, i) < size;

@@ -1,7 +1,7 @@
 /* A solve as a worked example, for a template. */
 #pragma once
 
-#include "engine/trace/trace.h"
+#include "engine/expr/expr_graph.h"
 
-/* SMT-LIB for the condition that the event met; where that is too long, for the last of the bytes that met it. */
-char *example_of_event(const Trace *trace, unsigned index);
+/* SMT-LIB for the condition; where that is too long, for the last of the bytes by which the solution meets it. */
+char *example_of_condition(const Graph *graph, Value condition, GBytes *solution);

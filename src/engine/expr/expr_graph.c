@@ -18,7 +18,7 @@ Graph *graph_new(void)
     graph->buckets = g_new0(Bucket, INITIAL_CAPACITY);
     graph->bucket_mask = INITIAL_CAPACITY - 1;
     graph->tables = g_ptr_array_new_with_free_func(g_free);
-    graph->upper_bounds = g_hash_table_new(NULL, NULL);
+    graph->assumed_ranges = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return graph;
 }
 
@@ -31,7 +31,7 @@ void graph_free(Graph *graph)
     g_free(graph->links);
     g_free(graph->buckets);
     g_ptr_array_unref(graph->tables);
-    g_hash_table_unref(graph->upper_bounds);
+    g_hash_table_unref(graph->assumed_ranges);
     g_free(graph);
 }
 

@@ -65,8 +65,8 @@ typedef struct {
     uint32_t bucket_mask, buckets_used;
     GPtrArray *tables;
     size_t table_bytes;
-    GHashTable *upper_bounds; /* node -> largest value that the path allows */
-    Unreachable unreachable;  /* the latest, until the tracer takes it */
+    GHashTable *assumed_ranges; /* node -> the Range that the path allows it */
+    Unreachable unreachable;    /* the latest, until the tracer takes it */
 } Graph;
 
 Graph *graph_new(void);

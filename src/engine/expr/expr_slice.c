@@ -23,7 +23,7 @@ Slice *slice_new(const Graph *graph, const GArray *free_offsets)
     slice->values = g_array_new(false, false, sizeof(uint64_t));
     slice->computed = g_array_new(false, false, sizeof(StepId));
     slice->pins = g_array_new(false, false, sizeof(NodeId));
-    slice->step_of = g_new0(uint32_t, graph->count);
+    slice->step_of = node_table_borrow(graph);
     for (uint32_t i = 0; i < free_offsets->len; i++) {
         uint8_t width = offsets_at(free_offsets, i) == SLICE_LENGTH ? 64 : 8;
         append_step(slice, &(Step){.op = OP_INPUT, .width = width, .first = i, .last = i}, 0);
@@ -39,7 +39,7 @@ void slice_free(Slice *slice)
     g_array_unref(slice->values);
     g_array_unref(slice->computed);
     g_array_unref(slice->pins);
-    g_free(slice->step_of);
+    node_table_return(slice->step_of);
     g_free(slice);
 }
 
@@ -61,7 +61,7 @@ static StepId translate(Slice *slice, NodeId id)
     Step step = {.op = node->op, .width = node->width, .first = UINT32_MAX};
     step.a_width = graph_node(slice->graph, node->arg[0])->width;
     for (unsigned i = 0; i < op_arity(node->op); i++) {
-        step.arg[i] = slice->step_of[node->arg[i]] - 1;
+        step.arg[i] = slice->step_of->values[node->arg[i]] - 1;
         step.first = MIN(step.first, slice_step(slice, step.arg[i])->first);
         step.last = MAX(step.last, slice_step(slice, step.arg[i])->last);
     }
@@ -93,19 +93,19 @@ StepId slice_add(Slice *slice, Value value)
         unsigned height = pending->len;
         NodeId id = g_array_index(pending, NodeId, height - 1);
         const Node *node = graph_node(slice->graph, id);
-        if (!slice->step_of[id] && !may_vary(slice, node))
-            slice->step_of[id] = append_constant(slice, graph_value(slice->graph, id)) + 1;
-        for (unsigned i = 0; !slice->step_of[id] && i < op_arity(node->op); i++) {
-            if (!slice->step_of[node->arg[i]])
+        if (!slice->step_of->values[id] && !may_vary(slice, node))
+            node_table_set(slice->step_of, id, append_constant(slice, graph_value(slice->graph, id)) + 1);
+        for (unsigned i = 0; !slice->step_of->values[id] && i < op_arity(node->op); i++) {
+            if (!slice->step_of->values[node->arg[i]])
                 g_array_append_val(pending, node->arg[i]);
         }
         if (pending->len > height)
             continue;
-        if (!slice->step_of[id])
-            slice->step_of[id] = translate(slice, id) + 1;
+        if (!slice->step_of->values[id])
+            node_table_set(slice->step_of, id, translate(slice, id) + 1);
         g_array_set_size(pending, height - 1);
     }
-    return slice->step_of[value.node] - 1;
+    return slice->step_of->values[value.node] - 1;
 }
 
 void slice_evaluate(Slice *slice, const GArray *steps)

@@ -2,7 +2,7 @@
  * to evaluate. */
 #pragma once
 
-#include "engine/expr/expr_graph.h"
+#include "engine/expr/node_table.h"
 
 /* In a set of free offsets, this stands for the input's length. */
 #define SLICE_LENGTH UINT32_MAX
@@ -23,7 +23,7 @@ typedef struct {
     GArray *values;     /* of uint64_t, one for each step; at first those of the traced run */
     GArray *computed;   /* of StepId: the steps that are neither variables nor constants */
     GArray *pins;       /* of NodeId: addresses met so far that move with the free bytes */
-    uint32_t *step_of;  /* by node: its step plus one */
+    NodeTable *step_of; /* by node: its step plus one */
     bool has_floats;
     bool outside_table; /* the last evaluation indexed past a table */
 } Slice;

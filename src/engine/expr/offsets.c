@@ -1,5 +1,7 @@
 #include "engine/expr/offsets.h"
 
+#include "engine/expr/node_table.h"
+
 enum { MAX_RUNS_IN_TEXT = 12 };
 
 GArray *offsets_new(void)
@@ -75,29 +77,36 @@ static void append_bounds(GArray *offsets, const Graph *graph, const NodeId *nod
         g_array_append_val(offsets, offset);
 }
 
-GArray *offsets_read_by(const Graph *graph, const NodeId *nodes, size_t count, size_t max_nodes)
+GArray *offsets_read_soon(const Graph *graph, const NodeId *nodes, size_t count, size_t max_nodes)
 {
     GArray *offsets = offsets_new();
-    g_autofree uint8_t *seen = g_malloc0(graph->count / 8 + 1);
+    g_autoptr(NodeTable) seen = node_table_borrow(graph);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(NodeId));
     g_array_append_vals(pending, nodes, (unsigned)count);
     for (size_t visited = 0; pending->len > 0;) {
         NodeId id = g_array_index(pending, NodeId, pending->len - 1);
         g_array_set_size(pending, pending->len - 1);
         const Node *node = graph_node(graph, id);
-        if (!node_reads_bytes(node) || seen[id / 8] & 1u << id % 8)
+        if (!node_reads_bytes(node) || seen->values[id])
             continue;
-        seen[id / 8] |= (uint8_t)(1u << id % 8);
+        node_table_set(seen, id, true);
         if (++visited == max_nodes) {
-            g_array_set_size(offsets, 0);
-            append_bounds(offsets, graph, nodes, count);
-            return offsets;
+            g_array_unref(offsets);
+            return NULL;
         }
         if (node->op == OP_INPUT)
             g_array_append_val(offsets, node->first);
         g_array_append_vals(pending, node->arg, node->op == OP_PINNED ? 1 : op_arity(node->op));
     }
     offsets_normalise(offsets);
+    return offsets;
+}
+
+GArray *offsets_read_by(const Graph *graph, const NodeId *nodes, size_t count, size_t max_nodes)
+{
+    GArray *offsets = offsets_read_soon(graph, nodes, count, max_nodes);
+    if (!offsets)
+        append_bounds(offsets = offsets_new(), graph, nodes, count);
     return offsets;
 }
 

@@ -25,6 +25,8 @@ void offsets_remove(GArray *offsets, const GArray *unwanted);
  * Past max_nodes (0 for no limit), every offset within the nodes' bounds counts.
  */
 GArray *offsets_read_by(const Graph *graph, const NodeId *nodes, size_t count, size_t max_nodes);
+/* The same, but NULL past max_nodes. */
+GArray *offsets_read_soon(const Graph *graph, const NodeId *nodes, size_t count, size_t max_nodes);
 
 /* Such as "2-5, 9"; long lists end in "...". */
 char *offsets_text(const GArray *offsets);

@@ -103,8 +103,10 @@ static bool run_to_trap(Process *process, pid_t *thread, bool *trapped)
     }
     for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
         *trapped = signal == SIGTRAP;
-        if (*trapped || (process->stops_at_loading && signal == SYSCALL_STOP && !task->in_syscall &&
-                         task->call.kind == CALL_MMAP && task->call.args[2] & PROT_EXEC)) {
+        bool called = signal == SYSCALL_STOP && !task->in_syscall;
+        if (*trapped ||
+            (called && process->stops_at_loading && task->call.kind == CALL_MMAP && task->call.args[2] & PROT_EXEC) ||
+            (called && process->stops_at_input && input_is_touched_by(process, &task->call))) {
             *thread = task->id;
             return true;
         }

@@ -26,7 +26,7 @@ struct Process {
     enum ending ending;
     int exit_status;
     bool has_other_tasks; /* other threads or processes were started */
-    bool has_breakpoints, stops_at_loading;
+    bool has_breakpoints, stops_at_loading, stops_at_input;
     double started, deadline;
     /* If set, process_run_to_trap() shows it each signal before that is delivered. It may end the run. */
     void (*on_signal)(Process *process, pid_t thread, int signal, void *data);
@@ -52,7 +52,7 @@ bool process_step(Process *process, pid_t thread);
 /* The reading thread, which stands at a system call instruction, runs it. */
 bool process_syscall(Process *process, Syscall *call);
 /* The given thread runs on, with the others, until any of them meets a breakpoint or, with `stops_at_loading`, has
- * mapped code; *thread is then that one. */
+ * mapped code or, with `stops_at_input`, has touched the input; *thread is then that one. */
 bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped);
 
 /* The modelled registers of a stopped thread. Reading may leave alone those that the process does not show. */

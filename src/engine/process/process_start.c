@@ -174,7 +174,7 @@ void process_free(Process *process)
     while (g_hash_table_iter_next(&tasks, &id, NULL))
         kill(GPOINTER_TO_INT(id), SIGKILL);
     int status;
-    for (pid_t task; (task = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;) {
+    for (pid_t task; (task = (pid_t)TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL | __WNOTHREAD))) > 0;) {
         if (WIFSTOPPED(status))
             kill(task, SIGKILL);
     }

@@ -109,16 +109,20 @@ static bool notify_watcher(const Watch *watch, const BranchOutcome *outcome, Wat
            func(outcome->destination, outcome->after_half, data);
 }
 
+Replay replay_of_exit(const Launcher *launcher, int status)
+{
+    const char *crash_status = g_environ_getenv(launcher->target->env, "AFL_CRASH_EXITCODE");
+    bool crashed = crash_status && *crash_status && (uint8_t)g_ascii_strtoll(crash_status, NULL, 10) == status;
+    return (Replay){crashed ? ENDING_CRASHED : ENDING_EXITED, 0};
+}
+
 Replay replay_ending_of(const Process *process)
 {
-    const char *crash_status = g_environ_getenv(process->launcher->target->env, "AFL_CRASH_EXITCODE");
     if (process->ending == ENDING_NONE)
         return (Replay){ENDING_CRASHED, SIGTRAP};
     if (process->ending != ENDING_EXITED)
         return (Replay){process->ending, MAX(process->exit_status - SIGNAL_BASE, 0)};
-    bool crashed =
-        crash_status && *crash_status && (uint8_t)g_ascii_strtoll(crash_status, NULL, 10) == process->exit_status;
-    return (Replay){crashed ? ENDING_CRASHED : ENDING_EXITED, 0};
+    return replay_of_exit(process->launcher, process->exit_status);
 }
 
 Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, WatchFunc func, void *data,

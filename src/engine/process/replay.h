@@ -22,6 +22,8 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
 
 /* A crash is what afl-fuzz takes for one: death by a signal, or the exit status in AFL_CRASH_EXITCODE. */
 Replay replay_input(Launcher *launcher, GBytes *input, double deadline);
+/* The same verdict on a run that exited with this status. */
+Replay replay_of_exit(const Launcher *launcher, int status);
 
 /* Whether the target goes from the branch to the destination. */
 bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);

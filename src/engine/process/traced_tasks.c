@@ -44,7 +44,8 @@ bool tasks_use_too_much_memory(const Process *process)
 
 void task_resume(const Process *process, pid_t id, int signal)
 {
-    bool watching = !process->attached || process->launcher->redirected_path || process->stops_at_loading;
+    bool watching = !process->attached || process->launcher->redirected_path || process->stops_at_loading ||
+                    process->stops_at_input;
     ptrace(watching ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, signal == SYSCALL_STOP ? 0L : signal);
 }
 
@@ -97,7 +98,7 @@ Task *tasks_next_stop(Process *process, int options, int *signal)
             process_end(process, ENDING_TIMED_OUT);
             break;
         }
-        pid_t id = waitpid(-1, &status, __WALL | options);
+        pid_t id = waitpid(-1, &status, __WALL | __WNOTHREAD | options);
         if (id == 0)
             break;
         if (id < 0 && (errno != EINTR || tasks_use_too_much_memory(process)))

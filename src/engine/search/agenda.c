@@ -56,9 +56,13 @@ AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit)
     if (!is_wanted(siblings, shape, hit->last_check))
         return NULL;
     AgendaItem *item = g_new0(AgendaItem, 1);
-    *item = (AgendaItem){hit->blocker,     g_bytes_ref(hit->trace->input),
-                         event->execution, shape,
-                         hit->last_check,  .rank = rank_blocker(agenda->ranker, hit->blocker)};
+    *item = (AgendaItem){hit->blocker,
+                         g_bytes_ref(hit->trace->input),
+                         event->execution,
+                         shape,
+                         hit->last_check,
+                         .effort = EFFORT_QUICK,
+                         .rank = rank_blocker(agenda->ranker, hit->blocker)};
     item->is_broadest = siblings->len > 0;
     each_of (const AgendaItem, sibling, siblings)
         item->is_broadest &= sibling->shape >> 8 < shape >> 8;
@@ -80,7 +84,7 @@ AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit)
  * room. */
 static unsigned round_of(const AgendaItem *item)
 {
-    static const unsigned rounds[2][EFFORTS] = {{0, 3, 6}, {1, 7, 12}};
+    static const unsigned rounds[2][EFFORTS] = {{[EFFORT_QUICK] = 0, 3, 6}, {[EFFORT_QUICK] = 1, 7, 12}};
     bool waits = !item->is_broadest || item->effort > EFFORT_QUICK;
     return rounds[item->rank.severity == SEVERITY_LOW][item->effort] + (waits ? item->failures[item->effort] : 0);
 }

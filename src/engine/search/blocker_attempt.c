@@ -122,7 +122,7 @@ Trace *attempt_variant(Engine *engine, const Trace *trace, unsigned index, const
     bool resized = g_bytes_get_size(variant) != g_bytes_get_size(trace->input);
     g_autoptr(GArray) varied = resized ? offsets_new() : offsets_changed(trace->input, variant);
     Attempt attempt = {.negation = {engine, trace, index, side->destination, .restrictions.locked = varied,
-                                    .budget.deadline = deadline, .is_repair = true},
+                                    .budget = {EFFORT_QUICK, deadline}, .is_repair = true},
                        .side = side,
                        .may_solve_again = true};
     attempt_run_candidate(variant, "variant", &attempt);

@@ -6,6 +6,7 @@
 #include "engine/process/replay.h"
 #include "engine/search/agenda.h"
 #include "engine/search/blocker_attempt.h"
+#include "engine/search/quick/quick_pass.h"
 #include "engine/search/tactics/tactic_table.h"
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
@@ -13,12 +14,21 @@ enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_
 #define FREE_SPLICING_SECONDS 1.0
 #define VARYING_SECONDS 0.1 /* for one time slice, beside the time of VARYING_TRACES */
 #define VARYING_TRACES 30
+#define QUICK_PASS_HEAD_START 1.0 /* seconds, in which a small corpus is traced whole */
+#define QUICK_PASS_STEP_SECONDS 0.1
+#define LONGEST_TURN_SECONDS 2.0
+#define LEAST_SHARE 0.1
 
 typedef struct {
     GBytes *input;
     const SurveyedBlocker *blocker;
     GHashTable *tried; /* the hashes of the variants that have run */
 } Solved;
+
+static Solved *solved_new(GBytes *input, const SurveyedBlocker *blocker)
+{
+    return g_memdup2(&(Solved){input, blocker, g_hash_table_new(NULL, NULL)}, sizeof(Solved));
+}
 
 static void solved_free(gpointer data)
 {
@@ -32,6 +42,8 @@ struct Exploration {
     const ExplorationListener *listener;
     Survey *survey;
     Agenda *agenda;
+    QuickPass *quick;          /* only in exploration_take_all() */
+    unsigned edges;            /* that the work on blockers has gained */
     GPtrArray *inputs;         /* of GBytes: those given */
     GHashTable *paths;         /* GBytes -> where it is stored */
     GHashTable *varied_places; /* the branches at which a solution has been varied */
@@ -60,6 +72,7 @@ void exploration_free(Exploration *exploration)
 {
     if (!exploration)
         return;
+    quick_pass_free(exploration->quick);
     agenda_free(exploration->agenda);
     survey_free(exploration->survey);
     g_ptr_array_unref(exploration->inputs);
@@ -79,7 +92,7 @@ static bool may_go_on(const Exploration *exploration)
 
 static void describe(const Exploration *exploration, const BlockerHit *hit)
 {
-    if (!hit->blocker->witness || hit_breadth(hit) > hit->blocker->breadth)
+    if (!hit->blocker->condition || hit_breadth(hit) > hit->blocker->breadth)
         blocker_describe_hit(hit, g_hash_table_lookup(exploration->paths, hit->trace->input));
 }
 
@@ -138,12 +151,19 @@ static bool announce(Exploration *exploration, const Trace *trace, const Surveye
 {
     g_autoptr(Blocker) record = rank_record(exploration->agenda->ranker, blocker, rank);
     int index = find_taking_event(&blocker->side, trace);
-    g_autofree char *example = index >= 0 ? example_of_event(trace, (unsigned)index) : NULL;
+    g_autofree char *example =
+        index >= 0 ? example_of_condition(trace->graph,
+                                          graph_value(trace->graph, trace_event(trace, (unsigned)index)->condition),
+                                          trace->input)
+                   : NULL;
     char *path = exploration->listener->on_solution(trace->input, method, example, record, exploration->listener->data);
     exploration->stopped |= !path;
     exploration->solutions++;
     if (!path || !adopt(exploration, trace, path))
         return false;
+    unsigned edges = exploration->quick ? quick_pass_adopt(exploration->quick, trace->input, path) : 0;
+    exploration->edges += edges;
+    engine_credit(exploration->engine, method, edges);
     if (rank.new_edge && !blocker->in_runtime && trace->ending != ENDING_TIMED_OUT)
         add_piece(exploration, trace->input, parent);
     return true;
@@ -211,8 +231,9 @@ static bool splice_next(Exploration *exploration)
     /* A splice that is kept becomes a piece too, which may move the array. */
     SpliceInput first = g_array_index(exploration->pieces, SpliceInput, swapped ? later : earlier);
     SpliceInput second = g_array_index(exploration->pieces, SpliceInput, swapped ? earlier : later);
-    tactics_run(AT_PAIR, &(TacticInput){.attempt.negation = {.func = run_splice, .data = exploration},
-                                        .pair = {&first, &second}});
+    tactics_run(AT_PAIR,
+                &(TacticInput){.attempt.negation = {exploration->engine, .func = run_splice, .data = exploration},
+                               .pair = {&first, &second}});
     return true;
 }
 
@@ -317,9 +338,7 @@ static bool attempt_item(Exploration *exploration, AgendaItem *item)
         g_clear_pointer(&item->reason, g_free);
         if (announce(exploration, outcome.solved, blocker, item->rank, outcome.method, item->input) &&
             outcome.solved->ending != ENDING_TIMED_OUT)
-            g_queue_push_head(
-                &exploration->unvaried,
-                g_memdup2(&(Solved){outcome.solved->input, blocker, g_hash_table_new(NULL, NULL)}, sizeof(Solved)));
+            g_queue_push_head(&exploration->unvaried, solved_new(outcome.solved->input, blocker));
         trace_free(exploration->recent);
         exploration->recent = outcome.solved;
     } else if (outcome.reason && (!item->reason || may_go_on(exploration))) {
@@ -357,39 +376,111 @@ static bool is_major_retry(const AgendaItem *item, const void *data G_GNUC_UNUSE
            item->blocker->difficulty != DIFFICULTY_DEEP;
 }
 
-bool exploration_take_all(Exploration *exploration)
+/* The seconds that each kind of work on blockers has taken. */
+typedef struct {
+    double attempts[2]; /* quick ones, and harder ones */
+    double splicing, varying;
+} Spent;
+
+/* Does one piece of work on the blockers or their solutions. Returns false if there is none. */
+static bool work_on_blockers(Exploration *exploration, Spent *spent)
 {
-    exploration->engine->on_miss = exploration->address ? NULL : on_miss;
-    exploration->engine->on_miss_data = exploration;
-    double spent[2] = {0}; /* on quick tries, and on harder ones */
-    double splicing = 0, varying = 0;
-    while (may_go_on(exploration)) {
-        AgendaItem *item = agenda_next(exploration->agenda, NULL, NULL);
-        /* A splice is cheaper than a try, and likelier to gain than one that promises no new edge. */
-        bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
-        double started = seconds_now(), share = item ? (spent[0] + spent[1]) / 4 : G_MAXDOUBLE;
-        if (!promising && !exploration->address && splicing - FREE_SPLICING_SECONDS <= share &&
-            splice_next(exploration)) {
-            splicing += seconds_now() - started;
-            continue;
-        }
-        if (!promising && !exploration->address && varying <= share && vary_next(exploration)) {
-            varying += seconds_now() - started;
-            continue;
-        }
-        /* A large program never runs out of quick tries, so the main blockers get a share for harder ones. */
-        AgendaItem *retry = item && !item->last_check && spent[1] + 0.5 < spent[0] / 2
+    AgendaItem *item = agenda_next(exploration->agenda, NULL, NULL);
+    /* A splice is cheaper than an attempt, and likelier to gain than one that promises no new edge. */
+    bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
+    bool may_vary = !promising && !exploration->address;
+    double started = seconds_now(), share = item ? (spent->attempts[0] + spent->attempts[1]) / 4 : G_MAXDOUBLE;
+    double *account = &spent->splicing;
+    if (!(may_vary && spent->splicing - FREE_SPLICING_SECONDS <= share && splice_next(exploration)))
+        account = may_vary && spent->varying <= share && vary_next(exploration) ? &spent->varying : NULL;
+    if (!account && item) {
+        /* A large program never runs out of quick attempts, so the main blockers get a share for harder ones. */
+        AgendaItem *retry = !item->last_check && spent->attempts[1] + 0.5 < spent->attempts[0] / 2
                                 ? agenda_next(exploration->agenda, is_major_retry, NULL)
                                 : NULL;
         item = retry && retry->effort < EFFORT_FULL ? retry : item;
-        if (!item)
-            break;
-        double *account = &spent[item->effort > EFFORT_QUICK];
+        account = &spent->attempts[item->effort > EFFORT_QUICK];
         attempt_item(exploration, item);
-        *account += seconds_now() - started;
     }
-    exploration->engine->on_miss = NULL;
+    if (account)
+        *account += seconds_now() - started;
+    return account;
+}
+
+static Trace *trace_for_quick_pass(GBytes *input, const char *path, void *data)
+{
+    Exploration *exploration = data;
+    Trace *trace = exploration->listener->trace(input, path, exploration->listener->data);
+    exploration->stopped |= !trace;
+    if (!trace)
+        return NULL;
+    if (!g_hash_table_contains(exploration->paths, input))
+        g_hash_table_insert(exploration->paths, g_bytes_ref(input), g_strdup(path));
+    survey_add(exploration->survey, trace, on_hit, exploration);
+    return trace;
+}
+
+static char *on_quick_gain(const QuickGain *gain, void *data)
+{
+    Exploration *exploration = data;
+    const ExplorationListener *listener = exploration->listener;
+    char *path = listener->on_solution(gain->input, gain->method, gain->example, gain->record, listener->data);
+    exploration->stopped |= !path;
+    exploration->solutions++;
+    if (!path || g_hash_table_contains(exploration->paths, gain->input))
+        return path;
+    g_hash_table_insert(exploration->paths, g_bytes_ref(gain->input), g_strdup(path));
+    if (gain->blocker) {
+        GBytes *parent = NULL; /* the table's own copy, which outlives the pass's */
+        g_hash_table_lookup_extended(exploration->paths, gain->parent, (gpointer *)&parent, NULL);
+        add_piece(exploration, gain->input, parent);
+        g_queue_push_head(&exploration->unvaried, solved_new(gain->input, gain->blocker));
+    }
+    return path;
+}
+
+/* The part of the time that the blockers get while the quick pass has work, going by the edges that each has gained. */
+static double share_for_blockers(const Exploration *exploration, double quick_seconds, double blocker_seconds)
+{
+    QuickPassState quick = quick_pass_state(exploration->quick);
+    if (!quick.sweeps)
+        return 0.5;
+    double own = exploration->edges / (blocker_seconds + 1), other = ((double)quick.edges + 1) / (quick_seconds + 1);
+    return CLAMP(own / (own + other), LEAST_SHARE, 1 - LEAST_SHARE);
+}
+
+bool exploration_take_all(Exploration *exploration, char *const *paths)
+{
+    Engine *engine = exploration->engine;
+    QuickPassHost host = {exploration->listener->read, trace_for_quick_pass, on_quick_gain, exploration};
+    exploration->quick = quick_pass_new(engine, exploration->survey, host, !exploration->address);
+    quick_pass_offer(exploration->quick, paths);
+    engine->on_miss = exploration->address ? NULL : on_miss;
+    engine->on_miss_data = exploration;
+    Spent spent = {0};
+    double quick_seconds = 0, blocker_seconds = 0, deadline = engine->deadline;
+    while (may_go_on(exploration)) {
+        double started = seconds_now(), share = share_for_blockers(exploration, quick_seconds, blocker_seconds);
+        bool blockers_are_due = blocker_seconds < share * (quick_seconds + blocker_seconds - QUICK_PASS_HEAD_START);
+        if (!blockers_are_due && quick_pass_step(exploration->quick, started + QUICK_PASS_STEP_SECONDS)) {
+            quick_seconds += seconds_now() - started;
+            continue;
+        }
+        /* While the quick pass waits, one attempt must not take all the time that is left. */
+        if (quick_pass_state(exploration->quick).waiting > 0)
+            engine->deadline = MIN(deadline, started + MAX(LONGEST_TURN_SECONDS, share * quick_seconds));
+        bool worked = work_on_blockers(exploration, &spent);
+        engine->deadline = deadline;
+        blocker_seconds += seconds_now() - started;
+        if (!worked && !quick_pass_step(exploration->quick, seconds_now() + QUICK_PASS_STEP_SECONDS))
+            break;
+    }
+    engine->on_miss = NULL;
     report_failures(exploration);
+    QuickPassState quick = quick_pass_state(exploration->quick);
+    log_debug("quick pass: %" G_GUINT64_FORMAT " branches, %" G_GUINT64_FORMAT " candidates and %" G_GUINT64_FORMAT
+              " edges in %.1f s; blockers: %u edges in %.1f s",
+              quick.branches, quick.candidates, quick.edges, quick_seconds, exploration->edges, blocker_seconds);
     return exploration->agenda->items->len > 0;
 }
 

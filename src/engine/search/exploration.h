@@ -11,6 +11,9 @@
 typedef struct {
     /* Returns the path that the input was saved under, or NULL to stop. `example` may be NULL. */
     char *(*on_solution)(GBytes *input, const char *method, const char *example, const Blocker *blocker, void *data);
+    /* These two are as in a QuickPassHost, but the trace need not be added to a survey. */
+    GBytes *(*read)(const char *path);
+    Trace *(*trace)(GBytes *input, const char *path, void *data);
     void (*on_failure)(const char *reason, const Blocker *blocker, void *data);
     void *data;
 } ExplorationListener;
@@ -22,11 +25,14 @@ Exploration *exploration_new(Engine *engine, const Address *address, const Explo
 void exploration_free(Exploration *exploration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)
 
-/* Takes the trace. */
+/* For exploration_take_one(). Takes the trace. */
 void exploration_add_input(Exploration *exploration, Trace *trace, const char *path);
 
-/* Until the deadline, or until nothing is left to try. Returns whether any blocker was found at all. */
-bool exploration_take_all(Exploration *exploration);
+/*
+ * Works on the inputs at these paths until the deadline, or until nothing is left to try: the quick pass and the
+ * blockers that survive it take turns. Returns whether any blocker was found at all.
+ */
+bool exploration_take_all(Exploration *exploration, char *const *paths);
 
 /* The next blocker is not solved, but tried with this input from an LLM, which is borrowed. */
 void exploration_propose(Exploration *exploration, GBytes *input);

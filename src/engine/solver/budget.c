@@ -9,6 +9,7 @@
 // clang-format off
 static const EffortLimits limits[EFFORTS] = {
     /*                 seconds    traces merging work  Z3         brief Z3 window Z3 windows field sizes */
+    [EFFORT_SWEEP]  = {0.05,      0,     0,      4e4,  0,         0,       8,     0,         0},
     [EFFORT_QUICK]  = {0.8,       40,    2,      4e6,  0.12,      0.08,    32,    2,         1},
     [EFFORT_STEADY] = {3,         200,   8,      4e7,  0.7,       0.2,     64,    8,         23},
     [EFFORT_FULL]   = {UNLIMITED, 0,     32,     4e8,  UNLIMITED, 0.5,     256,   8,         5},

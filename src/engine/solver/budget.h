@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* Each effort allows about ten times the work of the one before. */
-enum effort { EFFORT_QUICK, EFFORT_STEADY, EFFORT_FULL, EFFORTS };
+/* A sweep gives every branch of a trace a millisecond or so. Each later effort allows ten times the work or more. */
+enum effort { EFFORT_SWEEP, EFFORT_QUICK, EFFORT_STEADY, EFFORT_FULL, EFFORTS };
 
 typedef struct {
     /* The attempt lasts these seconds, plus the time of this many traces of its input. */

@@ -28,20 +28,23 @@ static void add_to_path(Problem *problem, Literal literal)
         g_array_append_val(list, literal);
 }
 
+static void add_condition(Problem *problem, NodeId condition)
+{
+    g_autoptr(GArray) literals = literals_of(problem->graph, graph_value(problem->graph, condition));
+    for (unsigned i = 0; i < literals->len; i++)
+        add_to_path(problem, g_array_index(literals, Literal, i));
+}
+
 static void add_path_constraint(Problem *problem)
 {
-    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
-    g_autofree uint8_t *seen = g_malloc0(problem->graph->count / 8 + 1);
+    g_autoptr(NodeTable) seen = node_table_borrow(problem->graph);
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
         NodeId id = event->condition;
-        if (event->merged || event->bypassed || !node_reads_bytes(graph_node(problem->graph, id)) ||
-            seen[id / 8] & 1u << id % 8)
+        if (event->merged || event->bypassed || !node_reads_bytes(graph_node(problem->graph, id)) || seen->values[id])
             continue;
-        seen[id / 8] |= (uint8_t)(1u << id % 8);
-        literals_append(problem->graph, graph_value(problem->graph, id), g_array_set_size(literals, 0));
-        for (unsigned l = 0; l < literals->len; l++)
-            add_to_path(problem, g_array_index(literals, Literal, l));
+        node_table_set(seen, id, true);
+        add_condition(problem, id);
     }
 }
 
@@ -65,6 +68,15 @@ Problem *problem_new(const Trace *trace, unsigned index, Place destination, Byte
 {
     Problem *problem = problem_new_without_path(trace, index, destination, restrictions);
     add_path_constraint(problem);
+    return problem;
+}
+
+Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index, Place destination)
+{
+    Problem *problem = problem_new_without_path(trace, index, destination, (ByteRestrictions){0});
+    g_autoptr(GArray) conditions = path_index_conditions(path, index, problem->needed);
+    for (unsigned i = 0; i < conditions->len; i++)
+        add_condition(problem, g_array_index(conditions, NodeId, i));
     return problem;
 }
 

@@ -6,7 +6,7 @@
 
 #include "engine/expr/literal.h"
 #include "engine/expr/offsets.h"
-#include "engine/trace/trace.h"
+#include "engine/solver/path_index.h"
 
 /* The values that a byte may take. */
 typedef struct {
@@ -36,6 +36,8 @@ typedef struct {
 Problem *problem_new(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
 /* The same with an empty path constraint, in a time that does not grow with the trace. */
 Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
+/* The same with only the conditions that the index has on the bytes of the goal. */
+Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index, Place destination);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 

@@ -127,7 +127,7 @@ GBytes *query_answer(Query *query, GBytes *input)
     size_t size;
     const uint8_t *original = g_bytes_get_data(input, &size);
     uint8_t *bytes = g_memdup2(original, size);
-    query->work = WORK_TO_TIDY;
+    query->work = MIN(WORK_TO_TIDY, 4 * (int64_t)budget_limits(query->budget)->work);
     for (unsigned i = 0; i < query->count; i++) {
         uint32_t offset = offsets_at(query->slice->free, i);
         restore_bits(query, i, original[offset], UINT8_MAX);

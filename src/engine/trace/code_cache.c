@@ -10,6 +10,7 @@ static void begin_trace(Machine *machine, Instruction *instruction)
 {
     instruction->trace_number = machine->tracer->trace_number;
     instruction->executions = instruction->last_site = 0;
+    instruction->last_run = 0;
     instruction->destinations[0] = instruction->destinations[1] = 0;
     g_ptr_array_add(machine->fetched, instruction);
 }

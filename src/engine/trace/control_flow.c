@@ -5,7 +5,7 @@
 #include "engine/trace/event_recording.h"
 #include "engine/trace/path_merging.h"
 
-enum { NARROW_PASSES = 4 };
+enum { NARROW_PASSES = 4, TEXT_LOAD_REACH = 32 };
 
 /* Sends a bypassed checksum guard to its passing side. Returns whether the run would have taken the other. */
 static bool bypass_guard(Machine *machine, const Instruction *instruction)
@@ -29,6 +29,34 @@ static bool tests_for_null(const Machine *machine, Value condition)
            amount.width == 64 && value_op(graph, amount) != OP_CONCAT && amount.bits <= UINT32_MAX &&
            limit.bits > INT64_MAX && -limit.bits > UINT32_MAX &&
            memory_load(machine->memory, amount.bits - limit.bits, 1, false, &(Value){0});
+}
+
+/*
+ * A program that compares text a byte at a time shows one letter of a keyword in each run. So where a byte of the input
+ * differs from one that was just loaded from elsewhere, the text from that address on is noted for the event.
+ */
+static void note_wanted_text(Machine *machine, Value condition)
+{
+    const Graph *graph = machine->graph;
+    Value test = value_arg(graph, condition, 0), letter = value_arg(graph, test, 1);
+    if (value_op(graph, condition) != OP_NOT || value_op(graph, test) != OP_EQ || letter.node ||
+        letter.bits > G_MAXINT8 || !g_ascii_isprint((char)letter.bits))
+        return;
+    for (unsigned age = 1; age <= RECENT_BYTE_LOADS; age++) {
+        const ByteLoad *load = &machine->byte_loads[(machine->byte_load_count - age) % RECENT_BYTE_LOADS];
+        if (load->byte != letter.bits || machine->trace->instructions - load->instruction > TEXT_LOAD_REACH)
+            continue;
+        char text[TRACE_MAX_TEXT_BYTES + 1] = "";
+        size_t length = 0;
+        for (Value next; length < TRACE_MAX_TEXT_BYTES &&
+                         memory_load(machine->memory, load->address + length, 1, true, &next) && !next.node &&
+                         g_ascii_isprint((char)next.bits);)
+            text[length++] = (char)next.bits;
+        if (length > 1 && g_hash_table_size(machine->trace->wanted_texts) < TRACE_MAX_TEXTS)
+            g_hash_table_insert(machine->trace->wanted_texts, GUINT_TO_POINTER(machine->trace->events->len - 1),
+                                g_strdup(text));
+        return;
+    }
 }
 
 static void record_decision(Machine *machine, Instruction *instruction)
@@ -55,6 +83,8 @@ static void record_decision(Machine *machine, Instruction *instruction)
     record_event(machine, instruction, event);
     if (!event.merged && !event.bypassed)
         range_assume(graph, condition);
+    if (branch && !instruction->in_runtime)
+        note_wanted_text(machine, condition);
 }
 
 /* Records a branch that is constant only because its operand is too narrow, as with too few digits. The folded
@@ -91,6 +121,13 @@ static bool has_left(const Machine *machine, const Frame *frame)
     return frame->sp < sp || (frame->sp == sp && machine->arch->link && machine->context.pc == after_call);
 }
 
+void record_returns(Machine *machine)
+{
+    GArray *frames = machine->frames;
+    while (frames->len > 0 && has_left(machine, &g_array_index(frames, Frame, frames->len - 1)))
+        leave_frame(machine);
+}
+
 void record_control_flow(Machine *machine, Instruction *instruction)
 {
     const Decision *decision = &machine->decision;
@@ -111,8 +148,7 @@ void record_control_flow(Machine *machine, Instruction *instruction)
         g_array_append_vals(frames, &(Frame){machine_sp(machine), instruction, machine->graph->count}, 1);
         break;
     case FLOW_RETURN:
-        while (frames->len > 0 && has_left(machine, &g_array_index(frames, Frame, frames->len - 1)))
-            leave_frame(machine);
+        record_returns(machine);
         break;
     default:
         break;

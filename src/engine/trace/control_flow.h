@@ -6,5 +6,7 @@
 
 /* Call this after an instruction that branched, called or returned, or whose successor depended on the input. */
 void record_control_flow(Machine *machine, Instruction *instruction);
+/* Leaves the calls that have returned, going by the stack pointer. */
+void record_returns(Machine *machine);
 /* At the end of a trace, lists the instructions that ran. */
 void record_visits(Machine *machine);

@@ -48,6 +48,11 @@ static bool load(Machine *machine, const Code *code, const Micro *micro, Value *
         return false;
     if (G_UNLIKELY(address.node))
         *result = symbolic_load(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
+    if (result->node)
+        machine->last_symbolic_load = machine->trace->instructions;
+    else if (micro->width == 8 && !code->stores)
+        machine->byte_loads[machine->byte_load_count++ % RECENT_BYTE_LOADS] =
+            (ByteLoad){address.bits + micro->offset, machine->trace->instructions, (uint8_t)result->bits};
     return true;
 }
 

@@ -20,6 +20,7 @@ struct Instruction {
     uint8_t runs_before_trim;  /* executions of this code, counted until it is trimmed */
     /* The remaining members belong to one trace. */
     uint32_t trace_number, executions;
+    uint64_t last_run; /* the count of instructions when it last ran */
     Place place;
     const Hook *hook;
     uint64_t destinations[2]; /* the sides that a branch took */
@@ -68,6 +69,14 @@ typedef struct {
     uint64_t destinations[2]; /* of a branch */
 } Decision;
 
+#define RECENT_BYTE_LOADS 4
+
+/* A load of one concrete byte. */
+typedef struct {
+    uint64_t address, instruction;
+    uint8_t byte;
+} ByteLoad;
+
 struct Machine {
     Context context;
     Decision decision;
@@ -88,6 +97,10 @@ struct Machine {
     unsigned events_seen; /* at the last look at the clock */
     double last_event_time;
     uint64_t last_bypass; /* the count of instructions at the latest bypassed guard */
+    /* These are counts of instructions too, for hot_loops.c. */
+    uint64_t streak_start, last_symbolic_load, last_skip;
+    ByteLoad byte_loads[RECENT_BYTE_LOADS]; /* a ring */
+    unsigned byte_load_count;
     bool read_bytes;
     bool speculating; /* on a path that the run may not take: nothing is recorded */
 };

@@ -17,9 +17,18 @@ static void note_new_layout(Machine *machine, const Syscall *call)
     }
 }
 
-/* A register that kept its value keeps its expression. */
-static bool take_registers(Machine *machine)
+void native_hand_over(Machine *machine)
 {
+    Context *context = &machine->context;
+    memory_write_back(machine->memory);
+    memcpy(context->bytes + machine->arch->pc, &context->pc, sizeof context->pc);
+    /* If this fails the process is gone, which running it then reports. */
+    process_write_registers(machine->process, machine->process->thread, context->bytes);
+}
+
+bool native_take_over(Machine *machine)
+{
+    memory_invalidate(machine->memory);
     Context *context = &machine->context;
     uint8_t state[ARCH_MAX_STATE_BYTES];
     memcpy(state, context->bytes, machine->arch->state_bytes);
@@ -46,17 +55,13 @@ bool native_step(Machine *machine, const Instruction *instruction)
     Syscall call = {0};
 
     machine->trace->native_steps++;
-    memory_write_back(machine->memory);
-    memcpy(context->bytes + machine->arch->pc, &context->pc, sizeof context->pc);
-    /* If this fails the process is gone, which the step then reports. */
-    process_write_registers(process, process->thread, context->bytes);
+    native_hand_over(machine);
     if (!(handling == HANDLING_SYSCALL ? process_syscall(process, &call) : process_step(process, process->thread)) ||
-        !take_registers(machine))
+        !native_take_over(machine))
         return false;
     if (instruction && instruction->code->thread_pointer_in)
         memcpy(context->bytes + machine->arch->thread_pointer, context->bytes + instruction->code->thread_pointer_in,
                8);
-    memory_invalidate(machine->memory);
     /* An address that only the process could reach lies in memory that the maps did not show yet, such as a grown
      * stack. */
     if (syscall_row(&call)->changes_layout || (handling < HANDLING_NATIVE && machine->memory->missed))

@@ -8,6 +8,8 @@
 
 #define TRACE_MAX_EVENTS (4u << 20)
 #define TRACE_MAX_CALLS (1u << 20)
+#define TRACE_MAX_TEXTS 4096
+#define TRACE_MAX_TEXT_BYTES 40
 
 enum event_kind {
     EVENT_BRANCH,
@@ -57,8 +59,10 @@ typedef struct {
     GBytes *input;
     Graph *graph;
     GArray *events, *sites, *visits;
-    GArray *calls; /* in the order of their returns; at most TRACE_MAX_CALLS */
-    GArray *maps;  /* of all modules' code, even if it was unloaded again */
+    GArray *calls;            /* in the order of their returns; at most TRACE_MAX_CALLS */
+    GArray *maps;             /* of all modules' code, even if it was unloaded again */
+    GHashTable *wanted_texts; /* index of an event -> the rest of the text that its byte was compared with */
+    unsigned skips;           /* how often a hot loop ran natively */
     bool read_input;
     enum ending ending;
     int exit_status;
@@ -74,6 +78,8 @@ typedef struct {
     double deadline;
     /* If set, short diamonds become if-then-else expressions, except those around this branch. */
     Place merge_towards;
+    /* If set, a hot loop that computes on the input runs natively after this many instructions; see hot_loops.h. */
+    uint64_t patience;
     /* For checking the interpreter: called after each instruction that it ran itself. */
     void (*observer)(Machine *machine, const Instruction *instruction, void *data);
     void *observer_data;

@@ -10,6 +10,7 @@
 #include "engine/trace/execute.h"
 #include "engine/trace/float_mirror.h"
 #include "engine/trace/hook_placement.h"
+#include "engine/trace/hot_loops.h"
 #include "engine/trace/native_step.h"
 #include "engine/trace/path_merging.h"
 #include "engine/trace/symbolic_input.h"
@@ -122,6 +123,7 @@ static enum ending limit_reached(const Machine *machine)
 
 static enum ending interpret(Machine *machine, const TraceOptions *options)
 {
+    bool skip_is_due = false;
     for (Trace *trace = machine->trace;;) {
         if (++trace->instructions % INSTRUCTIONS_BETWEEN_CHECKS == 0) {
             time_events(machine);
@@ -130,12 +132,26 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
                 return limit;
             if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_other_tasks)
                 native_sync_threads(machine);
+            skip_is_due = !options->observer && hot_loop_is_due(machine, options->patience);
         }
         if (machine->merger)
             merger_arrive(machine);
         Instruction *instruction = code_cache_fetch(machine);
-        if (instruction)
-            instruction->executions++;
+        /* A hooked call must be seen to return, and libc's copies must keep their expressions. */
+        if (G_UNLIKELY(skip_is_due) && instruction && !instruction->in_runtime &&
+            !machine->context.concrete_call.hook && !machine->context.traced_call.hook) {
+            skip_is_due = false;
+            time_events(machine);
+            if (instruction->executions > HOT_EXECUTIONS && hot_loop_is_due(machine, options->patience) &&
+                !hot_loop_skip(machine))
+                return machine->process->ending;
+            continue;
+        }
+        if (instruction) {
+            instruction->last_run = trace->instructions;
+            if (++instruction->executions <= HOT_EXECUTIONS)
+                machine->streak_start = trace->instructions;
+        }
         if (instruction && execute_instruction(machine, instruction)) {
             if (instruction->code->flow != FLOW_NEXT || machine->decision.condition.node)
                 record_control_flow(machine, instruction);
@@ -187,8 +203,9 @@ static Trace *run_once(Tracer *tracer, GBytes *input, const TraceOptions *option
     trace->total_seconds = seconds_now() - process->started;
     if (!attached || trace->ending != ENDING_TIMED_OUT)
         trace->seconds = trace->total_seconds;
-    log_debug("traced %" PRIu64 " instructions in %.4f s: %" PRIu64 " native steps, %u events, %u nodes",
-              trace->instructions, trace->total_seconds, trace->native_steps, trace->events->len, trace->graph->count);
+    log_debug("traced %" PRIu64 " instructions in %.4f s: %" PRIu64 " native steps, %u skips, %u events, %u nodes",
+              trace->instructions, trace->total_seconds, trace->native_steps, trace->skips, trace->events->len,
+              trace->graph->count);
     return trace;
 }
 

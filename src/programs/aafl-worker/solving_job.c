@@ -1,10 +1,14 @@
 /* The `solve` and `explore` jobs: concolic execution for one blocker, or for all. */
 #include "common/base/duration.h"
+#include "common/base/log.h"
 #include "engine/search/exploration.h"
+#include "engine/search/quick/quick_pass.h"
 #include "programs/aafl-worker/worker_job.h"
 
+#define SPLICING_INPUTS_SHARE 0.05
+
 typedef struct {
-    const WorkerJob *job;
+    WorkerJob *job;
     unsigned solved, failed;
     GError *error;
 } Results;
@@ -26,6 +30,8 @@ static char *on_solution(GBytes *input, const char *method, const char *example,
     json_object *solution = about(blocker, "path", path);
     json_set_text(solution, "method", method);
     json_set_text(solution, "example", example);
+    if (strcmp(method, QUICK_PASS_BY_PRODUCT) == 0)
+        json_set_flag(solution, "by_product", true);
     job_report("solution", solution);
     results->solved++;
     return g_steal_pointer(&path);
@@ -38,16 +44,17 @@ static void on_failure(const char *reason, const Blocker *blocker, void *data)
     results->failed++;
 }
 
-/* A large corpus leaves half the time for solving; material for splicing gets far less. */
-static bool add_inputs(WorkerJob *job, Exploration *exploration, double share, GError **error)
+static Trace *trace_input(GBytes *input, const char *path, void *data)
 {
-    double enough = seconds_now() + (job->engine.deadline - seconds_now()) * share;
-    for (char **path = job->inputs; *path; path++) {
-        if (job->any_read && seconds_now() > enough) {
-            if (share >= 0.5)
-                job_warn("%u inputs were not traced, to leave time for solving; raise --duration", g_strv_length(path));
-            break;
-        }
+    Results *results = data;
+    return job_trace_input(results->job, input, path, &results->error);
+}
+
+/* The first input reaches the blocker. The others are material for splicing, and get little time. */
+static bool add_inputs(WorkerJob *job, Exploration *exploration, GError **error)
+{
+    double enough = seconds_now() + (job->engine.deadline - seconds_now()) * SPLICING_INPUTS_SHARE;
+    for (char **path = job->inputs; *path && !(job->any_read && seconds_now() > enough); path++) {
         g_autoptr(GBytes) input = job_read_input(*path);
         if (!input)
             continue;
@@ -63,9 +70,9 @@ json_object *run_solving(WorkerJob *job, GError **error)
 {
     const char *key = json_text(json_object_object_get(job->request, "blocker"), "key");
     Results results = {.job = job};
-    ExplorationListener listener = {on_solution, on_failure, &results};
+    ExplorationListener listener = {on_solution, job_read_input, trace_input, on_failure, &results};
     g_autoptr(Exploration) exploration = exploration_new(&job->engine, key ? NULL : job->address, &listener);
-    if (!add_inputs(job, exploration, key ? 0.05 : 0.5, error))
+    if (key && !add_inputs(job, exploration, error))
         return NULL;
     g_autoptr(json_object) done = json_object_new_object();
     const char *proposed = json_text(job->request, "proposal");
@@ -77,7 +84,7 @@ json_object *run_solving(WorkerJob *job, GError **error)
         json_set_text(done, "reason", reason);
         if (reason)
             results.failed++;
-    } else if (!exploration_take_all(exploration) && job->address) {
+    } else if (!exploration_take_all(exploration, job->inputs) && !results.error && job->address) {
         job_warn("no input reaches an untaken branch at %s; `aafl explain` lists those that they reach",
                  json_text(job->request, "address"));
     }
@@ -88,5 +95,7 @@ json_object *run_solving(WorkerJob *job, GError **error)
     json_set_integer(done, "solved", results.solved);
     json_set_integer(done, "failed", results.failed);
     json_set_integer(done, "traced", job->engine.traced);
+    job_add_counters(job, done);
+    log_debug("%s", json_line(done));
     return g_steal_pointer(&done);
 }

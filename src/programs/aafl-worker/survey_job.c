@@ -38,6 +38,8 @@ typedef struct {
 static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, Counts *counts, GError **error)
 {
     double deadline = job->engine.deadline;
+    double affordable =
+        json_member(job->request, "trial_seconds") ? json_number(job->request, "trial_seconds") : G_MAXDOUBLE;
     job->engine.deadline += OVERRUN_SECONDS;
     job->any_read = g_hash_table_size(survey->covered) > 0;
     for (char **path = job->inputs; *path; path++) {
@@ -47,7 +49,8 @@ static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, 
         }
         g_autoptr(GBytes) input = job_read_input(*path);
         g_autofree char *hash = input ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input) : NULL;
-        if (!hash || g_hash_table_contains(survey->inputs, hash))
+        if (!hash || (g_hash_table_contains(survey->inputs, hash) &&
+                      !(detector && guard_detector_awaits(detector, hash, affordable))))
             continue;
         if (seconds_now() > deadline && job->engine.traced > 0) {
             counts->remaining++;
@@ -62,7 +65,9 @@ static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, 
         g_free(adding.witness);
         /* An input whose trials must wait comes first in the next survey, which then sees them through. */
         bool first = counts->traced == 1;
-        if (detector && !guard_detector_inspect(detector, trace, *path, first ? G_MAXDOUBLE : deadline) && !first)
+        g_hash_table_remove(survey->inputs, hash);
+        if (detector && !guard_detector_postpone(detector, trace, hash, affordable) &&
+            !guard_detector_inspect(detector, trace, *path, first ? G_MAXDOUBLE : deadline) && !first)
             counts->remaining++;
         else if (trace->read_input || job->any_read)
             g_hash_table_add(survey->inputs, g_steal_pointer(&hash));
@@ -83,6 +88,18 @@ static int by_falling_rank(gconstpointer a, gconstpointer b)
     return memcmp(&x->blocker->side, &y->blocker->side, sizeof(Side));
 }
 
+/* One branch is a blocker for each caller and pass, and these mostly stand or fall together. A table's entries do not.
+ */
+static bool is_among_first_of_edge(GHashTable *counts, const Side *side, int64_t most)
+{
+    Side edge = {.place = side->place, .destination = side->destination};
+    if (most <= 0 || side->bucket >= SIDE_ENTRIES)
+        return true;
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, &edge)) + 1;
+    g_hash_table_insert(counts, g_memdup2(&edge, sizeof edge), GUINT_TO_POINTER(count));
+    return count <= most;
+}
+
 static void report_blockers(const WorkerJob *job, const Survey *survey)
 {
     g_autoptr(Ranker) ranker = ranker_new(survey);
@@ -97,8 +114,12 @@ static void report_blockers(const WorkerJob *job, const Survey *survey)
     }
     g_array_sort(ranked, by_falling_rank);
     int64_t limit = json_integer(job->request, "limit");
-    for (unsigned i = 0; i < ranked->len && (limit <= 0 || i < limit); i++) {
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    for (unsigned i = 0, reported = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
         const Ranked *entry = &g_array_index(ranked, Ranked, i);
+        if (!is_among_first_of_edge(counts, &entry->blocker->side, json_integer(job->request, "limit_per_edge")))
+            continue;
+        reported++;
         g_autoptr(Blocker) record = rank_record(ranker, entry->blocker, entry->rank);
         job_report("blocker", blocker_to_json(record));
     }
@@ -159,7 +180,9 @@ json_object *run_survey(WorkerJob *job, GError **error)
     json_set_number(done, "tracing_seconds", tracing);
     json_object_object_add(done, "taken", taken_keys(job, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
-    if (detector)
+    if (detector) {
         json_object_object_add(done, "guards", guards_to_json(guard_detector_guards(detector)));
+        json_set_number(done, "postponed_seconds", guard_detector_cheapest_postponed(detector));
+    }
     return done;
 }

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "engine/checksum/guard_detection.h"
+#include "engine/solver/counters.h"
 #include "findings/pending_runs.h"
 
 enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
@@ -56,6 +57,8 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
         .request = request,
         .on_failed_run = on_failed_run,
         .on_failed_run_data = job,
+        .methods = counters_new(),
+        .tactics = counters_new(),
         .z3 = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts"),
                json_number(request, "z3_seconds")},
     };
@@ -77,6 +80,8 @@ void worker_job_free(WorkerJob *job)
 {
     if (!job)
         return;
+    g_hash_table_unref(job->engine.methods);
+    g_hash_table_unref(job->engine.tactics);
     tracer_free(job->engine.tracer);
     launcher_free(job->engine.launcher);
     target_free(job->target);
@@ -131,6 +136,12 @@ char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GE
     return saved ? g_steal_pointer(&path) : NULL;
 }
 
+void job_add_counters(WorkerJob *job, json_object *result)
+{
+    json_object_object_add(result, "methods", counters_take(job->engine.methods));
+    json_object_object_add(result, "tactics", counters_take(job->engine.tactics));
+}
+
 GHashTable *job_bypassed_guards(const WorkerJob *job, GError **error)
 {
     g_autoptr(GHashTable) bypassed = g_hash_table_new(NULL, NULL);
@@ -173,11 +184,13 @@ Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError *
     bool undecided = trace->ending == ENDING_TIMED_OUT && trace->total_seconds < SECONDS_TO_PROVE_HUNG;
     job->any_read |= trace->read_input;
     if (!job->any_read && !undecided &&
-        (trace->ending == ENDING_TIMED_OUT ||
-         ++job->unread >= MIN(g_strv_length(job->inputs), INPUTS_TO_PROVE_UNREAD))) {
+        (trace->ending == ENDING_TIMED_OUT || ++job->unread == g_strv_length(job->inputs) ||
+         job->unread >= INPUTS_TO_PROVE_UNREAD)) {
         fail_unread(job, trace, error);
         return NULL;
     }
+    if (!path)
+        return g_steal_pointer(&trace);
     if (trace->ending == ENDING_TOO_LARGE)
         job_warn("the trace of %s was cut short at its limit of memory, expressions or processes; later branches are "
                  "not seen",

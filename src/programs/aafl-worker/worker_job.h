@@ -36,8 +36,12 @@ char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GE
 /* The job's `guards`, as tracer_bypass() takes them. */
 GHashTable *job_bypassed_guards(const WorkerJob *job, GError **error);
 
+/* Adds `methods` and `tactics` to a result: their counts since the last call. */
+void job_add_counters(WorkerJob *job, json_object *result);
+
 /* Each prints its results and returns the `done` object. */
 json_object *run_survey(WorkerJob *job, GError **error);
+json_object *run_quick_pass(WorkerJob *job, GError **error);
 json_object *run_solving(WorkerJob *job, GError **error);
 json_object *run_patch(WorkerJob *job, GError **error);
 json_object *run_repair(WorkerJob *job, GError **error);

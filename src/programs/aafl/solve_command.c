@@ -46,6 +46,11 @@ static void on_result(const char *kind, json_object *value, void *data)
     g_autofree char *location = blocker_location(blocker);
     if (g_str_equal(kind, "solution")) {
         g_autofree char *name = g_path_get_basename(json_text(value, "path"));
+        if (json_flag(value, "by_product")) {
+            log_fields(LEVEL_INFO, json_object_get(value), "reached new code while trying %s: %s", location, name);
+            progress->written++;
+            return;
+        }
         bool has_crashed = path_within(json_text(value, "path"), progress->findings) != NULL;
         log_fields(LEVEL_INFO, json_object_get(value), "solved %s (%s): %s", location, json_text(value, "method"),
                    has_crashed ? "the input crashes the target, and is kept apart" : name);

@@ -83,6 +83,7 @@ char *describe_activity(json_object *project)
         {"fuzz", "fuzzing"},
         {"break", "solving for"},
         {"explore", "fuzzing behind guards"},
+        {"quick", "trying branches"},
         {"survey", "looking for blockers"},
         {"solve", "solving"},
         {"repair", "repairing finds"},

@@ -6,6 +6,7 @@
 #include "engine/blockers/condition_tags.h"
 #include "engine/search/loop/input_resizing.h"
 #include "engine/solver/byte_windows.h"
+#include "engine/solver/counters.h"
 #include "engine/solver/methods/method_table.h"
 #include "engine/solver/methods/methods.h"
 #include "engine/solver/query_history.h"
@@ -30,13 +31,13 @@ enum { STORED_STAGES = 3 };
 
 // clang-format off
 static const Stage stages[] = {
-    {STORED_SIDE,   false, KEEP_ALL,           METHODS_EVALUATION,              EFFORT_QUICK},
+    {STORED_SIDE,   false, KEEP_ALL,           METHODS_EVALUATION,              EFFORT_SWEEP},
     {STORED_SIDE,   false, KEEP_BUT_CHECKSUMS, METHODS_EVALUATION | METHODS_Z3, EFFORT_QUICK},
     {STORED_SIDE,   true,  KEEP_BUT_CHECKSUMS, METHODS_EVALUATION | METHODS_Z3, EFFORT_QUICK},
     {WIDEST_WINDOW, false, KEEP_BUT_CHECKSUMS, METHODS_BRIEF_Z3,                EFFORT_STEADY},
-    {EACH_WINDOW,   false, KEEP_ALL,           METHODS_EVALUATION,              EFFORT_QUICK},
+    {EACH_WINDOW,   false, KEEP_ALL,           METHODS_EVALUATION,              EFFORT_SWEEP},
     {EACH_WINDOW,   false, KEEP_BUT_CHECKSUMS, METHODS_EVALUATION,              EFFORT_QUICK},
-    {INPUT_LENGTH,  false, KEEP_NONE,          METHODS_EVALUATION,              EFFORT_QUICK},
+    {INPUT_LENGTH,  false, KEEP_NONE,          METHODS_EVALUATION,              EFFORT_SWEEP},
     {WIDEST_WINDOW, true,  KEEP_BUT_CHECKSUMS, METHODS_BRIEF_Z3,                EFFORT_STEADY},
     {EACH_WINDOW,   true,  KEEP_ALL,           METHODS_EVALUATION,              EFFORT_QUICK},
     {EACH_WINDOW,   true,  KEEP_BUT_CHECKSUMS, METHODS_EVALUATION,              EFFORT_QUICK},
@@ -46,8 +47,8 @@ static const Stage stages[] = {
     {WIDEST_WINDOW, true,  KEEP_BUT_CHECKSUMS, METHODS_BRIEF_Z3,                EFFORT_QUICK},
     {EACH_WINDOW,   true,  KEEP_ALL,           METHODS_Z3,                      EFFORT_QUICK},
     {EACH_WINDOW,   true,  KEEP_BUT_CHECKSUMS, METHODS_Z3,                      EFFORT_QUICK},
-    {STORED_SIDE,   false, KEEP_NONE,          METHODS_EVALUATION,              EFFORT_QUICK},
-    {EACH_WINDOW,   false, KEEP_NONE,          METHODS_EVALUATION | METHODS_Z3, EFFORT_QUICK},
+    {STORED_SIDE,   false, KEEP_NONE,          METHODS_EVALUATION,              EFFORT_SWEEP},
+    {EACH_WINDOW,   false, KEEP_NONE,          METHODS_EVALUATION | METHODS_Z3, EFFORT_SWEEP},
 };
 // clang-format on
 
@@ -137,13 +138,19 @@ static bool ask(Progress *progress, const Stage *stage, const GArray *free_offse
     past->verdict = methods_solve(query, methods, &progress->options, &method);
     formulation->z3_gave_up |=
         methods & METHODS_Z3 && past->verdict == VERDICT_UNKNOWN && negation->budget.effort == EFFORT_QUICK;
-    log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", stage - stages, query->count,
-              query->slice->computed->len, query->checks->len,
-              (const char *[]){"unknown", "found", "impossible"}[past->verdict], method, seconds_now() - started);
+    if (!negation->path)
+        log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", stage - stages, query->count,
+                  query->slice->computed->len, query->checks->len,
+                  (const char *[]){"unknown", "found", "impossible"}[past->verdict], method, seconds_now() - started);
     if (past->verdict != VERDICT_FOUND)
         return false;
+    if (stage->bytes == STORED_SIDE) {
+        Counter *counter = counter_of(negation->engine->methods, method = "fix one side");
+        counter->tries++;
+        counter->wins++;
+    }
     g_autoptr(GBytes) input = query_answer(query, negation->trace->input);
-    return offer(progress, input, stage->bytes == STORED_SIDE ? "fix one side" : method);
+    return offer(progress, input, method);
 }
 
 /* Whether no values of its bytes meet the goal, whatever the path, as far as that shows at once. */
@@ -169,7 +176,8 @@ static bool is_within_reach(Formulation *formulation)
 static bool offer_lengths(Progress *progress)
 {
     GBytes *input = progress->negation->trace->input;
-    size_t size = g_bytes_get_size(input), length = resize_find_length(progress->plain.problem);
+    size_t size = g_bytes_get_size(input),
+           length = resize_find_length(progress->plain.problem, progress->negation->budget);
     for (unsigned way = 0; length > 0 && way < LENGTH_CANDIDATES; way++) {
         g_autoptr(GBytes) candidate = resize_at(input, length, way < 2 ? size : size / 2, way != 1);
         if (offer(progress, candidate, "length"))
@@ -202,7 +210,7 @@ static bool run_stage(Progress *progress, const Stage *stage)
         merge_paths(progress);
     Formulation *formulation = stage->merged ? &progress->merged : &progress->plain;
     Problem *problem = formulation->problem;
-    if (!problem || (stage - stages >= STORED_STAGES && !is_within_reach(formulation)))
+    if (!problem || (stage - stages >= STORED_STAGES && !progress->negation->path && !is_within_reach(formulation)))
         return false;
     const Budget *budget = &progress->negation->budget;
     g_autoptr(GPtrArray) sets = stage->bytes == STORED_SIDE
@@ -249,7 +257,7 @@ static void charge_for_merging(Engine *engine, double seconds)
 static json_object *matching_templates(const Negation *negation)
 {
     const json_object *request = negation->engine->request;
-    if (json_count(json_member(request, "templates")) == 0)
+    if (negation->path || json_count(json_member(request, "templates")) == 0)
         return NULL;
     json_object *matches = templates_for_blocker(request, condition_tags_at(negation->trace, negation->index));
     const json_object *best = json_object_array_get_idx(matches, 0);
@@ -266,7 +274,7 @@ static bool run_stages(Negation *negation, Problem *plain, size_t count)
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(json_object) templates = matching_templates(negation);
     Progress progress = {negation, .plain.problem = plain, .history = history, .offered = offered,
-                         .options = {&negation->engine->z3, templates}};
+                         .options = {&negation->engine->z3, templates, negation->engine->methods}};
     bool stopped = false;
     for (size_t i = 0; i < count && !stopped && !budget_is_spent(negation->budget); i++) {
         stopped = i == STORED_STAGES && methods_prefer_z3(&progress.options) && run_z3_stages_early(&progress);
@@ -297,7 +305,8 @@ static bool solve_for_least(Negation *negation, const Problem *problem)
 bool negation_solve(Negation *negation)
 {
     g_autoptr(Problem) problem =
-        problem_new(negation->trace, negation->index, negation->destination, negation->restrictions);
+        negation->path ? problem_new_nearby(negation->path, negation->trace, negation->index, negation->destination)
+                       : problem_new(negation->trace, negation->index, negation->destination, negation->restrictions);
     return solve_for_least(negation, problem) || run_stages(negation, problem, G_N_ELEMENTS(stages));
 }
 

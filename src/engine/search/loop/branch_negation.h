@@ -11,6 +11,7 @@ typedef struct {
     const Trace *trace;
     unsigned index; /* of the branch's event */
     Place destination;
+    PathIndex *path; /* if set, only the conditions that it has on the same bytes are kept */
     ByteRestrictions restrictions;
     Budget budget;
     bool is_repair; /* the branch is an earlier check that a candidate broke */

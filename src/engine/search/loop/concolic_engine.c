@@ -1,6 +1,7 @@
 #include "engine/search/loop/concolic_engine.h"
 
 #include "common/base/duration.h"
+#include "engine/solver/counters.h"
 
 /* Whatever outlasts this is left to the triage, which waits as long as afl-fuzz does. */
 #define SUSPECT_SECONDS 0.25
@@ -44,7 +45,8 @@ static void note_trace(const Engine *engine, const Trace *trace)
 Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_towards, GError **error)
 {
     TraceOptions options = {.deadline = MIN(seconds_now() + MIN(seconds, TRACE_MAX_SECONDS), engine->deadline),
-                            .merge_towards = merge_towards};
+                            .merge_towards = merge_towards,
+                            .patience = engine->patience};
     engine->traced++;
     Trace *trace = tracer_run(engine->tracer, input, &options, error);
     if (trace)
@@ -60,6 +62,16 @@ double replay_seconds(const Trace *original)
 Trace *engine_trace_like(Engine *engine, GBytes *input, const Trace *original)
 {
     return engine_trace(engine, input, replay_seconds(original), 0, NULL);
+}
+
+void engine_credit(Engine *engine, const char *method, unsigned edges)
+{
+    Counter *counters[] = {g_hash_table_lookup(engine->methods, method),
+                           engine->tactic ? counter_of(engine->tactics, engine->tactic) : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++) {
+        if (counters[i])
+            counters[i]->edges += edges;
+    }
 }
 
 Budget engine_budget(const Engine *engine, enum effort effort, const Trace *trace)

@@ -13,7 +13,10 @@ typedef struct {
     Tracer *tracer;
     double deadline;
     Z3Options z3;
-    const json_object *request; /* the job, for its templates; may be NULL */
+    const json_object *request;    /* the job, for its templates; may be NULL */
+    uint64_t patience;             /* of TraceOptions, for every trace */
+    GHashTable *methods, *tactics; /* their counters */
+    const char *tactic;            /* the name of the one that runs, or ran last */
     unsigned traced;
     double merging_resumes; /* when quick attempts may merge paths again */
     /* Sees each candidate that missed its branch, since it may have gone somewhere new. */
@@ -38,6 +41,9 @@ Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_t
 Trace *engine_trace_like(Engine *engine, GBytes *input, const Trace *original);
 /* How long a run of an input like the trace's may take. */
 double replay_seconds(const Trace *original);
+
+/* Credits new edges to the method, if a solving method of that name was ever tried, and to the latest tactic. */
+void engine_credit(Engine *engine, const char *method, unsigned edges);
 
 /* A budget that starts now, for an attempt on the trace's input. */
 Budget engine_budget(const Engine *engine, enum effort effort, const Trace *trace);

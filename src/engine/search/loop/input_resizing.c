@@ -2,9 +2,9 @@
 
 #include "engine/expr/expr_slice.h"
 
-enum { MAX_RUNS = 3, MAX_WORK = 1 << 25 };
+enum { MAX_RUNS = 3, WORK_SHARE = 4 };
 
-size_t resize_find_length(const Problem *problem)
+size_t resize_find_length(const Problem *problem, Budget budget)
 {
     if (!graph_node(problem->graph, problem->goal.node)->uses_length)
         return 0;
@@ -13,7 +13,8 @@ size_t resize_find_length(const Problem *problem)
     g_autoptr(Slice) slice = slice_new(problem->graph, free);
     StepId goal = slice_add(slice, problem->goal);
     uint64_t *values = slice_values(slice);
-    size_t reach = MIN(TARGET_MAX_INPUT_BYTES, MAX_WORK / 2 / (slice->computed->len + 1));
+    size_t reach =
+        MIN(TARGET_MAX_INPUT_BYTES, (size_t)budget_limits(budget)->work * WORK_SHARE / (slice->computed->len + 1));
     for (size_t distance = 1; distance <= reach && slice_step(slice, goal)->op != OP_CONST; distance++) {
         const size_t lengths[] = {present + distance, present - distance};
         for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
@@ -41,14 +42,16 @@ GBytes *resize_at(GBytes *input, size_t length, size_t at, bool repeating)
     return g_bytes_new_take(result, length);
 }
 
-GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte)
+GBytes *resize_replacing(GBytes *input, size_t at, size_t count, const void *others, size_t other_count)
 {
-    size_t size = g_bytes_get_size(input);
-    if (size >= TARGET_MAX_INPUT_BYTES)
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    if (size - count + other_count > TARGET_MAX_INPUT_BYTES)
         return NULL;
-    uint8_t *bytes = g_bytes_unref_to_data(resize_at(input, size + 1, at, false), &size);
-    bytes[at] = byte;
-    return g_bytes_new_take(bytes, size);
+    GByteArray *result = g_byte_array_sized_new((unsigned)(size - count + other_count));
+    g_byte_array_append(result, bytes, (unsigned)at);
+    g_byte_array_append(result, others, (unsigned)other_count);
+    return g_byte_array_free_to_bytes(g_byte_array_append(result, bytes + at + count, (unsigned)(size - at - count)));
 }
 
 GArray *resize_find_runs(const GArray *offsets)

@@ -1,10 +1,11 @@
 /* Inputs of another length, for branches that no change of bytes can take. */
 #pragma once
 
+#include "engine/solver/budget.h"
 #include "engine/solver/problem.h"
 
 /* The length nearest to the present one that meets the goal; 0 if there is none. */
-size_t resize_find_length(const Problem *problem);
+size_t resize_find_length(const Problem *problem, Budget budget);
 /* The input with that length, changed at the offset `at`. New bytes are zero, or repeat those before them. */
 GBytes *resize_at(GBytes *input, size_t length, size_t at, bool repeating);
 
@@ -15,7 +16,7 @@ typedef struct {
 
 /* A GArray of Run: the last few runs among the offsets, in rising order. */
 GArray *resize_find_runs(const GArray *offsets);
-/* The input with one more byte; NULL if it cannot grow. */
-GBytes *resize_with_byte(GBytes *input, size_t at, uint8_t byte);
+/* The input with `count` bytes at that offset replaced by others; NULL if that is too large. */
+GBytes *resize_replacing(GBytes *input, size_t at, size_t count, const void *others, size_t other_count);
 /* The input with each run longer or shorter by that much; NULL if one cannot be. */
 GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros);

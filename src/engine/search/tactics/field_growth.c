@@ -70,7 +70,7 @@ static GBytes *with_minus_sign(const Negation *negation)
     const Run *run = runs->len ? &g_array_index(runs, Run, runs->len - 1) : NULL;
     if (!run || !g_ascii_isdigit(bytes[run->start]) || (run->start > 0 && g_ascii_isalnum(bytes[run->start - 1])))
         return NULL;
-    return resize_with_byte(trace->input, run->start, '-');
+    return resize_replacing(trace->input, run->start, 0, "-", 1);
 }
 
 bool tactic_add_sign(TacticInput *input)

@@ -1,6 +1,10 @@
 #include "engine/search/tactics/tactic_table.h"
 
+#include "common/base/duration.h"
+#include "engine/solver/counters.h"
+
 typedef struct {
+    const char *name; /* of its counters */
     enum occasion occasion;
     bool (*applies)(const TacticInput *input); /* NULL: always */
     bool (*run)(TacticInput *input);
@@ -29,19 +33,41 @@ static bool is_new(const TacticInput *input)
     return input->is_new;
 }
 
+static bool tactic_negate_cheaply(TacticInput *input)
+{
+    return negation_solve(&input->attempt.negation);
+}
+
 static const Tactic tactics[] = {
-    {AT_BLOCKER, NULL, tactic_negate},           {AT_BLOCKER, is_beyond_quick, tactic_add_sign},
-    {AT_BLOCKER, NULL, tactic_resize_field},     {AT_BLOCKER, needs_another_path, tactic_detour},
-    {AT_SOLUTION, is_new, tactic_match_loop},    {AT_SOLUTION, NULL, tactic_longer_word},
-    {AT_SOLUTION, NULL, tactic_other_lengths},   {AT_SOLUTION, NULL, tactic_boundary_values},
-    {AT_SOLUTION, NULL, tactic_other_solutions}, {AT_PAIR, NULL, tactic_splice},
+    {"whole word", AT_BRANCH, NULL, tactic_whole_word},
+    {"quick negation", AT_BRANCH, NULL, tactic_negate_cheaply},
+    {"focused mutation", AT_BRANCH, NULL, tactic_mutate_bytes},
+    {"negation", AT_BLOCKER, NULL, tactic_negate},
+    {"minus sign", AT_BLOCKER, is_beyond_quick, tactic_add_sign},
+    {"field size", AT_BLOCKER, NULL, tactic_resize_field},
+    {"detour", AT_BLOCKER, needs_another_path, tactic_detour},
+    {"loop matches", AT_SOLUTION, is_new, tactic_match_loop},
+    {"longer word", AT_SOLUTION, NULL, tactic_longer_word},
+    {"other lengths", AT_SOLUTION, NULL, tactic_other_lengths},
+    {"boundary values", AT_SOLUTION, NULL, tactic_boundary_values},
+    {"other solutions", AT_SOLUTION, NULL, tactic_other_solutions},
+    {"splice", AT_PAIR, NULL, tactic_splice},
 };
 
 bool tactics_run(enum occasion occasion, TacticInput *input)
 {
-    for (const Tactic *tactic = tactics; tactic < tactics + G_N_ELEMENTS(tactics); tactic++) {
-        if (tactic->occasion == occasion && (!tactic->applies || tactic->applies(input)) && tactic->run(input))
-            return true;
+    Engine *engine = input->attempt.negation.engine;
+    bool stopped = false;
+    for (const Tactic *tactic = tactics; tactic < tactics + G_N_ELEMENTS(tactics) && !stopped; tactic++) {
+        if (tactic->occasion != occasion || (tactic->applies && !tactic->applies(input)))
+            continue;
+        Counter *counter = counter_of(engine->tactics, engine->tactic = tactic->name);
+        double started = seconds_now();
+        int64_t edges = counter->edges;
+        stopped = tactic->run(input);
+        counter->tries++;
+        counter->wins += counter->edges > edges || input->attempt.solved;
+        counter->seconds += seconds_now() - started;
     }
-    return false;
+    return stopped;
 }

@@ -4,6 +4,7 @@
 #include "engine/search/tactics/tactics.h"
 
 enum occasion {
+    AT_BRANCH,   /* in a sweep, where candidates run natively and cost little */
     AT_BLOCKER,  /* to take the branch */
     AT_SOLUTION, /* to vary a solution, which a fuzzer cannot do without failing its check again */
     AT_PAIR,     /* to join two solutions */

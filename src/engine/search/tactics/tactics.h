@@ -16,6 +16,7 @@ typedef struct {
     bool is_new;
     bool is_impossible; /* no values of its bytes take the branch on this path */
     const SpliceInput *pair[2];
+    GRand *random; /* in a sweep */
 } TacticInput;
 
 static inline bool tactic_offer(TacticInput *input, GBytes *candidate, const char *method)
@@ -24,6 +25,8 @@ static inline bool tactic_offer(TacticInput *input, GBytes *candidate, const cha
 }
 
 /* Each returns true to stop. At a blocker, that means that it has set the attempt's `solved` and `method`. */
+bool tactic_whole_word(TacticInput *input);
+bool tactic_mutate_bytes(TacticInput *input);
 bool tactic_add_sign(TacticInput *input);
 bool tactic_resize_field(TacticInput *input);
 bool tactic_detour(TacticInput *input);

@@ -1,21 +1,28 @@
 #include "engine/solver/methods/method_table.h"
 
+#include "common/base/duration.h"
+#include "engine/solver/counters.h"
 #include "engine/solver/methods/byte_odometer.h"
 #include "engine/solver/methods/methods.h"
 
 typedef struct {
     const char *name; /* as solutions and templates record it */
     enum method_class class;
+    enum encoding encoding;
     bool (*applies)(const Query *query); /* NULL: always */
     /* A method either evaluates the query, with this multiple of the budget's work, or has Z3 solve an encoding. */
     enum verdict (*solve)(Query *query);
     double work;
-    enum encoding encoding;
 } Method;
 
 static bool can_be_exhausted(const Query *query)
 {
     return odometer_combinations(query, (Span){0, query->count}) < (double)query->work;
+}
+
+static bool is_beyond_sweep(const Query *query)
+{
+    return query->budget.effort > EFFORT_SWEEP;
 }
 
 static bool has_no_floats(const Query *query)
@@ -31,20 +38,22 @@ static bool can_afford_floats(const Query *query)
 /* Templates reorder the rows from FIRST_MOVABLE up to Z3's. The brief enumeration settles most small queries at once.
  */
 enum { FIRST_MOVABLE = 2 };
+/* This is enough to go through the values of one byte. */
+#define LEAST_WORK 16000
 
 static const Method methods[] = {
-    {"bounds", METHODS_BOUNDS, NULL, solve_by_bounds, .work = 0},
-    {"enumeration", METHODS_EVALUATION, NULL, solve_by_enumeration, .work = 0.02},
-    {"digit by digit", METHODS_EVALUATION, NULL, solve_by_digits, .work = 0.02},
-    {"linear algebra", METHODS_EVALUATION, NULL, solve_by_elimination, .work = 8},
-    {"bit lifting", METHODS_EVALUATION, NULL, solve_by_lifting, .work = 0.5},
-    {"meet in the middle", METHODS_EVALUATION, NULL, solve_by_meeting, .work = 2},
-    {"congruence", METHODS_EVALUATION, NULL, solve_by_congruence, .work = 4},
-    {"search", METHODS_EVALUATION, NULL, solve_by_descent, .work = 0.15},
-    {"enumeration", METHODS_EVALUATION, can_be_exhausted, solve_by_enumeration, .work = 2},
-    {"Z3", METHODS_BRIEF_Z3, has_no_floats, .encoding = ENCODING_NESTED},
-    {"Z3", METHODS_Z3, has_no_floats, .encoding = ENCODING_NAMED},
-    {"Z3", METHODS_Z3, can_afford_floats, .encoding = ENCODING_NESTED},
+    {"bounds", METHODS_BOUNDS, .solve = solve_by_bounds, .work = 0},
+    {"enumeration", METHODS_EVALUATION, .solve = solve_by_enumeration, .work = 0.02},
+    {"digit by digit", METHODS_EVALUATION, .solve = solve_by_digits, .work = 0.02},
+    {"linear algebra", METHODS_EVALUATION, .solve = solve_by_elimination, .work = 8},
+    {"bit lifting", METHODS_EVALUATION, .solve = solve_by_lifting, .work = 0.5},
+    {"meet in the middle", METHODS_EVALUATION, .solve = solve_by_meeting, .work = 2},
+    {"congruence", METHODS_EVALUATION, .applies = is_beyond_sweep, .solve = solve_by_congruence, .work = 4},
+    {"search", METHODS_EVALUATION, .solve = solve_by_descent, .work = 0.15},
+    {"enumeration", METHODS_EVALUATION, .applies = can_be_exhausted, .solve = solve_by_enumeration, .work = 2},
+    {"Z3", METHODS_BRIEF_Z3, ENCODING_NESTED, .applies = has_no_floats},
+    {"Z3", METHODS_Z3, ENCODING_NAMED, .applies = has_no_floats},
+    {"Z3", METHODS_Z3, ENCODING_NESTED, .applies = can_afford_floats},
 };
 
 /* 0 for the best template's method, and so on, passing over an LLM's; UINT_MAX for one that no template names. */
@@ -86,12 +95,17 @@ enum verdict methods_solve(Query *query, unsigned classes, const MethodOptions *
     enum verdict verdict = VERDICT_UNKNOWN;
     for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN; i++) {
         const Method *next = order[i];
-        query->work = (int64_t)(budget_limits(query->budget)->work * next->work);
+        query->work = (int64_t)MAX(budget_limits(query->budget)->work * next->work, LEAST_WORK);
         if (!(classes & next->class) || (next->applies && !next->applies(query)) || budget_is_spent(query->budget))
             continue;
         *method = next->name;
+        double started = seconds_now();
         query_reset(query);
         verdict = next->solve ? next->solve(query) : ask_z3(next, query, options->z3);
+        Counter *counter = counter_of(options->counters, next->name);
+        counter->tries++;
+        counter->wins += verdict != VERDICT_UNKNOWN;
+        counter->seconds += seconds_now() - started;
     }
     return verdict;
 }

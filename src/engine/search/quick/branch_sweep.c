@@ -1,0 +1,159 @@
+#include "engine/search/quick/branch_sweep.h"
+
+#include "common/base/duration.h"
+#include "engine/search/tactics/tactic_table.h"
+
+enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, LARGEST_COUNT = 4096 };
+/* What one branch may cost without a gain: this, and this share of the time that all traces have taken. */
+#define VAIN_SECONDS 0.001
+#define VAIN_SHARE 0.0005
+#define TAKEN_EDGE_PART 0.5 /* of that, where some other input has taken the edge */
+
+Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, void *data)
+{
+    Sweep *sweep = g_new(Sweep, 1);
+    *sweep = (Sweep){engine,
+                     survey,
+                     func,
+                     data,
+                     .showings = g_hash_table_new(NULL, NULL),
+                     .random = g_rand_new_with_seed(RANDOM_SEED),
+                     .vain_seconds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .shown = g_hash_table_new(NULL, NULL)};
+    return sweep;
+}
+
+static void end_trace(Sweep *sweep)
+{
+    g_clear_pointer(&sweep->path, path_index_free);
+    g_clear_pointer(&sweep->trace, trace_free);
+    g_hash_table_remove_all(sweep->shown);
+}
+
+void sweep_free(Sweep *sweep)
+{
+    end_trace(sweep);
+    g_hash_table_unref(sweep->showings);
+    g_hash_table_unref(sweep->shown);
+    g_hash_table_unref(sweep->vain_seconds);
+    g_rand_free(sweep->random);
+    g_free(sweep);
+}
+
+void sweep_begin(Sweep *sweep, Trace *trace)
+{
+    sweep->trace = trace;
+    sweep->path = path_index_new(trace);
+    sweep->index = 0;
+    sweep->tracing_seconds += trace->total_seconds;
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t more)
+{
+    hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 32;
+}
+
+/*
+ * A hash of the letter, text or magic number that the event failed to match; 0 if it is no such event. One branch in a
+ * loop may stand for a whole table of them.
+ */
+static uint64_t missed_word(const Trace *trace, unsigned index)
+{
+    const Graph *graph = trace->graph;
+    const Event *event = trace_event(trace, index);
+    const char *text = g_hash_table_lookup(trace->wanted_texts, GUINT_TO_POINTER(index));
+    if (text || event->kind != EVENT_BRANCH || event->pass > MAX_PASSES_FOR_WORDS ||
+        graph_node(graph, event->condition)->op != OP_NOT)
+        return text ? mixed(1, g_str_hash(text)) : 0;
+    g_autoptr(GArray) literals = literals_of(graph, trace_condition_for(trace, event, 0));
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < literals->len; i++) {
+        const Literal *literal = &g_array_index(literals, Literal, i);
+        uint64_t bits = literal->right.bits, magnitude = MIN(bits, -bits & width_mask(literal->right.width));
+        if (!literal_is_equation(literal) || literal->right.node ||
+            (literal->left.width > 8 && magnitude <= LARGEST_COUNT))
+            return 0;
+        hash = mixed(hash + 1, bits);
+    }
+    return hash;
+}
+
+static uint64_t count_showing(Sweep *sweep, uint64_t key)
+{
+    uint64_t showings = GPOINTER_TO_SIZE(g_hash_table_lookup(sweep->showings, GSIZE_TO_POINTER(key))) + 1;
+    g_hash_table_insert(sweep->showings, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(showings));
+    return showings;
+}
+
+static double *vain_seconds_at(Sweep *sweep, Place place)
+{
+    double *seconds = g_hash_table_lookup(sweep->vain_seconds, GSIZE_TO_POINTER(place));
+    if (!seconds)
+        g_hash_table_insert(sweep->vain_seconds, GSIZE_TO_POINTER(place), seconds = g_new0(double, 1));
+    return seconds;
+}
+
+/*
+ * The first try at an edge, or at a word, gains far more than any later one, so it is always made. Later ones, for
+ * other callers, passes and inputs, are made on showings 1, 2, 4, 8 and so on, while the branch has not cost too much
+ * in vain.
+ */
+static bool is_worth_trying(Sweep *sweep, const Side *side, uint64_t word, bool is_new_edge)
+{
+    uint64_t edge = mixed(mixed(word, side->place), side->destination);
+    uint64_t context = mixed(mixed(edge, side->caller), word ? 0 : side->bucket);
+    if (!g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(context)))
+        return false;
+    uint64_t showings = count_showing(sweep, context);
+    if (count_showing(sweep, edge) == 1)
+        return true;
+    double allowed = (VAIN_SECONDS + VAIN_SHARE * sweep->tracing_seconds) * (is_new_edge ? 1 : TAKEN_EDGE_PART);
+    return *vain_seconds_at(sweep, side->place) < allowed && (is_new_edge || (showings & (showings - 1)) == 0);
+}
+
+static void try_side(Sweep *sweep, Place destination, uint64_t word)
+{
+    const Trace *trace = sweep->trace;
+    Side side = side_of(trace, trace_event(trace, sweep->index), destination);
+    bool is_new_edge = !survey_has_edge(sweep->survey, side.place, destination);
+    if (!destination || !is_worth_trying(sweep, &side, word, is_new_edge))
+        return;
+    sweep->branches++;
+    sweep->destination = destination;
+    double started = seconds_now();
+    TacticInput input = {.attempt.negation = {sweep->engine, trace, sweep->index, destination, sweep->path,
+                                              .budget = engine_budget(sweep->engine, EFFORT_SWEEP, trace),
+                                              .func = sweep->func, .data = sweep->data},
+                         .is_new = is_new_edge,
+                         .random = sweep->random};
+    double *vain = vain_seconds_at(sweep, side.place);
+    bool gained = tactics_run(AT_BRANCH, &input);
+    *vain = gained ? 0 : *vain + seconds_now() - started;
+}
+
+/* The branches of the runtime are only conditions to keep. In a loop, the first pass of each bucket stands for it. */
+static void try_event(Sweep *sweep)
+{
+    const Trace *trace = sweep->trace;
+    const Event *event = trace_event(trace, sweep->index);
+    if (!event_may_be_blocker(event) || trace_site(trace, event)->in_runtime)
+        return;
+    uint64_t word = missed_word(trace, sweep->index);
+    if (!word && event->pass > 1 && bucket_of_pass(event->pass - 1) == bucket_of_pass(event->pass))
+        return;
+    g_autoptr(GArray) alternatives = trace_alternatives(trace, event);
+    for (unsigned i = 0; i < alternatives->len; i++)
+        try_side(sweep, g_array_index(alternatives, Place, i), word);
+}
+
+void sweep_continue(Sweep *sweep, double deadline)
+{
+    for (uint64_t timed = sweep->branches; sweep->index < sweep->trace->events->len; sweep->index++) {
+        if (timed != sweep->branches && seconds_now() > deadline)
+            return;
+        timed = sweep->branches;
+        try_event(sweep);
+    }
+    end_trace(sweep);
+}

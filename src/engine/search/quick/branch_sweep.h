@@ -1,0 +1,35 @@
+/*
+ * Goes once through a trace, and gives each branch that is worth it a few cheap candidates (generational search, as in
+ * SAGE and QSYM). A branch that many traces have shown is tried ever more rarely.
+ */
+#pragma once
+
+#include "engine/blockers/survey.h"
+#include "engine/search/loop/branch_negation.h"
+
+typedef struct {
+    Engine *engine;
+    const Survey *survey;
+    CandidateFunc func; /* true ends the work on the present branch */
+    void *data;
+    GHashTable *showings;     /* the key of a side -> how many traces have shown it */
+    GHashTable *vain_seconds; /* Place -> the time that its branch has taken since it last gained */
+    double tracing_seconds;
+    GRand *random;
+    uint64_t branches; /* that were tried */
+
+    /* These belong to the present trace. */
+    Trace *trace;
+    PathIndex *path;
+    GHashTable *shown; /* keys */
+    unsigned index;    /* of the event */
+    Place destination;
+} Sweep;
+
+Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, void *data);
+void sweep_free(Sweep *sweep);
+
+/* Takes the trace, which the survey has seen. */
+void sweep_begin(Sweep *sweep, Trace *trace);
+/* Works until the deadline, or until the trace is finished and `trace` is NULL again. */
+void sweep_continue(Sweep *sweep, double deadline);

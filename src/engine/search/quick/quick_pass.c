@@ -1,0 +1,279 @@
+#include "engine/search/quick/quick_pass.h"
+
+#include <sys/stat.h>
+
+#include "common/base/duration.h"
+#include "common/base/log.h"
+#include "engine/describe/worked_example.h"
+#include "engine/search/quick/branch_sweep.h"
+#include "engine/search/quick/fork_server.h"
+#include "engine/search/quick/input_queue.h"
+#include "engine/solver/counters.h"
+
+/* Instructions of familiar code, after which a trace runs the loop natively. */
+#define PATIENCE 30000
+/* Like afl-fuzz, the pass gives a run a few times its usual length, and a second if it may be a new hang. */
+#define LEAST_RUN_SECONDS 0.02
+#define RUN_SECONDS_FACTOR 5
+#define HANG_SECONDS 1.0
+/* While much of the corpus has yet to run, tracing gets one part of the time and that this many. */
+#define MEASURING_PARTS 3
+#define FIRST_MEASURING_SECONDS 1.0
+/* New code that the pass reached itself goes before that of the corpus, which the fuzzer has worked on. */
+#define GAIN_WEIGHT 8
+#define COUNT_WEIGHT 0.5
+enum { MAX_REMEMBERED_CANDIDATES = 1 << 20, CRASHES_ALL_REPORTED = 1000 };
+
+typedef struct {
+    char *path;
+    off_t size;
+} Offered;
+
+struct QuickPass {
+    Engine *engine;
+    Survey *survey;
+    QuickPassHost host;
+    Ranker *ranker;
+    ForkServer *server; /* NULL if the target has none */
+    const uint8_t *map;
+    size_t map_size;
+    uint8_t *seen, *seen_crashing, *seen_hanging; /* as coverage_merge() takes them */
+    GArray *offered;                              /* of Offered: inputs that have not run, the next last */
+    double measuring_credit;                      /* seconds */
+    InputQueue *queue;
+    Sweep *sweep;
+    QueuedInput *swept;
+    GHashTable *tried, *solutions; /* hashes of candidates */
+    uint64_t candidates, edges, crashes;
+    bool stopped;
+};
+
+static bool on_candidate(GBytes *input, const char *method, void *data);
+
+static void offered_clear(gpointer offered)
+{
+    g_free(((Offered *)offered)->path);
+}
+
+QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bool sweeps)
+{
+    g_autoptr(GError) obstacle = NULL;
+    QuickPass *pass = g_new(QuickPass, 1);
+    *pass = (QuickPass){engine,
+                        survey,
+                        host,
+                        ranker_new(survey),
+                        .server = sweeps ? fork_server_new(engine->launcher, &obstacle) : NULL,
+                        .offered = g_array_new(false, false, sizeof(Offered)),
+                        .measuring_credit = FIRST_MEASURING_SECONDS,
+                        .sweep = sweep_new(engine, survey, on_candidate, pass),
+                        .tried = g_hash_table_new(NULL, NULL),
+                        .solutions = g_hash_table_new(NULL, NULL)};
+    if (obstacle)
+        log_debug("each candidate for %s is traced, since %s", engine->launcher->target->program, obstacle->message);
+    if (pass->server)
+        pass->map = fork_server_map(pass->server, &pass->map_size);
+    g_array_set_clear_func(pass->offered, offered_clear);
+    pass->seen = g_malloc0(pass->map_size);
+    pass->seen_crashing = g_malloc0(pass->map_size);
+    pass->seen_hanging = g_malloc0(pass->map_size);
+    pass->queue = input_queue_new(pass->map_size);
+    return pass;
+}
+
+void quick_pass_free(QuickPass *pass)
+{
+    if (!pass)
+        return;
+    sweep_free(pass->sweep);
+    queued_input_free(pass->swept);
+    input_queue_free(pass->queue);
+    fork_server_free(pass->server);
+    ranker_free(pass->ranker);
+    g_array_unref(pass->offered);
+    g_hash_table_unref(pass->tried);
+    g_hash_table_unref(pass->solutions);
+    g_free(pass->seen);
+    g_free(pass->seen_crashing);
+    g_free(pass->seen_hanging);
+    g_free(pass);
+}
+
+/* Two bugs may share a path, so the first crashes all count. Later ones must have a new path, as for afl-fuzz. */
+static bool is_crash_worth_triage(QuickPass *pass)
+{
+    Novelty novelty = coverage_merge(pass->seen_crashing, pass->map, pass->map_size, NULL);
+    return ++pass->crashes <= CRASHES_ALL_REPORTED || novelty.edges || novelty.counts;
+}
+
+/* Whether the run came to its end. A hang is reported if it has an edge that no earlier one had. */
+static bool run_natively(QuickPass *pass, GBytes *input, double limit, double *seconds)
+{
+    double started = seconds_now();
+    Replay replay = fork_server_run(pass->server, input, limit);
+    if (replay.ending == ENDING_TIMED_OUT) {
+        if (!coverage_merge(pass->seen_hanging, pass->map, pass->map_size, NULL).edges)
+            return false;
+        started = seconds_now();
+        replay = limit < HANG_SECONDS ? fork_server_run(pass->server, input, HANG_SECONDS) : replay;
+    }
+    *seconds = seconds_now() - started;
+    if (replay.ending == ENDING_TIMED_OUT || (replay.ending == ENDING_CRASHED && is_crash_worth_triage(pass)))
+        engine_note_ending(pass->engine, input, replay);
+    return replay.ending == ENDING_EXITED;
+}
+
+/* Takes the input and the path. */
+static unsigned add_to_corpus(QuickPass *pass, GBytes *input, char *path, double weight)
+{
+    QueuedInput queued = {input, path, .weight = weight};
+    g_autoptr(GArray) novel = g_array_new(false, false, sizeof(uint32_t));
+    if (pass->server && !run_natively(pass, input, HANG_SECONDS, &queued.run_seconds))
+        queued.run_seconds = HANG_SECONDS;
+    Novelty novelty = coverage_merge(pass->seen, pass->map, pass->map_size, novel);
+    input_queue_add(pass->queue, queued, pass->map, novel);
+    return novelty.edges;
+}
+
+static int by_falling_size(gconstpointer a, gconstpointer b)
+{
+    const Offered *x = a, *y = b;
+    return (x->size < y->size) - (x->size > y->size);
+}
+
+void quick_pass_offer(QuickPass *pass, char *const *paths)
+{
+    for (unsigned i = g_strv_length((char **)paths); i-- > 0;) {
+        struct stat file = {0};
+        stat(paths[i], &file);
+        g_array_append_vals(pass->offered, &(Offered){g_strdup(paths[i]), file.st_size}, 1);
+    }
+    if (pass->server)
+        g_array_sort(pass->offered, by_falling_size);
+}
+
+unsigned quick_pass_adopt(QuickPass *pass, GBytes *input, const char *path)
+{
+    return pass->server ? add_to_corpus(pass, g_bytes_ref(input), g_strdup(path), GAIN_WEIGHT) : 0;
+}
+
+/* g_bytes_hash() takes many changes of two neighbouring bytes for the same input. */
+static uint64_t hash_of(GBytes *input)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    uint64_t hash = size;
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, MIN(sizeof word, size - at));
+        hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+        hash ^= hash >> 29;
+    }
+    return hash;
+}
+
+static void measure_next(QuickPass *pass)
+{
+    Offered *next = &g_array_index(pass->offered, Offered, pass->offered->len - 1);
+    g_autoptr(GBytes) input = pass->host.read(next->path);
+    /* In a campaign, the pass's own solutions come back from the fuzzer's queue. */
+    if (input && !g_hash_table_contains(pass->solutions, GSIZE_TO_POINTER(hash_of(input))))
+        add_to_corpus(pass, g_bytes_ref(input), g_steal_pointer(&next->path), 1);
+    g_array_set_size(pass->offered, pass->offered->len - 1);
+}
+
+/* A by-product is recorded under a side that leads nowhere, so that it marks no real blocker as solved. */
+static char *announce(QuickPass *pass, GBytes *input, const char *method, double run_seconds)
+{
+    const Sweep *sweep = pass->sweep;
+    const Trace *trace = sweep->trace;
+    const Event *event = trace_event(trace, sweep->index);
+    Side side = side_of(trace, event, sweep->destination);
+    bool taken = confirm_branch(pass->engine->launcher, input, side.place, side.destination,
+                                seconds_now() + HANG_SECONDS + RUN_SECONDS_FACTOR * run_seconds);
+    SurveyedBlocker by_product = {
+        {.place = side.place, .caller = side.caller}, .condition = "another change of its bytes", .bytes = ""};
+    SurveyedBlocker *blocker = taken ? survey_blocker(pass->survey, &side) : &by_product;
+    if (!blocker->condition)
+        blocker_describe_hit(&(BlockerHit){blocker, trace, sweep->index, false}, pass->swept->path);
+    g_autoptr(Blocker) record = rank_record(pass->ranker, blocker, rank_blocker(pass->ranker, blocker));
+    g_autofree char *example =
+        taken ? example_of_condition(trace->graph, trace_condition_for(trace, event, side.destination), input) : NULL;
+    QuickGain gain = {input,   trace->input,           taken ? method : QUICK_PASS_BY_PRODUCT,
+                      example, taken ? blocker : NULL, record};
+    return pass->host.on_gain(&gain, pass->host.data);
+}
+
+static bool on_candidate(GBytes *input, const char *method, void *data)
+{
+    QuickPass *pass = data;
+    if (g_hash_table_size(pass->tried) == MAX_REMEMBERED_CANDIDATES)
+        g_hash_table_remove_all(pass->tried);
+    gpointer hash = GSIZE_TO_POINTER(hash_of(input));
+    if (pass->stopped || g_bytes_get_size(input) == 0 || !g_hash_table_add(pass->tried, hash))
+        return pass->stopped;
+    pass->candidates++;
+    double seconds = 0, limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->swept->run_seconds, HANG_SECONDS);
+    if (!run_natively(pass, input, limit, &seconds))
+        return false;
+    g_autoptr(GArray) novel = g_array_new(false, false, sizeof(uint32_t));
+    Novelty novelty = coverage_merge(pass->seen, pass->map, pass->map_size, novel);
+    if (novel->len == 0)
+        return false;
+    char *path = novelty.edges ? announce(pass, input, method, seconds) : NULL;
+    pass->stopped = novelty.edges && !path;
+    if (path)
+        g_hash_table_add(pass->solutions, hash);
+    QueuedInput queued = {g_bytes_ref(input), path, seconds, .weight = novelty.edges ? GAIN_WEIGHT : COUNT_WEIGHT};
+    input_queue_add(pass->queue, queued, pass->map, novel);
+    pass->edges += novelty.edges;
+    engine_credit(pass->engine, method, novelty.edges);
+    return novelty.edges;
+}
+
+static void trace_next(QuickPass *pass)
+{
+    queued_input_free(pass->swept);
+    const QueuedInput *next = pass->swept = input_queue_take(pass->queue);
+    Engine *engine = pass->engine;
+    if (pass->server) {
+        fork_server_run(pass->server, next->input, LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * next->run_seconds);
+        input_queue_note_traced(pass->queue, pass->map);
+        engine->patience = PATIENCE;
+    }
+    double started = seconds_now();
+    Trace *trace = pass->host.trace(next->input, next->path, pass->host.data);
+    Counter *counter = counter_of(engine->tactics, "trace");
+    counter->tries++;
+    counter->seconds += seconds_now() - started;
+    engine->patience = 0;
+    pass->stopped = !trace;
+    if (trace && pass->server)
+        sweep_begin(pass->sweep, trace);
+    else
+        trace_free(trace);
+}
+
+bool quick_pass_step(QuickPass *pass, double deadline)
+{
+    double started = seconds_now();
+    bool can_trace = pass->sweep->trace || input_queue_length(pass->queue) > 0;
+    if (pass->stopped || (!can_trace && pass->offered->len == 0))
+        return false;
+    bool measures = pass->offered->len > 0 && (!can_trace || (pass->server && pass->measuring_credit > 0));
+    if (measures)
+        measure_next(pass);
+    else if (pass->sweep->trace)
+        sweep_continue(pass->sweep, deadline);
+    else
+        trace_next(pass);
+    double change = (seconds_now() - started) * (measures ? -1 : MEASURING_PARTS);
+    pass->measuring_credit = MIN(pass->measuring_credit + change, FIRST_MEASURING_SECONDS);
+    return true;
+}
+
+QuickPassState quick_pass_state(const QuickPass *pass)
+{
+    unsigned waiting = pass->offered->len + input_queue_length(pass->queue);
+    return (QuickPassState){pass->server, waiting, pass->sweep->branches, pass->candidates, pass->edges};
+}

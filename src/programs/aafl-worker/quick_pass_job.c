@@ -1,0 +1,94 @@
+/* The `quick` job: the quick pass of a campaign. It lives as long as the campaign, and works in turns. */
+#include <fcntl.h>
+#include <malloc.h>
+
+#include "common/base/duration.h"
+#include "engine/search/quick/quick_pass.h"
+#include "programs/aafl-worker/worker_job.h"
+
+#define COUNTER_SECONDS 2.0 /* of work, between two reports of the counters */
+
+typedef struct {
+    WorkerJob *job;
+    Survey *survey;
+    GError *error;
+} Resident;
+
+/* afl-fuzz renames and replaces the files of its queue, so one that is gone is no news. */
+static GBytes *read_queue_entry(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? job_read_input(path) : NULL;
+}
+
+static void ignore_hit(const BlockerHit *hit G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
+static Trace *trace_input(GBytes *input, const char *path, void *data)
+{
+    Resident *resident = data;
+    Trace *trace = job_trace_input(resident->job, input, path && *path ? path : NULL, &resident->error);
+    if (trace)
+        survey_add(resident->survey, trace, ignore_hit, NULL);
+    return trace;
+}
+
+/* The input goes to the database, and has no path here. */
+static char *on_gain(const QuickGain *gain, void *data G_GNUC_UNUSED)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(gain->input, &size);
+    g_autofree char *content = g_base64_encode(bytes, size);
+    json_object *solution = json_object_new_object();
+    json_set_text(solution, "content", content);
+    json_set_text(solution, "method", gain->method);
+    json_set_text(solution, "example", gain->example);
+    if (gain->blocker)
+        json_object_object_add(solution, "blocker", blocker_to_json(gain->record));
+    job_report("solution", solution);
+    return g_strdup("");
+}
+
+static json_object *state_to_json(const QuickPass *pass, bool has_work)
+{
+    QuickPassState state = quick_pass_state(pass);
+    json_object *result = json_object_new_object();
+    json_set_flag(result, "has_work", has_work);
+    json_set_integer(result, "waiting", state.waiting);
+    json_set_integer(result, "branches", (int64_t)state.branches);
+    json_set_integer(result, "candidates", (int64_t)state.candidates);
+    return result;
+}
+
+json_object *run_quick_pass(WorkerJob *job, GError **error)
+{
+    fcntl(JOB_TURN_DESCRIPTOR, F_SETFD, FD_CLOEXEC);
+    g_autoptr(Survey) survey = survey_new(job->engine.launcher->modules);
+    Resident resident = {job, survey, NULL};
+    g_autoptr(QuickPass) pass =
+        quick_pass_new(&job->engine, survey, (QuickPassHost){read_queue_entry, trace_input, on_gain, &resident}, true);
+    double unreported = 0;
+    while (quick_pass_state(pass).sweeps && !resident.error && !job->unsaved) {
+        g_autoptr(json_object) turn = job_await_turn(job->request);
+        if (!turn)
+            break;
+        double started = seconds_now(), deadline = started + json_number(turn, "seconds");
+        g_auto(GStrv) inputs = json_texts(turn, "inputs");
+        quick_pass_offer(pass, inputs);
+        bool has_work = true;
+        while (has_work && seconds_now() < deadline)
+            has_work = quick_pass_step(pass, deadline);
+        json_object *result = state_to_json(pass, has_work);
+        unreported += seconds_now() - started;
+        if (unreported > COUNTER_SECONDS || !has_work) {
+            job_add_counters(job, result);
+            malloc_trim(0); /* one heavy trace must not stay with the campaign */
+            unreported = 0;
+        }
+        job_report("turn", result);
+    }
+    if (!resident.error)
+        return json_object_new_object();
+    g_propagate_error(error, resident.error);
+    return NULL;
+}

@@ -1,0 +1,110 @@
+"""The quick pass, in `aafl solve` and in a campaign."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+from campaigns import ALL_GATES, Campaign, build_gates, gates_passed, pids_named, write_seeds
+
+ON = {"QUICK_PASS": "yes"}
+SEED = b"unknown word...."
+EVERYTHING = {f"keyword {number}" for number in range(6)} | {"number"}
+
+
+def build(compile_c, *flags, cc="afl-clang-fast"):
+    return compile_c("quick_records.c", "-O1", "-g", *flags, cc=cc)
+
+
+def printed(compile_c, directory):
+    program = build(compile_c, cc="cc")
+    inputs = [path.read_bytes() for path in directory.glob("solved-*")]
+    runs = [subprocess.run([program], input=data, capture_output=True) for data in inputs]
+    return {line for run in runs for line in run.stdout.decode().splitlines()}
+
+
+def solve(aafl, *target):
+    arguments = ["-i", write_seeds(aafl.workdir, SEED), "-o", "out", "--duration", "5s", "--log-level", "debug"]
+    return aafl.ok("solve", *arguments, "--", *target)
+
+
+def fuzz(aafl, program, env=ON):
+    """No stall ever comes, so whatever is solved is solved by the quick pass."""
+    return Campaign(aafl, "fuzz", "-i", write_seeds(aafl.workdir), "--stall-time", "1h", "--", program, env=env)
+
+
+@pytest.mark.parametrize(
+    ("flags", "arguments"),
+    [((), ()), ((), ("@@",)), (("-DSHARED",), ())],
+    ids=["standard input", "a file", "shared memory"],
+)
+def test_candidates_run_in_the_fork_server(aafl, compile_c, workdir, flags, arguments):
+    result = solve(aafl, build(compile_c, *flags), *arguments)
+    assert "each candidate" not in result.stderr
+    assert "(whole word)" in result.stderr
+    assert printed(compile_c, workdir / "out") == EVERYTHING
+
+
+def test_a_target_without_a_fork_server_is_traced(aafl, compile_c, workdir):
+    result = solve(aafl, build(compile_c, cc="cc"))
+    assert "it was not built by AFL++'s compilers" in result.stderr
+    assert printed(compile_c, workdir / "out")
+
+
+def test_a_hot_loop_runs_natively(aafl, compile_c, workdir):
+    result = solve(aafl, build(compile_c, "-DBUSY"))
+    instructions, skips = re.search(r"traced (\d+) instructions .* (\d+) skips", result.stderr).groups()
+    assert int(skips) > 0 and int(instructions) < 1_000_000
+    assert {"keyword 0", "keyword 5"} <= printed(compile_c, workdir / "out")
+
+
+def test_a_candidate_that_crashes_is_a_finding(aafl, compile_c, workdir):
+    solve(aafl, build(compile_c, "-DFAULTY"))
+    assert printed(compile_c, workdir / "out") == EVERYTHING - {"keyword 4"}
+    kept = [path.read_bytes() for path in (workdir / "out/.findings").rglob("*") if path.is_file()]
+    assert any(content.startswith(b"echo ") for content in kept)
+
+
+@pytest.mark.parametrize("cc", ["cc", "clang", "afl-clang-fast"])
+def test_a_switch_has_only_its_own_cases(aafl, compile_c, workdir, cc):
+    program = compile_c("narrow_switch.c", "-O2", "-g", cc=cc)
+    (workdir / "codes").mkdir()
+    for code in (0, 1, 2, 3, 4, 5, 6, 7, 9, 14, 200):
+        (workdir / f"codes/{code}").write_bytes(bytes([code]))
+    result = json.loads(aafl.ok("explain", "-i", "codes", "--json", "--", program).stdout)
+    blockers = result["blockers"] if isinstance(result, dict) else result
+    assert [blocker["function"] for blocker in blockers if blocker["function"] != "main"] == ["dispatch"]
+
+
+def test_a_campaign_solves_from_its_start_and_counts_its_work(aafl, compile_c):
+    program = build_gates(compile_c)
+    campaign = fuzz(aafl, program)
+    campaign.wait(lambda: gates_passed(program, campaign.queue) == ALL_GATES, "all gates")
+    campaign.wait(lambda: campaign.status()["campaigns"][0]["tactics"], "the counts")
+    campaign.wait(lambda: campaign.status()["edges_gained"] >= 3, "the edges to be measured")
+    campaign.stop()
+    status = campaign.status()
+    assert status["queue_size"] == 0 and all(blocker["attempts"] == 0 for blocker in status["blockers"])
+    counts = status["campaigns"][0]
+    negation = counts["tactics"]["quick negation"]
+    assert negation["tries"] >= negation["wins"] >= 3 and negation["edges"] >= 3 and negation["seconds"] > 0
+    assert sum(method["edges"] for method in counts["methods"].values()) >= 3
+
+
+def test_the_setting_turns_it_off(aafl, compile_c, workdir):
+    campaign = fuzz(aafl, build_gates(compile_c), env={"QUICK_PASS": "no"})
+    campaign.wait_for_events("survey")
+    assert "quick pass" not in campaign.stop()
+    assert campaign.status()["payloads_injected"] == 0
+
+
+def test_a_worker_that_dies_is_replaced(aafl, compile_c, workdir):
+    campaign = fuzz(aafl, build_gates(compile_c, "-DCREEP"))
+    campaign.wait_for_events("survey")
+    campaign.wait(lambda: len(pids_named(workdir, "aafl-worker")) == 1, "the survey's worker to end")
+    (first,) = pids_named(workdir, "aafl-worker")
+    os.kill(first, signal.SIGKILL)
+    campaign.wait_for_text("the quick pass starts again")
+    campaign.wait_for_text("quick pass: ", campaign.console().count("quick pass: ") + 1)
