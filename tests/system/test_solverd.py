@@ -75,7 +75,7 @@ def test_a_chain_of_gates_is_solved_and_stored(aafl, state, roadblock, workdir):
     (workdir / "found").mkdir()
 
     def goals():
-        query = "SELECT encode(content, 'hex') FROM aafl.solutions JOIN aafl.inputs ON hash = input_hash ORDER BY number"
+        query = "SELECT encode(content, 'hex') FROM aafl.solutions JOIN aafl.inputs ON hash = input_hash ORDER BY id"
         for number, content in enumerate(campaign.sql(query).split()):
             (workdir / f"found/{number}").write_bytes(bytes.fromhex(content))
         return goals_reached(program, workdir / "found")

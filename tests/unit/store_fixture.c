@@ -118,6 +118,7 @@ void fixture_solve(const Fixture *fixture, const char *key, const char *content,
     g_autoptr(Blocker) blocker = fixture_blocker(fixture, key, SEVERITY_LOW, 0, "seed");
     g_autoptr(GBytes) bytes = g_bytes_new(content, strlen(content));
     assert_ok(store_solution_add(fixture->store, fixture->campaign, blocker, "z3", NULL, bytes, lease, &error));
+    assert_ok(store_solutions_number(fixture->store, fixture->campaign, &error));
 }
 
 void fixture_pass_time(const Fixture *fixture, double seconds)

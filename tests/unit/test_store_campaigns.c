@@ -18,6 +18,7 @@
 
 static void assert_solutions(const Fixture *fixture, const char *expected)
 {
+    assert_ok(store_solutions_number(fixture->store, fixture->campaign, &error));
     fixture_assert_sql(
         fixture,
         "SELECT string_agg(concat_ws(':', number, encode(content, 'escape'), state), ' ' ORDER BY number)"

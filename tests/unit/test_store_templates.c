@@ -123,6 +123,7 @@ static void solve(const Fixture *fixture, const char *key, const char *method, c
     blocker->function = g_strdup("secret\xff");
     g_autoptr(GBytes) content = g_bytes_new(key, strlen(key));
     assert_ok(store_solution_add(fixture->store, fixture->campaign, blocker, method, example, content, 0, &error));
+    assert_ok(store_solutions_number(fixture->store, fixture->campaign, &error));
     g_autoptr(GPtrArray) newest = store_solutions_recent(fixture->store, fixture->campaign, 1, NULL);
     assert_ok(store_solution_mark_imported(fixture->store, fixture->campaign, ((Solution *)newest->pdata[0])->number,
                                            edges, &error));

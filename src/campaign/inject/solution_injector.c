@@ -75,7 +75,8 @@ static bool recover(Injector *injector, GError **error)
 bool injector_deliver(Injector *injector, GError **error)
 {
     const CampaignContext *context = injector->context;
-    if (injector->next < 0 && !recover(injector, error))
+    if (!store_solutions_number(context->store, context->id, error) ||
+        (injector->next < 0 && !recover(injector, error)))
         return false;
     for (unsigned count = STORE_SOLUTIONS_BATCH; count == STORE_SOLUTIONS_BATCH;) {
         g_autoptr(GPtrArray) batch = store_solutions_from(context->store, context->id, injector->next, error);

@@ -32,13 +32,11 @@ static const char retire_guards_sql[] = "UPDATE aafl.guards SET state = 'obsolet
 
 static const char replay_sql[] =
     "WITH replayed AS ("
-    "     INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, blocker_key, guard_key, method,"
-    " replay)"
-    "     SELECT c.id, c.next_number + row_number() OVER (ORDER BY s.number) - 1, c.build + 1, s.input_hash,"
-    "            s.blocker_key, s.guard_key, s.method, true"
+    "     INSERT INTO aafl.solutions (campaign_id, build, input_hash, blocker_key, guard_key, method, quick, replay)"
+    "     SELECT c.id, c.build + 1, s.input_hash, s.blocker_key, s.guard_key, s.method, s.quick, true"
     "     FROM aafl.campaigns c JOIN aafl.solutions s ON s.campaign_id = c.id AND s.build = c.build"
-    "     WHERE c.id = $1 RETURNING 1)"
-    " UPDATE aafl.campaigns SET build = build + 1, next_number = next_number + (SELECT count(*) FROM replayed)"
+    "     WHERE c.id = $1 ORDER BY s.number, s.id)"
+    " UPDATE aafl.campaigns SET build = build + 1"
     " WHERE id = $1 RETURNING pg_notify('" CHANNEL_SOLUTIONS "', id::text)";
 
 /* A module that is no longer there is forgotten. */

@@ -3,35 +3,35 @@
 #include "db/sql_query.h"
 #include "db/tables/blocker_row.h"
 
-/*
- * The campaign's row stays locked until the commit, so numbers become visible in order. When two solvers race with one
- * input, the unique key undoes the second statement, number and all, and its repetition finds the first's row.
- */
-#define STORE_INPUT "WITH stored AS (INSERT INTO aafl.inputs (hash, content) VALUES ($2, $3) ON CONFLICT DO NOTHING),"
-#define NUMBER_SOLUTION(columns, values)                                                                               \
-    " numbered AS ("                                                                                                   \
-    "     UPDATE aafl.campaigns c SET next_number = next_number + 1 WHERE id = $1 AND NOT EXISTS ("                    \
-    "         SELECT FROM aafl.solutions WHERE campaign_id = $1 AND build = c.build AND input_hash = $2)"              \
-    "     RETURNING next_number - 1 AS number, build)"                                                                 \
-    " INSERT INTO aafl.solutions (campaign_id, number, build, input_hash, " columns ", method)"                        \
-    " SELECT $1, number, build, $2, " values ", $5 FROM numbered"                                                      \
+#define STORE_INPUT "WITH stored AS (INSERT INTO aafl.inputs (hash, content) VALUES ($2, $3) ON CONFLICT DO NOTHING)"
+#define STORE_SOLUTION(columns, values)                                                                                \
+    " INSERT INTO aafl.solutions (campaign_id, build, input_hash, " columns ", method)"                                \
+    " SELECT id, build, $2, " values ", $5 FROM aafl.campaigns WHERE id = $1 ON CONFLICT DO NOTHING"                   \
     " RETURNING pg_notify('" CHANNEL_SOLUTIONS "', campaign_id::text)"
 
 /* The solver that found the input keeps its lease, as its job goes on along the chain; any other solver on that blocker
  * is fenced. */
 static const char add_sql[] = STORE_INPUT
-    " solved AS ("
+    ", solved AS ("
     "     INSERT INTO aafl.blockers AS b (campaign_id, key, record, severity, score, input_hash, state, reason,"
     "                                     finished_at)"
     "     SELECT $1, r->>'key', r, (r->>'severity')::aafl.severity, (r->>'score')::float8, $2, 'solved',"
     "            'method: ' || $5, now() FROM (SELECT $4::jsonb AS r) record"
     "     ON CONFLICT (campaign_id, key) DO UPDATE SET state = 'solved', reason = excluded.reason, forced = false,"
     "         finished_at = now(), lease_token = CASE WHEN b.lease_token = $6 THEN b.lease_token END"
-    "     WHERE b.state IN ('waiting', 'active', 'failed'))," NUMBER_SOLUTION("blocker_key, example, quick",
-                                                                              "$4::jsonb->>'key', $7, $8");
+    "     WHERE b.state IN ('waiting', 'active', 'failed'))" STORE_SOLUTION("blocker_key, example, quick",
+                                                                            "$4::jsonb->>'key', $7, $8");
 
-static const char add_by_product_sql[] = STORE_INPUT NUMBER_SOLUTION("quick", "$4");
-static const char add_repair_sql[] = STORE_INPUT NUMBER_SOLUTION("guard_key", "$4");
+static const char add_by_product_sql[] = STORE_INPUT STORE_SOLUTION("quick", "$4");
+static const char add_repair_sql[] = STORE_INPUT STORE_SOLUTION("guard_key", "$4");
+
+/* The campaign's row stays locked until the commit, so the numbers have no gaps and appear in order. */
+static const char number_sql[] =
+    "WITH arrived AS (SELECT id, row_number() OVER (ORDER BY id) - 1 AS place FROM ("
+    "     SELECT id FROM aafl.solutions WHERE campaign_id = $1 AND number IS NULL ORDER BY id FOR UPDATE) locked),"
+    " reserved AS (UPDATE aafl.campaigns SET next_number = next_number + count FROM (SELECT count(*) FROM arrived) n"
+    "              WHERE id = $1 AND count > 0 RETURNING next_number - count AS first)"
+    " UPDATE aafl.solutions s SET number = first + place FROM arrived, reserved WHERE s.id = arrived.id";
 
 #define SELECT_SOLUTIONS                                                                                               \
     "SELECT s.number, s.state, i.content, i.hash, s.method, coalesce(b.record, g.record), s.replay,"                   \
@@ -74,6 +74,11 @@ bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes 
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, content);
     return execute(store, error, add_repair_sql, P_INTEGER(campaign), P_TEXT(hash), P_BYTES(content), P_TEXT(guard),
                    P_TEXT("behind a guard"));
+}
+
+bool store_solutions_number(Store *store, int64_t campaign, GError **error)
+{
+    return execute(store, error, number_sql, P_INTEGER(campaign));
 }
 
 static void solution_free(void *data)
@@ -134,9 +139,9 @@ GPtrArray *store_solutions_from(Store *store, int64_t campaign, int64_t first, G
 
 GPtrArray *store_solutions_recent(Store *store, int64_t campaign, unsigned count, GError **error)
 {
-    return solutions_from_rows(query(store, error,
-                                     SELECT_SOLUTIONS " AND s.state <> 'rejected' ORDER BY s.number DESC LIMIT $2",
-                                     P_INTEGER(campaign), P_INTEGER(count)));
+    return solutions_from_rows(
+        query(store, error, SELECT_SOLUTIONS " AND s.state <> 'rejected' ORDER BY s.number DESC, s.id DESC LIMIT $2",
+              P_INTEGER(campaign), P_INTEGER(count)));
 }
 
 bool store_solution_mark_delivered(Store *store, int64_t campaign, int64_t number, GError **error)

@@ -1,7 +1,6 @@
 /*
- * Verified inputs. A solution gets its number in the peer directory in the transaction that stores it, so numbers
- * have no gaps and appear in order. To deliver: fetch the pending ones, write each under its number (the same name
- * and bytes again, after a crash), then mark it delivered.
+ * Verified inputs. To deliver them: number those that have arrived, fetch the pending ones, write each under its number
+ * (the same name and bytes again, after a crash), then mark it delivered.
  */
 #pragma once
 
@@ -39,6 +38,9 @@ bool store_quick_solution_add(Store *store, int64_t campaign, const Blocker *blo
 /* Likewise for an input from a patched binary. `guard` is the key of the guard to credit, or NULL if the input met
  * none. */
 bool store_repair_add(Store *store, int64_t campaign, const char *guard, GBytes *content, GError **error);
+
+/* Gives each new solution its number in the peer directory. */
+bool store_solutions_number(Store *store, int64_t campaign, GError **error);
 
 /* Each returns an array that owns its Solutions, lowest number first, from number `first` on. */
 GPtrArray *store_solutions_in_state(Store *store, int64_t campaign, enum solution_state state, int64_t first,
