@@ -50,6 +50,7 @@ libaafl_a_SOURCES += \
 	src/common/spawn/isolation.c src/common/spawn/isolation.h \
 	src/common/spawn/line_reader.c src/common/spawn/line_reader.h \
 	src/common/spawn/namespace.c src/common/spawn/namespace.h \
+	src/common/spawn/resident_child.c src/common/spawn/resident_child.h \
 	src/common/spawn/sandbox.c src/common/spawn/sandbox.h \
 	src/common/spawn/sysctl.c src/common/spawn/sysctl.h \
 	src/common/spawn/target_environment.c src/common/spawn/target_environment.h

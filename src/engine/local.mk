@@ -120,8 +120,7 @@ libengine_a_SOURCES += \
 	src/engine/search/quick/edge_coverage.c src/engine/search/quick/edge_coverage.h \
 	src/engine/search/quick/fork_server.c src/engine/search/quick/fork_server.h \
 	src/engine/search/quick/input_queue.c src/engine/search/quick/input_queue.h \
-	src/engine/search/quick/quick_pass.c src/engine/search/quick/quick_pass.h \
-	src/engine/search/quick/resident_child.c src/engine/search/quick/resident_child.h
+	src/engine/search/quick/quick_pass.c src/engine/search/quick/quick_pass.h
 
 libengine_a_SOURCES += \
 	src/engine/search/tactics/detour.c \
@@ -138,10 +137,12 @@ libengine_a_SOURCES += \
 	src/engine/solver/budget.c src/engine/solver/budget.h \
 	src/engine/solver/byte_windows.c src/engine/solver/byte_windows.h \
 	src/engine/solver/counters.c src/engine/solver/counters.h \
+	src/engine/solver/packed_formula.c src/engine/solver/packed_formula.h \
 	src/engine/solver/path_index.c src/engine/solver/path_index.h \
 	src/engine/solver/problem.c src/engine/solver/problem.h \
 	src/engine/solver/query.c src/engine/solver/query.h \
-	src/engine/solver/query_history.c src/engine/solver/query_history.h
+	src/engine/solver/query_history.c src/engine/solver/query_history.h \
+	src/engine/solver/verdict_cache.c src/engine/solver/verdict_cache.h
 
 libengine_a_SOURCES += \
 	src/engine/solver/methods/byte_odometer.c src/engine/solver/methods/byte_odometer.h \
@@ -158,6 +159,7 @@ libengine_a_SOURCES += \
 	src/engine/solver/methods/method_table.c src/engine/solver/methods/method_table.h \
 	src/engine/solver/methods/methods.h \
 	src/engine/solver/methods/z3_encoding.c src/engine/solver/methods/z3_encoding.h \
+	src/engine/solver/methods/z3_helper.c src/engine/solver/methods/z3_helper.h \
 	src/engine/solver/methods/z3_solver.c src/engine/solver/methods/z3_solver.h
 
 libengine_a_SOURCES += \

@@ -87,12 +87,12 @@ def test_imported_templates_order_the_methods(aafl, workdir, compile_c):
         psql(state, """UPDATE aafl.campaigns SET target = jsonb_insert(target, '{argv,2}', to_jsonb(:'function'::text)),
                        harvest = :harvest WHERE id = :id""", function=function, harvest=harvest, id=campaign)
         add_blocker(state, campaign, gate_of(aafl, [program, "@@", function]), SEED)
-        solved = "SELECT method FROM aafl.solutions WHERE campaign_id = :id AND number = 0"
+        solved = "SELECT method FROM aafl.solutions WHERE campaign_id = :id ORDER BY id LIMIT 1"
         return wait_for(lambda: psql(state, solved, id=campaign), "a solution")
 
     # After the stored sides Z3 is asked first, though on a busy machine it may not answer in time.
     method("sum", False)
-    assert re.search(r"rung (?:[3-9]|1\d): .* after (?!bounds)(.*?),", (workdir / "log").read_text())[1] == "Z3"
+    assert re.search(r"stage (?:[3-9]|1\d): .* after (?!bounds)(.*?),", (workdir / "log").read_text())[1] == "Z3"
     # A campaign that harvests binds this solver, whose own settings say nothing of it.
     assert [method("sum_modulo", harvest) for harvest in (False, True)] == ["search", "congruence"]
 

@@ -1,12 +1,15 @@
-/* Z3's terms mean what the operations do, and its child keeps to its limits. */
-#include <errno.h>
+/* Z3's terms mean what the operations do, and its helper keeps to its limits. */
 #include <inttypes.h>
 #include <math.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
+#include <signal.h>
+#include <unistd.h>
 
+#include "common/base/files.h"
+#include "engine/solver/counters.h"
+#include "engine/solver/methods/method_table.h"
 #include "engine/solver/methods/z3_encoding.h"
 #include "engine/solver/methods/z3_solver.h"
+#include "engine/solver/verdict_cache.h"
 #include "question.h"
 #include "scratch.h"
 
@@ -57,7 +60,8 @@ static void check_shape(Z3_context z, GRand *random, Shape shape)
     question->query->values = slice_values(question->query->slice);
     Z3_solver solver = Z3_mk_simple_solver(z);
     Z3_solver_inc_ref(z, solver);
-    g_autofree Z3_ast *terms = z3_encode(z, solver, question->query, ENCODING_NESTED);
+    g_autofree PackedFormula *formula = formula_pack(question->query);
+    g_autofree Z3_ast *terms = z3_encode(z, solver, formula, ENCODING_NESTED);
     for (unsigned sample = 0; sample < rounds(24); sample++) {
         x[0] = random_number(random, shape.a_width);
         x[1] = shape.b_width ? random_number(random, shape.b_width) : b.bits;
@@ -159,14 +163,32 @@ static void test_tables(void)
     }
 }
 
-static double seconds_of_children(void)
+/* The only child of the process, from any of its threads; 0 if it has none. */
+static pid_t child_of(pid_t parent)
 {
-    struct rusage usage;
-    g_assert_cmpint(getrusage(RUSAGE_CHILDREN, &usage), ==, 0);
-    return (double)usage.ru_utime.tv_sec + 1e-6 * (double)usage.ru_utime.tv_usec;
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", parent);
+    g_autoptr(GDir) listing = g_dir_open(tasks, 0, NULL);
+    pid_t child = 0;
+    for (const char *task; !child && (task = g_dir_read_name(listing));) {
+        g_autofree char *path = path_join(tasks, task, "children"), *children = NULL;
+        g_assert_true(g_file_get_contents(path, &children, NULL, NULL));
+        child = (pid_t)g_ascii_strtoll(children, NULL, 10);
+    }
+    return child;
 }
 
-static void test_child_is_stopped_at_the_limit(void)
+/* Returns the process that answered. */
+static pid_t ask_an_easy_question(void)
+{
+    g_autoptr(GBytes) input = g_bytes_new("a", 1);
+    g_autoptr(Trace) trace = trace_new(input);
+    Value goal = expr_with_constant(trace->graph, OP_EQ, graph_input(trace->graph, 0, 'a'), 'b');
+    g_autoptr(Question) question = question_new(trace, constant(1, 1), goal);
+    g_assert_cmpint(solve_by_z3(question->query, ENCODING_NESTED, 120, &(Z3Options){0}), ==, VERDICT_FOUND);
+    return child_of(child_of(getpid()));
+}
+
+static void test_helper_is_replaced_at_the_limit(void)
 {
     g_autoptr(Formula) f = formula_new(1, 16);
     Graph *g = f->graph;
@@ -178,12 +200,41 @@ static void test_child_is_stopped_at_the_limit(void)
     Value goal = expr_with_constant(g, OP_EQ, hash, 0x0123456789ABCDEF);
     g_autoptr(Question) question = question_new(f->trace, constant(1, 1), goal);
     for (enum encoding encoding = ENCODING_NESTED; encoding <= ENCODING_NAMED; encoding++) {
-        double before = seconds_of_children();
+        pid_t before = ask_an_easy_question();
+        g_assert_cmpint(ask_an_easy_question(), ==, before);
         g_assert_cmpint(solve_by_z3(question->query, encoding, 0.1, &(Z3Options){0}), ==, VERDICT_UNKNOWN);
-        g_assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
-        /* Left to itself, the child would use up its two seconds of processor time. */
-        g_assert_cmpfloat(seconds_of_children() - before, <, 1.5);
+        g_assert_cmpint(kill(before, 0), ==, -1);
     }
+    kill(ask_an_easy_question(), SIGKILL);
+    g_assert_cmpint(solve_by_z3(question->query, ENCODING_NESTED, 120, &(Z3Options){0}), ==, VERDICT_UNKNOWN);
+    g_assert_cmpint(ask_an_easy_question(), >, 0);
+}
+
+/* Has Z3 solve `number * 7 == product` on the four bytes at the offset, and returns how often it has been asked. */
+static int64_t solve_product(const MethodOptions *options, unsigned offset, uint32_t product)
+{
+    g_autoptr(GBytes) input = g_bytes_new("aaaaaaaa", 8);
+    g_autoptr(Trace) trace = trace_new(input);
+    Graph *g = trace->graph;
+    Value number = input_number(g, g_bytes_get_data(input, NULL), offset, 32);
+    Value goal = graph_add(g, OP_EQ, 1, expr_with_constant(g, OP_MUL, number, 7), constant(product, 32), (Value){0});
+    g_autoptr(Question) question = question_new(trace, constant(1, 1), goal);
+    const char *method = NULL;
+    g_autoptr(Query) query = query_new(question->problem, question->problem->needed, KEEP_ALL);
+    g_assert_cmpint(methods_solve(query, METHODS_Z3, options, &method), ==, VERDICT_FOUND);
+    g_assert_cmpstr(method, ==, "Z3");
+    g_assert_true(query_holds(query));
+    return counter_of(options->counters, "Z3")->tries;
+}
+
+static void test_a_formula_is_solved_once(void)
+{
+    g_autoptr(GHashTable) counters = counters_new();
+    g_autoptr(GHashTable) cache = verdict_cache_new();
+    MethodOptions options = {&(Z3Options){.most_seconds = 120}, .counters = counters, .cache = cache};
+    g_assert_cmpint(solve_product(&options, 0, 1000), ==, 1);
+    g_assert_cmpint(solve_product(&options, 4, 1000), ==, 1);
+    g_assert_cmpint(solve_product(&options, 0, 1001), ==, 2);
 }
 
 static void test_scripts_are_kept_on_request(void)
@@ -210,7 +261,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/smt/every-operation", test_every_operation);
     g_test_add_func("/smt/tables", test_tables);
-    g_test_add_func("/smt/time-limit", test_child_is_stopped_at_the_limit);
+    g_test_add_func("/smt/time-limit", test_helper_is_replaced_at_the_limit);
+    g_test_add_func("/smt/cache", test_a_formula_is_solved_once);
     g_test_add_func("/smt/scripts", test_scripts_are_kept_on_request);
     return g_test_run();
 }

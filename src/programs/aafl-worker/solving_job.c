@@ -70,6 +70,7 @@ json_object *run_solving(WorkerJob *job, GError **error)
 {
     const char *key = json_text(json_object_object_get(job->request, "blocker"), "key");
     Results results = {.job = job};
+    z3_start_helper();
     ExplorationListener listener = {on_solution, job_read_input, trace_input, on_failure, &results};
     g_autoptr(Exploration) exploration = exploration_new(&job->engine, key ? NULL : job->address, &listener);
     if (key && !add_inputs(job, exploration, error))

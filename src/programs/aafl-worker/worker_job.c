@@ -8,6 +8,7 @@
 #include "common/base/files.h"
 #include "engine/checksum/guard_detection.h"
 #include "engine/solver/counters.h"
+#include "engine/solver/verdict_cache.h"
 #include "findings/pending_runs.h"
 
 enum { INPUTS_TO_PROVE_UNREAD = 3, SECONDS_TO_PROVE_HUNG = 8 };
@@ -59,6 +60,7 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
         .on_failed_run_data = job,
         .methods = counters_new(),
         .tactics = counters_new(),
+        .verdicts = verdict_cache_new(),
         .z3 = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts"),
                json_number(request, "z3_seconds")},
     };
@@ -82,6 +84,7 @@ void worker_job_free(WorkerJob *job)
         return;
     g_hash_table_unref(job->engine.methods);
     g_hash_table_unref(job->engine.tactics);
+    g_hash_table_unref(job->engine.verdicts);
     tracer_free(job->engine.tracer);
     launcher_free(job->engine.launcher);
     target_free(job->target);

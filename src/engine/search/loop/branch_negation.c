@@ -139,7 +139,7 @@ static bool ask(Progress *progress, const Stage *stage, const GArray *free_offse
     formulation->z3_gave_up |=
         methods & METHODS_Z3 && past->verdict == VERDICT_UNKNOWN && negation->budget.effort == EFFORT_QUICK;
     if (!negation->path)
-        log_debug("rung %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", stage - stages, query->count,
+        log_debug("stage %td: %u bytes, %u steps, %u checks: %s after %s, %.3f s", stage - stages, query->count,
                   query->slice->computed->len, query->checks->len,
                   (const char *[]){"unknown", "found", "impossible"}[past->verdict], method, seconds_now() - started);
     if (past->verdict != VERDICT_FOUND)
@@ -273,8 +273,9 @@ static bool run_stages(Negation *negation, Problem *plain, size_t count)
     g_autoptr(GHashTable) offered =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(json_object) templates = matching_templates(negation);
-    Progress progress = {negation, .plain.problem = plain, .history = history, .offered = offered,
-                         .options = {&negation->engine->z3, templates, negation->engine->methods}};
+    Progress progress = {
+        negation, .plain.problem = plain, .history = history, .offered = offered,
+        .options = {&negation->engine->z3, templates, negation->engine->methods, negation->engine->verdicts}};
     bool stopped = false;
     for (size_t i = 0; i < count && !stopped && !budget_is_spent(negation->budget); i++) {
         stopped = i == STORED_STAGES && methods_prefer_z3(&progress.options) && run_z3_stages_early(&progress);

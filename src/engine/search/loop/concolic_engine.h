@@ -16,6 +16,7 @@ typedef struct {
     const json_object *request;    /* the job, for its templates; may be NULL */
     uint64_t patience;             /* of TraceOptions, for every trace */
     GHashTable *methods, *tactics; /* their counters */
+    GHashTable *verdicts;          /* the cache */
     const char *tactic;            /* the name of the one that runs, or ran last */
     unsigned traced;
     double merging_resumes; /* when quick attempts may merge paths again */

@@ -12,8 +12,8 @@
 #include "common/base/files.h"
 #include "common/base/installed_paths.h"
 #include "common/spawn/child.h"
+#include "common/spawn/resident_child.h"
 #include "engine/process/routes/route_table.h"
-#include "engine/search/quick/resident_child.h"
 
 /* The protocol is that of AFL++'s afl-compiler-rt.o.c. Releases before 4.20 speak the old one. */
 #define CONTROL_DESCRIPTOR 198

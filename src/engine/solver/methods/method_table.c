@@ -4,6 +4,7 @@
 #include "engine/solver/counters.h"
 #include "engine/solver/methods/byte_odometer.h"
 #include "engine/solver/methods/methods.h"
+#include "engine/solver/verdict_cache.h"
 
 typedef struct {
     const char *name; /* as solutions and templates record it */
@@ -25,14 +26,14 @@ static bool is_beyond_sweep(const Query *query)
     return query->budget.effort > EFFORT_SWEEP;
 }
 
-static bool has_no_floats(const Query *query)
+static bool suits_z3(const Query *query)
 {
-    return !query->slice->has_floats;
+    return is_beyond_sweep(query) && !query->slice->has_floats;
 }
 
 static bool can_afford_floats(const Query *query)
 {
-    return !query->slice->has_floats || query->budget.effort > EFFORT_QUICK;
+    return suits_z3(query) || query->budget.effort > EFFORT_QUICK;
 }
 
 /* Templates reorder the rows from FIRST_MOVABLE up to Z3's. The brief enumeration settles most small queries at once.
@@ -51,8 +52,8 @@ static const Method methods[] = {
     {"congruence", METHODS_EVALUATION, .applies = is_beyond_sweep, .solve = solve_by_congruence, .work = 4},
     {"search", METHODS_EVALUATION, .solve = solve_by_descent, .work = 0.15},
     {"enumeration", METHODS_EVALUATION, .applies = can_be_exhausted, .solve = solve_by_enumeration, .work = 2},
-    {"Z3", METHODS_BRIEF_Z3, ENCODING_NESTED, .applies = has_no_floats},
-    {"Z3", METHODS_Z3, ENCODING_NAMED, .applies = has_no_floats},
+    {"Z3", METHODS_BRIEF_Z3, ENCODING_NESTED, .applies = suits_z3},
+    {"Z3", METHODS_Z3, ENCODING_NAMED, .applies = suits_z3},
     {"Z3", METHODS_Z3, ENCODING_NESTED, .applies = can_afford_floats},
 };
 
@@ -84,6 +85,31 @@ static enum verdict ask_z3(const Method *method, Query *query, const Z3Options *
     return solve_by_z3(query, method->encoding, seconds, options);
 }
 
+static void count(const MethodOptions *options, const char *name, bool won, double started)
+{
+    Counter *counter = counter_of(options->counters, name);
+    counter->tries++;
+    counter->wins += won;
+    counter->seconds += seconds_now() - started;
+}
+
+static KnownVerdict *look_up(Query *query, const MethodOptions *options)
+{
+    double started = seconds_now();
+    KnownVerdict *known = verdict_cache_enter(options->cache, query);
+    count(options, "cache", known->verdict != VERDICT_UNKNOWN || known->failed[query->budget.effort], started);
+    return known;
+}
+
+static enum verdict run_method(const Method *method, Query *query, const MethodOptions *options)
+{
+    double started = seconds_now();
+    query_reset(query);
+    enum verdict verdict = method->solve ? method->solve(query) : ask_z3(method, query, options->z3);
+    count(options, method->name, verdict != VERDICT_UNKNOWN, started);
+    return verdict;
+}
+
 enum verdict methods_solve(Query *query, unsigned classes, const MethodOptions *options, const char **method)
 {
     const Method *order[G_N_ELEMENTS(methods)];
@@ -93,19 +119,26 @@ enum verdict methods_solve(Query *query, unsigned classes, const MethodOptions *
         g_qsort_with_data(order + FIRST_MOVABLE, G_N_ELEMENTS(methods) - FIRST_MOVABLE, sizeof *order, by_templates,
                           (gpointer)options->templates);
     enum verdict verdict = VERDICT_UNKNOWN;
+    KnownVerdict *known = NULL; /* the first methods cost less than a look-up */
     for (size_t i = 0; i < G_N_ELEMENTS(methods) && verdict == VERDICT_UNKNOWN; i++) {
         const Method *next = order[i];
+        unsigned member = 1u << (next - methods);
         query->work = (int64_t)MAX(budget_limits(query->budget)->work * next->work, LEAST_WORK);
         if (!(classes & next->class) || (next->applies && !next->applies(query)) || budget_is_spent(query->budget))
             continue;
+        if (i >= FIRST_MOVABLE && !known && (known = look_up(query, options))->verdict != VERDICT_UNKNOWN) {
+            *method = known->method;
+            verdict_recall(known, query);
+            return known->verdict;
+        }
+        if (known && known->failed[query->budget.effort] & member)
+            continue;
         *method = next->name;
-        double started = seconds_now();
-        query_reset(query);
-        verdict = next->solve ? next->solve(query) : ask_z3(next, query, options->z3);
-        Counter *counter = counter_of(options->counters, next->name);
-        counter->tries++;
-        counter->wins += verdict != VERDICT_UNKNOWN;
-        counter->seconds += seconds_now() - started;
+        verdict = run_method(next, query, options);
+        if (known && verdict != VERDICT_UNKNOWN)
+            verdict_remember(known, query, verdict, next->name);
+        else if (known && !budget_is_spent(query->budget))
+            known->failed[query->budget.effort] |= member;
     }
     return verdict;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const Z3Options *z3;
     const json_object *templates; /* those that match the branch, whose methods go first; may be NULL */
     GHashTable *counters;         /* a win is a verdict */
+    GHashTable *cache;            /* of verdicts */
 } MethodOptions;
 
 /* Works within the query's budget. Sets *method to the name of the last method that ran, if any did. */

@@ -3,7 +3,7 @@
 typedef struct {
     Z3_context z;
     Z3_solver solver;
-    const Query *query;
+    const PackedFormula *formula;
     Z3_ast *terms;
 } Encoder;
 
@@ -116,12 +116,12 @@ static Z3_ast rounding_mode(Z3_context z, uint64_t rounding)
     return modes[rounding & 3](z);
 }
 
-static Z3_ast encode_float(const Encoder *e, const Step *step, Z3_ast a, Z3_ast b)
+static Z3_ast encode_float(const Encoder *e, const FormulaStep *step, Z3_ast a, Z3_ast b)
 {
     static Z3_ast (*const arithmetic[])(Z3_context, Z3_ast, Z3_ast, Z3_ast) = {Z3_mk_fpa_add, Z3_mk_fpa_sub,
                                                                                Z3_mk_fpa_mul, Z3_mk_fpa_div};
     Z3_context z = e->z;
-    Z3_ast nearest = Z3_mk_fpa_rne(z), given = rounding_mode(z, e->query->values[step->arg[1]]);
+    Z3_ast nearest = Z3_mk_fpa_rne(z), given = rounding_mode(z, e->formula->step[step->arg[1]].bits);
     if (step->op == OP_FROM_INT)
         return Z3_mk_fpa_to_ieee_bv(z, Z3_mk_fpa_to_fp_signed(z, nearest, a, float_sort(z, step->width)));
     Z3_ast x = Z3_mk_fpa_to_fp_bv(z, a, float_sort(z, step->a_width));
@@ -147,12 +147,12 @@ static Z3_ast encode_float(const Encoder *e, const Step *step, Z3_ast a, Z3_ast 
     return Z3_mk_fpa_to_ieee_bv(z, arithmetic[(step->op - OP_FADD) & 3](z, nearest, x, y));
 }
 
-static Z3_ast encode_step(const Encoder *e, const Step *step)
+static Z3_ast encode_step(const Encoder *e, const FormulaStep *step)
 {
     Z3_context z = e->z;
     Z3_ast a = e->terms[step->arg[0]], b = e->terms[step->arg[1]];
-    uint64_t b_bits = e->query->values[step->arg[1]];
-    bool b_is_fixed = slice_step(e->query->slice, step->arg[1])->op == OP_CONST;
+    uint64_t b_bits = e->formula->step[step->arg[1]].bits;
+    bool b_is_fixed = e->formula->step[step->arg[1]].op == OP_CONST;
     switch (step->op) {
     case OP_NOT:
         return Z3_mk_bvnot(z, a);
@@ -194,7 +194,7 @@ static Z3_ast encode_step(const Encoder *e, const Step *step)
     case OP_CRC32C:
         return crc32c(z, a, b);
     case OP_TABLE:
-        return look_up(e, step->table, a);
+        return look_up(e, formula_table(e->formula, step), a);
     case OP_ITE:
         return Z3_mk_ite(z, bit_is_set(z, a, 0), b, e->terms[step->arg[2]]);
     default:
@@ -205,19 +205,19 @@ static Z3_ast encode_step(const Encoder *e, const Step *step)
 static Z3_ast encode_byte(const Encoder *e, unsigned index)
 {
     Z3_context z = e->z;
-    const Domain *domain = &e->query->domains[index];
-    g_autofree char *name = g_strdup_printf("input_%u", offsets_at(e->query->slice->free, index));
+    const bool *allows = formula_domain(e->formula, index);
+    g_autofree char *name = g_strdup_printf("input_%u", formula_input_offset(e->formula, index));
     Z3_ast byte = Z3_mk_const(z, Z3_mk_string_symbol(z, name), Z3_mk_bv_sort(z, 8)), runs[128];
     unsigned count = 0;
     for (unsigned start = 0, end; start < 256; start = end + 1) {
-        for (end = start; end < 256 && domain->allows[end];)
+        for (end = start; end < 256 && allows[end];)
             end++;
         if (end > start)
             runs[count++] = Z3_mk_and(
                 z, 2,
                 (Z3_ast[]){Z3_mk_bvuge(z, byte, number(z, start, 8)), Z3_mk_bvule(z, byte, number(z, end - 1, 8))});
     }
-    if (domain->count < 256)
+    if (memchr(allows, false, 256))
         Z3_solver_assert(z, e->solver, Z3_mk_or(z, count, runs));
     return byte;
 }
@@ -228,14 +228,13 @@ static bool is_worth_a_name(enum op op)
     return op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_TABLE || op == OP_ITE;
 }
 
-Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const Query *query, enum encoding encoding)
+Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const PackedFormula *formula, enum encoding encoding)
 {
-    const Slice *slice = query->slice;
-    Encoder e = {z, solver, query, g_new0(Z3_ast, slice->steps->len)};
-    for (StepId id = 0; id < slice->steps->len; id++) {
-        const Step *step = slice_step(slice, id);
+    Encoder e = {z, solver, formula, g_new0(Z3_ast, formula->steps)};
+    for (StepId id = 0; id < formula->steps; id++) {
+        const FormulaStep *step = &formula->step[id];
         if (step->op == OP_INPUT || step->op == OP_CONST) {
-            e.terms[id] = step->op == OP_INPUT ? encode_byte(&e, id) : number(z, query->values[id], step->width);
+            e.terms[id] = step->op == OP_INPUT ? encode_byte(&e, id) : number(z, step->bits, step->width);
             continue;
         }
         e.terms[id] = encode_step(&e, step);
@@ -245,8 +244,8 @@ Z3_ast *z3_encode(Z3_context z, Z3_solver solver, const Query *query, enum encod
             e.terms[id] = name;
         }
     }
-    for (unsigned i = 0; i < query->checks->len; i++)
-        Z3_solver_assert(z, solver,
-                         Z3_mk_eq(z, e.terms[query_check(query, i)->left], e.terms[query_check(query, i)->right]));
+    const Check *checks = formula_checks(formula);
+    for (unsigned i = 0; i < formula->checks; i++)
+        Z3_solver_assert(z, solver, Z3_mk_eq(z, e.terms[checks[i].left], e.terms[checks[i].right]));
     return e.terms;
 }

@@ -1,16 +1,23 @@
 #include "engine/solver/methods/z3_solver.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/solver/methods/z3_encoding.h"
+#include "common/spawn/resident_child.h"
+#include "engine/solver/methods/z3_helper.h"
+#include "engine/solver/packed_formula.h"
+
+/* The helper keeps its own time. This is for one that was stopped from outside. */
+#define SILENCE_SECONDS 10
+
+static struct {
+    pid_t pid; /* 0 while there is none */
+    int socket;
+} helper;
 
 static bool fits(const Query *query)
 {
@@ -24,109 +31,75 @@ static bool fits(const Query *query)
     return size <= SOLVER_Z3_MAX_STEPS;
 }
 
-/* The limit on address space comes on top of what the worker had mapped. */
-static void limit_child(double seconds)
+static void *fork_helper(void *unused G_GNUC_UNUSED)
 {
-    g_autofree char *sizes = NULL;
-    g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL);
-    rlim_t mapped = sizes ? g_ascii_strtoull(sizes, NULL, 10) * (rlim_t)getpagesize() : 0;
-    rlim_t memory = mapped + SOLVER_Z3_MAX_MEMORY_BYTES, cpu_seconds = (rlim_t)ceil(seconds) + 1;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_AS, &(struct rlimit){memory, memory});
-    setrlimit(RLIMIT_CPU, &(struct rlimit){cpu_seconds, cpu_seconds});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return NULL;
+    pid_t pid = fork();
+    if (pid == 0)
+        z3_helper_serve(ends[1]);
+    close(ends[1]);
+    helper.pid = MAX(pid, 0);
+    helper.socket = ends[0];
+    if (pid < 0)
+        close(ends[0]);
+    return NULL;
 }
 
-static Z3_solver make_solver(Z3_context z, const Query *query, enum encoding encoding)
+void z3_start_helper(void)
 {
-    static const char *const straight_to_sat[] = {"simplify", "bit-blast", "sat"};
-    Z3_tactic strategy = NULL;
-    bool straight = encoding == ENCODING_NAMED && !query->slice->has_floats;
-    for (size_t i = 0; i < (straight ? G_N_ELEMENTS(straight_to_sat) : 1); i++) {
-        Z3_tactic next = Z3_mk_tactic(z, straight ? straight_to_sat[i] : query->slice->has_floats ? "qffpbv" : "qfbv");
-        Z3_tactic_inc_ref(z, next);
-        strategy = strategy ? Z3_tactic_and_then(z, strategy, next) : next;
-        Z3_tactic_inc_ref(z, strategy);
-    }
-    Z3_solver solver = Z3_mk_solver_from_tactic(z, strategy);
-    Z3_solver_inc_ref(z, solver);
-    return solver;
+    if (!helper.pid)
+        resident_child_start(fork_helper, NULL);
 }
 
-static void keep_script(Z3_context z, Z3_solver solver)
+static void end_helper(void)
 {
-    g_autofree char *name = g_strdup_printf("query-%" G_GINT64_FORMAT "-%d.smt2", g_get_real_time(), getpid());
-    g_autofree char *script = g_strconcat(Z3_solver_to_string(z, solver), "(check-sat)\n(get-model)\n", NULL);
-    g_file_set_contents_full(name, script, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    close(helper.socket);
+    kill(helper.pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(helper.pid, NULL, 0));
+    helper.pid = 0;
 }
 
-static void on_z3_error(Z3_context z G_GNUC_UNUSED, Z3_error_code code G_GNUC_UNUSED)
+static bool send_whole(const void *bytes, size_t size)
 {
-    _exit(1);
+    for (ssize_t sent; size > 0; size -= (size_t)sent, bytes = (const char *)bytes + sent)
+        if ((sent = TEMP_FAILURE_RETRY(send(helper.socket, bytes, size, MSG_NOSIGNAL))) <= 0)
+            return false;
+    return true;
 }
 
-/* Making a context takes longer than most queries, so each child inherits an unused one. */
-static Z3_context fresh_context(void)
+/* `reply` has room for the verdict and the free bytes, which come in one piece. */
+static bool exchange(const Z3Request *request, const PackedFormula *formula, uint8_t *reply)
 {
-    static Z3_context context;
-    if (!context) {
-        Z3_config config = Z3_mk_config();
-        context = Z3_mk_context(config);
-        Z3_del_config(config);
-        Z3_set_error_handler(context, on_z3_error);
-    }
-    return context;
-}
-
-/* Writes the verdict, then the free bytes. */
-G_NORETURN static void answer(Z3_context z, const Query *query, enum encoding encoding, const Z3Options *options,
-                              int out)
-{
-    bool in_directory = options->directory && chdir(options->directory) == 0;
-    Z3_solver solver = make_solver(z, query, encoding);
-    Z3_ast *terms = z3_encode(z, solver, query, encoding);
-    if (options->keep_scripts && in_directory)
-        keep_script(z, solver);
-    Z3_lbool result = Z3_solver_check(z, solver);
-    uint8_t *reply = g_malloc0(query->count + 1);
-    reply[0] = result == Z3_L_TRUE ? VERDICT_FOUND : result == Z3_L_FALSE ? VERDICT_IMPOSSIBLE : VERDICT_UNKNOWN;
-    if (result == Z3_L_TRUE) {
-        Z3_model model = Z3_solver_get_model(z, solver);
-        Z3_model_inc_ref(z, model);
-        for (unsigned i = 0; i < query->count; i++) {
-            Z3_ast value;
-            unsigned byte = 0;
-            if (Z3_model_eval(z, model, terms[i], true, &value))
-                Z3_get_numeral_uint(z, value, &byte);
-            reply[i + 1] = (uint8_t)byte;
-        }
-    }
-    _exit(write(out, reply, query->count + 1) > 0 ? 0 : 1);
+    struct pollfd ready = {.fd = helper.socket, .events = POLLIN};
+    int milliseconds = (int)MIN((request->seconds + SILENCE_SECONDS) * 1000, G_MAXINT);
+    if (!send_whole(request, sizeof *request) || !send_whole(formula, formula->size) ||
+        TEMP_FAILURE_RETRY(poll(&ready, 1, milliseconds)) <= 0)
+        return false;
+    ssize_t size = read(helper.socket, reply, 1 + formula->variables);
+    return size == (reply[0] == VERDICT_FOUND ? 1 + formula->variables : 1);
 }
 
 enum verdict solve_by_z3(Query *query, enum encoding encoding, double seconds, const Z3Options *options)
 {
-    int channel[2];
-    if (seconds <= 0 || !fits(query) || pipe2(channel, O_CLOEXEC) != 0)
+    if (seconds <= 0 || !fits(query))
         return VERDICT_UNKNOWN;
-    Z3_context z = fresh_context();
-    pid_t child = fork();
-    if (child == 0) {
-        limit_child(seconds);
-        answer(z, query, encoding, options, channel[1]);
+    z3_start_helper();
+    if (!helper.pid)
+        return VERDICT_UNKNOWN;
+    g_autofree PackedFormula *formula = formula_pack(query);
+    Z3Request request = {formula->size, seconds, encoding, options->keep_scripts, ""};
+    g_strlcpy(request.directory, options->directory ? options->directory : "", sizeof request.directory);
+    g_autofree uint8_t *reply = g_malloc0(1 + query->count);
+    if (!exchange(&request, formula, reply)) {
+        end_helper();
+        return VERDICT_UNKNOWN;
     }
-    close(channel[1]);
-    g_autofree uint8_t *reply = g_malloc0(query->count + 1);
-    struct pollfd ready = {.fd = channel[0], .events = POLLIN};
-    bool answered = child > 0 && TEMP_FAILURE_RETRY(poll(&ready, 1, (int)MIN(seconds * 1000, G_MAXINT))) > 0 &&
-                    read(channel[0], reply, query->count + 1) == (ssize_t)query->count + 1;
-    close(channel[0]);
-    if (child > 0) {
-        kill(child, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    }
-    for (unsigned i = 0; answered && i < query->count; i++)
+    if (reply[0] != VERDICT_FOUND)
+        return reply[0];
+    for (unsigned i = 0; i < query->count; i++)
         query->values[i] = reply[i + 1];
     /* Z3 leaves NaNs and conversions out of range open, so its answer is checked like any other. */
-    return !answered || (reply[0] == VERDICT_FOUND && !query_holds(query)) ? VERDICT_UNKNOWN : reply[0];
+    return query_holds(query) ? VERDICT_FOUND : VERDICT_UNKNOWN;
 }

@@ -1,4 +1,4 @@
-#include "engine/search/quick/resident_child.h"
+#include "common/spawn/resident_child.h"
 
 #include <signal.h>
 
