@@ -114,7 +114,7 @@ def test_install(host):
 
 
 def test_gate_is_solved(host):
-    arena(host, "demo", DEMO)
+    arena(host, "demo", DEMO + "settings: {QUICK_PASS: 'no'}\n")  # it would leave the solver's unit nothing to do
     host.write("/etc/credstore/aafl.LLM_API_KEY", KEY, 0o600)
     host.ok("aafl check demo; systemctl start aafl@demo")
     assert running(host) == set(DEMO_UNITS)
@@ -277,7 +277,7 @@ def test_joining_another_users_campaign(host, user, home):
     )
     host.await_(lambda: host.run(f"test -s {out}/default/fuzzer_stats").returncode == 0, "afl-fuzz")
     project, fuzzer = f"of-{user}", pids(host, f"campaign-{user}")
-    arena(host, project, f"attach: {{output: {out}, stall_time: 2s}}\nmodel: off\n")
+    arena(host, project, f"attach: {{output: {out}, stall_time: 2s}}\nmodel: off\nsettings: {{QUICK_PASS: 'no'}}\n")
     assert host.run(f"systemctl start aafl@{project}").returncode != 0
     assert f"aafl grant {project}" in host.show(f"aafl@{project}", "StatusText")
 

@@ -16,10 +16,10 @@ from support import wait_for
 class Ordeal:
     """Each round feeds a gate, strikes while it is being worked, feeds another, and waits for both to fall."""
 
-    def __init__(self, network, gates, seed=0):
+    def __init__(self, network, gates, seed=0, quick_pass="no"):
         self.network, self.gates, self.random = network, gates, random.Random(seed)
         self.start_solver()
-        self.command = self.gates.fuzz()
+        self.command = self.gates.fuzz(quick_pass=quick_pass)
         self.fuzzer = self.await_part("afl-fuzz")
         self.await_part("aafl-solverd")
         self.seen = []  # every solution that the database has had
@@ -113,7 +113,7 @@ class Ordeal:
         return resumed
 
     def note_solutions(self):
-        solutions = self.sql("SELECT number, input_hash FROM aafl.solutions ORDER BY number").split()
+        solutions = self.sql("SELECT number, input_hash FROM aafl.solutions WHERE number >= 0 ORDER BY number").split()
         assert solutions[: len(self.seen)] == self.seen, "the database lost a solution"
         self.seen = solutions
 

@@ -231,12 +231,12 @@ class Turnstiles:
             afl-clang-fast -DPROGRAM ../turnstiles.c lib/libgates.so.1 -Wl,-rpath,'$ORIGIN/lib' -o program""",
                  env={"AFL_QUIET": "1", "AFL_DONT_OPTIMIZE": "1"})
 
-    def fuzz(self, data="keys"):
-        """Returns once the campaign is at work."""
+    def fuzz(self, data="keys", quick_pass="no"):
+        """Returns once the campaign is at work. The quick pass would leave no gate for a solver."""
         log = self.host.log
         log.touch()
         before = self.host.said().count("with 1 fuzzer")
-        variables = {"TARGET_DATA_FILES": data, "STALL_POLL_INTERVAL": "0.25"}
+        variables = {"TARGET_DATA_FILES": data, "STALL_POLL_INTERVAL": "0.25", "QUICK_PASS": quick_pass}
         command = self.host.start("aafl", "fuzz", "-i", "seeds", "-o", "out", "-j", "1", "--stall-time", "0.5s",
                                   "--afl-args", "-t 5000", "--", "current/program", env=variables)
         wait_for(lambda: command.poll() is not None or self.host.said().count("with 1 fuzzer") > before, "aafl fuzz")

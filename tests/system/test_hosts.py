@@ -60,8 +60,9 @@ def test_a_solver_claims_only_what_it_can_run(network, gates):
         assert process.wait(timeout=60) == 0
 
 
-def test_faults_lose_nothing(network, gates):
-    ordeal = Ordeal(network, gates)
+@pytest.mark.parametrize("quick_pass", ["no", "yes"])
+def test_faults_lose_nothing(network, gates, quick_pass):
+    ordeal = Ordeal(network, gates, quick_pass=quick_pass)
     for fault in "kill -9 aafl-stalld", "kill -9 PostgreSQL", "the solver's disk full":
         ordeal.round(fault, seconds=1)
     assert ordeal.finish() >= gates.fed
