@@ -9,6 +9,7 @@ libaafl_a_SOURCES += \
 	src/campaign/afl/afl_arguments.c src/campaign/afl/afl_arguments.h \
 	src/campaign/afl/afl_console.c src/campaign/afl/afl_console.h \
 	src/campaign/afl/afl_crashes.c src/campaign/afl/afl_crashes.h \
+	src/campaign/afl/afl_dictionary.c src/campaign/afl/afl_dictionary.h \
 	src/campaign/afl/afl_file.c src/campaign/afl/afl_file.h \
 	src/campaign/afl/afl_findings.c src/campaign/afl/afl_findings.h \
 	src/campaign/afl/afl_instance.c src/campaign/afl/afl_instance.h \

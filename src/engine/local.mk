@@ -131,6 +131,7 @@ libengine_a_SOURCES += \
 	src/engine/search/tactics/tactic_table.c src/engine/search/tactics/tactic_table.h \
 	src/engine/search/tactics/tactics.h \
 	src/engine/search/tactics/variants.c \
+	src/engine/search/tactics/wanted_words.c src/engine/search/tactics/wanted_words.h \
 	src/engine/search/tactics/whole_word.c
 
 libengine_a_SOURCES += \

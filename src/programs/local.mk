@@ -106,6 +106,7 @@ aafl_mutator_so_SOURCES = \
 	src/campaign/mutator/mutator_protocol.h \
 	src/campaign/mutator/poll_interval.h \
 	src/campaign/mutator/solution_inbox.c src/campaign/mutator/solution_inbox.h \
+	src/campaign/mutator/token_stage.c src/campaign/mutator/token_stage.h \
 	src/programs/aafl-mutator/mutator_hooks.c
 aafl_mutator_so_LDADD =
 aafl_mutator_so_CFLAGS = $(module_cflags)

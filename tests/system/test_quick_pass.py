@@ -93,6 +93,17 @@ def test_a_campaign_solves_from_its_start_and_counts_its_work(aafl, compile_c):
     assert sum(method["edges"] for method in counts["methods"].values()) >= 3
 
 
+def test_wanted_words_become_a_dictionary(aafl, compile_c, workdir):
+    program = build(compile_c)
+    campaign = Campaign(aafl, "fuzz", "-i", write_seeds(workdir, SEED), "--stall-time", "1h", "--", program, env=ON)
+    dictionary = workdir / "out/aafl/dictionary"
+    wanted = {'"alpha"', '"delta-wing"', '"foxglove"', r'"\x07\xb1\x22Z"'}
+    campaign.wait(lambda: dictionary.exists() and wanted <= set(dictionary.read_text().splitlines()), "the tokens")
+    campaign.stop()
+    lines = dictionary.read_text().splitlines()
+    assert len(lines) == len(set(lines))
+
+
 def test_the_setting_turns_it_off(aafl, compile_c, workdir):
     campaign = fuzz(aafl, build_gates(compile_c), env={"QUICK_PASS": "no"})
     campaign.wait_for_events("survey")

@@ -1,5 +1,6 @@
 #include "campaign/discovery/quick_worker.h"
 
+#include "campaign/afl/afl_dictionary.h"
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/files.h"
@@ -26,6 +27,7 @@ struct QuickWorker {
     Job *job;
     GHashTable *cursors; /* by Instance */
     GQueue unstored;     /* of json_object: solutions */
+    AflDictionary *dictionary;
     bool in_turn, has_work;
     bool unsuited; /* the target has no fork server */
     bool has_begun;
@@ -43,7 +45,8 @@ static void stop(QuickWorker *worker)
 QuickWorker *quick_worker_new(const CampaignContext *context, LoopFunc on_settled, void *data)
 {
     QuickWorker *worker = g_new(QuickWorker, 1);
-    *worker = (QuickWorker){context, on_settled, data, .cursors = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *worker = (QuickWorker){context, on_settled, data, .cursors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            .dictionary = afl_dictionary_open(context->plan->output)};
     return worker;
 }
 
@@ -53,6 +56,7 @@ void quick_worker_free(QuickWorker *worker)
         return;
     stop(worker);
     g_hash_table_unref(worker->cursors);
+    afl_dictionary_free(worker->dictionary);
     for (json_object *solution; (solution = g_queue_pop_head(&worker->unstored));)
         json_object_put(solution);
     g_free(worker);
@@ -99,11 +103,24 @@ bool quick_worker_store(QuickWorker *worker, GError **error)
     return true;
 }
 
+static void add_tokens(QuickWorker *worker, json_object *turn)
+{
+    g_auto(GStrv) tokens = json_texts(turn, "tokens");
+    for (char **token = tokens; *token; token++) {
+        size_t size = 0;
+        g_autofree uint8_t *bytes = g_base64_decode(*token, &size);
+        afl_dictionary_add(worker->dictionary, bytes, size);
+    }
+    /* The next turn tries again, and the delivery of solutions reports a full disk. */
+    afl_dictionary_save(worker->dictionary, NULL);
+}
+
 static void end_turn(QuickWorker *worker, json_object *turn)
 {
     const CampaignContext *context = worker->context;
     worker->in_turn = false;
     worker->has_work = json_flag(turn, "has_work");
+    add_tokens(worker, turn);
     /* The campaign's own steps report a database that stays away. */
     if (worker->unstored.length == 0)
         store_work_counts_add(context->store, context->id, turn, NULL);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "campaign/afl/afl_dictionary.h"
 #include "campaign/afl/afl_peer.h"
 #include "campaign/afl/afl_receipts.h"
 #include "campaign/mutator/mutator_protocol.h"
@@ -92,7 +93,8 @@ static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *in
             g_string_append_printf(list, "%s;", *library);
     set_variable(command, "AFL_CUSTOM_MUTATOR_LIBRARY", g_string_append(list, module)->str);
 
-    g_autofree char *queue = afl_peer_queue(plan->parent_output ? plan->parent_output : plan->output),
+    const char *output = plan->parent_output ? plan->parent_output : plan->output;
+    g_autofree char *queue = afl_peer_queue(output), *dictionary = afl_dictionary_path(output),
                     *receipts = afl_receipts_path(instance);
     g_autofree char *first = g_strdup_printf("%" G_GINT64_FORMAT, afl_receipts_next_number(instance));
     g_autofree char *pause_file = fuzzer_pause_file(instance);
@@ -100,6 +102,8 @@ static bool add_mutator(FuzzerCommand *command, const Plan *plan, const char *in
     set_variable(command, MUTATOR_ENV_QUEUE, queue);
     set_variable(command, MUTATOR_ENV_RECEIPTS, receipts);
     set_variable(command, MUTATOR_ENV_FIRST, first);
+    if (!g_environ_getenv(plan->env, "AFL_CUSTOM_MUTATOR_ONLY"))
+        set_variable(command, MUTATOR_ENV_DICTIONARY, dictionary);
     int version = plan_afl_version(plan);
     if (version >= FIRST_VERSION_EXCHANGING_BUFFERS && version < FIRST_VERSION_WITH_POST_RUN)
         set_variable(command, MUTATOR_ENV_HAVOC_ONLY, "1");

@@ -1,6 +1,6 @@
 /*
- * A custom mutator that mutates nothing: it runs each solution in place of one of afl-fuzz's own test cases. It has no
- * hook that draws a random number or adds a stage, so until a solution comes, afl-fuzz runs what it would run alone.
+ * A custom mutator that runs each solution in place of one of afl-fuzz's own test cases, and adds a stage for aafl's
+ * dictionary. Until a solution or a token comes, afl-fuzz runs what it would run alone.
  */
 #include <stdint.h>
 #include <stdlib.h>
@@ -12,6 +12,7 @@
 #include "campaign/mutator/mutator_protocol.h"
 #include "campaign/mutator/poll_interval.h"
 #include "campaign/mutator/solution_inbox.h"
+#include "campaign/mutator/token_stage.h"
 
 #define HOOK __attribute__((visibility("default")))
 
@@ -21,6 +22,7 @@
 typedef struct {
     Inbox *inbox;
     FuzzerState *state;
+    TokenStage *tokens;
     Stages stages;
     int64_t trim_deadline_ms; /* 0 unless a solution is waiting for the end of trimming */
 } Mutator;
@@ -29,14 +31,17 @@ HOOK Mutator *afl_custom_init(void *afl, unsigned seed);
 HOOK void afl_custom_deinit(Mutator *mutator);
 HOOK uint8_t afl_custom_queue_get(Mutator *mutator, const char *path);
 HOOK uint8_t afl_custom_queue_new_entry(Mutator *mutator, const char *path, const char *parent);
+HOOK uint32_t afl_custom_fuzz_count(Mutator *mutator, const uint8_t *input, size_t size);
+HOOK size_t afl_custom_fuzz(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output, const uint8_t *other,
+                            size_t other_size, size_t most);
 HOOK size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output);
 HOOK void afl_custom_post_run(Mutator *mutator);
 
 Mutator *afl_custom_init(void *afl, unsigned seed)
 {
-    (void)seed;
     Mutator *mutator = calloc(1, sizeof *mutator);
-    if (!mutator || !(mutator->inbox = inbox_open()) || !(mutator->state = state_open(afl)))
+    if (!mutator || !(mutator->inbox = inbox_open()) || !(mutator->state = state_open(afl)) ||
+        !(mutator->tokens = token_stage_open(seed)))
         abort(); /* afl-fuzz would go on to call the hooks with NULL */
     mutator->stages.havoc_only = getenv(MUTATOR_ENV_HAVOC_ONLY) != NULL;
     return mutator;
@@ -46,6 +51,7 @@ void afl_custom_deinit(Mutator *mutator)
 {
     state_close(mutator->state);
     inbox_close(mutator->inbox);
+    free(mutator->tokens);
     free(mutator);
 }
 
@@ -61,7 +67,21 @@ uint8_t afl_custom_queue_new_entry(Mutator *mutator, const char *path, const cha
     (void)parent;
     const char *slash = strrchr(path, '/');
     inbox_acknowledge(mutator->inbox, slash ? slash + 1 : path);
+    token_stage_note_find(mutator->tokens);
     return 0;
+}
+
+uint32_t afl_custom_fuzz_count(Mutator *mutator, const uint8_t *input, size_t size)
+{
+    (void)input, (void)size;
+    return token_stage_count(mutator->tokens);
+}
+
+size_t afl_custom_fuzz(Mutator *mutator, uint8_t *input, size_t size, uint8_t **output, const uint8_t *other,
+                       size_t other_size, size_t most)
+{
+    (void)other, (void)other_size;
+    return token_stage_mutate(mutator->tokens, input, size, most, output);
 }
 
 /*
@@ -81,6 +101,7 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
 {
     const char *stage = state_stage(mutator->state);
     inbox_acknowledge(mutator->inbox, ""); /* had the last solution been queued, it would be by now */
+    token_stage_note_run(mutator->tokens);
     /* Calibration is short, and a pause in it would count as the entry's own time. */
     if (pause_is_requested() && !stage_is_calibration(stage))
         fuzzer_pause(mutator->inbox);

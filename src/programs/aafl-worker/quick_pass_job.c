@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "common/base/duration.h"
+#include "common/base/lists.h"
 #include "engine/search/quick/quick_pass.h"
 #include "programs/aafl-worker/worker_job.h"
 
@@ -33,12 +34,15 @@ static Trace *trace_input(GBytes *input, const char *path, void *data)
     return trace;
 }
 
+static char *to_base64(GBytes *content)
+{
+    return g_base64_encode(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+}
+
 /* The input goes to the database, and has no path here. */
 static char *on_gain(const QuickGain *gain, void *data G_GNUC_UNUSED)
 {
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(gain->input, &size);
-    g_autofree char *content = g_base64_encode(bytes, size);
+    g_autofree char *content = to_base64(gain->input);
     json_object *solution = json_object_new_object();
     json_set_text(solution, "content", content);
     json_set_text(solution, "method", gain->method);
@@ -49,7 +53,7 @@ static char *on_gain(const QuickGain *gain, void *data G_GNUC_UNUSED)
     return g_strdup("");
 }
 
-static json_object *state_to_json(const QuickPass *pass, bool has_work)
+static json_object *state_to_json(QuickPass *pass, bool has_work)
 {
     QuickPassState state = quick_pass_state(pass);
     json_object *result = json_object_new_object();
@@ -57,6 +61,11 @@ static json_object *state_to_json(const QuickPass *pass, bool has_work)
     json_set_integer(result, "waiting", state.waiting);
     json_set_integer(result, "branches", (int64_t)state.branches);
     json_set_integer(result, "candidates", (int64_t)state.candidates);
+    g_autoptr(GPtrArray) tokens = quick_pass_take_tokens(pass);
+    each_of (GBytes, token, tokens) {
+        g_autofree char *text = to_base64(token);
+        json_append_text(json_list(result, "tokens"), text);
+    }
     return result;
 }
 

@@ -43,6 +43,8 @@ static void read_record(const unsigned char *record)
     memcpy(&number, record + WORD_BYTES, sizeof number);
     if (found == 3 && number * multiplier == 0x12345678)
         puts("number");
+    if (number == 0x5a22b107)
+        sink++;
 #ifdef FAULTY
     if (found == 4)
         abort();

@@ -2,8 +2,9 @@
 
 #include "common/base/duration.h"
 #include "engine/search/tactics/tactic_table.h"
+#include "engine/search/tactics/wanted_words.h"
 
-enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, LARGEST_COUNT = 4096 };
+enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, LARGEST_COUNT = 4096, MAX_TOKENS = 4096 };
 /* What one branch may cost without a gain: this, and this share of the time that all traces have taken. */
 #define VAIN_SECONDS 0.001
 #define VAIN_SHARE 0.0005
@@ -19,6 +20,7 @@ Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, void 
                      .showings = g_hash_table_new(NULL, NULL),
                      .random = g_rand_new_with_seed(RANDOM_SEED),
                      .vain_seconds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     .tokens = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
                      .shown = g_hash_table_new(NULL, NULL)};
     return sweep;
 }
@@ -36,6 +38,7 @@ void sweep_free(Sweep *sweep)
     g_hash_table_unref(sweep->showings);
     g_hash_table_unref(sweep->shown);
     g_hash_table_unref(sweep->vain_seconds);
+    g_hash_table_unref(sweep->tokens);
     g_rand_free(sweep->random);
     g_free(sweep);
 }
@@ -121,6 +124,10 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
         return;
     sweep->branches++;
     sweep->destination = destination;
+    GBytes *token =
+        word && g_hash_table_size(sweep->tokens) < MAX_TOKENS ? wanted_token(trace, sweep->index, destination) : NULL;
+    if (token)
+        g_hash_table_add(sweep->tokens, token);
     double started = seconds_now();
     TacticInput input = {.attempt.negation = {sweep->engine, trace, sweep->index, destination, sweep->path,
                                               .budget = engine_budget(sweep->engine, EFFORT_SWEEP, trace),

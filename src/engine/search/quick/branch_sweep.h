@@ -16,7 +16,8 @@ typedef struct {
     GHashTable *vain_seconds; /* Place -> the time that its branch has taken since it last gained */
     double tracing_seconds;
     GRand *random;
-    uint64_t branches; /* that were tried */
+    uint64_t branches;  /* that were tried */
+    GHashTable *tokens; /* of GBytes: the keywords and magic numbers that were wanted, until someone takes them */
 
     /* These belong to the present trace. */
     Trace *trace;

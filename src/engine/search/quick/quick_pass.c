@@ -272,6 +272,16 @@ bool quick_pass_step(QuickPass *pass, double deadline)
     return true;
 }
 
+GPtrArray *quick_pass_take_tokens(QuickPass *pass)
+{
+    GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, pass->sweep->tokens);
+    for (gpointer token; g_hash_table_iter_next(&iterator, &token, NULL); g_hash_table_iter_steal(&iterator))
+        g_ptr_array_add(tokens, token);
+    return tokens;
+}
+
 QuickPassState quick_pass_state(const QuickPass *pass)
 {
     unsigned waiting = pass->offered->len + input_queue_length(pass->queue);

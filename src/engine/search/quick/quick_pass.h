@@ -45,6 +45,9 @@ unsigned quick_pass_adopt(QuickPass *pass, GBytes *input, const char *path);
 /* Does one piece of work, which ends soon after the deadline. Returns false if there was none. */
 bool quick_pass_step(QuickPass *pass, double deadline);
 
+/* An array that owns its GBytes: the keywords and magic numbers that branches have wanted since the last call. */
+GPtrArray *quick_pass_take_tokens(QuickPass *pass);
+
 typedef struct {
     bool sweeps;      /* the target has a fork server */
     unsigned waiting; /* inputs that have not been traced */
