@@ -104,8 +104,10 @@ def test_solution_arrives_during_the_first_cmplog_stage(aafl, compile_c):
     assert fuzzer.stop()["stability"] == "100.00%"
 
 
-def test_growing_solutions_free_no_buffer_that_cmplog_holds(aafl, compile_c):
+def test_growing_solutions_free_no_buffer_that_cmplog_holds(aafl, compile_c, workdir):
     program = build_gates(compile_c, "-DSLOW", "-DPARITY", env=CMPLOG)
+    for number in range(8):  # afl-fuzz starts with a long calibration
+        (write_seeds(workdir) / str(number)).write_bytes(LARGE_SEED[: 201 + number])
     # Each large block is then a mapping of its own, so that any use of a freed one is fatal.
     env = {"MALLOC_MMAP_THRESHOLD_": "128", "MALLOC_TOP_PAD_": "0", **frameshift_off()}
     fuzzer = Fuzzer(aafl, program, "-M", "default", "-c", program, "-l", "2AT", seed=LARGE_SEED[:200], env=env)

@@ -21,7 +21,7 @@ bool stage_is_calibration(const char *stage)
     return stage && strcmp(stage, "calibration") == 0;
 }
 
-bool stage_is_trimming(const char *stage)
+static bool stage_is_trimming(const char *stage)
 {
     return stage && strncmp(stage, "trim ", strlen("trim ")) == 0;
 }

@@ -19,8 +19,6 @@ typedef struct {
 } Stages;
 
 bool stage_is_calibration(const char *stage);
-/* Only afl-fuzz's own, and not a custom mutator's. */
-bool stage_is_trimming(const char *stage);
 
 enum chance {
     CHANCE_LATER,

@@ -11,7 +11,7 @@
 #define FIRST_STAGE "init"
 
 enum { MAIN, SCRATCH };
-enum { MAX_PROBES = 16 }; /* older releases exchange nothing */
+enum { MAX_PROBES = 2 }; /* some releases exchange nothing */
 
 struct FuzzerState {
     void **words, **earlier; /* afl-fuzz's state; and a copy from before the run, until `buffers` is found */
@@ -70,11 +70,11 @@ static void exchange_with_spares(FuzzerState *state)
     state->lending = !state->lending;
 }
 
-void *state_probe(FuzzerState *state, void *input, size_t size)
+void *state_probe(FuzzerState *state, const void *input, size_t size)
 {
     void *copy = !state->buffers && state->probes < MAX_PROBES && size > 0 ? malloc(size) : NULL;
     if (!copy)
-        return input;
+        return NULL;
     memcpy(copy, input, size);
     memcpy(state->earlier, state->words, state->count * sizeof(void *));
     state->probing = true;

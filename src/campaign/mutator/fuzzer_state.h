@@ -21,9 +21,9 @@ const char *state_stage(const FuzzerState *state);
  * it with its main one. Stages other than havoc hold on to either, and would go on to use one that is overwritten or
  * freed. So a solution runs with two spare buffers in their place.
  *
- * The two are found by that exchange. For the first few runs this returns a copy of the input, to be run in its place;
- * after that, the input itself.
+ * The two are found by that exchange. Before the first solution, this returns a copy of the input to be run in its
+ * place; after that, NULL. Call it only where a solution could run, since calibration undoes the exchange.
  */
-void *state_probe(FuzzerState *state, void *input, size_t size);
+void *state_probe(FuzzerState *state, const void *input, size_t size);
 void state_before_solution(FuzzerState *state);
 void state_after_run(FuzzerState *state);

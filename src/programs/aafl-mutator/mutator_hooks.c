@@ -108,11 +108,11 @@ size_t afl_custom_post_process(Mutator *mutator, uint8_t *input, size_t size, ui
 
     bool waiting = inbox_has_solution(mutator->inbox);
     enum chance chance = stages_judge_run(&mutator->stages, stage, __builtin_return_address(0), waiting);
-    uint8_t *solution = chance == CHANCE_NOW ? inbox_take(mutator->inbox, &size) : NULL;
+    uint8_t *probe = chance == CHANCE_NOW ? state_probe(mutator->state, input, size) : NULL;
+    uint8_t *solution = chance == CHANCE_NOW && !probe ? inbox_take(mutator->inbox, &size) : NULL;
     if (solution)
         state_before_solution(mutator->state);
-    /* Trimming writes its test cases in another way, which exchanges no buffers. */
-    *output = solution ? solution : stage_is_trimming(stage) ? input : state_probe(mutator->state, input, size);
+    *output = solution ? solution : probe ? probe : input;
     return must_hurry(mutator, chance) && size > 0 ? 1 : size;
 }
 
