@@ -59,6 +59,7 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/campaign/observe/build_watch.c src/campaign/observe/build_watch.h \
 	src/campaign/observe/edge_gains.c src/campaign/observe/edge_gains.h \
+	src/campaign/observe/queue_cursors.c src/campaign/observe/queue_cursors.h \
 	src/campaign/observe/queue_observer.c src/campaign/observe/queue_observer.h \
 	src/campaign/observe/stall_clock.c src/campaign/observe/stall_clock.h
 

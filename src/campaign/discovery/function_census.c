@@ -1,8 +1,7 @@
 #include "campaign/discovery/function_census.h"
 
+#include "campaign/observe/queue_cursors.h"
 #include "common/base/duration.h"
-#include "common/base/files.h"
-#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
 #include "db/tables/store_history.h"
@@ -14,13 +13,9 @@
 #define LONGEST_FINISH_SECONDS 4.0
 #define MOST_FAILURES 3
 
-typedef struct {
-    unsigned epoch, next;
-} Cursor;
-
 struct Census {
     const CampaignContext *context;
-    GHashTable *cursors;  /* by Instance */
+    GHashTable *cursors;  /* in the queues */
     GQueue waiting;       /* paths */
     json_object *modules; /* the modules that earlier jobs saw */
     int64_t replayed;
@@ -33,8 +28,7 @@ struct Census {
 Census *census_new(const CampaignContext *context)
 {
     Census *census = g_new(Census, 1);
-    *census =
-        (Census){context, g_hash_table_new_full(NULL, NULL, NULL, g_free), .not_before = seconds_now() + FIRST_SECONDS};
+    *census = (Census){context, queue_cursors_new(), .not_before = seconds_now() + FIRST_SECONDS};
     return census;
 }
 
@@ -60,18 +54,9 @@ void census_free(Census *census)
 /* An input that enters a new function has a new edge. */
 static void collect(Census *census)
 {
-    each_of (const Instance, instance, census->context->observer->instances) {
-        const AflQueue *queue = instance->queue;
-        Cursor *cursor = g_hash_table_lookup(census->cursors, instance);
-        if (!cursor || cursor->epoch != queue->epoch)
-            g_hash_table_insert(census->cursors, (void *)instance,
-                                cursor = g_memdup2(&(Cursor){queue->epoch, 0}, sizeof(Cursor)));
-        for (; cursor->next < queue->entries->len; cursor->next++) {
-            const AflEntry *entry = queue->entries->pdata[cursor->next];
-            if (afl_entry_may_add_edges(entry) && !observer_is_internal_import(census->context->observer, entry))
-                g_queue_push_tail(&census->waiting, path_join(queue->path, entry->name));
-        }
-    }
+    g_auto(GStrv) paths = queue_cursors_advance(census->cursors, census->context->observer, afl_entry_may_add_edges);
+    for (char **path = paths; *path; path++)
+        g_queue_push_tail(&census->waiting, g_strdup(*path));
 }
 
 static json_object *next_request(const Census *census)

@@ -1,10 +1,9 @@
 #include "campaign/discovery/quick_worker.h"
 
 #include "campaign/afl/afl_dictionary.h"
+#include "campaign/observe/queue_cursors.h"
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
-#include "common/base/files.h"
-#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
 #include "db/tables/store_solutions.h"
@@ -15,17 +14,12 @@
 #define BEGINNING_SECONDS 2.0
 #define RESTART_BACKOFF ((BackoffRule){.first_seconds = 1, .longest_seconds = 600, .growth = 4})
 
-/* How much of an instance's queue the worker has been given. */
-typedef struct {
-    unsigned epoch, count;
-} Cursor;
-
 struct QuickWorker {
     const CampaignContext *context;
     LoopFunc on_settled;
     void *data;
     Job *job;
-    GHashTable *cursors; /* by Instance */
+    GHashTable *cursors; /* in the queues */
     GQueue unstored;     /* of json_object: solutions */
     AflDictionary *dictionary;
     bool in_turn, has_work;
@@ -45,7 +39,7 @@ static void stop(QuickWorker *worker)
 QuickWorker *quick_worker_new(const CampaignContext *context, LoopFunc on_settled, void *data)
 {
     QuickWorker *worker = g_new(QuickWorker, 1);
-    *worker = (QuickWorker){context, on_settled, data, .cursors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *worker = (QuickWorker){context, on_settled, data, .cursors = queue_cursors_new(),
                             .dictionary = afl_dictionary_open(context->plan->output)};
     return worker;
 }
@@ -161,38 +155,10 @@ static void on_end(G_GNUC_UNUSED json_object *done, const GError *error, void *d
     worker->context->wake(worker->context->wake_data);
 }
 
-static Cursor *cursor_of(QuickWorker *worker, const Instance *instance)
-{
-    Cursor *cursor = g_hash_table_lookup(worker->cursors, instance);
-    if (!cursor)
-        g_hash_table_insert(worker->cursors, (void *)instance, cursor = g_new0(Cursor, 1));
-    if (cursor->epoch != instance->queue->epoch)
-        *cursor = (Cursor){instance->queue->epoch, 0};
-    return cursor;
-}
-
-static char **take_new_entries(QuickWorker *worker)
-{
-    const Observer *observer = worker->context->observer;
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    each_of (const Instance, instance, observer->instances) {
-        const AflQueue *queue = instance->queue;
-        for (Cursor *cursor = cursor_of(worker, instance); cursor->count < queue->entries->len; cursor->count++) {
-            const AflEntry *entry = queue->entries->pdata[cursor->count];
-            g_autofree char *path = path_join(queue->path, entry->name);
-            if (!observer_is_internal_import(observer, entry))
-                g_strv_builder_add(paths, path);
-        }
-    }
-    return g_strv_builder_end(paths);
-}
-
 static Demand demand(void *data)
 {
     QuickWorker *worker = data;
-    bool has_work = worker->has_work;
-    each_of (const Instance, instance, worker->context->observer->instances)
-        has_work |= cursor_of(worker, instance)->count < instance->queue->entries->len;
+    bool has_work = worker->has_work || queue_cursors_are_behind(worker->cursors, worker->context->observer);
     bool may_work = is_wanted(worker) && worker->unstored.length == 0 && seconds_now() >= worker->restart_at;
     return (Demand){worker->in_turn || (has_work && may_work), worker->in_turn, .urgent = !worker->has_begun};
 }
@@ -221,7 +187,7 @@ static void grant(void *data, int cores)
         on_end(NULL, error, worker);
         return;
     }
-    g_auto(GStrv) inputs = take_new_entries(worker);
+    g_auto(GStrv) inputs = queue_cursors_advance(worker->cursors, worker->context->observer, NULL);
     g_autoptr(json_object) turn = json_object_new_object();
     json_set_texts(turn, "inputs", inputs);
     json_set_number(turn, "seconds", SHARES_SLICE_SECONDS);
