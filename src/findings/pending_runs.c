@@ -117,16 +117,13 @@ FailedRun *failed_run_new(GBytes *input, const json_object *note)
 json_object *failed_run_to_json(const FailedRun *run)
 {
     json_object *json = failed_run_note(run);
-    g_autofree char *content = g_base64_encode(g_bytes_get_data(run->input, NULL), g_bytes_get_size(run->input));
-    json_set_text(json, "content", content);
+    json_object_object_add(json, "content", json_from_bytes(run->input));
     return json;
 }
 
 FailedRun *failed_run_from_json(const json_object *json)
 {
-    size_t size = 0;
-    guchar *bytes = g_base64_decode(json_text(json, "content") ? json_text(json, "content") : "", &size);
-    return failed_run_new(g_bytes_new_take(bytes, size), json);
+    return failed_run_new(json_to_bytes(json_member(json, "content")), json);
 }
 
 void failed_run_free(FailedRun *run)

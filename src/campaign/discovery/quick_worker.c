@@ -85,9 +85,7 @@ bool quick_worker_store(QuickWorker *worker, GError **error)
 {
     const CampaignContext *context = worker->context;
     for (json_object *solution; (solution = g_queue_peek_head(&worker->unstored));) {
-        size_t size = 0;
-        uint8_t *bytes = g_base64_decode(json_text(solution, "content"), &size);
-        g_autoptr(GBytes) content = g_bytes_new_take(bytes, size);
+        g_autoptr(GBytes) content = json_to_bytes(json_member(solution, "content"));
         g_autoptr(Blocker) blocker = blocker_from_json(json_member(solution, "blocker"));
         if (!store_quick_solution_add(context->store, context->id, blocker, json_text(solution, "method"),
                                       json_text(solution, "example"), content, error))
@@ -99,11 +97,9 @@ bool quick_worker_store(QuickWorker *worker, GError **error)
 
 static void add_tokens(QuickWorker *worker, json_object *turn)
 {
-    g_auto(GStrv) tokens = json_texts(turn, "tokens");
-    for (char **token = tokens; *token; token++) {
-        size_t size = 0;
-        g_autofree uint8_t *bytes = g_base64_decode(*token, &size);
-        afl_dictionary_add(worker->dictionary, bytes, size);
+    json_each (text, json_member(turn, "tokens")) {
+        g_autoptr(GBytes) token = json_to_bytes(text);
+        afl_dictionary_add(worker->dictionary, g_bytes_get_data(token, NULL), g_bytes_get_size(token));
     }
     /* The next turn tries again, and the delivery of solutions reports a full disk. */
     afl_dictionary_save(worker->dictionary, NULL);

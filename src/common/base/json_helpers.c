@@ -33,6 +33,19 @@ char **json_texts(const json_object *object, const char *key)
     return texts;
 }
 
+json_object *json_from_bytes(GBytes *bytes)
+{
+    g_autofree char *text = g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return json_object_new_string(text);
+}
+
+GBytes *json_to_bytes(json_object *value)
+{
+    size_t size = 0;
+    guchar *bytes = g_base64_decode(value ? json_object_get_string(value) : "", &size);
+    return g_bytes_new_take(bytes, size);
+}
+
 void json_set_text(json_object *object, const char *key, const char *text)
 {
     json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);

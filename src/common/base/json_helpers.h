@@ -14,6 +14,10 @@ bool json_flag(const json_object *object, const char *key);
 /* A new, possibly empty, vector; free with g_strfreev(). */
 char **json_texts(const json_object *object, const char *key);
 
+/* Bytes travel as a string in base64. A null value reads as no bytes. */
+json_object *json_from_bytes(GBytes *bytes);
+GBytes *json_to_bytes(json_object *value);
+
 void json_set_text(json_object *object, const char *key, const char *text);
 void json_set_integer(json_object *object, const char *key, int64_t value);
 void json_set_number(json_object *object, const char *key, double value);

@@ -34,17 +34,11 @@ static Trace *trace_input(GBytes *input, const char *path, void *data)
     return trace;
 }
 
-static char *to_base64(GBytes *content)
-{
-    return g_base64_encode(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-}
-
 /* The input goes to the database, and has no path here. */
 static char *on_gain(const QuickGain *gain, void *data G_GNUC_UNUSED)
 {
-    g_autofree char *content = to_base64(gain->input);
     json_object *solution = json_object_new_object();
-    json_set_text(solution, "content", content);
+    json_object_object_add(solution, "content", json_from_bytes(gain->input));
     json_set_text(solution, "method", gain->method);
     json_set_text(solution, "example", gain->example);
     if (gain->blocker)
@@ -62,10 +56,8 @@ static json_object *state_to_json(QuickPass *pass, bool has_work)
     json_set_integer(result, "branches", (int64_t)state.branches);
     json_set_integer(result, "candidates", (int64_t)state.candidates);
     g_autoptr(GPtrArray) tokens = quick_pass_take_tokens(pass);
-    each_of (GBytes, token, tokens) {
-        g_autofree char *text = to_base64(token);
-        json_append_text(json_list(result, "tokens"), text);
-    }
+    each_of (GBytes, token, tokens)
+        json_object_array_add(json_list(result, "tokens"), json_from_bytes(token));
     return result;
 }
 
