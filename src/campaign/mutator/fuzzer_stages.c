@@ -21,11 +21,6 @@ bool stage_is_calibration(const char *stage)
     return stage && strcmp(stage, "calibration") == 0;
 }
 
-static bool stage_is_trimming(const char *stage)
-{
-    return stage && strncmp(stage, "trim ", strlen("trim ")) == 0;
-}
-
 static CallPath site_of(const Stages *stages, const void *return_address)
 {
     CallPath path = call_path_take(return_address), site = call_path_distinguish(&path, &stages->first);
@@ -45,6 +40,7 @@ static void begin_stage(Stages *stages, const char *stage, const void *return_ad
 enum chance stages_judge_run(Stages *stages, const char *stage, const void *return_address, bool waiting)
 {
     static const char *const like_havoc[] = {"havoc", "splice ", "custom mutator", NULL};
+    static const char *const built_in_trimming[] = {"trim ", NULL};
     if (!stages->first.depth)
         stages->first = call_path_take(return_address);
     bool fuzzing = stage && !stage_is_calibration(stage);
@@ -60,7 +56,7 @@ enum chance stages_judge_run(Stages *stages, const char *stage, const void *retu
     if (stages->repeats < LEAST_REPEATS)
         return CHANCE_LATER;
     if (call_path_starts_with(&site, &stages->reserved))
-        return stage_is_trimming(stage) ? CHANCE_AFTER_TRIMMING : CHANCE_LATER;
+        return starts_with_any(stage, built_in_trimming) ? CHANCE_AFTER_TRIMMING : CHANCE_LATER;
     return !stages->havoc_only || starts_with_any(stage, like_havoc) ? CHANCE_NOW : CHANCE_LATER;
 }
 

@@ -13,7 +13,16 @@ typedef struct {
     uint64_t bucket;
 } Side;
 
+/* A constant that is compared with the input is taken for a count up to this, and for a magic number above it. */
+#define LARGEST_COUNT 4096
+
 unsigned bucket_of_pass(uint32_t pass);
+
+/* In a loop, the first pass of each bucket stands for it. */
+static inline bool is_first_of_bucket(const Event *event)
+{
+    return event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass);
+}
 
 static inline Side side_of(const Trace *trace, const Event *event, Place destination)
 {

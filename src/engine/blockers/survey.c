@@ -8,7 +8,6 @@
 #include "engine/expr/offsets.h"
 
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
-enum { LARGEST_COUNT = 4096 };
 
 static void surveyed_blocker_free(gpointer data)
 {
@@ -334,8 +333,7 @@ void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *d
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event_may_be_blocker(event) && !trace_site(trace, event)->in_runtime &&
-            (event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass)))
+        if (event_may_be_blocker(event) && !trace_site(trace, event)->in_runtime && is_first_of_bucket(event))
             report_event(&scan, i, false);
     }
 }

@@ -1,5 +1,7 @@
 #include "engine/solver/counters.h"
 
+#include "common/base/duration.h"
+
 GHashTable *counters_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -11,6 +13,13 @@ Counter *counter_of(GHashTable *counters, const char *name)
     if (!counter)
         g_hash_table_insert(counters, (gpointer)name, counter = g_new0(Counter, 1));
     return counter;
+}
+
+void counter_add_try(Counter *counter, bool won, double started)
+{
+    counter->tries++;
+    counter->wins += won;
+    counter->seconds += seconds_now() - started;
 }
 
 json_object *counters_take(GHashTable *counters)

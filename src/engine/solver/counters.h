@@ -12,5 +12,7 @@ typedef struct {
 GHashTable *counters_new(void);
 /* Creates the counter if need be. */
 Counter *counter_of(GHashTable *counters, const char *name);
+/* Counts one try, which began at that time on the clock of seconds_now(). */
+void counter_add_try(Counter *counter, bool won, double started);
 /* Returns {name: {tries, wins, edges, seconds}}, and starts each count again. */
 json_object *counters_take(GHashTable *counters);

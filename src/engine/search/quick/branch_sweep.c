@@ -4,7 +4,7 @@
 #include "engine/search/tactics/tactic_table.h"
 #include "engine/search/tactics/wanted_words.h"
 
-enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, LARGEST_COUNT = 4096, MAX_TOKENS = 4096 };
+enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, MAX_TOKENS = 4096 };
 /* What one branch may cost without a gain: this, and this share of the time that all traces have taken. */
 #define VAIN_SECONDS 0.001
 #define VAIN_SHARE 0.0005
@@ -139,7 +139,7 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
     *vain = gained ? 0 : *vain + seconds_now() - started;
 }
 
-/* The branches of the runtime are only conditions to keep. In a loop, the first pass of each bucket stands for it. */
+/* The branches of the runtime are only conditions to keep. */
 static void try_event(Sweep *sweep)
 {
     const Trace *trace = sweep->trace;
@@ -147,7 +147,7 @@ static void try_event(Sweep *sweep)
     if (!event_may_be_blocker(event) || trace_site(trace, event)->in_runtime)
         return;
     uint64_t word = missed_word(trace, sweep->index);
-    if (!word && event->pass > 1 && bucket_of_pass(event->pass - 1) == bucket_of_pass(event->pass))
+    if (!word && !is_first_of_bucket(event))
         return;
     g_autoptr(GArray) alternatives = trace_alternatives(trace, event);
     for (unsigned i = 0; i < alternatives->len; i++)

@@ -243,9 +243,7 @@ static void trace_next(QuickPass *pass)
     }
     double started = seconds_now();
     Trace *trace = pass->host.trace(next->input, next->path, pass->host.data);
-    Counter *counter = counter_of(engine->tactics, "trace");
-    counter->tries++;
-    counter->seconds += seconds_now() - started;
+    counter_add_try(counter_of(engine->tactics, "trace"), false, started);
     engine->patience = 0;
     pass->stopped = !trace;
     if (trace && pass->server)

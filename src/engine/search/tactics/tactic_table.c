@@ -65,9 +65,7 @@ bool tactics_run(enum occasion occasion, TacticInput *input)
         double started = seconds_now();
         int64_t edges = counter->edges;
         stopped = tactic->run(input);
-        counter->tries++;
-        counter->wins += counter->edges > edges || input->attempt.solved;
-        counter->seconds += seconds_now() - started;
+        counter_add_try(counter, counter->edges > edges || input->attempt.solved, started);
     }
     return stopped;
 }

@@ -85,19 +85,12 @@ static enum verdict ask_z3(const Method *method, Query *query, const Z3Options *
     return solve_by_z3(query, method->encoding, seconds, options);
 }
 
-static void count(const MethodOptions *options, const char *name, bool won, double started)
-{
-    Counter *counter = counter_of(options->counters, name);
-    counter->tries++;
-    counter->wins += won;
-    counter->seconds += seconds_now() - started;
-}
-
 static KnownVerdict *look_up(Query *query, const MethodOptions *options)
 {
     double started = seconds_now();
     KnownVerdict *known = verdict_cache_enter(options->cache, query);
-    count(options, "cache", known->verdict != VERDICT_UNKNOWN || known->failed[query->budget.effort], started);
+    counter_add_try(counter_of(options->counters, "cache"),
+                    known->verdict != VERDICT_UNKNOWN || known->failed[query->budget.effort], started);
     return known;
 }
 
@@ -106,7 +99,7 @@ static enum verdict run_method(const Method *method, Query *query, const MethodO
     double started = seconds_now();
     query_reset(query);
     enum verdict verdict = method->solve ? method->solve(query) : ask_z3(method, query, options->z3);
-    count(options, method->name, verdict != VERDICT_UNKNOWN, started);
+    counter_add_try(counter_of(options->counters, method->name), verdict != VERDICT_UNKNOWN, started);
     return verdict;
 }
 
