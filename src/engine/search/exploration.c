@@ -390,21 +390,25 @@ static bool work_on_blockers(Exploration *exploration, Spent *spent)
     bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
     bool may_vary = !promising && !exploration->address;
     double started = seconds_now(), share = item ? (spent->attempts[0] + spent->attempts[1]) / 4 : G_MAXDOUBLE;
-    double *account = &spent->splicing;
-    if (!(may_vary && spent->splicing - FREE_SPLICING_SECONDS <= share && splice_next(exploration)))
-        account = may_vary && spent->varying <= share && vary_next(exploration) ? &spent->varying : NULL;
-    if (!account && item) {
-        /* A large program never runs out of quick attempts, so the main blockers get a share for harder ones. */
-        AgendaItem *retry = !item->last_check && spent->attempts[1] + 0.5 < spent->attempts[0] / 2
-                                ? agenda_next(exploration->agenda, is_major_retry, NULL)
-                                : NULL;
-        item = retry && retry->effort < EFFORT_FULL ? retry : item;
-        account = &spent->attempts[item->effort > EFFORT_QUICK];
-        attempt_item(exploration, item);
+    if (may_vary && spent->splicing - FREE_SPLICING_SECONDS <= share && splice_next(exploration)) {
+        spent->splicing += seconds_now() - started;
+        return true;
     }
-    if (account)
-        *account += seconds_now() - started;
-    return account;
+    if (may_vary && spent->varying <= share && vary_next(exploration)) {
+        spent->varying += seconds_now() - started;
+        return true;
+    }
+    if (!item)
+        return false;
+    /* A large program never runs out of quick attempts, so the main blockers get a share for harder ones. */
+    AgendaItem *retry = !item->last_check && spent->attempts[1] + 0.5 < spent->attempts[0] / 2
+                            ? agenda_next(exploration->agenda, is_major_retry, NULL)
+                            : NULL;
+    item = retry && retry->effort < EFFORT_FULL ? retry : item;
+    double *account = &spent->attempts[item->effort > EFFORT_QUICK];
+    attempt_item(exploration, item);
+    *account += seconds_now() - started;
+    return true;
 }
 
 static Trace *trace_for_quick_pass(GBytes *input, const char *path, void *data)

@@ -28,15 +28,17 @@ static void add_to_path(Problem *problem, Literal literal)
         g_array_append_val(list, literal);
 }
 
-static void add_condition(Problem *problem, NodeId condition)
+/* A path may have millions of conditions, so they all use one array of literals. */
+static void add_condition(Problem *problem, NodeId condition, GArray *literals)
 {
-    g_autoptr(GArray) literals = literals_of(problem->graph, graph_value(problem->graph, condition));
+    literals_append(problem->graph, graph_value(problem->graph, condition), g_array_set_size(literals, 0));
     for (unsigned i = 0; i < literals->len; i++)
         add_to_path(problem, g_array_index(literals, Literal, i));
 }
 
 static void add_path_constraint(Problem *problem)
 {
+    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
     g_autoptr(NodeTable) seen = node_table_borrow(problem->graph);
     for (unsigned i = 0; i < problem->index; i++) {
         const Event *event = trace_event(problem->trace, i);
@@ -44,7 +46,7 @@ static void add_path_constraint(Problem *problem)
         if (event->merged || event->bypassed || !node_reads_bytes(graph_node(problem->graph, id)) || seen->values[id])
             continue;
         node_table_set(seen, id, true);
-        add_condition(problem, id);
+        add_condition(problem, id, literals);
     }
 }
 
@@ -75,8 +77,9 @@ Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index,
 {
     Problem *problem = problem_new_without_path(trace, index, destination, (ByteRestrictions){0});
     g_autoptr(GArray) conditions = path_index_conditions(path, index, problem->needed);
+    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
     for (unsigned i = 0; i < conditions->len; i++)
-        add_condition(problem, g_array_index(conditions, NodeId, i));
+        add_condition(problem, g_array_index(conditions, NodeId, i), literals);
     return problem;
 }
 
