@@ -42,8 +42,7 @@ libaafl_a_SOURCES += \
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
 	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql \
-	data/schema/011-quick-pass.sql \
-	data/schema/012-solution-numbers.sql
+	data/schema/011-quick-pass.sql data/schema/012-solution-numbers.sql data/schema/013-solver-rights.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

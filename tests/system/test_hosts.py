@@ -35,6 +35,7 @@ def test_the_database_demands_tls_and_limits_solvers(network):
         assert_usage_error(host.run("aafl-solverd", env={"POSTGRES_DSN": dsn.replace(old, new)}, check=False), cause)
     for change in ["UPDATE aafl.campaigns SET target = '{}'", "UPDATE aafl.manifests SET manifest = '{}'",
                    "UPDATE aafl.file_chunks SET content = ''", "DELETE FROM aafl.solutions",
+                   "UPDATE aafl.campaigns SET next_number = 0",
                    "UPDATE aafl.model_accounts SET forbidden = false"]:
         assert "permission denied" in host.run("psql", "-Xc", change, dsn, check=False).stderr
 
