@@ -13,7 +13,7 @@ from campaigns import ALL_GATES, SEED, Campaign, afl_version, build_gates, conte
 from campaigns import pids_named, stats_of, write_seeds
 from guarded import EVERYTHING, build_guarded, printed_for
 from guarded import SEED as GUARDED_SEED
-from support import PROGRAMS, assert_usage_error, processes_of
+from support import PROGRAMS, assert_usage_error, processes_of, wait_for
 
 CMPLOG = {"AFL_LLVM_CMPLOG": "1"}
 
@@ -74,7 +74,8 @@ def test_an_idle_daemon_stays_idle(aafl, compile_c, workdir):
     campaign = fuzz(aafl, build_gates(compile_c), "--stall-time", "1s")
     campaign.wait(lambda: gates_passed(build_gates(compile_c), campaign.queue) == ALL_GATES, "all gates")
     campaign.wait_for_text("last new edge")  # the first line of progress, after ten seconds
-    (pid,) = pids_named(workdir, "aafl-stalld")
+    # The first census starts at about this moment, and a child has the daemon's name until it runs its own program.
+    (pid,) = wait_for(lambda: len(pids := pids_named(workdir, "aafl-stalld")) == 1 and pids, "just one daemon")
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     assert int(status["VmRSS"].split()[0]) < 30 * 1024
 
