@@ -120,6 +120,7 @@ libengine_a_SOURCES += \
 	src/engine/search/quick/edge_coverage.c src/engine/search/quick/edge_coverage.h \
 	src/engine/search/quick/fork_server.c src/engine/search/quick/fork_server.h \
 	src/engine/search/quick/input_queue.c src/engine/search/quick/input_queue.h \
+	src/engine/search/quick/keyword_search.c src/engine/search/quick/keyword_search.h \
 	src/engine/search/quick/quick_pass.c src/engine/search/quick/quick_pass.h
 
 libengine_a_SOURCES += \

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from campaigns import ALL_GATES, Campaign, build_gates, gates_passed, pids_named, write_seeds
+from support import PROGRAMS
 
 ON = {"QUICK_PASS": "yes"}
 SEED = b"unknown word...."
@@ -58,6 +59,16 @@ def test_a_hot_loop_runs_natively(aafl, compile_c, workdir):
     instructions, skips = re.search(r"traced (\d+) instructions .* (\d+) skips", result.stderr).groups()
     assert int(skips) > 0 and int(instructions) < 1_000_000
     assert {"keyword 0", "keyword 5"} <= printed(compile_c, workdir / "out")
+
+
+def test_keywords_are_found_in_the_tables_of_a_scanner(aafl, compile_c, workdir):
+    subprocess.run(["flex", "-o", workdir / "scanner.c", PROGRAMS / "quick_scanner.l"], check=True)
+    program = compile_c(workdir / "scanner.c", "-O2", "-g", cc="afl-clang-fast")
+    arguments = ["-i", write_seeds(workdir, b"name 0x1f\n"), "-o", "out", "--duration", "5s"]
+    assert "(keyword search)" in aafl.ok("solve", *arguments, "--", program).stderr
+    solutions = b" ".join(path.read_bytes() for path in (workdir / "out").glob("solved-*"))
+    lines = subprocess.run([program], input=solutions, capture_output=True).stdout.splitlines()
+    assert {b"keyword %d" % number for number in range(5)} <= set(lines)
 
 
 def test_a_candidate_that_crashes_is_a_finding(aafl, compile_c, workdir):

@@ -3,6 +3,7 @@
 #include "common/base/duration.h"
 #include "engine/search/tactics/tactic_table.h"
 #include "engine/search/tactics/wanted_words.h"
+#include "engine/solver/counters.h"
 
 enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, MAX_TOKENS = 4096 };
 /* What one branch may cost without a gain: this, and this share of the time that all traces have taken. */
@@ -10,13 +11,35 @@ enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, MAX_TOKENS = 4096 };
 #define VAIN_SHARE 0.0005
 #define TAKEN_EDGE_PART 0.5 /* of that, where some other input has taken the edge */
 
-Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, void *data)
+/* Takes the token, which may be NULL. */
+static void add_token(Sweep *sweep, GBytes *token)
+{
+    if (token && g_hash_table_size(sweep->tokens) < MAX_TOKENS)
+        g_hash_table_add(sweep->tokens, token);
+    else if (token)
+        g_bytes_unref(token);
+}
+
+static void on_keyword(const char *word, void *data)
+{
+    add_token(data, g_bytes_new(word, strlen(word)));
+}
+
+static Probe run_probe(GBytes *input, void *data)
+{
+    const Sweep *sweep = data;
+    return sweep->probe(input, sweep->data);
+}
+
+Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, ProbeFunc probe, void *data)
 {
     Sweep *sweep = g_new(Sweep, 1);
     *sweep = (Sweep){engine,
                      survey,
                      func,
+                     probe,
                      data,
+                     keyword_search_new((KeywordHost){run_probe, on_keyword, sweep}),
                      .showings = g_hash_table_new(NULL, NULL),
                      .random = g_rand_new_with_seed(RANDOM_SEED),
                      .vain_seconds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -39,6 +62,7 @@ void sweep_free(Sweep *sweep)
     g_hash_table_unref(sweep->shown);
     g_hash_table_unref(sweep->vain_seconds);
     g_hash_table_unref(sweep->tokens);
+    keyword_search_free(sweep->keywords);
     g_rand_free(sweep->random);
     g_free(sweep);
 }
@@ -124,10 +148,7 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
         return;
     sweep->branches++;
     sweep->destination = destination;
-    GBytes *token =
-        word && g_hash_table_size(sweep->tokens) < MAX_TOKENS ? wanted_token(trace, sweep->index, destination) : NULL;
-    if (token)
-        g_hash_table_add(sweep->tokens, token);
+    add_token(sweep, word ? wanted_token(trace, sweep->index, destination) : NULL);
     double started = seconds_now();
     TacticInput input = {.attempt.negation = {sweep->engine, trace, sweep->index, destination, sweep->path,
                                               .budget = engine_budget(sweep->engine, EFFORT_SWEEP, trace),
@@ -137,6 +158,30 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
     double *vain = vain_seconds_at(sweep, side.place);
     bool gained = tactics_run(AT_BRANCH, &input);
     *vain = gained ? 0 : *vain + seconds_now() - started;
+}
+
+/* Begins a search for keywords at the present event, or takes a step in it. */
+static void search_keywords(Sweep *sweep)
+{
+    Counter *counter = counter_of(sweep->engine->tactics, sweep->engine->tactic = KEYWORD_SEARCH_METHOD);
+    double started = seconds_now();
+    int64_t edges = counter->edges;
+    sweep->destination = 0;
+    if (keyword_search_is_active(sweep->keywords))
+        keyword_search_step(sweep->keywords);
+    else
+        keyword_search_begin(sweep->keywords, sweep->trace, trace_event(sweep->trace, sweep->index));
+    counter_add_try(counter, counter->edges > edges, started);
+}
+
+/* A scanner may have other keywords in another state, so it is looked at again on showings 2, 4, 8 and so on. */
+static bool may_hide_keywords(Sweep *sweep, const Event *event)
+{
+    uint64_t scanner = mixed(1, trace_site(sweep->trace, event)->place);
+    if (!event_scans_letter(sweep->trace, event) || !g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(scanner)))
+        return false;
+    uint64_t showings = count_showing(sweep, scanner);
+    return (showings & (showings - 1)) == 0;
 }
 
 /* The branches of the runtime are only conditions to keep. */
@@ -152,15 +197,22 @@ static void try_event(Sweep *sweep)
     g_autoptr(GArray) alternatives = trace_alternatives(trace, event);
     for (unsigned i = 0; i < alternatives->len; i++)
         try_side(sweep, g_array_index(alternatives, Place, i), word);
+    if (may_hide_keywords(sweep, event))
+        search_keywords(sweep);
 }
 
 void sweep_continue(Sweep *sweep, double deadline)
 {
-    for (uint64_t timed = sweep->branches; sweep->index < sweep->trace->events->len; sweep->index++) {
-        if (timed != sweep->branches && seconds_now() > deadline)
+    while (sweep->index < sweep->trace->events->len) {
+        uint64_t branches = sweep->branches;
+        bool is_searching = keyword_search_is_active(sweep->keywords);
+        if (is_searching)
+            search_keywords(sweep);
+        else
+            try_event(sweep);
+        sweep->index += !keyword_search_is_active(sweep->keywords);
+        if ((is_searching || branches != sweep->branches) && seconds_now() > deadline)
             return;
-        timed = sweep->branches;
-        try_event(sweep);
     }
     end_trace(sweep);
 }

@@ -6,12 +6,15 @@
 
 #include "engine/blockers/survey.h"
 #include "engine/search/loop/branch_negation.h"
+#include "engine/search/quick/keyword_search.h"
 
 typedef struct {
     Engine *engine;
     const Survey *survey;
     CandidateFunc func; /* true ends the work on the present branch */
+    ProbeFunc probe;
     void *data;
+    KeywordSearch *keywords;
     GHashTable *showings;     /* the key of a side -> how many traces have shown it */
     GHashTable *vain_seconds; /* Place -> the time that its branch has taken since it last gained */
     double tracing_seconds;
@@ -27,7 +30,7 @@ typedef struct {
     Place destination;
 } Sweep;
 
-Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, void *data);
+Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, ProbeFunc probe, void *data);
 void sweep_free(Sweep *sweep);
 
 /* Takes the trace, which the survey has seen. */

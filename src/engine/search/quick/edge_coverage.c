@@ -36,3 +36,13 @@ Novelty coverage_merge(uint8_t *seen, const uint8_t *map, size_t size, GArray *n
     }
     return novelty;
 }
+
+uint64_t coverage_sum(const uint8_t *map, size_t size)
+{
+    uint64_t sum = 0;
+    each_edge (edge, map, size) {
+        uint64_t weight = (edge + 1) * UINT64_C(0x9E3779B97F4A7C15);
+        sum += map[edge] * (weight ^ weight >> 29) * UINT64_C(0xBF58476D1CE4E5B9);
+    }
+    return sum;
+}

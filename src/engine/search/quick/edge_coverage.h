@@ -14,6 +14,9 @@ typedef struct {
  * GArray of uint32_t), unless that is NULL. */
 Novelty coverage_merge(uint8_t *seen, const uint8_t *map, size_t size, GArray *novel);
 
+/* A weighted sum of the exact hit counts. Two runs that differ in the same way differ by the same sum. */
+uint64_t coverage_sum(const uint8_t *map, size_t size);
+
 /* Goes through the indexes of the edges that a map has. Its size is a multiple of 8. */
 #define each_edge(edge, map, size)                                                                                     \
     for (size_t edge = coverage_next_edge(map, size, 0); edge < (size); edge = coverage_next_edge(map, size, edge + 1))

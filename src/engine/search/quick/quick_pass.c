@@ -49,6 +49,7 @@ struct QuickPass {
 };
 
 static bool on_candidate(GBytes *input, const char *method, void *data);
+static Probe on_probe(GBytes *input, void *data);
 
 static void offered_clear(gpointer offered)
 {
@@ -66,7 +67,7 @@ QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bo
                         .server = sweeps ? fork_server_new(engine->launcher, &obstacle) : NULL,
                         .offered = g_array_new(false, false, sizeof(Offered)),
                         .measuring_credit = FIRST_MEASURING_SECONDS,
-                        .sweep = sweep_new(engine, survey, on_candidate, pass),
+                        .sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
                         .tried = g_hash_table_new(NULL, NULL),
                         .solutions = g_hash_table_new(NULL, NULL)};
     if (obstacle)
@@ -189,8 +190,8 @@ static char *announce(QuickPass *pass, GBytes *input, const char *method, double
     const Trace *trace = sweep->trace;
     const Event *event = trace_event(trace, sweep->index);
     Side side = side_of(trace, event, sweep->destination);
-    bool taken = confirm_branch(pass->engine->launcher, input, side.place, side.destination,
-                                seconds_now() + HANG_SECONDS + RUN_SECONDS_FACTOR * run_seconds);
+    bool taken = side.destination && confirm_branch(pass->engine->launcher, input, side.place, side.destination,
+                                                    seconds_now() + HANG_SECONDS + RUN_SECONDS_FACTOR * run_seconds);
     SurveyedBlocker by_product = {
         {.place = side.place, .caller = side.caller}, .condition = "another change of its bytes", .bytes = ""};
     SurveyedBlocker *blocker = taken ? survey_blocker(pass->survey, &side) : &by_product;
@@ -199,9 +200,34 @@ static char *announce(QuickPass *pass, GBytes *input, const char *method, double
     g_autoptr(Blocker) record = rank_record(pass->ranker, blocker, rank_blocker(pass->ranker, blocker));
     g_autofree char *example =
         taken ? example_of_condition(trace->graph, trace_condition_for(trace, event, side.destination), input) : NULL;
-    QuickGain gain = {input,   trace->input,           taken ? method : QUICK_PASS_BY_PRODUCT,
+    QuickGain gain = {input,   trace->input,           taken || !side.destination ? method : QUICK_PASS_BY_PRODUCT,
                       example, taken ? blocker : NULL, record};
     return pass->host.on_gain(&gain, pass->host.data);
+}
+
+static bool run_candidate(QuickPass *pass, GBytes *input, double *seconds)
+{
+    pass->candidates++;
+    double limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->swept->run_seconds, HANG_SECONDS);
+    return run_natively(pass, input, limit, seconds);
+}
+
+/* Queues the candidate that has just run, if it did anything new. Returns whether it had a new edge. */
+static bool keep_if_novel(QuickPass *pass, GBytes *input, const char *method, double seconds)
+{
+    g_autoptr(GArray) novel = g_array_new(false, false, sizeof(uint32_t));
+    Novelty novelty = coverage_merge(pass->seen, pass->map, pass->map_size, novel);
+    if (novel->len == 0)
+        return false;
+    char *path = novelty.edges ? announce(pass, input, method, seconds) : NULL;
+    pass->stopped = novelty.edges && !path;
+    if (path)
+        g_hash_table_add(pass->solutions, GSIZE_TO_POINTER(hash_of(input)));
+    QueuedInput queued = {g_bytes_ref(input), path, seconds, .weight = novelty.edges ? GAIN_WEIGHT : COUNT_WEIGHT};
+    input_queue_add(pass->queue, queued, pass->map, novel);
+    pass->edges += novelty.edges;
+    engine_credit(pass->engine, method, novelty.edges);
+    return novelty.edges;
 }
 
 static bool on_candidate(GBytes *input, const char *method, void *data)
@@ -212,23 +238,18 @@ static bool on_candidate(GBytes *input, const char *method, void *data)
     gpointer hash = GSIZE_TO_POINTER(hash_of(input));
     if (pass->stopped || g_bytes_get_size(input) == 0 || !g_hash_table_add(pass->tried, hash))
         return pass->stopped;
-    pass->candidates++;
-    double seconds = 0, limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->swept->run_seconds, HANG_SECONDS);
-    if (!run_natively(pass, input, limit, &seconds))
-        return false;
-    g_autoptr(GArray) novel = g_array_new(false, false, sizeof(uint32_t));
-    Novelty novelty = coverage_merge(pass->seen, pass->map, pass->map_size, novel);
-    if (novel->len == 0)
-        return false;
-    char *path = novelty.edges ? announce(pass, input, method, seconds) : NULL;
-    pass->stopped = novelty.edges && !path;
-    if (path)
-        g_hash_table_add(pass->solutions, hash);
-    QueuedInput queued = {g_bytes_ref(input), path, seconds, .weight = novelty.edges ? GAIN_WEIGHT : COUNT_WEIGHT};
-    input_queue_add(pass->queue, queued, pass->map, novel);
-    pass->edges += novelty.edges;
-    engine_credit(pass->engine, method, novelty.edges);
-    return novelty.edges;
+    double seconds = 0;
+    return run_candidate(pass, input, &seconds) && keep_if_novel(pass, input, method, seconds);
+}
+
+static Probe on_probe(GBytes *input, void *data)
+{
+    QuickPass *pass = data;
+    double seconds = 0;
+    if (pass->stopped || !run_candidate(pass, input, &seconds))
+        return (Probe){0};
+    uint64_t counts = coverage_sum(pass->map, pass->map_size);
+    return (Probe){counts, keep_if_novel(pass, input, KEYWORD_SEARCH_METHOD, seconds)};
 }
 
 static void trace_next(QuickPass *pass)

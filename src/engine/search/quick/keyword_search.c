@@ -1,0 +1,193 @@
+#include "engine/search/quick/keyword_search.h"
+
+#include "common/base/duration.h"
+#include "engine/search/loop/input_resizing.h"
+
+#define ALPHABET "abcdefghijklmnopqrstuvwxyz0123456789_-"
+/* Few keywords start like this, so it shows how the scanner treats each character in a plain name. */
+#define PLAIN_NAME "qzj"
+/* A first letter shows nothing, since most of them start some keyword. It ranks like one of this many that look alike.
+ */
+#define FIRST_LETTER_PEERS 3
+#define MAX_VAIN_SECONDS 0.5
+enum {
+    LETTERS = 26,
+    CHARACTERS = sizeof ALPHABET - 1,
+    LEAST_PLAIN_LETTERS = LETTERS / 2,
+    MAX_KEYWORD_BYTES = 32,
+    MAX_VAIN_PREFIXES = 300,
+    MAX_TABLE_DEPTH = 10,
+};
+
+typedef struct {
+    char text[MAX_KEYWORD_BYTES + 1];
+    unsigned peers; /* characters that look like its last one; many are a class, such as the digits, and no keyword */
+} Prefix;
+
+struct KeywordSearch {
+    KeywordHost host;
+    GHashTable *scanners; /* a hash of how each that was searched treats its characters */
+
+    /* These belong to the present search. */
+    GBytes *input;
+    size_t start, length; /* of the word that is replaced */
+    bool in_capitals;
+    uint64_t plain[CHARACTERS]; /* what each character does to the counts after a plain name */
+    GSequence *prefixes;        /* the likeliest first */
+    unsigned vain_prefixes;
+    double vain_seconds;
+};
+
+KeywordSearch *keyword_search_new(KeywordHost host)
+{
+    KeywordSearch *search = g_new(KeywordSearch, 1);
+    *search = (KeywordSearch){host, g_hash_table_new(NULL, NULL), .prefixes = g_sequence_new(g_free)};
+    return search;
+}
+
+void keyword_search_free(KeywordSearch *search)
+{
+    g_hash_table_unref(search->scanners);
+    g_sequence_free(search->prefixes);
+    g_clear_pointer(&search->input, g_bytes_unref);
+    g_free(search);
+}
+
+static bool has_nested_loads(const Graph *graph, NodeId id, unsigned loads, unsigned depth)
+{
+    const Node *node = graph_node(graph, id);
+    if (!node_reads_bytes(node) || depth == 0)
+        return false;
+    loads -= node->op == OP_TABLE || node->op == OP_PINNED;
+    bool found = loads == 0;
+    for (unsigned i = 0; i < op_arity(node->op) && !found; i++)
+        found = has_nested_loads(graph, node->arg[i], loads, depth - 1);
+    return found;
+}
+
+bool event_scans_letter(const Trace *trace, const Event *event)
+{
+    size_t size;
+    const char *bytes = g_bytes_get_data(trace->input, &size);
+    const Node *node = graph_node(trace->graph, event->condition);
+    return node_reads_bytes(node) && node->last < size && node->last - node->first < MAX_KEYWORD_BYTES &&
+           g_ascii_isalpha(bytes[node->last]) && has_nested_loads(trace->graph, event->condition, 2, MAX_TABLE_DEPTH);
+}
+
+static Prefix continued(const KeywordSearch *search, const char *text, unsigned character, unsigned peers)
+{
+    Prefix prefix = {.peers = peers};
+    g_snprintf(prefix.text, sizeof prefix.text, "%s%c", text,
+               search->in_capitals ? g_ascii_toupper(ALPHABET[character]) : ALPHABET[character]);
+    return prefix;
+}
+
+static unsigned count_equal(const uint64_t *values, unsigned count, uint64_t value)
+{
+    unsigned equal = 0;
+    for (unsigned i = 0; i < count; i++)
+        equal += values[i] == value;
+    return equal;
+}
+
+/*
+ * Runs the text with each character after it, and gives how the counts differ from those of most letters. Returns
+ * false if the letters have no such majority, as when they are hashed.
+ */
+static bool compare_characters(KeywordSearch *search, const char *text, uint64_t differences[CHARACTERS])
+{
+    double started = seconds_now();
+    bool gained = false;
+    for (unsigned i = 0; i < CHARACTERS; i++) {
+        Prefix word = continued(search, text, i, 0);
+        g_autoptr(GBytes) input =
+            resize_replacing(search->input, search->start, search->length, word.text, strlen(word.text));
+        Probe probe = input ? search->host.run(input, search->host.data) : (Probe){0};
+        differences[i] = probe.counts;
+        gained |= probe.gained;
+        if (probe.gained && *text && !g_str_equal(text, PLAIN_NAME))
+            search->host.on_keyword(word.text, search->host.data);
+    }
+    search->vain_prefixes = gained ? 0 : search->vain_prefixes + 1;
+    search->vain_seconds = gained ? 0 : search->vain_seconds + seconds_now() - started;
+    unsigned usual = 0;
+    while (usual < LETTERS && count_equal(differences, LETTERS, differences[usual]) < LEAST_PLAIN_LETTERS)
+        usual++;
+    uint64_t counts = usual < LETTERS ? differences[usual] : 0;
+    for (unsigned i = 0; i < CHARACTERS; i++)
+        differences[i] -= counts;
+    return counts != 0;
+}
+
+/* Among equals the longest goes first, so that a slow target gives some whole words before the time is up. */
+static int by_likelihood(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
+{
+    const Prefix *x = a, *y = b;
+    return x->peers != y->peers ? (int)x->peers - (int)y->peers : (int)strlen(y->text) - (int)strlen(x->text);
+}
+
+static void add_prefix(KeywordSearch *search, Prefix prefix)
+{
+    g_sequence_insert_sorted(search->prefixes, g_memdup2(&prefix, sizeof prefix), by_likelihood, NULL);
+}
+
+static void find_word(KeywordSearch *search, GBytes *input, size_t offset)
+{
+    size_t size, start = offset, end = offset;
+    const char *bytes = g_bytes_get_data(input, &size);
+    while (start > 0 && g_ascii_isalnum(bytes[start - 1]))
+        start--;
+    while (end < size && g_ascii_isalnum(bytes[end]))
+        end++;
+    g_clear_pointer(&search->input, g_bytes_unref);
+    search->input = g_bytes_ref(input);
+    search->start = start;
+    search->length = end - start;
+    search->in_capitals = g_ascii_isupper(bytes[end - 1]);
+}
+
+void keyword_search_begin(KeywordSearch *search, const Trace *trace, const Event *event)
+{
+    find_word(search, trace->input, graph_node(trace->graph, event->condition)->last);
+    search->vain_prefixes = 0;
+    search->vain_seconds = 0;
+    if (!compare_characters(search, PLAIN_NAME, search->plain))
+        return;
+    /* Only which characters look alike is the scanner's own; the counts also depend on the rest of the input. */
+    uint64_t firsts[CHARACTERS], scanner = search->in_capitals;
+    compare_characters(search, "", firsts);
+    for (unsigned i = 0; i < CHARACTERS; i++)
+        scanner = scanner * 131 + count_equal(firsts, i, firsts[i]);
+    if (!g_hash_table_add(search->scanners, GSIZE_TO_POINTER(scanner)))
+        return;
+    for (unsigned i = 0; i < LETTERS; i++)
+        add_prefix(search, continued(search, "", i, FIRST_LETTER_PEERS));
+}
+
+bool keyword_search_is_active(const KeywordSearch *search)
+{
+    return !g_sequence_is_empty(search->prefixes);
+}
+
+void keyword_search_step(KeywordSearch *search)
+{
+    GSequenceIter *first = g_sequence_get_begin_iter(search->prefixes);
+    Prefix prefix = *(Prefix *)g_sequence_get(first);
+    g_sequence_remove(first);
+    size_t length = strlen(prefix.text);
+    uint64_t differences[CHARACTERS];
+    bool has_majority = compare_characters(search, prefix.text, differences), is_whole = has_majority;
+    for (unsigned i = 0; has_majority && i < CHARACTERS; i++) {
+        /* After a keyword, a hyphen may always look special, since it ends the word. */
+        bool repeats_separator = !g_ascii_isalnum(ALPHABET[i]) && !g_ascii_isalnum(prefix.text[length - 1]);
+        if (differences[i] == 0 || differences[i] == search->plain[i] || repeats_separator)
+            continue;
+        is_whole &= i >= LETTERS;
+        if (length + 1 < MAX_KEYWORD_BYTES)
+            add_prefix(search, continued(search, prefix.text, i, count_equal(differences, CHARACTERS, differences[i])));
+    }
+    if (is_whole && prefix.peers == 1 && g_ascii_isalnum(prefix.text[length - 1]))
+        search->host.on_keyword(prefix.text, search->host.data);
+    if (search->vain_prefixes > MAX_VAIN_PREFIXES || search->vain_seconds > MAX_VAIN_SECONDS)
+        g_sequence_remove_range(g_sequence_get_begin_iter(search->prefixes), g_sequence_get_end_iter(search->prefixes));
+}
