@@ -28,6 +28,7 @@ libaafl_a_SOURCES += \
 	src/common/job/job_answer.c src/common/job/job_answer.h
 
 libaafl_a_SOURCES += \
+	src/common/records/blind_spot.c src/common/records/blind_spot.h \
 	src/common/records/blocker.c src/common/records/blocker.h \
 	src/common/records/blocker_tags.c src/common/records/blocker_tags.h \
 	src/common/records/guard.c src/common/records/guard.h \

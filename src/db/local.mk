@@ -22,6 +22,7 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_accounts.c src/db/tables/store_accounts.h \
 	src/db/tables/store_activity.c src/db/tables/store_activity.h \
 	src/db/tables/store_arenas.c src/db/tables/store_arenas.h \
+	src/db/tables/store_blind_spots.c src/db/tables/store_blind_spots.h \
 	src/db/tables/store_blockers.c src/db/tables/store_blockers.h \
 	src/db/tables/store_campaigns.c src/db/tables/store_campaigns.h \
 	src/db/tables/store_claims.c src/db/tables/store_claims.h \
@@ -42,7 +43,8 @@ libaafl_a_SOURCES += \
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
 	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql \
-	data/schema/011-quick-pass.sql data/schema/012-solution-numbers.sql data/schema/013-solver-rights.sql
+	data/schema/011-quick-pass.sql data/schema/012-solution-numbers.sql data/schema/013-solver-rights.sql \
+	data/schema/014-blind-spots.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

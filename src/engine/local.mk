@@ -55,6 +55,7 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/describe/backward_slice.c src/engine/describe/backward_slice.h \
+	src/engine/describe/blind_spots.c src/engine/describe/blind_spots.h \
 	src/engine/describe/event_text.c src/engine/describe/event_text.h \
 	src/engine/describe/recorded_trace.c src/engine/describe/recorded_trace.h \
 	src/engine/describe/source_listing.c src/engine/describe/source_listing.h \
@@ -172,26 +173,30 @@ libengine_a_SOURCES += \
 	src/engine/trace/division_summaries.c \
 	src/engine/trace/event_recording.c src/engine/trace/event_recording.h \
 	src/engine/trace/execute.c src/engine/trace/execute.h \
-	src/engine/trace/float_mirror.c src/engine/trace/float_mirror.h \
 	src/engine/trace/function_hooks.c src/engine/trace/function_hooks.h \
 	src/engine/trace/function_summaries.h \
 	src/engine/trace/hook_placement.c src/engine/trace/hook_placement.h \
-	src/engine/trace/hot_loops.c src/engine/trace/hot_loops.h \
 	src/engine/trace/libc_recognition.c src/engine/trace/libc_recognition.h \
 	src/engine/trace/liveness.c src/engine/trace/liveness.h \
 	src/engine/trace/machine.h \
-	src/engine/trace/native_step.c src/engine/trace/native_step.h \
 	src/engine/trace/number_summaries.c \
 	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
 	src/engine/trace/string_summaries.c \
-	src/engine/trace/symbolic_input.c src/engine/trace/symbolic_input.h \
 	src/engine/trace/symbolic_loads.c src/engine/trace/symbolic_loads.h \
-	src/engine/trace/trace.c src/engine/trace/trace.h \
-	src/engine/trace/tracer.c
+	src/engine/trace/trace.c src/engine/trace/trace.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
 	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h
+
+libengine_a_SOURCES += \
+	src/engine/trace/run/float_mirror.c src/engine/trace/run/float_mirror.h \
+	src/engine/trace/run/hot_loops.c src/engine/trace/run/hot_loops.h \
+	src/engine/trace/run/native_operands.c src/engine/trace/run/native_operands.h \
+	src/engine/trace/run/native_step.c src/engine/trace/run/native_step.h \
+	src/engine/trace/run/opaque_calls.c src/engine/trace/run/opaque_calls.h \
+	src/engine/trace/run/symbolic_input.c src/engine/trace/run/symbolic_input.h \
+	src/engine/trace/run/tracer.c
 
 libengine_a_SOURCES += \
 	src/engine/triage/crash_minimising.c src/engine/triage/crash_minimising.h \

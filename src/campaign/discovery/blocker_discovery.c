@@ -9,6 +9,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "db/tables/store_blind_spots.h"
 #include "db/tables/store_blockers.h"
 
 #define FIRST_SLICE_SECONDS 2.0
@@ -152,6 +153,9 @@ static bool take_ordinary(Discovery *discovery, const SurveyResult *result, GErr
     const DiscoveryView *view = &discovery->begun.view;
     g_auto(GStrv) taken = json_texts(result->done, "taken");
     if (taken[0] && !store_blockers_mark_taken(discovery->context->store, discovery->context->id, taken, error))
+        return false;
+    if (!store_blind_spots_set(discovery->context->store, discovery->context->id,
+                               json_member(result->done, "blind_spots"), error))
         return false;
     if (view->solved > discovery->last.view.solved)
         discovery->follow_up_until = view->now.seconds + MIN(FOLLOW_UP_SECONDS, discovery->rule.seconds);

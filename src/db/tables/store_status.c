@@ -2,6 +2,7 @@
 
 #include "common/records/blocker.h"
 #include "db/sql_query.h"
+#include "db/tables/store_blind_spots.h"
 #include "db/tables/store_work_counts.h"
 
 typedef struct {
@@ -42,6 +43,8 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     unfold_records(json_object_object_get(status, "blockers"), blocker_members);
     unfold_records(json_object_object_get(status, "guards"), guard_members);
     unfold_records(json_object_object_get(status, "solutions"), NULL);
+    if (!store_blind_spots_fill(store, json_member(status, "campaigns"), error))
+        return NULL;
     return store_work_counts_fill(store, json_member(status, "campaigns"), error) ? g_steal_pointer(&status) : NULL;
 }
 

@@ -42,7 +42,7 @@ enum handling {
     HANDLING_INTERPRET,
     HANDLING_ATOMIC,   /* can be interpreted only while no other thread runs */
     HANDLING_MIRRORED, /* the process runs it, and the micros only tell what expressions it gives; see
-                          engine/trace/float_mirror.c */
+                          engine/trace/run/float_mirror.c */
     HANDLING_NATIVE,
     HANDLING_SYSCALL,
 };

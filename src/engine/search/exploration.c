@@ -84,6 +84,11 @@ void exploration_free(Exploration *exploration)
     g_free(exploration);
 }
 
+const Survey *exploration_survey(const Exploration *exploration)
+{
+    return exploration->survey;
+}
+
 static bool may_go_on(const Exploration *exploration)
 {
     return !exploration->stopped && exploration->solutions < EXPLORATION_MAX_SOLUTIONS &&

@@ -25,6 +25,9 @@ Exploration *exploration_new(Engine *engine, const Address *address, const Explo
 void exploration_free(Exploration *exploration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)
 
+/* What its inputs and solutions cover. Borrowed. */
+const Survey *exploration_survey(const Exploration *exploration);
+
 /* For exploration_take_one(). Takes the trace. */
 void exploration_add_input(Exploration *exploration, Trace *trace, const char *path);
 

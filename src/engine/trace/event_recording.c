@@ -60,6 +60,54 @@ void record_concretisation(Machine *machine, Value value)
     record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, value, value.bits));
 }
 
+static Place place_for_user(const Machine *machine)
+{
+    const Instruction *instruction = machine->previous;
+    if (!instruction)
+        return maps_place(machine->trace->maps, machine->context.pc);
+    Place caller = instruction->in_runtime ? caller_of(machine, instruction) : 0;
+    return caller ? caller : instruction->place;
+}
+
+BlindSpot *record_blind_spot(Machine *machine, enum blind_kind kind, const char *what, Value value)
+{
+    GArray *spots = machine->trace->blind_spots;
+    const Node *node = graph_node(machine->graph, value.node);
+    BlindSpot spot = {kind, .place = place_for_user(machine), .first = value.node ? node->first : UINT32_MAX,
+                      .last = value.node ? node->last : 0};
+    if (machine->speculating)
+        return NULL;
+    unsigned of_kind = 0;
+    for (unsigned i = 0; i < spots->len; i++) {
+        BlindSpot *known = &g_array_index(spots, BlindSpot, i);
+        of_kind += known->kind == kind;
+        if (known->kind == kind && known->place == spot.place) {
+            known->first = MIN(known->first, spot.first);
+            known->last = MAX(known->last, spot.last);
+            return NULL;
+        }
+    }
+    if (of_kind == TRACE_MAX_BLIND_SPOTS)
+        return NULL;
+    spot.what = g_intern_string(what);
+    g_array_append_val(spots, spot);
+    return &g_array_index(spots, BlindSpot, spots->len - 1);
+}
+
+void record_blind_instruction(Machine *machine, Value value)
+{
+    const Instruction *instruction = machine->previous;
+    if (!value_reads_bytes(machine->graph, value))
+        return;
+    BlindSpot *spot = record_blind_spot(machine, BLIND_INSTRUCTION, "an unknown instruction", value);
+    g_autofree char *text = spot ? arch_disassemble(machine->arch, instruction->code->bytes, ARCH_MAX_INSTRUCTION_BYTES,
+                                                    instruction->address & ~ARCH_SECOND_HALF, &(unsigned){0})
+                                 : NULL;
+    g_autofree char *what = text ? g_strdup_printf("the instruction %.*s", (int)strcspn(text, " "), text) : NULL;
+    if (what)
+        spot->what = g_intern_string(what);
+}
+
 Place bypassed_side(const Machine *machine, const Instruction *instruction)
 {
     GHashTable *bypassed = machine->tracer->bypassed;

@@ -12,6 +12,15 @@ void record_concretisation(Machine *machine, Value value);
 /* Takes the 0 or 1 that a conditional move or set is about to act on, and returns the value that it must use. */
 Value record_select(Machine *machine, Instruction *instruction, Value holds);
 
+/*
+ * Notes that the value's input bytes reach something that is not followed, at the present instruction or its caller in
+ * the user's code. `what` names it, as in "the call of regexec". A concrete value stands for bytes that are not known.
+ * Returns the record, in which the caller may set a destination; NULL if it is known already or not kept.
+ */
+BlindSpot *record_blind_spot(Machine *machine, enum blind_kind kind, const char *what, Value value);
+/* The same for the present instruction itself. */
+void record_blind_instruction(Machine *machine, Value value);
+
 /* Where the instruction must go if it is a bypassed checksum guard; else 0. */
 Place bypassed_side(const Machine *machine, const Instruction *instruction);
 /* Makes Machine.sites. */

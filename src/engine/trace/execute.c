@@ -23,7 +23,7 @@ static bool give_up(Machine *machine, const Undo *undo)
     return false;
 }
 
-static Value call_helper(const Machine *machine, const Micro *micro, const Value *slots)
+static Value call_helper(Machine *machine, const Micro *micro, const Value *slots)
 {
     typedef uint64_t (*Helper)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
     const Value *arguments = slots + micro->a;
@@ -37,6 +37,8 @@ static Value call_helper(const Machine *machine, const Micro *micro, const Value
     memcpy(&helper, &slots[micro->b].bits, sizeof helper);
     Value result = constant(helper(bits[0], bits[1], bits[2], bits[3], bits[4], bits[5]), micro->width);
     Value expression = symbolic ? machine->arch->helper(machine->graph, micro->op, arguments) : result;
+    for (unsigned i = 0; !expression.width && i < micro->offset; i++)
+        record_blind_instruction(machine, arguments[i]);
     return expression.width == result.width && expression.bits == result.bits ? expression : result;
 }
 

@@ -14,6 +14,7 @@ Trace *trace_new(GBytes *input)
     trace->sites = g_array_new(false, false, sizeof(Site));
     trace->visits = g_array_new(false, false, sizeof(Visit));
     trace->calls = g_array_new(false, false, sizeof(Call));
+    trace->blind_spots = g_array_new(false, false, sizeof(BlindSpot));
     trace->maps = g_array_new(false, false, sizeof(Mapping));
     trace->wanted_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return trace;
@@ -29,6 +30,7 @@ void trace_free(Trace *trace)
     g_array_unref(trace->sites);
     g_array_unref(trace->visits);
     g_array_unref(trace->calls);
+    g_array_unref(trace->blind_spots);
     g_array_unref(trace->maps);
     g_hash_table_unref(trace->wanted_texts);
     g_free(trace);

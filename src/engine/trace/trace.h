@@ -6,8 +6,10 @@
 #include "engine/process/memory_maps.h"
 #include "engine/process/process.h"
 
+#define TRACE_MAX_SECONDS 10.0
 #define TRACE_MAX_EVENTS (4u << 20)
 #define TRACE_MAX_CALLS (1u << 20)
+#define TRACE_MAX_BLIND_SPOTS 64 /* of each kind */
 #define TRACE_MAX_TEXTS 4096
 #define TRACE_MAX_TEXT_BYTES 40
 
@@ -55,6 +57,27 @@ typedef struct {
     Place destinations[2]; /* of a branch: the sides it took, else 0 */
 } Visit;
 
+/* What the tracer could not follow. engine/describe/blind_spots.c has the remedy for each. */
+enum blind_kind {
+    BLIND_DESCRIPTOR,
+    BLIND_PROGRAM,
+    BLIND_THREAD,
+    BLIND_INSTRUCTION,
+    BLIND_CALL,
+    BLIND_ADDRESS, /* a load or store at an index that had to be concretised */
+    BLIND_LIMIT,
+    BLIND_LOOP, /* a hot loop ran natively */
+};
+
+/* A place at which input bytes lost their expressions. */
+typedef struct {
+    enum blind_kind kind;
+    const char *what; /* interned, such as "the instruction aesenc" */
+    Place place;
+    Place destination;    /* if set, it matters only while no input takes the branch at `place` to here */
+    uint32_t first, last; /* bounds of the input offsets; first > last if they are unknown */
+} BlindSpot;
+
 typedef struct {
     GBytes *input;
     Graph *graph;
@@ -62,7 +85,8 @@ typedef struct {
     GArray *calls;            /* in the order of their returns; at most TRACE_MAX_CALLS */
     GArray *maps;             /* of all modules' code, even if it was unloaded again */
     GHashTable *wanted_texts; /* index of an event -> the rest of the text that its byte was compared with */
-    unsigned skips;           /* how often a hot loop ran natively */
+    GArray *blind_spots;
+    unsigned skips; /* how often a hot loop ran natively */
     bool read_input;
     enum ending ending;
     int exit_status;
@@ -78,7 +102,7 @@ typedef struct {
     double deadline;
     /* If set, short diamonds become if-then-else expressions, except those around this branch. */
     Place merge_towards;
-    /* If set, a hot loop that computes on the input runs natively after this many instructions; see hot_loops.h. */
+    /* If set, a hot loop that computes on the input runs natively after this many instructions; see run/hot_loops.h. */
     uint64_t patience;
     /* For checking the interpreter: called after each instruction that it ran itself. */
     void (*observer)(Machine *machine, const Instruction *instruction, void *data);

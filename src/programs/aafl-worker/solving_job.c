@@ -1,6 +1,7 @@
 /* The `solve` and `explore` jobs: concolic execution for one blocker, or for all. */
 #include "common/base/duration.h"
 #include "common/base/log.h"
+#include "engine/describe/blind_spots.h"
 #include "engine/search/exploration.h"
 #include "engine/search/quick/quick_pass.h"
 #include "programs/aafl-worker/worker_job.h"
@@ -93,6 +94,8 @@ json_object *run_solving(WorkerJob *job, GError **error)
         g_propagate_error(error, results.error);
         return NULL;
     }
+    if (!key)
+        job_report("blind_spots", blind_spots_to_json(job->engine.blind_spots, NULL, exploration_survey(exploration)));
     json_set_integer(done, "solved", results.solved);
     json_set_integer(done, "failed", results.failed);
     json_set_integer(done, "traced", job->engine.traced);

@@ -4,6 +4,7 @@
 #include "engine/blockers/blocker_rank.h"
 #include "engine/blockers/survey_cache.h"
 #include "engine/checksum/guard_detection.h"
+#include "engine/describe/blind_spots.h"
 #include "programs/aafl-worker/worker_job.h"
 
 /* This lets a short job still get through one slow input. */
@@ -150,6 +151,23 @@ static json_object *module_list(const Modules *modules)
     return list;
 }
 
+/* A survey traces only new inputs, so the blind spots of the others are kept beside its cache. */
+static json_object *all_blind_spots(const WorkerJob *job, const Survey *survey, const char *cache)
+{
+    g_autofree char *path = cache ? survey_cache_companion(cache, "blind_spots.json") : NULL;
+    g_autoptr(json_object) kept = path ? json_load(path, NULL) : NULL;
+    json_object *records = blind_spots_to_json(job->engine.blind_spots, json_member(kept, "records"), survey);
+    if (path && job->engine.traced > 0 && (kept || json_count(records) > 0)) {
+        g_autofree char *directory = g_path_get_dirname(path);
+        g_autoptr(json_object) file = json_object_new_object();
+        json_object_object_add(file, "records", json_object_get(records));
+        /* Saving the cache itself warns of a full disk. */
+        if (make_directory(directory, 0700, NULL))
+            json_save(file, path, NULL);
+    }
+    return records;
+}
+
 json_object *run_survey(WorkerJob *job, GError **error)
 {
     const char *cache = json_text(job->request, "cache");
@@ -180,6 +198,7 @@ json_object *run_survey(WorkerJob *job, GError **error)
     json_set_number(done, "tracing_seconds", tracing);
     json_object_object_add(done, "taken", taken_keys(job, survey));
     json_object_object_add(done, "modules", module_list(survey->modules));
+    json_object_object_add(done, "blind_spots", all_blind_spots(job, survey, cache));
     if (detector) {
         json_object_object_add(done, "guards", guards_to_json(guard_detector_guards(detector)));
         json_set_number(done, "postponed_seconds", guard_detector_cheapest_postponed(detector));

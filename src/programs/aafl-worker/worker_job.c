@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "engine/checksum/guard_detection.h"
+#include "engine/describe/blind_spots.h"
 #include "engine/solver/counters.h"
 #include "engine/solver/verdict_cache.h"
 #include "findings/pending_runs.h"
@@ -61,6 +62,7 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
         .methods = counters_new(),
         .tactics = counters_new(),
         .verdicts = verdict_cache_new(),
+        .blind_spots = blind_spots_new(),
         .z3 = {json_text(request, "z3_directory"), json_flag(request, "keep_scripts"),
                json_number(request, "z3_seconds")},
     };
@@ -85,6 +87,7 @@ void worker_job_free(WorkerJob *job)
     g_hash_table_unref(job->engine.methods);
     g_hash_table_unref(job->engine.tactics);
     g_hash_table_unref(job->engine.verdicts);
+    g_hash_table_unref(job->engine.blind_spots);
     tracer_free(job->engine.tracer);
     launcher_free(job->engine.launcher);
     target_free(job->target);

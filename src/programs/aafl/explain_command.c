@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
+#include "common/records/blind_spot.h"
 #include "common/records/guard.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/solve_options.h"
@@ -28,6 +29,7 @@ static void print_json(const GPtrArray *blockers, const json_object *done)
         json_object_array_add(list, blocker_to_json(blockers->pdata[i]));
     json_object_object_add(report, "blockers", list);
     json_object_object_add(report, "guards", json_object_get(json_object_object_get(done, "guards")));
+    json_share(report, done, "blind_spots", NULL);
     json_set_integer(report, "inputs_traced", json_integer(done, "traced"));
     json_set_integer(report, "inputs_remaining", json_integer(done, "remaining"));
     /* File names and symbols are bytes; JSON is not. */
@@ -72,6 +74,7 @@ static void print_text(const GPtrArray *blockers, const json_object *done)
     for (guint i = 0; i < blockers->len; i++)
         print_blocker(i + 1, blockers->pdata[i]);
     print_guards(json_object_object_get(done, "guards"));
+    blind_spots_print(json_member(done, "blind_spots"));
     int64_t traced = json_integer(done, "traced");
     int64_t remaining = json_integer(done, "remaining");
     print_line("%u blocker%s from %" PRId64 " input%s", blockers->len, plural(blockers->len), traced, plural(traced));

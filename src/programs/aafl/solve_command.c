@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
+#include "common/records/blind_spot.h"
 #include "common/records/blocker.h"
 #include "common/records/template_file.h"
 #include "findings/findings_summary.h"
@@ -23,7 +24,7 @@ typedef struct {
     const char *findings; /* the folder */
     double started;
     int written;
-    json_object *spend;
+    json_object *spend, *blind_spots;
     GHashTable *solved;  /* keys of blockers */
     GHashTable *reasons; /* key of a blocker that stays given up -> its place and why */
 } Progress;
@@ -31,6 +32,7 @@ typedef struct {
 static void progress_clear(Progress *progress)
 {
     json_object_put(progress->spend);
+    json_object_put(progress->blind_spots);
     g_hash_table_unref(progress->solved);
     g_hash_table_unref(progress->reasons);
 }
@@ -40,6 +42,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Progress, progress_clear)
 static void on_result(const char *kind, json_object *value, void *data)
 {
     Progress *progress = data;
+    if (g_str_equal(kind, "blind_spots")) {
+        json_object_put(progress->blind_spots);
+        progress->blind_spots = json_object_get(value);
+        return;
+    }
     g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
     if (!blocker)
         return;
@@ -90,6 +97,7 @@ static void print_summary(const Progress *progress, const char *output, const ch
         print_line("  %" G_GINT64_FORMAT " call%s to the model cost $%.4f", calls, plural(calls),
                    json_number(progress->spend, "cost_usd"));
     print_reasons(progress->reasons);
+    blind_spots_print(progress->blind_spots);
 }
 
 static bool explore(json_object *request, const Settings *settings, const char *output, bool *interrupted,

@@ -4,6 +4,7 @@
 
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "common/records/blind_spot.h"
 #include "report/data/coverage_chart.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
@@ -59,6 +60,17 @@ static void on_failures(json_object *advice, json_object *report)
                "Consider a model for the blockers that were given up");
 }
 
+static void on_blind_spots(json_object *advice, json_object *spots)
+{
+    json_each (spot, spots) {
+        /* Most large programs have a long loop, and it seldom hides a check. */
+        if (spot_index >= MOST_BLOCKERS || g_strcmp0(json_text(spot, "kind"), "loop") == 0)
+            continue;
+        g_autofree char *text = blind_spot_text(spot), *detail = g_strconcat("There, ", text, ".", NULL);
+        advise(advice, "blind", detail, "Help aafl see past %s", json_text(spot, "location"));
+    }
+}
+
 static void on_ceiling(json_object *advice, json_object *llm_usage)
 {
     if (json_number(llm_usage, "ceiling_usd") > 0 &&
@@ -103,6 +115,7 @@ static void for_campaign(json_object *advice, json_object *report)
     else if (!json_count(json_member(report, "fixed_findings")))
         on_crashes(advice, json_integer(report, "crashes"), json_member(report, "crash_inputs"), "crashing input");
     on_failures(advice, report);
+    on_blind_spots(advice, json_member(report, "blind_spots"));
     on_ceiling(advice, json_member(report, "model"));
     int64_t waiting = json_integer(report, "queue_size"), unseen = json_integer(report, "payloads_unsettled");
     if (waiting > (project_is_running(report) ? LONG_QUEUE : 0))

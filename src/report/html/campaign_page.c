@@ -109,6 +109,18 @@ static void add_blocking(GString *page, json_object *report)
                short_count(campaign_count_open(report, NULL) - listed).text);
 }
 
+static void add_blind_spots(GString *page, json_object *spots)
+{
+    if (!json_count(spots))
+        return;
+    markup_section(page, "blind", "Blind spots",
+                   "The input reaches these, and aafl cannot follow it further. The checks behind them are not listed "
+                   "as blockers.");
+    markup_table(page, spots,
+                 COLUMNS({"Where", "location", COLUMN_CODE}, {"What", "what", COLUMN_TEXT},
+                         {"Input bytes", "bytes", COLUMN_CODE}, {"Remedy", "remedy", COLUMN_TEXT}));
+}
+
 static void add_functions(GString *page, json_object *report)
 {
     json_object *census = json_member(report, "census");
@@ -180,6 +192,7 @@ void campaign_page_sections(GString *page, json_object *report)
     add_gains(page, report);
     add_guards(page, json_member(report, "guards"));
     add_blocking(page, report);
+    add_blind_spots(page, json_member(report, "blind_spots"));
     add_functions(page, report);
     add_findings(page, report);
     add_crashes(page, report);

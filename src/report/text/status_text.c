@@ -6,6 +6,7 @@
 #include "common/base/error.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "common/records/blind_spot.h"
 #include "common/records/guard.h"
 #include "db/tables/store_status.h"
 #include "report/data/status_scope.h"
@@ -94,6 +95,14 @@ static void add_guards(GString *text, const json_object *status, const json_obje
     }
 }
 
+static void add_blind_spots(GString *text, const json_object *campaign, const char *gap)
+{
+    g_auto(GStrv) lines = blind_spots_lines(json_member(campaign, "blind_spots"));
+    g_string_append(text, *lines ? gap : "");
+    for (char **line = lines; *line; line++)
+        add_line(text, "%s", *line);
+}
+
 /* One line of source can be many blockers, which mostly fare alike. */
 static void add_blockers(GString *text, const GPtrArray *blockers, unsigned limit, int64_t total)
 {
@@ -154,6 +163,7 @@ static void add_campaign(GString *text, const json_object *status, json_object *
     add_activity(text, campaign);
     add_figures(text, campaign);
     add_guards(text, status, campaign, "\nGuards\n");
+    add_blind_spots(text, campaign, "\n");
 
     g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);
     if (blockers->len) {
@@ -262,6 +272,7 @@ char *report_summary(Store *store, int64_t id, GError **error)
     add_line(text, "Summary of %s, after %s", json_text(campaign, "name"), time);
     add_figures(text, campaign);
     add_guards(text, status, campaign, "Guards\n");
+    add_blind_spots(text, campaign, "");
 
     /* Failures first: their reasons are what a person can act on. */
     g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);

@@ -1,6 +1,7 @@
 #include "engine/search/loop/concolic_engine.h"
 
 #include "common/base/duration.h"
+#include "engine/describe/blind_spots.h"
 #include "engine/solver/counters.h"
 
 /* Whatever outlasts this is left to the triage, which waits as long as afl-fuzz does. */
@@ -49,6 +50,8 @@ Trace *engine_trace(Engine *engine, GBytes *input, double seconds, Place merge_t
                             .patience = engine->patience};
     engine->traced++;
     Trace *trace = tracer_run(engine->tracer, input, &options, error);
+    if (trace && engine->blind_spots)
+        blind_spots_add(engine->blind_spots, trace);
     if (trace)
         note_trace(engine, trace);
     return trace;

@@ -6,8 +6,6 @@
 #include "engine/solver/methods/z3_solver.h"
 #include "engine/trace/trace.h"
 
-#define TRACE_MAX_SECONDS 10.0
-
 typedef struct {
     Launcher *launcher;
     Tracer *tracer;
@@ -17,6 +15,7 @@ typedef struct {
     uint64_t patience;             /* of TraceOptions, for every trace */
     GHashTable *methods, *tactics; /* their counters */
     GHashTable *verdicts;          /* the cache */
+    GHashTable *blind_spots;       /* of all traces; may be NULL */
     const char *tactic;            /* the name of the one that runs, or ran last */
     unsigned traced;
     double merging_resumes; /* when quick attempts may merge paths again */

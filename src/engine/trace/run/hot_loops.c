@@ -1,9 +1,10 @@
-#include "engine/trace/hot_loops.h"
+#include "engine/trace/run/hot_loops.h"
 
 #include "engine/process/traced_tasks.h"
 #include "engine/trace/control_flow.h"
-#include "engine/trace/native_step.h"
-#include "engine/trace/symbolic_input.h"
+#include "engine/trace/event_recording.h"
+#include "engine/trace/run/native_step.h"
+#include "engine/trace/run/symbolic_input.h"
 
 enum {
     /* A loop that touches nothing symbolic loses nothing by running natively. */
@@ -90,6 +91,8 @@ bool hot_loop_skip(Machine *machine)
         return true;
     }
     machine->trace->skips++;
+    if (machine->trace->instructions - machine->last_symbolic_load < INSTRUCTIONS_BETWEEN_SKIPS)
+        record_blind_spot(machine, BLIND_LOOP, "a loop that is too long to interpret", (Value){0});
     native_hand_over(machine);
     set_breakpoints(process, exits, true);
     pid_t thread = process->thread;

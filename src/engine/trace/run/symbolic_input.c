@@ -1,4 +1,4 @@
-#include "engine/trace/symbolic_input.h"
+#include "engine/trace/run/symbolic_input.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,10 +1,11 @@
-#include "engine/trace/native_step.h"
+#include "engine/trace/run/native_step.h"
 
 #include <sys/mman.h>
 
 #include "engine/process/traced_tasks.h"
 #include "engine/trace/hook_placement.h"
-#include "engine/trace/symbolic_input.h"
+#include "engine/trace/run/native_operands.h"
+#include "engine/trace/run/symbolic_input.h"
 
 static void note_new_layout(Machine *machine, const Syscall *call)
 {
@@ -35,8 +36,11 @@ bool native_take_over(Machine *machine)
     if (!process_read_registers(machine->process, machine->process->thread, state))
         return false;
     for (unsigned offset = 0; offset < machine->arch->state_bytes && !context->concrete_call.hook; offset += 8) {
-        if (memcmp(context->bytes + offset, state + offset, 8) != 0)
-            context->symbolic[offset / 8] = false;
+        if (!context->symbolic[offset / 8] || memcmp(context->bytes + offset, state + offset, 8) == 0)
+            continue;
+        if (machine->previous && machine->previous->code->handling == HANDLING_NATIVE)
+            native_operands_check_replaced(machine, offset);
+        context->symbolic[offset / 8] = false;
     }
     const StateWords *flags = &machine->tracer->flag_words;
     for (unsigned i = 0; i < flags->count && !context->concrete_call.hook; i++)
@@ -55,6 +59,8 @@ bool native_step(Machine *machine, const Instruction *instruction)
     Syscall call = {0};
 
     machine->trace->native_steps++;
+    if (handling == HANDLING_NATIVE || handling == HANDLING_ATOMIC)
+        native_operands_check(machine, instruction);
     native_hand_over(machine);
     if (!(handling == HANDLING_SYSCALL ? process_syscall(process, &call) : process_step(process, process->thread)) ||
         !native_take_over(machine))

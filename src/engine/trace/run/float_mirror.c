@@ -1,9 +1,9 @@
-#include "engine/trace/float_mirror.h"
+#include "engine/trace/run/float_mirror.h"
 
 #include "engine/expr/expr_build.h"
 #include "engine/trace/control_flow.h"
 #include "engine/trace/execute.h"
-#include "engine/trace/native_step.h"
+#include "engine/trace/run/native_step.h"
 
 enum { ROUNDING_SLACK = 0x3FFF }; /* of a stored number */
 

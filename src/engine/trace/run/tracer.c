@@ -8,12 +8,13 @@
 #include "engine/trace/control_flow.h"
 #include "engine/trace/event_recording.h"
 #include "engine/trace/execute.h"
-#include "engine/trace/float_mirror.h"
 #include "engine/trace/hook_placement.h"
-#include "engine/trace/hot_loops.h"
-#include "engine/trace/native_step.h"
 #include "engine/trace/path_merging.h"
-#include "engine/trace/symbolic_input.h"
+#include "engine/trace/run/float_mirror.h"
+#include "engine/trace/run/hot_loops.h"
+#include "engine/trace/run/native_step.h"
+#include "engine/trace/run/opaque_calls.h"
+#include "engine/trace/run/symbolic_input.h"
 #include "engine/trace/symbolic_loads.h"
 
 enum {
@@ -124,6 +125,7 @@ static enum ending limit_reached(const Machine *machine)
 static enum ending interpret(Machine *machine, const TraceOptions *options)
 {
     bool skip_is_due = false;
+    CallWatch watch = {0};
     for (Trace *trace = machine->trace;;) {
         if (++trace->instructions % INSTRUCTIONS_BETWEEN_CHECKS == 0) {
             time_events(machine);
@@ -148,6 +150,7 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             continue;
         }
         if (instruction) {
+            call_watch_step(&watch, machine, instruction);
             instruction->last_run = trace->instructions;
             if (++instruction->executions <= HOT_EXECUTIONS)
                 machine->streak_start = trace->instructions;
@@ -168,6 +171,16 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
     }
 }
 
+/* A shorter time is that of a candidate or of the job's end, and says nothing of the target. */
+static void note_limit(Machine *machine)
+{
+    const Trace *trace = machine->trace;
+    if (trace->ending == ENDING_TOO_LARGE)
+        record_blind_spot(machine, BLIND_LIMIT, "the limit of a trace's memory, expressions or threads", (Value){0});
+    else if (trace->ending == ENDING_TIMED_OUT && seconds_now() - machine->process->started > TRACE_MAX_SECONDS - 1)
+        record_blind_spot(machine, BLIND_LIMIT, "the limit of a trace's time", (Value){0});
+}
+
 /* Returns whether the traced thread read any of the input's bytes. */
 static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace *trace, const TraceOptions *options)
 {
@@ -182,6 +195,7 @@ static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace 
     }
     if (trace->ending == ENDING_TIMED_OUT)
         trace->seconds = machine->last_event_time - process->started;
+    note_limit(machine);
     record_visits(machine);
     bool read_bytes = machine->read_bytes;
     machine_free(machine);
