@@ -418,7 +418,7 @@ static FuzzObject *pick_object(FuzzScript *script, int kind, void (*make)(int at
                 skip--;
             }
         }
-        if (found || attempt == 3 || needs & PICK_PART)
+        if (found || attempt == 4 || needs & PICK_PART)
             return found;
         make(attempt);
     }

@@ -37,8 +37,12 @@ static int trial_begin(int function, const FuzzScript *script, int dropped_rule)
     if ((is_chosen || script == &usual_script) && trial_rules[dropped_rule])
         return -1;
     int step = trial_reply->count < TRIAL_MOST_STEPS ? (int)trial_reply->count++ : TRIAL_MOST_STEPS - 1;
-    TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 1 : -1, (uint16_t)function, 0, 0,
-                       script == &usual_script};
+    TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 1 : -1,
+                       (uint16_t)function,
+                       0,
+                       0,
+                       script == &usual_script,
+                       0};
     trial_reply->steps[step] = begun;
     return step;
 }
@@ -56,6 +60,12 @@ static bool trial_enter(int step)
 static FuzzObject *trial_note(FuzzObject *object)
 {
     trial_reply->steps[trial_reply->latest].kept |= object != NULL;
+    return object;
+}
+
+static FuzzObject *trial_picked(int step, FuzzObject *object)
+{
+    trial_reply->steps[step].got_null |= object && !object->pointer;
     return object;
 }
 
@@ -80,6 +90,7 @@ static FuzzScript trial_begin_input(const uint8_t *data, size_t size)
 #define take_stream(script, padding) trial_swap(take_stream(script, padding), padding)
 #define take_text(script, known, count, padding) trial_swap(take_text(script, known, count, padding), padding)
 #define keep_object(...) trial_note(keep_object(__VA_ARGS__))
+#define pick_object(...) trial_picked(step, pick_object(__VA_ARGS__))
 #define begin_input trial_begin_input
 #define follow_script(...) (trial_is_following = true, follow_script(__VA_ARGS__), trial_is_following = false)
 #define end_input() (trial_reply->releasing = 1, end_input())

@@ -18,6 +18,7 @@ typedef struct {
     uint8_t entered;  /* the library was really called */
     uint8_t kept;     /* an object came of it */
     uint8_t is_asked; /* another call needed an object, and asked it for one */
+    uint8_t got_null; /* in place of one of its objects */
 } TrialStep;
 
 enum trial_ending { TRIAL_PASSED, TRIAL_CRASHED, TRIAL_LEAKED, TRIAL_EXCESSIVE };

@@ -17,6 +17,7 @@ libaafl_a_SOURCES += \
 	src/common/config/architectures.c src/common/config/architectures.h \
 	src/common/config/arena_file.c src/common/config/arena_file.h \
 	src/common/config/assignments.c src/common/config/assignments.h \
+	src/common/config/contract_keys.c src/common/config/contract_keys.h \
 	src/common/config/key_files.c src/common/config/key_files.h \
 	src/common/config/library_keys.c src/common/config/library_keys.h \
 	src/common/config/setting_table.c src/common/config/setting_table.h \

@@ -3,9 +3,12 @@ libaafl_a_SOURCES += \
 	src/harness/api/api_analysis.c src/harness/api/api_analysis.h \
 	src/harness/api/argument_roles.c src/harness/api/argument_roles.h \
 	src/harness/api/buffer_sizes.c src/harness/api/buffer_sizes.h \
+	src/harness/api/contract.c src/harness/api/contract.h \
+	src/harness/api/header_comments.c src/harness/api/header_comments.h \
 	src/harness/api/inferred_rules.c src/harness/api/inferred_rules.h \
 	src/harness/api/name_words.c src/harness/api/name_words.h \
-	src/harness/api/object_kinds.c src/harness/api/object_kinds.h
+	src/harness/api/object_kinds.c src/harness/api/object_kinds.h \
+	src/harness/api/restrictions.c src/harness/api/restrictions.h
 
 libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
@@ -13,6 +16,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/bundle.c src/harness/arena/bundle.h \
 	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
 	src/harness/arena/job_pool.c src/harness/arena/job_pool.h \
+	src/harness/arena/run_contract.c src/harness/arena/run_contract.h \
 	src/harness/arena/llm_drafts.c src/harness/arena/llm_drafts.h \
 	src/harness/arena/llm_jobs.c src/harness/arena/llm_jobs.h \
 	src/harness/arena/llm_judge.c src/harness/arena/llm_judge.h \
@@ -81,10 +85,13 @@ libaafl_a_SOURCES += \
 	src/harness/vet/harness_fuzzing.c src/harness/vet/harness_fuzzing.h \
 	src/harness/vet/harness_job.c src/harness/vet/harness_job.h \
 	src/harness/vet/harness_triage.c src/harness/vet/harness_triage.h \
+	src/harness/vet/live_calls.c src/harness/vet/live_calls.h \
 	src/harness/vet/random_scripts.c src/harness/vet/random_scripts.h \
+	src/harness/vet/restriction_review.c src/harness/vet/restriction_review.h \
 	src/harness/vet/script_shrinking.c src/harness/vet/script_shrinking.h \
 	src/harness/vet/stall_breaker.c src/harness/vet/stall_breaker.h \
 	src/harness/vet/trial_build.c src/harness/vet/trial_build.h \
+	src/harness/vet/undefined_behaviour.c src/harness/vet/undefined_behaviour.h \
 	src/harness/vet/validation.c src/harness/vet/validation.h
 
 # Each becomes the string of that name in embedded_files.h.

@@ -4,10 +4,14 @@
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "common/base/lists.h"
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/config/assignments.h"
+#include "common/config/contract_keys.h"
 
 #define MOST_COUNT 1000
+#define LONGEST_SWEEP_SECONDS (30 * 24 * 3600.0)
 
 const char *const library_strategies[] = {
     "high-value", "uncovered", "recently-changed", "harness-variant", "api-sequencing", "config", NULL};
@@ -17,13 +21,30 @@ static const char *const efforts[] = {"low", "medium", "high", "xhigh", "max", N
 static const char *const other_names[][2] = {
     {"git-churn", "recently-changed"}, {"uncovered-from-run", "uncovered"}, {"user", ""}};
 
-enum shape { TEXT, NAME, SOURCE, EFFORT, COUNT, SECONDS, MONEY, SWITCH, LIST, OPTIONS, PATHS, STRATEGIES, MAPPING };
+enum shape {
+    TEXT,
+    NAME,
+    SOURCE,
+    EFFORT,
+    COUNT,
+    SECONDS,
+    MONEY,
+    SWITCH,
+    LIST,
+    OPTIONS,
+    PATHS,
+    STRATEGIES,
+    SANITIZERS,
+    CONTRACT,
+    MAPPING
+};
 
 static const struct key {
     const char *name;
     enum shape shape;
     int least, fallback;
     const char *stored_as;
+    const char *instead; /* for a key without effect */
 } keys[] = {
     {.name = "source", SOURCE},
     {.name = "repo_url", SOURCE, .stored_as = "source"},
@@ -55,16 +76,18 @@ static const struct key {
     {.name = "seeds", LIST},
     {.name = "exclude", LIST},
     {.name = "read_only", PATHS},
+    {.name = "sanitizers", SANITIZERS},
+    {.name = "contract", CONTRACT},
     {.name = "model", TEXT},
     {.name = "effort", EFFORT},
     {.name = "judge", SWITCH},
     /* These keys steer Targgen's agents. They are accepted, and change nothing. */
-    {.name = "scope", TEXT},
-    {.name = "from_run", TEXT},
-    {.name = "build_notes", TEXT},
-    {.name = "build_lane", TEXT},
-    {.name = "agentic_only", SWITCH},
-    {.name = "whole_archive", TEXT},
+    {.name = "scope", TEXT, .instead = "functions, headers and exclude narrow what is fuzzed"},
+    {.name = "from_run", TEXT, .instead = "a run starts from the corpora of all earlier runs on its source"},
+    {.name = "build_notes", TEXT, .instead = "build and configure_args say how to build"},
+    {.name = "build_lane", TEXT, .instead = "build and configure_args say how to build"},
+    {.name = "agentic_only", SWITCH, .instead = "a model gets only what generation leaves uncovered"},
+    {.name = "whole_archive", TEXT, .instead = "the library is always linked whole"},
 };
 
 void library_list_keys(GPtrArray *names)
@@ -72,6 +95,13 @@ void library_list_keys(GPtrArray *names)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!strchr(keys[i].name, '.'))
             g_ptr_array_add(names, (char *)keys[i].name);
+}
+
+void library_warn_of_idle_keys(const json_object *library)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i].instead && json_member(library, keys[i].name))
+            log_warning("the key %s has no effect: %s", keys[i].name, keys[i].instead);
 }
 
 bool library_source_is_url(const char *source)
@@ -148,6 +178,23 @@ static bool add_strategy(Document *document, const yaml_node_t *node, const char
     return true;
 }
 
+static bool add_sanitizer(Document *document, const yaml_node_t *node, const char *written, json_object *list,
+                          GError **error)
+{
+    static const char *const names[][2] = {{"address", "asan"}, {"undefined", "ubsan"}, {"memory", "msan"}};
+    const char *name = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_ascii_strcasecmp(written, names[i][0]) == 0 || g_ascii_strcasecmp(written, names[i][1]) == 0)
+            name = names[i][0];
+    if (!name)
+        return document_fail(document, node, error,
+                             "there is no sanitizer \"%.80s\"; give address, undefined or memory", written);
+    json_include_text(list, name);
+    return !json_has_text(list, "address") || !json_has_text(list, "memory") ||
+           document_fail(document, node, error,
+                         "one build cannot have both address and memory; give each a run of its own");
+}
+
 static json_object *read_list(Document *document, const struct key *key, const yaml_node_t *node, GError **error)
 {
     /* One path may stand alone, spaces and all. Names may be parted by commas. */
@@ -156,7 +203,7 @@ static json_object *read_list(Document *document, const struct key *key, const y
     if (node->type != YAML_SCALAR_NODE || key->shape == OPTIONS)
         words = document_words(document, node, key->name, error);
     else if ((lone = document_text(document, node, key->name, error)))
-        words = key->shape == STRATEGIES ? g_strsplit_set(lone, ", ", -1) : g_strsplit(lone, ",", -1);
+        words = key->shape >= STRATEGIES ? g_strsplit_set(lone, ", ", -1) : g_strsplit(lone, ",", -1);
     if (!words)
         return NULL;
     g_autoptr(json_object) list = json_object_new_array();
@@ -167,9 +214,9 @@ static json_object *read_list(Document *document, const struct key *key, const y
         if (!*g_strstrip(words[i]))
             continue;
         g_autofree char *path = key->shape == PATHS ? config_resolve_path(words[i], document->directory) : NULL;
-        if (key->shape != STRATEGIES)
+        if (key->shape < STRATEGIES)
             json_append_text(list, path ? path : words[i]);
-        else if (!add_strategy(document, item, words[i], list, error))
+        else if (!(key->shape == STRATEGIES ? add_strategy : add_sanitizer)(document, item, words[i], list, error))
             return NULL;
     }
     return g_steal_pointer(&list);
@@ -210,8 +257,9 @@ bool library_read_key(Document *document, const char *name, const yaml_node_t *v
     const char *stored_as = key->stored_as ? key->stored_as : name;
     if (json_member(library, stored_as))
         return document_fail(document, value, error, "%s is given twice; remove one", stored_as);
-    json_object *read =
-        key->shape >= LIST ? read_list(document, key, value, error) : read_scalar(document, key, value, error);
+    json_object *read = key->shape == CONTRACT ? contract_read(document, value, error)
+                        : key->shape >= LIST   ? read_list(document, key, value, error)
+                                               : read_scalar(document, key, value, error);
     return read && json_object_object_add(library, stored_as, read) == 0;
 }
 
@@ -232,6 +280,13 @@ bool library_complete(const char *path, json_object *library, GError **error)
         return fail_usage(error, "%s names no library; add source: or oss_fuzz_project:", path);
     if (!json_count(json_member(library, "strategies")) && !json_count(json_member(library, "functions")) && !pinned)
         return fail_usage(error, "%s names no strategy; add strategies: [high-value, api-sequencing]", path);
+    /* A sweep gives each pinned harness one time slice in each configuration, and then ends. */
+    if (pinned && json_member(library, "budget.fuzz_seconds") && !json_member(library, "budget.wall_clock_seconds")) {
+        json_set_flag(library, "sweep", true);
+        json_set_number(library, "budget.wall_clock_seconds", LONGEST_SWEEP_SECONDS);
+    }
+    if (!json_count(json_member(library, "sanitizers")))
+        json_set_texts(library, "sanitizers", WORDS("address", "undefined"));
     if (!json_member(library, "budget.wall_clock_seconds"))
         return fail_usage(error, "%s sets no time limit; add budget: {wall_clock_seconds: 300}", path);
     size_t listed = json_count(json_member(library, "config.slugs"));

@@ -15,5 +15,7 @@ bool library_read_key(Document *document, const char *name, const yaml_node_t *v
                       GError **error);
 /* Checks that nothing is missing, and adds the defaults and "project". */
 bool library_complete(const char *path, json_object *library, GError **error);
+/* Warns of each key that is accepted only because Targgen has it. */
+void library_warn_of_idle_keys(const json_object *library);
 /* Whether `source` is to be fetched from elsewhere. */
 bool library_source_is_url(const char *source);

@@ -1,5 +1,6 @@
 #include "harness/api/api.h"
 
+#include "common/base/text.h"
 #include "harness/api/name_words.h"
 
 Type type_from_json(json_object *json)
@@ -103,6 +104,28 @@ bool function_takes_file(const Function *function)
 {
     return function_has_role(function, ROLE_PATH) || function_has_role(function, ROLE_FILE) ||
            function_has_role(function, ROLE_DESCRIPTOR);
+}
+
+bool function_is_sole_source(const Function *function)
+{
+    const Kind *kind = function_product(function);
+    return kind &&
+           (kind->parser == function || (kind->constructors->len == 1 && list_has(kind->constructors, function)));
+}
+
+bool function_retains(const Function *function)
+{
+    const Arg *first = function->args->len == 1 ? function->args->pdata[0] : NULL;
+    if (!first || first->role != ROLE_OBJECT || first->is_this || first->type.constant || !first->kind->destructor)
+        return false;
+    return text_matches(function->words, "\\b(ref|retain|incref|addref)$") ||
+           (first->kind == function->made && text_matches(function->words, "\\b(get|reference|acquire)$") &&
+            words_have(first->kind->destructor->words, "put *unref *decref *release *destroy"));
+}
+
+bool function_is_forbidden(const Function *function)
+{
+    return json_flag(function->facts, "forbidden");
 }
 
 bool kind_can_be_owned(const Kind *kind)

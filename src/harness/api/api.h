@@ -81,9 +81,11 @@ struct Kind {
     json_object *record;
     bool in_place;           /* it lives in the caller's memory */
     Function *destructor;    /* NULL if there is none, or if it is deleted */
+    GPtrArray *releasers;    /* Functions that may turn out to be the destructor instead, the likeliest first */
     const char *jump_buffer; /* the macro that gives the jmp_buf to which its errors go; or NULL */
     bool deleted;            /* with C++'s operator */
     GPtrArray *constructors; /* Functions, the simplest first; they need only kinds that can be made without this one */
+    Function *parser;        /* the constructor that makes the most of the input's data; or NULL */
     Function *setup;         /* the function that attaches an object's input or output */
     GPtrArray *bases;        /* Kinds */
     GPtrArray *stream;       /* Args: its public fields for buffers, as in zlib's z_stream */
@@ -119,6 +121,7 @@ typedef struct {
     Function *initialise;        /* to be called once */
     GPtrArray *owned;            /* blocks and arrays that are freed with it */
     GPtrArray *lists;
+    const char *contract_error; /* the first thing in the arena's contract that the library does not have; or NULL */
 } Api;
 
 void api_free(Api *api);
@@ -135,6 +138,12 @@ bool function_is_fed(const Function *function);
 bool function_takes_file(const Function *function);
 /* How directly a function gets the input: 1 for bytes in memory, less for files and objects. */
 double function_exposure(const Function *function);
+/* Whether objects of its product's kind are had from this function alone, or alone with data in them. */
+bool function_is_sole_source(const Function *function);
+/* Whether the function does no more than add a reference to its argument. */
+bool function_retains(const Function *function);
+/* Whether the arena's contract says never to call it. */
+bool function_is_forbidden(const Function *function);
 bool kind_can_be_owned(const Kind *kind);
 bool kind_serves_as(const Kind *kind, const Kind *wanted);
 bool role_takes_data(enum role role);

@@ -3,6 +3,7 @@
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "harness/api/argument_roles.h"
+#include "harness/api/contract.h"
 #include "harness/api/name_words.h"
 #include "harness/api/object_kinds.h"
 #include <string.h>
@@ -108,6 +109,7 @@ Api *api_new(json_object *json)
         g_ptr_array_add(api->functions, function);
         g_hash_table_insert(api->by_id, (char *)function->id, function);
     }
+    contract_apply(api, json_member(json, "contract"));
     find_helpers(api);
     find_kinds(api);
     each_of (Function, function, api->functions)
@@ -120,5 +122,7 @@ Api *api_load(const json_object *build, GError **error)
 {
     g_autofree char *path = path_join(json_text(build, "directory"), "api.json");
     g_autoptr(json_object) json = json_load(path, error);
+    if (json)
+        json_share(json, build, "contract", NULL);
     return json ? api_new(json) : NULL;
 }

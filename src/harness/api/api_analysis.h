@@ -5,4 +5,5 @@
 
 /* Takes a reference to what aafl-reader wrote. */
 Api *api_new(json_object *json);
+/* The build's member `contract`, if it has been given one, overrides what is inferred. */
 Api *api_load(const json_object *build, GError **error);

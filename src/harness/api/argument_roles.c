@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "harness/api/buffer_sizes.h"
+#include "harness/api/header_comments.h"
 #include "harness/api/name_words.h"
 #include "harness/api/object_kinds.h"
 
@@ -102,6 +103,8 @@ static bool is_flags(const Arg *arg)
 
 static enum role scalar_role(const Api *api, const Arg *arg)
 {
+    if (json_member(arg->facts, "most"))
+        return ROLE_NUMBER;
     switch (arg->type.base) {
     case BASE_BOOL:
         return ROLE_BOOL;
@@ -114,7 +117,7 @@ static enum role scalar_role(const Api *api, const Arg *arg)
     case BASE_INTEGER:
         if (text_matches(arg->type.spelling, "(?i)bool") || is_named(arg->words, ARG_BOOLEAN))
             return ROLE_BOOL;
-        if (is_named(arg->words, ARG_DESCRIPTOR))
+        if (is_named(arg->words, ARG_DESCRIPTOR) || json_flag(arg->facts, "descriptor"))
             return ROLE_DESCRIPTOR;
         return is_flags(arg) ? ROLE_FLAGS : ROLE_NUMBER;
     default:
@@ -152,7 +155,11 @@ static void add_fields(Api *api, const Function *function, Arg *arg, const char 
     json_each (field, json_flag(record, "union") || nesting > MOST_NESTING ? NULL : json_member(record, "fields"))
         if (*json_text(field, "name") && !is_named(name_words(json_text(field, "name")), MEMBER_PRIVATE))
             g_ptr_array_add(fields, api_arg(api, json_text(field, "name"), field));
-    pair_buffers(fields);
+    g_autoptr(GPtrArray) unsized = g_ptr_array_new();
+    each_of (Arg, field, fields)
+        list_include(unsized, field->type.length == 0 ? field : NULL);
+    pair_buffers(unsized);
+    pair_further_sizes(fields);
     each_of (Arg, field, fields) {
         g_autofree char *name = g_strconcat(path, field->name, NULL), *inner = g_strconcat(name, ".", NULL);
         field->name = g_intern_string(name);
@@ -164,7 +171,7 @@ static void add_fields(Api *api, const Function *function, Arg *arg, const char 
             field->role = is_named(field->words, MEMBER_OUTPUT) && field->partner ? ROLE_OUTPUT : ROLE_BYTES;
         if (field->role == ROLE_FLAGS || field->role == ROLE_DESCRIPTOR)
             field->role = ROLE_NUMBER;
-        if (field->role != ROLE_UNKNOWN && field->role != ROLE_SIZE)
+        if (field->role != ROLE_UNKNOWN && (field->role != ROLE_SIZE || field->partner->partner != field))
             g_ptr_array_add(arg->fields, field);
     }
 }
@@ -173,8 +180,11 @@ static bool is_filled(const Function *function, const Arg *arg, guint index)
 {
     if (!arg->kind->in_place || arg->type.constant || arg->type.depth != 1)
         return false;
+    if (json_flag(arg->facts, "constructs"))
+        return true;
     if (index == 0)
         return is_named(function->words, CALL_INITIALISES) ||
+               (comment_says_initialises(function) && json_flag(arg->facts, "cleared")) ||
                (is_named(function->words, CALL_MAY_INITIALISE) && json_flag(arg->facts, "cleared"));
     return json_flag(arg->facts, "cleared") ||
            ((is_named(function->words, CALL_PARSES) || is_named(function->words, CALL_ADVANCES)) &&
@@ -243,6 +253,8 @@ static void fix_known_values(Arg *arg)
     arg->fixed = json_text(arg->facts, "fixed");
     if (!arg->fixed && json_count(values) > 0 && is_named(arg->words, ARG_VERSION))
         arg->fixed = json_object_get_string(json_object_array_get_idx(values, 0));
+    if (json_member(arg->facts, "most"))
+        arg->fixed = NULL;
     arg->role = arg->fixed ? ROLE_FIXED : ROLE_UNKNOWN;
 }
 
@@ -250,7 +262,8 @@ static const char many_arguments[] = "it takes a variable or very large number o
 
 static const char *objection_to(const Api *api, const Function *function)
 {
-    const Arg *first = function->args->len == 1 ? function->args->pdata[0] : NULL;
+    if (function_is_forbidden(function))
+        return "the arena's contract says never to call it";
     if (json_flag(function->facts, "deprecated"))
         return "it is deprecated";
     if (json_flag(function->facts, "internal") || *function->short_name == '_' ||
@@ -260,9 +273,6 @@ static const char *objection_to(const Api *api, const Function *function)
         return many_arguments;
     if (function->is_destructor || function == api->initialise || json_text(function->facts, "jump_buffer"))
         return "it begins or ends a life cycle, and is called for that";
-    if (first && first->kind && first->kind == function->made && !function->is_method &&
-        text_matches(function->words, "\\b(get|ref|retain|incref|addref)$"))
-        return "it only counts references";
     if (function->is_constructor && !(function->made && function->made->deleted))
         return "its objects cannot be deleted";
     each_of (Arg, arg, function->args)
@@ -290,6 +300,14 @@ static bool is_setup(const Function *function)
             !is_named(function->words, CALL_ACCESSES));
 }
 
+/* A buffer's size cannot be chosen, so the call is only made if that is within its range. */
+static void require_range(Function *function, const Arg *arg, guint index)
+{
+    g_autofree char *condition = g_strdup_printf("$%1$u$ >= %2$s && $%1$u$ <= %3$s", index - function->is_method,
+                                                 json_text(arg->facts, "least"), json_text(arg->facts, "most"));
+    json_include_text(json_list(function->facts, "preconditions"), condition);
+}
+
 void assign_roles(Api *api, Function *function)
 {
     bool is_class = json_flag(api_record(api, function->result.key), "class");
@@ -307,6 +325,8 @@ void assign_roles(Api *api, Function *function)
     each_of (Arg, arg, function->args) {
         if (arg->role != ROLE_SIZE && arg->role != ROLE_FIXED)
             arg->role = role_of(api, function, arg, arg_index);
+        if (arg->role == ROLE_SIZE && json_member(arg->facts, "most"))
+            require_range(function, arg, arg_index);
         omitting |= arg->role == ROLE_UNKNOWN && json_flag(arg->facts, "optional");
         if (omitting)
             *arg = (Arg){.name = arg->name, .words = arg->words, .role = ROLE_OMITTED};

@@ -6,6 +6,7 @@
 #include "harness/api/name_words.h"
 
 #define SIZES "*size *sz *len *length *count *cnt capacity cap n num* nb *bytes avail* nmemb argc l"
+#define FIELD_SIZES SIZES " max alloc* room used"
 #define INWARD "src source in input compressed"
 #define OUTWARD "dst dest destination out output target"
 
@@ -83,6 +84,45 @@ void pair_buffers(GPtrArray *args)
         if (!best[0])
             return;
         pair(best[0], best[1]);
+    }
+}
+
+/* Whether a word of the size starts one of the buffer, as "comm_max" does for "comment". */
+static bool is_named_after(const Arg *size, const Arg *buffer)
+{
+    g_auto(GStrv) words = g_strsplit(size->words, " ", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *stem = g_strconcat(*word, strlen(*word) >= 3 ? "*" : "", NULL);
+        if (!words_have(*word, FIELD_SIZES) && words_have(buffer->words, stem))
+            return true;
+    }
+    return false;
+}
+
+static bool is_loose_size(const Arg *field)
+{
+    return field->role == ROLE_UNKNOWN && field->type.depth == 0 && field->type.base == BASE_INTEGER &&
+           words_have(field->words, FIELD_SIZES) && !json_member(field->facts, "most");
+}
+
+void pair_further_sizes(GPtrArray *fields)
+{
+    each_of (Arg, size, fields) {
+        Arg *buffer = NULL;
+        each_of (Arg, field, is_loose_size(size) ? fields : NULL) {
+            bool is_beside = !field->partner && ABS((int)field_index - (int)size_index) == 1 &&
+                             !words_shared(size->words, size->words, FIELD_SIZES " of");
+            if (field->type.depth > 0 && field->type.base != BASE_FUNCTION &&
+                (is_named_after(size, field) || (is_beside && !buffer)))
+                buffer = field;
+        }
+        if (buffer && buffer->type.length > 0) {
+            json_set_integer(size->facts, "least", 0);
+            json_set_integer(size->facts, "most", buffer->type.length);
+        } else if (buffer) {
+            size->role = ROLE_SIZE;
+            size->partner = buffer;
+        }
     }
 }
 

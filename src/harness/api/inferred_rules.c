@@ -1,7 +1,9 @@
 #include "harness/api/inferred_rules.h"
 
 #include "common/base/text.h"
+#include "harness/api/header_comments.h"
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 
 #define MOST_CHANGES 4
 #define G REMEDY_GUESS
@@ -11,19 +13,20 @@
 static const struct {
     const char *name;
     bool only_rises;
-    enum remedy remedies[5];
-    const char *meanings[6];
+    enum remedy remedies[MOST_RELEASERS + 1];
+    const char *meanings[MOST_RELEASERS + 2];
 } types[] = {
     [RULE_NULL] = {"null", true, {0, REMEDY_NO_NULL, R}, {"may be NULL", "must not be NULL", "is better left NULL"}},
     [RULE_PASSING] = {"passing",
                       false,
-                      {G, G, G, W},
+                      {G, G, G, W, G},
                       {"stays with the caller", "is taken over on success", "is taken over",
-                       "must be a part of the first object"}},
+                       "must be a part of the first object", "gains a reference"}},
     [RULE_KEEP] = {"keep",
                    false,
                    {G, G, W, W},
                    {"is borrowed", "must be released", "must not be changed", "is not to be used"}},
+    [RULE_RELEASE] = {"release", false, {G, G, G, G, G, G}, {"is treated as usual", "", "", "", "", ""}},
     [RULE_FREE] = {"free",
                    false,
                    {G, G, G, G},
@@ -51,12 +54,16 @@ static const struct {
                      {0, W, W},
                      {"leaves its object usable", "spoils its object on failure",
                       "must be the last call on its object"}},
+    [RULE_LEAKS] = {"leaks", true, {0}, {"leaks nothing", "leaks, so leaks are not looked for"}},
     [RULE_DROPPED] = {"dropped", false, {0}, {"is called", "is left out"}},
     [RULE_PLAIN] = {"plain",
                     true,
                     {0},
                     {"uses the library's own expressions", "uses none of the library's expressions"}},
 };
+
+const int range_bounds[RANGE_USUAL][2] = {
+    [RANGE_MODEST] = {-16, 70000}, [RANGE_NATURAL] = {0, 255}, [RANGE_SMALL] = {1, 16}};
 
 int rule_value_count(enum rule_type type)
 {
@@ -88,8 +95,25 @@ static int guess_success(const Api *api, const Function *function)
                : SUCCESS_ALWAYS;
 }
 
-static bool gives_new(const Function *function)
+static const Kind *kind_of(Rule rule)
 {
+    return rule.arg ? rule.arg->kind : rule.function->made;
+}
+
+static const char *stated_ownership(Rule rule)
+{
+    return json_text(rule.arg ? rule.arg->facts : rule.function->facts, "ownership");
+}
+
+static bool gives_new(Rule rule)
+{
+    const Function *function = rule.function;
+    if (stated_ownership(rule))
+        return g_str_equal(stated_ownership(rule), "owned");
+    if (json_flag(rule.arg ? rule.arg->facts : function->facts, "constructs"))
+        return true;
+    if (comment_on_result(function) != DOCUMENTED_NOT)
+        return comment_on_result(function) == DOCUMENTED_OWNED;
     return words_have(function->words,
                       "*new *create *alloc* parse* *open load* *dup dup* copy clone detach* from read* "
                       "decode* build make *init steal print* dump* encode* seriali* compile") ||
@@ -99,9 +123,31 @@ static bool gives_new(const Function *function)
 
 static int guess_keep(Rule rule)
 {
-    const Kind *kind = rule.arg ? rule.arg->kind : rule.function->made;
     bool is_constant = rule.arg ? rule.arg->type.constant : rule.function->result.constant;
-    return kind_can_be_owned(kind) && !is_constant && gives_new(rule.function) ? KEEP_OWNED : KEEP_BORROWED;
+    if (function_retains(rule.function))
+        return KEEP_IGNORED;
+    return kind_can_be_owned(kind_of(rule)) && (!is_constant || stated_ownership(rule)) && gives_new(rule)
+               ? KEEP_OWNED
+               : KEEP_BORROWED;
+}
+
+static int guess_release(Rule rule)
+{
+    const Kind *kind = kind_of(rule);
+    if (!kind || !gives_new(rule) || (kind->destructor && comment_names_destructor(rule.function, kind->destructor)))
+        return 0;
+    each_of (Function, releaser, kind->releasers)
+        if (comment_names_destructor(rule.function, releaser))
+            return (int)releaser_index + 1;
+    return 0;
+}
+
+static int guess_free(const Api *api, Rule rule)
+{
+    /* Without being told so, only a result that is plain memory is taken for the caller's. */
+    bool is_freed = gives_new(rule) &&
+                    (stated_ownership(rule) ? !kind_can_be_owned(kind_of(rule)) : !rule.arg && !rule.function->made);
+    return !is_freed ? FREE_NOT : api->release_memory[0] ? FREE_BY_LIBRARY : FREE_BY_LIBC;
 }
 
 static bool may_be_part(Rule rule)
@@ -112,10 +158,22 @@ static bool may_be_part(Rule rule)
 
 static int guess_passing(Rule rule)
 {
-    bool is_taken = rule.arg->role == ROLE_OBJECT && rule.arg != rule.function->subject && !rule.arg->type.constant &&
-                    rule.arg->kind->destructor &&
-                    words_have(rule.function->words, "add append insert put push replace emit") &&
-                    !words_have(rule.function->words, "ref* copy");
+    const Function *function = rule.function;
+    const char *stated = stated_ownership(rule);
+    if (stated)
+        return g_str_equal(stated, "taken")              ? PASSING_GIVE
+               : g_str_equal(stated, "taken-on-success") ? PASSING_GIVE_ON_SUCCESS
+               : g_str_equal(stated, "referenced")       ? PASSING_RETAIN
+                                                         : PASSING_USE;
+    if (function_retains(function))
+        return PASSING_RETAIN;
+    if (rule.arg->role != ROLE_OBJECT || rule.arg->type.constant || !rule.arg->kind->destructor)
+        return PASSING_USE;
+    if (rule.arg == function->subject)
+        return json_flag(rule.arg->facts, "freed") && function->args->len == 1 ? PASSING_GIVE_ON_SUCCESS : PASSING_USE;
+    bool is_taken =
+        comment_says_taken(function) || (words_have(function->words, "add append insert put push replace emit") &&
+                                         !words_have(function->words, "ref* copy"));
     return is_taken ? PASSING_GIVE_ON_SUCCESS : PASSING_USE;
 }
 
@@ -137,10 +195,10 @@ static int guess(const Api *api, Rule rule)
         return guess_passing(rule);
     case RULE_KEEP:
         return guess_keep(rule);
+    case RULE_RELEASE:
+        return guess_release(rule);
     case RULE_FREE:
-        return !gives_new(function) || rule.arg || function->made ? FREE_NOT
-               : api->release_memory[0]                           ? FREE_BY_LIBRARY
-                                                                  : FREE_BY_LIBC;
+        return guess_free(api, rule);
     case RULE_SUCCESS:
         return guess_success(api, function);
     case RULE_FORGET:
@@ -171,38 +229,105 @@ static char *key_of(Rule rule)
     return g_strdup_printf("%s %d %s", rule.function->id, has_arg ? (int)index : -1, types[rule.type].name);
 }
 
-static json_object *entry_of(json_object *learnt, Rule rule)
+bool rule_from_key(const Api *api, const char *key, Rule *rule)
+{
+    g_autoptr(GMatchInfo) match = text_first_match(key, "^(.*) (-?\\d+) (\\w+)$");
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    const Function *function = parts ? api_function(api, parts[1]) : NULL;
+    gint64 index = function ? g_ascii_strtoll(parts[2], NULL, 10) : 0;
+    for (size_t i = 0; function && index < (gint64)function->args->len && i < G_N_ELEMENTS(types); i++) {
+        *rule = (Rule){function, index < 0 ? NULL : function->args->pdata[index], (enum rule_type)i};
+        if (g_str_equal(types[i].name, parts[3]))
+            return true;
+    }
+    return false;
+}
+
+json_object *rule_entry(json_object *learnt, Rule rule)
 {
     g_autofree char *key = key_of(rule);
     return json_member(learnt, key);
 }
 
+bool rule_is_stated(Rule rule)
+{
+    if (rule.type == RULE_RANGE)
+        return json_member(rule.arg->facts, "most") != NULL;
+    return rule.type >= RULE_PASSING && rule.type <= RULE_FREE && stated_ownership(rule);
+}
+
+static bool is_possible(const Api *api, Rule rule, int value)
+{
+    const Function *function = rule.function;
+    const Kind *kind = kind_of(rule);
+    switch (rule.type) {
+    case RULE_NULL:
+        return value != NULL_ALWAYS || (rule.arg && rule.arg->role == ROLE_CALLBACK);
+    case RULE_PASSING:
+        return value == PASSING_PART     ? may_be_part(rule)
+               : value == PASSING_RETAIN ? kind && kind->destructor && !kind->in_place && !function->frees
+                                         : !value || kind_can_be_owned(kind);
+    case RULE_KEEP:
+        if (value == KEEP_OWNED)
+            return kind_can_be_owned(kind);
+        /* Without the only source of a kind, all that takes one would be lost. */
+        return value == KEEP_BORROWED ||
+               (!words_have(function->words, "new create") && !function_is_sole_source(function) &&
+                (value != KEEP_IGNORED || json_integer(function->facts, "uses") == 0));
+    case RULE_RELEASE:
+        return !value || rule_releaser(rule, value);
+    case RULE_FREE:
+        return value == FREE_NOT || value == FREE_BY_LIBC || api->release_memory[value - FREE_BY_LIBRARY];
+    case RULE_FORGET:
+        return value != FORGET_ALL || function->frees;
+    default:
+        return true;
+    }
+}
+
+/* A contract that says "owned" leaves open which function releases it. */
+static bool is_allowed(const Api *api, Rule rule, int value)
+{
+    int guessed = rule_is_stated(rule) ? guess(api, rule) : value;
+    if (rule.type == RULE_RELEASE && rule_is_stated(rule))
+        return !value || gives_new(rule);
+    return rule.type == RULE_FREE ? !value == !guessed : value == guessed;
+}
+
 int rule_value(const Api *api, json_object *learnt, Rule rule)
 {
-    json_object *entry = entry_of(learnt, rule);
-    return entry ? (int)json_integer(entry, "value") : guess(api, rule);
+    json_object *entry = rule_entry(learnt, rule);
+    int value = (int)json_integer(entry, "value");
+    bool holds = entry && is_allowed(api, rule, value) && (rule.type != RULE_RELEASE || is_possible(api, rule, value));
+    return holds ? value : guess(api, rule);
+}
+
+const Function *rule_releaser(Rule rule, int value)
+{
+    const Kind *kind = kind_of(rule);
+    if (!kind || value > (int)kind->releasers->len)
+        return NULL;
+    return value ? kind->releasers->pdata[value - 1] : kind->destructor;
+}
+
+const Function *product_releaser(const Api *api, json_object *learnt, const Function *function, const Arg *arg)
+{
+    Rule release = {function, arg, RULE_RELEASE};
+    int value = rule_value(api, learnt, release);
+    bool is_owned = value || (arg && arg->role == ROLE_FILL) ||
+                    rule_value(api, learnt, (Rule){function, arg, RULE_KEEP}) == KEEP_OWNED;
+    return is_owned ? rule_releaser(release, value) : NULL;
 }
 
 int rule_changes(json_object *learnt, Rule rule)
 {
-    return (int)json_integer(entry_of(learnt, rule), "turns");
+    return (int)json_integer(rule_entry(learnt, rule), "turns");
 }
 
 enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int value)
 {
     int now = rule_value(api, learnt, rule);
-    const Kind *kind = rule.arg ? rule.arg->kind : rule.function->made;
-    bool can_own = kind_can_be_owned(kind);
-    bool is_impossible =
-        (rule.type == RULE_KEEP && value == KEEP_OWNED && !can_own) ||
-        (rule.type == RULE_FREE && value > FREE_NOT && value < FREE_BY_LIBC &&
-         !api->release_memory[value - FREE_BY_LIBRARY]) ||
-        (rule.type == RULE_NULL && value == NULL_ALWAYS && !(rule.arg && rule.arg->role == ROLE_CALLBACK)) ||
-        (rule.type == RULE_KEEP && value >= KEEP_READ_ONLY && words_have(rule.function->words, "new create")) ||
-        (rule.type == RULE_KEEP && value == KEEP_IGNORED && json_integer(rule.function->facts, "uses") > 0) ||
-        (rule.type == RULE_FORGET && value == FORGET_ALL && !rule.function->frees) ||
-        (rule.type == RULE_PASSING && (value == PASSING_PART ? !may_be_part(rule) : value && !can_own));
-    if (value == now || is_impossible ||
+    if (value == now || !is_possible(api, rule, value) || !is_allowed(api, rule, value) ||
         (types[rule.type].only_rises ? value < now : rule_changes(learnt, rule) >= MOST_CHANGES))
         return REMEDY_NONE;
     return types[rule.type].remedies[value];
@@ -219,24 +344,27 @@ void rule_set(json_object *learnt, Rule rule, int value)
 char *rule_describe(Rule rule, int value)
 {
     bool is_result = !rule.arg && rule.type >= RULE_KEEP && rule.type <= RULE_SUCCESS;
-    return g_strdup_printf("%s: %s %s", rule.function->name,
-                           rule.arg    ? rule.arg->name
-                           : is_result ? "its result"
-                                       : "it",
-                           types[rule.type].meanings[value]);
+    const char *subject = rule.arg ? rule.arg->name : is_result ? "its result" : "it";
+    if (rule.type == RULE_RELEASE && value)
+        return g_strdup_printf("%s: %s must be released with %s", rule.function->name, subject,
+                               rule_releaser(rule, value)->name);
+    return g_strdup_printf("%s: %s %s", rule.function->name, subject, types[rule.type].meanings[value]);
 }
 
 void rule_keep_local(json_object *learnt, Rule rule)
 {
-    json_set_flag(entry_of(learnt, rule), "local", true);
+    json_set_flag(rule_entry(learnt, rule), "local", true);
 }
 
 void learnt_rules_merge(json_object *learnt, json_object *newer, bool local)
 {
     if (!newer)
         return;
-    json_object_object_foreach (newer, key, entry)
+    json_object_object_foreach (newer, key, entry) {
+        json_object *older = json_member(learnt, key);
+        int64_t lead = json_integer(entry, "turns") - json_integer(older, "turns");
         if (json_flag(entry, "local") == local &&
-            json_integer(entry, "turns") > json_integer(json_member(learnt, key), "turns"))
+            (lead > 0 || (lead == 0 && json_integer(entry, "tries") > json_integer(older, "tries"))))
             json_object_object_add(learnt, key, json_object_get(entry));
+    }
 }

@@ -1,7 +1,7 @@
 /*
  * What a header does not say about a function, such as who owns its result. Each rule starts at a guess, and a failure
- * of the harness corrects it. The learnt rules are JSON: {key: {value, turns, local}}, where `turns` counts the
- * changes.
+ * of the harness corrects it. The learnt rules are JSON: {key: {value, turns, local, restrictions}}, where `turns`
+ * counts the changes. What the arena's contract states is never changed.
  */
 #pragma once
 
@@ -11,6 +11,7 @@ enum rule_type {
     RULE_NULL,
     RULE_PASSING,
     RULE_KEEP,
+    RULE_RELEASE, /* 0 leaves it to RULE_KEEP and the kind's destructor; else the number of one of its releasers */
     RULE_FREE,
     RULE_SUCCESS,
     RULE_FORGET,
@@ -19,12 +20,13 @@ enum rule_type {
     RULE_PADDING,
     RULE_ROOM,
     RULE_RETIRE,
+    RULE_LEAKS,
     RULE_DROPPED,
     RULE_PLAIN, /* leave out all text taken from the library's source, which may not compile */
 };
 
 enum { NULL_ALLOWED, NULL_NEVER, NULL_ALWAYS };
-enum { PASSING_USE, PASSING_GIVE_ON_SUCCESS, PASSING_GIVE, PASSING_PART };
+enum { PASSING_USE, PASSING_GIVE_ON_SUCCESS, PASSING_GIVE, PASSING_PART, PASSING_RETAIN };
 enum { KEEP_BORROWED, KEEP_OWNED, KEEP_READ_ONLY, KEEP_IGNORED };
 enum { FREE_NOT, FREE_BY_LIBRARY, FREE_BY_LIBRARY_OTHERWISE, FREE_BY_LIBC };
 enum { SUCCESS_ALWAYS, SUCCESS_NONZERO, SUCCESS_ZERO, SUCCESS_NOT_NEGATIVE };
@@ -49,13 +51,25 @@ typedef struct {
     enum rule_type type;
 } Rule;
 
+/* The least and the greatest number under each value of RULE_RANGE between RANGE_ANY and RANGE_USUAL. */
+extern const int range_bounds[RANGE_USUAL][2];
+
 int rule_value_count(enum rule_type type);
 int rule_value(const Api *api, json_object *learnt, Rule rule);
 /* REMEDY_NONE if the rule may not take that value. */
 enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int value);
 void rule_set(json_object *learnt, Rule rule, int value);
 int rule_changes(json_object *learnt, Rule rule);
-/* For the log. */
+bool rule_is_stated(Rule rule);
+/* The function that releases the product of a RULE_RELEASE under that value; or NULL. */
+const Function *rule_releaser(Rule rule, int value);
+/* The same for the rule's present value; NULL also if the product is borrowed. */
+const Function *product_releaser(const Api *api, json_object *learnt, const Function *function, const Arg *arg);
+/* Its entry among the learnt rules, or NULL. */
+json_object *rule_entry(json_object *learnt, Rule rule);
+/* The rule of an entry's key; false if the library no longer has it. */
+bool rule_from_key(const Api *api, const char *key, Rule *rule);
+/* For people. */
 char *rule_describe(Rule rule, int value);
 /* The rule's new value holds for this harness alone. */
 void rule_keep_local(json_object *learnt, Rule rule);

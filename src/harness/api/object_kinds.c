@@ -4,9 +4,11 @@
 
 #include "common/base/text.h"
 #include "harness/api/buffer_sizes.h"
+#include "harness/api/header_comments.h"
 #include "harness/api/name_words.h"
 
-#define MOST_CONSTRUCTORS 3 /* as many as pick_object() attempts */
+#define MOST_CONSTRUCTORS 3 /* pick_object() makes one attempt more */
+#define STATED_RANK 1000
 #define INITIALISES "*init initiali* init* setup open *open create new start begin"
 
 /* A typedef of void or void * that is named like a handle stands for a record that nobody sees. */
@@ -19,30 +21,68 @@ static const char *key_of(const Type *type)
     return name && !text_matches(name, "(?i)void|ptr|pointer|data|buf") ? g_intern_string(name) : NULL;
 }
 
+/* A flag, or a place for an error code. */
+static bool is_incidental(const Arg *arg)
+{
+    return arg->type.depth <= 1 && arg->type.base >= BASE_BOOL && arg->type.base <= BASE_ENUM && !arg->type.reference;
+}
+
 const Arg *function_freed_arg(const Function *function)
 {
-    each_of (Arg, arg, function->args->len <= 3 ? function->args : NULL)
+    const Arg *only = NULL;
+    int others = 0;
+    each_of (Arg, arg, function->args)
+        if (json_flag(arg->facts, "destroys"))
+            return arg;
+    each_of (Arg, arg, function->args->len <= 3 ? function->args : NULL) {
         if (function->args->len == 1 ||
             (key_of(&arg->type) && !arg->type.constant && (arg->type.depth == 2 || json_flag(arg->facts, "freed"))))
             return arg;
-    return NULL;
+        others += !is_incidental(arg);
+        only = key_of(&arg->type) ? arg : only;
+    }
+    return others == 1 ? only : NULL;
 }
 
+static int rank_by_name(const Function *function)
+{
+    const char *words = function->words;
+    return words_have(words, "is get all children")                                             ? 0
+           : words_have(words, "*unref *decref")                                                ? 40
+           : words_have(words, "*free free* *delete *destroy destroy* *dealloc* del")           ? 30
+           : !function->frees                                                                   ? 0
+           : words_have(words, "put *release *dispose *close")                                  ? 20
+           : words_have(words, "*end fini *deinit *cleanup term terminate done finalize clear") ? 10
+                                                                                                : 0;
+}
+
+static bool may_release(const Function *function)
+{
+    const Arg *arg = function_freed_arg(function);
+    return arg && !function->is_method && !function->is_constructor && !function_is_forbidden(function) &&
+           arg->type.depth > 0 && !arg->type.constant &&
+           (json_flag(arg->facts, "destroys") ||
+            (function->result.depth == 0 && !json_flag(function->facts, "deprecated")));
+}
+
+/* What the body does with the object counts for more than any name. */
 static int destructor_rank(const Function *function)
 {
     const Arg *arg = function_freed_arg(function);
-    if (!arg || function->is_method || function->is_constructor || json_flag(function->facts, "deprecated"))
+    if (!may_release(function))
         return 0;
-    int rank = words_have(function->words, "*unref *decref")                                                  ? 40
-               : words_have(function->words, "*free free* *delete *destroy destroy* *dealloc* del")           ? 30
-               : words_have(function->words, "put *release *dispose *close")                                  ? 20
-               : words_have(function->words, "*end fini *deinit *cleanup term terminate done finalize clear") ? 10
-                                                                                                              : 0;
-    if (!rank || arg->type.depth == 0 || arg->type.constant || (rank <= 20 && !function->frees) ||
-        function->result.depth > 0 || words_have(function->words, "is get all children"))
-        return 0;
+    int rank = rank_by_name(function);
+    if (json_flag(arg->facts, "destroys"))
+        return STATED_RANK;
+    bool is_freed = json_flag(arg->facts, "freed"), needs_more = false;
+    each_of (Arg, other, function->args)
+        needs_more |= other != arg && !is_incidental(other);
     /* One that needs more, such as a context, is only better than a doubtful name. */
-    return function->args->len > 1 ? 15 * (rank >= 30) : rank + 25 * json_flag(arg->facts, "freed");
+    if (needs_more || (function->args->len > 1 && arg->type.depth == 2))
+        return 15 * (rank >= 30);
+    if (is_freed)
+        return rank ? rank + 35 - (int)function->args->len : 5;
+    return function->args->len > 1 ? 0 : comment_says_partial(function) ? MIN(rank, 4) : rank;
 }
 
 static Kind *find_kind(const Api *api, const char *key)
@@ -62,6 +102,7 @@ static Kind *add_kind(Api *api, const char *key, const char *label)
                    .label = g_intern_string(name),
                    .record = api_record(api, key),
                    .constructors = api_list(api),
+                   .releasers = api_list(api),
                    .bases = api_list(api),
                    .variants = api_list(api)};
     each_of (Kind, other, api->kinds) {
@@ -101,12 +142,15 @@ static void note_kinds_of(Api *api, const Function *function)
     json_object *made = api_record(api, function->result.key);
     if ((function->result.depth == 1 && (!function->result.constant || !json_flag(made, "complete"))) ||
         json_flag(made, "class"))
-        note_kind(api, &function->result, words_have(function->words, "*new *create *alloc* *open parse* load*"));
+        note_kind(api, &function->result,
+                  json_flag(function->facts, "constructs") ||
+                      words_have(function->words, "*new *create *alloc* *open parse* load*"));
     each_of (Arg, arg, function->args) {
         json_object *record = api_record(api, arg->type.key);
-        bool is_begun = arg->type.depth == 1 && !arg->type.constant &&
-                        ((arg_index == 0 && words_have(function->words, INITIALISES)) ||
-                         (destructor_rank(function) > 0 && arg == function_freed_arg(function)));
+        bool is_begun =
+            arg->type.depth == 1 && !arg->type.constant &&
+            ((arg_index == 0 && words_have(function->words, INITIALISES)) || json_flag(arg->facts, "constructs") ||
+             (destructor_rank(function) > 0 && arg == function_freed_arg(function)));
         if (arg->type.depth == 2 && !arg->type.constant)
             note_kind(api, &arg->type, words_have(function->words, "*new *create *alloc* *open parse* load*"));
         else if (record && (is_begun || !json_flag(record, "complete") || json_flag(record, "class")))
@@ -124,12 +168,43 @@ static Kind *kind_ended_by(const Api *api, const Function *function)
     return destructor_rank(function) ? find_kind(api, key_of(&function_freed_arg(function)->type)) : NULL;
 }
 
+static bool frees_its_object(const Function *function)
+{
+    return json_flag(function_freed_arg(function)->facts, "freed");
+}
+
+/* One record may serve a reader and a writer, say, each with a destructor of its own. */
+static bool ends_a_variant(const Kind *kind, const Function *function)
+{
+    const Function *usual = kind->destructor;
+    const char *rest = strchr(function->words, ' ');
+    bool differs_at_start = rest && g_strcmp0(rest, strchr(usual->words, ' ')) == 0 && frees_its_object(function);
+    return usual != function && destructor_rank(function) == destructor_rank(usual) &&
+           g_str_equal(last_word(function), last_word(usual)) &&
+           (kind->in_place || differs_at_start || words_have(function->words, "read* write* encod* decod*"));
+}
+
+static bool is_documented_destructor(const Api *api, const Function *function)
+{
+    each_of (Function, other, api->functions)
+        if (other->result.depth == 1 &&
+            g_strcmp0(key_of(&other->result), key_of(&function_freed_arg(function)->type)) == 0 &&
+            comment_names_destructor(other, function))
+            return true;
+    return false;
+}
+
+static int merit_of(const Api *api, const Function *function)
+{
+    return destructor_rank(function) + 20 * is_documented_destructor(api, function);
+}
+
 static void choose_destructors(Api *api)
 {
     each_of (Function, function, api->functions) {
         Kind *kind = kind_ended_by(api, function);
         const Function *best = kind ? kind->destructor : NULL;
-        int margin = best ? destructor_rank(function) - destructor_rank(best) : 1;
+        int margin = best ? merit_of(api, function) - merit_of(api, best) : 1;
         if (kind && (margin > 0 || (margin == 0 && strlen(function->name) < strlen(best->name))))
             kind->destructor = function;
     }
@@ -137,14 +212,12 @@ static void choose_destructors(Api *api)
         Kind *kind = kind_ended_by(api, function);
         if (!kind)
             continue;
-        bool is_variant = kind->destructor != function &&
-                          (kind->in_place || words_have(function->words, "read* write* encod* decod*")) &&
-                          destructor_rank(function) == destructor_rank(kind->destructor) &&
-                          g_str_equal(last_word(function), last_word(kind->destructor));
-        function->is_destructor = is_variant || kind->destructor == function || destructor_rank(function) >= 30 ||
-                                  function_freed_arg(function)->type.depth == 2;
-        kind->in_place &= !json_flag(function_freed_arg(kind->destructor)->facts, "freed") ||
-                          (destructor_rank(kind->destructor) < 50 && kind->destructor->args->len == 1);
+        bool is_variant = ends_a_variant(kind, function);
+        bool frees_a_part = frees_its_object(kind->destructor) && !frees_its_object(function);
+        function->is_destructor =
+            is_variant || kind->destructor == function || destructor_rank(function) == STATED_RANK ||
+            (destructor_rank(function) >= 30 && !frees_a_part) || function_freed_arg(function)->type.depth == 2;
+        kind->in_place &= !frees_its_object(kind->destructor);
         if (is_variant) {
             Kind *variant = add_kind(api, kind->key, function->label);
             variant->spelling = kind->spelling;
@@ -153,6 +226,30 @@ static void choose_destructors(Api *api)
             g_ptr_array_add(kind->variants, variant);
         }
     }
+}
+
+static int likeliest_first(const void *first, const void *second)
+{
+    const Function *a = *(Function *const *)first, *b = *(Function *const *)second;
+    int order = destructor_rank(b) + rank_by_name(b) - destructor_rank(a) - rank_by_name(a);
+    return order ? order : a->reach - b->reach;
+}
+
+/* Whatever it is called, a function that takes little but the object and may free memory can be its destructor. */
+static void list_releasers(const Api *api, Kind *kind)
+{
+    bool is_stated = kind->destructor && destructor_rank(kind->destructor) == STATED_RANK;
+    each_of (Function, function, kind->deleted ? NULL : api->functions) {
+        const Arg *arg = may_release(function) && function->frees ? function_freed_arg(function) : NULL;
+        bool is_simple = arg && g_strcmp0(key_of(&arg->type), kind->key) == 0 && function != kind->destructor;
+        each_of (Arg, other, function->args)
+            is_simple &= !other->type.reference && (other->type.depth > 0 || is_incidental(other));
+        if (is_simple && (is_stated ? destructor_rank(function) == STATED_RANK
+                                    : !words_have(function->words, "get is has set " INITIALISES)))
+            g_ptr_array_add(kind->releasers, function);
+    }
+    g_ptr_array_sort(kind->releasers, likeliest_first);
+    g_ptr_array_set_size(kind->releasers, (int)MIN(kind->releasers->len, MOST_RELEASERS));
 }
 
 static void add_bases(const Api *api, Kind *kind, json_object *record, int depth)
@@ -173,7 +270,7 @@ static void find_library_wide(Api *api, Function *function)
         api->release_memory[0] = is_first ? function : api->release_memory[0];
     }
     if (function->args->len == 0 && function->result.depth == 0 && function->result.base != BASE_RECORD &&
-        words_have(last_word(function), "init initiali*") && !api->initialise)
+        words_have(last_word(function), "init initiali*") && !api->initialise && !function_is_forbidden(function))
         api->initialise = function;
 }
 
@@ -186,6 +283,7 @@ void find_kinds(Api *api)
     choose_destructors(api);
     each_of (Kind, kind, api->kinds) {
         add_bases(api, kind, kind->record, 0);
+        list_releasers(api, kind);
         kind->stream = stream_fields(api, kind->record);
         each_of (Function, function, api->functions)
             if (json_text(function->facts, "jump_buffer") &&
@@ -261,6 +359,38 @@ static void choose_setups(Api *api)
                              (setup_score(function) > 50) == (setup_score(function->subject->kind->setup) > 50);
 }
 
+static bool is_stated_constructor(const Function *function)
+{
+    bool is_stated = json_flag(function->facts, "constructs");
+    each_of (Arg, arg, function->args)
+        is_stated |= json_flag(arg->facts, "constructs");
+    return is_stated;
+}
+
+static bool has_stated_constructor(const Api *api, const Kind *kind)
+{
+    each_of (Function, function, api->functions)
+        if (function_product(function) == kind && !function->unusable && is_stated_constructor(function))
+            return true;
+    return false;
+}
+
+static void choose_constructors(const Api *api, Kind *kind, const GPtrArray *ready)
+{
+    bool is_stated = has_stated_constructor(api, kind);
+    int best = 0;
+    each_of (Function, function, ready) {
+        if (!kind_serves_as(function_product(function), kind) || (is_stated && !is_stated_constructor(function)))
+            continue;
+        g_ptr_array_add(kind->constructors, function);
+        int merit = function->takes_data ? 1 + function->reach / (1 + function_takes_file(function)) : 0;
+        kind->parser = merit > best ? function : kind->parser;
+        best = MAX(best, merit);
+    }
+    g_ptr_array_sort_with_data(kind->constructors, simplest_first, kind);
+    g_ptr_array_set_size(kind->constructors, (int)MIN(kind->constructors->len, MOST_CONSTRUCTORS));
+}
+
 /* In rounds, so that a kind's constructors need only the kinds of earlier rounds. */
 void find_constructors(Api *api)
 {
@@ -271,11 +401,10 @@ void find_constructors(Api *api)
                 g_ptr_array_add(ready, function);
         grew = false;
         each_of (Kind, kind, api->kinds) {
-            each_of (Function, function, kind->constructors->len == 0 ? ready : NULL)
-                if (kind_serves_as(function_product(function), kind) && (grew = true))
-                    g_ptr_array_add(kind->constructors, function);
-            g_ptr_array_sort_with_data(kind->constructors, simplest_first, kind);
-            g_ptr_array_set_size(kind->constructors, (int)MIN(kind->constructors->len, MOST_CONSTRUCTORS));
+            if (kind->constructors->len > 0)
+                continue;
+            choose_constructors(api, kind, ready);
+            grew |= kind->constructors->len > 0;
         }
     }
     each_of (Function, function, api->functions) {
@@ -295,4 +424,12 @@ void find_constructors(Api *api)
         }
     }
     choose_setups(api);
+}
+
+const Function *kind_accessor(const Kind *kind)
+{
+    each_of (Function, function, kind->parser ? NULL : kind->constructors)
+        if (function->subject && (function->subject->kind->parser || kind_accessor(function->subject->kind)))
+            return function;
+    return NULL;
 }

@@ -3,8 +3,12 @@
 
 #include "harness/api/api.h"
 
+#define MOST_RELEASERS 5
+
 /* The argument that the function would free if it were a destructor; or NULL. */
 const Arg *function_freed_arg(const Function *function);
 void find_kinds(Api *api);
 Kind *kind_for(const Api *api, const Function *function, const Type *type);
 void find_constructors(Api *api);
+/* For a kind that no function makes from data: the constructor that gets one from an object which is so made. */
+const Function *kind_accessor(const Kind *kind);

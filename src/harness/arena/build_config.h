@@ -14,6 +14,8 @@ typedef struct {
     char *directory;            /* of its build */
     char *failure;              /* why it does not build */
     json_object *learnt;        /* the inferred rules that all its harnesses share */
+    json_object *contract;      /* the arena's, when the run was last started */
+    json_object *totals;        /* lines and regions, as coverage_totals() gave them when the run last ended */
     bool has_learnt;            /* A generated harness has been through validation. */
 
     /* These two are not stored, and are NULL before build_config_load(). */
@@ -28,3 +30,5 @@ void build_config_free(BuildConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildConfig, build_config_free)
 /* Reads the finished build in that directory. */
 bool build_config_load(BuildConfig *config, const char *directory, GError **error);
+/* The same for a build that is about to be used under the spec's contract, which must suit it. */
+bool build_config_take(BuildConfig *config, const json_object *spec, const char *directory, GError **error);

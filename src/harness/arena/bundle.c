@@ -49,8 +49,12 @@ static bool add_corpus(const Run *run, const Harness *harness, const ResultFolde
     g_autoptr(GPtrArray) files = files_below(corpus);
     if (!make_directory(copy, 0777, error))
         return false;
+    g_autoptr(json_object) passes = harness_inputs_checked(harness, json_text(run->spec, "run_directory"));
     each_of (const char, path, files) {
-        g_autofree char *to = path_join(copy, strrchr(path, '/') + 1);
+        const char *file = strrchr(path, '/') + 1;
+        if (json_member(passes, file) && !json_flag(passes, file))
+            continue;
+        g_autofree char *to = path_join(copy, file);
         g_autoptr(GBytes) input = g_file_test(to, G_FILE_TEST_EXISTS) ? NULL : read_bytes(path, G_MAXINT);
         if (input && !write_bytes(to, input, error))
             return false;
@@ -111,7 +115,8 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolde
         if (!harness_is_in(harness, config) || !is_bundled(run, harness))
             continue;
         g_autofree char *file = g_strconcat(harness->name, strrchr(harness->source, '.'), NULL);
-        if (!put_file(results, harness->source, "harnesses", file, error) || !add_corpus(run, harness, results, error))
+        g_autofree char *source = harness_source_for_bundle(harness, json_text(run->spec, "run_directory"));
+        if (!put_file(results, source, "harnesses", file, error) || !add_corpus(run, harness, results, error))
             return false;
         if (script->len == start)
             append_library(script, config);

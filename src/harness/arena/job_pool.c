@@ -71,7 +71,7 @@ static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GErro
 {
     Run *run = pool->run;
     g_autofree char *earlier = g_strdup(config->directory);
-    if (!build_config_load(config, json_text(done, "directory"), error))
+    if (!build_config_take(config, run->spec, json_text(done, "directory"), error))
         return false;
     run_adopt_build(run, config, earlier);
     g_autoptr(json_object) stale = run_findings_to_replay(run, config);

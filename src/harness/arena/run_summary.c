@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "findings/finding.h"
+#include "harness/arena/run_contract.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/source_tree.h"
 
@@ -177,8 +178,11 @@ json_object *summarise_run(const Run *run)
             json_set_text(entry, "failure", config->failure);
             json_set_text(entry, "tier", harness_origin_names[config->origin]);
         }
-        if (config->build)
-            add_coverage(run, config, entry);
+        if (!config->build)
+            continue;
+        add_coverage(run, config, entry);
+        json_object_object_add(entry, "restrictions", summarise_restrictions(run, config));
+        json_object_object_add(entry, "contract", summarise_contract(run, config));
     }
     json_object_object_add(summary, "timeline", json_object_get(json_list(run->state, "timeline")));
     return summary;

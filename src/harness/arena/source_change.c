@@ -5,7 +5,7 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
-#include "harness/api/inferred_rules.h"
+#include "harness/api/restrictions.h"
 #include "harness/library/branch_coverage.h"
 
 static bool is_measured_on(const Harness *harness, const BuildConfig *config)
@@ -53,7 +53,7 @@ static void restore_calls(Harness *harness, BuildConfig *config)
     json_each (item, restored) {
         const Function *function = api_function(config->api, json_object_get_string(item));
         if (function)
-            rule_set(record_map(&config->learnt), (Rule){function, NULL, RULE_DROPPED}, 0);
+            restriction_lift(record_map(&config->learnt), (Rule){function, NULL, RULE_DROPPED});
         json_object_object_del(harness->left_out, json_object_get_string(item));
     }
 }
@@ -72,6 +72,7 @@ void run_adopt_build(Run *run, BuildConfig *config, const char *earlier)
         } else if (has_changed) {
             restore_calls(harness, config);
             record_new_list(&harness->unavoidable);
+            record_new_list(&harness->undefined);
             /* An LLM is not paid twice for one target. */
             if (harness_is(harness, HARNESS_REJECTED) && !harness_is_by_llm(harness) && !harness->review)
                 harness_set_state(harness, HARNESS_QUEUED, NULL);

@@ -255,6 +255,15 @@ bool targets_design(Run *run, Harness *harness)
     return true;
 }
 
+/* A finding's input suits no other harness, so the bundle needs this one. */
+static bool has_finding(const Run *run, const Harness *harness)
+{
+    each_of (ArenaFinding, finding, run->findings)
+        if (arena_finding_is_open(finding) && g_strcmp0(finding->harness, harness->name) == 0)
+            return true;
+    return false;
+}
+
 /* The harness that made a pruned one needless may since have been rejected, or have lost a call. */
 static void readmit_needed(Run *run)
 {
@@ -262,7 +271,9 @@ static void readmit_needed(Run *run)
         if (!harness_is(harness, HARNESS_PRUNED))
             continue;
         g_autofree char *others = run_covered(run, run_config(run, harness->configuration), false, NULL);
-        if (coverage_beyond(harness->hits, others) > 0)
+        if (has_finding(run, harness))
+            run_set_state(run, harness, HARNESS_ADMITTED, "it has a finding");
+        else if (coverage_beyond(harness->hits, others) > 0)
             run_set_state(run, harness, HARNESS_ADMITTED, "the other harnesses no longer cover all its branches");
     }
 }
@@ -278,7 +289,8 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
         each_of (Harness, harness, run->harnesses) {
             const BuildConfig *config = run_config(run, harness->configuration);
             if (!harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness) || harness->named ||
-                list_has(busy, harness) || harness->slices < least_slices || !harness->hits)
+                has_finding(run, harness) || list_has(busy, harness) || harness->slices < least_slices ||
+                !harness->hits)
                 continue;
             g_autofree char *others = run_covered(run, config, false, harness);
             const char *hits = harness->hits;

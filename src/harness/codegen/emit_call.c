@@ -226,12 +226,23 @@ static void free_or_keep(const Call *call, const Arg *arg, const char *pointer)
     write_keep(call->writer, arg, pointer, arg ? call->succeeded : NULL, call->subject);
 }
 
+/* The reference that a call adds is given up at once, or two objects of the pool would be the same one. */
+static const char *drop_reference(const Call *call, const Arg *arg, const char *name)
+{
+    Writer *writer = call->writer;
+    bool may_count = arg->kind->destructor && (writer->rules || rule_now(writer, arg, RULE_PASSING) == PASSING_RETAIN);
+    return may_count ? format(writer, "if (%s->pointer)\n        %s(%s->pointer);", name,
+                              releaser_of(writer, arg->kind, false), name)
+                     : "";
+}
+
 static void settle_argument(const Call *call, const Arg *arg, const char *name, bool has_count)
 {
     Writer *writer = call->writer;
     const char *given = format(writer, "give_away(%s);", name);
     if (arg->role == ROLE_OBJECT && !arg->is_this && arg->type.depth == 1 && !arg->type.reference)
-        choose_line(writer, arg, RULE_PASSING, TEXTS("", on_success(call, true, given), given, ""));
+        choose_line(writer, arg, RULE_PASSING,
+                    TEXTS("", on_success(call, true, given), given, "", drop_reference(call, arg, name)));
     if (arg->role == ROLE_OUT_OBJECT || arg->role == ROLE_FILL)
         free_or_keep(call, arg, name);
     if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2 && !arg->type.constant)
@@ -256,7 +267,8 @@ static void settle(const Call *call, bool has_result)
                         has_result && result->depth == 0 && result->base == BASE_INTEGER);
     if (function->made)
         free_or_keep(call, NULL, "result");
-    else if (has_result && result->depth == 1 && !result->constant && result->base != BASE_FILE)
+    else if (has_result && result->depth == 1 && result->base != BASE_FILE &&
+             (!result->constant || rule_is_stated((Rule){function, NULL, RULE_FREE})))
         write_free(call, NULL, "result", "");
     if (function->is_setup)
         line(writer, "%s", on_success(call, true, format(writer, "%s->prepared = true;", call->subject)));

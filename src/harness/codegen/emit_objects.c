@@ -17,34 +17,45 @@ const char *kind_constant(Writer *writer, const Kind *kind)
 }
 
 /* Beside the object, a destructor gets the latest context of each kind that it takes, and zero for the rest. */
-static const char *destruction(Writer *writer, const Kind *kind)
+static const char *destruction(Writer *writer, const Kind *kind, const Function *destructor)
 {
     const char *list = NULL, *before = "";
-    each_of (Arg, arg, kind->destructor->args) {
+    each_of (Arg, arg, destructor->args) {
         const char *value = arg->type.depth > 0 ? "NULL" : format(writer, "(%s)0", arg->type.spelling);
-        if (arg == function_freed_arg(kind->destructor) && arg->type.depth == 2) {
-            before = format(writer, "%s *pointer = (%s *)object;\n    ", kind->spelling, kind->spelling);
+        if (arg == function_freed_arg(destructor) && arg->type.depth == 2) {
+            before = format(writer, "%s%s *pointer = (%s *)object;\n    ", before, kind->spelling, kind->spelling);
             value = "&pointer";
-        } else if (arg == function_freed_arg(kind->destructor)) {
+        } else if (arg == function_freed_arg(destructor)) {
             value = format(writer, "(%s *)object", kind->spelling);
         } else if (arg->role == ROLE_OBJECT) {
             value = format(writer, "(%s *)latest_object(%s)", arg->kind->spelling, kind_constant(writer, arg->kind));
+        } else if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 1 && !arg->type.reference) {
+            before =
+                format(writer, "%s%s out%u = (%s)0;\n    ", before, arg->type.content, arg_index, arg->type.content);
+            value = format(writer, "&out%u", arg_index);
         }
         list = list ? format(writer, "%s, %s", list, value) : value;
     }
-    return format(writer, "%s%s(%s)", before, kind->destructor->name, list);
+    return format(writer, "%s%s(%s)", before, destructor->name, list);
 }
 
-static const char *releaser_of(Writer *writer, const Kind *kind, bool in_place)
+static const char *releaser_by(Writer *writer, const Kind *kind, const Function *destructor, bool in_place)
 {
-    const char *name = format(writer, "%s_%s", kind->destructor || !in_place ? "release" : "leave", kind->label);
+    const char *name = destructor == kind->destructor
+                           ? format(writer, "%s_%s", destructor || !in_place ? "release" : "leave", kind->label)
+                           : format(writer, "release_with_%s", destructor->label);
     if (!needs_defining(writer, name))
         return name;
-    const char *body = kind->destructor ? destruction(writer, kind)
-                       : in_place       ? "(void)object"
-                                        : format(writer, "delete (%s *)object", kind->spelling);
+    const char *body = destructor ? destruction(writer, kind, destructor)
+                       : in_place ? "(void)object"
+                                  : format(writer, "delete (%s *)object", kind->spelling);
     g_string_append_printf(writer->top, "\nstatic void %s(void *object)\n{\n    %s;\n}\n", name, body);
     return name;
+}
+
+const char *releaser_of(Writer *writer, const Kind *kind, bool in_place)
+{
+    return releaser_by(writer, kind, kind->destructor, in_place);
 }
 
 static const char *declared_call(Writer *writer, const Function *function)
@@ -53,6 +64,14 @@ static const char *declared_call(Writer *writer, const Function *function)
     if (needs_defining(writer, name))
         g_string_append_printf(writer->top, "\nstatic bool %s(FuzzScript *script);\n", name);
     return format(writer, "%s(&usual_script);", name);
+}
+
+/* An object that was made without data may not have the part that an accessor gives. */
+static const char *calls_from_data(Writer *writer, const Kind *kind)
+{
+    const Function *last = kind->parser ? kind->parser : kind_accessor(kind);
+    const char *before = kind->parser ? "" : calls_from_data(writer, last->subject->kind);
+    return is_dropped(writer, last) ? before : format(writer, "%s        %s\n", before, declared_call(writer, last));
 }
 
 static const char *constructor_helper(Writer *writer, const Kind *kind, bool prepared)
@@ -67,6 +86,9 @@ static const char *constructor_helper(Writer *writer, const Kind *kind, bool pre
             body = format(writer, "%s    if (attempt == %u)\n        %s\n", body, attempt,
                           declared_call(writer, constructor));
     }
+    if (!prepared && kind_accessor(kind))
+        body = format(writer, "%s    if (attempt == %u) {\n%s    }\n", body, kind->constructors->len,
+                      calls_from_data(writer, kind));
     g_string_append_printf(writer->top, "\nstatic void %s(int attempt)\n{\n%s}\n", name, body);
     return name;
 }
@@ -88,8 +110,9 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
         !json_count(json_member(function->facts, "preconditions")))
         needs = joined(writer, needs, choose(writer, arg, RULE_NULL, TEXTS("PICK_OR_NULL", "PICK_ANY", "PICK_ANY")));
     if (!arg->is_this && by_pointer)
-        needs = joined(writer, needs,
-                       choose(writer, arg, RULE_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART")));
+        needs = joined(
+            writer, needs,
+            choose(writer, arg, RULE_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART", "PICK_ANY")));
     if (arg == function->subject && kind->setup && !function->is_setup) {
         needs = joined(writer, needs, choose(writer, NULL, RULE_PREPARED, TEXTS("PICK_ANY", "PICK_PREPARED")));
         bool is_prepared = rule_now(writer, NULL, RULE_PREPARED);
@@ -121,7 +144,8 @@ static const char *keeping(Writer *writer, const Kind *kind, const char *pointer
     return format(writer, "%s\n    }", text);
 }
 
-void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char *succeeded, const char *parent)
+static void keep_as_usual(Writer *writer, const Arg *arg, const char *pointer, const char *succeeded,
+                          const char *parent)
 {
     const Function *function = writer->function;
     const Kind *kind = arg ? arg->kind : function->made;
@@ -142,4 +166,25 @@ void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char 
                     : keeping(writer, kind, pointer, "NULL", parent, is_constant || value == KEEP_READ_ONLY);
     }
     choose_line(writer, arg, RULE_KEEP, statements);
+}
+
+void write_keep(Writer *writer, const Arg *arg, const char *pointer, const char *succeeded, const char *parent)
+{
+    const Kind *kind = arg ? arg->kind : writer->function->made;
+    bool is_open = writer->rules && kind->releasers->len > 0;
+    if (is_open)
+        line(writer, "if (trial_rules[%d] == 0) {", rule_number(writer, arg, RULE_RELEASE));
+    if (writer->rules || rule_now(writer, arg, RULE_RELEASE) == 0)
+        keep_as_usual(writer, arg, pointer, succeeded, parent);
+    if (is_open)
+        line(writer, "}");
+    each_of (Function, releaser, kind->releasers) {
+        if (!writer->rules && rule_now(writer, arg, RULE_RELEASE) != (int)releaser_index + 1)
+            continue;
+        if (writer->rules)
+            line(writer, "if (trial_rules[%d] == %u)", rule_number(writer, arg, RULE_RELEASE), releaser_index + 1);
+        const char *kept = keeping(writer, kind, pointer, releaser_by(writer, kind, releaser, false), "NULL", false);
+        bool is_filled = arg && arg->role == ROLE_FILL;
+        line(writer, "%s", is_filled && succeeded ? format(writer, "if (%s)\n        %s", succeeded, kept) : kept);
+    }
 }

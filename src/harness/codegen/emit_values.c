@@ -40,14 +40,29 @@ static const char *choice_of(Writer *writer, const Type *type)
     return format(writer, "%s(script)", name);
 }
 
+static const char *number_within(Writer *writer, const Arg *arg)
+{
+    guint64 least = json_integer(arg->facts, "least"), count = (guint64)json_integer(arg->facts, "most") - least + 1;
+    return format(writer,
+                  "(%s)(%s + (int64_t)((uint64_t)take_number(script, 0, INT64_MIN, INT64_MAX) %% %" G_GUINT64_FORMAT
+                  "u))",
+                  plain_type(&arg->type), json_text(arg->facts, "least"), count);
+}
+
 static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
 {
     const char *usual = arg != owner || words_have(arg->words, "ind* idx which pos* off* *flag* opt*") ? "0" : "1";
     json_each (value, known_values(writer, arg))
         usual = value_index == 0 && *json_object_get_string(value) != '"' ? json_object_get_string(value) : usual;
-    const char *least =
-        choose(writer, owner, RULE_RANGE, TEXTS("INT64_MIN", arg->type.is_signed ? "-16" : "0", "0", "1", "1"));
-    const char *most = choose(writer, owner, RULE_RANGE, TEXTS("INT64_MAX", "70000", "255", "16", "0"));
+    if (json_member(arg->facts, "most"))
+        return number_within(writer, arg);
+    const char *bounds[2][RANGE_USUAL + 1] = {{"INT64_MIN", [RANGE_USUAL] = "1"}, {"INT64_MAX", [RANGE_USUAL] = "0"}};
+    for (int range = RANGE_MODEST; range < RANGE_USUAL; range++)
+        for (int end = 0; end < 2; end++)
+            bounds[end][range] =
+                format(writer, "%d", MAX(range_bounds[range][end], arg->type.is_signed ? G_MININT : 0));
+    const char *least = choose(writer, owner, RULE_RANGE, bounds[0]),
+               *most = choose(writer, owner, RULE_RANGE, bounds[1]);
     return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
 }
 
@@ -138,12 +153,17 @@ static const char *struct_of(Writer *writer, const Arg *arg, const char *name)
 {
     line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s);", arg->type.key, name, arg->type.key, name);
     each_of (Arg, field, arg->fields) {
+        if (field->role == ROLE_SIZE)
+            continue;
         if (field->role != ROLE_BYTES && field->role != ROLE_OUTPUT) {
             line(writer, "%s->%s = %s;", name, field->name, scalar_of(writer, field, arg, name));
             continue;
         }
         const char *bytes = write_bytes_variable(writer, field, arg, format(writer, "%s_%u", name, field_index));
         line(writer, "%s->%s = (%s)%s.data;", name, field->name, field->type.spelling, bytes);
+        each_of (Arg, size, arg->fields)
+            if (size->role == ROLE_SIZE && size->partner == field)
+                line(writer, "%s->%s = (%s)%s.size;", name, size->name, size->type.spelling, bytes);
         if (field->partner && field->partner->type.depth == 0)
             line(writer, "%s->%s = (%s)%s.size;", name, field->partner->name, field->partner->type.spelling, bytes);
         else if (field->partner && field->partner->type.base != BASE_INTEGER)

@@ -120,6 +120,7 @@ static void add_with_constructors(Design *design, const Function *function)
         each_of (Function, constructor, arg->role == ROLE_OBJECT ? arg->kind->constructors : NULL)
             add_with_constructors(design, constructor);
         add_with_constructors(design, arg->role == ROLE_OBJECT ? arg->kind->setup : NULL);
+        add_with_constructors(design, arg->role == ROLE_OBJECT ? arg->kind->parser : NULL);
     }
 }
 

@@ -6,7 +6,8 @@
 
 #include "common/base/json_helpers.h"
 
-#define COVERAGE_LCOV_FILE "coverage.lcov" /* in a harness's directory: what its corpus covers */
+#define COVERAGE_LCOV_FILE "coverage.lcov"       /* in a harness's directory: what its corpus covers */
+#define COVERAGE_PROFILE_FILE "coverage.profraw" /* likewise */
 
 /* Adds to the build which node of the call graph each branch and each function record lies in; -1 for none. */
 bool coverage_map_nodes(json_object *build, json_object *nodes, const char *program, const char *profile,

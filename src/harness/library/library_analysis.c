@@ -49,6 +49,8 @@ static json_object *reader_request(json_object *build, GPtrArray *files, const P
     json_object_object_add(request, "c_flags", parse_flags(json_member(build, "flags"), resources, NULL));
     json_object_object_add(request, "cxx_flags",
                            parse_flags(json_member(build, "flags"), resources, json_text(build, "dialect")));
+    for (char **key = WORDS("c_flags", "cxx_flags"); *key; key++)
+        json_append_text(json_member(request, *key), "-fparse-all-comments");
     json_object *compiled = json_map(build, "compiled");
     each_of (const char, path, files) {
         bool is_library = json_member(compiled, path) && !tree_is_auxiliary(build, path);

@@ -7,6 +7,7 @@
 #include "harness/reader/source_tokens.h"
 
 #define MOST_FORWARDINGS 3
+#define MOST_FORWARDINGS_TO_FREE 6
 #define MOST_WORDS 400
 
 typedef struct {
@@ -74,13 +75,17 @@ static void note_call(const Body *body, guint at, const GArray *arguments, bool 
         json_object *param = is_whole ? param_named(body, span.end - 1) : NULL;
         if (!param)
             continue;
-        if (text_matches(callee, "(?i)free|dealloc"))
-            json_set_flag(param, "freed", true);
+        if (i == 0 && text_matches(callee, "^_?(fdopen|read|write|close|lseek|fstat)(64)?$"))
+            json_set_flag(param, "descriptor", true);
         if (i == 0 && text_matches(callee, "(?i)memset|bzero|memzero"))
             json_set_flag(param, "cleared", true);
         json_object *forwarding = json_append_map(json_list(param, "forwarded"));
         json_set_text(forwarding, "to", callee);
         json_set_integer(forwarding, "as", i);
+        /* What comes before the block is a context, and what comes after it is its size. */
+        g_autofree char *last = tokens_join(body->tokens, g_array_index(arguments, Span, arguments->len - 1));
+        bool is_block = i + 1 + (arguments->len > 1 && text_matches(last, "(?i)size|len")) == arguments->len;
+        json_set_flag(forwarding, "frees", is_block && text_matches(callee, "(?i)free|dealloc"));
         json_set_flag(forwarding, "certain", is_certain && span.end == span.first + 1);
     }
 }
@@ -112,6 +117,8 @@ static void scan(const Body *body)
         json_object *param = param_named(body, i);
         if (param && is_null_test(tokens, i))
             json_set_flag(param, "tested", true);
+        if (param && token_is(tokens, i - 1, "delete") && token_is(tokens, i + 1, ";"))
+            json_set_flag(param, "freed", true);
         if (g_str_equal(token, "return"))
             note_return(body, i, starts_statement);
         at_start &= !g_strv_contains((const char *[]){"if", "switch", "while", "for", "goto", NULL}, token);
@@ -156,6 +163,19 @@ static bool holds(GHashTable *by_name, json_object *param, const char *flag, int
     return false;
 }
 
+/* A callee's name counts only where its body is not known, since it may free no more than a part of the object. */
+static bool is_freed(GHashTable *by_name, json_object *param, int depth)
+{
+    json_each (forwarding, depth < MOST_FORWARDINGS_TO_FREE ? json_member(param, "forwarded") : NULL) {
+        json_object *params = json_member(g_hash_table_lookup(by_name, json_text(forwarding, "to")), "params");
+        size_t index = json_integer(forwarding, "as");
+        if (index < json_count(params) ? is_freed(by_name, json_object_array_get_idx(params, index), depth + 1)
+                                       : json_flag(forwarding, "frees"))
+            return true;
+    }
+    return json_flag(param, "freed");
+}
+
 /* A wrapper asserts what the function asserts that it is certain to hand a parameter to. */
 static void inherit_preconditions(GHashTable *by_name, json_object *evidence)
 {
@@ -197,7 +217,9 @@ void apply_evidence(Reader *reader)
                 json_share(param, defined, "name", NULL);
             json_share(param, defined, "cleared", NULL);
             json_set_flag(param, "tested", holds(by_name, defined, "tested", 0));
-            json_set_flag(param, "freed", holds(by_name, defined, "freed", 0));
+            json_set_flag(param, "freed", is_freed(by_name, defined, 0));
+            if (holds(by_name, defined, "descriptor", 0))
+                json_set_flag(param, "descriptor", true);
         }
     }
 }

@@ -9,6 +9,7 @@
 #include "harness/reader/type_description.h"
 
 #define MOST_FUNCTIONS 20000
+#define MOST_COMMENT_BYTES 2000
 
 static bool can_be_linked(Reader *reader, CXCursor cursor)
 {
@@ -40,6 +41,25 @@ static void set_class(Reader *reader, json_object *function, CXCursor class)
     json_set_text(function, "class", json_text(type, "key"));
 }
 
+/* A comment that a blank line parts from the declaration may belong to the one before, or to a whole section. */
+static void read_comment(Reader *reader, CXCursor cursor, json_object *function)
+{
+    const char *comment = take_string(reader, clang_Cursor_getRawCommentText(cursor));
+    bool is_documentation = text_matches(comment, "\\A(/\\*[*!]|//[/!])");
+    json_set_flag(function, "internal",
+                  is_documentation && text_matches(comment, "(?i)[@\\\\](internal|private)\\b|internal use only|"
+                                                            "^\\W*(internal|private)\\W*$"));
+    unsigned end = 0, start = 0;
+    clang_getExpansionLocation(clang_getRangeEnd(clang_Cursor_getCommentRange(cursor)), NULL, &end, NULL, NULL);
+    clang_getExpansionLocation(clang_getRangeStart(clang_getCursorExtent(cursor)), NULL, &start, NULL, NULL);
+    if (!*comment || (!is_documentation && end + 1 < start))
+        return;
+    g_autofree char *words = g_regex_replace_literal(text_regex("[\\s*/]+"), comment, -1, 0, " ", 0, NULL);
+    g_strstrip(words);
+    g_autofree char *valid = g_utf8_make_valid(words, (gssize)strnlen(words, MOST_COMMENT_BYTES));
+    json_set_text(function, "comment", valid);
+}
+
 static void read_function(Reader *reader, CXCursor cursor)
 {
     const char *usr = cursor_usr(reader, cursor);
@@ -60,11 +80,8 @@ static void read_function(Reader *reader, CXCursor cursor)
     json_set_text(function, "symbol", take_string(reader, clang_Cursor_getMangling(cursor)));
     json_set_flag(function, "inline", !clang_Cursor_isNull(clang_getCursorDefinition(cursor)));
     json_set_flag(function, "const", is_method && clang_CXXMethod_isConst(cursor));
-    const char *comment = take_string(reader, clang_Cursor_getRawCommentText(cursor));
     json_set_flag(function, "deprecated", availability == CXAvailability_Deprecated);
-    json_set_flag(
-        function, "internal",
-        text_matches(comment, "(?i)[@\\\\](internal|private)\\b|internal use only|^\\W*(internal|private)\\W*$"));
+    read_comment(reader, cursor, function);
     describe_signature(reader, clang_getCursorType(cursor), cursor, function);
 }
 

@@ -55,13 +55,19 @@ json_object *arena_finding_details(const Harness *harness, const json_object *bu
     return details;
 }
 
+bool arena_finding_needs_halting(const json_object *details)
+{
+    return json_member(details, "halts") ? json_flag(details, "halts")
+                                         : json_member(details, "sanitizer_flags") != NULL;
+}
+
 char *arena_finding_command(const char *directory, const json_object *details)
 {
     g_autofree char *program = path_join(directory, "harness"), *input = path_join(directory, FINDING_INPUT);
     g_autofree char *quoted_program = g_shell_quote(program), *quoted_input = g_shell_quote(input);
     if (json_member(details, "has_program") && !json_flag(details, "has_program"))
         return NULL;
-    return g_strconcat(json_member(details, "sanitizer_flags") ? HARNESS_UBSAN_OPTIONS " " : "", quoted_program,
+    return g_strconcat(arena_finding_needs_halting(details) ? HARNESS_UBSAN_HALTS " " : "", quoted_program,
                        " -timeout=10 ", quoted_input, NULL);
 }
 

@@ -34,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArenaFinding, arena_finding_free)
 bool arena_finding_is_open(const ArenaFinding *finding);
 /* The members that tell which harness failed. `build` may be NULL. */
 json_object *arena_finding_details(const Harness *harness, const json_object *build);
+/* Whether it shows only in a run that undefined behaviour ends. */
+bool arena_finding_needs_halting(const json_object *details);
 /* The shell command that runs the harness as it was on the input; NULL if the finding has no program. */
 char *arena_finding_command(const char *directory, const json_object *details);
 /* The path of one of the finding's files, or with NULL of its directory. */

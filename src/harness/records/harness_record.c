@@ -57,6 +57,8 @@ static const Field harness_fields[] = {
     FIELD(Harness, learnt, "lessons", FIELD_JSON),
     FIELD(Harness, left_out, "set_aside", FIELD_JSON),
     FIELD(Harness, unavoidable, "unavoidable", FIELD_JSON),
+    FIELD(Harness, undefined, "undefined", FIELD_JSON),
+    FIELD(Harness, unreached, "unreached", FIELD_JSON),
     FIELD(Harness, hits, "hits", FIELD_TEXT),
     FIELD(Harness, entered, "entered", FIELD_TEXT),
     FIELD(Harness, inputs, "inputs", FIELD_INTEGER, .always = true),
@@ -165,6 +167,21 @@ json_object *harness_log_fields(const Harness *harness)
 char *harness_directory(const Harness *harness, const char *run_directory)
 {
     return path_join(run_directory, "harnesses", harness->name);
+}
+
+char *harness_source_for_bundle(const Harness *harness, const char *run_directory)
+{
+    g_autofree char *directory = harness_directory(harness, run_directory),
+                    *path = path_join(directory, HARNESS_FOR_BUNDLE);
+    return g_strdup(g_file_test(path, G_FILE_TEST_EXISTS) ? path : harness->source);
+}
+
+json_object *harness_inputs_checked(const Harness *harness, const char *run_directory)
+{
+    g_autofree char *directory = harness_directory(harness, run_directory),
+                    *path = path_join(directory, HARNESS_INPUTS_CHECKED);
+    g_autoptr(json_object) checked = json_load(path, NULL);
+    return json_object_get(json_member(checked, "passes"));
 }
 
 void harness_log_admission(const Harness *harness, size_t branches)

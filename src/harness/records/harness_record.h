@@ -3,8 +3,14 @@
 
 #include "harness/records/record_fields.h"
 
-/* Without these, UBSan goes on after an error. */
-#define HARNESS_UBSAN_OPTIONS "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"
+/* Undefined behaviour ends only a run that looks into it. */
+#define HARNESS_UBSAN_HALTS "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"
+#define HARNESS_UBSAN_GOES_ON "UBSAN_OPTIONS=halt_on_error=0:print_stacktrace=1"
+#define HARNESS_UBSAN_IS_BRIEF "UBSAN_OPTIONS=halt_on_error=0"
+/* In a generated harness's directory, while it avoids a finding: its source without that, and which inputs pass there.
+ */
+#define HARNESS_FOR_BUNDLE "for-bundle"
+#define HARNESS_INPUTS_CHECKED "checked-inputs.json"
 /* A reason in a harness's `left_out`. */
 #define LEFT_OUT_FOR_A_FINDING "it has a finding, which would end most runs"
 
@@ -66,6 +72,8 @@ typedef struct {
     json_object *learnt;      /* the inferred rules that hold for this harness alone */
     json_object *left_out;    /* {id: {function, calls, reason, beside}}: calls that were dropped after a crash */
     json_object *unavoidable; /* the signatures of the findings that no change of rules keeps it from */
+    json_object *undefined;   /* the places of the undefined behaviour that its corpus is known to meet */
+    json_object *unreached;   /* the ids of the table's functions that no input calls with live objects */
 
     char *hits;    /* the set of branches that its corpus covers; NULL before it was measured */
     char *entered; /* the set of call graph nodes that its corpus enters */
@@ -118,5 +126,9 @@ bool harness_is_by_llm(const Harness *harness);
 json_object *harness_log_fields(const Harness *harness);
 /* The directory that holds the harness's source, program and corpus. */
 char *harness_directory(const Harness *harness, const char *run_directory);
+/* The source for a bundle, which finds again what the running harness avoids. */
+char *harness_source_for_bundle(const Harness *harness, const char *run_directory);
+/* {the name of an input: whether it passes with that source}, or NULL. */
+json_object *harness_inputs_checked(const Harness *harness, const char *run_directory);
 /* Logs that validation has admitted the harness with that many branches. */
 void harness_log_admission(const Harness *harness, size_t branches);

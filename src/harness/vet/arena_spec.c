@@ -2,6 +2,7 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/config/library_keys.h"
 #include "common/spawn/sandbox.h"
 
 char *arena_workspace(const Settings *settings)
@@ -15,6 +16,7 @@ json_object *arena_spec_new(json_object *library, const Settings *settings)
 {
     json_object *spec = NULL;
     json_object_deep_copy(library, &spec, NULL);
+    library_warn_of_idle_keys(library);
     g_autofree char *workspace = arena_workspace(settings);
     g_autofree char *project = path_join(workspace, "projects", json_text(spec, "project"));
     json_set_text(spec, "workspace", workspace);

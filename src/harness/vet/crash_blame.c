@@ -27,8 +27,11 @@ static bool may_hand_over(const HarnessJob *job, const Function *function)
     const Trial *trial = job->trial;
     for (guint i = 0; i < trial->rules->len; i++) {
         const Rule *rule = &g_array_index(trial->rules, Rule, i);
-        if (rule->function == function && ((rule->type == RULE_KEEP && trial->values[i] != KEEP_OWNED) ||
-                                           (rule->type == RULE_FREE && trial->values[i] == FREE_NOT && !rule->arg)))
+        if (rule->function != function || rule_is_stated(*rule) ||
+            product_releaser(job->api, job->learnt, function, rule->arg))
+            continue;
+        if ((rule->type == RULE_KEEP && trial->values[i] != KEEP_OWNED) ||
+            (rule->type == RULE_FREE && trial->values[i] == FREE_NOT && !rule->arg))
             return true;
     }
     each_of (Arg, arg, function->args)
@@ -100,7 +103,8 @@ static bool depends_on_data(Failure *failure, CallPattern *pattern)
     HarnessJob *job = failure->job;
     g_autoptr(GPtrArray) functions = failure_functions(failure);
     int passes = 0, failures = 0;
-    bool plain_fails = false;
+    /* That nothing goes wrong with an object which was never made says nothing about how it is released. */
+    bool plain_fails = false, is_after_use = failure->reply.releasing;
     for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(job->samples->len, MOST_SAMPLES); i++) {
         Experiment experiment = failure->experiment;
         g_autoptr(GBytes) data = i < G_N_ELEMENTS(plain)
@@ -111,7 +115,9 @@ static bool depends_on_data(Failure *failure, CallPattern *pattern)
         TrialReply reply;
         bool passed = trial_run(job, &experiment, &reply), got_there = true;
         each_of (Function, function, functions)
-            got_there &= trial_entered(job, &reply, function);
+            got_there &=
+                trial_entered(job, &reply, function) &&
+                (!is_after_use || !trial_kept(job, &failure->reply, function) || trial_kept(job, &reply, function));
         passes += passed && got_there;
         failures += !passed;
         plain_fails |= !passed && i < G_N_ELEMENTS(plain);
@@ -159,6 +165,8 @@ static const char *blame_from_report(const Failure *failure, const CallPattern *
 {
     if (crash->stack->len == 0 || frame_at(crash->stack, 0)->is_harness)
         return "the fault is in the harness's own code";
+    if (failure->job->halts && has_free_number(failure))
+        return "a number may be out of its range";
     switch (crash->report->fault) {
     case FAULT_LEAK:
         return pattern->may_hand_over || pattern->steps > 1 ? "the caller may be meant to free what leaked" : NULL;

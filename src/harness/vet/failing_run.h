@@ -8,6 +8,8 @@ typedef struct {
     Experiment experiment; /* it owns the input */
     TrialReply reply;      /* of that experiment */
     const char *origin;    /* as in a FailedRun */
+    const char *signature; /* of its report, or NULL */
+    bool is_finding;       /* it is the library's fault, so only the running harness avoids it */
 } Failure;
 
 /* The function that was entered last, or NULL. */

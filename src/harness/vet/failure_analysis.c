@@ -1,11 +1,14 @@
 #include "harness/vet/failure_analysis.h"
 
 #include "common/base/log.h"
+#include "findings/fault_signature.h"
 #include "harness/api/name_words.h"
+#include "harness/api/restrictions.h"
 #include "harness/vet/crash_blame.h"
 #include "harness/vet/failing_run.h"
 #include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_finding.h"
+#include "harness/vet/restriction_review.h"
 #include "harness/vet/script_shrinking.h"
 #include "harness/vet/trial_build.h"
 
@@ -56,14 +59,15 @@ static bool fixes(Failure *failure, Rule rule, int value, enum remedy remedy, co
             others_still_pass(job, rule.function));
 }
 
-/* Sets *doubt, unless `doubt` is NULL, to the reason why the crash is then unconfirmed. */
-static bool try_remedy(Failure *failure, enum remedy remedy, char **doubt)
+/* Tries the rules of one function, or with NULL of all that were called. Sets *doubt, unless that is set already or the
+ * crash is a finding, to the reason why it is then unconfirmed. */
+static bool try_rules_of(Failure *failure, const Function *only, enum remedy remedy, char **doubt)
 {
     HarnessJob *job = failure->job;
     Trial *trial = job->trial;
     g_autoptr(GPtrArray) called = failure_functions(failure);
     each_of (Function, function, called) {
-        for (guint i = 0; i < trial->rules->len; i++) {
+        for (guint i = 0; (!only || function == only) && i < trial->rules->len; i++) {
             Rule rule = g_array_index(trial->rules, Rule, i);
             for (int value = 0; rule.function == function && value < rule_value_count(rule.type); value++) {
                 if (rule_remedy(job->api, job->learnt, rule, value) != remedy)
@@ -74,10 +78,13 @@ static bool try_remedy(Failure *failure, enum remedy remedy, char **doubt)
                 trial->values[i] = before;
                 if (is_fixed) {
                     g_autofree char *learnt = rule_describe(rule, value);
-                    if (doubt)
+                    if (!*doubt && !failure->is_finding)
                         *doubt =
                             g_strconcat("it passes once the harness keeps to an inferred rule (", learnt, ")", NULL);
-                    trial_set_rule(job, rule, value);
+                    if (remedy == REMEDY_GUESS)
+                        trial_set_rule(job, rule, value);
+                    else
+                        restrict_rule(failure, rule, value);
                     return true;
                 }
             }
@@ -86,13 +93,19 @@ static bool try_remedy(Failure *failure, enum remedy remedy, char **doubt)
     return false;
 }
 
+static bool try_remedy(Failure *failure, enum remedy remedy, char **doubt)
+{
+    return try_rules_of(failure, NULL, remedy, doubt);
+}
+
 static json_object *set_aside(const HarnessJob *job)
 {
     return record_map(&job->harness->left_out);
 }
 
 /* The smallest call is the cheapest to lose. But the likelier cause is one that keeps turning up beside others, that no
- * test uses, or that changed an object for a later call to fail on. */
+ * test uses, or that changed an object for a later call to fail on. With the only source of a kind, all its users
+ * would go. */
 static double expendability(const Failure *failure, const Function *function)
 {
     const HarnessJob *job = failure->job;
@@ -102,7 +115,7 @@ static double expendability(const Failure *failure, const Function *function)
     json_object_object_foreach (set_aside(job), id, entry)
         strikes += id && json_has_text(json_member(entry, "beside"), function->id);
     return strikes * 1e6 + 2e4 * changes + 1e4 * !json_integer(function->facts, "uses") - function->reach -
-           1e7 * list_has(job->design->opening, function);
+           1e7 * list_has(job->design->opening, function) - 1e8 * function_is_sole_source(function);
 }
 
 /* Such a function may leave one object pointing into another, which then fails in ways that seem the fault of later
@@ -137,15 +150,17 @@ static void drop(Failure *failure, const Function *culprit, const char *reason)
     g_autoptr(GPtrArray) functions = failure_functions(failure), restored = g_ptr_array_new();
     json_object_object_foreach (set_aside(job), id, earlier) {
         Rule rule = {api_function(job->api, id), NULL, RULE_DROPPED};
-        if (json_has_text(json_member(earlier, "beside"), culprit->id) && rule.function &&
+        if (reason && json_has_text(json_member(earlier, "beside"), culprit->id) && rule.function &&
             rule_changes(job->learnt, rule) == 1)
             g_ptr_array_add(restored, (void *)rule.function);
     }
     each_of (Function, function, restored) {
-        trial_set_rule(job, (Rule){function, NULL, RULE_DROPPED}, 0);
+        restriction_lift(job->learnt, (Rule){function, NULL, RULE_DROPPED});
         json_object_object_del(set_aside(job), function->id);
     }
-    trial_set_rule(job, (Rule){culprit, NULL, RULE_DROPPED}, 1);
+    if (restored->len > 0)
+        trial_use_rules(job, job->learnt);
+    restrict_rule(failure, (Rule){culprit, NULL, RULE_DROPPED}, 1);
     /* Two ways to read from one object may exclude each other, and each deserves a harness. */
     if (reason && function_iterates(culprit) && failure_count_chosen(failure) > 1)
         rule_keep_local(job->learnt, (Rule){culprit, NULL, RULE_DROPPED});
@@ -173,24 +188,70 @@ static bool fails_alone(const Failure *failure, const Function *constructor)
     return !trial_run(failure->job, &experiment, &(TrialReply){0});
 }
 
+/* The function that the harness had called where the report's stack was taken; for a leak, where the block came from.
+ */
+static const Function *function_at_fault(const Failure *failure)
+{
+    g_autoptr(Crash) crash =
+        failure->reply.ending == TRIAL_EXCESSIVE ? NULL : trial_report(failure->job, &failure->experiment);
+    const StackFrame *entry = crash ? stack_entry(crash->stack) : NULL;
+    g_autoptr(GPtrArray) functions = failure_functions(failure);
+    each_of (Function, function, entry ? functions : NULL)
+        if (g_str_equal(function->name, entry->function))
+            return function;
+    return failure_latest(failure);
+}
+
+/* One rule, which all harnesses of the build share, and which costs no call. */
+static bool accept_leak(Failure *failure)
+{
+    const Function *function = failure->reply.ending == TRIAL_LEAKED ? function_at_fault(failure) : NULL;
+    if (function)
+        restrict_rule(failure, (Rule){function, NULL, RULE_LEAKS}, 1);
+    return function != NULL;
+}
+
 static bool drop_a_call(Failure *failure, const char *reason)
 {
     const Function *culprit = failed_constructor(failure);
     for (guint i = culprit ? failure->reply.count : 0; i < failure->reply.count; i++) {
         const TrialStep *step = &failure->reply.steps[i];
         const Function *function = trial_function(failure->job, step);
-        if (step->offset >= 0 &&
-            (!culprit || !reason || expendability(failure, function) >= expendability(failure, culprit)))
+        if (step->offset >= 0 && (!culprit || expendability(failure, function) >= expendability(failure, culprit)))
             culprit = function;
     }
-    for (guint i = 0; reason && i < failure->reply.count; i++) {
+    for (guint i = 0; i < failure->reply.count; i++) {
         const Function *constructor = trial_function(failure->job, &failure->reply.steps[i]);
         if (failure->reply.steps[i].is_asked && failure->reply.steps[i].entered && fails_alone(failure, constructor))
             culprit = constructor;
     }
+    const Kind *product = culprit ? function_product(culprit) : NULL;
+    bool is_needed =
+        !culprit || function_is_sole_source(culprit) || (product && list_has(product->constructors, culprit));
+    if (is_needed && accept_leak(failure))
+        return true;
     if (culprit)
         drop(failure, culprit, reason);
     return culprit != NULL;
+}
+
+/* Only the function that has the bug is restricted, and it is left out only if no other call depends on it. */
+static enum outcome avoid_finding(Failure *failure, char **doubt)
+{
+    ascribe_restrictions(failure);
+    if (accept_leak(failure))
+        return OUTCOME_FIXED;
+    const Function *guilty = function_at_fault(failure);
+    if (guilty && try_rules_of(failure, guilty, REMEDY_WORKAROUND, doubt))
+        return OUTCOME_FIXED;
+    for (guint i = 0; guilty && !function_is_sole_source(guilty) && i < failure->reply.count; i++) {
+        const TrialStep *step = &failure->reply.steps[i];
+        if (trial_function(failure->job, step) == guilty && (step->offset >= 0 || step->is_asked)) {
+            drop(failure, guilty, NULL);
+            return OUTCOME_FIXED;
+        }
+    }
+    return OUTCOME_LIBRARY;
 }
 
 static bool drop_an_alias(Failure *failure, char **doubt)
@@ -200,7 +261,7 @@ static bool drop_an_alias(Failure *failure, char **doubt)
         const Function *function = trial_function(failure->job, &reply->steps[i]);
         bool is_followed = (int)i < reply->latest && function != failure_latest(failure);
         if (reply->steps[i].entered && reply->steps[i].offset >= 0 && is_followed &&
-            may_alias(failure->job, function)) {
+            !function_is_sole_source(function) && may_alias(failure->job, function)) {
             drop(failure, function, MAY_ALIAS);
             *doubt = g_strdup_printf("it is blamed on the call of %s: " MAY_ALIAS, function->name);
             return true;
@@ -236,10 +297,34 @@ static bool confirm(Failure *failure)
     return true;
 }
 
+/* Returns why the harness may be at fault, or NULL. The crash is confirmed unless this sets *doubt. */
+static const char *give_verdict(Failure *failure, char **doubt)
+{
+    const char *reason = blame_generated(failure);
+    g_autofree char *calls = failure_describe(failure);
+    log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
+    if (reason)
+        *doubt = g_strdup_printf("the harness may be at fault in calling %s: %s", calls, reason);
+    else if (!confirm(failure))
+        *doubt = g_strdup("only the trial build fails on it, which allows less time and memory than the harness");
+    return reason;
+}
+
 /* The crash is confirmed unless this sets *doubt. */
-static enum outcome settle(Failure *failure, char **doubt)
+static enum outcome settle(Failure *failure, const Crash *crash, char **doubt)
 {
     HarnessJob *job = failure->job;
+    /* Undefined behaviour ends no time slice, so it is worth no restriction. */
+    if (job->halts) {
+        shrink_arguments(failure);
+        give_verdict(failure, doubt);
+        return OUTCOME_LIBRARY;
+    }
+    /* A rule that cures another way to a known bug would hide it from the bundle's harness too. */
+    failure->is_finding =
+        failure_is_known(job, &(FailedRun){.input = failure->experiment.input, .origin = failure->origin}, crash);
+    if (failure->is_finding)
+        return avoid_finding(failure, doubt);
     if (try_remedy(failure, REMEDY_NO_NULL, doubt))
         return OUTCOME_FIXED;
     if (failure->reply.ending != TRIAL_EXCESSIVE && try_remedy(failure, REMEDY_GUESS, doubt)) {
@@ -253,20 +338,15 @@ static enum outcome settle(Failure *failure, char **doubt)
         shrink_arguments(failure);
     if (try_remedy(failure, REMEDY_NO_NULL, doubt) || try_remedy(failure, REMEDY_RESTRICTION, doubt))
         return OUTCOME_FIXED;
-    const char *reason = blame_generated(failure);
-    g_autofree char *calls = failure_describe(failure);
-    log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
-    if (reason) {
-        *doubt = g_strdup_printf("the harness may be at fault in calling %s: %s", calls, reason);
-    } else if (!confirm(failure)) {
-        *doubt = g_strdup("only the trial build fails on it, which allows less time and memory than the harness");
-        if (failure->reply.ending == TRIAL_EXCESSIVE)
-            return OUTCOME_LIBRARY;
-    }
-    if (try_remedy(failure, REMEDY_WORKAROUND, NULL) || drop_a_call(failure, reason))
-        return OUTCOME_FIXED;
-    if (!reason)
+    const char *reason = give_verdict(failure, doubt);
+    if (!reason && *doubt && failure->reply.ending == TRIAL_EXCESSIVE)
         return OUTCOME_LIBRARY;
+    failure->is_finding = !reason;
+    if (failure->is_finding)
+        return avoid_finding(failure, doubt);
+    if (try_remedy(failure, REMEDY_WORKAROUND, doubt) || drop_a_call(failure, reason))
+        return OUTCOME_FIXED;
+    g_autofree char *calls = failure_describe(failure);
     harness_job_reject(job, "it %s through its own use of the API, in %s: %s",
                        failure->reply.ending == TRIAL_LEAKED ? "leaks" : "crashes", calls, reason);
     return OUTCOME_MISUSE;
@@ -285,7 +365,11 @@ static enum outcome judge(Failure *failure, const FailedRun *run)
     g_autoptr(Crash) last =
         g_bytes_equal(shrunk, run->input) ? NULL : trial_report(job, &(Experiment){.input = shrunk});
     g_autofree char *harness_text = failure_harness_text(job), *doubt = NULL;
-    enum outcome outcome = settle(failure, &doubt);
+    const Crash *crash = g_bytes_equal(shrunk, run->input) ? first : last;
+    g_autoptr(GPtrArray) signatures =
+        crash ? fault_signatures(crash->report, json_text(job->build, "fingerprint")) : NULL;
+    failure->signature = signatures ? signatures->pdata[0] : NULL;
+    enum outcome outcome = settle(failure, crash, &doubt);
     if (doubt && last)
         failure_doubt(job, &(FailedRun){.input = shrunk, .origin = run->origin}, last, harness_text, doubt);
     /* Where it fails as the confirmed one does, it is only counted there. */

@@ -98,6 +98,7 @@ static bool recheck(json_object *request, json_object *build, const Finding *fin
         return !*error && doubt_unbuilt(job, finding, error);
     if (g_strcmp0(json_text(finding->details, "tier"), harness_origin_names[BY_LLM]) == 0)
         job->harness->origin = BY_LLM;
+    harness_job_set_halting(job, arena_finding_needs_halting(finding->details));
     Replayer replayer = {run_input, &(Recheck){job, true}, json_text(build, "fingerprint"), json_text(build, "tree")};
     /* Replaying shows that it fails, and not whose fault that is. */
     return finding_replay(job->findings, finding, &replayer, error) &&

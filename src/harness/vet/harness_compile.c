@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/result_folder.h"
 #include "common/base/text.h"
+#include "harness/api/restrictions.h"
 #include "harness/library/embedded_files.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
@@ -139,6 +140,8 @@ static bool study_symbols(HarnessJob *job, const char *object)
         if (harness_is_by_llm(job->harness) && is_internal(job, json_object_get_string(symbol)))
             return harness_job_reject(job, "it calls %s, which no public header declares",
                                       json_object_get_string(symbol));
+        if (called && function_is_forbidden(called) && !harness_is_own(job->harness))
+            return harness_job_reject(job, "it calls %s, which the arena's contract says never to call", called->name);
         if (called)
             json_include_text(record_list(&job->harness->table), called->id);
         target =
@@ -201,10 +204,20 @@ static bool compile_own(HarnessJob *job, GError **error)
     return link_into_place(job, inputs, job->program, &output) || refuse(job, output);
 }
 
+static bool write_for_bundle(const HarnessJob *job, GError **error)
+{
+    g_autofree char *path = path_join(job->directory, HARNESS_FOR_BUNDLE);
+    g_autoptr(json_object) learnt = rules_for_bundle(job->api, job->learnt);
+    g_autofree char *text = learnt ? source_write(job->design, learnt, NULL) : NULL;
+    if (!text)
+        remove(path);
+    return !text || write_text(path, text, error);
+}
+
 bool compile_harness(HarnessJob *job, GError **error)
 {
     if (job->design)
-        return compile_generated(job, NULL, job->source, job->program, error);
+        return compile_generated(job, NULL, job->source, job->program, error) && write_for_bundle(job, error);
     /* Until it has been measured, its source may be a newer draft than its program. */
     job->is_built = job->is_built || (job->harness->hits && can_be_used(job, job->program)) || compile_own(job, error);
     return job->is_built;

@@ -76,6 +76,7 @@ static bool gather(Evidence *evidence, const HarnessJob *job, const Crash *crash
                                          .attachments = evidence->attachments},
                            .source = path_join(job->directory, "failed-harness")};
     json_set_flag(evidence->judgement.details, "has_program", has_program);
+    json_set_flag(evidence->judgement.details, "halts", job->halts);
     evidence->attachments[0] = tree_is_cxx(job->source) ? "harness.cc" : "harness.c";
     evidence->attachments[1] = evidence->source;
     evidence->attachments[2] = has_program ? "harness" : NULL;

@@ -8,7 +8,9 @@
 #include "harness/library/branch_coverage.h"
 #include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_triage.h"
+#include "harness/vet/restriction_review.h"
 #include "harness/vet/trial_build.h"
+#include "harness/vet/undefined_behaviour.h"
 
 #define MOST_OVERTIME_RUNS 20
 #define LOADING_SECONDS 0.5
@@ -31,8 +33,8 @@ static bool run_libfuzzer(HarnessJob *job, double seconds, bool only_loads, GByt
     /* Naming the frames takes longer than all else in a crash, and the trial names those of a known one. */
     const char *options = job->meets_known_crash ? FUZZING_ASAN ":symbolize=0" : FUZZING_ASAN;
     double started = seconds_now();
-    g_autoptr(Child) child =
-        harness_job_spawn(job, arguments, WORDS("LLVM_PROFILE_FILE=/dev/null", options), seconds, log, error);
+    g_autoptr(Child) child = harness_job_spawn(
+        job, arguments, WORDS("LLVM_PROFILE_FILE=/dev/null", options, HARNESS_UBSAN_IS_BRIEF), seconds, log, error);
     if (!child)
         return false;
     double grace = CLAMP(job->deadline - started - seconds, LOADING_SECONDS, LAST_INPUT_SECONDS);
@@ -69,6 +71,9 @@ static bool measure(HarnessJob *job, GError **error)
             record_set_text(&job->harness->entered, json_text(coverage, "entered"));
             job->harness->inputs = inputs->len;
             g_autofree char *lcov = path_join(job->directory, COVERAGE_LCOV_FILE);
+            g_autofree char *profile = path_join(job->scratch, COVERAGE_PROFILE_FILE),
+                            *kept = path_join(job->directory, COVERAGE_PROFILE_FILE);
+            rename(profile, kept);
             return write_text(lcov, json_text(coverage, "lcov"), error);
         }
         g_autoptr(GBytes) input = NULL;
@@ -84,7 +89,7 @@ static bool measure(HarnessJob *job, GError **error)
 
 bool fuzz_harness(HarnessJob *job, double seconds, GError **error)
 {
-    if (!compile_harness(job, error) || !triage_pending(job, error))
+    if (!retry_restrictions(job, error) || !compile_harness(job, error) || !triage_pending(job, error))
         return false;
     double deadline = MIN(seconds_now() + seconds, job->deadline);
     do {
@@ -93,5 +98,6 @@ bool fuzz_harness(HarnessJob *job, double seconds, GError **error)
             (input && !triage_last_run(job, input, error)))
             return false;
     } while (seconds_now() < deadline);
-    return measure(job, error);
+    return measure(job, error) && (!save_undefined_behaviour(job) || triage_pending(job, error)) &&
+           check_new_inputs(job, error);
 }

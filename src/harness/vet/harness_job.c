@@ -33,8 +33,10 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
     job->judged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *findings = path_join(json_text(request, "run_directory"), FINDINGS_FOLDER);
     job->findings = finding_folder_open(findings);
-    if (!(job->build = library_build_load(json_text(request, "build_directory"), error)) ||
-        !(job->api = api_load(job->build, error)))
+    if (!(job->build = library_build_load(json_text(request, "build_directory"), error)))
+        return NULL;
+    json_share(job->build, request, "contract", NULL);
+    if (!(job->api = api_load(job->build, error)))
         return NULL;
     const char *own = job->harness->own ? job->harness->own->path : NULL;
     job->design = job->harness->origin == BY_GENERATOR ? design_of_harness(job->api, job->harness) : NULL;
@@ -61,6 +63,7 @@ void trial_free(Trial *trial)
     child_free(trial->reporter);
     g_array_unref(trial->rules);
     g_free(trial->values);
+    json_object_put(trial->learnt);
     g_free(trial->program);
     g_free(trial);
 }
@@ -110,6 +113,15 @@ bool harness_job_is_rejected(const HarnessJob *job)
     return harness_is(job->harness, HARNESS_REJECTED);
 }
 
+void harness_job_set_halting(HarnessJob *job, bool halts)
+{
+    if (job->trial && job->halts != halts) {
+        g_clear_pointer(&job->trial->server, child_free);
+        g_clear_pointer(&job->trial->reporter, child_free);
+    }
+    job->halts = halts;
+}
+
 Child *harness_job_spawn(const HarnessJob *job, char *const *arguments, char *const *env, double seconds,
                          const char *log, GError **error)
 {
@@ -122,7 +134,8 @@ Child *harness_job_spawn(const HarnessJob *job, char *const *arguments, char *co
                   g_ascii_formatd(duration, sizeof duration, "%.3f", seconds));
     add_words(words, job->program, "-rss_limit_mb=2048", "-reload=0");
     g_strv_builder_addv(words, (const char **)arguments);
-    add_words(variables, HARNESS_UBSAN_OPTIONS);
+    if (!g_environ_getenv((char **)env, "UBSAN_OPTIONS"))
+        add_words(variables, job->halts ? HARNESS_UBSAN_HALTS : HARNESS_UBSAN_GOES_ON);
     g_strv_builder_addv(variables, (const char **)env);
     g_auto(GStrv) argv = g_strv_builder_end(words), whole_env = g_strv_builder_end(variables);
     Sandbox sandbox = {.writable = WORDS(job->scratch, job->corpus),
@@ -150,6 +163,12 @@ static char *read_end(const char *path)
     return kept ? g_utf8_make_valid(g_mapped_file_get_contents(file) + size - kept, (gssize)kept) : NULL;
 }
 
+char *harness_job_read_log(const HarnessJob *job, const char *name)
+{
+    g_autofree char *path = path_join(job->directory, name);
+    return read_end(path);
+}
+
 Crash *harness_job_read_crash(const HarnessJob *job, const char *log)
 {
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
@@ -167,7 +186,7 @@ Crash *harness_job_read_crash(const HarnessJob *job, const char *log)
 
 bool harness_job_try(const HarnessJob *job, GBytes *input, bool symbolise, Crash **crash, GError **error)
 {
-    g_autofree char *path = path_join(job->scratch, "input"), *log = path_join(job->directory, "replay.log");
+    g_autofree char *path = path_join(job->scratch, "input"), *log = path_join(job->directory, HARNESS_REPLAY_LOG);
     char **env =
         WORDS("LLVM_PROFILE_FILE=/dev/null", symbolise ? "ASAN_OPTIONS=symbolize=1" : "ASAN_OPTIONS=symbolize=0");
     g_autoptr(Child) child =
@@ -191,12 +210,13 @@ Crash *harness_job_replay(const HarnessJob *job, GBytes *input, bool symbolise)
 
 json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GError **error)
 {
-    g_autofree char *profile = path_join(job->scratch, "coverage.profraw");
+    g_autofree char *profile = path_join(job->scratch, COVERAGE_PROFILE_FILE),
+                    *log = path_join(job->directory, HARNESS_MEASURING_LOG);
     remove(profile);
     char **arguments = WORDS("-runs=0", "-timeout=25", "-close_fd_mask=3", "-detect_leaks=0", inputs);
-    g_autoptr(Child) child = harness_job_spawn(
-        job, arguments, WORDS("LLVM_PROFILE_FILE=coverage.profraw", "ASAN_OPTIONS=detect_leaks=0:symbolize=0"), 0, NULL,
-        error);
+    char **env = WORDS("LLVM_PROFILE_FILE=" COVERAGE_PROFILE_FILE, "ASAN_OPTIONS=detect_leaks=0:symbolize=0",
+                       HARNESS_UBSAN_IS_BRIEF);
+    g_autoptr(Child) child = harness_job_spawn(job, arguments, env, 0, log, error);
     if (!child)
         return NULL;
     if (!child_wait(child, MEASURE_SECONDS) || !child_succeeded(child)) {

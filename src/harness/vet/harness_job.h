@@ -14,6 +14,7 @@
 typedef struct {
     GArray *rules;        /* of Rule */
     guint8 *values;       /* the rules' values in the next experiment */
+    json_object *learnt;  /* where those came from */
     guint32 milliseconds; /* of processor time for one experiment */
     char *program;
     Child *server;
@@ -37,6 +38,7 @@ typedef struct {
     FindingFolder *findings; /* the run's */
     GHashTable *judged;      /* the digests of the failing inputs that this job is done with */
     bool meets_known_crash;  /* libFuzzer has ended in an unavoidable finding */
+    bool halts;              /* undefined behaviour ends a run; see harness_job_set_halting() */
     GError *unsaved;         /* why a crash could not be saved */
     GPtrArray *samples;      /* GBytes: payloads from the seeds and the corpus */
     GHashTable *passing;     /* Function -> GPtrArray of short inputs that call it and pass */
@@ -54,6 +56,8 @@ bool harness_job_reject(HarnessJob *job, const char *format, ...) G_GNUC_PRINTF(
 void harness_job_keep_details(HarnessJob *job, const char *output);
 bool harness_job_is_rejected(const HarnessJob *job);
 
+/* Undefined behaviour is so common that it ends a run only while it is looked into. */
+void harness_job_set_halting(HarnessJob *job, bool halts);
 /* Starts the program in the sandbox. After `seconds`, unless that is 0, libFuzzer is asked to stop. */
 Child *harness_job_spawn(const HarnessJob *job, char *const *arguments, char *const *env, double seconds,
                          const char *log, GError **error);
@@ -65,5 +69,10 @@ bool harness_job_try(const HarnessJob *job, GBytes *input, bool symbolise, Crash
 Crash *harness_job_replay(const HarnessJob *job, GBytes *input, bool symbolise);
 /* The report in a file that the harness or its trial wrote, or NULL. */
 Crash *harness_job_read_crash(const HarnessJob *job, const char *log);
+/* In a harness's directory: what it printed when it was last run on one input, and when it was last measured. */
+#define HARNESS_REPLAY_LOG "replay.log"
+#define HARNESS_MEASURING_LOG "measuring.log"
+/* The end of such a file, or NULL. */
+char *harness_job_read_log(const HarnessJob *job, const char *name);
 /* What coverage_read() gives for a file or directory of inputs. */
 json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GError **error);

@@ -12,6 +12,7 @@
 #include "harness/vet/harness_finding.h"
 #include "harness/vet/random_scripts.h"
 #include "harness/vet/trial_build.h"
+#include "harness/vet/undefined_behaviour.h"
 
 #define MOST_UNEXPLAINED 25
 #define RANDOM_SCRIPT_SECONDS 1.0
@@ -86,8 +87,8 @@ static bool triage_handwritten(HarnessJob *job, const FailedRun *run, const Cras
     }
     g_autofree char *doubt = g_strconcat("it is blamed on the harness: ", reason, NULL);
     failure_doubt(job, run, crash, NULL, doubt);
-    if (harness_job_is_rejected(job))
-        return false;
+    if (harness_job_is_rejected(job) || job->halts)
+        return !harness_job_is_rejected(job);
     harness_job_keep_details(job, crash->report->text);
     return harness_job_reject(job, "it %s through its own use of the API (%s in %s): %s",
                               crash->report->fault == FAULT_LEAK ? "leaks" : "crashes", crash->report->kind,
@@ -100,13 +101,16 @@ static bool triage_generated(HarnessJob *job, const FailedRun *run, const Crash 
 {
     if (!trial_prepare(job, error))
         return false;
+    bool halts = job->halts;
+    harness_job_set_halting(job, halts && job->samples->len > 0);
     sample_corpus(job);
+    harness_job_set_halting(job, halts);
     /* A shallow bug ends libFuzzer again and again, and analysing each of those crashes would take all the time. */
     g_autoptr(Crash) crash = trial_report(job, &(Experiment){.input = run->input});
     g_autoptr(GPtrArray) signatures =
         crash ? fault_signatures(crash->report, json_text(job->build, "fingerprint")) : NULL;
     if (crash && json_has_text(job->harness->unavoidable, signatures->pdata[0]) && failure_is_known(job, run, crash)) {
-        job->meets_known_crash = true;
+        job->meets_known_crash |= !job->halts;
         return true;
     }
     *outcome = analyse_failure(job, run);
@@ -125,14 +129,18 @@ bool triage_failure(HarnessJob *job, const FailedRun *run, const Crash *seen, GE
     g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, run->input);
     g_autofree char *path = path_join(job->corpus, name);
     failure_save(job, run);
-    job->harness->crashes++;
+    /* Such an input ends no time slice, so it stays in the corpus. */
+    bool is_undefined = !seen && meets_only_undefined_behaviour(job, run->input);
+    harness_job_set_halting(job, is_undefined);
+    job->harness->crashes += !is_undefined;
     enum outcome outcome = OUTCOME_PASSED;
     bool goes_on = job->design ? triage_generated(job, run, seen, &outcome, error) : triage_handwritten(job, run, seen);
+    harness_job_set_halting(job, false);
     /* Without a trial build, nothing was learnt of it. */
     if (job->unsaved || (job->design && !job->trial))
         return false;
     failure_close(job, run);
-    if (outcome != OUTCOME_FIXED)
+    if (outcome != OUTCOME_FIXED && !is_undefined)
         remove(path);
     return goes_on && (outcome != OUTCOME_FIXED ||
                        (run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error) && compile_harness(job, error)));

@@ -19,7 +19,9 @@ static bool solve(const HarnessJob *job, double seconds, const char *output, GEr
 {
     g_autofree char *worker = path_of_part(PART_WORKER, error);
     g_autoptr(Target) target =
-        worker ? target_new(WORDS(job->program, "@@"), WORDS("PATH=/usr/bin:/bin"), job->scratch, NULL, error) : NULL;
+        worker ? target_new(WORDS(job->program, "@@"), WORDS("PATH=/usr/bin:/bin", HARNESS_UBSAN_IS_BRIEF),
+                            job->scratch, NULL, error)
+               : NULL;
     g_autofree char *pending = path_join(job->directory, "pending");
     if (!target || !make_directory(output, 0755, error) || !make_directory(pending, 0700, error))
         return false;

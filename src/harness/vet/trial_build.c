@@ -31,10 +31,19 @@ bool trial_prepare(HarnessJob *job, GError **error)
         return false;
     }
     trial->values = g_malloc(trial->rules->len + 1);
-    for (guint i = 0; i < trial->rules->len; i++)
-        trial->values[i] = (guint8)rule_value(job->api, job->learnt, g_array_index(trial->rules, Rule, i));
     job->trial = trial;
+    trial_use_rules(job, job->learnt);
     return true;
+}
+
+void trial_use_rules(HarnessJob *job, json_object *learnt)
+{
+    Trial *trial = job->trial;
+    for (guint i = 0; i < trial->rules->len; i++)
+        trial->values[i] = (guint8)rule_value(job->api, learnt, g_array_index(trial->rules, Rule, i));
+    json_object_get(learnt);
+    json_object_put(trial->learnt);
+    trial->learnt = learnt;
 }
 
 void trial_set_rule(HarnessJob *job, Rule rule, int value)
@@ -51,10 +60,11 @@ void trial_set_rule(HarnessJob *job, Rule rule, int value)
 
 static Child *start_server(const HarnessJob *job, bool reports)
 {
-    char **reporting =
-        WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS, MSAN_OPTIONS, HARNESS_UBSAN_OPTIONS, "TRIAL_REPORTS=1");
-    char **quiet = WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS ":symbolize=0:malloc_context_size=0",
-                         MSAN_OPTIONS ":symbolize=0", "UBSAN_OPTIONS=halt_on_error=1:symbolize=0");
+    char **reporting = WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS, MSAN_OPTIONS,
+                             job->halts ? HARNESS_UBSAN_HALTS : HARNESS_UBSAN_GOES_ON, "TRIAL_REPORTS=1");
+    char **quiet =
+        WORDS("LLVM_PROFILE_FILE=/dev/null", OPTIONS ":symbolize=0:malloc_context_size=0", MSAN_OPTIONS ":symbolize=0",
+              job->halts ? "UBSAN_OPTIONS=halt_on_error=1:symbolize=0" : HARNESS_UBSAN_IS_BRIEF);
     Sandbox sandbox = {.writable = WORDS(job->scratch),
                        .readable = WORDS(json_text(job->build, "work"), job->trial->program),
                        .env = reports ? reporting : quiet};
@@ -96,6 +106,7 @@ static bool ask(const HarnessJob *job, const Child *server, const Experiment *ex
 {
     guint only = G_MAXUINT;
     g_ptr_array_find(job->design->functions, experiment->only, &only);
+    only = experiment->calls_nothing ? job->design->functions->len : only;
     TrialRequest request = {job->trial->rules->len,
                             g_bytes_get_size(experiment->input),
                             experiment->replacement ? (int32_t)g_bytes_get_size(experiment->replacement) : -1,
@@ -125,6 +136,10 @@ bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply)
         reply->latest = -1;
         reply->count = reply->releasing = 0;
     }
+    for (guint i = 0; reply->ending == TRIAL_LEAKED && i < reply->count; i++)
+        if (reply->steps[i].entered &&
+            rule_value(job->api, trial->learnt, (Rule){trial_function(job, &reply->steps[i]), NULL, RULE_LEAKS}))
+            reply->ending = TRIAL_PASSED;
     return reply->ending == TRIAL_PASSED;
 }
 
@@ -151,6 +166,14 @@ bool trial_entered(const HarnessJob *job, const TrialReply *reply, const Functio
 {
     for (guint i = 0; i < reply->count; i++)
         if (reply->steps[i].entered && trial_function(job, &reply->steps[i]) == function)
+            return true;
+    return false;
+}
+
+bool trial_kept(const HarnessJob *job, const TrialReply *reply, const Function *function)
+{
+    for (guint i = 0; i < reply->count; i++)
+        if (reply->steps[i].kept && trial_function(job, &reply->steps[i]) == function)
             return true;
     return false;
 }

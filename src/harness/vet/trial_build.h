@@ -9,6 +9,7 @@ typedef struct {
     GBytes *replacement; /* or NULL */
     bool skip_opening;
     const Function *only; /* if set, no other function of the library is called */
+    bool calls_nothing;   /* it only shows how the script is read */
 } Experiment;
 
 /* While a hang is looked into, whatever is slow counts as one; but it must be shown to be one at the end. */
@@ -21,11 +22,15 @@ bool trial_prepare(HarnessJob *job, GError **error);
 bool trial_run(HarnessJob *job, const Experiment *experiment, TrialReply *reply);
 /* Runs the experiment again for its report; NULL if there is none. */
 Crash *trial_report(HarnessJob *job, const Experiment *experiment);
+/* Runs later experiments under other rules than the job's, or under those again. */
+void trial_use_rules(HarnessJob *job, json_object *learnt);
 /* Sets a rule for all later experiments. */
 void trial_set_rule(HarnessJob *job, Rule rule, int value);
 
 const Function *trial_function(const HarnessJob *job, const TrialStep *step);
 bool trial_entered(const HarnessJob *job, const TrialReply *reply, const Function *function);
+/* Whether a call of the function gave an object. */
+bool trial_kept(const HarnessJob *job, const TrialReply *reply, const Function *function);
 /* Where an input's script starts; its size if it has none. */
 size_t trial_script_start(GBytes *input);
 GBytes *trial_payload(GBytes *input);

@@ -8,6 +8,7 @@
 #include "harness/vet/failure_analysis.h"
 #include "harness/vet/harness_finding.h"
 #include "harness/vet/harness_fuzzing.h"
+#include "harness/vet/live_calls.h"
 #include "harness/vet/random_scripts.h"
 #include "harness/vet/stall_breaker.h"
 #include "harness/vet/trial_build.h"
@@ -58,7 +59,7 @@ static bool fill_corpus(const HarnessJob *job, GError **error)
             return false;
     }
     g_autofree char *seeds = path_join(json_text(job->build, "directory"), "seeds");
-    return copy_inputs(job, seeds, COPY_AS_PAYLOAD, SIZE_MAX, error);
+    return json_flag(job->request, "no_seeds") || copy_inputs(job, seeds, COPY_AS_PAYLOAD, SIZE_MAX, error);
 }
 
 /* What all of a few meaningless inputs cover, among those that get into the library at all, needs no input. */
@@ -105,30 +106,11 @@ static bool adds_nothing(const HarnessJob *job)
     return known && coverage_beyond(job->harness->hits, known) == 0;
 }
 
-/* Calls that failed in the random scripts need no place in the table, as no corpus relies on their numbers yet. */
-static void compact_table(HarnessJob *job)
-{
-    record_new_list(&job->harness->table);
-    each_of (Function, function, job->design->table)
-        if (function == job->design->target || !rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_DROPPED}))
-            json_append_text(job->harness->table, function->id);
-    if (json_count(job->harness->table) == job->design->table->len)
-        return;
-    g_clear_pointer(&job->trial, trial_free);
-    g_hash_table_remove_all(job->passing);
-    g_ptr_array_set_size(job->fixed_inputs, 0);
-    g_ptr_array_set_size(job->samples, 0);
-    design_free(job->design);
-    job->design = design_of_harness(job->api, job->harness);
-}
-
 bool validate_harness(HarnessJob *job, GError **error)
 {
     if (!fill_corpus(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)))
         return false;
-    if (job->design)
-        compact_table(job);
-    if (!fuzz_harness(job, FIRST_SECONDS, error))
+    if ((job->design && !seed_live_calls(job, error)) || !fuzz_harness(job, FIRST_SECONDS, error))
         return false;
     size_t fixed = count_fixed(job, covered(job) / 2);
     /* A magic number or checksum near the start makes a good harness look like a bad one. */

@@ -125,7 +125,7 @@ static bool run_step(char **argv, const char *summary, int shown, GError **error
     g_autoptr(BuildConfig) config = build_config_from_json(NULL);
     if (!done)
         return fail(error, "the build was interrupted");
-    if (!build_config_load(config, json_text(done, "directory"), error))
+    if (!build_config_take(config, spec, json_text(done, "directory"), error))
         return false;
 
     if (shown & SHOW_BUILD)

@@ -83,7 +83,8 @@ static void add_blocking(GString *page, json_object *report)
 {
     g_autoptr(json_object) others = harnesses_where(report, false);
     json_object *left_out = json_member(report, "left_out"), *not_callable = json_member(report, "not_callable");
-    bool has_any = json_count(others) || json_count(left_out) || json_count(not_callable);
+    bool has_any = json_count(others) || json_count(left_out) || json_count(not_callable) ||
+                   json_count(json_member(report, "restrictions"));
     markup_section(page, "blocking", "What still blocks",
                    has_any ? NULL
                    : json_member(report, "coverage")
@@ -95,6 +96,9 @@ static void add_blocking(GString *page, json_object *report)
     markup_table(page, left_out,
                  COLUMNS({"Call left out after a crash", "function", COLUMN_CODE},
                          {"The failing calls", "calls", COLUMN_CODE}, {"Why", "reason", COLUMN_TEXT}));
+    markup_table(page, json_member(report, "restrictions"),
+                 COLUMNS({"Restricted function", "function", COLUMN_CODE}, {"Restriction", "restriction", COLUMN_TEXT},
+                         {"Uncovered branches behind it", "branches", COLUMN_COUNT}, {"Why", "reason", COLUMN_TEXT}));
     markup_table(page, others,
                  COLUMNS({"Harness that is not fuzzed", "name", COLUMN_CODE}, {"Tier", "tier", COLUMN_TEXT},
                          {"Cost", "cost_usd", COLUMN_COST}, {"Fate", "state", COLUMN_BADGE},

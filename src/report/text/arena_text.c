@@ -93,6 +93,30 @@ static void append_finding(GString *page, json_object *finding)
     }
 }
 
+/* JSON is YAML too, so it serves for all that needs quoting. */
+static void append_yaml(GString *page, json_object *mapping, int depth)
+{
+    json_object_object_foreach (mapping, key, value) {
+        g_autoptr(json_object) quoted = json_object_new_string(key);
+        g_string_append_printf(page, "%*s%s:", 2 * depth, "",
+                               text_matches(key, "\\A\\w[\\w.]*\\z") ? key : json_line(quoted));
+        if (json_object_is_type(value, json_type_object))
+            append_yaml(g_string_append_c(page, '\n'), value, depth + 1);
+        else
+            g_string_append_printf(page, " %s\n", json_object_to_json_string_ext(value, JSON_C_TO_STRING_SPACED));
+    }
+}
+
+static void append_contract(GString *page, json_object *contract)
+{
+    if (!contract || json_object_object_length(contract) == 0)
+        return;
+    g_string_append(
+        page, "\n## The inferred contract\n\nTo correct a line, copy it into the arena file.\n\n```yaml\ncontract:\n");
+    append_yaml(page, contract, 1);
+    g_string_append(page, "```\n");
+}
+
 static int most_uncovered_first(const void *first, const void *second)
 {
     json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
@@ -118,6 +142,11 @@ char *report_arena_markdown(json_object *summary)
                  WORDS("Id", "id", "Kind", "kind", "Function", "function", "File", "file"));
     append_table(page, "Calls left out after a crash", json_member(summary, "left_out"),
                  WORDS("Function", "function", "The failing calls", "calls", "Why", "reason"));
+    append_table(page, "Restrictions", json_member(summary, "restrictions"),
+                 WORDS("Function", "function", "Restriction", "restriction", "Uncovered branches behind it", "branches",
+                       "Tried again", "tries", "Also in the bundle", "in_bundle", "The failing calls", "calls", "Why",
+                       "reason"));
+    append_contract(page, json_member(summary, "contract"));
     g_autoptr(json_object) functions = NULL;
     json_object_deep_copy(json_member(summary, "functions"), &functions, NULL);
     json_object_array_sort(functions, most_uncovered_first);
