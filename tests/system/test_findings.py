@@ -195,11 +195,14 @@ def test_a_solvers_crash_reaches_the_campaign(aafl, workdir, compile_c):
 
 
 @pytest.mark.parametrize(
-    "macro, words", [("SOLUTION_CRASHES", "crashes the target: SIGABRT"), ("HANGS", "hangs the target: hang")]
+    "macro, words, others",
+    [("SOLUTION_CRASHES", "crashes the target: SIGABRT", 60), ("HANGS", "hangs the target: hang", 0)],
 )
-def test_a_seed_that_fails_is_named(aafl, workdir, compile_c, macro, words):
+def test_a_seed_that_fails_is_named(aafl, workdir, compile_c, macro, words, others):
     program = compile_c("hidden_faults.c", "-O1", "-g", f"-D{macro}", cc="afl-clang-fast")
     seeds = write_seeds(workdir)
+    for number in range(others):
+        (seeds / f"harmless-{number}").write_bytes(b"%8d" % number)
     (seeds / "poc").write_bytes(struct.pack("<Q", 0x12345678 * pow(2654435761, -1, 2**32) % 2**32))
     campaign = Campaign(aafl, "fuzz", "-j", "1", "-i", seeds, "--afl-args", "-t 100+", "--", program, "@@")
     campaign.wait_for_text(f"the seed {seeds}/poc {words} in main")

@@ -24,7 +24,8 @@ typedef struct {
     enum solution_state state, recorded;
     double latency; /* from delivery to import */
     bool measured;
-    int edges; /* negative if unknown */
+    bool is_by_product; /* of the quick pass, which makes hundreds */
+    int edges;          /* negative if unknown */
 } Delivery;
 
 /* What an instance says of a solution that it ran. */
@@ -64,20 +65,21 @@ void import_tracker_add(ImportTracker *tracker, const Solution *solution)
         return;
     g_autofree char *file = afl_peer_file(tracker->context->plan->output, solution->number);
     Delivery *delivery = g_new(Delivery, 1);
-    *delivery =
-        (Delivery){.number = solution->number,
-                   .hash = g_strdup(solution->hash),
-                   .location = solution->quick && !solution->blocker ? g_strdup("no branch in particular")
-                                                                     : blocker_location(solution->blocker),
-                   .source = solution->quick           ? SOURCE_QUICK_PASS
-                             : solution->behind_guards ? SOURCE_BEHIND_GUARDS
-                                                       : SOURCE_SOLVING,
-                   .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
-                   .delivered = afl_file_modified(file, ""),
-                   .waiting_since = seconds_now(),
-                   .state = SOLUTION_DELIVERED,
-                   .recorded = SOLUTION_DELIVERED,
-                   .edges = -1};
+    bool is_by_product = solution->quick && !solution->blocker;
+    *delivery = (Delivery){
+        .number = solution->number,
+        .hash = g_strdup(solution->hash),
+        .location = is_by_product ? g_strdup("no branch in particular") : blocker_location(solution->blocker),
+        .source = solution->quick           ? SOURCE_QUICK_PASS
+                  : solution->behind_guards ? SOURCE_BEHIND_GUARDS
+                                            : SOURCE_SOLVING,
+        .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
+        .delivered = afl_file_modified(file, ""),
+        .waiting_since = seconds_now(),
+        .state = SOLUTION_DELIVERED,
+        .recorded = SOLUTION_DELIVERED,
+        .is_by_product = is_by_product,
+        .edges = -1};
     g_hash_table_insert(tracker->deliveries, &delivery->number, delivery);
 }
 
@@ -113,9 +115,10 @@ static void announce_import(const Delivery *delivery)
         json_set_integer(fields, "edges_gained", delivery->edges);
     g_autofree char *gain = g_strdup_printf(": %d new edge%s", delivery->edges, plural(delivery->edges));
     bool solved = delivery->source != SOURCE_BEHIND_GUARDS;
-    log_fields(delivery->source == SOURCE_SOLVING || delivery->edges > 0 ? LEVEL_INFO : LEVEL_DEBUG, fields,
-               "afl-fuzz imported %s %s after %.2f s%s", solved ? "the solution for" : "an input from behind",
-               delivery->location, delivery->latency, delivery->edges >= 0 ? gain : "");
+    bool is_news = delivery->source == SOURCE_SOLVING || (delivery->edges > 0 && !delivery->is_by_product);
+    log_fields(is_news ? LEVEL_INFO : LEVEL_DEBUG, fields, "afl-fuzz imported %s %s after %.2f s%s",
+               solved ? "the solution for" : "an input from behind", delivery->location, delivery->latency,
+               delivery->edges >= 0 ? gain : "");
 }
 
 static bool record_all(ImportTracker *tracker, GError **error)

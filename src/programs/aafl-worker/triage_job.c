@@ -5,12 +5,14 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "engine/checksum/guard_detection.h"
+#include "engine/search/quick/fork_server.h"
 #include "engine/triage/crash_minimising.h"
 #include "programs/aafl-worker/worker_job.h"
 
 #define MOST_INPUT_BYTES (100 << 20) /* the most that AFL++ can be built for */
 #define LONGEST_SAMPLE_SECONDS 5.0
 #define HANGS_OVER_SAMPLE 5
+#define LEAST_SCREENED_SEEDS 50
 
 typedef struct {
     WorkerJob *job;
@@ -51,12 +53,17 @@ static bool allow_for_sample(TriageJob *work, GError **error)
     return true;
 }
 
+static bool is_seed(const FailedRun *run)
+{
+    return g_strcmp0(run->origin, "seed") == 0;
+}
+
 static bool judge(TriageJob *work, const FailedRun *run, double written, GError **error)
 {
     g_autoptr(Finding) finding = NULL;
     if ((run->is_hang && !allow_for_sample(work, error)) || !triage_run(&work->triage, run, written, &finding, error))
         return false;
-    if (!finding || finding->reason || g_strcmp0(run->origin, "seed") != 0)
+    if (!finding || finding->reason || !is_seed(run))
         return true;
     g_autofree char *title = finding_title(finding);
     job_warn("the seed %s %s the target: %s (finding %s)", run->source, finding->is_hang ? "hangs" : "crashes", title,
@@ -98,11 +105,31 @@ static bool judge_pending(TriageJob *work, GError **error)
     return true;
 }
 
+/*
+ * Few seeds fail, and the fork server shows which far sooner than a replay of each would. It knows no limit on memory.
+ * NULL if it is of no use.
+ */
+static ForkServer *screen_for_seeds(const TriageJob *work, json_object *notes)
+{
+    unsigned seeds = 0;
+    json_each (note, notes)
+        seeds += g_strcmp0(json_text(note, "origin"), "seed") == 0;
+    bool is_of_use = seeds >= LEAST_SCREENED_SEEDS && work->triage.replayer.memory_bytes == 0;
+    return is_of_use ? fork_server_new(work->job->engine.launcher, NULL) : NULL;
+}
+
+static bool passes_screen(const TriageJob *work, ForkServer *screen, GBytes *seed)
+{
+    return screen && g_bytes_get_size(seed) <= TARGET_MAX_INPUT_BYTES &&
+           fork_server_run(screen, seed, work->triage.hang_seconds).ending == ENDING_EXITED;
+}
+
 /* A file that has gone was moved by a fuzzer that resumes, and is offered again under its new name. */
 static bool judge_files(TriageJob *work, json_object *done, GError **error)
 {
     json_object *notes = json_member(work->job->request, "files");
     g_autoptr(GHashTable) counted = json_count(notes) ? finding_folder_digests(work->triage.folder) : NULL;
+    g_autoptr(ForkServer) screen = screen_for_seeds(work, notes);
     int64_t count = 0;
     json_each (note, notes) {
         if (!may_go_on(work))
@@ -112,7 +139,7 @@ static bool judge_files(TriageJob *work, json_object *done, GError **error)
         GBytes *input = read_bytes(path, MOST_INPUT_BYTES);
         g_autoptr(FailedRun) run = input ? failed_run_new(input, note) : NULL;
         bool is_new = run && g_hash_table_add(counted, input_digest(input));
-        if (run && (is_new || g_strcmp0(run->origin, "seed") == 0) &&
+        if (run && (is_seed(run) ? !passes_screen(work, screen, input) : is_new) &&
             !judge(work, run, afl_file_modified(path, ""), error))
             return false;
     }

@@ -10,6 +10,7 @@ typedef struct ForkServer ForkServer;
 /* Borrows the launcher. NULL, with the reason, if the target has no fork server that aafl can drive. */
 ForkServer *fork_server_new(const Launcher *launcher, GError **error);
 void fork_server_free(ForkServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForkServer, fork_server_free)
 
 /* The ending is ENDING_NONE if the server has died and cannot be started again. */
 Replay fork_server_run(ForkServer *server, GBytes *input, double seconds);
