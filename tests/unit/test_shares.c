@@ -96,6 +96,7 @@ static void test_a_stall_raises_the_unproven_share(void)
 static void test_cores_follow_gains(void)
 {
     const enum activity contenders[] = {ACTIVITY_FUZZ_PATCHED, ACTIVITY_SOLVE};
+    const double left_to_fuzzers[] = {0.08, 0.3};
     for (size_t winner = 0; winner < G_N_ELEMENTS(contenders); winner++) {
         Shares shares = {.cores = 2};
         Rival rivals[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.demand = {.wanted = 2}, .yield = 3},
@@ -104,9 +105,9 @@ static void test_cores_follow_gains(void)
         rivals[contenders[winner]].yield = 10;
         simulate(&shares, rivals, 30);
         simulate(&shares, rivals, 30);
-        g_assert_cmpfloat(rivals[contenders[winner]].used, >, 0.8);
+        g_assert_cmpfloat(rivals[contenders[winner]].used, >, 0.88 - left_to_fuzzers[winner]);
         g_assert_cmpfloat(rivals[contenders[!winner]].used, >, 0.03);
-        g_assert_cmpfloat(rivals[ACTIVITY_FUZZ].used, >, 0.08);
+        g_assert_cmpfloat(rivals[ACTIVITY_FUZZ].used, >, left_to_fuzzers[winner]);
 
         rivals[contenders[winner]].yield = 0;
         simulate(&shares, rivals, 90);

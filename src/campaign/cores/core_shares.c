@@ -12,6 +12,11 @@
  * have caught up.
  */
 #define LEAST_WEIGHT (1.0 / 9)
+/*
+ * Solving is no substitute for fuzzing, as fuzzing behind guards is. A fuzzer gains in bursts, between stages that take
+ * many seconds, so on a tenth of the time it would seldom get to show its rate.
+ */
+#define FUZZERS_WEIGHT_BESIDE_SOLVING 0.5
 #define URGENT_WEIGHT 4.0
 /* The fuzzers are taken to be about to gain this many edges; a quiet spell is no proof that they have finished. */
 #define EDGES_IN_DOUBT 1.0
@@ -101,6 +106,8 @@ static double weight_by_source(const Shares *shares, enum activity activity)
             parts += part_of(shares, other);
     double best = best_rate(shares);
     double weight = source != SOURCE_FUZZING && best > 0 ? rate_of(shares, source) / best : 0;
+    if (source == SOURCE_FUZZING && !shares_fuzzers_lead(shares) && rate_of(shares, SOURCE_BEHIND_GUARDS) < best)
+        weight = FUZZERS_WEIGHT_BESIDE_SOLVING;
     return fmax(weight, LEAST_WEIGHT) * part_of(shares, activity) / parts;
 }
 
