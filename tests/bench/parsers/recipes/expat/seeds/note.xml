@@ -1,0 +1,1 @@
+<note to="you">some <b>text</b></note>
