@@ -2,8 +2,8 @@
 libaafl_a_SOURCES += \
 	src/engine/process/qemu_choice.c src/engine/process/qemu_choice.h \
 	src/engine/process/routes/command_routes.c \
+	src/engine/process/routes/descriptor_routes.c \
 	src/engine/process/routes/driver_routes.c \
-	src/engine/process/routes/file_route.c \
 	src/engine/process/routes/route_table.c src/engine/process/routes/route_table.h \
 	src/engine/process/routes/routes.h \
 	src/engine/process/target.c src/engine/process/target.h \
@@ -100,6 +100,7 @@ libengine_a_SOURCES += \
 	src/engine/process/qemu_command.c src/engine/process/qemu_command.h \
 	src/engine/process/qemu_process.c \
 	src/engine/process/replay.c src/engine/process/replay.h \
+	src/engine/process/task_turns.c src/engine/process/task_turns.h \
 	src/engine/process/traced_tasks.c src/engine/process/traced_tasks.h
 
 libengine_a_SOURCES += \
@@ -186,17 +187,21 @@ libengine_a_SOURCES += \
 	src/engine/trace/trace.c src/engine/trace/trace.h
 
 libengine_a_SOURCES += \
+	src/engine/trace/memory/channels.c src/engine/trace/memory/channels.h \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
 	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/run/float_mirror.c src/engine/trace/run/float_mirror.h \
+	src/engine/trace/run/handovers.c src/engine/trace/run/handovers.h \
 	src/engine/trace/run/hot_loops.c src/engine/trace/run/hot_loops.h \
 	src/engine/trace/run/native_operands.c src/engine/trace/run/native_operands.h \
 	src/engine/trace/run/native_step.c src/engine/trace/run/native_step.h \
 	src/engine/trace/run/opaque_calls.c src/engine/trace/run/opaque_calls.h \
 	src/engine/trace/run/symbolic_input.c src/engine/trace/run/symbolic_input.h \
-	src/engine/trace/run/tracer.c
+	src/engine/trace/run/threads.c src/engine/trace/run/threads.h \
+	src/engine/trace/run/tracer.c \
+	src/engine/trace/run/transfers.c src/engine/trace/run/transfers.h
 
 libengine_a_SOURCES += \
 	src/engine/triage/crash_minimising.c src/engine/triage/crash_minimising.h \

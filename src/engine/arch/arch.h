@@ -47,6 +47,22 @@ enum call_kind {
     CALL_PREAD,
     CALL_READV,
     CALL_PREADV,
+    CALL_RECV,
+    CALL_RECVMSG,
+    CALL_RECVMMSG,
+    CALL_WRITE, /* or send() */
+    CALL_PWRITE,
+    CALL_WRITEV,
+    CALL_PWRITEV,
+    CALL_SENDMSG,
+    CALL_SENDMMSG,
+    CALL_SENDFILE,
+    CALL_SENDFILE_32, /* its offset has 32 bits */
+    CALL_SPLICE,      /* or copy_file_range() */
+    CALL_TEE,
+    CALL_SOCKETCALL, /* stands for any call on a socket */
+    CALL_QUEUE_MESSAGE,
+    CALL_EXECVE,
     CALL_STAT,
     CALL_STATAT,
     CALL_STATX,
@@ -68,7 +84,7 @@ typedef struct {
 
 /* How a program calls Linux. */
 typedef struct {
-    const KnownCall *calls;                         /* ends with CALL_OTHER */
+    const KnownCall *calls;                         /* ends with CALL_OTHER; NULL for those of the host */
     unsigned number, arguments[ARCH_MAX_ARGUMENTS]; /* an argument with no register is that word of the stack */
     unsigned failed;                                /* a register that is set when the result is an error number */
     bool aligns_pairs;                              /* 64 bits start at an even argument */

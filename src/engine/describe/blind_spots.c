@@ -92,7 +92,8 @@ json_object *blind_spots_to_json(GHashTable *spots, json_object *earlier, const 
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, spots);
     for (const BlindSpot *spot; g_hash_table_iter_next(&iterator, (gpointer *)&spot, NULL);) {
-        if (!spot->destination || !survey_has_edge(survey, spot->place, spot->destination))
+        if (!spot->destination || (g_hash_table_contains(survey->covered, GSIZE_TO_POINTER(spot->place)) &&
+                                   !survey_has_edge(survey, spot->place, spot->destination)))
             json_object_array_add(all, record_of(spot, survey->modules));
     }
     json_object_array_sort(all, gravest_first);

@@ -1,4 +1,4 @@
-/* The system calls of an emulated program, read from its registers. */
+/* The system calls of the target itself, which may be emulated, read from its registers. */
 #pragma once
 
 #include "engine/process/process.h"

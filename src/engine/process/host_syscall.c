@@ -18,6 +18,45 @@ enum call_kind host_call_kind(long number)
     case SYS_preadv:
     case SYS_preadv2:
         return CALL_PREADV;
+    case SYS_recvfrom:
+        return CALL_RECV;
+    case SYS_recvmsg:
+        return CALL_RECVMSG;
+    case SYS_recvmmsg:
+        return CALL_RECVMMSG;
+    case SYS_write:
+    case SYS_sendto:
+        return CALL_WRITE;
+    case SYS_pwrite64:
+        return CALL_PWRITE;
+    case SYS_writev:
+    case SYS_vmsplice:
+        return CALL_WRITEV;
+    case SYS_pwritev:
+    case SYS_pwritev2:
+        return CALL_PWRITEV;
+    case SYS_sendmsg:
+        return CALL_SENDMSG;
+    case SYS_sendmmsg:
+        return CALL_SENDMMSG;
+    case SYS_sendfile:
+        return CALL_SENDFILE;
+    case SYS_splice:
+    case SYS_copy_file_range:
+        return CALL_SPLICE;
+    case SYS_tee:
+        return CALL_TEE;
+    case SYS_mq_timedsend:
+    case SYS_msgsnd:
+        return CALL_QUEUE_MESSAGE;
+    case SYS_execve:
+        return CALL_EXECVE;
+#ifdef __x86_64__
+    case SYS_fork:
+#endif
+    case SYS_clone:
+    case SYS_clone3:
+        return CALL_CLONE;
 #ifdef __x86_64__
     case SYS_stat:
     case SYS_lstat:

@@ -5,7 +5,15 @@
 
 /* Whether a finished call of the host has read, mapped or sized the input. */
 bool input_is_touched_by(const Process *process, const Syscall *call);
-/* The route by which the call's descriptor delivers input; NULL if it delivers none. */
-const InputRoute *input_route_of(const Process *process, const Syscall *call);
-/* The address at which a finished call of the target has stored the input's length; 0 if it has not. */
-uint64_t input_length_address(const Process *process, const Syscall *call);
+/* What a descriptor of the present thread leads to. */
+Endpoint input_endpoint(const Process *process, int descriptor);
+
+/* A file's size, as a call of stat() or its kin has stored it. */
+typedef struct {
+    uint64_t address; /* 0 if the call has stored none */
+    uint64_t inode, size;
+} StatedSize;
+
+/* For a finished call of the target. */
+StatedSize input_stated_size(const Process *process, const Syscall *call);
+bool input_has_size(const Process *process, StatedSize stated);

@@ -16,12 +16,18 @@ static void parse_line(char *line, const Launcher *launcher, GArray *maps, Mappi
     mapping.readable = line[1] == 'r' && !strstr(line, " [vvar");
     mapping.writable = line[2] == 'w';
     mapping.executable = line[3] == 'x';
-    uint64_t offset = g_ascii_strtoull(line + 6, NULL, 16);
+    char *device;
+    uint64_t offset = g_ascii_strtoull(line + 6, &device, 16);
+    const char *inode = line[4] == 's' && *device ? strchr(device + 1, ' ') : NULL;
+    if (inode) {
+        mapping.shared_inode = g_ascii_strtoull(inode, NULL, 10);
+        mapping.offset = offset;
+    }
     launcher->operations->find_code(launcher, strchr(line, '/'), offset, &mapping, loaded);
     /* One array may lie across the end of .data and the start of .bss. */
     Mapping *last = maps->len ? &g_array_index(maps, Mapping, maps->len - 1) : NULL;
     if (last && last->end == mapping.start && last->writable && mapping.writable && !last->executable &&
-        !mapping.executable)
+        !mapping.executable && !last->shared_inode && !mapping.shared_inode)
         last->end = mapping.end;
     else
         g_array_append_val(maps, mapping);

@@ -6,8 +6,9 @@
 struct Mapping {
     uint64_t start, end;
     bool readable, writable, executable;
-    Module *module; /* for executable parts of ELF files */
-    uint64_t bias;  /* run-time address minus the module's own */
+    uint64_t shared_inode, offset; /* of a shared mapping, even of an anonymous one; else 0 */
+    Module *module;                /* for executable parts of ELF files */
+    uint64_t bias;                 /* run-time address minus the module's own */
 };
 
 /* A GArray of Mapping in rising order; empty if the process is gone. */

@@ -5,10 +5,7 @@
 
 #include "engine/process/input_detection.h"
 #include "engine/process/memory_maps.h"
-#include "engine/process/traced_tasks.h"
-
-/* The results with which the kernel asks itself to restart an interrupted call. */
-enum { RESTART_LOWEST = -516, RESTART_HIGHEST = -512 };
+#include "engine/process/task_turns.h"
 
 static bool prepare(Launcher *launcher, const Module *program G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
@@ -45,52 +42,43 @@ static bool run_to_input(Process *process, Syscall *call)
     return false;
 }
 
-static bool is_fault(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT ||
-           signal == SIGSYS || signal == SIGXFSZ || signal == SIGTERM;
-}
-
-/* Resumes one thread until it stops with the wanted signal, while the others run freely. */
-static Task *advance(Process *process, pid_t thread, enum __ptrace_request request, int wanted)
+/* Steps one thread, while the others run freely or wait for their turn. */
+static bool await_step(Process *process, pid_t thread)
 {
     int signal = 0;
-    ptrace(request, thread, NULL, NULL);
+    ptrace(PTRACE_SINGLESTEP, thread, NULL, NULL);
     for (Task *task; (task = tasks_next_stop(process, 0, &signal));) {
-        if (task->id != thread && signal == SIGTRAP && process->has_breakpoints)
+        if (task->id != thread && process->followed_image)
+            turns_settle(process, task, signal);
+        else if (task->id != thread && signal == SIGTRAP && process->has_breakpoints)
             g_queue_push_tail(&process->trapped, GINT_TO_POINTER(task->id));
         else if (task->id != thread)
             task_resume(process, task->id, signal);
-        else if (signal == wanted)
-            return task;
-        else if (is_fault(signal))
+        else if (signal == SIGTRAP)
+            return true;
+        else if (signal_is_fault(signal))
             process_end(process, ENDING_CRASHED);
         else
-            ptrace(request, thread, NULL, NULL);
+            ptrace(PTRACE_SINGLESTEP, thread, NULL, NULL);
     }
-    return NULL;
+    return false;
 }
 
 static bool step(Process *process, pid_t thread)
 {
     siginfo_t cause = {0};
-    if (!advance(process, thread, PTRACE_SINGLESTEP, SIGTRAP))
+    if (!await_step(process, thread))
         return false;
     /* SI_KERNEL means that a trap instruction of the target's own stopped it, and not the single step. */
     ptrace(PTRACE_GETSIGINFO, thread, NULL, &cause);
     return cause.si_code != SI_KERNEL || process_end(process, ENDING_CRASHED);
 }
 
-static bool run_syscall(Process *process, Syscall *call)
+static bool is_transfer(const Process *process, const Syscall *call)
 {
-    for (const Task *task; (task = advance(process, process->thread, PTRACE_SYSCALL, SYSCALL_STOP));) {
-        /* With the signal dropped, the kernel starts an interrupted call again. */
-        if (!task->in_syscall && (task->call.result < RESTART_LOWEST || task->call.result > RESTART_HIGHEST)) {
-            *call = task->call;
-            return true;
-        }
-    }
-    return false;
+    enum syscall_effect effect = syscall_row(call)->effect;
+    return (effect == EFFECT_READS || effect == EFFECT_WRITES || effect == EFFECT_COPIES) &&
+           !endpoint_delivers(input_endpoint(process, syscall_descriptor(call)), DELIVERY_NONE);
 }
 
 static bool run_to_trap(Process *process, pid_t *thread, bool *trapped)
@@ -106,7 +94,8 @@ static bool run_to_trap(Process *process, pid_t *thread, bool *trapped)
         bool called = signal == SYSCALL_STOP && !task->in_syscall;
         if (*trapped ||
             (called && process->stops_at_loading && task->call.kind == CALL_MMAP && task->call.args[2] & PROT_EXEC) ||
-            (called && process->stops_at_input && input_is_touched_by(process, &task->call))) {
+            (called && process->stops_at_input && input_is_touched_by(process, &task->call)) ||
+            (called && process->stops_at_transfers && is_transfer(process, &task->call))) {
             *thread = task->id;
             return true;
         }
@@ -164,7 +153,9 @@ const ProcessOperations native_operations = {
     .find_code = find_code,
     .run_to_input = run_to_input,
     .step = step,
-    .run_syscall = run_syscall,
+    .run_syscall = turns_run_syscall,
+    .follow_tasks = turns_begin,
+    .yield = turns_yield,
     .run_to_trap = run_to_trap,
     .read_registers = read_registers,
     .write_registers = write_registers,

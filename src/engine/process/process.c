@@ -24,6 +24,18 @@ bool process_syscall(Process *process, Syscall *call)
     return process->operations->run_syscall(process, call);
 }
 
+bool process_follow_tasks(Process *process)
+{
+    if (process->operations->follow_tasks)
+        process->operations->follow_tasks(process);
+    return process->operations->follow_tasks != NULL;
+}
+
+bool process_yield(Process *process, Syscall *call)
+{
+    return process->operations->yield(process, call);
+}
+
 bool process_run_to_trap(Process *process, pid_t *thread, bool *trapped)
 {
     return process->operations->run_to_trap(process, thread, trapped);

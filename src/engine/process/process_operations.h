@@ -16,10 +16,12 @@ typedef struct {
     /* Frees what the row keeps for a run, once its tasks are dead. May be NULL. */
     void (*release)(Process *process);
 
-    /* process.h describes these six. */
+    /* process.h describes these. follow_tasks() may be NULL. */
     bool (*run_to_input)(Process *process, Syscall *call);
     bool (*step)(Process *process, pid_t thread);
     bool (*run_syscall)(Process *process, Syscall *call);
+    void (*follow_tasks)(Process *process);
+    bool (*yield)(Process *process, Syscall *call);
     bool (*run_to_trap)(Process *process, pid_t *thread, bool *trapped);
     bool (*read_registers)(Process *process, pid_t thread, uint8_t *state);
     bool (*write_registers)(Process *process, pid_t thread, const uint8_t *state);

@@ -148,7 +148,7 @@ Process *process_start(Launcher *launcher, GBytes *input, double deadline, GErro
                          .started = started,
                          .deadline = deadline};
     process->tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    task_for(process, child)->started = true;
+    *task_for(process, child) = (Task){child, .space = child, .image = ++process->images, .started = true};
     struct stat file;
     long options = PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                    PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
@@ -182,6 +182,8 @@ void process_free(Process *process)
         process->operations->release(process);
     share_one_core(false);
     g_queue_clear(&process->trapped);
+    g_queue_clear(&process->announced);
+    g_queue_clear(&process->ready);
     g_hash_table_unref(process->tasks);
     g_free(process);
 }

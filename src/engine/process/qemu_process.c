@@ -370,6 +370,14 @@ static bool run_syscall(Process *process, Syscall *call)
     return true;
 }
 
+/* The other threads run freely, and only need to be resumed. */
+static bool yield(Process *process, Syscall *call)
+{
+    *call = (Syscall){0};
+    tasks_resume_stopped(process);
+    return process->ending == ENDING_NONE;
+}
+
 static bool connect_to_stub(Process *process)
 {
     int signal = 0;
@@ -390,7 +398,7 @@ static bool run_to_input(Process *process, Syscall *call)
     /* Only a debugger that has asked for the description may name registers by number. */
     if (!connect_to_stub(process) || !send_request(process, "qXfer:features:read:target.xml:0,1"))
         return false;
-    process->has_other_tasks = false; /* so far, the threads are the emulator's own */
+    process->has_other_tasks = process->has_free_tasks = false; /* so far, the threads are the emulator's own */
     if (!run_freely(process))
         return false;
     if (!emulation->interrupted)
@@ -419,6 +427,7 @@ const ProcessOperations qemu_operations = {
     .run_to_input = run_to_input,
     .step = step,
     .run_syscall = run_syscall,
+    .yield = yield,
     .run_to_trap = run_to_trap,
     .read_registers = read_registers,
     .write_registers = write_registers,

@@ -6,6 +6,7 @@
 #include "common/base/error.h"
 #include "engine/process/memory_maps.h"
 #include "engine/process/process_start.h"
+#include "engine/process/traced_tasks.h"
 
 enum { SIGNAL_BASE = 128 };
 
@@ -41,6 +42,23 @@ static void arm(Watch *watch)
                                 GSIZE_TO_POINTER(GPOINTER_TO_SIZE(place) & ~ARCH_SECOND_HALF));
         else
             watch->process->stops_at_loading = true;
+    }
+}
+
+/* A process that was forked before the input was read inherits no breakpoint, but may be handed the input. */
+static void arm_siblings(const Watch *watch)
+{
+    const Launcher *launcher = watch->process->launcher;
+    g_autoptr(GArray) siblings = tasks_siblings(watch->process, watch->thread);
+    for (unsigned i = 0; i < siblings->len && !launcher->emulator; i++) {
+        pid_t sibling = g_array_index(siblings, pid_t, i);
+        g_autoptr(GArray) maps = maps_read(sibling, launcher);
+        GHashTableIter armed;
+        g_hash_table_iter_init(&armed, watch->armed);
+        for (gpointer address, place; g_hash_table_iter_next(&armed, &address, &place);) {
+            if (maps_place(maps, GPOINTER_TO_SIZE(address)) == GPOINTER_TO_SIZE(place))
+                task_write_code(sibling, GPOINTER_TO_SIZE(address), launcher->arch->breakpoint);
+        }
     }
 }
 
@@ -139,8 +157,10 @@ Replay replay_watching(Launcher *launcher, GBytes *input, GHashTable *watched, W
     bool stopped = false;
     for (bool loaded = watched != NULL, trapped = false; !stopped; loaded = !trapped) {
         BranchOutcome outcome = {0};
-        if (loaded)
+        if (loaded) {
             arm(&watch);
+            arm_siblings(&watch);
+        }
         if (trapped && !pass_breakpoint(&watch, &outcome))
             break;
         stopped = trapped && func && !notify_watcher(&watch, &outcome, func, data);

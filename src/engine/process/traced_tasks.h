@@ -9,13 +9,24 @@ enum { SYSCALL_STOP = SIGTRAP | 0x80 };
 
 typedef struct {
     pid_t id;
+    pid_t space;    /* the first task of its address space */
+    unsigned image; /* tasks have the same until one runs another program; 0 until its parent has announced it */
     bool started;
     bool in_syscall;
+    bool is_ready, has_called; /* it waits for a turn; it has just finished `call` */
     Syscall call;
     Redirection redirection;
 } Task;
 
 Task *task_for(Process *process, pid_t id);
+/* NULL if it has ended. */
+Task *task_find(const Process *process, pid_t id);
+/* Whether the task takes turns to be interpreted. It may be NULL. */
+bool task_is_followed(const Process *process, const Task *task);
+/* A GArray of pid_t: the other processes that run the same program as this task. */
+GArray *tasks_siblings(const Process *process, pid_t id);
+/* Writes to the code of a task, which may be running. */
+bool task_write_code(pid_t id, uint64_t address, uint8_t byte);
 /* Waits for any task to stop. *signal is 0 for a stop that only reports a new task. NULL once the run has ended. */
 Task *tasks_next_stop(Process *process, int options, int *signal);
 /* Lets a task run on, with the signal that stopped it. */

@@ -60,7 +60,7 @@ void record_concretisation(Machine *machine, Value value)
     record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, value, value.bits));
 }
 
-static Place place_for_user(const Machine *machine)
+Place place_for_user(const Machine *machine)
 {
     const Instruction *instruction = machine->previous;
     if (!instruction)

@@ -18,7 +18,9 @@ Value record_select(Machine *machine, Instruction *instruction, Value holds);
  * Returns the record, in which the caller may set a destination; NULL if it is known already or not kept.
  */
 BlindSpot *record_blind_spot(Machine *machine, enum blind_kind kind, const char *what, Value value);
-/* The same for the present instruction itself. */
+/* The place that such a record would get now. */
+Place place_for_user(const Machine *machine);
+/* Notes the present instruction itself as a blind spot, if the value reads input bytes. */
 void record_blind_instruction(Machine *machine, Value value);
 
 /* Where the instruction must go if it is a bypassed checksum guard; else 0. */

@@ -166,7 +166,7 @@ bool execute_instruction(Machine *machine, Instruction *instruction)
     if (G_UNLIKELY(instruction->hook) && !concrete_call->hook)
         hook_enter(machine, instruction->hook);
     if (G_UNLIKELY(code->handling != HANDLING_INTERPRET) &&
-        (code->handling != HANDLING_ATOMIC || machine->process->has_other_tasks))
+        (code->handling != HANDLING_ATOMIC || machine->process->has_free_tasks))
         return false;
     if (G_UNLIKELY(instruction->runs_before_trim < RUNS_BEFORE_TRIMMING) &&
         ++instruction->runs_before_trim == RUNS_BEFORE_TRIMMING)

@@ -1,5 +1,7 @@
 #include "engine/trace/function_hooks.h"
 
+#include <unistd.h>
+
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
 #include "engine/trace/event_recording.h"
@@ -13,6 +15,7 @@
 #define PARSES_LONG_LONG(text, how) {.name = text, .is_concrete = true, .gives_pair = true, .summary = how}
 #define DIVIDES(text, kind, op)                                                                                        \
     {.name = text, .is_concrete = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
+#define PRINTS(text, stream) {.name = text, .is_concrete = true, .stream_argument = stream}
 #define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
 
 /* The first match counts. */
@@ -53,8 +56,8 @@ static const Hook hooks[] = {
     CONCRETE("malloc"), CONCRETE("calloc"), CONCRETE("free"), CONCRETE("posix_memalign"), CONCRETE("aligned_alloc"),
     CONCRETE("_Znwm*"), CONCRETE("_Znam*"), CONCRETE("_ZdlPv*"), CONCRETE("_ZdaPv*"),
     CONCRETE("printf"), CONCRETE("fprintf"), CONCRETE("vfprintf"), CONCRETE("__printf_chk"), CONCRETE("__fprintf_chk"),
-    CONCRETE("__vfprintf_chk"), CONCRETE("puts"), CONCRETE("fputs"), CONCRETE("fwrite"), CONCRETE("putchar"), CONCRETE("fputc"),
-    CONCRETE("putc"), CONCRETE("fflush"),
+    CONCRETE("__vfprintf_chk"), CONCRETE("puts"), CONCRETE("putchar"), CONCRETE("fflush"),
+    PRINTS("fputs", 2), PRINTS("fwrite", 4), PRINTS("fputc", 2), PRINTS("putc", 2),
     CONCRETE("__sanitizer_cov_*"), CONCRETE("__sanitizer_weak_hook_*"), CONCRETE("__cmplog_*"), CONCRETE("__asan_*"),
     CONCRETE("__ubsan_*"), CONCRETE("__sanitizer_annotate_*"),
 };
@@ -72,9 +75,26 @@ const Hook *hook_named(const char *name)
     return NULL;
 }
 
+/* What goes to any other stream may be read back. */
+static bool is_standard_stream(Machine *machine, uint64_t stream)
+{
+    enum { DESCRIPTOR_WORD = 14 }; /* of glibc's FILE */
+    Value descriptor;
+    return memory_load(machine->memory, stream + DESCRIPTOR_WORD * machine_word_bytes(machine), sizeof(int32_t), false,
+                       &descriptor) &&
+           (descriptor.bits == STDOUT_FILENO || descriptor.bits == STDERR_FILENO);
+}
+
 void hook_enter(Machine *machine, const Hook *hook)
 {
     Context *context = &machine->context;
+    if (hook->stream_argument &&
+        !is_standard_stream(machine, call_argument(machine, hook->stream_argument - 1u).bits)) {
+        /* Between the data and the stream come the sizes. */
+        for (unsigned i = 1; i + 1 < hook->stream_argument; i++)
+            call_forget_argument(machine, i);
+        return;
+    }
     if (hook->size_argument) {
         Value size = call_argument(machine, hook->size_argument - 1u);
         record_concretisation(machine, size);

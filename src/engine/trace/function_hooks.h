@@ -17,6 +17,7 @@ struct Hook {
     uint8_t division, division_op; /* an enum division in place of a summary, and an enum op */
     uint8_t concrete_arguments;    /* a bit for each argument that is concretised on entry */
     uint8_t size_argument;         /* index plus one of a size that is assumed to stay */
+    uint8_t stream_argument;       /* index plus one of a FILE; the call is concrete only for stdout and stderr */
     Summary summary;
     /* For a call that is traced like other code: labels what it stored, once it has returned. */
     void (*label)(Machine *machine, const Value *arguments);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/arch/micro_ops.h"
+#include "engine/trace/memory/channels.h"
 #include "engine/trace/memory/traced_memory.h"
 #include "engine/trace/trace.h"
 
@@ -77,6 +78,14 @@ typedef struct {
     uint8_t byte;
 } ByteLoad;
 
+/* A system call that a thread has begun. */
+typedef struct {
+    Syscall call;
+    Value count;     /* its argument SYSCALL_COUNT_ARGUMENT */
+    Endpoint writer; /* of a write */
+    size_t sent;     /* the bytes that it has put into the channel in advance */
+} PendingCall;
+
 struct Machine {
     Context context;
     Decision decision;
@@ -85,7 +94,9 @@ struct Machine {
     Process *process;
     Trace *trace;
     Graph *graph;
-    Memory *memory;
+    Memory *memory; /* of the present thread */
+    Channels *channels;
+    PendingCall pending;
     Instruction *previous;
     GPtrArray *fetched; /* the instructions of this trace */
     GArray *frames;     /* the calls made since tracing began */

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 /* What the routes know of a target that is to run outside afl-fuzz. */
 typedef struct {
@@ -29,22 +29,40 @@ typedef struct {
     uint64_t size;
 } InputFile;
 
-/* A route plans how the input is offered, or recognises the descriptors that deliver it, or both. The rest is NULL. */
+/* Who gets the bytes that are written to a descriptor. */
+enum delivery {
+    DELIVERY_NONE,
+    DELIVERY_INPUT,  /* it is the input file itself */
+    DELIVERY_STORED, /* whoever reads that offset of the same inode */
+    DELIVERY_QUEUED, /* whoever reads next from the same inode */
+    DELIVERY_PEER,   /* whoever reads next from the other end, which has another inode */
+};
+
+/* A route plans how the input is offered, or recognises the descriptors that can carry it. The rest is 0. */
 typedef struct {
     /* Changes the plan if the route applies to the target. */
     void (*plan)(const RouteRequest *request, InputPlan *plan);
 
-    /* Whether what the thread reads from the descriptor is input. */
-    bool (*carries)(const InputFile *input, pid_t thread, int descriptor);
-    /* For such a descriptor: the offset in the input of the next byte that it gives; -1 if unknown. */
-    int64_t (*position)(pid_t thread, int descriptor);
-    /* Whether a struct stat with this inode and size states the input's length. */
-    bool (*states_length)(const InputFile *input, uint64_t inode, uint64_t size);
+    bool (*carries)(const InputFile *input, const struct stat *file);
+    enum delivery delivery;
+    const char *name; /* such as "a pipe" */
+    bool may_alter;   /* the bytes may arrive changed */
 } InputRoute;
+
+/* What an open descriptor leads to. */
+typedef struct {
+    const InputRoute *route; /* NULL if aafl cannot follow it */
+    ino_t inode;
+} Endpoint;
+
+static inline bool endpoint_delivers(Endpoint endpoint, enum delivery delivery)
+{
+    return endpoint.route && endpoint.route->delivery == delivery;
+}
 
 /* command_routes.c */
 extern const InputRoute route_argument, route_fixed_path, route_standard_input;
 /* driver_routes.c */
 extern const InputRoute route_fuzzer_driver, route_persistent_loop;
-/* file_route.c */
-extern const InputRoute route_open_file;
+/* descriptor_routes.c */
+extern const InputRoute route_input_file, route_other_file, route_pipe, route_socket, route_terminal, route_null;

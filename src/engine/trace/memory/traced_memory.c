@@ -34,6 +34,25 @@ Memory *memory_new(Process *process, Graph *graph)
     return memory;
 }
 
+Memory *memory_fork(const Memory *memory)
+{
+    Memory *child = memory_new(memory->process, memory->graph);
+    GHashTableIter pages;
+    g_hash_table_iter_init(&pages, memory->pages);
+    for (gpointer number, data; g_hash_table_iter_next(&pages, &number, &data);) {
+        const Page *page = data;
+        if (!page->shadow)
+            continue;
+        Page *copy = g_new0(Page, 1);
+        copy->base = page->base;
+        copy->shadow = g_memdup2(page->shadow, MEMORY_PAGE_BYTES * sizeof(Shadow));
+        memcpy(copy->bytes, page->bytes, sizeof copy->bytes);
+        child->bytes += sizeof *copy + MEMORY_PAGE_BYTES * sizeof(Shadow);
+        g_hash_table_insert(child->pages, number, copy);
+    }
+    return child;
+}
+
 void memory_free(Memory *memory)
 {
     g_array_unref(memory->maps);
@@ -125,12 +144,18 @@ bool memory_load(Memory *memory, uint64_t address, unsigned size, bool with_shad
     return true;
 }
 
+static inline void add_shadow(Memory *memory, Page *page)
+{
+    if (page->shadow)
+        return;
+    page->shadow = g_new0(Shadow, MEMORY_PAGE_BYTES);
+    memory->bytes += MEMORY_PAGE_BYTES * sizeof(Shadow);
+}
+
 static void label(Memory *memory, Page *page, unsigned offset, Value value)
 {
-    if (value.node && !page->shadow) {
-        page->shadow = g_new0(Shadow, MEMORY_PAGE_BYTES);
-        memory->bytes += MEMORY_PAGE_BYTES * sizeof(Shadow);
-    }
+    if (value.node)
+        add_shadow(memory, page);
     if (page->shadow && G_UNLIKELY(memory->big_endian)) {
         Shadow reversed[sizeof value.bits];
         shadow_write_sparsely(memory->graph, reversed, value);
@@ -213,6 +238,30 @@ void memory_label_if_held(Memory *memory, uint64_t address, Value value)
     Value held;
     if (memory_load(memory, address, value.width / 8u, false, &held) && held.bits == value.bits)
         memory_label(memory, address, value);
+}
+
+void memory_get_labels(Memory *memory, uint64_t address, Shadow *labels, size_t size)
+{
+    for (size_t done = 0, count; done < size; done += count) {
+        size_t offset = (address + done) % MEMORY_PAGE_BYTES;
+        const Page *page = page_at(memory, address + done);
+        count = MIN(size - done, MEMORY_PAGE_BYTES - offset);
+        if (page && page->shadow)
+            memcpy(labels + done, page->shadow + offset, count * sizeof(Shadow));
+        else
+            memset(labels + done, 0, count * sizeof(Shadow));
+    }
+}
+
+void memory_put_labels(Memory *memory, uint64_t address, const Shadow *labels, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        Page *page = labels[i] ? page_at(memory, address + i) : NULL;
+        if (page) {
+            add_shadow(memory, page);
+            page->shadow[address + i - page->base] = labels[i];
+        }
+    }
 }
 
 static void forget_in_page(Page *page, uint64_t address, uint64_t size)

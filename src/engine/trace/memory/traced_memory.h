@@ -31,6 +31,8 @@ typedef struct {
 } Memory;
 
 Memory *memory_new(Process *process, Graph *graph);
+/* The memory of a child that was just forked, with the labels of this one. */
+Memory *memory_fork(const Memory *memory);
 void memory_free(Memory *memory);
 
 /* These return false where the process would fault. A size is at most 8. */
@@ -44,6 +46,9 @@ bool memory_may_be_symbolic(Memory *memory, uint64_t address, size_t size);
 void memory_label(Memory *memory, uint64_t address, Value value);
 /* The same, but does nothing unless memory does hold those bits. */
 void memory_label_if_held(Memory *memory, uint64_t address, Value value);
+/* These move the labels of a range out of memory, and into it. The second leaves alone a byte whose label is 0. */
+void memory_get_labels(Memory *memory, uint64_t address, Shadow *labels, size_t size);
+void memory_put_labels(Memory *memory, uint64_t address, const Shadow *labels, size_t size);
 void memory_forget_labels(Memory *memory, uint64_t address, uint64_t size);
 void memory_move_labels(Memory *memory, uint64_t from, uint64_t to, uint64_t size);
 

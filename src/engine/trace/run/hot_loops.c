@@ -98,8 +98,9 @@ bool hot_loop_skip(Machine *machine)
     pid_t thread = process->thread;
     bool trapped = false;
     process->stops_at_input = true;
+    process->stops_at_transfers = channels_have_labels(machine->channels);
     bool stopped = process_run_to_trap(process, &thread, &trapped);
-    process->stops_at_input = false;
+    process->stops_at_input = process->stops_at_transfers = false;
     if (!stopped || thread != process->thread || !native_take_over(machine))
         return process_end(process, ENDING_TOO_LARGE);
     machine->context.pc -= trapped ? process->operations->trap_bytes : 0;
@@ -110,6 +111,6 @@ bool hot_loop_skip(Machine *machine)
     record_returns(machine);
     const Syscall *call = &task_for(process, thread)->call;
     if (!trapped)
-        symbolic_input_note_syscall(machine, call, constant(call->args[SYSCALL_COUNT_ARGUMENT], 64));
+        symbolic_input_note_syscall(machine, call);
     return true;
 }

@@ -2,12 +2,10 @@
 
 #include <sys/mman.h>
 
-#include "engine/process/traced_tasks.h"
 #include "engine/trace/hook_placement.h"
 #include "engine/trace/run/native_operands.h"
-#include "engine/trace/run/symbolic_input.h"
 
-static void note_new_layout(Machine *machine, const Syscall *call)
+void native_note_new_layout(Machine *machine, const Syscall *call)
 {
     memory_reload_maps(machine->memory);
     /* The loader protects a library once it has filled its slots, and a JIT compiler once it has written its code. */
@@ -55,31 +53,18 @@ bool native_step(Machine *machine, const Instruction *instruction)
     Context *context = &machine->context;
     Process *process = machine->process;
     enum handling handling = instruction ? instruction->code->handling : HANDLING_INTERPRET;
-    Value count = register_get(machine->graph, context, machine->arch->kernel.arguments[SYSCALL_COUNT_ARGUMENT], 64);
-    Syscall call = {0};
-
     machine->trace->native_steps++;
     if (handling == HANDLING_NATIVE || handling == HANDLING_ATOMIC)
         native_operands_check(machine, instruction);
     native_hand_over(machine);
-    if (!(handling == HANDLING_SYSCALL ? process_syscall(process, &call) : process_step(process, process->thread)) ||
-        !native_take_over(machine))
+    if (!process_step(process, process->thread) || !native_take_over(machine))
         return false;
     if (instruction && instruction->code->thread_pointer_in)
         memcpy(context->bytes + machine->arch->thread_pointer, context->bytes + instruction->code->thread_pointer_in,
                8);
     /* An address that only the process could reach lies in memory that the maps did not show yet, such as a grown
      * stack. */
-    if (syscall_row(&call)->changes_layout || (handling < HANDLING_NATIVE && machine->memory->missed))
-        note_new_layout(machine, &call);
-    if (handling == HANDLING_SYSCALL)
-        symbolic_input_note_syscall(machine, &call, count);
+    if (handling < HANDLING_NATIVE && machine->memory->missed)
+        native_note_new_layout(machine, &(Syscall){0});
     return true;
-}
-
-void native_sync_threads(Machine *machine)
-{
-    memory_write_back(machine->memory);
-    memory_invalidate(machine->memory);
-    tasks_resume_stopped(machine->process);
 }

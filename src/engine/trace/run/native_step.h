@@ -1,4 +1,4 @@
-/* Hands one instruction to the real process: a system call, or whatever the interpreter lacks. */
+/* Hands one instruction that the interpreter lacks to the real process. */
 #pragma once
 
 #include "engine/trace/machine.h"
@@ -10,5 +10,5 @@ bool native_take_over(Machine *machine);
 
 /* The instruction may be NULL if it could not be fetched. Returns false once the run has ended. */
 bool native_step(Machine *machine, const Instruction *instruction);
-/* Exchanges stores with the threads that run natively meanwhile. */
-void native_sync_threads(Machine *machine);
+/* Reads the memory map again, after this call or, if it is of no kind, after an address was missed. */
+void native_note_new_layout(Machine *machine, const Syscall *call);

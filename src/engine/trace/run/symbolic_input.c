@@ -4,70 +4,18 @@
 #include <unistd.h>
 
 #include "engine/expr/expr_build.h"
+#include "engine/process/guest_syscall.h"
 #include "engine/process/input_detection.h"
-#include "engine/trace/call_convention.h"
-
-static Value input_length(const Machine *machine)
-{
-    return graph_length(machine->graph, g_bytes_get_size(machine->trace->input));
-}
-
-/* The target may have rewritten the file, so only bytes that are still the input's count. */
-static void label_bytes(Machine *machine, uint64_t address, uint64_t position, uint64_t count)
-{
-    size_t size;
-    const uint8_t *input = g_bytes_get_data(machine->trace->input, &size);
-    Value held;
-    for (uint64_t i = 0; i < count && position + i < size; i++) {
-        if (memory_load(machine->memory, address + i, 1, false, &held) && held.bits == input[position + i])
-            memory_label(machine->memory, address + i,
-                         graph_input(machine->graph, (uint32_t)(position + i), input[position + i]));
-    }
-    machine->read_bytes = true;
-}
-
-/* Gives the call's result an expression, if that has the value which the call returned. */
-static void label_result(Machine *machine, const Syscall *call, Value result)
-{
-    if (result.bits == (uint64_t)call->result)
-        register_put(&machine->context, machine->arch->result,
-                     expr_extract(machine->graph, result, 0, 8 * machine_word_bytes(machine)));
-}
-
-static void note_read(Machine *machine, const Syscall *call, Value count)
-{
-    const SyscallRow *row = syscall_row(call);
-    const InputRoute *route = input_route_of(machine->process, call);
-    uint64_t buffer = call->args[row->buffer], size = call->args[SYSCALL_COUNT_ARGUMENT];
-    uint64_t total = (uint64_t)call->result, wanted = 0, position = call->args[row->offset];
-    /* preadv2() takes an offset of -1 for the descriptor's own position. */
-    if (route && (!row->offset || (int64_t)position < 0))
-        position = (uint64_t)route->position(machine->process->thread, syscall_descriptor(call)) - total;
-
-    for (uint64_t i = 0; i < (row->is_vectored ? size : 1); i++) {
-        unsigned word = machine_word_bytes(machine);
-        Value start = constant(buffer, 64), room = constant(size, 64);
-        if (row->is_vectored && !(memory_load(machine->memory, buffer + 2 * i * word, word, false, &start) &&
-                                  memory_load(machine->memory, buffer + (2 * i + 1) * word, word, false, &room)))
-            return;
-        uint64_t filled = wanted < total ? MIN(room.bits, total - wanted) : 0;
-        memory_forget_labels(machine->memory, start.bits, filled);
-        if (route)
-            label_bytes(machine, start.bits, position + wanted, filled);
-        wanted += room.bits;
-    }
-    if (route && total < wanted)
-        label_result(machine, call, expr_with_constant(machine->graph, OP_SUB, input_length(machine), position));
-    else if (route && !row->is_vectored)
-        label_result(machine, call, count);
-}
+#include "engine/trace/run/handovers.h"
+#include "engine/trace/run/transfers.h"
 
 static void note_mapping(Machine *machine, const Syscall *call)
 {
     uint64_t start = (uint64_t)call->result, size = call->args[1], flags = call->args[3];
     memory_forget_labels(machine->memory, start, size);
-    if (!(flags & MAP_ANONYMOUS) && input_route_of(machine->process, call))
-        label_bytes(machine, start, call->args[syscall_row(call)->offset], size);
+    if (!(flags & MAP_ANONYMOUS))
+        transfer_label_from_file(machine, input_endpoint(machine->process, syscall_descriptor(call)),
+                                 call->args[syscall_row(call)->offset], start, size);
 }
 
 static void note_move(Machine *machine, const Syscall *call)
@@ -77,32 +25,81 @@ static void note_move(Machine *machine, const Syscall *call)
         memory_move_labels(machine->memory, from, to, MIN(call->args[1], call->args[2]));
 }
 
+/* The size of a file that the target has written; concrete if that does not depend on the input. */
+static Value size_of_copy(const Machine *machine, uint64_t inode)
+{
+    const Payload *file = channels_file(machine->channels, inode);
+    return file ? expr_with_constant(machine->graph, OP_ADD, file->surplus, file->size) : constant(0, 64);
+}
+
 /* A seek from the end gives the length. So does asking for the position afterwards, as tellg() does. */
 static void note_seek(Machine *machine, const Syscall *call)
 {
     uint64_t distance = call->args[1], origin = call->args[2];
-    if (!(origin == SEEK_END || (origin == SEEK_CUR && distance == 0)) || !input_route_of(machine->process, call))
+    if (!(origin == SEEK_END || (origin == SEEK_CUR && distance == 0)))
         return;
-    Value position = expr_with_constant(machine->graph, OP_ADD, input_length(machine), distance);
+    Endpoint file = input_endpoint(machine->process, syscall_descriptor(call));
+    Value size =
+        endpoint_delivers(file, DELIVERY_INPUT) ? transfer_input_length(machine) : size_of_copy(machine, file.inode);
+    if (!size.node)
+        return;
+    Value position = expr_with_constant(machine->graph, OP_ADD, size, distance);
     unsigned buffer = syscall_row(call)->buffer;
     if (buffer)
         memory_label_if_held(machine->memory, call->args[buffer], position);
     else
-        label_result(machine, call, position);
+        transfer_label_result(machine, call, position);
 }
 
 static void note_stated_size(Machine *machine, const Syscall *call)
 {
-    uint64_t address = input_length_address(machine->process, call);
-    if (address)
-        memory_label(machine->memory, address, input_length(machine));
+    StatedSize stated = input_stated_size(machine->process, call);
+    Value size =
+        input_has_size(machine->process, stated) ? transfer_input_length(machine) : size_of_copy(machine, stated.inode);
+    if (stated.address && size.node)
+        memory_label_if_held(machine->memory, stated.address, size);
 }
 
-void symbolic_input_note_syscall(Machine *machine, const Syscall *call, Value count)
+void symbolic_input_begin_syscall(Machine *machine)
 {
-    switch (call->result < 0 ? EFFECT_NONE : syscall_row(call)->effect) {
+    PendingCall *pending = &machine->pending;
+    unsigned count = machine->arch->kernel.arguments[SYSCALL_COUNT_ARGUMENT];
+    *pending = (PendingCall){.count = register_get(machine->graph, &machine->context, count, 64)};
+    guest_call_begin(machine->process, machine->context.bytes, &pending->call);
+    transfer_publish_mappings(machine);
+    handover_check_call(machine, &pending->call);
+    if (syscall_row(&pending->call)->effect == EFFECT_WRITES)
+        transfer_begin_write(machine);
+}
+
+/* The call may have begun before the thread was followed, and a signal's handler may have come between. */
+static void match_pending(Machine *machine, const Syscall *call)
+{
+    PendingCall *pending = &machine->pending;
+    if (pending->call.kind == call->kind &&
+        memcmp(pending->call.args, call->args, (SYSCALL_COUNT_ARGUMENT + 1) * sizeof *call->args) == 0)
+        return;
+    if (pending->sent)
+        channels_unsend(machine->channels, pending->writer, pending->sent);
+    *pending = (PendingCall){.call = *call};
+    if (syscall_row(call)->effect == EFFECT_WRITES)
+        transfer_begin_write(machine);
+}
+
+void symbolic_input_note_syscall(Machine *machine, const Syscall *call)
+{
+    enum syscall_effect effect = syscall_row(call)->effect;
+    match_pending(machine, call);
+    switch (call->result < 0 && effect != EFFECT_WRITES ? EFFECT_NONE : effect) {
     case EFFECT_READS:
-        note_read(machine, call, count);
+        transfer_note_read(machine, call);
+        break;
+    case EFFECT_WRITES:
+        transfer_note_write(machine, call);
+        transfer_refresh_mappings(machine);
+        break;
+    case EFFECT_COPIES:
+        transfer_note_copy(machine, call);
         break;
     case EFFECT_MAPS:
         note_mapping(machine, call);
@@ -116,7 +113,8 @@ void symbolic_input_note_syscall(Machine *machine, const Syscall *call, Value co
     case EFFECT_STATES_SIZE:
         note_stated_size(machine, call);
         break;
-    case EFFECT_NONE:
+    default:
         break;
     }
+    machine->pending = (PendingCall){0};
 }

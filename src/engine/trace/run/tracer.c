@@ -11,15 +11,19 @@
 #include "engine/trace/hook_placement.h"
 #include "engine/trace/path_merging.h"
 #include "engine/trace/run/float_mirror.h"
+#include "engine/trace/run/handovers.h"
 #include "engine/trace/run/hot_loops.h"
 #include "engine/trace/run/native_step.h"
 #include "engine/trace/run/opaque_calls.h"
 #include "engine/trace/run/symbolic_input.h"
+#include "engine/trace/run/threads.h"
 #include "engine/trace/symbolic_loads.h"
 
 enum {
     INSTRUCTIONS_BETWEEN_CHECKS = 1 << 12,
-    INSTRUCTIONS_BETWEEN_SYNCS = 1 << 18, /* so that a thread that spins sees the others' stores */
+    /* A thread that spins must let the others run. One that decides on the input keeps its turn for longer. */
+    INSTRUCTIONS_IN_A_TURN = 1 << 15,
+    INSTRUCTIONS_IN_A_BUSY_TURN = 1 << 20,
     MAX_INSTRUCTIONS_FROM_SIZE_TO_READ = 1 << 22,
     MAX_CACHED_INSTRUCTIONS = 1 << 20,
     INSTRUCTIONS_AFTER_BYPASS = 1 << 15,
@@ -79,6 +83,7 @@ static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, cons
     machine->trace = trace;
     machine->graph = trace->graph;
     machine->memory = memory_new(process, trace->graph);
+    machine->channels = channels_new(trace->graph);
     maps_collect_code(trace->maps, machine->memory->maps);
     machine->last_event_time = seconds_now();
     machine->fetched = g_ptr_array_new();
@@ -93,7 +98,7 @@ static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, cons
 static void machine_free(Machine *machine)
 {
     merger_free(machine->merger);
-    memory_free(machine->memory);
+    channels_free(machine->channels);
     g_ptr_array_unref(machine->fetched);
     g_array_unref(machine->frames);
     g_hash_table_unref(machine->sites);
@@ -122,18 +127,50 @@ static enum ending limit_reached(const Machine *machine)
     return seconds_now() > machine->process->deadline ? ENDING_TIMED_OUT : ENDING_NONE;
 }
 
-static enum ending interpret(Machine *machine, const TraceOptions *options)
+/* The present thread's turn. Its times are counts of instructions. */
+typedef struct {
+    pid_t thread;
+    uint64_t started, last_event;
+    CallWatch watch;
+} Turn;
+
+static bool is_turn_over(const Machine *machine, Turn *turn)
+{
+    uint64_t now = machine->trace->instructions;
+    if (machine->events_seen != machine->trace->events->len)
+        turn->last_event = now;
+    return machine->process->has_other_tasks &&
+           (now - turn->last_event >= INSTRUCTIONS_IN_A_TURN || now - turn->started >= INSTRUCTIONS_IN_A_BUSY_TURN);
+}
+
+static void note_turn(const Machine *machine, Turn *turn, bool has_yielded)
+{
+    if (turn->thread != machine->process->thread)
+        turn->watch = (CallWatch){.in_runtime = true};
+    if (turn->thread != machine->process->thread || has_yielded)
+        turn->started = turn->last_event = machine->trace->instructions;
+    turn->thread = machine->process->thread;
+}
+
+static enum ending ending_of(const Machine *machine)
+{
+    return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
+}
+
+static enum ending interpret(Machine *machine, Threads *threads, const TraceOptions *options)
 {
     bool skip_is_due = false;
-    CallWatch watch = {0};
+    Turn turn = {.thread = machine->process->thread};
     for (Trace *trace = machine->trace;;) {
         if (++trace->instructions % INSTRUCTIONS_BETWEEN_CHECKS == 0) {
+            bool yields = is_turn_over(machine, &turn);
             time_events(machine);
             enum ending limit = limit_reached(machine);
             if (limit != ENDING_NONE)
                 return limit;
-            if (trace->instructions % INSTRUCTIONS_BETWEEN_SYNCS == 0 && machine->process->has_other_tasks)
-                native_sync_threads(machine);
+            if (yields && !threads_yield(threads))
+                return ending_of(machine);
+            note_turn(machine, &turn, yields);
             skip_is_due = !options->observer && hot_loop_is_due(machine, options->patience);
         }
         if (machine->merger)
@@ -150,7 +187,7 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             continue;
         }
         if (instruction) {
-            call_watch_step(&watch, machine, instruction);
+            call_watch_step(&turn.watch, machine, instruction);
             instruction->last_run = trace->instructions;
             if (++instruction->executions <= HOT_EXECUTIONS)
                 machine->streak_start = trace->instructions;
@@ -165,9 +202,12 @@ static enum ending interpret(Machine *machine, const TraceOptions *options)
             continue;
         }
         time_events(machine);
-        bool is_mirrored = instruction && instruction->code->handling == HANDLING_MIRRORED;
-        if (!(is_mirrored ? float_mirror_step(machine, instruction) : native_step(machine, instruction)))
-            return machine->process->ending != ENDING_NONE ? machine->process->ending : ENDING_CRASHED;
+        enum handling handling = instruction ? instruction->code->handling : HANDLING_NATIVE;
+        if (!(handling == HANDLING_SYSCALL    ? threads_run_syscall(threads)
+              : handling == HANDLING_MIRRORED ? float_mirror_step(machine, instruction)
+                                              : native_step(machine, instruction)))
+            return ending_of(machine);
+        note_turn(machine, &turn, false);
     }
 }
 
@@ -181,23 +221,29 @@ static void note_limit(Machine *machine)
         record_blind_spot(machine, BLIND_LIMIT, "the limit of a trace's time", (Value){0});
 }
 
-/* Returns whether the traced thread read any of the input's bytes. */
+/* Returns whether the traced program read any of the input's bytes. */
 static bool follow(Tracer *tracer, Process *process, const Syscall *call, Trace *trace, const TraceOptions *options)
 {
     Machine *machine = machine_new(tracer, process, trace, options);
+    Threads *threads = threads_new(machine);
     trace->ending = ENDING_CRASHED;
     if (process_read_registers(process, process->thread, machine->context.bytes)) {
         machine->context.pc = register_bits(&machine->context, machine->arch->pc);
         float_mirror_forget(machine);
         hooks_resolve(machine);
-        symbolic_input_note_syscall(machine, call, constant(call->args[SYSCALL_COUNT_ARGUMENT], 64));
-        trace->ending = interpret(machine, options);
+        symbolic_input_note_syscall(machine, call);
+        if (process->has_other_tasks && !process->operations->follow_tasks)
+            record_blind_spot(machine, BLIND_THREAD, "a target with threads or children under the emulator",
+                              (Value){0});
+        trace->ending = interpret(machine, threads, options);
     }
     if (trace->ending == ENDING_TIMED_OUT)
         trace->seconds = machine->last_event_time - process->started;
     note_limit(machine);
+    handover_note_unread(machine);
     record_visits(machine);
     bool read_bytes = machine->read_bytes;
+    threads_free(threads);
     machine_free(machine);
     return read_bytes;
 }
@@ -229,7 +275,7 @@ Trace *tracer_run(Tracer *tracer, GBytes *input, const TraceOptions *options, GE
     g_autoptr(Trace) trace = run_once(tracer, input, options, &only_sized, error);
     if (!only_sized || !tracer->launcher->size_is_input)
         return g_steal_pointer(&trace);
-    /* The traced thread only asked for the input's size. Another thread or program may read it, or the read may come
+    /* The traced program only asked for the input's size. Another program may read it, or the read may come
      * much later; if so, later traces start at the read. */
     tracer->launcher->size_is_input = false;
     g_autoptr(Trace) from_read = run_once(tracer, input, options, &only_sized, NULL);
