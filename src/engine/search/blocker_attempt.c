@@ -8,27 +8,80 @@
 
 enum { HASH_DEPTH = 100 };
 
-static char *explain_failure(const Negation *negation)
+/* What became of the candidates of one attempt. It stands in front of the engine's own on_miss. */
+typedef struct {
+    const Negation *negation;
+    void (*on_miss)(const Trace *trace, void *data);
+    void *on_miss_data;
+    int conflict;        /* the index of the earlier event that a candidate failed; or -1 */
+    bool is_from_resize; /* one of the same size would tell more */
+    bool arrived;        /* some candidate got to the branch */
+} Misses;
+
+static void note_miss(const Trace *trace, void *data)
+{
+    Misses *misses = data;
+    const Negation *negation = misses->negation;
+    bool is_resized = g_bytes_get_size(trace->input) != g_bytes_get_size(negation->trace->input);
+    Divergence divergence = {0};
+    if (misses->conflict < 0 || (misses->is_from_resize && !is_resized)) {
+        bool arrived = find_counterpart(negation->trace, negation->index, trace) >= 0;
+        misses->arrived |= arrived;
+        if (!arrived && find_divergence(negation->trace, negation->index, trace, &divergence)) {
+            misses->conflict = (int)divergence.original_index;
+            misses->is_from_resize = is_resized;
+        }
+    }
+    if (misses->on_miss)
+        misses->on_miss(trace, misses->on_miss_data);
+}
+
+static char *explain_conflict(const Negation *negation, unsigned index)
+{
+    const Trace *trace = negation->trace;
+    const Event *event = trace_event(trace, index);
+    const Site *site = trace_site(trace, event);
+    g_autofree char *place =
+        place_text(negation->engine->launcher->modules, site->in_runtime && site->caller ? site->caller : site->place);
+    g_autofree char *condition = condition_text(trace, index, trace_destination(trace, event));
+    if (negation->undecided)
+        return g_strdup_printf("each candidate failed an earlier check that could not be repaired in time, such as "
+                               "that in %s, which needs %s",
+                               place, condition);
+    return g_strdup_printf("the condition conflicts with the earlier check in %s, which needs %s; add a seed that "
+                           "gets here another way",
+                           place, condition);
+}
+
+/* A trace holds lengths, addresses and the path fixed, so even a formula with no answer proves nothing of the target.
+ */
+static char *explain_failure(const Negation *negation, const Misses *misses)
 {
     const Trace *trace = negation->trace;
     Value goal = trace_condition_for(trace, trace_event(trace, negation->index), negation->destination);
-    unsigned bits = literals_equated_bits(trace->graph, goal), bytes = trace_count_bytes_at(trace, negation->index);
-    if (!negation->undecided && negation->offered == 0)
-        return g_strdup("no input on this path can satisfy the condition; it needs a seed that gets here another way");
-    if (!negation->undecided)
-        return g_strdup(
-            "the condition contradicts an earlier check on this path; it needs a seed that gets here another way");
-    if (bits >= 32 && graph_node(trace->graph, goal.node)->depth >= HASH_DEPTH)
+    g_autoptr(GArray) offsets = trace_offsets_at(trace, negation->index);
+    g_autofree char *bytes = offsets_text(offsets);
+    unsigned bits = literals_equated_bits(trace->graph, goal);
+    if (negation->undecided && bits >= 32 && graph_node(trace->graph, goal.node)->depth >= HASH_DEPTH)
         return g_strdup_printf("%u bits computed from %u bytes by a long non-linear function must have a given value, "
                                "as in a hash preimage; add a seed that passes, or disable the check for fuzzing",
-                               bits, bytes);
+                               bits, offsets->len);
+    if (negation->offered > 0 && misses->conflict >= 0)
+        return explain_conflict(negation, (unsigned)misses->conflict);
     if (negation->offered > 0)
-        return g_strdup_printf("%u candidates satisfied the condition, but each failed an earlier check that could not "
-                               "be repaired in time",
-                               negation->offered);
-    return g_strdup_printf("no method found values for the %u bytes in time; raise Z3_TIMEOUT_SECONDS, or add a seed "
-                           "that passes",
-                           bytes);
+        return g_strdup_printf("candidates satisfied the condition as it was traced, but %s; it depends on more than "
+                               "aafl followed, so add a seed that passes",
+                               misses->arrived ? "still went the old way" : "did not get back to the branch");
+    if (negation->undecided)
+        return g_strdup_printf("no method found values for the %u bytes in time; raise Z3_TIMEOUT_SECONDS, or add a "
+                               "seed that passes",
+                               offsets->len);
+    return g_strdup_printf("aafl found no %s%s that satisfies the condition as this path computes it; add a seed that "
+                           "gets here another way",
+                           offsets->len == 0   ? "length of the input"
+                           : offsets->len == 1 ? "value of byte "
+                                               : "value of bytes ",
+                           offsets->len ? bytes : "");
 }
 
 /* The code behind a blocker may take far longer than the replay allowed for. A hang is not waited for again. */
@@ -67,9 +120,15 @@ Outcome attempt_side(Engine *engine, const Trace *trace, unsigned index, const S
                                .func = attempt_run_candidate, .data = attempt},
                   .side = side,
                   .may_solve_again = true};
-    if (!tactics_run(AT_BLOCKER, &input))
+    Misses misses = {&attempt->negation, engine->on_miss, engine->on_miss_data, .conflict = -1};
+    engine->on_miss = note_miss;
+    engine->on_miss_data = &misses;
+    bool is_solved = tactics_run(AT_BLOCKER, &input);
+    engine->on_miss = misses.on_miss;
+    engine->on_miss_data = misses.on_miss_data;
+    if (!is_solved)
         return (Outcome){.exhausted = effort > EFFORT_QUICK && !attempt->negation.undecided,
-                         .reason = explain_failure(&attempt->negation)};
+                         .reason = explain_failure(&attempt->negation, &misses)};
     return confirm(engine, attempt->solved, side, attempt->method);
 }
 

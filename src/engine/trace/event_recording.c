@@ -1,5 +1,6 @@
 #include "engine/trace/event_recording.h"
 
+#include "common/base/lists.h"
 #include "engine/expr/expr_build.h"
 
 static guint hash_site(gconstpointer data)
@@ -60,13 +61,26 @@ void record_concretisation(Machine *machine, Value value)
     record_assumption(machine, expr_with_constant(machine->graph, OP_EQ, value, value.bits));
 }
 
+/* The calls that were made before tracing began, and tail calls, have no frame. */
+static Place last_place_of_user(const Machine *machine)
+{
+    const Instruction *last = NULL;
+    each_of (const Instruction, instruction, machine->fetched) {
+        if (!instruction->in_runtime && (!last || instruction->last_run > last->last_run) &&
+            (instruction->code->flow == FLOW_CALL || instruction->code->flow == FLOW_BRANCH))
+            last = instruction;
+    }
+    return last ? last->place : 0;
+}
+
 Place place_for_user(const Machine *machine)
 {
     const Instruction *instruction = machine->previous;
-    if (!instruction)
-        return maps_place(machine->trace->maps, machine->context.pc);
-    Place caller = instruction->in_runtime ? caller_of(machine, instruction) : 0;
-    return caller ? caller : instruction->place;
+    if (instruction && !instruction->in_runtime)
+        return instruction->place;
+    Place place = instruction ? caller_of(machine, instruction) : 0;
+    place = place ? place : last_place_of_user(machine);
+    return place ? place : maps_place(machine->trace->maps, machine->context.pc);
 }
 
 BlindSpot *record_blind_spot(Machine *machine, enum blind_kind kind, const char *what, Value value)

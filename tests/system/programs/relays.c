@@ -163,7 +163,7 @@ static void by_mapped_memfd(void)
     load();
     if (ftruncate(file, ROOM) != 0)
         return;
-    void *view = mmap(NULL, ROOM, PROT_WRITE, MAP_SHARED, file, 0);
+    void *view = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     memcpy(view, input, size);
     munmap(view, ROOM);
     check(read(file, arrived, size));
@@ -272,14 +272,14 @@ static void by_waiting_child(void)
 
 static void by_shared_memory(void)
 {
-    uint8_t *shared = mmap(NULL, ROOM, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    size_t *shared = mmap(NULL, sizeof size + ROOM, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (fork() == 0) {
         load();
-        memcpy(shared, input, size);
+        memcpy(shared + 1, input, *shared = size);
         return;
     }
     wait(NULL);
-    LLVMFuzzerTestOneInput(shared, ROOM);
+    LLVMFuzzerTestOneInput((uint8_t *)(shared + 1), *shared);
 }
 
 static void to_nobody(void)

@@ -9,7 +9,7 @@
 #define NEW_SERVER() modbus_new_tcp("127.0.0.1", 502) /* it never connects */
 #endif
 
-enum { MAX_INPUT = 4096, MAX_REQUESTS = 8, REGISTERS = 500, UNIT = 1 };
+enum { MAX_BYTES = 4096, MAX_REQUESTS = 8, REGISTERS = 500, UNIT = 1 };
 
 static void report_reply(modbus_t *server, int client)
 {
@@ -22,7 +22,7 @@ static void report_reply(modbus_t *server, int client)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int ends[2];
-    if (size > MAX_INPUT || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+    if (size > MAX_BYTES || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return 0;
     send(ends[0], data, size, 0);
     shutdown(ends[0], SHUT_WR);
