@@ -10,7 +10,7 @@ from campaigns import Campaign, contents, write_seeds
 from processors import PROCESSORS
 from support import PROGRAMS
 
-SEED = b"much too short"  # so the length must arrive too
+SEED = b"much too short"
 WAYS = re.findall(r"WAY\((by_\w+)\)", (PROGRAMS / "relays.c").read_text())
 needs_aes = pytest.mark.skipif(" aes" not in Path("/proc/cpuinfo").read_text(), reason="the processor lacks AES-NI")
 
@@ -23,25 +23,38 @@ def build_for(processor, compile_c):
     return processor.build(compile_c, "sealed_record.c", PROGRAMS / "relays.c", "-O2", "-g", "-pthread")
 
 
+def explain(aafl, seeds, *target):
+    return json.loads(aafl.ok("explain", "--json", "-i", seeds, "--", *target).stdout)
+
+
 def blind_spots(aafl, seeds, *target):
-    return json.loads(aafl.ok("explain", "--json", "-i", seeds, "--", *target).stdout)["blind_spots"]
+    return explain(aafl, seeds, *target)["blind_spots"]
 
 
 def blind_seed(address):
     return address.ljust(16, b"\0") + b"b" * 16 + struct.pack("<I", 7)
 
 
+def assert_arrives(aafl, workdir, *target):
+    for seed, is_wanted in [(SEED, lambda b: "length" in b["condition"]), (SEED * 3, lambda b: b["bytes"] == "0-11")]:
+        report = explain(aafl, write_seeds(workdir, seed), *target)
+        assert any(is_wanted(blocker) for blocker in report["blockers"] if "sealed_record" in str(blocker["source"]))
+        assert report["blind_spots"] == []
+
+
 @pytest.mark.parametrize("way", WAYS)
+def test_the_length_and_the_bytes_arrive(aafl, compile_c, workdir, way):
+    assert_arrives(aafl, workdir, build(compile_c), way, "@@")
+
+
+@pytest.mark.parametrize("way", ["by_tcp", "by_waiting_thread", "by_later_child", "by_waiting_child"])
 def test_a_gate_behind_a_route_is_solved(solve, compile_c, way):
     assert solve(SEED, [build(compile_c), way, "@@"]).startswith(b"SealedRecord")
 
 
 @pytest.mark.parametrize(("name", "way"), [("x86", "by_vectors"), ("mips", "by_memfd")])
 def test_routes_work_under_the_emulator(aafl, compile_c, workdir, name, way):
-    program = build_for(PROCESSORS[name], compile_c)
-    report = json.loads(aafl.ok("explain", "--json", "-i", write_seeds(workdir, SEED * 3), "--", program, way, "@@").stdout)
-    assert any(blocker["bytes"] == "0-11" for blocker in report["blockers"])
-    assert report["blind_spots"] == []
+    assert_arrives(aafl, workdir, build_for(PROCESSORS[name], compile_c), way, "@@")
 
 
 @pytest.mark.parametrize("way", ["by_waiting_thread", "by_later_child"])

@@ -7,13 +7,14 @@
 /* AFL++ puts a few instructions between a call and the test of its result. */
 enum { REACH = 16, EVENTS_LOOKED_AT = 64 };
 
-static bool was_steered(const Trace *trace, unsigned first_event)
+/* One test of an argument, such as a timeout, does not make a call one that parses the input. */
+static bool was_steered(const CallWatch *watch, const Machine *machine)
 {
-    for (unsigned i = trace->events->len; i > first_event && trace->events->len - i < EVENTS_LOOKED_AT; i--) {
-        if (node_reads_bytes(graph_node(trace->graph, trace_event(trace, i - 1)->condition)))
-            return true;
-    }
-    return false;
+    const Trace *trace = machine->trace;
+    unsigned decisions = 0;
+    for (unsigned i = trace->events->len; i > watch->first_event && trace->events->len - i < EVENTS_LOOKED_AT; i--)
+        decisions += node_reads_bytes(graph_node(trace->graph, trace_event(trace, i - 1)->condition));
+    return decisions > 1 && machine->last_symbolic_load > watch->started;
 }
 
 static void enter(CallWatch *watch, const Machine *machine, const Instruction *instruction)
@@ -24,6 +25,7 @@ static void enter(CallWatch *watch, const Machine *machine, const Instruction *i
     watch->reach = 0;
     watch->function = instruction->hook && instruction->hook->concrete_arguments ? 0 : instruction->address;
     watch->sp = machine_sp(machine);
+    watch->started = machine->trace->instructions;
     watch->first_event = machine->trace->events->len;
 }
 
@@ -32,8 +34,7 @@ static void leave(CallWatch *watch, Machine *machine)
     if (!watch->function || !watch->sp || machine_sp(machine) < watch->sp)
         return;
     watch->sp = 0;
-    if (!was_steered(machine->trace, watch->first_event) ||
-        register_get(machine->graph, &machine->context, machine->arch->result, 8).node)
+    if (!was_steered(watch, machine) || register_get(machine->graph, &machine->context, machine->arch->result, 8).node)
         return;
     memset(watch->carries, 0, sizeof watch->carries);
     watch->carries[machine->arch->result / 8] = true;
