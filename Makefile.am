@@ -22,7 +22,7 @@ noinst_LIBRARIES = libaafl.a libengine.a
 libaafl_a_SOURCES =
 libengine_a_SOURCES =
 LDADD = libaafl.a $(CORE_LIBS) $(DAEMON_LIBS) -lm
-ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -lstdc++ -lm
+ENGINE_LDADD = libengine.a libaafl.a $(CORE_LIBS) $(ENGINE_LIBS) $(VEX_LIBS) -liberty -lm
 
 include src/campaign/local.mk
 include src/common/local.mk

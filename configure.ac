@@ -19,6 +19,9 @@ PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([ENGINE], [z3 libdw libelf capstone])
 
+AC_CHECK_LIB([iberty], [cplus_demangle], [:],
+  [AC_MSG_ERROR([libiberty was not found: install libiberty-dev (Debian) or binutils-devel (Fedora)])])
+
 # Valgrind's own pkg-config flags are for its tools; only libVEX is wanted.
 PKG_CHECK_VAR([VEX_INCLUDEDIR], [valgrind], [includedir], [],
   [AC_MSG_ERROR([libVEX was not found: install valgrind (Debian) or valgrind-tools-devel (Fedora)])])

@@ -4,7 +4,7 @@ Version:        0.1.0
 Release:        1%{?dist}
 Summary:        Keep AFL++ campaigns gaining coverage, and write fuzz harnesses
 
-# libVEX, which is linked statically, is GPL-2.0-or-later.
+# libVEX, which is linked statically, is GPL-2.0-or-later. So is libiberty's demangler.
 License:        GPL-3.0-or-later AND GPL-2.0-or-later
 # Made by "make dist".
 Source0:        %{name}-%{version}.tar.gz
@@ -12,6 +12,7 @@ Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64
 
 BuildRequires:  clang-devel
+BuildRequires:  binutils-devel
 BuildRequires:  gcc
 BuildRequires:  gcc-c++
 BuildRequires:  llvm-devel

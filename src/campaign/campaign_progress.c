@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "campaign/afl/afl_instance.h"
+#include "campaign/bypass/patched_campaign.h"
 #include "campaign/setup/plan_builder.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
@@ -82,6 +84,20 @@ static void measure_while_silent(const CampaignContext *context)
         gains_catch_up(context->gains, first);
 }
 
+/* They resume, so their counts span all runs. */
+static int64_t count_patched_executions(const Plan *plan)
+{
+    g_autofree char *output = patched_campaign_output(plan->output);
+    g_auto(GStrv) instances = afl_instances(output);
+    int64_t executions = 0;
+    for (char **instance = instances; *instance; instance++) {
+        AflStats stats = {0};
+        afl_stats_refresh(*instance, &stats);
+        executions += stats.execs;
+    }
+    return executions;
+}
+
 double progress_deadline(const Progress *progress, const CampaignContext *context)
 {
     if (gains_edges(context->gains) != progress->measured_edges)
@@ -103,8 +119,15 @@ bool progress_report(Progress *progress, const CampaignContext *context, const S
     figures.stall_reason = progress->stall_reason;
     progress->measured_edges = gains_edges(context->gains);
     figures.edges = MAX(figures.edges, progress->measured_edges);
+    figures.execs += count_patched_executions(context->plan);
+    figures.last_edge_at = context->observer->last_gain;
+    CoreUsage used = shares_usage(context->shares, now);
+    figures.fuzzer_seconds = used.fuzzers - progress->recorded.fuzzers;
+    figures.aafl_seconds = used.others - progress->recorded.others;
+    figures.taken_seconds = used.taken - progress->recorded.taken;
     if (!store_campaign_heartbeat(context->store, context->id, &figures, error))
         return false;
+    progress->recorded = used;
     progress->last_beat = now;
     double interval = CLAMP((now - progress->started) / LINES_PER_AGE, LEAST_LINE_SECONDS, MOST_LINE_SECONDS);
     bool logs = now >= MAX(progress->last_line, progress->started) + interval;

@@ -8,6 +8,7 @@ typedef struct {
     char *stall_reason; /* NULL unless stalled */
     bool fuzzer_gone;
     int64_t measured_edges; /* gains_edges() at the last heartbeat */
+    CoreUsage recorded;     /* likewise */
 } Progress;
 
 void progress_log_start(const Plan *plan);

@@ -40,7 +40,9 @@ libengine_a_SOURCES += \
 	src/engine/blockers/blocker_rank.c src/engine/blockers/blocker_rank.h \
 	src/engine/blockers/branch_side.c src/engine/blockers/branch_side.h \
 	src/engine/blockers/code_reach.c src/engine/blockers/code_reach.h \
+	src/engine/blockers/code_visits.c src/engine/blockers/code_visits.h \
 	src/engine/blockers/condition_tags.c src/engine/blockers/condition_tags.h \
+	src/engine/blockers/hidden_code.c src/engine/blockers/hidden_code.h \
 	src/engine/blockers/operand_shape.c src/engine/blockers/operand_shape.h \
 	src/engine/blockers/survey.c src/engine/blockers/survey.h \
 	src/engine/blockers/survey_cache.c src/engine/blockers/survey_cache.h \
@@ -62,8 +64,11 @@ libengine_a_SOURCES += \
 	src/engine/describe/worked_example.c src/engine/describe/worked_example.h
 
 libengine_a_SOURCES += \
+	src/engine/elf/basic_blocks.c src/engine/elf/basic_blocks.h \
 	src/engine/elf/binary_patch.c src/engine/elf/binary_patch.h \
 	src/engine/elf/elf_module.c src/engine/elf/elf_module.h \
+	src/engine/elf/function_names.c src/engine/elf/function_names.h \
+	src/engine/elf/line_table.c src/engine/elf/line_table.h \
 	src/engine/elf/runtime_names.c src/engine/elf/runtime_names.h \
 	src/engine/elf/source_functions.c src/engine/elf/source_functions.h \
 	src/engine/elf/source_lines.c src/engine/elf/source_lines.h
@@ -80,6 +85,7 @@ libengine_a_SOURCES += \
 	src/engine/expr/offsets.c src/engine/expr/offsets.h \
 	src/engine/expr/simplify.c \
 	src/engine/expr/smtlib.c src/engine/expr/smtlib.h \
+	src/engine/expr/table_inverse.c src/engine/expr/table_inverse.h \
 	src/engine/expr/value_range.c src/engine/expr/value_range.h
 
 libengine_a_SOURCES += \

@@ -14,6 +14,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
 	src/harness/arena/build_config.c src/harness/arena/build_config.h \
 	src/harness/arena/bundle.c src/harness/arena/bundle.h \
+	src/harness/arena/compiled_files.c src/harness/arena/compiled_files.h \
 	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
 	src/harness/arena/job_pool.c src/harness/arena/job_pool.h \
 	src/harness/arena/run_contract.c src/harness/arena/run_contract.h \

@@ -3,9 +3,12 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/report/data/advice.c src/report/data/advice.h \
+	src/report/data/blocker_places.c src/report/data/blocker_places.h \
 	src/report/data/coverage_chart.c src/report/data/coverage_chart.h \
 	src/report/data/crash_list.c src/report/data/crash_list.h \
+	src/report/data/invocation.c src/report/data/invocation.h \
 	src/report/data/lcov_export.c src/report/data/lcov_export.h \
+	src/report/data/line_coverage.c src/report/data/line_coverage.h \
 	src/report/data/report_content.c src/report/data/report_content.h \
 	src/report/data/source_excerpt.c src/report/data/source_excerpt.h \
 	src/report/data/status_scope.c src/report/data/status_scope.h \
@@ -17,7 +20,8 @@ libaafl_a_SOURCES += \
 	src/report/html/coverage_plot.c src/report/html/coverage_plot.h \
 	src/report/html/finding_section.c src/report/html/finding_section.h \
 	src/report/html/html_page.c src/report/html/html_page.h \
-	src/report/html/markup.c src/report/html/markup.h
+	src/report/html/markup.c src/report/html/markup.h \
+	src/report/html/source_section.c src/report/html/source_section.h
 
 libaafl_a_SOURCES += \
 	src/report/text/arena_text.c src/report/text/arena_text.h \

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "report/data/lcov_export.h"
+#include "report/data/line_coverage.h"
 #include "report/data/report_content.h"
 #include "report/data/wording.h"
 #include "report/html/coverage_plot.h"
@@ -61,8 +62,11 @@ ResultFolder *publish_open(const json_object *report, const char *directory)
 bool publish_report_in(json_object *report, ResultFolder *folder, GError **error)
 {
     g_autoptr(json_object) printable = json_printable(report);
-    g_autofree char *json = report_status_json(report), *plot = plot_svg(printable), *page = page_html(printable, plot);
-    g_autofree char *lcov = project_is_arena(report) ? lcov_of_arena(report) : NULL;
+    g_autofree char *lcov = project_is_arena(report)               ? lcov_of_arena(report)
+                            : json_member(report, "line_coverage") ? line_coverage_read(json_text(report, "output"))
+                                                                   : NULL;
+    g_autofree char *json = report_status_json(report), *plot = plot_svg(printable);
+    g_autofree char *page = page_html(printable, plot, lcov);
     const char *contents[FILES] = {json, plot, lcov, page};
     for (int i = 0; i < FILES; i++) {
         g_autofree char *path = result_folder_path(folder, files[i].name);

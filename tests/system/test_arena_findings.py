@@ -151,6 +151,35 @@ def test_findings_command(aafl, workdir):
     assert not (workdir / "home/.aafl").exists()
 
 
+def test_cleaning_removes_only_what_is_compiled_again(aafl, workdir):
+    write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": PAIR})
+    write_files(workdir, {"seeds/a": "Azzz"})
+    write_arena(workdir, source="pair", seeds=["seeds"])
+    assert_usage_error(aafl.run("clean"), "has no project")
+    run = Run(aafl).until("finding ", "admitted ")
+    assert "pair: in use" in aafl.ok("clean").stdout
+    finding = run.stop()["findings"][0]
+    project = workdir / "home/.aafl/projects/pair"
+    [corpus, *_] = project.glob("runs/*/harnesses/*/corpus")
+    (corpus / "a program").write_bytes(Path("/bin/true").read_bytes())
+
+    def files():
+        return {path for path in project.rglob("*") if path.is_file()}
+
+    before = files()
+    promised = aafl.ok("clean", "-n").stdout
+    assert files() == before
+    assert aafl.ok("clean", "-a", "arena.yaml").stdout == promised.replace("would free", "freed")
+    removed = before - files()
+    assert ".o" in {path.suffix for path in removed} and corpus.parent / "harness" in removed
+    assert not [path for path in removed if {"findings", "corpus"} & set(path.parts) or path.suffix in (".c", ".h", ".json")]
+    assert "heap-buffer-overflow" in replay(finding)
+    aafl.ok("report", "-o", "out", "--out", "page")
+    assert "block)[8] = 1" in (workdir / "page/report.html").read_text()
+    report = Run(aafl, "--resume").until("harnesses cover").stop()
+    assert finding["id"] in [item["id"] for item in report["findings"]] and report["harness_counts"]["admitted"] > 0
+
+
 def validate(aafl, workdir, body, seed):
     """The last answer of the job that validates a harness of the library's own."""
     write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": PAIR, "fuzz/own.c": own_harness("pair.h", body)})

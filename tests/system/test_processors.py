@@ -145,7 +145,7 @@ def test_a_stripped_static_programs_memcmp_is_recognised(aafl, compile_c, workdi
     """This libc does not choose its string functions at run time, so no table of the program leads to them."""
     program = PROCESSORS["mips"].build(compile_c, "sealed_record.c", ROADBLOCKS / "driver.c", "-O2", "-static", "-s")
     text = aafl.ok("explain", "-i", write_seeds(workdir, SEED * 3), "--", program, "@@").stdout
-    assert "input[0] == 'S' && input[1] == 'e' && input[2] == 'a'" in text
+    assert 'input[0..11] == "SealedRecord"' in text
 
 
 def test_a_table_whose_index_is_scaled_by_a_mask(solve, compile_c):

@@ -59,7 +59,7 @@ def test_a_campaign_in_the_terminal_and_its_report(workdir, env, compile_c):
         terminal.until(lambda screen: int(re.search(r"(\d+) edges", screen)[1]) > reported, seconds=30)
         assert re.search(r"└─*▲", screen) and "$0.00 of $5.00" in screen and "aafl-stalld:" not in screen
         assert COLOUR.search(terminal.screen("-e"))
-        for size in (132, 43), (12, 3), (80, 24):
+        for size in (132, 43), (12, 3), (80, 60):
             terminal.resize(*size)
             terminal.until(fills(*size) if size[0] > 12 else "aafl")
         terminal.press("q")
@@ -179,6 +179,12 @@ def test_listing_and_metrics(aafl, workdir):
 
     psql(state, "UPDATE aafl.blockers SET record = record || '{\"function\": \"same\"}' WHERE severity = 'low'")
     assert re.search(r"low +same at secret:1: .* \(28 blockers\)\n", aafl.ok("status", "-o", "out").stdout)
+    psql(state, """
+        INSERT INTO aafl.blockers (campaign_id, key, record, severity, score, input_hash, state, reason)
+        SELECT campaign_id, n, record, severity, 0, input_hash, 'waiting', '' FROM aafl.blockers, generate_series(30, 329) n
+        WHERE key = '2'""")
+    aafl.ok("report", "-o", "out", "--out", "page")
+    assert [place["blockers"] for place in json.loads((workdir / "page/report.json").read_text())["blocking"]] == [1, 1, 328]
 
     def samples(text):
         found = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
@@ -216,7 +222,8 @@ def test_report_of_a_running_campaign(aafl, workdir, env):
     report = json.loads(text)
     assert "hunter2" not in text
     assert [(point["seconds"], point["edges"]) for point in report["timeline"]] == [(10, 20), (60, 70)]
-    assert [step["topic"] for step in report["advice"]] == ["crashes", "blocker", "blocker"]
+    assert [step["topic"] for step in report["advice"]] == ["crashes", "blocker"]
+    assert report["advice"][1]["command"] == f"aafl explain -o {workdir}/out --address parser.c:2"
     [crash] = report["crash_inputs"]
     words = subprocess.check_output(f"printf '%s\\n' {crash['replay']}", shell=True, text=True).splitlines()
     assert words == ["/bin/true", crash["path"]]

@@ -41,6 +41,44 @@ static void test_machine_code_reads_as_its_source(void)
     assert_text(g, expr_with_constant(g, OP_ULT, product, UINT32_MAX / 7 + 1), "(le32(input[2..5]) % 7) == 0");
 }
 
+static void test_fields_ranges_and_strings(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value tag = input_number(g, input, 4, 8), text = constant(1, 1);
+    for (unsigned i = 5; i < 8; i++)
+        tag = expr_concat(g, tag, input_number(g, input, i, 8));
+    assert_text(g, expr_with_constant(g, OP_EQ, tag, 0x47524159), "be32(input[4..7]) == 0x47524159 /* \"GRAY\" */");
+    assert_text(g, expr_with_constant(g, OP_EQ, tag, UINT32_MAX), "be32(input[4..7]) == 0xffffffff");
+
+    Value digit = expr_with_constant(g, OP_ULT, expr_with_constant(g, OP_SUB, widened_byte(g, 1), '0'), 10);
+    assert_text(g, digit, "input[1] >= '0' && input[1] <= '9'");
+    assert_text(g, expr_not(g, digit), "(input[1] < '0' || input[1] > '9')");
+    assert_text(g, expr_extract(g, input_number(g, input, 1, 8), 3, 1), "((input[1] >> 3) & 1) == 1");
+
+    for (unsigned i = 0; i < 5; i++)
+        text = expr_binary(g, OP_AND, text, expr_with_constant(g, OP_EQ, widened_byte(g, 9 + i), "a\"b\n"[i]));
+    assert_text(g, text, "input[9..13] == \"a\\\"b\\n\\x00\"");
+}
+
+static Value look_up(Graph *g, Value index, uint64_t first, const char *entries)
+{
+    Table *table = table_new(first, (uint32_t)strlen(entries), 1, 1);
+    memcpy(table->bytes, entries, table->count);
+    return graph_add(g, OP_TABLE, 8, index, constant((unsigned)graph_add_table(g, table), 32), (Value){0});
+}
+
+static void test_tables_are_read_backwards(void)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value jump = look_up(g, expr_zext(g, expr_with_constant(g, OP_SUB, widened_byte(g, 1), 0x14), 64), 0, "abcdbbeb");
+    assert_text(g, expr_with_constant(g, OP_EQ, jump, 'd'), "input[1] == 0x17");
+    assert_text(g, expr_with_constant(g, OP_EQ, jump, 'b'), "input[1] in {0x15, 0x18..0x19, 0x1b}");
+
+    Value wide = look_up(g, expr_zext(g, input_number(g, input, 2, 16), 64), 0x100, "abc");
+    assert_text(g, expr_with_constant(g, OP_EQ, wide, 'c'), "le16(input[2..3]) == 0x102");
+    assert_text(g, expr_binary(g, OP_EQ, wide, input_number(g, input, 8, 8)), "table[le16(input[2..3])] == input[8]");
+}
+
 static void test_large_conditions_are_summarised(void)
 {
     g_autoptr(Graph) g = graph_new();
@@ -51,10 +89,10 @@ static void test_large_conditions_are_summarised(void)
                 "f(input[0..13]) == le32(input[14..17])");
 
     for (unsigned i = 0; i < sizeof input; i++)
-        all = expr_binary(g, OP_AND, all, expr_with_constant(g, OP_EQ, widened_byte(g, i), 'x'));
+        all = expr_binary(g, OP_AND, all, expr_with_constant(g, OP_EQ, widened_byte(g, i ^ 2), 'x'));
     g_autofree char *text = expr_text(g, all);
-    g_assert_true(g_str_has_prefix(text, "input[0] == 'x' && input[1] == 'x' && "));
-    g_assert_true(g_str_has_suffix(text, "input[10] == 'x' && 53 more"));
+    g_assert_true(g_str_has_prefix(text, "input[2] == 'x' && input[3] == 'x' && "));
+    g_assert_true(g_str_has_suffix(text, "input[8] == 'x' && 53 more"));
 }
 
 static void test_any_condition_is_one_short_line(void)
@@ -86,7 +124,10 @@ static void test_offsets(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_set_nonfatal_assertions();
     g_test_add_func("/text/as-in-the-source", test_machine_code_reads_as_its_source);
+    g_test_add_func("/text/fields", test_fields_ranges_and_strings);
+    g_test_add_func("/text/tables", test_tables_are_read_backwards);
     g_test_add_func("/text/summarised", test_large_conditions_are_summarised);
     g_test_add_func("/text/one-short-line", test_any_condition_is_one_short_line);
     g_test_add_func("/text/offsets", test_offsets);

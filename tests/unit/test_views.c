@@ -4,6 +4,8 @@
 #include "common/base/lists.h"
 #include "common/base/text.h"
 #include "report/data/advice.h"
+#include "report/data/coverage_chart.h"
+#include "report/data/invocation.h"
 #include "report/data/lcov_export.h"
 #include "report/data/source_excerpt.h"
 #include "report/data/status_scope.h"
@@ -16,12 +18,11 @@ static const char status_text[] =
     "   'edges': 123456, 'seconds': 90, 'payloads_injected': 1, 'stalls_detected': 1, 'activity': {'fuzz': 2},"
     "   'blocker_counts': [{'state': 'failed', 'severity': 'high', 'count': 1}],"
     "   'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 80, 'edges': 123456}],"
-    "   'landings': [{'seconds': 91, 'gained': 3, 'location': 'f', 'method': 'Z3'}]}],"
+    "   'landings': [{'seconds': 91, 'gained': 3, 'location': 'f', 'method': 'Z3'}], 'findings': [{'kind': 'k'}],"
+    "   'blocking': [{'state': 'failed', 'severity': 'high', 'location': '関数関数関数関数関数', 'hidden_lines': 3,"
+    "       'reason': 'words and 長い長い長い長い長い長い長い長い長い長い理由 to wrap'}]}],"
     " 'arenas': [{'name': 'a', 'run': 'r', 'state': 'lost', 'host': 'h', 'directory': '/d',"
-    "   'harnesses': [{'name': 'x', 'state': 'queued', 'origin': 'generated'}]}],"
-    " 'blockers': [{'campaign': 1, 'key': 'k', 'state': 'failed', 'severity': 'high', 'location': "
-    "'関数関数関数関数関数',"
-    "   'reason': 'words and 長い長い長い長い長い長い長い長い長い長い理由 to wrap'}]}";
+    "   'harnesses': [{'name': 'x', 'state': 'queued', 'origin': 'generated'}]}]}";
 
 static void assert_rows_are_whole(const Canvas *canvas)
 {
@@ -147,25 +148,61 @@ static void test_advice(void)
         const char *report, *topics;
     } cases[] = {
         {"{'state': 'running'}", "nothing "},
-        {"{'state': 'lost', 'queue_size': 1, 'payloads_unsettled': 2}", "lost waiting sync "},
-        {"{'state': 'running', 'queue_size': 1, 'seconds': 100, 'edges': 9,"
+        {"{'state': 'lost', 'queue_size': 1, 'payloads_unsettled': 2}", "lost sync "},
+        {"{'state': 'running', 'queue_size': 1, 'seconds': 100, 'edges': 9, 'last_edge_seconds': 90,"
          " 'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 90, 'edges': 9}]}",
          "time "},
+        /* afl-fuzz told its edges late. */
+        {"{'state': 'running', 'seconds': 62, 'edges': 9, 'last_edge_seconds': 2,"
+         " 'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 61, 'edges': 9}]}",
+         "nothing "},
         {"{'blocking': [{'state': 'failed', 'severity': 'high', 'location': 'f', 'reason': 'r'}]}",
          "blocker model symbols "},
         {"{'blocking': [{'state': 'failed', 'severity': 'high', 'location': 'f', 'reason': 'r', 'source': 'a.c:1'}],"
          " 'model': {'llm_calls_total': 3, 'cost_usd': 4.9, 'ceiling_usd': 5}}",
          "blocker ceiling "},
-        {"{'run': 'r', 'state': 'stopped', 'left_out': [{}], 'uncovered': [{'name': 'f'}], 'findings': [{}]}",
+        {"{'run': 'r', 'state': 'stopped', 'left_out': [{}], 'uncovered': [{'name': 'f'}], 'findings': [{'replay': "
+         "'h'}]}",
          "crashes harnesses uncovered left_out "},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_object) report = json_tokener_parse(cases[i].report), advice = advice_for(report);
         g_autoptr(GString) topics = g_string_new(NULL);
-        json_each (step, advice)
+        json_each (step, advice) {
             g_string_append_printf(topics, "%s ", json_text(step, "topic"));
+            g_assert_cmpstr(json_text(step, "command"), >, "");
+        }
         g_assert_cmpstr(topics->str, ==, cases[i].topics);
     }
+}
+
+static void test_commands_that_resume(void)
+{
+    static const struct {
+        const char *report, *option, *value, *command;
+    } cases[] = {
+        {"{'invocation': {'directory': '/a b', 'words': ['fuzz', '-j', '2', '-o', 'out', '--', './p', '-j', '@@']}}",
+         "-j", "8", "cd '/a b' && aafl fuzz -o out -j 8 -- ./p -j @@"},
+        {"{'output': '/o', 'program': '/p', 'target': ['p', '$x']}", NULL, NULL, "aafl fuzz -o /o -- /p '$x'"},
+        {"{'run': 'r', 'invocation': {'words': ['arena', '-a', 'f']}}", NULL, NULL, "aafl arena -a f --resume"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) report = json_tokener_parse(cases[i].report);
+        g_autofree char *command = command_to_resume(report, cases[i].option, cases[i].value);
+        g_assert_cmpstr(command, ==, cases[i].command);
+    }
+}
+
+static void test_gains_never_exceed_the_total(void)
+{
+    g_autoptr(json_object) campaign =
+        json_tokener_parse("{'seconds': 62, 'edges': 90, 'last_edge_seconds': 20, 'build': 1,"
+                           " 'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 30, 'edges': 5}],"
+                           " 'landings': [{'seconds': 3, 'gained': 40}, {'seconds': 9, 'gained': 30}]}");
+    g_autoptr(Chart) chart = chart_new(campaign);
+    static const double expected[][2] = {{2, 5}, {3, 40}, {19, 70}, {20, 90}, {31, 90}};
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+        g_assert_cmpfloat(chart_value_at(chart, expected[i][0]), ==, expected[i][1]);
 }
 
 int main(int argc, char **argv)
@@ -177,5 +214,7 @@ int main(int argc, char **argv)
     g_test_add_func("/views/input-rows", test_input_rows);
     g_test_add_func("/views/lcov", test_tracefiles_are_summed);
     g_test_add_func("/views/advice", test_advice);
+    g_test_add_func("/views/resuming", test_commands_that_resume);
+    g_test_add_func("/views/gains", test_gains_never_exceed_the_total);
     return g_test_run();
 }

@@ -30,9 +30,9 @@ static void add_line(AflDictionary *dictionary, const char *line)
 AflDictionary *afl_dictionary_open(const char *output)
 {
     AflDictionary *dictionary = g_new(AflDictionary, 1);
-    *dictionary = (AflDictionary){afl_dictionary_path(output), g_string_new(NULL),
+    *dictionary = (AflDictionary){output ? afl_dictionary_path(output) : NULL, g_string_new(NULL),
                                   .lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    g_autofree char *earlier = read_text(dictionary->path, MAX_FILE_BYTES);
+    g_autofree char *earlier = output ? read_text(dictionary->path, MAX_FILE_BYTES) : NULL;
     g_auto(GStrv) lines = g_strsplit(earlier ? earlier : "", "\n", -1);
     for (char **line = lines; *line; line++)
         add_line(dictionary, *line);
@@ -46,6 +46,11 @@ void afl_dictionary_free(AflDictionary *dictionary)
     g_string_free(dictionary->text, true);
     g_hash_table_unref(dictionary->lines);
     g_free(dictionary);
+}
+
+const char *afl_dictionary_text(const AflDictionary *dictionary)
+{
+    return dictionary->text->str;
 }
 
 void afl_dictionary_add(AflDictionary *dictionary, const uint8_t *token, size_t size)

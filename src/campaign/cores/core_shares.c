@@ -155,8 +155,19 @@ static void charge_tokens(Shares *shares, double elapsed)
     shares->tokens = fmin(shares->tokens + (income - fmin(unproven, displaced)) * elapsed, most_tokens(shares));
 }
 
+CoreUsage shares_usage(const Shares *shares, double now)
+{
+    int fuzzers = shares->granted[ACTIVITY_FUZZ], others = -fuzzers;
+    for (int i = 0; i < ACTIVITIES; i++)
+        others += shares->granted[i];
+    double elapsed = now - shares->now, waiting = fmax(shares->demands[ACTIVITY_FUZZ].wanted - fuzzers, 0);
+    return (CoreUsage){shares->used.fuzzers + fuzzers * elapsed, shares->used.others + others * elapsed,
+                       shares->used.taken + fmin(waiting, others) * elapsed};
+}
+
 static void charge(Shares *shares, double now)
 {
+    shares->used = shares_usage(shares, now);
     double elapsed = now - shares->now;
     charge_debts(shares, elapsed);
     charge_tokens(shares, elapsed);

@@ -35,6 +35,11 @@ typedef struct {
     double seconds; /* for which its next job is likely to hold a core */
 } Demand;
 
+/* In seconds of one core. `taken` is the part of `others` for which a fuzzer waited. */
+typedef struct {
+    double fuzzers, others, taken;
+} CoreUsage;
+
 /* Begin with `cores`, and with `started` and `now` at the present. */
 typedef struct {
     int cores;
@@ -47,11 +52,14 @@ typedef struct {
     int granted[ACTIVITIES];
     int earned[ACTIVITIES];   /* the cores that each would have if none were held */
     double debts[ACTIVITIES]; /* weighted core time beyond the least of the waiting activities in its class */
+    CoreUsage used;           /* until `now` */
 } Shares;
 
 /* The edges were gained `age` seconds ago. A negative number takes back a credit. */
 void shares_credit(Shares *shares, enum source source, double edges, double age);
 /* Whether no other source has lately gained more edges for each second of a core than the fuzzers. */
 bool shares_fuzzers_lead(const Shares *shares);
+/* What the grants come to by then. */
+CoreUsage shares_usage(const Shares *shares, double now);
 /* Charges for the time since the last call, and sets `granted`. The grants exceed `cores` only by what is held. */
 void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now);

@@ -8,9 +8,10 @@
 
 #define BATCH_INPUTS 1000
 #define BATCH_SECONDS 1.0
+#define LAST_BATCH_SECONDS 3.0
 #define CORE_SHARE 0.05
 #define FIRST_SECONDS 10.0 /* the first survey and solutions matter more */
-#define LONGEST_FINISH_SECONDS 4.0
+#define LONGEST_FINISH_SECONDS 5.0
 #define MOST_FAILURES 3
 
 struct Census {
@@ -51,7 +52,7 @@ void census_free(Census *census)
     g_free(census);
 }
 
-/* An input that enters a new function has a new edge. */
+/* An input that runs a new line has a new edge. */
 static void collect(Census *census)
 {
     g_auto(GStrv) paths = queue_cursors_advance(census->cursors, census->context->observer, afl_entry_may_add_edges);
@@ -59,15 +60,16 @@ static void collect(Census *census)
         g_queue_push_tail(&census->waiting, g_strdup(*path));
 }
 
-static json_object *next_request(const Census *census)
+static json_object *next_request(const Census *census, double seconds)
 {
     char *inputs[BATCH_INPUTS + 1] = {0};
     size_t count = 0;
     for (const GList *link = census->waiting.head; link && count < BATCH_INPUTS; link = link->next)
         inputs[count++] = link->data;
     const Plan *plan = census->context->plan;
-    json_object *request = plan_job_request(plan, "census", inputs, BATCH_SECONDS);
-    g_autofree char *cache = plan_state_path(plan, "entered");
+    json_object *request = plan_job_request(plan, "census", inputs, seconds);
+    g_autofree char *cache = plan_state_path(plan, PLAN_VISITS), *lcov = plan_state_path(plan, PLAN_TRACEFILE);
+    json_set_text(request, "lcov", lcov);
     json_set_text(request, "cache", cache);
     json_object_object_add(request, "modules", json_object_get(census->modules));
     return request;
@@ -130,7 +132,7 @@ static void grant(void *data, int cores)
     if (cores == 0 || !census->due)
         return;
     census->due = false;
-    g_autoptr(json_object) request = next_request(census);
+    g_autoptr(json_object) request = next_request(census, BATCH_SECONDS);
     g_autoptr(GError) error = NULL;
     census->started = seconds_now();
     if (!(census->job = job_start(census->context->loop, request, NULL, on_end, census, &error)))
@@ -148,7 +150,7 @@ void census_finish(Census *census)
     g_clear_pointer(&census->job, job_free);
     if (expected > LONGEST_FINISH_SECONDS || !has_work(census))
         return;
-    g_autoptr(json_object) request = next_request(census), done = NULL;
+    g_autoptr(json_object) request = next_request(census, LAST_BATCH_SECONDS), done = NULL;
     g_autoptr(GError) error = NULL;
     if (!job_run(request, NULL, NULL, &done, &error) || done)
         take_result(census, done, error);

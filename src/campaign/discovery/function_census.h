@@ -1,4 +1,4 @@
-/* Finds the target's functions that no input of the queue enters, for the report. */
+/* Finds the target's functions and lines that no input of the queue runs, for the report and for surveys. */
 #pragma once
 
 #include "campaign/cores/core_scheduler.h"

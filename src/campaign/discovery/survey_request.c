@@ -60,6 +60,8 @@ SurveyRequest *survey_request_start(const CampaignContext *context, const Survey
     g_autofree char *cache = plan_state_path(context->plan, "survey.cache");
     g_autoptr(json_object) request = plan_job_request(context->plan, "survey", inputs, options->seconds);
     json_set_text(request, "cache", cache);
+    g_autofree char *visits = plan_state_path(context->plan, PLAN_VISITS);
+    json_set_text(request, "visits", visits);
     json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);
     json_set_integer(request, "limit_per_edge", options->address ? 0 : MOST_BLOCKERS_PER_EDGE);

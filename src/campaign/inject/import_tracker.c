@@ -66,20 +66,20 @@ void import_tracker_add(ImportTracker *tracker, const Solution *solution)
     g_autofree char *file = afl_peer_file(tracker->context->plan->output, solution->number);
     Delivery *delivery = g_new(Delivery, 1);
     bool is_by_product = solution->quick && !solution->blocker;
-    *delivery = (Delivery){
-        .number = solution->number,
-        .hash = g_strdup(solution->hash),
-        .location = is_by_product ? g_strdup("no branch in particular") : blocker_location(solution->blocker),
-        .source = solution->quick           ? SOURCE_QUICK_PASS
-                  : solution->behind_guards ? SOURCE_BEHIND_GUARDS
-                                            : SOURCE_SOLVING,
-        .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
-        .delivered = afl_file_modified(file, ""),
-        .waiting_since = seconds_now(),
-        .state = SOLUTION_DELIVERED,
-        .recorded = SOLUTION_DELIVERED,
-        .is_by_product = is_by_product,
-        .edges = -1};
+    *delivery =
+        (Delivery){.number = solution->number,
+                   .hash = g_strdup(solution->hash),
+                   .location = solution_location(solution->blocker, solution->method),
+                   .source = solution->quick           ? SOURCE_QUICK_PASS
+                             : solution->behind_guards ? SOURCE_BEHIND_GUARDS
+                                                       : SOURCE_SOLVING,
+                   .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,
+                   .delivered = afl_file_modified(file, ""),
+                   .waiting_since = seconds_now(),
+                   .state = SOLUTION_DELIVERED,
+                   .recorded = SOLUTION_DELIVERED,
+                   .is_by_product = is_by_product,
+                   .edges = -1};
     g_hash_table_insert(tracker->deliveries, &delivery->number, delivery);
 }
 

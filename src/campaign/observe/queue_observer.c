@@ -84,6 +84,8 @@ static void visit_entry(const AflEntry *entry, void *data)
     const Visit *visit = data;
     if (entry->new_edges && !observer_is_internal_import(visit->observer, entry))
         note_edge(visit->observer, entry->written);
+    if (entry->new_edges && !entry->seed && !observer_is_internal_import(visit->observer, entry))
+        visit->observer->last_gain = MAX(visit->observer->last_gain, entry->written);
     visit->func(visit->instance, entry, visit->data);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     AflFindings *crashes, *hangs; /* for their counts */
     uint64_t changes;             /* rises whenever a queue changes */
     double last_edge;             /* on the clock of seconds_now() */
+    double last_gain;             /* when an entry with new edges was last written, in seconds since the epoch; or 0 */
 } Observer;
 
 typedef void (*ObserverEntryFunc)(Instance *instance, const AflEntry *entry, void *data);

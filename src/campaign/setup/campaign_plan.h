@@ -54,6 +54,9 @@ char *plan_instance(const Plan *plan, int index);
 void plan_adopt_instance(Plan *plan);
 /* A path among aafl's own files in the output directory. */
 char *plan_state_path(const Plan *plan, const char *name);
+/* Two files there that the census writes: what the queue has run, for surveys, and the same by line, for the report. */
+#define PLAN_VISITS "visits"
+#define PLAN_TRACEFILE "coverage.lcov"
 /* The campaign's folder of findings. */
 char *plan_findings_path(const Plan *plan);
 /* A job for aafl-worker on the campaign's target, which saves its crashes there. */

@@ -30,6 +30,7 @@ void blocker_free(Blocker *blocker)
     g_free(blocker->bytes);
     g_free(blocker->reason);
     g_free(blocker->input);
+    g_free(blocker->hides);
     g_free(blocker);
 }
 
@@ -50,6 +51,8 @@ json_object *blocker_to_json(const Blocker *blocker)
     json_set_number(object, "score", blocker->score);
     json_set_text(object, "reason", blocker->reason);
     json_set_text(object, "input", blocker->input);
+    json_set_integer(object, "hidden_lines", blocker->hidden_lines);
+    json_set_text(object, "hides", blocker->hides);
     return object;
 }
 
@@ -72,6 +75,8 @@ Blocker *blocker_from_json(const json_object *object)
     blocker->score = json_number(object, "score");
     blocker->reason = g_strdup(json_text(object, "reason"));
     blocker->input = g_strdup(json_text(object, "input"));
+    blocker->hidden_lines = (unsigned)json_integer(object, "hidden_lines");
+    blocker->hides = g_strdup(json_text(object, "hides"));
     return blocker;
 }
 
@@ -83,4 +88,10 @@ char *blocker_location(const Blocker *blocker)
     g_autofree char *place =
         blocker->source ? g_strdup(file) : g_strdup_printf("%s+0x%" PRIx64, file, blocker->address);
     return blocker->function ? g_strdup_printf("%s at %s", blocker->function, place) : g_steal_pointer(&place);
+}
+
+char *solution_location(const Blocker *blocker, const char *method)
+{
+    return !blocker && g_strcmp0(method, METHOD_NEAR_MISS) == 0 ? g_strdup("code beside a branch")
+                                                                : blocker_location(blocker);
 }

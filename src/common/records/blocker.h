@@ -20,7 +20,15 @@ typedef struct {
     char *reason; /* why it has this rank */
     char *input;  /* path of the best input that reaches it */
     Tags tags;
+    unsigned hidden_lines; /* of source behind it that no input runs; people see blockers in this order */
+    char *hides;           /* that code in words; NULL if there is none, or if the lines are only estimated */
 } Blocker;
+
+/* An estimate for where there is no debug information, or no time to read it. */
+static inline unsigned blocker_lines_for(unsigned instructions)
+{
+    return (instructions + 9) / 10;
+}
 
 void blocker_free(Blocker *blocker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blocker, blocker_free)
@@ -32,6 +40,11 @@ Blocker *blocker_from_json(const json_object *object);
 /* "parse at parser.c:12", or as much of that as is known, down to "libz.so.1+0x4f21". NULL stands for
  * the guard of a repaired input that met no guard. */
 char *blocker_location(const Blocker *blocker);
+
+/* The method of an input from the quick pass that gained edges, though it missed the branch that it was made for. */
+#define METHOD_NEAR_MISS "near miss"
+/* The same for what a solution went past. A near miss has no blocker either. `method` may be NULL. */
+char *solution_location(const Blocker *blocker, const char *method);
 
 const char *severity_name(enum severity severity);
 /* SEVERITY_LOW for an unknown name. */

@@ -114,7 +114,10 @@ static const char heartbeat_sql[] = "UPDATE aafl.campaigns SET heartbeat_at = no
 // clang-format off
 static const char figures_sql[] =
     "WITH c AS (UPDATE aafl.campaigns SET stall_reason = $2, edges = $3, total_edges = $4, execs = $5, cycles = $6,"
-    "               corpus = $7, crashes = $8, hangs = $9, execs_per_second = $10"
+    "               corpus = $7, crashes = $8, hangs = $9, execs_per_second = $10,"
+    "               fuzzer_seconds = fuzzer_seconds + $11, aafl_seconds = aafl_seconds + $12,"
+    "               taken_seconds = taken_seconds + $13,"
+    "               last_edge_at = greatest(last_edge_at, to_timestamp(nullif($14::float8, 0)))"
     "           WHERE id = $1 RETURNING id, edges, execs, corpus, crashes, created_at)"
     " INSERT INTO aafl.samples (campaign_id, edges, execs, corpus, crashes)"
     " SELECT id, edges, execs, corpus, crashes FROM c WHERE edges > 0 AND NOT EXISTS ("
@@ -131,7 +134,9 @@ bool store_campaign_heartbeat(Store *store, int64_t campaign, const CampaignFigu
                                P_INTEGER(figures->edges), P_INTEGER(figures->total_edges), P_INTEGER(figures->execs),
                                P_INTEGER(figures->cycles), P_INTEGER(figures->corpus), P_INTEGER(figures->crashes),
                                P_INTEGER(figures->hangs),
-                               P_NUMBER(isfinite(figures->execs_per_second) ? figures->execs_per_second : 0));
+                               P_NUMBER(isfinite(figures->execs_per_second) ? figures->execs_per_second : 0),
+                               P_NUMBER(figures->fuzzer_seconds), P_NUMBER(figures->aafl_seconds),
+                               P_NUMBER(figures->taken_seconds), P_NUMBER(figures->last_edge_at));
 }
 
 bool store_campaign_find(Store *store, const char *output, int64_t *campaign, GError **error)

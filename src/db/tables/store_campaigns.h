@@ -20,6 +20,8 @@ typedef struct {
     const char *stall_reason; /* NULL unless stalled */
     int64_t edges, total_edges, execs, cycles, corpus, crashes, hangs;
     double execs_per_second;
+    double fuzzer_seconds, aafl_seconds, taken_seconds; /* of one core, since the last figures */
+    double last_edge_at;                                /* seconds since the epoch; 0 if unknown */
 } CampaignFigures;
 
 /*

@@ -77,7 +77,8 @@ static const char gains_sql[] =
     "             FROM s WINDOW same AS (PARTITION BY part) ORDER BY part, edges_gained DESC),"
     " gain AS (SELECT blocker_key, guard_key, (array_agg(method ORDER BY number))[1] AS method,"
     "              min(settled_at) AS time, sum(edges_gained) AS gained, count(*) AS inputs"
-    "          FROM s GROUP BY 1, 2 ORDER BY gained DESC, time LIMIT 200)"
+    "          FROM s GROUP BY 1, 2, CASE WHEN blocker_key IS NULL THEN method END"
+    "          ORDER BY gained DESC, time LIMIT 200)"
     " SELECT json_build_object("
     "     'landings', (SELECT coalesce(json_agg(t ORDER BY time), '[]') FROM ("
     "         SELECT time, " SECONDS_RUN("time") " AS seconds, gained, inputs, method,"
@@ -118,7 +119,7 @@ static void name_places(json_object *rows)
 {
     json_each (row, rows) {
         g_autoptr(Blocker) blocker = blocker_from_json(json_member(row, "record"));
-        g_autofree char *location = blocker_location(blocker);
+        g_autofree char *location = solution_location(blocker, json_text(row, "method"));
         json_set_text(row, "location", location);
         json_object_object_del(row, "record");
     }

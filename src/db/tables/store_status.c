@@ -3,6 +3,7 @@
 #include "common/records/blocker.h"
 #include "db/sql_query.h"
 #include "db/tables/store_blind_spots.h"
+#include "db/tables/store_history.h"
 #include "db/tables/store_work_counts.h"
 
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
 // clang-format off
 #define PLACE_MEMBERS {"module", "module"}, {"address", "address"}, {"function", "function"}, {"source", "source"}, \
     {"condition", "condition"}
-static const Member blocker_members[] = {PLACE_MEMBERS, {"bytes", "bytes"}, {"rank_reason", "reason"}, {0}};
+static const Member blocker_members[] = {PLACE_MEMBERS, {"bytes", "bytes"}, {"rank_reason", "reason"},
+    {"hides", "hides"}, {0}};
 static const Member guard_members[] = {PLACE_MEMBERS, {"kind", "kind"}, {"covered", "bytes"}, {"stored", "stored"}, {0}};
 // clang-format on
 
@@ -23,14 +25,42 @@ static void unfold_records(json_object *rows, const Member *members)
         json_object *row = json_object_array_get_idx(rows, i);
         const json_object *record = json_object_object_get(row, "record");
         g_autoptr(Blocker) blocker = blocker_from_json(record);
-        g_autofree char *location = blocker_location(blocker);
+        g_autofree char *location = solution_location(blocker, json_text(row, "method"));
         json_set_text(row, "location", location);
         for (const Member *member = members; member && member->name; member++)
             json_set_text(row, member->name, json_text(record, member->in_record));
-        if (members == blocker_members)
+        if (members == blocker_members) {
             json_object_object_add(row, "tags", tags_to_json(blocker ? blocker->tags : 0));
+            json_set_integer(row, "hidden_lines", blocker ? blocker->hidden_lines : 0);
+        }
         json_object_object_del(row, "record");
     }
+}
+
+void store_unfold_blockers(json_object *rows)
+{
+    unfold_records(rows, blocker_members);
+}
+
+static bool fill_times(Store *store, json_object *campaigns, GError **error)
+{
+    g_autoptr(json_object) ids = json_object_new_array();
+    json_each (campaign, campaigns)
+        json_object_array_add(ids, json_object_get(json_member(campaign, "id")));
+    // clang-format off
+    g_autoptr(PGresult) rows = query(store, error,
+        "SELECT json_build_object('fuzzer_seconds', round(fuzzer_seconds::numeric, 1),"
+        "     'aafl_seconds', round(aafl_seconds::numeric, 1), 'taken_seconds', round(taken_seconds::numeric, 1),"
+        "     'last_edge_seconds', CASE WHEN last_edge_at > created_at THEN " SECONDS_RUN("last_edge_at") " END)"
+        " FROM jsonb_array_elements_text($1) WITH ORDINALITY AS wanted (id, position)"
+        " LEFT JOIN aafl.campaigns c ON c.id = wanted.id::bigint ORDER BY position", P_JSON(ids));
+    // clang-format on
+    for (int row = 0; rows && row < PQntuples(rows); row++) {
+        g_autoptr(json_object) times = cell_json(rows, row, 0);
+        json_share(json_object_array_get_idx(campaigns, (size_t)row), times, "fuzzer_seconds", "aafl_seconds",
+                   "taken_seconds", "last_edge_seconds", NULL);
+    }
+    return rows != NULL;
 }
 
 json_object *store_status(Store *store, const StatusQuery *wanted, GError **error)
@@ -40,10 +70,11 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     if (!result)
         return NULL;
     g_autoptr(json_object) status = cell_json(result, 0, 0);
-    unfold_records(json_object_object_get(status, "blockers"), blocker_members);
+    store_unfold_blockers(json_object_object_get(status, "blockers"));
     unfold_records(json_object_object_get(status, "guards"), guard_members);
     unfold_records(json_object_object_get(status, "solutions"), NULL);
-    if (!store_blind_spots_fill(store, json_member(status, "campaigns"), error))
+    if (!store_blind_spots_fill(store, json_member(status, "campaigns"), error) ||
+        !fill_times(store, json_member(status, "campaigns"), error))
         return NULL;
     return store_work_counts_fill(store, json_member(status, "campaigns"), error) ? g_steal_pointer(&status) : NULL;
 }

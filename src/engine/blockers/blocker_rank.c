@@ -8,15 +8,27 @@
 enum { UNGUESSABLE_BITS = 24 };
 enum { CRITICAL = 42, HIGH = 26, MEDIUM = 10 }; /* the lowest score of each severity */
 
+typedef struct {
+    char *function, *source;
+} Names;
+
+static void names_free(void *data)
+{
+    g_free(((Names *)data)->function);
+    g_free(((Names *)data)->source);
+    g_free(data);
+}
+
 struct Ranker {
     const Survey *survey;
     Reach *reach;
+    GHashTable *names; /* by Place */
 };
 
 Ranker *ranker_new(const Survey *survey)
 {
     Ranker *ranker = g_new(Ranker, 1);
-    *ranker = (Ranker){survey, reach_new(survey->modules)};
+    *ranker = (Ranker){survey, reach_new(survey->modules), g_hash_table_new_full(NULL, NULL, NULL, names_free)};
     return ranker;
 }
 
@@ -25,6 +37,7 @@ void ranker_free(Ranker *ranker)
     if (!ranker)
         return;
     reach_free(ranker->reach);
+    g_hash_table_unref(ranker->names);
     g_free(ranker);
 }
 
@@ -61,8 +74,9 @@ static char *explain_rank(const SurveyedBlocker *blocker, Rank rank)
     else if (!rank.new_edge)
         g_string_append(text, "this way is taken only for other callers or on other passes of a loop");
     else if (rank.unreached > 0)
-        g_string_append_printf(text, "%s%u unreached instructions lie behind it",
-                               rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached);
+        g_string_append_printf(text, "%s%u unreached instruction%s behind it",
+                               rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached,
+                               rank.unreached == 1 ? " lies" : "s lie");
     else
         g_string_append(text, "no input takes it, though the code behind it is reached another way");
     if (blocker->bits >= UNGUESSABLE_BITS)
@@ -76,7 +90,7 @@ static char *explain_rank(const SurveyedBlocker *blocker, Rank rank)
     return g_string_free(text, false);
 }
 
-Blocker *side_record(const Side *side, Place shown, const Modules *modules)
+static Blocker *record_with_names(const Side *side, Place shown, const Modules *modules, const Names *names)
 {
     Module *module = modules_at(modules, shown);
     Blocker *record = g_new0(Blocker, 1);
@@ -84,15 +98,52 @@ Blocker *side_record(const Side *side, Place shown, const Modules *modules)
     record->module = g_strdup(module->path);
     record->module_hash = g_strdup(module_hash(module));
     record->address = module_shown_address(module, place_address(shown));
-    record->function = source_function(module, place_address(shown));
-    record->source = source_line(module, record->address);
+    record->function = g_strdup(names->function);
+    record->source = g_strdup(names->source);
     return record;
+}
+
+static Names *look_up_names(const Modules *modules, Place place)
+{
+    Module *module = modules_at(modules, place);
+    Names names = {source_function(module, place_address(place)), source_line(module, place_address(place))};
+    return g_memdup2(&names, sizeof names);
+}
+
+Blocker *side_record(const Side *side, Place shown, const Modules *modules)
+{
+    Names *names = look_up_names(modules, shown);
+    Blocker *record = record_with_names(side, shown, modules, names);
+    names_free(names);
+    return record;
+}
+
+static const Names *names_at(const Ranker *ranker, Place place)
+{
+    Names *names = g_hash_table_lookup(ranker->names, GSIZE_TO_POINTER(place));
+    if (!names)
+        g_hash_table_insert(ranker->names, GSIZE_TO_POINTER(place),
+                            names = look_up_names(ranker->survey->modules, place));
+    return names;
+}
+
+/* A branch of the runtime, or of a template from a system header, is shown at the user's call. */
+static Place shown_place(const Ranker *ranker, const SurveyedBlocker *blocker)
+{
+    const Side *side = &blocker->side;
+    if (!side->caller || blocker->in_runtime)
+        return side->caller ? side->caller : side->place;
+    if (!source_is_system(names_at(ranker, side->place)->source) || !modules_at(ranker->survey->modules, side->caller))
+        return side->place;
+    const char *call = names_at(ranker, side->caller)->source;
+    return call && !source_is_system(call) ? side->caller : side->place;
 }
 
 Blocker *rank_record(const Ranker *ranker, const SurveyedBlocker *blocker, Rank rank)
 {
-    Place shown = blocker->in_runtime && blocker->side.caller ? blocker->side.caller : blocker->side.place;
-    Blocker *record = side_record(&blocker->side, shown, ranker->survey->modules);
+    Place shown = shown_place(ranker, blocker);
+    Blocker *record = record_with_names(&blocker->side, shown, ranker->survey->modules, names_at(ranker, shown));
+    record->hidden_lines = blocker_lines_for(rank.unreached);
     record->condition = g_strdup(blocker->condition);
     record->bytes = g_strdup(blocker->bytes);
     record->tags = blocker->tags;

@@ -43,8 +43,9 @@ static const Decoded *decode(Reach *reach, const Module *module, Place place)
     return decoded;
 }
 
-unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most)
+GArray *reach_list(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most)
 {
+    GArray *reached = g_array_new(false, false, sizeof(Place));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) pending = g_array_append_vals(g_array_new(false, false, sizeof(Place)), starts, count);
     for (unsigned i = 0; i < pending->len && g_hash_table_size(seen) < most; i++) {
@@ -53,6 +54,7 @@ unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTab
         if (!module || g_hash_table_contains(covered, GSIZE_TO_POINTER(place)) ||
             !g_hash_table_add(seen, GSIZE_TO_POINTER(place)))
             continue;
+        g_array_append_val(reached, place);
         const Decoded *decoded = decode(reach, module, place);
         enum flow flow = decoded->flow;
         if (decoded->target && (flow == FLOW_BRANCH || flow == FLOW_JUMP || flow == FLOW_CALL))
@@ -60,5 +62,11 @@ unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTab
         if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
             g_array_append_vals(pending, &(Place){place + decoded->length}, 1);
     }
-    return g_hash_table_size(seen);
+    return reached;
+}
+
+unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most)
+{
+    g_autoptr(GArray) reached = reach_list(reach, starts, count, covered, most);
+    return reached->len;
 }

@@ -12,3 +12,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
 /* The instructions, up to `most`, that can be reached from the starts without meeting one of the Places in `covered`.
  */
 unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most);
+/* Their Places, the nearest first. */
+GArray *reach_list(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most);

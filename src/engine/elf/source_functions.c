@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "engine/elf/function_names.h"
 #include "engine/elf/source_lines.h"
 
 #define MOST_DEPTH 200
-#define FOREIGN_UNIT "afl-compiler-rt|aflpp_driver|compiler-rt/lib/"
-#define FOREIGN_SOURCE "\\A/usr/(include|lib)"
 /* What compilers, linkers and AFL++'s runtime add. */
 #define FOREIGN_SYMBOL                                                                                                 \
-    "\\A_[^Z]|\\.cold|\\.module_[cd]tor|\\A(frame_dummy|(de)?register_tm_clones|at_exit|send_forkserver_error|"        \
+    "\\A_[^ZR]|\\.cold|\\.module_[cd]tor|\\A(frame_dummy|(de)?register_tm_clones|at_exit|send_forkserver_error|"       \
     "write_error_with_location)\\z"
 
 typedef struct {
@@ -33,13 +32,12 @@ static void source_function_free(void *data)
 /* `symbol` may be mangled; `source` may be NULL. */
 static SourceFunction *function_named(Listing *listing, const char *symbol, const char *source)
 {
-    g_autofree char *identity = g_strjoin(" ", module_hash(listing->module), symbol, source, NULL);
-    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_MD5, identity, -1);
+    g_autofree char *key = g_strjoin(" ", symbol, source, NULL);
     SourceFunction *function = g_hash_table_lookup(listing->by_key, key);
     if (function)
         return function;
     function = g_new(SourceFunction, 1);
-    *function = (SourceFunction){g_steal_pointer(&key), source_demangle(symbol), g_strdup(source), 0,
+    *function = (SourceFunction){g_steal_pointer(&key), function_short_name(symbol), g_strdup(source), 0,
                                  g_array_new(false, false, sizeof(Place))};
     g_ptr_array_add(listing->functions, function);
     g_hash_table_insert(listing->by_key, function->key, function);
@@ -66,7 +64,7 @@ static char *declared_at(Dwarf_Die *die)
         return NULL;
     const char *file = dwarf_filesrc(files, index, NULL, NULL);
     g_autofree char *path = file ? source_path(&unit, file) : NULL;
-    return path && !text_matches(path, FOREIGN_SOURCE) ? g_strdup_printf("%s:%d", path, line) : NULL;
+    return path && !source_is_system(path) ? g_strdup_printf("%s:%d", path, line) : NULL;
 }
 
 static void add_copy(Listing *listing, Dwarf_Die *die)
@@ -123,7 +121,7 @@ GPtrArray *source_functions_of(Module *module)
     Dwarf *dwarf = source_debug_information(module);
     Dwarf_Die unit;
     for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
-        if (!text_matches(dwarf_diename(&unit), FOREIGN_UNIT))
+        if (!source_unit_is_foreign(&unit))
             walk(&listing, &unit, 0);
     if (listing.functions->len == 0)
         add_symbols(&listing);

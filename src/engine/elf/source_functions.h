@@ -4,7 +4,7 @@
 #include "engine/elf/elf_module.h"
 
 typedef struct {
-    char *key; /* the same in every job, for as long as the module is */
+    char *key;
     char *name;
     char *source;        /* FILE:LINE; NULL without debug information */
     uint64_t code_bytes; /* of its largest copy */

@@ -3,8 +3,13 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-/* This function is part of the C++ ABI, whose header is for C++ only. */
-char *demangle(const char *name, char *buffer, size_t *length, int *status) __asm__("__cxa_demangle");
+#include "common/base/text.h"
+#include "engine/elf/function_names.h"
+
+#define FOREIGN_UNIT "afl-compiler-rt|aflpp_driver|compiler-rt/lib/"
+/* The headers of the system and of compilers, and Rust's standard library. */
+#define SYSTEM_SOURCE                                                                                                  \
+    "\\A/usr/(include|lib|[\\w-]+-linux-\\w+/include)|\\A/rustc/|/include/c\\+\\+/|/lib(64)?/(clang|gcc)/"
 
 Dwarf *source_debug_information(Module *module)
 {
@@ -13,11 +18,14 @@ Dwarf *source_debug_information(Module *module)
     return module->dwarf;
 }
 
-char *source_demangle(const char *symbol)
+bool source_is_system(const char *path)
 {
-    int status;
-    char *readable = g_str_has_prefix(symbol, "_Z") ? demangle(symbol, NULL, NULL, &status) : NULL;
-    return readable ? readable : g_strdup(symbol);
+    return text_matches(path, SYSTEM_SOURCE);
+}
+
+bool source_unit_is_foreign(Dwarf_Die *unit)
+{
+    return text_matches(dwarf_diename(unit), FOREIGN_UNIT);
 }
 
 char *source_path(Dwarf_Die *unit, const char *file)
@@ -38,52 +46,31 @@ static bool find_unit(Module *module, uint64_t address, Dwarf_Die *unit)
     return false;
 }
 
-static const char *inlined_function(Module *module, uint64_t address)
+static char *innermost_line(Module *module, Dwarf_Die *unit, uint64_t address)
 {
-    Dwarf_Die unit, *scopes = NULL;
-    int count = find_unit(module, address, &unit) ? dwarf_getscopes(&unit, address, &scopes) : 0;
-    const char *name = NULL;
-    for (int i = 0; i < count && !name; i++) {
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
-            name = dwarf_diename(&scopes[i]);
-    }
-    free(scopes);
-    return name;
-}
-
-char *source_function(Module *module, uint64_t address)
-{
-    const char *inlined = inlined_function(module, module_shown_address(module, address));
-    const Symbol *symbol = module_function(module, address);
-    return inlined || !symbol ? g_strdup(inlined) : source_demangle(symbol->name);
-}
-
-char *source_line(Module *module, uint64_t address)
-{
-    enum { MAX_LOOK_BACK = 64 };
+    enum { MAX_LOOK_BACK = 16 };
+    const Symbol *function = module_function(module, address);
+    uint64_t lowest = function ? module_shown_address(module, function->address) : 0;
     address = module_shown_address(module, address);
-    Dwarf_Die unit;
-    if (!find_unit(module, address, &unit))
-        return NULL;
     /* Code that the optimiser merged has line 0; the comparison just before it has a real one. */
-    for (unsigned back = 0; back < MAX_LOOK_BACK; back++) {
-        Dwarf_Line *line = dwarf_getsrc_die(&unit, address - back);
+    for (unsigned back = 0; back < MAX_LOOK_BACK && address >= lowest; back++, address--) {
+        Dwarf_Line *line = dwarf_getsrc_die(unit, address);
         int number;
-        if (!line || dwarf_lineno(line, &number) != 0)
+        if (!line || dwarf_lineno(line, &number) != 0 || dwarf_lineaddr(line, &address) != 0)
             break;
         const char *file = dwarf_linesrc(line, NULL, NULL);
         if (!file || number <= 0)
             continue;
-        g_autofree char *path = source_path(&unit, file);
+        g_autofree char *path = source_path(unit, file);
         return g_strdup_printf("%s:%d", path, number);
     }
     return NULL;
 }
 
-static char *inlined_name(Dwarf_Die *call)
+static const char *inlined_symbol(Dwarf_Die *call)
 {
     const char *name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &(Dwarf_Attribute){0}));
-    return name ? source_demangle(name) : g_strdup(dwarf_diename(call));
+    return name ? name : dwarf_diename(call);
 }
 
 static char *line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
@@ -105,22 +92,70 @@ static int enclosing_scopes(Dwarf_Die *unit, uint64_t address, Dwarf_Die **scope
     return dwarf_getscopes(unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, scopes) : 0;
 }
 
-void source_calls_at(Module *module, uint64_t address, SourceCallFunc func, void *data)
+typedef struct {
+    const char *symbol; /* mangled; either may be NULL */
+    char *line;
+} Frame;
+
+static void frame_clear(void *frame)
 {
+    g_free(((Frame *)frame)->line);
+}
+
+/* The innermost comes first. There is at least one. */
+static GArray *frames_at(Module *module, uint64_t address)
+{
+    GArray *frames = g_array_new(false, false, sizeof(Frame));
+    g_array_set_clear_func(frames, frame_clear);
     Dwarf_Die unit;
     g_autofree Dwarf_Die *scopes = NULL;
     uint64_t shown = module_shown_address(module, address);
-    int count = find_unit(module, shown, &unit) ? enclosing_scopes(&unit, shown, &scopes) : 0;
-    g_autofree char *line = source_line(module, address);
+    bool has_unit = find_unit(module, shown, &unit);
+    int count = has_unit ? enclosing_scopes(&unit, shown, &scopes) : 0;
+    char *line = has_unit ? innermost_line(module, &unit, address) : NULL;
     for (int i = 0; i < count; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;
-        g_autofree char *name = inlined_name(&scopes[i]);
-        func(name, line, data);
-        g_free(line);
+        g_array_append_vals(frames, &(Frame){inlined_symbol(&scopes[i]), line}, 1);
         line = line_of_call(&unit, &scopes[i]);
     }
     const Symbol *symbol = module_function(module, address);
-    g_autofree char *name = symbol ? source_demangle(symbol->name) : NULL;
-    func(name, line, data);
+    return g_array_append_vals(frames, &(Frame){symbol ? symbol->name : NULL, line}, 1);
+}
+
+/* The innermost frame that is not in a system header; or else the outermost. */
+static const Frame *own_frame(const GArray *frames)
+{
+    unsigned index = 0;
+    while (index + 1 < frames->len && source_is_system(g_array_index(frames, Frame, index).line))
+        index++;
+    return &g_array_index(frames, Frame, index);
+}
+
+char *source_function(Module *module, uint64_t address)
+{
+    g_autoptr(GArray) frames = frames_at(module, address);
+    const char *symbol = own_frame(frames)->symbol;
+    return symbol ? function_short_name(symbol) : NULL;
+}
+
+char *source_line(Module *module, uint64_t address)
+{
+    Dwarf_Die unit;
+    g_autofree char *line =
+        find_unit(module, module_shown_address(module, address), &unit) ? innermost_line(module, &unit, address) : NULL;
+    if (!source_is_system(line))
+        return g_steal_pointer(&line);
+    g_autoptr(GArray) frames = frames_at(module, address);
+    return g_strdup(own_frame(frames)->line);
+}
+
+void source_calls_at(Module *module, uint64_t address, SourceCallFunc func, void *data)
+{
+    g_autoptr(GArray) frames = frames_at(module, address);
+    for (unsigned i = 0; i < frames->len; i++) {
+        const Frame *frame = &g_array_index(frames, Frame, i);
+        g_autofree char *name = frame->symbol ? function_full_name(frame->symbol) : NULL;
+        func(name, frame->line, data);
+    }
 }

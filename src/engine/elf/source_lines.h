@@ -3,15 +3,19 @@
 
 #include "engine/elf/elf_module.h"
 
-/* The innermost function, inlined or not, demangled; NULL if unknown. */
+/* These two pass over code that was inlined from system headers, and name the user's call of it. */
+
+/* The short name of the innermost function, inlined or not; NULL if unknown. */
 char *source_function(Module *module, uint64_t address);
 /* "FILE:LINE"; NULL if unknown. */
 char *source_line(Module *module, uint64_t address);
 
 /* The module's DWARF data, borrowed; NULL if it has none. */
 Dwarf *source_debug_information(Module *module);
-/* Demangles a C++ symbol, and copies any other name. */
-char *source_demangle(const char *symbol);
+/* Whether a path, or a "FILE:LINE", belongs to the system or the compiler. False for NULL. */
+bool source_is_system(const char *path);
+/* Whether the unit is part of a fuzzer's or a sanitizer's runtime. */
+bool source_unit_is_foreign(Dwarf_Die *unit);
 /* A file that a unit names, made absolute if the unit says where it was compiled. */
 char *source_path(Dwarf_Die *unit, const char *file);
 

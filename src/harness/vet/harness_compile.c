@@ -13,7 +13,6 @@
 
 #define MOST_ATTEMPTS 6
 #define MOST_SOURCE_BYTES (64 << 20)
-#define BUILD_NOTE ".build" /* beside a program: the fingerprint of the build that it was linked with */
 
 /* The empty prefix makes system headers of the library's, so that only the harness is held to these errors. */
 static char *const strict[] = {
@@ -52,7 +51,7 @@ static bool simplify_failing_calls(HarnessJob *job, const char *text, const char
 
 static bool link_into_place(const HarnessJob *job, char *const *inputs, const char *program, char **output)
 {
-    g_autofree char *fresh = g_strconcat(program, ".new", NULL), *note = g_strconcat(program, BUILD_NOTE, NULL);
+    g_autofree char *fresh = g_strconcat(program, ".new", NULL), *note = g_strconcat(program, HARNESS_BUILD_NOTE, NULL);
     return toolchain_link(job->build, inputs, fresh, output, NULL) && rename(fresh, program) == 0 &&
            write_text(note, json_text(job->build, "fingerprint"), NULL);
 }
@@ -60,7 +59,8 @@ static bool link_into_place(const HarnessJob *job, char *const *inputs, const ch
 /* A copy of the workspace may have lost the program's mode, and the library may have been built again. */
 static bool can_be_used(const HarnessJob *job, const char *program)
 {
-    g_autofree char *note = g_strconcat(program, BUILD_NOTE, NULL), *fingerprint = read_text(note, MOST_SOURCE_BYTES);
+    g_autofree char *note = g_strconcat(program, HARNESS_BUILD_NOTE, NULL),
+                    *fingerprint = read_text(note, MOST_SOURCE_BYTES);
     return g_file_test(program, G_FILE_TEST_IS_EXECUTABLE) &&
            g_strcmp0(fingerprint, json_text(job->build, "fingerprint")) == 0;
 }

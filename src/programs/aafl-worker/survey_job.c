@@ -2,20 +2,38 @@
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "engine/blockers/blocker_rank.h"
+#include "engine/blockers/code_visits.h"
+#include "engine/blockers/hidden_code.h"
 #include "engine/blockers/survey_cache.h"
 #include "engine/checksum/guard_detection.h"
 #include "engine/describe/blind_spots.h"
+#include "engine/search/tactics/wanted_words.h"
 #include "programs/aafl-worker/worker_job.h"
 
 /* This lets a short job still get through one slow input. */
 #define OVERRUN_SECONDS 8.0
+#define REPLAY_SHARE 0.5 /* of the job's time */
 
 typedef struct {
     Survey *survey;
     const char *cache;
     const char *path, *hash; /* of the input being added */
     char *witness;           /* where it is kept, once it is needed */
+    json_object *tokens;     /* a set of them, in base64; NULL if none are wanted */
 } Adding;
+
+/* The word that the input has there counts as much as the one that it lacks. */
+static void note_tokens(json_object *tokens, const BlockerHit *hit)
+{
+    const Place sides[] = {hit->blocker->side.destination,
+                           trace_destination(hit->trace, trace_event(hit->trace, hit->index))};
+    for (size_t i = 0; tokens && i < G_N_ELEMENTS(sides); i++) {
+        g_autoptr(GBytes) token = wanted_token(hit->trace, hit->index, sides[i]);
+        g_autoptr(json_object) text = token ? json_from_bytes(token) : NULL;
+        if (text)
+            json_object_object_add(tokens, json_object_get_string(text), json_object_get(text));
+    }
+}
 
 /* Inputs come newest first, so within one survey the first of the broadest stays. */
 static void on_hit(const BlockerHit *hit, void *data)
@@ -23,6 +41,7 @@ static void on_hit(const BlockerHit *hit, void *data)
     Adding *adding = data;
     SurveyedBlocker *blocker = hit->blocker;
     unsigned breadth = hit_breadth(hit);
+    note_tokens(adding->tokens, hit);
     if (blocker->witness && breadth < blocker->breadth + (blocker->generation == adding->survey->generation))
         return;
     if (!adding->witness && adding->cache)
@@ -33,7 +52,33 @@ static void on_hit(const BlockerHit *hit, void *data)
 
 typedef struct {
     unsigned traced, remaining; /* of the inputs */
+    json_object *tokens;        /* as in Adding */
 } Counts;
+
+/*
+ * Runs the inputs natively, which is far quicker than tracing, and moves those that ran new code to the front. The last
+ * go first, since a queue's later entries cover most of what the earlier ones do. Returns how many ran.
+ */
+static unsigned replay_inputs(WorkerJob *job, CodeVisits *visits)
+{
+    double deadline = seconds_now() + REPLAY_SHARE * (job->engine.deadline - seconds_now());
+    unsigned total = g_strv_length(job->inputs), replayed = 0;
+    g_autofree unsigned *fresh = g_new0(unsigned, total);
+    for (; total > 1 && replayed < total && seconds_now() < deadline; replayed++) {
+        unsigned index = total - 1 - replayed;
+        g_autoptr(GBytes) input = read_bytes(job->inputs[index], TARGET_MAX_INPUT_BYTES);
+        if (input && !code_visits_replay(visits, input, &fresh[index], NULL))
+            break;
+    }
+    char **ordered = g_new0(char *, total + 1), **next = ordered;
+    for (int wanted = true; wanted >= 0; wanted--)
+        for (unsigned i = 0; i < total; i++)
+            if ((fresh[i] > 0) == wanted)
+                *next++ = job->inputs[i];
+    g_free(job->inputs);
+    job->inputs = ordered;
+    return replayed;
+}
 
 /* `detector` may be NULL. */
 static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, Counts *counts, GError **error)
@@ -61,7 +106,7 @@ static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, 
         if (!trace)
             return false;
         counts->traced++;
-        Adding adding = {survey, json_text(job->request, "cache"), *path, hash, NULL};
+        Adding adding = {survey, json_text(job->request, "cache"), *path, hash, NULL, counts->tokens};
         survey_add(survey, trace, on_hit, &adding);
         g_free(adding.witness);
         /* An input whose trials must wait comes first in the next survey, which then sees them through. */
@@ -101,19 +146,60 @@ static bool is_among_first_of_edge(GHashTable *counts, const Side *side, int64_t
     return count <= most;
 }
 
-static void report_blockers(const WorkerJob *job, const Survey *survey)
+/* `untraced` has the Places that ran, but in no trace. An input that is not traced yet has taken a side that goes
+ * there.
+ */
+static bool is_taken(const Survey *survey, GHashTable *untraced, const Side *side)
 {
+    return survey_has_taken(survey, side) || g_hash_table_contains(untraced, GSIZE_TO_POINTER(side->destination));
+}
+
+/* Counts what ran natively as covered. Returns the set for is_taken(). */
+static GHashTable *add_visits(Survey *survey, CodeVisits *visits, bool inputs_remain)
+{
+    GHashTable *untraced = g_hash_table_new(NULL, NULL);
+    code_visits_add_to(visits, untraced);
+    GHashTableIter places;
+    g_hash_table_iter_init(&places, untraced);
+    for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);)
+        if (!g_hash_table_add(survey->covered, place) || !inputs_remain)
+            g_hash_table_iter_remove(&places);
+    return untraced;
+}
+
+static Side table_of(const Side *entry)
+{
+    return (Side){entry->place, entry->caller, entry->destination, 0};
+}
+
+/* By table_of(): how many of its entries are blockers. */
+static GHashTable *count_entries(const GArray *ranked)
+{
+    GHashTable *counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    for (unsigned i = 0; i < ranked->len; i++) {
+        const Side *side = &g_array_index(ranked, Ranked, i).blocker->side, table = table_of(side);
+        if (side->bucket >= SIDE_ENTRIES)
+            g_hash_table_insert(counts, g_memdup2(&table, sizeof table),
+                                GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, &table)) + 1));
+    }
+    return counts;
+}
+
+static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTable *untraced)
+{
+    g_autoptr(HiddenCode) hidden = hidden_code_new(survey->modules, survey->covered);
     g_autoptr(Ranker) ranker = ranker_new(survey);
     g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
     GHashTableIter blockers;
     const SurveyedBlocker *blocker;
     g_hash_table_iter_init(&blockers, survey->blockers);
     while (g_hash_table_iter_next(&blockers, NULL, (gpointer *)&blocker)) {
-        if (!survey_has_taken(survey, &blocker->side) &&
+        if (!is_taken(survey, untraced, &blocker->side) &&
             (!job->address || address_matches(job->address, survey->modules, blocker)))
             g_array_append_vals(ranked, &(Ranked){blocker, rank_blocker(ranker, blocker)}, 1);
     }
     g_array_sort(ranked, by_falling_rank);
+    g_autoptr(GHashTable) entries = count_entries(ranked);
     int64_t limit = json_integer(job->request, "limit");
     g_autoptr(GHashTable) counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     for (unsigned i = 0, reported = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
@@ -122,17 +208,22 @@ static void report_blockers(const WorkerJob *job, const Survey *survey)
             continue;
         reported++;
         g_autoptr(Blocker) record = rank_record(ranker, entry->blocker, entry->rank);
+        const Side *side = &entry->blocker->side, table = table_of(side);
+        if (entry->rank.unreached > 0)
+            hidden_code_describe(hidden, side->destination, record);
+        else if (side->bucket >= SIDE_ENTRIES)
+            hidden_code_describe_entries(GPOINTER_TO_UINT(g_hash_table_lookup(entries, &table)), record);
         job_report("blocker", blocker_to_json(record));
     }
 }
 
-static json_object *taken_keys(const WorkerJob *job, const Survey *survey)
+static json_object *taken_keys(const WorkerJob *job, const Survey *survey, GHashTable *untraced)
 {
     json_object *taken = json_object_new_array();
     g_auto(GStrv) known = json_texts(job->request, "known");
     Side side;
     for (char **key = known; *key; key++) {
-        if (side_from_key(*key, survey->modules, &side) && survey_has_taken(survey, &side))
+        if (side_from_key(*key, survey->modules, &side) && is_taken(survey, untraced, &side))
             json_object_array_add(taken, json_object_new_string(*key));
     }
     return taken;
@@ -172,12 +263,17 @@ json_object *run_survey(WorkerJob *job, GError **error)
 {
     const char *cache = json_text(job->request, "cache");
     g_autoptr(Survey) survey = survey_new(job->engine.launcher->modules);
-    Counts counts = {0};
+    g_autoptr(json_object) tokens = json_flag(job->request, "tokens") ? json_object_new_object() : NULL;
+    Counts counts = {.tokens = tokens};
     if (cache)
         survey_cache_load(survey, cache, job->target);
     g_auto(GStrv) excluded = json_texts(job->request, "closed_guards");
     g_autoptr(GuardDetector) detector =
         json_flag(job->request, "find_guards") ? guard_detector_new(&job->engine, cache, excluded) : NULL;
+    g_autoptr(CodeVisits) visits = code_visits_new(job->engine.launcher, true);
+    if (json_text(job->request, "visits"))
+        code_visits_load(visits, json_text(job->request, "visits"));
+    unsigned replayed = json_flag(job->request, "replay") ? replay_inputs(job, visits) : 0;
     double started = seconds_now();
     if (!add_inputs(job, survey, detector, &counts, error))
         return NULL;
@@ -190,15 +286,21 @@ json_object *run_survey(WorkerJob *job, GError **error)
     double retention = json_number(job->request, "retention");
     if (cache && detector && retention > 0 && job->engine.traced > 0 && !unsaved)
         survey_cache_prune_witnesses(survey, cache, guard_detector_guards(detector), retention);
-    report_blockers(job, survey);
+    g_autoptr(GHashTable) untraced = add_visits(survey, visits, counts.remaining > 0);
+    report_blockers(job, survey, untraced);
 
     json_object *done = json_object_new_object();
     json_set_integer(done, "traced", counts.traced);
     json_set_integer(done, "remaining", counts.remaining);
+    json_set_integer(done, "replayed", replayed);
     json_set_number(done, "tracing_seconds", tracing);
-    json_object_object_add(done, "taken", taken_keys(job, survey));
+    json_object_object_add(done, "taken", taken_keys(job, survey, untraced));
     json_object_object_add(done, "modules", module_list(survey->modules));
     json_object_object_add(done, "blind_spots", all_blind_spots(job, survey, cache));
+    if (tokens) {
+        json_object_iter token;
+        json_object_object_foreachC(tokens, token) json_append_text(json_list(done, "tokens"), token.key);
+    }
     if (detector) {
         json_object_object_add(done, "guards", guards_to_json(guard_detector_guards(detector)));
         json_set_number(done, "postponed_seconds", guard_detector_cheapest_postponed(detector));

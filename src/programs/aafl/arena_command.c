@@ -15,6 +15,7 @@
 #include "llm/client/llm_choice.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/library_options.h"
+#include "report/data/invocation.h"
 
 typedef struct {
     MainLoop *main_loop;
@@ -93,5 +94,6 @@ bool command_arena(char **argv, GError **error)
         return false;
     g_autofree char *absolute = g_canonicalize_filename(out ? out : json_text(spec, "run_directory"), NULL);
     json_set_text(spec, "out", absolute);
+    invocation_save(json_text(spec, "run_directory"), options.arena_path);
     return supervise(spec, options.settings, strict, error);
 }

@@ -1,4 +1,4 @@
-/* aafl explain: the blockers of a corpus, from the highest rank down. */
+/* aafl explain: the places that block a corpus, by how much code they hide. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -8,8 +8,14 @@
 #include "common/job/job.h"
 #include "common/records/blind_spot.h"
 #include "common/records/guard.h"
+#include "programs/aafl/campaign_request.h"
 #include "programs/aafl/commands.h"
-#include "programs/aafl/solve_options.h"
+#include "report/data/blocker_places.h"
+#include "report/data/source_excerpt.h"
+#include "report/data/wording.h"
+
+#define DEFAULT_PLACES 20
+#define MOST_OTHER_CONDITIONS 3
 
 static void on_result(const char *kind, json_object *value, void *blockers)
 {
@@ -21,15 +27,17 @@ static void on_result(const char *kind, json_object *value, void *blockers)
                     json_flag(value, "hang") ? "may hang" : "crashes");
 }
 
-static void print_json(const GPtrArray *blockers, const json_object *done)
+static void print_json(const GPtrArray *blockers, json_object *places, const json_object *done)
 {
     g_autoptr(json_object) report = json_object_new_object();
     json_object *list = json_object_new_array();
     for (guint i = 0; i < blockers->len; i++)
         json_object_array_add(list, blocker_to_json(blockers->pdata[i]));
+    json_object_object_add(report, "places", json_object_get(places));
     json_object_object_add(report, "blockers", list);
     json_object_object_add(report, "guards", json_object_get(json_object_object_get(done, "guards")));
     json_share(report, done, "blind_spots", NULL);
+    json_set_integer(report, "inputs_replayed", json_integer(done, "replayed"));
     json_set_integer(report, "inputs_traced", json_integer(done, "traced"));
     json_set_integer(report, "inputs_remaining", json_integer(done, "remaining"));
     /* File names and symbols are bytes; JSON is not. */
@@ -43,19 +51,39 @@ static void print_field(const char *label, const char *value)
         print_line("   %-12s %s", label, value);
 }
 
-static void print_blocker(guint rank, const Blocker *blocker)
+static void print_source(const json_object *place)
 {
-    g_autofree char *location = blocker_location(blocker);
-    g_autofree char *module = g_path_get_basename(blocker->module);
-    g_autofree char *address = g_strdup_printf("%s+0x%" PRIx64, module, blocker->address);
-    g_autofree char *tags = tags_text(blocker->tags);
-    print_line("%u. [%s] %s", rank, severity_name(blocker->severity), location);
-    print_field("address:", address);
-    print_field("condition:", blocker->condition);
-    print_field("input bytes:", blocker->bytes);
+    g_autoptr(json_object) excerpt = excerpt_place(json_text(place, "source"), json_text(place, "module"));
+    if (!excerpt || json_flag(excerpt, "changed"))
+        return;
+    size_t index = (size_t)(json_integer(excerpt, "line") - json_integer(excerpt, "first"));
+    g_autofree char *line =
+        g_strdup(json_object_get_string(json_object_array_get_idx(json_member(excerpt, "lines"), index)));
+    print_field("source:", g_strstrip(line));
+}
+
+static void print_place(size_t rank, const json_object *place)
+{
+    g_autofree char *module = g_path_get_basename(json_text(place, "module"));
+    g_autofree char *address = g_strjoin("+", module, json_text(place, "address"), NULL);
+    g_autofree char *tags = tags_text(tags_from_json(json_member(place, "tags")));
+    g_autofree char *severity = g_strjoin(": ", json_text(place, "severity"), json_text(place, "reason"), NULL);
+    g_autofree char *count = g_strdup_printf(" (%s blockers)", COUNT_OF(place, "blockers"));
+    print_line("%zu. %s%s", rank, json_text(place, "location"), json_integer(place, "blockers") > 1 ? count : "");
+    print_source(place);
+    print_field("condition:", json_text(place, "condition"));
+    print_field("hides:", json_text(place, "hides"));
+    json_object *others = json_member(place, "other_conditions");
+    json_each (other, others)
+        if (other_index < MOST_OTHER_CONDITIONS)
+            print_field(other_index ? "" : "also never:", json_object_get_string(other));
+    if (json_count(others) > MOST_OTHER_CONDITIONS)
+        print_line("   %-12s and %zu more", "", json_count(others) - MOST_OTHER_CONDITIONS);
+    print_field("input bytes:", json_text(place, "bytes"));
+    print_field("reached by:", json_text(place, "input"));
+    print_field("severity:", severity);
     print_field("tags:", tags);
-    print_field("reached by:", blocker->input);
-    print_field("reason:", blocker->reason);
+    print_field("address:", address);
     putchar('\n');
 }
 
@@ -69,17 +97,25 @@ static void print_guards(const json_object *records)
     }
 }
 
-static void print_text(const GPtrArray *blockers, const json_object *done)
+static void print_text(const GPtrArray *blockers, json_object *places, size_t total, const json_object *done)
 {
-    for (guint i = 0; i < blockers->len; i++)
-        print_blocker(i + 1, blockers->pdata[i]);
+    json_each (place, places)
+        print_place(place_index + 1, place);
     print_guards(json_object_object_get(done, "guards"));
     blind_spots_print(json_member(done, "blind_spots"));
     int64_t traced = json_integer(done, "traced");
     int64_t remaining = json_integer(done, "remaining");
-    print_line("%u blocker%s from %" PRId64 " input%s", blockers->len, plural(blockers->len), traced, plural(traced));
-    if (remaining > 0)
-        print_line("Time ran out with %" PRId64 " input%s left; raise --duration", remaining, plural(remaining));
+    print_line("%u blocker%s at %zu place%s, from %" PRId64 " input%s", blockers->len, plural(blockers->len), total,
+               plural((int64_t)total), traced, plural(traced));
+    if (total > json_count(places))
+        print_line("These are the %zu places that hide most code; --top 0 shows all", json_count(places));
+    if (remaining > 0 && json_integer(done, "replayed") >= traced + remaining)
+        print_line("Time ran out with %" PRId64
+                   " input%s left to trace, though the code that %s counts; raise --duration",
+                   remaining, plural(remaining), remaining == 1 ? "it runs" : "they run");
+    else if (remaining > 0)
+        print_line("Time ran out with %" PRId64 " input%s left, which may take some of these; raise --duration",
+                   remaining, plural(remaining));
 }
 
 bool command_explain(char **argv, GError **error)
@@ -87,25 +123,33 @@ bool command_explain(char **argv, GError **error)
     g_auto(Options) options = {0};
     g_auto(RequestFlags) flags = {0};
     gboolean json = FALSE;
+    g_autofree char *top = NULL;
     const GOptionEntry entries[] = {
         REQUEST_OPTIONS(flags),
+        OPTION_CAMPAIGN(options),
+        OPTION_TEXT("top", 0, &top, "N", "show this many places (20; 0 for all)"),
         OPTION_SWITCH("json", 0, &json, "print one JSON object"),
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {
-        .synopsis = "-i INPUTS -- TARGET [ARG|@@]...",
-        .summary = "Ranks the branches which INPUTS reach and never take, and says what each asks of the input.",
+        .synopsis = "-o OUT | -i INPUTS -- TARGET [ARG|@@]...",
+        .summary =
+            "Ranks the branches that inputs reach and never take by the code that they hide, with their conditions.",
         .entries = entries,
         .takes_target = true,
     };
     if (!options_parse(&options, &usage, argv, error))
         return false;
-    g_autoptr(json_object) request = request_from_options("survey", &flags, &options, error);
+    guint64 most = DEFAULT_PLACES;
+    if (top && !g_ascii_string_to_unsigned(top, 10, 0, G_MAXINT, &most, NULL))
+        return fail_usage(error, "--top must count places; give a whole number, or 0 for all");
+    g_autoptr(json_object) request = request_from_campaign("survey", &flags, &options, error);
     g_autoptr(GPtrArray) blockers = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
     g_autoptr(json_object) done = NULL;
     if (!request || !job_request_set_solver(request, NULL, options.settings, error))
         return false;
     json_set_flag(request, "find_guards", true);
+    json_set_flag(request, "replay", true);
     if (!job_run(request, on_result, blockers, &done, error))
         return false;
     if (!done)
@@ -113,6 +157,13 @@ bool command_explain(char **argv, GError **error)
     if (blockers->len == 0 && json_text(request, "address"))
         log_info("these inputs reach no blocker at %s; leave out --address to see where they do",
                  json_text(request, "address"));
-    (json ? print_json : print_text)(blockers, done);
+    g_autoptr(json_object) places = blocker_places(blockers);
+    size_t total = json_count(places);
+    if (most > 0 && total > most)
+        json_object_array_del_idx(places, most, total - most);
+    if (json)
+        print_json(blockers, places, done);
+    else
+        print_text(blockers, places, total, done);
     return true;
 }

@@ -91,11 +91,21 @@ static Target *choose_target(const FindingsPlace *place, const json_object *stor
     return NULL;
 }
 
+static json_object *stored_target(const FindingsPlace *place, const Options *options)
+{
+    json_object *stored = triage_target_load(place->folder);
+    return stored || !place->output ? stored : record_of_fuzzer(place, options);
+}
+
+Target *findings_place_target(const FindingsPlace *place, const Options *options, GError **error)
+{
+    g_autoptr(json_object) stored = stored_target(place, options);
+    return choose_target(place, stored, options, error);
+}
+
 static bool replay_on_target(const FindingsPlace *place, const char *id, const Options *options, GError **error)
 {
-    g_autoptr(json_object) stored = triage_target_load(place->folder);
-    if (!stored && place->output)
-        stored = record_of_fuzzer(place, options);
+    g_autoptr(json_object) stored = stored_target(place, options);
     g_autoptr(Target) target = choose_target(place, stored, options, error);
     if (!target || !secrets_check_isolation(options->settings, error))
         return false;

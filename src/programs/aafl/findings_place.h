@@ -1,6 +1,7 @@
 /* The folder of findings that `aafl findings -o OUT` means, and how its inputs are run. */
 #pragma once
 
+#include "engine/process/target.h"
 #include "findings/finding.h"
 #include "programs/aafl/command_options.h"
 
@@ -19,6 +20,9 @@ typedef struct {
 bool findings_place_open(FindingsPlace *place, const Options *options, GError **error);
 void findings_place_clear(FindingsPlace *place);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FindingsPlace, findings_place_clear)
+
+/* The target that the options name, or else the one that ran there. Not for an arena. */
+Target *findings_place_target(const FindingsPlace *place, const Options *options, GError **error);
 
 /* Runs the finding with that id, or with NULL all, on the current build. Crashes that were waiting are grouped too. */
 bool findings_place_replay(const FindingsPlace *place, const char *id, const Options *options, GError **error);

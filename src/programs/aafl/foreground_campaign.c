@@ -13,6 +13,7 @@
 #include "db/store_secrets.h"
 #include "db/tables/store_templates.h"
 #include "llm/client/llm_choice.h"
+#include "report/data/invocation.h"
 #include "report/text/status_text.h"
 #include "report/tui/live_view.h"
 
@@ -108,6 +109,7 @@ static bool run_daemons(Foreground *foreground, double deadline, GError **error)
     /* The view starts before the daemons, which inherit the standard error that it captures. */
     LiveViewOptions view = {&foreground->scope, true, main_loop_stop, main_loop};
     g_autoptr(LiveView) watch = foreground->shows_view ? live_view_start(main_loop->loop, &view) : NULL;
+    invocation_save(foreground->state, NULL);
     if (!start_stalld(foreground, error))
         return false;
     g_autoptr(Timer) limit = timer_new(main_loop->loop, main_loop_stop, main_loop);

@@ -56,10 +56,14 @@ static char *usual_extension(char *const *inputs)
     return g_steal_pointer(&usual);
 }
 
+static bool read_duration(const RequestFlags *flags, double *seconds, GError **error)
+{
+    return duration_parse(flags->duration ? flags->duration : DEFAULT_DURATION, "--duration", seconds, error);
+}
+
 json_object *request_from_options(const char *kind, const RequestFlags *flags, const Options *options, GError **error)
 {
-    double seconds = 0;
-    if (!duration_parse(flags->duration ? flags->duration : DEFAULT_DURATION, "--duration", &seconds, error))
+    if (!read_duration(flags, &(double){0}, error))
         return NULL;
     const char *corpus = flags->inputs ? flags->inputs : options->campaign->seeds;
     if (!corpus) {
@@ -76,6 +80,15 @@ json_object *request_from_options(const char *kind, const RequestFlags *flags, c
         afl_arguments_parse(options->campaign->afl_args ? options->campaign->afl_args : (char *[]){NULL}, NULL);
     const char *given = afl ? afl_arguments_value(afl, 'e') : NULL;
     target->extension = given ? g_strdup(given) : usual_extension(inputs);
+    return request_on_inputs(kind, flags, options, target, inputs, error);
+}
+
+json_object *request_on_inputs(const char *kind, const RequestFlags *flags, const Options *options,
+                               const Target *target, char *const *inputs, GError **error)
+{
+    double seconds = 0;
+    if (!read_duration(flags, &seconds, error))
+        return NULL;
     json_object *request = job_request_new(kind, target_to_json(target), inputs, seconds);
     json_set_text(request, "address", flags->address ? flags->address : options->campaign->address);
     return request;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/json_helpers.h"
+#include "engine/process/target.h"
 #include "programs/aafl/command_options.h"
 
 /* Declare as `g_auto(RequestFlags) flags = {0}`. */
@@ -21,5 +22,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RequestFlags, request_flags_clear)
                     "only the branch at 0x1234, libfoo.so+0x1234 or parser.c:12")
 
 json_object *request_from_options(const char *kind, const RequestFlags *flags, const Options *options, GError **error);
+/* The same for a target and inputs that come from elsewhere. */
+json_object *request_on_inputs(const char *kind, const RequestFlags *flags, const Options *options,
+                               const Target *target, char *const *inputs, GError **error);
 /* This process's, without secrets, and with the arena file's `env`. Free with g_strfreev(). */
 char **options_target_environment(const Options *options);

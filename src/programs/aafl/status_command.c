@@ -11,7 +11,7 @@
 #include "report/tui/live_view.h"
 
 #define ROWS 200     /* blockers of each state, and solutions, that are listed for a campaign */
-#define TEXT_ROWS 40 /* more than its lists show */
+#define TEXT_ROWS 20 /* of each list */
 #define REPEAT_SECONDS 5.0
 
 typedef struct {
@@ -39,6 +39,9 @@ static char *text_of(const StatusSubject *subject, GError **error)
     if (lists && (!counts || status_count_projects(counts) != 1))
         return g_steal_pointer(&overview);
     g_autoptr(json_object) status = subject_status(subject, TEXT_ROWS, error);
+    json_each (campaign, json_member(status, "campaigns"))
+        if (!campaign_add_places(subject->scope.stores[0], campaign, TEXT_ROWS, error))
+            return NULL;
     g_autofree char *details = status ? report_status_text(status) : NULL;
     return details ? g_strjoin("\n", details, overview, NULL) : NULL;
 }

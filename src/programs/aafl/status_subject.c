@@ -98,7 +98,7 @@ static bool find_campaign(StatusSubject *subject, const char *output, bool is_wa
     StatusScope *scope = &subject->scope;
     if (!store_campaign_find(scope->stores[0], output, &scope->campaign, error))
         return false;
-    subject->output = scope->campaign ? real_path(output) : NULL;
+    scope->output = subject->output = scope->campaign ? real_path(output) : NULL;
     return scope->campaign || !is_wanted ||
            fail_usage(error, "the database has no campaign in %s; check -o, and use the POSTGRES_DSN that it ran with",
                       output);

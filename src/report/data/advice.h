@@ -3,5 +3,5 @@
 
 #include "common/base/json_helpers.h"
 
-/* [{topic, title, detail, command}], the most pressing first. `command` may be null. Never empty. */
+/* [{topic, title, detail, command}], the most pressing first. No two have the same command. Never empty. */
 json_object *advice_for(json_object *report);

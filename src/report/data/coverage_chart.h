@@ -17,6 +17,7 @@ typedef struct {
     const char *unit;   /* "edges" or "branches" */
     const char *marker; /* what a marker stands for, for a legend */
     double seconds, least, most;
+    double last_gain;         /* when coverage last rose; 0 if it never did */
     GArray *points, *markers; /* by time; the last point is the present */
 } Chart;
 
@@ -27,5 +28,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
 
 /* The last value known by then; negative before the first. */
 double chart_value_at(const Chart *chart, double seconds);
-/* When the value last rose; 0 if it never did. */
-double chart_last_gain(const Chart *chart);

@@ -13,6 +13,7 @@
 #include "engine/process/target.h"
 #include "findings/finding_folder.h"
 #include "report/data/source_excerpt.h"
+#include "report/data/wording.h"
 
 #define MOST_LISTED 200
 #define MOST_DUMPED 6
@@ -35,12 +36,6 @@ static bool collect(const AflFinding *finding, void *files)
     return true;
 }
 
-static void append_word(GString *command, const char *word)
-{
-    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:=+-]+\\z") ? g_strdup(word) : g_shell_quote(word);
-    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
-}
-
 /* Where to copy a crash whose name lacks the extension that the target needs; else NULL. */
 static char *copy_with_extension(const json_object *campaign, const InputPlan *plan, const char *path)
 {
@@ -60,14 +55,14 @@ static char *replay_command(const json_object *campaign, const InputPlan *plan, 
     GString *command = g_string_new(NULL);
     /* Other arguments may be relative paths. */
     if (g_strv_length(plan->argv) > 1u + g_strv_contains((const char **)plan->argv, "@@")) {
-        append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
+        shell_append_word(g_string_append(command, "cd"), json_text(campaign, "working_directory"));
         g_string_append(command, " &&");
     }
     g_autofree char *renamed = copy_with_extension(campaign, plan, path);
     const char *copy = renamed ? renamed : json_text(campaign, "input_file");
     if (copy) {
         for (char **word = WORDS("cp", path, copy); *word; word++)
-            append_word(command, *word);
+            shell_append_word(command, *word);
         g_string_append(command, " &&");
     }
     g_auto(GStrv) variables = json_texts(campaign, "loader_environment");
@@ -75,20 +70,20 @@ static char *replay_command(const json_object *campaign, const InputPlan *plan, 
     if (preload)
         variables = g_environ_setenv(g_environ_unsetenv(variables, "AFL_PRELOAD"), "LD_PRELOAD", preload, true);
     if (*variables)
-        append_word(command, "env");
+        shell_append_word(command, "env");
     for (char **variable = variables; *variable; variable++) {
         /* A fuzzer has no use for names in a report, but a person has. */
         g_autoptr(GString) assignment = g_string_new(*variable);
         g_string_replace(assignment, "symbolize=0", "symbolize=1", 0);
-        append_word(command, assignment->str);
+        shell_append_word(command, assignment->str);
     }
     for (char **word = plan->argv; *word; word++) {
         g_autoptr(GString) argument = g_string_new(word == plan->argv ? json_text(campaign, "program") : *word);
         g_string_replace(argument, "@@", renamed ? renamed : path, 0);
-        append_word(command, argument->str);
+        shell_append_word(command, argument->str);
     }
     if (plan->on_stdin)
-        append_word(g_string_append(command, " <"), path);
+        shell_append_word(g_string_append(command, " <"), path);
     return g_string_free(command, false);
 }
 

@@ -7,17 +7,19 @@
 #include "common/base/lists.h"
 #include "common/base/log.h"
 #include "db/tables/store_arenas.h"
-#include "db/tables/store_campaigns.h"
 #include "db/tables/store_history.h"
 #include "engine/process/target.h"
 #include "harness/arena/run_findings.h"
 #include "harness/arena/run_summary.h"
 #include "report/data/advice.h"
 #include "report/data/crash_list.h"
+#include "report/data/invocation.h"
+#include "report/data/line_coverage.h"
 #include "report/data/source_excerpt.h"
 
 #define ROWS 200
-#define MOST_EXPLAINED 30 /* places that get their source lines and input bytes */
+#define MOST_PLACES 20000
+#define MOST_EXPLAINED 20 /* places that get their source lines and input bytes */
 
 static void take_members(json_object *to, json_object *from)
 {
@@ -92,18 +94,26 @@ static bool explain(Store *store, const json_object *campaign, json_object *bloc
     return true;
 }
 
-static bool add_blocking(Store *store, json_object *report, const json_object *status, GError **error)
+static bool add_blocking(Store *store, json_object *report, GError **error)
 {
-    g_autoptr(GPtrArray) open = campaign_open_blockers(status, report);
-    json_object *blocking = json_list(report, "blocking");
-    each_of (json_object, blocker, open) {
-        json_object *entry = json_append_map(blocking);
-        take_members(entry, blocker);
-        json_object_object_del(blocker, "blockers");
-        if (blocker_index < MOST_EXPLAINED && !explain(store, report, entry, error))
+    if (!campaign_add_places(store, report, MOST_PLACES, error))
+        return false;
+    json_each (blocker, json_member(report, "blocking"))
+        if (blocker_index < MOST_EXPLAINED && !explain(store, report, blocker, error))
             return false;
-    }
     return true;
+}
+
+static void add_from_files(json_object *report, const char *output)
+{
+    g_autofree char *lcov = output ? line_coverage_read(output) : NULL;
+    g_autofree char *state = output ? store_state_directory_of(output) : NULL;
+    json_object_object_add(report, "line_coverage", line_coverage_summary(lcov));
+    json_object_object_add(report, "invocation", state ? invocation_load(state) : NULL);
+    json_object_object_add(report, "crash_inputs", output ? crashes_list(report) : json_object_new_array());
+    json_object_object_del(report, "findings");
+    json_object_object_del(report, "unconfirmed_count");
+    crashes_add_findings(report, output != NULL);
 }
 
 json_object *report_of_campaign(Store *store, int64_t campaign, const char *output, GError **error)
@@ -121,13 +131,8 @@ json_object *report_of_campaign(Store *store, int64_t campaign, const char *outp
     json_share(report, status, "blockers", "guards", "solutions", NULL);
     if (output)
         json_set_text(report, "output", output);
-    /* Since it ran, its directory may have been moved, and another campaign begun there. */
-    int64_t resident = 0;
-    bool has_files = (output || is_here(report)) &&
-                     store_campaign_find(store, json_text(report, "output"), &resident, NULL) && resident == campaign;
-    json_object_object_add(report, "crash_inputs", has_files ? crashes_list(report) : json_object_new_array());
-    crashes_add_findings(report, has_files);
-    return add_blocking(store, report, status, error) ? finish(report) : NULL;
+    add_from_files(report, campaign_files(store, report, output));
+    return add_blocking(store, report, error) ? finish(report) : NULL;
 }
 
 static void explain_finding(json_object *finding, const Run *run)
@@ -160,6 +165,8 @@ static json_object *describe_run(const Run *run, json_object *arena)
     json_each (harness, project_is_running(arena) ? json_member(report, "harnesses") : NULL)
         if (state_is(harness, "queued"))
             json_set_text(harness, "reason", "it waits for its turn");
+    json_object_object_add(report, "invocation", invocation_load(json_text(run->spec, "run_directory")));
+    json_set_text(report, "directory", json_text(run->spec, "run_directory"));
     add_uncovered(report);
     return finish(report);
 }

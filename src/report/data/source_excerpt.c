@@ -38,26 +38,39 @@ static bool is_newer(const char *file, const char *other)
     return file && other && stat(file, &first) == 0 && stat(other, &second) == 0 && first.st_mtime > second.st_mtime;
 }
 
-json_object *excerpt_source(const char *file, int64_t line, const char *program)
+/* NULL unless the file has the line `needed`. */
+static json_object *excerpt_lines(const char *file, int64_t first, int64_t needed, int64_t last, const char *program)
 {
     g_autofree char *real = file && g_path_is_absolute(file) ? real_path(file) : NULL;
     g_autofree char *text = text_matches(real, SOURCE_NAME) ? read_text(real, MOST_SOURCE_BYTES) : NULL;
-    if (!text || line < 1)
+    if (!text)
         return NULL;
     g_autoptr(json_object) excerpt = json_object_new_object();
-    int64_t first = MAX(line - LINES_BEFORE, 1), number = 1;
+    int64_t number = 1;
     json_set_text(excerpt, "file", file);
-    json_set_integer(excerpt, "line", line);
+    json_set_integer(excerpt, "line", needed);
     json_set_integer(excerpt, "first", first);
     json_set_flag(excerpt, "changed", is_newer(real, program));
     const char *next = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    for (; *next && number - LINES_AFTER <= line; number++) {
+    for (; *next && number <= last; number++) {
         size_t length = strcspn(next, "\n");
         if (number >= first)
             add_line(json_list(excerpt, "lines"), next, length);
         next += length + (next[length] == '\n');
     }
-    return number > line ? g_steal_pointer(&excerpt) : NULL;
+    return number > needed ? g_steal_pointer(&excerpt) : NULL;
+}
+
+json_object *excerpt_source(const char *file, int64_t line, const char *program)
+{
+    return line < 1 || line > MOST_SOURCE_BYTES
+               ? NULL
+               : excerpt_lines(file, MAX(line - LINES_BEFORE, 1), line, line + LINES_AFTER, program);
+}
+
+json_object *excerpt_whole(const char *file, const char *program)
+{
+    return excerpt_lines(file, 1, 1, G_MAXINT64, program);
 }
 
 json_object *excerpt_place(const char *place, const char *program)

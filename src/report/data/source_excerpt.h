@@ -10,6 +10,8 @@
  * only those named like source are. `changed` says that it is newer than `program`, which may be NULL.
  */
 json_object *excerpt_source(const char *file, int64_t line, const char *program);
+/* The same with every line. */
+json_object *excerpt_whole(const char *file, const char *program);
 /* The same for "FILE:LINE", which may be NULL. */
 json_object *excerpt_place(const char *place, const char *program);
 

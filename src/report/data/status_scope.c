@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "common/base/files.h"
 #include "common/base/lists.h"
-#include "common/records/blocker.h"
 #include "db/tables/store_activity.h"
+#include "db/tables/store_campaigns.h"
 #include "db/tables/store_history.h"
+#include "db/tables/store_places.h"
 #include "db/tables/store_status.h"
+#include "findings/finding_folder.h"
 
 #define NO_CAMPAIGN (-1)
 
@@ -75,12 +78,36 @@ static void add_hosts(json_object *status, json_object *solvers)
     }
 }
 
+static void add_findings(const StatusScope *scope, json_object *campaign)
+{
+    const char *output = campaign_files(scope->stores[0], campaign, scope->output);
+    if (!output)
+        return;
+    g_autofree char *path = path_join(output, FINDINGS_FOLDER);
+    g_autoptr(FindingFolder) folder = finding_folder_open(path);
+    g_autoptr(GPtrArray) findings = finding_folder_list(folder);
+    json_object *open = json_list(campaign, "findings");
+    int64_t unconfirmed = 0;
+    each_of (const Finding, finding, findings) {
+        if (finding_is_open(finding)) {
+            g_autofree char *title = finding_title(finding);
+            json_object *entry = finding_to_json(finding);
+            json_set_text(entry, "title", title);
+            json_object_array_add(open, entry);
+        }
+        unconfirmed += finding->reason && finding->state != FINDING_FIXED;
+    }
+    json_set_integer(campaign, "unconfirmed_count", unconfirmed);
+}
+
 json_object *scope_status(const StatusScope *scope, unsigned rows, GError **error)
 {
     StatusQuery campaigns = {scope->arena ? NO_CAMPAIGN : scope->campaign, scope->project, rows};
     g_autoptr(json_object) status = store_status(scope->stores[0], &campaigns, error);
     if (!status)
         return NULL;
+    json_each (campaign, rows > 0 ? json_member(status, "campaigns") : NULL)
+        add_findings(scope, campaign);
     json_object *arenas = json_list(status, "arenas");
     for (int i = 0; !scope->campaign && i < SCOPE_MOST_STORES && scope->stores[i]; i++) {
         g_autoptr(json_object) found =
@@ -172,33 +199,20 @@ int64_t campaign_count_open(const json_object *campaign, const char *severity)
     return count;
 }
 
-/* Within a severity, blockers that were tried come first: their reasons are what a person can act on. */
-static int worst_first(const void *first, const void *second)
+bool campaign_add_places(Store *store, json_object *campaign, unsigned most, GError **error)
 {
-    const json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
-    int order = (int)severity_from_name(json_text(a, "severity")) - (int)severity_from_name(json_text(b, "severity"));
-    order = order ? order : state_is(a, "waiting") - state_is(b, "waiting");
-    double difference = json_number(b, "score") - json_number(a, "score");
-    return order             ? order
-           : difference != 0 ? (difference > 0 ? 1 : -1)
-                             : strcmp(json_text(a, "key"), json_text(b, "key"));
+    g_autoptr(json_object) places = store_campaign_places(store, json_integer(campaign, "id"), most, error);
+    if (places)
+        json_share(campaign, places, "blocking", "blocking_places", NULL);
+    return places != NULL;
 }
 
-GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign)
+const char *campaign_files(Store *store, const json_object *campaign, const char *output)
 {
-    g_autoptr(GPtrArray) all = status_rows_of(status, "blockers", campaign);
-    g_autoptr(GHashTable) by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GPtrArray *open = g_ptr_array_new();
-    g_ptr_array_sort(all, worst_first);
-    each_of (json_object, blocker, all) {
-        if (!blocker_is_open(blocker))
-            continue;
-        char *place = g_strjoin(" ", json_text(blocker, "location"), json_text(blocker, "source"), NULL);
-        json_object *worst = g_hash_table_lookup(by_place, place);
-        if (!worst)
-            g_ptr_array_add(open, blocker);
-        json_set_integer(worst ? worst : blocker, "blockers", json_integer(worst, "blockers") + 1);
-        g_hash_table_insert(by_place, place, worst ? worst : blocker);
-    }
-    return open;
+    bool is_here = output || g_strcmp0(json_text(campaign, "host"), g_get_host_name()) == 0;
+    const char *directory = output ? output : json_text(campaign, "output");
+    int64_t resident = 0;
+    return is_here && store_campaign_find(store, directory, &resident, NULL) && resident == json_integer(campaign, "id")
+               ? directory
+               : NULL;
 }

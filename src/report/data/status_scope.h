@@ -13,13 +13,15 @@ typedef struct {
     const char *project;
     const char *library; /* what the project's arenas are called, if not the same */
     const char *arena;   /* the uuid of a run */
+    const char *output;  /* of a campaign that was found by its directory */
 } StatusScope;
 
 bool scope_is_whole(const StatusScope *scope);
 /* Whether the databases know the scope's project. This costs far less than a status. */
 bool scope_has_project(const StatusScope *scope, bool *found, GError **error);
 
-/* store_status(), with `arenas` and `hosts`. `rows` is that of a StatusQuery. */
+/* store_status(), with `arenas` and `hosts`. `rows` is that of a StatusQuery; unless it is 0, campaigns get `findings`.
+ */
 json_object *scope_status(const StatusScope *scope, unsigned rows, GError **error);
 
 /* Of the status's "campaigns" or "arenas", one that runs, or else the one that ran last; NULL if it has none. */
@@ -39,6 +41,8 @@ bool state_is(const json_object *row, const char *state);
 bool blocker_is_open(const json_object *blocker);
 /* `severity` is NULL for all. */
 int64_t campaign_count_open(const json_object *campaign, const char *severity);
-/* The campaign's open blockers among those listed, the worst first. It borrows them. One line of source may be a
- * blocker for each caller and pass: the worst stands for the rest, and gets their number as `blockers`. */
-GPtrArray *campaign_open_blockers(const json_object *status, const json_object *campaign);
+/* Adds `blocking` and `blocking_places` to one of a status's campaigns; see store_campaign_places(). */
+bool campaign_add_places(Store *store, json_object *campaign, unsigned most, GError **error);
+/* The campaign's output directory: `output`, or if that is NULL, the one where it ran. NULL if that is on another host,
+ * or has been moved away, and perhaps another campaign begun there. */
+const char *campaign_files(Store *store, const json_object *campaign, const char *output);

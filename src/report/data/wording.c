@@ -79,17 +79,17 @@ char *describe_activity(json_object *project)
         const char *key, *words;
     } stages[] = {
         {"prepare", "building"},
-        {"gate", "vetting"},
+        {"gate", "validating"},
         {"fuzz", "fuzzing"},
         {"break", "solving for"},
         {"explore", "fuzzing behind guards"},
-        {"quick", "trying branches"},
+        {"quick", "in the quick pass"},
         {"survey", "looking for blockers"},
         {"solve", "solving"},
-        {"repair", "repairing finds"},
+        {"repair", "repairing inputs"},
         {"marker", "looking for the marker"},
         {"triage", "grouping crashes"},
-        {"census", "counting functions"},
+        {"census", "measuring coverage"},
     };
     GString *text = g_string_new(NULL);
     json_object *activity = json_member(project, "activity");
@@ -125,4 +125,41 @@ char *describe_open_blockers(const json_object *campaign)
             g_string_append_printf(separate(text), "%s %s", short_count(count).text, severity_name(severity));
     }
     return g_string_free(text, false);
+}
+
+char *describe_hidden(const json_object *blocker)
+{
+    int64_t lines = json_integer(blocker, "hidden_lines");
+    if (json_text(blocker, "hides"))
+        return text_capture(json_text(blocker, "hides"), "\\A([^,;]+)");
+    return lines > 0 ? g_strdup_printf("about %s line%s", short_count(lines).text, plural(lines)) : NULL;
+}
+
+char *describe_finding_place(const json_object *finding)
+{
+    const char *function = json_text(finding, "function"), *file = json_text(finding, "file");
+    g_autofree char *name = file ? g_path_get_basename(file) : NULL;
+    return file ? g_strdup_printf("%s at %s:%s", function ? function : "code", name, json_text(finding, "line"))
+                : g_strdup(function ? function : "an unknown place");
+}
+
+char *describe_time_taken(const json_object *campaign)
+{
+    double taken = json_number(campaign, "taken_seconds"), fuzzed = json_number(campaign, "fuzzer_seconds");
+    double spent = json_number(campaign, "aafl_seconds");
+    if (fuzzed + taken > 0)
+        return g_strdup_printf("%s (%.0f%%) of the fuzzer's time", short_duration(taken).text,
+                               100 * taken / (fuzzed + taken));
+    return spent > 0 ? g_strdup_printf("%s of a core", short_duration(spent).text) : NULL;
+}
+
+const char *guard_state_word(const json_object *guard)
+{
+    return state_is(guard, "open") ? "bypassed" : state_is(guard, "closed") ? "enforced" : json_text(guard, "state");
+}
+
+void shell_append_word(GString *command, const char *word)
+{
+    g_autofree char *quoted = text_matches(word, "\\A[\\w/.,:=+@-]+\\z") ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
 }

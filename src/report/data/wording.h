@@ -26,3 +26,14 @@ char *describe_activity(json_object *project);
 char *describe_coverage(const json_object *project);
 /* "3 critical, 1 low"; empty if none is open. */
 char *describe_open_blockers(const json_object *campaign);
+/* What a blocker hides: "214 lines"; NULL if nothing. */
+char *describe_hidden(const json_object *blocker);
+/* "parse at a.c:12", or as much of that as is known. */
+char *describe_finding_place(const json_object *finding);
+/* What aafl's work cost a campaign: "15s (12%) of the fuzzer's time"; NULL if that was not recorded. */
+char *describe_time_taken(const json_object *campaign);
+/* "bypassed" or "enforced", for the states that the JSON calls "open" and "closed". */
+const char *guard_state_word(const json_object *guard);
+
+/* Appends a space and the word, quoted if need be. */
+void shell_append_word(GString *command, const char *word);

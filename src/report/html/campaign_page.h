@@ -5,4 +5,4 @@
 
 void campaign_page_tiles(GString *page, json_object *report);
 /* The sections that follow the advice. */
-void campaign_page_sections(GString *page, json_object *report);
+void campaign_page_sections(GString *page, json_object *report, const char *lcov);

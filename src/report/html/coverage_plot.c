@@ -108,7 +108,9 @@ static void draw_markers(Plot *plot, bool summed)
     for (unsigned i = 0; i < chart->markers->len; i++) {
         const ChartMarker *marker = &g_array_index(chart->markers, ChartMarker, i);
         sum += marker->gained;
-        double x = x_of(plot, marker->seconds), y = y_of(plot, summed ? sum : chart_value_at(chart, marker->seconds));
+        /* The gains of several builds can add up to more than any one build has. */
+        double total = MAX(chart_value_at(chart, marker->seconds), 0);
+        double x = x_of(plot, marker->seconds), y = y_of(plot, summed ? MIN(sum, total) : total);
         g_string_append_printf(steps, "H%.1fV%.1f", x, y);
         markup(dots, "<circle class=\"landing\" cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\">", x, y);
         markup(dots, "<title>%s: +%.0f %s, %s</title></circle>\n", short_duration(marker->seconds).text, marker->gained,
@@ -116,7 +118,7 @@ static void draw_markers(Plot *plot, bool summed)
     }
     if (summed) {
         markup(plot->svg, "<path class=\"own\" d=\"M%d %d%sH%d\"/>\n", LEFT, BOTTOM, steps->str, RIGHT);
-        add_legend(plot, "own", "gained by aafl's inputs");
+        add_legend(plot, "own", "of those, found first by aafl");
     }
     g_string_append(plot->svg, dots->str);
     add_legend(plot, "dot", chart->marker);
@@ -138,7 +140,7 @@ char *plot_svg(json_object *report)
            "aria-label=\"Coverage over time\"><!-- " MARKUP_GENERATOR " -->\n<desc>The %s of %s over time</desc>\n",
            WIDTH, HEIGHT, chart->unit, shown(report, "name"));
     markup(plot.svg, "<style>%s</style>\n<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n", style);
-    draw_axes(&plot, MAX(MAX(chart->most, level), json_number(report, "edges_gained")));
+    draw_axes(&plot, MAX(chart->most, level));
     if (chart->points->len)
         draw_coverage(&plot, is_summed  ? "branches, summed over configurations"
                              : is_arena ? "branches of generated harnesses"

@@ -22,8 +22,10 @@ static void add_header(GString *page, json_object *report)
         markup(page, "Campaign on <code>%s</code>", command);
     markup(page, " · %s on %s</p>\n", short_duration(json_number(report, "seconds")).text, shown(report, "host"));
     markup(page, "<nav><a href=\"#advice\">Next steps</a><a href=\"#gains\">Gains</a>"
-                 "<a href=\"#blocking\">Still blocking</a><a href=\"#functions\">Uncovered functions</a>"
-                 "<a href=\"#crashes\">Crashes</a></nav>\n</header>\n");
+                 "<a href=\"#blocking\">Still blocking</a>");
+    if (!project_is_arena(report))
+        markup(page, "<a href=\"#source\">Source</a>");
+    markup(page, "<a href=\"#functions\">Uncovered functions</a><a href=\"#crashes\">Crashes</a></nav>\n</header>\n");
 }
 
 static void add_spend(GString *page, json_object *llm_usage)
@@ -39,14 +41,12 @@ static void add_advice(GString *page, json_object *advice)
     markup(page, "<ol class=\"advice\">\n");
     json_each (step, advice) {
         markup(page, "<li><h3>%s</h3><p>%s</p>", shown(step, "title"), shown(step, "detail"));
-        if (json_text(step, "command"))
-            markup(page, "<pre class=\"command\">%s</pre>", shown(step, "command"));
-        markup(page, "</li>\n");
+        markup(page, "<pre class=\"command\">%s</pre></li>\n", shown(step, "command"));
     }
     markup(page, "</ol>\n");
 }
 
-char *page_html(json_object *report, const char *plot)
+char *page_html(json_object *report, const char *plot, const char *lcov)
 {
     bool is_arena = project_is_arena(report);
     GString *page = g_string_new(NULL);
@@ -62,7 +62,10 @@ char *page_html(json_object *report, const char *plot)
     add_spend(page, json_member(report, "model"));
     g_string_append_printf(page, "</section>\n<section id=\"coverage\">\n<div class=\"table\">%s</div>\n", plot);
     add_advice(page, json_member(report, "advice"));
-    (is_arena ? arena_page_sections : campaign_page_sections)(page, report);
+    if (is_arena)
+        arena_page_sections(page, report);
+    else
+        campaign_page_sections(page, report, lcov);
     markup(page, "</section>\n</main>\n<footer>Written by %s at %s, about <code>%s</code>.</footer>\n</html>\n",
            shown(report, "generator"), shown(report, "written_at"), shown(report, is_arena ? "directory" : "output"));
     return g_string_free(page, false);

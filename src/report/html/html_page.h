@@ -3,5 +3,5 @@
 
 #include "common/base/json_helpers.h"
 
-/* `report` has been through json_printable(). */
-char *page_html(json_object *report, const char *plot);
+/* `report` has been through json_printable(). `lcov` may be NULL. */
+char *page_html(json_object *report, const char *plot, const char *lcov);

@@ -42,6 +42,18 @@ void markup_section(GString *page, const char *id, const char *title, const char
         markup(page, "<p class=\"note\">%s</p>\n", note);
 }
 
+void markup_share(GString *page, int64_t part, int64_t whole)
+{
+    markup(page, "<span class=\"share\"><i><i style=\"width:%.0f%%\"></i></i>%s of %s</span>",
+           100.0 * (double)part / (double)MAX(whole, 1), short_count(part).text, short_count(whole).text);
+}
+
+static void add_source_link(GString *page, const json_object *row)
+{
+    if (json_text(row, "anchor"))
+        markup(page, "<p><a href=\"#%s\">Show it in the source</a></p>\n", json_text(row, "anchor"));
+}
+
 static bool is_number(const Column *column)
 {
     return column->kind == COLUMN_COUNT || column->kind == COLUMN_TIME || column->kind == COLUMN_COST;
@@ -73,9 +85,8 @@ static void add_cell(GString *page, const json_object *row, const Column *column
         markup(page, "<span class=\"badge\" data-is=\"%s\">%s</span>", text, text);
         break;
     case COLUMN_SHARE:
-        markup(page, "<span class=\"share\"><i><i style=\"width:%.0f%%\"></i></i>%s of %s</span>",
-               100 * number / MAX(json_number(row, "branches"), 1), COUNT_OF(row, column->key),
-               COUNT_OF(row, "branches"));
+        markup_share(page, json_integer(row, column->key),
+                     json_integer(row, json_member(row, "lines") ? "lines" : "branches"));
         break;
     }
     markup(page, "</td>");
@@ -163,6 +174,7 @@ void markup_evidence(GString *page, json_object *row, const char *input_caption)
 {
     if (json_member(row, "excerpt"))
         add_source(page, json_member(row, "excerpt"));
+    add_source_link(page, row);
     if (json_member(row, "dump"))
         add_input(page, json_member(row, "dump"), input_caption);
 }

@@ -16,7 +16,10 @@ void markup_term(GString *page, const char *term, const char *text, bool is_code
 /* Ends the section before it. `note` may be NULL. */
 void markup_section(GString *page, const char *id, const char *title, const char *note);
 
-/* A share is one of the row's `branches`. */
+/* A bar, and "3 of 4". */
+void markup_share(GString *page, int64_t part, int64_t whole);
+
+/* A share is one of the row's `lines`, or else of its `branches`. */
 enum column_kind { COLUMN_TEXT, COLUMN_CODE, COLUMN_COUNT, COLUMN_TIME, COLUMN_COST, COLUMN_BADGE, COLUMN_SHARE };
 
 typedef struct {
@@ -29,5 +32,5 @@ typedef struct {
  */
 void markup_table(GString *page, json_object *rows, const Column *columns);
 
-/* The `excerpt` and `dump` of a blocker or finding, as far as it has them. */
+/* The `excerpt`, `anchor` and `dump` of a blocker or finding, as far as it has them. */
 void markup_evidence(GString *page, json_object *row, const char *input_caption);

@@ -9,11 +9,12 @@
 #include "common/records/blind_spot.h"
 #include "common/records/guard.h"
 #include "db/tables/store_status.h"
+#include "report/data/invocation.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
 #include "report/text/overview_text.h"
 
-#define LISTED_BLOCKERS 20
+#define LISTED_FINDINGS 20
 #define LISTED_SOLUTIONS 10
 #define SUMMARY_BLOCKERS 5
 
@@ -62,9 +63,10 @@ static void add_figures(GString *text, const json_object *campaign)
              json_integer(campaign, "stalls_processed") - solved - failed, json_integer(campaign, "active_stalls"),
              json_integer(campaign, "queue_size"));
     int64_t gained = json_integer(campaign, "edges_gained");
-    add_line(text, "  solutions  %" PRId64 " injected, %" PRId64 " imported, %" PRId64 " edge%s gained",
+    g_autofree char *time = describe_time_taken(campaign);
+    add_line(text, "  solutions  %" PRId64 " injected, %" PRId64 " imported, %" PRId64 " edge%s gained%s%s",
              json_integer(campaign, "payloads_injected"), json_integer(campaign, "payloads_imported"), gained,
-             plural(gained));
+             plural(gained), time ? ", for " : "", time ? time : "");
     int64_t repaired = json_integer(campaign, "inputs_repaired"),
             unconfirmed = json_integer(campaign, "crashes_unconfirmed");
     if (repaired > 0 || unconfirmed > 0)
@@ -90,7 +92,7 @@ static void add_guards(GString *text, const json_object *status, const json_obje
         int64_t repaired = json_integer(guard, "inputs_repaired"), edges = json_integer(guard, "edges_gained");
         bool open = g_str_equal(json_text(guard, "state"), "open");
         add_line(text, "  %-8s  %s: %s; %" PRId64 " input%s repaired, %" PRId64 " edge%s gained%s%s",
-                 json_text(guard, "state"), json_text(guard, "location"), bytes, repaired, plural(repaired), edges,
+                 guard_state_word(guard), json_text(guard, "location"), bytes, repaired, plural(repaired), edges,
                  plural(edges), open ? "" : "; ", open ? "" : json_text(guard, "reason"));
     }
 }
@@ -103,28 +105,35 @@ static void add_blind_spots(GString *text, const json_object *campaign, const ch
         add_line(text, "%s", *line);
 }
 
-/* One line of source can be many blockers, which mostly fare alike. */
-static void add_blockers(GString *text, const GPtrArray *blockers, unsigned limit, int64_t total)
+static void add_places(GString *text, json_object *campaign, const char *heading)
 {
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(json_object) counts = json_object_new_object();
-    each_of (const json_object, blocker, blockers) {
-        g_autofree char *line =
-            g_strdup_printf("  %-8s  %-8s  %s: %s", json_text(blocker, "state"), json_text(blocker, "severity"),
-                            json_text(blocker, "location"), json_text(blocker, "reason"));
-        int64_t count = json_integer(counts, line);
-        json_set_integer(counts, line, count + 1);
-        if (count == 0 && lines->len < limit)
-            g_ptr_array_add(lines, g_steal_pointer(&line));
+    json_object *places = json_member(campaign, "blocking");
+    g_string_append(text, json_count(places) ? heading : "");
+    json_each (place, places) {
+        g_autofree char *hidden = describe_hidden(place);
+        g_autofree char *head = g_strjoin(", hides ", json_text(place, "location"), hidden, NULL);
+        g_autofree char *count = g_strdup_printf(" (%s blockers)", COUNT_OF(place, "blockers"));
+        add_line(text, "  %-8s  %-8s  %s: %s%s", json_text(place, "state"), json_text(place, "severity"), head,
+                 json_text(place, "reason"), json_integer(place, "blockers") > 1 ? count : "");
     }
-    each_of (const char, line, lines) {
-        int64_t count = json_integer(counts, line);
-        g_autofree char *times = count > 1 ? g_strdup_printf(" (%" PRId64 " blockers)", count) : g_strdup("");
-        add_line(text, "%s%s", line, times);
-        total -= count;
-    }
-    if (total > 0)
-        add_line(text, "  ... and %" PRId64 " more", total);
+    int64_t more = json_integer(campaign, "blocking_places") - (int64_t)json_count(places);
+    if (more > 0)
+        add_line(text, "  ... and %" PRId64 " more place%s", more, plural(more));
+}
+
+static void add_findings(GString *text, json_object *campaign)
+{
+    json_object *findings = json_member(campaign, "findings");
+    int64_t unconfirmed = json_integer(campaign, "unconfirmed_count");
+    int64_t unlisted = MAX((int64_t)json_count(findings) - LISTED_FINDINGS, 0);
+    g_string_append(text, json_count(findings) || unconfirmed ? "\nFindings\n" : "");
+    json_each (finding, findings)
+        if (finding_index < LISTED_FINDINGS)
+            add_line(text, "  %s  %s (%s input%s)", json_text(finding, "id"), json_text(finding, "title"),
+                     COUNT_OF(finding, "count"), plural(json_integer(finding, "count")));
+    if (unlisted || unconfirmed)
+        add_line(text, "  aafl findings also lists %" PRId64 " more that %s confirmed, and %" PRId64 " that %s not",
+                 unlisted, unlisted == 1 ? "is" : "are", unconfirmed, unconfirmed == 1 ? "is" : "are");
 }
 
 static void add_solutions(GString *text, const GPtrArray *solutions)
@@ -165,11 +174,8 @@ static void add_campaign(GString *text, const json_object *status, json_object *
     add_guards(text, status, campaign, "\nGuards\n");
     add_blind_spots(text, campaign, "\n");
 
-    g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);
-    if (blockers->len) {
-        g_string_append(text, "\nBlockers\n");
-        add_blockers(text, blockers, LISTED_BLOCKERS, json_integer(campaign, "stalls_detected"));
-    }
+    add_findings(text, campaign);
+    add_places(text, campaign, "\nStill blocking\n");
     g_autoptr(GPtrArray) solutions = status_rows_of(status, "solutions", campaign);
     if (solutions->len) {
         g_string_append(text, "\nLatest solutions\n");
@@ -258,11 +264,10 @@ char *report_json_line(json_object *status)
 
 char *report_summary(Store *store, int64_t id, GError **error)
 {
-    g_autoptr(json_object) status =
-        store_status(store, &(StatusQuery){.campaign = id, .rows = SUMMARY_BLOCKERS}, error);
+    g_autoptr(json_object) status = store_status(store, &(StatusQuery){.campaign = id, .rows = 1}, error);
     if (!status)
         return NULL;
-    const json_object *campaign = json_object_array_get_idx(json_object_object_get(status, "campaigns"), 0);
+    json_object *campaign = json_object_array_get_idx(json_object_object_get(status, "campaigns"), 0);
     if (!campaign) {
         fail(error, "the campaign is not in the database");
         return NULL;
@@ -274,18 +279,10 @@ char *report_summary(Store *store, int64_t id, GError **error)
     add_guards(text, status, campaign, "Guards\n");
     add_blind_spots(text, campaign, "");
 
-    /* Failures first: their reasons are what a person can act on. */
-    g_autoptr(GPtrArray) blockers = status_rows_of(status, "blockers", campaign);
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
-    for (const char *const *state = (const char *const[]){"failed", "active", "waiting", NULL}; *state; state++)
-        for (unsigned i = 0; i < blockers->len; i++)
-            if (g_str_equal(json_text(blockers->pdata[i], "state"), *state))
-                g_ptr_array_add(open, blockers->pdata[i]);
-    if (open->len) {
-        g_string_append(text, "Still blocking\n");
-        add_blockers(text, open, SUMMARY_BLOCKERS,
-                     json_integer(campaign, "stalls_failed") + json_integer(campaign, "active_stalls") +
-                         json_integer(campaign, "queue_size"));
-    }
+    if (!campaign_add_places(store, campaign, SUMMARY_BLOCKERS, error))
+        return g_string_free(text, true);
+    add_places(text, campaign, "Still blocking\n");
+    g_autofree char *command = command_on_output(campaign, "explain", NULL);
+    add_line(text, "For all that blocks the queue, see %s", command);
     return g_string_free(text, false);
 }

@@ -4,7 +4,8 @@
 #include "common/base/json_helpers.h"
 #include "db/store.h"
 
-/* Each campaign with its blockers and solutions, and each arena with its harnesses. */
+/* Each campaign with its findings, the places of campaign_add_places() and its solutions, and each arena with its
+ * harnesses. */
 char *report_status_text(json_object *status);
 /* A line for each project and host. */
 char *report_overview_text(json_object *status);

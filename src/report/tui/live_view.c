@@ -48,7 +48,8 @@ static bool load(LiveView *view, GError **error)
         status = scope_status(scope, ROWS, error);
     }
     json_object *campaign = is_one ? status_foremost(status, "campaigns") : NULL;
-    if (!status || (campaign && !report_add_gains(scope->stores[0], campaign, error)))
+    if (!status || (campaign && (!report_add_gains(scope->stores[0], campaign, error) ||
+                                 !campaign_add_places(scope->stores[0], campaign, ROWS, error))))
         return false;
     json_object_put(screen_state->status);
     screen_state->status = json_printable(status);

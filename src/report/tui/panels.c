@@ -15,9 +15,9 @@ enum style style_of(const char *word)
         const char *word;
         enum style style;
     } styles[] = {
-        {"critical", STYLE_BAD}, {"lost", STYLE_BAD},        {"rejected", STYLE_BAD},   {"high", STYLE_GAIN},
-        {"medium", STYLE_PLAIN}, {"stalled", STYLE_WARNING}, {"closed", STYLE_WARNING}, {"running", STYLE_GOOD},
-        {"open", STYLE_GOOD},    {"admitted", STYLE_GOOD},
+        {"critical", STYLE_BAD},  {"lost", STYLE_BAD},        {"rejected", STYLE_BAD},     {"high", STYLE_GAIN},
+        {"medium", STYLE_PLAIN},  {"stalled", STYLE_WARNING}, {"enforced", STYLE_WARNING}, {"running", STYLE_GOOD},
+        {"bypassed", STYLE_GOOD}, {"admitted", STYLE_GOOD},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(styles); i++)
         if (g_strcmp0(word, styles[i].word) == 0)
@@ -71,7 +71,7 @@ static void add_lines(GPtrArray *panels, const char *title, GPtrArray *lines)
     g_ptr_array_unref(lines);
 }
 
-static void add_blockers(GPtrArray *panels, json_object *status, json_object *campaign)
+static void add_blockers(GPtrArray *panels, json_object *campaign)
 {
     g_autofree char *counts = describe_open_blockers(campaign);
     Panel *panel = add_panel(
@@ -79,14 +79,14 @@ static void add_blockers(GPtrArray *panels, json_object *status, json_object *ca
         json_integer(campaign, "stalls_detected")
             ? g_strdup_printf("%s; %s solved", *counts ? counts : "none open", COUNT_OF(campaign, "stalls_solved"))
             : g_strdup("none found so far"));
-    g_autoptr(GPtrArray) open = campaign_open_blockers(status, campaign);
-    panel->total = campaign_count_open(campaign, NULL);
-    each_of (json_object, blocker, open) {
+    panel->total = json_integer(campaign, "blocking_places");
+    json_each (blocker, json_member(campaign, "blocking")) {
         const char *severity = json_text(blocker, "severity");
         int64_t count = json_integer(blocker, "blockers");
-        g_autofree char *head =
+        g_autofree char *hidden = describe_hidden(blocker);
+        g_autofree char *place =
             g_strjoin(" ×", json_text(blocker, "location"), count > 1 ? short_count(count).text : NULL, NULL);
-        panel->total -= count - 1;
+        g_autofree char *head = g_strjoin(", hides ", place, hidden, NULL);
         add_item(panel, severity, style_of(severity), head, "%s: %s",
                  state_is(blocker, "active") ? "solving" : json_text(blocker, "state"), json_text(blocker, "reason"));
     }
@@ -97,7 +97,7 @@ static void add_guards(GPtrArray *panels, json_object *status, json_object *camp
     g_autoptr(GPtrArray) guards = status_rows_of(status, "guards", campaign);
     Panel *panel = guards->len ? add_panel(panels, "Guards", 1, NULL) : NULL;
     each_of (json_object, guard, guards) {
-        const char *state = json_text(guard, "state"), *place = json_text(guard, "location");
+        const char *state = guard_state_word(guard), *place = json_text(guard, "location");
         if (state_is(guard, "open"))
             add_item(panel, state, style_of(state), place, "%s repaired, +%s edge%s",
                      COUNT_OF(guard, "inputs_repaired"), COUNT_OF(guard, "edges_gained"),
@@ -112,9 +112,11 @@ static void add_markers(GPtrArray *panels, json_object *campaign)
     json_object *markers = json_member(campaign, "landings");
     if (!json_integer(campaign, "payloads_injected"))
         return;
-    Panel *panel = add_panel(panels, "Solutions", 1,
-                             g_strdup_printf("%s injected, %s kept", COUNT_OF(campaign, "payloads_injected"),
-                                             COUNT_OF(campaign, "payloads_imported")));
+    g_autofree char *time = describe_time_taken(campaign);
+    Panel *panel =
+        add_panel(panels, "Solutions", 1,
+                  g_strdup_printf("%s of %s kept%s%s", COUNT_OF(campaign, "payloads_imported"),
+                                  COUNT_OF(campaign, "payloads_injected"), time ? ", for " : "", time ? time : ""));
     for (size_t i = json_count(markers); i-- > 0;) {
         const json_object *marker = json_object_array_get_idx(markers, i);
         g_autofree char *gain = g_strconcat("▲ +", COUNT_OF(marker, "gained"), NULL);
@@ -127,9 +129,8 @@ static void add_findings(GPtrArray *panels, json_object *findings)
 {
     Panel *panel = json_count(findings) ? add_panel(panels, "Findings", 2, NULL) : NULL;
     json_each (finding, findings) {
-        g_autofree char *place = g_strdup_printf("%s at %s:%s", json_text(finding, "function"),
-                                                 json_text(finding, "file"), json_text(finding, "line"));
-        add_item(panel, "crash", STYLE_BAD, place, "%s", json_text(finding, "kind"));
+        g_autofree char *place = describe_finding_place(finding);
+        add_item(panel, "finding", STYLE_BAD, place, "%s", json_text(finding, "kind"));
     }
 }
 
@@ -168,7 +169,8 @@ GPtrArray *panels_of(json_object *status, json_object *campaign, json_object *ar
     if (status_count_projects(status) > (size_t)(campaign != NULL) + (arena != NULL))
         add_lines(panels, "Projects", overview_projects(status));
     if (campaign) {
-        add_blockers(panels, status, campaign);
+        add_findings(panels, json_member(campaign, "findings"));
+        add_blockers(panels, campaign);
         add_guards(panels, status, campaign);
         add_markers(panels, campaign);
     }

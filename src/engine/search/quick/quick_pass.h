@@ -9,7 +9,7 @@
 #include "engine/search/loop/concolic_engine.h"
 
 /* The method of a candidate that reached new code without taking the branch that it was made for. */
-#define QUICK_PASS_BY_PRODUCT "near miss"
+#define QUICK_PASS_BY_PRODUCT METHOD_NEAR_MISS
 
 /* A candidate that reached new code. */
 typedef struct {

@@ -38,20 +38,20 @@ char *wanted_text(const Trace *trace, unsigned index, Place destination, uint32_
     return g_strdup(noted);
 }
 
-/* Fills in the bytes of the input that make the value equal to `bits`. Returns how many; 0 unless it is such bytes
- * alone. */
-static unsigned place_bytes(const Graph *graph, Value value, uint64_t bits, uint32_t first, uint8_t *token)
+/* Fills in the bytes of the input that make the value equal to `bits`. Returns a bit for each, since the parts of
+ * an inlined memcmp() may overlap. */
+static uint64_t place_bytes(const Graph *graph, Value value, uint64_t bits, uint32_t first, uint8_t *token)
 {
     switch (value_op(graph, value)) {
     case OP_INPUT:
         token[graph_node(graph, value.node)->first - first] = (uint8_t)bits;
-        return bits <= UINT8_MAX;
+        return (uint64_t)(bits <= UINT8_MAX) << (graph_node(graph, value.node)->first - first);
     case OP_ZEXT:
     case OP_PINNED:
         return place_bytes(graph, value_arg(graph, value, 0), bits, first, token);
     case OP_CONCAT: {
         Value low = value_arg(graph, value, 1);
-        return place_bytes(graph, value_arg(graph, value, 0), bits >> low.width, first, token) +
+        return place_bytes(graph, value_arg(graph, value, 0), bits >> low.width, first, token) |
                place_bytes(graph, low, bits & width_mask(low.width), first, token);
     }
     default:
@@ -69,14 +69,14 @@ static GBytes *wanted_constant(const Trace *trace, unsigned index, Place destina
         return NULL;
     g_autoptr(GArray) literals = literals_of(graph, goal);
     uint8_t token[TRACE_MAX_TEXT_BYTES] = {0};
-    unsigned placed = 0;
+    uint64_t placed = 0;
     for (unsigned i = 0; i < literals->len; i++) {
         const Literal *literal = &g_array_index(literals, Literal, i);
-        placed += literal->right.node
+        placed |= literal->right.node
                       ? 0
                       : place_bytes(graph, literal->left, literal->right.bits, offsets_at(read, 0), token);
     }
-    return placed == read->len ? g_bytes_new(token, placed) : NULL;
+    return placed == width_mask(read->len) ? g_bytes_new(token, read->len) : NULL;
 }
 
 GBytes *wanted_token(const Trace *trace, unsigned index, Place destination)

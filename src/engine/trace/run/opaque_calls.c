@@ -1,5 +1,6 @@
 #include "engine/trace/run/opaque_calls.h"
 
+#include "engine/elf/function_names.h"
 #include "engine/elf/source_lines.h"
 #include "engine/trace/event_recording.h"
 #include "engine/trace/function_hooks.h"
@@ -66,7 +67,8 @@ static char *name_call(const Machine *machine, uint64_t function)
     Place place = maps_place(machine->trace->maps, function);
     const Module *module = modules_at(machine->tracer->launcher->modules, place);
     const Symbol *symbol = module ? module_function(module, place_address(place)) : NULL;
-    g_autofree char *name = symbol ? source_demangle(symbol->name) : g_path_get_basename(module ? module->path : "");
+    g_autofree char *name =
+        symbol ? function_short_name(symbol->name) : g_path_get_basename(module ? module->path : "");
     return g_strconcat(symbol ? "the call of " : "a call into ", name, NULL);
 }
 
