@@ -115,13 +115,16 @@ libengine_a_SOURCES += \
 libengine_a_SOURCES += \
 	src/engine/search/agenda.c src/engine/search/agenda.h \
 	src/engine/search/blocker_attempt.c src/engine/search/blocker_attempt.h \
-	src/engine/search/exploration.c src/engine/search/exploration.h
+	src/engine/search/exploration.c src/engine/search/exploration.h \
+	src/engine/search/word_agenda.c src/engine/search/word_agenda.h
 
 libengine_a_SOURCES += \
 	src/engine/search/loop/branch_negation.c src/engine/search/loop/branch_negation.h \
 	src/engine/search/loop/candidate_loop.c src/engine/search/loop/candidate_loop.h \
 	src/engine/search/loop/concolic_engine.c src/engine/search/loop/concolic_engine.h \
-	src/engine/search/loop/input_resizing.c src/engine/search/loop/input_resizing.h
+	src/engine/search/loop/input_layout.c src/engine/search/loop/input_layout.h \
+	src/engine/search/loop/input_resizing.c src/engine/search/loop/input_resizing.h \
+	src/engine/search/loop/length_fields.c src/engine/search/loop/length_fields.h
 
 libengine_a_SOURCES += \
 	src/engine/search/quick/branch_sweep.c src/engine/search/quick/branch_sweep.h \
@@ -135,13 +138,15 @@ libengine_a_SOURCES += \
 	src/engine/search/tactics/detour.c \
 	src/engine/search/tactics/field_growth.c \
 	src/engine/search/tactics/focused_mutation.c \
+	src/engine/search/tactics/frame_resizing.c \
 	src/engine/search/tactics/loop_matches.c \
 	src/engine/search/tactics/splice.c \
 	src/engine/search/tactics/tactic_table.c src/engine/search/tactics/tactic_table.h \
 	src/engine/search/tactics/tactics.h \
 	src/engine/search/tactics/variants.c \
 	src/engine/search/tactics/wanted_words.c src/engine/search/tactics/wanted_words.h \
-	src/engine/search/tactics/whole_word.c
+	src/engine/search/tactics/whole_word.c \
+	src/engine/search/tactics/word_trials.c src/engine/search/tactics/word_trials.h
 
 libengine_a_SOURCES += \
 	src/engine/solver/budget.c src/engine/solver/budget.h \
@@ -175,6 +180,8 @@ libengine_a_SOURCES += \
 libengine_a_SOURCES += \
 	src/engine/trace/call_convention.c src/engine/trace/call_convention.h \
 	src/engine/trace/code_cache.c src/engine/trace/code_cache.h \
+	src/engine/trace/compared_words.c src/engine/trace/compared_words.h \
+	src/engine/trace/comparison_recognition.c src/engine/trace/comparison_recognition.h \
 	src/engine/trace/control_flow.c src/engine/trace/control_flow.h \
 	src/engine/trace/divergence.c src/engine/trace/divergence.h \
 	src/engine/trace/division_summaries.c \
@@ -188,12 +195,17 @@ libengine_a_SOURCES += \
 	src/engine/trace/machine.h \
 	src/engine/trace/number_summaries.c \
 	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
+	src/engine/trace/pattern_summaries.c \
 	src/engine/trace/string_summaries.c \
 	src/engine/trace/symbolic_loads.c src/engine/trace/symbolic_loads.h \
 	src/engine/trace/trace.c src/engine/trace/trace.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/channels.c src/engine/trace/memory/channels.h \
+	src/engine/trace/words/keyword_tables.c src/engine/trace/words/keyword_tables.h \
+	src/engine/trace/words/pattern_samples.c src/engine/trace/words/pattern_samples.h
+
+libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
 	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h
 

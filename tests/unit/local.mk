@@ -34,6 +34,9 @@ tests_unit_test_methods_LDADD = $(ENGINE_LDADD)
 tests_unit_test_smt_SOURCES = tests/unit/test_smt.c tests/unit/question.h $(formula)
 tests_unit_test_smt_LDADD = $(ENGINE_LDADD)
 tests_unit_test_survey_LDADD = $(ENGINE_LDADD)
+check_PROGRAMS += tests/unit/test_pattern_samples
+tests_unit_test_pattern_samples_LDADD = $(ENGINE_LDADD)
+
 check_PROGRAMS += tests/unit/test_quick_pass
 tests_unit_test_quick_pass_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += tests/unit/test_function_names

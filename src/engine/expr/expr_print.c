@@ -300,6 +300,9 @@ static void print_literal(GString *text, const Graph *graph, const Literal *lite
     g_autoptr(GArray) set = table_inverse(graph, literal, &subject);
     if (set) {
         print_set(text, graph, subject, set);
+    } else if (op == OP_OPAQUE && literal->left.width == 1 && !value_arg(graph, literal->left, 0).node) {
+        /* The tracer says so of a field that is too short or too long for its keyword. */
+        g_string_append(text, "the field has another size");
     } else if (print_as_range(text, graph, literal)) {
         return;
     } else if (literal_is_equation(literal) || literal->right.node || !opposite[op]) {

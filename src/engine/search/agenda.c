@@ -1,8 +1,17 @@
 #include "engine/search/agenda.h"
 
 #include "common/base/lists.h"
+#include "engine/expr/checksum_shape.h"
+#include "engine/expr/offsets.h"
+#include "engine/solver/path_index.h"
 
-enum { MAX_ITEMS_OF_A_BLOCKER = 8, MAX_ITEMS_OF_A_SHAPE = 3 };
+enum {
+    MAX_ITEMS_OF_A_BLOCKER = 8,
+    MAX_ITEMS_OF_A_SHAPE = 3,
+    SMALL_FIELD_BYTES = 2,
+    LEAST_SUMMED_BYTES = 32,
+    DAMAGE_BONUS = 100
+};
 
 static void item_free(gpointer data)
 {
@@ -44,6 +53,19 @@ static bool is_wanted(const GPtrArray *siblings, uint32_t shape, bool last_check
     return siblings->len < MAX_ITEMS_OF_A_BLOCKER && alike < MAX_ITEMS_OF_A_SHAPE;
 }
 
+/* After a bad checksum a program may skip to the next record, and then the checksum is no last check. */
+static bool fails_first_checksum(const BlockerHit *hit)
+{
+    const Trace *trace = hit->trace;
+    const Event *event = trace_event(trace, hit->index);
+    if (event->pass > 1 || hit_breadth(hit) < LEAST_SUMMED_BYTES)
+        return false;
+    Value wanted = trace_condition_for(trace, event, hit->blocker->side.destination);
+    g_autoptr(GArray) literals = literals_of(trace->graph, wanted);
+    return literals->len == 1 && condition_checksum_shape(trace->graph, wanted) == SHAPE_STORED_CHECKSUM &&
+           trace_count_bytes_at(trace, hit->index) >= LEAST_SUMMED_BYTES;
+}
+
 AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit)
 {
     const Event *event = trace_event(hit->trace, hit->index);
@@ -60,9 +82,13 @@ AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit)
                          g_bytes_ref(hit->trace->input),
                          event->execution,
                          shape,
-                         hit->last_check,
+                         .last_check = hit->last_check,
                          .effort = EFFORT_QUICK,
                          .rank = rank_blocker(agenda->ranker, hit->blocker)};
+    /* The breadth includes the lengths that led to the bytes, and those leave a solver no room. */
+    g_autoptr(GArray) offsets = offsets_read_soon(hit->trace->graph, &event->condition, 1, PATH_INDEX_MAX_NODES);
+    item->room = MIN(offsets ? offsets->len : UINT_MAX, hit_breadth(hit));
+    item->fails_checksum = siblings->len == 0 && fails_first_checksum(hit);
     item->is_broadest = siblings->len > 0;
     each_of (const AgendaItem, sibling, siblings)
         item->is_broadest &= sibling->shape >> 8 < shape >> 8;
@@ -93,7 +119,9 @@ static unsigned round_of(const AgendaItem *item)
 static double priority_of(const AgendaItem *item)
 {
     double bonus = item->blocker->difficulty == DIFFICULTY_STORED ? 45 : 15;
-    return item->rank.score + (item->last_check && item->blocker->bits > 0 ? bonus : 0) + 0.1 * (item->shape >> 8);
+    if (item->fails_checksum)
+        return item->rank.score + DAMAGE_BONUS;
+    return item->rank.score + (item->last_check && item->blocker->bits > 0 ? bonus : 0) + 0.1 * item->room;
 }
 
 /* Of two items that rank alike, the newer input has come further. */
@@ -102,6 +130,18 @@ static bool comes_before(const AgendaItem *newer, const AgendaItem *older)
     if (round_of(newer) != round_of(older))
         return round_of(newer) < round_of(older);
     return priority_of(newer) >= priority_of(older);
+}
+
+/* A record's length or type is solved only once. The oldest input is the likeliest to have its other records intact. */
+static AgendaItem *oldest_like(const Agenda *agenda, AgendaItem *item, AgendaFilter filter, const void *data)
+{
+    bool is_in_a_record = item->room <= SMALL_FIELD_BYTES && item->room < item->shape >> 8;
+    const GPtrArray *siblings = is_in_a_record ? g_hash_table_lookup(agenda->by_blocker, item->blocker) : NULL;
+    each_of (AgendaItem, sibling, siblings) {
+        if (sibling->room == item->room && sibling->effort == item->effort && (!filter || filter(sibling, data)))
+            return sibling;
+    }
+    return item;
 }
 
 AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data)
@@ -117,5 +157,5 @@ AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data)
         if (!best || comes_before(item, best))
             best = item;
     }
-    return best;
+    return best ? oldest_like(agenda, best, filter, data) : NULL;
 }

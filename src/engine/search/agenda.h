@@ -10,9 +10,11 @@ typedef struct {
     GBytes *input;
     uint32_t execution; /* of the branch in that input's trace */
     uint32_t shape;     /* the breadth and depth of its condition there */
+    unsigned room;      /* how many bytes the condition reads, capped */
     bool last_check;    /* the branch is the last check of that trace */
     bool is_broadest;   /* it spans more bytes than any item of its blocker before it */
     bool from_solution;
+    bool fails_checksum;  /* its input is damaged, so nothing else in it can be trusted */
     double trace_seconds; /* the limit for tracing its input again */
     enum effort effort;   /* of the next try; EFFORTS once it is given up */
     char *reason;         /* why the last try failed */

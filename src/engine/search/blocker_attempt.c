@@ -110,10 +110,22 @@ static Outcome confirm(Engine *engine, Trace *taken, const Side *side, const cha
     return (Outcome){.solved = g_steal_pointer(&solved), .method = method};
 }
 
+/* A checksum may be tested after the branch, and the code behind the blocker only then. Takes the solution's trace. */
+static Trace *with_later_checksums(Attempt *attempt)
+{
+    const Negation *negation = &attempt->negation;
+    g_autoptr(Trace) solved = g_steal_pointer(&attempt->solved);
+    int index = find_counterpart(negation->trace, negation->index, solved);
+    g_autoptr(GArray) locked = index >= 0 ? trace_offsets_at(solved, (unsigned)index) : NULL;
+    g_autoptr(Trace) repaired = locked ? repair_checksums(negation->engine, negation->trace, solved, locked) : NULL;
+    return repaired && attempt_is_taken_by(attempt, repaired) ? g_steal_pointer(&repaired) : g_steal_pointer(&solved);
+}
+
 Outcome attempt_side(Engine *engine, const Trace *trace, unsigned index, const Side *side, enum effort effort,
                      bool is_new_edge)
 {
-    TacticInput input = {.is_new = is_new_edge};
+    g_auto(Layout) layout = {trace, NULL};
+    TacticInput input = {.is_new = is_new_edge, .layout = &layout};
     Attempt *attempt = &input.attempt;
     *attempt =
         (Attempt){.negation = {engine, trace, index, side->destination, .budget = engine_budget(engine, effort, trace),
@@ -129,7 +141,7 @@ Outcome attempt_side(Engine *engine, const Trace *trace, unsigned index, const S
     if (!is_solved)
         return (Outcome){.exhausted = effort > EFFORT_QUICK && !attempt->negation.undecided,
                          .reason = explain_failure(&attempt->negation, &misses)};
-    return confirm(engine, attempt->solved, side, attempt->method);
+    return confirm(engine, with_later_checksums(attempt), side, attempt->method);
 }
 
 typedef struct {

@@ -8,10 +8,12 @@
 #include "engine/search/blocker_attempt.h"
 #include "engine/search/quick/quick_pass.h"
 #include "engine/search/tactics/tactic_table.h"
+#include "engine/search/word_agenda.h"
 
 enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_IN_A_CHAIN = 4 };
 #define CHAIN_SECONDS 2.0
 #define FREE_SPLICING_SECONDS 1.0
+#define FREE_WORD_SECONDS 1.0
 #define VARYING_SECONDS 0.1 /* for one time slice, beside the time of VARYING_TRACES */
 #define VARYING_TRACES 30
 #define QUICK_PASS_HEAD_START 1.0 /* seconds, in which a small corpus is traced whole */
@@ -42,6 +44,7 @@ struct Exploration {
     const ExplorationListener *listener;
     Survey *survey;
     Agenda *agenda;
+    WordAgenda *words;
     QuickPass *quick;          /* only in exploration_take_all() */
     unsigned edges;            /* that the work on blockers has gained */
     GPtrArray *inputs;         /* of GBytes: those given */
@@ -56,11 +59,14 @@ struct Exploration {
     bool stopped;
 };
 
+static bool on_word_trial(const Trace *trace, const char *method, void *data);
+
 Exploration *exploration_new(Engine *engine, const Address *address, const ExplorationListener *listener)
 {
     Exploration *exploration = g_new0(Exploration, 1);
     *exploration = (Exploration){engine, address, listener, .survey = survey_new(engine->launcher->modules)};
     exploration->agenda = agenda_new(exploration->survey);
+    exploration->words = word_agenda_new(engine, on_word_trial, exploration);
     exploration->inputs = g_ptr_array_new();
     exploration->paths = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     exploration->varied_places = g_hash_table_new(NULL, NULL);
@@ -74,6 +80,7 @@ void exploration_free(Exploration *exploration)
         return;
     quick_pass_free(exploration->quick);
     agenda_free(exploration->agenda);
+    word_agenda_free(exploration->words);
     survey_free(exploration->survey);
     g_ptr_array_unref(exploration->inputs);
     g_hash_table_unref(exploration->paths);
@@ -121,6 +128,7 @@ static bool adopt(Exploration *exploration, const Trace *trace, char *path)
     }
     g_hash_table_insert(exploration->paths, g_bytes_ref(trace->input), path);
     survey_add(exploration->survey, trace, on_hit, exploration);
+    word_agenda_add(exploration->words, trace);
     return true;
 }
 
@@ -210,6 +218,14 @@ static void keep_if_new(Exploration *exploration, const Trace *trace, const char
 static void on_miss(const Trace *trace, void *exploration)
 {
     keep_if_new(exploration, trace, "by-product");
+}
+
+static bool on_word_trial(const Trace *trace, const char *method, void *data)
+{
+    Exploration *exploration = data;
+    unsigned solutions = exploration->solutions;
+    keep_if_new(exploration, trace, method);
+    return exploration->solutions > solutions;
 }
 
 /* A splice has no branch of its own to take, so there is nothing to repair. */
@@ -384,7 +400,7 @@ static bool is_major_retry(const AgendaItem *item, const void *data G_GNUC_UNUSE
 /* The seconds that each kind of work on blockers has taken. */
 typedef struct {
     double attempts[2]; /* quick ones, and harder ones */
-    double splicing, varying;
+    double splicing, varying, words;
 } Spent;
 
 /* Does one piece of work on the blockers or their solutions. Returns false if there is none. */
@@ -395,6 +411,15 @@ static bool work_on_blockers(Exploration *exploration, Spent *spent)
     bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
     bool may_vary = !promising && !exploration->address;
     double started = seconds_now(), share = item ? (spent->attempts[0] + spent->attempts[1]) / 4 : G_MAXDOUBLE;
+    /* New words are the cheapest of all. Where the quick pass runs, it has tried them, and left only their checksums.
+     */
+    QuickPassState quick = quick_pass_state(exploration->quick);
+    bool words_go_first = word_agenda_has_news(exploration->words) && spent->words < FREE_WORD_SECONDS &&
+                          !exploration->address && (!quick.sweeps || quick.waiting == 0);
+    if ((words_go_first || (may_vary && spent->words <= share)) && word_agenda_step(exploration->words)) {
+        spent->words += seconds_now() - started;
+        return true;
+    }
     if (may_vary && spent->splicing - FREE_SPLICING_SECONDS <= share && splice_next(exploration)) {
         spent->splicing += seconds_now() - started;
         return true;
@@ -426,6 +451,7 @@ static Trace *trace_for_quick_pass(GBytes *input, const char *path, void *data)
     if (!g_hash_table_contains(exploration->paths, input))
         g_hash_table_insert(exploration->paths, g_bytes_ref(input), g_strdup(path));
     survey_add(exploration->survey, trace, on_hit, exploration);
+    word_agenda_add(exploration->words, trace);
     return trace;
 }
 
@@ -513,6 +539,8 @@ static void follow_chain(Exploration *exploration)
         attempt_item(exploration, item);
     for (unsigned i = 0; may_go_on(exploration) && i < MAX_VARIED_IN_A_CHAIN && vary_next(exploration); i++)
         continue;
+    while (may_go_on(exploration) && word_agenda_has_news(exploration->words))
+        word_agenda_step(exploration->words);
     for (unsigned i = 1; exploration->pieces->len > 0 && i < exploration->inputs->len; i++)
         add_piece(exploration, exploration->inputs->pdata[i], NULL);
     while (may_go_on(exploration) && exploration->splices < MAX_SPLICES_IN_A_CHAIN && splice_next(exploration))

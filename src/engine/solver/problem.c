@@ -73,13 +73,26 @@ Problem *problem_new(const Trace *trace, unsigned index, Place destination, Byte
     return problem;
 }
 
+static void add_conditions(Problem *problem, const GArray *conditions)
+{
+    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
+    for (unsigned i = 0; i < conditions->len; i++)
+        add_condition(problem, g_array_index(conditions, NodeId, i), literals);
+}
+
+Problem *problem_new_with(const GArray *conditions, const Trace *trace, unsigned index, Place destination,
+                          ByteRestrictions restrictions)
+{
+    Problem *problem = problem_new_without_path(trace, index, destination, restrictions);
+    add_conditions(problem, conditions);
+    return problem;
+}
+
 Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index, Place destination)
 {
     Problem *problem = problem_new_without_path(trace, index, destination, (ByteRestrictions){0});
     g_autoptr(GArray) conditions = path_index_conditions(path, index, problem->needed);
-    g_autoptr(GArray) literals = g_array_new(false, false, sizeof(Literal));
-    for (unsigned i = 0; i < conditions->len; i++)
-        add_condition(problem, g_array_index(conditions, NodeId, i), literals);
+    add_conditions(problem, conditions);
     return problem;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     GArray *literals; /* of the goal */
     GArray *needed;   /* the offsets that the goal reads */
     ByteRestrictions restrictions;
+    bool moves_bytes;    /* to wherever their addresses lead in the answer, so no address has to stay */
     GArray *path;        /* of Literal: the conditions of the path that read several bytes */
     GHashTable *by_byte; /* offset -> GArray of Literal: the conditions that read only that byte */
     GHashTable *domains; /* offset -> Domain, once it was needed */
@@ -38,6 +39,9 @@ Problem *problem_new(const Trace *trace, unsigned index, Place destination, Byte
 Problem *problem_new_without_path(const Trace *trace, unsigned index, Place destination, ByteRestrictions restrictions);
 /* The same with only the conditions that the index has on the bytes of the goal. */
 Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index, Place destination);
+/* The same with only these conditions, which are NodeIds. */
+Problem *problem_new_with(const GArray *conditions, const Trace *trace, unsigned index, Place destination,
+                          ByteRestrictions restrictions);
 void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 

@@ -28,7 +28,7 @@ static void add_path(Query *query, const Problem *problem, enum keeping keeping)
     }
     /* An address that was concretised must keep its value. Adding one may bring up further ones. */
     g_autoptr(GHashTable) pinned = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < query->slice->pins->len; i++) {
+    for (unsigned i = 0; !problem->moves_bytes && i < query->slice->pins->len; i++) {
         Value address = graph_value(graph, g_array_index(query->slice->pins, NodeId, i));
         if (g_hash_table_add(pinned, GUINT_TO_POINTER(address.node)))
             add_check(query, address, constant(address.bits, address.width));

@@ -27,7 +27,7 @@ void call_forget_argument(Machine *machine, unsigned index)
                      constant(call_argument(machine, index).bits, 8 * machine_word_bytes(machine)));
 }
 
-bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3], uint64_t stack,
+bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[4], uint64_t stack,
                 uint64_t return_address)
 {
     const Arch *arch = machine->arch;
@@ -38,7 +38,7 @@ bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3]
     if (arch->link)
         register_put(context, arch->link, constant(return_address, 64));
     register_put(context, arch->sp, constant(sp, 64));
-    for (unsigned i = 0; i < 3; i++) {
+    for (unsigned i = 0; i < 4; i++) {
         if (arch->arguments[i])
             register_put(context, arch->arguments[i], constant(arguments[i], 64));
         else

@@ -13,7 +13,7 @@ Value call_argument(Machine *machine, unsigned index);
 void call_forget_argument(Machine *machine, unsigned index);
 
 /* Sets up a call of the function, with a stack below `stack`. */
-bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[3], uint64_t stack,
+bool call_begin(Machine *machine, uint64_t function, const uint64_t arguments[4], uint64_t stack,
                 uint64_t return_address);
 
 /* Whether libc made the call that has just returned. */

@@ -2,6 +2,7 @@
 
 #include "engine/expr/expr_build.h"
 #include "engine/expr/value_range.h"
+#include "engine/trace/compared_words.h"
 #include "engine/trace/event_recording.h"
 #include "engine/trace/path_merging.h"
 
@@ -55,6 +56,8 @@ static void note_wanted_text(Machine *machine, Value condition)
         if (length > 1 && g_hash_table_size(machine->trace->wanted_texts) < TRACE_MAX_TEXTS)
             g_hash_table_insert(machine->trace->wanted_texts, GUINT_TO_POINTER(machine->trace->events->len - 1),
                                 g_strdup(text));
+        if (length > 1)
+            note_compared_letter(machine, value_arg(graph, test, 0), load->address);
         return;
     }
 }

@@ -4,6 +4,7 @@
 #include "engine/expr/offsets.h"
 
 enum { MAX_COMPARED = 1 << 18, MAX_DIFFERENCES = 4096, NARROW_SPAN = 16 };
+enum { LEAST_SUMMED_BYTES = 3, LAST_EVENTS = 4, LOWEST_ADDRESS = 1 << 16, NEAR_BYTES = 1 << 12 };
 
 /* A key for one execution of one instruction; 0 for an assumption. */
 static uint64_t occurrence(const Trace *trace, unsigned index)
@@ -63,6 +64,48 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
             break;
     }
     return best > 0;
+}
+
+static const Site *site_like(const Trace *trace, const Site *like)
+{
+    for (unsigned i = 0; i < trace->sites->len; i++) {
+        const Site *site = &g_array_index(trace->sites, Site, i);
+        if (site->place == like->place && site->caller == like->caller)
+            return site;
+    }
+    return NULL;
+}
+
+/* Two pointers that lengths have moved are also computed from several bytes each, but they are large and alike. */
+static enum checksum_shape failed_shape(const Trace *trace, const Event *event)
+{
+    Value wanted = trace_condition_for(trace, event, 0);
+    uint64_t a = value_arg(trace->graph, wanted, 0).bits, b = value_arg(trace->graph, wanted, 1).bits;
+    bool are_pointers =
+        value_op(trace->graph, wanted) == OP_EQ && MIN(a, b) >= LOWEST_ADDRESS && MAX(a, b) - MIN(a, b) < NEAR_BYTES;
+    return are_pointers ? SHAPE_NO_CHECKSUM : condition_checksum_shape(trace->graph, wanted);
+}
+
+int find_broken_checksum(const Trace *original, const Trace *changed)
+{
+    bool resized = g_bytes_get_size(original->input) != g_bytes_get_size(changed->input);
+    g_autofree bool *seen = g_new0(bool, 2 * (size_t)changed->sites->len + 1);
+    for (unsigned i = 0; i < changed->events->len; i++) {
+        const Event *event = trace_event(changed, i);
+        const Node *node = graph_node(changed->graph, event->condition);
+        if (event->kind != EVENT_BRANCH || !node_reads_bytes(node) ||
+            node->last - node->first + 1 < LEAST_SUMMED_BYTES || seen[2 * event->site + event->side] ||
+            trace_site(changed, event)->in_runtime)
+            continue;
+        seen[2 * event->site + event->side] = true;
+        enum checksum_shape shape = failed_shape(changed, event);
+        const Site *site = shape >= SHAPE_RESIDUE ? site_like(original, trace_site(changed, event)) : NULL;
+        /* An unrolled loop may have a copy of the comparison for each remainder of the length. */
+        if (site ? site->passes_taken == (event->side ? 0 : site->passes)
+                 : resized && shape == SHAPE_STORED_CHECKSUM && changed->events->len - i <= LAST_EVENTS)
+            return (int)i;
+    }
+    return -1;
 }
 
 GArray *offsets_checked_by(const Trace *trace, unsigned start, unsigned end)

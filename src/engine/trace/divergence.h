@@ -17,6 +17,10 @@ typedef struct {
  */
 bool find_divergence(const Trace *original, unsigned end, const Trace *changed, Divergence *divergence);
 
+/* The index of the first checksum that the changed run fails, and that the original always passed; -1 if there is none.
+ */
+int find_broken_checksum(const Trace *original, const Trace *changed);
+
 /* The index of the other trace's event at the same run of the same instruction; -1 if it has none. */
 int find_counterpart(const Trace *trace, unsigned index, const Trace *other);
 

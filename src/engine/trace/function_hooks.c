@@ -4,44 +4,87 @@
 
 #include "engine/expr/expr_build.h"
 #include "engine/trace/call_convention.h"
+#include "engine/trace/compared_words.h"
 #include "engine/trace/event_recording.h"
-#include "engine/trace/function_summaries.h"
+
+static void note_copy(Machine *machine, const Value *arguments)
+{
+    note_extent(machine, arguments[1], arguments[2]);
+}
+
+static void label_read(Machine *machine, const HookedCall *call)
+{
+    note_extent(machine, constant(call->arguments[1].bits, 64), call->arguments[2]);
+}
+
+static void label_pread(Machine *machine, const HookedCall *call)
+{
+    Value byte = text_byte(machine, constant(call->arguments[1].bits, 64), 0);
+    note_position(machine, call->arguments[3], (uint64_t)source_offset(machine->graph, byte));
+    label_read(machine, call);
+}
+
+static void label_seek(Machine *machine, const HookedCall *call)
+{
+    note_position(machine, call->arguments[1], register_bits(&machine->context, machine->arch->result));
+}
 
 // clang-format off
 #define CONCRETE(text) {.name = text, .is_concrete = true}
-#define SUMMARISED(text, size, how) {.name = text, .is_concrete = true, .size_argument = size, .summary = how}
+#define SUMMARISED(text, how) {.name = text, .is_concrete = true, .summary = how}
 #define SEARCHES(text, size, how) {.name = text, .is_concrete = true, .searches = true, .size_argument = size, .summary = how}
 #define PARSES_FLOAT(text, how) {.name = text, .is_concrete = true, .gives_float = true, .summary = how}
 #define PARSES_LONG_LONG(text, how) {.name = text, .is_concrete = true, .gives_pair = true, .summary = how}
 #define DIVIDES(text, kind, op)                                                                                        \
     {.name = text, .is_concrete = true, .gives_pair = true, .division = DIVISION_OF_##kind, .division_op = op}
 #define PRINTS(text, stream) {.name = text, .is_concrete = true, .stream_argument = stream}
-#define COPIES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
+#define COMPARES(text, bytes, ...) {.name = text, .is_concrete = true, .comparison = {.unit = bytes, .second = 1, __VA_ARGS__}}
+#define STORES(text, concrete, size) {.name = text, .concrete_arguments = concrete, .size_argument = size}
+#define COPIES(text, concrete) {.name = text, .concrete_arguments = concrete, .size_argument = 3, .note = note_copy}
+#define NOTED(text, how) {.name = text, .note = how}
+#define LABELLED(text, how) {.name = text, .label = how}
 
 /* The first match counts. */
 static const Hook hooks[] = {
-    SUMMARISED("memcmp", 3, summarise_memcmp), SUMMARISED("bcmp", 3, summarise_memcmp),
-    SUMMARISED("__memcmpeq", 3, summarise_memcmp), SUMMARISED("strcmp", 0, summarise_strcmp),
-    SUMMARISED("strncmp", 3, summarise_strncmp), SUMMARISED("strcasecmp", 0, summarise_strcasecmp),
-    SUMMARISED("strncasecmp", 3, summarise_strncasecmp), SEARCHES("strlen", 0, summarise_strlen),
+    COMPARES("memcmp", 1, .limit = 3), COMPARES("bcmp", 1, .limit = 3), COMPARES("__memcmpeq", 1, .limit = 3),
+    COMPARES("strcmp", 1, .ends_at_nul = true), COMPARES("strncmp", 1, .ends_at_nul = true, .limit = 3),
+    COMPARES("strcasecmp", 1, .ends_at_nul = true, .ignores_case = true),
+    COMPARES("strncasecmp", 1, .ends_at_nul = true, .ignores_case = true, .limit = 3),
+    COMPARES("wmemcmp", 4, .limit = 3), COMPARES("wcscmp", 4, .ends_at_nul = true),
+    COMPARES("wcsncmp", 4, .ends_at_nul = true, .limit = 3),
+    COMPARES("wcscasecmp", 4, .ends_at_nul = true, .ignores_case = true),
+    COMPARES("wcsncasecmp", 4, .ends_at_nul = true, .ignores_case = true, .limit = 3),
+    SEARCHES("strlen", 0, summarise_strlen), SEARCHES("strcasestr", 0, summarise_strcasestr),
     SEARCHES("strnlen", 2, summarise_strnlen), SEARCHES("memchr", 3, summarise_memchr),
     SEARCHES("strchr", 0, summarise_strchr), SEARCHES("strstr", 0, summarise_strstr),
     SEARCHES("memmem", 4, summarise_memmem), SEARCHES("strspn", 0, summarise_strspn),
     SEARCHES("strcspn", 0, summarise_strcspn),
-    SUMMARISED("strtol", 0, summarise_strtol), SUMMARISED("strtoul", 0, summarise_strtol),
+    SUMMARISED("strtol", summarise_strtol), SUMMARISED("strtoul", summarise_strtol),
     PARSES_LONG_LONG("strtoll", summarise_strtol), PARSES_LONG_LONG("strtoull", summarise_strtol),
-    SUMMARISED("__isoc23_strtol", 0, summarise_c23_strtol), SUMMARISED("__isoc23_strtoul", 0, summarise_c23_strtol),
+    SUMMARISED("__isoc23_strtol", summarise_c23_strtol), SUMMARISED("__isoc23_strtoul", summarise_c23_strtol),
     PARSES_LONG_LONG("__isoc23_strtoll", summarise_c23_strtol),
     PARSES_LONG_LONG("__isoc23_strtoull", summarise_c23_strtol),
-    SUMMARISED("__strtol_internal", 0, summarise_strtol), SUMMARISED("__strtoul_internal", 0, summarise_strtol),
+    SUMMARISED("__strtol_internal", summarise_strtol), SUMMARISED("__strtoul_internal", summarise_strtol),
     PARSES_LONG_LONG("__strtoll_internal", summarise_strtol), PARSES_LONG_LONG("__strtoull_internal", summarise_strtol),
     PARSES_FLOAT("strtod", summarise_strtod), PARSES_FLOAT("__strtod_internal", summarise_strtod),
     PARSES_FLOAT("strtod_l", summarise_strtod), PARSES_FLOAT("strtof", summarise_strtof),
     PARSES_FLOAT("__strtof_internal", summarise_strtof), PARSES_FLOAT("strtof_l", summarise_strtof),
 
     /* libstdc++'s operator>>(std::istream &, std::string &). */
-    {.name = "_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
-     .label = label_word_length},
+    LABELLED("_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+             label_word_length),
+
+    SUMMARISED("regexec", summarise_regexec), SUMMARISED("pcre2_match_8", summarise_pcre2_match),
+    SUMMARISED("fnmatch", summarise_fnmatch),
+    LABELLED("sscanf", label_sscanf), LABELLED("__isoc99_sscanf", label_sscanf), LABELLED("__isoc23_sscanf", label_sscanf),
+    LABELLED("fscanf", label_fscanf), LABELLED("__isoc99_fscanf", label_fscanf), LABELLED("__isoc23_fscanf", label_fscanf),
+    LABELLED("scanf", label_scanf), LABELLED("__isoc99_scanf", label_scanf), LABELLED("__isoc23_scanf", label_scanf),
+    NOTED("getopt", note_getopt), NOTED("__posix_getopt", note_getopt), NOTED("getopt_long", note_getopt_long),
+    NOTED("getopt_long_only", note_getopt_long), NOTED("getsubopt", note_getsubopt),
+
+    LABELLED("read", label_read), LABELLED("recv", label_read), LABELLED("recvfrom", label_read),
+    LABELLED("pread", label_pread), LABELLED("pread64", label_pread), LABELLED("lseek", label_seek),
+    LABELLED("lseek64", label_seek),
 
     DIVIDES("__aeabi_uidiv", WORDS, OP_UDIV), DIVIDES("__aeabi_idiv", WORDS, OP_SDIV),
     DIVIDES("__aeabi_uidivmod", WORDS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_idivmod", WORDS_WITH_REMAINDER, OP_SDIV),
@@ -49,9 +92,9 @@ static const Hook hooks[] = {
     DIVIDES("__udivdi3", PAIRS, OP_UDIV), DIVIDES("__divdi3", PAIRS, OP_SDIV),
     DIVIDES("__umoddi3", PAIRS, OP_UREM), DIVIDES("__moddi3", PAIRS, OP_SREM),
 
-    COPIES("memcpy", 07, 3), COPIES("memmove", 07, 3), COPIES("mempcpy", 07, 3), COPIES("memset", 05, 3),
-    COPIES("__memcpy_chk", 017, 3), COPIES("__memmove_chk", 017, 3), COPIES("realloc", 03, 0),
-    COPIES("__asan_memcpy", 07, 3), COPIES("__asan_memmove", 07, 3), COPIES("__asan_memset", 05, 3),
+    COPIES("memcpy", 07), COPIES("memmove", 07), COPIES("mempcpy", 07), COPIES("__memcpy_chk", 017),
+    COPIES("__memmove_chk", 017), COPIES("__asan_memcpy", 07), COPIES("__asan_memmove", 07),
+    STORES("memset", 05, 3), STORES("__asan_memset", 05, 3), STORES("realloc", 03, 0),
 
     CONCRETE("malloc"), CONCRETE("calloc"), CONCRETE("free"), CONCRETE("posix_memalign"), CONCRETE("aligned_alloc"),
     CONCRETE("_Znwm*"), CONCRETE("_Znam*"), CONCRETE("_ZdlPv*"), CONCRETE("_ZdaPv*"),
@@ -85,6 +128,11 @@ static bool is_standard_stream(Machine *machine, uint64_t stream)
            (descriptor.bits == STDOUT_FILENO || descriptor.bits == STDERR_FILENO);
 }
 
+static bool has_summary(const Hook *hook)
+{
+    return hook->summary || hook->division || hook->comparison.unit;
+}
+
 void hook_enter(Machine *machine, const Hook *hook)
 {
     Context *context = &machine->context;
@@ -99,42 +147,54 @@ void hook_enter(Machine *machine, const Hook *hook)
         Value size = call_argument(machine, hook->size_argument - 1u);
         record_concretisation(machine, size);
     }
-    HookedCall *call = hook->label ? &context->traced_call : &context->concrete_call;
-    for (unsigned i = 0; i < G_N_ELEMENTS(call->arguments); i++) {
-        if (hook->summary || hook->division || hook->label)
-            call->arguments[i] = call_argument(machine, i);
+    HookedCall call = {hook, machine_sp(machine), machine->arch->link ? register_bits(context, machine->arch->link) : 0,
+                       .first_event = machine->trace->events->len};
+    for (unsigned i = 0; i < G_N_ELEMENTS(call.arguments); i++) {
+        if (has_summary(hook) || hook->note || hook->label)
+            call.arguments[i] = call_argument(machine, i);
         if (hook->concrete_arguments >> i & 1)
             call_forget_argument(machine, i);
     }
-    if (hook->is_concrete || hook->label) {
-        call->hook = hook;
-        call->sp = machine_sp(machine);
-        call->return_address = machine->arch->link ? register_bits(context, machine->arch->link) : 0;
-    }
+    if (hook->note)
+        hook->note(machine, call.arguments);
+    if (hook->is_concrete)
+        context->concrete_call = call;
+    /* Of two that are nested, as read() is in fscanf(), the outer one is the user's. */
+    else if (hook->label && !context->traced_call.hook)
+        context->traced_call = call;
 }
 
 void hook_leave_traced(Machine *machine)
 {
     HookedCall *call = &machine->context.traced_call;
-    g_steal_pointer(&call->hook)->label(machine, call->arguments);
+    g_steal_pointer(&call->hook)->label(machine, call);
+}
+
+static Value summarise(Machine *machine, const Hook *hook, Value result)
+{
+    const Value *arguments = machine->context.concrete_call.arguments;
+    if (hook->comparison.unit)
+        return summarise_comparison(machine, &hook->comparison, arguments, result);
+    return hook->summary ? hook->summary(machine, arguments, result)
+                         : summarise_division(machine, hook->division, hook->division_op, arguments);
 }
 
 void hook_leave(Machine *machine)
 {
     Context *context = &machine->context;
     const Hook *hook = g_steal_pointer(&context->concrete_call.hook);
+    /* A compiler that knows the callee keeps values in any register that it leaves alone. */
     for (unsigned word = 0; word < REGISTER_WORDS; word++) {
         if (context->symbolic[word])
-            context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED;
+            context->symbolic[word] = machine->arch->role(8 * word) == REGISTER_PRESERVED ||
+                                      (hook->is_users && word != machine->arch->result / 8);
     }
     const Arch *arch = machine->arch;
     unsigned result_register = hook->gives_float ? arch->float_result : arch->result;
-    if (!(hook->summary || hook->division) || !result_register)
+    if (!has_summary(hook) || !result_register)
         return;
     Value result = register_get(machine->graph, context, result_register, 64);
-    Value summary = hook->summary ? hook->summary(machine, context->concrete_call.arguments, result)
-                                  : summarise_division(machine, hook->division, hook->division_op,
-                                                       context->concrete_call.arguments);
+    Value summary = summarise(machine, hook, result);
     if (summary.width > 8 * machine_word_bytes(machine) && !hook->gives_float) {
         if (hook->gives_pair) {
             call_label_pair(machine, arch->result, arch->second_result, summary);

@@ -11,18 +11,28 @@
 Value text_byte(Machine *machine, Value pointer, uint64_t index);
 Value byte_is_between(Graph *g, Value byte, uint8_t first, uint8_t last);
 
+/* How a function compares two texts. An argument is named by its index plus one, and 0 is none. */
+typedef struct {
+    uint8_t unit;     /* bytes in a character; 0 if the function is no comparison */
+    uint8_t second;   /* the index of the second text; the first is the first argument */
+    uint8_t sizes[2]; /* the arguments that give the exact size of each text */
+    uint8_t limit;    /* the argument that bounds both */
+    uint8_t prefix;   /* 1 or 2: the other text need only start with this one */
+    bool ends_at_nul, ignores_case;
+    enum { GIVES_ORDER, GIVES_DIFFERENCE, GIVES_EQUALITY } result; /* the first two are 0 for equal texts */
+} Comparison;
+
 /* string_summaries.c */
-Value summarise_memcmp(Machine *machine, const Value *arguments, Value result);
-Value summarise_strcmp(Machine *machine, const Value *arguments, Value result);
-Value summarise_strncmp(Machine *machine, const Value *arguments, Value result);
-Value summarise_strcasecmp(Machine *machine, const Value *arguments, Value result);
-Value summarise_strncasecmp(Machine *machine, const Value *arguments, Value result);
+Value summarise_comparison(Machine *machine, const Comparison *how, const Value *arguments, Value result);
+/* A condition that fails whatever its bytes are, but that stays a blocker, since a field of another size may pass. */
+Value unless_resized(Graph *g, Value condition);
 
 Value summarise_strlen(Machine *machine, const Value *arguments, Value result);
 Value summarise_strnlen(Machine *machine, const Value *arguments, Value result);
 Value summarise_memchr(Machine *machine, const Value *arguments, Value result);
 Value summarise_strchr(Machine *machine, const Value *arguments, Value result);
 Value summarise_strstr(Machine *machine, const Value *arguments, Value result);
+Value summarise_strcasestr(Machine *machine, const Value *arguments, Value result);
 Value summarise_strspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_strcspn(Machine *machine, const Value *arguments, Value result);
 Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
@@ -31,7 +41,18 @@ Value summarise_memmem(Machine *machine, const Value *arguments, Value result);
  * Gives an expression to the size of the std::string in the second argument, which a stream has just filled with a
  * word. Strings are compared by their sizes first, so a word of another size would show no blocker.
  */
-void label_word_length(Machine *machine, const Value *arguments);
+void label_word_length(Machine *machine, const HookedCall *call);
+
+/* pattern_summaries.c */
+Value summarise_regexec(Machine *machine, const Value *arguments, Value result);
+Value summarise_pcre2_match(Machine *machine, const Value *arguments, Value result);
+Value summarise_fnmatch(Machine *machine, const Value *arguments, Value result);
+void label_sscanf(Machine *machine, const HookedCall *call);
+void label_fscanf(Machine *machine, const HookedCall *call);
+void label_scanf(Machine *machine, const HookedCall *call);
+void note_getopt(Machine *machine, const Value *arguments);
+void note_getopt_long(Machine *machine, const Value *arguments);
+void note_getsubopt(Machine *machine, const Value *arguments);
 
 /* number_summaries.c */
 Value summarise_strtol(Machine *machine, const Value *arguments, Value result);

@@ -1,7 +1,7 @@
 #include "engine/trace/hook_placement.h"
 
 #include "engine/trace/call_convention.h"
-#include "engine/trace/function_hooks.h"
+#include "engine/trace/comparison_recognition.h"
 #include "engine/trace/libc_recognition.h"
 
 typedef struct {
@@ -35,19 +35,39 @@ static void place_hook(Machine *machine, const Mapping *mapping, const HookSite 
         g_hash_table_insert(machine->hooks, GSIZE_TO_POINTER(address), (gpointer)site->hook);
 }
 
+static void keep_hook(Machine *machine, const Mapping *mapping, uint64_t function, const Hook *hook)
+{
+    HookSite site = {function - mapping->bias, false, hook};
+    g_array_append_val(g_hash_table_lookup(machine->tracer->module_hooks, mapping->module), site);
+    place_hook(machine, mapping, &site);
+    /* The instructions that the test has fetched have yet to get their hooks. */
+    machine->tracer->check++;
+}
+
 /* Tests a function of a stripped static program, once for all traces, and hooks it if it behaves as one of libc's. */
 static void hook_by_behaviour(Machine *machine, const Mapping *mapping, uint64_t function)
 {
-    Tracer *tracer = machine->tracer;
-    HookSite site = {.address = function - mapping->bias};
-    if (!g_hash_table_add(tracer->tested_functions, GSIZE_TO_POINTER(place_in(mapping->module, site.address))))
+    if (!g_hash_table_add(machine->tracer->tested_functions,
+                          GSIZE_TO_POINTER(place_in(mapping->module, function - mapping->bias))))
         return;
     const char *name = recognise_function(machine, function);
-    if (!name)
+    if (name)
+        keep_hook(machine, mapping, function, hook_named(name));
+}
+
+/* Likewise for one of the user's functions, when it is first called on a text from the input. */
+static void hook_own_comparison(Machine *machine, const Mapping *mapping, uint64_t function)
+{
+    GHashTable *tested = machine->tracer->own_comparisons;
+    gpointer place = GSIZE_TO_POINTER(place_in(mapping->module, function - mapping->bias));
+    unsigned second_text = g_hash_table_contains(tested, place) ? 0 : second_text_argument(machine);
+    if (!second_text || !g_hash_table_contains(machine->tracer->module_hooks, mapping->module))
         return;
-    site.hook = hook_named(name);
-    g_array_append_val(g_hash_table_lookup(tracer->module_hooks, mapping->module), site);
-    place_hook(machine, mapping, &site);
+    Hook found = {.is_concrete = true, .is_users = true}, *hook = NULL;
+    if (!g_hash_table_contains(machine->hooks, GSIZE_TO_POINTER(function)) &&
+        recognise_comparison(machine, function, second_text, &found.comparison))
+        keep_hook(machine, mapping, function, hook = g_memdup2(&found, sizeof found));
+    g_hash_table_insert(tested, place, hook);
 }
 
 /* libc picks its string functions at run time and strips their names, so only the slots lead to them. */
@@ -89,7 +109,11 @@ void hooks_test_callee(Machine *machine)
     uint64_t function = machine->context.pc;
     const Mapping *mapping = maps_find(machine->memory->maps, function);
     const Module *module = mapping ? mapping->module : NULL;
-    if (module && module->is_stripped_static && !machine->context.concrete_call.hook &&
-        (module->libc_start == UINT64_MAX || function - mapping->bias >= module->libc_start))
+    if (!module || machine->context.concrete_call.hook)
+        return;
+    bool is_in_libc = function - mapping->bias >= module->libc_start;
+    if (module->is_stripped_static && (module->libc_start == UINT64_MAX || is_in_libc))
         hook_by_behaviour(machine, mapping, function);
+    if (!is_in_libc && !module->is_runtime)
+        hook_own_comparison(machine, mapping, function);
 }

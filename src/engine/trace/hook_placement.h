@@ -5,5 +5,6 @@
 
 /* Fills Machine.hooks for the modules that are loaded now. */
 void hooks_resolve(Machine *machine);
-/* Call this at the start of a function that was just called: in a stripped static program, it may be one of libc's. */
+/* Call this at the start of a function that was just called. It may compare strings or, in a stripped static program,
+ * be one of libc's. */
 void hooks_test_callee(Machine *machine);

@@ -36,6 +36,8 @@ struct Tracer {
     GHashTable *instructions;     /* by address */
     GHashTable *module_hooks;     /* Module -> GArray, see hook_placement.c */
     GHashTable *tested_functions; /* Places */
+    GHashTable *own_comparisons;  /* Place of a function -> its Hook; NULL if it compares no strings */
+    GHashTable *keyword_tables;   /* GPtrArrays of strings, see compared_words.c */
     GHashTable *bypassed;
     bool stops_after_bypass, notes_selects;
     uint32_t trace_number, check;
@@ -46,6 +48,7 @@ typedef struct {
     const Hook *hook;            /* NULL outside one */
     uint64_t sp, return_address; /* the latter only if a register held it */
     Value arguments[4];
+    unsigned first_event;
 } HookedCall;
 
 /* The state that must be copied to try another path. Memory is restored from its journal instead. */

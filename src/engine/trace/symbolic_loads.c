@@ -3,6 +3,7 @@
 #include "engine/arch/byte_order.h"
 #include "engine/expr/expr_build.h"
 #include "engine/expr/value_range.h"
+#include "engine/trace/compared_words.h"
 
 enum {
     MAX_CONSTANT_BYTES = 1 << 18,
@@ -146,6 +147,7 @@ Value symbolic_load(Machine *machine, Value address, Value loaded, bool may_be_t
         return graph_add(graph, OP_PINNED, loaded.width, loaded, address, (Value){0});
     if (!may_be_table)
         return loaded;
+    note_word_look_up(machine, address);
     if (graph_node(graph, address.node)->choices)
         return load_choices(machine, address, loaded);
 

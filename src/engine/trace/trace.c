@@ -5,6 +5,11 @@
 
 enum { MAX_JUMP_TARGETS = 512, MAX_STEPS_FROM_TABLE = 8 };
 
+static void compared_word_clear(gpointer word)
+{
+    g_ptr_array_unref(((ComparedWord *)word)->texts);
+}
+
 Trace *trace_new(GBytes *input)
 {
     Trace *trace = g_new0(Trace, 1);
@@ -17,6 +22,10 @@ Trace *trace_new(GBytes *input)
     trace->blind_spots = g_array_new(false, false, sizeof(BlindSpot));
     trace->maps = g_array_new(false, false, sizeof(Mapping));
     trace->wanted_texts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    trace->words = g_array_new(false, false, sizeof(ComparedWord));
+    g_array_set_clear_func(trace->words, compared_word_clear);
+    trace->word_counts = g_hash_table_new(NULL, NULL);
+    trace->positions = g_array_new(false, false, sizeof(Position));
     return trace;
 }
 
@@ -33,6 +42,9 @@ void trace_free(Trace *trace)
     g_array_unref(trace->blind_spots);
     g_array_unref(trace->maps);
     g_hash_table_unref(trace->wanted_texts);
+    g_array_unref(trace->words);
+    g_hash_table_unref(trace->word_counts);
+    g_array_unref(trace->positions);
     g_free(trace);
 }
 

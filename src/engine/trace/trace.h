@@ -10,6 +10,7 @@
 #define TRACE_MAX_EVENTS (4u << 20)
 #define TRACE_MAX_CALLS (1u << 20)
 #define TRACE_MAX_BLIND_SPOTS 64 /* of each kind */
+#define TRACE_MAX_POSITIONS 4096
 #define TRACE_MAX_TEXTS 4096
 #define TRACE_MAX_TEXT_BYTES 40
 
@@ -51,6 +52,29 @@ typedef struct {
     uint32_t events;             /* the number of events at its return */
 } Call;
 
+/* A field of the input, and texts that the program would have known there. */
+typedef struct {
+    uint32_t start, length;
+    uint8_t stride;   /* bytes for each character, as in UTF-16; 1 for UTF-8 */
+    bool is_prefix;   /* anything may follow the text */
+    bool is_guess;    /* the texts were only found near a table that the field was looked up in */
+    uint8_t ordinal;  /* 1-based count of the fields in its context */
+    uint32_t event;   /* the number of events before the comparison */
+    uint64_t context; /* a hash of the comparison's place and nearest callers */
+    GPtrArray *texts;
+} ComparedWord;
+
+/* A size or pointer that a call got, and the offset in the input that it led to. */
+typedef struct {
+    NodeId value;
+    uint32_t offset;
+} Position;
+
+static inline bool is_word_byte(uint8_t byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || byte == '-';
+}
+
 /* An instruction that ran. */
 typedef struct {
     Place place;
@@ -85,6 +109,9 @@ typedef struct {
     GArray *calls;            /* in the order of their returns; at most TRACE_MAX_CALLS */
     GArray *maps;             /* of all modules' code, even if it was unloaded again */
     GHashTable *wanted_texts; /* index of an event -> the rest of the text that its byte was compared with */
+    GArray *words;            /* of ComparedWord; about TRACE_MAX_TEXTS at most */
+    GHashTable *word_counts;  /* see compared_words.c */
+    GArray *positions;
     GArray *blind_spots;
     unsigned skips; /* how often a hot loop ran natively */
     bool read_input;

@@ -28,6 +28,8 @@ typedef struct {
 
 /* The first stages cost so little that no template puts Z3 before them. */
 enum { STORED_STAGES = 3 };
+/* These change bytes, and keep all of the path but its checksums. */
+enum { STAGES_ON_THE_PATH = 6 };
 
 // clang-format off
 static const Stage stages[] = {
@@ -316,4 +318,12 @@ bool negation_solve_stored(Negation *negation)
     g_autoptr(Problem) problem =
         problem_new_without_path(negation->trace, negation->index, negation->destination, negation->restrictions);
     return run_stages(negation, problem, 1);
+}
+
+bool negation_solve_moving(Negation *negation, const GArray *conditions)
+{
+    g_autoptr(Problem) problem =
+        problem_new_with(conditions, negation->trace, negation->index, negation->destination, negation->restrictions);
+    problem->moves_bytes = true;
+    return solve_for_least(negation, problem) || run_stages(negation, problem, STAGES_ON_THE_PATH);
 }

@@ -28,3 +28,5 @@ typedef struct {
 bool negation_solve(Negation *negation);
 /* Changes only the stored side of a comparison, with no regard for the path constraint. */
 bool negation_solve_stored(Negation *negation);
+/* Keeps only these conditions, which are NodeIds, and no address. `func` has to move the bytes to where they belong. */
+bool negation_solve_moving(Negation *negation, const GArray *conditions);

@@ -1,9 +1,11 @@
 #include "engine/search/loop/candidate_loop.h"
 
 #include "common/base/log.h"
+#include "engine/search/loop/input_resizing.h"
 #include "engine/trace/divergence.h"
 
 enum { MAX_DEPTH = 4, MAX_REPAIRS = 80, MAX_CANDIDATES_OF_A_REPAIR = 3, MAX_CHOICES_BEFORE = 8 };
+enum { LAST_EVENTS = 32, MAX_LENGTHENINGS = 4, MAX_CHECKSUMS = 8 };
 
 /* The branch may have become independent of the input's values, and then shows only as a visit. */
 static bool took_unseen(const Trace *trace, const Side *side)
@@ -62,6 +64,20 @@ Trace *attempt_negate(Attempt *attempt)
 static Trace *repair(const Attempt *attempt, const Trace *trace, const GArray *locked)
 {
     const Negation *negation = &attempt->negation;
+    /* Once lengths have changed, the passes of two runs no longer pair off, but a checksum is still known by its site.
+     */
+    int checksum = g_bytes_get_size(trace->input) != g_bytes_get_size(negation->trace->input)
+                       ? find_broken_checksum(negation->trace, trace)
+                       : -1;
+    if (checksum >= 0) {
+        Attempt inner = attempt_within(attempt, trace, (unsigned)checksum,
+                                       trace_other_side(trace, trace_event(trace, (unsigned)checksum)));
+        inner.negation.restrictions.locked = locked;
+        inner.negation.is_repair = true;
+        Trace *repaired = attempt_negate(&inner);
+        if (repaired)
+            return repaired;
+    }
     Divergence divergence = {0};
     if (!find_divergence(negation->trace, negation->index, trace, &divergence))
         return NULL;
@@ -93,12 +109,46 @@ static Trace *solve_again(Attempt *attempt, const Trace *trace, unsigned index)
     return solved;
 }
 
+/* A read that the original never made, or made in full, has no earlier check to repair. The input just has to go on. */
+static Trace *lengthen(Attempt *attempt, const Trace *trace)
+{
+    const Negation *negation = &attempt->negation;
+    size_t size = g_bytes_get_size(trace->input);
+    for (unsigned i = trace->events->len; i-- > 0 && trace->events->len - i <= LAST_EVENTS;) {
+        const Event *event = trace_event(trace, i);
+        if (event->kind != EVENT_BRANCH || !graph_node(trace->graph, event->condition)->uses_length)
+            continue;
+        int counterpart = find_counterpart(trace, i, negation->trace);
+        if (counterpart >= 0 && trace_event(negation->trace, (unsigned)counterpart)->side == event->side)
+            return NULL;
+        g_autoptr(Problem) problem =
+            problem_new_without_path(trace, i, trace_other_side(trace, event), (ByteRestrictions){0});
+        size_t length = resize_find_length(problem, (Budget){.effort = EFFORT_SWEEP});
+        if (length <= size)
+            continue;
+        g_autoptr(GBytes) longer = resize_at(trace->input, length, size, false);
+        attempt->lengthenings++;
+        return engine_trace_like(negation->engine, longer, negation->trace);
+    }
+    return NULL;
+}
+
 static Trace *improve(Attempt *attempt, const Trace *trace, const GArray *locked)
 {
     int arrived = find_counterpart(attempt->negation.trace, attempt->negation.index, trace);
     Trace *better = arrived >= 0 ? solve_again(attempt, trace, (unsigned)arrived) : NULL;
     /* In a loop over records, a broken one may be dropped and the branch then reached for the next. */
-    return better || attempt->same_size ? better : repair(attempt, trace, locked);
+    /* Other sizes that pass every check up to the branch are worth a look by themselves. */
+    Engine *engine = attempt->negation.engine;
+    if (better && engine->on_miss && !attempt->old_size &&
+        g_bytes_get_size(trace->input) != g_bytes_get_size(attempt->negation.trace->input))
+        engine->on_miss(trace, engine->on_miss_data);
+    if (better || attempt->same_size)
+        return better;
+    better = repair(attempt, trace, locked);
+    bool may_lengthen =
+        arrived < 0 && attempt->lengthenings < MAX_LENGTHENINGS && !budget_is_spent(attempt->negation.budget);
+    return better || !may_lengthen ? better : lengthen(attempt, trace);
 }
 
 bool attempt_run_candidate(GBytes *input, const char *method, void *data)
@@ -117,6 +167,7 @@ bool attempt_run_candidate(GBytes *input, const char *method, void *data)
     if (negation->restrictions.locked)
         offsets_add(locked, negation->restrictions.locked);
 
+    attempt->lengthenings = 0;
     Trace *trace = engine_trace_like(engine, input, negation->trace);
     for (unsigned repairs = 0; trace && !attempt_is_taken_by(attempt, trace); repairs++) {
         Trace *next = attempt->depth < MAX_DEPTH && repairs < MAX_REPAIRS ? improve(attempt, trace, locked) : NULL;
@@ -128,4 +179,26 @@ bool attempt_run_candidate(GBytes *input, const char *method, void *data)
     attempt->solved = trace;
     attempt->method = method;
     return trace || (!attempt->side && negation->offered >= MAX_CANDIDATES_OF_A_REPAIR);
+}
+
+Trace *repair_checksums(Engine *engine, const Trace *original, const Trace *changed, const GArray *locked)
+{
+    Attempt outer = {.negation = {engine, .restrictions.locked = locked,
+                                  .budget = engine_budget(engine, EFFORT_QUICK, changed), .is_repair = true,
+                                  .is_brief = true},
+                     .depth = MAX_DEPTH - 2};
+    Trace *best = NULL;
+    for (unsigned round = 0; round < MAX_CHECKSUMS; round++, changed = best) {
+        int index = find_broken_checksum(original, changed);
+        if (index < 0)
+            break;
+        Attempt attempt = attempt_within(&outer, changed, (unsigned)index,
+                                         trace_other_side(changed, trace_event(changed, (unsigned)index)));
+        Trace *next = attempt_negate(&attempt);
+        if (!next)
+            break;
+        trace_free(best);
+        best = next;
+    }
+    return best;
 }

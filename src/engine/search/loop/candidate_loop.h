@@ -14,9 +14,10 @@ typedef struct {
     const GArray *meant;  /* if set, a repair may undo a candidate's changes at any other offsets */
 
     /* These tell of the last candidate. */
-    bool arrived;   /* it got to the branch */
-    bool same_size; /* the branch then read `old_size` bytes still */
-    Trace *solved;  /* it took the branch, perhaps after repairs; the caller frees this */
+    unsigned lengthenings; /* how often it was too short for its reads */
+    bool arrived;          /* it got to the branch */
+    bool same_size;        /* the branch then read `old_size` bytes still */
+    Trace *solved;         /* it took the branch, perhaps after repairs; the caller frees this */
     const char *method;
 } Attempt;
 
@@ -31,3 +32,9 @@ bool attempt_run_candidate(GBytes *input, const char *method, void *data);
 Trace *attempt_negate(Attempt *attempt);
 
 bool attempt_is_taken_by(const Attempt *attempt, const Trace *trace);
+
+/*
+ * Repairs the checksums at which a changed input fails and the original did not, without changing the locked offsets,
+ * which may be NULL. Returns the trace of the result; NULL if it repaired none.
+ */
+Trace *repair_checksums(Engine *engine, const Trace *original, const Trace *changed, const GArray *locked);

@@ -2,7 +2,7 @@
 
 #include "engine/expr/expr_slice.h"
 
-enum { MAX_RUNS = 3, WORK_SHARE = 4 };
+enum { MAX_RUNS = 8, WORK_SHARE = 4 };
 
 size_t resize_find_length(const Problem *problem, Budget budget)
 {
@@ -68,17 +68,16 @@ GArray *resize_find_runs(const GArray *offsets)
     return runs;
 }
 
-/* Leading zeros keep a number's value; anything else repeats its first byte. */
-static uint8_t filler(const uint8_t *bytes, const Run *run)
+static bool is_number(const uint8_t *bytes, const Run *run)
 {
     for (uint32_t i = 0; i < run->length; i++) {
         if (!g_ascii_isxdigit(bytes[run->start + i]))
-            return bytes[run->start];
+            return false;
     }
-    return '0';
+    return true;
 }
 
-GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros)
+GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, enum filler filler)
 {
     size_t size, copied = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
@@ -86,7 +85,8 @@ GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, 
     for (const Run *run = runs; run < runs + count; run++) {
         if ((int64_t)run->length + change < 1)
             return NULL;
-        uint8_t byte = with_zeros ? filler(bytes, run) : bytes[run->start];
+        uint8_t byte =
+            filler == FILL_WITH_ZEROS || (filler == FILL_TO_SUIT && is_number(bytes, run)) ? '0' : bytes[run->start];
         g_byte_array_append(result, bytes + copied, (unsigned)(run->start - copied));
         for (int i = 0; i < change; i++)
             g_byte_array_append(result, &byte, 1);

@@ -18,5 +18,7 @@ typedef struct {
 GArray *resize_find_runs(const GArray *offsets);
 /* The input with `count` bytes at that offset replaced by others; NULL if that is too large. */
 GBytes *resize_replacing(GBytes *input, size_t at, size_t count, const void *others, size_t other_count);
+/* What a run gains at its start. Leading zeros keep a number's value, so they suit one; else its first byte does. */
+enum filler { FILL_TO_SUIT, FILL_BY_REPEATING, FILL_WITH_ZEROS, FILLERS };
 /* The input with each run longer or shorter by that much; NULL if one cannot be. */
-GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, bool with_zeros);
+GBytes *resize_runs(GBytes *input, const Run *runs, unsigned count, int change, enum filler filler);

@@ -9,6 +9,8 @@ enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, MAX_TOKENS = 4096 };
 /* What one branch may cost without a gain: this, and this share of the time that all traces have taken. */
 #define VAIN_SECONDS 0.001
 #define VAIN_SHARE 0.0005
+#define VAIN_WORD_SECONDS 0.5 /* likewise, for all trials of words together */
+#define VAIN_WORD_SHARE 0.1
 #define TAKEN_EDGE_PART 0.5 /* of that, where some other input has taken the edge */
 
 /* Takes the token, which may be NULL. */
@@ -41,6 +43,7 @@ Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, Probe
                      data,
                      keyword_search_new((KeywordHost){run_probe, on_keyword, sweep}),
                      .showings = g_hash_table_new(NULL, NULL),
+                     .word_showings = word_showings_new(),
                      .random = g_rand_new_with_seed(RANDOM_SEED),
                      .vain_seconds = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                      .tokens = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
@@ -51,6 +54,7 @@ Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, Probe
 static void end_trace(Sweep *sweep)
 {
     g_clear_pointer(&sweep->path, path_index_free);
+    layout_clear(&sweep->layout);
     g_clear_pointer(&sweep->trace, trace_free);
     g_hash_table_remove_all(sweep->shown);
 }
@@ -59,6 +63,7 @@ void sweep_free(Sweep *sweep)
 {
     end_trace(sweep);
     g_hash_table_unref(sweep->showings);
+    g_hash_table_unref(sweep->word_showings);
     g_hash_table_unref(sweep->shown);
     g_hash_table_unref(sweep->vain_seconds);
     g_hash_table_unref(sweep->tokens);
@@ -71,6 +76,9 @@ void sweep_begin(Sweep *sweep, Trace *trace)
 {
     sweep->trace = trace;
     sweep->path = path_index_new(trace);
+    sweep->layout = (Layout){trace, NULL};
+    sweep->words = (WordCursor){0};
+    sweep->tries_words = true;
     sweep->index = 0;
     sweep->tracing_seconds += trace->total_seconds;
 }
@@ -154,6 +162,7 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
                                               .budget = engine_budget(sweep->engine, EFFORT_SWEEP, trace),
                                               .func = sweep->func, .data = sweep->data},
                          .is_new = is_new_edge,
+                         .layout = &sweep->layout,
                          .random = sweep->random};
     double *vain = vain_seconds_at(sweep, side.place);
     bool gained = tactics_run(AT_BRANCH, &input);
@@ -201,8 +210,52 @@ static void try_event(Sweep *sweep)
         search_keywords(sweep);
 }
 
+/* The branch at which a word's gain is recorded: the next of the user's, or else the last; -1 if the trace has none. */
+static int branch_after(const Trace *trace, const ComparedWord *word)
+{
+    int last = -1;
+    for (unsigned i = word->event - MIN(word->event, MAX_PASSES_FOR_WORDS); i < trace->events->len; i++) {
+        const Event *event = trace_event(trace, i);
+        last = event->kind == EVENT_BRANCH ? (int)i : last;
+        if (last == (int)i && i >= word->event && !trace_site(trace, event)->in_runtime)
+            break;
+    }
+    return last;
+}
+
+/* Returns false once the trace has no word left to try. A table that was begun is finished. */
+static bool try_word(Sweep *sweep)
+{
+    const Trace *trace = sweep->trace;
+    double started = seconds_now(), allowed = VAIN_WORD_SECONDS + VAIN_WORD_SHARE * sweep->tracing_seconds;
+    const ComparedWord *word;
+    const char *text =
+        sweep->word_seconds < allowed || sweep->words.text > 0
+            ? next_word_trial(sweep->word_showings, trace, sweep->word_seconds < allowed / 2, &sweep->words, &word)
+            : NULL;
+    int index = text ? branch_after(trace, word) : -1;
+    if (index < 0)
+        return text;
+    sweep->index = (unsigned)index;
+    sweep->destination =
+        sweep->index == word->event && !word->is_guess ? trace_other_side(trace, trace_event(trace, sweep->index)) : 0;
+    Counter *counter = counter_of(sweep->engine->tactics, sweep->engine->tactic = WORD_TRIALS_TACTIC);
+    bool gained = offer_word(&sweep->layout, word, text, sweep->func, sweep->data);
+    counter_add_try(counter, gained, started);
+    if (gained)
+        on_keyword(text, sweep);
+    else
+        sweep->word_seconds += seconds_now() - started;
+    sweep->index = 0;
+    return sweep->word_seconds < allowed || sweep->words.text < word->texts->len;
+}
+
 void sweep_continue(Sweep *sweep, double deadline)
 {
+    while (sweep->tries_words && (sweep->tries_words = try_word(sweep))) {
+        if (seconds_now() > deadline)
+            return;
+    }
     while (sweep->index < sweep->trace->events->len) {
         uint64_t branches = sweep->branches;
         bool is_searching = keyword_search_is_active(sweep->keywords);

@@ -7,6 +7,7 @@
 #include "engine/blockers/survey.h"
 #include "engine/search/loop/branch_negation.h"
 #include "engine/search/quick/keyword_search.h"
+#include "engine/search/tactics/word_trials.h"
 
 typedef struct {
     Engine *engine;
@@ -18,6 +19,8 @@ typedef struct {
     GHashTable *showings;     /* the key of a side -> how many traces have shown it */
     GHashTable *vain_seconds; /* Place -> the time that its branch has taken since it last gained */
     double tracing_seconds;
+    GHashTable *word_showings;
+    double word_seconds; /* that trials of words have taken in vain */
     GRand *random;
     uint64_t branches;  /* that were tried */
     GHashTable *tokens; /* of GBytes: the keywords and magic numbers that were wanted, until someone takes them */
@@ -25,6 +28,9 @@ typedef struct {
     /* These belong to the present trace. */
     Trace *trace;
     PathIndex *path;
+    Layout layout;
+    WordCursor words;
+    bool tries_words;  /* they come before the branches */
     GHashTable *shown; /* keys */
     unsigned index;    /* of the event */
     Place destination;

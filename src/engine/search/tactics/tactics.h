@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/search/loop/candidate_loop.h"
+#include "engine/search/loop/input_layout.h"
 
 typedef struct {
     GBytes *input;
@@ -15,6 +16,7 @@ typedef struct {
     /* At a blocker: no input takes this edge. At a solution: none at this branch has been varied before. */
     bool is_new;
     bool is_impossible; /* no values of its bytes take the branch on this path */
+    Layout *layout;     /* of the trace, at a branch or a blocker */
     const SpliceInput *pair[2];
     GRand *random; /* in a sweep */
 } TacticInput;
@@ -26,12 +28,15 @@ static inline bool tactic_offer(TacticInput *input, GBytes *candidate, const cha
 
 /* Each returns true to stop. At a blocker, that means that it has set the attempt's `solved` and `method`. */
 bool tactic_whole_word(TacticInput *input);
+bool tactic_compared_word(TacticInput *input);
+bool tactic_resize_frame(TacticInput *input);
 bool tactic_mutate_bytes(TacticInput *input);
 bool tactic_add_sign(TacticInput *input);
 bool tactic_resize_field(TacticInput *input);
 bool tactic_detour(TacticInput *input);
 bool tactic_match_loop(TacticInput *input);
 bool tactic_longer_word(TacticInput *input);
+bool tactic_more_records(TacticInput *input);
 bool tactic_other_lengths(TacticInput *input);
 bool tactic_boundary_values(TacticInput *input);
 bool tactic_other_solutions(TacticInput *input);

@@ -3,7 +3,7 @@
 #include "engine/search/tactics/tactics.h"
 #include "engine/trace/divergence.h"
 
-enum { MAX_WALKED_NODES = 1 << 16, OTHER_SOLUTIONS = 3, BOUNDARY_PLACES = 2, BOUNDARY_WIDTH = 4 };
+enum { MAX_WALKED_NODES = 1 << 16, OTHER_SOLUTIONS = 3, BOUNDARY_PLACES = 2, BOUNDARY_WIDTH = 4, MAX_CONTAINERS = 4 };
 #define METHOD "variant"
 
 static GArray *checked_offsets(const Negation *negation)
@@ -73,7 +73,7 @@ bool tactic_longer_word(TacticInput *input)
     uint32_t last = checked->len > 1 ? offsets_at(checked, checked->len - 1) : 0;
     if (!last || !g_ascii_isalnum(bytes[last]) || (last + 1 < size && g_ascii_isalnum(bytes[last + 1])))
         return false;
-    g_autoptr(GBytes) longer = resize_runs(solution, &(Run){last, 1}, 1, BOUNDARY_WIDTH, false);
+    g_autoptr(GBytes) longer = resize_runs(solution, &(Run){last, 1}, 1, BOUNDARY_WIDTH, FILL_BY_REPEATING);
     return longer && tactic_offer(input, longer, METHOD);
 }
 
@@ -91,6 +91,20 @@ bool tactic_other_lengths(TacticInput *input)
             resized[at] = bytes[at % size];
         g_autoptr(GBytes) variant = g_bytes_new_take(resized, lengths[i]);
         stopped = tactic_offer(input, variant, METHOD);
+    }
+    return stopped;
+}
+
+/* A program that counts its records, or keeps state between them, shows no blocker for having more. */
+bool tactic_more_records(TacticInput *input)
+{
+    g_auto(Layout) layout = {input->attempt.negation.trace, NULL};
+    const GArray *fields = layout_fields(&layout);
+    bool stopped = false;
+    for (unsigned i = 0, containers = 0; i < fields->len && containers < MAX_CONTAINERS && !stopped; i++) {
+        g_autoptr(GBytes) variant = layout_repeat_records(&layout, &g_array_index(fields, LengthField, i));
+        containers += variant != NULL;
+        stopped = variant && tactic_offer(input, variant, METHOD);
     }
     return stopped;
 }

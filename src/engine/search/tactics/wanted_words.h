@@ -3,11 +3,6 @@
 
 #include "engine/trace/trace.h"
 
-static inline bool is_word_byte(uint8_t byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || byte == '-';
-}
-
 /* The text with which the event at this index would go to the destination, and where it belongs; NULL if it wants none.
  */
 char *wanted_text(const Trace *trace, unsigned index, Place destination, uint32_t *offset);

@@ -39,6 +39,8 @@ Tracer *tracer_new(Launcher *launcher)
     tracer->instructions = g_hash_table_new_full(NULL, NULL, NULL, instruction_free);
     tracer->module_hooks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     tracer->tested_functions = g_hash_table_new(NULL, NULL);
+    tracer->own_comparisons = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    tracer->keyword_tables = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     return tracer;
 }
 
@@ -50,6 +52,8 @@ void tracer_free(Tracer *tracer)
     g_hash_table_unref(tracer->instructions);
     g_hash_table_unref(tracer->module_hooks);
     g_hash_table_unref(tracer->tested_functions);
+    g_hash_table_unref(tracer->own_comparisons);
+    g_hash_table_unref(tracer->keyword_tables);
     g_free(tracer);
 }
 
@@ -197,7 +201,7 @@ static enum ending interpret(Machine *machine, Threads *threads, const TraceOpti
                 record_control_flow(machine, instruction);
             if (options->observer)
                 options->observer(machine, instruction, options->observer_data);
-            if (G_UNLIKELY(machine->has_stripped_libc) && instruction->code->flow == FLOW_CALL)
+            if (instruction->code->flow == FLOW_CALL && (machine->has_stripped_libc || !instruction->in_runtime))
                 hooks_test_callee(machine);
             continue;
         }
