@@ -96,6 +96,8 @@ class StandIn:
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         port = self.server.server_address[1]
         self.env = {"LLM_API_PROVIDER": provider, "LLM_BASE_URL": f"http://127.0.0.1:{port}", "LLM_API_KEY": KEY}
+        if provider == "openai":
+            self.env["LLM_MODEL_NAME"] = "gpt-4.1"  # the tests count on its price
         self.env["STAND_IN_PORT"] = str(port)
 
     def __enter__(self):

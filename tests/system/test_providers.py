@@ -42,7 +42,7 @@ def quota(provider):
 
 def test_request_to_openai(ask):
     with StandIn(in_turn("ready")) as model:
-        done = ask({**model.env, "LLM_EFFORT": "High", "http_proxy": "http://127.0.0.1:1"})
+        done = ask({**model.env, "LLM_MODEL_NAME": "gpt-4.1-2025-04-14", "LLM_EFFORT": "High", "http_proxy": "http://127.0.0.1:1"})
     (call,) = model.calls
     assert (call.path, call.headers["Authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert [message["role"] for message in call.body.pop("messages")] == ["system", "user"]
@@ -62,12 +62,21 @@ def test_request_to_a_local_server(ask):
 
 def test_request_to_gemini(ask):
     with StandIn(in_turn("ready"), "gemini") as model:
-        done = ask({**model.env, "LLM_API_KEY": "another-key", "GEMINI_API_KEY": KEY})
+        done = ask({**model.env, "LLM_API_KEY": "another-key", "GEMINI_API_KEY": KEY, "LLM_MODEL_NAME": "gemini-4-neon"})
     (call,) = model.calls
-    assert (call.path, call.headers["x-goog-api-key"]) == ("/v1beta/models/gemini-2.5-pro:generateContent", KEY)
+    assert (call.path, call.headers["x-goog-api-key"]) == ("/v1beta/models/gemini-4-neon:generateContent", KEY)
     assert call.body["generationConfig"] == {"maxOutputTokens": 16384, "temperature": 0.7}
     assert call.system and call.body["contents"][0]["role"] == "user"
     assert (done["text"], done["model"]["output_tokens"]) == ("ready", 50)
+
+
+@pytest.mark.parametrize("reason", ["MALFORMED_RESPONSE", "OTHER", "YET_TO_BE_INVENTED"])
+def test_gemini_has_not_answered_when_it_ends_otherwise(ask, reason):
+    broken = answer("gemini", "half of it")
+    broken["candidates"][0]["finishReason"] = reason
+    with StandIn(in_turn(Reply(broken, headers={"Retry-After": "0"}), "ready"), "gemini") as model:
+        done = ask(model.env)
+    assert (done["text"], len(model.calls), done["model"]["output_tokens"]) == ("ready", 2, 100)
 
 
 def test_request_to_anthropic(ask):

@@ -83,7 +83,7 @@ static void read_result(json_object *reply, ProviderReply *reading)
 
 const Provider provider_anthropic = {
     .name = "anthropic",
-    .default_model = "claude-sonnet-4-5",
+    .models = "(?i)\\Aclaude-",
     .host = "https://api.anthropic.com",
     .version = "/v1",
     .route = "/messages",
@@ -93,4 +93,5 @@ const Provider provider_anthropic = {
     .read = read_message,
 };
 
-const Provider provider_command = {"claude-cli", "sonnet", .write = write_request, .read = read_result};
+const Provider provider_command = {"claude-cli", "(?i)\\A(sonnet|opus|haiku)\\z", .write = write_request,
+                                   .read = read_result};

@@ -40,6 +40,18 @@ static void read_error(const json_object *error, ProviderReply *reading)
     }
 }
 
+/* Google keeps adding reasons, so any that is not known to end an answer counts as a reply that went wrong. */
+static enum llm_outcome outcome_of(const char *finish)
+{
+    if (!finish || g_str_equal(finish, "STOP"))
+        return LLM_ANSWERED;
+    if (text_matches(finish, "MAX_TOKENS|CONTINUATION"))
+        return LLM_TRUNCATED;
+    if (text_matches(finish, "SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|LANGUAGE|ESCALATION|MODEL_ARMOR"))
+        return LLM_REFUSED;
+    return g_str_equal(finish, "PUP_LIMITED_DISABLED") ? LLM_REJECTED : LLM_MALFORMED;
+}
+
 static void read_reply(json_object *reply, ProviderReply *reading)
 {
     reply = json_count(reply) ? json_object_array_get_idx(reply, 0) : reply;
@@ -55,14 +67,13 @@ static void read_reply(json_object *reply, ProviderReply *reading)
         if (reply_text(part, "text") && !json_flag(part, "thought"))
             g_string_append(reading->text, reply_text(part, "text"));
     const char *finish = reply_text(candidate, "finishReason");
-    bool refused = blocked || text_matches(finish, "SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII");
-    reading->outcome = refused ? LLM_REFUSED : g_strcmp0(finish, "MAX_TOKENS") == 0 ? LLM_TRUNCATED : LLM_ANSWERED;
-    reading->detail = blocked ? blocked : refused ? finish : NULL;
+    reading->outcome = blocked ? LLM_REFUSED : outcome_of(finish);
+    reading->detail = blocked ? blocked : reading->outcome == LLM_ANSWERED ? NULL : finish;
 }
 
 const Provider provider_gemini = {
     .name = "gemini",
-    .default_model = "gemini-2.5-pro",
+    .models = "(?i)\\A(models/)?gemini-",
     .host = "https://generativelanguage.googleapis.com",
     .version = "/v1beta",
     .route = "/models/MODEL:generateContent",

@@ -9,7 +9,6 @@
 #include "common/base/text.h"
 #include "llm/client/prompt.h"
 
-#define COMMAND_ALIAS "(?i)\\A(sonnet|opus|haiku)\\z"
 #define LOOPBACK "localhost"
 #define HOW_TO_CHOOSE "set LLM_API_PROVIDER to openai, gemini, anthropic, local or claude-cli"
 
@@ -108,17 +107,37 @@ static bool tune(LlmChoice *choice, const Settings *settings, GError **error)
         choice->transcripts = logs ? path_join(logs, "model") : path_join(g_get_user_cache_dir(), "aafl", "model");
     if (!price_find(choice->name, &choice->price, &choice->priced, error))
         return false;
+    /* Another server may offer a model for longer than its maker does. */
+    if (price_is_retired(&choice->price) && !settings_is_set(settings, SETTING_LLM_BASE_URL))
+        return price_fail_retired(choice->name, &choice->price, choice->provider->name, error);
     choice->priced |= is_free(choice, settings);
     return choice->priced || isinf(choice->ceiling_usd) || price_fail_missing(choice->name, error);
 }
 
-/* The key may be for any service, so only a name or an address that is surely OpenAI's kind leads to that provider. */
-static const Provider *provider_of_name(const char *name, const Settings *settings)
+static const Provider *maker_of(const char *name)
 {
-    if (text_matches(name, COMMAND_ALIAS))
-        return &provider_command;
-    bool is_openai = text_matches(name, "(?i)\\A(gpt-\\d|chatgpt-|o\\d|ft:)");
-    return name && (is_openai || settings_is_set(settings, SETTING_LLM_BASE_URL)) ? &provider_openai : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(providers); i++)
+        if (providers[i]->models && text_matches(name, providers[i]->models))
+            return providers[i];
+    return NULL;
+}
+
+/* `written` is LLM_API_PROVIDER, or NULL. A server at another address may offer any maker's models. */
+static bool choose_provider(LlmChoice *choice, const char *written, const Settings *settings, GError **error)
+{
+    const Provider *maker = maker_of(choice->name);
+    bool is_elsewhere = settings_is_set(settings, SETTING_LLM_BASE_URL);
+    if (!written) {
+        choice->provider = is_elsewhere && maker != &provider_command ? &provider_openai : maker;
+        return choice->provider ||
+               fail_usage(error, "the model %.80s is of no provider that aafl knows; check its name, or " HOW_TO_CHOOSE,
+                          choice->name);
+    }
+    if (!find_provider(written, &choice->provider, error))
+        return false;
+    return !maker || maker == choice->provider || is_elsewhere || !choice->provider->host ||
+           fail_usage(error, "the model %.80s is of the provider %s, but LLM_API_PROVIDER is %s; change one of them",
+                      choice->name, maker->name, choice->provider->name);
 }
 
 /* Sets *why_not if the settings ask for no LLM, or for one that is not to be had. */
@@ -128,25 +147,23 @@ static bool fill(LlmChoice *choice, const Settings *settings, const char **why_n
     g_autofree char *gemini_key = trimmed(settings, SETTING_GEMINI_API_KEY);
     choice->name = trimmed(settings, SETTING_LLM_MODEL_NAME);
     choice->key = trimmed(settings, SETTING_LLM_API_KEY);
-    choice->provider = provider_of_name(choice->name, settings);
     if (settings_forbid_llm(settings))
         *why_not = "the model is set to off";
-    else if (!provider && !choice->provider)
-        *why_not = choice->name                ? "the model's name does not tell its provider; " HOW_TO_CHOOSE
-                   : choice->key || gemini_key ? "a key alone chooses none; " HOW_TO_CHOOSE
-                                               : "none is configured";
+    else if (!provider && !choice->name)
+        *why_not = choice->key || gemini_key ? "a key alone chooses none; " HOW_TO_CHOOSE : "none is configured";
     if (*why_not)
         return true;
-    bool alias = text_matches(choice->name, COMMAND_ALIAS);
-    if (provider && !find_provider(provider, &choice->provider, error))
+    if (!choose_provider(choice, provider, settings, error))
         return false;
     if (choice->provider == &provider_gemini && gemini_key) {
         g_free(choice->key);
         choice->key = g_steal_pointer(&gemini_key);
     }
     g_autofree char *written = choice->name;
-    choice->name = alias ? g_ascii_strdown(written, -1) : g_strdup(written ? written : choice->provider->default_model);
-    return locate(choice, settings, why_not, error) && (*why_not || tune(choice, settings, error));
+    choice->name = !written                                 ? price_default_model(choice->provider->name, error)
+                   : maker_of(written) == &provider_command ? g_ascii_strdown(written, -1)
+                                                            : g_strdup(written);
+    return choice->name && locate(choice, settings, why_not, error) && (*why_not || tune(choice, settings, error));
 }
 
 bool llm_choose(const Settings *settings, LlmChoice **choice, char **why_not, GError **error)

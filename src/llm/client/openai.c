@@ -68,6 +68,6 @@ static void read_reply(json_object *reply, ProviderReply *reading)
     .version = "/v1", .route = "/chat/completions", .any_path = true, .key_header = "Authorization: Bearer ",          \
     .read = read_reply
 
-const Provider provider_openai = {"openai", "gpt-4.1-2025-04-14", "https://api.openai.com", CHAT_COMPLETIONS,
-                                  .write = write_openai};
-const Provider provider_local = {"local", "default", CHAT_COMPLETIONS, .write = write_local};
+const Provider provider_openai = {"openai", "(?i)\\A(gpt-\\d|chatgpt-|o\\d|ft:)", "https://api.openai.com",
+                                  CHAT_COMPLETIONS, .write = write_openai};
+const Provider provider_local = {"local", NULL, CHAT_COMPLETIONS, .write = write_local};

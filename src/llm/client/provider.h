@@ -23,7 +23,8 @@ typedef struct {
 } ProviderReply;
 
 typedef struct {
-    const char *name, *default_model;
+    const char *name;
+    const char *models; /* a pattern for the names of its own; or NULL */
     /* Its URL is these three. MODEL in the route is the model's name; a command has no route. */
     const char *host, *version, *route;
     bool any_path;
