@@ -11,7 +11,7 @@ from arenas import Run, by_name, library, step, write_arena, write_files
 from models import INPUT_TOKENS, KEY, OUTPUT_TOKENS, Reply, StandIn, answer, in_turn
 from support import assert_usage_error
 
-CALL_COST = (INPUT_TOKENS * 2 + OUTPUT_TOKENS * 8) / 1e6  # at the default model's price
+CALL_COST = (INPUT_TOKENS * 2 + OUTPUT_TOKENS * 8) / 1e6  # at the stand-in's price
 BUDGET = {"wall_clock_seconds": 600, "fuzz_seconds": 0.5}
 
 SIGN_AND_SUM = "#include <stddef.h>\ntypedef struct tally tally;\nlong tally_sum(tally *, int, ...);\nint tally_sign(int, ...);\n"
@@ -56,7 +56,8 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     with StandIn(in_turn(requests, None)) as model:
         report = Run(aafl, env=model.env).until("tally_sum goes to the model", "in again (2)").stop()
     [task], [_, _, found] = (call.turns for call in model.calls)
-    assert len(model.calls[0].system + task) < 4000
+    assert len(model.calls[0].system + task) < 6000 and "never reaches the target" in model.calls[0].system
+    assert "/* private */ struct tally {" in task
     assert "long tally_sum(tally *counts, int count, ...);" in task and "tally *tally_new(void);" in task
     assert "value *= 1000;" in found and "Counts the letters" in found and "sum += read_number(" in found
     assert found.count("no such thing") == 3 and "hidden" not in found
@@ -183,11 +184,27 @@ def test_no_more_workers_than_agents(aafl, workdir):
     assert [item["reason"] for item in report["harnesses"] if item["tier"] == "model"] == ["the model refused"] * 3
 
 
+def test_a_rejected_target_goes_to_the_model_before_coverage_levels_off(aafl, workdir):
+    body = "".join(f" if (text[{i}] == 'a') n += {i};" for i in range(8))
+    files = {"duo.h": "#include <stddef.h>\nint duo_parse(const char *text, size_t size);\nint duo_read(const char *text, size_t size);\n"}
+    files["duo.c"] = f"""#include <stdlib.h>
+#include "duo.h"
+volatile int ready;
+int duo_parse(const char *text, size_t size) {{ int n = 0; if (!ready) exit(1); if (size < 8) return 0; {body} return n; }}
+int duo_read(const char *text, size_t size) {{ int n = 0; if (size < 8) return 0; {body} return n; }}
+"""
+    write_files(workdir / "duo", files)
+    write_arena(workdir, source="duo", budget={**BUDGET, "fuzz_seconds": 300})
+    with StandIn(in_turn(None)) as model:
+        report = Run(aafl, env=model.env).until("duo_parse goes to the model").stop()
+    assert by_name(report["harnesses"])["duo_parse_fuzzer"]["state"] == "rejected"
+
+
 def test_ceiling_needs_a_price(aafl, workdir):
     library(workdir, "tally")
     write_arena(workdir, source="tally", model="unheard-of", budget={**BUDGET, "token_ceiling_usd": 1})
     with StandIn(in_turn("unused")) as model:
-        assert_usage_error(aafl.run("arena", "-a", "arena.yaml", env=model.env), "price")
+        assert_usage_error(aafl.run("arena", "-a", "arena.yaml", env={**model.env, "LLM_MODEL_NAME": ""}), "price")
 
 
 class Desk:

@@ -120,16 +120,35 @@ static void close_offer(LlmJobs *llm_jobs, json_object *chosen)
                 assign_candidate(llm_jobs->run, config, candidate);
 }
 
-/* How many more targets the LLM may get; none while it has some waiting. */
-static int64_t targets_left(const Run *run)
+static int64_t targets_unused(const Run *run)
 {
     int64_t left = json_integer(run->spec, "target_count") * (1 + json_integer(run->spec, "budget.follow_up_pull_ins"));
-    each_of (Harness, harness, run->harnesses) {
+    each_of (Harness, harness, run->harnesses)
+        left -= harness_is_by_llm(harness) && !harness->named;
+    return left;
+}
+
+/* How many more targets the LLM may be offered; none while it has some waiting. */
+static int64_t targets_left(const Run *run)
+{
+    each_of (Harness, harness, run->harnesses)
         if (harness_is_by_llm(harness) && harness_is(harness, HARNESS_QUEUED))
             return 0;
-        left -= harness_is_by_llm(harness) && !harness->named;
+    return targets_unused(run);
+}
+
+/* A strategy chose the target as one of the best, so it need not wait for coverage to level off either. */
+static void assign_rejected_to_llm(Run *run)
+{
+    each_of (Harness, harness, run->harnesses) {
+        bool has_failed = harness_is(harness, HARNESS_REJECTED) && !harness_is_by_llm(harness) &&
+                          !harness_is_own(harness) && !harness->named && !harness->state_on_resume;
+        const BuildConfig *config = has_failed ? run_config(run, harness->configuration) : NULL;
+        const Function *function = config && config->api ? api_function(config->api, harness->target_id) : NULL;
+        if (function && !function->is_off_limits && !harness_for(run, config, function, true) &&
+            targets_unused(run) > 0 && llm_targets_remain(run, config, function))
+            assign_to_llm(run, config, function, harness->strategy, harness->why, NULL);
     }
-    return left;
 }
 
 void llm_targets_offer(LlmJobs *llm_jobs, bool is_final)
@@ -195,6 +214,8 @@ void llm_targets_advance(LlmJobs *llm_jobs)
     Run *run = llm_jobs->run;
     if (!llm_jobs->is_off)
         assign_named_to_llm(run);
+    if (!llm_jobs->is_off && !llm_jobs->offer)
+        assign_rejected_to_llm(run);
     if (llm_jobs->offer && llm_jobs_may_ask(llm_jobs) && !llm_jobs_count(llm_jobs, TASK_CHOOSE, NULL)) {
         const BuildConfig *config = run_config(run, json_text(llm_jobs->offer, "configuration"));
         json_object *request = llm_jobs_request(llm_jobs, TASK_CHOOSE, config, "the targets");

@@ -161,6 +161,8 @@ static json_object *conversation_of(const Dialogue *dialogue, const char *task, 
 static LlmAnswer *ask(const Dialogue *dialogue, Llm *llm, GError **error)
 {
     g_autofree char *system = prompt_render("harness-system", dialogue->values, error);
+    if (json_flag(dialogue->saved, "short"))
+        prompt_task_shorten(dialogue->values);
     g_autofree char *task = system ? prompt_render("harness-task", dialogue->values, error) : NULL;
     for (size_t shown = json_count(dialogue->turns); task; shown = MAX(shown / 2, 1)) {
         if (json_member(dialogue->saved, "shown"))
@@ -190,6 +192,10 @@ static bool talk(const Dialogue *dialogue, Llm *llm, const char *path, GError **
         g_autoptr(LlmAnswer) answer = ask(dialogue, llm, error);
         if (!answer || llm_outcome_is_outage(answer->outcome))
             return answer != NULL;
+        if (answer->outcome == LLM_TOO_LONG && !json_flag(dialogue->saved, "short")) {
+            json_set_flag(dialogue->saved, "short", true);
+            continue;
+        }
         if (answer->outcome == LLM_TOO_LONG)
             return give_up(dialogue, "the task is too long for the model's context", "");
         json_object *turn = json_append_map(dialogue->turns);

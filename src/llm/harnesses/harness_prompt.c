@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
 #include "harness/library/branch_coverage.h"
@@ -10,14 +11,15 @@
 #include "llm/harnesses/source_lookup.h"
 #include "llm/harnesses/source_outline.h"
 
-#define DECLARATIONS_BYTES 3600
-#define WHOLE_ITEM_BYTES 1200
-#define CLASS_BYTES 1800
-#define RECORD_BYTES 600
-#define EXCERPT_BYTES 1800
+#define DECLARATIONS_BYTES 7000
+#define WHOLE_ITEM_BYTES 2000
+#define CLASS_BYTES 3000
+#define RECORD_BYTES 2000
+#define SOURCE_BYTES 24000
+#define TYPES_BYTES 8000
+#define SHORT_SECTION_BYTES 1800
 #define EXAMPLE_BYTES 900
 #define DIAGNOSTICS_BYTES 2400
-#define TARGET_LINES 45
 #define TYPE_DEPTH 2
 #define MOST_INCLUDES 8
 #define MOST_LISTED 8
@@ -162,6 +164,53 @@ char *prompt_uncovered(const ReadableFiles *readable, const Function *target, co
     return g_string_free(out->len ? out : g_string_assign(out, "(none)\n"), FALSE);
 }
 
+static char *whole_source_of(const ReadableFiles *readable, const json_object *node)
+{
+    GString *source = g_string_new(NULL);
+    int64_t last = json_integer(node, "last");
+    for (int64_t first = json_integer(node, "first"); first <= last && source->len < SOURCE_BYTES;
+         first += READABLE_MOST_LINES)
+        readable_append_lines(readable, json_text(node, "file"), first, MIN(last, first + READABLE_MOST_LINES - 1),
+                              source);
+    return g_string_free(source, FALSE);
+}
+
+static bool declares_any(const Item *item, const json_object *words)
+{
+    text_each_match (match, *item->surface == '#' ? item->surface : item->code, "\\b[A-Za-z_]\\w+") {
+        g_autofree char *word = g_match_info_fetch(match, 0);
+        if (json_member(words, word) && item_declares(item, word))
+            return true;
+    }
+    return false;
+}
+
+/* The types and macros that the target's body names, public or not, unless they are among the `shown`. */
+static char *types_used_in(const ReadableFiles *readable, const char *file, const char *source, const char *shown)
+{
+    g_autoptr(json_object) words = json_object_new_object();
+    g_autofree char *code = outline_blank(source), *own = file ? real_path(file) : NULL;
+    text_each_match (match, code, "\\b[A-Za-z_]\\w+\\b") {
+        g_autofree char *word = g_match_info_fetch(match, 0);
+        json_set_flag(words, word, true);
+    }
+    GString *out = g_string_new(NULL);
+    each_of (const char, path, readable->files) {
+        bool is_wanted = *source && out->len < TYPES_BYTES && (tree_is_header(path) || g_strcmp0(path, own) == 0);
+        g_autofree char *text = is_wanted ? readable_read(readable, path) : NULL;
+        g_autoptr(GPtrArray) items = text ? outline_items(text) : NULL;
+        each_of (const Item, item, items) {
+            bool is_used = (*item->surface == '#' || item_is_type(item)) && declares_any(item, words);
+            g_autofree char *definition = is_used ? shown_of(item) : NULL;
+            if (definition && out->len + strlen(definition) < TYPES_BYTES && !strstr(shown, definition) &&
+                !strstr(out->str, definition))
+                g_string_append_printf(out, "%s%s\n", path_index < readable->public_count ? "" : "/* private */ ",
+                                       definition);
+        }
+    }
+    return g_string_free(out, FALSE);
+}
+
 static void set_clipped(json_object *values, const char *key, const char *text, size_t most_bytes)
 {
     g_autoptr(GString) clipped = g_string_new(NULL);
@@ -185,20 +234,29 @@ json_object *prompt_task(const ReadableFiles *readable, const Function *target, 
     json_object *values = json_object_new_object();
     g_autofree char *includes = includes_for(readable, target), *declarations = prompt_declarations(readable, target),
                     *uncovered = prompt_uncovered(readable, target, covered);
-    g_autoptr(GString) source = g_string_new(NULL), example = g_string_new(NULL);
-    if (target->node >= 0)
-        readable_append_node(readable, json_object_array_get_idx(readable->api->nodes, target->node), TARGET_LINES,
-                             source);
+    const json_object *node = target->node >= 0 ? json_object_array_get_idx(readable->api->nodes, target->node) : NULL;
+    g_autofree char *source = node ? whole_source_of(readable, node) : g_strdup("");
+    g_autofree char *types = types_used_in(readable, json_text(node, "file"), source, declarations);
+    g_autoptr(GString) example = g_string_new(NULL);
     lookup_calls(readable, target->short_name, 1, example);
     json_set_text(values, "target", target->name);
     json_set_text(values, "language", readable->api->cxx ? "cpp" : "c");
     json_set_text(values, "linkage", readable->api->cxx ? "extern \"C\" " : "");
     set_clipped(values, "includes", includes, EXAMPLE_BYTES);
     set_clipped(values, "declarations", declarations, G_MAXINT);
-    set_clipped(values, "source", source->str, EXCERPT_BYTES);
+    set_clipped(values, "source", source, SOURCE_BYTES);
+    set_clipped(values, "types", types, TYPES_BYTES);
     set_clipped(values, "example", example->str, EXAMPLE_BYTES);
     set_clipped(values, "uncovered", uncovered, EXAMPLE_BYTES);
     return values;
+}
+
+void prompt_task_shorten(json_object *values)
+{
+    for (char **key = WORDS("declarations", "source", "types"); *key; key++) {
+        g_autofree char *text = g_strdup(json_text(values, *key));
+        set_clipped(values, *key, text, SHORT_SECTION_BYTES);
+    }
 }
 
 char *prompt_untaken_branches(const ReadableFiles *readable, const char *lcov, const char *covered)

@@ -7,6 +7,8 @@
 char *prompt_declarations(const ReadableFiles *readable, const Function *target);
 /* The values of the prompt harness-task. `covered` is the set of branches that other harnesses cover, or NULL. */
 json_object *prompt_task(const ReadableFiles *readable, const Function *target, const char *covered);
+/* Cuts those values down for an LLM with a small context. */
+void prompt_task_shorten(json_object *values);
 /* The functions within the target's reach that have branches outside the set, the nearest first. */
 char *prompt_uncovered(const ReadableFiles *readable, const Function *target, const char *covered);
 /* From a harness's tracefile: the lines of branches that it reached, with a side that neither it nor the set covers. */
