@@ -9,6 +9,7 @@
 #include "campaign/discovery/blocker_discovery.h"
 #include "campaign/discovery/function_census.h"
 #include "campaign/discovery/quick_worker.h"
+#include "campaign/discovery/uncovered_worker.h"
 #include "campaign/fuzzers/fuzzer_group.h"
 #include "campaign/inject/solution_injector.h"
 #include "campaign/llm_policy.h"
@@ -52,6 +53,7 @@ struct Campaign {
     Injector *injector;
     BypassedGuards *guards;
     QuickWorker *quick;
+    UncoveredWorker *uncovered;
     Discovery *discovery;
     LocalSolver *solver;
     RepairQueue *repairs;
@@ -88,6 +90,7 @@ static void forget_old_build(Campaign *campaign)
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
                campaign->fuzzers ? "" : ". Restart afl-fuzz, which still runs the old build");
     quick_worker_forget(campaign->quick);
+    uncovered_worker_forget(campaign->uncovered);
     discovery_forget(campaign->discovery);
     census_forget(campaign->census);
     bypass_forget(campaign->guards);
@@ -164,6 +167,9 @@ static bool step(Campaign *campaign, GError **error)
     campaign->shares.stalled = view.stalled;
     marker_collect(campaign->marker, view.solutions);
     census_step(campaign->census, campaign->builds.under_way);
+    if (campaign->policy.has_recipient && !campaign->builds.under_way &&
+        !uncovered_worker_step(campaign->uncovered, view.stalled, error))
+        return false;
     double settled = repair_queue_has_urgent_work(campaign->repairs)
                          ? -INFINITY
                          : import_tracker_pending(campaign->imports).oldest_repair;
@@ -245,6 +251,7 @@ static void make_parts(Campaign *campaign)
     campaign->imports = import_tracker_new(context, &campaign->credits);
     campaign->injector = injector_new(context, campaign->imports);
     campaign->quick = quick_worker_new(context, step_soon, campaign);
+    campaign->uncovered = uncovered_worker_new(context, campaign->quick, step_soon, campaign);
     campaign->discovery = discovery_new(context, campaign->guards, campaign->clock.rule,
                                         (DiscoveryEvents){check_modules, step_soon, campaign});
     campaign->solver = local_solver_new(context);
@@ -261,6 +268,7 @@ static void make_parts(Campaign *campaign)
         [ACTIVITY_SURVEY] = discovery_core_consumer(campaign->discovery),
         [ACTIVITY_SOLVE] = local_solver_core_consumer(campaign->solver),
         [ACTIVITY_FUZZ_PATCHED] = patched_fuzzers_core_consumer(campaign->patched_fuzzers),
+        [ACTIVITY_UNCOVERED] = uncovered_worker_core_consumer(campaign->uncovered),
         [ACTIVITY_CENSUS] = census_core_consumer(campaign->census),
         [ACTIVITY_FUZZ] = {fuzzer_group_demand, fuzzer_group_grant, .data = campaign->fuzzers},
     };
@@ -388,6 +396,7 @@ void campaign_free(Campaign *campaign)
     repair_queue_free(campaign->repairs);
     local_solver_free(campaign->solver);
     discovery_free(campaign->discovery);
+    uncovered_worker_free(campaign->uncovered);
     quick_worker_free(campaign->quick);
     fuzzer_group_free(campaign->fuzzers);
     if (campaign->triage)

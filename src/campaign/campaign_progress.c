@@ -8,6 +8,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "db/tables/store_solver_cores.h"
 #include "db/tables/store_status.h"
 #include "report/report_files.h"
 
@@ -59,15 +60,16 @@ static bool show_line(const Progress *progress, const CampaignContext *context, 
                       const CampaignFigures *figures, bool logs, GError **error)
 {
     g_autoptr(json_object) status = store_status(context->store, &(StatusQuery){.campaign = context->id}, error);
-    if (!status)
+    int64_t due = status ? store_retries_due(context->store, context->id, error) : -1;
+    if (due < 0)
         return false;
     g_autofree char *elapsed = duration_format(seconds_now() - progress->started);
     g_autofree char *quiet = duration_format(seconds_now() - clock->last_edge.seconds);
-    int64_t open = json_integer(status, "queue_size") + json_integer(status, "active_stalls");
+    int64_t open = json_integer(status, "queue_size") + json_integer(status, "active_stalls") + due;
     g_autofree char *line = g_strdup_printf(
         "%s: %" G_GINT64_FORMAT " in queue, %" G_GINT64_FORMAT " crashing, last new edge %s ago; blockers: "
         "%" G_GINT64_FORMAT " finished, %" G_GINT64_FORMAT " to do; %" G_GINT64_FORMAT " injected",
-        elapsed, figures->corpus, figures->crashes, quiet, json_integer(status, "stalls_processed"), open,
+        elapsed, figures->corpus, figures->crashes, quiet, json_integer(status, "stalls_processed") - due, open,
         json_integer(status, "payloads_injected"));
     if (logs)
         log_info("%s", line);

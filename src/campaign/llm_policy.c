@@ -24,6 +24,7 @@ bool llm_policy_store(LlmPolicy *policy, const CampaignContext *context, GError 
     if (!store_account_open(context->store, ACCOUNT_OF_CAMPAIGN, context->id, context->settings, recipient, error))
         return false;
     llm_policy_clear(policy);
+    policy->has_recipient = recipient != NULL;
     policy->stored = g_steal_pointer(&wanted);
     return true;
 }

@@ -5,6 +5,7 @@
 
 typedef struct {
     char *stored; /* the settings that the database has; NULL at first */
+    bool has_recipient;
 } LlmPolicy;
 
 bool llm_policy_store(LlmPolicy *policy, const CampaignContext *context, GError **error);

@@ -46,7 +46,8 @@ libaafl_a_SOURCES += \
 	src/campaign/discovery/blocker_discovery.c src/campaign/discovery/blocker_discovery.h \
 	src/campaign/discovery/function_census.c src/campaign/discovery/function_census.h \
 	src/campaign/discovery/quick_worker.c src/campaign/discovery/quick_worker.h \
-	src/campaign/discovery/survey_request.c src/campaign/discovery/survey_request.h
+	src/campaign/discovery/survey_request.c src/campaign/discovery/survey_request.h \
+	src/campaign/discovery/uncovered_worker.c src/campaign/discovery/uncovered_worker.h
 
 libaafl_a_SOURCES += \
 	src/campaign/fuzzers/fuzzer_group.c src/campaign/fuzzers/fuzzer_group.h \
@@ -81,6 +82,7 @@ libaafl_a_SOURCES += \
 	src/campaign/solving/llm_queue.c src/campaign/solving/llm_queue.h \
 	src/campaign/solving/local_files.c src/campaign/solving/local_files.h \
 	src/campaign/solving/local_solver.c src/campaign/solving/local_solver.h \
+	src/campaign/solving/question_attempt.c src/campaign/solving/question_attempt.h \
 	src/campaign/solving/solver_host.c src/campaign/solving/solver_host.h \
 	src/campaign/solving/solver_scheduler.c src/campaign/solving/solver_scheduler.h \
 	src/campaign/solving/stored_target.c src/campaign/solving/stored_target.h \

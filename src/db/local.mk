@@ -32,6 +32,7 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_history.c src/db/tables/store_history.h \
 	src/db/tables/store_manifests.c src/db/tables/store_manifests.h \
 	src/db/tables/store_places.c src/db/tables/store_places.h \
+	src/db/tables/store_questions.c src/db/tables/store_questions.h \
 	src/db/tables/store_rebuild.c \
 	src/db/tables/store_retention.c src/db/tables/store_retention.h \
 	src/db/tables/store_solver_cores.c src/db/tables/store_solver_cores.h \
@@ -45,7 +46,7 @@ schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/sch
 	data/schema/004-models.sql data/schema/005-templates.sql data/schema/006-fleet.sql data/schema/007-views.sql \
 	data/schema/008-status.sql data/schema/009-failed-runs.sql data/schema/010-privacy.sql \
 	data/schema/011-quick-pass.sql data/schema/012-solution-numbers.sql data/schema/013-solver-rights.sql \
-	data/schema/014-blind-spots.sql data/schema/015-core-time.sql
+	data/schema/014-blind-spots.sql data/schema/015-core-time.sql data/schema/016-questions.sql
 EXTRA_DIST += $(schema_files)
 BUILT_SOURCES += schema-steps.inc
 CLEANFILES += schema-steps.inc

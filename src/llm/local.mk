@@ -21,6 +21,7 @@ libaafl_a_SOURCES += \
 	src/llm/client/prices.c src/llm/client/prices.h \
 	src/llm/client/prompt.c src/llm/client/prompt.h \
 	src/llm/client/provider.h \
+	src/llm/client/question_yield.c src/llm/client/question_yield.h \
 	src/llm/client/store_ledger.c src/llm/client/store_ledger.h \
 	src/llm/client/transfer.c src/llm/client/transfer.h \
 	src/llm/client/transport.c src/llm/client/transport.h
@@ -36,9 +37,22 @@ libaafl_a_SOURCES += \
 	src/llm/harnesses/source_outline.c src/llm/harnesses/source_outline.h \
 	src/llm/harnesses/target_choice.c src/llm/harnesses/target_choice.h
 
+libaafl_a_SOURCES += \
+	src/llm/uncovered/answer_trial.c src/llm/uncovered/answer_trial.h \
+	src/llm/uncovered/corpus_coverage.c src/llm/uncovered/corpus_coverage.h \
+	src/llm/uncovered/field_repair.c src/llm/uncovered/field_repair.h \
+	src/llm/uncovered/input_generator.c src/llm/uncovered/input_generator.h \
+	src/llm/uncovered/input_proposal.c src/llm/uncovered/input_proposal.h \
+	src/llm/uncovered/line_probes.c src/llm/uncovered/line_probes.h \
+	src/llm/uncovered/question_material.c src/llm/uncovered/question_material.h \
+	src/llm/uncovered/source_constants.c src/llm/uncovered/source_constants.h \
+	src/llm/uncovered/source_map.c src/llm/uncovered/source_map.h \
+	src/llm/uncovered/uncovered_rank.c src/llm/uncovered/uncovered_rank.h
+
 dist_pkgdata_DATA += data/prices.yaml
 
 dist_prompts_DATA += data/prompts/solve.md data/prompts/solve-repair.md data/prompts/solve-system.md
+dist_prompts_DATA += data/prompts/inputs-format.md data/prompts/inputs-function.md data/prompts/inputs-system.md
 ghidradir = $(pkgdatadir)/ghidra
 dist_ghidra_DATA = data/ghidra/DescribeBlocker.java
 dist_ghidra_SCRIPTS = data/ghidra/describe.sh

@@ -23,6 +23,7 @@ aafl_SOURCES = \
 	src/programs/aafl/report_command.c \
 	src/programs/aafl/solve_command.c \
 	src/programs/aafl/solve_options.c src/programs/aafl/solve_options.h \
+	src/programs/aafl/solve_questions.c src/programs/aafl/solve_questions.h \
 	src/programs/aafl/solve_rounds.c src/programs/aafl/solve_rounds.h \
 	src/programs/aafl/status_command.c \
 	src/programs/aafl/status_subject.c src/programs/aafl/status_subject.h \
@@ -52,6 +53,7 @@ aafl_worker_SOURCES = \
 	src/programs/aafl-worker/staged_files.c src/programs/aafl-worker/staged_files.h \
 	src/programs/aafl-worker/survey_job.c \
 	src/programs/aafl-worker/triage_job.c \
+	src/programs/aafl-worker/uncovered_job.c \
 	src/programs/aafl-worker/worker_job.c src/programs/aafl-worker/worker_job.h
 aafl_worker_LDADD = $(ENGINE_LDADD)
 

@@ -90,7 +90,8 @@ static void read_model_reply(const GString *input)
     const Provider *const providers[] = {&provider_openai, &provider_gemini, &provider_anthropic, &provider_command};
     const enum llm_outcome by_status[] = {LLM_ANSWERED, LLM_RATE_LIMITED, LLM_SERVER_ERROR, LLM_REJECTED};
     for (size_t i = 0; i < G_N_ELEMENTS(providers) * G_N_ELEMENTS(by_status); i++) {
-        LlmChoice choice = {.provider = providers[i / G_N_ELEMENTS(by_status)], .key = "the-secret", .price = {1, 2}};
+        LlmChoice choice = {
+            .provider = providers[i / G_N_ELEMENTS(by_status)], .key = "the-secret", .price = {1, 2, ""}};
         Transfer transfer = {.reply = (GString *)input, .outcome = by_status[i % G_N_ELEMENTS(by_status)]};
         g_autoptr(LlmAnswer) answer = reply_read(&choice, &transfer, 1);
         g_autofree char *described = llm_answer_describe(answer);
@@ -104,7 +105,10 @@ static void read_model_answer(const GString *input)
 {
     g_autofree char *answer = g_utf8_make_valid(input->str, -1);
     g_autoptr(GBytes) present = g_bytes_new_static("present", 7);
-    g_autoptr(LlmCandidate) candidate = llm_candidate_read(answer, present);
+    g_autoptr(GPtrArray) candidates = llm_candidates_read(answer, present, 4), blocks = answer_blocks(answer);
+    const LlmCandidate *candidate = candidates->pdata[0];
+    if (blocks->len)
+        g_ptr_array_unref(llm_tokens_of_block(blocks->pdata[0]));
     g_assert_true(!candidate->input || (!candidate->problem && g_bytes_get_size(candidate->input) > 0 &&
                                         g_bytes_get_size(candidate->input) <= TARGET_MAX_INPUT_BYTES));
     g_free(llm_candidate_quote(candidate, 40));

@@ -103,14 +103,14 @@ def test_a_failed_call_does_not_end_the_repair_of_the_others(consult):
     assert done["reached"] and len(model.calls) == 6
 
 
-def test_what_the_model_is_shown(consult):
-    with StandIn(in_turn(RIGHT)) as model:
+def test_the_model_is_shown_the_source_and_the_machine_only_after_a_failure(consult):
+    with StandIn(in_turn(WRONG, RIGHT)) as model:
         consult(model, **ONE_AT_A_TIME, MAX_PCODE_INSTRUCTIONS="40")
-    question = model.calls[0].turns[0]
+    first, question = (call.turns[0] for call in model.calls)
     wanted = ["main at passphrase.c:", "offsets: 2-12", "|PWhello world", '/* of "open sesame" */   // <-- the branch']
-    wanted += ["state ^= state >> 29;", "(from input bytes 2-12)", "Automatic methods: nothing worked", "imul"]
-    assert [text for text in wanted if text not in question] == []
-    assert "{{" not in question and "Decompiled" not in question
+    assert [text for text in [*wanted, "state ^= state >> 29;"] if text not in first] == []
+    assert [text for text in ["{{", "Disassembly", "Registers", "nothing worked"] if text in first] == []
+    assert "(from input bytes 2-12)" in question and "Decompiled" not in question
     listing = question.split("## Disassembly")[1].split("```")[1].splitlines()
     marked = " ".join(line for line in listing if line.startswith("*"))
     assert "imul" in marked and marked.endswith("<-- the branch") and " add " not in marked
@@ -124,7 +124,8 @@ def test_debug_information_cannot_send_other_files(aafl, workdir):
     subprocess.run(["cc", "-O1", "-g", "-xc", "-", "-o", "liar"], input=source, text=True, cwd=workdir, check=True)
     with StandIn(in_turn(RIGHT)) as model:
         aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "3s", "--", "./liar", "@@", env=model.env)
-    assert "secrets.conf:" in model.calls[0].turns[0] and "the secret" not in model.calls[0].turns[0]
+    questions = " ".join(call.turns[0] for call in model.calls)
+    assert "secrets.conf:" in questions and "Disassembly" in questions and "the secret" not in questions
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,11 @@ def test_debug_information_cannot_send_other_files(aafl, workdir):
 def test_literal_inputs(consult, text):
     with StandIn(in_turn(text)) as model:
         assert consult(model, MAX_REACT_TURNS="1")[0]["reached"]
+
+
+def test_each_input_of_an_answer_is_tried(consult):
+    with StandIn(in_turn(RIGHT + "\nOr else:\n" + WRONG)) as model:
+        assert consult(model, **ONE_AT_A_TIME, MAX_REACT_TURNS="1")[0]["reached"]
 
 
 def test_a_sat_but_wrong_answer_is_never_a_solution(consult, workdir):
@@ -186,7 +192,7 @@ def test_a_small_context_gets_a_shorter_question(consult):
     with StandIn(in_turn(too_long, too_long, RIGHT), "local") as model:
         assert consult(model, **ONE_AT_A_TIME)[0]["reached"]
     first, _, last = (call.turns[0] for call in model.calls)
-    assert len(last) < len(first) and last.count("<-- the branch") == 2
+    assert len(last) < len(first) and "<-- the branch" in last
 
 
 def test_a_refusal_ends_the_consultation(consult):
@@ -222,11 +228,13 @@ echo "${*: -3:1}: CBRANCH" >"${*: -1}.pcode"
 ''')
     headless.chmod(0o755)
     env = {**ONE_AT_A_TIME, "GHIDRA_INSTALL_DIR": str(workdir / "ghidra")}
+    again = {"tried": "the model found no input in 1 turn (last: it was wrong)"}
     with StandIn(in_turn(RIGHT)) as model:
         for limit in ("200", "200", "100"):
-            assert consult(model, **env, MAX_PCODE_INSTRUCTIONS=limit)[0]["warnings"] == []
+            assert consult(model, again, **env, MAX_PCODE_INSTRUCTIONS=limit)[0]["warnings"] == []
         headless.write_text("#!/bin/sh\necho no Java; exit 1\n")
-        done, _ = consult(model, **env, MAX_PCODE_INSTRUCTIONS="50")
+        assert consult(model, **env, MAX_PCODE_INSTRUCTIONS="50")[0]["warnings"] == []
+        done, _ = consult(model, again, **env, MAX_PCODE_INSTRUCTIONS="50")
     first, again, other = (call.turns[0].split("## Decompiled C and P-Code")[1].split("```")[1] for call in model.calls[:3])
     assert "after -import" in first and f"{blocker['address'][2:]}: CBRANCH" in first
     assert again == first and "after -process" in other
@@ -243,7 +251,6 @@ def test_solve_goes_further_with_a_model(aafl, workdir, program, blocker):
         arguments = ["-i", "seed", "-o", "out", "--log-dir", "logs", "--log-level", "debug", "--address", blocker["address"]]
         result = aafl.ok("solve", *arguments, "--duration", "4s", "--", program, "@@", env={**env, "DEBUG_MODE": "1"})
     assert model.calls[0].system == "Our own words." and model.calls[0].headers["Authorization"] == f"Bearer {KEY}"
-    assert "How similar checks were solved" in model.calls[0].turns[0]
     assert "(model)" in result.stderr and "2 calls to the model cost $0.0012" in result.stdout
     assert any(opens_gate([program, "@@"], path) for path in (workdir / "out").iterdir())
     kept = sorted(path.name.split("-")[-1] for path in (workdir / "logs/model").iterdir())
@@ -258,7 +265,7 @@ def test_nothing_is_discovered(aafl, workdir, compile_c):
     solve = ["solve", "-i", "seed", "-o", "out", "--duration", "2s"]
     target = ["--", compile_c("held_gate.c", "-O1"), "@@"]
     with StandIn(in_turn(RIGHT)) as model:
-        others = {"LLM_BASE_URL": model.env["LLM_BASE_URL"], "LLM_API_KEY": KEY, "GEMINI_API_KEY": KEY}
+        others = {"LLM_MODEL_NAME": "", "LLM_BASE_URL": model.env["LLM_BASE_URL"], "LLM_API_KEY": KEY, "GEMINI_API_KEY": KEY}
         assert aafl.ok(*solve, *target, env=others).stderr.count("a key alone chooses none; set LLM_API_PROVIDER") == 1
         forbidden = aafl.ok(*solve, "-a", "off.yaml", *target, env={**model.env, "LLM_MODEL_NAME": "gpt-4.1"})
         assert "the model is set to off" in forbidden.stderr
@@ -325,6 +332,16 @@ def test_a_solver_consults_within_bounds_and_obeys_off(aafl, state, program, blo
     assert KEY not in tables
 
 
+def test_in_a_stall_one_failure_is_enough(aafl, state, program, blocker):
+    campaign = Failed(state, "stalled", program, [blocker])
+    campaign.fail(1)
+    campaign.sql("UPDATE aafl.campaigns SET stall_reason = 'no new edge' WHERE id = :id")
+    with StandIn(in_turn(None)) as model:
+        start_solverd(aafl, state, env=model.env)
+        wait_for(lambda: model.calls, "the question")
+        assert campaign.settled() == "active 1"
+
+
 def test_the_ceiling_holds_across_solvers_and_their_deaths(aafl, state, program, blocker):
     campaign = Failed(state, "capped", program, [blocker], ceiling="0.33")
     committed = "SELECT committed_usd FROM aafl.model_accounts WHERE campaign_id = :id"
@@ -363,20 +380,18 @@ def test_a_campaign_gets_the_answer_and_keeps_its_policy(aafl, workdir, compile_
     write_seeds(workdir, SEED)
     (workdir / "a.yaml").write_text("fuzz: {seeds: seeds, stall_time: 1s}\nbudget: {token_ceiling_usd: 2}\n")
     (workdir / "off.yaml").write_text("fuzz: {seeds: seeds}\nmodel: off\n")
-    with StandIn(in_turn(WRONG, RIGHT)) as model:
+    about_branch = in_turn(WRONG, RIGHT)
+    with StandIn(lambda call: about_branch(call) if "The branch is in" in call.turns[0] else "No.") as model:
         env = {**model.env, **ONE_AT_A_TIME}
         campaign = Campaign(aafl, "fuzz", "-a", "a.yaml", "--", program, env=env)
-        campaign.wait_for_text("could not yet solve main at passphrase.c:33")
-        # The second attempt would only take ten seconds more.
-        skip = "UPDATE aafl.blockers SET attempts = greatest(attempts, 2) WHERE record->>'bytes' = '2-12'; NOTIFY aafl_work"
-        psql(campaign.out / ".aafl", skip)
         campaign.wait(lambda: "GOAL opened" in gates_passed(program, campaign.queue), "the answer in the queue")
         assert campaign.stop().count("code goes to the model") == 1
         status = campaign.status()
         assert [solution["method"] for solution in status["solutions"]].count("model") == 1
-        assert (status["llm_calls_total"], status["campaigns"][0]["model"]["ceiling_usd"]) == (2, 2)
+        spend = status["campaigns"][0]["model"]
+        assert (spend["kinds"]["branch"]["calls"], spend["ceiling_usd"]) == (2, 2)
         assert not any(KEY.encode() in path.read_bytes() for path in workdir.rglob("*") if path.is_file())
 
         again = Campaign(aafl, "fuzz", "-a", "off.yaml", "--", program, env=env)
         again.wait(lambda: again.status()["campaigns"][0]["model"]["forbidden"], "the new policy")
-        assert again.status()["campaigns"][0]["model"]["cost_usd"] == pytest.approx(0.0012)
+        assert again.status()["campaigns"][0]["model"]["cost_usd"] >= spend["cost_usd"] >= 0.0012

@@ -7,6 +7,7 @@
 #include "llm/blockers/answer_input.h"
 #include "llm/client/llm_choice.h"
 #include "llm/client/prompt.h"
+#include "llm/client/question_yield.h"
 
 static char *configuration;
 
@@ -57,12 +58,19 @@ static void test_provider(void)
     assert_choice("off", "LLM_MODEL_NAME=gpt-4.1");
     assert_choice("off", "LLM_MODEL_NAME=OFF", "LLM_API_KEY=k");
     assert_choice("off", "LLM_MODEL_NAME=haiku", "LLM_COMMAND=/nowhere");
-    assert_choice("openai gpt-4.1-2025-04-14 https://api.openai.com/v1/chat/completions", "LLM_API_PROVIDER=openai",
+    assert_choice("openai gpt-* https://api.openai.com/v1/chat/completions", "LLM_API_PROVIDER=openai",
                   "LLM_API_KEY= k ");
     assert_choice("off", "LLM_API_KEY=k");
     assert_choice("off", "LLM_API_KEY=k", "LLM_BASE_URL=http://127.0.0.1");
-    assert_choice("off", "LLM_API_KEY=k", "LLM_MODEL_NAME=claude-sonnet-4-5");
-    assert_choice("openai gpt-4o https://api.openai.com/*", "LLM_API_KEY=k", "LLM_MODEL_NAME=gpt-4o");
+    assert_choice("anthropic claude-opus-5-6 https://api.anthropic.com/*", "LLM_API_KEY=k",
+                  "LLM_MODEL_NAME=claude-opus-5-6");
+    assert_choice("gemini gemini-4-neon https://*.googleapis.com/*", "GEMINI_API_KEY=k",
+                  "LLM_MODEL_NAME=gemini-4-neon");
+    assert_choice("off", "GEMINI_API_KEY=k", "LLM_MODEL_NAME=claude-opus-5-6");
+    assert_choice("openai gpt-6-luna https://api.openai.com/*", "LLM_API_KEY=k", "LLM_MODEL_NAME=gpt-6-luna");
+    assert_choice("openai claude-opus-5-6 http://h/*", "LLM_BASE_URL=http://h", "LLM_MODEL_NAME=claude-opus-5-6");
+    assert_choice("the model sonet is of no provider *", "LLM_API_KEY=k", "LLM_MODEL_NAME=sonet");
+    assert_choice("*is of the provider anthropic, but *", "LLM_API_PROVIDER=openai", "LLM_MODEL_NAME=claude-opus-5-6");
     assert_choice("claude-cli haiku /bin/false", "LLM_MODEL_NAME=Haiku", "LLM_COMMAND=/bin/false", "LLM_API_KEY=k");
     assert_choice("anthropic * https://api.anthropic.com/v1/messages", "LLM_API_PROVIDER=Anthropic", "LLM_API_KEY=k");
     assert_choice("gemini * https://*/v1beta/models/a%2F..%3Fb:generateContent", "LLM_API_PROVIDER=gemini",
@@ -82,6 +90,26 @@ static void test_a_model_without_a_price(void)
     assert_choice("local *", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://[::1]:1", "LLM_API_KEY=k");
     assert_choice("*no price*", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://h", "LLM_API_KEY=k");
     assert_choice("*no price*", "LLM_API_PROVIDER=local", "LLM_BASE_URL=http://h", "LLM_CEILING_USD=1");
+}
+
+static void test_defaults_and_retired_models(void)
+{
+    for (char **provider = WORDS("openai", "gemini", "anthropic", "claude-cli"); *provider; provider++) {
+        g_autofree char *name = price_default_model(*provider, NULL);
+        Price price;
+        bool found = false;
+        g_assert_true(price_find(name, &price, &found, NULL) && found);
+        g_assert_cmpstr(price.retired, ==, "");
+    }
+#define OLD "LLM_API_KEY=k", "LLM_MODEL_NAME=claude-sonnet-4-5-20250929"
+    assert_choice("*was retired on 2026-11-30; name another, such as claude-*", OLD);
+    assert_choice("openai claude-sonnet-4-5-20250929 *", OLD, "LLM_BASE_URL=http://h");
+    g_autofree char *path = configure("prices.yaml", "claude-sonnet-4-5: {input: 3, output: 15, Default: Anthropic}\n"
+                                                     "gpt-9: {input: 1, output: 1, retired: 2999-01-01}\n");
+    assert_choice("anthropic claude-sonnet-4-5-20250929 *", OLD);
+    assert_choice("anthropic claude-sonnet-4-5 *", "LLM_API_KEY=k", "LLM_API_PROVIDER=anthropic");
+    assert_choice("openai gpt-9 *", "LLM_API_KEY=k", "LLM_MODEL_NAME=gpt-9");
+    remove_tree(path);
 }
 
 static void test_recipient(void)
@@ -136,8 +164,9 @@ static void test_prices(void)
         configure("prices.yaml", "\xef\xbb\xbf\"gpt-4.1\":\r\n  Input: $0.50\r\n  output: '1'\r\n\r\n");
     g_assert_cmpfloat(input_price("gpt-4.1-2025-04-14"), ==, 0.5);
     g_assert_cmpfloat(input_price("gpt-4o"), ==, 2.5);
-    for (char **bad = WORDS("m: {input: 1}", "m: {input: '1,5', output: 2}", "m: {input: -1, output: 2}", "m: 3"); *bad;
-         bad++) {
+    for (char **bad = WORDS("m: {input: 1}", "m: {input: '1,5', output: 2}", "m: {input: -1, output: 2}", "m: 3",
+                            "m: {input: 1, output: 2, retired: soon}");
+         *bad; bad++) {
         g_free(configure("prices.yaml", *bad));
         assert_choice("*prices.yaml:1: *", "LLM_API_PROVIDER=openai", "LLM_API_KEY=k");
     }
@@ -190,7 +219,8 @@ static void test_a_project_restricts_its_environment(void)
 static void assert_candidate(const char *answer, const void *bytes, size_t size)
 {
     g_autoptr(GBytes) present = g_bytes_new_static("abcd", 4);
-    g_autoptr(LlmCandidate) candidate = llm_candidate_read(answer, present);
+    g_autoptr(GPtrArray) candidates = llm_candidates_read(answer, present, 4);
+    const LlmCandidate *candidate = candidates->pdata[0];
     g_assert_true((candidate->problem == NULL) == (bytes != NULL));
     if (bytes)
         g_assert_cmpmem(g_bytes_get_data(candidate->input, NULL), g_bytes_get_size(candidate->input), bytes, size);
@@ -201,10 +231,50 @@ static void test_candidates(void)
     assert_candidate("```hex\n00\n```\nRather:\n  ```hex\n41, 0x42 \\x43 |ABC|\n  ```\n```c\nint x;\n```", "ABC", 3);
     assert_candidate("```patch\n# two\n1: 00\n0x6: ff\n```", "a\0cd\0\0\xff", 7);
     assert_candidate("```text\n\\\\n\\0\\x4g\\x41\n\n```", "\\n\0\\x4gA\n", 9);
-    for (char **bad = WORDS("", "```hex\n41", "```hex\n414\n```", "```hex\n```", "```patch\n41 42\n```",
-                            "```patch\n1048576: 00\n```", "```\n41\n```");
+    assert_candidate("```hex\n\"a#\\\"\\x00\" 41*3 // four\n8: 42 |B|\n```", "a#\"\0AAA\0B", 9);
+    for (char **bad =
+             WORDS("```hex\n\"open\n```", "```hex\n00*99999999999999999999\n```", "", "```hex\n41", "```hex\n414\n```",
+                   "```hex\n```", "```patch\n41 42\n```", "```patch\n1048576: 00\n```", "```\n41\n```");
          *bad; bad++)
         assert_candidate(*bad, NULL, 0);
+}
+
+static void test_tokens(void)
+{
+    g_autoptr(GPtrArray) blocks =
+        answer_blocks("```Dictionary\r\n# a comment\r\nname=\"a\\x00\"\r\n\r\n #FIXED \r\n```\n```text\nno\n```");
+    g_autoptr(GPtrArray) tokens = llm_tokens_of_block(blocks->pdata[0]), none = llm_tokens_of_block(blocks->pdata[1]);
+    g_assert_true(tokens->len == 2 && none->len == 0);
+    g_assert_cmpmem(g_bytes_get_data(tokens->pdata[0], NULL), g_bytes_get_size(tokens->pdata[0]), "a\0", 2);
+    g_assert_cmpmem(g_bytes_get_data(tokens->pdata[1], NULL), g_bytes_get_size(tokens->pdata[1]), "#FIXED", 6);
+}
+
+static void assert_plan(Yields yields, unsigned count, unsigned excluded, const char *wanted)
+{
+    g_autoptr(json_object) plan = yields_plan(yields, count, excluded);
+    g_autoptr(GString) kinds = g_string_new(NULL);
+    json_each (kind, plan)
+        g_string_append_printf(kinds, "%s ", json_object_get_string(kind));
+    g_assert_cmpstr(g_strchomp(kinds->str), ==, wanted);
+}
+
+static void test_spending_follows_yield(void)
+{
+    Yields yields = {0};
+    assert_plan(yields, 3, 0, "function format function");
+    assert_plan(yields, 16, 1u << QUESTION_FUNCTION, "format format format");
+    yields.of[QUESTION_FUNCTION] = (Yield){.calls = 4, .fruitless = 4, .idle_seconds = 50};
+    g_assert_cmpfloat(yields_wait(&yields, QUESTION_FUNCTION), ==, 10);
+    assert_plan(yields, 2, 0, "format format");
+    yields.of[QUESTION_FUNCTION].idle_seconds = 61;
+    assert_plan(yields, 5, 0, "format format format function");
+
+    /* Of two kinds that gain as much with each call, the one that costs far more waits. */
+    yields.of[QUESTION_FORMAT] = (Yield){.calls = 2, .cost_usd = 0.1, .edges = 50};
+    yields.of[QUESTION_BRANCH] = (Yield){.calls = 2, .cost_usd = 2, .edges = 50};
+    g_assert_cmpfloat(yields_wait(&yields, QUESTION_BRANCH), >, 0);
+    yields.of[QUESTION_FORMAT].fruitless = 1;
+    g_assert_cmpfloat(yields_wait(&yields, QUESTION_BRANCH), ==, 0);
 }
 
 static void test_any_bytes_survive_each_form(void)
@@ -274,11 +344,14 @@ int main(int argc, char **argv)
     g_test_add_func("/model/provider", test_provider);
     g_test_add_func("/model/base-url", test_base_url);
     g_test_add_func("/model/no-price", test_a_model_without_a_price);
+    g_test_add_func("/model/defaults", test_defaults_and_retired_models);
     g_test_add_func("/model/recipient", test_recipient);
     g_test_add_func("/model/prices", test_prices);
     g_test_add_func("/model/prompts", test_prompts);
     g_test_add_func("/model/a-project-restricts-its-environment", test_a_project_restricts_its_environment);
     g_test_add_func("/model/candidates", test_candidates);
+    g_test_add_func("/model/tokens", test_tokens);
+    g_test_add_func("/model/spending-follows-yield", test_spending_follows_yield);
     g_test_add_func("/model/any-bytes-survive-each-form", test_any_bytes_survive_each_form);
     g_test_add_func("/model/no-reply-gives-money-back", test_no_reply_gives_money_back);
     int status = g_test_run();

@@ -444,6 +444,8 @@ TEST(test_the_status_views_keep_the_status_of_schema_7)
         g_assert_cmpstr(json_line(json_member(campaign, *added)), ==, "{}");
         json_object_object_del(campaign, *added);
     }
+    json_object_object_del(campaign, "blind_spots");
+    json_object_object_del(json_member(campaign, "model"), "kinds");
     g_assert_cmpstr(json_line(status), ==, json_line(wanted));
 }
 

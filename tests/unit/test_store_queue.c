@@ -18,13 +18,15 @@ TEST(test_order)
 {
     fixture_queue(fixture, "failed", SEVERITY_CRITICAL, 99);
     fixture_fail_next(fixture, "failed");
+    fixture_queue(fixture, "failed-high", SEVERITY_HIGH, 99);
+    fixture_fail_next(fixture, "failed-high");
     fixture_pass_time(fixture, 3600);
     fixture_queue(fixture, "low", SEVERITY_LOW, 1000);
     fixture_queue(fixture, "high-1", SEVERITY_HIGH, 1);
     fixture_queue(fixture, "critical", SEVERITY_CRITICAL, NAN);
     fixture_queue(fixture, "medium", SEVERITY_MEDIUM, 5);
     fixture_queue(fixture, "high-2", SEVERITY_HIGH, 2);
-    const char *order[] = {"critical", "high-2", "high-1", "medium", "low", "failed", NULL};
+    const char *order[] = {"critical", "high-2", "high-1", "failed", "medium", "low", "failed-high", NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
         claim_free(fixture_claim(fixture, order[i]));
 }

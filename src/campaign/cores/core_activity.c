@@ -9,8 +9,8 @@
 #define PAUSE_SECONDS 1.0
 #define OUTAGE_SECONDS 30.0
 
-const char *const activity_names[ACTIVITIES] = {"repair", "marker",  "triage", "quick", "survey",
-                                                "solve",  "explore", "census", "fuzz"};
+const char *const activity_names[ACTIVITIES] = {"repair", "marker",  "triage", "quick",  "survey",
+                                                "solve",  "explore", "model",  "census", "fuzz"};
 
 void activity_publish(CoreActivity *activity, const CampaignContext *context, const int granted[ACTIVITIES],
                       bool settled)

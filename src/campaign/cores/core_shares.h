@@ -12,7 +12,15 @@
 #define SHARES_ADVANCE_SECONDS 2.0
 
 /* Who is credited with new edges. Nothing is ever credited to reporting. */
-enum source { SOURCE_FUZZING, SOURCE_BEHIND_GUARDS, SOURCE_QUICK_PASS, SOURCE_SOLVING, SOURCE_REPORTING, SOURCES };
+enum source {
+    SOURCE_FUZZING,
+    SOURCE_BEHIND_GUARDS,
+    SOURCE_QUICK_PASS,
+    SOURCE_SOLVING,
+    SOURCE_LLM,
+    SOURCE_REPORTING,
+    SOURCES
+};
 
 /* Of two activities with the same debt, the earlier in this list goes first. */
 enum activity {
@@ -23,6 +31,7 @@ enum activity {
     ACTIVITY_SURVEY,
     ACTIVITY_SOLVE,
     ACTIVITY_FUZZ_PATCHED,
+    ACTIVITY_UNCOVERED,
     ACTIVITY_CENSUS,
     ACTIVITY_FUZZ,
     ACTIVITIES

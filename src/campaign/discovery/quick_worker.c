@@ -95,7 +95,7 @@ bool quick_worker_store(QuickWorker *worker, GError **error)
     return true;
 }
 
-static void add_tokens(QuickWorker *worker, json_object *turn)
+void quick_worker_add_tokens(QuickWorker *worker, json_object *turn)
 {
     json_each (text, json_member(turn, "tokens")) {
         g_autoptr(GBytes) token = json_to_bytes(text);
@@ -110,7 +110,7 @@ static void end_turn(QuickWorker *worker, json_object *turn)
     const CampaignContext *context = worker->context;
     worker->in_turn = false;
     worker->has_work = json_flag(turn, "has_work");
-    add_tokens(worker, turn);
+    quick_worker_add_tokens(worker, turn);
     /* The campaign's own steps report a database that stays away. */
     if (worker->unstored.length == 0)
         store_work_counts_add(context->store, context->id, turn, NULL);

@@ -17,5 +17,7 @@ CoreConsumer quick_worker_core_consumer(QuickWorker *worker);
 bool quick_worker_store(QuickWorker *worker, GError **error);
 /* Whether the pass has had its first turns, or will have none. Until then, most blockers are yet to fall to it. */
 bool quick_worker_has_begun(const QuickWorker *worker);
+/* Adds the `tokens` of a job's result to the fuzzers' dictionary. */
+void quick_worker_add_tokens(QuickWorker *worker, json_object *turn);
 /* A new build gets a new worker. */
 void quick_worker_forget(QuickWorker *worker);

@@ -70,7 +70,8 @@ void import_tracker_add(ImportTracker *tracker, const Solution *solution)
         (Delivery){.number = solution->number,
                    .hash = g_strdup(solution->hash),
                    .location = solution_location(solution->blocker, solution->method),
-                   .source = solution->quick           ? SOURCE_QUICK_PASS
+                   .source = solution->of_question     ? SOURCE_LLM
+                             : solution->quick         ? SOURCE_QUICK_PASS
                              : solution->behind_guards ? SOURCE_BEHIND_GUARDS
                                                        : SOURCE_SOLVING,
                    .guard = solution->behind_guards && solution->blocker ? g_strdup(solution->blocker->key) : NULL,

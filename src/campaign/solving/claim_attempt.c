@@ -8,11 +8,13 @@
 #include "common/job/job.h"
 #include "db/tables/store_accounts.h"
 #include "db/tables/store_failed_runs.h"
+#include "db/tables/store_questions.h"
 #include "db/tables/store_solutions.h"
 #include "db/tables/store_work_counts.h"
 #include "engine/process/target.h"
 
 #define SPLICE_INPUTS 8
+#define CONSULTATION_SHARE 0.02 /* of a campaign's core, for trying an LLM's answers */
 
 typedef struct {
     Blocker *blocker;
@@ -24,11 +26,12 @@ struct Attempt {
     const AttemptContext *context;
     Claim *claim;
     char *project;
-    char *directory;    /* the job's inputs and output */
-    Job *job;           /* NULL once it has ended */
-    GQueue unsaved;     /* the UnsavedSolutions that the database has yet to take */
-    GQueue failed_runs; /* likewise, the FailedRuns */
-    char *failure;      /* the verdict, until the database has it */
+    char *directory;     /* the job's inputs and output */
+    Job *job;            /* NULL once it has ended */
+    GQueue unsaved;      /* the UnsavedSolutions that the database has yet to take */
+    GQueue failed_runs;  /* likewise, the FailedRuns */
+    json_object *missed; /* likewise, the inputs of an LLM that did not take the branch */
+    char *failure;       /* the verdict, until the database has it */
     char *outage;
     double wait_seconds;
     bool solved, postponed;
@@ -77,6 +80,12 @@ static bool save(Attempt *attempt, GError **error)
         attempt->solved |= g_str_equal(solution->blocker->key, claim->blocker->key);
         unsaved_solution_free(g_queue_pop_head(&attempt->unsaved));
     }
+    if (attempt->failure && attempt->missed) {
+        g_autofree char *location = blocker_location(claim->blocker);
+        if (!store_questions_add_missed(store, claim->campaign, location, attempt->missed, error))
+            return false;
+        g_clear_pointer(&attempt->missed, json_object_put);
+    }
     if (attempt->failure && !attempt->solved) {
         /* A full disk is no fault of the blocker's, nor is an LLM that cannot be reached. */
         bool counts = attempt->asked || (scratch_has_room(NULL) && !attempt->outage);
@@ -123,6 +132,10 @@ static void on_result(const char *kind, json_object *value, void *data)
         g_queue_push_tail(&attempt->failed_runs, failed_run_from_json(value));
         save_or_postpone(attempt);
     }
+    if (g_str_equal(kind, "missed")) {
+        attempt->missed = attempt->missed ? attempt->missed : json_object_new_array();
+        json_object_array_add(attempt->missed, json_object_get(value));
+    }
     if (g_str_equal(kind, "turn"))
         store_account_count_turn(attempt->context->store, attempt->claim->account, NULL);
     /* A failure further along the chain had only leftover time; that blocker gets its own attempt after a survey. */
@@ -155,7 +168,7 @@ static void on_end(json_object *done, const GError *error, void *data)
     store_work_counts_add(attempt->context->store, attempt->claim->campaign, done, NULL);
     const json_object *llm = json_member(done, "model");
     attempt->outage = g_strdup(json_text(llm, "outage"));
-    attempt->wait_seconds = json_number(llm, "wait_seconds");
+    attempt->wait_seconds = MAX(json_number(llm, "wait_seconds"), json_number(done, "pause_seconds"));
     attempt->asked &= !llm || json_integer(llm, "heard") > 0 || json_number(llm, "cost_usd") > 0;
     g_clear_pointer(&attempt->job, job_free);
     attempt->context->on_end(attempt->context->data);
@@ -194,6 +207,7 @@ static bool start_consultation(Attempt *attempt, json_object *request, GError **
     const AttemptContext *context = attempt->context;
     json_set_text(request, "job", "consult");
     json_set_number(request, "seconds", 0);
+    json_set_number(request, "work_share", context->shares_cores ? CONSULTATION_SHARE : 0);
     json_set_text(request, "tried", attempt->claim->tried);
     store_account_add_to_request(context->store, attempt->claim->account, request);
     log_about(attempt, LEVEL_DEBUG, attempt->claim->blocker, "asking the model about", attempt->claim->tried);
@@ -259,9 +273,11 @@ bool attempt_renew(Attempt *attempt)
     return held;
 }
 
-bool attempt_should_yield(const Attempt *attempt)
+bool attempt_should_yield(const Attempt *attempt, bool to_major)
 {
-    return attempt->job && attempt->claim->retry && seconds_now() - attempt->last_progress >= claim_time_limit(1);
+    return attempt->job && attempt->claim->retry &&
+           (to_major || attempt->claim->blocker->severity != SEVERITY_CRITICAL) &&
+           seconds_now() - attempt->last_progress >= claim_time_limit(1);
 }
 
 const char *attempt_outage(const Attempt *attempt, double *wait_seconds)
@@ -283,6 +299,7 @@ void attempt_free(Attempt *attempt)
     scratch_free(attempt->directory);
     g_queue_clear_full(&attempt->unsaved, unsaved_solution_free);
     g_queue_clear_full(&attempt->failed_runs, (GDestroyNotify)failed_run_free);
+    json_object_put(attempt->missed);
     claim_free(attempt->claim);
     g_free(attempt->project);
     g_free(attempt->failure);

@@ -17,6 +17,7 @@ typedef struct {
     LoopFunc on_end; /* some attempt's job has ended; must not free an attempt */
     void *data;
     TemplateMemory *memory;
+    bool shares_cores; /* with the campaign's fuzzers */
 } AttemptContext;
 
 typedef struct Attempt Attempt;
@@ -32,8 +33,9 @@ void attempt_free(Attempt *attempt);
  */
 bool attempt_renew(Attempt *attempt);
 
-/* Whether it is a retry that has gone as long without a solution as a first attempt may take. */
-bool attempt_should_yield(const Attempt *attempt);
+/* Whether it is a retry that has gone as long without a solution as a first attempt may take. That of a critical
+ * blocker yields only to a major one. */
+bool attempt_should_yield(const Attempt *attempt, bool to_major);
 
-/* Why the LLM could not be asked further; NULL if there was no outage. Borrowed. */
+/* Why the LLM could not be asked further; NULL if there was no outage. Borrowed. The wait holds in either case. */
 const char *attempt_outage(const Attempt *attempt, double *wait_seconds);

@@ -105,7 +105,7 @@ static bool fill_workers(SolverScheduler *scheduler, const ServedCampaigns *serv
 static bool consult_llm(SolverScheduler *scheduler, const ServedCampaigns *served, GError **error)
 {
     Claim *claim = NULL;
-    if (!llm_queue_claim(scheduler->llm_queue, served->ids, scheduler->owner, &claim, error))
+    if (!llm_queue_claim(scheduler->llm_queue, served->ids, &claim, error))
         return false;
     if (claim)
         llm_queue_start(scheduler->llm_queue, claim, campaign_with_id(served, claim->campaign));
@@ -113,10 +113,10 @@ static bool consult_llm(SolverScheduler *scheduler, const ServedCampaigns *serve
 }
 
 /* Of the retries that may be cut short, the youngest loses the least. */
-static bool interrupt_a_retry(SolverScheduler *scheduler)
+static bool interrupt_a_retry(SolverScheduler *scheduler, bool for_major)
 {
     for (unsigned i = scheduler->attempts->len; i-- > 0;) {
-        if (attempt_should_yield(scheduler->attempts->pdata[i])) {
+        if (attempt_should_yield(scheduler->attempts->pdata[i], for_major)) {
             log_debug("a retry makes way for a blocker that has not been tried");
             g_ptr_array_remove_index(scheduler->attempts, i);
             return true;
@@ -137,7 +137,7 @@ static bool assign_work(SolverScheduler *scheduler, double *pause, GError **erro
         return false;
     if (has_idle_worker(scheduler)) /* a blocker that waits in spite of that was locked by another solver */
         *pause = CLAMP(outlook.waiting ? 0 : outlook.seconds_to_due, SOONEST_SECONDS, *pause);
-    else if (outlook.waiting && interrupt_a_retry(scheduler))
+    else if (outlook.waiting && interrupt_a_retry(scheduler, outlook.major_waiting))
         *pause = 0;
     return true;
 }
@@ -176,7 +176,7 @@ SolverScheduler *solver_scheduler_new(Store *store, sd_event *loop, const Settin
 {
     g_autoptr(SolverScheduler) scheduler = g_new(SolverScheduler, 1);
     *scheduler = (SolverScheduler){
-        .context = {store, loop, settings, wake, scheduler, template_memory_new(store, settings)},
+        .context = {store, loop, settings, wake, scheduler, template_memory_new(store, settings), options.supervised},
         .options = options,
         .workers = options.workers,
         .owner = g_strdup_printf("%s:%d%s", g_get_host_name(), (int)getpid(),

@@ -92,6 +92,8 @@ char *blocker_location(const Blocker *blocker)
 
 char *solution_location(const Blocker *blocker, const char *method)
 {
+    if (method && g_str_has_prefix(method, METHOD_OF_QUESTION))
+        return g_strdup("uncovered code");
     return !blocker && g_strcmp0(method, METHOD_NEAR_MISS) == 0 ? g_strdup("code beside a branch")
                                                                 : blocker_location(blocker);
 }

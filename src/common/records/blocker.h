@@ -43,6 +43,8 @@ char *blocker_location(const Blocker *blocker);
 
 /* The method of an input from the quick pass that gained edges, though it missed the branch that it was made for. */
 #define METHOD_NEAR_MISS "near miss"
+/* With the kind of question, the method of an input that an LLM wrote for uncovered code. It has no blocker. */
+#define METHOD_OF_QUESTION "model, "
 /* The same for what a solution went past. A near miss has no blocker either. `method` may be NULL. */
 char *solution_location(const Blocker *blocker, const char *method);
 

@@ -16,27 +16,30 @@
  * claim side by side. */
 // clang-format off
 #define BEST_WHERE(condition)                                                                                          \
-    "SELECT head.id FROM live, LATERAL ("                                                                              \
+    "SELECT head.* FROM live, LATERAL ("                                                                               \
     "    SELECT id, forced, severity, score FROM aafl.blockers WHERE campaign_id = live.id AND " condition             \
     ORDER_OF_WORK " LIMIT 1 FOR UPDATE SKIP LOCKED) head" ORDER_OF_WORK " LIMIT 1"
 
 static const char claim_sql[] =
     "WITH " LIVE_CAMPAIGNS ","
     " waiting AS (" BEST_WHERE("state = 'waiting'") "),"
-    " due AS (" BEST_WHERE("state = 'failed' AND retry_at <= now()") ")"
+    " due AS (" BEST_WHERE("state = 'failed' AND retry_at <= now()") "),"
+    " retry AS (SELECT id FROM due WHERE " RETRY_GOES_FIRST("forced OR severity <= 'high'") ")"
     " UPDATE aafl.blockers SET state = 'active', attempts = attempts + 1,"
     "     reason = format('attempt %s, by %s', attempts + 1, $2::text),"
     "     lease_owner = $2, lease_token = nextval('aafl.lease_tokens'), lease_until = " NEW_LEASE_END
-    " WHERE id = coalesce((SELECT id FROM waiting), (SELECT id FROM due))"
-    " RETURNING id, campaign_id, lease_token, attempts, NOT EXISTS (SELECT FROM waiting), record,"
+    " WHERE id = coalesce((SELECT id FROM retry), (SELECT id FROM waiting))"
+    " RETURNING id, campaign_id, lease_token, attempts, EXISTS (SELECT FROM retry), record,"
     "     (SELECT content FROM aafl.inputs WHERE hash = input_hash), forced";
 
-/* The conditions are those of the index blockers_to_consult. */
+/* The index blockers_to_consult has the conditions that hold in a stall. */
 static const char consult_sql[] =
     "WITH " LIVE_CAMPAIGNS ", chosen AS ("
-    "     SELECT head.id AS blocker, a.id AS account FROM live JOIN aafl.model_accounts a ON a.campaign_id = live.id,"
+    "     SELECT head.id AS blocker, a.id AS account FROM live JOIN aafl.model_accounts a ON a.campaign_id = live.id"
+    "     JOIN aafl.campaigns c ON c.id = live.id,"
     "     LATERAL (SELECT id, consultations, severity, score FROM aafl.blockers"
-    "              WHERE campaign_id = live.id AND state = 'failed' AND attempts >= 2 * (consultations + 1)"
+    "              WHERE campaign_id = live.id AND state = 'failed' AND attempts > consultations"
+    "                  AND (c.stall_reason IS NOT NULL OR attempts >= 2 * (consultations + 1))"
     "                  AND severity < 'low' AND consultations < $3"
     "              ORDER BY unanswered, consultations, severity, score DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED) head"
     "     WHERE NOT forbidden AND recipient = $4 ORDER BY consultations, severity, score DESC, head.id LIMIT 1)"
@@ -86,7 +89,10 @@ static const char outlook_sql[] =
     " extract(epoch FROM least("
     "     (SELECT min((SELECT min(retry_at) FROM aafl.blockers WHERE campaign_id = live.id AND state = 'failed'))"
     "      FROM live),"
-    "     (SELECT min(lease_until) FROM aafl.blockers WHERE state = 'active')) - now())";
+    "     (SELECT min(lease_until) FROM aafl.blockers WHERE state = 'active')) - now()),"
+    " EXISTS (SELECT FROM live, LATERAL (SELECT forced, severity FROM aafl.blockers"
+    "                                    WHERE campaign_id = live.id AND state = 'waiting'" ORDER_OF_WORK
+    " LIMIT 1) b WHERE forced OR severity <= 'high')";
 
 static char *array_literal(const GArray *ids)
 {
@@ -188,6 +194,7 @@ bool store_claims_outlook(Store *store, const GArray *campaigns, ClaimOutlook *o
     if (!row)
         return false;
     outlook->waiting = cell_flag(row, 0, 0);
+    outlook->major_waiting = cell_flag(row, 0, 2);
     outlook->seconds_to_due = cell_number(row, 0, 1, INFINITY);
     return true;
 }

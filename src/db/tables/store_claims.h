@@ -24,13 +24,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Claim, claim_free)
 
 /*
  * Leases the next blocker of those campaigns that are live: waiting ones before retries that are due, each by
- * severity, then score. *claim is NULL if there is none.
+ * severity, then score. But a critical blocker's retry goes before minor ones. *claim is NULL if there is none.
  */
 bool store_claim_next(Store *store, const GArray *campaigns, const char *owner, Claim **claim, GError **error);
 
 /*
  * The same for a blocker to ask an LLM about. It is not minor, its campaign asked for an LLM at `recipient`, it has had
- * fewer than `most` consultations, and it has failed two attempts for each, and two more.
+ * fewer than `most` consultations, and it has failed an attempt for each and one more; outside a stall, twice as many.
  */
 bool store_claim_for_llm(Store *store, const GArray *campaigns, const char *owner, const char *recipient, unsigned most,
                          Claim **claim, GError **error);
@@ -48,6 +48,7 @@ bool store_claims_expire(Store *store, GError **error);
 
 typedef struct {
     bool waiting;          /* some blocker awaits its first attempt */
+    bool major_waiting;    /* one of those is critical, high or forced */
     double seconds_to_due; /* until a retry is due or a lease runs out; INFINITY if neither will */
 } ClaimOutlook;
 

@@ -117,6 +117,8 @@ static GPtrArray *solutions_from_rows(PGresult *rows)
                                .replay = cell_flag(rows, row, 6),
                                .behind_guards = cell_flag(rows, row, 7),
                                .quick = cell_flag(rows, row, 8)};
+        solution->of_question = g_str_has_prefix(solution->method, METHOD_OF_QUESTION);
+        solution->behind_guards &= !solution->of_question;
         g_ptr_array_add(solutions, solution);
     }
     PQclear(rows);

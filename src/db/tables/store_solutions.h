@@ -21,7 +21,8 @@ typedef struct {
     Blocker *blocker;   /* its `input` is NULL */
     bool behind_guards; /* then `blocker` is the branch of its guard, or NULL */
     bool quick;         /* from the quick pass; then `blocker` is NULL for a by-product */
-    bool replay;        /* found for an earlier build */
+    bool of_question;
+    bool replay; /* found for an earlier build */
 } Solution;
 
 /*

@@ -39,13 +39,18 @@ static void excerpt_free(void *data)
     g_free(excerpt);
 }
 
+char *source_file_read(const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL), *real = real_path(absolute);
+    return text_matches(real, SOURCE_NAME) ? read_text(real, MAX_SOURCE_BYTES) : NULL;
+}
+
 static Excerpt *excerpt_of(GPtrArray *excerpts, const char *path)
 {
     each_of (Excerpt, known, excerpts)
         if (g_str_equal(known->path, path))
             return known;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL), *real = real_path(absolute);
-    g_autofree char *text = text_matches(real, SOURCE_NAME) ? read_text(real, MAX_SOURCE_BYTES) : NULL;
+    g_autofree char *text = source_file_read(path);
     Excerpt *excerpt = g_new0(Excerpt, 1);
     excerpt->path = g_strdup(path);
     excerpt->lines = g_strsplit(text ? text : "", "\n", -1);

@@ -3,6 +3,9 @@
 
 #include "engine/elf/elf_module.h"
 
+/* NULL unless it can be read and has the ending of a source file. */
+char *source_file_read(const char *path);
+
 /* The numbered lines around the Places, from the files that debug information names; "" if there are none. */
 char *listing_of_source(const Modules *modules, const GArray *places);
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/base/lists.h"
 #include "common/base/text.h"
 #include "engine/process/target.h"
-#include "llm/client/llm_answer.h"
 
 /* The first of each form is its own name. */
 static const char *const languages[] = {"smt2",    "hex",      "patch", "text", "smt",    "smtlib", "smtlib2",
@@ -53,70 +53,125 @@ static bool hex_pair(const char *at, uint8_t *byte)
     return true;
 }
 
-/* A line ends where a comment, or the characters beside a row of the listing, begin. */
-static void write_hex_line(LlmCandidate *candidate, const char *at, GByteArray *bytes, size_t offset)
+/* Reads one character or escape. g_strcompress() knows no \x, and ends at a zero byte. */
+static uint8_t read_escaped(const char **text)
 {
-    for (uint8_t byte; *(at += strspn(at, " \t,")) && !strchr("#;|", *at); at += 2, offset++) {
+    static const char letters[] = "nrt0\\\"", meanings[] = "\n\r\t\0\\\"";
+    const char *at = *text, *letter = at[0] == '\\' && at[1] ? strchr(letters, at[1]) : NULL;
+    uint8_t byte = (uint8_t)(letter ? meanings[letter - letters] : *at);
+    *text += letter ? 2 : *at == '\\' && at[1] == 'x' && hex_pair(at + 2, &byte) ? 4 : 1;
+    return byte;
+}
+
+/* Appends what stands between the quotes at *text. False if the second is missing. */
+static bool read_quoted(const char **text, GByteArray *bytes)
+{
+    for (++*text; **text && **text != '"';)
+        g_byte_array_append(bytes, &(uint8_t){read_escaped(text)}, 1);
+    return **text && ++*text;
+}
+
+/* A line ends where a comment, or the characters beside a row of the listing, begin. */
+static void read_hex_line(LlmCandidate *candidate, const char *at, GByteArray *bytes)
+{
+    while (*(at += strspn(at, " \t,")) && !strchr("#;|/", *at) && !candidate->problem) {
+        uint8_t byte;
+        char *end = NULL;
         at += g_str_has_prefix(at, "0x") || g_str_has_prefix(at, "\\x") ? 2 : 0;
-        if (!hex_pair(at, &byte)) {
+        if (*at == '"') {
+            if (!read_quoted(&at, bytes))
+                llm_candidate_fail(candidate, true, "a quote is not closed on its line");
+        } else if (!hex_pair(at, &byte)) {
             llm_candidate_fail(candidate, true, "\"%.20s\" is not a byte of two hex digits", at);
-            return;
+        } else {
+            uint64_t count = at[2] == '*' ? g_ascii_strtoull(at + 3, &end, 10) : 1;
+            at = end ? end : at + 2;
+            for (; count > 0 && bytes->len <= TARGET_MAX_INPUT_BYTES; count--)
+                g_byte_array_append(bytes, &byte, 1);
         }
-        input_resize(bytes, MAX(bytes->len, offset + 1));
-        bytes->data[offset] = byte;
     }
 }
 
+/* A line goes where its offset says. Only in a whole input may it have none, and then goes to the end. */
 static GByteArray *read_lines(LlmCandidate *candidate, GBytes *present)
 {
     GByteArray *bytes = present ? input_copy(present) : g_byte_array_new();
-    g_auto(GStrv) lines = g_strsplit(candidate->block, "\n", -1);
-    for (char **line = lines; *line && !candidate->problem; line++) {
-        g_autofree char *number = present ? text_capture(*line, "^\\s*(\\d{1,7}|0x[0-9a-fA-F]{1,5})\\s*:") : NULL;
-        if (number)
-            write_hex_line(candidate, strchr(*line, ':') + 1, bytes,
-                           g_ascii_strtoull(number, NULL, g_str_has_prefix(number, "0x") ? 16 : 10));
-        else if (!present)
-            write_hex_line(candidate, *line, bytes, bytes->len);
-        else if (text_matches(*line, "^\\s*[^#;\\s]"))
+    g_auto(GStrv) lines = g_strsplit_set(candidate->block, "\n", -1);
+    for (char **line = lines; *line && !candidate->problem && bytes->len <= TARGET_MAX_INPUT_BYTES; line++) {
+        g_autofree char *number = text_capture(*line, "^\\s*(\\d{1,7}|0x[0-9a-fA-F]{1,5})\\s*:");
+        size_t offset = number ? g_ascii_strtoull(number, NULL, g_str_has_prefix(number, "0x") ? 16 : 10) : bytes->len;
+        g_autoptr(GByteArray) piece = g_byte_array_new();
+        if (present && !number && text_matches(*line, "^\\s*[^#;\\s]"))
             llm_candidate_fail(candidate, true, "\"%.40s\" is not like \"OFFSET: 4a 4b\"", *line);
+        read_hex_line(candidate, number ? strchr(*line, ':') + 1 : *line, piece);
+        if (piece->len == 0)
+            continue;
+        input_resize(bytes, MAX(bytes->len, offset + piece->len));
+        memcpy(bytes->data + offset, piece->data, piece->len);
     }
     return bytes;
 }
 
-/* g_strcompress() knows no \x, and ends at a zero byte. */
 static GByteArray *read_text_block(const char *block)
 {
-    static const char letters[] = "nrt0\\", meanings[] = "\n\r\t\0\\";
     GByteArray *bytes = g_byte_array_new();
     /* The last newline is the fence's. */
-    for (const char *at = block; at[0] && at[1]; at++) {
-        uint8_t byte = (uint8_t)*at;
-        const char *letter = *at == '\\' ? strchr(letters, at[1]) : NULL;
-        if (letter)
-            byte = (uint8_t)meanings[letter - letters];
-        at += letter ? 1 : *at == '\\' && at[1] == 'x' && hex_pair(at + 2, &byte) ? 3 : 0;
-        g_byte_array_append(bytes, &byte, 1);
-    }
+    for (const char *at = block; at[0] && at[1];)
+        g_byte_array_append(bytes, &(uint8_t){read_escaped(&at)}, 1);
     return bytes;
 }
 
-LlmCandidate *llm_candidate_read(const char *answer, GBytes *present)
+LlmCandidate *llm_candidate_of_block(const AnswerBlock *block, GBytes *present)
 {
-    LlmCandidate *candidate = g_new0(LlmCandidate, 1);
     int which = 0;
-    candidate->block = answer_block(answer, languages, &which);
+    while (languages[which] && !g_str_equal(languages[which], block->language))
+        which++;
+    if (!languages[which] && (*block->language || !strstr(block->content, "(assert")))
+        return NULL;
+    LlmCandidate *candidate = g_new0(LlmCandidate, 1);
+    candidate->block = g_strdup(block->content);
     candidate->form = which <= FORM_TEXT ? which : FORM_SCRIPT;
-    bool is_marked = candidate->block != NULL;
-    if (!is_marked)
-        candidate->block = answer_block(answer, (const char *[]){"", NULL}, NULL);
-    if (!candidate->block || (!is_marked && !strstr(candidate->block, "(assert")))
-        llm_candidate_fail(candidate, true, "the answer has no closed block marked smt2, hex, patch or text");
-    else if (candidate->form == FORM_TEXT)
+    if (candidate->form == FORM_TEXT)
         llm_candidate_take(candidate, read_text_block(candidate->block));
     else if (candidate->form != FORM_SCRIPT)
         llm_candidate_take(candidate, read_lines(candidate, candidate->form == FORM_PATCH ? present : NULL));
     return candidate;
+}
+
+GPtrArray *llm_candidates_read(const char *answer, GBytes *present, unsigned most)
+{
+    GPtrArray *candidates = g_ptr_array_new_with_free_func((GDestroyNotify)llm_candidate_free);
+    g_autoptr(GPtrArray) blocks = answer_blocks(answer);
+    for (unsigned i = blocks->len; i-- > 0 && candidates->len < most;)
+        list_include(candidates, llm_candidate_of_block(blocks->pdata[i], present));
+    if (candidates->len == 0) {
+        g_ptr_array_add(candidates, g_new0(LlmCandidate, 1));
+        llm_candidate_fail(candidates->pdata[0], true,
+                           "the answer has no closed block marked smt2, hex, patch or text");
+    }
+    return candidates;
+}
+
+/* The lines are as in a dictionary of AFL++, or else bare words. */
+GPtrArray *llm_tokens_of_block(const AnswerBlock *block)
+{
+    GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_auto(GStrv) lines = g_strsplit_set(g_str_has_prefix(block->language, "dict") ? block->content : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        const char *at = g_strstrip(*line);
+        if (!*at || text_matches(at, "\\A#(\\s|\\z)"))
+            continue;
+        GByteArray *token = g_byte_array_new();
+        if (text_matches(at, "\\A(\\w+\\s*=\\s*)?\".*\"")) {
+            at = strchr(at, '"');
+            read_quoted(&at, token);
+        } else {
+            while (*at)
+                g_byte_array_append(token, &(uint8_t){read_escaped(&at)}, 1);
+        }
+        g_ptr_array_add(tokens, g_byte_array_free_to_bytes(token));
+    }
+    return tokens;
 }
 
 void llm_candidate_free(LlmCandidate *candidate)

@@ -1,8 +1,7 @@
 /* From an LLM's answer to an input. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "llm/client/llm_answer.h"
 
 enum candidate_form { FORM_SCRIPT, FORM_HEX, FORM_PATCH, FORM_TEXT };
 
@@ -14,8 +13,12 @@ typedef struct {
     bool repairable; /* the problem is one of writing, not of reasoning */
 } LlmCandidate;
 
-/* Finds the answer's block and, unless that is a script, makes the input from it and the present one. */
-LlmCandidate *llm_candidate_read(const char *answer, GBytes *present);
+/* Unless the block is a script, makes the input from it and the present one. NULL for a block of another language. */
+LlmCandidate *llm_candidate_of_block(const AnswerBlock *block, GBytes *present);
+/* An array that owns those of an answer, the last first. Without any block, it has one that says so. */
+GPtrArray *llm_candidates_read(const char *answer, GBytes *present, unsigned most);
+/* An array that owns its GBytes: the keywords of a `dictionary` block. It is empty for any other. */
+GPtrArray *llm_tokens_of_block(const AnswerBlock *block);
 void llm_candidate_free(LlmCandidate *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlmCandidate, llm_candidate_free)
 

@@ -13,6 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockerPrompt, blocker_prompt_free)
 
 /* For the turns to come. */
 void blocker_prompt_add_failure(BlockerPrompt *blocker_prompt, const LlmCandidate *candidate);
+/* Whether the next question shows the machine code and its state: it has no source, or an answer has failed. */
+bool blocker_prompt_has_details(const BlockerPrompt *blocker_prompt);
 /* For an LLM with a small context. False if it cannot be made shorter. */
 bool blocker_prompt_shorten(BlockerPrompt *blocker_prompt);
 

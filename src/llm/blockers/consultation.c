@@ -6,6 +6,7 @@
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
@@ -19,6 +20,9 @@
 #define WORKER_SECONDS 40.0
 #define MAX_EXAMPLE_BYTES 8000
 #define MAX_ECHOED_BYTES 12000 /* of an answer that goes back for repair */
+#define MAX_BLOCKS 4           /* of one answer */
+#define MAX_MISSED_BYTES (2 << 20)
+#define UNSHARED_SECONDS 1.0 /* of work, before `work_share` applies */
 
 typedef struct {
     json_object *request;
@@ -26,7 +30,10 @@ typedef struct {
     const Settings *settings;
     const char *key;
     double deadline;
+    double started, worked; /* the seconds of that time that were not spent waiting */
     GBytes *present;
+    json_object *context; /* until Ghidra has added to it */
+    size_t missed_bytes;
     BlockerPrompt *blocker_prompt;
     GHashTable *tried; /* an input -> why it failed */
     const LlmCandidate *on_trial;
@@ -44,6 +51,7 @@ typedef struct {
 static void consultation_clear(Consultation *consultation)
 {
     g_bytes_unref(consultation->present);
+    json_object_put(consultation->context);
     blocker_prompt_free(consultation->blocker_prompt);
     g_hash_table_unref(consultation->tried);
     g_free(consultation->last_problem);
@@ -122,15 +130,13 @@ static void replay(Consultation *consultation, LlmCandidate *candidate)
     const char *reason = error ? error->message : json_text(done, "reason");
     llm_candidate_fail(candidate, false, "%s", reason ? reason : "the present input takes the branch already");
     g_hash_table_insert(consultation->tried, g_bytes_ref(candidate->input), g_strdup(candidate->problem));
+    /* It may have reached other code. */
+    if ((consultation->missed_bytes += g_bytes_get_size(candidate->input)) <= MAX_MISSED_BYTES)
+        job_report("missed", json_from_bytes(candidate->input));
 }
 
-static LlmCandidate *try_answer(Consultation *consultation, const LlmAnswer *answer)
+static void try_candidate(Consultation *consultation, LlmCandidate *candidate)
 {
-    LlmCandidate *candidate = llm_candidate_read(answer->text, consultation->present);
-    if (answer->outcome == LLM_TRUNCATED && !candidate->block) {
-        g_free(candidate->problem);
-        llm_candidate_fail(candidate, true, "it was cut off at the limit of its length; reason less");
-    }
     if (!candidate->problem && candidate->form == FORM_SCRIPT) {
         llm_keep(consultation->llm, "script.smt2", candidate->block);
         script_solve(candidate, consultation->present,
@@ -138,23 +144,33 @@ static LlmCandidate *try_answer(Consultation *consultation, const LlmAnswer *ans
     }
     if (!candidate->problem)
         replay(consultation, candidate);
-    return candidate;
 }
 
-/* Only the latest answer is sent back, so a conversation does not grow with its repairs. */
+/* Returns the answer's last block, which speaks for it. */
+static LlmCandidate *try_answer(Consultation *consultation, const LlmAnswer *answer)
+{
+    double started = seconds_now();
+    g_autoptr(GPtrArray) candidates = llm_candidates_read(answer->text, consultation->present, MAX_BLOCKS);
+    each_of (LlmCandidate, candidate, candidates)
+        if (!consultation->solved && (candidate_index == 0 || seconds_now() < consultation->deadline))
+            try_candidate(consultation, candidate);
+    consultation->worked += seconds_now() - started;
+    LlmCandidate *last = g_ptr_array_steal_index(candidates, 0);
+    if (answer->outcome == LLM_TRUNCATED && !last->block) {
+        g_free(last->problem);
+        llm_candidate_fail(last, true, "it was cut off at the limit of its length; reason less");
+    }
+    return last;
+}
+
 static void ask_for_repair(Consultation *consultation, json_object *asked, const char *answer, const char *problem)
 {
     g_autoptr(json_object) values = json_object_new_object();
     json_set_text(values, "problem", problem);
     g_autofree char *question = prompt_render("solve-repair", values, &consultation->error);
-    if (!question)
-        return;
-    size_t size = strlen(answer);
-    json_object *conversation = json_object_new_array();
-    json_object_array_add(conversation, json_object_get(json_object_array_get_idx(asked, 0)));
-    conversation_add(conversation, true, *answer ? answer + size - MIN(size, MAX_ECHOED_BYTES) : "...");
-    conversation_add(conversation, false, question);
-    json_object_array_add(consultation->to_repair, conversation);
+    if (question)
+        json_object_array_add(consultation->to_repair,
+                              conversation_for_repair(asked, answer, MAX_ECHOED_BYTES, question));
 }
 
 static bool on_answer(unsigned index, const LlmAnswer *answer, void *data)
@@ -202,10 +218,31 @@ static json_object *ask_round(Consultation *consultation, const char *system, js
     return next;
 }
 
+/* Beside a fuzzer, trying the answers may take only a share of the time. This says how long to wait for that. */
+static double pause_for(const Consultation *consultation, double worked)
+{
+    double share = json_number(consultation->request, "work_share");
+    return share > 0 ? MAX(consultation->started + worked / share - seconds_now(), 0) : 0;
+}
+
+/* It takes minutes, so it waits until its output is to be shown. */
+static void add_ghidra(Consultation *consultation)
+{
+    g_autoptr(json_object) context = g_steal_pointer(&consultation->context);
+    const char *copies = json_text(json_member(json_member(consultation->request, "target"), "stage"), "cache");
+    g_autofree char *copy = copies ? path_join(copies, json_text(context, "module_hash")) : NULL;
+    ghidra_add(context, copy ? copy : json_text(context, "module"), consultation->settings,
+               consultation->deadline - seconds_now());
+}
+
 /* Whether another turn could help. */
 static bool take_turn(Consultation *consultation, const char *system)
 {
     unsigned count = setting_of(consultation, SETTING_K_VOTE_COUNT);
+    if (consultation->context && blocker_prompt_has_details(consultation->blocker_prompt))
+        add_ghidra(consultation);
+    if (consultation->last_problem)
+        g_usleep((gulong)(G_USEC_PER_SEC * pause_for(consultation, consultation->worked - UNSHARED_SECONDS)));
     g_autoptr(json_object) conversations = json_object_new_array();
     for (unsigned i = 0; i < count; i++) {
         g_autofree char *question = blocker_prompt_render(consultation->blocker_prompt, i, count, &consultation->error);
@@ -237,13 +274,10 @@ static bool prepare(Consultation *consultation, GError **error)
     g_autoptr(json_object) request = worker_request(consultation, "describe");
     json_set_integer(request, "slice_blocks", setting_of(consultation, SETTING_MAX_SLICE_DEPTH));
     json_set_integer(request, "slice_instructions", setting_of(consultation, SETTING_MAX_PCODE_INSTRUCTIONS));
-    g_autoptr(json_object) context = run_worker(request, NULL, NULL, error);
+    json_object *context = consultation->context = run_worker(request, NULL, NULL, error);
+    consultation->worked = seconds_now() - consultation->started;
     if (!context)
         return false;
-    const char *copies = json_text(json_member(json_member(request, "target"), "stage"), "cache");
-    g_autofree char *copy = copies ? path_join(copies, json_text(context, "module_hash")) : NULL;
-    ghidra_add(context, copy ? copy : json_text(context, "module"), consultation->settings,
-               consultation->deadline - seconds_now());
     g_autofree char *recipient = llm_recipient(consultation->settings);
     consultation->blocker_prompt = blocker_prompt_new(context, consultation->request, recipient);
     return true;
@@ -258,6 +292,7 @@ json_object *consult(json_object *request, Llm *llm, const Settings *settings, G
         .settings = settings,
         .key = json_text(json_member(request, "blocker"), "key"),
         .deadline = seconds > 0 ? seconds_now() + seconds : INFINITY,
+        .started = seconds_now(),
         .tried = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free),
     };
     g_autofree char *system = prompt_render("solve-system", NULL, error);
@@ -274,6 +309,7 @@ json_object *consult(json_object *request, Llm *llm, const Settings *settings, G
                                               plural(turns), problem ? problem : "the time was up");
     json_object *done = json_object_new_object();
     json_set_flag(done, "reached", consultation.solved);
+    json_set_number(done, "pause_seconds", consultation.solved ? 0 : pause_for(&consultation, consultation.worked));
     json_set_text(done, "reason", consultation.solved ? NULL : g_strdelimit(reason, "\n", ' '));
     return done;
 }

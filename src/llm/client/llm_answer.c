@@ -10,6 +10,16 @@ void conversation_add(json_object *conversation, bool from_llm, const char *text
     json_set_text(message, "content", valid);
 }
 
+json_object *conversation_for_repair(json_object *asked, const char *answer, size_t most_bytes, const char *complaint)
+{
+    size_t size = strlen(answer);
+    json_object *conversation = json_object_new_array();
+    json_object_array_add(conversation, json_object_get(json_object_array_get_idx(asked, 0)));
+    conversation_add(conversation, true, *answer ? answer + size - MIN(size, most_bytes) : "...");
+    conversation_add(conversation, false, complaint);
+    return conversation;
+}
+
 const char *llm_outcome_name(enum llm_outcome outcome)
 {
     static const char *const names[] = {"answered",  "refused",      "truncated",       "empty",           "oversized",
@@ -34,12 +44,20 @@ char *llm_answer_describe(const LlmAnswer *answer)
     return g_strjoin(": ", name, answer->detail, NULL);
 }
 
-char *answer_block(const char *text, const char *const *languages, int *which)
+static void answer_block_free(void *data)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    AnswerBlock *block = data;
+    g_free(block->language);
+    g_free(block->content);
+    g_free(block);
+}
+
+GPtrArray *answer_blocks(const char *text)
+{
+    GPtrArray *blocks = g_ptr_array_new_with_free_func(answer_block_free);
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
     g_autoptr(GString) content = g_string_new(NULL);
     g_autofree char *language = NULL; /* of the open block */
-    char *found = NULL;
     for (char **line = lines; *line; line++) {
         const char *start = *line + strspn(*line, " \t");
         if (!g_str_has_prefix(start, "```")) {
@@ -49,16 +67,9 @@ char *answer_block(const char *text, const char *const *languages, int *which)
             language = g_strstrip(g_ascii_strdown(start + strspn(start, "`"), -1));
             g_string_truncate(content, 0);
         } else {
-            for (int i = 0; languages[i]; i++) {
-                if (!g_str_equal(language, languages[i]))
-                    continue;
-                g_free(found);
-                found = g_strdup(content->str);
-                if (which)
-                    *which = i;
-            }
-            g_clear_pointer(&language, g_free);
+            AnswerBlock block = {g_steal_pointer(&language), g_strdup(content->str)};
+            g_ptr_array_add(blocks, g_memdup2(&block, sizeof block));
         }
     }
-    return found;
+    return blocks;
 }

@@ -15,6 +15,8 @@ typedef struct {
 
 /* The text may be any bytes. */
 void conversation_add(json_object *conversation, bool from_llm, const char *text);
+/* The first question, the end of the latest answer and the complaint, so that it does not grow with its repairs. */
+json_object *conversation_for_repair(json_object *asked, const char *answer, size_t most_bytes, const char *complaint);
 
 /* The names are stored. */
 enum llm_outcome {
@@ -59,6 +61,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LlmAnswer, llm_answer_free)
 /* "refused: DETAIL". */
 char *llm_answer_describe(const LlmAnswer *answer);
 
-/* The content of the last ``` block whose language, in lower case, is one of `languages` ("" for none); else NULL.
- * *which (optional) gets its place among them. */
-char *answer_block(const char *text, const char *const *languages, int *which);
+typedef struct {
+    char *language; /* in lower case; "" for none */
+    char *content;
+} AnswerBlock;
+
+/* An array that owns its AnswerBlocks: the closed ``` blocks of a text. */
+GPtrArray *answer_blocks(const char *text);

@@ -40,6 +40,27 @@ char *prompt_render(const char *name, const json_object *values, GError **error)
                 : NULL;
 }
 
+char *prompt_render_sections(const char *name, const json_object *values, GError **error)
+{
+    g_autofree char *text = prompt_render(name, values, error);
+    return text ? g_regex_replace_literal(text_regex("^## .*\\n\\s*(```\\w*\\s*```\\s*)?(?=^## )"), text, -1, 0, "", 0,
+                                          error)
+                : NULL;
+}
+
+char *prompt_clip(const char *text, size_t most_bytes, bool keeps_end)
+{
+    size_t size = strlen(text);
+    const char *branch = strstr(text, "<-- the branch\n");
+    size_t end = keeps_end ? size : MIN(size, MAX(most_bytes, branch ? (size_t)(branch - text) + most_bytes / 4 : 0));
+    const char *first = end > most_bytes ? strchr(text + end - most_bytes, '\n') : NULL;
+    const char *start = first ? first + 1 : text + end - MIN(end, most_bytes);
+    const char *last = end < size ? memrchr(text, '\n', end) : NULL;
+    const char *stop = MAX(start, last ? last : text + end);
+    return g_strchomp(g_strdup_printf("%s%.*s%s", start > text ? "...\n" : "", (int)(stop - start), start,
+                                      end < size ? "\n..." : ""));
+}
+
 static bool check_own(const char *name, GError **error)
 {
     g_autofree char *file = g_strconcat("prompts/", name, NULL);

@@ -16,6 +16,7 @@
 #include "llm/harnesses/harness_dialogue.h"
 #include "llm/harnesses/harness_review.h"
 #include "llm/harnesses/target_choice.h"
+#include "llm/uncovered/input_proposal.h"
 
 typedef json_object *(*AdviceFunc)(json_object *request, Llm *llm, const Settings *settings, GError **error);
 
@@ -23,11 +24,8 @@ static const struct {
     const char *name;
     AdviceFunc run;
 } kinds[] = {
-    {"check", llm_check_job},
-    {"consult", consult},
-    {"write", llm_write_harness},
-    {"choose", llm_choose_targets},
-    {"configure", llm_choose_configurations},
+    {"check", llm_check_job},     {"consult", consult},           {"propose", llm_propose_inputs},
+    {"write", llm_write_harness}, {"choose", llm_choose_targets}, {"configure", llm_choose_configurations},
     {"review", llm_review},
 };
 

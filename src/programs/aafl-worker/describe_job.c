@@ -3,6 +3,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "engine/describe/backward_slice.h"
 #include "engine/describe/event_text.h"
 #include "engine/describe/source_listing.h"
@@ -10,7 +11,7 @@
 #include "engine/expr/offsets.h"
 #include "programs/aafl-worker/worker_job.h"
 
-enum { MAX_CHECKS = 24, MAX_EVENTS_SEARCHED = 1 << 16 };
+enum { MAX_CHECKS = 24, MAX_CONDITION_BYTES = 400, MAX_EVENTS_SEARCHED = 1 << 16 };
 
 static void set_and_free(json_object *object, const char *key, char *text)
 {
@@ -19,20 +20,28 @@ static void set_and_free(json_object *object, const char *key, char *text)
     g_free(text);
 }
 
-/* The last pass of each earlier branch that reads any of the same bytes. */
+/* A comparison of two constants shows that the condition was not understood, and a long one cannot be read. */
+static bool is_readable(const char *condition)
+{
+    return strlen(condition) <= MAX_CONDITION_BYTES &&
+           !text_matches(condition, "(\\A|&& |\\|\\| |\\()(0x)?[0-9a-f]+ [!=]= (0x)?[0-9a-f]+(\\z|[;)]| &&| \\|\\|)");
+}
+
+/* The last pass of each earlier branch of the user's code that reads any of the same bytes. */
 static char *earlier_checks(const Modules *modules, const Trace *trace, unsigned index, const GArray *offsets)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (unsigned i = index; i-- > index - MIN(index, MAX_EVENTS_SEARCHED) && g_hash_table_size(seen) < MAX_CHECKS;) {
         const Event *event = trace_event(trace, i);
-        if (!event_steers(event) || !offsets_touch(offsets, graph_node(trace->graph, event->condition)) ||
+        if (!event_steers(event) || trace_site(trace, event)->in_runtime ||
+            !offsets_touch(offsets, graph_node(trace->graph, event->condition)) ||
             !g_hash_table_add(seen, GUINT_TO_POINTER(event->site)))
             continue;
         g_autofree char *place = place_text(modules, trace_site(trace, event)->place);
         g_autofree char *condition = expr_text(trace->graph, graph_value(trace->graph, event->condition));
         g_autofree char *line = g_strdup_printf("- %s, pass %u: %s\n", place, event->pass, condition);
-        g_string_prepend(text, line);
+        g_string_prepend(text, is_readable(condition) ? line : "");
     }
     return g_string_free(text, false);
 }
@@ -56,7 +65,8 @@ static json_object *describe(const WorkerJob *job, const RecordedTrace *recorded
                  g_strdup_printf("%" PRIx64, module_shown_address(module, place_address(side->place))));
     set_and_free(done, "location", place_text(modules, side->place));
     json_set_integer(done, "pass", trace_event(trace, index)->pass);
-    set_and_free(done, "condition", condition_text(trace, index, side->destination));
+    g_autofree char *condition = condition_text(trace, index, side->destination);
+    set_and_free(done, "condition", g_strdup(is_readable(condition) ? condition : ""));
     set_and_free(done, "offsets", offsets_text(offsets));
     json_set_integer(done, "size", (int64_t)g_bytes_get_size(trace->input));
     set_and_free(done, "input", listing_of_input(trace->input, offsets));

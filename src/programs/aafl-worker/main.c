@@ -10,9 +10,9 @@ static const struct {
     const char *name;
     json_object *(*run)(WorkerJob *job, GError **error);
 } kinds[] = {
-    {"survey", run_survey}, {"solve", run_solving},    {"explore", run_solving},   {"force", run_patch},
-    {"repair", run_repair}, {"marker", run_marker},    {"describe", run_describe}, {"census", run_census},
-    {"triage", run_triage}, {"quick", run_quick_pass},
+    {"survey", run_survey}, {"solve", run_solving},    {"explore", run_solving},     {"force", run_patch},
+    {"repair", run_repair}, {"marker", run_marker},    {"describe", run_describe},   {"census", run_census},
+    {"triage", run_triage}, {"quick", run_quick_pass}, {"uncovered", run_uncovered},
 };
 
 static json_object *run(json_object *request, GError **error)

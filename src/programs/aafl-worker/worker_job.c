@@ -22,7 +22,8 @@ static const char *origin_of_run(const WorkerJob *job, bool is_bypassed)
         return "corpus";
     if (g_strcmp0(json_text(job->request, "job"), "repair") == 0)
         return "repair";
-    return json_text(job->request, "proposal") ? "model" : "solver";
+    bool is_by_llm = json_text(job->request, "proposal") || g_strcmp0(json_text(job->request, "job"), "uncovered") == 0;
+    return is_by_llm ? "model" : "solver";
 }
 
 /* A job on the host of its folder of findings saves the run there; any other hands it to its caller. */

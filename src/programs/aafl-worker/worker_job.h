@@ -49,5 +49,6 @@ json_object *run_marker(WorkerJob *job, GError **error);
 json_object *run_census(WorkerJob *job, GError **error);
 json_object *run_triage(WorkerJob *job, GError **error);
 json_object *run_describe(WorkerJob *job, GError **error);
+json_object *run_uncovered(WorkerJob *job, GError **error);
 /* It has no target. */
 json_object *run_script(json_object *request, GError **error);

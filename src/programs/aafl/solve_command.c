@@ -47,6 +47,13 @@ static void on_result(const char *kind, json_object *value, void *data)
         progress->blind_spots = json_object_get(value);
         return;
     }
+    if (g_str_equal(kind, "gain")) {
+        g_autofree char *name = g_path_get_basename(json_text(value, "path"));
+        log_fields(LEVEL_INFO, json_object_get(value), "reached new code with the model's input for %s: %s",
+                   json_text(value, "subject"), name);
+        progress->written++;
+        return;
+    }
     g_autoptr(Blocker) blocker = blocker_from_json(json_object_object_get(value, "blocker"));
     if (!blocker)
         return;
@@ -96,6 +103,8 @@ static void print_summary(const Progress *progress, const char *output, const ch
     if (calls)
         print_line("  %" G_GINT64_FORMAT " call%s to the model cost $%.4f", calls, plural(calls),
                    json_number(progress->spend, "cost_usd"));
+    json_each (line, json_member(progress->spend, "kinds"))
+        print_line("    %s", json_object_get_string(line));
     print_reasons(progress->reasons);
     blind_spots_print(progress->blind_spots);
 }

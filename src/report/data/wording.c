@@ -89,6 +89,7 @@ char *describe_activity(json_object *project)
         {"repair", "repairing inputs"},
         {"marker", "looking for the marker"},
         {"triage", "grouping crashes"},
+        {"model", "preparing for the model"},
         {"census", "measuring coverage"},
     };
     GString *text = g_string_new(NULL);

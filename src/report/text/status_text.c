@@ -9,6 +9,7 @@
 #include "common/records/blind_spot.h"
 #include "common/records/guard.h"
 #include "db/tables/store_status.h"
+#include "llm/client/question_yield.h"
 #include "report/data/invocation.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
@@ -37,6 +38,12 @@ static void add_spend(GString *text, const json_object *llm_usage)
                  short_cost(json_number(llm_usage, "cost_usd")).text,
                  json_member(llm_usage, "ceiling_usd") ? " of " : "",
                  json_member(llm_usage, "ceiling_usd") ? short_cost(json_number(llm_usage, "ceiling_usd")).text : "");
+    Yields yields = yields_from_json(json_member(llm_usage, "kinds"));
+    for (int kind = 0; kind < QUESTION_KINDS; kind++) {
+        g_autofree char *line = yield_describe(&yields, kind);
+        if (yields.of[kind].calls > 0)
+            add_line(text, "             %s", line);
+    }
 }
 
 static void add_activity(GString *text, json_object *project)
