@@ -5,6 +5,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/files.h"
+#include "common/base/lists.h"
 #include "engine/search/quick/edge_coverage.h"
 #include "engine/search/quick/fork_server.h"
 
@@ -20,6 +21,12 @@ typedef struct {
     off_t size;
 } Offered;
 
+/* An input that had a new edge, and whose lines are not known yet. */
+typedef struct {
+    GBytes *input;
+    GArray *edges; /* of uint32_t: those that no probed input had, when last looked at */
+} Unprobed;
+
 struct CorpusCoverage {
     Engine *engine;
     SourceMap *map;
@@ -27,7 +34,8 @@ struct CorpusCoverage {
     ForkServer *server; /* NULL if the target has none */
     const uint8_t *edges;
     size_t edge_bytes;
-    uint8_t *seen;
+    uint8_t *seen, *probed; /* the edges of all inputs, and of those whose lines are known */
+    GPtrArray *unprobed;
     GArray *offered; /* the next is last */
     GPtrArray *witnesses;
     size_t witness_bytes;
@@ -40,17 +48,27 @@ static void offered_clear(void *offered)
     g_free(((Offered *)offered)->path);
 }
 
+static void unprobed_free(void *data)
+{
+    Unprobed *unprobed = data;
+    g_bytes_unref(unprobed->input);
+    g_array_unref(unprobed->edges);
+    g_free(unprobed);
+}
+
 CorpusCoverage *corpus_coverage_new(Engine *engine)
 {
     g_autoptr(CorpusCoverage) coverage = g_new(CorpusCoverage, 1);
     *coverage = (CorpusCoverage){engine, source_map_new(), .offered = g_array_new(false, false, sizeof(Offered)),
                                  .witnesses = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    coverage->unprobed = g_ptr_array_new_with_free_func(unprobed_free);
     g_array_set_clear_func(coverage->offered, offered_clear);
     if (!(coverage->probes = line_probes_new(engine->launcher, coverage->map)))
         return NULL;
     if ((coverage->server = fork_server_new(engine->launcher, NULL)))
         coverage->edges = fork_server_map(coverage->server, &coverage->edge_bytes);
     coverage->seen = g_malloc0(coverage->edge_bytes);
+    coverage->probed = g_malloc0(coverage->edge_bytes);
     return g_steal_pointer(&coverage);
 }
 
@@ -62,6 +80,8 @@ void corpus_coverage_free(CorpusCoverage *coverage)
     line_probes_free(coverage->probes);
     source_map_free(coverage->map);
     g_free(coverage->seen);
+    g_free(coverage->probed);
+    g_ptr_array_unref(coverage->unprobed);
     g_array_unref(coverage->offered);
     g_ptr_array_unref(coverage->witnesses);
     g_bytes_unref(coverage->example);
@@ -85,9 +105,14 @@ void corpus_coverage_offer(CorpusCoverage *coverage, char *const *paths)
         g_array_sort(coverage->offered, by_falling_size);
 }
 
+static double worth_of(GBytes *input, double edges)
+{
+    return edges / sqrt(1 + (double)g_bytes_get_size(input) / EXAMPLE_BYTES);
+}
+
 static void consider_example(CorpusCoverage *coverage, GBytes *input, double reach)
 {
-    double worth = reach / sqrt(1 + (double)g_bytes_get_size(input) / EXAMPLE_BYTES);
+    double worth = worth_of(input, reach);
     if (coverage->example && worth <= coverage->example_worth)
         return;
     g_bytes_unref(coverage->example);
@@ -95,11 +120,11 @@ static void consider_example(CorpusCoverage *coverage, GBytes *input, double rea
     coverage->example_worth = worth;
 }
 
-static unsigned cover_lines(CorpusCoverage *coverage, GBytes *input, Replay *how)
+static unsigned cover_lines(CorpusCoverage *coverage, GBytes *input)
 {
     bool has_room = coverage->witness_bytes < MOST_WITNESS_BYTES;
     unsigned lines = line_probes_cover(coverage->probes, input, coverage->witnesses->len - !has_room,
-                                       seconds_now() + PROBED_RUN_SECONDS, how);
+                                       seconds_now() + PROBED_RUN_SECONDS);
     if (has_room && (lines > 0 || coverage->witnesses->len == 0)) {
         g_ptr_array_add(coverage->witnesses, g_bytes_ref(input));
         coverage->witness_bytes += g_bytes_get_size(input);
@@ -109,24 +134,39 @@ static unsigned cover_lines(CorpusCoverage *coverage, GBytes *input, Replay *how
     return lines;
 }
 
-static unsigned count_edges(const CorpusCoverage *coverage)
-{
-    unsigned count = 0;
-    each_edge (edge, coverage->edges, coverage->edge_bytes)
-        count++;
-    return count;
-}
-
 static void measure(CorpusCoverage *coverage, GBytes *input)
 {
-    Replay how;
-    if (coverage->server && fork_server_run(coverage->server, input, RUN_SECONDS).ending != ENDING_EXITED)
+    if (!coverage->server) {
+        cover_lines(coverage, input);
         return;
-    if (coverage->server && !coverage_merge(coverage->seen, coverage->edges, coverage->edge_bytes, NULL).edges)
+    }
+    if (fork_server_run(coverage->server, input, RUN_SECONDS).ending != ENDING_EXITED ||
+        !coverage_merge(coverage->seen, coverage->edges, coverage->edge_bytes, NULL).edges)
         return;
-    if (coverage->server)
-        consider_example(coverage, input, count_edges(coverage));
-    cover_lines(coverage, input, &how);
+    Unprobed unprobed = {g_bytes_ref(input), g_array_new(false, false, sizeof(uint32_t))};
+    each_edge (edge, coverage->edges, coverage->edge_bytes)
+        g_array_append_vals(unprobed.edges, &(uint32_t){(uint32_t)edge}, 1);
+    consider_example(coverage, input, unprobed.edges->len);
+    g_ptr_array_add(coverage->unprobed, g_memdup2(&unprobed, sizeof unprobed));
+}
+
+/* One step of a lazy greedy set cover, since a run under breakpoints costs ten times as much as one without. */
+static void probe_best(CorpusCoverage *coverage)
+{
+    Unprobed *best = coverage->unprobed->pdata[0];
+    each_of (Unprobed, other, coverage->unprobed)
+        best = worth_of(other->input, other->edges->len) > worth_of(best->input, best->edges->len) ? other : best;
+    unsigned before = best->edges->len;
+    for (unsigned i = before; i-- > 0;)
+        if (coverage->probed[g_array_index(best->edges, uint32_t, i)])
+            g_array_remove_index_fast(best->edges, i);
+    if (best->edges->len > 0 && best->edges->len < before)
+        return;
+    for (unsigned i = 0; i < best->edges->len; i++)
+        coverage->probed[g_array_index(best->edges, uint32_t, i)] = true;
+    if (best->edges->len > 0)
+        cover_lines(coverage, best->input);
+    g_ptr_array_remove(coverage->unprobed, best);
 }
 
 bool corpus_coverage_measure(CorpusCoverage *coverage, double deadline)
@@ -140,7 +180,9 @@ bool corpus_coverage_measure(CorpusCoverage *coverage, double deadline)
         if (input)
             measure(coverage, input);
     }
-    return coverage->offered->len == 0;
+    while (coverage->unprobed->len > 0 && seconds_now() < deadline)
+        probe_best(coverage);
+    return coverage->offered->len + coverage->unprobed->len == 0;
 }
 
 /* An edge counts if a second run has it too, so that a target which varies by itself earns nobody a gain. */
@@ -170,7 +212,7 @@ unsigned corpus_coverage_try(CorpusCoverage *coverage, GBytes *input, Replay *ho
     unsigned edges = coverage->server && how->ending == ENDING_EXITED ? merge_stable_edges(coverage, input) : 0;
     if (how->ending != ENDING_EXITED || (coverage->server && edges == 0))
         return 0;
-    unsigned lines = cover_lines(coverage, input, &(Replay){0});
+    unsigned lines = cover_lines(coverage, input);
     return coverage->server ? edges : lines;
 }
 

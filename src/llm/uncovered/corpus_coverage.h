@@ -1,6 +1,6 @@
 /*
- * What a corpus covers. Every input runs in the target's fork server, and only one with a new edge runs again for its
- * source lines. Without a fork server, lines stand for edges.
+ * What a corpus covers. Every input runs in the target's fork server, and a few that have all of its edges run again
+ * for their source lines. Without a fork server, lines stand for edges.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ void corpus_coverage_free(CorpusCoverage *coverage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CorpusCoverage, corpus_coverage_free)
 
 void corpus_coverage_offer(CorpusCoverage *coverage, char *const *paths);
-/* Runs the offered inputs, the smallest first, so that small ones stand for the lines. Returns whether all have run. */
+/* Runs the offered inputs until the deadline. Returns whether all have run. */
 bool corpus_coverage_measure(CorpusCoverage *coverage, double deadline);
 /* Runs a candidate, and returns how many edges it adds. A crash or hang goes to the engine, and adds none. */
 unsigned corpus_coverage_try(CorpusCoverage *coverage, GBytes *input, Replay *how);

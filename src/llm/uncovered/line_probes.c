@@ -187,11 +187,11 @@ static bool pass_trap(Run *run)
     return false;
 }
 
-static Replay run_to_end(Run *run, GBytes *input, double deadline)
+static void run_to_end(Run *run, GBytes *input, double deadline)
 {
     g_autoptr(Process) process = run->process = process_start(run->probes->launcher, input, deadline, NULL);
     if (!process)
-        return (Replay){ENDING_NONE, 0};
+        return;
     each_of (ProbedModule, probed, run->probes->modules)
         probed->is_loaded = false;
     run->thread = process->leader;
@@ -201,13 +201,12 @@ static Replay run_to_end(Run *run, GBytes *input, double deadline)
         if (!trapped)
             arm_new_code(run);
     } while ((!trapped || pass_trap(run)) && process_run_to_trap(process, &run->thread, &trapped));
-    return replay_ending_of(process);
 }
 
-unsigned line_probes_cover(LineProbes *probes, GBytes *input, unsigned witness, double deadline, Replay *how)
+unsigned line_probes_cover(LineProbes *probes, GBytes *input, unsigned witness, double deadline)
 {
     Run run = {probes, .witness = witness};
-    *how = run_to_end(&run, input, deadline);
+    run_to_end(&run, input, deadline);
     return run.new_lines;
 }
 
