@@ -14,6 +14,7 @@ libengine_a_SOURCES += \
 	src/engine/arch/amd64_helpers.c \
 	src/engine/arch/amd64_patch.c \
 	src/engine/arch/amd64_registers.c \
+	src/engine/arch/amd64_state.h \
 	src/engine/arch/arch.c src/engine/arch/arch.h \
 	src/engine/arch/arm.c src/engine/arch/arm.h \
 	src/engine/arch/arm64.c \
@@ -168,11 +169,14 @@ libengine_a_SOURCES += \
 	src/engine/solver/methods/gf2_elimination.c \
 	src/engine/solver/methods/hensel_lifting.c \
 	src/engine/solver/methods/input_fields.c src/engine/solver/methods/input_fields.h \
+	src/engine/solver/methods/integer_lattice.c src/engine/solver/methods/integer_lattice.h \
 	src/engine/solver/methods/interval_bounds.c \
+	src/engine/solver/methods/linear_congruences.c \
 	src/engine/solver/methods/local_search.c \
 	src/engine/solver/methods/meet_in_the_middle.c \
 	src/engine/solver/methods/method_table.c src/engine/solver/methods/method_table.h \
 	src/engine/solver/methods/methods.h \
+	src/engine/solver/methods/newton_system.c \
 	src/engine/solver/methods/z3_encoding.c src/engine/solver/methods/z3_encoding.h \
 	src/engine/solver/methods/z3_helper.c src/engine/solver/methods/z3_helper.h \
 	src/engine/solver/methods/z3_solver.c src/engine/solver/methods/z3_solver.h
@@ -193,6 +197,7 @@ libengine_a_SOURCES += \
 	src/engine/trace/libc_recognition.c src/engine/trace/libc_recognition.h \
 	src/engine/trace/liveness.c src/engine/trace/liveness.h \
 	src/engine/trace/machine.h \
+	src/engine/trace/math_summaries.c \
 	src/engine/trace/number_summaries.c \
 	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
 	src/engine/trace/pattern_summaries.c \
@@ -207,6 +212,7 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \
+	src/engine/trace/memory/table_indexing.c src/engine/trace/memory/table_indexing.h \
 	src/engine/trace/memory/traced_memory.c src/engine/trace/memory/traced_memory.h
 
 libengine_a_SOURCES += \
@@ -220,6 +226,10 @@ libengine_a_SOURCES += \
 	src/engine/trace/run/threads.c src/engine/trace/run/threads.h \
 	src/engine/trace/run/tracer.c \
 	src/engine/trace/run/transfers.c src/engine/trace/run/transfers.h
+
+libengine_a_SOURCES += \
+	src/engine/trace/tentative/indexed_stores.c src/engine/trace/tentative/indexed_stores.h \
+	src/engine/trace/tentative/loop_counters.c src/engine/trace/tentative/loop_counters.h
 
 libengine_a_SOURCES += \
 	src/engine/triage/crash_minimising.c src/engine/triage/crash_minimising.h \

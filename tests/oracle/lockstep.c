@@ -247,10 +247,11 @@ static bool check(Tracer *tracer, GBytes *input, const char *spoiled, GError **e
     if (!second)
         return false;
     bool same = stepped.path == alone.path && first->exit_status == second->exit_status;
-    printf("{\"compared\": %" PRIu64 ", \"native\": %" PRIu64 ", \"disagreements\": %" PRIu64
-           ", \"same_path_alone\": %s, \"exited\": %s, \"exit_status\": %d}\n",
-           stepped.instructions, first->native_steps, stepped.disagreements, same ? "true" : "false",
-           first->ending == ENDING_EXITED ? "true" : "false", first->exit_status);
+    printf("{\"compared\": %" PRIu64 ", \"native\": %" PRIu64 ", \"disagreements\": %" PRIu64 ", \"mirrored\": %" PRIu64
+           ", \"lost_estimates\": %" PRIu64 ", \"same_path_alone\": %s, \"exited\": %s, \"exit_status\": %d}\n",
+           stepped.instructions, first->native_steps, stepped.disagreements, first->mirrored_steps,
+           first->lost_estimates, same ? "true" : "false", first->ending == ENDING_EXITED ? "true" : "false",
+           first->exit_status);
     return true;
 }
 

@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("AAFL_BUILD_DIR", ROOT / "build"))
 PROGRAMS = ROOT / "tests/system/programs"
 ROADBLOCKS = ROOT / "tests/bench/roadblocks"
+CONSTRUCTS = ROOT / "tests/bench/constructs"
 TRACING = ROOT / "tests/bench/tracing.d"
 
 

@@ -79,6 +79,15 @@ def test_each_instruction_at_the_edges(agrees, compile_c):
     agrees(records, compile_c("instruction_sweep.c", "-O1"), *(["v3"] if HAS_V3 else []), at_least=50000)
 
 
+@pytest.mark.parametrize("build", ["gcc -O0", "gcc -O2", "clang -O2"])
+def test_x87_keeps_its_expressions(lockstep, compile_c, build):
+    """The process runs each x87 instruction. No estimate of one may be so far off that its expression is dropped."""
+    cc, *flags = build.split()
+    report, differences = lockstep(random.Random(2).randbytes(64), compile_c("x87_mix.c", *flags, cc=cc))
+    assert report["disagreements"] == 0 and report["exited"] and report["same_path_alone"], differences
+    assert report["mirrored"] > 500 and report["lost_estimates"] == 0, report
+
+
 def test_gzip(agrees):
     text = " ".join(str(number**3) for number in range(200)).encode()
     agrees(gzip.compress(text, mtime=0), "gzip", "-dc", at_least=50000)

@@ -25,7 +25,8 @@ static const Term *term_at(const Formula *f, unsigned index)
 
 static void test_simplifying_keeps_the_meaning(void)
 {
-    bool seen[OP_ITE + 1] = {[OP_LENGTH] = true, [OP_OPAQUE] = true, [OP_TABLE] = true, [OP_PINNED] = true};
+    bool seen[OP_ITE + 1] = {
+        [OP_LENGTH] = true, [OP_OPAQUE] = true, [OP_TABLE] = true, [OP_PINNED] = true, [OP_FCALL] = true};
     for (uint32_t seed = 0; seed < rounds(4000); seed++) {
         g_autoptr(Formula) f = random_formula(seed);
         g_autoptr(Slice) slice = slice_new(f->graph, f->offsets);

@@ -210,6 +210,24 @@ static Value float_sum(Graph *g, const Value *in, unsigned size G_GNUC_UNUSED)
 /* The first four bytes of this are 48.5647 as a float, and the others -12.1412. */
 #define POINT "\x41\x42\x42\x42\x5b\x42\x42\xc1"
 
+/* Three remainders of one number must all fit. */
+static Value three_remainders(Graph *g, const Value *in, unsigned size G_GNUC_UNUSED)
+{
+    Value number = expr_concat(g, le32(g, in + 4), le32(g, in)), all = constant(1, 1);
+    static const uint64_t primes[] = {1000003, 65521, 9973}, planted = 0x216465746E616C70;
+    for (size_t i = 0; i < G_N_ELEMENTS(primes); i++)
+        all = both(g, all, with(g, OP_EQ, with(g, OP_UREM, number, primes[i]), planted % primes[i]));
+    return all;
+}
+
+static Value sum_and_product(Graph *g, const Value *in, unsigned size G_GNUC_UNUSED)
+{
+    const uint64_t first = 0x6E616C70, second = 0x21646574;
+    Value a = expr_zext(g, le32(g, in), 64), b = expr_zext(g, le32(g, in + 4), 64);
+    return both(g, with(g, OP_EQ, expr_binary(g, OP_ADD, a, b), first + second),
+                with(g, OP_EQ, expr_binary(g, OP_MUL, a, b), first * second));
+}
+
 static const Puzzle puzzles[] = {
     {"enumeration/chain", solve_by_enumeration, products_of_neighbours, NULL, "aaaaaaaaaaaa", "kokokokokoko"},
     {"enumeration/keeps-the-path", solve_by_enumeration, multiplicative_hash, ends_add_up, "a-z", "k+p"},
@@ -226,6 +244,10 @@ static const Puzzle puzzles[] = {
     {"meeting/field", solve_by_meeting, salted_product, lower_case, "aaaaa", "zebra"},
     {"congruence/two-sums", solve_by_congruence, adler, NULL, "aaaaaa", "Pl4nt!"},
     {"congruence/prime", solve_by_congruence, remainder_by_a_prime, lower_case, "aaaaaaaa", "planting"},
+    {"lattice/remainders", solve_by_lattice, three_remainders, NULL, "aaaaaaaa", "planted!"},
+    {"lattice/letters", solve_by_lattice, remainder_by_a_prime, lower_case, "aaaaaaaa", "planting"},
+    {"newton/floats", solve_by_newton, near_a_point, NULL, "aaaaaaaa", POINT},
+    {"newton/integers", solve_by_newton, sum_and_product, NULL, "aaaazzzz", "planted!"},
     {"descent/floats", solve_by_descent, near_a_point, NULL, "aaaaaaaa", POINT},
     {"descent/integers", solve_by_descent, in_a_narrow_range, NULL, "zzzzzzzz", "abcdefgh"},
     {"smt/nested/cipher", solve_by_nested_smt, feistel, NULL, "aaaaaaaa", "planted!"},
@@ -383,13 +405,21 @@ static void check_verdicts(uint32_t seed, unsigned size, const Method *methods, 
 
 static void test_verdicts_of_evaluation(void)
 {
-    static const Method methods[] = {solve_by_enumeration, solve_by_elimination, solve_by_lifting,
-                                     solve_by_meeting,     solve_by_congruence,  solve_by_descent};
+    static const Method methods[] = {solve_by_enumeration, solve_by_elimination, solve_by_lifting, solve_by_meeting,
+                                     solve_by_congruence,  solve_by_descent,     solve_by_lattice};
     unsigned tally[G_N_ELEMENTS(methods)][3] = {0};
     for (uint32_t seed = 0; seed < rounds(500); seed++)
         check_verdicts(seed, 1 + seed % 5, methods, G_N_ELEMENTS(methods), 40000, tally);
     for (size_t i = 0; i < G_N_ELEMENTS(methods); i++)
         g_assert_cmpuint(tally[i][VERDICT_FOUND], >, 10);
+}
+
+static void test_verdicts_of_newton(void)
+{
+    unsigned tally[1][3] = {0};
+    for (uint32_t seed = 0; seed < rounds(1500); seed++)
+        check_verdicts(seed, 3 + seed % 3, (Method[]){solve_by_newton}, 1, 40000, tally);
+    g_assert_cmpuint(tally[0][VERDICT_FOUND], >, 10);
 }
 
 static void test_bounds_rule_out_only_the_impossible(void)
@@ -429,6 +459,7 @@ int main(int argc, char **argv)
     g_test_add_func("/meeting/rules-out", test_meeting_rules_out_a_hash);
     g_test_add_func("/meeting/reserved-value", test_meeting_allows_for_a_reserved_value);
     g_test_add_func("/verdicts/evaluation", test_verdicts_of_evaluation);
+    g_test_add_func("/verdicts/newton", test_verdicts_of_newton);
     g_test_add_func("/verdicts/enumeration", test_enumeration_decides_two_bytes);
     g_test_add_func("/verdicts/bounds", test_bounds_rule_out_only_the_impossible);
     g_test_add_func("/verdicts/smt", test_smt_decides_one_byte);

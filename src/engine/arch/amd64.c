@@ -3,12 +3,18 @@
 #include <elf.h>
 
 #include "engine/arch/decode.h"
+#include "engine/arch/x87.h"
 
 G_STATIC_ASSERT(sizeof(VexGuestAMD64State) <= ARCH_MAX_STATE_BYTES);
+
+enum prefix { ESCAPE = 0x0F, REX = 0x40, REX_W = 0x48, REX_X_AND_B = 3, FS = 0x64 };
+enum opcode { LOAD_ADDRESS = 0x8D, SET = 0x90, BYTE_SWAP = 0xC8 };
 
 static enum register_role role(unsigned offset)
 {
     offset &= ~7u;
+    if (x87_is_mirror(offset))
+        return REGISTER_MIRROR;
     if (offset < AMD64(RAX) || offset >= AMD64(FTOP))
         return REGISTER_UNMODELLED;
     if (offset >= AMD64(CC_OP) && offset <= AMD64(CC_NDEP))
@@ -79,6 +85,66 @@ void amd64_lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsign
     emitter->unsupported |= is_mislifted(bytes, ARCH_MAX_INSTRUCTION_BYTES);
 }
 
+/* Lifts an instruction that sets a register, but gives that value and leaves the register alone. */
+static Slot lift_for_value(Emitter *e, const uint8_t *code, size_t length, uint64_t following)
+{
+    amd64_lift(e, code, following - length, 0);
+    Slot value = 0;
+    for (unsigned i = e->micros->len; i-- > 0 && !value;) {
+        if (g_array_index(e->micros, Micro, i).kind == MICRO_PUT) {
+            value = g_array_index(e->micros, Micro, i).a;
+            g_array_remove_index(e->micros, i);
+        }
+    }
+    e->unsupported |= !value;
+    return value;
+}
+
+/* libVEX computes the address as that of a lea with the same operand, and the condition as that of a setcc. */
+static void lift_x87(Emitter *e, const uint8_t *bytes, const uint8_t *opcode, unsigned length, uint64_t address)
+{
+    unsigned modrm = opcode[1], rest = (unsigned)(bytes + length - opcode) - 2;
+    int condition = x87_move_condition(*opcode, modrm);
+    uint8_t code[4 * ARCH_MAX_INSTRUCTION_BYTES] = {ESCAPE, (uint8_t)(SET + condition), X87_REGISTER_FORMS};
+    Slot operand = 0;
+    if (condition >= 0) {
+        operand = emit_extract(e, lift_for_value(e, code, 3, address + length), 0, 1);
+    } else if (modrm < X87_REGISTER_FORMS) {
+        code[0] = (uint8_t)(REX_W | (opcode > bytes && opcode[-1] != FS ? opcode[-1] & REX_X_AND_B : 0));
+        code[1] = LOAD_ADDRESS;
+        code[2] = modrm & 0xC7;
+        memcpy(code + 3, opcode + 2, rest);
+        operand = lift_for_value(e, code, 3 + rest, address + length);
+        if (*bytes == FS)
+            operand = emit_binary(e, OP_ADD, operand, emit_get(e, AMD64(FS_CONST), 64));
+    }
+    x87_lift(e, *opcode, modrm, operand);
+    e->head->length = (uint8_t)length;
+}
+
+/* libVEX swaps eight bytes by masks and shifts, in which a field is no longer seen to be input. */
+static void lift_byte_swap(Emitter *e, unsigned offset)
+{
+    Slot whole = emit_get(e, offset, 64), swapped = emit_extract(e, whole, 56, 8);
+    for (unsigned byte = 7; byte-- > 0;)
+        swapped = emit_concat(e, emit_extract(e, whole, 8 * byte, 8), swapped);
+    emit_put(e, offset, swapped);
+    e->head->length = 3;
+}
+
+static void lift(Emitter *emitter, const uint8_t *bytes, uint64_t address, unsigned mode)
+{
+    const uint8_t *opcode = bytes + (*bytes == FS);
+    opcode += (*opcode & 0xF0) == REX;
+    const cs_insn *x87 = (*opcode & ~7u) == X87_FIRST_OPCODE ? disassemble(bytes, ARCH_MAX_INSTRUCTION_BYTES, 0) : NULL;
+    if (x87)
+        lift_x87(emitter, bytes, opcode, x87->size, address);
+    else if ((bytes[0] & ~1u) == REX_W && bytes[1] == ESCAPE && (bytes[2] & ~7u) == BYTE_SWAP)
+        lift_byte_swap(emitter, AMD64(RAX) + 8 * (bytes[0] % 2u * 8 + bytes[2] % 8u));
+    else
+        amd64_lift(emitter, bytes, address, mode);
+}
+
 // clang-format off
 static const RegisterName registers[] = {
     {"rax", AMD64(RAX)}, {"rcx", AMD64(RCX)}, {"rdx", AMD64(RDX)}, {"rbx", AMD64(RBX)}, {"rsp", AMD64(RSP)},
@@ -99,6 +165,9 @@ const Arch arch_amd64 = {
     .arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(RCX)},
     .result = AMD64(RAX),
     .float_result = AMD64(YMM0),
+    .float_register_bytes = 32,
+    .slack = X87_STATUS_SLACK,
+    .slack_of_flags = X87_FLAGS_SLACK,
     .indirect_relocation = R_X86_64_IRELATIVE,
     .kernel = {.number = AMD64(RAX),
                .arguments = {AMD64(RDI), AMD64(RSI), AMD64(RDX), AMD64(R10), AMD64(R8), AMD64(R9)},
@@ -109,7 +178,7 @@ const Arch arch_amd64 = {
     .role = role,
     .disassemble = disassemble,
     .decode = decode,
-    .lift = amd64_lift,
+    .lift = lift,
     .helper = amd64_helper,
     .holds = amd64_holds,
     .patch = amd64_patch,

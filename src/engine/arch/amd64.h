@@ -1,12 +1,8 @@
 /* The parts of arch_amd64, most of which arch_x86 shares. */
 #pragma once
 
-#include <libvex_guest_amd64.h>
-#include <stddef.h>
-
+#include "engine/arch/amd64_state.h"
 #include "engine/arch/vex.h"
-
-#define AMD64(name) ((unsigned)offsetof(VexGuestAMD64State, guest_##name))
 
 #define AMD64_TUNABLES                                                                                                 \
     "glibc.cpu.hwcaps=-AVX512F,-AVX512CD,-AVX512BW,-AVX512DQ,-AVX512VL,-SSE4_2,-RTM"                                   \

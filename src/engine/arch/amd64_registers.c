@@ -7,6 +7,7 @@
 #include <sys/user.h>
 
 #include "engine/arch/amd64.h"
+#include "engine/arch/x87.h"
 
 /* The standard layout of XSAVE, and the flags that user code sets. */
 enum {
@@ -86,7 +87,10 @@ bool amd64_read_registers(pid_t thread, uint8_t *state)
         if (has_avx(&host))
             memcpy(bytes + AMD64(YMM0) + (2 * i + 1) * HALF, host.xsave + XSAVE_YMM_HIGH + i * HALF, HALF);
     }
+    memcpy(guest.guest_FPREG, state + AMD64(FPREG), sizeof guest.guest_FPREG);
+    memcpy(&guest.guest_FC3210, state + AMD64(FC3210), sizeof guest.guest_FC3210);
     memcpy(state, &guest, sizeof guest);
+    x87_correct_mirror(state, host.xsave);
     amd64_set_flags(state, host.integers.eflags);
     return true;
 }

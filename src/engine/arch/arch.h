@@ -122,6 +122,8 @@ struct Arch {
     bool has_delay_slots;
     unsigned arguments[4]; /* none if they follow the return address on the stack */
     unsigned result, second_result, float_result;
+    uint8_t float_register_bytes;     /* floats are passed in `float_result` and the registers after it */
+    bool widens_floats, packs_floats; /* a float is passed as a double; two floats are passed in one register */
     uint16_t slack, slack_of_flags; /* bits of a register that a mirrored instruction sets, and that are not followed */
     unsigned indirect_relocation;   /* R_*_IRELATIVE */
     Kernel kernel;

@@ -105,6 +105,8 @@ const Arch arch_arm = {
     .result = ARM_R(0),
     .second_result = ARM_R(1),
     .float_result = ARM_D,
+    .float_register_bytes = 8,
+    .packs_floats = true,
     .indirect_relocation = R_ARM_IRELATIVE,
     .kernel = {calls,
                ARM_R(7),

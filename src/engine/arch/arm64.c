@@ -140,6 +140,7 @@ const Arch arch_arm64 = {
     .arguments = {X(0), X(1), X(2), X(3)},
     .result = X(0),
     .float_result = ARM64(Q0),
+    .float_register_bytes = 16,
     .indirect_relocation = R_AARCH64_IRELATIVE,
     .kernel = {calls, X(8), {X(0), X(1), X(2), X(3), X(4), X(5)}, .stat_inode = 8, .stat_size = 48},
     .stub = {"max,sve=off,sme=off,pauth=off", RAW_VECTORS, {{34, 32, 16}, {67, 1, 4}}, to_state, from_state},

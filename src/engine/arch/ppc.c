@@ -180,6 +180,8 @@ const Arch arch_ppc = {
     .result = R(3),
     .second_result = R(4),
     .float_result = F(1),
+    .float_register_bytes = 8,
+    .widens_floats = true,
     .indirect_relocation = R_PPC_IRELATIVE,
     .kernel = {calls,
                R(0),

@@ -2,6 +2,7 @@
  * one that does the same; those that use the stack are lifted here. */
 #include <elf.h>
 
+#include "engine/arch/amd64.h"
 #include "engine/arch/byte_order.h"
 #include "engine/arch/decode.h"
 #include "engine/arch/x87.h"
@@ -33,7 +34,7 @@ enum {
 static enum register_role role(unsigned offset)
 {
     bool preserved = offset >= AMD64(RSI) && offset < AMD64(R8);
-    return x87_is_mirror(offset) ? REGISTER_MIRROR : preserved ? REGISTER_PRESERVED : arch_amd64.role(offset);
+    return preserved ? REGISTER_PRESERVED : arch_amd64.role(offset);
 }
 
 static void to_state(const uint8_t *raw, uint8_t *state)

@@ -1,8 +1,16 @@
 #include "engine/arch/x87.h"
 
+#include <math.h>
+
+#include "engine/arch/byte_order.h"
+
 #define ST(index) (AMD64(FPREG) + 8 * (index))
 
 enum { DEPTH = 8 };
+/* An 80-bit number has a 64-bit significand with its leading one, and then a sign and a 15-bit exponent. */
+enum { FRACTION_BITS = 52, EXTRA_BITS = 11, MAX_EXPONENT = 0x7FF, WIDE_BIAS = 16383, EXTRA_BIAS = WIDE_BIAS - 1023 };
+enum { SAVED_STATUS = 2, SAVED_TAGS = 4, SAVED_REGISTERS = 32, SAVED_REGISTER_BYTES = 16 };
+#define TOLERANCE 0x1p-24
 /* The middle field of the ModRM byte. */
 enum arithmetic { ADD, MUL, COMPARE, COMPARE_AND_POP, SUB, SUB_REVERSED, DIV, DIV_REVERSED };
 enum transfer { LOAD, TRUNCATE_AND_POP, STORE, STORE_AND_POP, LOAD_WIDE = 5, STORE_WIDE = 7 };
@@ -25,6 +33,27 @@ static const struct {
 bool x87_is_mirror(unsigned offset)
 {
     return (offset >= ST(0) && offset < ST(DEPTH)) || offset == AMD64(FC3210);
+}
+
+static double from_wide(const uint8_t *wide)
+{
+    uint64_t significand = bytes_get(wide, 8, false), top = bytes_get(wide + 8, 2, false);
+    int exponent = (int)(top & 0x7FFF);
+    double size = exponent == 0x7FFF && significand << 1 ? NAN : ldexp((double)significand, exponent - WIDE_BIAS - 63);
+    return top >> 15 ? -size : size;
+}
+
+void x87_correct_mirror(uint8_t *state, const uint8_t *saved)
+{
+    unsigned top = bit_field(saved[SAVED_STATUS + 1], 3, 3);
+    for (size_t i = 0; i < DEPTH; i++) {
+        double real = from_wide(saved + SAVED_REGISTERS + i * SAVED_REGISTER_BYTES);
+        double estimate = as_float(state_get(state, (unsigned)ST(i)), 64);
+        bool is_near =
+            estimate == real || fabs(estimate - real) < TOLERANCE * fabs(real) || (isnan(real) && isnan(estimate));
+        if (saved[SAVED_TAGS] >> (top + i) % DEPTH & 1 && !is_near)
+            state_set(state, (unsigned)ST(i), float_bits(real, 64));
+    }
 }
 
 int x87_move_condition(unsigned opcode, unsigned modrm)
@@ -75,6 +104,29 @@ static Slot load(Emitter *e, Slot address, unsigned width, bool is_integer)
     return is_integer || width < 64 ? emit_op(e, is_integer ? OP_FROM_INT : OP_FRESIZE, 64, value, 0) : value;
 }
 
+/* What is too small for a double gives zero, and what is too large gives its highest exponent. */
+static Slot load_wide(Emitter *e, Slot address)
+{
+    Slot significand = emit_load(e, address, 64), top = emit_load(e, emit_with_constant(e, OP_ADD, address, 8), 16);
+    Slot exponent = emit_extract(e, top, 0, 15), fraction = emit_extract(e, significand, EXTRA_BITS, FRACTION_BITS);
+    Slot narrow = emit_ite(e, emit_with_constant(e, OP_ULT, exponent, EXTRA_BIAS + MAX_EXPONENT),
+                           emit_extract(e, emit_with_constant(e, OP_SUB, exponent, EXTRA_BIAS), 0, 11),
+                           emit_constant(e, MAX_EXPONENT, 11));
+    Slot size = emit_ite(e, emit_with_constant(e, OP_ULT, exponent, EXTRA_BIAS + 1), emit_constant(e, 0, 63),
+                         emit_concat(e, narrow, fraction));
+    return emit_concat(e, emit_extract(e, top, 15, 1), size);
+}
+
+static void store_wide(Emitter *e, Slot address)
+{
+    Slot number = get(e, 0), exponent = emit_op(e, OP_ZEXT, 15, emit_extract(e, number, FRACTION_BITS, 11), 0);
+    Slot is_zero = emit_with_constant(e, OP_EQ, exponent, 0);
+    Slot fraction = emit_concat(e, emit_extract(e, number, 0, FRACTION_BITS), emit_constant(e, 0, EXTRA_BITS));
+    exponent = emit_ite(e, is_zero, exponent, emit_with_constant(e, OP_ADD, exponent, EXTRA_BIAS));
+    emit_store(e, address, emit_concat(e, emit_not(e, is_zero), fraction));
+    emit_store(e, emit_with_constant(e, OP_ADD, address, 8), emit_concat(e, emit_extract(e, number, 63, 1), exponent));
+}
+
 /* Compilers set the unit to truncate before they store an integer. */
 static void store(Emitter *e, Slot address, unsigned width, bool is_integer)
 {
@@ -118,11 +170,13 @@ static void lift_transfer(Emitter *e, unsigned opcode, enum transfer kind, Slot 
     bool is_integer = formats[opcode / 2 % 4].is_integer, is_wide = kind == LOAD_WIDE || kind == STORE_WIDE;
     if (kind > STORE_AND_POP && !(is_wide && is_integer))
         return;                           /* the control word, mostly */
-    if (kind == LOAD_WIDE && width == 32) /* 80 bits, which are not followed */
-        push(e, unknown(e));
+    if (kind == LOAD_WIDE && width == 32) /* 80 bits */
+        push(e, load_wide(e, address));
+    else if (kind == STORE_WIDE && width == 32)
+        store_wide(e, address);
     else if (kind == LOAD || kind == LOAD_WIDE)
         push(e, load(e, address, is_wide ? 64 : width, is_integer));
-    else if (kind != STORE_WIDE || width == 16)
+    else
         store(e, address, is_wide ? 64 : width, is_integer || kind == TRUNCATE_AND_POP);
     pop(e, kind == TRUNCATE_AND_POP || kind == STORE_AND_POP || kind == STORE_WIDE);
 }
@@ -174,6 +228,12 @@ void x87_lift(Emitter *e, unsigned opcode, unsigned modrm, Slot operand)
     unsigned format = opcode / 2 % 4, kind = modrm / 8 % 8;
     e->head->handling = HANDLING_MIRRORED;
     if (x87_move_condition(opcode, modrm) >= 0) {
+        /* The condition was lifted as that of a setcc, but no breakpoint or patch takes this for a select. */
+        for (unsigned i = 0; i < e->micros->len; i++) {
+            Micro *micro = &g_array_index(e->micros, Micro, i);
+            if (micro->kind == MICRO_SELECT)
+                *micro = (Micro){MICRO_OP, OP_ZEXT, micro->width, .result = micro->result, .a = micro->a};
+        }
         Slot other = get(e, modrm % 8);
         emit_put(e, ST(0), emit_ite(e, operand, other, get(e, 0)));
     } else if (modrm < X87_REGISTER_FORMS && opcode % 2) {

@@ -1,7 +1,8 @@
-/* The x87 unit of 32-bit x86, mirrored as a stack of doubles. */
+/* The x87 unit of x86 and x86-64, mirrored as a stack of doubles. */
 #pragma once
 
-#include "engine/arch/amd64.h"
+#include "engine/arch/amd64_state.h"
+#include "engine/arch/emit_ops.h"
 
 enum { X87_FIRST_OPCODE = 0xD8, X87_REGISTER_FORMS = 0xC0 };
 /* The bits of the status word and of the flags that are not followed: all but the result of a comparison. */
@@ -12,3 +13,5 @@ void x87_lift(Emitter *emitter, unsigned opcode, unsigned modrm, Slot operand);
 /* The condition code of the setcc that tests what this fcmov does; -1 for any other instruction. */
 int x87_move_condition(unsigned opcode, unsigned modrm);
 bool x87_is_mirror(unsigned offset);
+/* Replaces each estimate in the state that is far from the real register, given the start of an FXSAVE area. */
+void x87_correct_mirror(uint8_t *state, const uint8_t *saved);

@@ -44,7 +44,9 @@ void ranker_free(Ranker *ranker)
 Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker)
 {
     Rank rank = {.new_edge = !survey_has_edge(ranker->survey, blocker->side.place, blocker->side.destination)};
-    if (rank.new_edge && !blocker->in_runtime) {
+    rank.is_select = reach_is_select(ranker->reach, blocker->side.place);
+    bool opens_code = rank.new_edge && !blocker->in_runtime && !rank.is_select;
+    if (opens_code) {
         rank.unreached =
             reach_count(ranker->reach, &blocker->side.destination, 1, ranker->survey->covered, RANK_MAX_UNREACHED);
         rank.score = 10 + 3 * log2(1 + rank.unreached);
@@ -56,7 +58,7 @@ Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker)
     if (blocker->last_check)
         rank.score += blocker->bits > 0 || blocker->in_runtime ? 12 : 6;
     static const double ease[] = {[DIFFICULTY_TRIVIAL] = -10, [DIFFICULTY_STORED] = 4, [DIFFICULTY_DEEP] = -10};
-    rank.score = MAX(rank.score + ease[blocker->difficulty], rank.new_edge && !blocker->in_runtime ? MEDIUM : 0);
+    rank.score = MAX(rank.score + ease[blocker->difficulty], opens_code ? MEDIUM : 0);
     /* Among equals, an early pass is the simpler problem. */
     rank.score = round(100 * (rank.score + 1.0 / (double)(2 + blocker->side.bucket))) / 100;
     rank.severity = rank.score >= CRITICAL ? SEVERITY_CRITICAL
@@ -73,6 +75,8 @@ static char *explain_rank(const SurveyedBlocker *blocker, Rank rank)
         g_string_append(text, "the branch is inside a library call made here");
     else if (!rank.new_edge)
         g_string_append(text, "this way is taken only for other callers or on other passes of a loop");
+    else if (rank.is_select)
+        g_string_append(text, "it is a conditional move, and no input makes it choose its other value");
     else if (rank.unreached > 0)
         g_string_append_printf(text, "%s%u unreached instruction%s behind it",
                                rank.unreached >= RANK_MAX_UNREACHED ? "at least " : "", rank.unreached,

@@ -7,6 +7,7 @@ typedef struct {
     double score;
     enum severity severity;
     bool new_edge;      /* no input goes this way, for any caller or pass */
+    bool is_select;     /* it chooses a value, not code */
     unsigned unreached; /* instructions, up to RANK_MAX_UNREACHED */
 } Rank;
 

@@ -43,6 +43,12 @@ static const Decoded *decode(Reach *reach, const Module *module, Place place)
     return decoded;
 }
 
+bool reach_is_select(Reach *reach, Place place)
+{
+    const Module *module = modules_at(reach->modules, place);
+    return module && decode(reach, module, place)->selects;
+}
+
 GArray *reach_list(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most)
 {
     GArray *reached = g_array_new(false, false, sizeof(Place));

@@ -14,3 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reach, reach_free)
 unsigned reach_count(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most);
 /* Their Places, the nearest first. */
 GArray *reach_list(Reach *reach, const Place *starts, unsigned count, GHashTable *covered, unsigned most);
+/* Whether the instruction is a conditional move or set, behind which lies no code of its own. */
+bool reach_is_select(Reach *reach, Place place);

@@ -8,6 +8,7 @@
 #include "engine/expr/offsets.h"
 
 enum { MAX_BREADTH = 48, MAX_DESCRIBED_NODES = 4096, LAST_CHECK_REACH = 64, SHORT_READ_REACH = 1024, LOOP_BUCKET = 4 };
+enum { FLAG_REACH = 16, MAX_LOGIC_DEPTH = 6 };
 
 static void surveyed_blocker_free(gpointer data)
 {
@@ -84,6 +85,29 @@ bool survey_find_new_edge(const Survey *survey, const Trace *trace, Side *edge)
     return false;
 }
 
+/* Whether the condition is the test, or joins it with others by logic alone. */
+static bool includes_test(const Graph *graph, NodeId condition, NodeId test, unsigned depth)
+{
+    const Node *node = graph_node(graph, condition);
+    bool is_logic = depth > 0 && node->width == 1 && (node->op == OP_NOT || node->op == OP_AND || node->op == OP_OR);
+    return condition == test || (is_logic && (includes_test(graph, node->arg[0], test, depth - 1) ||
+                                              includes_test(graph, node->arg[1], test, depth - 1)));
+}
+
+/* A select that only sets a flag for a branch is no blocker of its own. */
+static bool is_tested_again(const Trace *trace, unsigned index)
+{
+    const Event *event = trace_event(trace, index);
+    const Node *node = graph_node(trace->graph, event->condition);
+    NodeId test = node->op == OP_NOT ? node->arg[0] : event->condition;
+    for (unsigned i = index + 1; event->kind == EVENT_SELECT && i < MIN(trace->events->len, index + FLAG_REACH); i++) {
+        if (event_may_be_blocker(trace_event(trace, i)) &&
+            includes_test(trace->graph, trace_event(trace, i)->condition, test, MAX_LOGIC_DEPTH))
+            return true;
+    }
+    return false;
+}
+
 bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
 {
     for (unsigned i = 0; i < trace->events->len; i++) {
@@ -93,7 +117,7 @@ bool survey_finds_new_choice(const Survey *survey, const Trace *trace)
             continue;
         Side other = side_of(trace, event, trace_other_side(trace, event));
         if (!survey_has_edge(survey, other.place, other.destination) &&
-            !g_hash_table_contains(survey->blockers, &other))
+            !g_hash_table_contains(survey->blockers, &other) && !is_tested_again(trace, i))
             return true;
     }
     return false;
@@ -180,7 +204,8 @@ static void report_event(const Scan *scan, unsigned index, bool last_check)
         /* A run's last check counts even when earlier passes in its bucket went the other way. */
         if (last_check && survey_has_taken(scan->survey, &side))
             side.bucket = SIDE_BUCKETS + (uint64_t)event->pass;
-        if (!(event->kind == EVENT_NARROW_BRANCH && survey_has_edge(scan->survey, side.place, side.destination)))
+        if (!event_needs_new_edge(event) ||
+            !(survey_has_edge(scan->survey, side.place, side.destination) || is_tested_again(scan->trace, index)))
             report_side(scan, index, &side, last_check);
     }
 }
@@ -203,7 +228,7 @@ static void report_entries(const Scan *scan)
     g_autoptr(GArray) missed = g_array_new(false, false, sizeof(unsigned));
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event->entry < LOOP_BUCKET || event->entry == UINT8_MAX || event->kind != EVENT_BRANCH ||
+        if (event->entry < LOOP_BUCKET || event->entry == UINT8_MAX || event->kind != EVENT_BRANCH || event->sampled ||
             trace_site(trace, event)->in_runtime ||
             !g_hash_table_add(seen, GSIZE_TO_POINTER((gsize)event->site << 9 | event->entry * 2u | event->side)))
             continue;

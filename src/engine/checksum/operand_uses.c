@@ -51,7 +51,7 @@ static bool soon_reads(const Graph *graph, NodeId id, NodeId ignored, const GArr
 static bool decides_on(const Trace *trace, const Event *event, NodeId own, const GArray *offsets)
 {
     int nodes_left = NODES_OF_A_USE;
-    return event->kind != EVENT_NARROW_BRANCH &&
+    return event->kind != EVENT_NARROW_BRANCH && !event->sampled &&
            soon_reads(trace->graph, event->condition, own, offsets, &nodes_left) && nodes_left >= 0;
 }
 

@@ -24,6 +24,23 @@ static const char *const runtime_function_prefixes[] = {
     "_ZL17StrtolFixAndCheck",
     "_ZL11StrstrCheck",
     "_ZNK6fuzzer",
+    /* The compiler's long double in software. */
+    "__addtf3",
+    "__subtf3",
+    "__multf3",
+    "__divtf3",
+    "__eqtf2",
+    "__letf2",
+    "__getf2",
+    "__floatsitf",
+    "__floatunsitf",
+    "__floatditf",
+    "__floatunditf",
+    "__fixtf",
+    "__fixunstf",
+    "__extendsftf2",
+    "__extenddftf2",
+    "__trunctf",
 };
 
 /* As mangled. They also show in the names of helpers and templates that work on the runtime's types. */

@@ -19,6 +19,12 @@ enum checksum_shape literal_checksum_shape(const Graph *graph, const Literal *li
 /* The strongest shape among the condition's literals. */
 enum checksum_shape condition_checksum_shape(const Graph *graph, Value condition);
 
+/* Arithmetic on a few fields looks like a checksum too, but takes few steps. */
+static inline bool is_short_computation(const Node *node)
+{
+    return node->depth <= 24;
+}
+
 static inline bool literal_is_checksum(const Graph *graph, const Literal *literal)
 {
     return literal_checksum_shape(graph, literal) >= SHAPE_RESIDUE;

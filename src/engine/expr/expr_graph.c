@@ -138,7 +138,7 @@ static NodeId node_for(Graph *graph, Value value)
 
 Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Value c)
 {
-    Node node = {.op = (uint8_t)op, .width = (uint8_t)width, .first = UINT32_MAX};
+    Node node = {.op = (uint8_t)op, .width = (uint8_t)width, .tentative = 1, .first = UINT32_MAX};
     node.bits = op == OP_TABLE ? table_entry(graph_table(graph, b.bits), a.bits)
                                : op_apply(op, width, a.width, a.bits, b.bits, c.bits);
     if (graph->full)
@@ -152,10 +152,12 @@ Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Valu
         node.first = MIN(node.first, arg->first);
         node.last = MAX(node.last, arg->last);
         node.uses_length |= arg->uses_length;
+        node.tentative &= arg->tentative || !args[i].node;
         /* Where a value was loaded from does not make it any less plain. */
         if (op != OP_PINNED || i == 0)
             node.depth = (uint8_t)MAX(node.depth, MIN(arg->depth + (op != OP_PINNED), UINT8_MAX));
     }
+    node.tentative &= youngest != 0;
     if (op == OP_ITE) {
         unsigned then = graph_node(graph, b.node)->choices, otherwise = graph_node(graph, c.node)->choices;
         node.choices = then && otherwise && then + otherwise <= MAX_CHOICES ? (then + otherwise) & 7 : 0;
@@ -163,6 +165,16 @@ Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Valu
     if (graph->full)
         return constant(node.bits, width);
     return (Value){node.bits, intern_as_user(graph, &node, youngest), node.width};
+}
+
+Value graph_add_tentative(Graph *graph, Value value)
+{
+    if (!value.node)
+        return value;
+    value = graph_add(graph, OP_OPAQUE, value.width, value, (Value){0}, (Value){0});
+    graph->nodes[value.node].tentative = value.node != 0;
+    graph->has_tentative = true;
+    return value;
 }
 
 size_t table_size(const Table *table)

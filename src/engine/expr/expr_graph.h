@@ -25,6 +25,7 @@ typedef struct {
     uint8_t depth;           /* longest path to a leaf, up to 255 */
     uint8_t choices : 3;     /* leaves of a small if-then-else tree of constants; else 0 */
     uint8_t uses_length : 1; /* depends on OP_LENGTH */
+    uint8_t tentative : 1;   /* see graph_add_tentative() */
     NodeId arg[3];
     uint32_t first, last; /* bounds of the input offsets that it reads; first > last for none */
     uint64_t bits;        /* its value in the traced run */
@@ -59,7 +60,7 @@ typedef struct {
 typedef struct {
     Node *nodes;
     uint32_t count, capacity;
-    bool full;
+    bool full, has_tentative;
     NodeLinks *links; /* by node */
     Bucket *buckets;  /* the nodes that are in no list of users */
     uint32_t bucket_mask, buckets_used;
@@ -110,6 +111,11 @@ static inline bool value_reads_bytes(const Graph *graph, Value value)
     return node_reads_bytes(graph_node(graph, value.node));
 }
 
+static inline bool value_is_tentative(const Graph *graph, Value value)
+{
+    return graph->has_tentative && graph_node(graph, value.node)->tentative;
+}
+
 static inline bool value_same(Value a, Value b)
 {
     return a.node == b.node && a.bits == b.bits;
@@ -120,6 +126,13 @@ Value graph_length(Graph *graph, uint64_t length);
 
 /* Adds the operation as it stands; engine/expr/expr_build.h simplifies first. */
 Value graph_add(Graph *graph, enum op op, unsigned width, Value a, Value b, Value c);
+
+/*
+ * Marks a value that the program did not compute from the input, but that other input would change, such as a loop's
+ * count. What is computed from such values and constants alone is tentative too. Where one meets any other expression
+ * it turns concrete, so that it cannot spread through a trace.
+ */
+Value graph_add_tentative(Graph *graph, Value value);
 
 /* Takes the table and returns its number, or -1 past GRAPH_MAX_TABLE_BYTES. */
 int graph_add_table(Graph *graph, Table *table);

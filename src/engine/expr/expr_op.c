@@ -84,6 +84,34 @@ uint64_t op_apply_fma(unsigned width, uint64_t a, uint64_t b, uint64_t c)
     return float_bits(width == 32 ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z), width);
 }
 
+// clang-format off
+static const struct {
+    const char *name;
+    double (*of_one)(double), (*of_two)(double, double);
+} math_functions[MATH_FUNCTIONS] = {
+    [MATH_SIN] = {"sin", sin}, [MATH_COS] = {"cos", cos}, [MATH_TAN] = {"tan", tan}, [MATH_ASIN] = {"asin", asin},
+    [MATH_ACOS] = {"acos", acos}, [MATH_ATAN] = {"atan", atan}, [MATH_SINH] = {"sinh", sinh},
+    [MATH_COSH] = {"cosh", cosh}, [MATH_TANH] = {"tanh", tanh}, [MATH_EXP] = {"exp", exp}, [MATH_EXP2] = {"exp2", exp2},
+    [MATH_EXPM1] = {"expm1", expm1}, [MATH_LOG] = {"log", log}, [MATH_LOG2] = {"log2", log2},
+    [MATH_LOG10] = {"log10", log10}, [MATH_LOG1P] = {"log1p", log1p}, [MATH_CBRT] = {"cbrt", cbrt},
+    [MATH_POW] = {"pow", NULL, pow}, [MATH_ATAN2] = {"atan2", NULL, atan2}, [MATH_HYPOT] = {"hypot", NULL, hypot},
+    [MATH_FMOD] = {"fmod", NULL, fmod},
+};
+// clang-format on
+
+const char *math_function_name(enum math_function function)
+{
+    return math_functions[function].name;
+}
+
+uint64_t op_apply_call(unsigned width, uint64_t a, uint64_t b, enum math_function function)
+{
+    double x = as_float(a, width), y = as_float(b, width);
+    return float_bits(function < MATH_FIRST_OF_TWO ? math_functions[function].of_one(x)
+                                                   : math_functions[function].of_two(x, y),
+                      width);
+}
+
 static unsigned __int128 carryless_product(uint64_t a, uint64_t b)
 {
     unsigned __int128 product = 0;

@@ -56,11 +56,20 @@ enum op {
     OP_FROUND, /* float, enum rounding; gives a float */
     OP_TO_INT, /* float, enum rounding; the lowest integer if out of range */
 
-    OP_FMA, /* a * b + c, rounded once */
+    OP_FMA,   /* a * b + c, rounded once */
+    OP_FCALL, /* a, b, enum math_function; a function of one argument ignores b */
     OP_ITE,
 };
 
 enum rounding { ROUND_NEAREST, ROUND_DOWN, ROUND_UP, ROUND_TO_ZERO };
+
+// clang-format off
+enum math_function {
+    MATH_SIN, MATH_COS, MATH_TAN, MATH_ASIN, MATH_ACOS, MATH_ATAN, MATH_SINH, MATH_COSH, MATH_TANH, MATH_EXP, MATH_EXP2,
+    MATH_EXPM1, MATH_LOG, MATH_LOG2, MATH_LOG10, MATH_LOG1P, MATH_CBRT,
+    MATH_POW, MATH_ATAN2, MATH_HYPOT, MATH_FMOD, MATH_FUNCTIONS, MATH_FIRST_OF_TWO = MATH_POW,
+};
+// clang-format on
 
 #define CRC32C_POLYNOMIAL 0x82F63B78u
 
@@ -81,7 +90,7 @@ static inline bool op_compares(enum op op)
 
 static inline bool op_is_float(enum op op)
 {
-    return (op >= OP_FSQRT && op <= OP_FRESIZE) || (op >= OP_FADD && op <= OP_FMA);
+    return (op >= OP_FSQRT && op <= OP_FRESIZE) || (op >= OP_FADD && op <= OP_FCALL);
 }
 
 static inline uint64_t width_mask(unsigned width)
@@ -103,6 +112,8 @@ double as_float(uint64_t bits, unsigned width);
 uint64_t float_bits(double number, unsigned width);
 
 uint64_t op_apply_fma(unsigned width, uint64_t a, uint64_t b, uint64_t c);
+uint64_t op_apply_call(unsigned width, uint64_t a, uint64_t b, enum math_function function);
+const char *math_function_name(enum math_function function);
 uint64_t op_apply_rare(enum op op, unsigned width, unsigned a_width, uint64_t a, uint64_t b);
 
 /* Any operation but the leaves and OP_TABLE. Arguments and result have no bits above their widths. */
@@ -149,6 +160,8 @@ static inline uint64_t op_apply(enum op op, unsigned width, unsigned a_width, ui
         return a << (width - a_width) | b;
     case OP_FMA:
         return op_apply_fma(width, a, b, c);
+    case OP_FCALL:
+        return op_apply_call(width, a, b, (enum math_function)c);
     case OP_ITE:
         return a ? b : c;
     default:

@@ -164,7 +164,7 @@ static void print_form(GString *text, const Graph *graph, Value value, const cha
     for (unsigned argument = 0; *form; form++) {
         if (*form == '$')
             print(text, graph, value_arg(graph, value, argument++),
-                  value_op(graph, value) == OP_FMA ? STYLE_FLOAT : STYLE_NUMBER);
+                  value_op(graph, value) >= OP_FMA && op_is_float(value_op(graph, value)) ? STYLE_FLOAT : STYLE_NUMBER);
         else
             g_string_append_c(text, *form);
     }
@@ -184,6 +184,10 @@ static void print_operation(GString *text, const Graph *graph, Value value)
         print_form(text, graph, value, value.width == 1 ? "!$" : "~$");
     } else if (op == OP_ITE || op == OP_TABLE) {
         print_form(text, graph, value, op == OP_ITE ? "($ ? $ : $)" : "table[$]");
+    } else if (op == OP_FCALL) {
+        enum math_function called = (enum math_function)value_arg(graph, value, 2).bits;
+        print_form(g_string_append(text, math_function_name(called)), graph, value,
+                   called < MATH_FIRST_OF_TWO ? "($)" : "($, $)");
     } else if (infix[op]) {
         print_infix(g_string_append_c(text, '('), graph, value, infix[op]);
         g_string_append_c(text, ')');

@@ -263,7 +263,8 @@ static Value simplify_concat(Graph *g, unsigned width, Value high, Value low)
 static Value fold_unreachable(Graph *g, enum op op, Value a, Value b)
 {
     uint64_t bits = (a.node ? b : a).bits;
-    if ((op == OP_EQ ? bits != width_mask(a.width) : bits < sign_bit(a.width)) && value_reads_bytes(g, a.node ? a : b))
+    if ((op == OP_EQ ? bits != width_mask(a.width) : bits < sign_bit(a.width)) &&
+        value_reads_bytes(g, a.node ? a : b) && !value_is_tentative(g, a.node ? a : b))
         g->unreachable = (Unreachable){op, a, b};
     return constant(op != OP_EQ && a.bits < b.bits, 1);
 }
@@ -440,11 +441,26 @@ static bool choose_alike(const Graph *g, Value a, Value b)
     return x->choices && y->choices && x->arg[0] == y->arg[0];
 }
 
+static bool is_firm(const Graph *g, Value value)
+{
+    return value.node && !value_is_tentative(g, value);
+}
+
+static Value firm(const Graph *g, Value value)
+{
+    return is_firm(g, value) ? value : constant(value.bits, value.width);
+}
+
 Value expr_simplified(Graph *g, enum op op, unsigned width, Value a, Value b, Value c)
 {
+    if (g->has_tentative && b.node | c.node && (is_firm(g, a) || is_firm(g, b) || is_firm(g, c))) {
+        a = firm(g, a);
+        b = firm(g, b);
+        c = firm(g, c);
+    }
     if (op == OP_ITE)
         return simplify_ite(g, a, b, c);
-    if (op == OP_FMA)
+    if (op == OP_FMA || op == OP_FCALL)
         return graph_add(g, op, width, a, b, c);
     if (op_commutes(op) && !a.node)
         return expr_simplified(g, op, width, b, a, c);

@@ -3,6 +3,7 @@
 #include "engine/expr/checksum_shape.h"
 
 enum { MAX_STORED_BYTES = 160, MAX_STORED_NODES = 8192, NARROW_SPAN = 8, MAX_CHECKSUMS = 8, MAX_INSPECTED = 2048 };
+enum { MAX_SYSTEM_CONDITIONS = 64 };
 
 static GPtrArray *sets_new(void)
 {
@@ -150,5 +151,44 @@ GPtrArray *problem_windows(Problem *problem, unsigned most_bytes)
         add_prefix(sets, order, own + NARROW_SPAN / 2);
     if (order->len > own)
         add_prefix(sets, order, order->len);
+    return sets;
+}
+
+/* Adds the bytes of each short condition that shares one with the set, while they fit. Returns how many did share. */
+static unsigned add_sharing_conditions(const Problem *problem, GArray *offsets, unsigned most_bytes)
+{
+    unsigned sharing = 0, inspected = 0;
+    for (unsigned i = problem->path->len; i-- > 0 && inspected < MAX_SYSTEM_CONDITIONS;) {
+        const Literal *literal = &g_array_index(problem->path, Literal, i);
+        Node bounds = literal_bounds(problem->graph, literal);
+        if (!is_short_computation(&bounds) || !offsets_touch(offsets, &bounds))
+            continue;
+        inspected++;
+        g_autoptr(GArray) joined =
+            offsets_read_by(problem->graph, (NodeId[]){literal->left.node, literal->right.node}, 2, MAX_STORED_NODES);
+        unsigned apart = joined->len + offsets->len;
+        offsets_add(joined, offsets);
+        sharing += joined->len < apart;
+        if (joined->len < apart && joined->len <= most_bytes)
+            offsets_add(offsets, joined);
+    }
+    return sharing;
+}
+
+GPtrArray *problem_system(Problem *problem, unsigned most_bytes)
+{
+    GPtrArray *sets = sets_new();
+    if (problem->needed->len < 2 || problem->needed->len > most_bytes ||
+        !is_short_computation(graph_node(problem->graph, problem->goal.node)))
+        return sets;
+    g_autoptr(GArray) offsets = g_array_copy(problem->needed);
+    unsigned sharing = 0;
+    for (unsigned before = 0; before < offsets->len;) {
+        before = offsets->len;
+        sharing = add_sharing_conditions(problem, offsets, most_bytes);
+    }
+    remove_locked(problem, offsets);
+    if (sharing + problem->literals->len > 1 && offsets->len > 0)
+        g_ptr_array_add(sets, g_steal_pointer(&offsets));
     return sets;
 }

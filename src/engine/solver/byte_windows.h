@@ -9,3 +9,5 @@
 GPtrArray *problem_stored_sides(Problem *problem);
 /* More and more of the bytes that the goal reads, and then also the bytes that the path constraint ties to them. */
 GPtrArray *problem_windows(Problem *problem, unsigned most_bytes);
+/* At most one set: the goal's bytes, and those that short conditions of the path tie to them, even through others. */
+GPtrArray *problem_system(Problem *problem, unsigned most_bytes);

@@ -96,7 +96,7 @@ Problem *problem_new_nearby(PathIndex *path, const Trace *trace, unsigned index,
     return problem;
 }
 
-bool problem_tighten(const Problem *problem, Problem *tight)
+static Value least_excess(const Problem *problem)
 {
     Graph *graph = problem->graph;
     bool strictly = value_op(graph, problem->goal) != OP_NOT;
@@ -104,10 +104,40 @@ bool problem_tighten(const Problem *problem, Problem *tight)
     Value number = value_arg(graph, less, strictly), bound = value_arg(graph, less, !strictly);
     if ((value_op(graph, less) != OP_ULT && value_op(graph, less) != OP_SLT) || bound.node ||
         problem->needed->len < 2 || !is_plain_input(graph, number))
+        return (Value){0};
+    return expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
+}
+
+/* For a goal that compares a slot with a constant: the store at that depth reaches the slot, with a value that fits. */
+static Value through_store(const Problem *problem, unsigned depth)
+{
+    Graph *graph = problem->graph;
+    bool negated = value_op(graph, problem->goal) == OP_NOT;
+    Value test = negated ? value_arg(graph, problem->goal, 0) : problem->goal;
+    Value a = value_arg(graph, test, 0), b = value_arg(graph, test, 1), slot = a.node ? a : b;
+    if (!op_compares(value_op(graph, test)) || (a.node && b.node) || !value_is_tentative(graph, slot) ||
+        value_op(graph, slot) != OP_OPAQUE)
+        return (Value){0};
+    Value choice = value_arg(graph, slot, 0), missed = constant(1, 1);
+    for (; depth > 0 && value_op(graph, choice) == OP_ITE; depth--, choice = value_arg(graph, choice, 2))
+        missed = expr_binary(graph, OP_AND, missed, expr_not(graph, value_arg(graph, choice, 0)));
+    if (value_op(graph, choice) != OP_ITE)
+        return (Value){0};
+    Value stored = value_arg(graph, choice, 1), hits = expr_binary(graph, OP_AND, missed, value_arg(graph, choice, 0));
+    Value fits = expr_binary(graph, value_op(graph, test), a.node ? stored : a, a.node ? b : stored);
+    return expr_binary(graph, OP_AND, hits, negated ? expr_not(graph, fits) : fits);
+}
+
+bool problem_tighten(const Problem *problem, unsigned way, Problem *tight)
+{
+    Value goal = through_store(problem, way);
+    if (!goal.width && way == 0)
+        goal = least_excess(problem);
+    if (!goal.width)
         return false;
     *tight = *problem;
-    tight->goal = expr_with_constant(graph, OP_EQ, number, bound.bits + strictly);
-    tight->literals = literals_of(graph, tight->goal);
+    tight->goal = goal;
+    tight->literals = literals_of(problem->graph, goal);
     return true;
 }
 

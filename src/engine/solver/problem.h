@@ -46,10 +46,11 @@ void problem_free(Problem *problem);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 
 /*
- * If the goal is that a number in the input exceeds a constant, sets *tight to the problem in which the number just
- * does. That copy borrows all but its `literals`, which the caller frees.
+ * Sets *tight to a problem with a stricter goal that is easier to meet, and returns false once `way` counts past them.
+ * A number that must exceed a constant just does; a slot gets its value from one of the stores that could reach it.
+ * That copy borrows all but its `literals`, which the caller frees.
  */
-bool problem_tighten(const Problem *problem, Problem *tight);
+bool problem_tighten(const Problem *problem, unsigned way, Problem *tight);
 
 /* What the path's conditions on this byte alone allow. Borrowed. */
 const Domain *problem_domain(Problem *problem, uint32_t offset);

@@ -23,7 +23,8 @@ static void add_path(Query *query, const Problem *problem, enum keeping keeping)
     for (unsigned i = 0; i < problem->path->len; i++) {
         const Literal *literal = &g_array_index(problem->path, Literal, i);
         Node bounds = literal_bounds(graph, literal);
-        if (offsets_touch(query->slice->free, &bounds) && (keeping == KEEP_ALL || !literal_is_checksum(graph, literal)))
+        bool is_kept = keeping == KEEP_ALL || (keeping == KEEP_BUT_LONG_CHECKSUMS && is_short_computation(&bounds));
+        if (offsets_touch(query->slice->free, &bounds) && (is_kept || !literal_is_checksum(graph, literal)))
             add_check(query, literal->left, literal->right);
     }
     /* An address that was concretised must keep its value. Adding one may bring up further ones. */

@@ -9,7 +9,7 @@
  * How much of the path constraint a query keeps. Keeping none is optimistic solving (QSYM). A check that was dropped
  * and then fails is repaired when the candidate runs.
  */
-enum keeping { KEEP_ALL, KEEP_BUT_CHECKSUMS, KEEP_NONE };
+enum keeping { KEEP_ALL, KEEP_BUT_LONG_CHECKSUMS, KEEP_BUT_CHECKSUMS, KEEP_NONE };
 
 /* Two steps that must have the same value. */
 typedef struct {

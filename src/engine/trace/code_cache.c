@@ -12,6 +12,9 @@ static void begin_trace(Machine *machine, Instruction *instruction)
     instruction->executions = instruction->last_site = 0;
     instruction->last_run = 0;
     instruction->destinations[0] = instruction->destinations[1] = 0;
+    instruction->samples[0] = instruction->samples[1] = 0;
+    instruction->loop_test = (LoopTest){0};
+    instruction->index_range = (SampledRange){0};
     g_ptr_array_add(machine->fetched, instruction);
 }
 

@@ -62,6 +62,17 @@ static void note_wanted_text(Machine *machine, Value condition)
     }
 }
 
+static void follow_loop_counters(Machine *machine, Instruction *branch, Value decision)
+{
+    LoopCounters *counters = &machine->loop_counters;
+    loop_counters_note_branch(counters, &branch->loop_test, decision, machine->trace->instructions);
+    for (const StoredValue *label = counters->labels; label < counters->labels + counters->label_count; label++) {
+        Value held = register_get(machine->graph, &machine->context, (unsigned)label->address, 64);
+        if (!held.node || value_is_tentative(machine->graph, held))
+            register_put(&machine->context, (unsigned)label->address, label->value);
+    }
+}
+
 static void record_decision(Machine *machine, Instruction *instruction)
 {
     Graph *graph = machine->graph;
@@ -82,12 +93,19 @@ static void record_decision(Machine *machine, Instruction *instruction)
         .side = branch && decision.bits,
         .merged = machine->merger && merger_covers(machine, instruction),
     };
+    if (value_is_tentative(graph, condition)) {
+        if (branch && !instruction->in_runtime)
+            record_sample(machine, instruction, event);
+        return;
+    }
     event.bypassed = branch && bypass_guard(machine, instruction);
     record_event(machine, instruction, event);
     if (!event.merged && !event.bypassed)
         range_assume(graph, condition);
     if (branch && !instruction->in_runtime)
         note_wanted_text(machine, condition);
+    if (branch && !instruction->in_runtime && !machine->merger)
+        follow_loop_counters(machine, instruction, decision);
 }
 
 /* Records a branch that is constant only because its operand is too narrow, as with too few digits. The folded

@@ -45,17 +45,21 @@ bool find_divergence(const Trace *original, unsigned end, const Trace *changed, 
     g_hash_table_remove(indexes, NULL);
 
     bool resized = g_bytes_get_size(original->input) != g_bytes_get_size(changed->input);
-    unsigned best = 0;
+    unsigned best = 0, steering_end = changed->events->len;
+    while (steering_end > 0 && trace_event(changed, steering_end - 1)->sampled)
+        steering_end--;
     for (unsigned i = same, differences = 0; i < changed->events->len && differences < MAX_DIFFERENCES; i++) {
         unsigned found = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, GSIZE_TO_POINTER(occurrence(changed, i))));
         Place wanted = found ? destination_at(original, found - 1) : 0;
-        if (!found || trace_event(changed, i)->kind == EVENT_NARROW_BRANCH || wanted == destination_at(changed, i))
+        const Event *event = trace_event(changed, i);
+        bool is_off_path = event->kind == EVENT_NARROW_BRANCH || (event->sampled && event->merged);
+        if (!found || is_off_path || wanted == destination_at(changed, i))
             continue;
         differences++;
-        Value condition = trace_condition_for(changed, trace_event(changed, i), wanted);
+        Value condition = trace_condition_for(changed, event, wanted);
         bool is_wide = condition_checksum_shape(changed->graph, condition) != SHAPE_NO_CHECKSUM;
         /* A checksum that the trace shows as a constant gives itself away by ending the run. */
-        bool ends_run = i + 1 == changed->events->len && literals_equated_bits(changed->graph, condition) > 0;
+        bool ends_run = i + 1 >= steering_end && literals_equated_bits(changed->graph, condition) > 0;
         unsigned rank = is_wide ? 3 : ends_run ? 2 : 1;
         if (rank > best || (resized && rank == best && found > divergence->original_index))
             *divergence = (Divergence){i, found - 1, wanted, is_wide};

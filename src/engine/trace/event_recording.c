@@ -3,6 +3,8 @@
 #include "common/base/lists.h"
 #include "engine/expr/expr_build.h"
 
+enum { SAMPLES_OF_A_SIDE = 4 };
+
 static guint hash_site(gconstpointer data)
 {
     const Site *site = data;
@@ -52,7 +54,8 @@ static uint32_t find_site(Machine *machine, Instruction *instruction)
 void record_assumption(Machine *machine, Value condition)
 {
     Event event = {.kind = EVENT_ASSUMPTION, .condition = condition.node};
-    if (condition.bits && value_reads_bytes(machine->graph, condition) && !machine->speculating)
+    if (condition.bits && value_reads_bytes(machine->graph, condition) &&
+        !value_is_tentative(machine->graph, condition) && !machine->speculating)
         g_array_append_val(machine->trace->events, event);
 }
 
@@ -146,22 +149,46 @@ void record_event(Machine *machine, Instruction *instruction, Event event)
     g_array_append_val(machine->trace->events, event);
 }
 
+void record_sample(Machine *machine, Instruction *instruction, Event event)
+{
+    if (instruction->samples[event.side] == SAMPLES_OF_A_SIDE || !event.condition)
+        return;
+    instruction->samples[event.side]++;
+    event.sampled = true;
+    record_event(machine, instruction, event);
+}
+
+static NodeId select_condition(Graph *graph, Value holds)
+{
+    return expr_as_observed(graph, expr_extract(graph, holds, 0, 1)).node;
+}
+
+static bool may_test_checksum(const Graph *graph, NodeId condition)
+{
+    const Node *node = graph_node(graph, condition),
+               *test = node->op == OP_NOT ? graph_node(graph, node->arg[0]) : node;
+    return (test->op == OP_EQ || test->op == OP_AND) && node->first < node->last && !node->tentative;
+}
+
 Value record_select(Machine *machine, Instruction *instruction, Value holds)
 {
-    Graph *graph = machine->graph;
-    Value condition = expr_as_observed(graph, expr_extract(graph, holds, 0, 1));
-    const Node *node = graph_node(graph, condition.node),
-               *test = node->op == OP_NOT ? graph_node(graph, node->arg[0]) : node;
-    Place wanted = bypassed_side(machine, instruction);
-    bool is_equation = (test->op == OP_EQ || test->op == OP_AND) && node->first < node->last;
-    if (!condition.node || instruction->in_runtime || !(wanted || is_equation))
+    if (instruction->in_runtime)
         return holds;
-    if (!machine->speculating)
-        record_event(machine, instruction,
-                     (Event){.kind = EVENT_SELECT,
-                             .condition = condition.node,
-                             .side = holds.bits & 1,
-                             .merged = !wanted,
-                             .bypassed = wanted && wanted != select_side(instruction->place, holds.bits & 1)});
+    Event event = {.kind = EVENT_SELECT, .side = holds.bits & 1, .merged = true};
+    bool seeks_guards = machine->tracer->notes_selects;
+    if (seeks_guards || instruction->samples[event.side] < SAMPLES_OF_A_SIDE)
+        event.condition = select_condition(machine->graph, holds);
+    if (!event.condition)
+        return holds;
+    Place wanted = seeks_guards ? bypassed_side(machine, instruction) : 0;
+    event.merged = !wanted;
+    event.bypassed = wanted && wanted != select_side(instruction->place, event.side);
+    if (!machine->speculating) {
+        instruction->destinations[event.side] = select_side(instruction->address, event.side);
+        if (wanted || (seeks_guards && may_test_checksum(machine->graph, event.condition)))
+            record_event(machine, instruction, event);
+        else
+            record_sample(machine, instruction, event);
+    }
     return wanted ? constant(wanted == select_side(instruction->place, true), holds.width) : holds;
 }

@@ -5,6 +5,8 @@
 
 /* Fills in the event's site and counts, and appends it to the trace. */
 void record_event(Machine *machine, Instruction *instruction, Event event);
+/* The same for a sampled event, if its instruction has gone that way only a few times. */
+void record_sample(Machine *machine, Instruction *instruction, Event event);
 /* Adds a condition that holds in this run, and on which later expressions rely. */
 void record_assumption(Machine *machine, Value condition);
 /* Adds the assumption that the value stays as it is in this run. */

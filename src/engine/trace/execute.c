@@ -6,7 +6,12 @@
 #include "engine/trace/liveness.h"
 #include "engine/trace/symbolic_loads.h"
 
-enum { MAX_UNDO = 16, RUNS_BEFORE_TRIMMING = 16 };
+enum {
+    MAX_UNDO = 16,
+    RUNS_BEFORE_TRIMMING = 16,
+    MAX_INDEXED_STORES = 16,       /* of one instruction; with more, it fills a table and sets no single slots */
+    INDEXED_STORE_REACH = 1 << 16, /* instructions */
+};
 
 typedef struct {
     unsigned count;
@@ -42,20 +47,60 @@ static Value call_helper(Machine *machine, const Micro *micro, const Value *slot
     return expression.width == result.width && expression.bits == result.bits ? expression : result;
 }
 
-static bool load(Machine *machine, const Code *code, const Micro *micro, Value *slots)
+static bool follows_indexed_stores(const Machine *machine, const Instruction *instruction)
 {
+    return !instruction->in_runtime && !machine->merger && !machine->context.concrete_call.hook;
+}
+
+static bool load(Machine *machine, Instruction *instruction, const Micro *micro, Value *slots)
+{
+    const Code *code = instruction->code;
     Value address = slots[micro->a], *result = &slots[micro->result];
     if (!memory_load(machine->memory, address.bits + micro->offset, micro->width / 8u,
                      !machine->context.concrete_call.hook, result))
         return false;
+    bool is_hot = instruction->executions > HOT_EXECUTIONS;
+    if (is_hot && result->node && value_is_tentative(machine->graph, *result))
+        result->node = 0;
+    /* An instruction that also stores updates a counter, as in AFL++'s map, unless it stores a return address. */
     if (G_UNLIKELY(address.node))
-        *result = symbolic_load(machine, address, *result, micro->kind == MICRO_LOAD && !code->stores);
+        *result = symbolic_load(machine, address, *result,
+                                micro->kind == MICRO_LOAD && (!code->stores || code->flow == FLOW_CALL));
+    else if (G_UNLIKELY(machine->indexed_stores.count) && !is_hot && follows_indexed_stores(machine, instruction))
+        *result = indexed_stores_load(&machine->indexed_stores, machine->graph, address.bits + micro->offset, *result);
     if (result->node)
         machine->last_symbolic_load = machine->trace->instructions;
     else if (micro->width == 8 && !code->stores)
         machine->byte_loads[machine->byte_load_count++ % RECENT_BYTE_LOADS] =
             (ByteLoad){address.bits + micro->offset, machine->trace->instructions, (uint8_t)result->bits};
     return true;
+}
+
+static void note_indexed_store(Machine *machine, Instruction *instruction, Value address, uint32_t offset, Value value)
+{
+    IndexedStores *kept = &machine->indexed_stores;
+    uint64_t now = machine->trace->instructions;
+    if (now - machine->last_indexed_store > INDEXED_STORE_REACH)
+        kept->count = 0;
+    if (instruction->executions == MAX_INDEXED_STORES + 1)
+        indexed_stores_drop(kept, instruction);
+    if (address.node && offset == 0 && instruction->executions <= MAX_INDEXED_STORES &&
+        follows_indexed_stores(machine, instruction) &&
+        indexed_stores_add(kept, machine->memory, instruction, address, value, &instruction->index_range))
+        machine->last_indexed_store = now;
+    else
+        indexed_stores_overwrite(kept, address.bits + offset, value.width / 8u);
+}
+
+static bool store(Machine *machine, Instruction *instruction, const Micro *micro, const Value *slots)
+{
+    Value address = slots[micro->a], value = slots[micro->b];
+    if (G_UNLIKELY(machine->loop_counters.watching) && !machine->context.concrete_call.hook)
+        loop_counters_note_store(&machine->loop_counters, address.bits + micro->offset, value,
+                                 machine->trace->instructions);
+    if (G_UNLIKELY(address.node || machine->indexed_stores.count))
+        note_indexed_store(machine, instruction, address, micro->offset, value);
+    return memory_store(machine->memory, address.bits + micro->offset, value);
 }
 
 /* In libc, a bit scan tells where a vector search found its byte. The position is concretised, since its expression
@@ -106,11 +151,11 @@ bool execute_micros(Machine *machine, Instruction *instruction)
             break;
         case MICRO_LOAD:
         case MICRO_LOAD_PART:
-            if (!load(machine, code, micro, slots))
+            if (!load(machine, instruction, micro, slots))
                 return give_up(machine, &undo);
             break;
         case MICRO_STORE:
-            if (!memory_store(machine->memory, a->bits + micro->offset, slots[micro->b]))
+            if (!store(machine, instruction, micro, slots))
                 return give_up(machine, &undo);
             break;
         case MICRO_OP:
@@ -127,8 +172,7 @@ bool execute_micros(Machine *machine, Instruction *instruction)
              * branch. */
             if (graph->unreachable.op != OP_EQ)
                 graph->unreachable.op = OP_CONST;
-            slots[micro->result] =
-                a->node && machine->tracer->notes_selects ? record_select(machine, instruction, *a) : *a;
+            slots[micro->result] = a->node ? record_select(machine, instruction, *a) : *a;
             break;
         case MICRO_GIVE_UP:
             if (a->bits)

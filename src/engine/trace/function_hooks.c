@@ -43,6 +43,8 @@ static void label_seek(Machine *machine, const HookedCall *call)
 #define COPIES(text, concrete) {.name = text, .concrete_arguments = concrete, .size_argument = 3, .note = note_copy}
 #define NOTED(text, how) {.name = text, .note = how}
 #define LABELLED(text, how) {.name = text, .label = how}
+#define COMPUTES(text, function, bits) {.name = text, .is_concrete = true, .gives_float = true, .math = function, .math_bits = bits}
+#define MATH(text, function) COMPUTES(text, MATH_##function, 64), COMPUTES(text "f", MATH_##function, 32)
 
 /* The first match counts. */
 static const Hook hooks[] = {
@@ -91,6 +93,12 @@ static const Hook hooks[] = {
     DIVIDES("__aeabi_uldivmod", PAIRS_WITH_REMAINDER, OP_UDIV), DIVIDES("__aeabi_ldivmod", PAIRS_WITH_REMAINDER, OP_SDIV),
     DIVIDES("__udivdi3", PAIRS, OP_UDIV), DIVIDES("__divdi3", PAIRS, OP_SDIV),
     DIVIDES("__umoddi3", PAIRS, OP_UREM), DIVIDES("__moddi3", PAIRS, OP_SREM),
+
+    MATH("sin", SIN), MATH("cos", COS), MATH("tan", TAN), MATH("asin", ASIN), MATH("acos", ACOS), MATH("atan", ATAN),
+    MATH("sinh", SINH), MATH("cosh", COSH), MATH("tanh", TANH), MATH("exp", EXP), MATH("exp2", EXP2), MATH("expm1", EXPM1),
+    MATH("log", LOG), MATH("log2", LOG2), MATH("log10", LOG10), MATH("log1p", LOG1P), MATH("cbrt", CBRT), MATH("pow", POW),
+    MATH("atan2", ATAN2), MATH("hypot", HYPOT), MATH("fmod", FMOD),
+    {.name = "sincos", .is_concrete = true, .math_bits = 64}, {.name = "sincosf", .is_concrete = true, .math_bits = 32},
 
     COPIES("memcpy", 07), COPIES("memmove", 07), COPIES("mempcpy", 07), COPIES("__memcpy_chk", 017),
     COPIES("__memmove_chk", 017), COPIES("__asan_memcpy", 07), COPIES("__asan_memmove", 07),
@@ -143,6 +151,8 @@ void hook_enter(Machine *machine, const Hook *hook)
             call_forget_argument(machine, i);
         return;
     }
+    if (hook->math_bits && !machine->arch->float_result)
+        return;
     if (hook->size_argument) {
         Value size = call_argument(machine, hook->size_argument - 1u);
         record_concretisation(machine, size);
@@ -155,6 +165,8 @@ void hook_enter(Machine *machine, const Hook *hook)
         if (hook->concrete_arguments >> i & 1)
             call_forget_argument(machine, i);
     }
+    if (hook->math_bits)
+        math_arguments(machine, call.arguments);
     if (hook->note)
         hook->note(machine, call.arguments);
     if (hook->is_concrete)
@@ -191,6 +203,8 @@ void hook_leave(Machine *machine)
     }
     const Arch *arch = machine->arch;
     unsigned result_register = hook->gives_float ? arch->float_result : arch->result;
+    if (hook->math_bits)
+        label_math_result(machine, hook, context->concrete_call.arguments);
     if (!has_summary(hook) || !result_register)
         return;
     Value result = register_get(machine->graph, context, result_register, 64);

@@ -16,6 +16,7 @@ struct Hook {
     bool gives_float;
     bool gives_pair;               /* 64 bits, even where that takes two registers */
     uint8_t division, division_op; /* an enum division in place of a summary, and an enum op */
+    uint8_t math, math_bits;       /* likewise an enum math_function, and the width of its floats */
     uint8_t concrete_arguments;    /* a bit for each argument that is concretised on entry */
     uint8_t size_argument;         /* index plus one of a size that is assumed to stay */
     uint8_t stream_argument;       /* index plus one of a FILE; the call is concrete only for stdout and stderr */

@@ -60,6 +60,11 @@ Value summarise_c23_strtol(Machine *machine, const Value *arguments, Value resul
 Value summarise_strtod(Machine *machine, const Value *arguments, Value result);
 Value summarise_strtof(Machine *machine, const Value *arguments, Value result);
 
+/* math_summaries.c. The first takes two floats and two pointers at a function's entry; the second follows its return.
+ */
+void math_arguments(Machine *machine, Value arguments[4]);
+void label_math_result(Machine *machine, const Hook *hook, const Value *arguments);
+
 /* division_summaries.c. A quotient comes with its remainder in the next register, or the next pair. */
 enum division {
     DIVISION_NONE,

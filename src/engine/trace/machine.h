@@ -6,9 +6,14 @@
 #include "engine/arch/micro_ops.h"
 #include "engine/trace/memory/channels.h"
 #include "engine/trace/memory/traced_memory.h"
+#include "engine/trace/tentative/indexed_stores.h"
+#include "engine/trace/tentative/loop_counters.h"
 #include "engine/trace/trace.h"
 
 #define REGISTER_WORDS (ARCH_MAX_STATE_BYTES / 8)
+
+/* An instruction is hot once it has run this often in a trace. */
+#define HOT_EXECUTIONS 32
 
 typedef struct Hook Hook;
 typedef struct Merger Merger;
@@ -27,6 +32,9 @@ struct Instruction {
     uint64_t destinations[2]; /* the sides that a branch took */
     uint32_t last_site;       /* plus one */
     bool in_runtime;
+    uint8_t samples[2]; /* the sampled events, by side */
+    LoopTest loop_test;
+    SampledRange index_range; /* of its load or store */
 };
 
 struct Tracer {
@@ -107,6 +115,9 @@ struct Machine {
     GHashTable *hooks;  /* by address */
     GHashTable *tables; /* see symbolic_loads.c */
     Merger *merger;     /* NULL unless diamonds are merged */
+    IndexedStores indexed_stores;
+    uint64_t last_indexed_store; /* the count of instructions */
+    LoopCounters loop_counters;
     bool has_stripped_libc;
     unsigned events_seen; /* at the last look at the clock */
     double last_event_time;

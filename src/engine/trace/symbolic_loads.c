@@ -2,21 +2,15 @@
 
 #include "engine/arch/byte_order.h"
 #include "engine/expr/expr_build.h"
-#include "engine/expr/value_range.h"
+#include "engine/trace/call_convention.h"
 #include "engine/trace/compared_words.h"
 
 enum {
     MAX_CONSTANT_BYTES = 1 << 18,
     MAX_WRITABLE_BYTES = 1 << 14, /* compared at every look-up */
-    MAX_STRIDE = 256,
+    MAX_FOLLOWED_POINTERS = 2 * 128 + 1,
     GUESSED_REACH = 128, /* entries each way, in constant memory, when the index has no known bounds */
 };
-
-/* address = base + index * stride */
-typedef struct {
-    Value index;
-    uint64_t base, stride;
-} Indexing;
 
 typedef struct {
     uint64_t start, first;
@@ -40,37 +34,6 @@ GHashTable *table_cache_new(void)
     return g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
 }
 
-/* The low bits that a mask has cleared, as when one instruction both scales and bounds an index. */
-static unsigned masked_low_bits(const Graph *graph, Value value)
-{
-    if (value_op(graph, value) == OP_ZEXT)
-        value = value_arg(graph, value, 0);
-    Value mask = value_arg(graph, value, 1);
-    return value_op(graph, value) == OP_AND && !mask.node && mask.bits ? (unsigned)__builtin_ctzll(mask.bits) : 0;
-}
-
-static Indexing find_indexing(Graph *graph, Value address)
-{
-    Indexing indexing = {address, 0, 1};
-    for (;;) {
-        enum op op = value_op(graph, indexing.index);
-        Value operand = value_arg(graph, indexing.index, 1);
-        if (op == OP_ADD && !operand.node)
-            indexing.base += operand.bits * indexing.stride;
-        else if (op == OP_MUL && !operand.node && operand.bits <= MAX_STRIDE / indexing.stride)
-            indexing.stride *= operand.bits;
-        else
-            break;
-        indexing.index = value_arg(graph, indexing.index, 0);
-    }
-    unsigned scale = masked_low_bits(graph, indexing.index);
-    if (scale > 0 && UINT64_C(1) << scale <= MAX_STRIDE / indexing.stride) {
-        indexing.index = expr_with_constant(graph, OP_LSHR, indexing.index, scale);
-        indexing.stride <<= scale;
-    }
-    return indexing;
-}
-
 static bool is_concrete(Machine *machine, uint64_t address, unsigned size)
 {
     Value entry;
@@ -78,12 +41,11 @@ static bool is_concrete(Machine *machine, uint64_t address, unsigned size)
 }
 
 /* The entries around the loaded one that the index can reach and that hold no input themselves. */
-static bool find_table(Machine *machine, const Indexing *indexing, uint64_t address, const Mapping *mapping,
-                       TableKey *key)
+static bool find_table(Machine *machine, const Indexing *indexing, Range range, uint64_t address,
+                       const Mapping *mapping, TableKey *key)
 {
     uint64_t stride = indexing->stride, size = key->entry_bytes;
-    Range range = range_of(machine->graph, indexing->index);
-    uint64_t below = indexing->index.bits - range.lowest, above = range.span - below;
+    uint64_t below = index_position(indexing->index, range), above = range.span - below;
     if (below > range.span || range.span >= (mapping->writable ? MAX_WRITABLE_BYTES : MAX_CONSTANT_BYTES) / stride) {
         if (mapping->writable)
             return false;
@@ -138,10 +100,43 @@ static Value load_choices(Machine *machine, Value address, Value fallback)
                     load_choices(machine, value_arg(graph, address, 2), fallback));
 }
 
+/* Whether a table of pointers led to a pointer into constant memory, such as an object's methods or one of them. */
+static bool loads_method(const Machine *machine, const Indexing *indexing, Value loaded)
+{
+    unsigned word_bits = 8 * machine_word_bytes(machine);
+    if (value_op(machine->graph, indexing->index) != OP_TABLE || indexing->stride != 1 ||
+        indexing->index.width != word_bits || loaded.width != word_bits)
+        return false;
+    const Mapping *mapping = maps_find(machine->memory->maps, loaded.bits);
+    return mapping && !mapping->writable;
+}
+
+/* A look-up in a new table, of what lies at the same offset from each pointer. */
+static Value load_through_pointers(Machine *machine, const Indexing *indexing, Value loaded)
+{
+    Graph *graph = machine->graph;
+    const Table *pointers = graph_table(graph, value_arg(graph, indexing->index, 1).bits);
+    if (pointers->count > MAX_FOLLOWED_POINTERS)
+        return loaded;
+    unsigned size = loaded.width / 8u;
+    Table *table = table_new(pointers->first, pointers->count, size, size);
+    for (uint32_t i = 0; i < table->count; i++) {
+        uint64_t address = (table_entry(pointers, pointers->first + i) + indexing->base) & width_mask(loaded.width);
+        Value entry = {0};
+        if (maps_find(machine->memory->maps, address))
+            memory_load(machine->memory, address, size, false, &entry);
+        bytes_set(table->bytes + (size_t)i * size, size, false, entry.bits);
+    }
+    int number = graph_add_table(graph, table);
+    return number < 0 ? loaded
+                      : graph_add(graph, OP_TABLE, loaded.width, value_arg(graph, indexing->index, 0),
+                                  constant((unsigned)number, 32), (Value){0});
+}
+
 Value symbolic_load(Machine *machine, Value address, Value loaded, bool may_be_table)
 {
     Graph *graph = machine->graph;
-    if (!value_reads_bytes(graph, address))
+    if (!value_reads_bytes(graph, address) || value_is_tentative(graph, address))
         return loaded;
     if (loaded.node)
         return graph_add(graph, OP_PINNED, loaded.width, loaded, address, (Value){0});
@@ -151,11 +146,16 @@ Value symbolic_load(Machine *machine, Value address, Value loaded, bool may_be_t
     if (graph_node(graph, address.node)->choices)
         return load_choices(machine, address, loaded);
 
-    Indexing indexing = find_indexing(graph, address);
+    Instruction *instruction = machine->previous;
+    Indexing indexing = indexing_of(graph, address);
+    if (instruction->executions <= HOT_EXECUTIONS && loads_method(machine, &indexing, loaded))
+        return load_through_pointers(machine, &indexing, loaded);
+    Range range = index_range(graph, indexing.index, &instruction->index_range);
     const Mapping *mapping = maps_find(machine->memory->maps, address.bits);
     TableKey key = {.entry_bytes = loaded.width / 8u};
     if (indexing.base == machine->arch->sanitizer_shadow_base || !mapping ||
-        address.bits + key.entry_bytes > mapping->end || !find_table(machine, &indexing, address.bits, mapping, &key))
+        address.bits + key.entry_bytes > mapping->end ||
+        !find_table(machine, &indexing, range, address.bits, mapping, &key))
         return loaded;
     int number = snapshot(machine, &key, mapping->writable);
     if (number < 0)

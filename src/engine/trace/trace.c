@@ -93,7 +93,7 @@ static void append_possible(const Graph *graph, Value value, unsigned depth, GAr
 GArray *trace_alternatives(const Trace *trace, const Event *event)
 {
     GArray *places = g_array_new(false, false, sizeof(Place));
-    if (event->kind == EVENT_BRANCH || event->kind == EVENT_NARROW_BRANCH)
+    if (event->kind != EVENT_JUMP && event->kind != EVENT_ASSUMPTION)
         g_array_append_vals(places, &(Place){trace_other_side(trace, event)}, 1);
     if (event->kind != EVENT_JUMP)
         return places;

@@ -19,7 +19,7 @@ enum event_kind {
     EVENT_NARROW_BRANCH, /* a branch that looked constant, since no values of its few bytes take the other side */
     EVENT_JUMP,          /* through a table or a pointer */
     EVENT_ASSUMPTION,    /* no branch, but the expressions after it hold only while it does */
-    EVENT_SELECT,        /* a conditional move or set on an equation; see tracer_note_selects() */
+    EVENT_SELECT,        /* a conditional move or set; its sides have the made-up places of select_side() */
 };
 
 /* An instruction that decided on the input, for one caller. */
@@ -44,6 +44,7 @@ typedef struct {
     uint8_t entry;     /* how many passes just before it read from the same byte, up to 255 */
     bool merged : 1;   /* later expressions cover its other side too, so it need not be kept */
     bool bypassed : 1; /* a bypassed guard was sent the other way; see tracer_bypass() */
+    bool sampled : 1;  /* only the first passes to each side are recorded, as for a select or a tentative value */
 } Event;
 
 /* A call that computed on the input, and returned. */
@@ -78,7 +79,7 @@ static inline bool is_word_byte(uint8_t byte)
 /* An instruction that ran. */
 typedef struct {
     Place place;
-    Place destinations[2]; /* of a branch: the sides it took, else 0 */
+    Place destinations[2]; /* of a branch or an input-dependent select: the sides it took, else 0 */
 } Visit;
 
 /* What the tracer could not follow. engine/describe/blind_spots.c has the remedy for each. */
@@ -118,7 +119,8 @@ typedef struct {
     enum ending ending;
     int exit_status;
     uint64_t instructions, native_steps;
-    double seconds; /* the time that a replay needs; after a timeout, up to the last event */
+    uint64_t mirrored_steps, lost_estimates; /* see float_mirror.h */
+    double seconds;                          /* the time that a replay needs; after a timeout, up to the last event */
     double total_seconds;
 } Trace;
 
@@ -142,7 +144,7 @@ Tracer *tracer_new(Launcher *launcher);
 void tracer_free(Tracer *tracer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
 
-/* A checksum may be tested without a branch. The sides of such a select have the made-up places of select_side(). */
+/* A checksum may be tested without a branch, so this has every pass of a select on an equation recorded. */
 void tracer_note_selects(Tracer *tracer);
 /* Bypasses checksum guards. Borrows a table from the Place of a branch or select to where it must go whenever the input
  * decides it; NULL for none. */
@@ -169,18 +171,24 @@ static inline const Site *trace_site(const Trace *trace, const Event *event)
 
 static inline bool event_steers(const Event *event)
 {
-    return event->kind == EVENT_BRANCH || event->kind == EVENT_JUMP;
+    return (event->kind == EVENT_BRANCH || event->kind == EVENT_JUMP) && !event->sampled;
 }
 
 /* A narrow branch says nothing of the path, but another input may give it more bytes. */
 static inline bool event_may_be_blocker(const Event *event)
 {
-    return event_steers(event) || event->kind == EVENT_NARROW_BRANCH;
+    return event->kind != EVENT_ASSUMPTION;
+}
+
+/* Whether it is a blocker only while no input goes its other way, for any caller or pass. */
+static inline bool event_needs_new_edge(const Event *event)
+{
+    return !event_steers(event);
 }
 
 static inline bool event_has_two_sides(const Event *event)
 {
-    return event->kind == EVENT_BRANCH || event->kind == EVENT_SELECT;
+    return (event->kind == EVENT_BRANCH || event->kind == EVENT_SELECT) && !event->sampled;
 }
 
 /* Where a branch did not go. */

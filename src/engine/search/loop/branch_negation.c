@@ -15,7 +15,7 @@ enum { MAX_BOUNDED_BYTES = 256, LENGTH_CANDIDATES = 3 };
 #define MERGING_SHARE 0.15
 #define MERGING_CREDIT_SECONDS 1.0
 
-enum free_bytes { STORED_SIDE, EACH_WINDOW, WIDEST_WINDOW, INPUT_LENGTH };
+enum free_bytes { STORED_SIDE, SHARED_FIELDS, EACH_WINDOW, WIDEST_WINDOW, INPUT_LENGTH };
 
 /* One kind of query about the branch. */
 typedef struct {
@@ -27,13 +27,14 @@ typedef struct {
 } Stage;
 
 /* The first stages cost so little that no template puts Z3 before them. */
-enum { STORED_STAGES = 3 };
+enum { STORED_STAGES = 4 };
 /* These change bytes, and keep all of the path but its checksums. */
-enum { STAGES_ON_THE_PATH = 6 };
+enum { STAGES_ON_THE_PATH = 7 };
 
 // clang-format off
 static const Stage stages[] = {
     {STORED_SIDE,   false, KEEP_ALL,           METHODS_EVALUATION,              EFFORT_SWEEP},
+    {SHARED_FIELDS, false, KEEP_BUT_LONG_CHECKSUMS, METHODS_SYSTEMS,            EFFORT_QUICK},
     {STORED_SIDE,   false, KEEP_BUT_CHECKSUMS, METHODS_EVALUATION | METHODS_Z3, EFFORT_QUICK},
     {STORED_SIDE,   true,  KEEP_BUT_CHECKSUMS, METHODS_EVALUATION | METHODS_Z3, EFFORT_QUICK},
     {WIDEST_WINDOW, false, KEEP_BUT_CHECKSUMS, METHODS_BRIEF_Z3,                EFFORT_STEADY},
@@ -111,7 +112,7 @@ static void merge_paths(Progress *progress)
     bool useful = false;
     for (unsigned i = 0; trace && i < trace->events->len && !progress->merged.problem; i++) {
         const Event *event = trace_event(trace, i);
-        useful |= event->merged && event->kind != EVENT_NARROW_BRANCH &&
+        useful |= event->merged && event_steers(event) &&
                   offsets_touch(plain->needed, graph_node(trace->graph, event->condition));
         if (useful && event->kind == branch->kind && event->execution == branch->execution &&
             trace_site(trace, event)->place == place)
@@ -215,8 +216,9 @@ static bool run_stage(Progress *progress, const Stage *stage)
     if (!problem || (stage - stages >= STORED_STAGES && !progress->negation->path && !is_within_reach(formulation)))
         return false;
     const Budget *budget = &progress->negation->budget;
-    g_autoptr(GPtrArray) sets = stage->bytes == STORED_SIDE
-                                    ? problem_stored_sides(problem)
+    g_autoptr(GPtrArray) sets = stage->bytes == STORED_SIDE ? problem_stored_sides(problem)
+                                : stage->bytes == SHARED_FIELDS
+                                    ? problem_system(problem, budget_limits(*budget)->window_bytes)
                                     : problem_windows(problem, budget_limits(*budget)->window_bytes);
     if (stage->bytes == WIDEST_WINDOW)
         return sets->len > 0 && ask(progress, stage, sets->pdata[sets->len - 1], stage->methods);
@@ -296,13 +298,15 @@ static bool run_stages(Negation *negation, Problem *plain, size_t count)
 }
 
 /* A length or offset that must be larger does best as small as it may be. */
-static bool solve_for_least(Negation *negation, const Problem *problem)
+static bool solve_tightened(Negation *negation, const Problem *problem)
 {
     Problem tight;
-    if (negation->is_repair || !problem_tighten(problem, &tight))
-        return false;
-    g_autoptr(GArray) literals = tight.literals;
-    return run_stages(negation, &tight, 1);
+    for (unsigned way = 0; !negation->is_repair && problem_tighten(problem, way, &tight); way++) {
+        g_autoptr(GArray) literals = tight.literals;
+        if (run_stages(negation, &tight, 1))
+            return true;
+    }
+    return false;
 }
 
 bool negation_solve(Negation *negation)
@@ -310,7 +314,7 @@ bool negation_solve(Negation *negation)
     g_autoptr(Problem) problem =
         negation->path ? problem_new_nearby(negation->path, negation->trace, negation->index, negation->destination)
                        : problem_new(negation->trace, negation->index, negation->destination, negation->restrictions);
-    return solve_for_least(negation, problem) || run_stages(negation, problem, G_N_ELEMENTS(stages));
+    return solve_tightened(negation, problem) || run_stages(negation, problem, G_N_ELEMENTS(stages));
 }
 
 bool negation_solve_stored(Negation *negation)

@@ -152,7 +152,8 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
     const Trace *trace = sweep->trace;
     Side side = side_of(trace, trace_event(trace, sweep->index), destination);
     bool is_new_edge = !survey_has_edge(sweep->survey, side.place, destination);
-    if (!destination || !is_worth_trying(sweep, &side, word, is_new_edge))
+    bool is_settled = !is_new_edge && trace_event(trace, sweep->index)->sampled;
+    if (!destination || is_settled || !is_worth_trying(sweep, &side, word, is_new_edge))
         return;
     sweep->branches++;
     sweep->destination = destination;

@@ -26,6 +26,24 @@ static bool is_beyond_sweep(const Query *query)
     return query->budget.effort > EFFORT_SWEEP;
 }
 
+static bool has_floats(const Query *query)
+{
+    return query->slice->has_floats;
+}
+
+static bool equates_integers(const Query *query)
+{
+    bool equates = false;
+    for (unsigned i = 0; i < query->goal_count; i++)
+        equates |= check_is_equation(query, query_check(query, i));
+    return equates && !has_floats(query);
+}
+
+static bool suits_newton(const Query *query)
+{
+    return has_floats(query) || equates_integers(query);
+}
+
 static bool suits_z3(const Query *query)
 {
     return is_beyond_sweep(query) && !query->slice->has_floats;
@@ -48,6 +66,9 @@ static const Method methods[] = {
     {"digit by digit", METHODS_EVALUATION, .solve = solve_by_digits, .work = 0.02},
     {"linear algebra", METHODS_EVALUATION, .solve = solve_by_elimination, .work = 8},
     {"bit lifting", METHODS_EVALUATION, .solve = solve_by_lifting, .work = 0.5},
+    {"lattice", METHODS_SYSTEMS, .applies = equates_integers, .solve = solve_by_lattice, .work = 1},
+    {"Newton's method", METHODS_SYSTEMS, .applies = suits_newton, .solve = solve_by_newton, .work = 2},
+    {"Newton's method", METHODS_EVALUATION, .applies = has_floats, .solve = solve_by_newton, .work = 0.1},
     {"meet in the middle", METHODS_EVALUATION, .solve = solve_by_meeting, .work = 2},
     {"congruence", METHODS_EVALUATION, .applies = is_beyond_sweep, .solve = solve_by_congruence, .work = 4},
     {"search", METHODS_EVALUATION, .solve = solve_by_descent, .work = 0.15},

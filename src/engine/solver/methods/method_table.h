@@ -11,6 +11,7 @@ enum method_class {
     /* A short run of Z3. On the query with the most free bytes, it mostly shows that no other has an answer. */
     METHODS_BRIEF_Z3 = 4,
     METHODS_Z3 = 8,
+    METHODS_SYSTEMS = 16, /* for several conditions on the same fields */
 };
 
 typedef struct {

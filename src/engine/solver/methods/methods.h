@@ -13,6 +13,8 @@ enum verdict solve_by_elimination(Query *query);
 enum verdict solve_by_lifting(Query *query);
 enum verdict solve_by_meeting(Query *query);
 enum verdict solve_by_congruence(Query *query);
+enum verdict solve_by_lattice(Query *query);
+enum verdict solve_by_newton(Query *query);
 enum verdict solve_by_descent(Query *query);
 
 /* Z3's time on one problem can differ a hundredfold between these, in either direction. */

@@ -24,7 +24,7 @@ static bool fits(const Query *query)
     size_t size = query->slice->steps->len;
     for (StepId id = 0; id < query->slice->steps->len; id++) {
         const Table *table = slice_step(query->slice, id)->table;
-        if (table && table->count > SOLVER_Z3_MAX_TABLE_ENTRIES)
+        if ((table && table->count > SOLVER_Z3_MAX_TABLE_ENTRIES) || slice_step(query->slice, id)->op == OP_FCALL)
             return false;
         size += table ? table->count / 2 : 0;
     }

@@ -2,15 +2,33 @@
 
 #include "engine/expr/expr_build.h"
 #include "engine/trace/control_flow.h"
+#include "engine/trace/event_recording.h"
 #include "engine/trace/execute.h"
 #include "engine/trace/run/native_step.h"
 
-enum { ROUNDING_SLACK = 0x3FFF }; /* of a stored number */
+enum { ROUNDING_SLACK = 1 << 14, WIDE_ROUNDING_SLACK = 1 << 24 }; /* of a stored number, below 64 bits and with them */
 
-static Value corrected(Graph *graph, Value simulated, Value real, uint64_t slack)
+/* An estimate with an expression counts as lost if the real value is not near it. */
+static Value lose(Machine *machine, Value simulated, Value real)
+{
+    machine->trace->lost_estimates += simulated.node != 0;
+    record_blind_instruction(machine, simulated);
+    return real;
+}
+
+static Value corrected(Machine *machine, Value simulated, Value real, uint64_t slack)
 {
     uint64_t difference = simulated.bits ^ real.bits;
-    return difference & ~slack ? real : expr_with_constant(graph, OP_XOR, simulated, difference);
+    return difference & ~slack ? lose(machine, simulated, real)
+                               : expr_with_constant(machine->graph, OP_XOR, simulated, difference);
+}
+
+static Value rounded_alike(Machine *machine, Value simulated, Value real)
+{
+    uint64_t error = (real.bits - simulated.bits) & width_mask(real.width);
+    return MIN(error, -error & width_mask(real.width)) >= (real.width == 64 ? WIDE_ROUNDING_SLACK : ROUNDING_SLACK)
+               ? lose(machine, simulated, real)
+               : expr_with_constant(machine->graph, OP_ADD, simulated, error);
 }
 
 static void copy_word(Context *to, const Context *from, unsigned offset)
@@ -33,10 +51,10 @@ static void take_registers(Machine *machine, const Code *code, const Context *si
         uint64_t slack = is_flags ? machine->arch->slack_of_flags : machine->arch->slack;
         sets_flags |= is_flags;
         if (role == REGISTER_MIRROR)
-            copy_word(context, simulated, offset);
+            machine->trace->lost_estimates += simulated->symbolic[offset / 8] && !context->symbolic[offset / 8];
         else
             register_put(context, offset,
-                         corrected(machine->graph, register_get(machine->graph, simulated, offset, 64),
+                         corrected(machine, register_get(machine->graph, simulated, offset, 64),
                                    constant(register_bits(context, offset), 64), slack));
     }
     /* Compilers put floating-point instructions between a comparison and its branch, so the flags keep their
@@ -69,19 +87,23 @@ bool float_mirror_step(Machine *machine, Instruction *instruction)
 {
     Context simulated;
     g_autoptr(GArray) stores = simulate(machine, instruction, &simulated);
+    /* The new estimates are in place before the step, so that reading the real registers can correct them. */
+    const StateWords *mirrors = &machine->tracer->mirror_words;
+    for (unsigned i = 0; stores && i < mirrors->count; i++)
+        copy_word(&machine->context, &simulated, mirrors->offsets[i]);
+    if (!stores)
+        float_mirror_forget(machine);
     if (!native_step(machine, instruction))
         return false;
-    if (!stores) {
-        float_mirror_forget(machine);
+    if (!stores)
         return true;
-    }
+    machine->trace->mirrored_steps++;
     take_registers(machine, instruction->code, &simulated);
     for (unsigned i = 0; i < stores->len; i++) {
         const StoredValue *store = &g_array_index(stores, StoredValue, i);
         Value real;
         if (memory_load(machine->memory, store->address, store->value.width / 8u, false, &real))
-            memory_label(machine->memory, store->address,
-                         corrected(machine->graph, store->value, real, ROUNDING_SLACK));
+            memory_label(machine->memory, store->address, rounded_alike(machine, store->value, real));
     }
     if (simulated.pc == machine->context.pc)
         record_control_flow(machine, instruction);

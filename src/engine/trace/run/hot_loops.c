@@ -9,8 +9,6 @@
 enum {
     /* A loop that touches nothing symbolic loses nothing by running natively. */
     CONCRETE_PATIENCE = 1 << 15,
-    /* Past this many nodes every trace backs off, which keeps a worker within a few hundred MiB. */
-    HEAVY_NODES = 3 << 20,
     HEAVY_PATIENCE = 1 << 14,
     /* A streak that goes on after a skip is skipped again after this many instructions. */
     INSTRUCTIONS_BETWEEN_SKIPS = 1 << 12,

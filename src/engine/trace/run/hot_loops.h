@@ -6,8 +6,8 @@
 
 #include "engine/trace/machine.h"
 
-/* An instruction is hot once it has run this often in a trace. */
-#define HOT_EXECUTIONS 32
+/* Past this many nodes every trace backs off, or ends if it merges paths. That keeps a worker within 512 MiB. */
+#define HEAVY_NODES (3u << 20)
 
 /* Whether the present streak of hot instructions has gone on for too long. `patience` is that of TraceOptions. */
 bool hot_loop_is_due(const Machine *machine, uint64_t patience);

@@ -95,6 +95,9 @@ static Machine *machine_new(Tracer *tracer, Process *process, Trace *trace, cons
     machine->sites = site_index_new();
     machine->hooks = g_hash_table_new(NULL, NULL);
     machine->tables = table_cache_new();
+    machine->loop_counters.memory = machine->memory;
+    machine->loop_counters.arch = machine->arch;
+    machine->loop_counters.registers = machine->context.bytes;
     machine->merger = options->merge_towards ? merger_new(options->merge_towards) : NULL;
     return machine;
 }
@@ -124,6 +127,8 @@ static enum ending limit_reached(const Machine *machine)
         return ENDING_TIMED_OUT;
     if (machine->tracer->stops_after_bypass && machine->last_bypass &&
         machine->trace->instructions > 2 * machine->last_bypass + INSTRUCTIONS_AFTER_BYPASS)
+        return ENDING_TIMED_OUT;
+    if (machine->merger && machine->graph->count > HEAVY_NODES)
         return ENDING_TIMED_OUT;
     if (machine->graph->full || machine->trace->events->len >= TRACE_MAX_EVENTS ||
         machine->memory->bytes > MEMORY_MAX_BYTES)
