@@ -18,10 +18,10 @@ typedef struct {
 
 unsigned bucket_of_pass(uint32_t pass);
 
-/* In a loop, the first pass of each bucket stands for it. */
+/* In a loop, the first pass of each bucket stands for it. Of sampled passes, the first stands for all. */
 static inline bool is_first_of_bucket(const Event *event)
 {
-    return event->pass == 1 || bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass);
+    return event->pass == 1 || (!event->sampled && bucket_of_pass(event->pass - 1) != bucket_of_pass(event->pass));
 }
 
 static inline Side side_of(const Trace *trace, const Event *event, Place destination)

@@ -358,7 +358,8 @@ void survey_add(Survey *survey, const Trace *trace, BlockerHitFunc func, void *d
     /* Elsewhere, the branches of the runtime are only conditions to keep. */
     for (unsigned i = 0; i < trace->events->len; i++) {
         const Event *event = trace_event(trace, i);
-        if (event_may_be_blocker(event) && !trace_site(trace, event)->in_runtime && is_first_of_bucket(event))
+        if (event_may_be_blocker(event) && !trace_site(trace, event)->in_runtime && is_first_of_bucket(event) &&
+            (event->kind != EVENT_SELECT || event->pass == 1))
             report_event(&scan, i, false);
     }
 }

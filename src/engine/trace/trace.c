@@ -66,28 +66,34 @@ Place trace_destination(const Trace *trace, const Event *event)
     return trace_site(trace, event)->destinations[event->side];
 }
 
-/* Appends what the value can be: table entries and chosen constants, after the arithmetic that follows them. */
-static void append_possible(const Graph *graph, Value value, unsigned depth, GArray *possible)
+/* Appends what the value can be: table entries and chosen constants, after the arithmetic that follows them. Returns
+ * whether that is all. */
+static bool append_possible(const Graph *graph, Value value, unsigned depth, GArray *possible)
 {
     enum op op = value_op(graph, value);
     Value a = value_arg(graph, value, 0), b = value_arg(graph, value, 1);
     if (op == OP_CONST) {
         g_array_append_val(possible, value.bits);
-    } else if (op == OP_TABLE) {
-        const Table *table = graph_table(graph, b.bits);
-        for (uint32_t i = 0; i < MIN(table->count, MAX_JUMP_TARGETS); i++)
-            g_array_append_vals(possible, &(uint64_t){table_entry(table, table->first + i)}, 1);
-    } else if (op == OP_ITE && depth > 0) {
-        append_possible(graph, b, depth - 1, possible);
-        append_possible(graph, value_arg(graph, value, 2), depth - 1, possible);
-    } else if (op_arity(op) > 0 && !b.node && depth > 0) {
-        unsigned start = possible->len;
-        append_possible(graph, a, depth - 1, possible);
-        for (unsigned i = start; i < possible->len; i++) {
-            uint64_t *bits = &g_array_index(possible, uint64_t, i);
-            *bits = op_apply(op, value.width, a.width, *bits, b.bits, 0);
-        }
+        return true;
     }
+    if (op == OP_ITE && depth > 0) {
+        bool is_all = append_possible(graph, b, depth - 1, possible);
+        return append_possible(graph, value_arg(graph, value, 2), depth - 1, possible) && is_all;
+    }
+    unsigned start = possible->len;
+    bool is_all = op_arity(op) > 0 && !b.node && depth > 0 && append_possible(graph, a, depth - 1, possible);
+    const Table *table = op == OP_TABLE ? graph_table(graph, b.bits) : NULL;
+    if (table && !is_all) {
+        g_array_set_size(possible, start);
+        for (uint32_t i = 0; i < MIN(table->count, MAX_JUMP_TARGETS); i++)
+            g_array_append_vals(possible, &(uint64_t){table->first + i}, 1);
+        is_all = table->count <= MAX_JUMP_TARGETS;
+    }
+    for (unsigned i = start; i < possible->len; i++) {
+        uint64_t *bits = &g_array_index(possible, uint64_t, i);
+        *bits = table ? table_entry(table, *bits) : op_apply(op, value.width, a.width, *bits, b.bits, 0);
+    }
+    return is_all;
 }
 
 GArray *trace_alternatives(const Trace *trace, const Event *event)

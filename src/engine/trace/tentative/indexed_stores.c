@@ -74,22 +74,22 @@ static bool reaches(const IndexedStore *store, uint64_t address, unsigned width,
 
 Value indexed_stores_load(const IndexedStores *kept, Graph *graph, uint64_t address, Value loaded)
 {
+    /* Input that did arrive here stays as plain as it is. */
+    if (loaded.node)
+        return loaded;
     const IndexedStore *end = kept->stores + kept->count;
     uint64_t position;
     Value held = loaded;
-    for (const IndexedStore *store = end; store-- > kept->stores;) {
-        if (!reaches(store, address, loaded.width, &position) || position != store->position)
-            continue;
-        /* Input that did arrive here stays as plain as it is. */
-        if (loaded.node)
-            return graph_add(graph, OP_PINNED, loaded.width, loaded, store->index, (Value){0});
-        held = constant(store->replaced.bits, loaded.width);
+    for (const IndexedStore *store = end; store > kept->stores;) {
+        store--;
+        if (reaches(store, address, loaded.width, &position) && position == store->position)
+            held = constant(store->replaced.bits, loaded.width);
     }
-    for (const IndexedStore *store = kept->stores; store < end && !loaded.node; store++) {
+    for (const IndexedStore *store = kept->stores; store < end; store++) {
         if (!reaches(store, address, loaded.width, &position))
             continue;
         Value hits = expr_with_constant(graph, OP_EQ, store->index, store->index.bits + position - store->position);
         held = expr_ite(graph, hits, expr_extract(graph, store->value, 0, loaded.width), held);
     }
-    return !loaded.node && held.bits == loaded.bits ? graph_add_tentative(graph, held) : loaded;
+    return held.bits == loaded.bits ? graph_add_tentative(graph, held) : loaded;
 }
