@@ -97,7 +97,7 @@ int find_broken_checksum(const Trace *original, const Trace *changed)
     for (unsigned i = 0; i < changed->events->len; i++) {
         const Event *event = trace_event(changed, i);
         const Node *node = graph_node(changed->graph, event->condition);
-        if (event->kind != EVENT_BRANCH || !node_reads_bytes(node) ||
+        if (event->kind != EVENT_BRANCH || event->sampled || !node_reads_bytes(node) ||
             node->last - node->first + 1 < LEAST_SUMMED_BYTES || seen[2 * event->site + event->side] ||
             trace_site(changed, event)->in_runtime)
             continue;

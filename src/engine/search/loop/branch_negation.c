@@ -329,5 +329,5 @@ bool negation_solve_moving(Negation *negation, const GArray *conditions)
     g_autoptr(Problem) problem =
         problem_new_with(conditions, negation->trace, negation->index, negation->destination, negation->restrictions);
     problem->moves_bytes = true;
-    return solve_for_least(negation, problem) || run_stages(negation, problem, STAGES_ON_THE_PATH);
+    return solve_tightened(negation, problem) || run_stages(negation, problem, STAGES_ON_THE_PATH);
 }

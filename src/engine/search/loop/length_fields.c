@@ -277,7 +277,8 @@ static bool operands_of(const Graph *graph, const Event *event, Value operands[2
     Value test = graph_value(graph, event->condition);
     test = value_op(graph, test) == OP_NOT ? value_arg(graph, test, 0) : test;
     enum op op = value_op(graph, test);
-    if (event->kind != EVENT_BRANCH || (op != OP_EQ && op != OP_ULT && op != OP_SLT) || !value_reads_bytes(graph, test))
+    if (event->kind != EVENT_BRANCH || event->sampled || (op != OP_EQ && op != OP_ULT && op != OP_SLT) ||
+        !value_reads_bytes(graph, test))
         return false;
     operands[0] = value_arg(graph, test, 0);
     operands[1] = value_arg(graph, test, 1);
