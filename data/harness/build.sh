@@ -1,10 +1,17 @@
 #!/bin/bash
 # Builds the harnesses into $OUT, in the convention of OSS-Fuzz. Without its variables, it uses clang and AddressSanitizer.
+# FUZZING_ENGINE=afl builds them for AFL++ instead of libFuzzer.
 # The source is $SRC's if that has the project, else the copy in this folder.
 set -eu
 bundle=$(dirname "$(readlink -f "$0")")
+instrumentation=,fuzzer-no-link
+if [[ ${FUZZING_ENGINE-} == afl || ${CC-} == *afl-* ]]; then
+    # These compilers take -fsanitize=fuzzer for their own driver.
+    export CC=${CC:-afl-clang-fast} CXX=${CXX:-afl-clang-fast++} FUZZING_ENGINE=afl AFL_QUIET=1
+    instrumentation=
+fi
 export CC=${CC:-clang} CXX=${CXX:-clang++} LIB_FUZZING_ENGINE=${LIB_FUZZING_ENGINE--fsanitize=fuzzer}
-export CFLAGS=${CFLAGS--O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address,fuzzer-no-link}
+export CFLAGS=${CFLAGS--O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address$instrumentation}
 export CXXFLAGS=${CXXFLAGS-$CFLAGS}
 OUT=${OUT:-$PWD/out}
 WORK=${WORK:-$(mktemp -d)}

@@ -16,6 +16,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/bundle.c src/harness/arena/bundle.h \
 	src/harness/arena/compiled_files.c src/harness/arena/compiled_files.h \
 	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
+	src/harness/arena/harness_designs.c src/harness/arena/harness_designs.h \
 	src/harness/arena/job_pool.c src/harness/arena/job_pool.h \
 	src/harness/arena/run_contract.c src/harness/arena/run_contract.h \
 	src/harness/arena/llm_drafts.c src/harness/arena/llm_drafts.h \
@@ -61,9 +62,29 @@ libaafl_a_SOURCES += \
 	src/harness/library/tracked_files.c src/harness/library/tracked_files.h
 
 libaafl_a_SOURCES += \
+	src/harness/plain/call_context.c src/harness/plain/call_context.h \
+	src/harness/plain/call_purposes.c src/harness/plain/call_purposes.h \
+	src/harness/plain/example_usage.c src/harness/plain/example_usage.h \
+	src/harness/plain/job_steps.c src/harness/plain/job_steps.h \
+	src/harness/plain/main_jobs.c src/harness/plain/main_jobs.h \
+	src/harness/plain/plain_call.c src/harness/plain/plain_call.h \
+	src/harness/plain/plain_input.c src/harness/plain/plain_input.h \
+	src/harness/plain/plain_outcome.c src/harness/plain/plain_outcome.h \
+	src/harness/plain/plain_plan.c src/harness/plain/plain_plan.h \
+	src/harness/plain/plain_source.c src/harness/plain/plain_source.h \
+	src/harness/plain/plain_values.c src/harness/plain/plain_values.h \
+	src/harness/plain/step_selection.c src/harness/plain/step_selection.h \
+	src/harness/plain/step_trial.c src/harness/plain/step_trial.h \
+	src/harness/plain/step_writer.c src/harness/plain/step_writer.h
+
+libaafl_a_SOURCES += \
 	src/harness/records/arena_finding.c src/harness/records/arena_finding.h \
 	src/harness/records/harness_record.c src/harness/records/harness_record.h \
 	src/harness/records/record_fields.c src/harness/records/record_fields.h
+
+libaafl_a_SOURCES += \
+	src/harness/reproducer/call_recording.c src/harness/reproducer/call_recording.h \
+	src/harness/reproducer/reproducer_file.c src/harness/reproducer/reproducer_file.h
 
 libaafl_a_SOURCES += \
 	src/harness/strategy/api_sequencing.c \
@@ -87,6 +108,7 @@ libaafl_a_SOURCES += \
 	src/harness/vet/harness_job.c src/harness/vet/harness_job.h \
 	src/harness/vet/harness_triage.c src/harness/vet/harness_triage.h \
 	src/harness/vet/live_calls.c src/harness/vet/live_calls.h \
+	src/harness/vet/plain_harness.c src/harness/vet/plain_harness.h \
 	src/harness/vet/random_scripts.c src/harness/vet/random_scripts.h \
 	src/harness/vet/restriction_review.c src/harness/vet/restriction_review.h \
 	src/harness/vet/script_shrinking.c src/harness/vet/script_shrinking.h \
@@ -97,9 +119,11 @@ libaafl_a_SOURCES += \
 
 # Each becomes the string of that name in embedded_files.h.
 harness_texts = build_library_script:build-library.sh bundle_script:build.sh harness_helpers:helpers.c \
-	harness_overrun_check:overrun.c harness_trial_header:trial.h harness_trial_server:trial.c
+	harness_overrun_check:overrun.c harness_trial_header:trial.h harness_trial_server:trial.c \
+	harness_recorder:recorder.c plain_trial_header:plain_trial.h plain_trial_server:plain_trial.c
 harness_files = data/harness/build-library.sh data/harness/build.sh data/harness/helpers.c data/harness/trial.c \
-	data/harness/trial.h data/harness/overrun.c
+	data/harness/trial.h data/harness/overrun.c data/harness/plain_trial.c data/harness/plain_trial.h \
+	data/harness/recorder.c
 EXTRA_DIST += $(harness_files)
 BUILT_SOURCES += harness-texts.inc
 CLEANFILES += harness-texts.inc

@@ -66,6 +66,7 @@ aafl_reader_SOURCES = \
 	src/harness/reader/api_reader.h \
 	src/harness/reader/call_examples.c src/harness/reader/call_examples.h \
 	src/harness/reader/call_graph.c src/harness/reader/call_graph.h \
+	src/harness/reader/call_sites.c src/harness/reader/call_sites.h \
 	src/harness/reader/clang_cursors.c src/harness/reader/clang_cursors.h \
 	src/harness/reader/contract_evidence.c src/harness/reader/contract_evidence.h \
 	src/harness/reader/declarations.c src/harness/reader/declarations.h \

@@ -23,6 +23,10 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
     replay = subprocess.run(finding["replay"], shell=True, cwd=workdir / "tmp", capture_output=True, text=True)
     assert replay.returncode != 0 and "in skip_note" in replay.stderr
     assert finding["replay"] in (workdir / "out/report.md").read_text()
+    program = workdir / "tmp/reproducer"
+    command = ["clang", "-g", "-fsanitize=address", f"-I{source}", finding["reproducer"], source / "ledger.c"]
+    subprocess.run([*command, "-o", program], check=True)
+    assert "in skip_note" in subprocess.run([program], capture_output=True, text=True).stderr
 
     functions = by_name(report["functions"])
     # Every input that has entered skip_note may have crashed there.

@@ -193,6 +193,29 @@ void child_stop(Child *child, int signal, double grace_seconds)
         reap(child);
 }
 
+static bool transfer(int fd, short direction, char *bytes, size_t size, double seconds)
+{
+    while (size > 0) {
+        ssize_t done = direction == POLLIN ? read(fd, bytes, size) : write(fd, bytes, size);
+        if (done == 0 || (done < 0 && (errno != EAGAIN || poll(&(struct pollfd){.fd = fd, .events = direction}, 1,
+                                                               (int)(seconds * 1000)) <= 0)))
+            return false;
+        size -= MAX(done, 0);
+        bytes += MAX(done, 0);
+    }
+    return true;
+}
+
+bool child_send(const Child *child, const void *bytes, size_t size, double seconds)
+{
+    return transfer(child->in, POLLOUT, (char *)bytes, size, seconds);
+}
+
+bool child_receive(const Child *child, void *bytes, size_t size, double seconds)
+{
+    return transfer(child->out, POLLIN, bytes, size, seconds);
+}
+
 bool child_succeeded(const Child *child)
 {
     return child->ended && child->status == 0;

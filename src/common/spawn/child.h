@@ -45,6 +45,10 @@ bool child_wait(Child *child, double seconds);
 /* Sends the signal, waits for at most the grace period, then kills the group. Blocks until the child has ended. */
 void child_stop(Child *child, int signal, double grace_seconds);
 
+/* Through its pipes. False if it closes them, or is silent for that long. */
+bool child_send(const Child *child, const void *bytes, size_t size, double seconds);
+bool child_receive(const Child *child, void *bytes, size_t size, double seconds);
+
 bool child_succeeded(const Child *child);
 /* "exited with status 3" or "was killed by signal 11 (Segmentation fault)". */
 char *child_describe_end(const Child *child);

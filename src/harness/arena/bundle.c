@@ -7,6 +7,8 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "harness/arena/harness_designs.h"
+#include "harness/codegen/harness_source.h"
 #include "harness/library/embedded_files.h"
 #include "harness/library/private_files.h"
 #include "harness/library/source_fetch.h"
@@ -107,6 +109,28 @@ static bool is_bundled(const Run *run, const Harness *harness)
            run_config(run, harness->configuration)->build;
 }
 
+static bool add_source(const Harness *harness, const char *path, const char *file, ResultFolder *results,
+                       GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!harness_is_explorer(harness))
+        return put_file(results, path, "harnesses", file, error);
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    g_autofree char *to = path_join("bundle", "harnesses", file), *header = source_header(),
+                    *shorter = source_with_header(text);
+    return result_folder_put_text(results, "bundle/" SOURCE_HEADER, header, error) &&
+           result_folder_put_text(results, to, shorter, error);
+}
+
+static bool add_design(const Run *run, const Harness *harness, ResultFolder *results, GError **error)
+{
+    g_autofree char *directory = harness_directory(harness, json_text(run->spec, "run_directory"));
+    g_autofree char *path = path_join(directory, DESIGN_FILE), *name = g_strconcat(harness->name, ".json", NULL);
+    return harness_is_by_llm(harness) ||
+           (harness_design_save(run, harness, error) && put_file(results, path, DESIGNS_FOLDER, name, error));
+}
+
 static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolder *results, GString *script,
                           GError **error)
 {
@@ -116,7 +140,8 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolde
             continue;
         g_autofree char *file = g_strconcat(harness->name, strrchr(harness->source, '.'), NULL);
         g_autofree char *source = harness_source_for_bundle(harness, json_text(run->spec, "run_directory"));
-        if (!put_file(results, source, "harnesses", file, error) || !add_corpus(run, harness, results, error))
+        if (!add_source(harness, source, file, results, error) || !add_design(run, harness, results, error) ||
+            !add_corpus(run, harness, results, error))
             return false;
         if (script->len == start)
             append_library(script, config);
@@ -142,6 +167,7 @@ static bool add_build(const Run *run, ResultFolder *results, GError **error)
     return source && result_folder_put(results, "bundle/source.tar.gz", source, error) &&
            make_directory(harnesses, 0777, error) &&
            result_folder_withdraw_stale(results, "bundle/harnesses/", error) &&
+           result_folder_withdraw_stale(results, "bundle/" DESIGNS_FOLDER "/", error) &&
            (!json_integer(build, "words") || put_file(results, dictionary, "", "dictionary", error)) &&
            result_folder_put_text(results, "bundle/build-library.sh", build_library_script, error) &&
            result_folder_put_text(results, "bundle/build.sh", script->str, error) &&

@@ -127,7 +127,7 @@ static void take_result(Task *task, json_object *done)
     bool gained = coverage_beyond(harness->hits, hits_before) > 0;
     learnt_rules_merge(record_map(&task->config->learnt), json_member(done, "lessons"), false);
     learnt_rules_merge(record_map(&harness->learnt), json_member(done, "lessons"), true);
-    if (task->work == ARENA_JOB_VALIDATE && !harness_is_own(harness))
+    if (task->work == ARENA_JOB_VALIDATE && harness_is_explorer(harness))
         task->config->has_learnt = true;
     harness->failures = 0;
     harness->slices_without_gain = gained ? 0 : harness->slices_without_gain + (task->work == ARENA_JOB_FUZZ);
@@ -281,7 +281,7 @@ static BuildConfig *unbuilt_config(const Pool *pool)
     return NULL;
 }
 
-/* The first harness of a build infers most of the rules that the others need, so they wait for it. */
+/* The first explorer of a build infers most of the rules that the others need, so they wait for it. */
 static bool start_validation(Pool *pool)
 {
     Run *run = pool->run;
@@ -295,9 +295,9 @@ static bool start_validation(Pool *pool)
             BuildConfig *config =
                 harness_is_own(harness) == own ? config_if_ready(pool, harness, HARNESS_QUEUED) : NULL;
             bool must_wait = false;
-            each_of (Task, task, config && !own && !config->has_learnt ? pool->tasks : NULL)
+            each_of (Task, task, config && harness_is_explorer(harness) && !config->has_learnt ? pool->tasks : NULL)
                 must_wait |=
-                    task->work == ARENA_JOB_VALIDATE && task->config == config && !harness_is_own(task->harness);
+                    task->work == ARENA_JOB_VALIDATE && task->config == config && harness_is_explorer(task->harness);
             if (config && !must_wait && targets_design(run, harness)) {
                 pool->own_is_next = !own;
                 return start(pool, ARENA_JOB_VALIDATE, config, harness);

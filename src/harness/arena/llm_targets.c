@@ -11,8 +11,8 @@
 static Harness *harness_for(const Run *run, const BuildConfig *config, const Function *function, bool by_llm)
 {
     each_of (Harness, harness, run->harnesses)
-        if (harness_is_in(harness, config) && !harness_is_own(harness) && harness_is_by_llm(harness) == by_llm &&
-            g_strcmp0(harness->target_id, function->id) == 0)
+        if (harness_is_in(harness, config) && !harness_is_own(harness) && !harness->is_plain &&
+            harness_is_by_llm(harness) == by_llm && g_strcmp0(harness->target_id, function->id) == 0)
             return harness;
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include "harness/arena/run_contract.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/source_tree.h"
+#include "harness/reproducer/reproducer_file.h"
 
 static void set_rounded(json_object *object, const char *key, double value)
 {
@@ -76,6 +77,7 @@ static void add_harness(const Run *run, Harness *harness, json_object *summary)
     json_set_text(entry, "source", harness->source);
     json_set_text(entry, "origin", harness_is_own(harness) ? "library" : "generated");
     json_set_text(entry, "tier", tier_names[harness->origin]);
+    json_set_text(entry, "style", harness->is_plain ? "plain" : harness_is_explorer(harness) ? "explorer" : NULL);
     set_money(entry, harness->cost_usd);
     json_object_object_add(entry, "review", record_to_json(&review_type, harness->review));
     g_autofree char *unfinished = why_unfinished(run, harness);
@@ -112,6 +114,8 @@ static json_object *describe_finding(const Run *run, ArenaFinding *finding)
     json_set_text(entry, "input", input);
     json_set_text(entry, "report", report);
     json_set_text(entry, "replay", replay);
+    g_autofree char *reproducer = reproducer_path(directory);
+    json_set_text(entry, "reproducer", g_file_test(reproducer, G_FILE_TEST_EXISTS) ? reproducer : NULL);
     return entry;
 }
 

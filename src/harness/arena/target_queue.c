@@ -3,8 +3,10 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "harness/arena/harness_designs.h"
 #include "harness/codegen/harness_design.h"
 #include "harness/library/branch_coverage.h"
+#include "harness/plain/main_jobs.h"
 
 #define NAMED "functions"
 #define LEAST_GAIN 2 /* branches within a target's reach that are still uncovered */
@@ -120,6 +122,55 @@ static bool has_source(const Run *run, const BuildConfig *config, const char *pa
     return false;
 }
 
+static Harness *add_plain(Run *run, const BuildConfig *config, const Function *reader, const char *strategy,
+                          const char *why)
+{
+    Harness *harness = targets_add_harness(run, config, reader->label, "_plain_fuzzer");
+    harness->is_plain = true;
+    harness->target_id = g_strdup(reader->id);
+    harness->target = g_strdup(reader->name);
+    harness->strategy = g_strdup(strategy);
+    harness->why = g_strdup(why);
+    return harness;
+}
+
+/* Only the plain harnesses, or only the explorers that no name in the arena file asked for. */
+static void add_earlier(Run *run, const BuildConfig *config, const char *strategy, bool plain)
+{
+    static const char why[] = "an earlier run has kept it";
+    g_autoptr(json_object) designs = harness_designs_of_earlier_run(run, config);
+    json_object_object_foreach (designs, name, design) {
+        if (json_flag(design, "plain") != plain || json_text(design, "named") || has_name(run, name))
+            continue;
+        const Function *target = api_function(config->api, json_text(design, "target_id"));
+        Harness *harness = plain ? add_plain(run, config, target, strategy, why)
+                                 : targets_add_function(run, config, target, BY_GENERATOR, strategy, why);
+        record_set_text(&harness->name, name);
+        harness->steps = json_object_get(json_member(design, "steps"));
+        run_save_harness(run, harness);
+    }
+}
+
+static void add_main_jobs(Run *run, const BuildConfig *config)
+{
+    const char *strategy = NULL;
+    json_each (name, config == run->configs->pdata[0] ? json_member(run->spec, "strategies") : NULL)
+        if (!strategy && strategy_named(json_object_get_string(name))->wants_main_jobs)
+            strategy = json_object_get_string(name);
+    if (!strategy)
+        return;
+    add_earlier(run, config, strategy, true);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    each_of (Harness, harness, run->harnesses)
+        if (harness->is_plain)
+            list_include(known, api_function(config->api, harness->target_id));
+    g_autoptr(json_object) jobs = main_jobs_choose(config->api, known);
+    json_each (job, jobs)
+        run_save_harness(run, add_plain(run, config, api_function(config->api, json_text(job, "target_id")), strategy,
+                                        json_text(job, "why")));
+    add_earlier(run, config, strategy, false);
+}
+
 bool targets_add_given(Run *run, BuildConfig *config, GError **error)
 {
     json_each (item, json_member(run->spec, NAMED)) {
@@ -149,6 +200,7 @@ bool targets_add_given(Run *run, BuildConfig *config, GError **error)
         harness_set_own(harness, own);
         run_save_harness(run, harness);
     }
+    add_main_jobs(run, config);
     return true;
 }
 
@@ -179,6 +231,21 @@ void targets_queue_strategies(Run *run, BuildConfig *config)
     targets_list_passes(run, config, run->pending);
 }
 
+/* One that a strategy chose, and that has its calls. Those for the arena's `functions` stand beside these. */
+static bool is_shared_explorer(const Harness *harness, const BuildConfig *config)
+{
+    return harness_is_in(harness, config) && harness_is_explorer(harness) && !harness->named && harness->opening &&
+           !harness_is(harness, HARNESS_REJECTED);
+}
+
+/* Adds the Functions in their tables. */
+static void list_explored(const Run *run, const BuildConfig *config, GPtrArray *functions)
+{
+    each_of (Harness, harness, run->harnesses)
+        json_each (id, is_shared_explorer(harness, config) ? harness->table : NULL)
+            list_include(functions, api_function(config->api, json_object_get_string(id)));
+}
+
 json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
                           guint count)
 {
@@ -188,9 +255,10 @@ json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *
     each_of (Harness, harness, run->harnesses) {
         json_each (id, harness_is_in(harness, config) && harness_is_own(harness) ? harness->table : NULL)
             list_include(own_calls, api_function(config->api, json_object_get_string(id)));
-        if (harness_is_in(harness, config) && !harness_is_own(harness) && !harness_is_by_llm(harness))
+        if (harness_is_in(harness, config) && harness_is_explorer(harness))
             list_include(targeted, api_function(config->api, harness->target_id));
     }
+    list_explored(run, config, targeted);
     StrategyInput input = {config->api, config->build, config == base ? NULL : base->api,
                            base->build, covered,       own_covered,
                            own_calls,   targeted,      candidates};
@@ -219,8 +287,7 @@ void targets_advance(Run *run)
         g_autoptr(json_object) active = json_object_new_array();
         bool own_are_queued = false;
         each_of (Harness, harness, run->harnesses) {
-            if (harness_is(harness, HARNESS_QUEUED) && !harness_is_own(harness) && !harness_is_by_llm(harness) &&
-                !harness->named)
+            if (harness_is(harness, HARNESS_QUEUED) && harness_is_explorer(harness) && !harness->named)
                 json_include_text(active, harness->strategy);
             own_are_queued |=
                 harness_is(harness, HARNESS_QUEUED) && harness_is_own(harness) && harness_is_in(harness, pass->config);
@@ -233,15 +300,44 @@ void targets_advance(Run *run)
     }
 }
 
+/* A library has one explorer, unless its functions are too many for one table. */
+static bool needs_own_explorer(Run *run, Harness *harness, const BuildConfig *config)
+{
+    each_of (Harness, other, run->harnesses) {
+        if (!is_shared_explorer(other, config))
+            continue;
+        /* If that one is rejected, this one takes its place. */
+        if (harness_is(other, HARNESS_QUEUED))
+            return false;
+        if (json_has_text(other->table, harness->target_id)) {
+            g_autofree char *reason = g_strdup_printf("the explorer %s calls it", other->name);
+            run_set_state(run, harness, HARNESS_SKIPPED, reason);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool targets_design(Run *run, Harness *harness)
 {
     const BuildConfig *config = run_config(run, harness->configuration);
     const Function *target = api_function(config->api, harness->target_id);
-    if (harness_is_own(harness) || harness->opening || !target)
+    if (!harness_is_explorer(harness) || harness->opening || !target)
         return true;
+    g_autoptr(json_object) designs = harness_designs_of_earlier_run(run, config);
+    json_object *earlier = json_member(designs, harness->name);
+    if (g_strcmp0(json_text(earlier, "target_id"), target->id) == 0) {
+        harness_design_inherit(harness, config->api, earlier);
+        return true;
+    }
+    if (!harness->named && !needs_own_explorer(run, harness, config))
+        return false;
+    g_autoptr(GPtrArray) explored = g_ptr_array_new();
+    if (!harness->named)
+        list_explored(run, config, explored);
     g_autofree char *covered = run_covered(run, config, false, NULL);
     g_autofree double *wanted = coverage_missed_by_node(config->build, covered);
-    bool is_for_itself = !harness->named && g_strcmp0(harness->strategy, api_sequencing_strategy.name) != 0;
+    bool is_for_itself = explored->len > 0 && g_strcmp0(harness->strategy, api_sequencing_strategy.name) != 0;
     if (covered && is_for_itself && function_weight(target, wanted) < LEAST_GAIN) {
         run_set_state(run, harness, HARNESS_SKIPPED, "by its turn, other harnesses covered what it reaches");
         return false;
@@ -251,7 +347,7 @@ bool targets_design(Run *run, Harness *harness)
     json_each (node, json_member(config->build, "function_nodes"))
         if (json_object_get_int(node) >= 0 && entered[json_object_get_int(node)] == '0')
             wanted[json_object_get_int(node)] = MAX(wanted[json_object_get_int(node)], 1);
-    design_choose(config->api, target, wanted, harness);
+    design_choose(config->api, target, wanted, explored, harness);
     return true;
 }
 
@@ -289,8 +385,8 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
         each_of (Harness, harness, run->harnesses) {
             const BuildConfig *config = run_config(run, harness->configuration);
             if (!harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness) || harness->named ||
-                has_finding(run, harness) || list_has(busy, harness) || harness->slices < least_slices ||
-                !harness->hits)
+                harness->is_plain || has_finding(run, harness) || list_has(busy, harness) ||
+                harness->slices < least_slices || !harness->hits)
                 continue;
             g_autofree char *others = run_covered(run, config, false, harness);
             const char *hits = harness->hits;

@@ -2,8 +2,8 @@
 
 #include "harness/api/name_words.h"
 
-#define RINGS 3
-#define MOST_CALLS 120
+#define RINGS 4
+#define LEAST_SCORE 0.01 /* What is covered may still leave an object in a new state. */
 
 typedef struct {
     const Function *function;
@@ -62,8 +62,10 @@ static int best_first(const void *first, const void *second)
     return (a->score < b->score) - (a->score > b->score);
 }
 
-/* The first ring shares a kind or a header with the target; each further one shares a kind with the ring before. */
-static GArray *find_related_calls(const Api *api, const Function *target, const double *wanted)
+/* The first ring shares a kind or a header with the target; each further one shares a kind with the ring before; and
+ * the last has the rest of the library. */
+static GArray *find_related_calls(const Api *api, const Function *target, const double *wanted,
+                                  const GPtrArray *elsewhere)
 {
     GArray *related = g_array_new(false, false, sizeof(RelatedCall));
     g_autoptr(GPtrArray) kinds = function_kinds(target), own = function_kinds(target);
@@ -73,15 +75,16 @@ static GArray *find_related_calls(const Api *api, const Function *target, const 
         each_of (Function, function, api->functions) {
             bool is_near = ring == 0 ? function == target || touches(function, own)
                                      : touches(function, kinds) || g_str_equal(function->header, target->header);
-            if (taken[function_index] || function->unusable || !is_near)
+            if (taken[function_index] || function->unusable || !(is_near || ring + 1 == RINGS))
                 continue;
             taken[function_index] = true;
             /* Its own branches count more than those that it shares with many. */
             double gain =
                 (function->node >= 0 ? 4 * wanted[function->node] : 0) + MIN(function_weight(function, wanted), 60);
             bool enables = function_product(function) || function->is_setup || words_have(function->words, "set");
-            RelatedCall call = {function, function == target ? G_MAXDOUBLE : (gain + (enables ? 6 : 0)) / (1 + ring)};
-            if (call.score > 0)
+            RelatedCall call = {function,
+                                function == target ? G_MAXDOUBLE : (gain + (enables ? 6 : LEAST_SCORE)) / (1 + ring)};
+            if (!list_has(elsewhere, function) || function == target || (enables && ring == 0))
                 g_array_append_val(related, call);
         }
         for (guint i = start; i < related->len; i++) {
@@ -94,7 +97,8 @@ static GArray *find_related_calls(const Api *api, const Function *target, const 
     return related;
 }
 
-void design_choose(const Api *api, const Function *target, const double *wanted, Harness *harness)
+void design_choose(const Api *api, const Function *target, const double *wanted, const GPtrArray *elsewhere,
+                   Harness *harness)
 {
     const Function *feeder = feeder_of(api, target);
     record_new_list(&harness->opening);
@@ -102,9 +106,9 @@ void design_choose(const Api *api, const Function *target, const double *wanted,
         json_append_text(harness->opening, feeder->id);
     json_append_text(harness->opening, target->id);
     record_new_list(&harness->table);
-    g_autoptr(GArray) related = find_related_calls(api, target, wanted);
+    g_autoptr(GArray) related = find_related_calls(api, target, wanted, elsewhere);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < MIN(related->len, MOST_CALLS); i++)
+    for (guint i = 0; i < MIN(related->len, DESIGN_MOST_CALLS); i++)
         g_ptr_array_add(chosen, (void *)g_array_index(related, RelatedCall, i).function);
     each_of (Function, function, api->functions)
         if (list_has(chosen, function))

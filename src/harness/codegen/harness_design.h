@@ -1,8 +1,10 @@
-/* What one harness calls: an opening for its target, then whatever its input chooses from a table. */
+/* What an explorer calls: an opening for its target, then whatever its input chooses from a table. */
 #pragma once
 
 #include "harness/api/api.h"
 #include "harness/records/harness_record.h"
+
+#define DESIGN_MOST_CALLS 240 /* One byte chooses among them. */
 
 typedef struct {
     const Api *api;
@@ -12,8 +14,9 @@ typedef struct {
 } Design;
 
 /* Adds the ids of `opening` and `table` to a harness's record. `wanted` says for each node how much of it is still to
- * be covered. */
-void design_choose(const Api *api, const Function *target, const double *wanted, Harness *harness);
+ * be covered. Of the Functions in `elsewhere`, the table gets only those that make or set up objects. */
+void design_choose(const Api *api, const Function *target, const double *wanted, const GPtrArray *elsewhere,
+                   Harness *harness);
 Design *design_of_harness(const Api *api, Harness *harness);
 void design_free(Design *design);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Design, design_free)

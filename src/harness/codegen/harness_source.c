@@ -11,6 +11,7 @@
 #define QUIET_START                                                                                                    \
     "#ifdef __clang__\n#pragma clang attribute push(__attribute__((no_sanitize(\"coverage\"))), apply_to = "           \
     "function)\n#endif\n"
+#define HELPERS_START "/* The helpers' own branches would only distract the fuzzer. */\n" QUIET_START
 #define QUIET_END "#ifdef __clang__\n#pragma clang attribute pop\n#endif\n"
 
 static void write_includes(const Writer *writer, GString *text, const char *body)
@@ -140,17 +141,37 @@ char *source_write(const Design *design, json_object *learnt, GArray *rules)
     GString *text = g_string_new(NULL);
     g_string_printf(
         text,
-        "/*\n * A libFuzzer harness for %s(), written by aafl.\n *\n"
+        "/*\n * An API explorer that starts at %s(), written by aafl.\n *\n"
         " * An input is a payload, which the target gets. It may go on with the bytes A5 5A C3 and a script, which\n"
         " * chooses the other arguments and then further calls from fuzz_calls[].\n */\n",
         design->target->name);
     write_includes(&writer, text, top->str);
-    g_string_append_printf(
-        text, "\n/* The helpers' own branches would only distract the fuzzer. */\n" QUIET_START "%s\n" QUIET_END,
-        helpers);
+    g_string_append_printf(text, "\n" HELPERS_START "%s\n" QUIET_END, helpers);
     if (rules)
         g_string_append_printf(text, "%s%s", harness_trial_header, harness_trial_server);
     return g_string_free(g_string_append(text, top->str), FALSE);
+}
+
+char *source_header(void)
+{
+    g_autofree char *helpers = helpers_for("", true);
+    return g_strconcat(
+        "/* What the API explorers share. Each includes this after the system's headers, and uses a part of it. */\n"
+        "#pragma once\n#pragma GCC system_header\n\n" HELPERS_START,
+        helpers, "\n" QUIET_END, NULL);
+}
+
+const char *source_after_helpers(const char *source)
+{
+    const char *start = strstr(source, HELPERS_START), *end = start ? strstr(start, QUIET_END) : NULL;
+    return end ? end + strlen(QUIET_END) : NULL;
+}
+
+char *source_with_header(const char *source)
+{
+    const char *start = strstr(source, HELPERS_START), *end = source_after_helpers(source);
+    return end ? g_strdup_printf("%.*s#include \"../" SOURCE_HEADER "\"\n%s", (int)(start - source), source, end)
+               : g_strdup(source);
 }
 
 const Function *source_function_at(const Design *design, const char *source, int line)

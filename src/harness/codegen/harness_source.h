@@ -12,5 +12,11 @@
  * calls from the same inputs, but is told its rules at each run (data/harness/trial.h). Those are appended to `rules`,
  * and its functions are numbered as in the design. */
 char *source_write(const Design *design, json_object *learnt, GArray *rules);
+/* The header with the helpers of all explorers, and an explorer's source that includes it in place of its own copy. */
+#define SOURCE_HEADER "include/explorer.h"
+char *source_header(void);
+char *source_with_header(const char *source);
+/* Where its own code starts; NULL for another text. */
+const char *source_after_helpers(const char *source);
 /* The function whose call a line of either belongs to; or NULL. */
 const Function *source_function_at(const Design *design, const char *source, int line);

@@ -2,4 +2,4 @@
 #pragma once
 
 extern const char build_library_script[], bundle_script[], harness_helpers[], harness_overrun_check[],
-    harness_trial_header[], harness_trial_server[];
+    harness_recorder[], harness_trial_header[], harness_trial_server[], plain_trial_header[], plain_trial_server[];

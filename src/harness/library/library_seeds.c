@@ -40,11 +40,22 @@ static int add_given(const char *directory, const GPtrArray *files, const char *
     return added;
 }
 
-static bool looks_like_sample(json_object *build, const char *path)
+/* A library is mostly named after its format, and a file of that format is a sample wherever it lies. */
+static bool has_ending_of_format(json_object *api, const char *path)
+{
+    g_autofree char *ending = text_capture(path, "\\.([a-z][a-z\\d]{2,4})$");
+    size_t named = 0;
+    json_each (function, ending ? json_member(api, "functions") : NULL)
+        named += strcasestr(json_text(function, "name"), ending) != NULL;
+    return 2 * named > json_count(json_member(api, "functions"));
+}
+
+static bool looks_like_sample(json_object *build, json_object *api, const char *path)
 {
     const char *inside = tree_short_path(build, path);
-    return text_matches(inside,
-                        "(?i)(^|/)[^/]*(test|example|sample|fuzz|corp|seed|data|input|fixture|resource)[^/]*/") &&
+    return (text_matches(inside,
+                         "(?i)(^|/)[^/]*(test|example|sample|fuzz|corp|seed|data|input|fixture|resource)[^/]*/") ||
+            has_ending_of_format(api, path)) &&
            !tree_is_source(path) && !tree_is_header(path) &&
            !text_matches(
                inside,
@@ -146,8 +157,8 @@ bool seeds_collect(json_object *spec, json_object *build, json_object *api, GErr
         return false;
     int found = 0;
     each_of (const char, path, files)
-        found += found < MOST_FOUND && path_within(path, json_text(build, "tree")) && looks_like_sample(build, path) &&
-                 !tree_matches(build, json_member(spec, "exclude"), path) &&
+        found += found < MOST_FOUND && path_within(path, json_text(build, "tree")) &&
+                 looks_like_sample(build, api, path) && !tree_matches(build, json_member(spec, "exclude"), path) &&
                  add_file(directory, path, MOST_FOUND_BYTES);
     json_each (literal, json_member(api, "samples")) {
         g_autoptr(GBytes) sample = decode_literal(json_object_get_string(literal));

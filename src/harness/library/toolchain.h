@@ -9,6 +9,10 @@
 #define TOOLCHAIN_COVERAGE_FLAGS "-fprofile-instr-generate -fcoverage-mapping"
 /* Unlike -w, this also lifts the errors that clang 16 and later make of old C. */
 #define TOOLCHAIN_LENIENT "-Wno-everything"
+/* The empty prefix makes system headers of the library's, so that only a harness is held to these errors. */
+#define TOOLCHAIN_STRICT                                                                                               \
+    "--system-header-prefix=", "-Werror=implicit-function-declaration", "-Werror=implicit-int",                        \
+        "-Werror=int-conversion", "-Werror=incompatible-pointer-types"
 
 /* A usage error that names the first program that is missing, and its package. */
 bool toolchain_check(GError **error);

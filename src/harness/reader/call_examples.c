@@ -4,6 +4,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "harness/reader/call_sites.h"
 #include "harness/reader/clang_cursors.h"
 #include "harness/reader/source_tokens.h"
 
@@ -74,6 +75,7 @@ void read_usage(Reader *reader, const char *path)
                 learn_argument(reader, json_object_array_get_idx(params, a), tokens, g_array_index(arguments, Span, a));
         }
     }
+    read_call_sites(reader, tokens);
     clang_disposeTranslationUnit(unit);
 }
 
@@ -97,7 +99,10 @@ void read_wrapper_macro(Reader *reader, CXCursor macro)
         g_autofree char *value = tokens_join(tokens, g_array_index(arguments, Span, a));
         g_autofree char *name =
             text_capture(value, "^(?|(\\w*VERSION\\w*)|(?:\\(\\w+\\) ?)?sizeof\\((?:struct )?(\\w+)\\))$");
-        if (name && g_hash_table_contains(reader->names, name))
+        if (name && g_hash_table_contains(reader->names, name)) {
             json_set_text(json_object_array_get_idx(params, a), "fixed", value);
+            json_set_text(json_map(reader->api, "wrappers"), token_at(tokens, 0),
+                          json_text(named->pdata[0], "short_name"));
+        }
     }
 }

@@ -52,6 +52,8 @@ static const Field harness_fields[] = {
     FIELD(Harness, named, "named", FIELD_TEXT),
     FIELD(Harness, strategy, "strategy", FIELD_TEXT),
     FIELD(Harness, why, "why", FIELD_TEXT),
+    FIELD(Harness, is_plain, "plain", FIELD_FLAG),
+    FIELD(Harness, steps, "steps", FIELD_JSON),
     FIELD(Harness, opening, "opening", FIELD_JSON),
     FIELD(Harness, table, "table", FIELD_JSON),
     FIELD(Harness, learnt, "lessons", FIELD_JSON),
@@ -155,6 +157,11 @@ bool harness_is_own(const Harness *harness)
 bool harness_is_by_llm(const Harness *harness)
 {
     return harness->origin == BY_LLM;
+}
+
+bool harness_is_explorer(const Harness *harness)
+{
+    return harness->origin == BY_GENERATOR && !harness->is_plain;
 }
 
 json_object *harness_log_fields(const Harness *harness)

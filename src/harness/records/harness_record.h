@@ -67,6 +67,8 @@ typedef struct {
     char *named; /* the entry of `functions` in the arena file that asked for it */
     char *strategy;
     char *why;                /* why the strategy chose the target */
+    bool is_plain;            /* it is generated, and does one main job; see harness/plain */
+    json_object *steps;       /* of a plain one, from plan_save_choices() */
     json_object *opening;     /* the ids of the functions that every input calls */
     json_object *table;       /* the ids of the functions that a script may call */
     json_object *learnt;      /* the inferred rules that hold for this harness alone */
@@ -122,6 +124,8 @@ void review_replace(Review **review, const json_object *answer);
 bool harness_is(const Harness *harness, enum harness_state state);
 bool harness_is_own(const Harness *harness);
 bool harness_is_by_llm(const Harness *harness);
+/* Whether it is generated, and its input chooses the calls. */
+bool harness_is_explorer(const Harness *harness);
 /* For log_fields(). */
 json_object *harness_log_fields(const Harness *harness);
 /* The directory that holds the harness's source, program and corpus. */

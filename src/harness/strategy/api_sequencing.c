@@ -37,5 +37,7 @@ static double value(const StrategyInput *input, const Function *function, const 
     return sum;
 }
 
-const Strategy api_sequencing_strategy = {
-    .name = "api-sequencing", .value = value, .measure = "uncovered branches within reach of the calls on its object"};
+const Strategy api_sequencing_strategy = {.name = "api-sequencing",
+                                          .wants_main_jobs = true,
+                                          .value = value,
+                                          .measure = "uncovered branches within reach of the calls on its object"};

@@ -7,5 +7,7 @@ static double value(G_GNUC_UNUSED const StrategyInput *input, const Function *fu
     return function_exposure(function) * function_weight(function, weights);
 }
 
-const Strategy high_value_strategy = {
-    .name = "high-value", .value = value, .measure = "uncovered branches within reach, weighted by exposure to input"};
+const Strategy high_value_strategy = {.name = "high-value",
+                                      .wants_main_jobs = true,
+                                      .value = value,
+                                      .measure = "uncovered branches within reach, weighted by exposure to input"};

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    bool wants_main_jobs;     /* each of them gets a plain harness */
     bool needs_own_harnesses; /* to have been validated */
     /* Scales each node's weight, which starts as its branches that no generated harness covers. May be NULL. */
     void (*weigh)(const StrategyInput *input, double *weights);

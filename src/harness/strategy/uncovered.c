@@ -21,6 +21,7 @@ static double value(const StrategyInput *input, const Function *function, const 
 }
 
 const Strategy uncovered_strategy = {.name = "uncovered",
+                                     .wants_main_jobs = true,
                                      .needs_own_harnesses = true,
                                      .weigh = weigh,
                                      .value = value,

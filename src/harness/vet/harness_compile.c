@@ -10,14 +10,12 @@
 #include "harness/library/embedded_files.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
+#include "harness/plain/plain_source.h"
 
 #define MOST_ATTEMPTS 6
 #define MOST_SOURCE_BYTES (64 << 20)
 
-/* The empty prefix makes system headers of the library's, so that only the harness is held to these errors. */
-static char *const strict[] = {
-    "--system-header-prefix=", "-Werror=implicit-function-declaration", "-Werror=implicit-int",
-    "-Werror=int-conversion",  "-Werror=incompatible-pointer-types",    NULL};
+static char *const strict[] = {TOOLCHAIN_STRICT, NULL};
 static char *const uninstrumented[] = {"-O0", "-fno-sanitize=fuzzer-no-link", NULL};
 
 static void remove_from_design(HarnessJob *job, const Function *function)
@@ -144,8 +142,7 @@ static bool study_symbols(HarnessJob *job, const char *object)
             return harness_job_reject(job, "it calls %s, which the arena's contract says never to call", called->name);
         if (called)
             json_include_text(record_list(&job->harness->table), called->id);
-        target =
-            called && !harness_is_by_llm(job->harness) && (!target || called->reach > target->reach) ? called : target;
+        target = called && harness_is_own(job->harness) && (!target || called->reach > target->reach) ? called : target;
     }
     record_set_text(&job->harness->target_id, target ? target->id : NULL);
     record_set_text(&job->harness->target, target ? target->name : NULL);
@@ -214,8 +211,34 @@ static bool write_for_bundle(const HarnessJob *job, GError **error)
     return !text || write_text(path, text, error);
 }
 
+/* Most headers stand alone, and then a harness needs only those of its own calls. */
+static bool compiles_with_few_headers(const HarnessJob *job)
+{
+    g_autofree char *object = path_join(job->scratch, "headers.o");
+    return toolchain_compile(job->build, job->source, object, WORDS(TOOLCHAIN_STRICT, "-fsyntax-only"), NULL, NULL);
+}
+
+static bool compile_plain(HarnessJob *job, GError **error)
+{
+    g_autoptr(PlainSource) source = plain_source_new(job->plan, false);
+    g_autofree char *old = read_text(job->source, MOST_SOURCE_BYTES);
+    if (g_strcmp0(old, source->text) == 0 && can_be_used(job, job->program))
+        return true;
+    remove(job->program);
+    record_new_list(&job->harness->table);
+    if (!result_file_write(job->source, source->text, error))
+        return false;
+    if (job->plan->includes_all || compiles_with_few_headers(job))
+        return compile_own(job, error);
+    job->plan->includes_all = true;
+    json_set_flag(record_map(&job->harness->steps), "includes_all", true);
+    return compile_plain(job, error);
+}
+
 bool compile_harness(HarnessJob *job, GError **error)
 {
+    if (job->plan)
+        return (job->is_built = job->is_built || compile_plain(job, error));
     if (job->design)
         return compile_generated(job, NULL, job->source, job->program, error) && write_for_bundle(job, error);
     /* Until it has been measured, its source may be a newer draft than its program. */

@@ -13,11 +13,22 @@
 #include "harness/api/api_analysis.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/library_build.h"
+#include "harness/plain/job_steps.h"
 
 #define REPLAY_SECONDS 30
 #define MEASURE_SECONDS 1800
 #define MOST_REPORT_BYTES (16 << 20)
 #define MOST_DETAILS_BYTES 8000
+
+static void open_plan(HarnessJob *job)
+{
+    const Function *reader = api_function(job->api, job->harness->target_id);
+    job->plan = reader ? job_plan(job->api, json_member(job->build, "includes"), reader, false) : NULL;
+    if (job->plan)
+        plan_restore_choices(job->plan, job->harness->steps);
+    else
+        harness_job_reject(job, "its target is no longer in the library, or takes no input any more");
+}
 
 HarnessJob *harness_job_open(json_object *request, GError **error)
 {
@@ -39,7 +50,7 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
     if (!(job->api = api_load(job->build, error)))
         return NULL;
     const char *own = job->harness->own ? job->harness->own->path : NULL;
-    job->design = job->harness->origin == BY_GENERATOR ? design_of_harness(job->api, job->harness) : NULL;
+    job->design = harness_is_explorer(job->harness) ? design_of_harness(job->api, job->harness) : NULL;
     job->directory = json_text(request, "harness_directory")
                          ? g_strdup(json_text(request, "harness_directory"))
                          : harness_directory(job->harness, json_text(request, "run_directory"));
@@ -49,6 +60,8 @@ HarnessJob *harness_job_open(json_object *request, GError **error)
     job->scratch = path_join(job->directory, "scratch");
     record_set_text(&job->harness->source, job->source);
     remove_tree(job->scratch);
+    if (job->harness->is_plain)
+        open_plan(job);
     if (job->design && (!job->design->target || job->design->opening->len == 0))
         harness_job_reject(job, "its target is no longer in the library");
     return make_directory(job->corpus, 0755, error) && make_directory(job->scratch, 0755, error) ? g_steal_pointer(&job)
@@ -83,6 +96,7 @@ void harness_job_free(HarnessJob *job)
     g_ptr_array_unref(job->samples);
     for (char **path = WORDS(job->directory, job->source, job->program, job->corpus, job->scratch); *path; path++)
         g_free(*path);
+    plain_plan_free(job->plan);
     design_free(job->design);
     api_free(job->api);
     harness_free(job->harness);

@@ -4,6 +4,7 @@
 #include "common/spawn/child.h"
 #include "findings/finding_folder.h"
 #include "harness/codegen/harness_source.h"
+#include "harness/plain/plain_plan.h"
 #include "harness/vet/harness_crash.h"
 
 #define ORIGIN_FUZZER "fuzzer"
@@ -29,7 +30,8 @@ typedef struct {
     json_object *learnt; /* the inferred rules; they go back in the answer with the harness */
     json_object *build;
     Api *api;
-    Design *design; /* NULL for one that the library came with, or that an LLM wrote */
+    Design *design;  /* NULL unless it is an explorer */
+    PlainPlan *plan; /* NULL unless it is a plain harness */
 
     bool is_built; /* this job has brought the program up to date; only without a design */
     char *directory, *source, *program, *corpus;

@@ -10,6 +10,7 @@
 #include "harness/vet/failure_analysis.h"
 #include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_finding.h"
+#include "harness/vet/plain_harness.h"
 #include "harness/vet/random_scripts.h"
 #include "harness/vet/trial_build.h"
 #include "harness/vet/undefined_behaviour.h"
@@ -72,7 +73,32 @@ static bool note_unexplained(HarnessJob *job, const FailedRun *run, const Crash 
            harness_job_reject(job, "it keeps crashing in ways that no single input reproduces");
 }
 
-static bool triage_handwritten(HarnessJob *job, const FailedRun *run, const Crash *seen)
+/* A step that the job can do without is taken out. A crash of the library's changes nothing. */
+static bool triage_plain(HarnessJob *job, const FailedRun *run, const Crash *crash, GError **error)
+{
+    Step *culprit = NULL;
+    const char *reason = plain_blame(job, run->input, crash, &culprit);
+    if (!reason && fails_with_plain_data(job)) {
+        reason = "it fails with almost any data";
+        culprit = job->plan->root;
+    }
+    if (!reason) {
+        failure_confirm(job, run, crash);
+        return true;
+    }
+    g_autofree char *doubt = g_strconcat("the harness may be at fault: ", reason, NULL);
+    failure_doubt(job, run, crash, NULL, doubt);
+    if (!culprit || job->halts || job->unsaved || harness_job_is_rejected(job))
+        return !harness_job_is_rejected(job);
+    if (culprit->role == STEP_CORE)
+        return harness_job_reject(job, "it %s through its own use of the API (%s): %s",
+                                  crash->report->fault == FAULT_LEAK ? "leaks" : "crashes", crash->report->kind,
+                                  reason);
+    plain_leave_out(job, culprit, reason);
+    return compile_harness(job, error);
+}
+
+static bool triage_handwritten(HarnessJob *job, const FailedRun *run, const Crash *seen, GError **error)
 {
     /* A harness that is still on trial may have reached a known fault through a mistake of its own. */
     if (harness_is(job->harness, HARNESS_ADMITTED) && failure_is_known(job, run, seen))
@@ -80,6 +106,8 @@ static bool triage_handwritten(HarnessJob *job, const FailedRun *run, const Cras
     g_autoptr(Crash) crash = harness_job_replay(job, run->input, true);
     if (!crash)
         return note_unexplained(job, run, seen, NULL);
+    if (job->plan)
+        return triage_plain(job, run, crash, error);
     const char *reason = blame_of(job, crash);
     if (!reason) {
         failure_confirm(job, run, crash);
@@ -134,7 +162,8 @@ bool triage_failure(HarnessJob *job, const FailedRun *run, const Crash *seen, GE
     harness_job_set_halting(job, is_undefined);
     job->harness->crashes += !is_undefined;
     enum outcome outcome = OUTCOME_PASSED;
-    bool goes_on = job->design ? triage_generated(job, run, seen, &outcome, error) : triage_handwritten(job, run, seen);
+    bool goes_on =
+        job->design ? triage_generated(job, run, seen, &outcome, error) : triage_handwritten(job, run, seen, error);
     harness_job_set_halting(job, false);
     /* Without a trial build, nothing was learnt of it. */
     if (job->unsaved || (job->design && !job->trial))

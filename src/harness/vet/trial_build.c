@@ -1,17 +1,14 @@
 #include "harness/vet/trial_build.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stddef.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/spawn/sandbox.h"
 #include "harness/vet/harness_compile.h"
 
-#define SILENCE_MILLISECONDS 30000
+#define SILENCE_SECONDS 30
 #define OPTIONS                                                                                                        \
     "ASAN_OPTIONS=handle_abort=1:handle_sigill=1:max_allocation_size_mb=256:quarantine_size_mb=4:leak_check_at_exit=0"
 #define MSAN_OPTIONS "MSAN_OPTIONS=handle_abort=1:handle_sigill=1:max_allocation_size_mb=256"
@@ -72,19 +69,6 @@ static Child *start_server(const HarnessJob *job, bool reports)
         &sandbox, &(ChildOptions){.argv = WORDS(job->trial->program), .in = CHILD_PIPE, .out = CHILD_PIPE}, NULL);
 }
 
-static bool transfer(int fd, short direction, void *buffer, size_t size)
-{
-    while (size > 0) {
-        ssize_t done = direction == POLLIN ? read(fd, buffer, size) : write(fd, buffer, size);
-        if (done == 0 || (done < 0 && (errno != EAGAIN || poll(&(struct pollfd){.fd = fd, .events = direction}, 1,
-                                                               SILENCE_MILLISECONDS) <= 0)))
-            return false;
-        size -= MAX(done, 0);
-        buffer = (char *)buffer + MAX(done, 0);
-    }
-    return true;
-}
-
 static void append_bytes(GByteArray *message, GBytes *bytes)
 {
     if (bytes)
@@ -119,9 +103,10 @@ static bool ask(const HarnessJob *job, const Child *server, const Experiment *ex
     append_bytes(message, experiment->input);
     append_bytes(message, experiment->replacement);
     return server && request.input_size <= TRIAL_MOST_BYTES &&
-           transfer(server->in, POLLOUT, message->data, message->len) &&
-           transfer(server->out, POLLIN, reply, offsetof(TrialReply, steps)) && reply->count <= TRIAL_MOST_STEPS &&
-           transfer(server->out, POLLIN, reply->steps, reply->count * sizeof(TrialStep)) &&
+           child_send(server, message->data, message->len, SILENCE_SECONDS) &&
+           child_receive(server, reply, offsetof(TrialReply, steps), SILENCE_SECONDS) &&
+           reply->count <= TRIAL_MOST_STEPS &&
+           child_receive(server, reply->steps, reply->count * sizeof(TrialStep), SILENCE_SECONDS) &&
            is_sane(job, experiment, reply);
 }
 

@@ -9,6 +9,7 @@
 #include "harness/vet/harness_finding.h"
 #include "harness/vet/harness_fuzzing.h"
 #include "harness/vet/live_calls.h"
+#include "harness/vet/plain_harness.h"
 #include "harness/vet/random_scripts.h"
 #include "harness/vet/stall_breaker.h"
 #include "harness/vet/trial_build.h"
@@ -108,7 +109,8 @@ static bool adds_nothing(const HarnessJob *job)
 
 bool validate_harness(HarnessJob *job, GError **error)
 {
-    if (!fill_corpus(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)))
+    if (!fill_corpus(job, error) || (job->design && !run_random_scripts(job, RANDOM_SCRIPT_SECONDS, error)) ||
+        (job->plan && !plain_select(job, error)))
         return false;
     if ((job->design && !seed_live_calls(job, error)) || !fuzz_harness(job, FIRST_SECONDS, error))
         return false;

@@ -21,6 +21,7 @@
 #include "harness/arena/run_directory.h"
 #include "harness/arena/run_findings.h"
 #include "harness/arena/target_queue.h"
+#include "harness/reproducer/reproducer_file.h"
 #include "harness/vet/arena_spec.h"
 #include "llm/client/llm_choice.h"
 #include "report/data/report_content.h"
@@ -30,9 +31,20 @@
 #define LOCK_PATIENCE_SECONDS 15 /* the daemon of a killed command may still be writing its report */
 #define LEAST_SECONDS 3          /* with less than this left of a budget, no work would start */
 
+static void add_reproducers(const Run *run)
+{
+    each_of (ArenaFinding, finding, run->findings) {
+        g_autofree char *directory = arena_finding_path(finding, json_text(run->spec, "run_directory"), NULL);
+        g_autoptr(GError) error = NULL;
+        if (!reproducer_ensure(directory, &error))
+            log_warning("the finding %s gets no reproducer: %s", finding->id, error->message);
+    }
+}
+
 static bool write_report(Run *run, bool is_service, GError **error)
 {
     const char *out = json_text(run->spec, "out");
+    add_reproducers(run);
     g_autoptr(json_object) summary = report_of_run(run), news = json_object_new_object();
     g_autofree char *page_path = path_join(out, "report.md");
     g_autofree char *page = report_arena_markdown(summary), *outline = report_arena_outline(summary);

@@ -7,6 +7,7 @@
 #include "common/job/job_answer.h"
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
+#include "harness/reproducer/call_recording.h"
 #include "harness/vet/arena_spec.h"
 #include "harness/vet/finding_recheck.h"
 #include "harness/vet/harness_fuzzing.h"
@@ -38,6 +39,8 @@ static json_object *work_on_harness(json_object *request, enum arena_job kind, G
     /* A rejected harness gets no further job. One that was never built has nothing to run them with. */
     if (job && !*error && harness_job_is_rejected(job) && job->is_built)
         triage_pending(job, error);
+    if (job && !*error)
+        record_findings(job, error);
     if (job && job->unsaved && !*error)
         g_propagate_error(error, g_steal_pointer(&job->unsaved));
     json_object *done = !job || *error ? NULL : json_object_new_object();

@@ -84,9 +84,11 @@ static void append_finding(GString *page, json_object *finding)
     g_autofree char *title = g_strdup_printf("%s in %s", json_text(finding, "kind"), json_text(finding, "function"));
     g_autofree char *replay = text_printable(json_text(finding, "replay"));
     append_plain(g_string_append(page, "\n## Finding: "), title);
-    g_string_append_printf(
-        page, "\n\nFound by %s. The input has %d bytes, and is also in `bundle/findings/%s`.\n\n    %s\n\n",
-        json_text(finding, "harness"), COUNT(finding, "input_bytes"), json_text(finding, "id"), replay);
+    g_string_append_printf(page,
+                           "\n\nFound by %s. The input has %d bytes, and is in `bundle/findings/%s`, with a program "
+                           "that repeats it.\n\n    %s\n\n",
+                           json_text(finding, "harness"), COUNT(finding, "input_bytes"), json_text(finding, "id"),
+                           replay);
     json_each (frame, json_member(finding, "stack")) {
         append_plain(g_string_append(page, "1. "), json_object_get_string(frame));
         g_string_append_c(page, '\n');

@@ -1,0 +1,132 @@
+#include "harness/plain/plain_outcome.h"
+
+#include "harness/api/inferred_rules.h"
+#include "harness/api/name_words.h"
+#include "harness/plain/call_purposes.h"
+#include "harness/plain/example_usage.h"
+
+#define MOST_RELEASES 4
+
+void outcome_add_tests(const Call *call)
+{
+    static const char *const guesses[] = {[SUCCESS_ALWAYS] = "",
+                                          [SUCCESS_NONZERO] = PLAIN_RESULT,
+                                          [SUCCESS_ZERO] = PLAIN_RESULT " == 0",
+                                          [SUCCESS_NOT_NEGATIVE] = PLAIN_RESULT " >= 0"};
+    PlainPlan *plan = call->plan;
+    Step *step = call->step;
+    const Type *result = &call->function->result;
+    if (result->depth > 0 || result->base == BASE_BOOL) {
+        if (!result->reference)
+            step_add_variant(step, VARIANT_TEST, PLAIN_RESULT);
+        return;
+    }
+    if (result->base != BASE_INTEGER && result->base != BASE_ENUM)
+        return;
+    const char *shown = usage_success(plan->api, call->function);
+    g_autoptr(json_object) unlearnt = json_object_new_object();
+    int guess = rule_value(plan->api, unlearnt, (Rule){call->function, NULL, RULE_SUCCESS});
+    /* The end of the input may be no failure, but it ends a loop. */
+    if (step->repeats && (shown ? g_str_equal(shown, ">= 0") || g_str_equal(shown, "!= -1") : guess != SUCCESS_ZERO))
+        step_add_variant(step, VARIANT_TEST, PLAIN_RESULT " > 0");
+    if (shown) {
+        step_add_variant(step, VARIANT_TEST,
+                         g_str_equal(shown, "!= 0") ? PLAIN_RESULT : plan_text(plan, PLAIN_RESULT " %s", shown));
+        return;
+    }
+    if (guess != SUCCESS_ALWAYS || !step->repeats)
+        step_add_variant(step, VARIANT_TEST, guesses[guess]);
+    step_add_variant(step, VARIANT_TEST, guesses[SUCCESS_ZERO]);
+    step_add_variant(step, VARIANT_TEST, PLAIN_RESULT " > 0");
+}
+
+static const char *release_by(const Call *call, const Function *function, const char *variable, bool is_in_place)
+{
+    PlainPlan *plan = call->plan;
+    const Arg *released = purpose_releases(function, call->product->key);
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    each_of (Arg, arg, function->args) {
+        const Value *other = call->scope;
+        while (other && !(arg->kind && arg->type.depth == 1 && value_serves(other, arg)))
+            other = other->outer;
+        const char *value =
+            arg == released ? plan_text(plan, "%s%s", is_in_place || arg->type.depth == 2 ? "&" : "", variable)
+            : other         ? other->expression
+            : arg->type.depth == 2 || json_flag(arg->facts, "tested") ? "NULL"
+            : arg->role == ROLE_OUT_VALUE && !plan->api->cxx          ? plan_text(plan, "&(%s){0}", arg->type.content)
+                                                                      : NULL;
+        if (!value || (arg == released && is_in_place && arg->type.depth == 2))
+            return NULL;
+        g_ptr_array_add(values, (char *)value);
+    }
+    return plan_text(plan, "%s(%s);", function->name, plan_join(plan, ", ", values));
+}
+
+static int likelihood(const Call *call, const Function *function)
+{
+    const Kind *kind = call->product->kind;
+    bool is_first = purpose_releases(function, kind->key) == function->args->pdata[0];
+    return 10 * MIN(usage_together(call->plan->api, call->function, function), 3) +
+           25 * (kind->destructor == function) + words_shared(function->words, call->function->words, "") -
+           40 * (!is_first && function->args->len > 2);
+}
+
+static int likeliest_first(const void *first, const void *second, void *call)
+{
+    return likelihood(call, *(Function *const *)second) - likelihood(call, *(Function *const *)first);
+}
+
+static void add_library_frees(const Call *call, const char *variable, bool needs_cast)
+{
+    PlainPlan *plan = call->plan;
+    for (size_t i = 0; i < G_N_ELEMENTS(plan->api->release_memory); i++) {
+        const Function *own = plan->api->release_memory[i];
+        const Type *type = own ? &((Arg *)own->args->pdata[0])->type : NULL;
+        if (own)
+            step_add_variant(call->step, VARIANT_RELEASE,
+                             needs_cast || type->base != BASE_VOID
+                                 ? plan_text(plan, "%s((%s)%s);", own->name, type->spelling, variable)
+                                 : plan_text(plan, "%s(%s);", own->name, variable));
+    }
+    step_add_variant(call->step, VARIANT_RELEASE,
+                     plan_text(plan, needs_cast ? "free((void *)%s);" : "free(%s);", variable));
+}
+
+/* A leak shows for certain that a release is missing, but a release too many may go unnoticed. So a product counts as
+ * borrowed at first, unless the call is there to make it. */
+void outcome_add_releases(const Call *call, const char *variable, bool is_in_place)
+{
+    PlainPlan *plan = call->plan;
+    const Value *product = call->product;
+    if (!is_in_place && !call->step->reads_input && !purpose_constructs(call->function))
+        step_add_variant(call->step, VARIANT_RELEASE, "");
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    each_of (Function, function, product->is_constant ? NULL : plan->api->functions)
+        if (purpose_releases(function, product->key) && !purposes_differ(plan->twins, call->function, function))
+            g_ptr_array_add(candidates, function);
+    g_ptr_array_sort_with_data(candidates, likeliest_first, (void *)call);
+    each_of (Function, function, candidates) {
+        const char *release = function_index < MOST_RELEASES ? release_by(call, function, variable, is_in_place) : NULL;
+        if (release) {
+            step_add_variant(call->step, VARIANT_RELEASE, release);
+            list_include(call->step->functions, function);
+        }
+        if (release && !is_in_place && json_flag(purpose_releases(function, product->key)->facts, "tested")) {
+            list_include(call->step->lenient, release);
+        }
+    }
+    if (product->kind->deleted && !is_in_place)
+        step_add_variant(call->step, VARIANT_RELEASE, plan_text(plan, "delete %s;", variable));
+    else if (candidates->len == 0 && !is_in_place && !product->is_constant) {
+        step_add_variant(call->step, VARIANT_RELEASE, "");
+        add_library_frees(call, variable, false);
+    }
+    step_add_variant(call->step, VARIANT_RELEASE, "");
+}
+
+void outcome_add_frees(const Call *call, const char *variable, const Type *type)
+{
+    step_add_variant(call->step, VARIANT_RELEASE, "");
+    if (!type->constant)
+        add_library_frees(call, variable, false);
+}

@@ -1,0 +1,462 @@
+#include "harness/plain/step_selection.h"
+
+#include <string.h>
+
+#include "common/base/duration.h"
+#include "common/base/log.h"
+#include "harness/plain/plain_source.h"
+
+#define FUZZING_SECONDS 1.0
+#define MOST_SEEDS 380 /* The rest of the samples are left to what fuzzing finds. */
+#define MOST_USED 48
+#define DEEPEST_USED 12
+#define USED_MICROSECONDS 8000 /* for one round of them all */
+#define MOST_SET_ASIDE 3       /* samples that fail with one step */
+#define MOST_MAIN_USES 4
+#define MOST_SURVEYS 12
+#define MOST_ALTERNATIVES 8
+#define MOST_ROUND_TRIPS 1
+#define LEAST_GAIN 3
+#define LEAST_SHARE 0.005     /* of the edges that are covered, for a setter */
+#define USE_FACTOR 3          /* Any other call must add that much more, */
+#define DOUBT_FACTOR 2        /* and again more if the library's own code does not show it. */
+#define KEPT_LEAST_SHARE 0.05 /* A harness that was there before changes only for this much. */
+#define SLOWDOWN 1.5          /* that a step may cause without a large gain */
+#define SLOWDOWN_MICROSECONDS 3000
+#define LARGE_SHARE 0.1
+
+/* These come first among the samples. A step that fails on one is misused. */
+static const char *const fillers[] = {"", "a", "0123456789abcdef0123456789abcdef"};
+
+typedef struct {
+    Selection *selection;
+    PlainTrial *trial;
+    PlainPlan *plan;
+    PlainReply reply;          /* of the last experiment */
+    GPtrArray *settled;        /* the steps whose variants are chosen */
+    guint covered;             /* edges */
+    guint edges, microseconds; /* of a run of the harness so far, with its first alternative */
+    bool is_inherited;
+} Selector;
+
+static bool passes(Selector *selector, const Step *step)
+{
+    return plain_trial_run(selector->trial, step, false, &selector->reply);
+}
+
+static guint variant_count(const Step *step, enum variant_kind kind)
+{
+    return MAX(step->variants[kind]->len, 1);
+}
+
+/* Tries the ways to release what `step` gives, starting with the chosen one, until `watched` passes. */
+static bool find_release(Selector *selector, Step *step, const Step *watched, bool skips_chosen)
+{
+    guint releases = variant_count(step, VARIANT_RELEASE), count = releases * variant_count(step, VARIANT_CLEANUP);
+    guint first = step->chosen[VARIANT_CLEANUP] * releases + step->chosen[VARIANT_RELEASE];
+    for (guint i = skips_chosen; i <= count; i++) {
+        step->chosen[VARIANT_RELEASE] = (first + i) % count % releases;
+        step->chosen[VARIANT_CLEANUP] = (first + i) % count / releases;
+        if (i < count && passes(selector, watched))
+            return true;
+    }
+    return false;
+}
+
+static bool tells_success(const Selector *selector, const Step *step)
+{
+    const PlainReply *reply = &selector->reply;
+    return reply->succeeded > 0 && (!step->reads_input || !step->children->len || reply->succeeded < reply->reached);
+}
+
+/* The first test wins that lets some samples through, and for a reader not all. */
+static bool find_variants(Selector *selector, Step *step)
+{
+    guint8 *test = &step->chosen[VARIANT_TEST], first = *test;
+    guint count = variant_count(step, VARIANT_TEST);
+    bool has_first = false;
+    for (guint i = 0; i < count; i++) {
+        *test = (first + i) % count;
+        bool has_passed = find_release(selector, step, step, false);
+        if (has_passed && (count == 1 || selector->reply.reached == 0 || tells_success(selector, step)))
+            return true;
+        has_first |= has_passed && i == 0;
+    }
+    *test = first;
+    if (has_first)
+        return find_release(selector, step, step, false);
+    /* An object may hold nothing that leaks until this step has used it. */
+    for (Step *above = step->role == STEP_CORE ? step->parent : NULL; above; above = above->parent)
+        if (find_release(selector, above, step, true))
+            return true;
+    return false;
+}
+
+static SampleFailure last_failure(const Selector *selector, Step *step)
+{
+    const PlainReply *reply = &selector->reply;
+    return (SampleFailure){step, selector->trial->samples->pdata[reply->sample], reply->round, reply->ending};
+}
+
+/* A borrowed product leaks before the real fault shows, so the release that gets furthest is the one to go by. */
+static void find_furthest_failure(Selector *selector, Step *step)
+{
+    guint8 best = step->chosen[VARIANT_RELEASE];
+    guint furthest = 0;
+    for (guint i = 0, count = variant_count(step, VARIANT_RELEASE); count > 1 && i < count; i++) {
+        step->chosen[VARIANT_RELEASE] = i;
+        passes(selector, step);
+        guint progress = 1 + 2 * selector->reply.sample + (selector->reply.ending != PLAIN_LEAKED);
+        best = progress > furthest ? i : best;
+        furthest = MAX(furthest, progress);
+    }
+    step->chosen[VARIANT_RELEASE] = best;
+    passes(selector, step);
+}
+
+/* Chooses the variants of a step that is on. A few samples that fail with it are no longer used. */
+static bool settle(Selector *selector, Step *step)
+{
+    Selection *selection = selector->selection;
+    guint8 *uses = selector->trial->uses;
+    SampleFailure failures[MOST_SET_ASIDE + 1];
+    guint indices[MOST_SET_ASIDE + 1], count = 0;
+    bool has_passed;
+    while (!(has_passed = find_variants(selector, step))) {
+        find_furthest_failure(selector, step);
+        failures[count] = last_failure(selector, step);
+        indices[count] = selector->reply.sample;
+        uses[indices[count++]] = false;
+        if (count > MOST_SET_ASIDE || selector->reply.sample < G_N_ELEMENTS(fillers) ||
+            (selector->reply.ending == PLAIN_LEAKED && step->role != STEP_CORE && step->gives_memory))
+            break;
+    }
+    /* It must work more often than it fails. */
+    has_passed =
+        has_passed && (count == 0 || step->role == STEP_CORE || selector->reply.reached > count * PLAIN_ROUNDS);
+    for (guint i = 0; i < count; i++) {
+        uses[indices[i]] = !has_passed;
+        if (has_passed || i == 0)
+            selection->on_failure(&failures[i], has_passed, selection->data);
+    }
+    if (has_passed)
+        list_include(selector->settled, step);
+    return has_passed;
+}
+
+/* Turns a step on, with those above it. If one of them fails, that becomes unfit and all is as before. */
+static bool try_step(Selector *selector, Step *step)
+{
+    if (step->rank)
+        return true;
+    bool had_parent = !step->parent || step->parent->rank;
+    if (step->is_unfit || (!had_parent && !try_step(selector, step->parent)))
+        return false;
+    step_turn_on(selector->plan, step);
+    if (list_has(selector->settled, step) || settle(selector, step) ||
+        (step->role == STEP_USE && ++step->chosen[VARIANT_CALL] < step->variants[VARIANT_CALL]->len &&
+         settle(selector, step)))
+        return true;
+    log_debug("the step %s fails (%u)", step->key, selector->reply.ending);
+    step->is_unfit = true;
+    step_turn_off(step);
+    return false;
+}
+
+/* The step that was the first to be turned on for this one. */
+static Step *highest_off(Step *step)
+{
+    while (step->parent && !step->parent->rank)
+        step = step->parent;
+    return step;
+}
+
+static guint line_count(PlainPlan *plan)
+{
+    g_autoptr(PlainSource) source = plain_source_new(plan, false);
+    return source->lines->len;
+}
+
+/* A step that every input takes must neither slow the job down, nor use up what a later call would read. */
+static bool does_harm(const Selector *selector, const Step *step)
+{
+    const PlainReply *reply = &selector->reply;
+    bool is_slow = reply->gain < LARGE_SHARE * selector->covered &&
+                   reply->microseconds > SLOWDOWN * selector->microseconds + SLOWDOWN_MICROSECONDS;
+    return !step_alternative(step) &&
+           (is_slow || (step->role == STEP_USE && reply->edges < selector->edges + reply->gain));
+}
+
+static double least_gain(const Selector *selector, const Step *step)
+{
+    double least = MAX(LEAST_GAIN, LEAST_SHARE * selector->covered);
+    least *= (step->role == STEP_SETTER ? 1 : USE_FACTOR) * (step->is_shown && !step->guesses_value ? 1 : DOUBT_FACTOR);
+    return MAX(least, selector->is_inherited ? KEPT_LEAST_SHARE * selector->covered : 0);
+}
+
+static void keep(Selector *selector, const Step *step)
+{
+    plain_trial_run(selector->trial, step, true, &selector->reply);
+    selector->covered += selector->reply.gain;
+    g_autoptr(GPtrArray) alternatives = plan_alternatives(selector->plan);
+    if (!step_alternative(step) || step_alternative(step) == alternatives->pdata[0]) {
+        selector->edges = selector->reply.edges;
+        selector->microseconds = selector->reply.microseconds;
+    }
+}
+
+/* The edges that the step adds for each line that it costs; 0 if it is not worth having. It stays on if that is at
+ * least `enough`. */
+static double weigh(Selector *selector, Step *step, double enough)
+{
+    PlainPlan *plan = selector->plan;
+    Step *highest = highest_off(step);
+    bool was_settled = list_has(selector->settled, step);
+    double value = 0;
+    if (try_step(selector, step) && (!was_settled || passes(selector, step)) &&
+        selector->reply.gain >= least_gain(selector, step) && !does_harm(selector, step)) {
+        g_autoptr(GPtrArray) alternatives = plan_alternatives(plan);
+        guint lines = line_count(plan), cost = 2;
+        for (const Step *part = step; part != highest->parent; part = part->parent)
+            cost += 1 + part->prologue->len + part->preparation->len + (part->loop != NULL);
+        value = lines <= PLAIN_MOST_LINES && alternatives->len <= MOST_ALTERNATIVES
+                    ? (double)selector->reply.gain / cost
+                    : 0;
+        /* Where it fails on every sample, it only adds its handling of errors. */
+        if (selector->reply.succeeded == 0 && (step_alternative(step) != highest || alternatives->len > 1))
+            value = 0;
+        value *= step->is_shown && !step->guesses_value ? 1 : 0.7;
+    }
+    log_debug("the step %s adds %u edges to %u", step->key, selector->reply.gain, selector->covered);
+    if (value > 0 && value >= enough)
+        keep(selector, step);
+    else
+        step_turn_off(highest);
+    return value;
+}
+
+/* Greedy set cover. A step's value can only fall as others come on, so the best needs to be weighed again, and not all.
+ */
+static void add_best(Selector *selector, const GPtrArray *steps, double share_of_time)
+{
+    double now = seconds_now(), deadline = now + share_of_time * (selector->selection->deadline - now);
+    g_autofree double *values = g_new0(double, steps->len + 1);
+    each_of (Step, step, steps)
+        if (!step->rank && (step_index == 0 || seconds_now() < deadline))
+            values[step_index] = weigh(selector, step, G_MAXDOUBLE);
+    for (;;) {
+        guint best = steps->len;
+        double second = 0;
+        each_of (Step, step, steps) {
+            double value = step->rank ? 0 : values[step_index];
+            second = MAX(second, MIN(value, values[best]));
+            best = value > values[best] ? step_index : best;
+        }
+        if (best == steps->len)
+            return;
+        values[best] = weigh(selector, steps->pdata[best], second * 0.9);
+    }
+}
+
+static void add_optional(Selector *selector)
+{
+    g_autoptr(GPtrArray) alternatives = g_ptr_array_new(), setters = g_ptr_array_new(), others = g_ptr_array_new();
+    g_autoptr(GPtrArray) below = g_ptr_array_new();
+    each_of (Step, step, selector->plan->steps) {
+        const Step *above = step->parent;
+        while (above && above->role != STEP_USE)
+            above = above->parent;
+        if (step->role == STEP_SETTER)
+            g_ptr_array_add(setters, step);
+        else if (step->role == STEP_USE)
+            g_ptr_array_add(!step_alternative(step) ? others : above ? below : alternatives, step);
+    }
+    add_best(selector, alternatives, 0.45);
+    add_best(selector, below, 0.35);
+    add_best(selector, setters, 0.6);
+    add_best(selector, others, 1);
+}
+
+/* A round trip tests the writer against the reader, whether or not it covers more. */
+static void add_round_trips(Selector *selector)
+{
+    guint added = 0;
+    each_of (Step, step, selector->plan->steps)
+        added += step->role == STEP_ROUND_TRIP && step->function && step->rank;
+    each_of (Step, step, selector->plan->steps) {
+        if (step->role != STEP_ROUND_TRIP || step->rank || (step->function && added >= MOST_ROUND_TRIPS))
+            continue;
+        Step *highest = highest_off(step);
+        if ((highest != step && (highest->role != STEP_SUPPORT || highest->is_alternative || !step->function)))
+            continue;
+        /* A lossy codec fails the comparison, and that is no finding. */
+        if (!step->function)
+            step_turn_on(selector->plan, step);
+        bool works =
+            step->function ? try_step(selector, step) && selector->reply.succeeded > 0 : passes(selector, step);
+        if (works && line_count(selector->plan) <= PLAIN_MOST_LINES) {
+            keep(selector, step);
+            added += step->function != NULL;
+        } else {
+            step_turn_off(highest);
+        }
+    }
+}
+
+static void choose_constructor(Selector *selector, Step *step)
+{
+    guint8 best = step->chosen[VARIANT_CALL];
+    double most = 0;
+    for (guint i = 0; i < step->variants[VARIANT_CALL]->len && step->variants[VARIANT_CALL]->len > 1; i++) {
+        step->chosen[VARIANT_CALL] = i;
+        if (passes(selector, step) && selector->reply.edges > most) {
+            best = i;
+            most = selector->reply.edges * (1 + 4 * LEAST_SHARE);
+        }
+    }
+    step->chosen[VARIANT_CALL] = best;
+}
+
+static bool settle_core(Selector *selector)
+{
+    step_turn_off(selector->plan->root);
+    g_ptr_array_set_size(selector->settled, 0);
+    step_turn_on(selector->plan, selector->plan->root);
+    each_of (Step, step, selector->plan->steps)
+        if (step->role == STEP_CORE && !try_step(selector, step))
+            return false;
+    return true;
+}
+
+static int deepest_first(const void *first, const void *second, void *data)
+{
+    const PlainReply *reply = data;
+    guint a = *(const guint *)first, b = *(const guint *)second;
+    return (int)reply->samples[b].edges - (int)reply->samples[a].edges;
+}
+
+/* Experiments must be short. They get the samples that go deepest, and those that each add something. */
+static bool narrow_samples(Selector *selector, Step *watched)
+{
+    PlainTrial *trial = selector->trial;
+    PlainReply *reply = &selector->reply;
+    trial->rounds = 1;
+    for (int survey = 0; !passes(selector, watched); survey++) {
+        SampleFailure failure = last_failure(selector, watched);
+        if (survey == MOST_SURVEYS)
+            return false;
+        selector->selection->on_failure(&failure, true, selector->selection->data);
+        trial->uses[reply->sample] = false;
+    }
+    trial->rounds = PLAIN_ROUNDS;
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
+    for (guint i = G_N_ELEMENTS(fillers); i < trial->samples->len; i++)
+        if (trial->uses[i])
+            g_array_append_val(order, i);
+    g_array_sort_with_data(order, deepest_first, reply);
+    guint used = 0, microseconds = 0;
+    for (guint i = 0; i < order->len; i++) {
+        guint sample = g_array_index(order, guint, i), cost = reply->samples[sample].microseconds;
+        trial->uses[sample] = used < MOST_USED && (used < DEEPEST_USED || reply->samples[sample].gain > 0) &&
+                              (used < DEEPEST_USED / 2 || microseconds + cost <= USED_MICROSECONDS);
+        used += trial->uses[sample];
+        microseconds += trial->uses[sample] ? cost : 0;
+    }
+    return true;
+}
+
+/* The reader may only open the input. Which samples go deep then shows in the call that does most of the work. */
+static Step *find_main_use(Selector *selector)
+{
+    Step *best = selector->plan->root;
+    guint most = passes(selector, best) ? 2 * selector->reply.edges : 0, tried = 0;
+    each_of (Step, step, selector->plan->steps) {
+        if (step->role != STEP_USE || !step_alternative(step) || step->parent->role == STEP_USE ||
+            step->guesses_value || highest_off(step) != step_alternative(step) || tried++ >= MOST_MAIN_USES)
+            continue;
+        if (try_step(selector, step) && selector->reply.edges > most) {
+            best = step;
+            most = selector->reply.edges;
+        }
+        step_turn_off(step_alternative(step));
+    }
+    return best;
+}
+
+static int shortest_first(const void *first, const void *second)
+{
+    size_t a = g_bytes_get_size(*(GBytes *const *)first), b = g_bytes_get_size(*(GBytes *const *)second);
+    return (a > b) - (a < b);
+}
+
+/* The fillers, and then the others from the shortest on. Takes those. */
+static bool set_samples(Selector *selector, GPtrArray *others, guint most, GError **error)
+{
+    GPtrArray *samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_set_size(others, (int)MIN(others->len, most));
+    g_ptr_array_sort(others, shortest_first);
+    for (size_t i = 0; i < G_N_ELEMENTS(fillers); i++)
+        g_ptr_array_add(samples, g_bytes_new_static(fillers[i], strlen(fillers[i])));
+    each_of (GBytes, sample, others)
+        if (!g_ptr_array_find_with_equal_func(samples, sample, g_bytes_equal, NULL))
+            g_ptr_array_add(samples, g_bytes_ref(sample));
+    g_ptr_array_unref(others);
+    return plain_trial_set_samples(selector->trial, samples, error);
+}
+
+/* Without seeds that get past the reader, nothing after it could be judged. */
+static bool add_fuzzed_samples(Selector *selector, GError **error)
+{
+    PlainTrial *trial = selector->trial;
+    GPtrArray *found = plain_trial_fuzz(trial, FUZZING_SECONDS);
+    each_of (GBytes, sample, trial->samples)
+        if (trial->uses[sample_index])
+            g_ptr_array_insert(found, 0, g_bytes_ref(sample));
+    return set_samples(selector, found, PLAIN_MOST_SAMPLES - G_N_ELEMENTS(fillers), error);
+}
+
+static int by_rank(const void *first, const void *second)
+{
+    return (*(Step *const *)first)->rank - (*(Step *const *)second)->rank;
+}
+
+const char *steps_select(Selection *selection, GPtrArray *seeds, GError **error)
+{
+    static const char misuse[] = "the calls that its job needs crash or leak in every way that was tried";
+    PlainPlan *plan = selection->trial->plan;
+    g_autoptr(GPtrArray) settled = g_ptr_array_new(), earlier = g_ptr_array_new();
+    g_autofree Selector *selector = g_new(Selector, 1);
+    each_of (Step, step, plan->steps)
+        if (step->rank)
+            g_ptr_array_add(earlier, step);
+    g_ptr_array_sort(earlier, by_rank);
+    *selector = (Selector){.selection = selection,
+                           .trial = selection->trial,
+                           .plan = plan,
+                           .settled = settled,
+                           .is_inherited = earlier->len > 0};
+    Step *main_use = NULL;
+    for (int pass = 0; pass < 2; pass++) {
+        if (!(pass == 0 ? set_samples(selector, seeds, MOST_SEEDS, error) : add_fuzzed_samples(selector, error)))
+            return NULL;
+        selector->trial->rounds = 1;
+        if (!settle_core(selector))
+            return misuse;
+        main_use = main_use ? main_use : find_main_use(selector);
+        if (!narrow_samples(selector, try_step(selector, main_use) ? main_use : plan->root) || !settle_core(selector))
+            return misuse;
+        each_of (Step, step, earlier->len > 0 ? NULL : plan->steps)
+            if (step->role == STEP_CORE)
+                choose_constructor(selector, step);
+        if (pass == 0)
+            try_step(selector, main_use);
+    }
+    keep(selector, plan->root);
+    each_of (Step, step, earlier)
+        if (!step->rank && try_step(selector, step))
+            keep(selector, step);
+    add_round_trips(selector);
+    add_optional(selector);
+    add_round_trips(selector);
+    return NULL;
+}

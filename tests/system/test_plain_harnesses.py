@@ -1,0 +1,65 @@
+"""Plain harnesses, the one explorer, reproducers, and what a bundle builds and hands on."""
+
+import re
+import subprocess
+
+from arenas import Run, by_name, kept, library, write_arena, write_files
+
+PLAIN = ["reel_open_plain_fuzzer", "runs_compress_plain_fuzzer"]
+AFL_ANYWHERE = dict.fromkeys(["AFL_SKIP_CPUFREQ", "AFL_NO_AFFINITY", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES"], "1")
+
+
+def sources(bundle):
+    return {path.stem: path.read_text() for path in (bundle / "harnesses").iterdir()}
+
+
+def test_main_jobs_from_the_examples_to_the_next_release(aafl, workdir):
+    source = library(workdir, "reel")
+    write_arena(workdir, source="reel", build="$CC $CFLAGS -c reel.c", strategies=["high-value", "api-sequencing"])
+    report = Run(aafl).until(*[f"admitted {name}" for name in PLAIN], "the explorer").stop()
+    bundle = workdir / "out/bundle"
+    before = sources(bundle)
+    assert report["findings"] == [] and by_name(report["functions"])["show_frame"]["entered"]
+    assert [item["name"] for item in kept(report) if item["style"] == "plain"] == PLAIN
+    assert all(len(before[name].splitlines()) <= 100 for name in PLAIN)
+    calls = re.findall(r"\breel_(\w+)\(\w", before[PLAIN[0]])
+    assert calls == ["open", "thread", "wind", "project", "close"]
+    assert re.search(r"for \(.*\n.*reel_project\(film\) != REEL_OK", before[PLAIN[0]])
+    assert re.search(r"runs_compress\(.*runs_decompress\(.*memcmp\(", before[PLAIN[1]], re.S)
+    [explorer] = [item["name"] for item in kept(report) if item["style"] == "explorer"]
+    assert "pick_object(FuzzScript" in (bundle / "include/explorer.h").read_text()
+    assert "pick_object(FuzzScript" not in before[explorer]
+
+    subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env={**aafl.env, "FUZZING_ENGINE": "afl"}, check=True)
+    for name in PLAIN[0], explorer:
+        seeds = write_files(workdir / "seeds", {"first": "R a"})
+        command = ["afl-fuzz", "-i", seeds, "-o", name, "-E", "3000", "-s", "1", "--", workdir / "tmp/out" / name]
+        subprocess.run(command, cwd=workdir / "tmp", env={**aafl.env, **AFL_ANYWHERE}, check=True, capture_output=True)
+        assert len(list((workdir / "tmp" / name / "default/queue").glob("id:*"))) > 5
+
+    # The encoder goes, and another function comes. The new run has only the bundle to go by.
+    for name in "reel.h", "reel.c":
+        write_files(source, {name: (source / name).read_text().replace("runs_compress", "_runs_shorten")})
+        write_files(source, {name: (source / name).read_text().replace("reel_frames", "reel_shown")})
+    corpus = {path.name for path in (bundle / "corpora" / PLAIN[0]).iterdir()}
+    report = Run(aafl, "-w", "elsewhere").until(f"admitted {PLAIN[0]}", "the explorer").stop()
+    after = sources(bundle)
+    assert after[PLAIN[0]] == before[PLAIN[0]] and PLAIN[1] not in after
+    assert by_name(report["harnesses"])[PLAIN[0]]["inputs"] >= len(corpus)
+    [explorer] = [item["name"] for item in kept(report) if item["style"] == "explorer"]
+    assert "reel_shown" in after[explorer]
+
+
+def test_reproducer_is_the_calls_alone(aafl, workdir):
+    source = library(workdir, files={"tests/sample.txt": "rent=5(note"})
+    write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
+    write_arena(workdir, strategies=["recently-changed"], functions=["ledger_parse"])
+    [finding] = Run(aafl).until("finding ", "admitted ledger_parse_fuzzer").stop()["findings"]
+    reproducer = workdir / "out/bundle/findings" / finding["id"] / "reproducer.c"
+    text = reproducer.read_text()
+    assert text == open(finding["reproducer"]).read()
+    assert len(text.splitlines()) < 60 and "Fuzz" not in text and re.search(r"ledger_(parse|read)\(", text)
+    program = workdir / "tmp/reproducer"
+    subprocess.run(["clang", "-g", "-fsanitize=address", f"-I{source}", reproducer, source / "ledger.c", "-o", program], check=True)
+    result = subprocess.run([program], capture_output=True, text=True)
+    assert "heap-buffer-overflow" in result.stderr and "in skip_note" in result.stderr
