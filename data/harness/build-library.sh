@@ -35,16 +35,24 @@ stand_in() {
     for name in "${@:4}"; do
         cat >"$tree/bin/$name" <<END
 #!/bin/bash
-compiler=(${compiler[*]@Q}) flags=(${flags[*]@Q}) lenient=(${lenient[*]@Q}) kept=()
+compiler=(${compiler[*]@Q}) flags=(${flags[*]@Q}) lenient=(${lenient[*]@Q}) kept=() tree=${tree@Q}
 END
         cat >>"$tree/bin/$name" <<'END'
 # MemorySanitizer cannot be had together with AddressSanitizer, and the build's own choice wins.
 [[ ! " $* " =~ \ -fsanitize=([^ ]*,)?memory[,\ ] ]] || { set -- "$@" -fno-sanitize=address && flags+=(-fno-sanitize=address); }
-if [[ "$PWD $*" =~ conftest|meson-private|CMakeTmp|CMakeScratch|CompilerId ]]; then
+if [[ "$PWD $*" =~ conftest|meson-private|CMakeTmp|CMakeScratch|CompilerId|_CMakeLTOTest ]]; then
     [[ " $* " != *" -Werror "* ]] || lenient=()
     exec "${compiler[@]}" "${lenient[@]}" "$@"
 fi
+# Where /src, /out and /work are other names for the tree's folders, what is recorded must hold outside too.
+unalias_word() {
+    [[ $word =~ ^(-[IL]|-isystem|-iquote|)(/(src|out|work)(/.*|))$ ]] || return 0
+    local path=${BASH_REMATCH[2]} real=$tree/${BASH_REMATCH[3]/work/build}${BASH_REMATCH[4]}
+    [[ $path -ef $real || (! -e $path && ${path%/*} -ef ${real%/*}) ]] && word=${BASH_REMATCH[1]}$real
+}
+word=$PWD && unalias_word && cd "$word"
 for word; do
+    unalias_word
     [[ $word =~ ^(-s|-flto.*|-DNDEBUG|-f(file|debug)-prefix-map=.*|-march=native|-Wl,(--no-undefined|-z,defs))$ ]] || kept+=("$word")
 done
 "${compiler[@]}" "${kept[@]}" "${flags[@]}" "${lenient[@]}" -Wno-everything -w || {
@@ -114,8 +122,11 @@ case $system in
         make -k install DESTDIR="$tree/staged" >/dev/null 2>&1
         ;;
     make)
-        mapfile -t archives < <(make -qp "$@" 2>/dev/null | sed -n 's/^\([A-Za-z0-9_./-]\+\.a\):.*/\1/p' | sort -u)
-        make -k -j "$jobs" "$@" "${archives[@]}" || make -k "$@"
+        targets=$(make -qp "$@" 2>/dev/null | sed -n 's/^\([A-Za-z0-9_./-]\+\):\($\|[^=]\).*/\1/p' | sort -u)
+        mapfile -t archives < <(grep '\.a$' <<<"$targets")
+        # The first target may run the tests too, so these count as made.
+        mapfile -t tests < <(sed -En 's/^((run|unit)[-_]?)*(test[^./]*|check)$/--old-file=&/p' <<<"$targets")
+        make -k -j "$jobs" "${tests[@]}" "$@" "${archives[@]}" || make -k "${tests[@]}" "$@"
         status=$?
         make -n -k install "$@" 2>/dev/null | grep -E '(^|/|\s)(install|cp)\s' >"$tree/installing"
         ;;

@@ -3,6 +3,7 @@
 # FUZZING_ENGINE=afl builds them for AFL++ instead of libFuzzer.
 # The source is $SRC's if that has the project, else the copy in this folder.
 set -eu
+has_flags=${CFLAGS+yes}
 bundle=$(dirname "$(readlink -f "$0")")
 instrumentation=,fuzzer-no-link
 if [[ ${FUZZING_ENGINE-} == afl || ${CC-} == *afl-* ]]; then
@@ -21,6 +22,9 @@ flags=() inputs=()
 # As when they were admitted: a harness is held to these errors, and the library's headers are not.
 strict=(--system-header-prefix= -Wno-everything -Werror=implicit-function-declaration -Werror=implicit-int
     -Werror=int-conversion -Werror=incompatible-pointer-types)
+
+# sanitize OPTION...: the run's sanitizers, unless the caller has chosen the flags.
+sanitize() { [[ $has_flags ]] || export CFLAGS="$CFLAGS $*" CXXFLAGS="$CXXFLAGS $*"; }
 
 # library CONFIGURATION FOLDER DIRECTORY SYSTEM [OPTION...]
 library() {

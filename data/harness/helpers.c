@@ -434,6 +434,26 @@ static bool may_copy(void)
     return fuzz_copies++ < 4;
 }
 
+static bool fuzz_may_leak;
+
+static void check_leaks(void *again)
+{
+    extern void fuzz_lsan_enable(void) __asm__("__lsan_enable") __attribute__((weak));
+    extern void fuzz_lsan_disable(void) __asm__("__lsan_disable") __attribute__((weak));
+    if (fuzz_lsan_enable)
+        (again ? fuzz_lsan_enable : fuzz_lsan_disable)();
+}
+
+/* Before a call that is known to leak. What the rest of this input allocates is not checked. */
+static void allow_leaks(void)
+{
+    if (!fuzz_may_leak) {
+        check_leaks(NULL);
+        at_end(check_leaks, &fuzz_may_leak);
+    }
+    fuzz_may_leak = true;
+}
+
 /* An input is a payload, which may be followed by the separator and a script. */
 static FuzzScript begin_input(const uint8_t *data, size_t size)
 {
@@ -444,6 +464,7 @@ static FuzzScript begin_input(const uint8_t *data, size_t size)
     fuzz_payload_read = fuzz_last_size = 0;
     fuzz_output.size = fuzz_output.latest = fuzz_output.read = fuzz_output.source_size = 0;
     fuzz_copies = 0;
+    fuzz_may_leak = false;
     fuzz_repeated_size = 0;
     return script;
 }

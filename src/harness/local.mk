@@ -28,6 +28,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/run_findings.c src/harness/arena/run_findings.h \
 	src/harness/arena/run_relocation.c src/harness/arena/run_relocation.h \
 	src/harness/arena/run_summary.c src/harness/arena/run_summary.h \
+	src/harness/arena/run_totals.c src/harness/arena/run_totals.h \
 	src/harness/arena/source_change.c src/harness/arena/source_change.h \
 	src/harness/arena/target_queue.c src/harness/arena/target_queue.h
 
@@ -45,12 +46,14 @@ libaafl_a_SOURCES += \
 	src/harness/library/build_fingerprint.c src/harness/library/build_fingerprint.h \
 	src/harness/library/build_products.c src/harness/library/build_products.h \
 	src/harness/library/build_recipe.c src/harness/library/build_recipe.h \
+	src/harness/library/counted_files.c src/harness/library/counted_files.h \
 	src/harness/library/downloads.c src/harness/library/downloads.h \
 	src/harness/library/embedded_files.c src/harness/library/embedded_files.h \
 	src/harness/library/git_history.c src/harness/library/git_history.h \
 	src/harness/library/library_analysis.c src/harness/library/library_analysis.h \
 	src/harness/library/library_build.c src/harness/library/library_build.h \
 	src/harness/library/library_seeds.c src/harness/library/library_seeds.h \
+	src/harness/library/network_guard.c src/harness/library/network_guard.h \
 	src/harness/library/oss_fuzz.c src/harness/library/oss_fuzz.h \
 	src/harness/library/private_files.c src/harness/library/private_files.h \
 	src/harness/library/public_headers.c src/harness/library/public_headers.h \
@@ -125,6 +128,8 @@ harness_files = data/harness/build-library.sh data/harness/build.sh data/harness
 	data/harness/trial.h data/harness/overrun.c data/harness/plain_trial.c data/harness/plain_trial.h \
 	data/harness/recorder.c
 EXTRA_DIST += $(harness_files)
+harness_texts += harness_network_guard:no-network.c
+harness_files += data/harness/no-network.c
 BUILT_SOURCES += harness-texts.inc
 CLEANFILES += harness-texts.inc
 src/harness/library/embedded_files.$(OBJEXT): harness-texts.inc

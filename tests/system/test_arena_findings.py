@@ -87,7 +87,8 @@ def test_other_sanitizers_count(aafl, workdir, sanitizer, statement, kind):
     code = PAIR.replace("((volatile char *)block)[8] = 1;", "{ free(block); " + statement + " return 0; }")
     write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": code.replace("[9]", "[7]")})
     write_files(workdir, {"seeds/a": "Azzz"})
-    write_arena(workdir, source="pair", build=f"$CC $CFLAGS -fsanitize={sanitizer} -c pair.c", seeds=["seeds"])
+    keys = {"sanitizers": sanitizer} if sanitizer == "memory" else {"build": "$CC $CFLAGS -fsanitize=undefined -c pair.c"}
+    write_arena(workdir, source="pair", seeds=["seeds"], **keys)
     [finding] = Run(aafl).until("finding ").stop()["findings"]
     assert (finding["kind"], finding["function"], finding["input_bytes"]) == (kind, "pair_read", 2)
     assert "in pair_read" in replay(finding)

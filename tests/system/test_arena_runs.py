@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 from arenas import CMAKE, PARSE_AND_FREE, Run, by_name, harness, kept, library, write_arena, write_files
 from support import assert_usage_error, processes_of, wait_for
@@ -185,3 +186,24 @@ def test_harness_whose_jobs_failed_comes_back_on_resume(aafl, workdir):
     aside.rename(api)
     report = Run(aafl, "--resume").until("harnesses cover").stop()
     assert [item["name"] for item in kept(report)] == ["ledger_parse_fuzzer"]
+
+
+def test_pinned_sweep_ends_by_itself_and_looks_up_no_name(aafl, workdir):
+    """Unguarded, localhost would be found in /etc/hosts, and the library would abort."""
+    source = library(workdir)
+    lookup = """#include <netdb.h>
+void ledger_connect(void) {
+    struct addrinfo *found;
+    if (getaddrinfo("localhost", NULL, NULL, &found) == 0 || gethostbyname("localhost")) abort();
+    if (getaddrinfo("127.0.0.1", NULL, NULL, &found) != 0) abort();
+    freeaddrinfo(found);
+}
+"""
+    write_files(source, {"ledger.c": (source / "ledger.c").read_text() + lookup})
+    write_files(workdir, {"pinned.c": harness("ledger_connect();" + PARSE_AND_FREE, "void ledger_connect(void);")})
+    write_arena(workdir, strategies=None, config={"pin": ["pinned.c"]}, budget={"fuzz_seconds": 0.5})
+    report = Run(aafl, "--no-sandbox", "--no-seeds").report()
+    assert [(item["name"], item["state"]) for item in report["harnesses"]] == [("pinned", "admitted")]
+    assert report["stop_reason"] == "nothing left to fuzz" and report["unconfirmed_findings"] == []
+    corpus = Path(report["run_directory"]) / "harnesses/pinned/corpus"
+    assert b"rent=500;food=-20" not in [path.read_bytes() for path in corpus.iterdir()]

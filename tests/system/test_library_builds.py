@@ -203,3 +203,45 @@ def test_mistakes_name_their_remedy(aafl, workdir, keys, phrase):
     library(workdir)
     write_arena(workdir, **keys)
     assert_usage_error(aafl.run("analyze", "-a", "arena.yaml", "--log-level", "WARNING"), phrase)
+
+
+def test_only_the_library_counts_and_its_tests_do_not_run(aafl, workdir):
+    write_arena(workdir)
+    source = library(workdir, files={"Makefile": None})
+    alone = step(aafl, "build")
+    branchy = "int NAME(int x) { return x > 3 ? 1 : 2; }\n"
+    makefile = """all: objects check
+objects:
+\t$(CC) -c ledger.c options.c third_party/zip.c
+\t$(AR) rc libledger.a ledger.o && $(AR) rc libtools.a options.o && $(AR) rc libzip.a zip.o
+check:
+\ttouch tests-ran
+"""
+    files = {
+        "Makefile": makefile,
+        "options.c": branchy.replace("NAME", "parse_options"),
+        "third_party/zip.c": branchy.replace("NAME", "unzip"),
+        "third_party/zip.h": "int unzip(int x);\n",
+        "ledger.c": (source / "ledger.c").read_text() + "int unzip(int);\nint ledger_unzip(void) { return unzip(1); }\n",
+    }
+    write_files(source, files)
+    built = step(aafl, "build")
+    assert len(built["archives"]) == 3
+    assert (built["branches"], built["includes"]) == (alone["branches"], ["ledger.h"])
+    assert not list(Path(built["directory"]).rglob("tests-ran"))
+
+
+def test_a_missing_pkg_config_module_is_named(aafl, workdir):
+    library(workdir)
+    write_arena(workdir, build="pkg-config --cflags never-packaged; echo 'error: one'; exit 1")
+    assert "development packages: never-packaged;" in aafl.run("build", "-a", "arena.yaml").stderr
+
+
+def test_targgens_options_and_keys(aafl, workdir):
+    library(workdir)
+    (workdir / "arena.yaml").write_text("strategies: high-value\nbudget: {wall_clock_seconds: 9}\nscope: all\n")
+    options = ["--repo-url", "ledger", "--model", "off", "--effort", "low", "--no-seeds", "--no-judge", "--no-stream"]
+    result = aafl.ok("build", "-a", "arena.yaml", *options)
+    assert "12 public functions" in result.stdout
+    assert "the key scope has no effect" in result.stderr and "building" not in result.stderr
+    assert aafl.ok("build", *options).stdout == result.stdout

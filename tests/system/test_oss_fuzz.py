@@ -94,9 +94,27 @@ def test_pinned_revision(aafl, workdir, checkout, command):
 def test_failures_are_explained(aafl, workdir, checkout):
     env = {"OSS_FUZZ_DIR": str(checkout), "OSS_FUZZ_STORAGE_URL": f"file://{workdir}/none"}
     write_files(checkout, {"projects/ledger/build.sh": "never-packaged --version\n"})
-    result = aafl.run("build", "-a", "arena.yaml", env=env)
-    assert result.returncode == 1
+    result = aafl.ok("build", "-a", "arena.yaml", env=env)
+    assert "Built with make" in result.stdout and "in place of OSS-Fuzz's script" in result.stderr
     assert "never-packaged: command not found" in result.stderr
     assert "not installed: libnever-packaged-dev" in result.stderr
     write_arena(workdir, source=None, oss_fuzz_project="legder")
     assert_usage_error(aafl.run("build", "-a", "arena.yaml", env=env), "OSS-Fuzz has no project legder")
+
+
+def test_scripts_get_the_images_folders_and_only_the_main_repository_counts(aafl, workdir, checkout):
+    env = {"OSS_FUZZ_DIR": str(checkout), "OSS_FUZZ_STORAGE_URL": f"file://{workdir}/none"}
+    alone = step(aafl, "build", env=env)
+    commit(write_files(workdir / "zip", {"zip.c": "int unzip(int x) { return x ? 1 : 2; }\n", "zip.h": "int unzip(int);\n"}))
+    files = {
+        "project.yaml": "main_repo: 'https://example.org/mirror/Ledger.git'\n",
+        "Dockerfile": f"RUN git clone file://{workdir}/zip\nRUN git clone file://{workdir}/ledger book\nCOPY * $SRC/\n",
+        "build.sh": "bash inner.sh\n",
+        "inner.sh": """cd /src/book
+$CC $CFLAGS -c /src/zip/zip.c -o /work/zip.o && $CC $CFLAGS -I/src/book -c ledger.c -o /work/ledger.o
+ar rc /out/libledger.a /work/zip.o /work/ledger.o && cp /src/zip/zip.h /work
+""",
+    }
+    write_files(checkout / "projects/ledger", files)
+    built = json.loads(aafl.ok("build", "--oss-fuzz-project", "ledger", "--json", env=env).stdout)
+    assert (built["system"], built["branches"], built["includes"]) == ("command", alone["branches"], ["ledger.h"])

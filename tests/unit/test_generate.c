@@ -2,6 +2,7 @@
 #include "harness/api/api_analysis.h"
 #include "harness/api/inferred_rules.h"
 #include "harness/api/name_words.h"
+#include "harness/api/restrictions.h"
 #include "scratch.h"
 
 /* "const char **name" as aafl-reader describes it; a type that is not listed is an opaque record. */
@@ -27,9 +28,11 @@ static void describe(json_object *api, const char *declaration, json_object *int
     json_set_text(into, "name", parts[5]);
 }
 
-static Api *api_of(char **prototypes)
+/* A prototype may go on with "//" and its comment. */
+static Api *api_under(const char *contract, char **prototypes)
 {
     g_autoptr(json_object) json = json_object_new_object();
+    json_object_object_add(json, "contract", contract ? json_tokener_parse(contract) : NULL);
     for (; *prototypes; prototypes++) {
         g_auto(GStrv) parts = g_strsplit_set(*prototypes, "(,)", -1);
         json_object *function = json_append_map(json_list(json, "functions"));
@@ -37,10 +40,16 @@ static Api *api_of(char **prototypes)
         for (char **key = WORDS("id", "short_name", "header"); *key; key++)
             json_set_text(function, *key, json_text(function, "name"));
         json_set_integer(function, "node", -1);
+        json_set_text(function, "comment", strstr(*prototypes, "//"));
         for (char **part = parts + 1; **part; part++)
             describe(json, *part, json_append_map(json_list(function, "params")), "type");
     }
     return api_new(json);
+}
+
+static Api *api_of(char **prototypes)
+{
+    return api_under(NULL, prototypes);
 }
 
 static void test_words(void)
@@ -94,6 +103,61 @@ static void test_life_cycles(void)
     g_assert_cmpint(rule_value(api, NULL, (Rule){add, add->args->pdata[1], RULE_PASSING}), ==, PASSING_GIVE_ON_SUCCESS);
 }
 
+static int result_rule(const Api *api, json_object *learnt, const char *function, enum rule_type type)
+{
+    return rule_value(api, learnt, (Rule){api_function(api, function), NULL, type});
+}
+
+static void test_comments_make_the_guess(void)
+{
+    g_autoptr(Api) api =
+        api_of(WORDS("node *tree_new()// Release it with tree_bye when done.", "void tree_free(node *tree)",
+                     "void tree_bye(node *tree)", "node *tree_load(node *tree)// It must NOT be freed.",
+                     "node *tree_first(node *tree)// The caller must free the result.",
+                     "int tree_link(node *tree,node *child)// Takes ownership of the child.",
+                     "int tree_join(node *tree,node *child)// Does not take ownership."));
+    g_assert_cmpstr(product_releaser(api, NULL, api_function(api, "tree_new"), NULL)->name, ==, "tree_bye");
+    g_assert_cmpint(result_rule(api, NULL, "tree_load", RULE_KEEP), ==, KEEP_BORROWED);
+    g_assert_cmpint(result_rule(api, NULL, "tree_first", RULE_KEEP), ==, KEEP_OWNED);
+    const Function *link = api_function(api, "tree_link"), *join = api_function(api, "tree_join");
+    g_assert_cmpint(rule_value(api, NULL, (Rule){link, link->args->pdata[1], RULE_PASSING}), ==,
+                    PASSING_GIVE_ON_SUCCESS);
+    g_assert_cmpint(rule_value(api, NULL, (Rule){join, join->args->pdata[1], RULE_PASSING}), ==, PASSING_USE);
+}
+
+static void test_the_contract_has_the_last_word(void)
+{
+    g_autoptr(Api) api = api_under("{'types': {'node': {'constructor': ['tree_parse'], 'destructor': ['tree_first']}},"
+                                   "'ownership': {'tree_new': 'borrowed', 'tree_add.2': 'kept'}}",
+                                   TREE);
+    const Function *add = api_function(api, "tree_add");
+    const Kind *kind = add->subject->kind;
+    g_assert_null(api->contract_error);
+    g_assert_cmpstr(kind->destructor->name, ==, "tree_first");
+    g_assert_true(kind->constructors->len == 1 && list_has(kind->constructors, api_function(api, "tree_parse")));
+    g_autoptr(json_object) learnt = json_object_new_object();
+    Rule keep = {api_function(api, "tree_new"), NULL, RULE_KEEP};
+    rule_set(learnt, keep, KEEP_OWNED);
+    g_assert_cmpint(rule_value(api, learnt, keep), ==, KEEP_BORROWED);
+    g_assert_cmpint(rule_remedy(api, learnt, keep, KEEP_OWNED), ==, REMEDY_NONE);
+    g_assert_cmpint(rule_value(api, NULL, (Rule){add, add->args->pdata[1], RULE_PASSING}), ==, PASSING_USE);
+}
+
+static void test_the_bundle_keeps_only_what_is_the_harnesss_fault(void)
+{
+    g_autoptr(Api) api = api_of(TREE);
+    g_autoptr(json_object) learnt = json_object_new_object();
+    Rule retire = {api_function(api, "tree_add"), NULL, RULE_RETIRE};
+    rule_set(learnt, retire, RETIRE_ON_FAILURE);
+    restriction_add(learnt, retire, RETIRE_NEVER);
+    g_assert_null(rules_for_bundle(api, learnt));
+    rule_set(learnt, retire, RETIRE_ALWAYS);
+    json_set_flag(restriction_add(learnt, retire, RETIRE_ON_FAILURE), "for_finding", true);
+    g_autoptr(json_object) for_bundle = rules_for_bundle(api, learnt);
+    g_assert_cmpint(rule_value(api, for_bundle, retire), ==, RETIRE_ON_FAILURE);
+    g_assert_cmpint(rule_value(api, learnt, retire), ==, RETIRE_ALWAYS);
+}
+
 static void test_local_rules_are_not_shared(void)
 {
     g_autoptr(Api) api = api_of(TREE);
@@ -113,6 +177,9 @@ int main(int argc, char **argv)
     g_test_add_func("/generate/words", test_words);
     g_test_add_func("/generate/buffers", test_buffers_find_their_sizes);
     g_test_add_func("/generate/life-cycles", test_life_cycles);
+    g_test_add_func("/generate/comments", test_comments_make_the_guess);
+    g_test_add_func("/generate/contract", test_the_contract_has_the_last_word);
+    g_test_add_func("/generate/rules-for-bundle", test_the_bundle_keeps_only_what_is_the_harnesss_fault);
     g_test_add_func("/generate/local-lessons", test_local_rules_are_not_shared);
     return g_test_run();
 }

@@ -15,6 +15,12 @@ static const char sample[] = "\xef\xbb\xbfSource: https://example.org/x/parser.g
                              "headers: my include/*.h\r\n"
                              "read_only: [sdk]\r\n"
                              "effort: XHigh\r\n"
+                             "sanitizers: MSan, Undefined\r\n"
+                             "contract:\r\n"
+                             "  Types: {Pic: {Destructor: PicClose()}}\r\n"
+                             "  ownership: {get: Borrowed, add.child: taken on success}\r\n"
+                             "  ranges: {f.a: [-1, 0x10], f.b: 1..9, f.c: 1-9, f.d: -9 to -1, f.e: 4}\r\n"
+                             "  never-call: a, b_*\r\n"
                              "judge: yes\r\n";
 
 static json_object *load(const char *text, GError **error)
@@ -43,6 +49,7 @@ static void test_defaults(void)
     assert_member(library, "concurrency.max_gen_agents", "2");
     assert_member(library, "concurrency.max_fuzz_slots", "5");
     assert_member(library, "config.max", "0");
+    assert_member(library, "sanitizers", "[\"address\", \"undefined\"]");
 }
 
 static void test_as_people_write_it(void)
@@ -59,6 +66,12 @@ static void test_as_people_write_it(void)
     assert_member(library, "headers", "[\"my include/*.h\"]");
     assert_member(library, "effort", "\"xhigh\"");
     assert_member(library, "judge", "true");
+    assert_member(library, "sanitizers", "[\"memory\", \"undefined\"]");
+    assert_member(library, "contract",
+                  "{'types': {'Pic': {'destructor': ['PicClose']}},"
+                  "'ownership': {'get': 'borrowed', 'add.child': 'taken-on-success'},"
+                  "'ranges': {'f.a': [-1, 16], 'f.b': [1, 9], 'f.c': [1, 9], 'f.d': [-9, -1], 'f.e': [4, 4]},"
+                  "'never_call': ['a', 'b_*']}");
     assert_path(json_object_get_string(json_object_array_get_idx(json_member(library, "read_only"), 0)), "p/sdk");
 }
 
@@ -70,6 +83,11 @@ static void test_mistakes_are_placed(void)
         {"source: x\nstrategies: [uncovered]\n", "sets no time limit"},
         {"source: x\nstrategies:\n- uncovered\n- hi-value\n",
          "a.yaml:4: there is no strategy \"hi-value\"; the nearest is high-value"},
+        {"sanitizers: [address, memory]\n", "a.yaml:1: one build cannot have both"},
+        {"sanitizers: thread\n", "there is no sanitizer \"thread\""},
+        {"contract:\n  ranges: {f.a: [9, 1]}\n", "a.yaml:2: the range of f.a"},
+        {"contract:\n  ranges: {f.a: [0, 1.5]}\n", "a.yaml:2: the range of f.a"},
+        {"contract:\n  ownership: {f: taken}\n", "give owned or borrowed"},
         {"source: x\nbudget: 300\n", "a.yaml:2: budget must be a mapping"},
         {"budget:\n  wall_clock: 3\n",
          "a.yaml:2: there is no key \"wall_clock\" here; the nearest is wall_clock_seconds"},

@@ -250,6 +250,11 @@ static void share_ceiling(const Arena *arena)
 
 Arena *arena_load(const char *path, GError **error)
 {
+    return arena_load_for(path, NULL, error);
+}
+
+Arena *arena_load_for(const char *path, const json_object *source, GError **error)
+{
     g_autoptr(Document) document = document_load(path, error);
     if (!document)
         return NULL;
@@ -260,6 +265,9 @@ Arena *arena_load(const char *path, GError **error)
                        error) ||
         !key_file_check(path, arena->settings, error))
         return NULL;
+    if (source)
+        json_share(arena->library, source, "source", json_text(source, "oss_fuzz_project") ? "oss_fuzz_project" : NULL,
+                   NULL);
     if (json_object_object_length(arena->library) == take_llm_keys(arena, path))
         g_clear_pointer(&arena->library, json_object_put);
     else if (!library_complete(path, arena->library, error))

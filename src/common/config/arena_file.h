@@ -32,6 +32,8 @@ typedef struct {
 } Arena;
 
 Arena *arena_load(const char *path, GError **error);
+/* The same, where `source` (or NULL) comes from library_source_given(), and replaces the file's. */
+Arena *arena_load_for(const char *path, const json_object *source, GError **error);
 void arena_free(Arena *arena);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 

@@ -11,6 +11,7 @@
 #include "common/config/contract_keys.h"
 
 #define MOST_COUNT 1000
+#define NAME_PATTERN "\\A[A-Za-z0-9_][A-Za-z0-9_.+-]{0,99}\\z"
 #define LONGEST_SWEEP_SECONDS (30 * 24 * 3600.0)
 
 const char *const library_strategies[] = {
@@ -109,6 +110,19 @@ bool library_source_is_url(const char *source)
     return text_matches(source, "^([a-z][a-z0-9+]*://|[\\w.-]+@[\\w.-]+:)");
 }
 
+json_object *library_source_given(const char *project, const char *url, GError **error)
+{
+    if (project && !text_matches(project, NAME_PATTERN)) {
+        fail_usage(error, "--oss-fuzz-project is \"%.80s\"; give a name of letters, digits, dots and dashes", project);
+        return NULL;
+    }
+    json_object *library = json_object_new_object();
+    g_autofree char *path = url && !library_source_is_url(url) ? g_canonicalize_filename(url, NULL) : NULL;
+    json_set_text(library, "oss_fuzz_project", project);
+    json_set_text(library, "source", path ? path : url);
+    return library;
+}
+
 /* 1, 0, or -1 for neither. */
 static int switch_value(const char *text)
 {
@@ -152,7 +166,7 @@ static json_object *read_scalar(Document *document, const struct key *key, const
         return json_object_new_boolean(switch_value(text));
     if (key->shape == SWITCH)
         remedy = "true or false";
-    else if (key->shape == NAME && !text_matches(text, "\\A[A-Za-z0-9_][A-Za-z0-9_.+-]{0,99}\\z"))
+    else if (key->shape == NAME && !text_matches(text, NAME_PATTERN))
         remedy = "a name of letters, digits, dots and dashes";
     else if (key->shape == EFFORT && !g_strv_contains(efforts, other = g_ascii_strdown(text, -1)))
         remedy = "low, medium, high, xhigh or max";

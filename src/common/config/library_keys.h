@@ -15,6 +15,8 @@ bool library_read_key(Document *document, const char *name, const yaml_node_t *v
                       GError **error);
 /* Checks that nothing is missing, and adds the defaults and "project". */
 bool library_complete(const char *path, json_object *library, GError **error);
+/* The keys for --oss-fuzz-project and --repo-url, either of which may be NULL. */
+json_object *library_source_given(const char *project, const char *url, GError **error);
 /* Warns of each key that is accepted only because Targgen has it. */
 void library_warn_of_idle_keys(const json_object *library);
 /* Whether `source` is to be fetched from elsewhere. */

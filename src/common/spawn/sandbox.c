@@ -62,6 +62,9 @@ static char **command_of(const Sandbox *sandbox, char *const *argv)
                   "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev",
                   "--size", TEMPORARY_BYTES, "--tmpfs", "/tmp");
         add_system(words);
+        /* These come first, since the other paths may lie below them. */
+        for (char *const *pair = sandbox->aliases; pair && *pair; pair += 2)
+            add_words(words, "--bind", pair[0], pair[1]);
         add_mounts(words, "--ro-bind", user_paths);
         add_mounts(words, "--ro-bind", sandbox->readable);
         add_mounts(words, "--bind", sandbox->writable);

@@ -8,6 +8,7 @@ typedef struct {
     char *const *writable; /* directories; the first is the working directory */
     char *const *readable; /* beside the system's programs and libraries */
     char *const *env;      /* KEY=value, beside PATH, HOME and LC_ALL */
+    char *const *aliases;  /* pairs of a writable directory and a second path for it; ignored without the sandbox */
 } Sandbox;
 
 /* For the whole process: the user's further read-only paths, and whether the user has turned the sandbox off. */

@@ -54,7 +54,7 @@ static const struct {
                      {0, W, W},
                      {"leaves its object usable", "spoils its object on failure",
                       "must be the last call on its object"}},
-    [RULE_LEAKS] = {"leaks", true, {0}, {"leaks nothing", "leaks, so leaks are not looked for"}},
+    [RULE_LEAKS] = {"leaks", true, {0}, {"leaks nothing", "leaks, so inputs that call it are not checked for leaks"}},
     [RULE_DROPPED] = {"dropped", false, {0}, {"is called", "is left out"}},
     [RULE_PLAIN] = {"plain",
                     true,
@@ -134,7 +134,10 @@ static int guess_keep(Rule rule)
 static int guess_release(Rule rule)
 {
     const Kind *kind = kind_of(rule);
-    if (!kind || !gives_new(rule) || (kind->destructor && comment_names_destructor(rule.function, kind->destructor)))
+    /* Where references are counted, another object may hold one. */
+    if (!kind || !gives_new(rule) ||
+        (kind->destructor && (comment_names_destructor(rule.function, kind->destructor) ||
+                              words_have(kind->destructor->words, "*unref *decref"))))
         return 0;
     each_of (Function, releaser, kind->releasers)
         if (comment_names_destructor(rule.function, releaser))
@@ -330,7 +333,11 @@ enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int valu
     if (value == now || !is_possible(api, rule, value) || !is_allowed(api, rule, value) ||
         (types[rule.type].only_rises ? value < now : rule_changes(learnt, rule) >= MOST_CHANGES))
         return REMEDY_NONE;
-    return types[rule.type].remedies[value];
+    /* More room for a structure that is no more than values hides no defect: it was an array. */
+    bool is_array = rule.type == RULE_ROOM && rule.arg->role == ROLE_STRUCT;
+    each_of (Arg, field, is_array ? rule.arg->fields : NULL)
+        is_array &= field->role != ROLE_OUTPUT;
+    return is_array ? REMEDY_GUESS : types[rule.type].remedies[value];
 }
 
 void rule_set(json_object *learnt, Rule rule, int value)

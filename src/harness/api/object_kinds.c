@@ -196,7 +196,7 @@ static bool is_documented_destructor(const Api *api, const Function *function)
 
 static int merit_of(const Api *api, const Function *function)
 {
-    return destructor_rank(function) + 20 * is_documented_destructor(api, function);
+    return destructor_rank(function) + 8 * is_documented_destructor(api, function);
 }
 
 static void choose_destructors(Api *api)

@@ -1,8 +1,8 @@
 /*
  * A restriction is a rule's value that keeps the harness from making calls which it otherwise would. A rule's entry
  * has a stack of them, `restrictions`: [{before, calls, signature, harness, witness, skip_opening, for_finding}]. The
- * witness is the digest of the input that failed. One that is for a finding holds only for the running copy of a
- * harness, and not for the bundle's.
+ * witness is the digest of the input that failed; where none did, there is a `reason` instead. One that is for a
+ * finding holds only for the running copy of a harness, and not for the bundle's.
  */
 #pragma once
 

@@ -12,6 +12,7 @@
 #include "harness/library/embedded_files.h"
 #include "harness/library/private_files.h"
 #include "harness/library/source_fetch.h"
+#include "harness/library/toolchain.h"
 
 bool bundle_check_place(const char *out, GError **error)
 {
@@ -98,6 +99,8 @@ static void append_library(GString *script, const BuildConfig *config)
         append_word(script, json_text(build, "dialect"), work);
     g_string_append(script, " )\ninputs=(");
     append_words(script, json_member(build, "archives"), work);
+    if (json_flag(build, "uses_network"))
+        g_string_append(script, " \"$bundle\"/" NETWORK_GUARD_FILE " " NETWORK_GUARD_OPTION);
     append_words(script, json_member(build, "libs"), work);
     append_words(script, json_member(build, "sanitizer_flags"), work);
     g_string_append(script, " )\n");
@@ -150,13 +153,27 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolde
     return true;
 }
 
+/* A harness goes on after undefined behaviour, unless there is such a finding for it to show again. */
+static void append_sanitizers(GString *script, const Run *run, const json_object *build)
+{
+    g_autofree char *flags = toolchain_sanitizer_flags(build);
+    bool halts = false;
+    each_of (ArenaFinding, finding, run->findings)
+        halts |= arena_finding_is_open(finding) && json_flag(finding->unknown, "halts");
+    g_string_append_printf(script, "\nsanitize%s%s\n", flags, halts ? " -fno-sanitize-recover=all" : "");
+}
+
 static bool add_build(const Run *run, ResultFolder *results, GError **error)
 {
     json_object *build = ((BuildConfig *)run->configs->pdata[0])->build;
     g_autoptr(GString) script = g_string_new(bundle_script);
     g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    append_sanitizers(script, run, build);
     each_of (BuildConfig, config, run->configs) {
         list_include(builds, config->build);
+        if (json_flag(config->build, "uses_network") &&
+            !result_folder_put_text(results, "bundle/" NETWORK_GUARD_FILE, harness_network_guard, error))
+            return false;
         if (!add_harnesses(run, config, results, script, error))
             return false;
     }

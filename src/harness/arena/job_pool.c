@@ -334,7 +334,8 @@ static bool start_fuzzing(Pool *pool)
         double virtual_time = list_has(pool->fuzzed, harness)               ? harness->virtual_time
                               : harness_is_own(harness) && !harness->slices ? own_count
                                                                             : -1;
-        if (config_if_ready(pool, harness, HARNESS_ADMITTED) && virtual_time < least) {
+        bool has_had_its_slice = json_flag(pool->run->spec, "sweep") && list_has(pool->fuzzed, harness);
+        if (config_if_ready(pool, harness, HARNESS_ADMITTED) && !has_had_its_slice && virtual_time < least) {
             chosen = harness;
             least = virtual_time;
         }
@@ -375,7 +376,8 @@ static bool is_generating(const Pool *pool)
 static bool is_due_for_targets(const Pool *pool)
 {
     bool is_plateau = seconds_now() - pool->marked_at > 2.5 * pool->slice || pool->tasks->len == 0;
-    return is_plateau && !is_generating(pool) && !json_flag(pool->run->spec, "fuzz_only");
+    return is_plateau && !is_generating(pool) && !json_flag(pool->run->spec, "fuzz_only") &&
+           !json_flag(pool->run->spec, "sweep");
 }
 
 static bool follow_up(Pool *pool)

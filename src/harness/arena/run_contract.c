@@ -9,7 +9,7 @@
 
 static bool is_generated_for(const Harness *harness, const BuildConfig *config)
 {
-    return harness_is_in(harness, config) && harness->origin == BY_GENERATOR &&
+    return harness_is_in(harness, config) && harness_is_explorer(harness) &&
            (harness_is(harness, HARNESS_ADMITTED) || harness_is(harness, HARNESS_PRUNED));
 }
 
@@ -133,9 +133,14 @@ static void add_rules(const Listing *listing, const Run *run, json_object *learn
         json_share(entry, restriction, "calls", NULL);
         json_set_text(entry, "reason",
                       json_flag(restriction, "for_finding") ? LEFT_OUT_FOR_A_FINDING : "those calls fail without it");
+        if (json_member(restriction, "reason"))
+            json_share(entry, restriction, "reason", NULL);
         each_of (Harness, harness, rule.type == RULE_DROPPED ? run->harnesses : NULL)
             if (json_member(harness->left_out, rule.function->id))
                 json_share(entry, json_member(harness->left_out, rule.function->id), "reason", NULL);
+        /* What a function does with NULL is in its own body, as a rule. */
+        if (rule.type == RULE_NULL && rule_value(listing->api, learnt, rule) == NULL_NEVER && rule.function->node >= 0)
+            json_set_integer(entry, "branches", (int64_t)listing->missed[rule.function->node]);
         if (rule.type == RULE_LEAKS)
             json_set_integer(entry, "branches", 0);
         json_set_integer(entry, "tries", json_integer(rule_entry(learnt, rule), "tries"));

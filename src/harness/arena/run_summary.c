@@ -24,6 +24,11 @@ static void add_coverage(const Run *run, const BuildConfig *config, json_object 
     json_set_integer(coverage, "covered_by_own", (int64_t)coverage_count(own));
     json_set_integer(coverage, "gained_over_own", (int64_t)coverage_beyond(covered, own));
     json_set_integer(coverage, "only_by_own", (int64_t)coverage_beyond(own, covered));
+    if (config->totals)
+        json_share(coverage, config->totals, "lines", "covered_lines", "regions", "covered_regions", NULL);
+    json_object *published = json_member(config->build, "snapshot");
+    if (published)
+        json_list(coverage, "new_functions");
     g_autofree double *all = coverage_missed_by_node(config->build, NULL),
                       *missed = coverage_missed_by_node(config->build, covered);
     g_autofree double *missed_by_own = coverage_missed_by_node(config->build, own);
@@ -43,6 +48,11 @@ static void add_coverage(const Run *run, const BuildConfig *config, json_object 
         json_set_integer(function, "branches", (int64_t)all[node_index]);
         json_set_integer(function, "covered", (int64_t)(all[node_index] - missed[node_index]));
         json_set_integer(function, "covered_by_own", (int64_t)(all[node_index] - missed_by_own[node_index]));
+        json_object *percent = json_member(published, json_text(node, "name"));
+        if (percent)
+            json_object_object_add(function, "published_percent", json_object_get(percent));
+        if (percent && json_object_get_double(percent) == 0 && entered[node_index] == '1')
+            json_append_text(json_member(coverage, "new_functions"), json_text(node, "name"));
     }
 }
 

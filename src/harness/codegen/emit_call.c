@@ -123,6 +123,17 @@ static void catch_jumps(const Call *call)
              subject->kind->jump_buffer, call->values[index_of(call, subject)], call->subject);
 }
 
+/* The trial build counts blocks by itself, and trial_run() overlooks those of such a call. */
+static void allow_leaks(Writer *writer)
+{
+    if (writer->rules || !rule_now(writer, NULL, RULE_LEAKS))
+        return;
+    if (needs_defining(writer, "__lsan_is_turned_off"))
+        g_string_append_printf(writer->top, "\n%sint __lsan_is_turned_off(void)\n{\n    return fuzz_may_leak;\n}\n",
+                               writer->api->cxx ? "extern \"C\" " : "");
+    line(writer, "allow_leaks();");
+}
+
 static const char *invocation(const Call *call)
 {
     Writer *writer = call->writer;
@@ -290,6 +301,7 @@ void write_call(Writer *writer, const Function *function, guint number)
     check_preconditions(&call);
     if (writer->rules)
         line(writer, "if (!trial_enter(step))\n        return false;");
+    allow_leaks(writer);
     catch_jumps(&call);
     const char *type = result_type(&call);
     if (type)

@@ -15,7 +15,9 @@ static Params name_params(Writer *writer, json_object *signature)
     Params params = {0};
     json_each (param, json_member(signature, "params")) {
         Type type = type_from_json(json_member(param, "type"));
-        const char *name = format(writer, "arg%zu", param_index), *declared = declaration(writer, type.spelling, name);
+        const char *name = format(writer, "arg%zu", param_index);
+        const char *declared =
+            declaration(writer, text_matches(type.spelling, "__va_list_tag") ? "va_list" : type.spelling, name);
         params.list = params.list ? format(writer, "%s, %s", params.list, declared) : declared;
         if (type_is_bytes(&type) && !params.room) {
             params.buffer = type.constant ? params.buffer : name;

@@ -151,7 +151,12 @@ const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owne
 
 static const char *struct_of(Writer *writer, const Arg *arg, const char *name)
 {
-    line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s);", arg->type.key, name, arg->type.key, name);
+    /* It may be the first of an array, whose length another argument gives. */
+    bool may_be_array =
+        arg->type.depth == 1 && !arg->type.reference && function_has_role(writer->function, ROLE_NUMBER);
+    line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s%s);", arg->type.key, name, arg->type.key, name,
+         !may_be_array ? ""
+                       : format(writer, " * %s", choose(writer, arg, RULE_ROOM, TEXTS("1", "256", "4096", "70000"))));
     each_of (Arg, field, arg->fields) {
         if (field->role == ROLE_SIZE)
             continue;

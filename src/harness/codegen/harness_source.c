@@ -94,19 +94,6 @@ static void write_entry(Writer *writer)
             linkage, linkage);
 }
 
-static void write_leak_switch(Writer *writer)
-{
-    each_of (Function, function, writer->rules ? NULL : writer->design->functions) {
-        if (rule_value(writer->api, writer->learnt, (Rule){function, NULL, RULE_LEAKS})) {
-            g_string_append_printf(writer->out,
-                                   "\n/* %s() leaks, which would end every run. */\n%sint __lsan_is_turned_off(void)\n"
-                                   "{\n    return 1;\n}\n",
-                                   function->name, writer->api->cxx ? "extern \"C\" " : "");
-            return;
-        }
-    }
-}
-
 /* Writing a call declares the constructors that it needs, which are then written too. */
 static void write_calls(Writer *writer)
 {
@@ -135,7 +122,6 @@ char *source_write(const Design *design, json_object *learnt, GArray *rules)
     write_calls(&writer);
     write_opening(&writer);
     write_entry(&writer);
-    write_leak_switch(&writer);
     g_string_append(top, out->str);
     g_autofree char *helpers = helpers_for(top->str, rules != NULL);
     GString *text = g_string_new(NULL);

@@ -6,6 +6,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "harness/library/counted_files.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
 
@@ -33,8 +34,7 @@ static void read_lcov(json_object *build, char *text, GString *kept, RecordFunc 
         if (g_str_has_prefix(line, "SF:")) {
             g_free(file);
             file = g_canonicalize_filename(value, "/");
-            if (!path_within(file, json_text(build, "work")) ||
-                tree_matches(build, json_member(build, "exclude"), file))
+            if (!file_is_counted(build, file))
                 g_clear_pointer(&file, g_free);
             g_array_set_size(starts, counted = 0);
         } else if (file && g_str_has_prefix(line, "FN:")) {
@@ -130,6 +130,33 @@ json_object *coverage_read(json_object *build, const char *program, const char *
     json_set_text(coverage, "entered", entered);
     json_set_text(coverage, "lcov", lcov->str);
     return coverage;
+}
+
+json_object *coverage_totals(json_object *build, const char *directory, const char *program, char *const *profiles,
+                             GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    add_words(words, "sh", "-c",
+              "llvm-profdata merge -j 1 -o /tmp/$$.profdata \"$@\" && llvm-cov export -j 1 -summary-only "
+              "-instr-profile=/tmp/$$.profdata \"$0\" 2>/dev/null; status=$?; rm -f /tmp/$$.profdata; exit $status",
+              program);
+    g_strv_builder_addv(words, (const char **)profiles);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_autofree char *text = toolchain_capture(build, directory, argv, error);
+    g_autoptr(json_object) export = text && strchr(text, '{') ? json_tokener_parse(strchr(text, '{')) : NULL;
+    json_object *totals = text ? json_object_new_object() : NULL;
+    json_each (part, json_member(export, "data")) {
+        json_each (file, json_member(part, "files")) {
+            g_autofree char *path = g_canonicalize_filename(json_text(file, "filename"), "/");
+            for (char **unit = WORDS("lines", "regions"); *unit && file_is_counted(build, path); unit++) {
+                const json_object *summary = json_member(json_member(file, "summary"), *unit);
+                g_autofree char *covered = g_strconcat("covered_", *unit, NULL);
+                json_set_integer(totals, *unit, json_integer(totals, *unit) + json_integer(summary, "count"));
+                json_set_integer(totals, covered, json_integer(totals, covered) + json_integer(summary, "covered"));
+            }
+        }
+    }
+    return totals;
 }
 
 size_t coverage_count(const char *set)

@@ -14,6 +14,10 @@ bool coverage_map_nodes(json_object *build, json_object *nodes, const char *prog
                         GError **error);
 /* {hits: the set of branches, entered: the set of nodes, lcov: the tracefile} from a raw profile. */
 json_object *coverage_read(json_object *build, const char *program, const char *profile, GError **error);
+/* {lines, covered_lines, regions, covered_regions} of several profiles together. All the files lie below `directory`.
+ */
+json_object *coverage_totals(json_object *build, const char *directory, const char *program, char *const *profiles,
+                             GError **error);
 
 /* NULL is the empty set. */
 size_t coverage_count(const char *set);

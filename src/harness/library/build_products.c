@@ -28,7 +28,7 @@ static void add_library(json_object *build, const char *word)
 /* Harnesses must be linked with the sanitizers that the build chose for itself. */
 static void add_sanitizer(json_object *build, const char *word)
 {
-    if (!g_str_has_prefix(word, "-fsanitize="))
+    if (!g_str_has_prefix(word, "-fsanitize=") || g_str_equal(word, TOOLCHAIN_UNDEFINED_FLAG))
         return;
     g_auto(GStrv) names = g_strsplit(word + strlen("-fsanitize="), ",", -1);
     for (char **name = names; *name; name++) {
@@ -179,19 +179,23 @@ static void choose_library(json_object *build, json_object *candidates, const GP
 /* An archive knows its members only by their last names, which a test's object may share with one of the library's. */
 static void find_library_sources(json_object *build, json_object *objects, GHashTable *symbols)
 {
-    g_autoptr(GHashTable) members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(json_object) members = json_object_new_object();
     json_each (item, json_member(build, "archives")) {
         const char *path = json_object_get_string(item);
         g_autofree char *listed = g_str_has_suffix(path, ".a")
                                       ? toolchain_capture(build, path, WORDS("ar", "t", path), NULL)
                                       : g_strdup(path);
-        text_each_match (match, listed, "[^/\n]+$")
-            g_hash_table_add(members, g_match_info_fetch(match, 0));
+        text_each_match (match, listed, "[^/\n]+$") {
+            g_autofree char *member = g_match_info_fetch(match, 0);
+            json_include_text(json_list(members, member), path);
+        }
     }
     json_object_object_foreach (objects, object, item) {
         const char *source = json_object_get_string(item);
-        if (!g_hash_table_contains(members, strrchr(object, '/') + 1))
+        if (!json_member(members, strrchr(object, '/') + 1))
             continue;
+        json_each (archive, json_member(members, strrchr(object, '/') + 1))
+            json_include_text(json_list(json_map(build, "archived"), source), json_object_get_string(archive));
         g_autoptr(json_object) listed = tree_is_auxiliary(build, source) ? toolchain_symbols(build, object) : NULL;
         if (count_known(json_member(listed, "strong"), symbols) == json_count(json_member(listed, "strong")))
             tree_add_to_library(build, source);
@@ -250,8 +254,10 @@ bool products_learn(json_object *build, GError **error)
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     g_autoptr(GHashTable) symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     read_log(&(ProductScan){build, objects});
+    if (json_has_text(json_member(build, "sanitizers"), "memory"))
+        add_sanitizer(build, "-fsanitize=memory");
     each_of (char, path, files) {
-        if (g_str_has_suffix(path, ".a"))
+        if (g_str_has_suffix(path, ".a") && !strstr(tree_short_path(build, path), "CMakeFiles/"))
             json_set_text(archives, path, path);
         else if (text_matches(path, "\\.(pc|la)$"))
             add_stated_libraries(build, path);

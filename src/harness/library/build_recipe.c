@@ -142,23 +142,25 @@ json_object *recipe_ways(json_object *spec, json_object *build)
         json_set_text(way, "directory", json_text(build, "workdir"));
         json_append_text(json_list(way, "args"), command);
         add_user_options(way, spec);
-        return ways;
     }
+    if (json_text(spec, "build"))
+        return ways;
+    size_t scripts = json_count(ways);
     /* The form of the user's options tells which system they are meant for. */
     g_autoptr(json_object) given = json_object_new_object();
     add_user_options(given, spec);
     g_auto(GStrv) options = json_texts(given, "args");
     for (char **folder = WORDS("", "build/cmake", "cmake", "src", "lib", json_text(spec, "project"));
-         *folder && json_count(ways) == 0; folder++) {
+         *folder && json_count(ways) == scripts; folder++) {
         for (size_t i = 0; i < G_N_ELEMENTS(systems); i++)
             if (text_matches(options[0], systems[i].typical_option))
                 add_way(ways, spec, build, &systems[i], *folder);
-        for (size_t i = 0, meant = json_count(ways); i < G_N_ELEMENTS(systems) && !meant; i++)
+        for (size_t i = 0, meant = json_count(ways) - scripts; i < G_N_ELEMENTS(systems) && !meant; i++)
             add_way(ways, spec, build, &systems[i], *folder);
     }
     bool has_better = options[0] != NULL;
     json_each (way, ways)
-        has_better |= !g_str_equal(json_text(way, "system"), "make");
+        has_better |= way_index >= scripts && !g_str_equal(json_text(way, "system"), "make");
     if (!has_better)
         add_bare_sources(ways, build);
     return ways;

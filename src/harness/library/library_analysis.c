@@ -10,6 +10,8 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
+#include "harness/library/counted_files.h"
+#include "harness/library/network_guard.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
 
@@ -164,12 +166,15 @@ json_object *library_analyse(json_object *spec, json_object *build, const Privat
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work"));
     g_autoptr(json_object) api =
         make_directory(scratch, 0755, error) ? read_api(build, files, private, scratch, error) : NULL;
-    if (!api || !map_branches(build, api, scratch, error) ||
+    if (api)
+        counted_files_choose(build, api);
+    if (!api || !network_guard_add(build, error) || !map_branches(build, api, scratch, error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "harnesses"), error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "config.pin"), error))
         return NULL;
     each_of (const char, path, json_member(spec, "harnesses") ? NULL : files)
         if (path_within(path, src) && !tree_matches(build, json_member(spec, "exclude"), path) &&
+            (!tree_is_dependency(build, path) || json_member(json_member(build, "compiled"), path)) &&
             file_matches(path, DEFINES_HARNESS))
             add_own_harness(build, path);
     remove_tree(scratch);

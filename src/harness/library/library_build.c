@@ -8,6 +8,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/log.h"
+#include "common/base/text.h"
 #include "harness/library/build_fingerprint.h"
 #include "harness/library/build_products.h"
 #include "harness/library/build_recipe.h"
@@ -43,6 +44,30 @@ static bool unpack(json_object *build, GError **error)
            fetch_unpack(json_text(build, "tar"), src, error);
 }
 
+static void append_names(GString *text, const char *what, json_object *names)
+{
+    json_each (name, names)
+        g_string_append_printf(text, "%s %s", name_index == 0 ? what : "", json_object_get_string(name));
+    g_string_append(text, json_count(names) ? "; " : "");
+}
+
+/* A build system's own last words often do not name the module that it lacks. */
+static char *describe_missing(json_object *build, const char *output)
+{
+    g_autoptr(json_object) modules = json_object_new_array();
+    text_each_match (
+        match, output,
+        "(?|No package '([\\w.+-]+)' found|Package '([\\w.+-]+)', required by '.*', not found|"
+        "Package ([\\w.+-]+) was not found in the pkg-config|Dependency \"([\\w.+-]+)\" not found.*pkgconfig)") {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        json_include_text(modules, name);
+    }
+    GString *text = g_string_new(NULL);
+    append_names(text, "pkg-config lacks these modules, so install their development packages:", modules);
+    append_names(text, "these packages of its Dockerfile are not installed:", json_member(build, "missing_packages"));
+    return g_string_free(text, FALSE);
+}
+
 static bool run_script(json_object *spec, json_object *build, json_object *way, const char *log, ReadWatch *watch,
                        GError **error)
 {
@@ -54,13 +79,20 @@ static bool run_script(json_object *spec, json_object *build, json_object *way, 
         add_words(words, json_object_get_string(option));
     g_auto(GStrv) argv = g_strv_builder_end(words);
     const char *mode = json_text(spec, "oss_fuzz_project") ? " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" : "";
-    g_autofree char *cxx_flags = g_strconcat("CXXFLAGS=" TOOLCHAIN_FLAGS " " TOOLCHAIN_COVERAGE_FLAGS, mode, NULL);
-    g_autofree char *c_flags = g_strconcat("CFLAGS=" TOOLCHAIN_FLAGS " " TOOLCHAIN_COVERAGE_FLAGS, mode, NULL);
+    g_autofree char *sanitizers = toolchain_sanitizer_flags(build);
+    g_autofree char *flags = g_strconcat(TOOLCHAIN_FLAGS " " TOOLCHAIN_COVERAGE_FLAGS, sanitizers, mode, NULL);
+    g_autofree char *c_flags = g_strconcat("CFLAGS=", flags, NULL), *cxx_flags = g_strconcat("CXXFLAGS=", flags, NULL);
+    const char *sanitizer = json_has_text(json_member(build, "sanitizers"), "memory") ? "SANITIZER=memory" : NULL;
+    g_autofree char *src = path_join(work, "src"), *out = path_join(work, "out"), *scratch = path_join(work, "build");
+    bool is_image = json_text(build, "command") && g_str_equal(json_text(way, "system"), "command");
+    if (!make_directory(out, 0755, error) || !make_directory(scratch, 0755, error))
+        return false;
     g_autofree char *compile_log = g_strdup_printf("COMPILE_LOG=%s/log", work);
-    Sandbox sandbox = {
-        .writable = WORDS(work),
-        .readable = WORDS(script),
-        .env = WORDS("CC=clang", "CXX=clang++", c_flags, cxx_flags, compile_log, "LLVM_PROFILE_FILE=/dev/null")};
+    Sandbox sandbox = {.writable = WORDS(work),
+                       .readable = WORDS(script),
+                       .aliases = is_image ? WORDS(src, "/src", out, "/out", scratch, "/work") : NULL,
+                       .env = WORDS("CC=clang", "CXX=clang++", c_flags, cxx_flags, compile_log,
+                                    "LLVM_PROFILE_FILE=/dev/null", sanitizer)};
     g_autoptr(Child) child = write_text(script, build_library_script, error)
                                  ? sandbox_spawn(&sandbox, &(ChildOptions){.argv = argv, .log_file = log}, error)
                                  : NULL;
@@ -68,10 +100,8 @@ static bool run_script(json_object *spec, json_object *build, json_object *way, 
                    child_succeeded(child)))
         return child != NULL;
     g_autofree char *output = read_text(log, MOST_LOG_BYTES), *errors = toolchain_errors(build, output);
-    g_auto(GStrv) packages = json_texts(build, "missing_packages");
-    g_autofree char *missing = g_strjoinv(" ", packages);
-    return fail(error, "the build (%s) failed: %s; %s%s%sthe whole log is %s", json_text(way, "system"), errors,
-                *missing ? "these packages of its Dockerfile are not installed: " : "", missing, *missing ? "; " : "",
+    g_autofree char *missing = describe_missing(build, output);
+    return fail(error, "the build (%s) failed: %s; %sthe whole log is %s", json_text(way, "system"), errors, missing,
                 log);
 }
 
@@ -131,9 +161,16 @@ static json_object *build_anew(json_object *spec, json_object *start, GError **e
     json_each (package, json_member(start, "missing_packages"))
         log_warning("the project's Dockerfile installs %s, which is missing here", json_object_get_string(package));
     g_autoptr(GError) first = NULL;
-    json_each (way, ways)
-        if (!build && (way_index == 0 || (error_exit_status(first) != AAFL_ERROR_USAGE && unpack(start, NULL))))
-            build = build_one_way(spec, start, way, &api, first ? NULL : &first);
+    /* OSS-Fuzz's script may need what only its image has, and then leaves no library or the wrong one. */
+    bool is_script = json_text(start, "command") && !json_text(spec, "build");
+    json_each (way, ways) {
+        if (build ||
+            (way_index > 0 && ((!is_script && error_exit_status(first) == AAFL_ERROR_USAGE) || !unpack(start, NULL))))
+            break;
+        if (is_script && way_index == 1)
+            log_warning("trying the library's own build system in place of OSS-Fuzz's script: %s", first->message);
+        build = build_one_way(spec, start, way, &api, first ? NULL : &first);
+    }
     if (!build) {
         if (first)
             g_propagate_error(error, g_steal_pointer(&first));
@@ -145,6 +182,7 @@ static json_object *build_anew(json_object *spec, json_object *start, GError **e
     json_object_object_del(build, "symbols");
     json_object_object_del(build, "compiled");
     json_object_object_del(build, "users");
+    json_object_object_del(build, "archived");
     fingerprint_take(build);
     return edits_keep(build, error) && seeds_collect(spec, build, api, error) ? g_steal_pointer(&build) : NULL;
 }
@@ -169,7 +207,7 @@ static char *directory_for(json_object *spec, json_object *fetched)
 {
     g_autoptr(json_object) causes = json_object_new_object();
     json_share(causes, spec, "build", "configure_args", "configuration_args", "headers", "harnesses", "config.pin",
-               "seeds", "exclude", "read_only", "oss_fuzz_project", NULL);
+               "seeds", "exclude", "read_only", "oss_fuzz_project", "sanitizers", NULL);
     json_share(causes, fetched, "hash", "command", NULL);
     add_given_files(spec, json_list(causes, "given"));
     json_set_text(causes, "version", PACKAGE_VERSION);
@@ -186,7 +224,7 @@ static json_object *build_in(json_object *spec, json_object *fetched, const char
     g_autofree char *src = path_join(work, "src"), *top = g_canonicalize_filename(json_text(fetched, "workdir"), src);
     g_autoptr(json_object) start = json_object_new_object();
     json_share(start, fetched, "hash", "workdir", "command", "missing_packages", NULL);
-    json_share(start, spec, "exclude", "configuration_args", NULL);
+    json_share(start, spec, "exclude", "configuration_args", "sanitizers", NULL);
     if (earlier) {
         log_info("the files or the compiler of the build in %s have changed, so it is made again", directory);
         json_share(start, earlier, "way", "exclude", "snapshot", NULL);

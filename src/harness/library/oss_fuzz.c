@@ -19,6 +19,7 @@
 #define DOWNLOAD_SECONDS 120
 #define SNAPSHOT_DAYS 7
 #define MOST_CORPORA 32
+#define MOST_SETTINGS_BYTES (1 << 20)
 #define CHECKOUT "^git\\s+(-C\\s+\\S+\\s+)?(checkout|reset\\s+--hard)(\\s+-[\\w-]+)*\\s+[^-.\\s]\\S*$"
 
 /* The image that the Dockerfile would make. */
@@ -222,6 +223,34 @@ static char *find_folder(json_object *spec, const char *directory, GError **erro
     return NULL;
 }
 
+static char *repository_name(const char *url)
+{
+    g_autofree char *name = text_capture(url, "([^/:]+?)(\\.git)?/*$");
+    return g_ascii_strdown(name ? name : "", -1);
+}
+
+/*
+ * The clone of project.yaml's main_repo, which may be a mirror, so only the last part of a URL is compared. Else a
+ * folder that is named for it or for the project, as an unpacked release is; else where the script runs.
+ */
+static char *find_main_repository(const Image *image, const char *project)
+{
+    g_autofree char *path = path_join(image->folder, "project.yaml"), *text = read_text(path, MOST_SETTINGS_BYTES);
+    g_autofree char *url = text_capture(text, "^(?:\\xEF\\xBB\\xBF)?main_repo:\\s*[\"']?([^\\s\"']+)"),
+                    *wanted = repository_name(url);
+    json_object_object_foreach (image->clones, place, origin) {
+        g_autofree char *name = repository_name(json_object_get_string(origin));
+        if (g_str_equal(name, wanted))
+            return g_strdup(place);
+    }
+    for (char **name = WORDS(wanted, project); *name; name++) {
+        g_autofree char *folder = **name ? place_of(&(Image){.src = image->src, .workdir = image->src}, *name) : NULL;
+        if (folder && g_file_test(folder, G_FILE_TEST_IS_DIR))
+            return g_steal_pointer(&folder);
+    }
+    return g_strdup(image->workdir);
+}
+
 char *oss_fuzz_assemble(json_object *spec, const char *directory, json_object *fetched, GError **error)
 {
     g_autofree char *folder = find_folder(spec, directory, error), *src = path_join(directory, "src");
@@ -235,9 +264,12 @@ char *oss_fuzz_assemble(json_object *spec, const char *directory, json_object *f
     g_autofree char *workdir = image.workdir;
     if (!followed)
         return NULL;
-    json_set_text(fetched, "workdir", path_within(workdir, src) ? path_within(workdir, src) : ".");
-    json_object_object_add(fetched, "changes", history_changes(workdir, directory));
-    /* Some scripts name the image's directories outright. */
+    g_autofree char *top = find_main_repository(&image, json_text(spec, "oss_fuzz_project"));
+    g_autofree char *start = g_shell_quote(path_within(workdir, src) ? path_within(workdir, src) : ".");
+    json_set_text(fetched, "workdir", path_within(top, src) ? path_within(top, src) : ".");
+    json_object_object_add(fetched, "changes", history_changes(top, directory));
+    g_string_append_printf(steps, "cd \"$SRC\"/%s\n", start);
+    /* Some scripts name the image's directories outright. Only the sandbox has those, and a bundle runs outside it. */
     g_string_append(
         steps,
         "sed -Ei --follow-symlinks 's,(^|[[:space:]=\"]|-[IL])/(src|out|work)\\b,\\1$\\U\\2,g' \"$SRC/build.sh\"\n"

@@ -91,6 +91,24 @@ static bool may_be_public(const json_object *build, const char *path)
     return false;
 }
 
+/* A dependency that was built and installed has its headers twice. */
+static void leave_out_dependencies(const json_object *build, GPtrArray *headers)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    each_of (char, path, headers)
+        if (tree_is_dependency(build, path))
+            g_hash_table_add(names, strrchr(path, '/'));
+    each_of (char, path, headers)
+        if (!tree_is_dependency(build, path) &&
+            (path_within(path, json_text(build, "tree")) || !g_hash_table_contains(names, strrchr(path, '/'))))
+            g_ptr_array_add(own, path);
+    if (own->len == 0)
+        return;
+    g_ptr_array_set_size(headers, 0);
+    g_ptr_array_extend(headers, own, NULL, NULL);
+}
+
 bool products_find_headers(json_object *spec, json_object *build, GError **error)
 {
     g_autoptr(GPtrArray) files = files_below(json_text(build, "work")), headers = g_ptr_array_new();
@@ -101,6 +119,8 @@ bool products_find_headers(json_object *spec, json_object *build, GError **error
             (json_count(named) ? tree_matches(build, named, path) && !strstr(path, "/staged/")
                                : may_be_public(build, path)))
             g_ptr_array_add(headers, path);
+    if (!json_count(named))
+        leave_out_dependencies(build, headers);
     g_autoptr(GPtrArray) installed = json_count(named) ? NULL : installed_names(build, files);
     add_installed(build, headers, installed);
     for (int round = json_count(named) ? 2 : 0; round < 3 && !json_member(build, "includes"); round++) {

@@ -58,6 +58,14 @@ bool tree_is_auxiliary(const json_object *build, const char *path)
             text_matches(tree_short_path(build, path), "(?i)(^|[/_-])(test|example|fuzz(er)?)s?([_-][^/]*)?\\.\\w+$"));
 }
 
+bool tree_is_dependency(const json_object *build, const char *path)
+{
+    const char *inside = path_within(path, json_text(build, "work"));
+    return (text_matches(inside, "^src/[^/]+/") && !path_within(path, json_text(build, "tree"))) ||
+           (inside && text_matches(tree_short_path(build, path),
+                                   "(?i)(^|/)((third|3rd)[-_]?party|vendor(ed)?|extern(als?)?|_?deps|subprojects)/"));
+}
+
 GPtrArray *tree_files_beside(const json_object *spec, const char *name)
 {
     g_autofree char *written = config_resolve_path(name, json_text(spec, "directory")), *path = real_path(written);

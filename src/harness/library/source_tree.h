@@ -15,6 +15,8 @@ void tree_add_to_library(json_object *build, const char *path);
 bool tree_is_in_auxiliary_folder(const json_object *build, const char *path);
 /* The same, or the file is so named itself; but never a file of the library. */
 bool tree_is_auxiliary(const json_object *build, const char *path);
+/* Whether it lies in a folder that is named for others' code, or in a repository beside the project's own. */
+bool tree_is_dependency(const json_object *build, const char *path);
 /* Whether one of the user's patterns names the path, a directory above it or, without a slash, any part of it. */
 bool tree_matches(const json_object *build, json_object *patterns, const char *path);
 bool tree_matches_one(const json_object *build, const char *written, const char *path);

@@ -29,6 +29,14 @@ bool toolchain_check(GError **error)
     return true;
 }
 
+char *toolchain_sanitizer_flags(const json_object *build)
+{
+    const json_object *chosen = json_member(build, "sanitizers");
+    return g_strconcat(!chosen || json_has_text(chosen, "address") ? "" : " -fno-sanitize=address",
+                       json_has_text(chosen, "memory") ? " -fsanitize=memory" : "",
+                       json_has_text(chosen, "undefined") ? " " TOOLCHAIN_UNDEFINED_FLAG : "", NULL);
+}
+
 bool toolchain_run(const json_object *build, const char *directory, char *const *argv, char **output, GError **error)
 {
     return sandbox_run(&(Sandbox){.writable = WORDS(directory), .readable = WORDS(json_text(build, "work"))},
@@ -110,11 +118,14 @@ bool toolchain_link(const json_object *build, char *const *inputs, const char *p
 {
     /* The library goes first: of an inline function, the copy with coverage must win. */
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_autofree char *network_guard = path_join(json_text(build, "work"), NETWORK_GUARD_FILE);
     add_words(words, "clang++", "-fsanitize=address", "-fprofile-instr-generate", "-Wl,--allow-multiple-definition",
               "-Wl,--whole-archive");
     add_member(words, build, "archives");
     add_words(words, "-Wl,--no-whole-archive");
     g_strv_builder_addv(words, (const char **)inputs);
+    if (json_flag(build, "uses_network"))
+        add_words(words, network_guard, NETWORK_GUARD_OPTION);
     add_member(words, build, "libs");
     add_member(words, build, "sanitizer_flags");
     return run_words(build, words, program, NULL, output, error);

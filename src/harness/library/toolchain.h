@@ -6,6 +6,10 @@
 
 /* A tail call would drop the library's frame from a stack, and its memory would pass for the harness's. */
 #define TOOLCHAIN_FLAGS "-O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -fsanitize=address,fuzzer-no-link"
+/* The checks of OSS-Fuzz's builds, but for those that AddressSanitizer makes too, and those that need RTTI. */
+#define TOOLCHAIN_UNDEFINED_FLAG                                                                                       \
+    "-fsanitize=array-bounds,bool,builtin,enum,return,returns-nonnull-attribute,shift,signed-integer-overflow,"        \
+    "unreachable,vla-bound"
 #define TOOLCHAIN_COVERAGE_FLAGS "-fprofile-instr-generate -fcoverage-mapping"
 /* Unlike -w, this also lifts the errors that clang 16 and later make of old C. */
 #define TOOLCHAIN_LENIENT "-Wno-everything"
@@ -14,8 +18,18 @@
     "--system-header-prefix=", "-Werror=implicit-function-declaration", "-Werror=implicit-int",                        \
         "-Werror=int-conversion", "-Werror=incompatible-pointer-types"
 
+/* See network_guard.h. */
+#define NETWORK_GUARD_FILE "no-network.cc" /* in the build's work directory, and in the bundle */
+#define NETWORK_GUARD_OPTION                                                                                           \
+    "-Wl,--wrap=getaddrinfo,--wrap=getnameinfo,--wrap=gethostbyname,--wrap=gethostbyname2,--wrap=gethostbyaddr,"       \
+    "--wrap=getnetbyname,--wrap=gethostbyname_r,--wrap=gethostbyname2_r,--wrap=gethostbyaddr_r,--wrap=getnetbyname_r," \
+    "--wrap=res_query,--wrap=res_search,--wrap=res_nquery,--wrap=res_nsearch,--wrap=connect,--wrap=sendto"
+
 /* A usage error that names the first program that is missing, and its package. */
 bool toolchain_check(GError **error);
+
+/* What follows TOOLCHAIN_FLAGS for a library with the build's `sanitizers`. Each option has a space before it. */
+char *toolchain_sanitizer_flags(const json_object *build);
 
 /* Runs a tool that may write in `directory` and read the build. *output (optional) is the end of what it printed. */
 bool toolchain_run(const json_object *build, const char *directory, char *const *argv, char **output, GError **error);

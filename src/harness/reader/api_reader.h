@@ -14,7 +14,7 @@ typedef struct {
     GStringChunk *texts;
     GHashTable *symbols;   /* that the archives define */
     GHashTable *names;     /* all that the public headers declare */
-    GHashTable *constants; /* those that stand for an integer */
+    GHashTable *constants; /* those that stand for an integer -> its digits, or NULL */
     GHashTable *by_usr;    /* public functions, as JSON */
     GHashTable *by_name;   /* unqualified name -> GPtrArray of them */
     GHashTable *nodes;     /* USR -> Node */

@@ -94,6 +94,8 @@ static void note_return(const Body *body, guint at, bool is_unconditional)
 {
     guint start = at + 1 + token_is(body->tokens, at + 1, "(");
     const char *value = token_at(body->tokens, start);
+    const char *number = g_hash_table_lookup(body->reader->constants, value);
+    value = number ? number : value;
     if (*value == '-')
         json_set_flag(body->evidence, "returns_negative", true);
     if (is_unconditional && !json_member(body->evidence, "returns_last") &&

@@ -136,6 +136,14 @@ static bool stands_for_integer(Reader *reader, CXCursor macro)
     return tokens->len > 1;
 }
 
+/* NULL unless it stands for one plain number. */
+static const char *number_of_macro(Reader *reader, CXCursor macro)
+{
+    g_autoptr(GPtrArray) tokens =
+        tokens_of(reader, clang_Cursor_getTranslationUnit(macro), clang_getCursorExtent(macro));
+    return tokens->len == 2 && g_ascii_isdigit(*token_at(tokens, 1)) ? token_at(tokens, 1) : NULL;
+}
+
 static enum CXChildVisitResult read_name(CXCursor cursor, G_GNUC_UNUSED CXCursor parent, CXClientData data)
 {
     Reader *reader = data;
@@ -147,7 +155,7 @@ static enum CXChildVisitResult read_name(CXCursor cursor, G_GNUC_UNUSED CXCursor
     g_hash_table_add(reader->names, name);
     if (is_macro ? stands_for_integer(reader, cursor)
                  : cursor.kind == CXCursor_EnumConstantDecl && g_str_equal(name, cursor_qualified_name(reader, cursor)))
-        g_hash_table_add(reader->constants, name);
+        g_hash_table_insert(reader->constants, name, is_macro ? (char *)number_of_macro(reader, cursor) : NULL);
     return CXChildVisit_Recurse;
 }
 

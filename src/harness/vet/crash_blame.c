@@ -7,7 +7,7 @@
 #include "harness/vet/failing_run.h"
 #include "harness/vet/trial_build.h"
 
-#define MOST_SAMPLES 24
+#define MOST_SAMPLES 28
 #define RARE_ODDS 3
 
 /* What the failing calls amount to. */
@@ -105,12 +105,14 @@ static bool depends_on_data(Failure *failure, CallPattern *pattern)
     int passes = 0, failures = 0;
     /* That nothing goes wrong with an object which was never made says nothing about how it is released. */
     bool plain_fails = false, is_after_use = failure->reply.releasing;
-    for (guint i = 0; i < G_N_ELEMENTS(plain) + MIN(job->samples->len, MOST_SAMPLES); i++) {
+    g_autoptr(GBytes) own = trial_payload(failure->experiment.input);
+    /* Few samples may get as far as the failing call, and only those tell anything. */
+    for (guint i = 0; i < G_N_ELEMENTS(plain) + job->samples->len && passes + failures < MOST_SAMPLES; i++) {
         Experiment experiment = failure->experiment;
-        g_autoptr(GBytes) data = i < G_N_ELEMENTS(plain)
-                                     ? g_bytes_new_static(plain[i], strlen(plain[i]))
-                                     : g_bytes_ref(job->samples->pdata[(i - G_N_ELEMENTS(plain)) * job->samples->len /
-                                                                       MIN(job->samples->len, MOST_SAMPLES)]);
+        g_autoptr(GBytes) data = i < G_N_ELEMENTS(plain) ? g_bytes_new_static(plain[i], strlen(plain[i]))
+                                                         : g_bytes_ref(job->samples->pdata[i - G_N_ELEMENTS(plain)]);
+        if (i >= G_N_ELEMENTS(plain) && g_bytes_equal(data, own))
+            continue;
         experiment.replacement = data;
         TrialReply reply;
         bool passed = trial_run(job, &experiment, &reply), got_there = true;

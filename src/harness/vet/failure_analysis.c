@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "findings/fault_signature.h"
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 #include "harness/api/restrictions.h"
 #include "harness/vet/crash_blame.h"
 #include "harness/vet/failing_run.h"
@@ -59,6 +60,33 @@ static bool fixes(Failure *failure, Rule rule, int value, enum remedy remedy, co
             others_still_pass(job, rule.function));
 }
 
+/* One number for good would lose most of a function, so an earlier call that changed its object rather goes last. */
+static bool retire_an_earlier_call(Failure *failure)
+{
+    HarnessJob *job = failure->job;
+    for (int i = 0; i < failure->reply.latest; i++) {
+        const Function *function = trial_function(job, &failure->reply.steps[i]);
+        const Arg *subject = function->subject;
+        if (failure->reply.steps[i].offset < 0 || !subject || subject->type.constant || function_product(function) ||
+            function->is_setup || function_iterates(function) || function == failure_latest(failure) ||
+            list_has(job->design->opening, function) ||
+            (function->takes_data && !subject->kind->parser && !kind_accessor(subject->kind)))
+            continue;
+        Rule rule = {function, NULL, RULE_RETIRE};
+        g_autoptr(json_object) tried = NULL;
+        json_object_deep_copy(job->learnt, &tried, NULL);
+        rule_set(tried, rule, RETIRE_ALWAYS);
+        trial_use_rules(job, tried);
+        bool passes = trial_run(job, &failure->experiment, &(TrialReply){0});
+        trial_use_rules(job, job->learnt);
+        if (passes) {
+            restrict_rule(failure, rule, RETIRE_ALWAYS);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Tries the rules of one function, or with NULL of all that were called. Sets *doubt, unless that is set already or the
  * crash is a finding, to the reason why it is then unconfirmed. */
 static bool try_rules_of(Failure *failure, const Function *only, enum remedy remedy, char **doubt)
@@ -76,6 +104,9 @@ static bool try_rules_of(Failure *failure, const Function *only, enum remedy rem
                 trial->values[i] = (guint8)value;
                 bool is_fixed = fixes(failure, rule, value, remedy, called->pdata[0]);
                 trial->values[i] = before;
+                if (is_fixed && rule.type == RULE_RANGE && value == RANGE_USUAL && !failure->is_finding &&
+                    retire_an_earlier_call(failure))
+                    return true;
                 if (is_fixed) {
                     g_autofree char *learnt = rule_describe(rule, value);
                     if (!*doubt && !failure->is_finding)
@@ -103,9 +134,21 @@ static json_object *set_aside(const HarnessJob *job)
     return record_map(&job->harness->left_out);
 }
 
+/* Whether other calls get their objects from it. */
+static bool is_needed(const HarnessJob *job, const Function *function)
+{
+    const Kind *product = function_product(function);
+    each_of (Function, other,
+             product && (list_has(product->constructors, function) || product->parser == function) ? job->design->table
+                                                                                                   : NULL)
+        each_of (Arg, arg, other->args)
+            if (arg->role == ROLE_OBJECT && kind_serves_as(product, arg->kind))
+                return true;
+    return false;
+}
+
 /* The smallest call is the cheapest to lose. But the likelier cause is one that keeps turning up beside others, that no
- * test uses, or that changed an object for a later call to fail on. With the only source of a kind, all its users
- * would go. */
+ * test uses, or that changed an object for a later call to fail on. With a constructor, its users may go too. */
 static double expendability(const Failure *failure, const Function *function)
 {
     const HarnessJob *job = failure->job;
@@ -115,7 +158,8 @@ static double expendability(const Failure *failure, const Function *function)
     json_object_object_foreach (set_aside(job), id, entry)
         strikes += id && json_has_text(json_member(entry, "beside"), function->id);
     return strikes * 1e6 + 2e4 * changes + 1e4 * !json_integer(function->facts, "uses") - function->reach -
-           1e7 * list_has(job->design->opening, function) - 1e8 * function_is_sole_source(function);
+           1e7 * list_has(job->design->opening, function) -
+           is_needed(job, function) * (function_is_sole_source(function) ? 1e8 : 5e5);
 }
 
 /* Such a function may leave one object pointing into another, which then fails in ways that seem the fault of later
@@ -225,10 +269,8 @@ static bool drop_a_call(Failure *failure, const char *reason)
         if (failure->reply.steps[i].is_asked && failure->reply.steps[i].entered && fails_alone(failure, constructor))
             culprit = constructor;
     }
-    const Kind *product = culprit ? function_product(culprit) : NULL;
-    bool is_needed =
-        !culprit || function_is_sole_source(culprit) || (product && list_has(product->constructors, culprit));
-    if (is_needed && accept_leak(failure))
+    /* Leaks that are allowed add up, so a call that nothing needs is rather left out. */
+    if ((!culprit || is_needed(failure->job, culprit)) && accept_leak(failure))
         return true;
     if (culprit)
         drop(failure, culprit, reason);
@@ -244,7 +286,8 @@ static enum outcome avoid_finding(Failure *failure, char **doubt)
     const Function *guilty = function_at_fault(failure);
     if (guilty && try_rules_of(failure, guilty, REMEDY_WORKAROUND, doubt))
         return OUTCOME_FIXED;
-    for (guint i = 0; guilty && !function_is_sole_source(guilty) && i < failure->reply.count; i++) {
+    bool may_go = guilty && !(function_is_sole_source(guilty) && is_needed(failure->job, guilty));
+    for (guint i = 0; may_go && i < failure->reply.count; i++) {
         const TrialStep *step = &failure->reply.steps[i];
         if (trial_function(failure->job, step) == guilty && (step->offset >= 0 || step->is_asked)) {
             drop(failure, guilty, NULL);

@@ -26,7 +26,20 @@ static void remove_from_design(HarnessJob *job, const Function *function)
         json_append_text(job->harness->table, other->id);
 }
 
-static bool simplify_failing_calls(HarnessJob *job, const char *text, const char *output)
+/* A call keeps its place in the table if it can, since scripts choose by number. A trial build needs them all. */
+static void leave_out(HarnessJob *job, const Function *function, bool is_trial)
+{
+    Rule dropped = {function, NULL, RULE_DROPPED};
+    bool is_dropped = rule_value(job->api, job->learnt, dropped);
+    if (is_dropped || is_trial)
+        remove_from_design(job, function);
+    if (is_dropped)
+        return;
+    rule_set(job->learnt, dropped, 1);
+    json_set_text(restriction_add(job->learnt, dropped, 0), "reason", "its call does not compile");
+}
+
+static bool simplify_failing_calls(HarnessJob *job, const char *text, const char *output, bool is_trial)
 {
     g_autoptr(GPtrArray) blamed = g_ptr_array_new();
     text_each_match (match, output, "(?:harness|trial)\\.cc?:(\\d+):(?:\\d+: error| undefined)") {
@@ -42,7 +55,7 @@ static bool simplify_failing_calls(HarnessJob *job, const char *text, const char
         if (!is_plain)
             rule_set(job->learnt, plain, 1);
         else if (job->design->table->len > 1)
-            remove_from_design(job, function);
+            leave_out(job, function, is_trial);
     }
     return changed;
 }
@@ -92,7 +105,7 @@ bool compile_generated(HarnessJob *job, GArray *rules, const char *source, const
         remove(object);
         if (is_built)
             return true;
-        if (attempt == MOST_ATTEMPTS || !simplify_failing_calls(job, text, linked ? linked : compiled))
+        if (attempt == MOST_ATTEMPTS || !simplify_failing_calls(job, text, linked ? linked : compiled, rules != NULL))
             return refuse(job, linked ? linked : compiled);
     }
 }

@@ -58,11 +58,22 @@ static const char *blame_of(HarnessJob *job, const Crash *crash)
     return fails_with_some_filler(job) ? "it fails on an input that is empty, or one byte repeated" : NULL;
 }
 
+/* Such leaks use up the memory in the end, through no fault of the input that is then running. */
+static bool allows_leaks(const HarnessJob *job)
+{
+    each_of (Function, function, job->design ? job->design->functions : NULL)
+        if (rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_LEAKS}))
+            return true;
+    return false;
+}
+
 /* `again` is the crash of the harness's own program, where only its trial build passes. */
 static bool note_unexplained(HarnessJob *job, const FailedRun *run, const Crash *seen, const Crash *again)
 {
     /* The stall breaker allows a run far less time than a hang takes. */
     if (run->is_hang && !seen && !again)
+        return true;
+    if (!again && seen && seen->report->fault == FAULT_MEMORY && allows_leaks(job))
         return true;
     if (again)
         failure_doubt(job, run, again, NULL, "the trial build passes, so whose fault it is cannot be told");

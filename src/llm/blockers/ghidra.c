@@ -41,7 +41,8 @@ static bool analyse(const json_object *context, const char *module, const char *
     g_auto(GStrv) readable = g_strv_builder_end(paths), env = g_strv_builder_end(variables);
     ChildOptions options = {
         .argv = WORDS("bash", real_script, install, module, json_text(context, "address"), operations, name)};
-    return sandbox_run(&(Sandbox){WORDS(cache), readable, env}, &options, seconds, NULL, error);
+    return sandbox_run(&(Sandbox){.writable = WORDS(cache), .readable = readable, .env = env}, &options, seconds, NULL,
+                       error);
 }
 
 static bool take_results(json_object *context, const char *cache, const char *name)

@@ -20,6 +20,7 @@
 #include "harness/arena/job_pool.h"
 #include "harness/arena/run_directory.h"
 #include "harness/arena/run_findings.h"
+#include "harness/arena/run_totals.h"
 #include "harness/arena/target_queue.h"
 #include "harness/reproducer/reproducer_file.h"
 #include "harness/vet/arena_spec.h"
@@ -79,6 +80,7 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     worked = worked && pool_work(run, error);
     run_findings_close(run);
     targets_prune(run, NULL, 0, 0);
+    run_measure_totals(run);
     each_of (Harness, harness, run->harnesses)
         run_save_harness(run, harness);
     run_save(run, true);

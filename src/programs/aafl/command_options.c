@@ -8,6 +8,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/config/key_files.h"
+#include "common/config/library_keys.h"
 #include "db/store_secrets.h"
 
 #define MAX_OPTIONS 48
@@ -166,7 +167,11 @@ static bool load_arena(Options *options, const char *path, const char *section, 
     if (!path)
         return true;
     options->arena_path = g_strdup(path);
-    Arena *arena = options->arena = arena_load(path, error);
+    g_autoptr(json_object) source = NULL;
+    if ((options->oss_fuzz_project || options->repo_url) &&
+        !(source = library_source_given(options->oss_fuzz_project, options->repo_url, error)))
+        return false;
+    Arena *arena = options->arena = arena_load_for(path, source, error);
     if (!arena)
         return false;
     bool has_campaign = arena->fuzz || arena->attach;
@@ -245,6 +250,8 @@ void options_clear(Options *options)
         g_free(options->flags[key]);
     g_free(options->operand);
     g_strfreev(options->target);
+    g_free(options->oss_fuzz_project);
+    g_free(options->repo_url);
     g_free(options->arena_path);
     arena_free(options->arena);
     settings_free(options->settings);

@@ -17,9 +17,11 @@ typedef struct {
 
 /* Declare as `g_auto(Options) options = {0}`. */
 typedef struct {
-    char *flags[SETTING_COUNT];    /* aim an OPTION_TEXT() here to make it the flag of that setting */
-    char *operand;                 /* or NULL */
-    char **target;                 /* from the command line, else the arena; NULL if neither has one */
+    char *flags[SETTING_COUNT]; /* aim an OPTION_TEXT() here to make it the flag of that setting */
+    char *operand;              /* or NULL */
+    char **target;              /* from the command line, else the arena; NULL if neither has one */
+    char *oss_fuzz_project;     /* aim an OPTION_TEXT() at these two to replace the arena's source */
+    char *repo_url;
     char *arena_path;              /* NULL without -a */
     Arena *arena;                  /* NULL without -a */
     const ArenaCampaign *campaign; /* the arena's section; never NULL, but all empty without -a */

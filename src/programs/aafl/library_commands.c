@@ -142,7 +142,7 @@ static bool run_step(char **argv, const char *summary, int shown, GError **error
 
 bool command_build(char **argv, GError **error)
 {
-    return run_step(argv, "Fetches a library, and builds it with AddressSanitizer and coverage.", SHOW_BUILD, error);
+    return run_step(argv, "Fetches a library, and builds it with sanitizers and coverage.", SHOW_BUILD, error);
 }
 
 bool command_analyze(char **argv, GError **error)

@@ -60,6 +60,13 @@ static void append_figures(GString *text, json_object *summary, const char *bull
                            count_harnesses(summary, "generated", "rejected"));
     g_string_append_printf(text, "%sCoverage: %d of %d branches (%.1f%%)\n", bullet, COUNT(coverage, "covered"),
                            COUNT(coverage, "branches"), json_number(coverage, "percent"));
+    if (json_member(coverage, "lines"))
+        g_string_append_printf(text, "%sLines: %d of %d; regions: %d of %d\n", bullet, COUNT(coverage, "covered_lines"),
+                               COUNT(coverage, "lines"), COUNT(coverage, "covered_regions"),
+                               COUNT(coverage, "regions"));
+    if (json_member(coverage, "new_functions"))
+        g_string_append_printf(text, "%sFunctions entered that OSS-Fuzz's last report has as never run: %zu\n", bullet,
+                               json_count(json_member(coverage, "new_functions")));
     if (count_harnesses(summary, "library", "admitted") > 0)
         g_string_append_printf(text, "%sThe library's own harnesses cover %d; the generated ones add %d to that\n",
                                bullet, COUNT(coverage, "covered_by_own"), COUNT(coverage, "gained_over_own"));

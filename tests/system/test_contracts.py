@@ -1,0 +1,127 @@
+"""Ownership, restrictions and the arena's contract."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from arenas import Run, by_name, library, step, write_arena, write_files
+from support import assert_usage_error
+
+STATED = {"ranges": {"movie_set_speed.speed": [1000, 1003]}, "never_call": ["*_burn"]}
+
+
+def movie(workdir, *seeds, before="", **keys):
+    source = library(workdir, "movie")
+    write_files(source, {"movie.c": before + (source / "movie.c").read_text()})
+    write_files(workdir, {f"seeds/{number}": seed for number, seed in enumerate(seeds)})
+    budget = {"wall_clock_seconds": 60, "fuzz_seconds": 2}
+    write_arena(workdir, source="movie", seeds=["seeds"], strategies=[], functions=["movie_decode"], budget=budget, **keys)
+
+
+def restrictions(report):
+    return {item["function"]: item for item in report["restrictions"]}
+
+
+def test_ownership_is_measured_and_printed_as_a_contract(aafl, workdir):
+    movie(workdir, "FILMa,b!;;", "FILM#abcd", contract=STATED)
+    report = Run(aafl).until("admitted movie_decode_fuzzer").stop()
+
+    functions = by_name(report["functions"])
+    assert report["findings"] == [] and report["left_out"] == []
+    assert functions["movie_decode"]["covered"] >= 6
+    # The label exists only for one seed, and the speed that returns early is one in a thousand.
+    assert functions["movie_label_value"]["covered"] >= 2 and functions["movie_set_speed"]["covered"] == 2
+    assert functions["movie_set_palette"]["entered"] and not functions["movie_burn"]["entered"]
+    assert report["restrictions"] == []
+
+    contract = report["contract"]
+    assert contract["types"] == {
+        "movie": {"constructor": ["movie_open"], "destructor": ["movie_close_file"]},
+        "movie_splice": {"constructor": ["movie_splice_new"], "destructor": ["movie_splice_forget"]},
+    }
+    assert contract["ownership"]["movie_load_label"] == "borrowed"
+    assert contract["ownership"]["movie_ref.film"] == "referenced"
+    assert 0 < report["coverage"]["covered_lines"] < report["coverage"]["lines"]
+    assert 0 < report["coverage"]["covered_regions"] < report["coverage"]["regions"]
+
+    [printed] = re.findall(r"```yaml\n(.*?)```", (workdir / "out/report.md").read_text(), re.S)
+    assert 'destructor: [ "movie_splice_forget" ]' in printed
+    keys = "source: movie\nseeds: seeds\nstrategies: high-value\nbudget: {wall_clock_seconds: 9}\n"
+    (workdir / "arena.yaml").write_text(keys + printed)
+    assert step(aafl, "analyze")["candidates"]["high-value"]
+
+
+def test_the_bundle_finds_an_avoided_bug_again(aafl, workdir):
+    movie(workdir, "FILM#abcd", "FILM#t5cd", before="#define MOVIE_DEFECT\n", contract=STATED, sanitizers="address")
+    report = Run(aafl).until("finding ", "admitted movie_decode_fuzzer").stop()
+
+    [finding] = report["findings"]
+    assert finding["function"] == "movie_label_value"
+    avoided = restrictions(report)
+    assert set(avoided) == {"movie_label_value"}
+    assert not avoided["movie_label_value"]["in_bundle"] and avoided["movie_label_value"]["tries"] > 0
+    assert "movie_label_value" not in report["contract"]["never_call"]
+
+    bundle = workdir / "out/bundle"
+    subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True, capture_output=True)
+    program = workdir / "tmp/out" / finding["harness"]
+    again = subprocess.run([program, bundle / "findings" / finding["id"] / "input"], capture_output=True, text=True)
+    assert again.returncode != 0 and "in movie_label_value" in again.stderr
+    subprocess.run([program, *(bundle / "corpora" / finding["harness"]).iterdir()], check=True, capture_output=True)
+
+
+def test_losses_are_listed_and_one_leak_is_one_rule(aafl, workdir):
+    """The film is never freed, and no input of a few seconds has a label."""
+    source = workdir / "movie"
+    movie(workdir, "FILMa,b!;;", contract={"never_call": "movie_set_speed"}, sanitizers="address")
+    code = (source / "movie.c").read_text().replace("    free(film);\n", "")
+    write_files(source, {"movie.c": code.replace("size >= 9 && data[4] == '#'", "size > 1 << 20")})
+    report = Run(aafl).until("admitted movie_decode_fuzzer").stop()
+
+    listed = restrictions(report)
+    assert report["findings"] == []
+    assert "leaks" in listed["movie_open"]["restriction"]
+    assert listed["movie_burn"]["restriction"] == "it is left out" and listed["movie_burn"]["tries"] > 0
+    assert listed["movie_burn"]["branches"] == 2
+    assert "live objects" in listed["movie_label_value"]["restriction"] and listed["movie_label_value"]["branches"] >= 3
+
+
+def test_names_in_a_contract_are_checked(aafl, workdir):
+    for contract, phrase in [
+        ({"never_call": ["movie_brun"]}, "the nearest is movie_burn"),
+        ({"types": {"movie": {"destructor": "movie_splice_clear"}}}, "takes no pointer to one"),
+        ({"ownership": {"movie_decode": "owned"}}, "returns no pointer"),
+        ({"ranges": {"movie_set_speed.film": [0, 1]}}, "no such argument that is a number"),
+    ]:
+        if not (workdir / "movie").exists():
+            movie(workdir, "FILM")
+        arena = json.loads((workdir / "arena.yaml").read_text())
+        (workdir / "arena.yaml").write_text(json.dumps({**arena, "contract": contract}))
+        assert_usage_error(aafl.run("build", "-a", "arena.yaml", "--no-stream"), phrase)
+
+
+@pytest.mark.parametrize("sanitizers, kinds", [(None, ["signed-integer-overflow"]), ("address", [])])
+def test_undefined_behaviour_is_found_and_stops_nothing(aafl, workdir, sanitizers, kinds):
+    header = "#include <stddef.h>\nint sum(const unsigned char *data, size_t size);\n"
+    code = """#include "sum.h"
+int sum(const unsigned char *data, size_t size) {
+    volatile int total = 0;
+    if (size < 2 || data[0] != 'S') return 0;
+    total = 2147483647;
+    total += data[0];
+    if (data[1] == 'x') return 1;
+    return data[1] == 'y' ? 2 : 3;
+}
+"""
+    write_files(workdir, {"sum/sum.h": header, "sum/sum.c": code, **{f"seeds/{text}": text for text in ["a", "ab", "Sa", "Sx", "Sy"]}})
+    write_arena(workdir, source="sum", seeds=["seeds"], sanitizers=sanitizers, strategies=[], functions=["sum"])
+    report = Run(aafl).until("admitted sum_fuzzer").stop()
+    assert [finding["kind"] for finding in report["findings"]] == kinds
+    assert report["coverage"]["covered"] == report["coverage"]["branches"]
+    for finding in report["findings"]:
+        replay = subprocess.run(finding["replay"], shell=True, cwd=workdir / "tmp", capture_output=True, text=True)
+        assert replay.returncode != 0 and "sum.c:6" in replay.stderr
+        subprocess.run([workdir / "out/bundle/build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
+        again = subprocess.run([workdir / "tmp/out" / finding["harness"], finding["input"]], capture_output=True)
+        assert again.returncode != 0
