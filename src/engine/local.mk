@@ -129,6 +129,7 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/search/quick/branch_sweep.c src/engine/search/quick/branch_sweep.h \
+	src/engine/search/quick/checksum_upkeep.c src/engine/search/quick/checksum_upkeep.h \
 	src/engine/search/quick/edge_coverage.c src/engine/search/quick/edge_coverage.h \
 	src/engine/search/quick/fork_server.c src/engine/search/quick/fork_server.h \
 	src/engine/search/quick/input_queue.c src/engine/search/quick/input_queue.h \

@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "engine/describe/worked_example.h"
 #include "engine/search/quick/branch_sweep.h"
+#include "engine/search/quick/checksum_upkeep.h"
 #include "engine/search/quick/fork_server.h"
 #include "engine/search/quick/input_queue.h"
 #include "engine/solver/counters.h"
@@ -42,6 +43,7 @@ struct QuickPass {
     double measuring_credit;                      /* seconds */
     InputQueue *queue;
     Sweep *sweep;
+    Upkeep *upkeep;
     QueuedInput *swept;
     GHashTable *tried, *solutions; /* hashes of candidates */
     uint64_t candidates, edges, crashes;
@@ -68,6 +70,7 @@ QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bo
                         .offered = g_array_new(false, false, sizeof(Offered)),
                         .measuring_credit = FIRST_MEASURING_SECONDS,
                         .sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
+                        .upkeep = upkeep_new(engine),
                         .tried = g_hash_table_new(NULL, NULL),
                         .solutions = g_hash_table_new(NULL, NULL)};
     if (obstacle)
@@ -87,6 +90,7 @@ void quick_pass_free(QuickPass *pass)
     if (!pass)
         return;
     sweep_free(pass->sweep);
+    upkeep_free(pass->upkeep);
     queued_input_free(pass->swept);
     input_queue_free(pass->queue);
     fork_server_free(pass->server);
@@ -230,9 +234,8 @@ static bool keep_if_novel(QuickPass *pass, GBytes *input, const char *method, do
     return novelty.edges;
 }
 
-static bool on_candidate(GBytes *input, const char *method, void *data)
+static bool try_candidate(QuickPass *pass, GBytes *input, const char *method)
 {
-    QuickPass *pass = data;
     if (g_hash_table_size(pass->tried) == MAX_REMEMBERED_CANDIDATES)
         g_hash_table_remove_all(pass->tried);
     gpointer hash = GSIZE_TO_POINTER(hash_of(input));
@@ -240,6 +243,22 @@ static bool on_candidate(GBytes *input, const char *method, void *data)
         return pass->stopped;
     double seconds = 0;
     return run_candidate(pass, input, &seconds) && keep_if_novel(pass, input, method, seconds);
+}
+
+static bool on_candidate(GBytes *candidate, const char *method, void *data)
+{
+    QuickPass *pass = data;
+    const Sweep *sweep = pass->sweep;
+    g_autoptr(GBytes) input = upkeep_refresh(pass->upkeep, candidate, sweep->index);
+    bool has_gained = try_candidate(pass, input, method);
+    Place place = trace_site(sweep->trace, trace_event(sweep->trace, sweep->index))->place;
+    if (pass->stopped || !sweep->destination || survey_has_edge(pass->survey, place, sweep->destination))
+        return has_gained;
+    g_autoptr(GBytes) completed = upkeep_complete_frame(pass->upkeep, input, sweep->index, sweep->destination);
+    if (!completed || !try_candidate(pass, completed, method))
+        return has_gained;
+    upkeep_credit(pass->upkeep);
+    return true;
 }
 
 static Probe on_probe(GBytes *input, void *data)
@@ -267,10 +286,12 @@ static void trace_next(QuickPass *pass)
     counter_add_try(counter_of(engine->tactics, "trace"), false, started);
     engine->patience = 0;
     pass->stopped = !trace;
-    if (trace && pass->server)
-        sweep_begin(pass->sweep, trace);
-    else
+    if (!trace || !pass->server) {
         trace_free(trace);
+        return;
+    }
+    upkeep_begin(pass->upkeep, trace);
+    sweep_begin(pass->sweep, trace);
 }
 
 bool quick_pass_step(QuickPass *pass, double deadline)
