@@ -11,7 +11,7 @@ enum {
     MAX_CHECKSUMS = 32,
     MAX_COVERED_BYTES = 4096,
     LEAST_DEPTH = 6,
-    MAX_GAP = 4,   /* between a frame and the checksum that ends it */
+    MAX_TRAILER_BYTES = 12,
     PADDING = 520, /* enough for a count of one byte, of items of two */
     TRIES_OF_A_SIDE = 3,
 };
@@ -58,7 +58,17 @@ static bool store(const Graph *graph, Value value, uint64_t bits, uint8_t *bytes
         bytes[graph_node(graph, value.node)->first] = (uint8_t)bits;
     if (op == OP_CONCAT)
         return store(graph, first, bits >> second.width, bytes) && store(graph, second, bits, bytes);
-    return op == OP_INPUT || (op == OP_ZEXT && store(graph, first, bits, bytes));
+    return op == OP_INPUT || ((op == OP_ZEXT || op == OP_PINNED) && store(graph, first, bits, bytes));
+}
+
+/* The last of those bytes. The node's own bounds also cover a length that chose their address. */
+static uint32_t last_stored(const Graph *graph, Value value)
+{
+    if (value_op(graph, value) == OP_INPUT)
+        return graph_node(graph, value.node)->last;
+    uint32_t last = last_stored(graph, value_arg(graph, value, 0));
+    uint32_t other = value_op(graph, value) == OP_CONCAT ? last_stored(graph, value_arg(graph, value, 1)) : 0;
+    return MAX(last, other);
 }
 
 static bool find_checksum(const Trace *trace, unsigned index, Checksum *checksum)
@@ -96,7 +106,7 @@ void upkeep_begin(Upkeep *upkeep, const Trace *trace)
             continue;
         g_array_append_val(upkeep->checksums, checksum);
         uint32_t end = graph_node(trace->graph, checksum.computed.node)->last;
-        if (graph_node(trace->graph, checksum.stored.node)->first - end - 1 <= MAX_GAP)
+        if (last_stored(trace->graph, checksum.stored) - end - 1 < MAX_TRAILER_BYTES)
             g_hash_table_add(upkeep->trailers, GSIZE_TO_POINTER(place_of(trace, &checksum)));
     }
 }
@@ -148,7 +158,7 @@ static GBytes *mend_first_trailer(const Upkeep *upkeep, const Trace *trace, size
         /* A frame that starts in the padding is none of the candidate's. */
         if (graph_node(graph, checksum.computed.node)->first >= least_size)
             return NULL;
-        size_t size = MAX(least_size, graph_node(graph, checksum.stored.node)->last + 1);
+        size_t size = MAX(least_size, last_stored(graph, checksum.stored) + 1);
         uint8_t *bytes = g_memdup2(g_bytes_get_data(trace->input, NULL), size);
         store(graph, checksum.stored, checksum.computed.bits, bytes);
         return g_bytes_new_take(bytes, size);

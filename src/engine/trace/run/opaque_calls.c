@@ -6,16 +6,17 @@
 #include "engine/trace/function_hooks.h"
 
 /* AFL++ puts a few instructions between a call and the test of its result. */
-enum { REACH = 16, EVENTS_LOOKED_AT = 64 };
+enum { REACH = 16, EVENTS_LOOKED_AT = 64, WRAPPER_INSTRUCTIONS = 100 };
 
-/* One test of an argument, such as a timeout, does not make a call one that parses the input. */
+/* One test of an argument does not make a call one that parses the input, and a wrapper gives the kernel's result. */
 static bool was_steered(const CallWatch *watch, const Machine *machine)
 {
     const Trace *trace = machine->trace;
     unsigned decisions = 0;
     for (unsigned i = trace->events->len; i > watch->first_event && trace->events->len - i < EVENTS_LOOKED_AT; i--)
         decisions += node_reads_bytes(graph_node(trace->graph, trace_event(trace, i - 1)->condition));
-    return decisions > 1 && machine->last_symbolic_load > watch->started;
+    return decisions > 1 && machine->last_symbolic_load > watch->started &&
+           trace->instructions - watch->last_syscall > WRAPPER_INSTRUCTIONS;
 }
 
 static void enter(CallWatch *watch, const Machine *machine, const Instruction *instruction)

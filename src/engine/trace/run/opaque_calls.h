@@ -7,10 +7,10 @@
 #include "engine/trace/machine.h"
 
 typedef struct {
-    bool in_runtime;       /* the last instruction was */
-    unsigned reach;        /* for how many more instructions the result is watched */
-    uint64_t function, sp; /* of the call, on entry; the latter is 0 after its return */
-    uint64_t started;      /* the count of instructions */
+    bool in_runtime;                /* the last instruction was */
+    unsigned reach;                 /* for how many more instructions the result is watched */
+    uint64_t function, sp;          /* of the call, on entry; the latter is 0 after its return */
+    uint64_t started, last_syscall; /* counts of instructions */
     unsigned first_event;
     bool carries[REGISTER_WORDS]; /* the registers that were computed from the result */
     bool is_stored;

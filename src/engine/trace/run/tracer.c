@@ -217,6 +217,8 @@ static enum ending interpret(Machine *machine, Threads *threads, const TraceOpti
                                               : native_step(machine, instruction)))
             return ending_of(machine);
         note_turn(machine, &turn, false);
+        if (handling == HANDLING_SYSCALL)
+            turn.watch.last_syscall = trace->instructions;
     }
 }
 
