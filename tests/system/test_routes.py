@@ -3,14 +3,15 @@
 import json
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
-from campaigns import Campaign, contents, write_seeds
+from campaigns import Campaign, contents, gates_passed, write_seeds
 from processors import PROCESSORS
-from support import PROGRAMS
+from support import PROGRAMS, wait_for
 
-SEED = b"much too short"
+SEED = b"much too short."  # and no multiple of the size of a read
 WAYS = re.findall(r"WAY\((by_\w+)\)", (PROGRAMS / "relays.c").read_text())
 needs_aes = pytest.mark.skipif(" aes" not in Path("/proc/cpuinfo").read_text(), reason="the processor lacks AES-NI")
 
@@ -50,6 +51,15 @@ def test_the_length_and_the_bytes_arrive(aafl, compile_c, workdir, way):
 @pytest.mark.parametrize("way", ["by_tcp", "by_waiting_thread", "by_later_child", "by_waiting_child"])
 def test_a_gate_behind_a_route_is_solved(solve, compile_c, way):
     assert solve(SEED, [build(compile_c), way, "@@"]).startswith(b"SealedRecord")
+
+
+def test_a_desocketing_library_is_followed(aafl, compile_c, workdir):
+    env = {"AFL_PRELOAD": str(compile_c("desocket.c", "-O2", "-shared", "-fPIC", "-pthread"))}
+    arguments = ["-i", write_seeds(workdir, SEED), "-o", "out", "--duration", "60s"]
+    aafl.start("solve", *arguments, "--", build(compile_c), "as_server", "none", env=env)
+    solutions = (workdir / "out").glob
+    wait_for(lambda: any(path.read_bytes().startswith(b"SealedRecord") for path in solutions("solved-" + "?" * 16)), "it")
+    aafl.stop_all()
 
 
 @pytest.mark.parametrize(("name", "way"), [("x86", "by_vectors"), ("mips", "by_memfd")])
@@ -103,6 +113,18 @@ def test_the_quick_pass_follows_a_socket_into_a_thread(aafl, compile_c, workdir)
     campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
     campaign.wait(lambda: any(data.startswith(b"SealedRecord") for data in contents(campaign.queue).values()), "the text")
     assert "Blind spots" not in campaign.stop()
+
+
+def test_the_quick_pass_keeps_the_checksums_of_frames_right(aafl, compile_c, workdir):
+    program = compile_c("framed_commands.c", "-O0", "-g", cc="afl-clang-fast", env={"AFL_DONT_OPTIMIZE": "1"})
+    seeds = write_seeds(workdir, b"A\x04data" + bytes.fromhex("56cc"))
+    assert subprocess.run([program], input=(seeds / "seed").read_bytes()).returncode == 0
+    arguments = ["-i", seeds, "--stall-time", "1h", "--", program]
+    campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
+    campaign.wait(lambda: gates_passed(program, campaign.queue) == {"key", "long"}, "both commands")
+    tactics = campaign.wait(lambda: campaign.status()["campaigns"][0]["tactics"], "the counts")
+    assert tactics["end of frame"]["wins"] > 0
+    campaign.stop()
 
 
 def test_a_campaign_reports_its_blind_spots(aafl, compile_c, workdir):

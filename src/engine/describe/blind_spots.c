@@ -13,7 +13,6 @@ static const struct {
     [BLIND_INSTRUCTION] =
         {"instruction", "build the target's portable code in its place, or add seeds that pass the checks behind it"},
     [BLIND_CALL] = {"call", "add a seed that takes the other side of the branch on its result"},
-    [BLIND_ADDRESS] = {"address", "add seeds with other values in those bytes"},
     [BLIND_LIMIT] = {"limit", "use smaller seeds, or a harness that does less with each"},
     [BLIND_LOOP] = {"loop", "use smaller seeds if what the loop computes is checked later"},
 };

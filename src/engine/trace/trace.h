@@ -89,7 +89,6 @@ enum blind_kind {
     BLIND_THREAD,
     BLIND_INSTRUCTION,
     BLIND_CALL,
-    BLIND_ADDRESS, /* a load or store at an index that had to be concretised */
     BLIND_LIMIT,
     BLIND_LOOP, /* a hot loop ran natively */
 };
@@ -116,6 +115,7 @@ typedef struct {
     GArray *blind_spots;
     unsigned skips; /* how often a hot loop ran natively */
     bool read_input;
+    bool reads_pieces; /* it asked for a few bytes at a time, as a server does for the fields of a frame */
     enum ending ending;
     int exit_status;
     uint64_t instructions, native_steps;

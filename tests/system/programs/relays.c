@@ -282,6 +282,13 @@ static void by_shared_memory(void)
     LLVMFuzzerTestOneInput((uint8_t *)(shared + 1), *shared);
 }
 
+/* This needs desocket.c. */
+static void as_server(void)
+{
+    ends[0] = accept(socket(AF_UNIX, SOCK_STREAM, 0), NULL, NULL);
+    receive_all(NULL);
+}
+
 static void to_nobody(void)
 {
     socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
@@ -322,6 +329,7 @@ static const struct {
     WAY(by_udp), WAY(by_terminal), WAY(by_memfd), WAY(by_mapped_memfd), WAY(by_tmpfile), WAY(by_sendfile),
     WAY(by_splice), WAY(by_waiting_thread), WAY(by_spinning_thread), WAY(by_cancelled_feeder), WAY(by_later_child),
     WAY(by_waiting_child), WAY(by_shared_memory), WAY(to_nobody), WAY(to_counter), WAY(to_program), WAY(to_arguments),
+    WAY(as_server),
 };
 // clang-format on
 

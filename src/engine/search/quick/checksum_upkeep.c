@@ -172,12 +172,15 @@ GBytes *upkeep_complete_frame(Upkeep *upkeep, GBytes *candidate, unsigned index,
     upkeep->tries = index == upkeep->index && destination == upkeep->destination ? upkeep->tries + 1 : 1;
     upkeep->index = index;
     upkeep->destination = destination;
-    if (g_hash_table_size(upkeep->trailers) == 0 || upkeep->tries > TRIES_OF_A_SIDE ||
+    bool has_trailer = g_hash_table_size(upkeep->trailers) > 0;
+    if (!(has_trailer || upkeep->trace->reads_pieces) || upkeep->tries > TRIES_OF_A_SIDE ||
         size + PADDING > TARGET_MAX_INPUT_BYTES ||
         upkeep->vain_seconds > VAIN_SECONDS + VAIN_SHARE * upkeep->tracing_seconds)
         return NULL;
     double started = seconds_now();
     g_autoptr(GBytes) padded = resize_at(candidate, size + PADDING, size, false);
+    if (!has_trailer)
+        return g_steal_pointer(&padded);
     g_autoptr(Trace) trace = engine_trace_like(upkeep->engine, padded, upkeep->trace);
     GBytes *mended = trace ? mend_first_trailer(upkeep, trace, size) : NULL;
     counter_add_try(counter_of(upkeep->engine->tactics, "end of frame"), mended != NULL, started);

@@ -18,8 +18,9 @@ void upkeep_begin(Upkeep *upkeep, const Trace *trace);
 GBytes *upkeep_refresh(const Upkeep *upkeep, GBytes *candidate, unsigned index);
 
 /*
- * A candidate may change the size of a frame, so that its checksum lies elsewhere, or beyond the input. This traces it
- * with room to grow, and ends the frame properly. NULL if there is nothing to mend, or that has cost too much in vain.
+ * A candidate may change the size of a frame, so that it ends beyond the input, or its checksum lies elsewhere. This
+ * gives it room to grow, and traces it to set the checksum. NULL if there is nothing to mend, or that has cost too much
+ * in vain.
  */
 GBytes *upkeep_complete_frame(Upkeep *upkeep, GBytes *candidate, unsigned index, Place destination);
 /* Says that such an input has reached new code. */

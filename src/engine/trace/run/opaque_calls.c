@@ -68,6 +68,8 @@ static char *name_call(const Machine *machine, uint64_t function)
     Place place = maps_place(machine->trace->maps, function);
     const Module *module = modules_at(machine->tracer->launcher->modules, place);
     const Symbol *symbol = module ? module_function(module, place_address(place)) : NULL;
+    /* A trace starts within a call, whose outermost function is not known. */
+    symbol = symbol && symbol->address == place_address(place) ? symbol : NULL;
     g_autofree char *name =
         symbol ? function_short_name(symbol->name) : g_path_get_basename(module ? module->path : "");
     return g_strconcat(symbol ? "the call of " : "a call into ", name, NULL);

@@ -11,6 +11,8 @@
 
 /* The layout of struct mmsghdr, which starts with a struct msghdr, in words. */
 enum { MESSAGE_VECTOR = 2, MESSAGE_VECTOR_COUNT = 3, MESSAGE_LENGTH = 7, MESSAGE_WORDS = 8 };
+/* Less than any buffer of stdio. */
+enum { PIECE_BYTES = 256 };
 
 typedef struct {
     uint64_t address;
@@ -257,6 +259,7 @@ static Value read_message(Machine *machine, const Syscall *call, Endpoint reader
     } else {
         return constant(size, 64);
     }
+    machine->trace->reads_pieces |= payload->size > 0 && room.bits < MIN(PIECE_BYTES, machine->process->input.size);
     done = 0;
     for (unsigned i = 0; i < spans->len; i++) {
         uint64_t at = done;
