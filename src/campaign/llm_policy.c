@@ -1,6 +1,6 @@
 #include "campaign/llm_policy.h"
 
-#include "db/tables/store_accounts.h"
+#include "db/llm/store_accounts.h"
 #include "llm/client/llm_choice.h"
 
 /* Comparing these is cheaper than choosing the LLM, which reads the prices. */

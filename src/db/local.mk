@@ -19,7 +19,6 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/db/tables/blocker_row.h \
-	src/db/tables/store_accounts.c src/db/tables/store_accounts.h \
 	src/db/tables/store_activity.c src/db/tables/store_activity.h \
 	src/db/tables/store_arenas.c src/db/tables/store_arenas.h \
 	src/db/tables/store_blind_spots.c src/db/tables/store_blind_spots.h \
@@ -32,7 +31,6 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_history.c src/db/tables/store_history.h \
 	src/db/tables/store_manifests.c src/db/tables/store_manifests.h \
 	src/db/tables/store_places.c src/db/tables/store_places.h \
-	src/db/tables/store_questions.c src/db/tables/store_questions.h \
 	src/db/tables/store_rebuild.c \
 	src/db/tables/store_retention.c src/db/tables/store_retention.h \
 	src/db/tables/store_solver_cores.c src/db/tables/store_solver_cores.h \
@@ -40,6 +38,10 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_status.c src/db/tables/store_status.h \
 	src/db/tables/store_work_counts.c src/db/tables/store_work_counts.h \
 	src/db/tables/store_templates.c src/db/tables/store_templates.h
+
+libaafl_a_SOURCES += \
+	src/db/llm/store_accounts.c src/db/llm/store_accounts.h \
+	src/db/llm/store_questions.c src/db/llm/store_questions.h
 
 # In the order in which they are applied. Each becomes one string of schema_steps[].
 schema_files = data/schema/001-campaigns.sql data/schema/002-guards.sql data/schema/003-arenas.sql \

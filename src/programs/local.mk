@@ -23,7 +23,6 @@ aafl_SOURCES = \
 	src/programs/aafl/report_command.c \
 	src/programs/aafl/solve_command.c \
 	src/programs/aafl/solve_options.c src/programs/aafl/solve_options.h \
-	src/programs/aafl/solve_questions.c src/programs/aafl/solve_questions.h \
 	src/programs/aafl/solve_rounds.c src/programs/aafl/solve_rounds.h \
 	src/programs/aafl/status_command.c \
 	src/programs/aafl/status_subject.c src/programs/aafl/status_subject.h \

@@ -6,7 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
-#include "db/tables/store_questions.h"
+#include "db/llm/store_questions.h"
 #include "db/tables/store_solutions.h"
 #include "llm/client/question_yield.h"
 

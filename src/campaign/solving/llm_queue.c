@@ -6,7 +6,7 @@
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
 #include "common/base/log.h"
-#include "db/tables/store_questions.h"
+#include "db/llm/store_questions.h"
 #include "llm/client/llm_choice.h"
 #include "llm/client/question_yield.h"
 

@@ -2,8 +2,8 @@
 
 #include "common/base/log.h"
 #include "common/job/job.h"
-#include "db/tables/store_accounts.h"
-#include "db/tables/store_questions.h"
+#include "db/llm/store_accounts.h"
+#include "db/llm/store_questions.h"
 
 struct QuestionAttempt {
     const AttemptContext *context;

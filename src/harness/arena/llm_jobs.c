@@ -6,7 +6,7 @@
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "db/tables/store_accounts.h"
+#include "db/llm/store_accounts.h"
 #include "db/tables/store_arenas.h"
 #include "harness/arena/run_findings.h"
 #include "harness/vet/arena_spec.h"

@@ -1,6 +1,6 @@
 #include "llm/client/store_ledger.h"
 
-#include "db/tables/store_accounts.h"
+#include "db/llm/store_accounts.h"
 
 static bool reserve(Ledger *ledger, const LlmChoice *choice, const LlmQuestion *question, double usd, int64_t *ticket,
                     double *left_usd, GError **error)

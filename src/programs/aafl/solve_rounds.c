@@ -5,7 +5,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/records/blocker.h"
-#include "programs/aafl/solve_questions.h"
+#include "llm/uncovered/solve_questions.h"
 
 #define LEAST_SECONDS 1.0
 

@@ -1,4 +1,4 @@
-#include "programs/aafl/solve_questions.h"
+#include "llm/uncovered/solve_questions.h"
 
 #include <math.h>
 

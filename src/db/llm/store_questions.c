@@ -1,4 +1,4 @@
-#include "db/tables/store_questions.h"
+#include "db/llm/store_questions.h"
 
 #include "db/sql_query.h"
 #include "db/tables/store_claims.h"

@@ -1,4 +1,4 @@
-#include "db/tables/store_accounts.h"
+#include "db/llm/store_accounts.h"
 
 #include "db/sql_query.h"
 #include "db/store_connection.h"
