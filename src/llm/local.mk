@@ -44,6 +44,7 @@ libaafl_a_SOURCES += \
 	src/llm/uncovered/input_generator.c src/llm/uncovered/input_generator.h \
 	src/llm/uncovered/input_proposal.c src/llm/uncovered/input_proposal.h \
 	src/llm/uncovered/line_probes.c src/llm/uncovered/line_probes.h \
+	src/llm/uncovered/module_listing.c src/llm/uncovered/module_listing.h \
 	src/llm/uncovered/question_material.c src/llm/uncovered/question_material.h \
 	src/llm/uncovered/solve_questions.c src/llm/uncovered/solve_questions.h \
 	src/llm/uncovered/source_constants.c src/llm/uncovered/source_constants.h \

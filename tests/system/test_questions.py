@@ -57,6 +57,12 @@ def test_a_function_is_shown_with_its_uncovered_lines(uncovered, compile_c, comp
     assert later["subject"] == "main in ticket_desk.c"
 
 
+def test_without_source_the_disassembly_is_shown(uncovered, compile_c):
+    questions = uncovered(compile_c("ticket_desk.c", "-O1", "-g0"), frame(b"hello"), ask=["function"] * 2)[0]["questions"]
+    (source,) = (question["material"]["source"] for question in questions if question["subject"].startswith("book in"))
+    assert re.search(r'^\d+! .*// "GOAL opened"', source, re.M) and "(regexec)" in source and '"^(seat-' in source
+
+
 def test_a_crash_is_kept_and_a_miss_is_explained(uncovered, program):
     inputs = [frame(b"seat-row-window-window-window"), frame(b"seat"), b"\1"]
     answer = {"inputs": [base64.b64encode(data).decode() for data in inputs]}

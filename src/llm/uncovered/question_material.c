@@ -210,7 +210,8 @@ static void set_input(json_object *material, GBytes *input)
 
 static void set_constants(json_object *material, const Listing *listing, SourceFile *file)
 {
-    bool is_shown = file->row_count <= WHOLE_FILE_LINES && !text_matches(file->text, "#\\s*include\\s*\"");
+    bool is_shown = file->is_disassembly ||
+                    (file->row_count <= WHOLE_FILE_LINES && !text_matches(file->text, "#\\s*include\\s*\""));
     g_autofree char *constants =
         is_shown ? NULL : source_constants_in(listing->map, file, listing->code->str, CONSTANT_BYTES);
     set_valid(material, "constants", g_string_new(constants));

@@ -9,10 +9,11 @@
 #include "engine/elf/source_functions.h"
 #include "engine/elf/source_lines.h"
 #include "llm/harnesses/source_outline.h"
+#include "llm/uncovered/module_listing.h"
 
 #define SYSTEM_SOURCE "\\A/usr/(include|lib)"
 #define CONDITION_AND_STATEMENT "\\bif\\s*\\(.*\\)\\s*[^\\s{].*;"
-enum { MOST_LINES = 1 << 21, CODE_BYTES_OF_A_LINE = 20, MOST_NAMESAKES = 3 };
+enum { MOST_LINES = 1 << 21, MOST_INSTRUCTIONS = 500000, MOST_NAMESAKES = 3 };
 
 static void file_free(void *data)
 {
@@ -54,13 +55,11 @@ void source_map_free(SourceMap *map)
     g_free(map);
 }
 
-SourceFile *source_map_file(SourceMap *map, const char *path)
+/* Takes the text. */
+static SourceFile *add_file(SourceMap *map, const char *path, char *text)
 {
-    SourceFile *file = g_hash_table_lookup(map->files, path);
-    if (file)
-        return file;
-    file = g_new(SourceFile, 1);
-    *file = (SourceFile){g_strdup(path), g_path_get_basename(path), source_file_read(path),
+    SourceFile *file = g_new(SourceFile, 1);
+    *file = (SourceFile){g_strdup(path), g_path_get_basename(path), text,
                          .lines = g_array_new(false, true, sizeof(SourceLine)), .routines = g_ptr_array_new()};
     g_autofree char *code = outline_blank(file->text ? file->text : "");
     file->rows = g_strsplit_set(file->text ? file->text : "", "\n", -1);
@@ -69,6 +68,12 @@ SourceFile *source_map_file(SourceMap *map, const char *path)
     g_array_set_size(file->lines, file->row_count + 1);
     g_hash_table_insert(map->files, file->path, file);
     return file;
+}
+
+SourceFile *source_map_file(SourceMap *map, const char *path)
+{
+    SourceFile *file = g_hash_table_lookup(map->files, path);
+    return file ? file : add_file(map, path, source_file_read(path));
 }
 
 size_t source_next_word(const char **at, const char **word)
@@ -124,23 +129,40 @@ static int by_position(const void *first, const void *second)
     return a->file != b->file ? strcmp(a->file->path, b->file->path) : (a->line > b->line) - (a->line < b->line);
 }
 
-/* A function without a source gets a line, and a probe, for itself. */
-static GArray *locate(SourceMap *map, const Module *module, const GPtrArray *functions, GArray *probes)
+static GArray *locate_in_source(SourceMap *map, const GPtrArray *functions)
 {
     GArray *all = g_array_new(false, false, sizeof(Declared));
     each_of (const SourceFunction, function, functions) {
-        const char *colon = function->source ? strrchr(function->source, ':') : NULL;
-        g_autofree char *path = colon ? g_strndup(function->source, (size_t)(colon - function->source)) : NULL;
-        Declared declared = {function, source_map_file(map, path ? path : module->path),
-                             colon ? (unsigned)g_ascii_strtoull(colon + 1, NULL, 10) : function_index + 1};
-        if (declared.line == 0 || declared.line >= MOST_LINES)
-            continue;
-        g_array_append_val(all, declared);
-        Place entry = g_array_index(function->places, Place, 0);
-        if (!colon)
-            g_array_append_vals(probes, &(Probe){place_address(entry), declared.file, declared.line}, 1);
+        const char *colon = strrchr(function->source, ':');
+        g_autofree char *path = g_strndup(function->source, (size_t)(colon - function->source));
+        Declared declared = {function, source_map_file(map, path), (unsigned)g_ascii_strtoull(colon + 1, NULL, 10)};
+        if (declared.line > 0 && declared.line < MOST_LINES)
+            g_array_append_val(all, declared);
     }
     g_array_sort(all, by_position);
+    return all;
+}
+
+static GArray *locate_in_disassembly(SourceMap *map, const Module *module, const GPtrArray *functions, GArray *probes)
+{
+    GArray *all = g_array_new(false, false, sizeof(Declared));
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(BlockStart));
+    GString *text = g_string_new(NULL);
+    unsigned line = 1;
+    each_of (const SourceFunction, function, functions) {
+        if (line >= MOST_INSTRUCTIONS)
+            continue;
+        g_array_append_vals(all, &(Declared){function, NULL, line}, 1);
+        line = module_listing_append(text, module, function, line, blocks);
+    }
+    SourceFile *file = add_file(map, module->path, g_string_free(text, false));
+    file->is_disassembly = true;
+    for (unsigned i = 0; i < all->len; i++)
+        g_array_index(all, Declared, i).file = file;
+    for (unsigned i = 0; i < blocks->len; i++) {
+        const BlockStart *block = &g_array_index(blocks, BlockStart, i);
+        g_array_append_vals(probes, &(Probe){block->address, file, block->line}, 1);
+    }
     return all;
 }
 
@@ -161,7 +183,6 @@ static void add_routines(SourceMap *map, const GArray *all, GHashTable *by_addre
             unsigned next =
                 at + 1 < end && at[1].file == file ? MAX(at[1].line, at->line + 1) : MAX(file->row_count, at->line) + 1;
             routine->last = last_line_of(file, at->line, next);
-            routine->size = at->function->source ? 0 : (unsigned)(at->function->code_bytes / CODE_BYTES_OF_A_LINE);
             g_ptr_array_add(file->routines, routine);
             for (unsigned line = routine->first; line <= routine->last; line++)
                 make_line(file, line)->routine = routine;
@@ -266,10 +287,12 @@ GArray *source_map_add(SourceMap *map, Module *module)
 {
     GArray *probes = g_array_new(false, false, sizeof(Probe));
     g_autoptr(GPtrArray) functions = source_functions_of(module);
-    g_autoptr(GArray) declared = locate(map, module, functions, probes);
+    bool has_source = functions->len > 0 && ((const SourceFunction *)functions->pdata[0])->source;
+    g_autoptr(GArray) declared =
+        has_source ? locate_in_source(map, functions) : locate_in_disassembly(map, module, functions, probes);
     g_autoptr(GHashTable) by_address = g_hash_table_new(NULL, NULL);
     add_routines(map, declared, by_address);
-    Dwarf *dwarf = probes->len ? NULL : source_debug_information(module);
+    Dwarf *dwarf = has_source ? source_debug_information(module) : NULL;
     Dwarf_Die unit;
     for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
         add_rows(map, module, &unit, probes);

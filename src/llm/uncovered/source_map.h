@@ -12,12 +12,13 @@ typedef struct {
     bool has_two_parts;    /* it holds a condition and the statement that depends on it */
 } SourceLine;
 
-/* A module without debug information has one without text, with a line for each function. */
+/* A module without debug information has its disassembly as one, in which the first line of each block counts. */
 typedef struct {
     char *path, *name;
     char *text;          /* NULL if it cannot be read, or must not be */
     char **rows, **code; /* its lines from index 0; the same without comments and the content of literals */
     unsigned row_count;
+    bool is_disassembly;
     GArray *lines;       /* of SourceLine, by number */
     GPtrArray *routines; /* by their first line */
     Routine *remainder;  /* has the code outside those, such as a grammar's actions */
@@ -33,7 +34,7 @@ struct Routine {
     char *name, *key; /* the key is the same in every job */
     SourceFile *file;
     unsigned first, last;
-    unsigned size; /* in lines of code; an estimate without debug information */
+    unsigned size; /* in lines of code */
     bool entered;
     GArray *mentions; /* see source_map_mentions() */
 };

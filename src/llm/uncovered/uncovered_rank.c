@@ -1,7 +1,6 @@
 #include "llm/uncovered/uncovered_rank.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "common/base/lists.h"
 #include "common/base/text.h"
@@ -182,14 +181,10 @@ static GArray *gaps_of(const UncoveredRank *rank, Routine *routine, GHashTable *
 
 static bool has_blind_spot(const UncoveredRank *rank, const Routine *routine)
 {
-    json_each (spot, rank->blind_spots) {
-        const char *location = json_text(spot, "location"), *colon = location ? strrchr(location, ':') : NULL;
-        size_t length = strlen(routine->file->name);
-        if (colon && (size_t)(colon - location) >= length &&
-            strncmp(colon - length, routine->file->name, length) == 0 &&
-            source_line_at(routine->file, (unsigned)g_ascii_strtoull(colon + 1, NULL, 10))->routine == routine)
+    g_autofree char *start = g_strconcat(routine->name, " at ", routine->file->name, NULL);
+    json_each (spot, rank->blind_spots)
+        if (json_text(spot, "location") && g_str_has_prefix(json_text(spot, "location"), start))
             return true;
-    }
     return false;
 }
 

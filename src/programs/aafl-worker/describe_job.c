@@ -24,7 +24,8 @@ static void set_and_free(json_object *object, const char *key, char *text)
 static bool is_readable(const char *condition)
 {
     return strlen(condition) <= MAX_CONDITION_BYTES &&
-           !text_matches(condition, "(\\A|&& |\\|\\| |\\()(0x)?[0-9a-f]+ [!=]= (0x)?[0-9a-f]+(\\z|[;)]| &&| \\|\\|)");
+           !text_matches(condition,
+                         "(\\A|&& |\\|\\| |\\()(0x[0-9a-f]+|\\d+) [!=]= (0x[0-9a-f]+|\\d+)(\\z|[;)]| &&| \\|\\|)");
 }
 
 /* The last pass of each earlier branch of the user's code that reads any of the same bytes. */
