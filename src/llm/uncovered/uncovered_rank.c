@@ -57,13 +57,14 @@ static void find_unused(UncoveredRank *rank)
     g_hash_table_iter_init(&words, by_word);
     for (GPtrArray *routines; g_hash_table_iter_next(&words, NULL, (void **)&routines);) {
         g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-        unsigned entered = 0;
+        unsigned count = 0, entered = 0;
         each_of (const Routine, routine, routines) {
+            count++;
             entered += routine->entered;
             g_hash_table_add(files, routine->file);
         }
-        each_of (Routine, routine, routines->len >= 8 && g_hash_table_size(files) >= 3 ? routines : NULL)
-            if (10 * entered < routines->len)
+        each_of (Routine, routine, count >= 8 && g_hash_table_size(files) >= 3 ? routines : NULL)
+            if (10 * entered < count)
                 g_hash_table_add(rank->unused, routine);
     }
 }

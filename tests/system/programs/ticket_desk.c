@@ -13,8 +13,14 @@ static void book(const uint8_t *body, size_t size)
     memcpy(text, body, size < sizeof text ? size : sizeof text - 1);
     if (regcomp(&pattern, TICKET_PATTERN, REG_EXTENDED | REG_NOSUB) != 0)
         return;
+    uint64_t state = 0x243f6a8885a308d3;
+    for (int i = 0; i < 3 * 24; i++) {
+        state = (state ^ (uint8_t)text[i % 24]) * 0x9e3779b97f4a7c15;
+        state ^= state >> 29;
+    }
     if (regexec(&pattern, text, 0, NULL, 0) == 0) {
-        puts("GOAL opened");
+        if (state == 0xfe5707b9bcc2bce1) /* of one ticket, which no solver finds */
+            puts("GOAL opened");
         if (strstr(text, "window-window-window"))
             __builtin_trap();
     }
