@@ -44,6 +44,7 @@ libaafl_a_SOURCES += \
 	src/campaign/discovery/accept_marker.c src/campaign/discovery/accept_marker.h \
 	src/campaign/discovery/blocker_ages.c src/campaign/discovery/blocker_ages.h \
 	src/campaign/discovery/blocker_discovery.c src/campaign/discovery/blocker_discovery.h \
+	src/campaign/discovery/campaign_aim.c src/campaign/discovery/campaign_aim.h \
 	src/campaign/discovery/function_census.c src/campaign/discovery/function_census.h \
 	src/campaign/discovery/quick_worker.c src/campaign/discovery/quick_worker.h \
 	src/campaign/discovery/survey_request.c src/campaign/discovery/survey_request.h \

@@ -20,6 +20,7 @@ libaafl_a_SOURCES += \
 	src/common/config/contract_keys.c src/common/config/contract_keys.h \
 	src/common/config/key_files.c src/common/config/key_files.h \
 	src/common/config/library_keys.c src/common/config/library_keys.h \
+	src/common/config/patch_file.c src/common/config/patch_file.h \
 	src/common/config/setting_table.c src/common/config/setting_table.h \
 	src/common/config/settings.c src/common/config/settings.h \
 	src/common/config/yaml_document.c src/common/config/yaml_document.h
@@ -30,6 +31,7 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/common/records/blind_spot.c src/common/records/blind_spot.h \
+	src/common/records/aim_report.c src/common/records/aim_report.h \
 	src/common/records/blocker.c src/common/records/blocker.h \
 	src/common/records/blocker_tags.c src/common/records/blocker_tags.h \
 	src/common/records/guard.c src/common/records/guard.h \

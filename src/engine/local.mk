@@ -38,6 +38,13 @@ libengine_a_SOURCES += \
 	src/engine/arch/x87.c src/engine/arch/x87.h
 
 libengine_a_SOURCES += \
+	src/engine/aim/aim.c src/engine/aim/aim.h \
+	src/engine/aim/aim_goals.c src/engine/aim/aim_goals.h \
+	src/engine/aim/code_pointers.c src/engine/aim/code_pointers.h \
+	src/engine/aim/code_scan.c src/engine/aim/code_scan.h \
+	src/engine/aim/flow_graph.c src/engine/aim/flow_graph.h
+
+libengine_a_SOURCES += \
 	src/engine/blockers/blocker_rank.c src/engine/blockers/blocker_rank.h \
 	src/engine/blockers/branch_side.c src/engine/blockers/branch_side.h \
 	src/engine/blockers/code_reach.c src/engine/blockers/code_reach.h \
@@ -115,6 +122,7 @@ libengine_a_SOURCES += \
 
 libengine_a_SOURCES += \
 	src/engine/search/agenda.c src/engine/search/agenda.h \
+	src/engine/search/approach.c src/engine/search/approach.h \
 	src/engine/search/blocker_attempt.c src/engine/search/blocker_attempt.h \
 	src/engine/search/exploration.c src/engine/search/exploration.h \
 	src/engine/search/word_agenda.c src/engine/search/word_agenda.h

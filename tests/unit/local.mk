@@ -37,6 +37,8 @@ tests_unit_test_survey_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += tests/unit/test_pattern_samples
 tests_unit_test_pattern_samples_LDADD = $(ENGINE_LDADD)
 
+check_PROGRAMS += tests/unit/test_aim
+tests_unit_test_aim_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += tests/unit/test_quick_pass
 tests_unit_test_quick_pass_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += tests/unit/test_function_names

@@ -31,8 +31,8 @@ static void test_addresses(void)
 
 static void test_bad_addresses(void)
 {
-    const char *texts[] = {"",        "0x",    "main", "-1",   "0x12 ",  "0x10000000000000000", "+0x12",
-                           "lib.so+", "a.c:0", ":12",  "a.c:", "a.c:1x", "a.c:99999999999",     "\xff.c:1"};
+    const char *texts[] = {"",        "0x",    "a b", "-1",   "0x12 ",  "0x10000000000000000", "+0x12",
+                           "lib.so+", "a.c:0", ":12", "a.c:", "a.c:1x", "a.c:99999999999",     "\xff.c:1"};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         GError *error = NULL;
         g_assert_null(address_parse(texts[i], &error));

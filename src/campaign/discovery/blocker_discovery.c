@@ -4,11 +4,14 @@
 #include <math.h>
 
 #include "campaign/discovery/blocker_ages.h"
+#include "campaign/discovery/campaign_aim.h"
 #include "campaign/discovery/survey_request.h"
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
+#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/records/aim_report.h"
 #include "db/tables/store_blind_spots.h"
 #include "db/tables/store_blockers.h"
 
@@ -58,10 +61,10 @@ struct Discovery {
     double last_seconds;       /* the whole duration of the last survey */
     double follow_up_until;    /* the end of the frequent surveys after a solution */
 
-    bool address_pending; /* --address has not been found yet */
+    bool address_pending; /* some goal of --address has not been reached yet */
     bool address_due;     /* and some traces have not been searched for it */
-    bool warned_address;
-    char *failure; /* of the last survey; else NULL */
+    GHashTable *forced;   /* the keys of the blockers that were queued for it */
+    char *failure;        /* of the last survey; else NULL */
     Backoff backoff;
     double retry_at;
 };
@@ -77,6 +80,8 @@ void discovery_forget(Discovery *discovery)
     discovery->last_seconds = discovery->postponed_seconds = 0;
     discovery->pause_until = discovery->follow_up_until = discovery->retry_at = -INFINITY;
     discovery->address_pending = discovery->address_due = discovery->context->plan->address != NULL;
+    g_hash_table_remove_all(discovery->forced);
+    campaign_aim_forget(discovery->context->plan);
 }
 
 void discovery_set_rule(Discovery *discovery, StallRule rule)
@@ -92,6 +97,7 @@ Discovery *discovery_new(const CampaignContext *context, BypassedGuards *guards,
 {
     Discovery *discovery = g_new(Discovery, 1);
     *discovery = (Discovery){.context = context, .guards = guards, .events = events, .last.view.solved = INT64_MAX};
+    discovery->forced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     discovery_forget(discovery);
     discovery_set_rule(discovery, rule);
     return discovery;
@@ -103,6 +109,7 @@ void discovery_free(Discovery *discovery)
         return;
     survey_request_free(discovery->survey);
     blocker_ages_free(discovery->ages);
+    g_hash_table_unref(discovery->forced);
     g_free(discovery->failure);
     g_free(discovery);
 }
@@ -132,19 +139,21 @@ static bool queue_due(Discovery *discovery, Moment when, bool stalled, bool afte
     return true;
 }
 
+/* Each blocker is forced once in a run. Inputs that reach the place may show a blocker there only later. */
 static bool take_at_address(Discovery *discovery, const SurveyResult *result, GError **error)
 {
-    const char *address = discovery->context->plan->address;
-    bool found = result->blockers->len > 0;
-    discovery->address_due = !found && json_integer(result->done, "remaining") > 0;
-    if (!found && !discovery->address_due && !discovery->warned_address) {
-        log_warning("no input is blocked at %s yet; it will be forced as soon as one is", address);
-        discovery->warned_address = true;
-    }
-    g_autofree char *why = g_strdup_printf("at %s", address);
-    if (found && !offer(discovery, result->blockers, true, why, error))
+    bool is_reached = aim_report_is_complete(json_member(result->done, "aim"));
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    each_of (Blocker, blocker, result->blockers)
+        if (!g_hash_table_contains(discovery->forced, blocker->key))
+            g_ptr_array_add(fresh, blocker);
+    g_autofree char *why = g_strconcat(is_reached ? "at " : "on the way to ", discovery->context->plan->address, NULL);
+    if (fresh->len > 0 && !offer(discovery, fresh, true, why, error))
         return false;
-    discovery->address_pending = !found;
+    each_of (const Blocker, blocker, fresh)
+        g_hash_table_add(discovery->forced, g_strdup(blocker->key));
+    discovery->address_pending = !is_reached || result->blockers->len == 0;
+    discovery->address_due = result->blockers->len == 0 && json_integer(result->done, "remaining") > 0;
     return true;
 }
 
@@ -200,6 +209,7 @@ static void on_survey_end(const SurveyResult *result, void *data)
     g_autoptr(GError) error = result->error ? g_error_copy(result->error) : NULL;
     if (!error) {
         log_survey(discovery, result);
+        campaign_aim_note(discovery->context, json_member(result->done, "aim"));
         if (!discovery->events.check_modules(json_object_object_get(result->done, "modules"), discovery->events.data))
             discovery->retry_at = seconds_now() + FIRST_RETRY_SECONDS;
         else if (bypass_offer(discovery->guards, json_object_object_get(result->done, "guards"), &error) &&
@@ -275,7 +285,8 @@ static void grant(void *data, int cores)
     discovery->last_trial_seconds = affordable_trial_seconds(discovery);
     SurveyOptions options = {.enforced_guards = enforced,
                              .solutions = discovery->view.solutions,
-                             .address = discovery->for_address ? discovery->context->plan->address : NULL,
+                             .notes_aim = discovery->address_pending,
+.is_aimed = discovery->for_address,
                              .seconds = discovery->slice,
                              .trial_seconds = discovery->last_trial_seconds,
                              .func = on_survey_end,

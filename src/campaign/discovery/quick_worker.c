@@ -1,6 +1,7 @@
 #include "campaign/discovery/quick_worker.h"
 
 #include "campaign/afl/afl_dictionary.h"
+#include "campaign/discovery/campaign_aim.h"
 #include "campaign/observe/queue_cursors.h"
 #include "common/base/backoff.h"
 #include "common/base/duration.h"
@@ -128,6 +129,8 @@ static void on_result(const char *kind, json_object *value, void *data)
     QuickWorker *worker = data;
     if (g_str_equal(kind, "turn")) {
         end_turn(worker, value);
+    } else if (g_str_equal(kind, "aim")) {
+        campaign_aim_note(worker->context, value);
     } else if (g_str_equal(kind, "solution") && json_text(value, "content")) {
         g_queue_push_tail(&worker->unstored, json_object_get(value));
         if (worker->unstored.length == 1)
@@ -164,6 +167,7 @@ static bool start(QuickWorker *worker, GError **error)
     const CampaignContext *context = worker->context;
     g_autoptr(json_object) request = plan_job_request(context->plan, "quick", (char *[]){NULL}, 0);
     json_set_flag(request, "resident", true);
+    plan_add_aim(context->plan, request);
     if (job_request_set_solver(request, NULL, context->settings, error))
         worker->job = job_start(context->loop, request, on_result, on_end, worker, error);
     if (worker->job && worker->backoff.failures == 0) {

@@ -64,9 +64,11 @@ SurveyRequest *survey_request_start(const CampaignContext *context, const Survey
     json_set_text(request, "visits", visits);
     json_set_number(request, "retention", settings_number(context->settings, SETTING_RETENTION_TIME));
     json_set_integer(request, "limit", MOST_BLOCKERS);
-    json_set_integer(request, "limit_per_edge", options->address ? 0 : MOST_BLOCKERS_PER_EDGE);
+    json_set_integer(request, "limit_per_edge", options->is_aimed ? 0 : MOST_BLOCKERS_PER_EDGE);
     json_set_texts(request, "known", known);
-    json_set_text(request, "address", options->address);
+    if (options->notes_aim)
+        plan_add_aim(context->plan, request);
+    json_set_flag(request, "all_blockers", !options->is_aimed);
     json_set_flag(request, "find_guards", true);
     json_set_number(request, "trial_seconds", options->trial_seconds);
     json_set_texts(request, "closed_guards", options->enforced_guards);

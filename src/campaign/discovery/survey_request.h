@@ -13,8 +13,8 @@ typedef struct {
 typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
 
 typedef struct {
-    int64_t solutions;   /* how many the peer directory holds */
-    const char *address; /* only the blockers there; or NULL */
+    int64_t solutions; /* how many the peer directory holds */
+    bool is_aimed;     /* it is for the address of the plan */
     char *const *enforced_guards;
     double seconds;
     double trial_seconds; /* that the guard trials on one input may take */

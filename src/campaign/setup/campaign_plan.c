@@ -21,6 +21,7 @@ void plan_free(Plan *plan)
     g_free(plan->output);
     g_free(plan->name);
     g_free(plan->address);
+    g_strfreev(plan->changed_lines);
     g_free(plan->sync_directory);
     target_free(plan->target);
     afl_arguments_free(plan->options);
@@ -47,6 +48,8 @@ json_object *plan_to_json(const Plan *plan)
     json_set_text(object, "output", plan->output);
     json_set_text(object, "name", plan->name);
     json_set_text(object, "address", plan->address);
+    if (plan->changed_lines)
+        json_set_texts(object, "changed_lines", plan->changed_lines);
     json_set_text(object, "sync_directory", plan->sync_directory);
     json_object_object_add(object, "target", target_to_json(plan->target));
     json_set_texts(object, "options", options);
@@ -68,6 +71,7 @@ Plan *plan_from_json(const json_object *object, GError **error)
     plan->output = g_strdup(json_text(object, "output"));
     plan->name = g_strdup(json_text(object, "name"));
     plan->address = g_strdup(json_text(object, "address"));
+    plan->changed_lines = json_texts(object, "changed_lines");
     plan->sync_directory = g_strdup(json_text(object, "sync_directory"));
     plan->accept_marker = g_strdup(json_text(object, "accept_marker"));
     plan->joined = g_strdup(json_text(object, "joined"));
@@ -161,6 +165,15 @@ char *plan_state_path(const Plan *plan, const char *name)
 char *plan_findings_path(const Plan *plan)
 {
     return g_build_filename(plan->output, FINDINGS_FOLDER, NULL);
+}
+
+void plan_add_aim(const Plan *plan, json_object *request)
+{
+    json_set_text(request, "address", plan->address);
+    if (plan->changed_lines)
+        json_set_texts(request, "changed_lines", plan->changed_lines);
+    json_set_flag(request, "awaits_libraries", true);
+    json_set_flag(request, "aim_inputs", true);
 }
 
 json_object *plan_job_request(const Plan *plan, const char *kind, char *const *inputs, double seconds)

@@ -7,7 +7,8 @@
 typedef struct {
     char *output;
     char *name;           /* or NULL */
-    char *address;        /* of the blocker to force; or NULL */
+    char *address;        /* to aim at; or NULL */
+    char **changed_lines; /* if that names a patch, as from patch_changed_lines() */
     char *sync_directory; /* or NULL */
     char *accept_marker;  /* or NULL */
     Target *target;
@@ -59,5 +60,7 @@ char *plan_state_path(const Plan *plan, const char *name);
 #define PLAN_TRACEFILE "coverage.lcov"
 /* The campaign's folder of findings. */
 char *plan_findings_path(const Plan *plan);
+/* Has a `survey` or `quick` job work towards the address. */
+void plan_add_aim(const Plan *plan, json_object *request);
 /* A job for aafl-worker on the campaign's target, which saves its crashes there. */
 json_object *plan_job_request(const Plan *plan, const char *kind, char *const *inputs, double seconds);

@@ -16,6 +16,7 @@
 #include "common/base/corpus.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
+#include "common/config/patch_file.h"
 #include "common/spawn/target_environment.h"
 #include "engine/process/qemu_choice.h"
 
@@ -184,10 +185,10 @@ Plan *plan_fuzz(const ArenaCampaign *request, const Settings *settings, GError *
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
     inherit_environment(plan, NULL, request, settings);
-    if (!take_options(plan, request, error) || !take_mutator(plan, request, error) ||
-        !choose_target(plan, request->target, NULL, error) || !check_architecture(plan, settings, error) ||
-        !take_seeds(plan, request->seeds, error) || !check_binaries(plan, error) ||
-        !(plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, error)))
+    if (!patch_read_if_named(plan->address, &plan->changed_lines, error) || !take_options(plan, request, error) ||
+        !take_mutator(plan, request, error) || !choose_target(plan, request->target, NULL, error) ||
+        !check_architecture(plan, settings, error) || !take_seeds(plan, request->seeds, error) ||
+        !check_binaries(plan, error) || !(plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, error)))
         return NULL;
     count_fuzzers(plan, request->jobs > 0);
     return g_steal_pointer(&plan);
@@ -252,6 +253,8 @@ static void copy_setup(Plan *plan, const char *instance, const AflSetup *setup)
 Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError **error)
 {
     g_autoptr(Plan) plan = plan_new(request, settings);
+    if (!patch_read_if_named(plan->address, &plan->changed_lines, error))
+        return NULL;
     g_autofree char *instance = await_instance(plan->output, error);
     if (!instance)
         return NULL;

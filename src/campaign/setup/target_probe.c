@@ -6,6 +6,7 @@
 #include "common/base/corpus.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "common/base/log.h"
 #include "common/job/job.h"
 
 #define PROBE_SECONDS 1
@@ -43,16 +44,19 @@ bool probe_target(const Plan *plan, bool *interrupted, GError **error)
     g_autoptr(json_object) request =
         job_request_new("survey", target_to_json(plan->target), (char *[]){input, NULL}, PROBE_SECONDS);
     json_set_integer(request, "limit", 1);
-    json_set_text(request, "address", plan->address);
+    plan_add_aim(plan, request);
     g_autoptr(json_object) done = NULL;
     g_autoptr(GError) cause = NULL;
     double started = seconds_now();
     if (job_run(request, NULL, NULL, &done, &cause)) {
         *interrupted = !done;
+        if (json_member(done, "aim") && json_object_object_length(json_member(done, "aim")) == 0)
+            log_warning("%s is in no library that the target has loaded so far; aafl keeps looking", plan->address);
         return true;
     }
-    /* A target that ran out of time may only be slow to start. If it hangs, afl-fuzz will refuse it. */
-    bool refused =
-        g_error_matches(cause, AAFL_ERROR, AAFL_ERROR_USAGE) && seconds_now() < started + OUT_OF_TIME_SECONDS;
+    /* A target that ran out of time may only be slow to start. If it hangs, afl-fuzz will refuse it. Looking
+     * for an address in a large program takes its own time. */
+    bool refused = g_error_matches(cause, AAFL_ERROR, AAFL_ERROR_USAGE) &&
+                   (seconds_now() < started + OUT_OF_TIME_SECONDS || plan->address);
     return !refused || fail_usage(error, "%s", cause->message);
 }

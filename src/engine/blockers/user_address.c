@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "engine/elf/source_lines.h"
+#include "common/base/text.h"
 
+#define FUNCTION_NAME "\\A(?:[A-Za-z_~][\\w<>, ]*::)*[A-Za-z_~][\\w$]*(?:<.*>)?(?:\\(.*\\)(?: const)?)?\\z"
 enum { COMPARISON_REACH = 12 };
 
 Address *address_parse(const char *text, GError **error)
@@ -12,8 +13,12 @@ Address *address_parse(const char *text, GError **error)
     g_autoptr(GRegex) form =
         g_regex_new("^(?:(?:(.+)\\+)?(?:0x)?([0-9a-f]{1,16})|(.+):([1-9][0-9]{0,8}))$", G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
+    bool is_function = text_matches(text, FUNCTION_NAME);
     if (!g_utf8_validate(text, -1, NULL) || !g_regex_match(form, text, 0, &match)) {
-        fail_usage(error, "--address %s is no place; write 0x1234, libfoo.so+0x1234 or parser.c:12", text);
+        if (is_function)
+            return g_memdup2(&(Address){.function = true}, sizeof(Address));
+        fail_usage(error, "--address %s is no place; give a function, parser.c:12, a patch, 0x1234 or libfoo.so+0x1234",
+                   text);
         return NULL;
     }
     g_auto(GStrv) groups = g_match_info_fetch_all(match);
@@ -21,6 +26,7 @@ Address *address_parse(const char *text, GError **error)
     Address *address = g_new0(Address, 1);
     address->file = *groups[is_line ? 3 : 1] ? g_strdup(groups[is_line ? 3 : 1]) : NULL;
     address->address = g_ascii_strtoull(groups[2], NULL, 16);
+    address->function = is_function;
     address->line = is_line ? (unsigned)g_ascii_strtoull(groups[4], NULL, 10) : 0;
     return address;
 }
@@ -32,19 +38,11 @@ void address_free(Address *address)
     g_free(address);
 }
 
-static bool is_at_line(const Address *address, Module *module, uint64_t at)
-{
-    g_autofree char *line = source_line(module, at), *rooted = line ? g_strconcat("/", line, NULL) : NULL;
-    g_autofree char *name = g_path_get_basename(address->file),
-                    *ending = g_strdup_printf("/%s:%u", name, address->line);
-    return rooted && g_str_has_suffix(rooted, ending);
-}
-
 static bool is_at(const Address *address, const Modules *modules, Place place, uint64_t reach)
 {
     Module *module = modules_at(modules, place);
-    if (!module || address->line)
-        return module && reach > 0 && is_at_line(address, module, place_address(place));
+    if (!module)
+        return false;
     g_autofree char *name = g_path_get_basename(module->path);
     g_autofree char *wanted = address->file ? g_path_get_basename(address->file) : NULL;
     return (!wanted || g_str_has_prefix(name, wanted)) &&
@@ -64,7 +62,7 @@ bool address_matches(const Address *address, const Modules *modules, const Surve
     Decoded decoded = {0};
     uint64_t branch = place_address(blocker->side.place) & ~ARCH_SECOND_HALF;
     uint64_t first = address->address + branch - module_shown_address(module, branch);
-    for (uint64_t at = first; !address->line && at < branch; at += decoded.length) {
+    for (uint64_t at = first; at < branch; at += decoded.length) {
         if (!module_decode(module, at, &decoded) || decoded.flow != FLOW_NEXT)
             return false;
     }

@@ -159,3 +159,17 @@ AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data)
     }
     return best ? oldest_like(agenda, best, filter, data) : NULL;
 }
+
+AgendaItem *agenda_cheapest(Agenda *agenda, AgendaCost cost, void *data, double limit)
+{
+    AgendaItem *best = NULL;
+    for (unsigned i = agenda->items->len; i-- > 0;) {
+        AgendaItem *item = g_ptr_array_index(agenda->items, i);
+        double own = item->effort == EFFORTS ? limit : cost(item, data);
+        if (own < limit && !survey_has_taken(agenda->survey, &item->blocker->side)) {
+            limit = own;
+            best = item;
+        }
+    }
+    return best;
+}

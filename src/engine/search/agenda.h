@@ -37,5 +37,8 @@ void agenda_free(Agenda *agenda);
 AgendaItem *agenda_add(Agenda *agenda, const BlockerHit *hit);
 
 typedef bool (*AgendaFilter)(const AgendaItem *item, const void *data);
+typedef double (*AgendaCost)(const AgendaItem *item, void *data);
+/* The open item that costs least, if that is less than `limit`; of several, the newest. */
+AgendaItem *agenda_cheapest(Agenda *agenda, AgendaCost cost, void *data, double limit);
 /* Of the open items that the filter, if any, accepts; NULL if there is none. */
 AgendaItem *agenda_next(Agenda *agenda, AgendaFilter filter, const void *data);

@@ -1,10 +1,12 @@
 #include "engine/search/exploration.h"
 
 #include "common/base/duration.h"
+#include "common/base/files.h"
 #include "common/base/log.h"
 #include "engine/describe/worked_example.h"
 #include "engine/process/replay.h"
 #include "engine/search/agenda.h"
+#include "engine/search/approach.h"
 #include "engine/search/blocker_attempt.h"
 #include "engine/search/quick/quick_pass.h"
 #include "engine/search/tactics/tactic_table.h"
@@ -20,6 +22,10 @@ enum { MAX_PIECES = 48, MAX_CHAIN = 64, MAX_SPLICES_IN_A_CHAIN = 16, MAX_VARIED_
 #define QUICK_PASS_STEP_SECONDS 0.1
 #define LONGEST_TURN_SECONDS 2.0
 #define LEAST_SHARE 0.1
+#define LOOKING_SHARE 0.25 /* of the time, and at most the next, to see whether a given input reaches the goals */
+#define LOOKING_SECONDS 10.0
+#define COST_OF_AN_EFFORT 3.0 /* as a distance */
+#define COST_OF_A_FAILURE 2.0
 
 typedef struct {
     GBytes *input;
@@ -40,7 +46,8 @@ static void solved_free(gpointer data)
 
 struct Exploration {
     Engine *engine;
-    const Address *address;
+    Aim *aim;           /* or NULL */
+    Approach *approach; /* NULL unless the given inputs have missed a goal */
     const ExplorationListener *listener;
     Survey *survey;
     Agenda *agenda;
@@ -61,10 +68,10 @@ struct Exploration {
 
 static bool on_word_trial(const Trace *trace, const char *method, void *data);
 
-Exploration *exploration_new(Engine *engine, const Address *address, const ExplorationListener *listener)
+Exploration *exploration_new(Engine *engine, Aim *aim, const ExplorationListener *listener)
 {
     Exploration *exploration = g_new0(Exploration, 1);
-    *exploration = (Exploration){engine, address, listener, .survey = survey_new(engine->launcher->modules)};
+    *exploration = (Exploration){engine, aim, NULL, listener, .survey = survey_new(engine->launcher->modules)};
     exploration->agenda = agenda_new(exploration->survey);
     exploration->words = word_agenda_new(engine, on_word_trial, exploration);
     exploration->inputs = g_ptr_array_new();
@@ -78,6 +85,7 @@ void exploration_free(Exploration *exploration)
 {
     if (!exploration)
         return;
+    approach_free(exploration->approach);
     quick_pass_free(exploration->quick);
     agenda_free(exploration->agenda);
     word_agenda_free(exploration->words);
@@ -108,11 +116,23 @@ static void describe(const Exploration *exploration, const BlockerHit *hit)
         blocker_describe_hit(hit, g_hash_table_lookup(exploration->paths, hit->trace->input));
 }
 
+/* Whether only the blockers at the goals count. */
+static bool is_confined(const Exploration *exploration)
+{
+    return exploration->aim && (!exploration->approach || aim_is_reached(exploration->aim));
+}
+
+static bool is_in_scope(const AgendaItem *item, const void *data)
+{
+    const Exploration *exploration = data;
+    return !is_confined(exploration) || aim_has_blocker(exploration->aim, item->blocker);
+}
+
 static void on_hit(const BlockerHit *hit, void *data)
 {
     Exploration *exploration = data;
     describe(exploration, hit);
-    if (exploration->address && !address_matches(exploration->address, exploration->survey->modules, hit->blocker))
+    if (is_confined(exploration) && !aim_has_blocker(exploration->aim, hit->blocker))
         return;
     AgendaItem *item = agenda_add(exploration->agenda, hit);
     if (item)
@@ -127,6 +147,8 @@ static bool adopt(Exploration *exploration, const Trace *trace, char *path)
         return false;
     }
     g_hash_table_insert(exploration->paths, g_bytes_ref(trace->input), path);
+    if (exploration->aim)
+        aim_note_trace(exploration->aim, trace, path, NULL);
     survey_add(exploration->survey, trace, on_hit, exploration);
     word_agenda_add(exploration->words, trace);
     return true;
@@ -206,8 +228,8 @@ static bool is_confirmed(const Exploration *exploration, const Trace *trace, con
 static void keep_if_new(Exploration *exploration, const Trace *trace, const char *method)
 {
     Side edge;
-    if (!may_go_on(exploration) || !survey_find_new_edge(exploration->survey, trace, &edge) ||
-        !is_confirmed(exploration, trace, &edge))
+    if (!may_go_on(exploration) || is_confined(exploration) ||
+        !survey_find_new_edge(exploration->survey, trace, &edge) || !is_confirmed(exploration, trace, &edge))
         return;
     SurveyedBlocker unforeseen = {.side = edge, .condition = "a state that earlier branches set", .bytes = ""};
     const SurveyedBlocker *blocker = blocker_for_edge(exploration, trace, &edge);
@@ -377,6 +399,12 @@ static int by_falling_score(gconstpointer a, gconstpointer b)
     return (x->rank.score < y->rank.score) - (x->rank.score > y->rank.score);
 }
 
+static bool is_on_the_way(const Exploration *exploration, const AgendaItem *item)
+{
+    return !exploration->aim || aim_has_blocker(exploration->aim, item->blocker) ||
+           (!is_confined(exploration) && aim_leads_on(exploration->aim, item->blocker->side.destination));
+}
+
 static void report_failures(Exploration *exploration)
 {
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
@@ -384,7 +412,7 @@ static void report_failures(Exploration *exploration)
     for (unsigned i = 0; i < exploration->agenda->items->len; i++) {
         const AgendaItem *item = g_ptr_array_index(exploration->agenda->items, i);
         if (!item->reason || survey_has_taken(exploration->survey, &item->blocker->side) ||
-            !g_hash_table_add(reported, item->blocker))
+            !is_on_the_way(exploration, item) || !g_hash_table_add(reported, item->blocker))
             continue;
         g_autoptr(Blocker) record = rank_record(exploration->agenda->ranker, item->blocker, item->rank);
         exploration->listener->on_failure(item->reason, record, exploration->listener->data);
@@ -400,22 +428,47 @@ static bool is_major_retry(const AgendaItem *item, const void *data G_GNUC_UNUSE
 /* The seconds that each kind of work on blockers has taken. */
 typedef struct {
     double attempts[2]; /* quick ones, and harder ones */
-    double splicing, varying, words;
+    double splicing, varying, words, aiming;
 } Spent;
+
+static double cost_towards_aim(const AgendaItem *item, void *aim)
+{
+    const Side *side = &item->blocker->side;
+    double cost = aim_has_blocker(aim, item->blocker) ? 0
+                  : item->blocker->in_runtime         ? aim_cost_of_side(aim, side->caller, 0)
+                                                      : aim_cost_of_side(aim, side->place, side->destination);
+    return cost + COST_OF_AN_EFFORT * (item->effort - EFFORT_QUICK) + COST_OF_A_FAILURE * item->failures[item->effort] -
+           (item->last_check ? 0.5 : 0);
+}
+
+/* The nearest blockers get three quarters of the time, since the way may also lead where no distance shows. */
+static bool work_towards_aim(Exploration *exploration, Spent *spent)
+{
+    double started = seconds_now(), others = spent->attempts[0] + spent->attempts[1] + spent->splicing + spent->varying + spent->words;
+    AgendaItem *item = exploration->aim && !is_confined(exploration) && spent->aiming <= 1 + 3 * others
+                           ? agenda_cheapest(exploration->agenda, cost_towards_aim, exploration->aim, AIM_FAR - 1)
+                           : NULL;
+    if (item)
+        attempt_item(exploration, item);
+    spent->aiming += seconds_now() - started;
+    return item != NULL;
+}
 
 /* Does one piece of work on the blockers or their solutions. Returns false if there is none. */
 static bool work_on_blockers(Exploration *exploration, Spent *spent)
 {
-    AgendaItem *item = agenda_next(exploration->agenda, NULL, NULL);
+    if (work_towards_aim(exploration, spent))
+        return true;
+    AgendaItem *item = agenda_next(exploration->agenda, is_in_scope, exploration);
     /* A splice is cheaper than an attempt, and likelier to gain than one that promises no new edge. */
     bool promising = item && item->effort == EFFORT_QUICK && (item->rank.new_edge || item->last_check);
-    bool may_vary = !promising && !exploration->address;
+    bool may_vary = !promising && !is_confined(exploration);
     double started = seconds_now(), share = item ? (spent->attempts[0] + spent->attempts[1]) / 4 : G_MAXDOUBLE;
     /* New words are the cheapest of all. Where the quick pass runs, it has tried them, and left only their checksums.
      */
     QuickPassState quick = quick_pass_state(exploration->quick);
     bool words_go_first = word_agenda_has_news(exploration->words) && spent->words < FREE_WORD_SECONDS &&
-                          !exploration->address && (!quick.sweeps || quick.waiting == 0);
+                          !is_confined(exploration) && (!quick.sweeps || quick.waiting == 0);
     if ((words_go_first || (may_vary && spent->words <= share)) && word_agenda_step(exploration->words)) {
         spent->words += seconds_now() - started;
         return true;
@@ -434,7 +487,7 @@ static bool work_on_blockers(Exploration *exploration, Spent *spent)
     AgendaItem *retry = !item->last_check && spent->attempts[1] + 0.5 < spent->attempts[0] / 2
                             ? agenda_next(exploration->agenda, is_major_retry, NULL)
                             : NULL;
-    item = retry && retry->effort < EFFORT_FULL ? retry : item;
+    item = retry && retry->effort < EFFORT_FULL && is_in_scope(retry, exploration) ? retry : item;
     double *account = &spent->attempts[item->effort > EFFORT_QUICK];
     attempt_item(exploration, item);
     *account += seconds_now() - started;
@@ -484,30 +537,67 @@ static double share_for_blockers(const Exploration *exploration, double quick_se
     return CLAMP(own / (own + other), LEAST_SHARE, 1 - LEAST_SHARE);
 }
 
+/* The inputs may reach the goals as they are. Under an emulator, only a trace can tell. */
+static void look_for_aim(Exploration *exploration, char *const *paths)
+{
+    Engine *engine = exploration->engine;
+    double now = seconds_now(), enough = now + MIN(LOOKING_SHARE * (engine->deadline - now), LOOKING_SECONDS);
+    for (char *const *path = paths;
+         *path && may_go_on(exploration) && !aim_is_reached(exploration->aim) && seconds_now() < enough; path++) {
+        g_autoptr(GBytes) input = read_bytes(*path, TARGET_MAX_INPUT_BYTES);
+        if (input && engine->launcher->emulator)
+            trace_free(trace_for_quick_pass(input, *path, exploration));
+        else if (input && !aim_look_at(exploration->aim, input, *path))
+            return; /* the first trace reports it */
+    }
+}
+
+static void start_quick_pass(Exploration *exploration, char *const *paths)
+{
+    Aim *aim = exploration->aim;
+    if (aim)
+        look_for_aim(exploration, paths);
+    bool sweeps = !aim || !aim_is_reached(aim);
+    QuickPassHost host = {exploration->listener->read, trace_for_quick_pass, on_quick_gain, exploration};
+    exploration->quick = quick_pass_new(exploration->engine, exploration->survey, host, sweeps);
+    exploration->approach = aim && sweeps ? approach_new(aim, exploration->quick) : NULL;
+    quick_pass_offer(exploration->quick, paths);
+}
+
+/* Once the goals are reached, one more trace of what reached them has shown the blockers there. */
+static bool step_quick_pass(Exploration *exploration)
+{
+    double deadline = seconds_now() + QUICK_PASS_STEP_SECONDS;
+    if (!exploration->approach)
+        return quick_pass_step(exploration->quick, deadline);
+    g_autoptr(GBytes) arrival = aim_take_untraced(exploration->aim);
+    if (arrival)
+        trace_free(trace_for_quick_pass(arrival, NULL, exploration));
+    return arrival || (!is_confined(exploration) && approach_step(exploration->approach, deadline));
+}
+
 bool exploration_take_all(Exploration *exploration, char *const *paths)
 {
     Engine *engine = exploration->engine;
-    QuickPassHost host = {exploration->listener->read, trace_for_quick_pass, on_quick_gain, exploration};
-    exploration->quick = quick_pass_new(engine, exploration->survey, host, !exploration->address);
-    quick_pass_offer(exploration->quick, paths);
-    engine->on_miss = exploration->address ? NULL : on_miss;
+    start_quick_pass(exploration, paths);
+    engine->on_miss = is_confined(exploration) ? NULL : on_miss;
     engine->on_miss_data = exploration;
     Spent spent = {0};
     double quick_seconds = 0, blocker_seconds = 0, deadline = engine->deadline;
     while (may_go_on(exploration)) {
         double started = seconds_now(), share = share_for_blockers(exploration, quick_seconds, blocker_seconds);
         bool blockers_are_due = blocker_seconds < share * (quick_seconds + blocker_seconds - QUICK_PASS_HEAD_START);
-        if (!blockers_are_due && quick_pass_step(exploration->quick, started + QUICK_PASS_STEP_SECONDS)) {
+        if (!blockers_are_due && step_quick_pass(exploration)) {
             quick_seconds += seconds_now() - started;
             continue;
         }
         /* While the quick pass waits, one attempt must not take all the time that is left. */
-        if (quick_pass_state(exploration->quick).waiting > 0)
+        if (quick_pass_state(exploration->quick).waiting > 0 && !(exploration->approach && is_confined(exploration)))
             engine->deadline = MIN(deadline, started + MAX(LONGEST_TURN_SECONDS, share * quick_seconds));
         bool worked = work_on_blockers(exploration, &spent);
         engine->deadline = deadline;
         blocker_seconds += seconds_now() - started;
-        if (!worked && !quick_pass_step(exploration->quick, seconds_now() + QUICK_PASS_STEP_SECONDS))
+        if (!worked && !step_quick_pass(exploration))
             break;
     }
     engine->on_miss = NULL;

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "engine/aim/aim.h"
 #include "engine/blockers/blocker_rank.h"
-#include "engine/blockers/user_address.h"
 #include "engine/search/loop/concolic_engine.h"
 
 #define EXPLORATION_MAX_SOLUTIONS 10000
@@ -20,8 +20,9 @@ typedef struct {
 
 typedef struct Exploration Exploration;
 
-/* With an address, only the blockers there are worked. Borrows its arguments. */
-Exploration *exploration_new(Engine *engine, const Address *address, const ExplorationListener *listener);
+/* With an aim, it works towards the goals, and once they are reached only on the blockers there. Borrows its arguments.
+ */
+Exploration *exploration_new(Engine *engine, Aim *aim, const ExplorationListener *listener);
 void exploration_free(Exploration *exploration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)
 

@@ -4,7 +4,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/lists.h"
-#include "engine/search/quick/quick_pass.h"
+#include "engine/search/approach.h"
 #include "programs/aafl-worker/worker_job.h"
 
 #define COUNTER_SECONDS 2.0 /* of work, between two reports of the counters */
@@ -68,6 +68,7 @@ json_object *run_quick_pass(WorkerJob *job, GError **error)
     Resident resident = {job, survey, NULL};
     g_autoptr(QuickPass) pass =
         quick_pass_new(&job->engine, survey, (QuickPassHost){read_queue_entry, trace_input, on_gain, &resident}, true);
+    g_autoptr(Approach) approach = job->aim ? approach_new(job->aim, pass) : NULL;
     double unreported = 0;
     while (quick_pass_state(pass).sweeps && !resident.error && !job->unsaved) {
         g_autoptr(json_object) turn = job_await_turn(job->request);
@@ -78,11 +79,12 @@ json_object *run_quick_pass(WorkerJob *job, GError **error)
         quick_pass_offer(pass, inputs);
         bool has_work = true;
         while (has_work && seconds_now() < deadline)
-            has_work = quick_pass_step(pass, deadline);
+            has_work = approach ? approach_step(approach, deadline) : quick_pass_step(pass, deadline);
         json_object *result = state_to_json(pass, has_work);
         unreported += seconds_now() - started;
         if (unreported > COUNTER_SECONDS || !has_work) {
             job_add_counters(job, result);
+            job_report_aim(job);
             malloc_trim(0); /* one heavy trace must not stay with the campaign */
             unreported = 0;
         }

@@ -73,7 +73,7 @@ json_object *run_solving(WorkerJob *job, GError **error)
     Results results = {.job = job};
     z3_start_helper();
     ExplorationListener listener = {on_solution, job_read_input, trace_input, on_failure, &results};
-    g_autoptr(Exploration) exploration = exploration_new(&job->engine, key ? NULL : job->address, &listener);
+    g_autoptr(Exploration) exploration = exploration_new(&job->engine, job->aim, &listener);
     if (key && !add_inputs(job, exploration, error))
         return NULL;
     g_autoptr(json_object) done = json_object_new_object();
@@ -86,10 +86,14 @@ json_object *run_solving(WorkerJob *job, GError **error)
         json_set_text(done, "reason", reason);
         if (reason)
             results.failed++;
-    } else if (!exploration_take_all(exploration, job->inputs) && !results.error && job->address) {
+    } else if (!exploration_take_all(exploration, job->inputs) && job->aim && aim_is_reached(job->aim) &&
+               results.solved == 0) {
         job_warn("no input reaches an untaken branch at %s; `aafl explain` lists those that they reach",
                  json_text(job->request, "address"));
     }
+    job_report_aim(job);
+    if (job->aim && !results.error)
+        aim_check_found(job->aim, &results.error);
     if (results.error) {
         g_propagate_error(error, results.error);
         return NULL;

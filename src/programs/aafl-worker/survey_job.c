@@ -13,6 +13,7 @@
 /* This lets a short job still get through one slow input. */
 #define OVERRUN_SECONDS 8.0
 #define REPLAY_SHARE 0.5 /* of the job's time */
+#define MOST_ON_THE_WAY 8
 
 typedef struct {
     Survey *survey;
@@ -124,11 +125,14 @@ static bool add_inputs(WorkerJob *job, Survey *survey, GuardDetector *detector, 
 typedef struct {
     const SurveyedBlocker *blocker;
     Rank rank;
+    double cost; /* on the way to the job's address; 0 at it, or without one */
 } Ranked;
 
 static int by_falling_rank(gconstpointer a, gconstpointer b)
 {
     const Ranked *x = a, *y = b;
+    if (x->cost != y->cost)
+        return x->cost > y->cost ? 1 : -1;
     if (x->rank.score != y->rank.score)
         return x->rank.score < y->rank.score ? 1 : -1;
     return memcmp(&x->blocker->side, &y->blocker->side, sizeof(Side));
@@ -144,6 +148,16 @@ static bool is_among_first_of_edge(GHashTable *counts, const Side *side, int64_t
     unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, &edge)) + 1;
     g_hash_table_insert(counts, g_memdup2(&edge, sizeof edge), GUINT_TO_POINTER(count));
     return count <= most;
+}
+
+/* AIM_FAR for a blocker that is neither at a goal nor on the way to one. */
+static double cost_towards(Aim *aim, const SurveyedBlocker *blocker)
+{
+    const Side *side = &blocker->side;
+    if (!aim || aim_has_blocker(aim, blocker))
+        return 0;
+    bool may_help = !aim_is_reached(aim) && (blocker->last_check || aim_leads_on(aim, side->destination));
+    return may_help ? 1 + aim_cost_of_side(aim, side->place, side->destination) : AIM_FAR;
 }
 
 /* `untraced` has the Places that ran, but in no trace. An input that is not traced yet has taken a side that goes
@@ -187,6 +201,7 @@ static GHashTable *count_entries(const GArray *ranked)
 
 static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTable *untraced)
 {
+    Aim *aim = json_flag(job->request, "all_blockers") ? NULL : job->aim;
     g_autoptr(HiddenCode) hidden = hidden_code_new(survey->modules, survey->covered);
     g_autoptr(Ranker) ranker = ranker_new(survey);
     g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
@@ -194,18 +209,21 @@ static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTab
     const SurveyedBlocker *blocker;
     g_hash_table_iter_init(&blockers, survey->blockers);
     while (g_hash_table_iter_next(&blockers, NULL, (gpointer *)&blocker)) {
-        if (!is_taken(survey, untraced, &blocker->side) &&
-            (!job->address || address_matches(job->address, survey->modules, blocker)))
-            g_array_append_vals(ranked, &(Ranked){blocker, rank_blocker(ranker, blocker)}, 1);
+        double cost = is_taken(survey, untraced, &blocker->side) ? AIM_FAR : cost_towards(aim, blocker);
+        if (cost < AIM_FAR)
+            g_array_append_vals(ranked, &(Ranked){blocker, rank_blocker(ranker, blocker), cost}, 1);
     }
     g_array_sort(ranked, by_falling_rank);
     g_autoptr(GHashTable) entries = count_entries(ranked);
     int64_t limit = json_integer(job->request, "limit");
     g_autoptr(GHashTable) counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
-    for (unsigned i = 0, reported = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
+    for (unsigned i = 0, reported = 0, on_the_way = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
         const Ranked *entry = &g_array_index(ranked, Ranked, i);
-        if (!is_among_first_of_edge(counts, &entry->blocker->side, json_integer(job->request, "limit_per_edge")))
+        if (!is_among_first_of_edge(counts, &entry->blocker->side,
+                                    entry->cost > 0 ? 1 : json_integer(job->request, "limit_per_edge")))
             continue;
+        if (entry->cost > 0 && ++on_the_way > MOST_ON_THE_WAY)
+            break;
         reported++;
         g_autoptr(Blocker) record = rank_record(ranker, entry->blocker, entry->rank);
         const Side *side = &entry->blocker->side, table = table_of(side);
@@ -287,6 +305,10 @@ json_object *run_survey(WorkerJob *job, GError **error)
     if (cache && detector && retention > 0 && job->engine.traced > 0 && !unsaved)
         survey_cache_prune_witnesses(survey, cache, guard_detector_guards(detector), retention);
     g_autoptr(GHashTable) untraced = add_visits(survey, visits, counts.remaining > 0);
+    if (job->aim && !aim_note_covered(job->aim, survey->covered, error))
+        return NULL;
+    if (job->aim && !json_flag(job->request, "awaits_libraries") && !aim_check_found(job->aim, error))
+        return NULL;
     report_blockers(job, survey, untraced);
 
     json_object *done = json_object_new_object();
@@ -301,6 +323,8 @@ json_object *run_survey(WorkerJob *job, GError **error)
         json_object_iter token;
         json_object_object_foreachC(tokens, token) json_append_text(json_list(done, "tokens"), token.key);
     }
+    if (job->aim)
+        json_object_object_add(done, "aim", aim_take_news(job->aim, json_flag(job->request, "aim_inputs")));
     if (detector) {
         json_object_object_add(done, "guards", guards_to_json(guard_detector_guards(detector)));
         json_set_number(done, "postponed_seconds", guard_detector_cheapest_postponed(detector));

@@ -34,6 +34,8 @@ static void on_failed_run(GBytes *input, Replay how, bool is_bypassed, void *dat
     if (job->unsaved || !g_hash_table_insert(job->failed_runs, input_digest(input),
                                              GINT_TO_POINTER(is_bypassed ? ENDING_NONE : how.ending)))
         return;
+    if (job->aim && !is_bypassed && how.ending == ENDING_CRASHED)
+        aim_measure(job->aim, input, NULL);
     FailedRun run = {.input = input,
                      .origin = origin_of_run(job, is_bypassed),
                      .source =
@@ -47,10 +49,39 @@ static void on_failed_run(GBytes *input, Replay how, bool is_bypassed, void *dat
         job->engine.deadline = 0;
 }
 
+static bool is_job(const WorkerJob *job, const char *kind)
+{
+    return g_strcmp0(json_text(job->request, "job"), kind) == 0;
+}
+
+void job_report_aim(WorkerJob *job)
+{
+    g_autoptr(json_object) news = job->aim ? aim_take_news(job->aim, json_flag(job->request, "aim_inputs")) : NULL;
+    if (news && json_object_object_length(news) > 0)
+        job_report("aim", g_steal_pointer(&news));
+}
+
+/* A survey reports once, at its end. */
+static void on_aim_progress(void *job)
+{
+    if (!is_job(job, "survey"))
+        job_report_aim(job);
+}
+
+static bool take_aim(WorkerJob *job, GError **error)
+{
+    const char *address = json_text(job->request, "address");
+    if (!address || !(is_job(job, "survey") || is_job(job, "explore") || is_job(job, "quick")))
+        return true;
+    g_auto(GStrv) lines = json_texts(job->request, "changed_lines");
+    job->aim = aim_new(job->engine.launcher, address, lines, on_aim_progress, job, error);
+    return job->aim != NULL;
+}
+
 WorkerJob *worker_job_new(json_object *request, GError **error)
 {
     g_autoptr(WorkerJob) job = g_new0(WorkerJob, 1);
-    const char *address = json_text(request, "address"), *scratch = json_text(request, "scratch");
+    const char *scratch = json_text(request, "scratch");
     double seconds = json_number(request, "seconds");
     job->request = request;
     job->failed_runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -71,9 +102,8 @@ WorkerJob *worker_job_new(json_object *request, GError **error)
         fail(error, "the job has no scratch directory");
         return NULL;
     }
-    if ((address && !(job->address = address_parse(address, error))) ||
-        !(job->target = target_from_json(json_object_object_get(request, "target"), error)) ||
-        !(job->engine.launcher = launcher_new(job->target, scratch, error)))
+    if (!(job->target = target_from_json(json_object_object_get(request, "target"), error)) ||
+        !(job->engine.launcher = launcher_new(job->target, scratch, error)) || !take_aim(job, error))
         return NULL;
     job->engine.tracer = tracer_new(job->engine.launcher);
     if (json_flag(request, "find_guards") || json_object_object_get(request, "guards"))
@@ -89,10 +119,10 @@ void worker_job_free(WorkerJob *job)
     g_hash_table_unref(job->engine.tactics);
     g_hash_table_unref(job->engine.verdicts);
     g_hash_table_unref(job->engine.blind_spots);
+    aim_free(job->aim);
     tracer_free(job->engine.tracer);
     launcher_free(job->engine.launcher);
     target_free(job->target);
-    address_free(job->address);
     g_strfreev(job->inputs);
     g_hash_table_unref(job->failed_runs);
     g_clear_error(&job->unsaved);
@@ -196,6 +226,8 @@ Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError *
         fail_unread(job, trace, error);
         return NULL;
     }
+    if (job->aim && !aim_note_trace(job->aim, trace, path, error))
+        return NULL;
     if (!path)
         return g_steal_pointer(&trace);
     if (trace->ending == ENDING_TOO_LARGE)

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "common/job/job_answer.h"
-#include "engine/blockers/user_address.h"
+#include "engine/aim/aim.h"
 #include "engine/search/loop/concolic_engine.h"
 
 typedef struct {
     json_object *request;
     Target *target;
-    Address *address;
+    Aim *aim; /* NULL without an address */
     char **inputs;
     Engine engine;
     bool any_read; /* the target has read some input */
@@ -35,6 +35,9 @@ Trace *job_trace_input(WorkerJob *job, GBytes *input, const char *path, GError *
 char *job_save_input(const WorkerJob *job, const char *prefix, GBytes *input, GError **error);
 /* The job's `guards`, as tracer_bypass() takes them. */
 GHashTable *job_bypassed_guards(const WorkerJob *job, GError **error);
+
+/* Prints what is new of the way to the job's address, if it has one. */
+void job_report_aim(WorkerJob *job);
 
 /* Adds `methods` and `tactics` to a result: their counts since the last call. */
 void job_add_counters(WorkerJob *job, json_object *result);

@@ -1,8 +1,10 @@
 /* aafl fuzz and aafl attach. */
+#include "campaign/discovery/campaign_aim.h"
 #include "campaign/setup/plan_builder.h"
 #include "campaign/triage/triage_backlog.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"
+#include "common/records/aim_report.h"
 #include "findings/findings_summary.h"
 #include "programs/aafl/command_options.h"
 #include "programs/aafl/commands.h"
@@ -36,7 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
         OPTION_TEXT("stall-time", 0, &(options).flags[SETTING_MIN_STALL_TIME_SECONDS], "TIME",                         \
                     "a stall is this long without a new edge; 0 counts queue cycles only"),                            \
         OPTION_TEXT("jobs", 'j', &(own).jobs, "N", "cores for all that aafl runs (default: 2)"),                       \
-        OPTION_TEXT("address", 0, &(own).address, "ADDR", "work on the blocker there at once: 0x1234 or parser.c:12"), \
+        OPTION_TEXT("address", 0, &(own).address, "ADDR", "aim at a function, parser.c:12, a patch or 0x1234"),        \
         OPTION_TEXT("accept-marker", 0, &(own).accept_marker, "TEXT", "report when the target first prints this"),     \
         OPTION_TEXT("name", 0, &(own).name, "NAME", "the campaign's name in aafl status"),                             \
         OPTION_SETTING("harvest", &(options).flags[SETTING_CARM_HARVEST],                                              \
@@ -99,6 +101,8 @@ static bool run(const Usage *usage, char **argv, CampaignFlags *flags, Options *
     g_autoptr(Plan) plan = (fuzz ? plan_fuzz : plan_attach)(&request, options->settings, error);
     if (!plan || !foreground_run(plan, options->settings, seconds, flags->tui, error))
         return false;
+    g_autoptr(json_object) aim = plan->address ? campaign_aim_load(plan) : NULL;
+    aim_report_print(aim, plan->address);
     g_autofree char *folder = plan_findings_path(plan);
     unsigned failures = findings_print_summary(folder, triage_count_unjudged(folder, plan->output), plan->output);
     return !flags->fail_on_finding || fail_if_found(failures, folder, error);

@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
+#include "common/records/aim_report.h"
 #include "common/records/blind_spot.h"
 #include "common/records/guard.h"
 #include "programs/aafl/campaign_request.h"
@@ -154,6 +155,9 @@ bool command_explain(char **argv, GError **error)
         return false;
     if (!done)
         return fail(error, "interrupted before the blockers were ranked");
+    g_auto(GStrv) closeness = aim_report_lines(json_member(done, "aim"), json_text(request, "address"));
+    for (char **line = closeness; *line && !aim_report_is_complete(json_member(done, "aim")); line++)
+        log_info("%s", *line);
     if (blockers->len == 0 && json_text(request, "address"))
         log_info("these inputs reach no blocker at %s; leave out --address to see where they do",
                  json_text(request, "address"));

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
+#include "common/records/aim_report.h"
 #include "common/records/blind_spot.h"
 #include "common/records/blocker.h"
 #include "common/records/template_file.h"
@@ -25,6 +26,8 @@ typedef struct {
     double started;
     int written;
     json_object *spend, *blind_spots;
+    const char *address;
+    json_object *aim;    /* its report */
     GHashTable *solved;  /* keys of blockers */
     GHashTable *reasons; /* key of a blocker that stays given up -> its place and why */
 } Progress;
@@ -32,6 +35,7 @@ typedef struct {
 static void progress_clear(Progress *progress)
 {
     json_object_put(progress->spend);
+    json_object_put(progress->aim);
     json_object_put(progress->blind_spots);
     g_hash_table_unref(progress->solved);
     g_hash_table_unref(progress->reasons);
@@ -42,6 +46,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Progress, progress_clear)
 static void on_result(const char *kind, json_object *value, void *data)
 {
     Progress *progress = data;
+    if (g_str_equal(kind, "aim")) {
+        aim_report_merge(progress->aim, value);
+        return;
+    }
     if (g_str_equal(kind, "blind_spots")) {
         json_object_put(progress->blind_spots);
         progress->blind_spots = json_object_get(value);
@@ -106,6 +114,7 @@ static void print_summary(const Progress *progress, const char *output, const ch
     json_each (line, json_member(progress->spend, "kinds"))
         print_line("    %s", json_object_get_string(line));
     print_reasons(progress->reasons);
+    aim_report_print(progress->aim, progress->address);
     blind_spots_print(progress->blind_spots);
 }
 
@@ -119,6 +128,8 @@ static bool explore(json_object *request, const Settings *settings, const char *
         .findings = json_text(request, "findings"),
         .started = seconds_now(),
         .spend = json_object_new_object(),
+        .address = json_text(request, "address"),
+        .aim = json_object_new_object(),
         .solved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };

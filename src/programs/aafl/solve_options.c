@@ -5,6 +5,7 @@
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/config/patch_file.h"
 #include "common/job/job.h"
 #include "common/spawn/target_environment.h"
 #include "engine/process/qemu_choice.h"
@@ -87,9 +88,13 @@ json_object *request_on_inputs(const char *kind, const RequestFlags *flags, cons
                                const Target *target, char *const *inputs, GError **error)
 {
     double seconds = 0;
-    if (!read_duration(flags, &seconds, error))
+    const char *address = flags->address ? flags->address : options->campaign->address;
+    g_auto(GStrv) changed_lines = NULL;
+    if (!read_duration(flags, &seconds, error) || !patch_read_if_named(address, &changed_lines, error))
         return NULL;
     json_object *request = job_request_new(kind, target_to_json(target), inputs, seconds);
-    json_set_text(request, "address", flags->address ? flags->address : options->campaign->address);
+    json_set_text(request, "address", address);
+    if (changed_lines)
+        json_set_texts(request, "changed_lines", changed_lines);
     return request;
 }

@@ -18,8 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RequestFlags, request_flags_clear)
 #define REQUEST_OPTIONS(flags)                                                                                         \
     OPTION_TEXT("input", 'i', &(flags).inputs, "INPUTS", "a sample input, or a directory of them"),                    \
         OPTION_TEXT("duration", 0, &(flags).duration, "TIME", "stop after this long (60s; 0 for no limit)"),           \
-        OPTION_TEXT("address", 0, &(flags).address, "ADDR",                                                            \
-                    "only the branch at 0x1234, libfoo.so+0x1234 or parser.c:12")
+        OPTION_TEXT("address", 0, &(flags).address, "ADDR", "aim at a function, parser.c:12, a patch or 0x1234")
 
 json_object *request_from_options(const char *kind, const RequestFlags *flags, const Options *options, GError **error);
 /* The same for a target and inputs that come from elsewhere. */

@@ -51,7 +51,7 @@ Sweep *sweep_new(Engine *engine, const Survey *survey, CandidateFunc func, Probe
     return sweep;
 }
 
-static void end_trace(Sweep *sweep)
+void sweep_end(Sweep *sweep)
 {
     g_clear_pointer(&sweep->path, path_index_free);
     layout_clear(&sweep->layout);
@@ -61,7 +61,7 @@ static void end_trace(Sweep *sweep)
 
 void sweep_free(Sweep *sweep)
 {
-    end_trace(sweep);
+    sweep_end(sweep);
     g_hash_table_unref(sweep->showings);
     g_hash_table_unref(sweep->word_showings);
     g_hash_table_unref(sweep->shown);
@@ -147,13 +147,14 @@ static bool is_worth_trying(Sweep *sweep, const Side *side, uint64_t word, bool 
     return *vain_seconds_at(sweep, side->place) < allowed && (is_new_edge || (showings & (showings - 1)) == 0);
 }
 
-static void try_side(Sweep *sweep, Place destination, uint64_t word)
+static void try_side(Sweep *sweep, Place destination, uint64_t word, bool is_forced)
 {
     const Trace *trace = sweep->trace;
     Side side = side_of(trace, trace_event(trace, sweep->index), destination);
     bool is_new_edge = !survey_has_edge(sweep->survey, side.place, destination);
     bool is_settled = !is_new_edge && trace_event(trace, sweep->index)->sampled;
-    if (!destination || is_settled || !is_worth_trying(sweep, &side, word, is_new_edge))
+    is_forced |= is_new_edge && sweep->guide.favours && sweep->guide.favours(&side, sweep->guide.data);
+    if (!destination || is_settled || !(is_forced || is_worth_trying(sweep, &side, word, is_new_edge)))
         return;
     sweep->branches++;
     sweep->destination = destination;
@@ -168,6 +169,12 @@ static void try_side(Sweep *sweep, Place destination, uint64_t word)
     double *vain = vain_seconds_at(sweep, side.place);
     bool gained = tactics_run(AT_BRANCH, &input);
     *vain = gained ? 0 : *vain + seconds_now() - started;
+}
+
+void sweep_try(Sweep *sweep, unsigned index, Place destination)
+{
+    sweep->index = index;
+    try_side(sweep, destination, 0, true);
 }
 
 /* Begins a search for keywords at the present event, or takes a step in it. */
@@ -206,7 +213,7 @@ static void try_event(Sweep *sweep)
         return;
     g_autoptr(GArray) alternatives = trace_alternatives(trace, event);
     for (unsigned i = 0; i < alternatives->len; i++)
-        try_side(sweep, g_array_index(alternatives, Place, i), word);
+        try_side(sweep, g_array_index(alternatives, Place, i), word, false);
     if (may_hide_keywords(sweep, event))
         search_keywords(sweep);
 }
@@ -268,5 +275,5 @@ void sweep_continue(Sweep *sweep, double deadline)
         if ((is_searching || branches != sweep->branches) && seconds_now() > deadline)
             return;
     }
-    end_trace(sweep);
+    sweep_end(sweep);
 }

@@ -9,6 +9,15 @@
 #include "engine/search/quick/keyword_search.h"
 #include "engine/search/tactics/word_trials.h"
 
+/* What steers the pass towards some place. Without its functions, nothing does. */
+typedef struct {
+    /* Sees each input that has a new edge. Returns by how much it is to be preferred in the queue. */
+    double (*weigh)(GBytes *input, const char *path, void *data);
+    /* Whether a side is to be tried, though it has failed before. */
+    bool (*favours)(const Side *side, void *data);
+    void *data;
+} SweepGuide;
+
 typedef struct {
     Engine *engine;
     const Survey *survey;
@@ -22,6 +31,7 @@ typedef struct {
     GHashTable *word_showings;
     double word_seconds; /* that trials of words have taken in vain */
     GRand *random;
+    SweepGuide guide;
     uint64_t branches;  /* that were tried */
     GHashTable *tokens; /* of GBytes: the keywords and magic numbers that were wanted, until someone takes them */
 
@@ -41,5 +51,9 @@ void sweep_free(Sweep *sweep);
 
 /* Takes the trace, which the survey has seen. */
 void sweep_begin(Sweep *sweep, Trace *trace);
+/* Tries one side of the present trace, worth it or not. */
+void sweep_try(Sweep *sweep, unsigned index, Place destination);
+/* Frees the present trace, if there is one. */
+void sweep_end(Sweep *sweep);
 /* Works until the deadline, or until the trace is finished and `trace` is NULL again. */
 void sweep_continue(Sweep *sweep, double deadline);

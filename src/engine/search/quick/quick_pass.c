@@ -5,7 +5,6 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "engine/describe/worked_example.h"
-#include "engine/search/quick/branch_sweep.h"
 #include "engine/search/quick/checksum_upkeep.h"
 #include "engine/search/quick/fork_server.h"
 #include "engine/search/quick/input_queue.h"
@@ -45,6 +44,9 @@ struct QuickPass {
     Sweep *sweep;
     Upkeep *upkeep;
     QueuedInput *swept;
+    Sweep *other_sweep; /* these three are for quick_pass_focus() */
+    Upkeep *other_upkeep;
+    QueuedInput *other_swept;
     GHashTable *tried, *solutions; /* hashes of candidates */
     uint64_t candidates, edges, crashes;
     bool stopped;
@@ -71,6 +73,8 @@ QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bo
                         .measuring_credit = FIRST_MEASURING_SECONDS,
                         .sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
                         .upkeep = upkeep_new(engine),
+                        .other_sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
+                        .other_upkeep = upkeep_new(engine),
                         .tried = g_hash_table_new(NULL, NULL),
                         .solutions = g_hash_table_new(NULL, NULL)};
     if (obstacle)
@@ -92,6 +96,9 @@ void quick_pass_free(QuickPass *pass)
     sweep_free(pass->sweep);
     upkeep_free(pass->upkeep);
     queued_input_free(pass->swept);
+    sweep_free(pass->other_sweep);
+    upkeep_free(pass->other_upkeep);
+    queued_input_free(pass->other_swept);
     input_queue_free(pass->queue);
     fork_server_free(pass->server);
     ranker_free(pass->ranker);
@@ -128,6 +135,19 @@ static bool run_natively(QuickPass *pass, GBytes *input, double limit, double *s
     return replay.ending == ENDING_EXITED;
 }
 
+void quick_pass_set_guide(QuickPass *pass, SweepGuide guide)
+{
+    pass->sweep->guide = pass->other_sweep->guide = guide;
+}
+
+static void enqueue(QuickPass *pass, QueuedInput queued, Novelty novelty, const GArray *novel)
+{
+    const SweepGuide *guide = &pass->sweep->guide;
+    if (guide->weigh && novelty.edges && queued.path)
+        queued.weight *= guide->weigh(queued.input, queued.path, guide->data);
+    input_queue_add(pass->queue, queued, pass->map, novel);
+}
+
 /* Takes the input and the path. */
 static unsigned add_to_corpus(QuickPass *pass, GBytes *input, char *path, double weight)
 {
@@ -136,7 +156,7 @@ static unsigned add_to_corpus(QuickPass *pass, GBytes *input, char *path, double
     if (pass->server && !run_natively(pass, input, HANG_SECONDS, &queued.run_seconds))
         queued.run_seconds = HANG_SECONDS;
     Novelty novelty = coverage_merge(pass->seen, pass->map, pass->map_size, novel);
-    input_queue_add(pass->queue, queued, pass->map, novel);
+    enqueue(pass, queued, novelty, novel);
     return novelty.edges;
 }
 
@@ -228,7 +248,7 @@ static bool keep_if_novel(QuickPass *pass, GBytes *input, const char *method, do
     if (path)
         g_hash_table_add(pass->solutions, GSIZE_TO_POINTER(hash_of(input)));
     QueuedInput queued = {g_bytes_ref(input), path, seconds, .weight = novelty.edges ? GAIN_WEIGHT : COUNT_WEIGHT};
-    input_queue_add(pass->queue, queued, pass->map, novel);
+    enqueue(pass, queued, novelty, novel);
     pass->edges += novelty.edges;
     engine_credit(pass->engine, method, novelty.edges);
     return novelty.edges;
@@ -271,10 +291,11 @@ static Probe on_probe(GBytes *input, void *data)
     return (Probe){counts, keep_if_novel(pass, input, KEYWORD_SEARCH_METHOD, seconds)};
 }
 
-static void trace_next(QuickPass *pass)
+/* Takes the input. */
+static void trace_next(QuickPass *pass, QueuedInput *next)
 {
     queued_input_free(pass->swept);
-    const QueuedInput *next = pass->swept = input_queue_take(pass->queue);
+    pass->swept = next;
     Engine *engine = pass->engine;
     if (pass->server) {
         fork_server_run(pass->server, next->input, LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * next->run_seconds);
@@ -294,6 +315,40 @@ static void trace_next(QuickPass *pass)
     sweep_begin(pass->sweep, trace);
 }
 
+static void exchange_sweeps(QuickPass *pass)
+{
+    Sweep *sweep = pass->sweep;
+    Upkeep *upkeep = pass->upkeep;
+    QueuedInput *swept = pass->swept;
+    pass->sweep = pass->other_sweep;
+    pass->upkeep = pass->other_upkeep;
+    pass->swept = pass->other_swept;
+    pass->other_sweep = sweep;
+    pass->other_upkeep = upkeep;
+    pass->other_swept = swept;
+}
+
+const Trace *quick_pass_focus(QuickPass *pass, GBytes *input, const char *path, const Survey **survey)
+{
+    *survey = pass->survey;
+    sweep_end(pass->other_sweep);
+    if (pass->stopped)
+        return NULL;
+    QueuedInput focused = {g_bytes_ref(input), g_strdup(path), HANG_SECONDS, .edges = g_array_new(false, false, 1)};
+    run_natively(pass, input, HANG_SECONDS, &focused.run_seconds);
+    exchange_sweeps(pass);
+    trace_next(pass, g_memdup2(&focused, sizeof focused));
+    exchange_sweeps(pass);
+    return pass->other_sweep->trace;
+}
+
+void quick_pass_try_focused(QuickPass *pass, unsigned index, Place destination)
+{
+    exchange_sweeps(pass);
+    sweep_try(pass->sweep, index, destination);
+    exchange_sweeps(pass);
+}
+
 bool quick_pass_step(QuickPass *pass, double deadline)
 {
     double started = seconds_now();
@@ -306,7 +361,7 @@ bool quick_pass_step(QuickPass *pass, double deadline)
     else if (pass->sweep->trace)
         sweep_continue(pass->sweep, deadline);
     else
-        trace_next(pass);
+        trace_next(pass, input_queue_take(pass->queue));
     double change = (seconds_now() - started) * (measures ? -1 : MEASURING_PARTS);
     pass->measuring_credit = MIN(pass->measuring_credit + change, FIRST_MEASURING_SECONDS);
     return true;

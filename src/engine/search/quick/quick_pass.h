@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/blockers/blocker_rank.h"
-#include "engine/search/loop/concolic_engine.h"
+#include "engine/search/quick/branch_sweep.h"
 
 /* The method of a candidate that reached new code without taking the branch that it was made for. */
 #define QUICK_PASS_BY_PRODUCT METHOD_NEAR_MISS
@@ -44,6 +44,13 @@ unsigned quick_pass_adopt(QuickPass *pass, GBytes *input, const char *path);
 
 /* Does one piece of work, which ends soon after the deadline. Returns false if there was none. */
 bool quick_pass_step(QuickPass *pass, double deadline);
+
+void quick_pass_set_guide(QuickPass *pass, SweepGuide guide);
+/* For a pass that sweeps: traces an input out of turn. The trace is valid until the next call; NULL if the pass stops.
+ */
+const Trace *quick_pass_focus(QuickPass *pass, GBytes *input, const char *path, const Survey **survey);
+/* Makes and runs candidates for one side in that trace. */
+void quick_pass_try_focused(QuickPass *pass, unsigned index, Place destination);
 
 /* An array that owns its GBytes: the keywords and magic numbers that branches have wanted since the last call. */
 GPtrArray *quick_pass_take_tokens(QuickPass *pass);
