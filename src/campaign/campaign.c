@@ -11,6 +11,7 @@
 #include "campaign/discovery/quick_worker.h"
 #include "campaign/discovery/uncovered_worker.h"
 #include "campaign/fuzzers/fuzzer_group.h"
+#include "campaign/inject/corpus_bridge.h"
 #include "campaign/inject/solution_injector.h"
 #include "campaign/llm_policy.h"
 #include "campaign/retention_timer.h"
@@ -37,6 +38,7 @@ struct Campaign {
     CampaignContext context;
     CampaignEvents events;
     FuzzerGroup *fuzzers; /* NULL in a campaign that was joined */
+    CorpusBridge *bridge; /* NULL unless it was joined through a corpus */
     Timer *timer;
     StoredTarget *stored_target;
     TargetUpload *upload;
@@ -88,7 +90,8 @@ static void forget_old_build(Campaign *campaign)
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "rebuilt");
     log_fields(LEVEL_INFO, fields, "the target was rebuilt; replaying old solutions and reopening failures%s",
-               campaign->fuzzers ? "" : ". Restart afl-fuzz, which still runs the old build");
+               campaign->fuzzers ? "" : ". Restart the fuzzer, which still runs the old build");
+    corpus_bridge_forget(campaign->bridge);
     quick_worker_forget(campaign->quick);
     uncovered_worker_forget(campaign->uncovered);
     discovery_forget(campaign->discovery);
@@ -154,6 +157,7 @@ static bool step(Campaign *campaign, GError **error)
         !quick_worker_store(campaign->quick, error) || !injector_deliver(campaign->injector, error) ||
         !import_tracker_follow(campaign->imports, error) || !campaign_triage_collect(campaign->triage, error))
         return false;
+    corpus_bridge_look(campaign->bridge);
     template_harvest_collect(campaign->template_harvest);
     afl_peer_claim_main(context->plan->output, observer_allows_claim(context->observer));
     advance_clock(campaign);
@@ -346,6 +350,8 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
         return NULL;
     if (plan->sync_directory && !make_directory(plan->sync_directory, 0700, error))
         return NULL;
+    if (plan->corpus && !(campaign->bridge = corpus_bridge_new(&campaign->context, step_soon, campaign, error)))
+        return NULL;
     if (plan->fuzzers == 0)
         step_soon(campaign);
     else if (!(campaign->fuzzers =
@@ -399,6 +405,7 @@ void campaign_free(Campaign *campaign)
     uncovered_worker_free(campaign->uncovered);
     quick_worker_free(campaign->quick);
     fuzzer_group_free(campaign->fuzzers);
+    corpus_bridge_free(campaign->bridge);
     if (campaign->triage)
         campaign_triage_finish(campaign->triage);
     if (campaign->injector)

@@ -26,6 +26,9 @@ void progress_log_start(const Plan *plan)
     if (!plan->joined) {
         log_info("fuzzing %s in %s with %d fuzzer%s", plan->target->program, plan->output, plan->fuzzers,
                  plural(plan->fuzzers));
+    } else if (plan->corpus) {
+        log_info("attached to the corpus %s of %s; aafl's own files are in %s", plan->corpus, plan->target->program,
+                 plan->output);
     } else {
         log_info("attached to the campaign on %s in %s", plan->target->program, plan->output);
         plan_attach_announce_syncing(plan);
@@ -51,8 +54,9 @@ static void note_fuzzer(Progress *progress, const CampaignContext *context)
 {
     bool gone = context->plan->fuzzers == 0 && !observer_sees_fuzzer(context->observer);
     if (gone && !progress->fuzzer_gone)
-        log_warning("no afl-fuzz seems to run in %s; solutions will wait there for the next one",
-                    context->plan->output);
+        log_warning("no %s seems to run in %s; solutions will wait there for the next one",
+                    context->plan->corpus ? "fuzzer" : "afl-fuzz",
+                    context->plan->corpus ? context->plan->corpus : context->plan->output);
     progress->fuzzer_gone = gone;
 }
 

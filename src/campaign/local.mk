@@ -55,6 +55,9 @@ libaafl_a_SOURCES += \
 	src/campaign/fuzzers/orphaned_fuzzers.c src/campaign/fuzzers/orphaned_fuzzers.h
 
 libaafl_a_SOURCES += \
+	src/campaign/inject/corpus_bridge.c src/campaign/inject/corpus_bridge.h \
+	src/campaign/inject/corpus_instance.c src/campaign/inject/corpus_instance.h \
+	src/campaign/inject/fuzzer_artifacts.c src/campaign/inject/fuzzer_artifacts.h \
 	src/campaign/inject/import_tracker.c src/campaign/inject/import_tracker.h \
 	src/campaign/inject/solution_injector.c src/campaign/inject/solution_injector.h
 
@@ -68,6 +71,7 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/campaign/setup/campaign_lock.c src/campaign/setup/campaign_lock.h \
 	src/campaign/setup/campaign_plan.c src/campaign/setup/campaign_plan.h \
+	src/campaign/setup/corpus_fuzzer.c src/campaign/setup/corpus_fuzzer.h \
 	src/campaign/setup/fuzzer_command.c src/campaign/setup/fuzzer_command.h \
 	src/campaign/setup/fuzzer_seeds.c src/campaign/setup/fuzzer_seeds.h \
 	src/campaign/setup/new_directories.c src/campaign/setup/new_directories.h \

@@ -51,6 +51,7 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/common/spawn/child.c src/common/spawn/child.h \
 	src/common/spawn/event_loop.c src/common/spawn/event_loop.h \
+	src/common/spawn/harness_program.c src/common/spawn/harness_program.h \
 	src/common/spawn/isolation.c src/common/spawn/isolation.h \
 	src/common/spawn/line_reader.c src/common/spawn/line_reader.h \
 	src/common/spawn/namespace.c src/common/spawn/namespace.h \

@@ -47,6 +47,7 @@ aafl_worker_SOURCES = \
 	src/programs/aafl-worker/patch_job.c \
 	src/programs/aafl-worker/quick_pass_job.c \
 	src/programs/aafl-worker/repair_job.c \
+	src/programs/aafl-worker/screen_job.c \
 	src/programs/aafl-worker/script_job.c \
 	src/programs/aafl-worker/solving_job.c \
 	src/programs/aafl-worker/staged_files.c src/programs/aafl-worker/staged_files.h \
@@ -129,6 +130,16 @@ aafl_audit_so_SOURCES = src/programs/aafl-audit/library_audit.c
 aafl_audit_so_LDADD =
 aafl_audit_so_CFLAGS = $(module_cflags)
 aafl_audit_so_LDFLAGS = -shared
+
+# This one is loaded into programs that were built for libFuzzer or honggfuzz.
+pkglibexec_PROGRAMS += aafl-forkserver.so
+aafl_forkserver_so_SOURCES = \
+	src/programs/aafl-forkserver/fork_server_preload.c \
+	src/programs/aafl-forkserver/loaded_elf.c src/programs/aafl-forkserver/loaded_elf.h \
+	src/programs/aafl-forkserver/sanitizer_coverage.c src/programs/aafl-forkserver/sanitizer_coverage.h
+aafl_forkserver_so_LDADD =
+aafl_forkserver_so_CFLAGS = $(module_cflags)
+aafl_forkserver_so_LDFLAGS = -shared
 
 # This one is loaded into PostgreSQL's programs.
 pkglibexec_PROGRAMS += aafl-passwd.so

@@ -121,7 +121,7 @@ def test_gate_is_solved(host):
     entry = await_entry(host, "demo", "solved ")
     assert (entry["PRIORITY"], entry["AAFL_PROJECT"], entry["SYSLOG_IDENTIFIER"]) == ("6", "demo", "aafl-solverd")
     assert entry["AAFL_BLOCKER"]
-    await_entry(host, "demo", "afl-fuzz imported the solution")
+    await_entry(host, "demo", "the fuzzer imported the solution")
     host.await_(lambda: "audited" in goals(host, "/var/lib/aafl/demo/out/default/queue"), "the last gate")
     assert solved(host, "demo") > 0
     host.await_(lambda: re.search(r"^fuzz: .* [1-9]\d* injected", host.show("aafl@demo", "StatusText")), "its status")

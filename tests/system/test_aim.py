@@ -20,14 +20,14 @@ def build(compile_c, *flags, cc="afl-clang-fast"):
     return compile_c("aimed_gates.c", "-O1", "-g", *flags, cc=cc)
 
 
-def solve(aafl, program, address, duration="60s"):
+def solve(aafl, program, address, duration="15s"):
     seeds = write_seeds(aafl.workdir)
     return aafl.run("solve", "-i", seeds, "-o", "out", "--duration", duration, "--address", address, "--", program, "@@")
 
 
 def output_on(program, text):
     """What the program prints for the input that a summary names."""
-    path = re.search(r"^  reached \S+ with (/.*)", text, re.M)[1]
+    path = re.search(r"^  reached \S+ with (/[^,\n]*)", text, re.M)[1]
     return subprocess.run([program, path], capture_output=True, text=True).stdout
 
 

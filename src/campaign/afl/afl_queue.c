@@ -10,7 +10,7 @@ static int64_t parse_id(const char *digits)
 AflEntry *afl_entry_parse(const char *name)
 {
     AflEntry *entry = g_new(AflEntry, 1);
-    *entry = (AflEntry){.name = g_strdup(name), .id = -1, .source = -1};
+    *entry = (AflEntry){.name = g_strdup(name), .id = -1, .source = -1, .edges = -1};
     if (g_str_has_prefix(name, "id:"))
         entry->id = parse_id(name + strlen("id:"));
     g_auto(GStrv) fields = g_strsplit(name, ",", -1);
@@ -20,6 +20,8 @@ AflEntry *afl_entry_parse(const char *name)
             entry->seed = true;
         else if (strcmp(*field, "+cov") == 0 || g_str_has_prefix(*field, "+cov.")) /* -e adds its extension */
             entry->new_edges = true;
+        else if (g_str_has_prefix(*field, AFL_EDGES_FIELD))
+            entry->edges = (int)parse_id(*field + strlen(AFL_EDGES_FIELD));
         else if (g_str_has_prefix(*field, "sync:") && !entry->sync_peer)
             entry->sync_peer = g_strdup(*field + strlen("sync:"));
         else if (g_str_has_prefix(*field, "src:") && entry->sync_peer)

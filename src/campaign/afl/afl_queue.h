@@ -7,11 +7,15 @@
 
 #include "campaign/afl/afl_file.h"
 
+/* The field by which aafl, in its copy of a corpus, notes an entry's new edges. */
+#define AFL_EDGES_FIELD "edges:"
+
 typedef struct {
     char *name;
     char *sync_peer; /* the instance that it was imported from; else NULL */
     int64_t id;      /* -1 if the name has none, as with AFL_SHA1_FILENAMES */
     int64_t source;  /* an import's id in that instance; else -1 */
+    int edges;       /* from that field; else -1 */
     bool seed;       /* on resuming, afl-fuzz may rename every entry to a seed */
     bool new_edges;  /* +cov, or the name cannot tell */
     double written;  /* seconds since the epoch; only with new_edges */

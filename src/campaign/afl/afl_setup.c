@@ -72,20 +72,20 @@ void afl_setup_free(AflSetup *setup)
     g_free(setup);
 }
 
-static char **read_process_environment(pid_t pid)
+char **process_words(pid_t pid, const char *file)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/environ", (int)pid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", (int)pid, file);
     g_autofree char *block = NULL;
     size_t size;
     if (!pid || !g_file_get_contents(path, &block, &size, NULL))
         return NULL;
-    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
-    for (const char *variable = block; variable < block + size; variable += strlen(variable) + 1)
-        g_strv_builder_add(env, variable);
-    return g_strv_builder_end(env);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (const char *word = block; word < block + size; word += strlen(word) + 1)
+        g_strv_builder_add(words, word);
+    return g_strv_builder_end(words);
 }
 
-static char *read_process_directory(pid_t pid)
+char *process_directory(pid_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/cwd", (int)pid);
     g_autofree char *directory = pid ? g_file_read_link(link, NULL) : NULL;
@@ -146,11 +146,11 @@ AflSetup *afl_setup_read(const char *instance)
     pid_t pid = afl_instance_process(instance);
 
     g_auto(GStrv) recorded = g_steal_pointer(&setup->env);
-    setup->env = read_process_environment(pid);
+    setup->env = process_words(pid, "environ");
     if (!setup->env)
         setup->env = afl_environment_merge(g_get_environ(), recorded);
 
-    setup->directory = read_process_directory(pid);
+    setup->directory = process_directory(pid);
     if (!setup->directory)
         setup->directory = deduce_directory(instance, afl_arguments_value(setup->arguments, 'o'));
     if (!setup->directory)

@@ -1,6 +1,8 @@
 /* How an instance was started, from its files and, while it runs, from /proc. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "campaign/afl/afl_arguments.h"
 
 typedef struct {
@@ -20,6 +22,10 @@ char **afl_cmdline_parse(const char *text);
 
 /* What cannot be found out is taken to be as in this process. */
 AflSetup *afl_setup_read(const char *instance);
+
+/* From /proc: the words of a process's "cmdline" or "environ", and its working directory. NULL if they are hidden. */
+char **process_words(pid_t pid, const char *file);
+char *process_directory(pid_t pid);
 
 /* Whether the instance was last started with -M. */
 bool afl_was_started_as_main(const char *instance);

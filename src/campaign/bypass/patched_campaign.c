@@ -6,6 +6,7 @@
 #include "campaign/setup/fuzzer_seeds.h"
 #include "common/base/corpus.h"
 #include "common/base/files.h"
+#include "common/spawn/harness_program.h"
 
 #define MOST_SEEDS 2000 /* the rest of a large queue comes through -F */
 #define GUARDS_FILE "behind.guards"
@@ -30,6 +31,8 @@ const char *patched_campaign_obstacle(const Plan *plan)
         return "afl-fuzz is not installed";
     if (afl_arguments_have_any(plan->options, "nUXY"))
         return "this mode of afl-fuzz has no coverage of a program file";
+    if (plan->corpus && !plan->has_coverage)
+        return "the target has no symbols or no coverage; give a harness that is not stripped";
     bool named = !plan->target->input_file;
     for (char **argument = plan->target->argv + 1; *argument; argument++)
         named |= strstr(*argument, "@@") || names_input_file(plan, *argument);
@@ -153,6 +156,7 @@ Plan *patched_campaign_plan(const CampaignContext *context, const json_object *b
                       .afl_version = plan_afl_version(plan),
                       .cmplog = g_strdup(g_strcmp0(plan->cmplog, plan->target->program) == 0 ? program : cmplog),
                       .env = choose_environment(plan),
+                      .adds_fork_server = plan->corpus && program_takes_fork_server(plan->target->program),
                       .parent_output = g_strdup(plan->output),
                       .patched_libraries = g_strdup(json_text(binaries, "libraries")),
                       .library_path = directories[0] ? g_strjoinv(":", directories) : NULL};

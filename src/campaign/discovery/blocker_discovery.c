@@ -184,8 +184,8 @@ static bool take_ordinary(Discovery *discovery, const SurveyResult *result, GErr
 static void note_failure(Discovery *discovery, const GError *error)
 {
     bool repeated = g_strcmp0(discovery->failure, error->message) == 0;
-    log_fields(repeated ? LEVEL_DEBUG : LEVEL_WARNING, NULL, "cannot look for blockers, so afl-fuzz goes on alone: %s",
-               error->message);
+    log_fields(repeated ? LEVEL_DEBUG : LEVEL_WARNING, NULL,
+               "cannot look for blockers, so the fuzzer goes on alone: %s", error->message);
     if (!discovery->failure)
         discovery->backoff.failures = 0;
     discovery->retry_at = seconds_now() + backoff_after_failure(&discovery->backoff, RETRY_BACKOFF);
@@ -286,7 +286,7 @@ static void grant(void *data, int cores)
     SurveyOptions options = {.enforced_guards = enforced,
                              .solutions = discovery->view.solutions,
                              .notes_aim = discovery->address_pending,
-.is_aimed = discovery->for_address,
+                             .is_aimed = discovery->for_address,
                              .seconds = discovery->slice,
                              .trial_seconds = discovery->last_trial_seconds,
                              .func = on_survey_end,

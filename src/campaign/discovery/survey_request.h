@@ -14,7 +14,8 @@ typedef void (*SurveyFunc)(const SurveyResult *result, void *data);
 
 typedef struct {
     int64_t solutions; /* how many the peer directory holds */
-    bool is_aimed;     /* it is for the address of the plan */
+    bool notes_aim;    /* it tells how close inputs come to the address of the plan */
+    bool is_aimed;     /* and lists only the blockers there, or on the way */
     char *const *enforced_guards;
     double seconds;
     double trial_seconds; /* that the guard trials on one input may take */

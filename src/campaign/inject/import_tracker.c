@@ -104,7 +104,7 @@ static bool record(ImportTracker *tracker, Delivery *delivery, GError **error)
     delivery->recorded = delivery->state;
     if (delivery->state == SOLUTION_REJECTED)
         log_fields(LEVEL_DEBUG, solution_log_fields(delivery->number, "rejected"),
-                   "afl-fuzz did not keep the solution for %s", delivery->location);
+                   "the fuzzer did not keep the solution for %s", delivery->location);
     return true;
 }
 
@@ -117,7 +117,7 @@ static void announce_import(const Delivery *delivery)
     g_autofree char *gain = g_strdup_printf(": %d new edge%s", delivery->edges, plural(delivery->edges));
     bool solved = delivery->source != SOURCE_BEHIND_GUARDS;
     bool is_news = delivery->source == SOURCE_SOLVING || (delivery->edges > 0 && !delivery->is_by_product);
-    log_fields(is_news ? LEVEL_INFO : LEVEL_DEBUG, fields, "afl-fuzz imported %s %s after %.2f s%s",
+    log_fields(is_news ? LEVEL_INFO : LEVEL_DEBUG, fields, "the fuzzer imported %s %s after %.2f s%s",
                solved ? "the solution for" : "an input from behind", delivery->location, delivery->latency,
                delivery->edges >= 0 ? gain : "");
 }

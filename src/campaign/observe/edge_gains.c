@@ -182,6 +182,8 @@ static void work(void *data)
             answer_first(gains, UNKNOWN);
         else if (!afl_entry_may_add_edges(queue->entries->pdata[request->index]))
             answer_first(gains, 0); /* afl-fuzz kept it for its hit counts */
+        else if (gains->plan->corpus)
+            answer_first(gains, ((const AflEntry *)queue->entries->pdata[request->index])->edges);
         else if (request->index < known->len)
             answer_first(gains, g_array_index(known, int, request->index));
         else if (!start_batch(gains, request, &error))
@@ -228,7 +230,7 @@ void gains_ask(Gains *gains, const Instance *instance, const AflEntry *entry, in
 void gains_catch_up(Gains *gains, const Instance *instance)
 {
     const GPtrArray *entries = instance->queue->entries;
-    if (gains->failed || gains_are_pending(gains))
+    if (gains->failed || gains->plan->corpus || gains_are_pending(gains))
         return;
     for (unsigned end = entries->len; end > baseline_of(gains, instance)->gains->len; end--) {
         if (afl_entry_may_add_edges(entries->pdata[end - 1])) {

@@ -32,6 +32,8 @@ void plan_free(Plan *plan)
     g_strfreev(plan->named_variables);
     g_free(plan->accept_marker);
     g_free(plan->joined);
+    g_free(plan->corpus);
+    g_free(plan->artifacts);
     g_free(plan->parent_output);
     g_free(plan->patched_libraries);
     g_free(plan->library_path);
@@ -55,6 +57,9 @@ json_object *plan_to_json(const Plan *plan)
     json_set_texts(object, "options", options);
     json_set_text(object, "accept_marker", plan->accept_marker);
     json_set_text(object, "joined", plan->joined);
+    json_set_text(object, "corpus", plan->corpus);
+    json_set_text(object, "artifacts", plan->artifacts);
+    json_set_flag(object, "has_coverage", plan->has_coverage);
     json_set_integer(object, "cores", plan->cores);
     json_set_integer(object, "fuzzers", plan->fuzzers);
     json_set_text(object, "afl_fuzz", plan->afl_fuzz);
@@ -75,6 +80,9 @@ Plan *plan_from_json(const json_object *object, GError **error)
     plan->sync_directory = g_strdup(json_text(object, "sync_directory"));
     plan->accept_marker = g_strdup(json_text(object, "accept_marker"));
     plan->joined = g_strdup(json_text(object, "joined"));
+    plan->corpus = g_strdup(json_text(object, "corpus"));
+    plan->artifacts = g_strdup(json_text(object, "artifacts"));
+    plan->has_coverage = json_flag(object, "has_coverage");
     plan->cores = (int)json_integer(object, "cores");
     plan->fuzzers = (int)json_integer(object, "fuzzers");
     plan->afl_fuzz = g_strdup(json_text(object, "afl_fuzz"));

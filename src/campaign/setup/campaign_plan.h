@@ -19,13 +19,17 @@ typedef struct {
     char **named_variables; /* the names of those that the user gave for the target, which may be stored */
     int cores;              /* for all that aafl runs */
 
-    int fuzzers;  /* how many aafl starts; 0 in a campaign that it joins */
-    char *joined; /* the instance whose target a joined campaign uses; else NULL */
-    char *seeds;  /* a file or directory; NULL if there are only queues */
+    int fuzzers;       /* how many aafl starts; 0 in a campaign that it joins */
+    char *joined;      /* the instance whose target a joined campaign uses; else NULL */
+    char *corpus;      /* of libFuzzer or honggfuzz, if `joined` is aafl's copy of it; else NULL */
+    char *artifacts;   /* how the paths of that fuzzer's crashes begin */
+    bool has_coverage; /* afl-fuzz can run that fuzzer's target */
+    char *seeds;       /* a file or directory; NULL if there are only queues */
 
     /* Only for the fuzzers of patched binaries, and never in JSON. */
     char *parent_output;     /* of the campaign that they work for */
     char *patched_libraries; /* a directory; or NULL */
+    bool adds_fork_server;   /* the target is a harness, which needs aafl-forkserver.so */
     char *library_path;      /* to add to LD_LIBRARY_PATH; or NULL */
 
     /* The cache of plan_afl_version(). */

@@ -14,6 +14,7 @@
 #include "common/base/installed_paths.h"
 #include "common/base/scratch.h"
 #include "common/config/architectures.h"
+#include "common/spawn/harness_program.h"
 
 /*
  * Between these two releases, afl-fuzz exchanges its buffers after post_process, and has no hook in which to see that.
@@ -168,6 +169,31 @@ static bool add_patched_libraries(FuzzerCommand *command, const Plan *plan, GErr
     return true;
 }
 
+static void append_setting(FuzzerCommand *command, const char *name, const char *value)
+{
+    const char *old = g_environ_getenv(command->env, name);
+    g_autofree char *list = old && *old ? g_strjoin(":", old, value, NULL) : g_strdup(value);
+    set_variable(command, name, list);
+}
+
+/* afl-fuzz refuses a sanitizer's options that were set for libFuzzer, unless they have these. */
+static bool add_fork_server(FuzzerCommand *command, GError **error)
+{
+    static const char *const needed[][2] = {{"ASAN_OPTIONS", "abort_on_error=1:symbolize=0:detect_leaks=0"},
+                                            {"MSAN_OPTIONS", "exit_code=86:abort_on_error=1:symbolize=0"},
+                                            {"LSAN_OPTIONS", "symbolize=0"}};
+    g_autofree char *module = module_path(PART_FORK_SERVER, error);
+    if (!module)
+        return false;
+    append_setting(command, "AFL_PRELOAD", module);
+    set_variable(command, "AFL_SKIP_BIN_CHECK", "1");
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
+        if (g_environ_getenv(command->env, needed[i][0]))
+            append_setting(command, needed[i][0], needed[i][1]);
+    }
+    return true;
+}
+
 /* afl-fuzz refuses -M with any other schedule. Without a main instance, a secondary takes that role by itself. */
 static bool has_schedule_for_main(const Plan *plan)
 {
@@ -199,7 +225,7 @@ bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, G
     command->env = g_strdupv(plan->env);
     set_defaults(command, plan, index);
     if ((!plan_mutator_obstacle(plan) && !add_mutator(command, plan, instance, error)) ||
-        !add_patched_libraries(command, plan, error))
+        !add_patched_libraries(command, plan, error) || (plan->adds_fork_server && !add_fork_server(command, error)))
         return false;
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -214,7 +240,12 @@ bool fuzzer_command_build(FuzzerCommand *command, const Plan *plan, int index, G
     if (cmplog && !(plan->parent_output && index > 0))
         g_strv_builder_addv(words, (const char *[]){"-c", cmplog, NULL});
     g_strv_builder_addv(words, (const char *[]){"--", plan->target->program, NULL});
-    g_strv_builder_addv(words, (const char **)plan->target->argv + 1);
+    if (plan->adds_fork_server)
+        g_strv_builder_add(words, HARNESS_IDLE_ARGUMENT);
+    for (char **argument = plan->target->argv + 1; *argument; argument++) {
+        if (!plan->adds_fork_server || !strstr(*argument, "@@")) /* that server reads standard input */
+            g_strv_builder_add(words, *argument);
+    }
     command->argv = g_strv_builder_end(words);
     return true;
 }

@@ -13,14 +13,19 @@
 #include "campaign/afl/afl_resume.h"
 #include "campaign/afl/afl_setup.h"
 #include "campaign/afl/afl_sync.h"
+#include "campaign/setup/corpus_fuzzer.h"
 #include "common/base/corpus.h"
 #include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/config/patch_file.h"
+#include "common/spawn/harness_program.h"
 #include "common/spawn/target_environment.h"
 #include "engine/process/qemu_choice.h"
 
 #define MUTATOR_VARIABLE "AFL_CUSTOM_MUTATOR_LIBRARY"
+#define CORPUS_INSTANCE "corpus"
 #define DEFAULT_JOBS 2
 #define INSTANCE_PATIENCE_SECONDS 3 /* for `afl-fuzz ... & aafl attach` */
 #define INSTANCE_TRIES_PER_SECOND 10
@@ -212,20 +217,60 @@ static char *best_instance(const char *output)
     return g_strdup(best);
 }
 
-static char *await_instance(const char *output, GError **error)
+/* Finds an instance of afl-fuzz, or else a fuzzer that works on the directory as its corpus, or neither. */
+static bool await_fuzzer(const char *output, char **instance, CorpusFuzzer **fuzzer, GError **error)
 {
     for (int tries = INSTANCE_PATIENCE_SECONDS * INSTANCE_TRIES_PER_SECOND; tries > 0; tries--) {
-        if (g_file_test(output, G_FILE_TEST_IS_DIR) && access(output, R_OK | W_OK | X_OK) < 0) {
-            fail_usage(error, "%s belongs to another user; run aafl as the user who runs afl-fuzz", output);
-            return NULL;
-        }
-        g_autofree char *instance = best_instance(output);
-        if (instance) /* with links resolved, its parent is the directory that afl-fuzz syncs with */
-            return realpath(instance, NULL);
+        if (g_file_test(output, G_FILE_TEST_IS_DIR) && access(output, R_OK | W_OK | X_OK) < 0)
+            return fail_usage(error, "%s belongs to another user; run aafl as the user who runs afl-fuzz", output);
+        g_autofree char *best = best_instance(output);
+        /* With links resolved, its parent is the directory that afl-fuzz syncs with. */
+        if (best ? (*instance = realpath(best, NULL)) != NULL : (*fuzzer = corpus_fuzzer_find(output)) != NULL)
+            break;
         g_usleep(G_USEC_PER_SEC / INSTANCE_TRIES_PER_SECOND);
     }
-    fail_usage(error, "%s holds no AFL++ campaign; give -o the directory that afl-fuzz was given", output);
-    return NULL;
+    return true;
+}
+
+static bool is_harness(const char *program)
+{
+    return program_is_libfuzzer(program) || program_is_for_honggfuzz(program);
+}
+
+/* `running` is NULL if no fuzzer is at work; the target must then show that the directory is a corpus. */
+static bool join_corpus(Plan *plan, const CorpusFuzzer *running, const ArenaCampaign *request, const Settings *settings,
+                        GError **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autoptr(CorpusFuzzer) given = request->target ? corpus_fuzzer_parse(request->target, here) : NULL;
+    if (given && given->target[0] && strchr(given->target[0], '/')) {
+        g_autofree char *program = given->target[0];
+        given->target[0] = g_canonicalize_filename(program, here);
+    }
+    if (!running &&
+        !(given && given->target[0] && g_file_test(plan->output, G_FILE_TEST_IS_DIR) && is_harness(given->target[0])))
+        return fail_usage(error,
+                          "%s holds no AFL++ campaign; give -o the directory that afl-fuzz was given, or the corpus of "
+                          "libFuzzer or honggfuzz with the harness after --",
+                          plan->output);
+    const CorpusFuzzer *fuzzer = running ? running : given;
+    plan->corpus = real_path(plan->output);
+    g_free(plan->output);
+    plan->output = corpus_output_directory(plan->corpus);
+    g_autofree char *parent = g_path_get_dirname(plan->output);
+    if (access(plan->output, F_OK) < 0 && access(parent, W_OK) < 0)
+        return fail_usage(error, "aafl keeps its files beside the corpus, and cannot make %s; make it for this user",
+                          plan->output);
+    plan->joined = path_join(plan->output, CORPUS_INSTANCE);
+    plan->artifacts = g_strdup(fuzzer->artifacts);
+    plan->options = afl_arguments_parse(WORDS(fuzzer->dictionary ? "-x" : NULL, fuzzer->dictionary), NULL);
+    inherit_environment(plan, fuzzer->env, request, settings);
+    plan->afl_fuzz = afl_find_program("afl-fuzz", plan->env, NULL, NULL);
+    if (!choose_target(plan, given ? given->target : fuzzer->target, fuzzer->directory, error))
+        return false;
+    plan->has_coverage = program_takes_fork_server(plan->target->program) ||
+                         afl_check_instrumented(plan->target->program, "target", NULL);
+    return check_architecture(plan, settings, error);
 }
 
 static bool is_watched(const Plan *plan, const char *directory)
@@ -255,9 +300,12 @@ Plan *plan_attach(const ArenaCampaign *request, const Settings *settings, GError
     g_autoptr(Plan) plan = plan_new(request, settings);
     if (!patch_read_if_named(plan->address, &plan->changed_lines, error))
         return NULL;
-    g_autofree char *instance = await_instance(plan->output, error);
-    if (!instance)
+    g_autofree char *instance = NULL;
+    g_autoptr(CorpusFuzzer) fuzzer = NULL;
+    if (!await_fuzzer(plan->output, &instance, &fuzzer, error))
         return NULL;
+    if (!instance)
+        return join_corpus(plan, fuzzer, request, settings, error) ? g_steal_pointer(&plan) : NULL;
     if (afl_is_instance(plan->output)) {
         g_free(plan->output);
         plan->output = g_path_get_dirname(instance);

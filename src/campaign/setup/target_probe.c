@@ -14,8 +14,8 @@
 
 static char **list_inputs(const Plan *plan)
 {
-    if (plan->seeds)
-        return corpus_list(plan->seeds, NULL);
+    if (plan->seeds || plan->corpus)
+        return corpus_list(plan->seeds ? plan->seeds : plan->corpus, NULL);
     g_auto(GStrv) instances = afl_instances(plan->output);
     g_autofree char *queue = instances[0] ? g_build_filename(instances[0], "queue", NULL) : NULL;
     return queue ? corpus_list(queue, NULL) : NULL;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/text.h"
 
 static bool add_file(GPtrArray *files, const char *path, const struct stat *status, GError **error)
@@ -59,4 +60,12 @@ char **corpus_list(const char *path, GError **error)
     g_ptr_array_sort(files, text_compare_pointed);
     g_ptr_array_add(files, NULL);
     return (char **)g_ptr_array_steal(files, NULL);
+}
+
+char *corpus_output_directory(const char *corpus)
+{
+    g_autofree char *absolute = g_canonicalize_filename(corpus, NULL), *real = real_path(absolute);
+    g_autofree char *parent = g_path_get_dirname(real), *name = g_path_get_basename(real);
+    g_autofree char *hidden = g_strconcat(".", name, ".aafl", NULL);
+    return path_join(parent, hidden);
 }

@@ -10,3 +10,9 @@
 /* Absolute, sorted paths: the file itself, or the files in a directory and below it. Hidden names, empty files and
  * README.txt are passed over. A usage error if there is none. Free with g_strfreev(). */
 char **corpus_list(const char *path, GError **error);
+
+/*
+ * The output directory of a campaign that aafl joins through a corpus folder. It lies beside that and is hidden, so
+ * that libFuzzer would not read it even among its other folders.
+ */
+char *corpus_output_directory(const char *corpus);

@@ -18,6 +18,7 @@ static const struct {
     [PART_MUTATOR] = {AAFL_PKGLIBEXECDIR, "aafl-mutator.so"},
     [PART_CMPLOG] = {AAFL_PKGLIBEXECDIR, "aafl-cmplog.so"},
     [PART_AUDIT] = {AAFL_PKGLIBEXECDIR, "aafl-audit.so"},
+    [PART_FORK_SERVER] = {AAFL_PKGLIBEXECDIR, "aafl-forkserver.so"},
     [PART_REAPER] = {AAFL_PKGLIBEXECDIR, "aafl-reaper"},
     [PART_HARNESSD] = {AAFL_SBINDIR, "aafl-harnessd"},
     [PART_HARNESS_WORKER] = {AAFL_PKGLIBEXECDIR, "aafl-smith"},

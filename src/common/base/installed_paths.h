@@ -12,6 +12,7 @@ enum part {
     PART_MUTATOR,        /* pkglibexecdir/aafl-mutator.so */
     PART_CMPLOG,         /* pkglibexecdir/aafl-cmplog.so */
     PART_AUDIT,          /* pkglibexecdir/aafl-audit.so */
+    PART_FORK_SERVER,    /* pkglibexecdir/aafl-forkserver.so */
     PART_REAPER,         /* pkglibexecdir/aafl-reaper */
     PART_HARNESSD,       /* sbindir/aafl-harnessd */
     PART_HARNESS_WORKER, /* pkglibexecdir/aafl-smith */

@@ -20,6 +20,8 @@ static char *describe(const struct lh_entry *entry)
     const char *name = lh_entry_k(entry);
     const json_object *goal = lh_entry_v(entry);
     int64_t distance = distance_of(goal);
+    if (json_flag(goal, "crashed") && json_text(goal, "input"))
+        return g_strdup_printf("reached %s with %s, which crashes the target", name, json_text(goal, "input"));
     if (json_flag(goal, "crashed"))
         return g_strdup_printf("reached %s with an input that crashes the target", name);
     if (distance < 0)

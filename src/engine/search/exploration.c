@@ -444,7 +444,8 @@ static double cost_towards_aim(const AgendaItem *item, void *aim)
 /* The nearest blockers get three quarters of the time, since the way may also lead where no distance shows. */
 static bool work_towards_aim(Exploration *exploration, Spent *spent)
 {
-    double started = seconds_now(), others = spent->attempts[0] + spent->attempts[1] + spent->splicing + spent->varying + spent->words;
+    double started = seconds_now(),
+           others = spent->attempts[0] + spent->attempts[1] + spent->splicing + spent->varying + spent->words;
     AgendaItem *item = exploration->aim && !is_confined(exploration) && spent->aiming <= 1 + 3 * others
                            ? agenda_cheapest(exploration->agenda, cost_towards_aim, exploration->aim, AIM_FAR - 1)
                            : NULL;

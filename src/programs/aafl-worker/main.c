@@ -12,7 +12,7 @@ static const struct {
 } kinds[] = {
     {"survey", run_survey}, {"solve", run_solving},    {"explore", run_solving},     {"force", run_patch},
     {"repair", run_repair}, {"marker", run_marker},    {"describe", run_describe},   {"census", run_census},
-    {"triage", run_triage}, {"quick", run_quick_pass}, {"uncovered", run_uncovered},
+    {"triage", run_triage}, {"quick", run_quick_pass}, {"uncovered", run_uncovered}, {"screen", run_screen},
 };
 
 static json_object *run(json_object *request, GError **error)

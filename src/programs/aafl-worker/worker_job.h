@@ -45,6 +45,7 @@ void job_add_counters(WorkerJob *job, json_object *result);
 /* Each prints its results and returns the `done` object. */
 json_object *run_survey(WorkerJob *job, GError **error);
 json_object *run_quick_pass(WorkerJob *job, GError **error);
+json_object *run_screen(WorkerJob *job, GError **error);
 json_object *run_solving(WorkerJob *job, GError **error);
 json_object *run_patch(WorkerJob *job, GError **error);
 json_object *run_repair(WorkerJob *job, GError **error);

@@ -33,7 +33,8 @@ static void campaign_flags_clear(CampaignFlags *flags)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CampaignFlags, campaign_flags_clear)
 
 #define CAMPAIGN_OPTIONS(own, options)                                                                                 \
-    OPTION_TEXT("output", 'o', &(options).flags[SETTING_AFL_OUTPUT_DIR], "OUT", "AFL++'s output directory"),           \
+    OPTION_TEXT("output", 'o', &(options).flags[SETTING_AFL_OUTPUT_DIR], "OUT",                                        \
+                "AFL++'s output directory, or a corpus to join"),                                                      \
         OPTION_TEXT("duration", 0, &(own).duration, "TIME", "stop after this long, such as 90s or 1h"),                \
         OPTION_TEXT("stall-time", 0, &(options).flags[SETTING_MIN_STALL_TIME_SECONDS], "TIME",                         \
                     "a stall is this long without a new edge; 0 counts queue cycles only"),                            \
@@ -137,7 +138,8 @@ bool command_attach(char **argv, GError **error)
     const GOptionEntry entries[] = {CAMPAIGN_OPTIONS(flags, options), G_OPTION_ENTRY_NULL};
     const Usage usage = {
         .synopsis = "-o OUT [-- TARGET [ARG|@@]...]",
-        .summary = "Joins a running AFL++ campaign, and solves the checks that it stalls on.",
+        .summary =
+            "Joins a running campaign of AFL++, libFuzzer or honggfuzz, and solves the checks that it stalls on.",
         .entries = entries,
         .takes_target = true,
         .section = "attach",

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/corpus.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/config/key_files.h"
@@ -190,6 +191,16 @@ static bool load_arena(Options *options, const char *path, const char *section, 
     return true;
 }
 
+/* A campaign that was joined through a corpus folder goes by that folder's name in the other commands too. */
+static void follow_corpus(char **output)
+{
+    g_autofree char *beside = *output && **output ? corpus_output_directory(*output) : NULL;
+    if (!beside || !g_file_test(beside, G_FILE_TEST_IS_DIR))
+        return;
+    g_free(*output);
+    *output = g_steal_pointer(&beside);
+}
+
 bool options_parse(Options *options, const Usage *usage, char **argv, GError **error)
 {
     g_autofree char *arena = NULL;
@@ -221,6 +232,8 @@ bool options_parse(Options *options, const Usage *usage, char **argv, GError **e
     if (!understood || !take_assignments(options, assignments, error) ||
         !load_arena(options, arena, usage->section, error))
         return false;
+    if (!usage->section)
+        follow_corpus(&options->flags[SETTING_AFL_OUTPUT_DIR]);
     const GPtrArray *shared = options->arena ? options->arena->settings : NULL;
     options->settings =
         settings_load(options->flags, options->campaign->settings ? options->campaign->settings : shared, error);

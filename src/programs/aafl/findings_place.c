@@ -70,7 +70,7 @@ static char *locate_in_arena(const char *directory)
 static json_object *record_of_fuzzer(const FindingsPlace *place, const Options *options)
 {
     g_auto(GStrv) instances = afl_instances(place->output);
-    if (!afl_file_exists(instances[0], "fuzzer_setup"))
+    if (!afl_file_exists(instances[0], "cmdline") && !afl_file_exists(instances[0], "fuzzer_setup"))
         return NULL;
     ArenaCampaign request = *options->campaign;
     request.target = options->target;

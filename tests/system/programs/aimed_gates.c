@@ -17,6 +17,7 @@ static uint32_t word_at(const uint8_t *data, int index)
 __attribute__((noinline)) static void unpack(const uint8_t *data)
 {
     puts("unpacked");
+    fflush(stdout);
     if (word_at(data, 4) == 0x0BADF00D)
         abort(); /* fault */
 }

@@ -12,6 +12,7 @@
 #include "common/base/files.h"
 #include "common/base/installed_paths.h"
 #include "common/spawn/child.h"
+#include "common/spawn/harness_program.h"
 #include "common/spawn/resident_child.h"
 #include "engine/process/routes/route_table.h"
 
@@ -46,6 +47,7 @@ struct ForkServer {
     SharedMemory map, shared_input;
     size_t map_bytes;
     bool takes_shared_input;
+    bool is_added; /* by aafl-forkserver.so */
 
     Child *child;
     int control, status;
@@ -193,12 +195,13 @@ static char **server_command(const ForkServer *server, const char *reaper, bool 
     InputPlan plan = routes_plan(target->program, target->argv, NULL, server->input_path);
     g_auto(GStrv) planned = plan.argv;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_addv(words, (const char *[]){reaper, target->program, NULL});
+    g_strv_builder_addv(
+        words, (const char *[]){reaper, target->program, server->is_added ? HARNESS_IDLE_ARGUMENT : NULL, NULL});
     for (char **word = planned + 1; *word; word++) {
         if (!plan.has_driver || !g_str_equal(*word, server->input_path))
             g_strv_builder_add(words, *word);
     }
-    *on_stdin = plan.on_stdin || plan.has_driver;
+    *on_stdin = plan.on_stdin || plan.has_driver || server->is_added;
     return g_strv_builder_end(words);
 }
 
@@ -217,12 +220,27 @@ static char **server_environment(const ForkServer *server, GMappedFile *program)
     return env;
 }
 
+static bool preload_module(ForkServer *server, GError **error)
+{
+    g_autofree char *module = path_of_part(PART_FORK_SERVER, error), *link = path_join(server->directory, ".module.so");
+    if (!module)
+        return false;
+    /* The loader would split the installed path at a space. */
+    if (symlink(module, link) < 0)
+        return fail_errno(error, "cannot make %s", link);
+    const char *others = g_environ_getenv(server->env, "LD_PRELOAD");
+    g_autofree char *list = others ? g_strjoin(":", others, link, NULL) : g_strdup(link);
+    server->env = g_environ_setenv(server->env, "LD_PRELOAD", list, true);
+    return true;
+}
+
 static bool prepare(ForkServer *server, GError **error)
 {
     const Launcher *launcher = server->launcher;
     g_autoptr(GMappedFile) program = g_mapped_file_new(launcher->target->program, false, NULL);
-    if (launcher->emulator || !mapped_file_contains(program, "__AFL_SHM_ID"))
-        return fail(error, "it was not built by AFL++'s compilers for this host");
+    server->is_added = program_takes_fork_server(launcher->target->program);
+    if (launcher->emulator || !(server->is_added || mapped_file_contains(program, "__AFL_SHM_ID")))
+        return fail(error, "it was not built for AFL++, libFuzzer or honggfuzz on this host, or is stripped");
     if (launcher->redirected_path)
         return fail(error, "it opens %s by itself, which afl-fuzz may be writing", launcher->redirected_path);
     g_autofree char *name = g_path_get_basename(launcher->input_path), *reaper = path_of_part(PART_REAPER, error);
@@ -235,6 +253,8 @@ static bool prepare(ForkServer *server, GError **error)
     bool on_stdin = false;
     server->argv = server_command(server, reaper, &on_stdin);
     server->env = server_environment(server, program);
+    if (server->is_added && !preload_module(server, error))
+        return false;
     if (on_stdin && (server->standard_input = open(server->input_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return fail_errno(error, "cannot write %s", server->input_path);
     return true;

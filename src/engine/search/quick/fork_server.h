@@ -1,4 +1,5 @@
-/* Runs inputs natively and in bulk through the fork server of a target that AFL++'s compilers built. */
+/* Runs inputs natively and in bulk through the fork server of a target that AFL++'s compilers built, or the one
+ * that aafl-forkserver.so adds to a harness of libFuzzer or honggfuzz. */
 #pragma once
 
 #include "engine/process/replay.h"
