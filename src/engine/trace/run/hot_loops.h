@@ -7,7 +7,7 @@
 #include "engine/trace/machine.h"
 
 /* Past this many nodes every trace backs off, or ends if it merges paths. That keeps a worker within 512 MiB. */
-#define HEAVY_NODES (3u << 20)
+#define HEAVY_NODES (2u << 20)
 
 /* Whether the present streak of hot instructions has gone on for too long. `patience` is that of TraceOptions. */
 bool hot_loop_is_due(const Machine *machine, uint64_t patience);
