@@ -80,6 +80,8 @@ static void enter_space(Threads *threads, pid_t space)
         machine->memory = memory_new(machine->process, machine->graph);
         g_hash_table_insert(threads->memories, GINT_TO_POINTER(space), machine->memory);
     }
+    machine->loop_counters.memory = machine->memory;
+    machine->indexed_stores.count = 0;
     memory_invalidate(machine->memory);
     transfer_refresh_mappings(machine);
     machine->tracer->check++; /* each process may have loaded other code */
