@@ -74,7 +74,7 @@ def test_input_over_the_limit_is_passed_over(aafl, workdir, misbehaving):
     assert "home/1 is passed over: it is larger than 1 MiB" in log
 
 
-def test_largest_input_stays_under_two_gibibytes(aafl, workdir, compile_c):
+def test_largest_input_stays_under_512_mebibytes(aafl, workdir, compile_c):
     program = compile_c(TRACING / "large.c", ROADBLOCKS / "driver.c", "-O2")
     (workdir / "seed").write_bytes(tracing_sample("large"))
     with open(workdir / "log", "w") as log:
@@ -82,6 +82,6 @@ def test_largest_input_stays_under_two_gibibytes(aafl, workdir, compile_c):
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     # The lower bound shows that the worker was counted.
-    assert 100 * MEBIBYTE < usage.ru_maxrss * 1024 < 2048 * MEBIBYTE
+    assert 100 * MEBIBYTE < usage.ru_maxrss * 1024 < 512 * MEBIBYTE
     solved = any(opens_gate([program], path) for path in (workdir / "out").iterdir())
     assert solved or "cut short" in (workdir / "log").read_text()

@@ -155,9 +155,9 @@ bool lattice_restrict(Lattice *lattice, const __int128 *factors, __int128 offset
             is_apart &= lattice->rows[i].at[last] == 0;
     }
     lattice->count = last;
-    __int128 unit = lattice->rows[last].at[last], left = lattice->point.at[last];
-    if (!is_apart || *lattice->work <= 0 || left % unit != 0 ||
-        !add_multiple(lattice, &lattice->point, &lattice->rows[last], (double)(-left / unit)))
+    __int128 unit = lattice->rows[last].at[last], left = lattice->point.at[last], units = unit ? left / unit : 0;
+    if (!is_apart || *lattice->work <= 0 || left != units * unit ||
+        !add_multiple(lattice, &lattice->point, &lattice->rows[last], (double)-units))
         return false;
     shorten_basis(lattice);
     return *lattice->work > 0;
@@ -195,7 +195,7 @@ static bool search_from(Search *search, const Row *point, unsigned level, double
     double vector[MAX_ROWS];
     weigh(lattice, point, vector);
     double part = part_along(lattice, vector, row), factor = -round(part), turn = part + factor > 0 ? -1 : 1;
-    for (unsigned step = 1; *lattice->work > 0; factor += turn * step++, turn = -turn) {
+    for (unsigned step = 1; *lattice->work > 0; step++) {
         double further = distance + (part + factor) * (part + factor) * row->length;
         search->is_cut_short |= further <= search->radius && step > search->widest_steps;
         Row next = *point;
@@ -203,6 +203,7 @@ static bool search_from(Search *search, const Row *point, unsigned level, double
             break;
         if (search_from(search, &next, level - 1, further))
             return true;
+        factor += step % 2 ? turn * step : -turn * step;
     }
     return false;
 }
