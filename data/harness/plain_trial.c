@@ -119,8 +119,10 @@ static void trial_run(void)
     signal(SIGPROF, trial_give_up);
     signal(SIGALRM, trial_give_up);
     __sanitizer_install_malloc_and_free_hooks(trial_on_malloc, trial_on_free);
-    for (uint32_t sample = 0; sample < PLAIN_MOST_SAMPLES; sample++) {
-        if (!trial_request.samples[sample] || !trial_samples[sample].data)
+    for (uint32_t turn = 0; turn < PLAIN_PRIORITIES * PLAIN_MOST_SAMPLES; turn++) {
+        uint32_t sample = turn % PLAIN_MOST_SAMPLES;
+        if (trial_request.samples[sample] != 1 + turn / PLAIN_MOST_SAMPLES || !trial_samples[sample].data ||
+            trial_reply->microseconds > 1000 * trial_request.total_milliseconds)
             continue;
         uint32_t started = trial_clock();
         setitimer(ITIMER_PROF, &limit, NULL);

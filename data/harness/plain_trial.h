@@ -1,16 +1,18 @@
 /* How aafl talks to the trial build of a plain harness, which has every step of its plan and is told which to run. */
 #include <stdint.h>
 
-enum { PLAIN_MOST_STEPS = 256, PLAIN_MOST_SAMPLES = 512, PLAIN_ROUNDS = 4 };
+enum { PLAIN_MOST_STEPS = 256, PLAIN_MOST_SAMPLES = 512, PLAIN_ROUNDS = 4, PLAIN_PRIORITIES = 3 };
 
 typedef struct {
     uint8_t on[PLAIN_MOST_STEPS], variants[PLAIN_MOST_STEPS][4];
-    uint8_t samples[PLAIN_MOST_SAMPLES]; /* whether each is run; they are the files samples/0, samples/1 and so on */
-    uint32_t rounds;                     /* The first runs a sample without options, and each other with random ones. */
-    uint32_t watched;                    /* a step */
-    uint32_t keeps;                      /* what the run covers counts as known from then on */
-    int32_t round;                       /* outside the server, the one that each input gets; -1 lets its size choose */
-    uint32_t milliseconds;
+    /* For the files samples/0, samples/1 and so on: 0 leaves one out, and the others run from 1 to PLAIN_PRIORITIES. */
+    uint8_t samples[PLAIN_MOST_SAMPLES];
+    uint32_t rounds;             /* The first runs a sample without options, and each other with random ones. */
+    uint32_t watched;            /* a step */
+    uint32_t keeps;              /* what the run covers counts as known from then on */
+    int32_t round;               /* outside the server, the one that each input gets; -1 lets its size choose */
+    uint32_t milliseconds;       /* after which one sample counts as too slow */
+    uint32_t total_milliseconds; /* after which no further sample begins */
 } PlainRequest;
 
 enum plain_ending { PLAIN_PASSED, PLAIN_CRASHED, PLAIN_LEAKED, PLAIN_EXCESSIVE };

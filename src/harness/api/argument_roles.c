@@ -70,7 +70,7 @@ static const char *const word_lists[] = {
     [MEMBER_PRIVATE] = "reserved pad* unused pos internal priv*",
     [MEMBER_OUTPUT] = "dst dest* out*",
     [CALL_PARSES] =
-        "parse* read* load* decode* scan* token* minify split strip trim unescape from feed process consume",
+        "parse* read* load* decode* scan* token* minify split strip trim unescape from feed process consume compile",
     [CALL_READS] = "read*",
     [CALL_ADVANCES] = "next *init",
     [CALL_CONSUMES] =

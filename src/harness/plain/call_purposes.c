@@ -8,19 +8,24 @@
 #define MOST_INVERSES 3
 
 #define PARSES                                                                                                         \
-    "*parse parse* read* load* decode* *decompress* uncompress* inflate unpack* deseriali* unmarshal* unescape "       \
+    "*parse parse* read* load* decode* *decompress decompress* uncompress* inflate unpack* deseriali* unmarshal* "     \
+    "unescape "                                                                                                        \
     "compile *comp tokeni* lex scan minify validate feed consume process import eval*"
 #define OPENS "*open open* from"
 #define ENCODES "compress* deflate encode* pack escape"
-#define WRITES "*write* writ* *save* *dump* *print* emit* seriali* put flush spew store export " ENCODES
+#define WRITES                                                                                                         \
+    "*write write* writ* *save save* *dump dump* *print print* emit* seriali* put flush spew store export " ENCODES
 #define CHANGES                                                                                                        \
-    "add* insert append prepend remove del* detach* replace set* put unlink unset reset* clear *free* ref unref "      \
-    "retain attach register push pop *close* destroy* release *init initiali* cleanup stop pause skip resume swap "    \
+    "add* insert append prepend remove del* detach* replace set* put unlink unset reset* clear *free free* ref unref " \
+    "retain attach register push pop *close close* destroy* release *init initiali* cleanup stop pause skip resume "   \
+    "swap "                                                                                                            \
     "move link "                                                                                                       \
     "merge sort rename *alloc grow shrink lock unlock error warning abort exit inject send* sleep wait *loop"
-#define LOOKS "get* is has count* num* size length name* type version find* lookup *print* *dump* to compare equal*"
+#define LOOKS                                                                                                          \
+    "get* is has count* num* size length name* type version find* lookup *print print* *dump dump* to compare equal*"
 #define RELEASES                                                                                                       \
-    "*free free* *delete *destroy* *dealloc* del put *release *dispose *close *unref *decref end fini "                \
+    "*free free* *delete *destroy destroy* *dealloc dealloc* del put *release *dispose *close *unref *decref end "     \
+    "fini "                                                                                                            \
     "*deinit *cleanup finali* done term*"
 
 static bool reads_by_callback(const Arg *arg)
@@ -31,6 +36,9 @@ static bool reads_by_callback(const Arg *arg)
 /* A buffer with its size is best, and a file's name worst. Keys, dictionaries and the like only go with the data. */
 static int fitness_as_input(const Arg *arg)
 {
+    /* The input must never name a device or a host. */
+    if (words_have(arg->words, "dev device host* iface interface server addr address"))
+        return 0;
     if (arg->role == ROLE_BYTES && words_have(arg->words, "dict* key name mode encoding url uri prefix format fmt"))
         return arg->partner ? 0 : words_have(arg->words, "uri url");
     if (arg->role == ROLE_BYTES)
@@ -56,7 +64,7 @@ bool purpose_attaches_output(const Function *function)
 
 bool purpose_writes(const Function *function)
 {
-    return words_have(function->words, WRITES);
+    return words_have(function->words, WRITES) && !words_have(function->words, "read decode load");
 }
 
 const Arg *purpose_input(const Function *function)
@@ -71,14 +79,14 @@ const Arg *purpose_input(const Function *function)
                        function_has_role(function, ROLE_CALLBACK)
                    ? NULL
                    : subject;
-    if (!best || words_have(function->words, "dict* *dict"))
+    if (!best || words_have(function->words, "dict* *dict live remote connect socket"))
         return NULL;
     bool is_memory = best->role == ROLE_BYTES || best->role == ROLE_CONTAINER;
     bool is_bare_text = best->role == ROLE_BYTES && !best->partner;
     /* The input must never name a file or a host. */
-    if (is_bare_text && words_have(function->words, "*file *filename *path fetch live dev* host* catalog* entity dtd"))
+    if (is_bare_text && words_have(function->words, "*file *filename *path fetch dev* host* catalog* entity dtd"))
         return NULL;
-    if (words_have(function->words, ENCODES))
+    if (words_have(function->words, ENCODES) && purpose_writes(function))
         return is_memory ? best : NULL;
     if (purpose_writes(function))
         return NULL;
@@ -98,13 +106,16 @@ bool purpose_configures(const Function *function)
     return !function->unusable && function->subject && !function->subject->type.constant &&
            words_have(function->words, "set enable use allow") && !function_product(function) &&
            !purpose_attaches_input(function) && !purpose_writes(function) && !function_takes_file(function) &&
-           !words_have(function->words, "input output read mem* *alloc* user");
+           !words_have(function->words, "input output read mem* *alloc alloc* user");
 }
 
 bool purpose_uses(const Function *function)
 {
     if (function->unusable || function->is_constructor || words_have(function->words, CHANGES) ||
         purpose_attaches_input(function) || purpose_attaches_output(function))
+        return false;
+    if (words_have(function->words, "activate connect bind listen accept") || function_has_role(function, ROLE_PATH) ||
+        (words_have(function->words, "create new") && !function_product(function)))
         return false;
     /* It is meant for only some of the objects. */
     json_each (condition, json_member(function->facts, "preconditions"))
@@ -116,7 +127,7 @@ bool purpose_uses(const Function *function)
         has_target |= arg->role == ROLE_OUTPUT || arg->role == ROLE_FILE || arg->role == ROLE_CONTAINER ||
                       (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2) ||
                       (arg->role == ROLE_OBJECT && arg != function->subject);
-    return has_target || !purpose_writes(function) || words_have(function->words, "*dump* *print*");
+    return has_target || !purpose_writes(function) || words_have(function->words, "*dump dump* *print print*");
 }
 
 bool purpose_advances(const Function *function)

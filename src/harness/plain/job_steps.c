@@ -88,7 +88,9 @@ static bool find_objects(Place *place, Call *call, const Value *subject, enum st
         for (const Value *other = place->scope; other && !value; other = other->outer)
             if (!list_has(taken, other) && value_serves(other, arg) && suits(place->plan, function, other))
                 value = other;
-        bool is_optional = arg != function->subject && value_may_be_null(place->plan, function, arg);
+        /* A first argument that may be NULL is a context, if the call gives or takes another object. */
+        bool is_optional =
+            (arg != function->subject || function->made || subject) && value_may_be_null(place->plan, function, arg);
         if (!value && !is_optional && subject && value_serves(subject, arg) && arg->type.constant)
             value = subject;
         if (!value && !is_optional && !(value = construct(place, function, arg, role, depth)))

@@ -123,9 +123,11 @@ static const char *count_for(const Call *call, const Arg *arg)
     const Function *best = NULL;
     int most_shared = 0;
     each_of (Function, other, !count && words_have(arg->words, INDEXES) ? call->plan->api->functions : NULL) {
-        bool counts = other->args->len == 1 && other->subject && function->subject &&
-                      other->subject->kind == function->subject->kind && other->result.base == BASE_INTEGER &&
-                      words_have(other->words, "count num* size length len");
+        bool counts =
+            other->args->len == 1 && other->subject && function->subject &&
+            other->subject->kind == function->subject->kind && other->result.base == BASE_INTEGER &&
+            (words_have(other->words, "count num*") ||
+             (words_have(other->words, "size length len") && words_have(other->words, "array list vector seq* table")));
         int shared = !counts ? 0
                              : words_shared(other->words, function->words, "get") +
                                    2 * words_have(other->words, plan_text(call->plan, "%ss", arg->words));
@@ -243,7 +245,7 @@ static const char *out_value_for(Arguments *arguments, const Arg *arg)
         call->step->gives_memory = true;
         call->output = (Bytes){variable, NULL, arg->type.content};
     } else if (arg->type.depth == 1 && arguments->product_arg && !call->product &&
-               words_have(arg->words, "*size *len* ds n")) {
+               words_have(arg->words, "*size *len len* ds n")) {
         call->output.size = variable;
     }
     return arg->type.reference ? variable : plan_text(plan, "&%s", variable);
@@ -459,6 +461,25 @@ static void write_tests(const Arguments *arguments)
         call->output.data = NULL;
 }
 
+/* The library asserts these of the input's size, so a caller must see to them. */
+static void check_preconditions(const Arguments *arguments)
+{
+    Call *call = arguments->call;
+    const Arg *size = call->input_arg ? call->input_arg->partner : NULL;
+    guint index = size ? index_of(call->function, size) : 0;
+    if (!size || size->type.depth > 0 || strchr(arguments->values[index], PLAIN_VARIABLE_START))
+        return;
+    const char *mark = plan_text(call->plan, "$%u$", index - call->function->is_method);
+    g_autoptr(GPtrArray) conditions = g_ptr_array_new();
+    json_each (item, json_member(call->function->facts, "preconditions")) {
+        g_autoptr(GString) condition = g_string_new(json_object_get_string(item));
+        if (g_string_replace(condition, mark, arguments->values[index], 0) && !strpbrk(condition->str, "$|"))
+            g_ptr_array_add(conditions, (char *)plan_text(call->plan, "%s", condition->str));
+    }
+    if (conditions->len > 0)
+        call->step->gate = plan_join(call->plan, " && ", conditions);
+}
+
 static const char *result_name(const Call *call)
 {
     const Function *function = call->function;
@@ -483,11 +504,15 @@ bool call_write(Call *call)
     if (!expression)
         return false;
     step_add_variant(step, VARIANT_CALL, expression);
-    /* Some flags may not suit the object that was read. */
+    /* Some flags or sizes may not suit the object that was read. */
     g_autofree char *without_flags =
         g_regex_replace_literal(text_regex("options\\.\\w+ & (\\w+|\\([^)]*\\))"), expression, -1, 0, "0", 0, NULL);
+    g_autoptr(GString) modest = g_string_new(without_flags);
+    if (has_image_size(call->function))
+        g_string_replace(modest, PLAIN_IMAGE_SIDE ", " PLAIN_IMAGE_SIDE, "1, 1", 1);
     if (step->role == STEP_USE)
-        step_add_variant(step, VARIANT_CALL, plan_text(plan, "%s", without_flags));
+        step_add_variant(step, VARIANT_CALL, plan_text(plan, "%s", modest->str));
+    check_preconditions(&arguments);
     if (call->input_arg && call->input_arg->role == ROLE_OBJECT) {
         write_stream_loop(&arguments);
         return true;

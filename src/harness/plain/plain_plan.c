@@ -209,9 +209,6 @@ json_object *plan_save_choices(const PlainPlan *plan)
         for (int kind = 0; step->parent && kind < VARIANT_KINDS; kind++)
             json_object_array_add(json_list(json_map(choices, "steps"), step->key),
                                   json_object_new_int(step->chosen[kind]));
-    each_of (Step, step, plan->steps)
-        if (step->is_unfit)
-            json_append_text(json_list(choices, "unfit"), step->key);
     each_of (Option, option, plan->layout)
         json_set_integer(json_map(choices, "options"), option->name, option->bytes);
     json_set_flag(choices, "includes_all", plan->includes_all);
@@ -241,16 +238,14 @@ static void restore_layout(PlainPlan *plan, json_object *options)
     }
 }
 
-guint plan_restore_choices(PlainPlan *plan, json_object *choices)
+void plan_restore_choices(PlainPlan *plan, json_object *choices)
 {
-    guint missing = 0;
     step_turn_off(plan->root);
     json_object *steps = json_member(choices, "steps"), *options = json_member(choices, "options");
     if (!json_object_is_type(steps, json_type_object))
-        return 0;
+        return;
     json_object_object_foreach (steps, key, variants) {
         Step *step = step_with_key(plan, key);
-        missing += !step;
         step_turn_on(plan, step);
         json_each (variant, step && json_count(variants) == VARIANT_KINDS ? variants : NULL) {
             guint number = json_object_get_int(variant);
@@ -258,9 +253,8 @@ guint plan_restore_choices(PlainPlan *plan, json_object *choices)
         }
     }
     each_of (Step, step, plan->steps)
-        step->is_unfit = json_has_text(json_member(choices, "unfit"), step->key);
+        step_turn_on(plan, step->role == STEP_CORE ? step : NULL);
     if (json_object_is_type(options, json_type_object))
         restore_layout(plan, options);
     plan->includes_all = json_flag(choices, "includes_all");
-    return missing;
 }

@@ -35,7 +35,7 @@ typedef struct Step {
     struct Step *parent;
     GPtrArray *children;
 
-    const char *gate;                   /* the option that lets it run; or NULL */
+    const char *gate;                   /* the condition under which it runs; or NULL */
     GPtrArray *prologue;                /* statements before its loop */
     const char *loop;                   /* the head of a loop around it; or NULL */
     GPtrArray *preparation;             /* statements before its call */
@@ -114,7 +114,7 @@ void step_turn_off(Step *step);
 /* The alternatives that are on, by rank. */
 GPtrArray *plan_alternatives(const PlainPlan *plan);
 
-/* {steps: {key: variants}, options, unfit, includes_all}: all that experiments have decided. */
+/* {steps: {key: variants}, options, includes_all}: all that experiments have decided. */
 json_object *plan_save_choices(const PlainPlan *plan);
-/* Steps that the plan no longer has are passed over. Returns how many those are. */
-guint plan_restore_choices(PlainPlan *plan, json_object *choices);
+/* Steps that the plan no longer has are passed over, and those that its job has come to need are turned on. */
+void plan_restore_choices(PlainPlan *plan, json_object *choices);

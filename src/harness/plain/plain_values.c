@@ -10,7 +10,6 @@
 #define MOST_FLAGS 20
 #define MOST_FIELDS 6
 #define LONGEST_TEXT 24
-#define IMAGE_SIDE "64" /* Its square, in pixels of any depth, fits the buffer that outputs share. */
 #define NULL_SHARE 0.34
 
 static const char *plain_type(const Type *type)
@@ -105,10 +104,28 @@ static void add_namesakes(PlainPlan *plan, const Function *function, const Arg *
     }
 }
 
+/* Functions that differ only in where their data is take the same flags. */
+static bool are_siblings(const Function *first, const Function *second)
+{
+    const char *last = strrchr(first->words, ' ');
+    size_t stem = last && words_have(last + 1, "mem* buf* string file fd stream") ? (size_t)(last - first->words)
+                                                                                  : strlen(first->words) - 1;
+    const char *prefix_end = strchr(first->words, ' ');
+    return first != second && prefix_end && stem > (size_t)(prefix_end - first->words) + 3 &&
+           shared_start(first->words, second->words) >= stem;
+}
+
 static const char *flags_for(PlainPlan *plan, Step *step, const Function *function, const Arg *arg,
                              const GPtrArray *shown)
 {
-    GPtrArray *flags = constants_like(plan, arg, shown);
+    g_autoptr(GPtrArray) values = g_ptr_array_copy((GPtrArray *)shown, NULL, NULL);
+    each_of (Function, sibling, plan->api->functions) {
+        each_of (Arg, other, are_siblings(function, sibling) ? sibling->args : NULL)
+            if (other->role == arg->role && g_str_equal(other->name, arg->name))
+                g_ptr_array_extend_and_steal(values, usage_values(plan->api, sibling, other));
+    }
+    GPtrArray *flags = constants_like(plan, arg, values);
+    g_ptr_array_set_size(flags, (int)MIN(flags->len, MOST_FLAGS));
     if (flags->len == 0)
         add_namesakes(plan, function, arg, flags);
     if (flags->len == 0)
@@ -132,7 +149,7 @@ static bool is_flags(const Arg *arg, const GPtrArray *shown)
 static const char *number_for(PlainPlan *plan, Step *step, const Arg *arg, const GPtrArray *shown)
 {
     if (words_have(arg->words, "*width *height"))
-        return IMAGE_SIDE;
+        return PLAIN_IMAGE_SIDE;
     if (words_have(arg->words, "*level quality accel*"))
         return plan_text(plan, "%s %% 13", plan_option(plan, last_part(arg), 1));
     g_autoptr(GPtrArray) values = g_ptr_array_new();
@@ -253,7 +270,7 @@ const char *value_of_callback(PlainPlan *plan, Step *step, const Arg *arg)
 {
     Type result = type_from_json(json_member(arg->type.signature, "result"));
     /* The caller of one that reads or fills something relies on that. */
-    if (words_have(arg->words, "read* write* seek* *alloc*"))
+    if (words_have(arg->words, "read* write* seek* *alloc alloc*"))
         return NULL;
     step->guesses_value |= result.base != BASE_VOID;
     const char *body = result.base == BASE_VOID   ? "{}"

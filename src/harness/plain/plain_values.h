@@ -3,6 +3,9 @@
 
 #include "harness/plain/plain_plan.h"
 
+/* Its square, in pixels of any depth, fits the buffer that outputs share. */
+#define PLAIN_IMAGE_SIDE "64"
+
 /* Each returns an expression, or NULL if there is no sound one. `step` gets the statements that it needs. */
 
 /* A number, flags, a constant of an enumeration, or a truth value. */

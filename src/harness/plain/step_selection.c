@@ -9,6 +9,10 @@
 #define FUZZING_SECONDS 1.0
 #define MOST_SEEDS 380 /* The rest of the samples are left to what fuzzing finds. */
 #define MOST_USED 48
+#define FIRST_USED 2
+#define SURVEY_MILLISECONDS 800
+#define EXPERIMENT_MILLISECONDS 80
+#define SELECTION_SECONDS 7
 #define DEEPEST_USED 12
 #define USED_MICROSECONDS 8000 /* for one round of them all */
 #define MOST_SET_ASIDE 3       /* samples that fail with one step */
@@ -106,7 +110,7 @@ static void find_furthest_failure(Selector *selector, Step *step)
     for (guint i = 0, count = variant_count(step, VARIANT_RELEASE); count > 1 && i < count; i++) {
         step->chosen[VARIANT_RELEASE] = i;
         passes(selector, step);
-        guint progress = 1 + 2 * selector->reply.sample + (selector->reply.ending != PLAIN_LEAKED);
+        guint progress = 1 + 2 * selector->reply.reached + (selector->reply.ending != PLAIN_LEAKED);
         best = progress > furthest ? i : best;
         furthest = MAX(furthest, progress);
     }
@@ -181,14 +185,20 @@ static guint line_count(PlainPlan *plan)
 static bool does_harm(const Selector *selector, const Step *step)
 {
     const PlainReply *reply = &selector->reply;
+    bool is_complete = MAX(reply->microseconds, selector->microseconds) < 1000 * EXPERIMENT_MILLISECONDS;
     bool is_slow = reply->gain < LARGE_SHARE * selector->covered &&
                    reply->microseconds > SLOWDOWN * selector->microseconds + SLOWDOWN_MICROSECONDS;
     return !step_alternative(step) &&
-           (is_slow || (step->role == STEP_USE && reply->edges < selector->edges + reply->gain));
+           (is_slow || (is_complete && step->role == STEP_USE && reply->edges < selector->edges + reply->gain));
 }
 
 static double least_gain(const Selector *selector, const Step *step)
 {
+    /* What was opened must be read, even if no sample gets far yet. */
+    g_autoptr(GPtrArray) alternatives = plan_alternatives(selector->plan);
+    if (alternatives->len == 1 && step->is_alternative && step->is_shown && !step->guesses_value &&
+        !selector->is_inherited)
+        return LEAST_GAIN;
     double least = MAX(LEAST_GAIN, LEAST_SHARE * selector->covered);
     least *= (step->role == STEP_SETTER ? 1 : USE_FACTOR) * (step->is_shown && !step->guesses_value ? 1 : DOUBT_FACTOR);
     return MAX(least, selector->is_inherited ? KEPT_LEAST_SHARE * selector->covered : 0);
@@ -335,12 +345,14 @@ static int deepest_first(const void *first, const void *second, void *data)
     return (int)reply->samples[b].edges - (int)reply->samples[a].edges;
 }
 
-/* Experiments must be short. They get the samples that go deepest, and those that each add something. */
-static bool narrow_samples(Selector *selector, Step *watched)
+/* Experiments must be short. They get the samples that go deepest, and those that each add something. Unless
+ * it `narrows` them to these, the others come last. */
+static bool rank_samples(Selector *selector, Step *watched, bool narrows)
 {
     PlainTrial *trial = selector->trial;
     PlainReply *reply = &selector->reply;
     trial->rounds = 1;
+    trial->milliseconds = SURVEY_MILLISECONDS;
     for (int survey = 0; !passes(selector, watched); survey++) {
         SampleFailure failure = last_failure(selector, watched);
         if (survey == MOST_SURVEYS)
@@ -348,7 +360,8 @@ static bool narrow_samples(Selector *selector, Step *watched)
         selector->selection->on_failure(&failure, true, selector->selection->data);
         trial->uses[reply->sample] = false;
     }
-    trial->rounds = PLAIN_ROUNDS;
+    trial->rounds = narrows ? PLAIN_ROUNDS : 1;
+    trial->milliseconds = narrows ? EXPERIMENT_MILLISECONDS : 3 * EXPERIMENT_MILLISECONDS;
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
     for (guint i = G_N_ELEMENTS(fillers); i < trial->samples->len; i++)
         if (trial->uses[i])
@@ -357,10 +370,11 @@ static bool narrow_samples(Selector *selector, Step *watched)
     guint used = 0, microseconds = 0;
     for (guint i = 0; i < order->len; i++) {
         guint sample = g_array_index(order, guint, i), cost = reply->samples[sample].microseconds;
-        trial->uses[sample] = used < MOST_USED && (used < DEEPEST_USED || reply->samples[sample].gain > 0) &&
-                              (used < DEEPEST_USED / 2 || microseconds + cost <= USED_MICROSECONDS);
-        used += trial->uses[sample];
-        microseconds += trial->uses[sample] ? cost : 0;
+        bool is_used = used < MOST_USED && (used < DEEPEST_USED || reply->samples[sample].gain > 0) &&
+                       (used < DEEPEST_USED / 2 || microseconds + cost <= USED_MICROSECONDS);
+        trial->uses[sample] = is_used ? 1 + (used >= FIRST_USED) : narrows ? 0 : PLAIN_PRIORITIES;
+        used += is_used;
+        microseconds += is_used ? cost : 0;
     }
     return true;
 }
@@ -440,10 +454,12 @@ const char *steps_select(Selection *selection, GPtrArray *seeds, GError **error)
         if (!(pass == 0 ? set_samples(selector, seeds, MOST_SEEDS, error) : add_fuzzed_samples(selector, error)))
             return NULL;
         selector->trial->rounds = 1;
-        if (!settle_core(selector))
+        selector->trial->milliseconds = SURVEY_MILLISECONDS;
+        if (!settle_core(selector) || !rank_samples(selector, plan->root, false))
             return misuse;
         main_use = main_use ? main_use : find_main_use(selector);
-        if (!narrow_samples(selector, try_step(selector, main_use) ? main_use : plan->root) || !settle_core(selector))
+        if (!rank_samples(selector, try_step(selector, main_use) ? main_use : plan->root, true) ||
+            !settle_core(selector))
             return misuse;
         each_of (Step, step, earlier->len > 0 ? NULL : plan->steps)
             if (step->role == STEP_CORE)
@@ -451,6 +467,7 @@ const char *steps_select(Selection *selection, GPtrArray *seeds, GError **error)
         if (pass == 0)
             try_step(selector, main_use);
     }
+    selection->deadline = MIN(selection->deadline, seconds_now() + SELECTION_SECONDS);
     keep(selector, plan->root);
     each_of (Step, step, earlier)
         if (!step->rank && try_step(selector, step))

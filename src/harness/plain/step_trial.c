@@ -111,7 +111,10 @@ bool plain_trial_set_samples(PlainTrial *trial, GPtrArray *samples, GError **err
 
 static PlainRequest request_for(const PlainTrial *trial, const Step *watched)
 {
-    PlainRequest request = {.rounds = trial->rounds, .watched = watched->index, .milliseconds = SAMPLE_MILLISECONDS};
+    PlainRequest request = {.rounds = trial->rounds,
+                            .watched = watched->index,
+                            .milliseconds = SAMPLE_MILLISECONDS,
+                            .total_milliseconds = trial->milliseconds};
     g_autoptr(GPtrArray) alternatives = plan_alternatives(trial->plan);
     const Step *taken = step_alternative(watched);
     taken = taken || alternatives->len == 0 ? taken : alternatives->pdata[0];

@@ -11,8 +11,8 @@ typedef struct {
     char *source, *program;
     const char *scratch;
     GPtrArray *samples;              /* GBytes */
-    guint8 uses[PLAIN_MOST_SAMPLES]; /* whether experiments run each */
-    guint rounds;
+    guint8 uses[PLAIN_MOST_SAMPLES]; /* as in a PlainRequest */
+    guint rounds, milliseconds;      /* of one experiment */
     Child *server;
 } PlainTrial;
 

@@ -10,7 +10,6 @@
 #include "harness/plain/step_selection.h"
 #include "harness/vet/harness_finding.h"
 
-#define SELECTION_SECONDS 7
 #define MOST_SEED_BYTES (64 << 10)
 #define MOST_SEEDED 16 /* samples that go into the corpus for each alternative */
 #define MISUSE "it fails on many inputs that pass without it"
@@ -89,7 +88,7 @@ static bool seed_corpus(const HarnessJob *job, const PlainTrial *trial, GError *
     list_include(alternatives, alternatives->len ? NULL : plan->root);
     guint count = 0;
     each_of (GBytes, sample, trial->samples) {
-        count += trial->uses[sample_index];
+        count += trial->uses[sample_index] > 0;
         each_of (Step, step, trial->uses[sample_index] ? alternatives : NULL) {
             for (guint round = 0; round < (step_index == 0 || count <= MOST_SEEDED ? PLAIN_ROUNDS : 1); round++) {
                 g_autoptr(GBytes) input = plain_input_new(plan, plan->layout, sample, round, step);
@@ -117,8 +116,7 @@ bool plain_select(HarnessJob *job, GError **error)
     }
     g_autoptr(GArray) rare = g_array_new(false, false, sizeof(SampleFailure));
     g_array_set_clear_func(rare, clear_failure);
-    Selection selection = {trial, MIN(seconds_now() + SELECTION_SECONDS, job->deadline), on_failure,
-                           &(Selecting){job, trial, rare}};
+    Selection selection = {trial, job->deadline, on_failure, &(Selecting){job, trial, rare}};
     const char *refusal = steps_select(&selection, read_seeds(job), error);
     g_autoptr(PlainSource) source = plain_source_new(plan, false);
     each_of (Option, option, source->layout)
@@ -134,6 +132,9 @@ bool plain_select(HarnessJob *job, GError **error)
     }
     if (*error || refusal)
         return !*error && harness_job_reject(job, "%s", refusal);
+    each_of (Step, step, plan->steps)
+        if (step->rank && step->function)
+            json_object_object_del(record_map(&job->harness->left_out), step->function->id);
     save_choices(job);
     return seed_corpus(job, trial, error);
 }
@@ -141,7 +142,6 @@ bool plain_select(HarnessJob *job, GError **error)
 void plain_leave_out(HarnessJob *job, Step *step, const char *reason)
 {
     note_left_out(job, step, reason);
-    step->is_unfit = true;
     step_turn_off(step);
     for (Step *above = step->parent; above->role == STEP_SUPPORT; above = above->parent) {
         bool is_needed = false;
