@@ -71,7 +71,26 @@ static bool takes(const Function *function, const Value *value)
 
 static bool suits(const PlainPlan *plan, const Function *function, const Value *value)
 {
-    return !purposes_differ(plan->twins, function, value->origin);
+    /* A type that is only called a handle may stand for objects of any sort. */
+    bool is_of_other_sort = value->kind && !value->kind->record && words_have(name_words(value->key), "handle") &&
+                            words_shared(function->words, value->origin->words, "") < 2 &&
+                            !usage_together(plan->api, function, value->origin);
+    return !is_of_other_sort && !purposes_differ(plan->twins, function, value->origin);
+}
+
+/* Whether the library's own code makes the call on an object like this one, however it has opened that. Where there is
+ * no such code, reading what was opened is still what an object is for. */
+static bool is_shown_on(const PlainPlan *plan, const Function *function, const Value *value)
+{
+    const Api *api = plan->api;
+    if (usage_together(api, function, value->origin))
+        return true;
+    each_of (Function, opener, usage_count(api, function) ? api->functions : NULL)
+        if (opener->made && g_str_equal(opener->made->key, value->key) && purpose_input(opener) &&
+            suits(plan, opener, value) && usage_together(api, function, opener))
+            return true;
+    return !json_count(json_member(api->json, "sequences")) &&
+           words_have(function->words, "read* parse* decode* next*");
 }
 
 static const Value *construct(Place *place, const Function *user, const Arg *arg, enum step_role role, int depth);
@@ -113,7 +132,7 @@ static bool add_call(Place *place, Call *call, const Value *subject, enum step_r
         call->scope = inner.scope;
         if (call_write(call)) {
             call->step->is_shown = role == STEP_CORE || usage_together(plan->api, call->function, plan->reader) ||
-                                   (subject && usage_together(plan->api, call->function, subject->origin)) ||
+                                   (subject && is_shown_on(plan, call->function, subject)) ||
                                    (call->function->subject && call->function->subject->type.constant);
             *place = (Place){plan, call->step, call->product ? call->product : inner.scope};
             return true;
