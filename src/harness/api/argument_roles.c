@@ -36,6 +36,7 @@ enum word_list {
     CALL_CONSUMES,
     CALL_INITIALISES,
     CALL_MAY_INITIALISE,
+    CALL_COPIES,
     CALL_TAKES_FD,
     CALL_UNSAFE,
     CALL_GLOBAL,
@@ -77,6 +78,7 @@ static const char *const word_lists[] = {
         "emit* dump* write* put add append set send push insert print* encode* save* copy cmp compare equal*",
     [CALL_INITIALISES] = "*init initiali* init* setup",
     [CALL_MAY_INITIALISE] = "*open create new start begin",
+    [CALL_COPIES] = "*copy *clone dup*",
     [CALL_TAKES_FD] = "*fd",
     [CALL_UNSAFE] = "unsafe unchecked internal",
     [CALL_GLOBAL] = "*hooks global",
@@ -181,6 +183,10 @@ static bool is_filled(const Function *function, const Arg *arg, guint index)
     if (!arg->kind->in_place || arg->type.constant || arg->type.depth != 1)
         return false;
     if (json_flag(arg->facts, "constructs"))
+        return true;
+    const Arg *second = function->args->len == 2 ? function->args->pdata[1] : NULL;
+    if (index == 0 && second && second->kind == arg->kind && arg->kind->destructor &&
+        is_named(arg->words, MEMBER_OUTPUT) && is_named(function->words, CALL_COPIES))
         return true;
     if (index == 0)
         return is_named(function->words, CALL_INITIALISES) ||

@@ -235,6 +235,12 @@ static int likeliest_first(const void *first, const void *second)
     return order ? order : a->reach - b->reach;
 }
 
+bool kind_may_end_with(const Kind *kind, const Function *function)
+{
+    return !kind->destructor || destructor_rank(kind->destructor) != STATED_RANK ||
+           destructor_rank(function) == STATED_RANK;
+}
+
 /* Whatever it is called, a function that takes little but the object and may free memory can be its destructor. */
 static void list_releasers(const Api *api, Kind *kind)
 {

@@ -12,3 +12,5 @@ Kind *kind_for(const Api *api, const Function *function, const Type *type);
 void find_constructors(Api *api);
 /* For a kind that no function makes from data: the constructor that gets one from an object which is so made. */
 const Function *kind_accessor(const Kind *kind);
+/* False if the arena's contract names other destructors for the kind. */
+bool kind_may_end_with(const Kind *kind, const Function *function);

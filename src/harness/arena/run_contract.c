@@ -161,6 +161,19 @@ static void add_unreached(const Listing *listing, const Run *run, const BuildCon
     }
 }
 
+static void add_left_out(const Listing *listing, const Harness *plain)
+{
+    if (!plain->left_out)
+        return;
+    g_autofree char *restriction = g_strconcat("it is left out of ", plain->name, NULL);
+    json_object_object_foreach (plain->left_out, id, cause) {
+        const Function *function = api_function(listing->api, id);
+        json_object *entry = function ? add_entry(listing, function, restriction, false) : NULL;
+        if (entry)
+            json_share(entry, cause, "calls", "reason", NULL);
+    }
+}
+
 static int costliest_first(const void *first, const void *second)
 {
     json_object *a = *(json_object *const *)first, *b = *(json_object *const *)second;
@@ -178,6 +191,8 @@ json_object *summarise_restrictions(const Run *run, const BuildConfig *config)
         if (is_generated_for(harness, config)) {
             add_rules(&listing, run, harness->learnt);
             add_unreached(&listing, run, config, harness);
+        } else if (harness->is_plain && harness_is_in(harness, config) && harness_is(harness, HARNESS_ADMITTED)) {
+            add_left_out(&listing, harness);
         }
     }
     json_object_array_sort(listing.list, costliest_first);

@@ -146,7 +146,8 @@ const Arg *purpose_releases(const Function *function, const char *key)
 {
     if (function->is_method || function->is_constructor || function->result.depth > 0 ||
         json_flag(function->facts, "deprecated") || function_is_forbidden(function) ||
-        !words_have(function->words, RELEASES) || words_have(function->words, "init initiali* set get"))
+        (!function->is_destructor &&
+         (!words_have(function->words, RELEASES) || words_have(function->words, "init initiali* set get"))))
         return NULL;
     const Arg *released = NULL;
     each_of (Arg, arg, function->args) {

@@ -145,7 +145,8 @@ static const char *number_for(Call *call, const Arg *arg)
     Step *step = call->step;
     if (call->is_last && arg == call_end_flag(call->function))
         return call->is_last;
-    bool may_index = arg->role == ROLE_NUMBER && !step->loop && step->role != STEP_SETTER && !call->input_arg;
+    bool may_index = arg->role == ROLE_NUMBER && !json_member(arg->facts, "most") && !step->loop &&
+                     step->role != STEP_SETTER && !call->input_arg;
     const char *count = may_index ? count_for(call, arg) : NULL;
     if (!count && !(may_index && words_have(arg->words, INDEXES) && usage_repeats(plan->api, call->function)))
         return value_of_scalar(plan, step, call->function, arg);

@@ -2,6 +2,7 @@
 
 #include "harness/api/inferred_rules.h"
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 #include "harness/plain/call_purposes.h"
 #include "harness/plain/example_usage.h"
 
@@ -98,11 +99,16 @@ void outcome_add_releases(const Call *call, const char *variable, bool is_in_pla
 {
     PlainPlan *plan = call->plan;
     const Value *product = call->product;
-    if (!is_in_place && !call->step->reads_input && !purpose_constructs(call->function))
+    const char *stated = is_in_place ? NULL : json_text(call->function->facts, "ownership");
+    bool is_borrowed = g_strcmp0(stated, "borrowed") == 0;
+    if (is_borrowed || (!stated && !is_in_place && !call->step->reads_input && !purpose_constructs(call->function)))
         step_add_variant(call->step, VARIANT_RELEASE, "");
+    if (is_borrowed)
+        return;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     each_of (Function, function, product->is_constant ? NULL : plan->api->functions)
-        if (purpose_releases(function, product->key) && !purposes_differ(plan->twins, call->function, function))
+        if (purpose_releases(function, product->key) && kind_may_end_with(product->kind, function) &&
+            !purposes_differ(plan->twins, call->function, function))
             g_ptr_array_add(candidates, function);
     g_ptr_array_sort_with_data(candidates, likeliest_first, (void *)call);
     each_of (Function, function, candidates) {
@@ -127,6 +133,6 @@ void outcome_add_releases(const Call *call, const char *variable, bool is_in_pla
 void outcome_add_frees(const Call *call, const char *variable, const Type *type)
 {
     step_add_variant(call->step, VARIANT_RELEASE, "");
-    if (!type->constant)
+    if (!type->constant && g_strcmp0(json_text(call->function->facts, "ownership"), "borrowed") != 0)
         add_library_frees(call, variable, false);
 }

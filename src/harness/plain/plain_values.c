@@ -168,8 +168,19 @@ static const char *number_for(PlainPlan *plan, Step *step, const Arg *arg, const
     return words_have(arg->words, "*size *len *length max* limit depth") ? "64" : arg->role == ROLE_REAL ? "1" : "0";
 }
 
+/* The arena's contract states its range. */
+static const char *number_within(PlainPlan *plan, const Arg *arg)
+{
+    gint64 least = json_integer(arg->facts, "least"), count = json_integer(arg->facts, "most") - least + 1;
+    const char *option = plan_option(plan, last_part(arg), count <= 1 << 8 ? 1 : count <= 1 << 16 ? 2 : 4);
+    return plan_text(plan, "(%s)(%" G_GINT64_FORMAT " + (int64_t)%s %% %" G_GINT64_FORMAT ")", plain_type(&arg->type),
+                     least, option, count);
+}
+
 const char *value_of_scalar(PlainPlan *plan, Step *step, const Function *function, const Arg *arg)
 {
+    if (json_member(arg->facts, "most"))
+        return number_within(plan, arg);
     g_autoptr(GPtrArray) shown = usage_values(plan->api, function, arg);
     if (arg->role == ROLE_BOOL)
         return plan_text(plan, "%s %% 2", plan_option(plan, last_part(arg), 1));
@@ -219,7 +230,7 @@ static void fill_fields(PlainPlan *plan, Step *step, const Function *function, c
     int filled = 0;
     each_of (Arg, field, arg->fields) {
         bool is_known = field->role == ROLE_CHOICE || field->role == ROLE_BOOL || words_have(field->words, "*level");
-        if (is_known && filled++ < MOST_FIELDS)
+        if ((is_known && filled++ < MOST_FIELDS) || json_member(field->facts, "most"))
             g_ptr_array_add(step->preparation, (char *)plan_text(plan, "%s.%s = %s;", variable, field->name,
                                                                  value_of_scalar(plan, step, function, field)));
     }
@@ -229,7 +240,7 @@ const char *value_of_struct(PlainPlan *plan, Step *step, const Function *functio
 {
     bool is_read = arg->type.constant || arg->type.depth == 0, has_choices = false;
     each_of (Arg, field, is_read && step->reads_input ? arg->fields : NULL)
-        has_choices |= field->role == ROLE_CHOICE || field->role == ROLE_BOOL;
+        has_choices |= field->role == ROLE_CHOICE || field->role == ROLE_BOOL || json_member(field->facts, "most");
     if (!has_choices && is_read && !arg->type.reference && arg->type.depth > 0 &&
         (value_may_be_null(plan, function, arg) || json_flag(arg->facts, "tested")))
         return step->role == STEP_SETTER ? NULL : "NULL";
