@@ -53,7 +53,6 @@ libaafl_a_SOURCES += \
 	src/harness/library/library_analysis.c src/harness/library/library_analysis.h \
 	src/harness/library/library_build.c src/harness/library/library_build.h \
 	src/harness/library/library_seeds.c src/harness/library/library_seeds.h \
-	src/harness/library/network_guard.c src/harness/library/network_guard.h \
 	src/harness/library/oss_fuzz.c src/harness/library/oss_fuzz.h \
 	src/harness/library/private_files.c src/harness/library/private_files.h \
 	src/harness/library/public_headers.c src/harness/library/public_headers.h \

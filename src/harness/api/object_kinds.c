@@ -30,12 +30,12 @@ static bool is_incidental(const Arg *arg)
 const Arg *function_freed_arg(const Function *function)
 {
     const Arg *only = NULL;
-    int others = 0;
+    guint count = function->args->len, others = 0;
     each_of (Arg, arg, function->args)
         if (json_flag(arg->facts, "destroys"))
             return arg;
-    each_of (Arg, arg, function->args->len <= 3 ? function->args : NULL) {
-        if (function->args->len == 1 ||
+    each_of (Arg, arg, count <= 3 ? function->args : NULL) {
+        if (count == 1 ||
             (key_of(&arg->type) && !arg->type.constant && (arg->type.depth == 2 || json_flag(arg->facts, "freed"))))
             return arg;
         others += !is_incidental(arg);

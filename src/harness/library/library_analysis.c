@@ -11,7 +11,6 @@
 #include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/library/counted_files.h"
-#include "harness/library/network_guard.h"
 #include "harness/library/source_tree.h"
 #include "harness/library/toolchain.h"
 
@@ -168,7 +167,7 @@ json_object *library_analyse(json_object *spec, json_object *build, const Privat
         make_directory(scratch, 0755, error) ? read_api(build, files, private, scratch, error) : NULL;
     if (api)
         counted_files_choose(build, api);
-    if (!api || !network_guard_add(build, error) || !map_branches(build, api, scratch, error) ||
+    if (!api || !toolchain_guard_network(build, error) || !map_branches(build, api, scratch, error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "harnesses"), error) ||
         !add_named_harnesses(spec, build, files, json_member(spec, "config.pin"), error))
         return NULL;

@@ -8,6 +8,7 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "harness/library/embedded_files.h"
 #include "harness/library/source_tree.h"
 
 #define TOOL_SECONDS 900
@@ -75,6 +76,25 @@ json_object *toolchain_symbols(const json_object *build, const char *path)
                          parts[1]);
     }
     return symbols;
+}
+
+static bool is_guarded(const char *symbol)
+{
+    g_autofree char *option = g_strconcat("=", symbol, ",", NULL);
+    return strstr(NETWORK_GUARD_OPTION ",", option) != NULL;
+}
+
+bool toolchain_guard_network(json_object *build, GError **error)
+{
+    bool is_needed = false;
+    json_each (archive, json_member(build, "archives")) {
+        g_autoptr(json_object) symbols = is_needed ? NULL : toolchain_symbols(build, json_object_get_string(archive));
+        json_each (symbol, json_member(symbols, "undefined"))
+            is_needed |= is_guarded(json_object_get_string(symbol));
+    }
+    g_autofree char *path = path_join(json_text(build, "work"), NETWORK_GUARD_FILE);
+    json_set_flag(build, "uses_network", is_needed);
+    return !is_needed || write_text(path, harness_network_guard, error);
 }
 
 static void add_member(GStrvBuilder *words, const json_object *build, const char *key)

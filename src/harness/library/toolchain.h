@@ -18,7 +18,8 @@
     "--system-header-prefix=", "-Werror=implicit-function-declaration", "-Werror=implicit-int",                        \
         "-Werror=int-conversion", "-Werror=incompatible-pointer-types"
 
-/* See network_guard.h. */
+/* An input can make a library look up a name or connect to an address. The sandbox has no network, but a bundle, a
+ * replay and --no-sandbox do, so such a library is linked with data/harness/no-network.c. */
 #define NETWORK_GUARD_FILE "no-network.cc" /* in the build's work directory, and in the bundle */
 #define NETWORK_GUARD_OPTION                                                                                           \
     "-Wl,--wrap=getaddrinfo,--wrap=getnameinfo,--wrap=gethostbyname,--wrap=gethostbyname2,--wrap=gethostbyaddr,"       \
@@ -38,6 +39,9 @@ char *toolchain_capture(const json_object *build, const char *directory, char *c
 
 /* {strong, weak, undefined}: the global symbols of an object file or archive. */
 json_object *toolchain_symbols(const json_object *build, const char *path);
+
+/* Writes NETWORK_GUARD_FILE and sets the build's `uses_network`, if the library calls a function that it wraps. */
+bool toolchain_guard_network(json_object *build, GError **error);
 
 /* No warning is an error unless `flags` (or NULL) say so. They come after the build's. */
 bool toolchain_compile(const json_object *build, const char *source, const char *object, char *const *flags,
