@@ -231,7 +231,8 @@ static char *announce(QuickPass *pass, GBytes *input, const char *method, double
 
 static bool run_candidate(QuickPass *pass, GBytes *input, double *seconds)
 {
-    pass->candidates++;
+    if (pass->candidates++ == 0)
+        log_debug("the quick pass runs its first candidate");
     double limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->swept->run_seconds, HANG_SECONDS);
     return run_natively(pass, input, limit, seconds);
 }
