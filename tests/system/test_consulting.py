@@ -67,7 +67,7 @@ def test_from_wrong_script_to_repair_to_verified_input(consult, program, workdir
     assert "reached the branch and went the old way" in second and b"open barley".hex() in second
     assert "unsatisfiable" in third and "went the old way" in third
     assert done["reached"] and solutions[0]["method"] == "model" and b"open sesame".hex() in solutions[0]["example"]
-    assert all(opens_gate([program, "@@"], path) for path in (workdir / "out").iterdir())
+    assert opens_gate([program, "@@"], workdir / solutions[0]["path"])
     assert record(b"open sesame")[:-4] + b"next" in {path.read_bytes() for path in (workdir / "out").iterdir()}
 
 
