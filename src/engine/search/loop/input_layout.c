@@ -100,6 +100,24 @@ static GBytes *with_fields_adjusted(Layout *layout, uint8_t *bytes, const Edit *
     return g_bytes_new_take(bytes, size);
 }
 
+/* Takes the input. A decimal length before the edit may need more digits, or fewer. */
+static GBytes *with_digits_for(Layout *layout, GBytes *taken, const Edit *edit)
+{
+    const char *original = g_bytes_get_data(layout->trace->input, NULL);
+    const GArray *fields = layout_fields(layout);
+    for (unsigned i = 0; i < fields->len; i++) {
+        const LengthField *field = &g_array_index(fields, LengthField, i);
+        uint32_t first = field->offsets[field->count - 1];
+        if (!field->is_text || field->weights[0] != 1 || field->offsets[0] >= edit->start || original[first] == '0' || first > field->offsets[0] ||
+            (field->count > 1 && field->weights[1] != 10) || !is_stretched_by(field, edit))
+            continue;
+        g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, field->size + edit->growth);
+        g_autoptr(GBytes) input = taken;
+        return resize_replacing(input, first, field->count, digits, strlen(digits));
+    }
+    return taken;
+}
+
 GBytes *layout_replace(Layout *layout, size_t at, size_t count, const void *others, size_t other_count)
 {
     GBytes *input = layout->trace->input;
@@ -108,7 +126,8 @@ GBytes *layout_replace(Layout *layout, size_t at, size_t count, const void *othe
         edit.growth
             ? with_fields_adjusted(layout, g_memdup2(g_bytes_get_data(input, NULL), g_bytes_get_size(input)), &edit, 1)
             : g_bytes_ref(input);
-    return resize_replacing(adjusted, at, count, others, other_count);
+    GBytes *replaced = resize_replacing(adjusted, at, count, others, other_count);
+    return replaced && edit.growth ? with_digits_for(layout, replaced, &edit) : replaced;
 }
 
 static bool holds_records(Layout *layout, const LengthField *field)
