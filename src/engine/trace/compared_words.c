@@ -215,6 +215,9 @@ void note_word_look_up(Machine *machine, Value address)
     size_t start = node->last + 1;
     while (start > 0 && node->last - start + 1 < MAX_HASHED_BYTES && is_word_byte(input[start - 1]))
         start--;
+    /* A fuzzer's names may have any bytes. */
+    if (start >= node->last && machine->previous->executions == 1)
+        start = node->first;
     /* A checksum looks up a table for each byte of a word, so only the word's last one counts. */
     ComparedWord word = whole_word(machine->trace, start, node->last + 1);
     bool is_whole = word.start + word.length == node->last + 1 || machine->previous->executions == 1;

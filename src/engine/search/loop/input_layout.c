@@ -108,8 +108,8 @@ static GBytes *with_digits_for(Layout *layout, GBytes *taken, const Edit *edit)
     for (unsigned i = 0; i < fields->len; i++) {
         const LengthField *field = &g_array_index(fields, LengthField, i);
         uint32_t first = field->offsets[field->count - 1];
-        if (!field->is_text || field->weights[0] != 1 || field->offsets[0] >= edit->start || original[first] == '0' || first > field->offsets[0] ||
-            (field->count > 1 && field->weights[1] != 10) || !is_stretched_by(field, edit))
+        if (!field->is_text || field->weights[0] != 1 || field->offsets[0] >= edit->start || original[first] == '0' ||
+            first > field->offsets[0] || (field->count > 1 && field->weights[1] != 10) || !is_stretched_by(field, edit))
             continue;
         g_autofree char *digits = g_strdup_printf("%" G_GINT64_FORMAT, field->size + edit->growth);
         g_autoptr(GBytes) input = taken;

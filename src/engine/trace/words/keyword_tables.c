@@ -21,12 +21,18 @@ static unsigned word_bytes(const Memory *memory)
     return memory->process->launcher->arch->architecture->word_bytes;
 }
 
+/* An emulator reserves all of a guest's addresses, so being mapped is not enough. */
+static const Mapping *readable_at(const Memory *memory, uint64_t address)
+{
+    const Mapping *mapping = maps_find(memory->maps, address);
+    return mapping && mapping->readable ? mapping : NULL;
+}
+
 /* The maps are asked first, since a miss would make the tracer read them again. */
 static bool load(Memory *memory, uint64_t address, unsigned size, Value *value)
 {
-    const Mapping *mapping = maps_find(memory->maps, address);
-    return mapping && mapping->readable && address + size <= mapping->end &&
-           memory_load(memory, address, size, false, value);
+    const Mapping *mapping = readable_at(memory, address);
+    return mapping && address + size <= mapping->end && memory_load(memory, address, size, false, value);
 }
 
 static bool is_text_byte(uint8_t byte)
@@ -83,7 +89,7 @@ static bool scan_word(Scan *scan, uint64_t address, unsigned chain)
     if (!load(memory, address, size, &word) || !word.bits)
         return false;
     bool found = false;
-    const Mapping *target = maps_find(memory->maps, word.bits);
+    const Mapping *target = readable_at(memory, word.bits);
     for (uint64_t at = address; !target && at < address + size; at++) {
         if (load(memory, at - 1, 1, &before) && !g_ascii_isprint(before.bits) && load(memory, at, 1, &byte) &&
             g_ascii_isalpha(byte.bits))
@@ -92,7 +98,7 @@ static bool scan_word(Scan *scan, uint64_t address, unsigned chain)
     if (!target)
         return found;
     /* The pointer at the start of a node is no text. */
-    bool is_node = load(memory, word.bits, size, &byte) && maps_find(memory->maps, byte.bits);
+    bool is_node = load(memory, word.bits, size, &byte) && readable_at(memory, byte.bits);
     found = !is_node && add_keyword(scan, word.bits, 1);
     if (!found && word.bits % size == 0 && !target->executable && chain < MAX_CHAIN &&
         g_hash_table_size(scan->nodes) < MAX_NODES && g_hash_table_add(scan->nodes, GSIZE_TO_POINTER(word.bits))) {
