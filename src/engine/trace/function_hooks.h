@@ -20,8 +20,8 @@ struct Hook {
     uint8_t concrete_arguments;    /* a bit for each argument that is concretised on entry */
     uint8_t size_argument;         /* index plus one of a size that is assumed to stay */
     uint8_t stream_argument;       /* index plus one of a FILE; the call is concrete only for stdout and stderr */
+    Comparison comparison;         /* in place of a summary */
     Summary summary;
-    Comparison comparison; /* in place of a summary */
     /* For a call that is traced like other code: looks at the arguments on entry. */
     void (*note)(Machine *machine, const Value *arguments);
     /* Likewise: labels what it stored, once it has returned. */
