@@ -21,12 +21,16 @@
 #define FIRST_MEASURING_SECONDS 1.0
 /* New code that the pass reached itself goes before that of the corpus, which the fuzzer has worked on. */
 #define GAIN_WEIGHT 8
+/* The first try at an edge does best from a valid input, so the few seeds that a user wrote go before all else. */
+#define SEED_WEIGHT 100
+#define FEW_SEEDS 4
 #define COUNT_WEIGHT 0.5
 enum { MAX_REMEMBERED_CANDIDATES = 1 << 20, CRASHES_ALL_REPORTED = 1000 };
 
 typedef struct {
     char *path;
     off_t size;
+    bool is_seed;
 } Offered;
 
 struct QuickPass {
@@ -163,15 +167,25 @@ static unsigned add_to_corpus(QuickPass *pass, GBytes *input, char *path, double
 static int by_falling_size(gconstpointer a, gconstpointer b)
 {
     const Offered *x = a, *y = b;
-    return (x->size < y->size) - (x->size > y->size);
+    return x->is_seed != y->is_seed ? x->is_seed - y->is_seed : (x->size < y->size) - (x->size > y->size);
+}
+
+/* afl-fuzz names its copy of a seed so. */
+static bool is_seed(const char *path)
+{
+    return strstr(path, ",orig:") != NULL;
 }
 
 void quick_pass_offer(QuickPass *pass, char *const *paths)
 {
+    unsigned seeds = 0;
+    for (char *const *path = paths; *path; path++)
+        seeds += is_seed(*path);
     for (unsigned i = g_strv_length((char **)paths); i-- > 0;) {
         struct stat file = {0};
         stat(paths[i], &file);
-        g_array_append_vals(pass->offered, &(Offered){g_strdup(paths[i]), file.st_size}, 1);
+        Offered offered = {g_strdup(paths[i]), file.st_size, seeds <= FEW_SEEDS && is_seed(paths[i])};
+        g_array_append_val(pass->offered, offered);
     }
     if (pass->server)
         g_array_sort(pass->offered, by_falling_size);
@@ -203,7 +217,7 @@ static void measure_next(QuickPass *pass)
     g_autoptr(GBytes) input = pass->host.read(next->path);
     /* In a campaign, the pass's own solutions come back from the fuzzer's queue. */
     if (input && !g_hash_table_contains(pass->solutions, GSIZE_TO_POINTER(hash_of(input))))
-        add_to_corpus(pass, g_bytes_ref(input), g_steal_pointer(&next->path), 1);
+        add_to_corpus(pass, g_bytes_ref(input), g_steal_pointer(&next->path), next->is_seed ? SEED_WEIGHT : 1);
     g_array_set_size(pass->offered, pass->offered->len - 1);
 }
 
