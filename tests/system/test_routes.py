@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from campaigns import Campaign, contents, gates_passed, write_seeds
+from campaigns import Campaign, contents, write_seeds
 from processors import PROCESSORS
 from support import PROGRAMS, wait_for
 
@@ -115,16 +115,14 @@ def test_the_quick_pass_follows_a_socket_into_a_thread(aafl, compile_c, workdir)
     assert "Blind spots" not in campaign.stop()
 
 
-def test_the_quick_pass_keeps_the_checksums_of_frames_right(aafl, compile_c, workdir):
+def test_the_quick_pass_ends_a_longer_frame_with_its_checksum(solve, compile_c):
     program = compile_c("framed_commands.c", "-O0", "-g", cc="afl-clang-fast", env={"AFL_DONT_OPTIMIZE": "1"})
-    seeds = write_seeds(workdir, b"A\x04data" + bytes.fromhex("56cc"))
-    assert subprocess.run([program], input=(seeds / "seed").read_bytes()).returncode == 0
-    arguments = ["-i", seeds, "--stall-time", "1h", "--", program]
-    campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
-    campaign.wait(lambda: gates_passed(program, campaign.queue) == {"key", "long"}, "both commands")
-    tactics = campaign.wait(lambda: campaign.status()["campaigns"][0]["tactics"], "the counts")
-    assert tactics["end of frame"]["wins"] > 0
-    campaign.stop()
+
+    def is_padded_frame(path):
+        data = path.read_bytes()
+        return data[8:-2] == bytes(38) and subprocess.run([program], input=data, capture_output=True).stdout == b"long\n"
+
+    assert solve(b"A\x04data" + bytes.fromhex("56cc"), [program], passes=is_padded_frame).startswith(b"L\x04")
 
 
 def test_a_campaign_reports_its_blind_spots(aafl, compile_c, workdir):
