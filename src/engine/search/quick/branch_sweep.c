@@ -12,6 +12,10 @@ enum { RANDOM_SEED = 1, MAX_PASSES_FOR_WORDS = 512, MAX_TOKENS = 4096 };
 #define VAIN_WORD_SECONDS 0.5 /* likewise, for all trials of words together */
 #define VAIN_WORD_SHARE 0.1
 #define TAKEN_EDGE_PART 0.5 /* of that, where some other input has taken the edge */
+/* No search for keywords begins while those before it owe this, and this share of the time of all traces. */
+#define KEYWORD_DEBT_SECONDS 0.5
+#define KEYWORD_DEBT_SHARE 0.05
+#define KEYWORD_WORTH_SECONDS 0.1
 
 /* Takes the token, which may be NULL. */
 static void add_token(Sweep *sweep, GBytes *token)
@@ -188,14 +192,17 @@ static void search_keywords(Sweep *sweep)
         keyword_search_step(sweep->keywords);
     else
         keyword_search_begin(sweep->keywords, sweep->trace, trace_event(sweep->trace, sweep->index));
-    counter_add_try(counter, counter->edges > edges, started);
+    bool gained = counter->edges > edges;
+    counter_add_try(counter, gained, started);
+    sweep->keyword_debt += seconds_now() - started - (gained ? KEYWORD_WORTH_SECONDS : 0);
 }
 
 /* A scanner may have other keywords in another state, so it is looked at again on showings 2, 4, 8 and so on. */
 static bool may_hide_keywords(Sweep *sweep, const Event *event)
 {
     uint64_t scanner = mixed(1, trace_site(sweep->trace, event)->place);
-    if (!event_scans_letter(sweep->trace, event) || !g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(scanner)))
+    if (sweep->keyword_debt > KEYWORD_DEBT_SECONDS + KEYWORD_DEBT_SHARE * sweep->tracing_seconds ||
+        !event_scans_letter(sweep->trace, event) || !g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(scanner)))
         return false;
     uint64_t showings = count_showing(sweep, scanner);
     return (showings & (showings - 1)) == 0;

@@ -25,6 +25,7 @@ typedef struct {
     ProbeFunc probe;
     void *data;
     KeywordSearch *keywords;
+    double keyword_debt;      /* the seconds that searches for keywords have taken beyond the worth of their gains */
     GHashTable *showings;     /* the key of a side -> how many traces have shown it */
     GHashTable *vain_seconds; /* Place -> the time that its branch has taken since it last gained */
     double tracing_seconds;

@@ -9,12 +9,14 @@
 /* A first letter shows nothing, since most of them start some keyword. It ranks like one of this many that look alike.
  */
 #define FIRST_LETTER_PEERS 3
-#define MAX_VAIN_SECONDS 0.5
+#define VAIN_SECONDS 0.5
+#define MAX_VAIN_SECONDS 1.5
 enum {
     LETTERS = 26,
     CHARACTERS = sizeof ALPHABET - 1,
     LEAST_PLAIN_LETTERS = LETTERS / 2,
     MAX_KEYWORD_BYTES = 32,
+    LEAST_VAIN_PREFIXES = 2 * LETTERS,
     MAX_VAIN_PREFIXES = 300,
     MAX_TABLE_DEPTH = 10,
 };
@@ -53,15 +55,16 @@ void keyword_search_free(KeywordSearch *search)
     g_free(search);
 }
 
-static bool has_nested_loads(const Graph *graph, NodeId id, unsigned loads, unsigned depth)
+/* A scanner first looks up the class of a single character. A hash table, whose chains are nested too, does not. */
+static bool loads_by_class(const Graph *graph, NodeId id, bool is_in_address, unsigned depth)
 {
     const Node *node = graph_node(graph, id);
     if (!node_reads_bytes(node) || depth == 0)
         return false;
-    loads -= node->op == OP_TABLE || node->op == OP_PINNED;
-    bool found = loads == 0;
+    bool found = is_in_address && node->op == OP_TABLE && node->first == node->last;
+    is_in_address |= node->op == OP_TABLE || node->op == OP_PINNED;
     for (unsigned i = 0; i < op_arity(node->op) && !found; i++)
-        found = has_nested_loads(graph, node->arg[i], loads, depth - 1);
+        found = loads_by_class(graph, node->arg[i], is_in_address, depth - 1);
     return found;
 }
 
@@ -71,7 +74,7 @@ bool event_scans_letter(const Trace *trace, const Event *event)
     const char *bytes = g_bytes_get_data(trace->input, &size);
     const Node *node = graph_node(trace->graph, event->condition);
     return node_reads_bytes(node) && node->last < size && node->last - node->first < MAX_KEYWORD_BYTES &&
-           g_ascii_isalpha(bytes[node->last]) && has_nested_loads(trace->graph, event->condition, 2, MAX_TABLE_DEPTH);
+           g_ascii_isalpha(bytes[node->last]) && loads_by_class(trace->graph, event->condition, false, MAX_TABLE_DEPTH);
 }
 
 static Prefix continued(const KeywordSearch *search, const char *text, unsigned character, unsigned peers)
@@ -188,6 +191,7 @@ void keyword_search_step(KeywordSearch *search)
     }
     if (is_whole && prefix.peers == 1 && g_ascii_isalnum(prefix.text[length - 1]))
         search->host.on_keyword(prefix.text, search->host.data);
-    if (search->vain_prefixes > MAX_VAIN_PREFIXES || search->vain_seconds > MAX_VAIN_SECONDS)
+    double allowed = search->vain_prefixes < LEAST_VAIN_PREFIXES ? MAX_VAIN_SECONDS : VAIN_SECONDS;
+    if (search->vain_prefixes > MAX_VAIN_PREFIXES || search->vain_seconds > allowed)
         g_sequence_remove_range(g_sequence_get_begin_iter(search->prefixes), g_sequence_get_end_iter(search->prefixes));
 }
