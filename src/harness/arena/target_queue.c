@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "harness/api/inferred_rules.h"
 #include "harness/arena/harness_designs.h"
 #include "harness/codegen/harness_design.h"
 #include "harness/library/branch_coverage.h"
@@ -238,12 +239,21 @@ static bool is_shared_explorer(const Harness *harness, const BuildConfig *config
            !harness_is(harness, HARNESS_REJECTED);
 }
 
-/* Adds the Functions in their tables. */
+/* Of two calls that exclude each other an explorer keeps one, and the other needs an explorer of its own. */
+static bool explorer_calls(const Harness *explorer, const BuildConfig *config, const char *id)
+{
+    const Function *function = api_function(config->api, id);
+    return function && json_has_text(explorer->table, id) &&
+           !rule_value(config->api, explorer->learnt, (Rule){function, NULL, RULE_DROPPED});
+}
+
+/* Adds the Functions that they call. */
 static void list_explored(const Run *run, const BuildConfig *config, GPtrArray *functions)
 {
     each_of (Harness, harness, run->harnesses)
         json_each (id, is_shared_explorer(harness, config) ? harness->table : NULL)
-            list_include(functions, api_function(config->api, json_object_get_string(id)));
+            if (explorer_calls(harness, config, json_object_get_string(id)))
+                list_include(functions, api_function(config->api, json_object_get_string(id)));
 }
 
 json_object *targets_rank(const Run *run, const StrategyPass *pass, const char *covered, GPtrArray *candidates,
@@ -309,7 +319,7 @@ static bool needs_own_explorer(Run *run, Harness *harness, const BuildConfig *co
         /* If that one is rejected, this one takes its place. */
         if (harness_is(other, HARNESS_QUEUED))
             return false;
-        if (json_has_text(other->table, harness->target_id)) {
+        if (explorer_calls(other, config, harness->target_id)) {
             g_autofree char *reason = g_strdup_printf("the explorer %s calls it", other->name);
             run_set_state(run, harness, HARNESS_SKIPPED, reason);
             return false;
