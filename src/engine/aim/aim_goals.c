@@ -258,7 +258,7 @@ static void add_changed_lines(GPtrArray *goals, GHashTable *files, char *const *
         char *colon = strrchr(*lines, ':'), *mark;
         unsigned line = (unsigned)g_ascii_strtoull(colon + 1, &mark, 10);
         g_autofree char *named = g_strndup(*lines, (size_t)(colon - *lines));
-        if (g_strcmp0(named, file) != 0) {
+        if (!paths || !g_str_equal(named, file)) {
             g_clear_pointer(&paths, g_ptr_array_unref);
             paths = best_paths(files, named, whole ? MAX(common_ending(named, named), 2) - 1 : 1);
             g_free(file);
