@@ -11,6 +11,8 @@ enum {
     MAX_CHECKSUMS = 32,
     MAX_COVERED_BYTES = 4096,
     LEAST_DEPTH = 6,
+    MAX_STORED_BYTES = 8,
+    MAX_STORED_NODES = 64,
     MAX_TRAILER_BYTES = 12,
     PADDING = 520, /* enough for a count of one byte, of items of two */
     TRIES_OF_A_SIDE = 3,
@@ -22,6 +24,9 @@ enum {
 typedef struct {
     Value computed, stored;
     unsigned index; /* of its event */
+    unsigned size;
+    uint32_t offsets[MAX_STORED_BYTES]; /* of the stored bytes, in rising order */
+    uint8_t shifts[MAX_STORED_BYTES];   /* where each lies in the value */
 } Checksum;
 
 struct Upkeep {
@@ -49,26 +54,39 @@ void upkeep_free(Upkeep *upkeep)
     g_free(upkeep);
 }
 
-/* Writes the bits to the bytes that the value is made of, if `bytes` is set. False if it is not made so. */
-static bool store(const Graph *graph, Value value, uint64_t bits, uint8_t *bytes)
+/* Compilers put bytes together in many ways, so each is tried alone. False unless it then shows as itself. */
+static bool find_stored_bytes(const Graph *graph, Checksum *checksum)
 {
-    enum op op = value_op(graph, value);
-    Value first = value_arg(graph, value, 0), second = value_arg(graph, value, 1);
-    if (op == OP_INPUT && bytes)
-        bytes[graph_node(graph, value.node)->first] = (uint8_t)bits;
-    if (op == OP_CONCAT)
-        return store(graph, first, bits >> second.width, bytes) && store(graph, second, bits, bytes);
-    return op == OP_INPUT || ((op == OP_ZEXT || op == OP_PINNED) && store(graph, first, bits, bytes));
+    g_autoptr(GArray) offsets = offsets_read_soon(graph, &checksum->stored.node, 1, MAX_STORED_NODES);
+    if (!offsets || offsets->len == 0 || offsets->len > MAX_STORED_BYTES)
+        return false;
+    g_autoptr(Slice) slice = slice_new(graph, offsets);
+    StepId result = slice_add(slice, checksum->stored);
+    uint64_t *values = slice_values(slice), lanes = 0;
+    checksum->size = offsets->len;
+    for (unsigned i = 0; i < offsets->len; i++) {
+        for (unsigned other = 0; other < offsets->len; other++)
+            values[other] = other == i ? UINT8_MAX : 0;
+        slice_evaluate(slice, slice->computed);
+        unsigned shift = values[result] ? (unsigned)__builtin_ctzll(values[result]) : 0;
+        if (values[result] >> shift != UINT8_MAX || lanes & values[result])
+            return false;
+        lanes |= values[result];
+        checksum->offsets[i] = offsets_at(offsets, i);
+        checksum->shifts[i] = (uint8_t)shift;
+    }
+    return true;
 }
 
-/* The last of those bytes. The node's own bounds also cover a length that chose their address. */
-static uint32_t last_stored(const Graph *graph, Value value)
+static void store(const Checksum *checksum, uint64_t bits, uint8_t *bytes)
 {
-    if (value_op(graph, value) == OP_INPUT)
-        return graph_node(graph, value.node)->last;
-    uint32_t last = last_stored(graph, value_arg(graph, value, 0));
-    uint32_t other = value_op(graph, value) == OP_CONCAT ? last_stored(graph, value_arg(graph, value, 1)) : 0;
-    return MAX(last, other);
+    for (unsigned i = 0; i < checksum->size; i++)
+        bytes[checksum->offsets[i]] = (uint8_t)(bits >> checksum->shifts[i]);
+}
+
+static uint32_t last_stored(const Checksum *checksum)
+{
+    return checksum->offsets[checksum->size - 1];
 }
 
 static bool find_checksum(const Trace *trace, unsigned index, Checksum *checksum)
@@ -78,11 +96,11 @@ static bool find_checksum(const Trace *trace, unsigned index, Checksum *checksum
     Value test = graph_value(graph, event->condition);
     test = value_op(graph, test) == OP_NOT ? value_arg(graph, test, 0) : test;
     for (unsigned side = 0; side < 2 && event->kind == EVENT_BRANCH && value_op(graph, test) == OP_EQ; side++) {
-        *checksum = (Checksum){value_arg(graph, test, side), value_arg(graph, test, !side), index};
+        *checksum = (Checksum){value_arg(graph, test, side), value_arg(graph, test, !side), .index = index};
         const Node *computed = graph_node(graph, checksum->computed.node);
         if (checksum->computed.node && checksum->stored.node && computed->depth >= LEAST_DEPTH &&
             computed->first < computed->last && computed->last - computed->first < MAX_COVERED_BYTES &&
-            store(graph, checksum->stored, 0, NULL) && !is_plain_input(graph, checksum->computed))
+            !is_plain_input(graph, checksum->computed) && find_stored_bytes(graph, checksum))
             return true;
     }
     return false;
@@ -106,7 +124,7 @@ void upkeep_begin(Upkeep *upkeep, const Trace *trace)
             continue;
         g_array_append_val(upkeep->checksums, checksum);
         uint32_t end = graph_node(trace->graph, checksum.computed.node)->last;
-        if (last_stored(trace->graph, checksum.stored) - end - 1 < MAX_TRAILER_BYTES)
+        if (last_stored(&checksum) - end - 1 < MAX_TRAILER_BYTES)
             g_hash_table_add(upkeep->trailers, GSIZE_TO_POINTER(place_of(trace, &checksum)));
     }
 }
@@ -129,7 +147,7 @@ static void refresh(const Trace *trace, const Checksum *checksum, uint8_t *bytes
         values[i] = bytes[offsets_at(changed, i)];
     slice_evaluate(slice, slice->computed);
     if (values[result] != checksum->computed.bits)
-        store(trace->graph, checksum->stored, values[result], bytes);
+        store(checksum, values[result], bytes);
 }
 
 /* An outer checksum is mostly tested first, and covers the inner ones, so the last goes first. */
@@ -158,9 +176,9 @@ static GBytes *mend_first_trailer(const Upkeep *upkeep, const Trace *trace, size
         /* A frame that starts in the padding is none of the candidate's. */
         if (graph_node(graph, checksum.computed.node)->first >= least_size)
             return NULL;
-        size_t size = MAX(least_size, last_stored(graph, checksum.stored) + 1);
+        size_t size = MAX(least_size, last_stored(&checksum) + 1);
         uint8_t *bytes = g_memdup2(g_bytes_get_data(trace->input, NULL), size);
-        store(graph, checksum.stored, checksum.computed.bits, bytes);
+        store(&checksum, checksum.computed.bits, bytes);
         return g_bytes_new_take(bytes, size);
     }
     return NULL;

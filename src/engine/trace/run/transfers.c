@@ -139,7 +139,7 @@ static Payload *load_file(Machine *machine, Endpoint file, uint64_t offset, uint
         record_blind_spot(machine, BLIND_LIMIT, "the limit of 16 MiB on the files that a trace writes", (Value){0});
     }
     Payload *payload = payload_new(offset < whole.size ? MIN(size, whole.size - offset) : 0);
-    for (size_t i = 0; i < payload->size; i++) {
+    for (size_t i = 0; whole.bytes && i < payload->size; i++) {
         uint8_t byte = payload->bytes[i] = whole.bytes[offset + i];
         payload->labels[i] = whole.labels ? whole.labels[offset + i]
                                           : graph_input(machine->graph, (uint32_t)(offset + i), byte).node << 3;
