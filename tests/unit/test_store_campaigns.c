@@ -13,6 +13,7 @@
 #include "db/tables/store_status.h"
 #include "db/text_escape.h"
 #include "report/data/report_content.h"
+#include "report/data/status_scope.h"
 #include "report/text/status_text.h"
 #include "store_fixture.h"
 
@@ -73,6 +74,7 @@ TEST(test_hostile_text)
     g_assert_cmpstrv(env, fixture->target->env);
 
     g_autoptr(json_object) status = status_of(fixture);
+    assert_ok(campaign_add_places(fixture->store, status_foremost(status, "campaigns"), 1, &error));
     char *views[] = {report_status_text(status), report_status_json(status),
                      report_summary(fixture->store, fixture->campaign, NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
