@@ -77,6 +77,7 @@ libengine_a_SOURCES += \
 	src/engine/elf/elf_module.c src/engine/elf/elf_module.h \
 	src/engine/elf/function_names.c src/engine/elf/function_names.h \
 	src/engine/elf/line_table.c src/engine/elf/line_table.h \
+	src/engine/elf/noreturn_calls.c src/engine/elf/noreturn_calls.h \
 	src/engine/elf/runtime_names.c src/engine/elf/runtime_names.h \
 	src/engine/elf/source_functions.c src/engine/elf/source_functions.h \
 	src/engine/elf/source_lines.c src/engine/elf/source_lines.h

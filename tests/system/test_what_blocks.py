@@ -43,6 +43,25 @@ def test_places_come_by_the_lines_that_they_hide(aafl, program):
     assert_usage_error(aafl.run("explain", "-o", "seeds"), "use -i")
 
 
+def test_nothing_lies_behind_a_call_that_never_returns(aafl, workdir, compile_c):
+    (workdir / "ends.c").write_text("""#include <stdio.h>
+        #include <stdlib.h>
+        volatile int sink;
+        static void die(void) { exit(1); }
+        int main(void) {
+            int byte = getchar();
+            if (byte == 'd') { die();
+                sink = 1; }
+            if (byte != 'a') return 0;
+            sink = 2;
+            return 0;
+        }""")
+    (workdir / "seed").write_text("x")
+    places = explain(aafl, "-i", "seed", "--", compile_c(workdir / "ends.c", "-O0", "-g", cc="gcc"))["places"]
+    hidden = {place["condition"]: place["hidden_lines"] for place in places}
+    assert (hidden["input[0] == 'd'"], hidden["input[0] == 'a'"]) == (1, 2)
+
+
 def test_an_input_that_is_not_traced_still_counts(aafl, workdir, program):
     (workdir / "opens").write_bytes(b"\x03\x14\xc3" + bytes(61))
     job = {"target": {"argv": [str(program), "@@"], "directory": str(workdir)}, "scratch": str(workdir)}

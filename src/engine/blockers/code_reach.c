@@ -1,14 +1,17 @@
 #include "engine/blockers/code_reach.h"
 
+#include "engine/elf/noreturn_calls.h"
+
 struct Reach {
     const Modules *modules;
     GHashTable *decoded; /* Place -> Decoded */
+    GHashTable *callees; /* Place -> whether it never returns */
 };
 
 Reach *reach_new(const Modules *modules)
 {
     Reach *reach = g_new(Reach, 1);
-    *reach = (Reach){modules, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *reach = (Reach){modules, g_hash_table_new_full(NULL, NULL, NULL, g_free), g_hash_table_new(NULL, NULL)};
     return reach;
 }
 
@@ -17,7 +20,16 @@ void reach_free(Reach *reach)
     if (!reach)
         return;
     g_hash_table_unref(reach->decoded);
+    g_hash_table_unref(reach->callees);
     g_free(reach);
+}
+
+static bool never_returns(Reach *reach, const Module *module, uint64_t callee)
+{
+    gpointer key = GSIZE_TO_POINTER(place_in(module, callee)), known;
+    if (!g_hash_table_lookup_extended(reach->callees, key, NULL, &known))
+        g_hash_table_insert(reach->callees, key, known = GINT_TO_POINTER(function_never_returns(module, callee)));
+    return known != NULL;
 }
 
 static const Decoded *decode(Reach *reach, const Module *module, Place place)
@@ -34,10 +46,10 @@ static const Decoded *decode(Reach *reach, const Module *module, Place place)
         const Symbol *function = module_function(module, place_address(place));
         bool ends = function ? place_address(place) + decoded->length >= function->address + function->size
                              : decode(reach, module, place + decoded->length)->flow == FLOW_PADDING;
-        const Symbol *callee = module_function(module, decoded->target);
+        ends = ends || (decoded->target && never_returns(reach, module, decoded->target));
         if (module_is_runtime_at(module, decoded->target))
             decoded->target = 0;
-        if (ends || (callee && g_str_has_prefix(callee->name, "__asan_report_")))
+        if (ends)
             decoded->flow = FLOW_JUMP;
     }
     return decoded;

@@ -170,6 +170,6 @@ void hidden_code_describe_entries(unsigned entries, Blocker *record)
 {
     record->hidden_lines = entries;
     g_free(record->hides);
-    record->hides = g_strdup_printf("%u entr%s of a table, with the code that %s", entries, entries == 1 ? "y" : "ies",
-                                    entries == 1 ? "it selects" : "they select");
+    record->hides =
+        g_strdup_printf("%u entr%s of a table, which no traced input matches", entries, entries == 1 ? "y" : "ies");
 }

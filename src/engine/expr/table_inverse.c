@@ -2,15 +2,15 @@
 
 enum { MOST_VISITS = 48, MOST_ENTRIES = 1024 };
 
-/* The innermost look-up among the first few nodes; 0 if there is none. */
-static NodeId find_table(const Graph *graph, NodeId id, unsigned *visits)
+/* Appends the look-ups among the first few nodes, inner ones before those that use them. */
+static void find_tables(const Graph *graph, NodeId id, GArray *look_ups, unsigned *visits)
 {
     const Node *node = graph_node(graph, id);
-    NodeId found = 0;
     unsigned arity = node->op == OP_PINNED ? 1 : op_arity(node->op);
-    for (unsigned i = 0; i < arity && !found && ++*visits < MOST_VISITS; i++)
-        found = find_table(graph, node->arg[i], visits);
-    return found || node->op != OP_TABLE ? found : id;
+    for (unsigned i = 0; i < arity && ++*visits < MOST_VISITS; i++)
+        find_tables(graph, node->arg[i], look_ups, visits);
+    if (node->op == OP_TABLE)
+        g_array_append_val(look_ups, id);
 }
 
 typedef struct {
@@ -45,11 +45,8 @@ static int compare_values(gconstpointer a, gconstpointer b)
     return (x > y) - (x < y);
 }
 
-GArray *table_inverse(const Graph *graph, const Literal *literal, Value *subject)
+static GArray *invert(const Graph *graph, const Literal *literal, NodeId look_up, Value *subject)
 {
-    NodeId look_up = literal->right.node ? 0 : find_table(graph, literal->left.node, &(unsigned){0});
-    if (!look_up)
-        return NULL;
     const Table *table = graph_table(graph, value_arg(graph, graph_value(graph, look_up), 1).bits);
     /* A compiler subtracts the lowest case, and widens the rest. */
     uint64_t first = table->first;
@@ -72,4 +69,15 @@ GArray *table_inverse(const Graph *graph, const Literal *literal, Value *subject
     }
     g_array_sort(values, compare_values);
     return values->len ? g_steal_pointer(&values) : NULL;
+}
+
+GArray *table_inverse(const Graph *graph, const Literal *literal, Value *subject)
+{
+    g_autoptr(GArray) look_ups = g_array_new(false, false, sizeof(NodeId));
+    if (!literal->right.node)
+        find_tables(graph, literal->left.node, look_ups, &(unsigned){0});
+    GArray *values = NULL;
+    for (unsigned i = 0; i < look_ups->len && !values; i++)
+        values = invert(graph, literal, g_array_index(look_ups, NodeId, i), subject);
+    return values;
 }

@@ -1,6 +1,7 @@
 /* The `survey` job: traces a corpus and ranks its blockers. */
 #include "common/base/duration.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "engine/blockers/blocker_rank.h"
 #include "engine/blockers/code_visits.h"
 #include "engine/blockers/hidden_code.h"
@@ -186,17 +187,29 @@ static Side table_of(const Side *entry)
     return (Side){entry->place, entry->caller, entry->destination, 0};
 }
 
-/* By table_of(): how many of its entries are blockers. */
-static GHashTable *count_entries(const GArray *ranked)
+/* A loop that compares something it computed, or the same constant again and again, searches no table of keywords. */
+static bool is_keyword(const SurveyedBlocker *blocker)
 {
-    GHashTable *counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    return blocker->side.bucket >= SIDE_ENTRIES && blocker->difficulty == DIFFICULTY_STORED && blocker->condition;
+}
+
+/* By table_of(): the set of its entries that are blockers. Each is known by its condition, without the offsets. */
+static GHashTable *collect_entries(const GArray *ranked)
+{
+    GHashTable *tables = g_hash_table_new_full(side_hash, side_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     for (unsigned i = 0; i < ranked->len; i++) {
-        const Side *side = &g_array_index(ranked, Ranked, i).blocker->side, table = table_of(side);
-        if (side->bucket >= SIDE_ENTRIES)
-            g_hash_table_insert(counts, g_memdup2(&table, sizeof table),
-                                GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, &table)) + 1));
+        const SurveyedBlocker *blocker = g_array_index(ranked, Ranked, i).blocker;
+        if (!is_keyword(blocker))
+            continue;
+        Side table = table_of(&blocker->side);
+        GHashTable *entries = g_hash_table_lookup(tables, &table);
+        if (!entries)
+            g_hash_table_insert(tables, g_memdup2(&table, sizeof table),
+                                entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+        g_hash_table_add(entries,
+                         g_regex_replace_literal(text_regex("\\[[\\d.]+\\]"), blocker->condition, -1, 0, "", 0, NULL));
     }
-    return counts;
+    return tables;
 }
 
 static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTable *untraced)
@@ -214,7 +227,7 @@ static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTab
             g_array_append_vals(ranked, &(Ranked){blocker, rank_blocker(ranker, blocker), cost}, 1);
     }
     g_array_sort(ranked, by_falling_rank);
-    g_autoptr(GHashTable) entries = count_entries(ranked);
+    g_autoptr(GHashTable) entries = collect_entries(ranked);
     int64_t limit = json_integer(job->request, "limit");
     g_autoptr(GHashTable) counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
     for (unsigned i = 0, reported = 0, on_the_way = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
@@ -229,8 +242,8 @@ static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTab
         const Side *side = &entry->blocker->side, table = table_of(side);
         if (entry->rank.unreached > 0)
             hidden_code_describe(hidden, side->destination, record);
-        else if (side->bucket >= SIDE_ENTRIES)
-            hidden_code_describe_entries(GPOINTER_TO_UINT(g_hash_table_lookup(entries, &table)), record);
+        else if (is_keyword(entry->blocker))
+            hidden_code_describe_entries(g_hash_table_size(g_hash_table_lookup(entries, &table)), record);
         job_report("blocker", blocker_to_json(record));
     }
 }
