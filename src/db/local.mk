@@ -30,7 +30,6 @@ libaafl_a_SOURCES += \
 	src/db/tables/store_harvest.c src/db/tables/store_harvest.h \
 	src/db/tables/store_history.c src/db/tables/store_history.h \
 	src/db/tables/store_manifests.c src/db/tables/store_manifests.h \
-	src/db/tables/store_places.c src/db/tables/store_places.h \
 	src/db/tables/store_rebuild.c \
 	src/db/tables/store_retention.c src/db/tables/store_retention.h \
 	src/db/tables/store_solver_cores.c src/db/tables/store_solver_cores.h \

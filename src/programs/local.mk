@@ -3,7 +3,6 @@ aafl_SOURCES = \
 	src/programs/aafl/arena_command.c \
 	src/programs/aafl/arena_replay.c src/programs/aafl/arena_replay.h \
 	src/programs/aafl/campaign_command.c \
-	src/programs/aafl/campaign_request.c src/programs/aafl/campaign_request.h \
 	src/programs/aafl/check_command.c \
 	src/programs/aafl/check_host.c src/programs/aafl/check_host.h \
 	src/programs/aafl/check_llm.c src/programs/aafl/check_llm.h \
@@ -11,7 +10,6 @@ aafl_SOURCES = \
 	src/programs/aafl/clean_command.c \
 	src/programs/aafl/command_options.c src/programs/aafl/command_options.h \
 	src/programs/aafl/commands.h \
-	src/programs/aafl/dictionary_command.c \
 	src/programs/aafl/explain_command.c \
 	src/programs/aafl/findings_command.c \
 	src/programs/aafl/findings_place.c src/programs/aafl/findings_place.h \

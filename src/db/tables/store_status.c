@@ -37,11 +37,6 @@ static void unfold_records(json_object *rows, const Member *members)
     }
 }
 
-void store_unfold_blockers(json_object *rows)
-{
-    unfold_records(rows, blocker_members);
-}
-
 static bool fill_times(Store *store, json_object *campaigns, GError **error)
 {
     g_autoptr(json_object) ids = json_object_new_array();
@@ -70,7 +65,7 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     if (!result)
         return NULL;
     g_autoptr(json_object) status = cell_json(result, 0, 0);
-    store_unfold_blockers(json_object_object_get(status, "blockers"));
+    unfold_records(json_object_object_get(status, "blockers"), blocker_members);
     unfold_records(json_object_object_get(status, "guards"), guard_members);
     unfold_records(json_object_object_get(status, "solutions"), NULL);
     if (!store_blind_spots_fill(store, json_member(status, "campaigns"), error) ||
@@ -87,4 +82,32 @@ bool store_has_project(Store *store, const char *campaign_name, const char *aren
                                     P_TEXT(campaign_name), P_TEXT(arena_name));
     *found = row && cell_flag(row, 0, 0);
     return row != NULL;
+}
+
+/* Among equals, blockers that were tried come first: their reasons are what a person can act on. */
+#define WORST_FIRST "ORDER BY hidden DESC, severity, state = 'waiting', score DESC, key"
+
+static const char places_sql[] =
+    "WITH open AS ("
+    "     SELECT id, key, severity, state, score, coalesce(record->'hidden_lines', '0') AS hidden,"
+    "         concat(record->>'function', ' ',"
+    "                coalesce(record->>'source', concat(record->>'module', '+', record->>'address'))) COLLATE \"C\" AS "
+    "place"
+    "     FROM aafl.blocker_status WHERE campaign = $1 AND stored_state IN ('waiting', 'active', 'failed')),"
+    " worst AS (SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY place) AS blockers,"
+    "               row_number() OVER (PARTITION BY place " WORST_FIRST ") AS rank FROM open) ranked WHERE rank = 1),"
+    " listed AS (SELECT id, blockers, row_number() OVER (" WORST_FIRST ") AS position FROM worst)"
+    " SELECT json_build_object('blocking_places', (SELECT count(*) FROM worst), 'blocking', ("
+    "     SELECT coalesce(jsonb_agg(to_jsonb(b) - '{id, stored_state}'::text[] || jsonb_build_object('blockers', "
+    "blockers)"
+    "                               ORDER BY position), '[]')"
+    "     FROM listed JOIN aafl.blocker_status b USING (id) WHERE position <= $2))";
+
+json_object *store_campaign_places(Store *store, int64_t campaign, unsigned most, GError **error)
+{
+    g_autoptr(PGresult) row = query(store, error, places_sql, P_INTEGER(campaign), P_INTEGER(most));
+    json_object *places = row ? cell_json(row, 0, 0) : NULL;
+    if (places)
+        unfold_records(json_member(places, "blocking"), blocker_members);
+    return places;
 }

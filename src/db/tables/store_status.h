@@ -16,5 +16,8 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
 /* Whether any campaign has the first name, or any arena the second. Either name may be NULL. */
 bool store_has_project(Store *store, const char *campaign_name, const char *arena_name, bool *found, GError **error);
 
-/* For src/db: gives rows of aafl.blocker_status the members that a status has, in place of their `record`. */
-void store_unfold_blockers(json_object *rows);
+/*
+ * {blocking, blocking_places}: for at most `most` places, the blocker that hides most, with the number of `blockers`
+ * there; and how many places there are. The place that hides most comes first.
+ */
+json_object *store_campaign_places(Store *store, int64_t campaign, unsigned most, GError **error);

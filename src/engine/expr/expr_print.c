@@ -97,7 +97,7 @@ static bool is_text(uint64_t byte)
     return g_ascii_isprint(byte) || byte == '\t' || byte == '\n' || byte == '\r';
 }
 
-static void print_character(GString *text, uint8_t byte, char quote)
+static void print_character(GString *text, uint8_t byte, uint8_t quote)
 {
     if (byte == quote || byte == '\\')
         g_string_append_printf(text, "\\%c", byte);

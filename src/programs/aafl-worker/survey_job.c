@@ -190,7 +190,8 @@ static Side table_of(const Side *entry)
 /* A loop that compares something it computed, or the same constant again and again, searches no table of keywords. */
 static bool is_keyword(const SurveyedBlocker *blocker)
 {
-    return blocker->side.bucket >= SIDE_ENTRIES && blocker->difficulty == DIFFICULTY_STORED && blocker->condition;
+    return blocker->side.bucket >= SIDE_ENTRIES &&
+           text_matches(blocker->condition, "\\A(input|[lb]e\\d+\\(input)\\[[\\d.]+\\]\\)? (==|in) ");
 }
 
 /* By table_of(): the set of its entries that are blockers. Each is known by its condition, without the offsets. */

@@ -1,22 +1,68 @@
-/* aafl explain: the places that block a corpus, by how much code they hide. */
+/* aafl explain and aafl dictionary: what a survey of a corpus or of a campaign's queues shows. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "campaign/afl/afl_dictionary.h"
+#include "campaign/afl/afl_instance.h"
+#include "common/base/corpus.h"
 #include "common/base/error.h"
+#include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/job/job.h"
 #include "common/records/aim_report.h"
 #include "common/records/blind_spot.h"
 #include "common/records/guard.h"
-#include "programs/aafl/campaign_request.h"
+#include "db/store_secrets.h"
 #include "programs/aafl/commands.h"
+#include "programs/aafl/findings_place.h"
+#include "programs/aafl/solve_options.h"
 #include "report/data/blocker_places.h"
 #include "report/data/source_excerpt.h"
 #include "report/data/wording.h"
 
 #define DEFAULT_PLACES 20
 #define MOST_OTHER_CONDITIONS 3
+
+#define OPTION_CAMPAIGN(options)                                                                                       \
+    OPTION_TEXT("output", 'o', &(options).flags[SETTING_AFL_OUTPUT_DIR], "OUT",                                        \
+                "a campaign's output directory, which gives the inputs and the target")
+
+static char **list_queues(const char *output, GError **error)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_auto(GStrv) instances = afl_instances(output);
+    for (char **instance = instances; *instance; instance++) {
+        g_autofree char *queue = path_join(*instance, "queue");
+        g_auto(GStrv) entries = corpus_list(queue, NULL);
+        if (entries)
+            g_strv_builder_addv(all, (const char **)entries);
+    }
+    g_auto(GStrv) inputs = g_strv_builder_end(all);
+    return *inputs || fail_usage(error, "the queues in %s are empty; name inputs with -i", output)
+               ? g_steal_pointer(&inputs)
+               : NULL;
+}
+
+/* request_from_options(), but with -o, whatever the options leave out is the campaign's. */
+static json_object *request_from_campaign(const char *kind, const RequestFlags *flags, const Options *options,
+                                          GError **error)
+{
+    const char *output = options->flags[SETTING_AFL_OUTPUT_DIR];
+    if (!output)
+        return request_from_options(kind, flags, options, error);
+    g_auto(FindingsPlace) place = {0};
+    if (!findings_place_open(&place, options, NULL) || !place.output) {
+        fail_usage(error, "%s is not the output directory of an AFL++ campaign; for a folder of inputs, use -i",
+                   output);
+        return NULL;
+    }
+    g_autoptr(Target) target = findings_place_target(&place, options, error);
+    g_auto(GStrv) inputs = !target         ? NULL
+                           : flags->inputs ? corpus_list(flags->inputs, error)
+                                           : list_queues(place.output, error);
+    return inputs ? request_on_inputs(kind, flags, options, target, inputs, error) : NULL;
+}
 
 static void on_result(const char *kind, json_object *value, void *blockers)
 {
@@ -169,5 +215,52 @@ bool command_explain(char **argv, GError **error)
         print_json(blockers, places, done);
     else
         print_text(blockers, places, total, done);
+    return true;
+}
+
+static bool add_traced(AflDictionary *dictionary, const RequestFlags *flags, const Options *options, GError **error)
+{
+    g_autoptr(json_object) request = request_from_campaign("survey", flags, options, error), done = NULL;
+    if (!request || !secrets_check_isolation(options->settings, error) ||
+        !job_request_set_solver(request, NULL, options->settings, error))
+        return false;
+    json_set_flag(request, "replay", true);
+    json_set_flag(request, "tokens", true);
+    json_set_integer(request, "limit", 1);
+    if (!job_run(request, NULL, NULL, &done, error))
+        return false;
+    json_each (text, json_member(done, "tokens")) {
+        g_autoptr(GBytes) token = json_to_bytes(text);
+        afl_dictionary_add(dictionary, g_bytes_get_data(token, NULL), g_bytes_get_size(token));
+    }
+    return done || fail(error, "interrupted before the inputs were traced");
+}
+
+bool command_dictionary(char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_auto(RequestFlags) flags = {0};
+    const GOptionEntry entries[] = {
+        OPTION_CAMPAIGN(options),
+        OPTION_TEXT("input", 'i', &flags.inputs, "INPUTS", "trace this input, or a directory of them"),
+        OPTION_TEXT("duration", 0, &flags.duration, "TIME", "stop tracing after this long (60s; 0 for no limit)"),
+        G_OPTION_ENTRY_NULL,
+    };
+    const Usage usage = {
+        .synopsis = "-o OUT | -i INPUTS -- TARGET [ARG|@@]...",
+        .summary = "Prints the keywords and magic numbers that the target looks for, as a dictionary for afl-fuzz -x.",
+        .entries = entries,
+        .takes_target = true,
+        .seldom_runs_target = true,
+    };
+    if (!options_parse(&options, &usage, argv, error))
+        return false;
+    g_autoptr(AflDictionary) dictionary = afl_dictionary_open(options.flags[SETTING_AFL_OUTPUT_DIR]);
+    bool traces = !*afl_dictionary_text(dictionary) || flags.inputs || flags.duration;
+    if (traces && !add_traced(dictionary, &flags, &options, error))
+        return false;
+    if (!*afl_dictionary_text(dictionary))
+        log_warning("on these inputs, the target compares with no keyword or magic number");
+    fputs(afl_dictionary_text(dictionary), stdout);
     return true;
 }

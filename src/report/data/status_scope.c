@@ -7,7 +7,6 @@
 #include "db/tables/store_activity.h"
 #include "db/tables/store_campaigns.h"
 #include "db/tables/store_history.h"
-#include "db/tables/store_places.h"
 #include "db/tables/store_status.h"
 #include "findings/finding_folder.h"
 
