@@ -48,6 +48,7 @@ libaafl_a_SOURCES += \
 	src/llm/uncovered/question_material.c src/llm/uncovered/question_material.h \
 	src/llm/uncovered/solve_questions.c src/llm/uncovered/solve_questions.h \
 	src/llm/uncovered/source_constants.c src/llm/uncovered/source_constants.h \
+	src/llm/uncovered/source_excerpt.c src/llm/uncovered/source_excerpt.h \
 	src/llm/uncovered/source_map.c src/llm/uncovered/source_map.h \
 	src/llm/uncovered/uncovered_rank.c src/llm/uncovered/uncovered_rank.h
 

@@ -63,6 +63,70 @@ def test_without_source_the_disassembly_is_shown(uncovered, compile_c):
     assert re.search(r'^\d+! .*// "GOAL opened"', source, re.M) and "(regexec)" in source and '"^(seat-' in source
 
 
+HARNESS = r"""
+#include <stdio.h>
+#include <stdlib.h>
+static volatile int sink;
+static void report_error(int code) { sink = code; }
+static int my_strlen(const char *text) { return text[0] ? 1 + my_strlen(text + 1) : 0; }
+static int weigh(int value) { return value * 31; }
+#include "handler.c"
+static void (*volatile handler)(const char *);
+static void set_up(void)
+{
+    handler = handle;
+}
+int LLVMFuzzerTestOneInput(const char *data, size_t size)
+{
+    set_up();
+    char *copy = malloc(size);
+    if (!copy) {
+        MANY
+    }
+    handler(data);
+    free(copy);
+    return 0;
+}
+int main(int argc, char **argv)
+{
+    static char data[64];
+    size_t size = fread(data, 1, sizeof data - 1, fopen(argv[1], "rb"));
+    if (size > sizeof data) {
+        MANY
+    }
+    return LLVMFuzzerTestOneInput(data, size);
+}
+""".replace("MANY", "sink++;\n" * 20)
+
+HANDLER = """
+static void handle(const char *data)
+{
+    if (data[1] == 'x')
+        sink++;
+    if (data[0] == '!') {
+        report_error(1);
+        sink = my_strlen(data);
+        sink = weigh(data[1]);
+    }
+}
+"""
+
+
+def test_a_question_keeps_to_what_an_input_can_change(uncovered, workdir, compile_c):
+    (workdir / "harness.c").write_text(HARNESS)
+    (workdir / "handler.c").write_text(HANDLER)
+    program = compile_c(workdir / "harness.c", "-O0", "-g", cc="afl-clang-fast")
+    made = workdir / "id:000001,src:000000,op:havoc"
+    made.write_bytes(b"?x")
+    inputs = [str(made), str(workdir / "seed")]
+    questions = uncovered(program, b"well-formed", ask=["function"] * 3, inputs=inputs)[0]["questions"]
+    assert [question["subject"] for question in questions] == ["handle in handler.c", "LLVMFuzzerTestOneInput in harness.c"]
+    material = questions[0]["material"]
+    assert re.findall(r"static \w+ (\w+)", material["callees"]) == ["weigh"]
+    assert re.fullmatch(r"- a call through a pointer, taken by set_up in .*`handler = handle;`", material["callers"])
+    assert material["input"] == "well-formed"
+
+
 def test_a_crash_is_kept_and_a_miss_is_explained(uncovered, program):
     inputs = [frame(b"seat-row-window-window-window"), frame(b"seat"), b"\1"]
     answer = {"inputs": [base64.b64encode(data).decode() for data in inputs]}
@@ -111,6 +175,8 @@ int main(void) {{
     assert len(model.calls[1].turns[0]) < len(model.calls[0].turns[0]) and "generator.c:2" in model.calls[2].turns[2]
     with StandIn(in_turn('```c\nint main(void) { for (;;) emit("again", 5); }\n```')) as model:
         assert propose(aafl, workdir, model) == [b"again"] * 100
+    rules = " ".join(model.calls[0].system.split())
+    assert "1 to 1048576 bytes" in rules and "and 100 inputs" in rules and "after 16384 tokens" in rules
 
 
 def test_a_stalled_campaign_asks_and_keeps_its_core_meanwhile(aafl, workdir, compile_c):

@@ -6,6 +6,7 @@
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
+#include "common/base/text.h"
 #include "engine/search/quick/edge_coverage.h"
 #include "engine/search/quick/fork_server.h"
 
@@ -15,16 +16,22 @@
 #define MOST_WITNESS_BYTES (256u << 20)
 /* An example of up to this size can be shown whole. */
 #define EXAMPLE_BYTES 1024.0
+/* The user's seeds are well-formed, so one is the better example even if it gets only half as far. */
+#define SEED_WEIGHT 2.0
+/* The name that afl-fuzz or aafl gives to an input of its own making. */
+#define MADE_INPUT "(,(src|sync):|(\\A|/)solved-)[^/]*\\z"
 
 typedef struct {
     char *path;
     off_t size;
+    bool is_seed;
 } Offered;
 
 /* An input that had a new edge, and whose lines are not known yet. */
 typedef struct {
     GBytes *input;
     GArray *edges; /* of uint32_t: those that no probed input had, when last looked at */
+    double weight;
 } Unprobed;
 
 struct CorpusCoverage {
@@ -88,9 +95,12 @@ void corpus_coverage_free(CorpusCoverage *coverage)
     g_free(coverage);
 }
 
-static int by_falling_size(const void *first, const void *second)
+/* Seeds run first, and then the small inputs, so that the edges count as theirs. */
+static int by_falling_turn(const void *first, const void *second)
 {
     const Offered *a = first, *b = second;
+    if (a->is_seed != b->is_seed)
+        return a->is_seed - b->is_seed;
     return a->size != b->size ? (a->size < b->size ? 1 : -1) : strcmp(b->path, a->path);
 }
 
@@ -99,10 +109,11 @@ void corpus_coverage_offer(CorpusCoverage *coverage, char *const *paths)
     for (char *const *path = paths; *path; path++) {
         struct stat file = {0};
         stat(*path, &file);
-        g_array_append_vals(coverage->offered, &(Offered){g_strdup(*path), file.st_size}, 1);
+        g_array_append_vals(coverage->offered,
+                            &(Offered){g_strdup(*path), file.st_size, !text_matches(*path, MADE_INPUT)}, 1);
     }
     if (*paths)
-        g_array_sort(coverage->offered, by_falling_size);
+        g_array_sort(coverage->offered, by_falling_turn);
 }
 
 static double worth_of(GBytes *input, double edges)
@@ -134,7 +145,7 @@ static unsigned cover_lines(CorpusCoverage *coverage, GBytes *input)
     return lines;
 }
 
-static void measure(CorpusCoverage *coverage, GBytes *input)
+static void measure(CorpusCoverage *coverage, GBytes *input, double weight)
 {
     if (!coverage->server) {
         cover_lines(coverage, input);
@@ -143,11 +154,16 @@ static void measure(CorpusCoverage *coverage, GBytes *input)
     if (fork_server_run(coverage->server, input, RUN_SECONDS).ending != ENDING_EXITED ||
         !coverage_merge(coverage->seen, coverage->edges, coverage->edge_bytes, NULL).edges)
         return;
-    Unprobed unprobed = {g_bytes_ref(input), g_array_new(false, false, sizeof(uint32_t))};
+    Unprobed unprobed = {g_bytes_ref(input), g_array_new(false, false, sizeof(uint32_t)), weight};
     each_edge (edge, coverage->edges, coverage->edge_bytes)
         g_array_append_vals(unprobed.edges, &(uint32_t){(uint32_t)edge}, 1);
-    consider_example(coverage, input, unprobed.edges->len);
+    consider_example(coverage, input, weight * unprobed.edges->len);
     g_ptr_array_add(coverage->unprobed, g_memdup2(&unprobed, sizeof unprobed));
+}
+
+static double worth_of_probing(const Unprobed *unprobed)
+{
+    return worth_of(unprobed->input, unprobed->weight * unprobed->edges->len);
 }
 
 /* One step of a lazy greedy set cover, since a run under breakpoints costs ten times as much as one without. */
@@ -155,7 +171,7 @@ static void probe_best(CorpusCoverage *coverage)
 {
     Unprobed *best = coverage->unprobed->pdata[0];
     each_of (Unprobed, other, coverage->unprobed)
-        best = worth_of(other->input, other->edges->len) > worth_of(best->input, best->edges->len) ? other : best;
+        best = worth_of_probing(other) > worth_of_probing(best) ? other : best;
     unsigned before = best->edges->len;
     for (unsigned i = before; i-- > 0;)
         if (coverage->probed[g_array_index(best->edges, uint32_t, i)])
@@ -173,12 +189,14 @@ bool corpus_coverage_measure(CorpusCoverage *coverage, double deadline)
 {
     for (GArray *offered = coverage->offered; offered->len > 0 && seconds_now() < deadline;) {
         /* afl-fuzz renames the files of its queue, so one that is gone is no news. */
-        g_autofree char *path = g_canonicalize_filename(g_array_index(offered, Offered, offered->len - 1).path, NULL);
+        const Offered *next = &g_array_index(offered, Offered, offered->len - 1);
+        double weight = next->is_seed ? SEED_WEIGHT : 1;
+        g_autofree char *path = g_canonicalize_filename(next->path, NULL);
         g_autofree char *real = real_path(path);
         g_autoptr(GBytes) input = read_bytes(real, TARGET_MAX_INPUT_BYTES);
         g_array_set_size(offered, offered->len - 1);
         if (input)
-            measure(coverage, input);
+            measure(coverage, input, weight);
     }
     while (coverage->unprobed->len > 0 && seconds_now() < deadline)
         probe_best(coverage);

@@ -25,5 +25,5 @@ SourceMap *corpus_coverage_map(const CorpusCoverage *coverage);
 LineProbes *corpus_coverage_probes(const CorpusCoverage *coverage);
 /* The input with the number that a SourceLine has. */
 GBytes *corpus_coverage_witness(const CorpusCoverage *coverage, unsigned number);
-/* The input that gets furthest for its size; NULL if none has run. */
+/* The input that gets furthest for its size, with a preference for seeds; NULL if none has run. */
 GBytes *corpus_coverage_example(const CorpusCoverage *coverage);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/corpus.h"
 #include "common/base/lists.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -162,9 +163,21 @@ static void ask_round(Proposing *proposing, const char *system)
     llm_ask_all(proposing->llm, questions, proposing->asked->len, on_answer, proposing);
 }
 
+static char *system_prompt(const Settings *settings, GError **error)
+{
+    g_autoptr(json_object) limits = json_object_new_object();
+    json_set_integer(limits, "most_inputs", MOST_INPUTS);
+    json_set_integer(limits, "most_input_bytes", TARGET_MAX_INPUT_BYTES);
+    json_set_integer(limits, "most_total_bytes", MOST_ANSWER_BYTES);
+    json_set_integer(limits, "most_programs", MOST_GENERATORS);
+    json_set_integer(limits, "most_keywords", MOST_TOKENS);
+    json_set_integer(limits, "most_reply_tokens", (int64_t)settings_number(settings, SETTING_LLM_MAX_OUTPUT_TOKENS));
+    return prompt_render("inputs-system", limits, error);
+}
+
 json_object *llm_propose_inputs(json_object *request, Llm *llm, const Settings *settings, GError **error)
 {
-    g_autofree char *system = prompt_render("inputs-system", NULL, error);
+    g_autofree char *system = system_prompt(settings, error);
     if (!system)
         return NULL;
     g_autoptr(GPtrArray) exchanges = g_ptr_array_new_with_free_func(exchange_free), asked = g_ptr_array_new();

@@ -6,15 +6,22 @@
 #include "common/base/text.h"
 #include "engine/describe/source_listing.h"
 #include "engine/expr/offsets.h"
-#include "harness/api/name_words.h"
 #include "llm/uncovered/source_constants.h"
+#include "llm/uncovered/source_excerpt.h"
+
+/* The names of functions whose source tells nothing about an input. The first kind counts where its result is unused.
+ */
+#define REPORTER_NAME "(Err|Error|Warn|Warning|Fatal|Free|(?<![A-Za-z])(err|error|warn|warning|fatal|free))(?![a-z])"
+#define PLUMBING_NAME "(?i)(strn?(len|cmp|casecmp|dup|cpy|cat)|strr?chr|strstr|mem(cpy|cmp|set|move)|(m|c|re)alloc)\\z"
+#define POINTER_ASSIGNMENT "\\A\\s*[\\w.>-]+\\s*=\\s*(\\([^()]*\\)\\s*)?&?\\w+\\s*;\\s*\\z"
 
 enum {
     WHOLE_FILE_LINES = 160,
-    FUNCTION_LINES = 320,
+    FUNCTION_LINES = 380,
     HEAD_LINES = 12,
     LINES_BEFORE_GAP = 14,
     LINES_AFTER_GAP = 3,
+    LINES_BEFORE_CALL = 6,
     GAP_LINES = 70,
     ENTRY_LINES = 90,
     CALLEE_LINES = 60,
@@ -23,7 +30,7 @@ enum {
     UNENTERED_LINES = 110,
     ALL_UNENTERED_LINES = 520,
     LINE_CHARACTERS = 200,
-    CONSTANT_BYTES = 6000,
+    CONSTANT_BYTES = 2500,
     INPUT_BYTES = 1280,
     MOST_CALLERS = 6,
     MOST_TABLE_ROWS = 3,
@@ -34,38 +41,61 @@ enum {
 typedef struct {
     SourceMap *map;
     GHashTable *shown; /* SourceLines */
-    GString *code;     /* of those lines */
+    GArray *order;     /* of ShownLine */
 } Listing;
 
 static void listing_clear(Listing *listing)
 {
     g_hash_table_unref(listing->shown);
-    g_string_free(listing->code, true);
+    g_array_unref(listing->order);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 
-/* Returns how many lines it has added. */
-static unsigned append_lines(Listing *listing, GString *text, const SourceFile *file, unsigned first, unsigned last)
+/* A later piece of the same file needs no heading. */
+static void append_heading(const Listing *listing, GString *text, const SourceFile *file, unsigned number)
+{
+    const ShownLine *before = text->len ? &g_array_index(listing->order, ShownLine, listing->order->len - 1) : NULL;
+    if (!before || before->file != file || before->number > number) {
+        g_string_append_printf(text, "// %s\n", file->name);
+        return;
+    }
+    unsigned next = before->number + 1;
+    while (next < number && !text_matches(file->rows[next - 1], "\\S"))
+        next++;
+    if (next < number && !g_str_has_suffix(text->str, "\n...\n"))
+        g_string_append(text, "...\n");
+}
+
+/* One text must be finished before the next is begun. Returns how many lines it has added. */
+static unsigned append_lines(Listing *listing, GString *text, SourceFile *file, unsigned first, unsigned last)
 {
     unsigned added = 0;
     for (unsigned number = MAX(first, 1); number <= MIN(last, file->row_count); number++) {
         SourceLine *line = source_line_at(file, number);
         if (!g_hash_table_add(listing->shown, line) || !text_matches(file->rows[number - 1], "\\S"))
             continue;
-        if (added++ == 0)
-            g_string_append_printf(text, "// %s\n", file->name);
+        added++;
+        append_heading(listing, text, file, number);
         g_autofree char *row = g_strchomp(g_strndup(file->rows[number - 1], LINE_CHARACTERS));
         g_string_append_printf(text, "%u%s %s\n", number, source_line_is_uncovered(line) ? "!" : " ", row);
-        g_string_append_printf(listing->code, "%s\n", source_code_at(file, number));
+        g_array_append_vals(listing->order, &(ShownLine){file, number}, 1);
     }
     return added;
+}
+
+static void append_wanted(Listing *listing, GString *text, const Routine *routine, const bool *wanted)
+{
+    for (unsigned number = routine->first; number <= routine->last; number++)
+        if (wanted[number])
+            append_lines(listing, text, routine->file, number, number);
 }
 
 /* With the comment above it. */
 static unsigned append_routine(Listing *listing, GString *text, const Routine *routine, unsigned most_lines)
 {
-    const SourceFile *file = routine->file;
-    unsigned first = routine->first, last = MIN(routine->last, first + most_lines - 1);
+    SourceFile *file = routine->file;
+    unsigned first = routine->first;
+    unsigned last = excerpt_statement_end(file, MIN(routine->last, first + most_lines - 1), routine->last);
     while (first > 1 && first + HEAD_LINES > routine->first && first <= file->row_count &&
            !source_line_at(file, first - 1)->routine && text_matches(file->rows[first - 2], "\\S"))
         first--;
@@ -78,23 +108,14 @@ static unsigned append_routine(Listing *listing, GString *text, const Routine *r
 /* Of a long function, the best gaps are shown with the lines that lead to them. */
 static void append_gaps(Listing *listing, GString *text, const Routine *routine, const GArray *gaps)
 {
-    g_autofree bool *wanted = g_new0(bool, routine->last + 2);
-    unsigned room = FUNCTION_LINES;
-    for (unsigned i = 0; i <= gaps->len; i++) {
-        Gap gap = i ? g_array_index(gaps, Gap, i - 1) : (Gap){routine->first, routine->first + HEAD_LINES, 0};
-        unsigned first = MAX(gap.first - MIN(gap.first, LINES_BEFORE_GAP), routine->first);
-        unsigned last = MIN(MIN(gap.last, gap.first + GAP_LINES) + LINES_AFTER_GAP, routine->last);
-        for (unsigned number = first; number <= last && room > 0; number++) {
-            room -= !wanted[number];
-            wanted[number] = true;
-        }
+    g_autofree bool *wanted = g_new0(bool, routine->last + 1);
+    unsigned lines = excerpt_mark(wanted, routine, routine->first, routine->first + HEAD_LINES);
+    for (unsigned i = 0; i < gaps->len && lines < FUNCTION_LINES; i++) {
+        const Gap *gap = &g_array_index(gaps, Gap, i);
+        unsigned last = MIN(gap->last, gap->first + MIN(GAP_LINES, FUNCTION_LINES - lines));
+        lines += excerpt_mark(wanted, routine, gap->first - MIN(gap->first, LINES_BEFORE_GAP), last + LINES_AFTER_GAP);
     }
-    for (unsigned first = routine->first, end; first <= routine->last; first = end + 1) {
-        for (end = first; wanted[end];)
-            end++;
-        if (end > first)
-            append_lines(listing, text, routine->file, first, end - 1);
-    }
+    append_wanted(listing, text, routine, wanted);
 }
 
 static void append_function(Listing *listing, GString *text, const Routine *routine, const GArray *gaps)
@@ -105,6 +126,14 @@ static void append_function(Listing *listing, GString *text, const Routine *rout
         append_routine(listing, text, routine, FUNCTION_LINES);
     else
         append_gaps(listing, text, routine, gaps);
+}
+
+static bool is_informative(const Routine *caller, const Mention *mention)
+{
+    const char *name = mention->routine->name;
+    g_autofree char *first_call = text_capture(source_code_at(caller->file, mention->line), "\\A\\s*(\\w+)\\s*\\(");
+    return mention->is_call && !text_matches(name, PLUMBING_NAME) &&
+           !(text_matches(name, REPORTER_NAME) && g_strcmp0(first_call, name) == 0);
 }
 
 /* First those that never ran, and then the short ones, which its conditions may rest on. */
@@ -119,7 +148,8 @@ static void append_callees(Listing *listing, GString *text, Routine *routine)
                                            : callee->last - callee->first < HELPER_LINES &&
                                                  text_matches(source_code_at(routine->file, mention->line),
                                                               "\\b(if|while|switch)\\b");
-        if (is_wanted && g_hash_table_contains(listing->shown, source_line_at(routine->file, mention->line)))
+        if (is_wanted && is_informative(routine, mention) &&
+            g_hash_table_contains(listing->shown, source_line_at(routine->file, mention->line)))
             lines += append_routine(listing, text, callee, CALLEE_LINES);
     }
 }
@@ -143,33 +173,38 @@ static void append_entry(Listing *listing, GString *text)
         append_routine(listing, text, entry, ENTRY_LINES);
 }
 
-/* Finds a line that names the callee in a function that has run, and if possible one that has run itself. */
+/* Finds a line that names the callee in a function that has run: if possible a call, and then one that has run. */
 static bool find_caller(const SourceMap *map, const Routine *callee, GHashTable *passed, Mention *call)
 {
-    *call = (Mention){0};
+    int best = 0;
     each_of (Routine, routine, map->routines) {
         const GArray *mentions =
             routine->entered && !g_hash_table_contains(passed, routine) ? source_map_mentions(map, routine) : NULL;
         for (unsigned i = 0; mentions && i < mentions->len; i++) {
             const Mention *mention = &g_array_index(mentions, Mention, i);
             bool has_run = source_line_at(routine->file, mention->line)->hits > 0;
-            if (mention->routine == callee && (has_run || (!call->routine && !callee->entered)))
-                *call = (Mention){mention->line, routine};
-            if (mention->routine == callee && has_run)
-                return true;
+            int merit = 1 + 2 * mention->is_call + has_run;
+            if (mention->routine == callee && (has_run || !callee->entered) && merit > best) {
+                *call = (Mention){mention->line, routine, mention->is_call};
+                best = merit;
+            }
         }
     }
-    return call->routine != NULL;
+    return best > 0;
 }
 
+/* Who calls through a pointer is not known, so the chain ends at one. */
 static void append_callers(const SourceMap *map, GString *text, const Routine *callee)
 {
     g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
-    for (Mention call; g_hash_table_add(passed, (void *)callee) && g_hash_table_size(passed) <= MOST_CALLERS &&
-                       find_caller(map, callee, passed, &call);
+    for (Mention call = {.is_call = true};
+         call.is_call && g_hash_table_add(passed, (void *)callee) && g_hash_table_size(passed) <= MOST_CALLERS &&
+         find_caller(map, callee, passed, &call);
          callee = call.routine) {
         g_autofree char *row = g_strstrip(g_strndup(call.routine->file->rows[call.line - 1], LINE_CHARACTERS));
-        g_string_append_printf(text, "- %s, line %u: `%s`\n", call.routine->key, call.line, row);
+        g_string_append_printf(text, "- %s%s, line %u: `%s`\n",
+                               call.is_call ? "" : "a call through a pointer, taken by ", call.routine->key, call.line,
+                               row);
     }
 }
 
@@ -208,12 +243,11 @@ static void set_input(json_object *material, GBytes *input)
     json_object_object_add(material, "present", json_from_bytes(input));
 }
 
-static void set_constants(json_object *material, const Listing *listing, SourceFile *file)
+/* `file` is that of the one function asked about, or NULL. A short one is shown whole, with its constants. */
+static void set_constants(json_object *material, const Listing *listing, const SourceFile *file)
 {
-    bool is_shown = file->is_disassembly ||
-                    (file->row_count <= WHOLE_FILE_LINES && !text_matches(file->text, "#\\s*include\\s*\""));
-    g_autofree char *constants =
-        is_shown ? NULL : source_constants_in(listing->map, file, listing->code->str, CONSTANT_BYTES);
+    bool is_shown = file && file->row_count <= WHOLE_FILE_LINES && !text_matches(file->text, "#\\s*include\\s*\"");
+    g_autofree char *constants = is_shown ? NULL : source_constants_in(listing->map, listing->order, CONSTANT_BYTES);
     set_valid(material, "constants", g_string_new(constants));
 }
 
@@ -249,22 +283,61 @@ static bool ask_about_function(CorpusCoverage *coverage, UncoveredRank *rank, Li
     return true;
 }
 
-/* The row of a table tells which value selects the function. */
+static unsigned append_rows_of(Listing *listing, GString *text, SourceFile *file, const char *name)
+{
+    unsigned rows = 0;
+    for (unsigned first, last = 0; rows < MOST_TABLE_ROWS && excerpt_next_table_row(file, name, &first, &last); rows++)
+        append_lines(listing, text, file, first, last);
+    return rows;
+}
+
+/* The row of a table tells which value selects the function. Its own file goes first, since it may be static. */
 static void append_table_rows(Listing *listing, GString *text, const Routine *routine)
 {
-    const SourceFile *file = routine->file;
-    for (unsigned number = 1, rows = 0; number <= file->row_count && rows < MOST_TABLE_ROWS; number++) {
-        const char *after = find_word(source_code_at(file, number), routine->name);
-        if (after && !source_line_at(file, number)->routine && !strchr(after, '('))
-            rows += append_lines(listing, text, file, number, number);
+    if (routine->file->is_disassembly || append_rows_of(listing, text, routine->file, routine->name) ||
+        !list_has(listing->map->pointed, routine))
+        return;
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, listing->map->files);
+    for (SourceFile *file; g_hash_table_iter_next(&files, NULL, (void **)&file);)
+        if (file->text && !file->is_disassembly && strstr(file->text, routine->name) &&
+            append_rows_of(listing, text, file, routine->name))
+            return;
+}
+
+/* One that has run, or stands among others, shows no condition under which the function is chosen. */
+static bool is_plain_assignment(const Mention *mention)
+{
+    const SourceFile *file = mention->routine->file;
+    return !mention->is_call && text_matches(source_code_at(file, mention->line), POINTER_ASSIGNMENT) &&
+           (source_line_at(file, mention->line)->hits ||
+            (text_matches(source_code_at(file, mention->line - 1), POINTER_ASSIGNMENT) &&
+             text_matches(source_code_at(file, mention->line + 1), POINTER_ASSIGNMENT)));
+}
+
+/* The places in one caller are shown together, in their order. */
+static void append_call_sites(Listing *listing, GString *text, const GPtrArray *routines)
+{
+    g_autoptr(GHashTable) none = g_hash_table_new(NULL, NULL), wanted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) callers = g_ptr_array_new();
+    each_of (const Routine, routine, routines) {
+        Mention call = {0};
+        if (!find_caller(listing->map, routine, none, &call) || is_plain_assignment(&call))
+            continue;
+        if (!list_has(callers, call.routine))
+            g_hash_table_insert(wanted, call.routine, g_new0(bool, call.routine->last + 1));
+        list_include(callers, call.routine);
+        excerpt_mark(g_hash_table_lookup(wanted, call.routine), call.routine,
+                     call.line - MIN(call.line, LINES_BEFORE_CALL), call.line);
     }
+    each_of (const Routine, caller, callers)
+        append_wanted(listing, text, caller, g_hash_table_lookup(wanted, caller));
 }
 
 static void describe_unentered(Listing *listing, const GPtrArray *routines, json_object *question)
 {
     json_object *material = json_map(question, "material");
     GString *list = g_string_new(NULL), *source = g_string_new(NULL), *calls = g_string_new(NULL);
-    g_autoptr(GHashTable) none = g_hash_table_new(NULL, NULL);
     unsigned lines = 0;
     each_of (const Routine, routine, routines) {
         json_append_text(json_list(question, "functions"), routine->key);
@@ -272,18 +345,13 @@ static void describe_unentered(Listing *listing, const GPtrArray *routines, json
         if (lines < ALL_UNENTERED_LINES)
             lines += append_routine(listing, source, routine, UNENTERED_LINES);
     }
-    each_of (const Routine, routine, routines) {
-        Mention call;
+    each_of (const Routine, routine, routines)
         append_table_rows(listing, calls, routine);
-        if (find_caller(listing->map, routine, none, &call))
-            append_lines(listing, calls, call.routine->file,
-                         MAX(call.line - MIN(call.line, LINES_BEFORE_GAP), call.routine->first), call.line + 1);
-    }
+    append_call_sites(listing, calls, routines);
     set_valid(material, "functions", list);
     set_valid(material, "source", source);
     set_valid(material, "callers", calls);
-    if (routines->len)
-        set_constants(material, listing, ((const Routine *)routines->pdata[0])->file);
+    set_constants(material, listing, NULL);
 }
 
 static unsigned count_earlier(json_object *earlier, const char *subject, bool fruitless)
@@ -326,7 +394,8 @@ static void set_outcomes(json_object *question, json_object *earlier)
 json_object *question_prepare(CorpusCoverage *coverage, UncoveredRank *rank, enum question_kind kind,
                               json_object *earlier)
 {
-    g_auto(Listing) listing = {corpus_coverage_map(coverage), g_hash_table_new(NULL, NULL), g_string_new(NULL)};
+    g_auto(Listing) listing = {corpus_coverage_map(coverage), g_hash_table_new(NULL, NULL),
+                               g_array_new(false, false, sizeof(ShownLine))};
     g_autoptr(json_object) question = json_object_new_object();
     json_set_text(question, "kind", question_kind_names[kind]);
     json_list(question, "functions");

@@ -8,7 +8,28 @@
 #include "llm/harnesses/source_outline.h"
 
 #define INCLUDE "^[ \\t]*#[ \\t]*include[ \\t]*[\"<]((?:[\\w-]+/)*[\\w.+-]+)[\">]"
-enum { MOST_FILES = 48, MOST_MACRO_BYTES = 700, MOST_TABLE_BYTES = 2000, WHOLE_ENUM_BYTES = 300 };
+#define MACRO "\\A#\\s*define\\s+(\\w+)"
+#define VARIABLE "\\A[\\w\\s*:{}]*?(\\w+)\\s*(?:\\[[^=]*\\]\\s*)?="
+/* The first two forms are a directive and a macro's call, after which members cannot be counted. */
+#define ENUMERATOR                                                                                                     \
+    "#.*|\\w+\\s*\\(|([A-Za-z_]\\w*)\\s*(?:=\\s*((?:[^,(){}#]|(\\((?:[^()]++|(?3))*\\)))++))?(?=\\s*[,}#])"
+#define CAST "\\([A-Za-z_][\\w\\s]*\\**\\)(?=\\s*[-~(\\w'\"])"
+#define CONDITION "\\b(if|while|switch|case)\\b|[=!]=|&&|\\|\\|"
+enum { MOST_FILES = 48, MOST_VALUE_BYTES = 400, MOST_TABLE_BYTES = 2000, MOST_CONSTANTS = 40, MOST_DEPTH = 4 };
+
+typedef struct {
+    char *text; /* a value, or a variable's whole definition; NULL if the name is not to be shown */
+    bool is_variable;
+} Definition;
+
+typedef struct {
+    SourceMap *map;
+    GHashTable *definitions; /* SourceFile -> name -> Definition */
+    GHashTable *seen_from;   /* SourceFile -> GPtrArray of the SourceFiles that it includes */
+    GHashTable *shown;       /* Definitions */
+    GString *text;
+    size_t most_bytes;
+} Constants;
 
 /* Those that hold a function of the target. */
 static GPtrArray *source_directories(const SourceMap *map)
@@ -54,76 +75,181 @@ static GPtrArray *files_seen_from(SourceMap *map, SourceFile *file)
     return files;
 }
 
-/* The first definition stands. Takes the text. */
-static void define(GHashTable *definitions, const char *name, char *text, size_t most_bytes)
+static void definition_free(void *data)
 {
-    g_autofree char *whole = text;
-    if (!name || g_hash_table_contains(definitions, name))
-        return;
-    g_autofree char *tight = g_regex_replace_literal(text_regex("[ \\t]+"), g_strstrip(whole), -1, 0, " ", 0, NULL);
-    g_hash_table_insert(definitions, g_strdup(name),
-                        g_strdup_printf("%.*s%s", (int)most_bytes, tight, strlen(tight) > most_bytes ? " ..." : ""));
+    g_free(((Definition *)data)->text);
+    g_free(data);
 }
 
-/* Of a long enumeration only the one member is shown, with its value. */
+/* Takes the text. */
+static void define(GHashTable *definitions, const char *name, char *text, bool is_variable)
+{
+    g_autofree char *own = text;
+    Definition *known = g_hash_table_lookup(definitions, name);
+    if (!known)
+        g_hash_table_insert(definitions, g_strdup(name),
+                            g_memdup2(&(Definition){g_steal_pointer(&own), is_variable}, sizeof(Definition)));
+    else if (g_strcmp0(known->text, own) != 0)
+        g_clear_pointer(&known->text, g_free);
+}
+
+/* That part of the item's code on one line, with its literals, which are blank in the code. */
+static char *text_between(const Item *item, size_t start, size_t end)
+{
+    const char *text = item->text + strlen(item->text) - strlen(item->code);
+    GString *line = g_string_new(NULL);
+    char quote = 0;
+    for (size_t i = start; i < end; i++) {
+        char sign = item->code[i];
+        if (quote || !(g_ascii_isspace(sign) || sign == '\\'))
+            g_string_append_c(line, text[i]);
+        else if (line->len && line->str[line->len - 1] != ' ')
+            g_string_append_c(line, ' ');
+        if (sign == '"' || sign == '\'')
+            quote = !quote ? sign : quote == sign ? 0 : quote;
+    }
+    return g_strchomp(g_string_free(line, false));
+}
+
+static char *value_after(const char *base, unsigned steps)
+{
+    char *end;
+    gint64 number = g_ascii_strtoll(base, &end, 0);
+    if (steps == 0)
+        return g_strdup(base);
+    return *end || number > G_MAXINT32 ? g_strdup_printf("(%s) + %u", base, steps)
+                                       : g_strdup_printf("%" G_GINT64_FORMAT, number + steps);
+}
+
 static void define_enumerators(GHashTable *definitions, const Item *item)
 {
-    g_autofree char *body = text_capture(item->code, "(?s)\\{(.*)\\}");
-    g_auto(GStrv) members = g_strsplit(body ? body : "", ",", -1);
+    /* The numbers that Bison gives to tokens stand in no input. */
+    bool is_hidden = text_matches(item->surface, "\\benum\\s+\\w+tokentype\\b");
+    size_t body = strcspn(item->code, "{");
     g_autofree char *base = g_strdup("0");
     unsigned steps = 0;
-    for (char **member = members; *member; member++, steps++) {
-        g_autofree char *name = text_capture(*member, "([A-Za-z_]\\w*)\\s*(?:=|\\z)");
-        char *value = text_capture(*member, "(?s)=\\s*(.*\\S)");
-        if (value) {
+    text_each_match (match, item->code + body, ENUMERATOR) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        int start = -1, end = -1;
+        bool is_member = name && *name, has_value = g_match_info_fetch_pos(match, 2, &start, &end) && start >= 0;
+        if (!is_member || has_value) {
             g_free(base);
-            base = value;
+            base = is_member ? text_between(item, body + (size_t)start, body + (size_t)end) : NULL;
             steps = 0;
         }
-        char *text = strlen(item->text) <= WHOLE_ENUM_BYTES ? g_strdup(item->text)
-                     : steps ? g_strdup_printf("enum { %s = %s + %u };", name ? name : "", base, steps)
-                             : g_strdup_printf("enum { %s = %s };", name ? name : "", base);
-        define(definitions, name, text, WHOLE_ENUM_BYTES);
+        if (is_member)
+            define(definitions, name, base && !is_hidden ? value_after(base, steps++) : NULL, false);
     }
 }
 
-static void collect(GHashTable *definitions, const SourceFile *file)
+static void define_item(GHashTable *definitions, const Item *item)
 {
-    g_autoptr(GPtrArray) items = outline_items(file->text ? file->text : "");
-    each_of (const Item, item, items) {
-        bool is_macro = *item->surface == '#';
-        g_autofree char *name =
-            text_capture(item->surface, is_macro ? "define\\s+(\\w+)" : "\\A[^(=]*?(\\w+)\\s*(?:\\[[^=]*\\]\\s*)?=");
-        /* Literals are blank in an item's code, so the text is taken from where the code starts. */
-        const char *text = item->text + strlen(item->text) - MIN(strlen(item->code), strlen(item->text));
-        if (name)
-            define(definitions, name, g_strdup(text), is_macro ? MOST_MACRO_BYTES : MOST_TABLE_BYTES);
-        else if (text_matches(item->surface, "\\benum\\b[^()]*{"))
-            define_enumerators(definitions, item);
+    g_autoptr(GMatchInfo) macro = text_first_match(item->code, MACRO);
+    int end;
+    if (g_match_info_matches(macro) && g_match_info_fetch_pos(macro, 1, NULL, &end)) {
+        g_autofree char *name = g_match_info_fetch(macro, 1);
+        define(definitions, name, item->code[end] == '(' ? NULL : text_between(item, (size_t)end, strlen(item->code)),
+               false);
+        return;
     }
+    g_autofree char *variable = text_capture(item->surface, VARIABLE);
+    if (variable && text_matches(item->surface, "\\A[^=]*(\\bconst(expr)?\\b|\\[)|=\\s*\""))
+        define(definitions, variable, text_between(item, 0, strlen(item->code)), true);
+    else if (text_matches(item->surface, "\\A[\\w\\s]*\\benum\\b[^()]*{"))
+        define_enumerators(definitions, item);
 }
 
-static void append_used(GString *text, GHashTable *definitions, const char *code, size_t most_bytes)
+static const Definition *defined_in(Constants *constants, SourceFile *file, const char *name)
 {
-    const char *word;
+    GHashTable *definitions = g_hash_table_lookup(constants->definitions, file);
+    if (!definitions) {
+        definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, definition_free);
+        g_hash_table_insert(constants->definitions, file, definitions);
+        g_autoptr(GPtrArray) items = outline_items(file->text ? file->text : "");
+        each_of (const Item, item, items)
+            define_item(definitions, item);
+    }
+    return g_hash_table_lookup(definitions, name);
+}
+
+/* The file's own definition, or else the one that its headers agree on. */
+static const Definition *look_up(Constants *constants, SourceFile *file, const char *name)
+{
+    const Definition *found = defined_in(constants, file, name);
+    if (found)
+        return found->text ? found : NULL;
+    if (!g_hash_table_contains(constants->seen_from, file))
+        g_hash_table_insert(constants->seen_from, file, files_seen_from(constants->map, file));
+    each_of (SourceFile, header, g_hash_table_lookup(constants->seen_from, file)) {
+        const Definition *other = defined_in(constants, header, name);
+        if (other && (!other->text || (found && !g_str_equal(found->text, other->text))))
+            return NULL;
+        found = found ? found : other;
+    }
+    return found;
+}
+
+/* Whether it is made of literals and other constants, with casts and calls such as TAG('a', 'b') around them. */
+static bool is_constant(Constants *constants, SourceFile *file, const Definition *definition, int depth)
+{
+    if (!definition || definition->is_variable)
+        return definition != NULL;
+    if (depth == MOST_DEPTH || strlen(definition->text) > MOST_VALUE_BYTES)
+        return false;
+    g_autofree char *blank = outline_blank(definition->text);
+    g_autofree char *code = g_regex_replace_literal(text_regex(CAST), blank, -1, 0, " ", 0, NULL);
+    bool has_value = text_matches(code, "\\b\\d|[\"']");
+    const char *at = code, *word;
+    for (size_t length; (length = source_next_word(&at, &word));) {
+        g_autofree char *name = g_strndup(word, length);
+        if (*name != '_' && *at && strchr("(\"'", *at))
+            continue;
+        if (!is_constant(constants, file, look_up(constants, file, name), depth + 1))
+            return false;
+        has_value = true;
+    }
+    return has_value && !strpbrk(code, ";{");
+}
+
+/* Each constant is followed by those that its value names. */
+static void append_used(Constants *constants, SourceFile *file, const char *code)
+{
+    const char *start = code, *word;
     for (size_t length; (length = source_next_word(&code, &word));) {
         g_autofree char *name = g_strndup(word, length);
-        const char *definition = g_hash_table_lookup(definitions, name);
-        if (definition && text->len + strlen(definition) < most_bytes && !strstr(text->str, definition))
-            g_string_append_printf(text, "%s\n", definition);
-        g_hash_table_remove(definitions, name);
+        bool is_member = word > start && (word[-1] == '.' || (word > start + 1 && memcmp(word - 2, "->", 2) == 0));
+        if (is_member || g_hash_table_size(constants->shown) == MOST_CONSTANTS ||
+            g_strv_contains((const char *const *)WORDS("TRUE", "FALSE", "true", "false", "NULL"), name))
+            continue;
+        const Definition *definition = look_up(constants, file, name);
+        if (g_hash_table_contains(constants->shown, definition) || !is_constant(constants, file, definition, 0))
+            continue;
+        g_autofree char *line = definition->is_variable
+                                    ? g_strdup_printf("%.*s%s\n", MOST_TABLE_BYTES, definition->text,
+                                                      strlen(definition->text) > MOST_TABLE_BYTES ? " ..." : "")
+                                    : g_strdup_printf("%s = %s\n", name, definition->text);
+        if (constants->text->len + strlen(line) > constants->most_bytes)
+            continue;
+        g_hash_table_add(constants->shown, (void *)definition);
+        g_string_append(constants->text, line);
+        g_autofree char *value = outline_blank(line);
+        append_used(constants, file, value);
     }
 }
 
-char *source_constants_in(SourceMap *map, SourceFile *file, const char *code, size_t most_bytes)
+char *source_constants_in(SourceMap *map, const GArray *lines, size_t most_bytes)
 {
-    g_autoptr(GHashTable) definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GPtrArray) files = files_seen_from(map, file);
-    each_of (const SourceFile, seen, files)
-        collect(definitions, seen);
-    GString *text = g_string_new(NULL);
-    append_used(text, definitions, code, most_bytes);
-    g_autofree char *direct = outline_blank(text->str);
-    append_used(text, definitions, direct, most_bytes);
-    return g_string_free(text, false);
+    g_autoptr(GHashTable) definitions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) seen_from = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
+    Constants constants = {map, definitions, seen_from, shown, g_string_new(NULL), most_bytes};
+    /* Those in conditions go first, since an input has to match them. */
+    for (unsigned i = 0; i < 2 * lines->len; i++) {
+        const ShownLine *line = &g_array_index(lines, ShownLine, i % lines->len);
+        const char *code = source_code_at(line->file, line->number);
+        bool is_condition = !source_line_at(line->file, line->number)->routine || text_matches(code, CONDITION);
+        if (!line->file->is_disassembly && is_condition == (i < lines->len) && !text_matches(code, "\\A\\s*#"))
+            append_used(&constants, line->file, code);
+    }
+    return g_string_free(constants.text, false);
 }

@@ -1,8 +1,16 @@
-/* The macros, enumerators and tables that a piece of source uses, from its own file and the headers that it includes.
+/* The numbers, strings and tables that lines of source name, from their own files and the headers that those include.
  */
 #pragma once
 
 #include "llm/uncovered/source_map.h"
 
-/* `code` is that piece, with what matters most first. Returns their definitions, in at most so many bytes. */
-char *source_constants_in(SourceMap *map, SourceFile *file, const char *code, size_t most_bytes);
+typedef struct {
+    SourceFile *file;
+    unsigned number;
+} ShownLine;
+
+/*
+ * `lines` is a GArray of ShownLine, with what matters most first. Returns a definition on each line, in at most so many
+ * bytes. Which branch of an #if was compiled is not known, so a name with two different definitions is left out.
+ */
+char *source_constants_in(SourceMap *map, const GArray *lines, size_t most_bytes);

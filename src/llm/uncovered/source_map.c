@@ -304,14 +304,14 @@ GArray *source_map_add(SourceMap *map, Module *module)
 }
 
 /* A function of the same file hides its namesakes. */
-static void add_mentions(Routine *routine, unsigned line, const GPtrArray *namesakes)
+static void add_mentions(Routine *routine, unsigned line, bool is_call, const GPtrArray *namesakes)
 {
     bool has_own = false;
     each_of (const Routine, other, namesakes)
         has_own |= other->file == routine->file;
     each_of (Routine, other, namesakes)
         if (other != routine && (has_own ? other->file == routine->file : namesakes->len <= MOST_NAMESAKES))
-            g_array_append_vals(routine->mentions, &(Mention){line, other}, 1);
+            g_array_append_vals(routine->mentions, &(Mention){line, other, is_call}, 1);
 }
 
 const GArray *source_map_mentions(const SourceMap *map, Routine *routine)
@@ -326,8 +326,9 @@ const GArray *source_map_mentions(const SourceMap *map, Routine *routine)
         for (size_t length; (length = source_next_word(&at, &word));) {
             bool is_member = word > start && strchr(".>", word[-1]);
             g_string_append_len(g_string_truncate(name, 0), word, (gssize)length);
+            bool is_call = routine->file->is_disassembly || strspn(at + strspn(at, " \t"), "(<") > 0;
             if (has_methods || !is_member)
-                add_mentions(routine, line, g_hash_table_lookup(map->by_word, name->str));
+                add_mentions(routine, line, is_call, g_hash_table_lookup(map->by_word, name->str));
         }
     }
     return routine->mentions;

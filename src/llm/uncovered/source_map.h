@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     unsigned line;
     Routine *routine;
+    bool is_call; /* else only its address is taken */
 } Mention;
 
 /* A function as its author wrote it, however often it was inlined. */

@@ -8,15 +8,27 @@
 /* Such a line is seldom more than the end of a path. */
 #define WAY_OUT "\\A[\\s{}]*(\\z|return\\b[^(]*\\z|return\\s*\\([^(]*\\z|(break|continue|goto|exit|abort|perror)\\b)"
 #define CONDITIONAL_WAY_OUT "\\)\\s*(return\\b[^(]*\\z|(break|continue|goto|exit|abort)\\b)"
+#define FAILED_ALLOCATION                                                                                              \
+    "(?i:alloc|strn?dup)\\w*\\s*\\([^;]*(;\\s*if\\s*\\(\\s*(!\\s*[\\w.>-]+|[\\w.>-]+\\s*==\\s*NULL)|\\)\\s*==\\s*"     \
+    "NULL)\\s*\\)[\\s{]*\\z"
+#define ON_OPTIONS "\\bif\\s*\\([^;{}]*\\b(argc|optarg|getenv|strn?cmp\\(argv)\\b[^;{}]*\\)[\\s{]*\\z"
 #define NAME_WORD "[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])"
 #define SHORT_GAP_WEIGHT 0.3 /* most of those report an error */
+#define NO_INPUT_WEIGHT 0.05
 #define CALLEE_WEIGHT 0.6
 #define MOST_BEHIND 200.0
 #define UNUSED_WORD_WEIGHT 0.1
 #define TABLE_WEIGHT 3.0 /* no question about a function can show what a table leads to */
 #define BLIND_WEIGHT 4.0
 #define RETRY_WEIGHT 0.25
-enum { SHORT_GAP_LINES = 3, MOST_DEPTH = 3, TABLE_REACH = 6, MOST_UNENTERED = 12, LEAST_UNENTERED_LINES = 15 };
+enum {
+    GUARD_LINES = 4,
+    SHORT_GAP_LINES = 3,
+    MOST_DEPTH = 3,
+    TABLE_REACH = 6,
+    MOST_UNENTERED = 12,
+    LEAST_UNENTERED_LINES = 15
+};
 
 struct UncoveredRank {
     SourceMap *map;
@@ -137,6 +149,15 @@ static bool is_way_out(const SourceFile *file, unsigned number)
                         source_line_at(file, number)->hits ? CONDITIONAL_WAY_OUT : WAY_OUT);
 }
 
+/* Whether the condition just above the line tests an allocation, the command line or the environment. */
+static bool is_beyond_input(const SourceFile *file, unsigned line)
+{
+    g_autoptr(GString) guard = g_string_new(NULL);
+    for (unsigned number = line - MIN(line, GUARD_LINES); number < line; number++)
+        g_string_append_printf(guard, "%s ", source_code_at(file, number));
+    return text_matches(guard->str, FAILED_ALLOCATION) || text_matches(guard->str, ON_OPTIONS);
+}
+
 static Gap gap_from(const UncoveredRank *rank, Routine *routine, unsigned first, GHashTable *seen)
 {
     Gap gap = {first, first, 0};
@@ -155,6 +176,7 @@ static Gap gap_from(const UncoveredRank *rank, Routine *routine, unsigned first,
         if (mention->line >= gap.first && mention->line <= gap.last)
             gap.value += CALLEE_WEIGHT * lines_behind(rank, mention->routine, seen, 0);
     }
+    gap.value *= gap.value > 0 && is_beyond_input(routine->file, first) ? NO_INPUT_WEIGHT : 1;
     return gap;
 }
 
@@ -189,12 +211,19 @@ static bool has_blind_spot(const UncoveredRank *rank, const Routine *routine)
     return false;
 }
 
+/* Beside a harness, `main` only fetches the input. */
+static bool is_driver(const SourceMap *map, const Routine *routine)
+{
+    return g_str_equal(routine->name, "main") && g_hash_table_contains(map->by_word, "LLVMFuzzerTestOneInput");
+}
+
 Routine *uncovered_rank_take_function(UncoveredRank *rank, GArray **gaps)
 {
     Routine *best = NULL;
     double best_value = 0;
     each_of (Routine, routine, rank->map->routines) {
-        if (!routine->entered || !routine->file->text || freshness_of(rank, routine) == 0)
+        if (!routine->entered || !routine->file->text || is_driver(rank->map, routine) ||
+            freshness_of(rank, routine) == 0)
             continue;
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         double value = 0;
