@@ -47,7 +47,7 @@ check_PROGRAMS += tests/unit/test_examples
 tests_unit_test_examples_SOURCES = tests/unit/test_examples.c $(formula)
 tests_unit_test_examples_LDADD = $(ENGINE_LDADD)
 check_PROGRAMS += tests/unit/test_excerpts
-tests_unit_test_excerpts_LDADD = $(ENGINE_LDADD)
+tests_unit_test_excerpts_LDADD = libaafl.a $(ENGINE_LDADD)
 check_PROGRAMS += test_store_templates
 test_store_templates_SOURCES = tests/unit/test_store_templates.c $(store_fixture)
 

@@ -41,6 +41,7 @@ static void test_constants(void)
                      "f(B, D, F, H, I);", 500, "B = 1\nD = ('x') + 1\nF = 17\nI = TAG(1, 2)\n");
     assert_constants("#define A 1\n", "/* Licence. */\nstatic const char *names[] = {\n  \"x\", // first\n  \"y\"};\n",
                      "f(names, A);", 500, "static const char *names[] = { \"x\", \"y\"};\nA = 1\n");
+    assert_constants("", "Row rows[] = {{1, &rows[1]}, {2}};\n", "{1, &rows[1]},", 500, "");
     assert_constants("#define A 1\n#define B 2\n", "", "f(A, B);", 8, "A = 1\n");
 }
 
@@ -93,6 +94,7 @@ static void test_table_rows(void)
                                "    ROW(2, text),\n"
                                "    {3,\n"
                                "     read_text_chunk},\n"
+                               "    read_text_chunk,\n"
                                "};\n");
     unsigned first, last = 0;
     g_assert_true(excerpt_next_table_row(file, "read_text_chunk", &first, &last) && first == 6 && last == 6);

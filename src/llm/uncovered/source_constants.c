@@ -211,6 +211,14 @@ static bool is_constant(Constants *constants, SourceFile *file, const Definition
     return has_value && !strpbrk(code, ";{");
 }
 
+/* A table of numbers is of no use in part. Nor is one to the row that only links to another of its rows. */
+static bool is_useful(const Definition *definition, const char *use)
+{
+    return !definition->is_variable ||
+           (!text_matches(use, "\\A&\\w+\\[\\d") &&
+            (strlen(definition->text) <= MOST_TABLE_BYTES || strchr(definition->text, '"')));
+}
+
 /* Each constant is followed by those that its value names. */
 static void append_used(Constants *constants, SourceFile *file, const char *code)
 {
@@ -222,7 +230,8 @@ static void append_used(Constants *constants, SourceFile *file, const char *code
             g_strv_contains((const char *const *)WORDS("TRUE", "FALSE", "true", "false", "NULL"), name))
             continue;
         const Definition *definition = look_up(constants, file, name);
-        if (g_hash_table_contains(constants->shown, definition) || !is_constant(constants, file, definition, 0))
+        if (g_hash_table_contains(constants->shown, definition) || !is_constant(constants, file, definition, 0) ||
+            !is_useful(definition, word - (word > start)))
             continue;
         g_autofree char *line = definition->is_variable
                                     ? g_strdup_printf("%.*s%s\n", MOST_TABLE_BYTES, definition->text,

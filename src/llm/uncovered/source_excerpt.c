@@ -7,6 +7,7 @@
 #define STATEMENT_END "[;{}:]\\s*\\z|\\A\\s*(#|\\z)"
 #define LABEL "\\A\\s*(case\\b|default\\s*:)"
 #define NO_ROW "\\A\\s*#|\\\\\\s*\\z|\\A[^{}]*;"
+#define NAME_ALONE "\\A\\s*&?\\w+[\\s,]*\\z"
 #define PASTED "(\\w+)(?:\\s*##\\s*(\\w+))(?:\\s*##\\s*(\\w+))?"
 enum { MOST_STATEMENT_LINES = 10, MOST_LABELS = 8, MOST_ROW_LINES = 4 };
 
@@ -155,7 +156,8 @@ bool excerpt_next_table_row(const SourceFile *file, const char *name, unsigned *
             continue;
         *first = row_start(file, number);
         *last = number;
-        return true;
+        if (*first < number || !text_matches(file->rows[number - 1], NAME_ALONE))
+            return true;
     }
     return false;
 }

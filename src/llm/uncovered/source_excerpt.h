@@ -14,6 +14,7 @@ unsigned excerpt_mark(bool *wanted, const Routine *routine, unsigned first, unsi
 
 /*
  * Finds the next row after line *last of a table, outside any function, that holds the function of that name, also
- * through a macro that pastes the name together. Sets *first and *last to its lines.
+ * through a macro that pastes the name together. A name alone tells nothing, and is passed over. Sets *first and *last
+ * to its lines.
  */
 bool excerpt_next_table_row(const SourceFile *file, const char *name, unsigned *first, unsigned *last);
