@@ -40,6 +40,7 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/llm/uncovered/answer_trial.c src/llm/uncovered/answer_trial.h \
 	src/llm/uncovered/corpus_coverage.c src/llm/uncovered/corpus_coverage.h \
+	src/llm/uncovered/excerpt_lines.c src/llm/uncovered/excerpt_lines.h \
 	src/llm/uncovered/field_repair.c src/llm/uncovered/field_repair.h \
 	src/llm/uncovered/input_generator.c src/llm/uncovered/input_generator.h \
 	src/llm/uncovered/input_proposal.c src/llm/uncovered/input_proposal.h \
@@ -48,7 +49,6 @@ libaafl_a_SOURCES += \
 	src/llm/uncovered/question_material.c src/llm/uncovered/question_material.h \
 	src/llm/uncovered/solve_questions.c src/llm/uncovered/solve_questions.h \
 	src/llm/uncovered/source_constants.c src/llm/uncovered/source_constants.h \
-	src/llm/uncovered/source_excerpt.c src/llm/uncovered/source_excerpt.h \
 	src/llm/uncovered/source_map.c src/llm/uncovered/source_map.h \
 	src/llm/uncovered/uncovered_rank.c src/llm/uncovered/uncovered_rank.h
 

@@ -1,6 +1,6 @@
 /* The lines and constants that a question about uncovered code shows. */
+#include "llm/uncovered/excerpt_lines.h"
 #include "llm/uncovered/source_constants.h"
-#include "llm/uncovered/source_excerpt.h"
 #include "scratch.h"
 
 static SourceFile *file_of(SourceMap *map, const char *name, const char *text)

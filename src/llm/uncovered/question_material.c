@@ -6,8 +6,8 @@
 #include "common/base/text.h"
 #include "engine/describe/source_listing.h"
 #include "engine/expr/offsets.h"
+#include "llm/uncovered/excerpt_lines.h"
 #include "llm/uncovered/source_constants.h"
-#include "llm/uncovered/source_excerpt.h"
 
 /* The names of functions whose source tells nothing about an input. The first kind counts where its result is unused.
  */

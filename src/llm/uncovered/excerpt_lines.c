@@ -1,4 +1,4 @@
-#include "llm/uncovered/source_excerpt.h"
+#include "llm/uncovered/excerpt_lines.h"
 
 #include <string.h>
 
