@@ -1,3 +1,14 @@
+/*
+ * The first command that needs the cluster starts `aafl-dbkeeper`, which runs `postgres` as its child. When the last
+ * user ends, even by `kill -9`, `aafl-dbkeeper` stops the server. If the server dies, its users start it again. `fsync`
+ * is on.
+ *
+ * When aafl runs as root, the server runs as the owner of the state directory, or else as `postgres` or `nobody`. The
+ * path may be long, hold any characters, or lie under a directory such as `/root` that this account cannot enter. The
+ * user id needs no entry in `/etc/passwd`, so `docker run --user` works: PostgreSQL then gets a name for it from the
+ * preloaded `aafl-passwd.so`. The file system must have owners, locks and unix sockets; on one that does not, set
+ * `POSTGRES_DSN`.
+ */
 #include "db/private_cluster.h"
 
 #include <errno.h>

@@ -1,3 +1,7 @@
+/*
+ * Secondary instances import only from a main one, so `OUT/aafl` is marked as main while that is harmless: beside a
+ * real `-M`, or a lone instance older than AFL++ 5.
+ */
 #include "campaign/afl/afl_peer.h"
 
 #include <errno.h>

@@ -1,3 +1,16 @@
+/*
+ * Bypassing a guard must keep paying. The guard is enforced again once the patched binaries have been fuzzed for 30 s
+ * of a core with no gain from an input that had to be repaired for it. A gain, which is a new edge or a confirmed
+ * crash, buys two minutes more, or twice the time since it was bypassed if that is longer. Such a guard is bypassed
+ * again after ten minutes, and by the next run. With each further try that gains nothing, both the wait and the 30 s
+ * double, up to seven times.
+ *
+ * A branch that was wrongly taken for a guard collects penalty points: one for an input that cannot be repaired, and
+ * four for a crash that its repair cures. It is enforced at twelve points, if those outnumber its repairs. It keeps its
+ * reason, and stays enforced until its program or library is rebuilt. A guard is also enforced, until the next run,
+ * when afl-fuzz refuses the first patched binary that bypasses it three times. Any rebuild discards the patched
+ * binaries, and the guards are recognised anew.
+ */
 #include "campaign/bypass/bypassed_guards.h"
 
 #include <math.h>

@@ -1,3 +1,12 @@
+/*
+ * The patched binary differs from the original in those instructions alone. A separate CmpLog build is traced on the
+ * same input to find its own. A patched library is put in the original's place through `LD_AUDIT`, however the target
+ * loads it.
+ *
+ * Up to `-j` instances of afl-fuzz (at most 16) run the patched binaries, with the campaign's dictionary, mutators,
+ * limits and environment. Only the first runs CmpLog. They start from the campaign's queue, get every solution, and
+ * import its later entries. They start again, keeping their queues, whenever a guard is bypassed or enforced again.
+ */
 #include "campaign/bypass/patched_fuzzers.h"
 
 #include <math.h>

@@ -17,7 +17,7 @@ typedef struct {
 RepairOutcomes outcomes_new(const CampaignContext *context, BypassedGuards *guards, const Credits *credits);
 void outcomes_clear(RepairOutcomes *outcomes);
 
-/* `result` is the input's `repair` of docs/worker.md. After a failure, nothing was counted. */
+/* `result` is the input's `repair` of repair_job.c. After a failure, nothing was counted. */
 bool outcomes_take(RepairOutcomes *outcomes, const RepairInput *input, const json_object *result, GError **error);
 /* Writes the counts to the store, which may cause guards to be enforced. */
 bool outcomes_record(RepairOutcomes *outcomes, GError **error);

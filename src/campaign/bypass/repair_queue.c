@@ -1,3 +1,12 @@
+/*
+ * An input with new edges is delivered twice: as it was found, and then repaired. The first takes the edges that the
+ * campaign's own fuzzers could have found, so a guard is credited only with those that the repair adds. An input that
+ * needs no repair is delivered with no guard, and earns nothing.
+ *
+ * Crashes go first, then inputs with new edges, then seeds, then the rest; of each kind the newest. The backlog holds
+ * 4,096 inputs, and past that the last in this order are dropped (`finds_dropped`). While more than 256 with new edges
+ * wait, the patched fuzzers pause. A repair gets at most 4 s.
+ */
 #include "campaign/bypass/repair_queue.h"
 
 #include <string.h>

@@ -1,3 +1,28 @@
+/*
+ * The cores are divided four times a second among these kinds of work:
+ * - fuzzing: the campaign's fuzzers, if aafl started them; the runs for `--accept-marker`
+ * - behind guards: the fuzzers of the patched binaries; repairs
+ * - the quick pass: its turns, of a quarter of a second or one trace
+ * - solving: surveys; attempts at blockers
+ * - reporting: the runs that find the functions which no input enters
+ *
+ * The fuzzers keep nine tenths of the time until another kind has lately gained more edges for each second of a core
+ * than they have. Only edges that the campaign's queue lacked count, as afl-showmap measures them, and behind guards
+ * only those that needed the repair. "Lately" is a half-life of half the campaign's age, between 5 s and an hour. The
+ * fuzzers are always taken to be about to gain one more edge.
+ *
+ * Urgent work gets four times the part of routine work, and may overdraw the savings by 2 s for each core. It is:
+ * - the first 2 s of the quick pass;
+ * - the first survey, and one at a stall or after a solution;
+ * - the first attempt at a critical or high blocker;
+ * - the first 5 s behind a new guard, with the repair of its seeds;
+ * - the repair of a crash or of new edges.
+ *
+ * A fuzzer without a core pauses inside `aafl-mutator.so`, between two executions, so no execution's time is spoilt. It
+ * cannot pause while it starts or calibrates. A survey, attempt or batch of repairs keeps its core until it ends, and
+ * its time is made up for afterwards. The daemons, PostgreSQL and afl-showmap are not counted. Nothing is pinned to a
+ * core.
+ */
 #include "campaign/cores/core_scheduler.h"
 
 #include <string.h>

@@ -1,3 +1,16 @@
+/*
+ * A "survey" traces the solutions, the queues (`+cov` and newest first) and the seeds as you gave them. It ranks the
+ * blockers and looks for guards. It remembers what it has traced, and no survey runs while nothing has changed.
+ *
+ * When it runs, and what it then queues:
+ * - when the campaign stalls, in slices of 2 to 32 s, as the cores allow, until every input is traced: every blocker,
+ *   up to the 5,000 highest ranked
+ * - as soon as a solution arrives, and for the queue entries of the next 10 s: the blockers that are new, so a chain of
+ *   checks does not wait for more stalls
+ * - while the queue grows, on at most a tenth of a core: those that have stayed one-sided for as long as a stall
+ * - at the start, with `--address`: the blockers there, even if solved or failed before; until it is reached, the eight
+ *   nearest on the way
+ */
 #include "campaign/discovery/blocker_discovery.h"
 
 #include <malloc.h>

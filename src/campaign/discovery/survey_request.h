@@ -5,7 +5,7 @@
 
 typedef struct {
     GPtrArray *blockers; /* owns its Blockers; the callee may take them */
-    json_object *done;   /* docs/worker.md; NULL on failure */
+    json_object *done;   /* survey_job.c lists the members; NULL on failure */
     const GError *error;
 } SurveyResult;
 

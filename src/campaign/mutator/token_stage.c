@@ -1,3 +1,7 @@
+/*
+ * This stage gets one run for every eight of the others, and between one in fifty and one for one as its finds show it
+ * to be worse or better.
+ */
 #include "campaign/mutator/token_stage.h"
 
 #include <ctype.h>

@@ -1,3 +1,9 @@
+/*
+ * A new edge is a queue entry marked `+cov`, in any instance. Files are read every `STALL_POLL_INTERVAL` (at least
+ * every 5 s), and also at the moment a stall falls due, so a short stall time is kept to. Cycles are those of the
+ * fastest instance. A fuzzer that aafl started announces each cycle. A joined fuzzer reports its count once in its
+ * first minute and every 5 s after that, so such a stall is seen that much later.
+ */
 #include "campaign/observe/queue_observer.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Runs one job in a child program, which the job's name chooses. docs/worker.md describes requests and results. */
+/* Runs one job in a child program, which the job's name chooses. worker_job.h describes requests and results. */
 #pragma once
 
 #include "common/base/json_helpers.h"

@@ -1,6 +1,6 @@
 /*
  * How close inputs have come to the goals of --address. A report is a JSON object with a member for each goal, by its
- * name; docs/worker.md lists what those hold.
+ * name; worker_job.h lists what those hold.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* Keeps the targets of campaigns from aafl's secrets: they see the host's files, but for a few, and no other process's
- * memory or environment. docs/fleet.md draws the boundary. */
+ * memory or environment. docs/security.md draws the boundary. */
 #pragma once
 
 #include <glib.h>

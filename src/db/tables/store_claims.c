@@ -1,3 +1,20 @@
+/*
+ * Solvers take blockers in this order:
+ * 1. those forced with `--address`, even if they had failed or were solved;
+ * 2. waiting ones, by severity and then score;
+ * 3. failed ones whose retry is due, likewise. But that of a critical blocker goes before medium and low ones that
+ *    wait.
+ *
+ * The first attempts get 4, 10 and 25 s, and later ones 60 s. The wait after a failure starts at 2 s and grows
+ * fourfold, up to an hour.
+ *
+ * A new input that reaches a failed blocker cuts the wait to a quarter; further inputs replace it and cut no more. When
+ * a blocker is waiting and no worker is free, a retry that has found nothing for 4 s is interrupted, and does not
+ * count. The first attempt at a medium or low blocker uses only the cheapest methods.
+ *
+ * A claim is a lease of 10 s, renewed every 2 s. SIGTERM gives it back. After `kill -9` it runs out and another solver
+ * takes the blocker; the lease's fencing token keeps a late solver from recording a failure.
+ */
 #include "db/tables/store_claims.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What the views read beyond store_status(). docs/views.md lists the members. */
+/* What the views read beyond store_status(). docs/formats.md lists the members. */
 #pragma once
 
 #include "common/base/json_helpers.h"

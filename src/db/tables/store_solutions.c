@@ -1,3 +1,11 @@
+/*
+ * A solution is stored as soon as the worker announces it, once for each content. One job may pass a chain of checks;
+ * the blockers further along are recorded as solved even if they were never queued. Solvers do not wait for each other:
+ * the campaign's daemon gives the solutions that have arrived their numbers in the peer directory, before it writes
+ * them. So after a crash the same file is written again, and numbers have no gaps. A repaired input from a patched
+ * binary is a solution too, with no blocker, and so is a near miss of the quick pass. A branch that the quick pass
+ * takes is recorded as a solved blocker with no attempts.
+ */
 #include "db/tables/store_solutions.h"
 
 #include "db/sql_query.h"

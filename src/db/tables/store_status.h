@@ -10,7 +10,7 @@ typedef struct {
     unsigned rows;    /* most blockers of each state, and most solutions, listed for a campaign; 0 for counts only */
 } StatusQuery;
 
-/* The object that docs/database.md describes, from one snapshot. Counters are sums over the matching campaigns. */
+/* The object that docs/formats.md describes, from one snapshot. Counters are sums over the matching campaigns. */
 json_object *store_status(Store *store, const StatusQuery *wanted, GError **error);
 
 /* Whether any campaign has the first name, or any arena the second. Either name may be NULL. */

@@ -1,3 +1,8 @@
+/*
+ * Tags describe the machine code as one input ran it. An inlined function is no callee, and a loop needs three rounds
+ * to show; one that was unrolled or vectorised may count as a `counted_loop`. Only the first 8 comparisons of a
+ * condition, a few hundred operations of each, and 16 decisions on either side of the branch are looked at.
+ */
 #include "engine/blockers/condition_tags.h"
 
 #include "engine/blockers/operand_shape.h"

@@ -2,6 +2,9 @@
  * A native run tells whether any guard fails. If so, one trace with the guards bypassed shows the failing checks, and
  * all are solved from it. One checksum may cover another, so the rounds grow with the nesting, though not with the
  * number of records.
+ *
+ * A residue is restored in bytes that later branches do not look at, where there are such. If a later guard cannot be
+ * satisfied, the input is still delivered for the earlier ones that it now passes.
  */
 #include "engine/checksum/checksum_repair.h"
 

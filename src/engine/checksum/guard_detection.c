@@ -1,3 +1,28 @@
+/*
+ * A conditional jump, move or set, in the program or a library, is a candidate when one of its sides needs nothing but
+ * equations, compared inline or through `memcmp` or `strcmp`. The kinds are:
+ * - `stored`. The equation: a value computed from several bytes equals a few other bytes, as they are or as digits.
+ *   Ruled out if: the value ignores changes of single bytes, has few values, or is only a copy.
+ * - `residue`. The equation: a value computed from more bytes than it has equals a constant. Ruled out if: likewise; or
+ *   it notices changes only for some inputs, as a test against a mask does; or it is compared with other constants, as
+ *   in a switch on a keyword's hash.
+ * - `derived`. The equation: two or more bytes equal a "constant" that differs between inputs, as the checksum of
+ *   decompressed data does. A few changed inputs are traced to see. Ruled out if: the constant is text, or the bytes
+ *   are also used elsewhere, as a size or tag is.
+ *
+ * A candidate becomes a guard by passing the three checks below. It is dropped after failing them three times. The
+ * checks on one input cost about eight of its traces. They are put off while that is more than 4 s and 7% of the
+ * campaign's age, unless it has stalled.
+ *
+ * It must be shown that:
+ * - it hides code. How: an input that fails it is traced with and without the branch bypassed. At least 16 instructions
+ *   must be new, or reachable only from new ones. This rules out: a mismatch that is only counted.
+ * - it can be repaired. How: the solver satisfies it in that input. For a residue it must do so again after a covered
+ *   byte was changed, without undoing that change. This rules out: a single block of a cipher.
+ * - its bytes mean nothing else. How: in a run that passes it, three quarters of the stored bytes can be changed
+ *   without turning another branch, and are not compared again as a key. A residue needs as many such bytes as it has.
+ *   This rules out: a row's width, a loop's bound, a hash table's look-up.
+ */
 #include "engine/checksum/guard_detection.h"
 
 #include "common/base/duration.h"

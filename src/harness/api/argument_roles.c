@@ -1,3 +1,15 @@
+/*
+ * What each kind of argument gets:
+ * - buffer with a size or an end, string, `std::string`, stream: the payload, a piece of it, a text from the tests, or
+ *   the library's own earlier output
+ * - file name, `FILE *`, descriptor: a file in memory that holds the same
+ * - enumeration, flags, number: one of its constants; a mix of the macros that go with it; mostly small numbers
+ * - output buffer, out-parameter: a block of its own, ample or barely enough
+ * - structure of plain values: a value for each field; a size goes with its buffer or array
+ * - callback: a stub that serves the payload if it reads, and else returns what the input says
+ * - handle, C++ object: one from a pool of those that earlier calls gave; one is made if there is none, if need be from
+ *   an object that was parsed from the payload
+ */
 #include "harness/api/argument_roles.h"
 
 #include <string.h>

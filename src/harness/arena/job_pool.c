@@ -1,3 +1,12 @@
+/*
+ * Admitted harnesses get time slices by stride scheduling; one whose last slice gained a branch gets four times as
+ * many. The library's own together count as one. A generated harness that gained nothing goes to the stall breaker,
+ * which solves the blockers of its 48 newest inputs as `aafl solve` does, with at most a quarter of the cores' time.
+ * Each try that gains nothing doubles the next one's time, up to eightfold. An explorer or a model's harness whose
+ * branches the others cover is pruned for as long as they do, unless it has a finding, once the slots are full or the
+ * run ends. When coverage has gained less than 0.5% in two and a half time slices, the strategies choose further
+ * targets.
+ */
 #include "harness/arena/job_pool.h"
 
 #include <math.h>

@@ -1,3 +1,11 @@
+/*
+ * The model's jobs take none of the run's slots. One draft at a time is validated beside them, for at most 4 minutes,
+ * and shares their cores. A run that would end for lack of gain waits for the jobs under way, up to its time limit.
+ *
+ * - the provider is unreachable, overloaded or silent: no turn is used; the tier pauses for 15 s, and twice as long
+ *   each time up to 15 minutes
+ * - the key or model is refused, or the quota or ceiling is reached: the tier is off until the next start
+ */
 #include "harness/arena/llm_schedule.h"
 
 #include "common/base/duration.h"

@@ -1,3 +1,20 @@
+/*
+ * Which public function goes to the LLM, and when:
+ * - the arena names it in `functions`, and generation cannot call it or its harness was rejected: at once
+ * - a strategy chose it, and its generated harness was rejected: at once
+ * - generation cannot call it: it is variadic, or an argument cannot be made: once coverage has levelled off
+ * - its generated harness has stopped gaining: the same
+ * - any other: after the last pull-in
+ *
+ * Unless it is named, it must reach two uncovered branches in functions that are at least half uncovered. Deprecated
+ * and internal functions, destructors and those that change the whole process are left alone, and so is code on which
+ * the model has failed before.
+ *
+ * The strategies take turns to rank these functions. The model is shown up to three times `target_count` of them and
+ * chooses up to `target_count`; if its answer names none, the strategy's order holds. A run gives it at most
+ * `target_count` × (1 + `follow_up_pull_ins`) targets, beside the named ones. It never chooses the targets of
+ * generation, which would then have to wait for it.
+ */
 #include "harness/arena/llm_targets.h"
 
 #include "common/base/log.h"

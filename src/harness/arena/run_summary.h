@@ -1,4 +1,4 @@
-/* What a run has achieved, as docs/harnesses.md describes it. */
+/* What a run has achieved, as docs/formats.md describes it. */
 #pragma once
 
 #include "harness/arena/arena_run.h"

@@ -1,3 +1,18 @@
+/*
+ * Every name of a compiler leads to a script that adds the flags and records the command, so a Makefile that insists on
+ * gcc works too.
+ *
+ * Old libraries build with current tools. These need help:
+ * - clang 16 and later. Refuses: implicit declarations, implicit `int`, integers for pointers, wrong function pointers,
+ *   and `register` and `throw(...)` in C++. What aafl does: No warning is an error in the library, its headers and its
+ *   own harnesses. The build system's probes get `-Wno-error=` for these, unless they ask for errors..
+ * - clang. Refuses: `-f` and `-m` options that only gcc has. What aafl does: It compiles again without them..
+ * - CMake 4. Refuses: versions and policies from before 3.5. What aafl does: It sets
+ *   `CMAKE_POLICY_VERSION_MINIMUM=3.5`. In its copy, it turns `OLD` into `NEW` for the policies that CMake has removed,
+ *   and if configuring fails, a target's `LOCATION` into `$<TARGET_FILE:...>`..
+ * - Autoconf 2.73. Refuses: old-style definitions, since it chooses C23. What aafl does: It sets
+ *   `ac_cv_prog_cc_c23=no`. For C23, put `ac_cv_prog_cc_c23=-std=gnu23` in `configure_args`..
+ */
 #include "harness/library/build_recipe.h"
 
 #include <string.h>

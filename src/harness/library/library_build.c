@@ -1,3 +1,8 @@
+/*
+ * A build's directory has source.tar, the log, work/ with the built tree, build.json, api.json, seeds/, and the lists
+ * tracked.json and private.json. Include paths, macros and system libraries come from the recorded commands, and from
+ * .pc and .la files.
+ */
 #include "harness/library/library_build.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* From a source to a build that harnesses can be made for. docs/harnesses.md describes a build's directory. */
+/* From a source to a build that harnesses can be made for. */
 #pragma once
 
 #include "common/base/json_helpers.h"

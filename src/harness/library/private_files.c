@@ -1,3 +1,8 @@
+/*
+ * A tracked file is one in git's index, in the repository or a submodule, with the content that it has now. The public
+ * headers, and those that they include, count as read. If the build's scripts mention a private file that the build did
+ * not read, such as a prerequisite of make, the bundle gets an empty file of that name.
+ */
 #include "harness/library/private_files.h"
 
 #include <fcntl.h>

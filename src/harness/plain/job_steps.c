@@ -1,3 +1,20 @@
+/*
+ * A job starts at a function that takes the input as a buffer, text, file or stream. Its further calls are candidates
+ * from the interface, and from the library's own tools, examples and tests.
+ *
+ * What that code shows, and what is done where it shows nothing:
+ * - the calls that must come before another, and their order: none are made
+ * - which calls are repeated: those named like `next`, `read` or `scan`
+ * - how success is tested: a guess from the function's body, checked by experiment
+ * - the constants, flags and texts for an argument: an enumeration's constants, macros named like the function, or a
+ *   small number
+ * - the function that gives a buffer's size or an index's bound: one named like `count`; with no size, the call is not
+ *   made
+ *
+ * A trial build runs the candidates on the seeds, and on what a second of fuzzing finds. A product's release is the one
+ * with which nothing leaks or crashes. A call is kept if it adds enough edges for its lines. Calls that change the
+ * object exclude each other, so one input takes one of them.
+ */
 #include "harness/plain/job_steps.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* aafl-reader: describes a library's public functions and its call graph. docs/harnesses.md has the format. */
+/* aafl-reader: describes a library's public functions and its call graph. */
 #pragma once
 
 #include <clang-c/Index.h>

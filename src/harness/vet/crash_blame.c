@@ -1,3 +1,29 @@
+/*
+ * In doubt a crash is the harness's, and is kept as an unconfirmed finding, as is one that a corrected rule cures. Code
+ * is the harness's if only the harness was compiled from it; all else in the build is the library's, whatever its file
+ * is called. A crash of a generated harness is confirmed only if all of these hold:
+ * - It is in the library's code, and the real harness reproduces it.
+ * - It depends on the data: the same calls pass with other data.
+ * - It takes at most two calls beside making objects, or a test or example of the library combines those calls.
+ * - It is no assertion on the function's own arguments.
+ * - It overruns no buffer whose size the harness had to guess, and needs no odd number.
+ * - A null or wild pointer, abort or division by zero is in the call that reads the data, in the release, or in one
+ *   plain call on what a parser returned. There, plain data and three in four other inputs must pass.
+ * - For a leak or a use after free, no ownership is in question.
+ *
+ * So a defect that needs no input data, or an object that other calls have changed, may stay unconfirmed.
+ *
+ * A harness that came with the library is at fault when it fails in its own code or with any data, never releases what
+ * a function gives, uses what it has released, passes NULL or what a function asserts against, or passes a buffer
+ * without its size that may be too short. If the library reads past a text, aafl looks at the memory: the harness is at
+ * fault only if that does not end in a zero.
+ *
+ * A harness that an LLM wrote is also at fault when:
+ * - it crashes on an empty input, or on one byte repeated;
+ * - it leaks what a function may have given it, or the library frees or writes past memory that is not its own;
+ * - a null pointer or an assertion is in the very function that it called;
+ * - the failing call reads no input, unless it overruns the library's own memory in a function further in.
+ */
 #include "harness/vet/crash_blame.h"
 
 #include <string.h>

@@ -1,3 +1,20 @@
+/*
+ * A prototype does not say who owns a result, which function releases it, or whether a call takes its argument over or
+ * adds a reference. Unless the arena's `contract` states it, each such question is an inferred rule, which starts at a
+ * guess from bodies, comments and names. Before a harness is built, a trial build of it runs random scripts with its
+ * rules set at run time, so that an experiment needs no compiler. A failing script is cut to its fewest calls by delta
+ * debugging, and then:
+ * 1. A guess is corrected if the same calls then pass, and others that passed still do. So an object's destructor is
+ *    the function, whatever its name, after which nothing that was allocated for it is live.
+ * 2. Else the harness restricts itself: it passes no NULL, narrows a number's range, or uses only objects that were set
+ *    up.
+ * 3. Else aafl decides whose fault the crash is, and the harness avoids it from then on: by padding a buffer, by
+ *    retiring an object, or by leaving a call out. If a constructor leaks whatever releases it, inputs that call it are
+ *    no longer checked for leaks.
+ *
+ * Later crashes under libFuzzer take the same route. What was learnt holds for all harnesses of the build, except that
+ * of two calls that exclude each other, each harness keeps its own.
+ */
 #include "harness/vet/failure_analysis.h"
 
 #include "common/base/log.h"

@@ -1,4 +1,4 @@
-/* Why a generated harness failed on an input, and what to do about it. docs/harnesses.md gives the rules. */
+/* Why a generated harness failed on an input, and what to do about it. */
 #pragma once
 
 #include "harness/vet/harness_job.h"

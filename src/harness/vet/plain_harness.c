@@ -1,3 +1,13 @@
+/*
+ * A crash in the library is confirmed, and the harness stays as it is, unless one of these holds:
+ * - The harness guessed an argument, the size of a buffer, or who owns the memory.
+ * - It needs a call or setting that changes the object, and that none of the library's own code makes in this job.
+ * - It is an assertion on the function's arguments, or it happens with almost any data.
+ * - A round trip gave other bytes, or the library ran out of memory.
+ *
+ * Then it is kept as unconfirmed, and the call is taken out and listed in `left_out`. If the job needs that call, the
+ * harness is rejected.
+ */
 #include "harness/vet/plain_harness.h"
 
 #include <string.h>

@@ -1,3 +1,13 @@
+/*
+ * The report lists every restriction with the uncovered branches that lie behind it, which is the most that it can
+ * cost. It also lists each call that no input has made with live objects. Each restriction keeps its failing input,
+ * which is tried again after validation, after time slices 1, 2, 4 and so on, and when the source has changed. If that
+ * input passes, the restriction is lifted.
+ *
+ * A confirmed finding restricts only the function that has it, and only in the running harnesses. It is not avoided if
+ * that is the target, or the only source of objects that other calls need. The bundle's harness finds the bug again, so
+ * its corpus leaves out the inputs that would show it.
+ */
 #include "harness/vet/restriction_review.h"
 
 #include <stdio.h>

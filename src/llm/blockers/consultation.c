@@ -1,3 +1,19 @@
+/*
+ * The model sees the source, the condition, the input and earlier checks on the same bytes. Without source, or after a
+ * failure, it also sees the backward slice as disassembly, registers and memory at the branch, and matching templates.
+ *
+ * A consultation is a ReAct loop of turns. A turn asks for `K_VOTE_COUNT` answers at once, each with up to four of
+ * these blocks:
+ * - `smt2`: SMT-LIB over the bytes `b0`, `b1`, ... and `length`; up to 256 KiB and 4,096 bytes named
+ * - `patch`: lines of `OFFSET: BYTES` to write into the present input
+ * - `hex`, `text`: a whole input
+ *
+ * SMT-LIB can write files, so Z3 reads it in the sandbox, with 2 GiB and `Z3_TIMEOUT_SECONDS`; without bubblewrap,
+ * scripts are not run at all. Each input is replayed, a checksum that it broke is repaired, and the first to take the
+ * branch on the unmodified target wins. One that misses it is still kept if it gains an edge. An answer with a syntax
+ * error goes back for up to `MAX_REPAIR_ATTEMPTS` repairs. Unsat, a timeout, or where the replay left the path and with
+ * what values, goes into the next of `MAX_REACT_TURNS` turns.
+ */
 #include "llm/blockers/consultation.h"
 
 #include <math.h>

@@ -1,3 +1,22 @@
+/*
+ * Each request is a row of `aafl.model_calls`, with one of these outcomes:
+ * - `answered`
+ * - `truncated`, `empty`, `oversized`: the candidate is lost, or goes back for repair
+ * - `too_long`: the next turn asks a shorter question
+ * - `refused`: a turn of only refusals ends the consultation
+ * - `rate_limited`, `server_error`, `unreachable`, `malformed`: tried four times, after the wait that the service asks
+ *   for (up to 120 s), or else a back-off of 0.5, 1 and 2 s
+ * - `timed_out`: tried twice
+ * - `rejected`: tried again only without a temperature or effort that the model refuses, or with room for a shorter
+ *   answer
+ * - `quota_exhausted`, `ceiling_reached`: not tried again
+ * - `abandoned`: another candidate had won 20 s before, or the time was up
+ * - `unsettled`: in flight, or its process was killed
+ *
+ * When the service stays away, solving goes on without it. A campaign asks again after 30 s, then ever more rarely, up
+ * to an hour, and never sooner than the service asked. A consultation that got no answer and cost nothing does not
+ * count, and other blockers then go first. A question may have 190,000 bytes, and a reply 4 MiB.
+ */
 #include "llm/client/llm_client.h"
 
 #include <math.h>

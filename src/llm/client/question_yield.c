@@ -1,3 +1,6 @@
+/*
+ * After three questions without a gain, a kind waits 30 s, and twice as long after each further one, up to an hour.
+ */
 #include "llm/client/question_yield.h"
 
 #include "common/base/backoff.h"

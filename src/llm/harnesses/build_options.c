@@ -1,3 +1,10 @@
+/*
+ * A proposal combines up to eight options. The list has:
+ * - CMake: `option`, `cmake_dependent_option`, cached booleans, and the `STRINGS` of a cached variable
+ * - Meson: booleans, features and choices
+ * - autotools: `AC_ARG_ENABLE` and `AC_ARG_WITH`, without values
+ * - Make: variables that `ifdef` or `ifeq` tests
+ */
 #include "llm/harnesses/build_options.h"
 
 #include <string.h>

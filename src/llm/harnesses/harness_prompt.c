@@ -1,3 +1,18 @@
+/*
+ * Each target has one worker, and `max_gen_agents` of them work at once. The first question holds the target's
+ * declaration with the types, makers and destructors that it needs, its whole source with the types that this uses, one
+ * call of it, the functions that are uncovered, and the rules of validation. It has at most 42 KB, and is cut to 8 KB
+ * for a small context. Each answer is one of `budget.model_turns` turns.
+ *
+ * What an answer holds, and what the LLM then gets:
+ * - a fenced block that defines `LLVMFuzzerTestOneInput`, of at most 64 KiB: the verdict of validation: the compiler's
+ *   errors, the sanitizer's report, or what stayed uncovered and the conditions that always went one way
+ * - `DECLARATION name`: the declaration of that function, type, macro or constant, with its comment
+ * - `SOURCE name`, `SOURCE file.c:10-60`: up to 150 lines of a function or file
+ * - `CALLS name`: up to four calls with the lines around them, from tests and examples first
+ * - `GIVE UP: reason`, or a refusal: nothing; the harness is rejected
+ * - anything else, or a draft that it sent before: a reminder
+ */
 #include "llm/harnesses/harness_prompt.h"
 
 #include <string.h>

@@ -1,3 +1,11 @@
+/*
+ * aafl finds the uncovered lines by running the corpus under breakpoints. It prefers a function with much unreached
+ * code in and behind it, whose path varies with the input, or that holds a blind spot. A question shows the source with
+ * those lines marked, the constants that it uses, how the program takes its input, an input that gets there, and how
+ * earlier answers fared. `K_VOTE_COUNT` questions go out at once.
+ *
+ * An answer may have up to 100 inputs. Its generator runs for three seconds.
+ */
 #include "llm/uncovered/question_material.h"
 
 #include <string.h>

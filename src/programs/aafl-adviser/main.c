@@ -1,4 +1,29 @@
-/* aafl-adviser: does one job that needs an LLM, as docs/worker.md describes. No other job program has API keys.
+/*
+ * aafl-adviser: does one job that needs an LLM. No other job program has API keys.
+ *
+ * It runs the worker's jobs itself. Its calls are counted in the database at `account` and `state_directory`, or else
+ * in memory, from `spent_usd` on. Each `done` has `model`: `calls`, tokens, `cost_usd`, `heard` (calls that the service
+ * worked on) and `outage`.
+ *
+ * `check` asks one small question. `consult` takes the members of `solve`, and `tried`. In each turn it prints
+ * `{"asking": {}}`, and `{"turn": {}}` once the model has replied. It prints solutions as `solve` does, and other
+ * inputs as `{"missed": BASE64}`. With `work_share`, it spends at most that part of its time on trying answers, and
+ * `pause_seconds` says what it still owes.
+ *
+ * `propose` takes `questions`, and prints `{"answer": {"id", "inputs", "tokens", "problems", "calls", "cost_usd"}}` for
+ * each.
+ *
+ * An arena's jobs take `build_directory` and `run_directory`. They start nothing: `aafl-harnessd` hands each draft to a
+ * `gate` job, and its verdict to the next `write`.
+ *
+ * The jobs are:
+ * - `write`. Takes: `record`, with the `verdict` on its last draft; `covered`, the branches of the other harnesses.
+ *   `done` has: `turns`; `draft` if it wrote a new one, or `reason` if it gives up. With neither, the model could not
+ *   be had.
+ * - `choose`. Takes: `candidates`, `count`. `done` has: `chosen`, their `target_id`s.
+ * - `configure`. Takes: `existing`, `count`. `done` has: `configurations`, each with `name` and `args`.
+ * - `review`. Takes: `record`, and perhaps `finding`. `done` has: `verdict` (`accept`, `reject` or `none`) and
+ *   `reason`.
  */
 #include <math.h>
 #include <signal.h>

@@ -1,4 +1,19 @@
-/* aafl-smith: does one job of an arena, as docs/worker.md describes. */
+/*
+ * aafl-smith: does one job of an arena.
+ *
+ * The protocol is that of worker_job.h. A job holds the arena's keys and settings (harness/vet/arena_spec.h), and a
+ * harness as `record` (harness/records/harness_record.c lists its members). It may print `{"info": TEXT}`, `{"finding":
+ * {...}}` for a crash that it has confirmed, and `{"unsaved": TEXT}` if one cannot be saved. It writes to the run's
+ * folder of findings itself.
+ *
+ * The jobs are:
+ * - `prepare`. Does: fetches, builds and reads the library. `done` has: `directory`, which holds `build.json`.
+ * - `gate`. Does: writes and builds the harness of `record`, and admits or rejects it. With `covered`, it must get
+ *   beyond those branches. `done` has: `record` and `lessons` (the inferred rules), brought up to date.
+ * - `fuzz`. Does: fuzzes it for `slice_seconds`, triages its crashes, and measures its corpus. `done` has: the same.
+ * - `break`. Does: runs an `explore` job on it in the sandbox, and fuzzes on from the solutions. `done` has: the same.
+ * - `replay`. Does: runs the findings of `ids` against the build. `done` has: nothing.
+ */
 #include <signal.h>
 #include <unistd.h>
 

@@ -1,4 +1,14 @@
-/* The `census` job: finds the functions and lines that no input runs. */
+/*
+ * The `census` job: finds the functions and lines that no input runs.
+ *
+ * It runs the inputs natively, with a one-shot breakpoint at each block and statement of the program and of its
+ * instrumented libraries. `cache` names a file that remembers what earlier jobs ran, `modules` the paths that they saw
+ * loaded, and `lcov` a tracefile to write. `done` has `inputs` (how many ran), `modules`, `functions` and `unentered`
+ * (counts), and `uncovered`, the largest 1,000 of those.
+ *
+ * A `survey` counts that code as covered if `visits` names the cache, and measures it itself with `replay`. With
+ * `tokens`, its `done` has the words that branches wanted, in base64.
+ */
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"

@@ -1,4 +1,8 @@
-/* The `describe` job: what an LLM is told of a blocker. */
+/*
+ * The `describe` job: what an LLM is told of a blocker.
+ *
+ * It takes `blocker`, `slice_blocks` and `slice_instructions`. `done` has the texts that `data/prompts/solve.md` names.
+ */
 #include <inttypes.h>
 
 #include "common/base/duration.h"

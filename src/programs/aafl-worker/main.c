@@ -1,4 +1,4 @@
-/* aafl-worker: does one job of tracing and solving, as docs/worker.md describes. */
+/* aafl-worker: does one job of tracing and solving, as worker_job.h describes. */
 #include <unistd.h>
 
 #include "common/base/error.h"

@@ -1,4 +1,9 @@
-/* The `marker` job: looks for a text in the target's output. */
+/*
+ * The `marker` job: looks for a text in the target's output.
+ *
+ * It takes `marker`, and runs the inputs natively. `done` has `inputs` (how many ran) and `input`, the first to print
+ * it.
+ */
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "engine/process/replay.h"

@@ -1,4 +1,10 @@
-/* The `force` job: writes the patched binaries, in which guards are bypassed. */
+/*
+ * The `force` job: writes the patched binaries, in which guards are bypassed.
+ *
+ * It takes `guards`, `output` and, for a separate CmpLog build, `cmplog`. `done` names what was written: `program`,
+ * `cmplog` and the directory `libraries`, each only if it holds a guard. `library_path` lists the directories that a
+ * copy would have found through `$ORIGIN`.
+ */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,12 @@
-/* The `quick` job: the quick pass of a campaign. It lives as long as the campaign, and works in turns. */
+/*
+ * The `quick` job: the quick pass of a campaign. It lives as long as the campaign, and works in turns.
+ *
+ * It has `resident` set, and no time limit. A byte on descriptor 3 starts a turn, whose `seconds` and new `inputs` are
+ * in `SCRATCH/turn.json`. It prints `{"solution": {"content", "method", "example", "blocker"}}`, with the input in
+ * base64 and no blocker for a near miss. `{"turn": {"has_work", "waiting", "branches", "candidates"}}` ends the turn,
+ * with `tokens` in base64 if branches wanted any, and now and then with `methods` and `tactics`, the counts since the
+ * last. It ends at once, with `done`, if the target has no fork server.
+ */
 #include <fcntl.h>
 #include <malloc.h>
 

@@ -1,4 +1,19 @@
-/* The `repair` job: makes inputs from the patched binaries pass the real guards. */
+/*
+ * The `repair` job: makes inputs from the patched binaries pass the real guards.
+ *
+ * It takes `guards`, `output` and `crashes`, the number of leading inputs that crashed a patched binary. For each input
+ * in turn, until the time is up, it prints `{"repair": {...}}`. The object is empty for an input that took more than 4
+ * s.
+ *
+ * - `input`: the path that it was given
+ * - `path`: the result, which the unmodified target ran to its end; absent if nothing could be repaired
+ * - `mended`: keys of the guards that it failed and now passes
+ * - `guard`: the last of those; without any, the last guard that it passes; else null
+ * - `refused`: a guard that it still fails, or null
+ * - `crashed`, `signal`: how the unmodified target ended
+ * - `crashed_when_forced`: for one of `crashes` that its repair cured: whether it crashes again with the guards
+ *   bypassed
+ */
 #include "common/base/duration.h"
 #include "engine/checksum/checksum_repair.h"
 #include "programs/aafl-worker/worker_job.h"

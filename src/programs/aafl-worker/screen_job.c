@@ -1,4 +1,10 @@
-/* The `screen` job: tells which inputs do something new, and which solutions are safe to give to libFuzzer. */
+/*
+ * The `screen` job: tells which inputs do something new, and which solutions are safe to give to libFuzzer.
+ *
+ * It is resident, as the `quick` job is. For each of a turn's `inputs` (`path`, and whether it is a `solution`) it
+ * prints `{"verdict": {"edges", "content"}}`, with the content only if the input is worth keeping. `{"turn": {"edges",
+ * "total_edges"}}` ends the turn.
+ */
 #include <fcntl.h>
 
 #include "common/base/duration.h"

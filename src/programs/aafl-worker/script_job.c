@@ -1,4 +1,9 @@
-/* The `script` job: SMT-LIB from an LLM. It can name files, so the caller runs this job in the sandbox. */
+/*
+ * The `script` job: SMT-LIB from an LLM. It can name files, so the caller runs this job in the sandbox.
+ *
+ * It has no target, and runs in the sandbox. It takes `script` and `z3_seconds`. `done` has `verdict` and, for `sat`,
+ * `bytes` (offsets and values by turns) and perhaps `length`.
+ */
 #include <z3.h>
 
 #include "common/base/error.h"

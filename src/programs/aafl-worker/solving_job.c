@@ -1,4 +1,20 @@
-/* The `solve` and `explore` jobs: concolic execution for one blocker, or for all. */
+/*
+ * The `solve` and `explore` jobs: concolic execution for one blocker, or for all.
+ *
+ * It takes:
+ * - `blocker`: `solve` only. `inputs[0]` reaches it; further inputs are material for splicing
+ * - `proposal`: `solve` only: the path of an input to try, and repair, in place of solving; `reason` then says where it
+ *   went
+ * - `quick`: `solve` only: make just the cheapest try
+ * - `templates`, `template_threshold`, `most_templates`: optional: templates, of which each blocker gets those that
+ *   match it
+ *
+ * Each verified input is announced at once as `{"solution": {"path", "method", "example", "blocker": BLOCKER}}`, with
+ * `by_product` set for a near miss. After its own blocker, `solve` follows the chain of checks behind it, so later
+ * solutions name other blockers. A blocker that was given up is `{"failure": {"reason", "blocker": BLOCKER}}`.
+ * `explore` ends with `{"blind_spots": [...]}`. `done` has `solved` (count of blockers), `failed`, `traced`, `methods`
+ * and `tactics`; for `solve` it also has `reached` (whether its own blocker was taken) and `reason`.
+ */
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "engine/describe/blind_spots.h"

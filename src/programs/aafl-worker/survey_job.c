@@ -1,4 +1,28 @@
-/* The `survey` job: traces a corpus and ranks its blockers. */
+/*
+ * The `survey` job: traces a corpus and ranks its blockers.
+ *
+ * It takes:
+ * - `cache`: optional file that remembers what earlier surveys traced; it is rebuilt when a module changes.
+ *   `CACHE.inputs` holds a copy of each input that a blocker or guard names
+ * - `retention`: optional: seconds after which unused copies in `CACHE.inputs` are removed
+ * - `find_guards`, `closed_guards`: also look for guards; the keys of those not to bypass meanwhile
+ * - `trial_seconds`: optional: an input whose guard trials would take longer has them put off until a survey can afford
+ *   them
+ * - `limit`, `limit_per_edge`: most blockers to print, in all and for one side of one branch; 0 for no limit
+ * - `known`: optional keys of blockers that the caller holds open
+ *
+ * It prints `{"blocker": BLOCKER}` (common/records/blocker.h) from the highest rank down, then `done`:
+ * - `traced`, `remaining`: inputs traced by this job; inputs left for lack of time
+ * - `tracing_seconds`: the part of the job that went into those inputs
+ * - `taken`: those of `known` that some input takes
+ * - `blind_spots`: those of all inputs that were traced with this cache
+ * - `modules`: `path` and `hash` of the program and each library it loaded
+ * - `guards`: with `find_guards`: all that were ever found with this cache (common/records/guard.h)
+ * - `postponed_seconds`: with `find_guards`: the cheapest trials that were put off, or 0
+ *
+ * An input is known by its content, so a caller passes the whole queue each time. A blocker's `input` changes when a
+ * newer input reaches it.
+ */
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/text.h"

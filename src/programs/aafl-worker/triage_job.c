@@ -1,4 +1,16 @@
-/* The `triage` job: replays, groups and minimises crashes and hangs. */
+/*
+ * The `triage` job: replays, groups and minimises crashes and hangs.
+ *
+ * It replays the findings whose ids are in `replay`, judges the pending runs of `findings` and then `files`, and
+ * minimises the inputs that wait for it. It prints `{"finding": {...}}` for each finding that is new, newly confirmed
+ * or back. `done` has `replayed` and `files`, the numbers that it got through.
+ *
+ * - `files`: saved inputs, each with its path as `source`, and `origin`, `hang`, `signal` and `bypassed`
+ * - `slice_seconds`, `last`: it begins nothing new after that time; with `last`, it also stops minimising then
+ * - `hang_seconds`, `memory_bytes`: the limits of a run
+ * - `sample`: optional: the path of an input that passes; a hang must take five times as long
+ * - `guards`: those that patched binaries have bypassed
+ */
 #include "campaign/afl/afl_file.h"
 #include "common/base/duration.h"
 #include "common/base/error.h"

@@ -1,4 +1,15 @@
-/* The `uncovered` job: prepares questions for an LLM about the code that a corpus leaves out, and tries the answers. */
+/*
+ * The `uncovered` job: prepares questions for an LLM about the code that a corpus leaves out, and tries the answers.
+ *
+ * With `resident` it works in turns as `quick` does, and otherwise the job is its one turn. A turn first runs its
+ * `inputs`; if its time ends before that, it says `measuring` and does nothing else. Under qemu the job ends at once.
+ *
+ * - `answered`: questions, each with the `answer` of a `propose` job: `{"gain": {"kind", "subject", "edges"}}` for each
+ *   input with new edges, with its `path` in `output` or else its `content`; `judged`, with each question's `edges` and
+ *   `outcome`
+ * - `ask`: kinds of question; `earlier`: what was `judged`; `blind_spots`; `most_tries`: `questions`, each with `kind`,
+ *   `subject`, `functions` and the `material` for its prompt; `exhausted`, the kinds with nothing left to ask
+ */
 #include <fcntl.h>
 #include <malloc.h>
 

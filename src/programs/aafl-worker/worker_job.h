@@ -1,4 +1,39 @@
-/* One job of docs/worker.md: what all kinds share. */
+/*
+ * What all of the worker's jobs share. The protocol is private to aafl's programs.
+ *
+ * A job is one JSON object on standard input. Results are JSON objects on standard output, one a line, each with a
+ * single member that names its kind. The last is `done` or `error`; a worker that ends without one has failed. Standard
+ * error carries plain diagnostic lines. Killing the worker ends every process it started.
+ *
+ * Every job has these members:
+ * - `job`: `survey`, `quick`, `screen`, `solve`, `explore`, `force`, `repair`, `triage`, `marker`, `census`,
+ *   `uncovered`, `describe` or `script`
+ * - `target`: `argv`, `env`, `directory`, `input_file`, `extension` (engine/process/target.h)
+ * - `inputs`: paths of input files, most wanted first
+ * - `scratch`: an existing directory for temporary files; the caller removes it
+ * - `seconds`: time limit; 0 for none. A survey may overrun it by 8 s, so as to finish one slow input
+ * - `address`, `changed_lines`: optional, for `survey`, `quick` and `explore`: the place to aim at and, for a patch,
+ *   its lines as `FILE:LINE`
+ * - `debug`: write what is being tried to standard error
+ * - `output`: for a job that writes files: the directory
+ * - `findings`: optional: the folder of findings in which to save each run that crashes or may hang
+ * - `crashing_output`: optional: where an input goes that would be written to `output`, but has crashed the target
+ * - `z3_seconds`: for a job that solves: the limit for one Z3 query
+ * - `z3_directory`, `keep_scripts`: optional: the working directory of Z3's helper; whether to write each query there
+ *   as SMT-LIB
+ *
+ * `{"error": {"message": TEXT, "usage": BOOL}}` has `usage` set when the user must change something, as for a target
+ * that never reads its input. `{"warning": TEXT}` reports a skipped input or a trace cut short.
+ *
+ * Without `findings`, each such run is printed as `{"failed_run": {"content", "origin", "hang", "signal",
+ * "bypassed"}}`, with the input in base64. A trace that meets a limit counts only if a native run of a quarter of a
+ * second does not end either.
+ *
+ * With an address, `{"aim": {GOAL: {...}}}` tells of each goal whose state has changed: `reached`, with `input` or
+ * `crashed`, or else `distance` and `nearest`. A survey puts that in `done`. With `aim_inputs`, it adds each input's
+ * `digest` and `content`; with `all_blockers`, a survey lists other blockers too; with `awaits_libraries`, a place that
+ * `dlopen` may yet bring is no error.
+ */
 #pragma once
 
 #include "common/job/job_answer.h"

@@ -1,4 +1,4 @@
-/* The content of a report: its report.json, as docs/views.md describes it. */
+/* The content of a report: its report.json, as docs/formats.md describes it. */
 #pragma once
 
 #include "harness/arena/arena_run.h"

@@ -1,3 +1,8 @@
+/*
+ * With no `POSTGRES_DSN`, campaigns are looked for in one database: `OUT/.aafl`, else that of the host's services if
+ * you may use it and have not set `AAFL_STATE_DIR`, else `AAFL_STATE_DIR`. Arenas are also looked for in the workspace
+ * (`-w`). A campaign with a private database of its own is therefore in no list: give its `-o`.
+ */
 #include "report/data/status_scope.h"
 
 #include <string.h>

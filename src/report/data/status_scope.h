@@ -1,4 +1,4 @@
-/* What a view is about, and the status of that. docs/views.md lists the members. */
+/* What a view is about, and the status of that. docs/formats.md lists the members. */
 #pragma once
 
 #include "common/base/json_helpers.h"

@@ -1,4 +1,4 @@
-/* A status in Prometheus's text format. docs/views.md lists the metrics. */
+/* A status in Prometheus's text format. docs/formats.md lists the metrics. */
 #pragma once
 
 #include "common/base/json_helpers.h"

@@ -1,3 +1,15 @@
+/*
+ * Matching templates change the order of the methods, and never leave one out. The effect of the method that a match
+ * names:
+ * - `enumeration`, `digit by digit`, `linear algebra`, `bit lifting`, `lattice`, `Newton's method`, `meet in the
+ *   middle`, `congruence`, `search`: these run in the order of the matches, before the rest, and after one brief
+ *   enumeration
+ * - `Z3`, in the best match: Z3 goes before all of those, for at most half of the time
+ * - `fix one side`: none: it always goes first
+ * - `length`, `longer or shorter field`: none: bytes are changed first, since a longer input slows the fuzzer
+ * - `detour`: none: it goes last
+ * - `model`: none: it is only an example
+ */
 #include "engine/solver/methods/method_table.h"
 
 #include "common/base/duration.h"
