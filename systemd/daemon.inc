@@ -12,7 +12,7 @@ OOMPolicy=continue
 LoadCredential=POSTGRES_DSN:aafl.POSTGRES_DSN
 LoadCredential=LLM_API_KEY:aafl.LLM_API_KEY
 LoadCredential=GEMINI_API_KEY:aafl.GEMINI_API_KEY
-# Tracing, sanitizers and aafl's own sandboxes need what is allowed here; docs/operating.md has the reasons.
+# Tracing, sanitizers and aafl's own sandboxes need what is allowed here; docs/security.md has the reasons.
 ProtectHome=read-only
 ProtectSystem=full
 RemoveIPC=yes

@@ -1,4 +1,4 @@
-"""The man pages and the sample settings say what the programs do."""
+"""The man pages and the sample settings say what the programs do, and the links of the manual lead somewhere."""
 
 import re
 import subprocess
@@ -60,3 +60,29 @@ def test_samples_load(aafl, workdir):
     (workdir / "etc/aafl.conf").write_text(re.sub(r"^#(?=\w)", "", (ROOT / "etc/aafl.conf").read_text(), flags=re.M))
     (workdir / "home/a.yaml").write_text(re.search(r"\.nf\n(fuzz:.*?)\.fi", source_of("aafl-arena.5"), re.S)[1])
     assert_usage_error(aafl.run("explain", "-a", "home/a.yaml"), f"{workdir}/home/fuzz_parser does not exist")
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/**/README.md")]
+    links = [(page, *link) for page in pages for link in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text())]
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.S), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    def works(target, anchor):
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    assert [link for link in links if not works(link[0].parent / (link[1] or link[0].name), link[2])] == []
+    linked = {(page.parent / path).resolve() for page, path, _ in links if page == ROOT / "README.md"}
+    assert set(ROOT.glob("docs/**/*.md")) - linked == set()
+
+
+def test_pages_that_other_files_name_exist():
+    folders = "src", "data", "etc", "systemd", "tests", "rpm"
+    files = [ROOT / "NEWS", *(path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file())]
+    named = {name.decode() for path in files for name in re.findall(rb"\bdocs/([\w/-]+\.md)", path.read_bytes())}
+    for page in (ROOT / "man").glob("*.[1-8]"):
+        named |= set(re.findall(r"([\w-]+\.md)\b", source_of(page.name))) - {"report.md"}
+    assert "security.md" in named
+    assert {name for name in named if not (ROOT / "docs" / name).exists()} == set()

@@ -208,7 +208,7 @@ def test_packages_and_pages_agree_with_the_source(aafl):
     assert (ROOT / "debian/changelog").read_text().startswith(f"aafl ({version}) ")
     assert re.search(r"^Version: +(.*)", (ROOT / "rpm/aafl.spec").read_text(), re.M)[1] == version
     message_id = re.search(r'JOURNAL_FINDING_ID "(\w+)"', (ROOT / "src/common/service/journal.h").read_text())[1]
-    for path in "systemd/aafl.catalog", "man/aafl@.service.8", "docs/operating.md":
+    for path in "systemd/aafl.catalog", "man/aafl@.service.8":
         assert message_id in (ROOT / path).read_text()
 
 
