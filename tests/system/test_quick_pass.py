@@ -50,7 +50,7 @@ def test_candidates_run_in_the_fork_server(aafl, compile_c, workdir, flags, argu
 
 def test_a_target_without_a_fork_server_is_traced(aafl, compile_c, workdir):
     result = solve(aafl, build(compile_c, cc="cc"))
-    assert "it was not built by AFL++'s compilers" in result.stderr
+    assert "it was not built for AFL++" in result.stderr
     assert printed(compile_c, workdir / "out")
 
 

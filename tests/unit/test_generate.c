@@ -41,7 +41,7 @@ static Api *api_under(const char *contract, char **prototypes)
             json_set_text(function, *key, json_text(function, "name"));
         json_set_integer(function, "node", -1);
         json_set_text(function, "comment", strstr(*prototypes, "//"));
-        for (char **part = parts + 1; **part; part++)
+        for (char **part = parts + 1; **part && !g_str_has_prefix(*part, "//"); part++)
             describe(json, *part, json_append_map(json_list(function, "params")), "type");
     }
     return api_new(json);

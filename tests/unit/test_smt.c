@@ -132,7 +132,8 @@ static void test_every_operation(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     Z3_config config = Z3_mk_config();
     Z3_context z = Z3_mk_context(config);
-    bool seen[OP_ITE + 1] = {[OP_TABLE] = true, [OP_PINNED] = true}; /* tested below; never a step */
+    /* A table is tested below, a pinned load is never a step, and Z3 gets no query with a call of libm. */
+    bool seen[OP_ITE + 1] = {[OP_TABLE] = true, [OP_PINNED] = true, [OP_FCALL] = true};
     for (unsigned i = 0; i < shapes->len; i++) {
         check_shape(z, random, g_array_index(shapes, Shape, i));
         seen[g_array_index(shapes, Shape, i).op] = true;

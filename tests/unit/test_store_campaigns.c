@@ -446,7 +446,13 @@ TEST(test_the_status_views_keep_the_status_of_schema_7)
         g_assert_cmpstr(json_line(json_member(campaign, *added)), ==, "{}");
         json_object_object_del(campaign, *added);
     }
-    json_object_object_del(campaign, "blind_spots");
+    for (char **added = WORDS("blind_spots", "fuzzer_seconds", "aafl_seconds", "taken_seconds", "last_edge_seconds");
+         *added; added++)
+        json_object_object_del(campaign, *added);
+    json_each (blocker, json_member(status, "blockers")) {
+        json_object_object_del(blocker, "hides");
+        json_object_object_del(blocker, "hidden_lines");
+    }
     json_object_object_del(json_member(campaign, "model"), "kinds");
     g_assert_cmpstr(json_line(status), ==, json_line(wanted));
 }

@@ -86,10 +86,10 @@ static bool take_build(Pool *pool, BuildConfig *config, json_object *done, GErro
     g_autoptr(json_object) stale = run_findings_to_replay(run, config);
     if (json_count(stale) > 0)
         g_ptr_array_add(pool->unreplayed, config);
-    log_info("%s (%s) has %zu branches and %u public functions; %d seeds, %zu harnesses of its own",
+    size_t own = json_count(json_member(config->build, "own_harnesses"));
+    log_info("%s (%s) has %zu branches and %u public functions; %d seeds, %zu harness%s of its own",
              json_text(run->spec, "project"), config->name, json_count(json_member(config->build, "branch_nodes")),
-             config->api->functions->len, (int)json_integer(config->build, "seeds"),
-             json_count(json_member(config->build, "own_harnesses")));
+             config->api->functions->len, (int)json_integer(config->build, "seeds"), own, own == 1 ? "" : "es");
     pool->gained_at = pool->marked_at = seconds_now();
     if (json_flag(run->spec, "fuzz_only"))
         return true;

@@ -55,9 +55,10 @@ static void add_activity(GString *text, json_object *project)
 
 static void add_figures(GString *text, const json_object *campaign)
 {
-    add_line(text, "  coverage   %" PRId64 " edges, %" PRId64 " inputs, %" PRId64 " crashes, %" PRId64 " hangs",
-             json_integer(campaign, "edges"), json_integer(campaign, "corpus"), json_integer(campaign, "crashes"),
-             json_integer(campaign, "hangs"));
+    int64_t crashes = json_integer(campaign, "crashes"), hangs = json_integer(campaign, "hangs");
+    add_line(text, "  coverage   %" PRId64 " edges, %" PRId64 " inputs, %" PRId64 " crash%s, %" PRId64 " hang%s",
+             json_integer(campaign, "edges"), json_integer(campaign, "corpus"), crashes, crashes == 1 ? "" : "es",
+             hangs, plural(hangs));
     add_line(text, "  fuzzing    %" PRId64 " executions, %.0f a second, %" PRId64 " cycles",
              json_integer(campaign, "execs"), json_number(campaign, "execs_per_second"),
              json_integer(campaign, "cycles"));
