@@ -1,5 +1,9 @@
 #include "engine/search/tactics/word_trials.h"
 
+#include "common/base/text.h"
+
+/* The strings of AFL++'s runtime lie beside the program's, where they look like more of its keywords. */
+#define FUZZER_TEXT "AFL_|afl_snapshot|afl-compiler-rt"
 enum { DISTINCT_ORDINALS = 3, SHOWINGS_ALL_TRIED = 16 };
 
 static GByteArray *encoded(const char *text, unsigned stride)
@@ -16,6 +20,8 @@ static GByteArray *encoded(const char *text, unsigned stride)
 
 bool offer_word(Layout *layout, const ComparedWord *word, const char *text, CandidateFunc func, void *data)
 {
+    if (word->is_guess && text_matches(text, FUZZER_TEXT))
+        return false;
     size_t size, token = 0;
     const uint8_t *input = g_bytes_get_data(layout->trace->input, &size);
     g_autoptr(GByteArray) bytes = encoded(text, word->stride);
