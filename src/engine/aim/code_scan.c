@@ -51,6 +51,7 @@ static void read_range(const Reading *reading, uint64_t start, uint64_t end, boo
     const Module *module = reading->module;
     if (start >= end || *reading->bytes_left <= 0 || module_is_runtime_at(module, start))
         return;
+    end = start + MIN(end - start, (uint64_t)*reading->bytes_left);
     *reading->bytes_left -= (int64_t)(end - start);
     CodeRange range = {plain_place(module, start), plain_place(module, end), has_symbol};
     g_array_append_val(reading->scan->ranges, range);
