@@ -181,14 +181,15 @@ static GPtrArray *constructors_for(PlainPlan *plan, const Function *user, const 
 static void add_constructor_variant(const Call *first, const Function *function)
 {
     PlainPlan *plan = first->plan;
-    Step *step = first->step, trial = *step;
-    trial.prologue = trial.preparation = plan_list(plan);
-    Call call = {.plan = plan, .step = &trial, .function = function, .product = first->product};
+    /* A definition that the call needs keeps its step, so the copy must live as long as the plan. */
+    Step *step = first->step, *trial = plan_copy(plan, step, sizeof *step);
+    trial->prologue = trial->preparation = plan_list(plan);
+    Call call = {.plan = plan, .step = trial, .function = function, .product = first->product};
     bool is_alike = !function->is_constructor && !function->subject && !first->function->is_constructor &&
                     g_str_equal(function->result.spelling, first->function->result.spelling) &&
                     !purposes_differ(plan->twins, function, first->function);
     const char *expression = is_alike ? call_expression(&call) : NULL;
-    if (!expression || trial.preparation->len > 0 || trial.guesses_size)
+    if (!expression || trial->preparation->len > 0 || trial->guesses_size)
         return;
     step_add_variant(step, VARIANT_CALL, expression);
     step_add_variant(step, VARIANT_CALL,

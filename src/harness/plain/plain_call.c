@@ -515,6 +515,8 @@ bool call_write(Call *call)
         step_add_variant(step, VARIANT_CALL, plan_text(plan, "%s", modest->str));
     check_preconditions(&arguments);
     if (call->input_arg && call->input_arg->role == ROLE_OBJECT) {
+        if (!call->given[index_of(call->function, call->input_arg)])
+            return false;
         write_stream_loop(&arguments);
         return true;
     }

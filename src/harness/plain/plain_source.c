@@ -9,8 +9,6 @@
 #include "harness/plain/example_usage.h"
 #include "harness/plain/step_writer.h"
 
-#define FEW_HEADERS 2
-
 static char *text_of(const GArray *lines)
 {
     GString *text = g_string_new(NULL);
