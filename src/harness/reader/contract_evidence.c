@@ -166,13 +166,18 @@ static bool holds(GHashTable *by_name, json_object *param, const char *flag, int
 }
 
 /* A callee's name counts only where its body is not known, since it may free no more than a part of the object. */
-static bool is_freed(GHashTable *by_name, json_object *param, int depth)
+static bool is_freed(GHashTable *by_name, json_object *param, int forwardings, GHashTable *searched)
 {
-    json_each (forwarding, depth < MOST_FORWARDINGS_TO_FREE ? json_member(param, "forwarded") : NULL) {
+    /* The ways to one parameter multiply with each call, so it is searched again only to go further. */
+    bool goes_further = forwardings > GPOINTER_TO_INT(g_hash_table_lookup(searched, param));
+    if (goes_further)
+        g_hash_table_insert(searched, param, GINT_TO_POINTER(forwardings));
+    json_each (forwarding, goes_further ? json_member(param, "forwarded") : NULL) {
         json_object *params = json_member(g_hash_table_lookup(by_name, json_text(forwarding, "to")), "params");
         size_t index = json_integer(forwarding, "as");
-        if (index < json_count(params) ? is_freed(by_name, json_object_array_get_idx(params, index), depth + 1)
-                                       : json_flag(forwarding, "frees"))
+        if (index < json_count(params)
+                ? is_freed(by_name, json_object_array_get_idx(params, index), forwardings - 1, searched)
+                : json_flag(forwarding, "frees"))
             return true;
     }
     return json_flag(param, "freed");
@@ -219,7 +224,8 @@ void apply_evidence(Reader *reader)
                 json_share(param, defined, "name", NULL);
             json_share(param, defined, "cleared", NULL);
             json_set_flag(param, "tested", holds(by_name, defined, "tested", 0));
-            json_set_flag(param, "freed", is_freed(by_name, defined, 0));
+            g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
+            json_set_flag(param, "freed", is_freed(by_name, defined, MOST_FORWARDINGS_TO_FREE, searched));
             if (holds(by_name, defined, "descriptor", 0))
                 json_set_flag(param, "descriptor", true);
         }
