@@ -34,7 +34,7 @@ static int smaller_first(const void *first, const void *second)
 /* A run that is judged ends at its first report, which may be another, so this one is kept beforehand. */
 static void keep(HarnessJob *job, const char *path, const char *report)
 {
-    g_autoptr(GBytes) input = path_within(path, job->corpus) ? read_bytes(path, TRIAL_MOST_BYTES) : NULL;
+    g_autoptr(GBytes) input = read_bytes(path, TRIAL_MOST_BYTES);
     g_autofree char *file = path_join(job->scratch, "undefined"),
                     *seed = path_join(json_text(job->build, "directory"), "seeds", strrchr(path, '/'));
     g_autoptr(Crash) crash = input && write_text(file, report, NULL) ? harness_job_read_crash(job, file) : NULL;
@@ -49,7 +49,7 @@ static void keep(HarnessJob *job, const char *path, const char *report)
     harness_job_set_halting(job, false);
 }
 
-/* Given files, libFuzzer names each before it runs it. */
+/* Given files, libFuzzer names each before it runs it. The library may print any other name there. */
 static bool search(HarnessJob *job, char *const *arguments)
 {
     g_autofree char *log = path_join(job->directory, SEARCH_LOG), *running = NULL;
@@ -64,7 +64,8 @@ static bool search(HarnessJob *job, char *const *arguments)
         if (*parts[1]) {
             g_free(running);
             running = g_strdup(parts[1]);
-        } else if (running && !json_has_text(job->harness->undefined, parts[2])) {
+        } else if (running && !json_has_text(job->harness->undefined, parts[2]) &&
+                   g_strv_contains((const char *const *)arguments, running)) {
             json_append_text(record_list(&job->harness->undefined), parts[2]);
             keep(job, running, parts[0]);
             is_found = true;
