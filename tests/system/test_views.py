@@ -57,7 +57,7 @@ def test_a_campaign_in_the_terminal_and_its_report(workdir, env, compile_c):
         # afl-fuzz itself reports no new edges in its first minute.
         reported = int(stats_of(workdir / "out/default")["edges_found"])
         terminal.until(lambda screen: int(re.search(r"(\d+) edges", screen)[1]) > reported, seconds=30)
-        assert re.search(r"└─*▲", screen) and "$0.00 of $5.00" in screen and "aafl-stalld:" not in screen
+        assert re.search(r"└─*▲", screen) and "$0.00" not in screen and "aafl-stalld:" not in screen
         assert COLOUR.search(terminal.screen("-e"))
         for size in (132, 43), (12, 3), (80, 60):
             terminal.resize(*size)

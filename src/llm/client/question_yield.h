@@ -19,7 +19,7 @@ typedef struct {
     Yield of[QUESTION_KINDS];
 } Yields;
 
-/* From an object with a member for each kind that was asked, as store_account_yields() gives it. */
+/* From an object with a member for each kind that was asked, as store_question_yields() gives it. */
 Yields yields_from_json(const json_object *kinds);
 
 /* How long the next question of that kind must wait; 0 if it may go now. */

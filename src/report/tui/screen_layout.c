@@ -65,8 +65,9 @@ static void draw_figures(Canvas *canvas, json_object *project)
         draw_figure(canvas, STYLE_GAIN, gained, "by aafl");
     draw_figure(canvas, json_integer(project, crashes) ? STYLE_BAD : STYLE_STRONG, COUNT_OF(project, crashes),
                 is_arena ? "findings" : "crashes");
-    draw_figure(canvas, STYLE_STRONG, short_cost(json_number(llm_usage, "cost_usd")).text,
-                json_member(llm_usage, "ceiling_usd") ? ceiling : "spent");
+    if (json_integer(llm_usage, "llm_calls_total") > 0)
+        draw_figure(canvas, STYLE_STRONG, short_cost(json_number(llm_usage, "cost_usd")).text,
+                    json_member(llm_usage, "ceiling_usd") ? ceiling : "spent");
     if (is_arena)
         return;
     draw_figure(canvas, STYLE_STRONG, COUNT_OF(project, "corpus"), "inputs");
