@@ -21,8 +21,12 @@ void invocation_save(const char *folder, const char *arena_file)
     json_set_text(record, "folder", real);
     json_set_text(record, "directory", directory);
     json_set_text(record, "arena_file", file);
-    for (const char *word = line + strlen(line) + 1; word < line + size; word += strlen(word) + 1)
-        json_append_text(json_list(record, "words"), word);
+    for (const char *word = line + strlen(line) + 1; word < line + size; word += strlen(word) + 1) {
+        /* Reports are shared, and an arena's --repo-url may hold a password or a token. */
+        g_autofree char *safe =
+            g_regex_replace(text_regex("(?i)(https?://)[^/]*@"), word, -1, 0, "\\1CREDENTIALS@", 0, NULL);
+        json_append_text(json_list(record, "words"), safe);
+    }
     json_save(record, path, NULL);
 }
 
