@@ -1,6 +1,8 @@
 #include "campaign/setup/corpus_fuzzer.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "campaign/afl/afl_setup.h"
 #include "common/base/files.h"
@@ -125,6 +127,15 @@ static bool is_folder(const char *path, const char *directory, const char *wante
     return g_str_equal(real, wanted);
 }
 
+/* Root sees every user's processes, and must not take a program or an environment from a stranger to the corpus. */
+static bool is_trusted(pid_t pid, const char *corpus)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d", (int)pid);
+    struct stat process, folder;
+    return stat(path, &process) == 0 &&
+           (process.st_uid == geteuid() || (stat(corpus, &folder) == 0 && folder.st_uid == process.st_uid));
+}
+
 /* Most processes do not name the folder at all, and their programs need not be read. */
 static CorpusFuzzer *read_process(pid_t pid, const char *corpus)
 {
@@ -133,7 +144,7 @@ static CorpusFuzzer *read_process(pid_t pid, const char *corpus)
     bool may_be_it = directory && is_honggfuzz(argv[0]);
     for (unsigned i = 1; directory && argv[i] && !may_be_it; i++)
         may_be_it = argv[i][0] != '-' && is_folder(argv[i], directory, corpus);
-    if (!may_be_it)
+    if (!may_be_it || !is_trusted(pid, corpus))
         return NULL;
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", (int)pid);
     char *program = g_file_read_link(link, NULL);
