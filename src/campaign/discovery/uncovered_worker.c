@@ -106,6 +106,16 @@ static bool plan_questions(UncoveredWorker *worker, GError **error)
     return kinds != NULL;
 }
 
+/* Under an emulator nothing can try the inputs that missed their branch, and they must not pile up in the database. */
+static bool discard_answer(const CampaignContext *context, GError **error)
+{
+    g_autoptr(json_object) turn = store_questions_for_turn(context->store, context->id, error);
+    json_each (question, json_member(turn, "answered"))
+        if (!store_question_judge(context->store, question, error))
+            return false;
+    return turn != NULL;
+}
+
 /* A gain ends the stall, but not the questions. Nor does an edge that the fuzzer finds while they are prepared. */
 bool uncovered_worker_step(UncoveredWorker *worker, bool stalled, GError **error)
 {
@@ -113,11 +123,13 @@ bool uncovered_worker_step(UncoveredWorker *worker, bool stalled, GError **error
     QuestionCounts counts;
     if (!store_result(worker, error))
         return false;
-    if (worker->in_turn || worker->unsuited || seconds_now() < worker->restart_at ||
+    if (worker->in_turn || seconds_now() < worker->restart_at ||
         settings_number(context->settings, SETTING_LLM_MAX_CONSULTATIONS) == 0)
         return true;
     if (!store_questions_count(context->store, context->id, &counts, error))
         return false;
+    if (worker->unsuited)
+        return counts.answered == 0 || discard_answer(context, error);
     worker->has_answer = counts.answered > 0;
     bool is_due = (stalled || counts.is_gaining) && counts.waiting + counts.answered == 0;
     return !is_due || worker->plan || plan_questions(worker, error);
