@@ -12,13 +12,15 @@
 
 typedef void (*RecordFunc)(bool is_branch, const char *file, long line, bool hit, void *data);
 
+/* For `sh -c`, with the program and then its raw profiles. */
+#define EXPORT_SCRIPT(options)                                                                                         \
+    "merged=$(mktemp -p /tmp) || exit; llvm-profdata merge -j 1 -o \"$merged\" \"$@\" && "                             \
+    "llvm-cov export -j 1 -instr-profile=\"$merged\" \"$0\" " options "; status=$?; rm -f \"$merged\"; exit $status"
+
 static char *export_lcov(json_object *build, const char *program, const char *profile, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(program); /* the profile lies below it */
-    char **argv = WORDS("sh", "-c",
-                        "llvm-profdata merge -j 1 -o /tmp/$$.profdata \"$1\" && llvm-cov export -j 1 -format=lcov "
-                        "-instr-profile=/tmp/$$.profdata \"$0\"; status=$?; rm -f /tmp/$$.profdata; exit $status",
-                        program, profile);
+    char **argv = WORDS("sh", "-c", EXPORT_SCRIPT("-format=lcov"), program, profile);
     return toolchain_capture(build, directory, argv, error);
 }
 
@@ -136,10 +138,7 @@ json_object *coverage_totals(json_object *build, const char *directory, const ch
                              GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    add_words(words, "sh", "-c",
-              "llvm-profdata merge -j 1 -o /tmp/$$.profdata \"$@\" && llvm-cov export -j 1 -summary-only "
-              "-instr-profile=/tmp/$$.profdata \"$0\" 2>/dev/null; status=$?; rm -f /tmp/$$.profdata; exit $status",
-              program);
+    add_words(words, "sh", "-c", EXPORT_SCRIPT("-summary-only 2>/dev/null"), program);
     g_strv_builder_addv(words, (const char **)profiles);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_autofree char *text = toolchain_capture(build, directory, argv, error);
