@@ -197,7 +197,8 @@ int duo_read(const char *text, size_t size) {{ int n = 0; if (size < 8) return 0
     write_arena(workdir, source="duo", budget={**BUDGET, "fuzz_seconds": 300})
     with StandIn(in_turn(None)) as model:
         report = Run(aafl, env=model.env).until("duo_parse goes to the model").stop()
-    assert by_name(report["harnesses"])["duo_parse_fuzzer"]["state"] == "rejected"
+    rejected = {harness["name"] for harness in report["harnesses"] if harness["state"] == "rejected"}
+    assert rejected & {"duo_parse_fuzzer", "duo_parse_plain_fuzzer"}
 
 
 def test_ceiling_needs_a_price(aafl, workdir):

@@ -5,6 +5,7 @@
 #include "db/sql_query.h"
 #include "db/tables/blocker_row.h"
 
+// clang-format off
 static const char load_sql[] =
     "WITH waiting AS (SELECT forced OR severity <= 'high' AS urgent FROM aafl.blockers"
     "                 WHERE campaign_id = $1 AND state = 'waiting'" ORDER_OF_WORK " LIMIT $2),"
@@ -12,17 +13,15 @@ static const char load_sql[] =
     "            ORDER BY retry_at LIMIT $2),"
     " retry AS (SELECT * FROM (SELECT attempts, severity FROM aafl.blockers"
     "           WHERE campaign_id = $1 AND state = 'failed' AND retry_at <= now()" ORDER_OF_WORK " LIMIT 1) due"
-    "           WHERE " RETRY_GOES_FIRST(
-        "urgent") ")"
-                  " SELECT (SELECT count(*) FROM aafl.blockers WHERE campaign_id = $1 AND state = 'active' AND "
-                  "lease_until > now()"
-                  "                                                  AND lease_owner LIKE '%" STORE_SUPERVISED_MARK
-                  "'),"
-                  "     (SELECT count(*) FROM waiting) + (SELECT count(*) FROM failed WHERE retry_at <= now()),"
-                  "     EXISTS (SELECT FROM waiting WHERE urgent) OR EXISTS (SELECT FROM retry WHERE severity = "
-                  "'critical' AND attempts = 1),"
-                  "     coalesce((SELECT attempts + 1 FROM retry), 0),"
-                  "     (SELECT extract(epoch FROM min(retry_at) - now()) FROM failed)";
+    "           WHERE " RETRY_GOES_FIRST("urgent") ")"
+    " SELECT (SELECT count(*) FROM aafl.blockers WHERE campaign_id = $1 AND state = 'active' AND lease_until > now()"
+    "                                                  AND lease_owner LIKE '%" STORE_SUPERVISED_MARK "'),"
+    "     (SELECT count(*) FROM waiting) + (SELECT count(*) FROM failed WHERE retry_at <= now()),"
+    "     EXISTS (SELECT FROM waiting WHERE urgent)"
+    "         OR EXISTS (SELECT FROM retry WHERE severity = 'critical' AND attempts = 1),"
+    "     coalesce((SELECT attempts + 1 FROM retry), 0),"
+    "     (SELECT extract(epoch FROM min(retry_at) - now()) FROM failed)";
+// clang-format on
 
 bool store_solver_load(Store *store, int64_t campaign, int most, SolverLoad *load, GError **error)
 {
