@@ -9,7 +9,7 @@
 #include "common/base/lists.h"
 #include "engine/expr/expr_build.h"
 
-enum { MAX_SKIPPED_WRITES = 16, LEAST_OVERLAP = 4 };
+enum { MAX_SKIPPED_WRITES = 16, LEAST_OVERLAP = 4, MAX_QUEUED_BYTES = 2 * CHANNELS_MAX_BYTES };
 
 typedef struct {
     Payload *content;
@@ -33,7 +33,7 @@ struct Channels {
     Graph *graph;
     GHashTable *files;  /* by inode */
     GPtrArray *streams; /* the oldest first */
-    size_t file_bytes;
+    size_t file_bytes, queued_bytes;
     bool have_labels;
 };
 
@@ -165,17 +165,25 @@ static Stream *stream_of(Channels *channels, Endpoint endpoint)
     return stream;
 }
 
-void channels_send(Channels *channels, Endpoint writer, Payload *payload, uint64_t origin)
+bool channels_send(Channels *channels, Endpoint writer, Payload *payload, uint64_t origin)
 {
     Stream *stream = stream_of(channels, writer);
     if (!stream->has_labels && payload_first_value(channels->graph, payload).node) {
         stream->has_labels = channels->have_labels = true;
         stream->origin = origin;
     }
+    channels->queued_bytes += payload->size;
     if (payload->size > 0)
         g_queue_push_tail(&stream->writes, payload);
     else
         payload_free(payload);
+    return channels->queued_bytes <= MAX_QUEUED_BYTES;
+}
+
+static void drop_write(Channels *channels, Payload *write)
+{
+    channels->queued_bytes -= write->size;
+    payload_free(write);
 }
 
 void channels_unsend(Channels *channels, Endpoint writer, size_t count)
@@ -186,9 +194,10 @@ void channels_unsend(Channels *channels, Endpoint writer, size_t count)
     if (!last || count == 0 || count > last->size - consumed)
         return;
     last->size -= count;
+    channels->queued_bytes -= count;
     last->surplus = constant(0, 64);
     if (last->size == consumed) {
-        payload_free(g_queue_pop_tail(&stream->writes));
+        drop_write(channels, g_queue_pop_tail(&stream->writes));
         stream->consumed -= consumed;
     }
 }
@@ -302,7 +311,7 @@ bool channels_receive(Channels *channels, Endpoint endpoint, Payload *payload, u
     if (how & RECEIVING_PEEKS)
         return true;
     for (unsigned i = 0; i < match.write; i++)
-        payload_free(g_queue_pop_head(&stream->writes));
+        drop_write(channels, g_queue_pop_head(&stream->writes));
     stream->consumed = match.offset;
     stream->last_surplus = payload->surplus;
     return true;

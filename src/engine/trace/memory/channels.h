@@ -36,8 +36,8 @@ bool channels_file_is_cut(const Channels *channels, uint64_t inode);
 /* With `keeps_labels`, a byte that has no label and stays the same keeps the one that it had. */
 void channels_store(Channels *channels, uint64_t inode, uint64_t offset, const Payload *payload, bool keeps_labels);
 
-/* Takes the payload. `origin` is kept for channels_each_unread(). */
-void channels_send(Channels *channels, Endpoint writer, Payload *payload, uint64_t origin);
+/* Takes the payload. `origin` is kept for channels_each_unread(). Returns false once too much lies unread. */
+bool channels_send(Channels *channels, Endpoint writer, Payload *payload, uint64_t origin);
 /* Takes back the end of the last payload, which the kernel did not accept. */
 void channels_unsend(Channels *channels, Endpoint writer, size_t count);
 

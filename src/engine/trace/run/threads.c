@@ -111,6 +111,16 @@ static bool switch_thread(Threads *threads, bool has_yielded)
     return has_registers;
 }
 
+static size_t bytes_of_all_spaces(const Threads *threads)
+{
+    size_t bytes = 0;
+    GHashTableIter memories;
+    g_hash_table_iter_init(&memories, threads->memories);
+    for (gpointer memory; g_hash_table_iter_next(&memories, NULL, &memory);)
+        bytes += ((const Memory *)memory)->bytes;
+    return bytes;
+}
+
 /* A new thread gets all that it needs through memory. A forked child starts as a copy of its parent. */
 static void note_child(Threads *threads, pid_t id)
 {
@@ -118,10 +128,14 @@ static void note_child(Threads *threads, pid_t id)
     const Task *child = task_find(machine->process, id);
     if (!threads->are_followed && machine->read_bytes)
         record_blind_spot(machine, BLIND_THREAD, "another thread or process under the emulator", (Value){0});
-    if (!task_is_followed(machine->process, child) || child->space == threads->space)
+    /* A child that was the first to read the input may have had its turn before the parent's fork() returns. */
+    if (!task_is_followed(machine->process, child) || child->space == threads->space ||
+        g_hash_table_contains(threads->waiting, GINT_TO_POINTER(id)))
         return;
     keep_state(threads, id, false);
     g_hash_table_insert(threads->memories, GINT_TO_POINTER(child->space), memory_fork(machine->memory));
+    if (bytes_of_all_spaces(threads) > MEMORY_MAX_BYTES)
+        process_end(machine->process, ENDING_TOO_LARGE);
 }
 
 static bool go_on(Threads *threads, Syscall *call, bool has_yielded)
@@ -155,7 +169,8 @@ bool threads_run_syscall(Threads *threads)
     machine->trace->native_steps++;
     native_hand_over(machine);
     symbolic_input_begin_syscall(machine);
-    return process_syscall(machine->process, &call) && go_on(threads, &call, false);
+    return machine->process->ending == ENDING_NONE && process_syscall(machine->process, &call) &&
+           go_on(threads, &call, false);
 }
 
 bool threads_yield(Threads *threads)

@@ -199,6 +199,13 @@ static void note_unfollowed(Machine *machine, int descriptor, const Payload *pay
         record_blind_spot(machine, BLIND_DESCRIPTOR, what, (Value){0});
 }
 
+/* The kernel drops datagrams that nobody reads, so only this limit bounds them. */
+static bool send_payload(Machine *machine, Endpoint writer, Payload *payload)
+{
+    return channels_send(machine->channels, writer, payload, place_for_user(machine)) ||
+           process_end(machine->process, ENDING_TOO_LARGE);
+}
+
 void transfer_begin_write(Machine *machine)
 {
     PendingCall *pending = &machine->pending;
@@ -209,7 +216,8 @@ void transfer_begin_write(Machine *machine)
         g_autoptr(GArray) spans = list_spans(machine, call, i);
         Payload *payload = gather_written(machine, spans, total_size(machine, spans).bits);
         pending->sent = payload->size;
-        channels_send(machine->channels, pending->writer, payload, place_for_user(machine));
+        if (!send_payload(machine, pending->writer, payload))
+            return;
     }
 }
 
@@ -314,7 +322,7 @@ void transfer_note_copy(Machine *machine, const Syscall *call)
         return;
     transfer_label_result(machine, call, expr_with_constant(machine->graph, OP_ADD, payload->surplus, size));
     if (is_stream(to))
-        channels_send(machine->channels, to, g_steal_pointer(&payload), place_for_user(machine));
+        send_payload(machine, to, g_steal_pointer(&payload));
     else if (endpoint_delivers(to, DELIVERY_STORED))
         channels_store(machine->channels, to.inode,
                        start_of_copy(machine, call, row->destination, row->destination_offset), payload, false);
