@@ -155,12 +155,13 @@ def test_work_goes_on_after_a_database_crash(aafl, gate):
     assert daemon.poll() is None
 
 
-def test_a_long_retry_makes_way_for_a_first_attempt(aafl, gate):
+@pytest.mark.parametrize("retried, waiting", [("high", "low"), ("critical", "high")])
+def test_a_long_retry_makes_way_for_a_first_attempt(aafl, gate, retried, waiting):
     hard, easy = gate("hard"), gate("easy")
-    hard.queue()
+    hard.queue({**hard.blockers[0], "severity": retried})
     hard.sql("UPDATE aafl.blockers SET state = 'failed', attempts = 5, last_failure = 'hard', retry_at = now()")
     start_held_attempt(aafl, hard)
-    easy.queue({**easy.blockers[0], "severity": "low"})
+    easy.queue({**easy.blockers[0], "severity": waiting})
     easy.await_state("solved")
     assert hard.first("last_failure") == "hard"
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void turnstiles(const unsigned char *input);
@@ -32,13 +33,12 @@ int main(void)
 #define GATES_32(n) GATES_8(4 * (n)) GATES_8(4 * (n) + 1) GATES_8(4 * (n) + 2) GATES_8(4 * (n) + 3)
 #define GATES_128(n) GATES_32(4 * (n)) GATES_32(4 * (n) + 1) GATES_32(4 * (n) + 2) GATES_32(4 * (n) + 3)
 
-/* What has been through the kernel no longer depends on the input. */
+/* The result of a system call does not depend on the input, as far as the tracer knows. */
 static uint64_t launder(const unsigned char *bytes)
 {
-    int ends[2];
     uint64_t value = 0;
-    if (pipe(ends) < 0 || write(ends[1], bytes, sizeof value) < 0 || read(ends[0], &value, sizeof value) < 0)
-        abort();
+    for (int i = 7; i >= 0; i--)
+        value = value << 8 | umask(umask(bytes[i]));
     return value;
 }
 
