@@ -89,13 +89,17 @@ static const struct {
     const char *name;
     double (*of_one)(double), (*of_two)(double, double);
 } math_functions[MATH_FUNCTIONS] = {
-    [MATH_SIN] = {"sin", sin}, [MATH_COS] = {"cos", cos}, [MATH_TAN] = {"tan", tan}, [MATH_ASIN] = {"asin", asin},
-    [MATH_ACOS] = {"acos", acos}, [MATH_ATAN] = {"atan", atan}, [MATH_SINH] = {"sinh", sinh},
-    [MATH_COSH] = {"cosh", cosh}, [MATH_TANH] = {"tanh", tanh}, [MATH_EXP] = {"exp", exp}, [MATH_EXP2] = {"exp2", exp2},
-    [MATH_EXPM1] = {"expm1", expm1}, [MATH_LOG] = {"log", log}, [MATH_LOG2] = {"log2", log2},
-    [MATH_LOG10] = {"log10", log10}, [MATH_LOG1P] = {"log1p", log1p}, [MATH_CBRT] = {"cbrt", cbrt},
-    [MATH_POW] = {"pow", NULL, pow}, [MATH_ATAN2] = {"atan2", NULL, atan2}, [MATH_HYPOT] = {"hypot", NULL, hypot},
-    [MATH_FMOD] = {"fmod", NULL, fmod},
+    [MATH_SIN] = {"sin", .of_one = sin}, [MATH_COS] = {"cos", .of_one = cos},
+    [MATH_TAN] = {"tan", .of_one = tan}, [MATH_ASIN] = {"asin", .of_one = asin},
+    [MATH_ACOS] = {"acos", .of_one = acos}, [MATH_ATAN] = {"atan", .of_one = atan},
+    [MATH_SINH] = {"sinh", .of_one = sinh}, [MATH_COSH] = {"cosh", .of_one = cosh},
+    [MATH_TANH] = {"tanh", .of_one = tanh}, [MATH_EXP] = {"exp", .of_one = exp},
+    [MATH_EXP2] = {"exp2", .of_one = exp2}, [MATH_EXPM1] = {"expm1", .of_one = expm1},
+    [MATH_LOG] = {"log", .of_one = log}, [MATH_LOG2] = {"log2", .of_one = log2},
+    [MATH_LOG10] = {"log10", .of_one = log10}, [MATH_LOG1P] = {"log1p", .of_one = log1p},
+    [MATH_CBRT] = {"cbrt", .of_one = cbrt}, [MATH_POW] = {"pow", .of_two = pow},
+    [MATH_ATAN2] = {"atan2", .of_two = atan2}, [MATH_HYPOT] = {"hypot", .of_two = hypot},
+    [MATH_FMOD] = {"fmod", .of_two = fmod},
 };
 // clang-format on
 

@@ -56,7 +56,7 @@ struct QuickPass {
     bool stopped;
 };
 
-static bool on_candidate(GBytes *input, const char *method, void *data);
+static bool on_candidate(GBytes *candidate, const char *method, void *data);
 static Probe on_probe(GBytes *input, void *data);
 
 static void offered_clear(gpointer offered)
