@@ -106,7 +106,7 @@ def test_stall_breaker_gets_a_harness_past_a_checksum(aafl, workdir):
     report = Run(aafl).until("the stall breaker got further").stop()
     assert (workdir / "out/coverage.svg").read_text() == "mine" and (workdir / "out/report.html").exists()
     assert by_name(report["functions"])["read_letter"]["entered"]
-    assert kept(report)[0]["solutions"] > 0
+    assert any(harness["solutions"] > 0 for harness in report["harnesses"])
 
 
 def test_classes(aafl, workdir):

@@ -1,10 +1,10 @@
 """Decisions that are no jump, and arithmetic in stages."""
 
 import json
-import re
 import subprocess
 
 import pytest
+from campaigns import Campaign, write_seeds
 from processors import PROCESSORS
 from support import CONSTRUCTS, ROADBLOCKS
 
@@ -47,12 +47,14 @@ def test_each_decision_on_another_architecture(solve, compile_c, name):
 
 
 def test_the_quick_pass_makes_each_decision(aafl, compile_c, workdir):
-    (workdir / "seed").write_bytes(SEED)
+    """No stall ever comes, so no blocker is attempted. The fuzzer may meet the remainder first."""
     program = compile_c("decisions.c", *FLAGS, cc="afl-clang-fast")
-    log = aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "3s", "--log-level", "debug", "--", program, "@@").stderr
-    before_blockers = re.findall(r"solved-[0-9a-f]{16}", log.partition("effort 1 on")[0])
+    arguments = ["-j", "1", "-i", write_seeds(workdir, SEED), "--stall-time", "1h", "--", program, "@@"]
+    campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
     passes = reaches(native(program), GOALS)
-    assert any(passes(workdir / "out" / name) for name in before_blockers)
+    campaign.wait(lambda: any(map(passes, workdir.glob("out/*/queue/id*"))), "every goal")
+    campaign.stop()
+    assert all(blocker["attempts"] == 0 for blocker in campaign.status()["blockers"])
 
 
 def test_a_select_is_one_blocker_and_a_flag_is_none(aafl, compile_c, workdir):

@@ -1,9 +1,12 @@
 """Plain harnesses, the one explorer, reproducers, and what a bundle builds and hands on."""
 
+import json
 import re
 import subprocess
 
 from arenas import Run, by_name, kept, library, write_arena, write_files
+from database import sha256
+from support import wait_for
 
 PLAIN = ["reel_open_plain_fuzzer", "runs_compress_plain_fuzzer"]
 AFL_ANYWHERE = dict.fromkeys(["AFL_SKIP_CPUFREQ", "AFL_NO_AFFINITY", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES"], "1")
@@ -54,7 +57,16 @@ def test_reproducer_is_the_calls_alone(aafl, workdir):
     source = library(workdir, files={"tests/sample.txt": "rent=5(note"})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
     write_arena(workdir, strategies=["recently-changed"], functions=["ledger_parse"])
-    [finding] = Run(aafl).until("finding ", "admitted ledger_parse_fuzzer").stop()["findings"]
+    run = Run(aafl).until("finding ", "admitted ledger_parse_fuzzer")
+
+    def is_recorded(reproducer):
+        """The calls are recorded at the end of a job, and again after the input was shortened."""
+        folder, text = reproducer.parent, reproducer.read_text()
+        is_minimised = json.loads((folder / "finding.json").read_text()).get("minimised")
+        return is_minimised and sha256((folder / "input").read_bytes())[:16] in text and "Fuzz" not in text
+
+    wait_for(lambda: any(map(is_recorded, workdir.glob("home/.aafl/projects/*/runs/*/findings/*/reproducer.c"))), "the recorded calls", seconds=120)
+    [finding] = run.stop()["findings"]
     reproducer = workdir / "out/bundle/findings" / finding["id"] / "reproducer.c"
     text = reproducer.read_text()
     assert text == open(finding["reproducer"]).read()
