@@ -21,6 +21,13 @@ static inline void list_include(GPtrArray *list, const void *item)
         g_ptr_array_add(list, (void *)item);
 }
 
+/* Orders a GArray of uint64_t. */
+static inline int compare_uint64(gconstpointer a, gconstpointer b)
+{
+    guint64 x = *(const guint64 *)a, y = *(const guint64 *)b;
+    return (x > y) - (x < y);
+}
+
 /* Adds each of the words to a GStrvBuilder. */
 #define add_words(builder, ...) g_strv_builder_addv(builder, (const char *[]){__VA_ARGS__, NULL})
 /* A vector of borrowed texts. */

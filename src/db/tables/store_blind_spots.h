@@ -6,5 +6,3 @@
 
 /* Replaces the list. */
 bool store_blind_spots_set(Store *store, int64_t campaign, json_object *records, GError **error);
-/* Gives each of the campaigns of a status its `blind_spots`. */
-bool store_blind_spots_fill(Store *store, json_object *campaigns, GError **error);

@@ -2,7 +2,6 @@
 
 #include "common/records/blocker.h"
 #include "db/sql_query.h"
-#include "db/tables/store_blind_spots.h"
 #include "db/tables/store_history.h"
 #include "db/tables/store_work_counts.h"
 
@@ -37,23 +36,24 @@ static void unfold_records(json_object *rows, const Member *members)
     }
 }
 
-static bool fill_times(Store *store, json_object *campaigns, GError **error)
+static bool fill_columns(Store *store, json_object *campaigns, GError **error)
 {
     g_autoptr(json_object) ids = json_object_new_array();
     json_each (campaign, campaigns)
         json_object_array_add(ids, json_object_get(json_member(campaign, "id")));
     // clang-format off
     g_autoptr(PGresult) rows = query(store, error,
-        "SELECT json_build_object('fuzzer_seconds', round(fuzzer_seconds::numeric, 1),"
+        "SELECT json_build_object('blind_spots', coalesce(blind_spots, '[]'),"
+        "     'fuzzer_seconds', round(fuzzer_seconds::numeric, 1),"
         "     'aafl_seconds', round(aafl_seconds::numeric, 1), 'taken_seconds', round(taken_seconds::numeric, 1),"
         "     'last_edge_seconds', CASE WHEN last_edge_at > created_at THEN " SECONDS_RUN("last_edge_at") " END)"
         " FROM jsonb_array_elements_text($1) WITH ORDINALITY AS wanted (id, position)"
         " LEFT JOIN aafl.campaigns c ON c.id = wanted.id::bigint ORDER BY position", P_JSON(ids));
     // clang-format on
     for (int row = 0; rows && row < PQntuples(rows); row++) {
-        g_autoptr(json_object) times = cell_json(rows, row, 0);
-        json_share(json_object_array_get_idx(campaigns, (size_t)row), times, "fuzzer_seconds", "aafl_seconds",
-                   "taken_seconds", "last_edge_seconds", NULL);
+        g_autoptr(json_object) columns = cell_json(rows, row, 0);
+        json_share(json_object_array_get_idx(campaigns, (size_t)row), columns, "blind_spots", "fuzzer_seconds",
+                   "aafl_seconds", "taken_seconds", "last_edge_seconds", NULL);
     }
     return rows != NULL;
 }
@@ -68,8 +68,7 @@ json_object *store_status(Store *store, const StatusQuery *wanted, GError **erro
     unfold_records(json_object_object_get(status, "blockers"), blocker_members);
     unfold_records(json_object_object_get(status, "guards"), guard_members);
     unfold_records(json_object_object_get(status, "solutions"), NULL);
-    if (!store_blind_spots_fill(store, json_member(status, "campaigns"), error) ||
-        !fill_times(store, json_member(status, "campaigns"), error))
+    if (!fill_columns(store, json_member(status, "campaigns"), error))
         return NULL;
     return store_work_counts_fill(store, json_member(status, "campaigns"), error) ? g_steal_pointer(&status) : NULL;
 }

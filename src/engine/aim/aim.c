@@ -337,10 +337,6 @@ static GArray *choose_watched(Aim *aim)
     return watched;
 }
 
-static void ignore_module(G_GNUC_UNUSED Module *module, G_GNUC_UNUSED void *data)
-{
-}
-
 uint32_t aim_measure(Aim *aim, GBytes *input, const char *path)
 {
     if (!aim->graph || aim_is_reached(aim))
@@ -350,7 +346,7 @@ uint32_t aim_measure(Aim *aim, GBytes *input, const char *path)
     g_autoptr(GHashTable) missed = g_hash_table_new(NULL, NULL), met = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < aim->watched->len; i++)
         g_hash_table_add(missed, GSIZE_TO_POINTER(g_array_index(aim->watched, Place, i)));
-    replay_first_visits(aim->launcher, input, missed, ignore_module, NULL, seconds_now() + MEASURING_SECONDS, NULL);
+    replay_first_visits(aim->launcher, input, missed, seconds_now() + MEASURING_SECONDS, NULL);
     for (unsigned i = 0; i < aim->watched->len; i++) {
         gpointer place = GSIZE_TO_POINTER(g_array_index(aim->watched, Place, i));
         if (!g_hash_table_contains(missed, place))
@@ -367,8 +363,7 @@ bool aim_look_at(Aim *aim, GBytes *input, const char *path)
 {
     g_autoptr(GHashTable) nowhere = g_hash_table_new(NULL, NULL);
     if (!aim->goals)
-        replay_first_visits(aim->launcher, input, nowhere, ignore_module, NULL, seconds_now() + MEASURING_SECONDS,
-                            NULL);
+        replay_first_visits(aim->launcher, input, nowhere, seconds_now() + MEASURING_SECONDS, NULL);
     if (!find_goals(aim, NULL))
         return false;
     if (aim->goals && !aim->graph)

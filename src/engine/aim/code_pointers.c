@@ -38,12 +38,6 @@ static void read_words(CodePointers *pointers, const Module *module, const Elf_D
     }
 }
 
-static int by_address(gconstpointer a, gconstpointer b)
-{
-    const Symbol *x = a, *y = b;
-    return (x->address > y->address) - (x->address < y->address);
-}
-
 CodePointers code_pointers_read(const Module *module)
 {
     GElf_Ehdr file;
@@ -61,7 +55,7 @@ CodePointers code_pointers_read(const Module *module)
                  (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC)
             read_words(&pointers, module, elf_getdata(section, NULL), header.sh_addr);
     }
-    g_array_sort(pointers.objects, by_address);
+    g_array_sort(pointers.objects, compare_symbols);
     return pointers;
 }
 
@@ -73,16 +67,8 @@ void code_pointers_clear(CodePointers *pointers)
 
 uint64_t code_pointers_object(const CodePointers *pointers, uint64_t address)
 {
-    const Symbol *objects = (const Symbol *)pointers->objects->data;
-    unsigned low = 0, high = pointers->objects->len;
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-        if (objects[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address - objects[low - 1].address < objects[low - 1].size ? objects[low - 1].address : address;
+    const Symbol *object = symbols_find(pointers->objects, address);
+    return object ? object->address : address;
 }
 
 bool code_pointers_can_decode(const Module *module)

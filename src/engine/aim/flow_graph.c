@@ -52,12 +52,6 @@ uint32_t flow_graph_find(const FlowGraph *graph, Place place)
     return low && block_at(graph, low - 1)->function != FLOW_NONE ? low - 1 : FLOW_NONE;
 }
 
-static int by_place(gconstpointer a, gconstpointer b)
-{
-    Place x = *(const Place *)a, y = *(const Place *)b;
-    return (x > y) - (x < y);
-}
-
 /* Where there are no symbols, a function begins at each place that is called. */
 static void make_blocks(FlowGraph *graph, const CodeScan *scan)
 {
@@ -67,7 +61,7 @@ static void make_blocks(FlowGraph *graph, const CodeScan *scan)
         if (transfer->flow == FLOW_CALL)
             g_hash_table_add(called, GSIZE_TO_POINTER(transfer->target));
     }
-    g_array_sort(scan->leaders, by_place);
+    g_array_sort(scan->leaders, compare_uint64);
     const CodeRange *range = (const CodeRange *)scan->ranges->data;
     uint32_t function = FLOW_NONE;
     for (unsigned i = 0, left = scan->ranges->len; i < scan->leaders->len; i++) {

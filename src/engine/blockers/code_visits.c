@@ -157,17 +157,11 @@ const GPtrArray *code_visits_modules(const CodeVisits *visits)
     return visits->modules;
 }
 
-static int compare_addresses(gconstpointer a, gconstpointer b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static Watched *find(const CodeVisits *visits, Place place, unsigned *index)
 {
     Watched *watched = g_hash_table_lookup(visits->by_module, modules_at(visits->launcher->modules, place));
     uint64_t address = place_address(place);
-    return watched && g_array_binary_search(watched->starts, &address, compare_addresses, index) ? watched : NULL;
+    return watched && g_array_binary_search(watched->starts, &address, compare_uint64, index) ? watched : NULL;
 }
 
 enum visit code_visits_at(const CodeVisits *visits, Place place)

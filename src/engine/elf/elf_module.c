@@ -117,7 +117,7 @@ static void read_slots(Module *module, Elf_Scn *section, const GElf_Shdr *header
     }
 }
 
-static int compare_symbols(gconstpointer a, gconstpointer b)
+int compare_symbols(gconstpointer a, gconstpointer b)
 {
     const Symbol *x = a, *y = b;
     return (x->address > y->address) - (x->address < y->address);
@@ -291,19 +291,23 @@ const char *module_interpreter(const Module *module)
     return NULL;
 }
 
-const Symbol *module_function(const Module *module, uint64_t address)
+const Symbol *symbols_find(const GArray *symbols, uint64_t address)
 {
-    address &= ~ARCH_SECOND_HALF;
-    unsigned low = 0, high = module->functions->len;
+    unsigned low = 0, high = symbols->len;
     while (low < high) {
         unsigned middle = (low + high) / 2;
-        if (g_array_index(module->functions, Symbol, middle).address <= address)
+        if (g_array_index(symbols, Symbol, middle).address <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    const Symbol *symbol = low ? &g_array_index(module->functions, Symbol, low - 1) : NULL;
+    const Symbol *symbol = low ? &g_array_index(symbols, Symbol, low - 1) : NULL;
     return symbol && address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const Symbol *module_function(const Module *module, uint64_t address)
+{
+    return symbols_find(module->functions, address & ~ARCH_SECOND_HALF);
 }
 
 bool module_is_runtime_at(const Module *module, uint64_t address)

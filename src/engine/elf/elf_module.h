@@ -76,5 +76,8 @@ uint64_t module_shown_address(const Module *module, uint64_t address);
 /* The path of the module's dynamic loader; NULL if it names none. */
 const char *module_interpreter(const Module *module);
 const Symbol *module_function(const Module *module, uint64_t address);
+/* The Symbol that holds the address, in an array that compare_symbols() has sorted; NULL for none. */
+const Symbol *symbols_find(const GArray *symbols, uint64_t address);
+int compare_symbols(gconstpointer a, gconstpointer b);
 /* Whether the code is the compiler's or fuzzer's rather than the user's. */
 bool module_is_runtime_at(const Module *module, uint64_t address);

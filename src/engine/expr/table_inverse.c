@@ -1,5 +1,7 @@
 #include "engine/expr/table_inverse.h"
 
+#include "common/base/lists.h"
+
 enum { MOST_VISITS = 48, MOST_ENTRIES = 1024 };
 
 /* Appends the look-ups among the first few nodes, inner ones before those that use them. */
@@ -39,12 +41,6 @@ static uint64_t evaluate(Evaluation *run, NodeId id)
     return table_entry(table, args[0]);
 }
 
-static int compare_values(gconstpointer a, gconstpointer b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 static GArray *invert(const Graph *graph, const Literal *literal, NodeId look_up, Value *subject)
 {
     const Table *table = graph_table(graph, value_arg(graph, graph_value(graph, look_up), 1).bits);
@@ -67,7 +63,7 @@ static GArray *invert(const Graph *graph, const Literal *literal, NodeId look_up
         if (holds && !run.is_outside)
             g_array_append_val(values, run.bits);
     }
-    g_array_sort(values, compare_values);
+    g_array_sort(values, compare_uint64);
     return values->len ? g_steal_pointer(&values) : NULL;
 }
 

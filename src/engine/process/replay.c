@@ -193,7 +193,7 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
 }
 
 /* Arms only those modules that are new, since there may be many places and many libraries. */
-static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *data)
+static void arm_new_code(Watch *watch, GHashTable *seen)
 {
     const Launcher *launcher = watch->process->launcher;
     g_autoptr(GArray) maps = maps_read(watch->thread, launcher);
@@ -202,7 +202,6 @@ static void arm_new_code(Watch *watch, GHashTable *seen, ModuleFunc func, void *
         if (!mapping->module ||
             !g_hash_table_add(seen, GSIZE_TO_POINTER(mapping->start ^ place_in(mapping->module, 0))))
             continue;
-        func(mapping->module, data);
         GHashTableIter places;
         g_hash_table_iter_init(&places, watch->watched);
         for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);) {
@@ -226,8 +225,7 @@ static bool note_first_visit(const Watch *watch)
     return code && launcher->operations->remove_breakpoint(watch->process, watch->thread, address, code);
 }
 
-bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
-                         double deadline, GError **error)
+bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, double deadline, GError **error)
 {
     if (!launcher->operations->remove_breakpoint)
         return fail(error, "%s runs under an emulator", launcher->target->program);
@@ -241,7 +239,7 @@ bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, 
     do {
         double started = seconds_now();
         if (!trapped)
-            arm_new_code(&watch, seen, func, data);
+            arm_new_code(&watch, seen);
         process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
     } while ((!trapped || note_first_visit(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
     return true;

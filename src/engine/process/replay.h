@@ -28,9 +28,6 @@ Replay replay_of_exit(const Launcher *launcher, int status);
 /* Whether the target goes from the branch to the destination. */
 bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);
 
-typedef void (*ModuleFunc)(Module *module, void *data);
-
-/* Removes from the set each Place that a run reaches, from its very start, by one-shot breakpoints. `func` sees the
- * modules as they are loaded, some more than once, and may add their places. It fails for an emulated target. */
-bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, ModuleFunc func, void *data,
-                         double deadline, GError **error);
+/* Removes from the set each Place that a run reaches, from its very start, by one-shot breakpoints. It fails for an
+ * emulated target. */
+bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, double deadline, GError **error);
