@@ -61,14 +61,16 @@ static int64_t subtract(uint64_t a, uint64_t b, unsigned width)
     return width < 32 ? (int64_t)(a - b) : as_signed((a - b) & width_mask(width), width);
 }
 
-/* By how much it differs from its value in the trace. */
+/*
+ * By how much it differs from its value in the trace. No input is as large as 32 bits can count, and a size of that
+ * width may have wrapped below zero before it was widened without its sign.
+ */
 static int64_t difference_change(Difference *difference)
 {
     slice_evaluate(difference->slice, difference->slice->computed);
     const uint64_t *values = slice_values(difference->slice);
-    int64_t change = subtract(values[difference->plus] - difference->traced[0].bits,
-                              values[difference->minus] - difference->traced[1].bits, difference->traced[0].width);
-    return CLAMP(change, -(INT64_C(1) << 40), INT64_C(1) << 40);
+    return subtract(values[difference->plus] - difference->traced[0].bits,
+                    values[difference->minus] - difference->traced[1].bits, MIN(difference->traced[0].width, 32));
 }
 
 int64_t length_field_shift(const Trace *trace, const LengthField *field, const uint8_t *bytes)
