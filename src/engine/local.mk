@@ -218,7 +218,8 @@ libengine_a_SOURCES += \
 libengine_a_SOURCES += \
 	src/engine/trace/memory/channels.c src/engine/trace/memory/channels.h \
 	src/engine/trace/words/keyword_tables.c src/engine/trace/words/keyword_tables.h \
-	src/engine/trace/words/pattern_samples.c src/engine/trace/words/pattern_samples.h
+	src/engine/trace/words/pattern_samples.c src/engine/trace/words/pattern_samples.h \
+	src/engine/trace/words/vector_words.c src/engine/trace/words/vector_words.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \

@@ -51,6 +51,37 @@ def test_all_goals_are_reached_with_the_quick_pass(solve, compile_c, name):
     reach_all_goals(solve, *build(compile_c, name, "afl-clang-fast"))
 
 
+def test_a_keyword_that_is_compared_as_vectors_replaces_a_short_word(solve, compile_c, workdir):
+    (workdir / "vectors.c").write_text("""#include <stdio.h>
+        #include <string.h>
+        int main(void) {
+            char line[64] = "", word[64] = "";
+            if (!fgets(line, sizeof line, stdin) || !strchr(line, ';'))
+                return 1;
+            memcpy(word, line, strchr(line, ';') - line);
+            if (strcmp(word, "acknowledge-and-continue") == 0)
+                puts("seen");
+        }""")
+    program = compile_c(workdir / "vectors.c", "-O2", cc="clang")
+    assert b"pcmpeqb" in subprocess.check_output(["objdump", "--disassemble=main", program])
+    solve(b"hi;", [program], passes=lambda path: goals_of(program, path.read_bytes()) == {b"seen"}, duration="10s")
+
+
+def test_a_length_that_is_widened_without_its_sign_is_kept_right(solve, compile_c, workdir):
+    (workdir / "widened.c").write_text("""#include <stdio.h>
+        #include <string.h>
+        int main(void) {
+            char word[256] = "";
+            unsigned length = getchar() - 2;
+            if (length > 250 || fread(word, 1, length, stdin) != length || getchar() != ',')
+                return 1;
+            if (strcmp(word, "acknowledge") == 0)
+                puts("seen");
+        }""")
+    program = compile_c(workdir / "widened.c", "-O0")
+    assert solve(b"\4hi,", [program], passes=lambda path: b"acknowledge" in path.read_bytes()) == b"\x0dacknowledge,"
+
+
 def test_the_caller_of_a_comparison_is_named(aafl, compile_c):
     program, folder = build(compile_c, "own_comparison")
     blockers = json.loads(aafl.ok("explain", "--json", "-i", folder / "seed", "--", program).stdout)["blockers"]

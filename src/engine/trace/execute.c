@@ -68,6 +68,8 @@ static bool load(Machine *machine, Instruction *instruction, const Micro *micro,
                                 micro->kind == MICRO_LOAD && (!code->stores || code->flow == FLOW_CALL));
     else if (G_UNLIKELY(machine->indexed_stores.count) && !is_hot && follows_indexed_stores(machine, instruction))
         *result = indexed_stores_load(&machine->indexed_stores, machine->graph, address.bits + micro->offset, *result);
+    if (G_UNLIKELY(micro->kind == MICRO_LOAD_PART) && micro->offset == 0 && !is_hot && !instruction->in_runtime)
+        vector_words_note_load(machine, address.bits);
     if (result->node)
         machine->last_symbolic_load = machine->trace->instructions;
     else if (micro->width == 8 && !code->stores)

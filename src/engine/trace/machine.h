@@ -9,6 +9,7 @@
 #include "engine/trace/tentative/indexed_stores.h"
 #include "engine/trace/tentative/loop_counters.h"
 #include "engine/trace/trace.h"
+#include "engine/trace/words/vector_words.h"
 
 #define REGISTER_WORDS (ARCH_MAX_STATE_BYTES / 8)
 
@@ -126,6 +127,7 @@ struct Machine {
     uint64_t streak_start, last_symbolic_load, last_skip;
     ByteLoad byte_loads[RECENT_BYTE_LOADS]; /* a ring */
     unsigned byte_load_count;
+    VectorLoads vector_loads;
     bool read_bytes;
     bool speculating; /* on a path that the run may not take: nothing is recorded */
 };

@@ -1,0 +1,18 @@
+/*
+ * A compiler turns a comparison with a long keyword into comparisons of vectors. If the field is too short to fill
+ * them, their result does not depend on the input and no branch is seen, so the keyword is noted at its loads.
+ */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct Machine Machine;
+
+/* The addresses of the latest vectors that were loaded one soon after the other, the latest first. */
+typedef struct {
+    uint64_t addresses[4];
+    uint64_t instruction; /* the count of instructions at the latest */
+} VectorLoads;
+
+/* For each vector that the user's code loads. */
+void vector_words_note_load(Machine *machine, uint64_t address);
