@@ -9,6 +9,8 @@
 #include "harness/vet/trial_build.h"
 
 #define MINIMISE_SECONDS 4
+#define LEAST_TRIES 100 /* on a busy machine these get more time */
+#define MOST_EXTENSIONS 3
 #define LONGEST_INLINE_BYTES 64
 
 /* Only the first failure is told, since the others have its cause. */
@@ -119,6 +121,7 @@ typedef struct {
     HarnessJob *job;
     const Finding *finding;
     bool symbolises; /* each candidate's report, so that another bug of the same kind cannot pass for this one */
+    int tries;
 } Minimising;
 
 static bool is_of_finding(const Minimising *minimising, const Crash *crash)
@@ -129,8 +132,9 @@ static bool is_of_finding(const Minimising *minimising, const Crash *crash)
 
 static GBytes *still_fails(GBytes *candidate, void *data)
 {
-    const Minimising *minimising = data;
+    Minimising *minimising = data;
     HarnessJob *job = minimising->job;
+    minimising->tries++;
     TrialReply reply;
     /* The trial answers without starting a process. */
     if (job->trial && (trial_run(job, &(Experiment){.input = candidate}, &reply) || reply.ending == TRIAL_EXCESSIVE))
@@ -164,13 +168,26 @@ static GBytes *shortest_input(Minimising *minimising, GBytes *input, double dead
     return g_steal_pointer(&small);
 }
 
+/* *had_time is false if the end of the run cut it short. */
+static GBytes *shortest_in_time(Minimising *minimising, GBytes *input, bool *had_time)
+{
+    GBytes *small = g_bytes_ref(input);
+    for (int extensions = 0;; extensions++) {
+        double wanted = seconds_now() + MINIMISE_SECONDS, deadline = MIN(wanted, minimising->job->deadline + 0.5);
+        g_autoptr(GBytes) before = small;
+        small = shortest_input(minimising, before, deadline);
+        *had_time = deadline == wanted || seconds_now() < deadline;
+        if (seconds_now() < wanted || !*had_time || minimising->tries >= LEAST_TRIES || extensions == MOST_EXTENSIONS)
+            return small;
+    }
+}
+
 static bool minimise(HarnessJob *job, const Finding *finding, GBytes *input, GError **error)
 {
     for (int round = 0; round < (job->trial ? 1 : 2); round++) {
-        Minimising minimising = {job, finding, round > 0};
-        double wanted = seconds_now() + MINIMISE_SECONDS, deadline = MIN(wanted, job->deadline + 0.5);
-        g_autoptr(GBytes) small = shortest_input(&minimising, input, deadline);
-        bool had_time = deadline == wanted || seconds_now() < deadline;
+        Minimising minimising = {.job = job, .finding = finding, .symbolises = round > 0};
+        bool had_time;
+        g_autoptr(GBytes) small = shortest_in_time(&minimising, input, &had_time);
         g_autoptr(Crash) crash = harness_job_replay(job, small, true);
         g_auto(Evidence) evidence = {0};
         if (!is_of_finding(&minimising, crash)) {

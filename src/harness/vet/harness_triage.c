@@ -152,6 +152,7 @@ static bool triage_generated(HarnessJob *job, const FailedRun *run, const Crash 
         job->meets_known_crash |= !job->halts;
         return true;
     }
+    sample_new_payloads(job);
     *outcome = analyse_failure(job, run);
     if (crash && *outcome == OUTCOME_LIBRARY)
         json_include_text(record_list(&job->harness->unavoidable), signatures->pdata[0]);

@@ -57,6 +57,17 @@ void sample_corpus(HarnessJob *job)
     }
 }
 
+void sample_new_payloads(HarnessJob *job)
+{
+    g_autoptr(GPtrArray) files = job->samples->len < MOST_SAMPLES ? files_below(job->corpus) : NULL;
+    each_of (const char, path, files) {
+        g_autoptr(GBytes) input = path_index < MOST_SAMPLES ? read_bytes(path, MOST_SAMPLE_BYTES) : NULL;
+        g_autoptr(GBytes) payload = input ? trial_payload(input) : NULL;
+        if (payload && !g_ptr_array_find_with_equal_func(job->samples, payload, g_bytes_equal, NULL))
+            g_ptr_array_add(job->samples, g_steal_pointer(&payload));
+    }
+}
+
 static GBytes *random_input(const HarnessJob *job, GRand *random, int most_script)
 {
     GByteArray *input = g_byte_array_new();

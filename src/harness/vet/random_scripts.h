@@ -8,3 +8,5 @@
 bool run_random_scripts(HarnessJob *job, double seconds, GError **error);
 /* Fills the samples and the passing inputs, once. */
 void sample_corpus(HarnessJob *job);
+/* Adds what libFuzzer has found since. A few seeds cannot show that a crash is rare. */
+void sample_new_payloads(HarnessJob *job);
