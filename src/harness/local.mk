@@ -14,6 +14,7 @@ libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
 	src/harness/arena/build_config.c src/harness/arena/build_config.h \
 	src/harness/arena/bundle.c src/harness/arena/bundle.h \
+	src/harness/arena/bundle_corpora.c src/harness/arena/bundle_corpora.h \
 	src/harness/arena/compiled_files.c src/harness/arena/compiled_files.h \
 	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
 	src/harness/arena/harness_designs.c src/harness/arena/harness_designs.h \
@@ -99,6 +100,7 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/harness/vet/arena_spec.c src/harness/vet/arena_spec.h \
+	src/harness/vet/corpus_check.c src/harness/vet/corpus_check.h \
 	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \
 	src/harness/vet/failing_run.c src/harness/vet/failing_run.h \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \

@@ -167,7 +167,7 @@ static const struct {
     [WORKER_HARNESS] = {PART_HARNESS_WORKER, ENVIRONMENT_OF_TARGET, false},
 };
 
-const char *const arena_job_names[ARENA_JOBS] = {"prepare", "gate", "fuzz", "break", "replay"};
+const char *const arena_job_names[ARENA_JOBS] = {"prepare", "gate", "fuzz", "break", "replay", "check"};
 
 enum arena_job arena_job_named(const char *name)
 {

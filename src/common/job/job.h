@@ -6,7 +6,15 @@
 #include "common/spawn/event_loop.h"
 
 /* The jobs of aafl-smith. */
-enum arena_job { ARENA_JOB_BUILD, ARENA_JOB_VALIDATE, ARENA_JOB_FUZZ, ARENA_JOB_BREAK, ARENA_JOB_REPLAY, ARENA_JOBS };
+enum arena_job {
+    ARENA_JOB_BUILD,
+    ARENA_JOB_VALIDATE,
+    ARENA_JOB_FUZZ,
+    ARENA_JOB_BREAK,
+    ARENA_JOB_REPLAY,
+    ARENA_JOB_CHECK,
+    ARENA_JOBS
+};
 extern const char *const arena_job_names[ARENA_JOBS];
 /* Returns ARENA_JOBS for any other name, or NULL. */
 enum arena_job arena_job_named(const char *name);

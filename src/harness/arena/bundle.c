@@ -7,6 +7,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "harness/arena/bundle_corpora.h"
 #include "harness/arena/harness_designs.h"
 #include "harness/codegen/harness_source.h"
 #include "harness/library/embedded_files.h"
@@ -41,28 +42,6 @@ static bool put_file(ResultFolder *results, const char *from, const char *folder
     g_autoptr(GMappedFile) file = g_mapped_file_new(from, false, error);
     g_autoptr(GBytes) content = file ? g_mapped_file_get_bytes(file) : NULL;
     return content && result_folder_put(results, to, content, error);
-}
-
-/* An input is named by its content, so one that is there stays as it is. */
-static bool add_corpus(const Run *run, const Harness *harness, const ResultFolder *results, GError **error)
-{
-    g_autofree char *directory = harness_directory(harness, json_text(run->spec, "run_directory"));
-    g_autofree char *corpus = path_join(directory, "corpus"), *name = path_join("bundle", "corpora", harness->name);
-    g_autofree char *copy = result_folder_path(results, name);
-    g_autoptr(GPtrArray) files = files_below(corpus);
-    if (!make_directory(copy, 0777, error))
-        return false;
-    g_autoptr(json_object) passes = harness_inputs_checked(harness, json_text(run->spec, "run_directory"));
-    each_of (const char, path, files) {
-        const char *file = strrchr(path, '/') + 1;
-        if (json_member(passes, file) && !json_flag(passes, file))
-            continue;
-        g_autofree char *to = path_join(copy, file);
-        g_autoptr(GBytes) input = g_file_test(to, G_FILE_TEST_EXISTS) ? NULL : read_bytes(path, G_MAXINT);
-        if (input && !write_bytes(to, input, error))
-            return false;
-    }
-    return true;
 }
 
 /* Paths of the build become paths below $tree. */
@@ -106,12 +85,6 @@ static void append_library(GString *script, const BuildConfig *config)
     g_string_append(script, " )\n");
 }
 
-static bool is_bundled(const Run *run, const Harness *harness)
-{
-    return harness_is(harness, HARNESS_ADMITTED) && !harness_is_own(harness) &&
-           run_config(run, harness->configuration)->build;
-}
-
 static bool add_source(const Harness *harness, const char *path, const char *file, ResultFolder *results,
                        GError **error)
 {
@@ -139,12 +112,12 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolde
 {
     gsize start = script->len;
     each_of (Harness, harness, run->harnesses) {
-        if (!harness_is_in(harness, config) || !is_bundled(run, harness))
+        if (!harness_is_in(harness, config) || !bundle_has_harness(run, harness))
             continue;
         g_autofree char *file = g_strconcat(harness->name, strrchr(harness->source, '.'), NULL);
         g_autofree char *source = harness_source_for_bundle(harness, json_text(run->spec, "run_directory"));
         if (!add_source(harness, source, file, results, error) || !add_design(run, harness, results, error) ||
-            !add_corpus(run, harness, results, error))
+            !bundle_add_corpus(run, harness, results, error))
             return false;
         if (script->len == start)
             append_library(script, config);
@@ -153,14 +126,10 @@ static bool add_harnesses(const Run *run, const BuildConfig *config, ResultFolde
     return true;
 }
 
-/* A harness goes on after undefined behaviour, unless there is such a finding for it to show again. */
 static void append_sanitizers(GString *script, const Run *run, const json_object *build)
 {
     g_autofree char *flags = toolchain_sanitizer_flags(build);
-    bool halts = false;
-    each_of (ArenaFinding, finding, run->findings)
-        halts |= arena_finding_is_open(finding) && json_flag(finding->unknown, "halts");
-    g_string_append_printf(script, "\nsanitize%s%s\n", flags, halts ? " -fno-sanitize-recover=all" : "");
+    g_string_append_printf(script, "\nsanitize%s%s\n", flags, bundle_halts(run) ? " -fno-sanitize-recover=all" : "");
 }
 
 static bool add_build(const Run *run, ResultFolder *results, GError **error)
@@ -213,7 +182,7 @@ bool bundle_write(const Run *run, ResultFolder *results, GError **error)
 {
     bool has_harness = false;
     each_of (Harness, harness, run->harnesses)
-        has_harness |= is_bundled(run, harness);
+        has_harness |= bundle_has_harness(run, harness);
     g_autofree char *bundle = result_folder_path(results, "bundle"), *main = path_join(bundle, "build.sh");
     g_autofree char *mark = path_join(bundle, FETCH_BUNDLE_MARK);
     bool keeps_earlier =

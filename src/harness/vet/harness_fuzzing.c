@@ -5,7 +5,9 @@
 #include "common/base/duration.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
+#include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
+#include "harness/vet/corpus_check.h"
 #include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_triage.h"
 #include "harness/vet/restriction_review.h"
@@ -19,6 +21,13 @@
 #define LAST_INPUT_SECONDS 10
 #define FUZZING_ASAN "ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=4"
 #define LOG_FILE "fuzzing.log"
+
+/* The input is written only after the report, whose frames may take long to name. */
+static bool is_reporting(const HarnessJob *job)
+{
+    g_autofree char *output = harness_job_read_log(job, LOG_FILE);
+    return text_matches(output, "^==\\d+== ?(ERROR|WARNING): ");
+}
 
 /* *input is the one that ended libFuzzer, or NULL if the time ran out. libFuzzer is asked to stop and not killed, or
  * else a hang that outlasts the time slice, or a crash at its very end, would be lost. */
@@ -38,7 +47,8 @@ static bool run_libfuzzer(HarnessJob *job, double seconds, bool only_loads, GByt
     if (!child)
         return false;
     double grace = CLAMP(job->deadline - started - seconds, LOADING_SECONDS, LAST_INPUT_SECONDS);
-    bool has_failed = child_wait(child, seconds + grace) && !harness_job_was_stopped(child);
+    bool has_ended = child_wait(child, seconds + grace) || (is_reporting(job) && child_wait(child, LAST_INPUT_SECONDS));
+    bool has_failed = has_ended && !harness_job_was_stopped(child);
     job->harness->fuzz_seconds += seconds_now() - started;
     *input = read_bytes(artifact, TRIAL_MOST_BYTES);
     /* A leak that shows only at the end leaves no input. */

@@ -10,22 +10,16 @@
  */
 #include "harness/vet/restriction_review.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "harness/api/name_words.h"
 #include "harness/api/restrictions.h"
 #include "harness/library/library_seeds.h"
-#include "harness/vet/harness_finding.h"
-#include "harness/vet/live_calls.h"
+#include "harness/vet/trial_build.h"
 
 #define WITNESSES "witnesses"
 #define RETRY_SECONDS 2
-#define CHECK_SECONDS 3
-#define OVERTIME_SECONDS 0.5
 
 void restrict_rule(const Failure *failure, Rule rule, int value)
 {
@@ -119,53 +113,4 @@ bool retry_restrictions(HarnessJob *job, GError **error)
     if (job->trial && rules->len > 0)
         trial_use_rules(job, job->learnt);
     return true;
-}
-
-static void keep_avoided_crash(HarnessJob *job, GBytes *input, const char *source)
-{
-    FailedRun run = {.input = input, .origin = ORIGIN_FUZZER};
-    g_autoptr(Crash) crash = trial_report(job, &(Experiment){.input = input});
-    if (crash && !failure_is_known(job, &run, crash))
-        failure_doubt(job, &run, crash, source,
-                      "it shows only in calls that are avoided until another finding is fixed");
-}
-
-bool check_new_inputs(HarnessJob *job, GError **error)
-{
-    g_autofree char *path = path_join(job->directory, HARNESS_INPUTS_CHECKED);
-    g_autoptr(json_object) for_bundle = job->design ? rules_for_bundle(job->api, job->learnt) : NULL;
-    if (!for_bundle && json_count(job->harness->unreached) == 0) {
-        remove(path);
-        return true;
-    }
-    if (!trial_prepare(job, error))
-        return false;
-    g_autofree char *source = for_bundle ? source_write(job->design, for_bundle, NULL) : g_strdup("");
-    g_autofree char *version = g_compute_checksum_for_string(G_CHECKSUM_SHA1, source, -1);
-    g_autoptr(json_object) checked = json_load(path, NULL);
-    if (g_strcmp0(json_text(checked, "source"), version) != 0 ||
-        g_strcmp0(json_text(checked, "build"), json_text(job->build, "fingerprint")) != 0) {
-        json_object_put(checked);
-        json_set_text(checked = json_object_new_object(), "source", version);
-        json_set_text(checked, "build", json_text(job->build, "fingerprint"));
-    }
-    json_object *passes = json_map(checked, "passes");
-    trial_use_rules(job, for_bundle ? for_bundle : job->learnt);
-    double deadline = MIN(seconds_now() + CHECK_SECONDS, job->deadline + OVERTIME_SECONDS);
-    g_autoptr(GPtrArray) files = files_below(job->corpus);
-    each_of (const char, file, files) {
-        const char *name = strrchr(file, '/') + 1;
-        g_autoptr(GBytes) input =
-            seconds_now() < deadline && !json_member(passes, name) ? read_bytes(file, TRIAL_MOST_BYTES) : NULL;
-        TrialReply reply;
-        if (!input)
-            continue;
-        bool fails = !trial_run(job, &(Experiment){.input = input}, &reply) && for_bundle;
-        json_set_flag(passes, name, !fails);
-        note_live_calls(job, &reply);
-        if (fails)
-            keep_avoided_crash(job, input, source);
-    }
-    trial_use_rules(job, job->learnt);
-    return json_save(checked, path, error);
 }

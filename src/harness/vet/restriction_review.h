@@ -9,6 +9,3 @@ void restrict_rule(const Failure *failure, Rule rule, int value);
 void ascribe_restrictions(const Failure *failure);
 /* From time to time, lifts the restrictions whose inputs pass without them by now. */
 bool retry_restrictions(HarnessJob *job, GError **error);
-/* Runs the corpus's new inputs as the bundle's harness would. That tells which of them show a finding that the running
- * harness avoids, and which calls they reach at last. */
-bool check_new_inputs(HarnessJob *job, GError **error);

@@ -17,6 +17,7 @@
 #include "db/store_wait.h"
 #include "harness/arena/arena_run.h"
 #include "harness/arena/bundle.h"
+#include "harness/arena/bundle_corpora.h"
 #include "harness/arena/job_pool.h"
 #include "harness/arena/run_directory.h"
 #include "harness/arena/run_findings.h"
@@ -78,8 +79,12 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     llm_note_absence(settings);
     run->llm_settings = choice ? settings : NULL;
     worked = worked && pool_work(run, error);
-    run_findings_close(run);
+    /* A job that was cut off may have confirmed a finding without telling. */
+    run_findings_read(run, true);
     targets_prune(run, NULL, 0, 0);
+    if (worked && !run->unsaved)
+        bundle_check_corpora(run);
+    run_findings_close(run);
     run_measure_totals(run);
     each_of (Harness, harness, run->harnesses)
         run_save_harness(run, harness);

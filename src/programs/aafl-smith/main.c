@@ -13,6 +13,7 @@
  * - `fuzz`. Does: fuzzes it for `slice_seconds`, triages its crashes, and measures its corpus. `done` has: the same.
  * - `break`. Does: runs an `explore` job on it in the sandbox, and fuzzes on from the solutions. `done` has: the same.
  * - `replay`. Does: runs the findings of `ids` against the build. `done` has: nothing.
+ * - `check`. Does: notes which inputs pass with the bundle's harness, for `slice_seconds`. `done` has: nothing.
  */
 #include <signal.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@
 #include "harness/library/toolchain.h"
 #include "harness/reproducer/call_recording.h"
 #include "harness/vet/arena_spec.h"
+#include "harness/vet/corpus_check.h"
 #include "harness/vet/finding_recheck.h"
 #include "harness/vet/harness_fuzzing.h"
 #include "harness/vet/harness_triage.h"
@@ -66,6 +68,16 @@ static json_object *work_on_harness(json_object *request, enum arena_job kind, G
     return done;
 }
 
+static json_object *check_corpus(json_object *request, GError **error)
+{
+    g_autoptr(HarnessJob) job = harness_job_open(request, error);
+    if (job && !harness_job_is_rejected(job) && check_for_bundle(job, json_number(request, "slice_seconds"), error))
+        return json_object_new_object();
+    if (job && !*error)
+        fail(error, "%s", job->harness->reason);
+    return NULL;
+}
+
 int main(void)
 {
     g_set_prgname("aafl-smith");
@@ -80,6 +92,7 @@ int main(void)
         arena_spec_configure_sandbox(request);
         done = kind == ARENA_JOB_BUILD    ? prepare(request, &error)
                : kind == ARENA_JOB_REPLAY ? recheck_findings(request, &error)
+               : kind == ARENA_JOB_CHECK  ? check_corpus(request, &error)
                                           : work_on_harness(request, kind, &error);
     }
     return job_report_end(done, error);
