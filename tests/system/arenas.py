@@ -76,6 +76,7 @@ class Run:
     """`aafl arena` in the background."""
 
     def __init__(self, aafl, *args, **options):
+        self.aafl = aafl
         self.out = aafl.workdir / "out"
         self.log = aafl.workdir / f"arena-{len(aafl.started)}.log"
         with open(self.log, "w") as log:
@@ -91,6 +92,23 @@ class Run:
         wait_for(has_all, phrases, seconds=240)
         return self
 
+    def until_report(self, holds, what):
+        """For what takes fuzzing, of which a busy machine does less by the time of a line in the log."""
+        page = self.aafl.workdir / "page-so-far"
+
+        def has_come():
+            assert self.process.poll() is None, self.log.read_text()
+            self.aafl.ok("report", "-a", "arena.yaml", "--out", page)
+            return holds(json.loads((page / "report.json").read_text()))
+
+        wait_for(has_come, what, seconds=240, pause=1)
+        return self
+
+    def until_minimised(self):
+        """One harness may announce a finding while another is still shortening its input."""
+        return self.until("finding ").until_report(
+            lambda report: all(finding["minimised"] for finding in report["findings"]), "the shortest inputs")
+
     def report(self):
         assert self.process.wait(timeout=240) == 0, self.log.read_text()
         return json.loads((self.out / "report.json").read_text())
@@ -102,6 +120,17 @@ class Run:
 
 def by_name(items):
     return {item["name"]: item for item in items}
+
+
+def not_entered(report):
+    return {function["name"] for function in report["functions"] if not function["entered"]}
+
+
+def assert_corpus_loads(program, bundle):
+    inputs = list((bundle / "corpora" / program.name).iterdir())
+    assert inputs
+    result = subprocess.run([program, *inputs], cwd=program.parent, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0, result.stderr[-4000:]
 
 
 def kept(report):

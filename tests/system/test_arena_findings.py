@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from arenas import Run, by_name, step, write_arena, write_files
+from arenas import Run, assert_corpus_loads, by_name, kept, step, write_arena, write_files
 from database import psql
 from support import assert_usage_error, wait_for
 
@@ -70,9 +70,9 @@ def test_blame_goes_by_what_was_built_and_passed(aafl, workdir):
     assert "without its final zero" in by_name(report["harnesses"])["unended"]["reason"]
     [glued] = [item for item in report["unconfirmed_findings"] if item["function"] == "glue"]
     assert "the harness's own code" in glued["reason"] and "seed" in glued["origins"] and "in glue" in replay(glued)
-    kept = workdir / "out/bundle/unconfirmed" / glued["id"]
-    assert (kept / "input").read_text() == "?" and (kept / "harness.c").read_text() == files["fuzz/glued.c"]
-    assert "SEGV" in (kept / "report.txt").read_text()
+    folder = workdir / "out/bundle/unconfirmed" / glued["id"]
+    assert (folder / "input").read_text() == "?" and (folder / "harness.c").read_text() == files["fuzz/glued.c"]
+    assert "SEGV" in (folder / "report.txt").read_text()
     assert f"unconfirmed: {len(report['unconfirmed_findings'])}" in (workdir / "out/report.md").read_text()
 
 
@@ -89,7 +89,7 @@ def test_other_sanitizers_count(aafl, workdir, sanitizer, statement, kind):
     write_files(workdir, {"seeds/a": "Azzz"})
     keys = {"sanitizers": sanitizer} if sanitizer == "memory" else {"build": "$CC $CFLAGS -fsanitize=undefined -c pair.c"}
     write_arena(workdir, source="pair", seeds=["seeds"], **keys)
-    [finding] = Run(aafl).until("finding ").stop()["findings"]
+    [finding] = Run(aafl).until_minimised().stop()["findings"]
     assert (finding["kind"], finding["function"], finding["input_bytes"]) == (kind, "pair_read", 2)
     assert "in pair_read" in replay(finding)
 
@@ -109,7 +109,7 @@ def test_two_bugs_keep_their_ids_until_they_are_fixed(aafl, workdir):
     source = write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": PAIR})
     write_files(workdir, {"seeds/a": "Azzz", "seeds/b": "Bzzz", "seeds/c": "Bxyz"})
     write_arena(workdir, source="pair", seeds=["seeds"])
-    run = Run(aafl).until("pair.c:9", "pair.c:11", "admitted ")
+    run = Run(aafl).until("pair.c:9", "pair.c:11", "admitted ").until_minimised()
     first, second = sorted(run.stop()["findings"], key=lambda finding: finding["line"])
     assert (first["input_bytes"], second["input_bytes"]) == (2, 2) and second["count"] > 1
 
@@ -128,6 +128,23 @@ def test_two_bugs_keep_their_ids_until_they_are_fixed(aafl, workdir):
     write_files(source, {"pair.c": PAIR.replace("[9]", "[7]").replace("[8]", "[6]")})
     assert Run(aafl, "--resume", "--fail-on-finding").until("replayed 0123456789").stop()["findings"] == []
     assert (workdir / "out/bundle/findings" / second["id"] / "input").exists()
+
+
+def test_inputs_that_have_come_to_crash_leave_the_bundles_corpus(aafl, workdir):
+    sound = PAIR.replace("[9]", "[7]").replace("[8]", "[6]")
+    source = write_files(workdir / "pair", {"pair.h": PAIR_HEADER, "pair.c": sound})
+    write_files(workdir, {"seeds/a": "Azzz", "seeds/c": "Czzz"})
+    write_arena(workdir, source="pair", seeds=["seeds"], strategies=[], functions=["pair_read"])
+    Run(aafl).until("admitted pair_read_fuzzer").stop()
+    bundle = write_files(workdir / "out/bundle", {"corpora/pair_read_fuzzer/mine": "Axxx"})
+    assert not (bundle / "held-back").exists()
+
+    write_files(source, {"pair.c": PAIR})
+    report = Run(aafl, "--resume").until("have changed").stop()
+    assert report["findings"] or report["unconfirmed_findings"]
+    assert {b"Azzz", b"Axxx"} <= {path.read_bytes() for path in bundle.glob("held-back/pair_read_fuzzer/*")}
+    subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
+    assert_corpus_loads(workdir / "tmp/out/pair_read_fuzzer", bundle)
 
 
 def test_findings_command(aafl, workdir):
@@ -159,9 +176,10 @@ def test_cleaning_removes_only_what_is_compiled_again(aafl, workdir):
     assert_usage_error(aafl.run("clean"), "has no project")
     run = Run(aafl).until("finding ", "admitted ")
     assert "pair: in use" in aafl.ok("clean").stdout
-    finding = run.stop()["findings"][0]
+    report = run.stop()
+    finding = report["findings"][0]
     project = workdir / "home/.aafl/projects/pair"
-    [corpus, *_] = project.glob("runs/*/harnesses/*/corpus")
+    [corpus] = project.glob(f"runs/*/harnesses/{kept(report)[0]['name']}/corpus")
     (corpus / "a program").write_bytes(Path("/bin/true").read_bytes())
 
     def files():

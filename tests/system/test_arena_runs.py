@@ -8,7 +8,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from arenas import CMAKE, PARSE_AND_FREE, Run, by_name, harness, kept, library, write_arena, write_files
+from arenas import (CMAKE, PARSE_AND_FREE, Run, assert_corpus_loads, by_name, harness, kept, library, not_entered,
+                    write_arena, write_files)
 from support import assert_usage_error, processes_of, wait_for
 
 
@@ -16,7 +17,9 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
     source = library(workdir, files={"fuzz/own_fuzzer.c": harness(PARSE_AND_FREE)})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
     write_arena(workdir, target_count=1, functions=["ledger_read"])
-    report = Run(aafl).until("finding ", "admitted ledger_read_fuzzer", "admitted own_fuzzer", "levelled off").stop()
+    run = Run(aafl).until("admitted ledger_read_fuzzer", "admitted own_fuzzer", "levelled off").until_minimised()
+    # Every input that has entered skip_note may have crashed there.
+    report = run.until_report(lambda report: not_entered(report) <= {"skip_note"}, "every function").stop()
 
     [finding] = report["findings"]
     assert (finding["kind"], finding["function"], finding["file"]) == ("heap-buffer-overflow", "skip_note", "ledger.c")
@@ -30,8 +33,7 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
     assert "in skip_note" in subprocess.run([program], capture_output=True, text=True).stderr
 
     functions = by_name(report["functions"])
-    # Every input that has entered skip_note may have crashed there.
-    assert {name for name, function in functions.items() if not function["entered"]} <= {"skip_note"}
+    assert not_entered(report) <= {"skip_note"}
     assert sum(function["covered"] for function in functions.values()) == report["coverage"]["covered"]
     assert report["coverage"]["gained_over_own"] >= functions["ledger_format"]["covered"] > 0
 
@@ -42,9 +44,7 @@ def test_planted_defect_is_reported_once_and_the_bundle_stands_alone(aafl, workd
     subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
     for name in names:
         assert "aafl" not in re.sub(r"/\*.*?\*/", "", (bundle / f"harnesses/{name}.c").read_text(), flags=re.S)
-        inputs = list((bundle / "corpora" / name).iterdir())
-        assert inputs
-        subprocess.run([workdir / "tmp/out" / name, *inputs], cwd=workdir / "tmp", check=True, capture_output=True)
+        assert_corpus_loads(workdir / "tmp/out" / name, bundle)
 
 
 def test_defect_in_a_call_on_what_was_parsed(aafl, workdir):
@@ -52,7 +52,9 @@ def test_defect_in_a_call_on_what_was_parsed(aafl, workdir):
     sound = "        total += (unsigned long)entry->amount;\n"
     planted = sound + '        if (strcmp(entry->name, "carried") == 0) total += (unsigned long)entry->next->amount;\n'
     write_files(source, {"ledger.c": (source / "ledger.c").read_text().replace(sound, planted)})
-    write_arena(workdir, target_count=1, strategies=["api-sequencing"])
+    # The others show that the call does not fail on most of what is parsed.
+    write_files(workdir, {f"seeds/{name}": f"{name}=1" for name in ["carried", *"abcdef"]})
+    write_arena(workdir, target_count=1, strategies=["api-sequencing"], seeds=["seeds"])
     [finding] = Run(aafl).until("finding ").stop()["findings"]
     assert (finding["function"], finding["file"]) == ("ledger_format", "ledger.c")
 
@@ -103,7 +105,8 @@ def test_stall_breaker_gets_a_harness_past_a_checksum(aafl, workdir):
     write_arena(workdir, source="envelope", build="$CC $CFLAGS -c envelope.c")
     (workdir / "out").mkdir()
     (workdir / "out/coverage.svg").write_text("mine")
-    report = Run(aafl).until("the stall breaker got further").stop()
+    run = Run(aafl).until("the stall breaker got further")
+    report = run.until_report(lambda report: "read_letter" not in not_entered(report), "the letter").stop()
     assert (workdir / "out/coverage.svg").read_text() == "mine" and (workdir / "out/report.html").exists()
     assert by_name(report["functions"])["read_letter"]["entered"]
     assert any(harness["solutions"] > 0 for harness in report["harnesses"])
@@ -114,9 +117,10 @@ def test_classes(aafl, workdir):
     write_arena(
         workdir, source="sheet", build="$CXX $CXXFLAGS -c sheet.cc", strategies=["api-sequencing"], target_count=1
     )
-    report = Run(aafl).until("admitted Table_parse_fuzzer", "levelled off").stop()
+    run = Run(aafl).until("admitted Table_parse_fuzzer", "levelled off")
+    report = run.until_report(lambda report: not not_entered(report) and report["coverage"]["percent"] >= 85, "coverage").stop()
     assert report["findings"] == []
-    assert [item["name"] for item in report["functions"] if not item["entered"]] == []
+    assert not_entered(report) == set()
     assert report["coverage"]["percent"] >= 85
     assert (workdir / "out/bundle/harnesses/Table_parse_fuzzer.cc").exists()
 

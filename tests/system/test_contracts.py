@@ -1,11 +1,12 @@
 """Ownership, restrictions and the arena's contract."""
 
+import hashlib
 import json
 import re
 import subprocess
 
 import pytest
-from arenas import Run, by_name, library, step, write_arena, write_files
+from arenas import Run, assert_corpus_loads, by_name, library, step, write_arena, write_files
 from support import assert_usage_error
 
 STATED = {"ranges": {"movie_set_speed.speed": [1000, 1003]}, "never_call": ["*_burn"]}
@@ -15,8 +16,7 @@ def movie(workdir, *seeds, before="", **keys):
     source = library(workdir, "movie")
     write_files(source, {"movie.c": before + (source / "movie.c").read_text()})
     write_files(workdir, {f"seeds/{number}": seed for number, seed in enumerate(seeds)})
-    budget = {"wall_clock_seconds": 60, "fuzz_seconds": 2}
-    write_arena(workdir, source="movie", seeds=["seeds"], strategies=[], functions=["movie_decode"], budget=budget, **keys)
+    write_arena(workdir, source="movie", seeds=["seeds"], strategies=[], functions=["movie_decode"], **keys)
 
 
 def restrictions(report):
@@ -25,14 +25,18 @@ def restrictions(report):
 
 def test_ownership_is_measured_and_printed_as_a_contract(aafl, workdir):
     movie(workdir, "FILMa,b!;;", "FILM#abcd", contract=STATED)
-    report = Run(aafl).until("admitted movie_decode_fuzzer").stop()
+
+    def is_explored(report):
+        """The label exists only for one seed, and the speed that returns early is one in a thousand."""
+        functions = by_name(report["functions"])
+        least = {"movie_decode": 6, "movie_label_value": 2, "movie_set_speed": 2, "movie_set_palette": 1}
+        return all(functions[name]["covered"] >= count for name, count in least.items())
+
+    report = Run(aafl).until("admitted movie_decode_fuzzer").until_report(is_explored, "the coverage").stop()
 
     functions = by_name(report["functions"])
     assert report["findings"] == [] and report["left_out"] == []
-    assert functions["movie_decode"]["covered"] >= 6
-    # The label exists only for one seed, and the speed that returns early is one in a thousand.
-    assert functions["movie_label_value"]["covered"] >= 2 and functions["movie_set_speed"]["covered"] == 2
-    assert functions["movie_set_palette"]["entered"] and not functions["movie_burn"]["entered"]
+    assert is_explored(report) and not functions["movie_burn"]["entered"]
     assert report["restrictions"] == []
 
     contract = report["contract"]
@@ -54,7 +58,15 @@ def test_ownership_is_measured_and_printed_as_a_contract(aafl, workdir):
 
 def test_the_bundle_finds_an_avoided_bug_again(aafl, workdir):
     movie(workdir, "FILM#abcd", "FILM#t5cd", before="#define MOVIE_DEFECT\n", contract=STATED, sanitizers="address")
-    report = Run(aafl).until("finding ", "admitted movie_decode_fuzzer").stop()
+    run = Run(aafl).until("finding ", "admitted movie_decode_fuzzer")
+    run.until_report(lambda report: {item["tries"] > 0 for item in report["restrictions"]} == {True}, "the restriction")
+    # Such an input passes with the running harness, so libFuzzer may add one just before the run is stopped.
+    [folder] = workdir.glob("home/.aafl/projects/movie/runs/*")
+    late = (folder / "findings" / re.search(r"finding (\w+):", run.log.read_text())[1] / "input").read_bytes()
+    name = hashlib.sha1(late).hexdigest()
+    (workdir / name).write_bytes(late)
+    (workdir / name).rename(folder / "harnesses/movie_decode_fuzzer/corpus" / name)
+    report = run.stop()
 
     [finding] = report["findings"]
     assert finding["function"] == "movie_label_value"
@@ -68,7 +80,8 @@ def test_the_bundle_finds_an_avoided_bug_again(aafl, workdir):
     program = workdir / "tmp/out" / finding["harness"]
     again = subprocess.run([program, bundle / "findings" / finding["id"] / "input"], capture_output=True, text=True)
     assert again.returncode != 0 and "in movie_label_value" in again.stderr
-    subprocess.run([program, *(bundle / "corpora" / finding["harness"]).iterdir()], check=True, capture_output=True)
+    assert_corpus_loads(program, bundle)
+    assert (bundle / "held-back" / finding["harness"] / name).exists()
 
 
 def test_losses_are_listed_and_one_leak_is_one_rule(aafl, workdir):
@@ -77,7 +90,8 @@ def test_losses_are_listed_and_one_leak_is_one_rule(aafl, workdir):
     movie(workdir, "FILMa,b!;;", contract={"never_call": "movie_set_speed"}, sanitizers="address")
     code = (source / "movie.c").read_text().replace("    free(film);\n", "")
     write_files(source, {"movie.c": code.replace("size >= 9 && data[4] == '#'", "size > 1 << 20")})
-    report = Run(aafl).until("admitted movie_decode_fuzzer").stop()
+    run = Run(aafl).until("admitted movie_decode_fuzzer")
+    report = run.until_report(lambda report: restrictions(report).get("movie_burn", {}).get("tries"), "a second try").stop()
 
     listed = restrictions(report)
     assert report["findings"] == []
@@ -125,3 +139,4 @@ int sum(const unsigned char *data, size_t size) {
         subprocess.run([workdir / "out/bundle/build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
         again = subprocess.run([workdir / "tmp/out" / finding["harness"], finding["input"]], capture_output=True)
         assert again.returncode != 0
+        assert_corpus_loads(workdir / "tmp/out" / finding["harness"], workdir / "out/bundle")

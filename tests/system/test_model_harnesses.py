@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
-from arenas import Run, by_name, library, step, write_arena, write_files
+from arenas import Run, assert_corpus_loads, by_name, library, step, write_arena, write_files
 from models import INPUT_TOKENS, KEY, OUTPUT_TOKENS, Reply, StandIn, answer, in_turn
-from support import assert_usage_error
+from support import assert_usage_error, wait_for
 
 CALL_COST = (INPUT_TOKENS * 2 + OUTPUT_TOKENS * 8) / 1e6  # at the stand-in's price
 BUDGET = {"wall_clock_seconds": 600, "fuzz_seconds": 0.5}
@@ -54,7 +54,9 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
 
     # While the model keeps it waiting, the free tier goes on.
     with StandIn(in_turn(requests, None)) as model:
-        report = Run(aafl, env=model.env).until("tally_sum goes to the model", "in again (2)").stop()
+        run = Run(aafl, env=model.env).until("tally_sum goes to the model", "in again (2)")
+        wait_for(lambda: len(model.calls) >= 2, "the answers to the model's requests")
+        report = run.stop()
     [task], [_, _, found] = (call.turns for call in model.calls)
     assert len(model.calls[0].system + task) < 6000 and "never reaches the target" in model.calls[0].system
     assert "/* private */ struct tally {" in task
@@ -66,8 +68,8 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
 
     wrong = draft("tally_sum(counts, 1, txet);")
     with StandIn(in_turn(wrong, draft("tally_sum(0, 1, \"1\");"), draft())) as model:
-        run = Run(aafl, "--resume", env=model.env)
-        report = run.until("admitted tally_sum_model_fuzzer").stop()
+        run = Run(aafl, "--resume", env=model.env).until("admitted tally_sum_model_fuzzer")
+        report = run.until_report(lambda report: by_name(report["functions"])["read_number"]["covered"] >= 8, "numbers").stop()
     turns = model.calls[-1].turns
     assert len(model.calls) == 3 and turns[2] == found
     assert "error: use of undeclared identifier 'txet'" in turns[4] and "is: tally_sum(counts, 1, txet);" in turns[4]
@@ -89,8 +91,7 @@ def test_harness_goes_from_compile_error_to_admitted(aafl, workdir):
     assert run.log.read_text().count("no language model is used") == 1
     bundle = workdir / "out/bundle"
     subprocess.run([bundle / "build.sh"], cwd=workdir / "tmp", env=aafl.env, check=True)
-    inputs = list((bundle / "corpora" / written["name"]).iterdir())
-    subprocess.run([workdir / "tmp/out" / written["name"], *inputs], check=True, capture_output=True)
+    assert_corpus_loads(workdir / "tmp/out" / written["name"], bundle)
 
 
 def run_in_vain(aafl, model):
@@ -110,7 +111,8 @@ def with_defect(source):
 def test_judge_rejects_and_loses_nothing(aafl, workdir):
     with_defect(library(workdir, "tally"))
     budget = {**BUDGET, "model_turns": 2}
-    write_arena(workdir, source="tally", strategies=None, functions=["tally_sum"], judge=True, budget=budget)
+    write_files(workdir, {"seeds/crashing": "ab!c", "seeds/sound": "-0x1fk"})
+    write_arena(workdir, source="tally", strategies=None, functions=["tally_sum"], seeds=["seeds"], judge=True, budget=budget)
 
     def respond(call):
         if "Fuzzing found" in call.turns[0]:

@@ -16,10 +16,16 @@ def sources(bundle):
     return {path.stem: path.read_text() for path in (bundle / "harnesses").iterdir()}
 
 
+def explorer_is_needed(report):
+    """Or else it is pruned when the run ends."""
+    return any(item["style"] == "explorer" and item["unique_branches"] for item in kept(report))
+
+
 def test_main_jobs_from_the_examples_to_the_next_release(aafl, workdir):
     source = library(workdir, "reel")
     write_arena(workdir, source="reel", build="$CC $CFLAGS -c reel.c", strategies=["high-value", "api-sequencing"])
-    report = Run(aafl).until(*[f"admitted {name}" for name in PLAIN], "the explorer").stop()
+    run = Run(aafl).until(*[f"admitted {name}" for name in PLAIN], "the explorer")
+    report = run.until_report(explorer_is_needed, "a branch that only the explorer covers").stop()
     bundle = workdir / "out/bundle"
     before = sources(bundle)
     assert report["findings"] == [] and by_name(report["functions"])["show_frame"]["entered"]
