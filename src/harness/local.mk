@@ -13,8 +13,6 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/harness/arena/arena_run.c src/harness/arena/arena_run.h \
 	src/harness/arena/build_config.c src/harness/arena/build_config.h \
-	src/harness/arena/bundle.c src/harness/arena/bundle.h \
-	src/harness/arena/bundle_corpora.c src/harness/arena/bundle_corpora.h \
 	src/harness/arena/compiled_files.c src/harness/arena/compiled_files.h \
 	src/harness/arena/earlier_corpora.c src/harness/arena/earlier_corpora.h \
 	src/harness/arena/harness_designs.c src/harness/arena/harness_designs.h \
@@ -32,6 +30,10 @@ libaafl_a_SOURCES += \
 	src/harness/arena/run_totals.c src/harness/arena/run_totals.h \
 	src/harness/arena/source_change.c src/harness/arena/source_change.h \
 	src/harness/arena/target_queue.c src/harness/arena/target_queue.h
+
+libaafl_a_SOURCES += \
+	src/harness/bundle/bundle.c src/harness/bundle/bundle.h \
+	src/harness/bundle/bundle_corpora.c src/harness/bundle/bundle_corpora.h
 
 libaafl_a_SOURCES += \
 	src/harness/codegen/emit_call.c src/harness/codegen/emit_call.h \
@@ -87,6 +89,7 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/harness/reproducer/call_recording.c src/harness/reproducer/call_recording.h \
+	src/harness/reproducer/finding_recheck.c src/harness/reproducer/finding_recheck.h \
 	src/harness/reproducer/reproducer_file.c src/harness/reproducer/reproducer_file.h
 
 libaafl_a_SOURCES += \
@@ -104,7 +107,6 @@ libaafl_a_SOURCES += \
 	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \
 	src/harness/vet/failing_run.c src/harness/vet/failing_run.h \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \
-	src/harness/vet/finding_recheck.c src/harness/vet/finding_recheck.h \
 	src/harness/vet/harness_compile.c src/harness/vet/harness_compile.h \
 	src/harness/vet/harness_crash.c src/harness/vet/harness_crash.h \
 	src/harness/vet/harness_finding.c src/harness/vet/harness_finding.h \

@@ -3,7 +3,6 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "findings/finding_folder.h"
-#include "harness/arena/bundle_corpora.h"
 #include "harness/arena/run_directory.h"
 #include "harness/library/branch_coverage.h"
 

@@ -1,4 +1,4 @@
-#include "harness/vet/finding_recheck.h"
+#include "harness/reproducer/finding_recheck.h"
 
 #include <unistd.h>
 

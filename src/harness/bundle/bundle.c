@@ -1,4 +1,4 @@
-#include "harness/arena/bundle.h"
+#include "harness/bundle/bundle.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -7,8 +7,8 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "harness/arena/bundle_corpora.h"
 #include "harness/arena/harness_designs.h"
+#include "harness/bundle/bundle_corpora.h"
 #include "harness/codegen/harness_source.h"
 #include "harness/library/embedded_files.h"
 #include "harness/library/private_files.h"

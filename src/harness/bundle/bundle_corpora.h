@@ -4,9 +4,6 @@
 #include "common/base/result_folder.h"
 #include "harness/arena/arena_run.h"
 
-#define BUNDLE_CORPORA "corpora"
-#define BUNDLE_HELD_BACK "held-back"
-
 bool bundle_has_harness(const Run *run, const Harness *harness);
 /* A harness goes on after undefined behaviour, unless there is such a finding for it to show again. */
 bool bundle_halts(const Run *run);

@@ -1,4 +1,4 @@
-#include "harness/arena/bundle_corpora.h"
+#include "harness/bundle/bundle_corpora.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,6 +6,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
+#include "harness/arena/earlier_corpora.h"
 #include "harness/arena/run_findings.h"
 #include "harness/library/library_seeds.h"
 #include "harness/vet/arena_spec.h"
