@@ -1,6 +1,7 @@
-/* The patches and names that --address takes. */
+/* The patches and names that --address takes, and the ways that lead there. */
 #include "common/config/patch_file.h"
 #include "engine/aim/aim_goals.h"
+#include "engine/aim/flow_graph.h"
 #include "scratch.h"
 
 #define PATCH "fix.patch"
@@ -65,11 +66,47 @@ static void test_function_names(void)
     g_assert_false(function_has_name(method, "Reader") || function_has_name(NULL, "f"));
 }
 
+#ifdef __x86_64__
+/* Each is a branch around a call, and then a return. */
+#define GATE(name, callee)                                                                                             \
+    ".type " name ", @function\n" name ": test %edi, %edi\njne 1f\ncall " callee "\n1: ret\n.size " name ", . - " name \
+    "\n"
+__asm__(".pushsection .text\n" GATE("gate_that_aborts", "abort@PLT")
+            GATE("gate_that_prints", "puts@PLT") ".popsection");
+
+static bool call_leads_on(const FlowGraph *graph, const Module *module, const char *gate)
+{
+    enum { CALL_OFFSET = 4, RETURN_OFFSET = 9 };
+    const Symbol *symbol = (const Symbol *)module->functions->data;
+    while (!g_str_equal(symbol->name, gate))
+        symbol++;
+    uint32_t call = flow_graph_find(graph, place_in(module, symbol->address + CALL_OFFSET));
+    g_assert_cmpuint(call, !=, FLOW_NONE);
+    g_autoptr(GArray) starts = g_array_append_val(g_array_new(false, false, sizeof call), call);
+    g_autofree uint32_t *origins = NULL, *distances = flow_graph_distances_from(graph, starts, &origins);
+    return distances[flow_graph_find(graph, place_in(module, symbol->address + RETURN_OFFSET))] == 0;
+}
+
+static void test_no_way_leads_through_abort(void)
+{
+    Modules *modules = modules_new();
+    const Module *module = modules_open(modules, "/proc/self/exe");
+    FlowGraph *graph = flow_graph_new(modules->list);
+    g_assert_true(call_leads_on(graph, module, "gate_that_prints"));
+    g_assert_false(call_leads_on(graph, module, "gate_that_aborts"));
+    flow_graph_free(graph);
+    modules_free(modules);
+}
+#endif
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/aim/patches", test_patches);
     g_test_add_func("/aim/bad-patches", test_bad_patches);
     g_test_add_func("/aim/function-names", test_function_names);
+#ifdef __x86_64__
+    g_test_add_func("/aim/abort", test_no_way_leads_through_abort);
+#endif
     return g_test_run();
 }

@@ -2,6 +2,8 @@
 
 #include <gelf.h>
 
+#include "engine/elf/noreturn_calls.h"
+
 CodeScan code_scan_new(void)
 {
     return (CodeScan){g_array_new(false, false, sizeof(CodeRange)), g_array_new(false, false, sizeof(Transfer)),
@@ -20,6 +22,7 @@ typedef struct {
     CodeScan *scan;
     const Module *module;
     const CodePointers *pointers;
+    GHashTable *callees; /* address -> whether it never returns */
     int64_t *bytes_left;
 } Reading;
 
@@ -34,14 +37,26 @@ static void add_reference(const Reading *reading, Place from, uint64_t address)
     g_array_append_val(reading->scan->references, reference);
 }
 
-static Transfer transfer_of(const Module *module, uint64_t address, const Decoded *decoded)
+static bool never_returns(const Reading *reading, uint64_t callee)
 {
+    gpointer key = GSIZE_TO_POINTER(callee), known;
+    if (!g_hash_table_lookup_extended(reading->callees, key, NULL, &known))
+        g_hash_table_insert(reading->callees, key,
+                            known = GINT_TO_POINTER(function_never_returns(reading->module, callee)));
+    return known != NULL;
+}
+
+static Transfer transfer_of(const Reading *reading, uint64_t address, const Decoded *decoded)
+{
+    const Module *module = reading->module;
     uint64_t otherwise = decoded->otherwise ? decoded->otherwise : address + decoded->length;
     Transfer transfer = {plain_place(module, address), decoded->target ? plain_place(module, decoded->target) : 0,
-                         plain_place(module, otherwise), decoded->flow, false};
+                         plain_place(module, otherwise), .flow = decoded->flow};
     const Symbol *callee = decoded->flow == FLOW_CALL ? module_function(module, decoded->target) : NULL;
     transfer.is_report = callee && g_str_has_prefix(callee->name, "__asan_report_");
     transfer.flow = transfer.is_report ? FLOW_JUMP : transfer.flow;
+    transfer.goes_on = transfer.flow == FLOW_BRANCH ||
+                       (transfer.flow == FLOW_CALL && !(decoded->target && never_returns(reading, decoded->target)));
     return transfer;
 }
 
@@ -76,13 +91,13 @@ static void read_range(const Reading *reading, uint64_t start, uint64_t end, boo
             add_reference(reading, plain_place(module, address), operand);
         if (decoded.flow == FLOW_NEXT)
             continue;
-        Transfer transfer = transfer_of(module, address, &decoded);
+        Transfer transfer = transfer_of(reading, address, &decoded);
         g_array_append_val(reading->scan->transfers, transfer);
         if (transfer.target)
             add_leader(reading, transfer.target);
         if (transfer.flow == FLOW_BRANCH)
             add_leader(reading, transfer.otherwise);
-        has_left = transfer.flow != FLOW_CALL && transfer.flow != FLOW_BRANCH;
+        has_left = !transfer.goes_on;
     }
 }
 
@@ -105,7 +120,8 @@ static void read_section(const Reading *reading, uint64_t start, uint64_t end)
 void code_scan_add(CodeScan *scan, const Module *module, int64_t *bytes_left)
 {
     g_auto(CodePointers) pointers = code_pointers_read(module);
-    Reading reading = {scan, module, &pointers, NULL};
+    g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+    Reading reading = {scan, module, &pointers, callees, NULL};
     reading.bytes_left = bytes_left;
     GElf_Shdr header;
     uint64_t read_up_to = 0;

@@ -8,11 +8,12 @@ typedef struct {
     bool has_symbol;
 } CodeRange;
 
-/* A jump, branch, call, return or stop. A call that does not return counts as a jump. */
+/* A jump, branch, call, return or stop. A call that has a sanitizer report a fault counts as a jump. */
 typedef struct {
     Place at, target, otherwise; /* the target is 0 if it is indirect */
     enum flow flow;
-    bool is_report; /* it has a sanitizer report a fault */
+    bool is_report;
+    bool goes_on; /* the next instruction may run after it */
 } Transfer;
 
 /* The instruction or object at `from` holds the address of the function or object at `to`. */

@@ -135,7 +135,7 @@ static void link_transfers(const Builder *builder)
         block_at(graph, block)->last = transfer->at;
         if (transfer->flow == FLOW_CALL)
             add_edge(graph, block, flow_graph_find(graph, transfer->target), 0, true);
-        else
+        if (transfer->flow != FLOW_CALL || !transfer->goes_on)
             builder->endings[block] = transfer;
     }
     for (uint32_t block = 0; block < graph->blocks->len; block++)
