@@ -66,6 +66,12 @@ def test_a_patch_says_how_close_each_line_got(aafl, compile_c, workdir):
     assert f"reached programs/{line('deep')} with" in summary and f"reached programs/{line('note')} with" in summary
 
 
+def test_a_patch_to_a_file_of_the_same_name_in_another_folder_is_an_error(aafl, compile_c, workdir):
+    old = [text.replace("puts", "perror") for text in SOURCE]
+    (workdir / "fix.patch").write_text("".join(difflib.unified_diff(old, SOURCE, "a/tools/aimed_gates.c", "b/tools/aimed_gates.c")))
+    assert_usage_error(solve(aafl, build(compile_c), "fix.patch"), "programs/aimed_gates.c, which is in another folder")
+
+
 def test_explain_lists_the_blockers_on_the_way(aafl, compile_c, workdir):
     seeds = write_seeds(workdir, b"ARCH" + SEED)
     result = aafl.ok("explain", "-i", seeds, "--json", "--address", "unpack", "--", build(compile_c), "@@")

@@ -6,6 +6,7 @@
 
 #define PATCH "fix.patch"
 #define HEAD "--- a/p.c\n+++ b/p.c\n"
+#define HUNK "@@ -1 +1 @@\n-a\n+b\n"
 
 static char *lines_of(const char *patch, GError **error)
 {
@@ -29,6 +30,12 @@ static void test_patches(void)
          "b/\303\244.c:1"},
         {HEAD "@@ -4,3 +4,2 @@\n a\n-b\n c\n@@ -20 +18,0 @@\n-d\n", "b/p.c:5+ b/p.c:19+"},
         {HEAD "@@ -1,2 +1,2 @@\n--- a\n+++ b\n c\n--- a/gone.c\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n", "b/p.c:1"},
+        {"--- p.c\n+++ p.c.new\n" HUNK, "p.c:1"},
+        {"--- lib/p.c.orig\n+++ lib/p.c\n" HUNK, "./lib/p.c:1"},
+        {"--- ../lib/p.c\n+++ ../lib/p.c~\n" HUNK, "./lib/p.c:1"},
+        {"--- /src/p.c\n+++ /src/p.c.new\n" HUNK, "/src/p.c:1"},
+        {"--- /tmp/old/lib/p.c\n+++ /tmp/new/lib/p.c\n" HUNK, "./lib/p.c:1"},
+        {"--- a/p.c\n+++ b/lib/p.cc\n" HUNK, "b/lib/p.cc:1"},
         /* The second patch of a series moves, and partly replaces, the lines of the first. */
         {HEAD "@@ -9,0 +10,2 @@\n+a\n+b\n@@ -27,0 +30 @@\n+c\n" HEAD
               "@@ -0,0 +1,2 @@\n+x\n+y\n@@ -10,2 +12 @@\n-a\n b\n",

@@ -9,6 +9,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HUNK_HEADER "\\A@@ -(\\d{1,9})(?:,(\\d{1,9}))? \\+(\\d{1,9})(?:,(\\d{1,9}))? @@"
+#define NO_FILE "/dev/null"
 #define COLOUR "\\e\\[[\\d;]*m"
 
 typedef struct {
@@ -54,12 +55,45 @@ static void end_file(Reader *reader)
 }
 
 /* A tab parts the name from a date, and git quotes a name that has unusual characters. */
-static void begin_file(Reader *reader, const char *header)
+static char *name_in(const char *header)
+{
+    header += strlen("+++ ");
+    g_autofree char *quoted = text_capture(header, "\\A\"((?:[^\"\\\\]|\\\\.)+)\"");
+    return quoted ? g_strcompress(quoted) : text_capture(header, "\\A(.*?)(?:\\t.*| +\\d{4}-\\d\\d-\\d\\d .*| *)\\z");
+}
+
+/* The folders that both paths end in, and then the file, as a path that begins with a dot. */
+static char *below_common_folders(const char *one, const char *other, const char *file)
+{
+    g_auto(GStrv) a = g_strsplit(one, "/", -1), b = g_strsplit(other, "/", -1);
+    GString *path = g_string_new(file);
+    for (unsigned i = g_strv_length(a), j = g_strv_length(b);
+         i-- > 0 && j-- > 0 && g_str_equal(a[i], b[j]) && a[i][strspn(a[i], ".")];)
+        g_string_prepend(g_string_prepend_c(path, '/'), a[i]);
+    return g_string_free(g_string_prepend(path, "./"), false);
+}
+
+/* The patched side may be a copy, such as x.c.new or /tmp/new/x.c, that the user then put in the file's place. */
+static char *source_name(const char *old_header, const char *new_header)
+{
+    g_autofree char *old_name = name_in(old_header), *name = name_in(new_header);
+    if (g_str_equal(old_name, NO_FILE) || g_str_equal(name, NO_FILE))
+        return g_steal_pointer(&name);
+    g_autofree char *old_file = g_path_get_basename(old_name), *file = g_path_get_basename(name);
+    g_autofree char *old_folder = g_path_get_dirname(old_name), *folder = g_path_get_dirname(name);
+    if (g_str_has_prefix(file, old_file) && !g_ascii_isalnum(file[strlen(old_file)]))
+        file[strlen(old_file)] = '\0';
+    bool is_in_place = g_str_equal(old_folder, folder), is_absolute = g_path_is_absolute(name);
+    if (!strchr(name, '/'))
+        return g_steal_pointer(&file);
+    return is_in_place != is_absolute || g_str_has_prefix(name, "../") ? below_common_folders(old_folder, folder, file)
+                                                                       : g_build_filename(folder, file, NULL);
+}
+
+/* Takes the name. */
+static void begin_file(Reader *reader, char *name)
 {
     end_file(reader);
-    g_autofree char *quoted = text_capture(header, "\\A\"((?:[^\"\\\\]|\\\\.)+)\"");
-    char *name =
-        quoted ? g_strcompress(quoted) : text_capture(header, "\\A(.*?)(?:\\t.*| +\\d{4}-\\d\\d-\\d\\d .*| *)\\z");
     GArray *earlier = g_hash_table_lookup(reader->files, name);
     *reader = (Reader){reader->files, g_array_new(false, false, sizeof(Change)),
                        .earlier = earlier ? g_array_ref(earlier) : g_array_new(false, false, sizeof(Change))};
@@ -123,7 +157,7 @@ static bool read_lines(Reader *reader, char *text, const char *path, GError **er
                 return fail_usage(error, "line %u of %s does not fit the counts of its hunk; save the patch again",
                                   number, path);
         } else if (g_str_has_prefix(line, "+++ ") && g_str_has_prefix(previous, "--- ")) {
-            begin_file(reader, line + strlen("+++ "));
+            begin_file(reader, source_name(previous, line));
         } else if (reader->changes && g_regex_match(text_regex(HUNK_HEADER), line, 0, &header)) {
             begin_hunk(reader, header);
         }
@@ -164,7 +198,7 @@ static char **list_changes(GHashTable *files)
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(files), (GCompareFunc)g_strcmp0);
     for (const GList *name = names; name; name = name->next) {
         const GArray *changes = g_hash_table_lookup(files, name->data);
-        for (unsigned i = 0; i < changes->len && !g_str_equal(name->data, "/dev/null"); i++) {
+        for (unsigned i = 0; i < changes->len && !g_str_equal(name->data, NO_FILE); i++) {
             const Change *change = &g_array_index(changes, Change, i);
             g_autofree char *line =
                 g_strdup_printf("%s:%d%s", (const char *)name->data, change->line, change->follows_removal ? "+" : "");

@@ -8,8 +8,8 @@
 #define PATCH_MAX_LINES 100000 /* that it changes */
 
 /*
- * Each is "FILE:LINE" in the patched source, with FILE as the patch has it. Where lines were only removed, it is the
- * next line, and ends in a plus sign. Free with g_strfreev().
+ * Each is "FILE:LINE" in the patched source, where the first folder of FILE, such as git's b/, is no part of the
+ * source's path. Where lines were only removed, it is the next line, and ends in a plus sign. Free with g_strfreev().
  */
 char **patch_changed_lines(const char *path, GError **error);
 

@@ -249,9 +249,10 @@ static bool find_line(Goal *goal, const Address *address, const GPtrArray *modul
                 : fail_usage(error, "the target has no code for %s, or for any later line", goal->name);
 }
 
-/* With `whole`, a source path must end in all of the patch's but its first folder, such as git's b/. */
-static void add_changed_lines(GPtrArray *goals, GHashTable *files, char *const *lines, bool whole)
+/* A source path must end in all of the patch's but its first folder, such as git's b/. Returns whether any did. */
+static bool add_changed_lines(GPtrArray *goals, GHashTable *files, char *const *lines)
 {
+    bool has_file = false;
     g_autofree char *file = NULL;
     g_autoptr(GPtrArray) paths = NULL;
     for (unsigned last = 0; *lines; lines++) {
@@ -260,7 +261,8 @@ static void add_changed_lines(GPtrArray *goals, GHashTable *files, char *const *
         g_autofree char *named = g_strndup(*lines, (size_t)(colon - *lines));
         if (!paths || !g_str_equal(named, file)) {
             g_clear_pointer(&paths, g_ptr_array_unref);
-            paths = best_paths(files, named, whole ? MAX(common_ending(named, named), 2) - 1 : 1);
+            paths = best_paths(files, named, MAX(common_ending(named, named), 2) - 1);
+            has_file |= paths->len > 0;
             g_free(file);
             file = g_steal_pointer(&named);
             last = 0;
@@ -269,20 +271,24 @@ static void add_changed_lines(GPtrArray *goals, GHashTable *files, char *const *
         unsigned next = rows ? next_line_with_code(rows, line) : 0;
         if (next <= last || next > line + (*mark == '+' ? LINES_AFTER_REMOVAL : 0))
             continue;
-        g_autofree char *name = g_strdup_printf("%s:%u", file + (g_str_has_prefix(file, "b/") ? 2 : 0), last = next);
+        g_autofree char *name = g_strdup_printf("%s:%u", file + (text_matches(file, "\\A[b.]/") ? 2 : 0), last = next);
         add_line(add_goal(goals, name), paths->pdata[0], rows, next);
     }
+    return has_file;
 }
 
 static bool find_patch(GPtrArray *goals, const char *text, char *const *lines, const GPtrArray *modules, GError **error)
 {
     g_autoptr(GHashTable) files = read_line_tables(lines, modules);
-    add_changed_lines(goals, files, lines, true);
-    if (goals->len == 0)
-        add_changed_lines(goals, files, lines, false);
+    bool has_file = add_changed_lines(goals, files, lines);
     g_autofree char *what = g_strconcat("the files that ", text, " changes", NULL);
     if (g_hash_table_size(files) == 0)
         return fail_without_source(what, modules, error);
+    if (!has_file) {
+        g_autoptr(GList) namesakes = g_list_sort(g_hash_table_get_keys(files), (GCompareFunc)g_strcmp0);
+        return fail_usage(error, "the target has no code from %s; it has %s, which is in another folder", what,
+                          (const char *)namesakes->data);
+    }
     return goals->len > 0 ||
            fail_usage(error, "the target has no code for any line that %s changes; build it from the patched source",
                       text);
