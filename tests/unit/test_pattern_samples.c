@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/lists.h"
+#include "engine/trace/words/keyword_tables.h"
 #include "engine/trace/words/pattern_samples.h"
 
 static void assert_samples_match(const char *pattern, int flags)
@@ -95,6 +96,19 @@ static void test_messages_are_no_expressions(void)
     g_assert_false(looks_like_regex("bad name %.*s"));
 }
 
+static void test_keyword_cache_is_bounded(void)
+{
+    enum { TABLES = 4 };
+    g_autoptr(GHashTable) cache = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (unsigned i = 0; i < 3 * TABLES; i++) {
+        GPtrArray *keywords = g_ptr_array_new();
+        g_ptr_array_set_size(keywords, KEYWORD_CACHE_MAX_WORDS / TABLES);
+        keyword_cache_add(cache, i, keywords);
+        g_assert_true(g_hash_table_lookup(cache, GSIZE_TO_POINTER(i)) == keywords);
+        g_assert_cmpuint(g_hash_table_size(cache), ==, i % TABLES + 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -105,5 +119,6 @@ int main(int argc, char **argv)
     g_test_add_func("/malformed", test_malformed_patterns_end);
     g_test_add_func("/glob", test_glob);
     g_test_add_func("/scanf", test_scanf);
+    g_test_add_func("/keywords/cache", test_keyword_cache_is_bounded);
     return g_test_run();
 }

@@ -123,14 +123,13 @@ static void add_texts(Trace *trace, ComparedWord word, GPtrArray *texts)
     g_array_append_val(trace->words, word);
 }
 
-/* A table is read once for all traces. With an address of 0, there is none. */
+/* A table is kept for later traces. With an address of 0, there is none. */
 static void add_table(Machine *machine, ComparedWord word, uint64_t address)
 {
     GHashTable *tables = machine->tracer->keyword_tables;
     GPtrArray *texts = g_hash_table_lookup(tables, GSIZE_TO_POINTER(word.context));
     if (!texts && address && g_hash_table_size(tables) < MAX_TABLES)
-        g_hash_table_insert(tables, GSIZE_TO_POINTER(word.context),
-                            texts = keywords_around(machine->memory, address, machine_sp(machine)));
+        keyword_cache_add(tables, word.context, texts = keywords_around(machine->memory, address, machine_sp(machine)));
     word.is_guess = true;
     if (texts && !count_of(machine->trace, key_of_table(&word))) {
         count_up(machine->trace, key_of_table(&word));

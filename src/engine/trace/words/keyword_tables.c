@@ -128,6 +128,18 @@ GPtrArray *keywords_around(Memory *memory, uint64_t address, uint64_t stack)
     return scan.keywords;
 }
 
+void keyword_cache_add(GHashTable *cache, uint64_t key, GPtrArray *keywords)
+{
+    size_t words = keywords->len;
+    GHashTableIter tables;
+    g_hash_table_iter_init(&tables, cache);
+    for (gpointer table; g_hash_table_iter_next(&tables, NULL, &table);)
+        words += ((const GPtrArray *)table)->len;
+    if (words > KEYWORD_CACHE_MAX_WORDS)
+        g_hash_table_remove_all(cache);
+    g_hash_table_insert(cache, GSIZE_TO_POINTER(key), keywords);
+}
+
 static const Mapping *next_mapping(const Memory *memory, const Mapping *mapping)
 {
     return mapping == &g_array_index(memory->maps, Mapping, memory->maps->len - 1) ? NULL : mapping + 1;
