@@ -193,6 +193,24 @@ static void test_commands_that_resume(void)
     }
 }
 
+static void test_commands_name_an_unusual_workspace(void)
+{
+    g_autoptr(json_object) report = json_tokener_parse("{'run': 'r', 'directory': '/my w/projects/p/runs/r'}");
+    g_autofree char *build = command_on_arena_file(report, "build"), *resume = command_to_resume(report, NULL, NULL);
+    g_assert_cmpstr(build, ==, "aafl build -a ARENA.yaml -w '/my w'");
+    g_assert_cmpstr(resume, ==, "aafl arena -a ARENA.yaml -w '/my w' --resume");
+
+    json_object_object_add(report, "invocation", json_tokener_parse("{'words': ['arena', '--workspace=w']}"));
+    g_autofree char *as_given = command_to_resume(report, NULL, NULL);
+    g_assert_cmpstr(as_given, ==, "aafl arena --workspace=w --resume");
+
+    g_autofree char *in_home = path_join(g_get_home_dir(), ".aafl"), *workspace = real_path(in_home);
+    g_autofree char *run = path_join(workspace, "projects/p/runs/r");
+    json_set_text(report, "directory", run);
+    g_autofree char *usual = command_on_arena_file(report, "build");
+    g_assert_cmpstr(usual, ==, "aafl build -a ARENA.yaml");
+}
+
 static void test_gains_never_exceed_the_total(void)
 {
     g_autoptr(json_object) campaign =
@@ -215,6 +233,7 @@ int main(int argc, char **argv)
     g_test_add_func("/views/lcov", test_tracefiles_are_summed);
     g_test_add_func("/views/advice", test_advice);
     g_test_add_func("/views/resuming", test_commands_that_resume);
+    g_test_add_func("/views/workspace", test_commands_name_an_unusual_workspace);
     g_test_add_func("/views/gains", test_gains_never_exceed_the_total);
     return g_test_run();
 }

@@ -9,6 +9,7 @@
 #include "report/data/wording.h"
 
 #define FILE_NAME "invocation.json"
+#define DEFAULT_WORKSPACE ".aafl" /* in the home directory */
 
 void invocation_save(const char *folder, const char *arena_file)
 {
@@ -68,6 +69,18 @@ static const char *arena_file_of(const json_object *report)
     return file ? file : "ARENA.yaml";
 }
 
+/* A run lies in WORKSPACE/projects/PROJECT/runs/RUN. */
+static void append_workspace(GString *command, const json_object *report)
+{
+    const char *run = project_is_arena(report) ? json_text(report, "directory") : NULL;
+    if (!run)
+        return;
+    g_autofree char *workspace = g_canonicalize_filename("../../../..", run);
+    g_autofree char *in_home = path_join(g_get_home_dir(), DEFAULT_WORKSPACE), *usual = real_path(in_home);
+    if (!g_str_equal(workspace, usual))
+        append_words(command, WORDS("-w", workspace));
+}
+
 static const char *program_of(const json_object *report)
 {
     return json_text(report, "program") ? json_text(report, "program") : "TARGET";
@@ -99,15 +112,18 @@ char *command_to_resume(const json_object *report, const char *option, const cha
     g_auto(GStrv) words = noted ? json_texts(noted, "words") : plain_words(report);
     GString *command = begin_in(noted ? json_text(noted, "directory") : json_text(report, "working_directory"));
     shell_append_word(command, "aafl");
-    bool sets_jobs = g_strcmp0(option, "-j") == 0, resumes = !project_is_arena(report);
+    bool sets_jobs = g_strcmp0(option, "-j") == 0, resumes = !project_is_arena(report), has_workspace = false;
     char **word = words;
     for (; *word && !g_str_equal(*word, "--"); word++) {
         resumes |= g_str_has_prefix(*word, "--resume");
+        has_workspace |= text_matches(*word, "\\A(-w|--workspace)(=|\\z)");
         if (sets_jobs && text_matches(*word, "\\A(-j|--jobs)\\z") && word[1])
             word++;
         else if (!(sets_jobs && text_matches(*word, "\\A(-j|--jobs=)\\d")))
             shell_append_word(command, *word);
     }
+    if (!has_workspace)
+        append_workspace(command, report);
     append_words(command, resumes ? NULL : WORDS("--resume"));
     append_words(command, WORDS(option, value));
     append_words(command, word);
@@ -126,6 +142,7 @@ char *command_on_arena_file(const json_object *report, const char *command)
 {
     GString *line = begin_in(NULL);
     append_words(line, WORDS("aafl", command, "-a", arena_file_of(report)));
+    append_workspace(line, report);
     return g_string_free(line, false);
 }
 
