@@ -88,12 +88,12 @@ Place place_for_user(const Machine *machine)
 
 BlindSpot *record_blind_spot(Machine *machine, enum blind_kind kind, const char *what, Value value)
 {
+    if (machine->speculating)
+        return NULL;
     GArray *spots = machine->trace->blind_spots;
     const Node *node = graph_node(machine->graph, value.node);
     BlindSpot spot = {kind, .place = place_for_user(machine), .first = value.node ? node->first : UINT32_MAX,
                       .last = value.node ? node->last : 0};
-    if (machine->speculating)
-        return NULL;
     unsigned of_kind = 0;
     for (unsigned i = 0; i < spots->len; i++) {
         BlindSpot *known = &g_array_index(spots, BlindSpot, i);

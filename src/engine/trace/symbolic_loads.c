@@ -150,12 +150,13 @@ Value symbolic_load(Machine *machine, Value address, Value loaded, bool may_be_t
     Indexing indexing = indexing_of(graph, address);
     if (instruction->executions <= HOT_EXECUTIONS && loads_method(machine, &indexing, loaded))
         return load_through_pointers(machine, &indexing, loaded);
-    Range range = index_range(graph, indexing.index, &instruction->index_range);
     const Mapping *mapping = maps_find(machine->memory->maps, address.bits);
     TableKey key = {.entry_bytes = loaded.width / 8u};
     if (indexing.base == machine->arch->sanitizer_shadow_base || !mapping ||
-        address.bits + key.entry_bytes > mapping->end ||
-        !find_table(machine, &indexing, range, address.bits, mapping, &key))
+        address.bits + key.entry_bytes > mapping->end)
+        return loaded;
+    Range range = index_range(graph, indexing.index, &instruction->index_range);
+    if (!find_table(machine, &indexing, range, address.bits, mapping, &key))
         return loaded;
     int number = snapshot(machine, &key, mapping->writable);
     if (number < 0)
