@@ -1,8 +1,6 @@
 #include "engine/blockers/code_visits.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/base/duration.h"
 #include "common/base/error.h"
@@ -11,8 +9,8 @@
 #include "engine/elf/basic_blocks.h"
 #include "engine/elf/source_lines.h"
 #include "engine/process/memory_maps.h"
-#include "engine/process/process.h"
-#include "engine/process/process_start.h"
+#include "engine/process/replay.h"
+#include "engine/process/traced_tasks.h"
 
 #define REPLAY_SECONDS 2.0
 #define SECONDS_FOR_A_TRAP 0.0002
@@ -195,45 +193,43 @@ static bool arm(Watched *watched, const Mapping *mapping, pid_t thread, GError *
     }
     uint64_t loaded = first + mapping->bias;
     uint64_t start = MAX(loaded, mapping->start), end = MIN(loaded + armed_size(watched), mapping->end);
-    if (start >= end)
-        return true;
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", (int)thread);
-    int memory = open(path, O_WRONLY | O_CLOEXEC);
-    bool written = (memory >= 0 && pwrite(memory, watched->armed + (start - loaded), end - start, (off_t)start) >= 0) ||
-                   fail_errno(error, "cannot set breakpoints in %s", watched->module->path);
-    if (memory >= 0)
-        close(memory);
-    return written;
+    return start >= end || task_write_code(thread, start, watched->armed + (start - loaded), end - start) ||
+           fail_errno(error, "cannot set breakpoints in %s", watched->module->path);
 }
 
-/* `armed` has the mappings that were armed before, in this process or in its parent. */
-static bool arm_new_code(CodeVisits *visits, pid_t thread, GArray *armed, GError **error)
+typedef struct {
+    CodeVisits *visits;
+    GArray *armed; /* the mappings that were armed before, in this process or in its parent */
+    unsigned fresh;
+} Run;
+
+static bool arm_new_code(Process *process G_GNUC_UNUSED, pid_t thread, void *data, GError **error)
 {
+    const Run *run = data;
+    CodeVisits *visits = run->visits;
     g_autoptr(GArray) maps = maps_read(thread, visits->launcher);
     for (unsigned i = 0; i < maps->len; i++) {
-        const Mapping *mapping = &g_array_index(maps, Mapping, i), *known = maps_find(armed, mapping->start);
+        const Mapping *mapping = &g_array_index(maps, Mapping, i), *known = maps_find(run->armed, mapping->start);
         code_visits_watch(visits, mapping->module);
         Watched *watched = g_hash_table_lookup(visits->by_module, mapping->module);
         if (watched && !(known && known->module == mapping->module) && !arm(watched, mapping, thread, error))
             return false;
     }
-    maps_collect_code(armed, maps);
+    maps_collect_code(run->armed, maps);
     return true;
 }
 
-/* Another thread or a child may still meet the same breakpoint. False for a trap of the target's own. */
-static bool pass_trap(CodeVisits *visits, Process *process, pid_t thread, const GArray *armed, unsigned *fresh)
+/* Another thread or a child may still meet the same breakpoint. */
+static bool pass_trap(Process *process, pid_t thread, uint64_t address, void *data)
 {
-    uint64_t pc = 0;
+    Run *run = data;
     unsigned index = 0;
-    process->operations->read_pc(process, thread, &pc);
-    uint64_t address = pc - process->operations->trap_bytes;
-    Watched *watched = find(visits, maps_place(armed, address), &index);
+    Watched *watched = find(run->visits, maps_place(run->armed, address), &index);
     if (!watched || !watched->armed)
         return false;
     const uint8_t *code = module_code(watched->module, start_at(watched, index), &(size_t){0});
     if (!watched->met[index]) {
-        ++*fresh;
+        run->fresh++;
         process->deadline += SECONDS_FOR_A_TRAP;
     }
     watched->met[index] = true;
@@ -244,25 +240,10 @@ static bool pass_trap(CodeVisits *visits, Process *process, pid_t thread, const 
 
 bool code_visits_replay(CodeVisits *visits, GBytes *input, unsigned *fresh, GError **error)
 {
-    Launcher *launcher = visits->launcher;
-    *fresh = 0;
-    if (!launcher->operations->remove_breakpoint)
-        return fail(error, "%s runs under an emulator", launcher->target->program);
-    g_autoptr(Process) process = process_start(launcher, input, seconds_now() + REPLAY_SECONDS, error);
-    if (!process)
-        return false;
     g_autoptr(GArray) armed = g_array_new(false, false, sizeof(Mapping));
-    process->has_breakpoints = process->stops_at_loading = true;
-    pid_t thread = process->leader;
-    bool trapped = false;
-    do {
-        double started = seconds_now();
-        if (trapped && !pass_trap(visits, process, thread, armed, fresh))
-            break;
-        if (!trapped && !arm_new_code(visits, thread, armed, error))
-            return false;
-        process->deadline +=
-            trapped ? 0 : seconds_now() - started; /* reading a large module is not the target's time */
-    } while (process_run_to_trap(process, &thread, &trapped));
-    return true;
+    Run run = {visits, armed, 0};
+    bool has_run = replay_one_shot(visits->launcher, input, seconds_now() + REPLAY_SECONDS,
+                                   (OneShotBreakpoints){arm_new_code, pass_trap}, &run, error);
+    *fresh = run.fresh;
+    return has_run;
 }

@@ -57,7 +57,7 @@ static void arm_siblings(const Watch *watch)
         g_hash_table_iter_init(&armed, watch->armed);
         for (gpointer address, place; g_hash_table_iter_next(&armed, &address, &place);) {
             if (maps_place(maps, GPOINTER_TO_SIZE(address)) == GPOINTER_TO_SIZE(place))
-                task_write_code(sibling, GPOINTER_TO_SIZE(address), launcher->arch->breakpoint);
+                task_write_code(sibling, GPOINTER_TO_SIZE(address), &launcher->arch->breakpoint, 1);
         }
     }
 }
@@ -68,11 +68,11 @@ static bool read_pc(const Watch *watch, uint64_t *pc)
 }
 
 /* The address of the breakpoint that the stopped thread has met, if it has met one. */
-static uint64_t trap_address(const Watch *watch)
+static uint64_t trap_address(Process *process, pid_t thread)
 {
     uint64_t pc = 0;
-    read_pc(watch, &pc);
-    return arch_code_address(watch->process->launcher->arch, pc) - watch->process->operations->trap_bytes;
+    process->operations->read_pc(process, thread, &pc);
+    return arch_code_address(process->launcher->arch, pc) - process->operations->trap_bytes;
 }
 
 static bool condition_holds(const Watch *watch, const uint8_t *code)
@@ -92,7 +92,7 @@ typedef struct {
 static bool pass_breakpoint(const Watch *watch, BranchOutcome *outcome)
 {
     const Launcher *launcher = watch->process->launcher;
-    uint64_t address = trap_address(watch), pc;
+    uint64_t address = trap_address(watch->process, watch->thread), pc;
     Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
     const Module *module = modules_at(launcher->modules, place);
     const uint8_t *code = module ? module_code(module, place_address(place), &(size_t){0}) : NULL;
@@ -192,55 +192,74 @@ bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place desti
     return destination == 0;
 }
 
-/* Arms only those modules that are new, since there may be many places and many libraries. */
-static void arm_new_code(Watch *watch, GHashTable *seen)
-{
-    const Launcher *launcher = watch->process->launcher;
-    g_autoptr(GArray) maps = maps_read(watch->thread, launcher);
-    for (unsigned i = 0; i < maps->len; i++) {
-        const Mapping *mapping = &g_array_index(maps, Mapping, i);
-        if (!mapping->module ||
-            !g_hash_table_add(seen, GSIZE_TO_POINTER(mapping->start ^ place_in(mapping->module, 0))))
-            continue;
-        GHashTableIter places;
-        g_hash_table_iter_init(&places, watch->watched);
-        for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);) {
-            uint64_t address = place_address(GPOINTER_TO_SIZE(place)) + mapping->bias;
-            if (modules_at(launcher->modules, GPOINTER_TO_SIZE(place)) == mapping->module &&
-                address >= mapping->start && address < mapping->end && set_breakpoint(watch, address))
-                g_hash_table_insert(watch->armed, GSIZE_TO_POINTER(address), place);
-        }
-    }
-}
-
-/* Another thread or a child may still meet the same breakpoint, so it stays known. False for the target's own trap. */
-static bool note_first_visit(const Watch *watch)
-{
-    const Launcher *launcher = watch->process->launcher;
-    uint64_t address = trap_address(watch);
-    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(watch->armed, GSIZE_TO_POINTER(address)));
-    const uint8_t *code =
-        place ? module_code(modules_at(launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
-    g_hash_table_remove(watch->watched, GSIZE_TO_POINTER(place));
-    return code && launcher->operations->remove_breakpoint(watch->process, watch->thread, address, code);
-}
-
-bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, double deadline, GError **error)
+bool replay_one_shot(Launcher *launcher, GBytes *input, double deadline, OneShotBreakpoints breakpoints, void *data,
+                     GError **error)
 {
     if (!launcher->operations->remove_breakpoint)
         return fail(error, "%s runs under an emulator", launcher->target->program);
     g_autoptr(Process) process = process_start(launcher, input, deadline, error);
     if (!process)
         return false;
-    g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
-    Watch watch = {process, places, armed, .thread = process->leader};
     process->has_breakpoints = process->stops_at_loading = true;
+    pid_t thread = process->leader;
     bool trapped = false;
     do {
-        double started = seconds_now();
-        if (!trapped)
-            arm_new_code(&watch, seen);
-        process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
-    } while ((!trapped || note_first_visit(&watch)) && process_run_to_trap(process, &watch.thread, &trapped));
+        if (!trapped) {
+            double started = seconds_now();
+            if (!breakpoints.arm(process, thread, data, error))
+                return false;
+            process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
+        } else if (!breakpoints.pass(process, thread, trap_address(process, thread), data)) {
+            break;
+        }
+    } while (process_run_to_trap(process, &thread, &trapped));
     return true;
+}
+
+typedef struct {
+    GHashTable *unvisited; /* of Places */
+    GHashTable *armed;     /* address in memory -> Place */
+    GHashTable *mappings;  /* those that were armed */
+} FirstVisits;
+
+/* Arms only those modules that are new, since there may be many places and many libraries. */
+static bool arm_new_code(Process *process, pid_t thread, void *data, GError **error G_GNUC_UNUSED)
+{
+    const FirstVisits *visits = data;
+    const Launcher *launcher = process->launcher;
+    g_autoptr(GArray) maps = maps_read(thread, launcher);
+    for (unsigned i = 0; i < maps->len; i++) {
+        const Mapping *mapping = &g_array_index(maps, Mapping, i);
+        if (!mapping->module ||
+            !g_hash_table_add(visits->mappings, GSIZE_TO_POINTER(mapping->start ^ place_in(mapping->module, 0))))
+            continue;
+        GHashTableIter places;
+        g_hash_table_iter_init(&places, visits->unvisited);
+        for (gpointer place; g_hash_table_iter_next(&places, &place, NULL);) {
+            uint64_t address = place_address(GPOINTER_TO_SIZE(place)) + mapping->bias;
+            if (modules_at(launcher->modules, GPOINTER_TO_SIZE(place)) == mapping->module &&
+                address >= mapping->start && address < mapping->end &&
+                process->operations->set_breakpoint(process, thread, address))
+                g_hash_table_insert(visits->armed, GSIZE_TO_POINTER(address), place);
+        }
+    }
+    return true;
+}
+
+/* Another thread or a child may still meet the same breakpoint, so it stays known. */
+static bool note_first_visit(Process *process, pid_t thread, uint64_t address, void *data)
+{
+    const FirstVisits *visits = data;
+    Place place = GPOINTER_TO_SIZE(g_hash_table_lookup(visits->armed, GSIZE_TO_POINTER(address)));
+    const uint8_t *code =
+        place ? module_code(modules_at(process->launcher->modules, place), place_address(place), &(size_t){0}) : NULL;
+    g_hash_table_remove(visits->unvisited, GSIZE_TO_POINTER(place));
+    return code && process->operations->remove_breakpoint(process, thread, address, code);
+}
+
+bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, double deadline, GError **error)
+{
+    g_autoptr(GHashTable) armed = g_hash_table_new(NULL, NULL), mappings = g_hash_table_new(NULL, NULL);
+    return replay_one_shot(launcher, input, deadline, (OneShotBreakpoints){arm_new_code, note_first_visit},
+                           &(FirstVisits){places, armed, mappings}, error);
 }

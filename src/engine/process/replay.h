@@ -28,6 +28,16 @@ Replay replay_of_exit(const Launcher *launcher, int status);
 /* Whether the target goes from the branch to the destination. */
 bool confirm_branch(Launcher *launcher, GBytes *input, Place branch, Place destination, double deadline);
 
-/* Removes from the set each Place that a run reaches, from its very start, by one-shot breakpoints. It fails for an
- * emulated target. */
+/* Sets and removes the breakpoints of a run. Both functions are given the thread that is stopped. */
+typedef struct {
+    /* For the code at the start, and again whenever more is mapped. */
+    bool (*arm)(Process *process, pid_t thread, void *data, GError **error);
+    /* Removes the breakpoint at the address. False ends the run, as for a trap of the target's own. */
+    bool (*pass)(Process *process, pid_t thread, uint64_t address, void *data);
+} OneShotBreakpoints;
+
+/* Watches a run from its very start. It fails for an emulated target. */
+bool replay_one_shot(Launcher *launcher, GBytes *input, double deadline, OneShotBreakpoints breakpoints, void *data,
+                     GError **error);
+/* Removes from the set each Place that such a run reaches. */
 bool replay_first_visits(Launcher *launcher, GBytes *input, GHashTable *places, double deadline, GError **error);

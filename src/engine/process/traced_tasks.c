@@ -44,13 +44,13 @@ GArray *tasks_siblings(const Process *process, pid_t id)
     return siblings;
 }
 
-bool task_write_code(pid_t id, uint64_t address, uint8_t byte)
+bool task_write_code(pid_t id, uint64_t address, const uint8_t *code, size_t size)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", id);
     int memory = open(path, O_WRONLY | O_CLOEXEC);
     if (memory < 0)
         return false;
-    bool is_written = pwrite(memory, &byte, 1, (off_t)address) == 1;
+    bool is_written = pwrite(memory, code, size, (off_t)address) == (ssize_t)size;
     close(memory);
     return is_written;
 }

@@ -26,7 +26,7 @@ bool task_is_followed(const Process *process, const Task *task);
 /* A GArray of pid_t: the other processes that run the same program as this task. */
 GArray *tasks_siblings(const Process *process, pid_t id);
 /* Writes to the code of a task, which may be running. */
-bool task_write_code(pid_t id, uint64_t address, uint8_t byte);
+bool task_write_code(pid_t id, uint64_t address, const uint8_t *code, size_t size);
 /* Waits for any task to stop. *signal is 0 for a stop that only reports a new task. NULL once the run has ended. */
 Task *tasks_next_stop(Process *process, int options, int *signal);
 /* Lets a task run on, with the signal that stopped it. */

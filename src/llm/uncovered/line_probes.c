@@ -1,15 +1,11 @@
 #include "llm/uncovered/line_probes.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "engine/elf/source_lines.h"
 #include "engine/process/memory_maps.h"
-#include "engine/process/process_start.h"
+#include "engine/process/replay.h"
+#include "engine/process/traced_tasks.h"
 
 typedef struct {
     const Module *module;
@@ -29,8 +25,6 @@ struct LineProbes {
 
 typedef struct {
     LineProbes *probes;
-    Process *process;
-    pid_t thread;
     const Routine *followed; /* NULL to cover */
     GArray *visited;
     unsigned witness, new_lines;
@@ -105,24 +99,20 @@ static ProbedModule *probed_module_of(LineProbes *probes, Module *module)
 }
 
 /* There are far too many breakpoints to set one by one, so the whole code is replaced. */
-static void arm(const Run *run, const ProbedModule *probed)
+static void arm(const Run *run, const ProbedModule *probed, Process *process, pid_t thread)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", (int)run->thread);
     g_autofree uint8_t *own = run->followed ? code_with_breakpoints(probed, run->followed) : NULL;
-    int memory = open(path, O_WRONLY | O_CLOEXEC);
     const uint8_t *code = own ? own : probed->armed;
-    if (pwrite(memory, code, probed->size, (off_t)(probed->start + probed->bias)) != (ssize_t)probed->size)
+    if (!task_write_code(thread, probed->start + probed->bias, code, probed->size))
         for (uint64_t at = 0; at < probed->size; at++) /* a hardened kernel lets only ptrace write to code */
             if (code[at] != probed->code[at])
-                run->process->operations->set_breakpoint(run->process, run->thread, probed->start + probed->bias + at);
-    if (memory >= 0)
-        close(memory);
+                process->operations->set_breakpoint(process, thread, probed->start + probed->bias + at);
 }
 
-static void arm_new_code(const Run *run)
+static bool arm_new_code(Process *process, pid_t thread, void *data, GError **error G_GNUC_UNUSED)
 {
-    double started = seconds_now();
-    g_autoptr(GArray) maps = maps_read(run->thread, run->probes->launcher);
+    const Run *run = data;
+    g_autoptr(GArray) maps = maps_read(thread, run->probes->launcher);
     for (unsigned i = 0; i < maps->len; i++) {
         const Mapping *mapping = &g_array_index(maps, Mapping, i);
         ProbedModule *probed = mapping->module ? probed_module_of(run->probes, mapping->module) : NULL;
@@ -131,9 +121,9 @@ static void arm_new_code(const Run *run)
             continue;
         probed->is_loaded = true;
         probed->bias = mapping->bias;
-        arm(run, probed);
+        arm(run, probed, process, thread);
     }
-    run->process->deadline += seconds_now() - started; /* reading a large module is not the target's time */
+    return true;
 }
 
 static void note_visit(Run *run, const Probe *probe)
@@ -163,13 +153,10 @@ static unsigned first_probe_from(const ProbedModule *probed, uint64_t address)
     return low;
 }
 
-/* False for the target's own trap. Another thread or a child may meet a breakpoint that was counted already. */
-static bool pass_trap(Run *run)
+/* Another thread or a child may meet a breakpoint that was counted already. */
+static bool pass_trap(Process *process, pid_t thread, uint64_t pc, void *data)
 {
-    const ProcessOperations *operations = run->process->operations;
-    uint64_t pc = 0;
-    operations->read_pc(run->process, run->thread, &pc);
-    pc -= operations->trap_bytes;
+    Run *run = data;
     each_of (const ProbedModule, probed, run->probes->modules) {
         uint64_t address = pc - probed->bias, offset = address - probed->start;
         if (!probed->is_loaded || offset >= probed->size)
@@ -182,25 +169,16 @@ static bool pass_trap(Run *run)
             note_visit(run, probe_at(probed, index));
         if (!run->followed)
             probed->armed[offset] = probed->code[offset];
-        return operations->remove_breakpoint(run->process, run->thread, pc, probed->code + offset);
+        return process->operations->remove_breakpoint(process, thread, pc, probed->code + offset);
     }
     return false;
 }
 
 static void run_to_end(Run *run, GBytes *input, double deadline)
 {
-    g_autoptr(Process) process = run->process = process_start(run->probes->launcher, input, deadline, NULL);
-    if (!process)
-        return;
     each_of (ProbedModule, probed, run->probes->modules)
         probed->is_loaded = false;
-    run->thread = process->leader;
-    process->has_breakpoints = process->stops_at_loading = true;
-    bool trapped = false;
-    do {
-        if (!trapped)
-            arm_new_code(run);
-    } while ((!trapped || pass_trap(run)) && process_run_to_trap(process, &run->thread, &trapped));
+    replay_one_shot(run->probes->launcher, input, deadline, (OneShotBreakpoints){arm_new_code, pass_trap}, run, NULL);
 }
 
 unsigned line_probes_cover(LineProbes *probes, GBytes *input, unsigned witness, double deadline)
