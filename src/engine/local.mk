@@ -76,6 +76,7 @@ libengine_a_SOURCES += \
 	src/engine/elf/binary_patch.c src/engine/elf/binary_patch.h \
 	src/engine/elf/elf_module.c src/engine/elf/elf_module.h \
 	src/engine/elf/function_names.c src/engine/elf/function_names.h \
+	src/engine/elf/imports.c src/engine/elf/imports.h \
 	src/engine/elf/line_table.c src/engine/elf/line_table.h \
 	src/engine/elf/noreturn_calls.c src/engine/elf/noreturn_calls.h \
 	src/engine/elf/runtime_names.c src/engine/elf/runtime_names.h \

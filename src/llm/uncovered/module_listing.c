@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_STRING_BYTES = 120, DATA_BYTES = 16, STUB_INSTRUCTIONS = 2 };
+#include "engine/elf/imports.h"
+
+enum { MOST_STRING_BYTES = 120, DATA_BYTES = 16 };
 
 /* NULL if there is no instruction. */
 static char *instruction_at(const Module *module, uint64_t address, unsigned *length)
@@ -22,25 +24,10 @@ static uint64_t operand_of(const char *instruction, uint64_t next)
     return !operand ? 0 : operand[strlen("[rip ")] == '-' ? next - distance : next + distance;
 }
 
-static const char *slot_name(const Module *module, uint64_t address)
-{
-    for (unsigned i = 0; address && i < module->slots->len; i++)
-        if (g_array_index(module->slots, Symbol, i).address == address)
-            return g_array_index(module->slots, Symbol, i).name;
-    return NULL;
-}
-
-/* A function of another module is called through a stub that jumps by way of its slot. */
 static const char *callee_name(const Module *module, uint64_t address)
 {
     const Symbol *symbol = module_function(module, address);
-    const char *name = symbol && symbol->address == address ? symbol->name : NULL;
-    for (unsigned i = 0, length = 0; !name && i < STUB_INSTRUCTIONS; i++) {
-        g_autofree char *instruction = instruction_at(module, address, &length);
-        address += length;
-        name = instruction ? slot_name(module, operand_of(instruction, address)) : NULL;
-    }
-    return name;
+    return symbol && symbol->address == address ? symbol->name : import_of_stub(module, address);
 }
 
 static const char *constant_at(const Module *module, uint64_t address, size_t *size)
@@ -102,7 +89,7 @@ unsigned module_listing_append(GString *text, const Module *module, const Source
             g_array_append_vals(blocks, &(BlockStart){at, line}, 1);
         uint64_t operand = operand_of(instruction, at + decoded.length);
         bool leaves = decoded.target && (decoded.target < start || decoded.target >= end);
-        const char *name = leaves ? callee_name(module, decoded.target) : slot_name(module, operand);
+        const char *name = leaves ? callee_name(module, decoded.target) : import_in_slot(module, operand);
         g_string_append_printf(text, " %" PRIx64 ": %s", at, instruction);
         if (name)
             g_string_append_printf(text, " (%.*s)", (int)strcspn(name, "\n"), name);
