@@ -126,7 +126,10 @@ libengine_a_SOURCES += \
 	src/engine/search/agenda.c src/engine/search/agenda.h \
 	src/engine/search/approach.c src/engine/search/approach.h \
 	src/engine/search/blocker_attempt.c src/engine/search/blocker_attempt.h \
-	src/engine/search/exploration.c src/engine/search/exploration.h \
+	src/engine/search/blocker_work.c src/engine/search/blocker_work.h \
+	src/engine/search/exploration.c src/engine/search/exploration.h src/engine/search/exploration_listener.h \
+	src/engine/search/exploration_state.c src/engine/search/exploration_state.h \
+	src/engine/search/solution_reuse.c src/engine/search/solution_reuse.h \
 	src/engine/search/word_agenda.c src/engine/search/word_agenda.h
 
 libengine_a_SOURCES += \
