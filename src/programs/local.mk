@@ -40,6 +40,7 @@ pkglibexec_PROGRAMS += aafl-worker
 aafl_worker_SOURCES = \
 	src/programs/aafl-worker/census_job.c \
 	src/programs/aafl-worker/describe_job.c \
+	src/programs/aafl-worker/generator_job.c \
 	src/programs/aafl-worker/main.c \
 	src/programs/aafl-worker/marker_job.c \
 	src/programs/aafl-worker/patch_job.c \

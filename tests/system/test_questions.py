@@ -161,6 +161,21 @@ def propose(aafl, workdir, model):
     return [base64.b64decode(text) for text in answer["inputs"]]
 
 
+def test_a_generator_can_start_no_process_or_thread(aafl, workdir):
+    generator = """```c
+#include <pthread.h>
+#include <unistd.h>
+static void *idle(void *data) { return data; }
+int main(void) {
+    pthread_t thread;
+    if (fork() < 0) emit("no process", 10);
+    if (pthread_create(&thread, NULL, idle, NULL)) emit("no thread", 9);
+}
+```"""
+    with StandIn(in_turn(generator)) as model:
+        assert propose(aafl, workdir, model) == [b"no process", b"no thread"]
+
+
 def test_a_generator_is_repaired_and_stays_in_the_sandbox(aafl, workdir):
     (workdir / "private").write_text("x")
     generator = f"""```c

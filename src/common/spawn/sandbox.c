@@ -27,12 +27,13 @@ static const char *const system_paths[] = {"/usr",
                                            "/etc/clang",
                                            NULL};
 
-static bool disabled;
+static bool disabled, has_worked;
 static char **user_paths;
 
 void sandbox_configure(bool enabled, char *const *readable)
 {
     disabled = !enabled;
+    has_worked = false;
     g_strfreev(user_paths);
     user_paths = g_strdupv((char **)readable);
 }
@@ -118,7 +119,8 @@ bool sandbox_run(const Sandbox *sandbox, const ChildOptions *options, double sec
 bool sandbox_try(GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (sandbox_run(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("true")}, 30, NULL, &cause))
+    has_worked = has_worked || sandbox_run(&(Sandbox){0}, &(ChildOptions){.argv = WORDS("true")}, 30, NULL, &cause);
+    if (has_worked)
         return true;
     g_autofree char *bwrap = g_find_program_in_path("bwrap");
     g_autofree char *remedy = bwrap ? sysctl_namespace_remedy() : g_strdup("install bubblewrap");

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/duration.h"
+#include "common/base/installed_paths.h"
 #include "common/base/lists.h"
 #include "common/spawn/sandbox.h"
 #include "engine/process/target.h"
@@ -23,9 +24,11 @@
     "    for (size_t i = 0; i < size; i++) printf(\"%02x\", ((const unsigned char *)bytes)[i]);\n"                     \
     "    puts(\".\"); fflush(stdout);\n"                                                                               \
     "}\n#line 1 \"generator.c\"\n"
+/* $0 is aafl-worker, which keeps the generator to one process. */
 #define COMMAND                                                                                                        \
     "exec 2>&1; ulimit -f 65536; compiler=$(command -v cc || command -v clang) || echo there is no C compiler;"        \
-    " \"$compiler\" -w -x c - -o /tmp/generator -lm && ulimit -t 3 && exec /tmp/generator"
+    " \"$compiler\" -w -x c - -o /tmp/generator -lm && ulimit -t 3 && exec \"$0\" <<END\n"                             \
+    "{\"job\": \"generator\", \"program\": \"/tmp/generator\"}\nEND\n"
 
 /* Returns whether the output came to its end within the limits. */
 static bool read_output(const Child *child, GString *output)
@@ -61,9 +64,11 @@ char *generator_run(const char *source, GPtrArray *inputs, unsigned most)
         return g_strdup_printf("the generator is longer than %d bytes", GENERATOR_MAX_SOURCE_BYTES);
     g_autofree char *whole = g_strconcat(PRELUDE, source, NULL);
     g_autoptr(GError) error = NULL;
+    g_autofree char *worker = path_of_part(PART_WORKER, &error);
     ChildOptions options = {
-        .argv = WORDS("sh", "-c", COMMAND), .input = whole, .out = CHILD_PIPE, .memory_bytes = MEMORY_BYTES};
-    g_autoptr(Child) child = sandbox_try(&error) ? sandbox_spawn(&(Sandbox){0}, &options, &error) : NULL;
+        .argv = WORDS("sh", "-c", COMMAND, worker), .input = whole, .out = CHILD_PIPE, .memory_bytes = MEMORY_BYTES};
+    g_autoptr(Child) child =
+        worker && sandbox_try(&error) ? sandbox_spawn(&(Sandbox){.readable = WORDS(worker)}, &options, &error) : NULL;
     if (!child)
         return g_strdup("generators cannot be run on this host; give the inputs as hex or text");
     g_autoptr(GString) output = g_string_new(NULL), messages = g_string_new(NULL);

@@ -19,6 +19,8 @@ static json_object *run(json_object *request, GError **error)
 {
     if (g_strcmp0(json_text(request, "job"), "script") == 0)
         return run_script(request, error);
+    if (g_strcmp0(json_text(request, "job"), "generator") == 0)
+        return run_generator(request, error);
     size_t kind = 0;
     while (kind < G_N_ELEMENTS(kinds) && g_strcmp0(json_text(request, "job"), kinds[kind].name) != 0)
         kind++;

@@ -91,3 +91,5 @@ json_object *run_describe(WorkerJob *job, GError **error);
 json_object *run_uncovered(WorkerJob *job, GError **error);
 /* It has no target. */
 json_object *run_script(json_object *request, GError **error);
+/* Returns only if it fails. */
+json_object *run_generator(json_object *request, GError **error);
