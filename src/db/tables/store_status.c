@@ -86,27 +86,40 @@ bool store_has_project(Store *store, const char *campaign_name, const char *aren
 /* Among equals, blockers that were tried come first: their reasons are what a person can act on. */
 #define WORST_FIRST "ORDER BY hidden DESC, severity, state = 'waiting', score DESC, key"
 
+/* All open blockers are sorted only once, and by no JSON. The LIMIT tells the planner how few are read whole. */
+// clang-format off
 static const char places_sql[] =
     "WITH open AS ("
-    "     SELECT id, key, severity, state, score, coalesce(record->'hidden_lines', '0') AS hidden,"
+    "     SELECT id, key, severity, state, score,"
+    "         CASE WHEN jsonb_typeof(record->'hidden_lines') = 'number' THEN (record->'hidden_lines')::numeric"
+    "              ELSE 0 END AS hidden,"
     "         concat(record->>'function', ' ',"
-    "                coalesce(record->>'source', concat(record->>'module', '+', record->>'address'))) COLLATE \"C\" AS "
-    "place"
+    "                coalesce(record->>'source', concat(record->>'module', '+', record->>'address')))"
+    "             COLLATE \"C\" AS place"
     "     FROM aafl.blocker_status WHERE campaign = $1 AND stored_state IN ('waiting', 'active', 'failed')),"
-    " worst AS (SELECT * FROM (SELECT *, count(*) OVER (PARTITION BY place) AS blockers,"
-    "               row_number() OVER (PARTITION BY place " WORST_FIRST ") AS rank FROM open) ranked WHERE rank = 1),"
-    " listed AS (SELECT id, blockers, row_number() OVER (" WORST_FIRST ") AS position FROM worst)"
-    " SELECT json_build_object('blocking_places', (SELECT count(*) FROM worst), 'blocking', ("
-    "     SELECT coalesce(jsonb_agg(to_jsonb(b) - '{id, stored_state}'::text[] || jsonb_build_object('blockers', "
-    "blockers)"
-    "                               ORDER BY position), '[]')"
-    "     FROM listed JOIN aafl.blocker_status b USING (id) WHERE position <= $2))";
+    " ranked AS ("
+    "     SELECT id, key, severity, state, score, hidden,"
+    "         count(*) OVER at_place AS blockers, row_number() OVER at_place AS rank"
+    "     FROM open WINDOW at_place AS ("
+    "         PARTITION BY place " WORST_FIRST " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),"
+    " worst AS (SELECT * FROM ranked WHERE rank = 1),"
+    " listed AS (SELECT id, blockers, row_number() OVER (" WORST_FIRST ") AS position"
+    "     FROM (SELECT * FROM worst " WORST_FIRST " LIMIT $2) foremost)"
+    " SELECT row_to_json(shown), (SELECT count(*) FROM worst) FROM listed, LATERAL ("
+    "     SELECT campaign, key, record, severity, score, forced, attempts, state, reason, queued_at, finished_at,"
+    "         retry_at, blockers"
+    "     FROM aafl.blocker_status WHERE id = listed.id LIMIT 1) shown ORDER BY position";
+// clang-format on
 
 json_object *store_campaign_places(Store *store, int64_t campaign, unsigned most, GError **error)
 {
-    g_autoptr(PGresult) row = query(store, error, places_sql, P_INTEGER(campaign), P_INTEGER(most));
-    json_object *places = row ? cell_json(row, 0, 0) : NULL;
-    if (places)
-        unfold_records(json_member(places, "blocking"), blocker_members);
+    g_autoptr(PGresult) rows = query(store, error, places_sql, P_INTEGER(campaign), P_INTEGER(most));
+    if (!rows)
+        return NULL;
+    json_object *places = json_object_new_object(), *blocking = json_list(places, "blocking");
+    json_set_integer(places, "blocking_places", PQntuples(rows) > 0 ? cell_integer(rows, 0, 1) : 0);
+    for (int row = 0; row < PQntuples(rows); row++)
+        json_object_array_add(blocking, cell_json(rows, row, 0));
+    unfold_records(blocking, blocker_members);
     return places;
 }

@@ -8,6 +8,7 @@
 #include "common/base/log.h"
 #include "db/tables/store_arenas.h"
 #include "db/tables/store_history.h"
+#include "db/tables/store_status.h"
 #include "engine/process/target.h"
 #include "harness/arena/run_findings.h"
 #include "harness/arena/run_summary.h"
@@ -111,14 +112,12 @@ static void add_from_files(json_object *report, const char *output)
     json_object_object_add(report, "line_coverage", line_coverage_summary(lcov));
     json_object_object_add(report, "invocation", state ? invocation_load(state) : NULL);
     json_object_object_add(report, "crash_inputs", output ? crashes_list(report) : json_object_new_array());
-    json_object_object_del(report, "findings");
-    json_object_object_del(report, "unconfirmed_count");
     crashes_add_findings(report, output != NULL);
 }
 
 json_object *report_of_campaign(Store *store, int64_t campaign, const char *output, GError **error)
 {
-    g_autoptr(json_object) status = scope_status(&(StatusScope){.stores = {store}, .campaign = campaign}, ROWS, error),
+    g_autoptr(json_object) status = store_status(store, &(StatusQuery){.campaign = campaign, .rows = ROWS}, error),
                            report = begin("campaign");
     json_object *row = status_foremost(status, "campaigns");
     if (status && !row)

@@ -48,10 +48,21 @@ Short short_cost(double dollars)
     return made;
 }
 
+static bool is_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 static int copy_printable(json_object *from, json_object *parent, const char *key, size_t index, json_object **to)
 {
     if (!json_object_is_type(from, json_type_string))
         return json_c_shallow_copy_default(from, parent, key, index, to);
+    if (is_plain_ascii(json_object_get_string(from))) {
+        *to = json_object_new_string(json_object_get_string(from));
+        return 1;
+    }
     g_autofree char *printable = text_printable(json_object_get_string(from));
     g_autoptr(GString) text = g_string_new(printable);
     /* The two characters that are harmless on a terminal, and forbidden in XML. */
