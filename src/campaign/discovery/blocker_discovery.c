@@ -89,6 +89,7 @@ void discovery_forget(Discovery *discovery)
     discovery->ages = blocker_ages_new(discovery->rule);
     discovery->due = false;
     discovery->unfinished = true;
+    discovery->last.changes = 0; /* the first survey of each build is urgent */
     discovery->slice = FIRST_SLICE_SECONDS;
     discovery->last_seconds = discovery->postponed_seconds = 0;
     discovery->pause_until = discovery->follow_up_until = discovery->retry_at = -INFINITY;
