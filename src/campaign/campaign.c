@@ -31,6 +31,7 @@
 #define SHORTEST_STEP_SECONDS 0.02
 #define RETRY_SECONDS 1.0
 #define WIND_DOWN_SECONDS 1.5
+#define LAST_MEASURING_SECONDS 5.0 /* after that; no later run would measure what these solutions have gained */
 /* After a delivery, the next look comes when this share of the time since then has passed again. */
 #define FOLLOW_UP_SHARE 0.25
 
@@ -203,7 +204,10 @@ static double seconds_to_next_step(const Campaign *campaign)
 static bool has_wound_down(const Campaign *campaign)
 {
     double now = seconds_now();
-    bool recent_solution = import_tracker_pending(campaign->imports).newest > now - WIND_DOWN_SECONDS;
+    PendingImports pending = import_tracker_pending(campaign->imports);
+    if (pending.awaits_measuring && now < campaign->wind_down_until + LAST_MEASURING_SECONDS)
+        return false;
+    bool recent_solution = pending.newest > now - WIND_DOWN_SECONDS;
     return campaign->wind_down_until && (now >= campaign->wind_down_until || !recent_solution);
 }
 

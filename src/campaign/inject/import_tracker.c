@@ -42,6 +42,7 @@ struct ImportTracker {
     Gains *gains;
     GArray *receipts; /* only during import_tracker_follow() */
     Instance *reading;
+    int64_t synced; /* some instance has synced every file below this number */
 };
 
 static void delivery_free(void *data)
@@ -122,6 +123,16 @@ static void announce_import(const Delivery *delivery)
                delivery->edges >= 0 ? gain : "");
 }
 
+/*
+ * afl-fuzz drops a run that a busy host has made too slow, and may keep the same solution when it syncs. In a joined
+ * campaign, another fuzzer may keep it at any time.
+ */
+static bool is_rejected_for_good(const ImportTracker *tracker, const Delivery *delivery)
+{
+    return delivery->state == SOLUTION_REJECTED && delivery->number < tracker->synced &&
+           !tracker->context->plan->joined;
+}
+
 static bool record_all(ImportTracker *tracker, GError **error)
 {
     GHashTableIter iterator;
@@ -131,8 +142,7 @@ static bool record_all(ImportTracker *tracker, GError **error)
             return false;
         if (delivery->measured)
             announce_import(delivery);
-        /* In a joined campaign, another fuzzer may yet keep a solution that one has rejected. */
-        if (delivery->measured || (delivery->state == SOLUTION_REJECTED && !tracker->context->plan->joined))
+        if (delivery->measured || is_rejected_for_good(tracker, delivery))
             g_hash_table_iter_remove(&iterator);
     }
     return true;
@@ -183,8 +193,12 @@ static void on_entry(Instance *instance, const AflEntry *entry, void *data)
         note_import(tracker, find_delivery(tracker, entry->source), instance, entry);
         return;
     }
-    /* Imports through -F, and queues that are named by hash, can be told by their content only. */
-    bool anonymous = entry->id < 0 || (entry->sync_peer && tracker->context->plan->sync_directory);
+    /*
+     * Imports through -F, and queues that are named by hash, can be told by their content only. So can a solution that
+     * comes by way of one of our secondary fuzzers, which ran it first.
+     */
+    const Plan *plan = tracker->context->plan;
+    bool anonymous = entry->id < 0 || (entry->sync_peer && (plan->sync_directory || !plan->joined));
     if (!anonymous || g_hash_table_size(tracker->deliveries) == 0)
         return;
     g_autofree char *path = g_build_filename(instance->queue->path, entry->name, NULL);
@@ -246,6 +260,7 @@ bool import_tracker_follow(ImportTracker *tracker, GError **error)
     apply_receipts(tracker);
     credits_catch_up(tracker->credits);
     g_hash_table_foreach(tracker->deliveries, reject_if_synced, &synced);
+    tracker->synced = synced;
     return record_all(tracker, error);
 }
 
@@ -258,6 +273,7 @@ PendingImports import_tracker_pending(const ImportTracker *tracker)
         if (delivery->state == SOLUTION_REJECTED)
             continue;
         pending.newest = MAX(pending.newest, delivery->waiting_since);
+        pending.awaits_measuring |= delivery->state == SOLUTION_IMPORTED;
         if (delivery->guard)
             pending.oldest_repair = MIN(pending.oldest_repair, delivery->waiting_since);
     }

@@ -19,8 +19,9 @@ void import_tracker_note_rebuild(ImportTracker *tracker);
 
 /* When, by seconds_now(), the solutions that are neither rejected nor measured yet were delivered. */
 typedef struct {
-    double newest;        /* -INFINITY if there is none */
-    double oldest_repair; /* among those that were repaired for a guard; INFINITY if there is none */
+    double newest;         /* -INFINITY if there is none */
+    double oldest_repair;  /* among those that were repaired for a guard; INFINITY if there is none */
+    bool awaits_measuring; /* one of them is imported already */
 } PendingImports;
 
 PendingImports import_tracker_pending(const ImportTracker *tracker);

@@ -10,6 +10,8 @@
 #define BATCH_FILES 200
 #define BATCH_BYTES (16 << 20)
 #define BATCH_SECONDS 300
+#define WAITS_IN_A_BATCH 10
+#define WAIT_MICROSECONDS 20000
 #define UNKNOWN (-1)
 #define NO_TICKET (-1) /* for a request whose answer is not wanted */
 
@@ -92,6 +94,17 @@ static bool write_input(const Gains *gains, const char *name, const char *bytes,
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
+/* An entry is missing or empty for a moment while afl-fuzz writes or trims it, which it does to a new one at once. */
+static char *read_entry(const AflQueue *queue, const AflEntry *entry, size_t *size, int *waits_left)
+{
+    for (;; g_usleep(WAIT_MICROSECONDS)) {
+        char *bytes = afl_file_read(queue->path, entry->name, TARGET_MAX_INPUT_BYTES, size);
+        if (*size > 0 || --*waits_left < 0)
+            return bytes;
+        g_free(bytes);
+    }
+}
+
 static bool copy_batch(Gains *gains, const Request *request, GError **error)
 {
     remove_tree(gains->directory);
@@ -99,13 +112,12 @@ static bool copy_batch(Gains *gains, const Request *request, GError **error)
         return false;
     const AflQueue *queue = request->instance->queue;
     size_t files = 0, total = 0;
+    int waits_left = WAITS_IN_A_BATCH;
     unsigned index = baseline_of(gains, request->instance)->gains->len;
     for (; index <= request->index && files < BATCH_FILES && total < BATCH_BYTES; index++) {
         const AflEntry *entry = queue->entries->pdata[index];
         size_t size = 0;
-        g_autofree char *bytes = afl_entry_may_add_edges(entry)
-                                     ? afl_file_read(queue->path, entry->name, TARGET_MAX_INPUT_BYTES, &size)
-                                     : NULL;
+        g_autofree char *bytes = afl_entry_may_add_edges(entry) ? read_entry(queue, entry, &size, &waits_left) : NULL;
         g_autofree char *name = batch_name(index);
         if (size > 0 && (!write_input(gains, name, bytes, size, error) ||
                          (files++ == 0 && !write_input(gains, WARM_UP_NAME, bytes, size, error))))
