@@ -11,6 +11,7 @@
 #define ENDLESS_TRACE_SECONDS 0.4
 #define INSPECTED_PASSES 2
 #define LEAST_RUN_SECONDS 0.03
+#define SECOND_LOOK_SECONDS 0.3
 
 typedef struct {
     Triage *triage;
@@ -52,7 +53,13 @@ static bool shows_the_fault(Minimising *minimising, GBytes *input, const FaultRe
 static bool still_fails_as_it_is(Minimising *minimising, GBytes *input)
 {
     g_autoptr(FaultReport) report = run(minimising, input, minimising->run_seconds);
-    return shows_the_fault(minimising, input, report);
+    if (shows_the_fault(minimising, input, report))
+        return true;
+    if (!report || report->fault != FAULT_TIMEOUT || !minimising->finding->is_hang)
+        return false;
+    /* On a busy host, the short run may have ended before the target got to its loop. */
+    g_autoptr(FaultReport) later = run(minimising, input, SECOND_LOOK_SECONDS);
+    return shows_the_fault(minimising, input, later);
 }
 
 static GBytes *still_fails(GBytes *candidate, void *data)
