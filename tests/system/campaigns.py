@@ -14,6 +14,7 @@ from support import processes_of, wait_for
 
 SEED = b"seed" + b"." * 28
 ALL_GATES = {"gate 1", "gate 2", "gate 3"}
+PF_FORKNOEXEC = 0x40
 AFL_ENV = {
     "AFL_SKIP_CPUFREQ": "1",
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
@@ -67,9 +68,19 @@ def stats_of(instance):
     return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
+def program_of(pid):
+    """None for a process that has ended, or that has only its parent's name because it has yet to call exec."""
+    try:
+        flags = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6])
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
+    except OSError:
+        return None
+    return None if flags & PF_FORKNOEXEC else Path(os.fsdecode(command.partition(b"\0")[0])).name
+
+
 def pids_named(workdir, name):
-    """The test's own processes that run this program."""
-    return [pid for pid, command in processes_of(workdir).items() if Path(command.split(" ")[0]).name == name]
+    """The test's own processes that were started as this program."""
+    return [pid for pid in processes_of(workdir) if program_of(pid) == name]
 
 
 def start_afl_fuzz(aafl, *args, env=None, **options):

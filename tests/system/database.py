@@ -25,20 +25,24 @@ def psql(state, sql, **variables):
     return result.stdout.strip()
 
 
-def listeners(state):
-    """How many daemons are waiting for work; 0 while the server is down."""
+def listening_sessions(state):
+    """Those of the daemons that are waiting for work; none while the server is down."""
     try:
-        return int(psql(state, "SELECT count(*) FROM pg_stat_activity WHERE query = 'LISTEN aafl_work'"))
+        return set(psql(state, "SELECT pid FROM pg_stat_activity WHERE query = 'LISTEN aafl_work'").split())
     except OSError:
-        return 0
+        return set()
+
+
+def listeners(state):
+    return len(listening_sessions(state))
 
 
 def start_solverd(aafl, state, *args, env=None, **options):
     """Returns once the daemon is ready."""
-    before = listeners(state)
+    before = listening_sessions(state)
     variables = {"AAFL_STATE_DIR": str(state), **(env or {})}
     daemon = aafl.start(*args, program=options.pop("program", "aafl-solverd"), env=variables, **options)
-    wait_for(lambda: daemon.poll() is not None or listeners(state) > before, "aafl-solverd to be ready")
+    wait_for(lambda: daemon.poll() is not None or listening_sessions(state) - before, "aafl-solverd to be ready")
     assert daemon.poll() is None, daemon.stderr.read()
     return daemon
 

@@ -37,7 +37,7 @@ def test_a_lone_fuzzer_is_joined_in_its_own_environment(aafl, compile_c, workdir
     queue = workdir / "out/default/queue"
     imported = campaign.wait_for_events("imported")
     assert imported[0]["edges_gained"] >= 1
-    assert any(f",sync:aafl,src:{imported[0]['solution']:06}" in name for name in contents(queue))
+    campaign.wait(lambda: any(f",sync:aafl,src:{imported[0]['solution']:06}" in name for name in contents(queue)), "its entry")
     campaign.wait(lambda: gates_passed(build_gates(compile_c), queue, cwd=home, env=salt) == ALL_GATES, "all gates")
     campaign.stop()
     assert fuzzer.poll() is None
@@ -72,6 +72,7 @@ def test_the_campaigns_own_tools_and_extension_are_used(aafl, compile_c, workdir
     program = build_gates(compile_c, "-DPICKY")
     env = {"PATH": f"{install_afl(workdir / 'theirs')}:{os.environ['PATH']}"}
     start_syncing("-i", write_seeds(workdir), "-o", "out", "-e", "dat", "--", program, "@@", env=env)
+    wait_for((workdir / "out/default/fuzzer_stats").exists, "the fuzzer")
     campaign = Campaign(aafl, "attach", "--stall-time", "1s", env={"AFL_PATH": str(install_afl(workdir / "ours"))})
     assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
     assert (workdir / "theirs/ran").exists() and not (workdir / "ours/ran").exists()
@@ -81,7 +82,9 @@ def test_the_campaigns_own_tools_and_extension_are_used(aafl, compile_c, workdir
 def test_a_slow_sync_is_announced_at_once(aafl, compile_c, workdir, env):
     fuzzer = start_afl_fuzz(aafl, "-i", write_seeds(workdir), "-o", "out", "-M", "a", "--", build_gates(compile_c), env=env)
     wait_for((workdir / "out/a/fuzzer_stats").exists, "the fuzzer")
-    lines = aafl.ok("attach", "-o", "out", "--duration", "1s").stderr.splitlines()
+    campaign = Campaign(aafl, "attach")
+    campaign.wait_for_text("attached to")
+    lines = campaign.stop().splitlines()
     first = lines[1 + next(number for number, line in enumerate(lines) if "attached to" in line)]
     period = "30s" if env else "15m00s" if afl_version() < 421 else "10m00s"
     assert f"every {period}" in first and "run aafl fuzz" in first

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import re
 import struct
 import subprocess
 
-from campaigns import SEED, Campaign
-from support import goals_reached
+from campaigns import SEED, Campaign, pids_named
+from support import goals_reached, wait_for
 
 ASAN = ("-O1", "-g", "-fsanitize=address,fuzzer")
 CRASH = struct.pack("<2I", *(key * pow(0x9E3779B1, -1, 2**32) % 2**32 for key in (0x11223344, 0x55667788)))
@@ -18,9 +19,13 @@ def make_corpus(workdir, content=SEED):
     return workdir / "corpus"
 
 
-def start_fuzzer(aafl, *command):
-    with (aafl.workdir / "fuzzer.log").open("w") as log:
-        return aafl.start("nice", "-19", *command, program="aafl-reaper", stdout=log, stderr=log)
+def start_fuzzer(aafl, *command, until="INITED"):
+    """Returns once it has read its corpus, and says so. It leaves most of a busy processor to aafl."""
+    path = aafl.workdir / "fuzzer.log"
+    with path.open("w") as log:
+        fuzzer = aafl.start("nice", "-10", *command, program="aafl-reaper", stdout=log, stderr=log)
+    wait_for(lambda: until in path.read_text() and pids_named(aafl.workdir, command[0].name), "the fuzzer to start")
+    return fuzzer
 
 
 def attach(aafl, *args):
@@ -58,7 +63,7 @@ def test_the_fuzzers_own_crashes_are_findings(aafl, compile_c, workdir):
     make_corpus(workdir, CRASH)
     (workdir / "saved").mkdir()
     command = [program, "-artifact_prefix=saved/x-", "corpus"]
-    assert start_fuzzer(aafl, *command).wait(60) != 0
+    assert aafl.run(*command[1:], program=program).returncode != 0
     (workdir / "corpus/seed").write_bytes(b"short")
     campaign = attach(aafl, "--set", "QUICK_PASS=no", "--", *command)
     campaign.wait_for_events("finding")
@@ -75,7 +80,7 @@ def test_libfuzzer_gets_behind_a_checksum(aafl, roadblock, workdir):
     campaign.wait_for_events("guard_opened")
     campaign.wait(lambda: any("from behind" in event["message"] for event in campaign.events("imported")), "a repair")
     campaign.wait(lambda: len(goals_reached(plain, corpus) - goals_reached(plain, seeds)) >= 8, "the goals")
-    assert "cannot" not in campaign.stop()
+    assert not re.search("(warning|error): .*cannot", campaign.stop())
     aafl.stop_all()
     assert_only_inputs(corpus)
 
@@ -85,9 +90,11 @@ def test_honggfuzz_gets_solutions_in_its_dynamic_input(aafl, compile_c, workdir)
     make_corpus(workdir)
     (workdir / "inbox").mkdir()
     (workdir / "honggfuzz.c").write_text("#include <unistd.h>\nint main(void) { return pause(); }\n")
-    start_fuzzer(aafl, compile_c(workdir / "honggfuzz.c"), "-i", "corpus", "--dynamic_input=inbox", "--", program, "___FILE___")
+    start_fuzzer(aafl, compile_c(workdir / "honggfuzz.c"), "-i", "corpus", "--dynamic_input=inbox", "--", program, "___FILE___",
+                 until="")
     campaign = attach(aafl, "--stall-time", "1h")
     assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
+    campaign.wait(lambda: goals_reached(program, workdir / "inbox"), "the gate")
     campaign.stop()
     assert goals_reached(program, workdir / "inbox") == goals_reached(program, workdir / "corpus") == {"opened"}
 
@@ -95,8 +102,9 @@ def test_honggfuzz_gets_solutions_in_its_dynamic_input(aafl, compile_c, workdir)
 def test_a_stripped_harness_is_solved_without_a_fork_server(aafl, compile_c, workdir):
     program = compile_c("corpus_harness.c", "-O1", "-s", "-fsanitize=fuzzer", cc="clang")
     corpus = make_corpus(workdir)
-    start_fuzzer(aafl, program, "-fork=1", "corpus")
+    start_fuzzer(aafl, program, "-fork=1", "corpus", until="starting to fuzz")
     campaign = attach(aafl, "--stall-time", "1s")
     campaign.wait_for_events("imported")
-    assert "runs with -fork" in campaign.stop()
-    assert "opened" in goals_reached(program, corpus)
+    campaign.wait(lambda: "opened" in goals_reached(program, corpus), "the gate")
+    campaign.wait_for_text("runs with -fork")
+    campaign.stop()

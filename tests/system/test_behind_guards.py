@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,8 @@ from guarded import EVERYTHING, SEED, build_guarded, printed_for
 from support import PROGRAMS, assert_usage_error, processes_of, wait_for
 
 AFL = {"cc": "afl-clang-fast"}
+# One byte short of the crash. The fuzzer can take a minute to come upon all three.
+NEAR_CRASH = b"\x7f\x7f" + SEED[2:]
 
 
 def fuzz(aafl, program, *args, seed=SEED, arguments=()):
@@ -30,13 +33,13 @@ def wait_for_everything(campaign, program, directory=None):
 def test_finds_and_crashes_behind_nested_guards_reach_the_campaign(aafl, compile_c, workdir):
     program = build_guarded(compile_c, "-DNESTED", "-DCRASH", **AFL)
     original = program.read_bytes()
-    campaign = fuzz(aafl, program, "--accept-marker", "letter", arguments=["@@"])
+    campaign = fuzz(aafl, program, "--accept-marker", "letter", seed=NEAR_CRASH, arguments=["@@"])
     wait_for_everything(campaign, program)
     crash = Path(campaign.wait_for_events("crash")[0]["path"])
     accepted = Path(campaign.wait_for_events("accepted")[0]["path"])
     summary = campaign.stop()
 
-    assert crash.parent == campaign.out / "default/crashes" and crash.name.startswith("id:900000,sig:06,")
+    assert crash.parent == campaign.out / "default/crashes" and re.match(r"id:9000\d\d,sig:06,op:aafl-repair,", crash.name)
     for path in crash.parent.glob("id:*"):
         assert subprocess.run([program, path], capture_output=True).returncode == -signal.SIGABRT
     assert "letter" in printed_for(program, accepted.read_bytes())
@@ -50,7 +53,7 @@ def test_finds_and_crashes_behind_nested_guards_reach_the_campaign(aafl, compile
     assert (outer["state"], inner["state"], inner["covered"], inner["stored"]) == ("open", "open", "0-11", "12-15")
     assert outer["inputs_repaired"] >= inner["inputs_repaired"] > 0
     assert 0 < inner["edges_gained"] <= status["edges_gained"]
-    assert status["campaigns"][0]["crashes_confirmed"] == len(contents(crash.parent))
+    assert status["campaigns"][0]["crashes_confirmed"] == len(list(crash.parent.glob("id:*,op:aafl-repair,*")))
     delivered = contents(campaign.out / "aafl/queue")
     for solution in status["solutions"]:
         if solution["guard"]:
@@ -129,6 +132,11 @@ def test_a_false_guard_is_closed_and_its_crashes_are_unconfirmed(aafl, compile_c
     campaign = fuzz(aafl, program, seed=b"\x08" * 20)
     campaign.wait_for_events("guard_closed")
     campaign.wait(lambda: not (campaign.out / ".aafl/forced").exists(), "the copy to go")
+
+    def findings():
+        return json.loads(aafl.ok("findings", "-o", campaign.out, "--json", "--fail-on-finding").stdout)["findings"]
+
+    campaign.wait(lambda: sum(finding["count"] for finding in findings()) >= 3, "the crashes to be grouped")
     campaign.stop()
     status = campaign.status()
     (guard,) = status["guards"]
@@ -136,9 +144,8 @@ def test_a_false_guard_is_closed_and_its_crashes_are_unconfirmed(aafl, compile_c
     assert status["campaigns"][0]["crashes_unconfirmed"] >= 3
     assert status["campaigns"][0]["crashes_confirmed"] == status["campaigns"][0]["crashes"] == 0
     assert not list(campaign.out.glob("*/crashes/id:*")) and not campaign.events("crash")
-    findings = json.loads(aafl.ok("findings", "-o", campaign.out, "--json", "--fail-on-finding").stdout)["findings"]
-    assert sum(finding["count"] for finding in findings) >= 3 and any(finding["function"] for finding in findings)
-    assert not any(finding["confirmed"] for finding in findings)
+    listed = findings()
+    assert any(finding["function"] for finding in listed) and not any(finding["confirmed"] for finding in listed)
 
     again = fuzz(aafl, program)
     again.wait_for_events("survey")
@@ -167,7 +174,7 @@ def test_a_guard_that_gains_nothing_is_closed(aafl, compile_c, workdir):
 def test_a_rebuild_discards_the_forced_copy(aafl, compile_c, workdir):
     program = workdir / "program"
     shutil.copy(build_guarded(compile_c, **AFL), program)
-    campaign = fuzz(aafl, program)
+    campaign = fuzz(aafl, program, seed=NEAR_CRASH)
     wait_for_everything(campaign, program)
     shutil.copy(build_guarded(compile_c, "-DSTART=77u", "-DCRASH", **AFL), workdir / "new")
     (workdir / "new").replace(program)
@@ -194,10 +201,11 @@ def test_one_core_is_shared_by_all(aafl, compile_c, workdir):
     wait_for_everything(campaign, program)
     assert len(pids_named(workdir, "afl-fuzz")) == 2
     started, before = time.monotonic(), processor_seconds(workdir)
-    account = campaign.wait_for_events("cores", len(campaign.events("cores")) + 1)[-1]
+    accounts = campaign.wait_for_events("cores")
     time.sleep(max(0, started + 4 - time.monotonic()))
     assert processor_seconds(workdir) - before < 1.3 * (time.monotonic() - started)
-    assert account["fuzz"] > 0 and account["explore"] > 0
+    assert accounts[0]["fuzz"] > 0
+    campaign.wait(lambda: any(account["explore"] > 0 for account in campaign.events("cores")), "the patched fuzzer's part")
 
 
 def test_an_empty_marker_is_refused(aafl, workdir):

@@ -33,11 +33,15 @@ def program(compile_c):
     return compile_c("passphrase.c", "-O1", "-g")
 
 
-@pytest.fixture
-def blocker(aafl, workdir, program):
-    (workdir / "seed").write_bytes(SEED)
+def blocker_of(aafl, program):
+    (aafl.workdir / "seed").write_bytes(SEED)
     blockers = json.loads(aafl.ok("explain", "--json", "-i", "seed", "--", program, "@@").stdout)["blockers"]
     return next(found for found in blockers if found["bytes"] == "2-12")
+
+
+@pytest.fixture
+def blocker(aafl, program):
+    return blocker_of(aafl, program)
 
 
 @pytest.fixture
@@ -117,15 +121,15 @@ def test_the_model_is_shown_the_source_and_the_machine_only_after_a_failure(cons
     assert len([line for line in listing if line[:1] in ("*", " ")]) <= 40
 
 
-def test_debug_information_cannot_send_other_files(aafl, workdir):
-    (workdir / "seed").write_bytes(SEED)
+def test_debug_information_cannot_send_other_files(aafl, workdir, consult):
     (workdir / "secrets.conf").write_text("the secret\n" * 60)
     source = '#line 1 "secrets.conf"\n' + (PROGRAMS / "passphrase.c").read_text()
     subprocess.run(["cc", "-O1", "-g", "-xc", "-", "-o", "liar"], input=source, text=True, cwd=workdir, check=True)
+    target = {"argv": [str(workdir / "liar"), "@@"], "env": [], "directory": str(workdir)}
     with StandIn(in_turn(RIGHT)) as model:
-        aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "3s", "--", "./liar", "@@", env=model.env)
-    questions = " ".join(call.turns[0] for call in model.calls)
-    assert "secrets.conf:" in questions and "Disassembly" in questions and "the secret" not in questions
+        consult(model, {"target": target, "blocker": blocker_of(aafl, workdir / "liar")}, **ONE_AT_A_TIME)
+    question = model.calls[0].turns[0]
+    assert "secrets.conf:" in question and "Disassembly" in question and "the secret" not in question
 
 
 @pytest.mark.parametrize(
@@ -249,7 +253,8 @@ def test_solve_goes_further_with_a_model(aafl, workdir, program, blocker):
     with StandIn(in_turn(BROKEN, RIGHT)) as model:
         env = {**model.env, **ONE_AT_A_TIME, "LLM_API_KEY": "", "CREDENTIALS_DIRECTORY": str(workdir / "credentials")}
         arguments = ["-i", "seed", "-o", "out", "--log-dir", "logs", "--log-level", "debug", "--address", blocker["address"]]
-        result = aafl.ok("solve", *arguments, "--duration", "4s", "--", program, "@@", env={**env, "DEBUG_MODE": "1"})
+        # The model has the second half of the time, and the run ends soon after its answer.
+        result = aafl.ok("solve", *arguments, "--duration", "10s", "--", program, "@@", env={**env, "DEBUG_MODE": "1"})
     assert model.calls[0].system == "Our own words." and model.calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "(model)" in result.stderr and "2 calls to the model cost $0.0012" in result.stdout
     assert any(opens_gate([program, "@@"], path) for path in (workdir / "out").iterdir())
@@ -351,7 +356,7 @@ def test_the_ceiling_holds_across_solvers_and_their_deaths(aafl, state, program,
         first.kill()
         campaign.fail(4)
         start_solverd(aafl, state, env={**model.env, "LLM_TIMEOUT_SECONDS": "0.2"})
-        wait_for(lambda: campaign.settled() == "failed 2", "the rest of the money")
+        wait_for(lambda: campaign.settled() == "failed 2" and len(model.calls) >= 3, "the rest of the money")
     most = sum(len(call.system + call.turns[0]) * 2 + call.body["max_completion_tokens"] * 8 for call in model.calls) / 1e6
     assert len(model.calls) == 3 and most <= float(campaign.sql(committed)) <= 0.33
     assert campaign.sql("SELECT string_agg(outcome, ' ' ORDER BY id) FROM aafl.model_calls") == "unsettled unsettled timed_out"

@@ -217,7 +217,8 @@ def test_crashes_and_hangs_of_patched_binaries_are_repaired(aafl, workdir, compi
     campaign.stop()
     # Its checksum is wrong, and a slow core handler has made it look like a hang.
     (campaign.out / ".aafl/behind/default/hangs/id:000900").write_bytes(checked(b"z.j\xff")[:-4] + b"none")
-    finding = by_kind(findings(aafl, "replay"))["stack-overflow"]
+    # The fuzzers may have met other bugs meanwhile, and two of one kind.
+    (finding,) = (finding for finding in findings(aafl, "replay") if finding["kind"] == "stack-overflow")
     assert finding["confirmed"] and replays(finding).returncode != 0
 
 

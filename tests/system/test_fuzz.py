@@ -13,7 +13,7 @@ from campaigns import ALL_GATES, SEED, Campaign, afl_version, build_gates, conte
 from campaigns import pids_named, stats_of, write_seeds
 from guarded import EVERYTHING, build_guarded, printed_for
 from guarded import SEED as GUARDED_SEED
-from support import PROGRAMS, assert_usage_error, processes_of, wait_for
+from support import PROGRAMS, assert_usage_error, processes_of
 
 CMPLOG = {"AFL_LLVM_CMPLOG": "1"}
 
@@ -58,8 +58,10 @@ def test_a_chain_of_gates_falls_after_one_stall(aafl, compile_c, workdir):
     for receipt in (campaign.out / "default/aafl_receipts").read_text().splitlines():
         if entry := receipt.partition(" ")[2]:
             (workdir / "unaided" / entry).unlink()
-    for synced in (workdir / "unaided").glob("*sync:aafl*"):
-        synced.unlink()
+    solutions = contents(campaign.out / "aafl/queue").values()
+    for synced in (workdir / "unaided").glob("*,sync:*"):
+        if synced.read_bytes() in solutions:
+            synced.unlink()
     assert status["edges_gained"] >= len(edges(campaign.queue) - edges(workdir / "unaided")) >= 3
     assert status["edges_gained"] <= len(edges(campaign.queue) - edges(workdir / "seeds"))
 
@@ -74,15 +76,15 @@ def test_an_idle_daemon_stays_idle(aafl, compile_c, workdir):
     campaign = fuzz(aafl, build_gates(compile_c), "--stall-time", "1s")
     campaign.wait(lambda: gates_passed(build_gates(compile_c), campaign.queue) == ALL_GATES, "all gates")
     campaign.wait_for_text("last new edge")  # the first line of progress, after ten seconds
-    # The first census starts at about this moment, and a child has the daemon's name until it runs its own program.
-    (pid,) = wait_for(lambda: len(pids := pids_named(workdir, "aafl-stalld")) == 1 and pids, "just one daemon")
+    (pid,) = pids_named(workdir, "aafl-stalld")
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     assert int(status["VmRSS"].split()[0]) < 30 * 1024
 
-    # A survey needs a reason: a file that came or was trimmed. The last one therefore follows the last change closely.
+    # A survey needs a reason: a file that came or was trimmed. After the last such change, one survey may begin that was
+    # waiting for a core with an older list of inputs, and then one for the change itself.
     changed = max(queue.stat().st_mtime for queue in campaign.out.glob("*/queue"))
     late = [survey for survey in campaign.events("survey") if seconds_of(survey) - survey["seconds"] > changed + 0.1]
-    assert len(late) <= 1
+    assert len(late) <= 2
 
 
 def test_a_one_sided_branch_is_queued_while_coverage_creeps(aafl, compile_c):
@@ -116,7 +118,7 @@ def test_a_separate_cmplog_binary_really_runs(aafl, compile_c, workdir):
     campaign = fuzz(aafl, program, "-c", cmplog, "--stall-time", "1h", "-j", "1")
     crashes = campaign.wait(lambda: contents(campaign.out / "default/crashes"), "the crash")
     assert all(",op:its," in name for name in crashes)
-    fuzzer = min(pids_named(workdir, "afl-fuzz"))
+    (fuzzer,) = pids_named(workdir, "afl-fuzz")
     servers = [Path("/proc", pid) for pid in Path(f"/proc/{fuzzer}/task/{fuzzer}/children").read_text().split()]
     logs_comparisons = [b"___AFL_EINS_ZWEI_POLIZEI___" in (server / "environ").read_bytes() for server in servers]
     assert dict(zip(logs_comparisons, [(server / "exe").resolve() for server in servers])) == {

@@ -55,7 +55,7 @@ def test_a_solver_claims_only_what_it_can_run(network, gates):
 
         network.campaign.run("ln", "-s", "../keys", "data/keys")
         wait_for(lambda: not gates.closed(), "the gate to open")
-        assert "solved turnstiles" in network.solver.said()
+        wait_for(lambda: "solved turnstiles" in network.solver.said(), "the other host to be the one that solved it")
     for process in solver, command:
         process.terminate()
         assert process.wait(timeout=60) == 0

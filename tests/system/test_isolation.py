@@ -40,8 +40,9 @@ def test_targets_reach_neither_database_nor_keys(aafl, compile_c, workdir, user,
     options = acting_as(aafl, user) if user else {}
     variables = {"LLM_API_KEY": "secret", "LLM_MODEL_NAME": "off", "AAFL_SANDBOX": sandbox,
                  "CREDENTIALS_DIRECTORY": str(workdir / "credentials")}
-    campaign = Campaign(aafl, "fuzz", "-i", "seeds", "-j", "1", "--stall-time", "0.5s", "--", program, "reports",
-                        *places, env=variables, **options)
+    # Only one run writes the report, so afl-fuzz must not kill it for being slow.
+    campaign = Campaign(aafl, "fuzz", "-i", "seeds", "-j", "1", "--stall-time", "0.5s", "--afl-args", "-t 10000", "--",
+                        program, "reports", *places, env=variables, **options)
     campaign.wait_for_text("with 1 fuzzer")
     (workdir / "daemon").symlink_to(f"/proc/{pids_named(workdir, 'aafl-stalld')[0]}")
     (workdir / "new").mkdir()

@@ -9,6 +9,7 @@ import socket
 import subprocess
 
 import pytest
+from campaigns import Campaign
 from database import start_solverd
 from support import BUILD, ROOT, assert_usage_error, wait_for
 
@@ -148,7 +149,9 @@ def test_each_crash_is_announced_once(aafl, workdir, crasher):
     crashes = workdir / "out/default/crashes"
     shutil.copy(path, crashes / "id:000900,sig:06")
     (crashes / "id:000901,sig:11").write_text("found while aafl was away")
-    aafl.ok("attach", "-o", "out", "--duration", "0.5s", "--set", f"AAFL_ON_FINDING=sh -c '{HOOK[2]}' announced")
+    attach = Campaign(aafl, "attach", "--set", f"AAFL_ON_FINDING=sh -c '{HOOK[2]}' announced")
+    attach.wait(lambda: announced(workdir)[len(first) :], "the new crash")
+    attach.stop()
     assert [line.split()[1] for line in announced(workdir)[len(first) :]] == ["SIGSEGV"]
 
 

@@ -3,12 +3,13 @@
 import base64
 import json
 import re
+import signal
 import struct
 
 import pytest
 from campaigns import Campaign, gates_passed, write_seeds
 from models import Reply, StandIn, in_turn
-from support import opens_gate, wait_for
+from support import PROGRAMS, opens_gate, wait_for
 
 TICKET = "seat-A12-window-aisle"
 
@@ -61,6 +62,14 @@ def test_without_source_the_disassembly_is_shown(uncovered, compile_c):
     questions = uncovered(compile_c("ticket_desk.c", "-O1", "-g0"), frame(b"hello"), ask=["function"] * 2)[0]["questions"]
     (source,) = (question["material"]["source"] for question in questions if question["subject"].startswith("book in"))
     assert re.search(r'^\d+! .*// "GOAL opened"', source, re.M) and "(regexec)" in source and '"^(seat-' in source
+
+
+def test_debug_information_cannot_put_other_files_in_a_question(uncovered, workdir, compile_c):
+    (workdir / "secrets.conf").write_text("the secret\n" * 100)
+    (workdir / "liar.c").write_text(f'#line 1 "{workdir}/secrets.conf"\n' + (PROGRAMS / "ticket_desk.c").read_text())
+    program = compile_c(workdir / "liar.c", "-O1", "-g", f"-I{PROGRAMS}")
+    done, _ = uncovered(program, frame(b"hello"), ask=["function", "format"])
+    assert "the secret" not in json.dumps(done)
 
 
 HARNESS = r"""
@@ -146,11 +155,23 @@ def test_solve_asks_where_it_sees_no_blocker_and_repairs_the_answer(aafl, workdi
 
     with StandIn(respond) as model:
         env = {**model.env, "K_VOTE_COUNT": "1", "MAX_REACT_TURNS": "1", "MAX_REPAIR_ATTEMPTS": "0"}
-        result = aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "6s", "--", program, "@@", env=env)
-    assert any(opens_gate([program, "@@"], path) for path in (workdir / "out").glob("solved-*")), result.stderr
+        # The free methods take half of the time that is left before each question, and none is asked in the last second.
+        with open(workdir / "log", "w") as log:
+            process = aafl.start("solve", "-i", "seed", "-o", "out", "--duration", "14s", "--", program, "@@", env=env, stderr=log)
+
+        def is_opened():
+            has_ended, said = process.poll() is not None, (workdir / "log").read_text()
+            names = re.findall(r"the model's input for .*: (solved-\w+)\n", said)
+            opened = any(opens_gate([program, "@@"], workdir / "out" / name) for name in names)
+            assert opened or not has_ended, said
+            return opened
+
+        wait_for(is_opened, "the model's ticket")
+        process.send_signal(signal.SIGINT)
+        summary = process.communicate(timeout=60)[0]
     (second,) = (call.turns[0] for call in model.calls if "Question 2 about book" in call.turns[0])
     assert "never entered the function. The program printed: the frame is cut short" in second and "{{" not in second
-    assert re.search(r"function questions: \d calls, \$0.00\d+, \d+ edges? \(", result.stdout)
+    assert re.search(r"function questions: \d calls, \$0.00\d+, \d+ edges? \(", summary)
 
 
 def propose(aafl, workdir, model):

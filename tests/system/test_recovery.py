@@ -1,5 +1,6 @@
 """aafl fuzz when its parts die, when it is run again, and when its target is rebuilt."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -50,7 +51,8 @@ def test_kill_9_leaves_no_process(aafl, compile_c, workdir, victims):
     campaign = fuzz(aafl, program, "-c", program)
     campaign.wait(lambda: pids_named(workdir, "aafl-solverd") and contents(campaign.out / "default/crashes"), "work")
     for pid in [pid for name in victims for pid in pids_named(workdir, name)]:
-        os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):  # a daemon ends by itself once its command has
+            os.kill(pid, signal.SIGKILL)
     wait_for(lambda: not processes_of(workdir), "all processes to end", seconds=30)
 
 
@@ -145,7 +147,7 @@ def test_a_rebuilt_target_gets_a_new_fuzzer_and_the_old_solutions(aafl, compile_
 
     campaign.wait(replayed, "each solution to run again")
     assert old_fuzzer not in pids_named(workdir, "afl-fuzz")
-    assert gates_passed(program, campaign.queue) == ALL_GATES
+    wait_for_all_gates(campaign, program)
     assert len(campaign.events("rebuilt")) == 1
 
 

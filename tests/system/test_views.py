@@ -107,7 +107,7 @@ def test_functions_of_a_library(aafl, workdir, compile_c, flags, total):
 def prepare(aafl, workdir):
     """Two campaigns on two hosts. The first has 30 blockers, a guard, a crash and a model's bill."""
     state = workdir / "state"
-    start_solverd(aafl, state)
+    start_solverd(aafl, state, "--output", workdir / "nothing")  # it must leave the blockers as they are
     aafl.env["AAFL_STATE_DIR"] = str(state)
     campaign = add_campaign(state, workdir / "out", "/bin/true", HOSTILE + "\x1b[2J")
     add_campaign(state, workdir / "other", "/bin/true", "other")
