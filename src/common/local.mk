@@ -7,7 +7,7 @@ libaafl_a_SOURCES += \
 	src/common/base/installed_paths.c src/common/base/installed_paths.h \
 	src/common/base/json_helpers.c src/common/base/json_helpers.h \
 	src/common/base/json_stream.c src/common/base/json_stream.h \
-	src/common/base/lists.h \
+	src/common/base/hash.h src/common/base/lists.h \
 	src/common/base/log.c src/common/base/log.h \
 	src/common/base/result_folder.c src/common/base/result_folder.h \
 	src/common/base/scratch.c src/common/base/scratch.h \

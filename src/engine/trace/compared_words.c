@@ -1,5 +1,6 @@
 #include "engine/trace/compared_words.h"
 
+#include "common/base/hash.h"
 #include "engine/trace/words/keyword_tables.h"
 
 enum {
@@ -60,18 +61,12 @@ bool find_field(Machine *machine, uint64_t address, unsigned unit, uint64_t limi
     return true;
 }
 
-static uint64_t mixed(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
 static uint64_t context_at(const Machine *machine, Place place)
 {
-    uint64_t context = mixed(1, place);
+    uint64_t context = hash_mix(1, place);
     for (unsigned i = machine->frames->len, callers = 0; i-- > 0 && callers < CALLERS_IN_CONTEXT;) {
         const Instruction *call = g_array_index(machine->frames, Frame, i).call;
-        context = call->in_runtime ? context : mixed(context, call->place);
+        context = call->in_runtime ? context : hash_mix(context, call->place);
         callers += !call->in_runtime;
     }
     return context;
@@ -97,7 +92,7 @@ static bool place_word(Machine *machine, ComparedWord *word, Place place)
         return false;
     word->context = context_at(machine, place);
     word->event = trace->events->len;
-    uint64_t field = mixed(word->context, word->start);
+    uint64_t field = hash_mix(word->context, word->start);
     if (!count_of(trace, field) && count_of(trace, word->context) < MAX_FIELDS_OF_A_CONTEXT)
         g_hash_table_insert(trace->word_counts, GSIZE_TO_POINTER(field),
                             GUINT_TO_POINTER(count_up(trace, word->context)));
@@ -107,12 +102,12 @@ static bool place_word(Machine *machine, ComparedWord *word, Place place)
 
 static uint64_t key_of_table(const ComparedWord *word)
 {
-    return mixed(mixed(word->context, UINT64_MAX), word->start);
+    return hash_mix(hash_mix(word->context, UINT64_MAX), word->start);
 }
 
 static uint64_t key_of_comparisons(const ComparedWord *word)
 {
-    return mixed(mixed(word->context, UINT64_MAX - 1), word->start);
+    return hash_mix(hash_mix(word->context, UINT64_MAX - 1), word->start);
 }
 
 static void add_texts(Trace *trace, ComparedWord word, GPtrArray *texts)
@@ -145,7 +140,7 @@ static uint64_t table_of(Machine *machine, const ComparedWord *word, Value keywo
     if (!mapping || comparisons > 2 || g_hash_table_contains(tables, GSIZE_TO_POINTER(word->context)))
         return 0;
     /* The search for a pointer is long, so a keyword that has none gets an empty table as a mark. */
-    gpointer mark = GSIZE_TO_POINTER(mixed(0, keyword.bits));
+    gpointer mark = GSIZE_TO_POINTER(hash_mix(0, keyword.bits));
     if (!mapping->writable && g_hash_table_size(tables) < MAX_TABLES && !g_hash_table_contains(tables, mark)) {
         uint64_t entry = find_static_pointer(machine->memory, keyword.bits);
         if (entry)
@@ -160,7 +155,7 @@ static void add_keyword(Machine *machine, ComparedWord word, char *text, Value k
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(texts, text);
     if (!*text || !place_word(machine, &word, place) ||
-        count_up(machine->trace, mixed(key_of_comparisons(&word), g_str_hash(text))) > 1)
+        count_up(machine->trace, hash_mix(key_of_comparisons(&word), g_str_hash(text))) > 1)
         return;
     add_texts(machine->trace, word, texts);
     add_table(machine, word, table_of(machine, &word, keyword, count_up(machine->trace, key_of_comparisons(&word))));

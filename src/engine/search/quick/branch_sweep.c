@@ -1,6 +1,7 @@
 #include "engine/search/quick/branch_sweep.h"
 
 #include "common/base/duration.h"
+#include "common/base/hash.h"
 #include "engine/search/tactics/tactic_table.h"
 #include "engine/search/tactics/wanted_words.h"
 #include "engine/solver/counters.h"
@@ -87,12 +88,6 @@ void sweep_begin(Sweep *sweep, Trace *trace)
     sweep->tracing_seconds += trace->total_seconds;
 }
 
-static uint64_t mixed(uint64_t hash, uint64_t more)
-{
-    hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
 /*
  * A hash of the letter, text or magic number that the event failed to match; 0 if it is no such event. One branch in a
  * loop may stand for a whole table of them.
@@ -104,7 +99,7 @@ static uint64_t missed_word(const Trace *trace, unsigned index)
     const char *text = g_hash_table_lookup(trace->wanted_texts, GUINT_TO_POINTER(index));
     if (text || event->kind != EVENT_BRANCH || event->pass > MAX_PASSES_FOR_WORDS ||
         graph_node(graph, event->condition)->op != OP_NOT)
-        return text ? mixed(1, g_str_hash(text)) : 0;
+        return text ? hash_mix(1, g_str_hash(text)) : 0;
     g_autoptr(GArray) literals = literals_of(graph, trace_condition_for(trace, event, 0));
     uint64_t hash = 0;
     for (unsigned i = 0; i < literals->len; i++) {
@@ -113,7 +108,7 @@ static uint64_t missed_word(const Trace *trace, unsigned index)
         if (!literal_is_equation(literal) || literal->right.node ||
             (literal->left.width > 8 && magnitude <= LARGEST_COUNT))
             return 0;
-        hash = mixed(hash + 1, bits);
+        hash = hash_mix(hash + 1, bits);
     }
     return hash;
 }
@@ -140,8 +135,8 @@ static double *vain_seconds_at(Sweep *sweep, Place place)
  */
 static bool is_worth_trying(Sweep *sweep, const Side *side, uint64_t word, bool is_new_edge)
 {
-    uint64_t edge = mixed(mixed(word, side->place), side->destination);
-    uint64_t context = mixed(mixed(edge, side->caller), word ? 0 : side->bucket);
+    uint64_t edge = hash_mix(hash_mix(word, side->place), side->destination);
+    uint64_t context = hash_mix(hash_mix(edge, side->caller), word ? 0 : side->bucket);
     if (!g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(context)))
         return false;
     uint64_t showings = count_showing(sweep, context);
@@ -200,7 +195,7 @@ static void search_keywords(Sweep *sweep)
 /* A scanner may have other keywords in another state, so it is looked at again on showings 2, 4, 8 and so on. */
 static bool may_hide_keywords(Sweep *sweep, const Event *event)
 {
-    uint64_t scanner = mixed(1, trace_site(sweep->trace, event)->place);
+    uint64_t scanner = hash_mix(1, trace_site(sweep->trace, event)->place);
     if (sweep->keyword_debt > KEYWORD_DEBT_SECONDS + KEYWORD_DEBT_SHARE * sweep->tracing_seconds ||
         !event_scans_letter(sweep->trace, event) || !g_hash_table_add(sweep->shown, GSIZE_TO_POINTER(scanner)))
         return false;

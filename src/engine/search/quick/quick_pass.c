@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/base/duration.h"
+#include "common/base/hash.h"
 #include "common/base/log.h"
 #include "engine/describe/worked_example.h"
 #include "engine/search/quick/checksum_upkeep.h"
@@ -205,8 +206,7 @@ static uint64_t hash_of(GBytes *input)
     for (size_t at = 0; at < size; at += sizeof hash) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, MIN(sizeof word, size - at));
-        hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-        hash ^= hash >> 29;
+        hash = hash_mix(hash, word);
     }
     return hash;
 }
