@@ -70,6 +70,13 @@ static bool write_report(Run *run, bool is_service, GError **error)
            fail(error, "no harness was admitted; %s tells why", page_path);
 }
 
+static void save_progress(Run *run)
+{
+    each_of (Harness, harness, run->harnesses)
+        run_save_harness(run, harness);
+    run_save(run, false);
+}
+
 static bool work(Run *run, const Settings *settings, bool is_service, GError **error)
 {
     g_autoptr(LlmChoice) choice = NULL;
@@ -82,12 +89,13 @@ static bool work(Run *run, const Settings *settings, bool is_service, GError **e
     /* A job that was cut off may have confirmed a finding without telling. */
     run_findings_read(run, true);
     targets_prune(run, NULL, 0, 0);
+    /* Checking and measuring take long, and a kill meanwhile must lose nothing that came before. */
+    save_progress(run);
     if (worked && !run->unsaved)
         bundle_check_corpora(run);
     run_findings_close(run);
+    save_progress(run);
     run_measure_totals(run);
-    each_of (Harness, harness, run->harnesses)
-        run_save_harness(run, harness);
     run_save(run, true);
     if (worked && run->unsaved)
         return fail(error, "%s", run->unsaved->message);
