@@ -24,7 +24,7 @@ bool bundle_has_harness(const Run *run, const Harness *harness)
 bool bundle_halts(const Run *run)
 {
     each_of (ArenaFinding, finding, run->findings)
-        if (arena_finding_is_open(finding) && json_flag(finding->unknown, "halts"))
+        if (arena_finding_is_open(finding) && arena_finding_needs_halting(finding->unknown))
             return true;
     return false;
 }

@@ -10,6 +10,7 @@
 #include "harness/api/name_words.h"
 #include "harness/library/embedded_files.h"
 #include "harness/library/toolchain.h"
+#include "harness/records/arena_finding.h"
 #include "harness/reproducer/reproducer_file.h"
 
 #define RUN_SECONDS 10
@@ -192,7 +193,7 @@ bool record_findings(HarnessJob *job, GError **error)
             g_strcmp0(json_text(finding->details, "harness"), job->harness->name) != 0 ||
             reproducer_is_current(finding))
             continue;
-        harness_job_set_halting(job, json_flag(finding->details, "halts"));
+        harness_job_set_halting(job, arena_finding_needs_halting(finding->details));
         g_autofree char *whole = reproducer_of_harness(finding),
                         *calls = whole ? calls_alone(job, finding, whole) : NULL;
         g_autofree char *path = reproducer_path(finding->directory);
