@@ -1,6 +1,7 @@
 #include "harness/library/library_seeds.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -17,6 +18,12 @@
 #define MOST_GIVEN 2000
 #define MOST_FOUND_BYTES (32 << 10)
 #define MOST_WORDS 1000
+
+bool seeds_make_folder(const char *directory, GError **error)
+{
+    remove_tree(directory);
+    return mkdir(directory, 0755) == 0 || fail_errno(error, "cannot make %s", directory);
+}
 
 bool seeds_add(const char *directory, GBytes *input, GError **error)
 {

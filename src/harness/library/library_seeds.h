@@ -7,5 +7,7 @@
 
 /* Fills seeds/ and writes dictionary in the build's directory, and adds their counts to the build. */
 bool seeds_collect(json_object *spec, json_object *build, json_object *api, GError **error);
+/* A new, empty folder for inputs, in place of whatever a harness has left there, such as a link. */
+bool seeds_make_folder(const char *directory, GError **error);
 /* Names the input by its SHA-1, as libFuzzer does. */
 bool seeds_add(const char *directory, GBytes *input, GError **error);

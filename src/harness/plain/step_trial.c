@@ -96,8 +96,7 @@ bool plain_trial_set_samples(PlainTrial *trial, GPtrArray *samples, GError **err
     memset(trial->uses, 0, sizeof trial->uses);
     memset(trial->uses, 1, samples->len);
     g_autofree char *directory = path_join(trial->scratch, "samples");
-    remove_tree(directory);
-    if (!make_directory(directory, 0755, error))
+    if (!seeds_make_folder(directory, error))
         return false;
     each_of (GBytes, sample, samples) {
         g_autofree char *path = g_strdup_printf("%s/%u", directory, sample_index);
@@ -170,7 +169,7 @@ GPtrArray *plain_trial_fuzz(PlainTrial *trial, double seconds)
 {
     g_autofree char *found = path_join(trial->scratch, "found"), *start = path_join(trial->scratch, "start");
     g_autofree char *dictionary = g_strdup_printf("-dict=%s/dictionary", json_text(trial->build, "directory"));
-    bool is_ready = make_directory(found, 0755, NULL) && make_directory(start, 0755, NULL) &&
+    bool is_ready = seeds_make_folder(found, NULL) && seeds_make_folder(start, NULL) &&
                     save_request(trial, trial->plan->root, -1);
     each_of (GBytes, sample, trial->samples)
         is_ready = is_ready && (!trial->uses[sample_index] || seeds_add(start, sample, NULL));

@@ -237,5 +237,9 @@ json_object *harness_job_measure(const HarnessJob *job, const char *inputs, GErr
         fail(error, "%s cannot replay its corpus", job->harness->name);
         return NULL;
     }
+    if (g_file_test(profile, G_FILE_TEST_IS_SYMLINK)) {
+        fail(error, "%s has left a link in place of its coverage", job->harness->name);
+        return NULL;
+    }
     return coverage_read(job->build, job->program, profile, error);
 }

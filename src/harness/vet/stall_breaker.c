@@ -23,7 +23,7 @@ static bool solve(const HarnessJob *job, double seconds, const char *output, GEr
                             job->scratch, NULL, error)
                : NULL;
     g_autofree char *pending = path_join(job->directory, "pending");
-    if (!target || !make_directory(output, 0755, error) || !make_directory(pending, 0700, error))
+    if (!target || !seeds_make_folder(output, error) || !make_directory(pending, 0700, error))
         return false;
     g_autoptr(GPtrArray) inputs = files_below(job->corpus);
     g_ptr_array_sort(inputs, files_newest_first);
