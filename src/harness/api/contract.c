@@ -15,21 +15,25 @@ static void complain(Api *api, const char *format, ...)
     api->contract_error = api->contract_error ? api->contract_error : g_intern_string(text);
 }
 
+static const char *nearest_name(const Api *api, const char *name)
+{
+    g_autofree const char **names = g_new0(const char *, api->functions->len + 1);
+    each_of (Function, function, api->functions)
+        names[function_index] = function->name;
+    return text_nearest(name, names);
+}
+
 /* A name covers all its overloads. */
 static GPtrArray *functions_named(Api *api, const char *pattern, const char *key)
 {
     GPtrArray *found = api_list(api);
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     g_autofree char *in_any_scope = g_strconcat("*::", pattern, NULL);
-    each_of (Function, function, api->functions) {
-        add_words(names, function->name);
+    each_of (Function, function, api->functions)
         if (fnmatch(pattern, function->name, 0) == 0 || fnmatch(in_any_scope, function->name, 0) == 0)
             g_ptr_array_add(found, function);
-    }
-    g_auto(GStrv) all = g_strv_builder_end(names);
     if (found->len == 0 && key)
         complain(api, "contract.%s names %.80s, which no public header declares; the nearest is %s", key, pattern,
-                 text_nearest(pattern, (const char *const *)all));
+                 nearest_name(api, pattern));
     return found;
 }
 

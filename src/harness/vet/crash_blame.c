@@ -241,8 +241,7 @@ const char *blame_generated(Failure *failure)
         return "a callback of the harness may keep it going";
     if (!depends_on_data(failure, &pattern))
         return "it fails with almost any data";
-    g_autoptr(Crash) crash =
-        failure->reply.ending == TRIAL_EXCESSIVE ? NULL : trial_report(failure->job, &failure->experiment);
+    const Crash *crash = failure_own_report(failure);
     if (crash)
         return blame_from_report(failure, &pattern, crash);
     return pattern.is_direct && failure->reply.ending != TRIAL_LEAKED ? NULL : "the sanitizer has no report on it";

@@ -1,5 +1,38 @@
 #include "harness/vet/failing_run.h"
 
+typedef struct {
+    GBytes *input;
+    bool skip_opening;
+    Crash *crash;
+} Report;
+
+static void report_free(void *data)
+{
+    Report *report = data;
+    g_bytes_unref(report->input);
+    crash_free(report->crash);
+    g_free(report);
+}
+
+const Crash *failure_report(Failure *failure, GBytes *input, bool skip_opening)
+{
+    each_of (Report, known, failure->reports)
+        if (known->crash && known->skip_opening == skip_opening && g_bytes_equal(known->input, input))
+            return known->crash;
+    Report report = {g_bytes_ref(input), skip_opening,
+                     trial_report(failure->job, &(Experiment){.input = input, .skip_opening = skip_opening})};
+    failure->reports = failure->reports ? failure->reports : g_ptr_array_new_with_free_func(report_free);
+    g_ptr_array_add(failure->reports, g_memdup2(&report, sizeof report));
+    return report.crash;
+}
+
+const Crash *failure_own_report(Failure *failure)
+{
+    return failure->reply.ending == TRIAL_EXCESSIVE
+               ? NULL
+               : failure_report(failure, failure->experiment.input, failure->experiment.skip_opening);
+}
+
 const Function *failure_latest(const Failure *failure)
 {
     const TrialReply *reply = &failure->reply;

@@ -251,10 +251,9 @@ static bool fails_alone(const Failure *failure, const Function *constructor)
 
 /* The function that the harness had called where the report's stack was taken; for a leak, where the block came from.
  */
-static const Function *function_at_fault(const Failure *failure)
+static const Function *function_at_fault(Failure *failure)
 {
-    g_autoptr(Crash) crash =
-        failure->reply.ending == TRIAL_EXCESSIVE ? NULL : trial_report(failure->job, &failure->experiment);
+    const Crash *crash = failure_own_report(failure);
     const StackFrame *entry = crash ? stack_entry(crash->stack) : NULL;
     g_autoptr(GPtrArray) functions = failure_functions(failure);
     each_of (Function, function, entry ? functions : NULL)
@@ -346,8 +345,7 @@ static bool confirm(Failure *failure)
 {
     HarnessJob *job = failure->job;
     FailedRun run = {.input = failure->experiment.input, .origin = failure->origin};
-    g_autoptr(Crash) in_trial = trial_report(job, &(Experiment){.input = run.input});
-    if (failure_is_known(job, &run, in_trial))
+    if (failure_is_known(job, &run, failure_report(failure, run.input, false)))
         return true;
     g_autoptr(Crash) crash = compile_harness(job, NULL) ? harness_job_replay(job, run.input, true) : NULL;
     if (!crash || !stack_innermost(crash->stack, PARTY_LIBRARY))
@@ -421,9 +419,8 @@ static enum outcome judge(Failure *failure, const FailedRun *run)
     else if (!shrinks_to_a_hang(failure))
         return OUTCOME_SLOW;
     g_autoptr(GBytes) shrunk = g_bytes_ref(failure->experiment.input);
-    g_autoptr(Crash) first = trial_report(job, &(Experiment){.input = run->input});
-    g_autoptr(Crash) last =
-        g_bytes_equal(shrunk, run->input) ? NULL : trial_report(job, &(Experiment){.input = shrunk});
+    const Crash *first = failure_report(failure, run->input, false);
+    const Crash *last = g_bytes_equal(shrunk, run->input) ? NULL : failure_report(failure, shrunk, false);
     g_autofree char *harness_text = failure_harness_text(job), *doubt = NULL;
     const Crash *crash = g_bytes_equal(shrunk, run->input) ? first : last;
     g_autoptr(GPtrArray) signatures =
@@ -444,6 +441,7 @@ enum outcome analyse_failure(HarnessJob *job, const FailedRun *run)
     *failure = (Failure){.job = job, .experiment.input = g_bytes_ref(run->input), .origin = run->origin};
     enum outcome outcome = trial_run(job, &failure->experiment, &failure->reply) ? OUTCOME_PASSED : judge(failure, run);
     job->trial->milliseconds = TRIAL_USUAL_MILLISECONDS;
+    g_clear_pointer(&failure->reports, g_ptr_array_unref);
     g_bytes_unref(failure->experiment.input);
     return outcome;
 }
