@@ -13,6 +13,17 @@ static CXSourceLocation as_written(CXTranslationUnit unit, CXSourceLocation loca
     return clang_getLocationForOffset(unit, file, offset);
 }
 
+/* A literal may hold raw control bytes, and the writers of harnesses use those as marks. Escapes mean the same. */
+static const char *escape_controls(const char *token)
+{
+    if (!strpbrk(token, "\1\2\3\4\5\6\7"))
+        return token;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = token; *at; at++)
+        g_string_append_printf(text, (guchar)*at <= 7 ? "\\%03o" : "%c", (guchar)*at);
+    return g_intern_string(text->str);
+}
+
 GPtrArray *tokens_of(Reader *reader, CXTranslationUnit unit, CXSourceRange range)
 {
     CXToken *tokens = NULL;
@@ -22,7 +33,8 @@ GPtrArray *tokens_of(Reader *reader, CXTranslationUnit unit, CXSourceRange range
     GPtrArray *texts = g_ptr_array_sized_new(count);
     for (unsigned i = 0; i < count; i++)
         if (clang_getTokenKind(tokens[i]) != CXToken_Comment)
-            g_ptr_array_add(texts, (char *)take_string(reader, clang_getTokenSpelling(unit, tokens[i])));
+            g_ptr_array_add(texts,
+                            (char *)escape_controls(take_string(reader, clang_getTokenSpelling(unit, tokens[i]))));
     clang_disposeTokens(unit, tokens, count);
     return texts;
 }
