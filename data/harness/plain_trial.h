@@ -4,7 +4,7 @@
 enum { PLAIN_MOST_STEPS = 256, PLAIN_MOST_SAMPLES = 512, PLAIN_ROUNDS = 4, PLAIN_PRIORITIES = 3 };
 
 typedef struct {
-    uint8_t on[PLAIN_MOST_STEPS], variants[PLAIN_MOST_STEPS][4];
+    uint8_t on[PLAIN_MOST_STEPS], variants[PLAIN_MOST_STEPS][5];
     /* For the files samples/0, samples/1 and so on: 0 leaves one out, and the others run from 1 to PLAIN_PRIORITIES. */
     uint8_t samples[PLAIN_MOST_SAMPLES];
     uint32_t rounds;             /* The first runs a sample without options, and each other with random ones. */

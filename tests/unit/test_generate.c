@@ -3,6 +3,10 @@
 #include "harness/api/inferred_rules.h"
 #include "harness/api/name_words.h"
 #include "harness/api/restrictions.h"
+#include "harness/library/library_seeds.h"
+#include "harness/plain/job_steps.h"
+#include "harness/plain/plain_source.h"
+#include "harness/plain/step_writer.h"
 #include "scratch.h"
 
 /* "const char **name" as aafl-reader describes it; a type that is not listed is an opaque record. */
@@ -171,6 +175,87 @@ static void test_local_rules_are_not_shared(void)
     g_assert_cmpint(rule_value(api, shared, dropped), ==, 0);
 }
 
+#define DECK                                                                                                           \
+    WORDS("Deck *deck_new()", "Deck *deck_blank(int level)", "void deck_free(Deck *deck)",                             \
+          "Card *card_new(int level)", "void card_free(Card *card)",                                                   \
+          "int deck_parse(Deck *deck, Card *card, const uint8_t *data, size_t size)",                                  \
+          "int deck_parse_push(Deck *deck, Card *card, const uint8_t *data, size_t size)",                             \
+          "int deck_load(const uint8_t *data, size_t size, Deck **deck)")
+
+/* The plain harness for a job on one line, with the likeliest variant of each step that it needs. */
+static char *plain_harness(const char *contract, const char *reader)
+{
+    g_autoptr(Api) api = api_under(contract, DECK);
+    g_assert_cmpstr(api->contract_error, ==, NULL);
+    json_set_text(api_function(api, reader)->facts, "returns_last", "0");
+    g_autoptr(PlainPlan) plan = job_plan(api, NULL, api_function(api, reader), true);
+    g_assert_nonnull(plan);
+    each_of (Step, step, plan->steps)
+        step_turn_on(plan, step);
+    g_autoptr(PlainSource) source = plain_source_new(plan, false);
+    return g_regex_replace_literal(text_regex("\\s+"), source->text, -1, 0, " ", 0, NULL);
+}
+
+static void test_plain_harnesses_keep_to_the_contract(void)
+{
+    static const char *const cases[][3] = {
+        {NULL, "deck_parse", "deck_new\\(\\).*size\\); card_free\\(card\\);"},
+        {"{'types': {'Deck': {'constructor': ['deck_blank']}}}", "deck_parse", "^(?!.*deck_new).*deck_blank\\("},
+        {"{'ownership': {'deck_parse.card': 'taken'}}", "deck_parse",
+         "int taken = 0;.*size\\); taken = 1; if \\(!taken\\) card_free\\(card\\);"},
+        {"{'ownership': {'deck_parse.card': 'taken-on-success'}}", "deck_parse",
+         "size\\); if \\(result == 0\\) taken = 1; if \\(!taken\\) card_free"},
+        {"{'ownership': {'deck_parse.card': 'referenced'}}", "deck_parse", "size\\);( card_free\\(card\\);){2}"},
+        {NULL, "deck_parse_push", "if \\(!taken\\) card_free"},
+        {"{'ownership': {'deck_parse_push.card': 'kept'}}", "deck_parse_push", "^(?!.*taken).*card_free"},
+        {NULL, "deck_load", "deck_free"},
+        {"{'ownership': {'deck_load.deck': 'borrowed'}}", "deck_load", "^(?!.*deck_free)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = plain_harness(cases[i][0], cases[i][1]);
+        if (!text_matches(text, cases[i][2]))
+            g_error("%s does not match %s", text, cases[i][2]);
+    }
+}
+
+static void test_a_definition_belongs_to_all_that_need_it(void)
+{
+    g_autoptr(Api) api = api_of(DECK);
+    g_autoptr(PlainPlan) plan = plain_plan_new(api, NULL, api_function(api, "deck_load"));
+    for (char **name = WORDS("first", "second", "other"); *name; name++) {
+        Step *step = step_add(plan, plan->root, *name, STEP_USE);
+        step_add_variant(step, VARIANT_CALL,
+                         **name == 'o' ? "other()" : plan_define(plan, step, "table", "no_type " PLAIN_RESULT ";"));
+    }
+    g_autoptr(PlainSource) source = plain_source_new(plan, true);
+    int line = 1;
+    while (!g_str_equal(g_array_index(source->lines, Line, line - 1).text, "no_type table;"))
+        line++;
+    g_autoptr(GPtrArray) steps = plain_source_steps_needing(source, line);
+    g_assert_cmpuint(steps->len, ==, 2);
+    g_assert_true(list_has(steps, plan->steps->pdata[1]) && list_has(steps, plan->steps->pdata[2]));
+}
+
+static void test_a_forbidden_function_frees_no_memory(void)
+{
+    char **prototypes = WORDS("void text_free(void *text)");
+    g_autoptr(Api) usual = api_of(prototypes), strict = api_under("{'never_call': ['text_*']}", prototypes);
+    g_assert_nonnull(usual->release_memory[0]);
+    g_assert_null(strict->release_memory[0]);
+}
+
+static void test_a_folder_for_inputs_is_no_link(void)
+{
+    scratch_enter();
+    scratch_write("elsewhere/own", "text");
+    g_assert_cmpint(symlink("elsewhere", "start"), ==, 0);
+    g_autoptr(GBytes) input = g_bytes_new_static("a", 1);
+    g_assert_true(seeds_make_folder("start", NULL) && seeds_add("start", input, NULL));
+    g_autoptr(GPtrArray) inside = files_below("start"), outside = files_below("elsewhere");
+    g_assert_cmpuint(inside->len, ==, 1);
+    g_assert_cmpuint(outside->len, ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -181,5 +266,9 @@ int main(int argc, char **argv)
     g_test_add_func("/generate/contract", test_the_contract_has_the_last_word);
     g_test_add_func("/generate/rules-for-bundle", test_the_bundle_keeps_only_what_is_the_harnesss_fault);
     g_test_add_func("/generate/local-lessons", test_local_rules_are_not_shared);
+    g_test_add_func("/generate/plain-contract", test_plain_harnesses_keep_to_the_contract);
+    g_test_add_func("/generate/shared-definition", test_a_definition_belongs_to_all_that_need_it);
+    g_test_add_func("/generate/forbidden-free", test_a_forbidden_function_frees_no_memory);
+    g_test_add_func("/generate/linked-folder", test_a_folder_for_inputs_is_no_link);
     return g_test_run();
 }

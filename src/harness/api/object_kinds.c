@@ -365,7 +365,7 @@ static void choose_setups(Api *api)
                              (setup_score(function) > 50) == (setup_score(function->subject->kind->setup) > 50);
 }
 
-static bool is_stated_constructor(const Function *function)
+bool function_is_stated_constructor(const Function *function)
 {
     bool is_stated = json_flag(function->facts, "constructs");
     each_of (Arg, arg, function->args)
@@ -373,20 +373,21 @@ static bool is_stated_constructor(const Function *function)
     return is_stated;
 }
 
-static bool has_stated_constructor(const Api *api, const Kind *kind)
+bool kind_has_stated_constructor(const Api *api, const Kind *kind)
 {
     each_of (Function, function, api->functions)
-        if (function_product(function) == kind && !function->unusable && is_stated_constructor(function))
+        if (function_product(function) == kind && !function->unusable && function_is_stated_constructor(function))
             return true;
     return false;
 }
 
 static void choose_constructors(const Api *api, Kind *kind, const GPtrArray *ready)
 {
-    bool is_stated = has_stated_constructor(api, kind);
+    bool is_stated = kind_has_stated_constructor(api, kind);
     int best = 0;
     each_of (Function, function, ready) {
-        if (!kind_serves_as(function_product(function), kind) || (is_stated && !is_stated_constructor(function)))
+        if (!kind_serves_as(function_product(function), kind) ||
+            (is_stated && !function_is_stated_constructor(function)))
             continue;
         g_ptr_array_add(kind->constructors, function);
         int merit = function->takes_data ? 1 + function->reach / (1 + function_takes_file(function)) : 0;

@@ -14,3 +14,6 @@ void find_constructors(Api *api);
 const Function *kind_accessor(const Kind *kind);
 /* False if the arena's contract names other destructors for the kind. */
 bool kind_may_end_with(const Kind *kind, const Function *function);
+/* What the arena's contract says of constructors. */
+bool function_is_stated_constructor(const Function *function);
+bool kind_has_stated_constructor(const Api *api, const Kind *kind);

@@ -13,6 +13,7 @@ typedef struct Value {
     const char *expression; /* for an object, its address */
     const Function *origin;
     bool is_constant;
+    Step *maker;
 } Value;
 
 typedef struct {

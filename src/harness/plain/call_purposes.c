@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 
 #define LEAST_STREAM_REACH 40
 #define MOST_INVERSES 3
@@ -139,7 +140,8 @@ bool purpose_advances(const Function *function)
 bool purpose_constructs(const Function *function)
 {
     return !function->unusable && function_product(function) &&
-           (function->is_constructor || words_have(function->words, "*new *create *alloc *init initiali* *open make"));
+           (function->is_constructor || function_is_stated_constructor(function) ||
+            words_have(function->words, "*new *create *alloc *init initiali* *open make"));
 }
 
 const Arg *purpose_releases(const Function *function, const char *key)

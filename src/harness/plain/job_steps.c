@@ -13,7 +13,8 @@
  *
  * A trial build runs the candidates on the seeds, and on what a second of fuzzing finds. A product's release is the one
  * with which nothing leaks or crashes. A call is kept if it adds enough edges for its lines. Calls that change the
- * object exclude each other, so one input takes one of them.
+ * object exclude each other, so one input takes one of them. An object that a call has taken over is neither used nor
+ * released after that, and a reference that a call adds is given up at once.
  */
 #include "harness/plain/job_steps.h"
 
@@ -21,6 +22,7 @@
 #include <string.h>
 
 #include "harness/api/name_words.h"
+#include "harness/api/object_kinds.h"
 #include "harness/plain/call_purposes.h"
 #include "harness/plain/example_usage.h"
 #include "harness/plain/plain_call.h"
@@ -162,11 +164,14 @@ static bool add_call(Place *place, Call *call, const Value *subject, enum step_r
 static GPtrArray *constructors_for(PlainPlan *plan, const Function *user, const Arg *arg)
 {
     GArray *candidates = candidates_new();
+    bool is_stated = kind_has_stated_constructor(plan->api, arg->kind);
     each_of (Function, function, plan->api->functions) {
         const Kind *product = function_product(function);
         if (!purpose_constructs(function) || function == user || function_takes_file(function) ||
             !(g_str_equal(product->key, arg->kind->key) || kind_serves_as(product, arg->kind)) ||
-            purposes_differ(plan->twins, function, user) || (purpose_writes(function) && !purpose_writes(user)) ||
+            purposes_differ(plan->twins, function, user) ||
+            (is_stated ? !function_is_stated_constructor(function)
+                       : purpose_writes(function) && !purpose_writes(user)) ||
             (function->subject && function->subject->kind == product))
             continue;
         candidates_add(candidates, function,

@@ -64,7 +64,7 @@ static const char *name_for(const Api *api, const Kind *kind)
 
 static void give(Call *call, const Kind *kind, const char *expression, bool is_constant)
 {
-    Value value = {call->scope, kind->key, kind, expression, call->function, is_constant};
+    Value value = {call->scope, kind->key, kind, expression, call->function, is_constant, call->step};
     call->product = plan_copy(call->plan, &value, sizeof value);
 }
 
@@ -429,14 +429,14 @@ static void take_result(Call *call)
         bool is_pointer = result->depth == 1 && !result->reference && !function->is_constructor;
         give(call, function->made, is_pointer ? step->result : plan_text(plan, "&%s", step->result), result->constant);
         if (is_pointer)
-            outcome_add_releases(call, step->result, false);
+            outcome_add_releases(call, NULL, step->result);
     } else if (result->depth == 1 && !result->reference && result->base != BASE_FILE &&
                step->variants[VARIANT_RELEASE]->len == 0) {
-        outcome_add_frees(call, step->result, result);
+        outcome_add_frees(call, NULL, step->result);
         if (is_text && !call->output.data)
             call->output = (Bytes){step->result, NULL, result->spelling};
     } else if (result->base == BASE_ENUM && !call->product && step->loop && !step->repeats) {
-        Value value = {call->scope, result->key, NULL, step->result, function, true};
+        Value value = {call->scope, result->key, NULL, step->result, function, true, step};
         call->product = plan_copy(plan, &value, sizeof value);
     }
 }
@@ -518,7 +518,7 @@ bool call_write(Call *call)
         if (!call->given[index_of(call->function, call->input_arg)])
             return false;
         write_stream_loop(&arguments);
-        return true;
+        return outcome_add_handovers(call);
     }
     if (!step->loop && is_repeated(call)) {
         const char *counter = plan_variable(plan, "i");
@@ -526,10 +526,10 @@ bool call_write(Call *call)
         step->repeats = true;
     }
     if (arguments.product && call->product)
-        outcome_add_releases(call, arguments.product, arguments.product_arg->role == ROLE_FILL);
+        outcome_add_releases(call, arguments.product_arg, arguments.product);
     else if (arguments.product)
-        outcome_add_frees(call, arguments.product, &arguments.product_arg->type);
+        outcome_add_frees(call, arguments.product_arg, arguments.product);
     take_result(call);
     write_tests(&arguments);
-    return true;
+    return outcome_add_handovers(call);
 }

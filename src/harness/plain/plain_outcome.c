@@ -41,10 +41,11 @@ void outcome_add_tests(const Call *call)
     step_add_variant(step, VARIANT_TEST, PLAIN_RESULT " > 0");
 }
 
-static const char *release_by(const Call *call, const Function *function, const char *variable, bool is_in_place)
+static const char *release_by(const Call *call, const Function *function, const char *key, const char *variable,
+                              bool is_in_place)
 {
     PlainPlan *plan = call->plan;
-    const Arg *released = purpose_releases(function, call->product->key);
+    const Arg *released = purpose_releases(function, key);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     each_of (Arg, arg, function->args) {
         const Value *other = call->scope;
@@ -93,13 +94,19 @@ static void add_library_frees(const Call *call, const char *variable, bool needs
                      plan_text(plan, needs_cast ? "free((void *)%s);" : "free(%s);", variable));
 }
 
+static const char *stated_ownership(const Call *call, const Arg *arg)
+{
+    return json_text(arg ? arg->facts : call->function->facts, "ownership");
+}
+
 /* A leak shows for certain that a release is missing, but a release too many may go unnoticed. So a product counts as
  * borrowed at first, unless the call is there to make it. */
-void outcome_add_releases(const Call *call, const char *variable, bool is_in_place)
+void outcome_add_releases(const Call *call, const Arg *arg, const char *variable)
 {
     PlainPlan *plan = call->plan;
     const Value *product = call->product;
-    const char *stated = is_in_place ? NULL : json_text(call->function->facts, "ownership");
+    bool is_in_place = arg && arg->role == ROLE_FILL;
+    const char *stated = is_in_place ? NULL : stated_ownership(call, arg);
     bool is_borrowed = g_strcmp0(stated, "borrowed") == 0;
     if (is_borrowed || (!stated && !is_in_place && !call->step->reads_input && !purpose_constructs(call->function)))
         step_add_variant(call->step, VARIANT_RELEASE, "");
@@ -112,7 +119,8 @@ void outcome_add_releases(const Call *call, const char *variable, bool is_in_pla
             g_ptr_array_add(candidates, function);
     g_ptr_array_sort_with_data(candidates, likeliest_first, (void *)call);
     each_of (Function, function, candidates) {
-        const char *release = function_index < MOST_RELEASES ? release_by(call, function, variable, is_in_place) : NULL;
+        const char *release =
+            function_index < MOST_RELEASES ? release_by(call, function, product->key, variable, is_in_place) : NULL;
         if (release) {
             step_add_variant(call->step, VARIANT_RELEASE, release);
             list_include(call->step->functions, function);
@@ -130,9 +138,75 @@ void outcome_add_releases(const Call *call, const char *variable, bool is_in_pla
     step_add_variant(call->step, VARIANT_RELEASE, "");
 }
 
-void outcome_add_frees(const Call *call, const char *variable, const Type *type)
+void outcome_add_frees(const Call *call, const Arg *arg, const char *variable)
 {
+    const Type *type = arg ? &arg->type : &call->function->result;
     step_add_variant(call->step, VARIANT_RELEASE, "");
-    if (!type->constant && g_strcmp0(json_text(call->function->facts, "ownership"), "borrowed") != 0)
+    if (!type->constant && g_strcmp0(stated_ownership(call, arg), "borrowed") != 0)
         add_library_frees(call, variable, false);
+}
+
+/* A loop would give the object twice, and what was made from it may need it until its own release. A jump would lose
+ * the note that it was taken. */
+static bool may_give_away(const Step *step, const Step *maker)
+{
+    for (const Step *above = step; above != maker; above = above->parent)
+        if (above->loop || !above->function ||
+            (above != step && list_has(above->makers, maker) && above->variants[VARIANT_RELEASE]->len > 0))
+            return false;
+    return true;
+}
+
+static const char *drop_reference(const Call *call, const Value *value)
+{
+    const Function *destructor = value->kind->destructor;
+    const Arg *released = destructor ? purpose_releases(destructor, value->key) : NULL;
+    if (!released || released->type.depth != 1)
+        return NULL;
+    list_include(call->step->functions, destructor);
+    return release_by(call, destructor, value->key, value->expression, false);
+}
+
+/* NULL if the call cannot keep to that rule. */
+static const char *handover_of(const Call *call, const Value *value, int passing)
+{
+    Step *maker = value->maker;
+    if (passing == PASSING_RETAIN)
+        return drop_reference(call, value);
+    if (!may_give_away(call->step, maker))
+        return NULL;
+    maker->taken = maker->taken ? maker->taken : plan_variable(call->plan, "taken");
+    bool may_fail = passing == PASSING_GIVE_ON_SUCCESS && call->step->variants[VARIANT_TEST]->len > 0;
+    return plan_text(call->plan, "%s%s = 1;", may_fail ? PLAIN_ON_SUCCESS : "", maker->taken);
+}
+
+/* The guesses come first, since a leak shows for certain if they are wrong. */
+bool outcome_add_handovers(const Call *call)
+{
+    PlainPlan *plan = call->plan;
+    const Function *function = call->function;
+    g_autoptr(json_object) unlearnt = json_object_new_object();
+    g_autoptr(GPtrArray) all = g_ptr_array_new(), stated = g_ptr_array_new();
+    each_of (Arg, arg, function->args) {
+        const Value *value = call->given[arg_index];
+        if (!value || !value->kind)
+            continue;
+        list_include(call->step->makers, value->maker);
+        Rule rule = {function, arg, RULE_PASSING};
+        int passing = rule_value(plan->api, unlearnt, rule);
+        /* A reference that comes back as the result is released as such. */
+        if (passing == PASSING_USE || arg->is_this || arg->type.depth != 1 || arg->type.reference ||
+            (passing == PASSING_RETAIN && function->made && !rule_is_stated(rule)))
+            continue;
+        const char *handover = handover_of(call, value, passing);
+        if (!handover && rule_is_stated(rule))
+            return false;
+        list_include(all, handover);
+        list_include(stated, rule_is_stated(rule) ? handover : NULL);
+    }
+    if (all->len > 0) {
+        step_add_variant(call->step, VARIANT_HANDOVER, plan_join(plan, "\n", all));
+        step_add_variant(call->step, VARIANT_HANDOVER, plan_join(plan, "\n", stated));
+    }
+    return true;
 }

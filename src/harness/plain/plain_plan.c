@@ -107,14 +107,18 @@ const char *plan_option(PlainPlan *plan, const char *name, guint bytes)
 const char *plan_define(PlainPlan *plan, Step *step, const char *name, const char *text)
 {
     const char *stem = name = snake_case(plan, name);
-    each_of (Definition, definition, plan->definitions)
-        if (g_str_equal(definition->text, text))
+    each_of (Definition, definition, plan->definitions) {
+        if (g_str_equal(definition->text, text)) {
+            list_include(definition->steps, step);
             return definition->name;
+        }
+    }
     int number = 1;
     each_of (Definition, definition, plan->definitions)
         if (g_str_equal(definition->name, name))
             name = plan_text(plan, "%s%d", stem, ++number);
-    Definition definition = {name, plan_text(plan, "%s", text), step};
+    Definition definition = {name, plan_text(plan, "%s", text), plan_list(plan)};
+    g_ptr_array_add(definition.steps, step);
     g_ptr_array_add(plan->definitions, plan_copy(plan, &definition, sizeof definition));
     return name;
 }
@@ -126,7 +130,8 @@ Step *step_add(PlainPlan *plan, Step *parent, const char *name, enum step_role r
     each_of (Step, sibling, parent ? parent->children : NULL)
         if (g_str_equal(sibling->key, step->key))
             step->key = plan_text(plan, "%s'", step->key);
-    GPtrArray **lists[] = {&step->children, &step->prologue, &step->preparation, &step->functions, &step->lenient};
+    GPtrArray **lists[] = {&step->children,  &step->prologue, &step->preparation,
+                           &step->functions, &step->lenient,  &step->makers};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         *lists[i] = plan_list(plan);
     for (int kind = 0; kind < VARIANT_KINDS; kind++)
@@ -247,7 +252,10 @@ void plan_restore_choices(PlainPlan *plan, json_object *choices)
     json_object_object_foreach (steps, key, variants) {
         Step *step = step_with_key(plan, key);
         step_turn_on(plan, step);
-        json_each (variant, step && json_count(variants) == VARIANT_KINDS ? variants : NULL) {
+        /* Choices that name no handover were measured without a guessed one. */
+        if (step && step->variants[VARIANT_HANDOVER]->len > 0)
+            step->chosen[VARIANT_HANDOVER] = step->variants[VARIANT_HANDOVER]->len - 1;
+        json_each (variant, step && json_count(variants) <= VARIANT_KINDS ? variants : NULL) {
             guint number = json_object_get_int(variant);
             step->chosen[variant_index] = number < step->variants[variant_index]->len ? number : 0;
         }

@@ -12,6 +12,8 @@
 #define PLAIN_JOB_OPTION "job"
 /* Stands for the call's result in a step's test. */
 #define PLAIN_RESULT "\003"
+/* A handover follows a call that takes or references an object. This puts its next statement under the step's test. */
+#define PLAIN_ON_SUCCESS "\004"
 /* These enclose the number of a variable, which gets its name only when it is known which others there are. */
 #define PLAIN_VARIABLE_START '\001'
 #define PLAIN_VARIABLE_END '\002'
@@ -25,7 +27,7 @@ enum step_role {
 };
 
 /* What a header does not say has several variants. */
-enum variant_kind { VARIANT_CALL, VARIANT_TEST, VARIANT_RELEASE, VARIANT_CLEANUP, VARIANT_KINDS };
+enum variant_kind { VARIANT_CALL, VARIANT_TEST, VARIANT_RELEASE, VARIANT_CLEANUP, VARIANT_HANDOVER, VARIANT_KINDS };
 
 typedef struct Step {
     const char *key; /* its path in the tree, which stays the same from build to build */
@@ -44,6 +46,8 @@ typedef struct Step {
     GPtrArray *variants[VARIANT_KINDS]; /* texts, the likeliest first; an empty one stands for none */
     GPtrArray *lenient;                 /* the releases among them that take NULL */
     GPtrArray *functions;               /* all that its variants call */
+    GPtrArray *makers;                  /* the Steps whose products it is given */
+    const char *taken;                  /* the variable that says that a later call has taken its product; or NULL */
 
     bool is_alternative; /* one input runs only one such step, so that they cannot disturb each other */
     bool repeats;        /* its loop ends when its test fails */
@@ -59,7 +63,7 @@ typedef struct Step {
 
 typedef struct {
     const char *name, *text;
-    Step *step; /* the first that needed it */
+    GPtrArray *steps; /* all that need it */
 } Definition;
 
 typedef struct {

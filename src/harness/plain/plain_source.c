@@ -133,7 +133,10 @@ static GArray *definitions_for(PlainPlan *plan, const char *body)
             g_string_replace(text, PLAIN_RESULT, definition->name, 0);
             if (is_long && lines->len > 0)
                 lines_add(plan, lines, 0, NULL, "");
-            lines_add(plan, lines, 0, definition->step, text->str);
+            guint start = lines->len;
+            lines_add(plan, lines, 0, definition->steps->pdata[0], text->str);
+            for (guint i = start; i < lines->len; i++)
+                g_array_index(lines, Line, i).definition = definition;
         }
     }
     if (lines->len > 0)
@@ -182,7 +185,7 @@ PlainSource *plain_source_new(PlainPlan *plan, bool is_trial)
         is_trial ? g_strconcat("#define PLAIN_TRIAL\n", plain_trial_header, plain_trial_server, NULL) : NULL;
     g_auto(GStrv) server_lines = g_strsplit(server ? server : "", "\n", -1);
     for (char **line = server_lines; *line; line++)
-        g_array_append_vals(source->lines, &(Line){*line, NULL}, 1);
+        g_array_append_vals(source->lines, &(Line){.text = *line}, 1);
     g_array_append_vals(source->lines, definitions->data, definitions->len);
     write_entry(plan, source, steps, is_trial);
     source->text = text_of(source->lines);
@@ -202,6 +205,17 @@ void plain_source_free(PlainSource *source)
 Step *plain_source_step_at(const PlainSource *source, int line)
 {
     return line > 0 && (guint)line <= source->lines->len ? g_array_index(source->lines, Line, line - 1).step : NULL;
+}
+
+GPtrArray *plain_source_steps_needing(const PlainSource *source, int line)
+{
+    GPtrArray *steps = g_ptr_array_new();
+    Step *step = plain_source_step_at(source, line);
+    const Definition *definition = step ? g_array_index(source->lines, Line, line - 1).definition : NULL;
+    if (definition)
+        g_ptr_array_extend(steps, definition->steps, NULL, NULL);
+    list_include(steps, step);
+    return steps;
 }
 
 static void store(guint8 *at, const Option *option, guint32 value)

@@ -17,6 +17,8 @@ void plain_source_free(PlainSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlainSource, plain_source_free)
 /* The step that a line belongs to, counting from 1; or NULL. */
 Step *plain_source_step_at(const PlainSource *source, int line);
+/* The same, but all the Steps that share it if it is part of a definition. */
+GPtrArray *plain_source_steps_needing(const PlainSource *source, int line);
 
 /* The input on which the harness does with `data` what the trial does in that round. It takes the alternative that
  * `step` (or NULL) belongs to. */

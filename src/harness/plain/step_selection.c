@@ -56,11 +56,14 @@ static guint variant_count(const Step *step, enum variant_kind kind)
 /* Tries the ways to release what `step` gives, starting with the chosen one, until `watched` passes. */
 static bool find_release(Selector *selector, Step *step, const Step *watched, bool skips_chosen)
 {
-    guint releases = variant_count(step, VARIANT_RELEASE), count = releases * variant_count(step, VARIANT_CLEANUP);
-    guint first = step->chosen[VARIANT_CLEANUP] * releases + step->chosen[VARIANT_RELEASE];
+    guint count = 1, first = 0;
+    for (int kind = VARIANT_RELEASE; kind < VARIANT_KINDS; kind++) {
+        first += count * step->chosen[kind];
+        count *= variant_count(step, kind);
+    }
     for (guint i = skips_chosen; i <= count; i++) {
-        step->chosen[VARIANT_RELEASE] = (first + i) % count % releases;
-        step->chosen[VARIANT_CLEANUP] = (first + i) % count / releases;
+        for (guint kind = VARIANT_RELEASE, rest = first + i; kind < VARIANT_KINDS; rest /= variant_count(step, kind++))
+            step->chosen[kind] = rest % variant_count(step, kind);
         if (i < count && passes(selector, watched))
             return true;
     }

@@ -18,13 +18,18 @@
 #define REPORT_SECONDS 20
 #define MOST_SAMPLE_BYTES (1 << 20)
 
+G_STATIC_ASSERT(sizeof(((PlainRequest *)NULL)->variants[0]) == VARIANT_KINDS);
+
 static bool mark_unfit(const PlainSource *source, const char *output)
 {
-    bool has_marked = false;
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
     text_each_match (match, output, "trial\\.cc?:(\\d+):(?:\\d+: error| undefined)") {
         g_autofree char *line = g_match_info_fetch(match, 1);
-        Step *step = plain_source_step_at(source, (int)g_ascii_strtoll(line, NULL, 10));
-        if (!step || step->is_unfit)
+        g_ptr_array_extend_and_steal(failed, plain_source_steps_needing(source, (int)g_ascii_strtoll(line, NULL, 10)));
+    }
+    bool has_marked = false;
+    each_of (Step, step, failed) {
+        if (step->is_unfit)
             continue;
         log_debug("the step %s does not compile", step->key);
         /* The first constructor may do without the others. */
@@ -169,8 +174,8 @@ GPtrArray *plain_trial_fuzz(PlainTrial *trial, double seconds)
 {
     g_autofree char *found = path_join(trial->scratch, "found"), *start = path_join(trial->scratch, "start");
     g_autofree char *dictionary = g_strdup_printf("-dict=%s/dictionary", json_text(trial->build, "directory"));
-    bool is_ready = seeds_make_folder(found, NULL) && seeds_make_folder(start, NULL) &&
-                    save_request(trial, trial->plan->root, -1);
+    bool is_ready =
+        seeds_make_folder(found, NULL) && seeds_make_folder(start, NULL) && save_request(trial, trial->plan->root, -1);
     each_of (GBytes, sample, trial->samples)
         is_ready = is_ready && (!trial->uses[sample_index] || seeds_add(start, sample, NULL));
     char **argv = WORDS(trial->program, "-timeout=2", "-detect_leaks=0", "-artifact_prefix=found/", "-max_len=4096",

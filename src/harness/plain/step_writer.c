@@ -17,6 +17,7 @@ typedef struct {
     const char **names; /* of the variables, by number; NULL until one is written */
     GPtrArray *visible; /* the names in the blocks that are open */
     GHashTable *taken;  /* the words that mean something else in the harness */
+    GPtrArray *given;   /* the Steps whose products the calls so far may have taken over */
 } Writer;
 
 typedef struct {
@@ -45,7 +46,8 @@ void lines_add(PlainPlan *plan, GArray *lines, int depth, Step *step, const char
             const char *point =
                 indent + strlen(rest) > WIDEST_LINE ? breaking_point(rest, MAX(WIDEST_LINE - indent, 0)) : NULL;
             Line line = {
-                plan_text(plan, "%*s%.*s", *rest ? indent : 0, "", point ? (int)(point - rest) : INT_MAX, rest), step};
+                plan_text(plan, "%*s%.*s", *rest ? indent : 0, "", point ? (int)(point - rest) : INT_MAX, rest), step,
+                NULL};
             g_array_append_val(lines, line);
             rest = point ? point + 1 : NULL;
         }
@@ -172,6 +174,58 @@ static bool has_children(const Writer *writer, const Step *step)
     return false;
 }
 
+static bool may_take(const Writer *writer, const Step *step, const Step *maker)
+{
+    each_of (const char, handover, maker->taken ? step->variants[VARIANT_HANDOVER] : NULL)
+        if ((writer->is_trial || handover_index == step->chosen[VARIANT_HANDOVER]) && strstr(handover, maker->taken))
+            return true;
+    return false;
+}
+
+static bool is_taken_below(const Writer *writer, const Step *step, const Step *maker)
+{
+    each_of (Step, child, maker->taken ? step->children : NULL)
+        if (is_written(writer, child) && (may_take(writer, child, maker) || is_taken_below(writer, child, maker)))
+            return true;
+    return false;
+}
+
+static void put_handover(Writer *writer, const Step *step)
+{
+    each_of (const char, handover, step->variants[VARIANT_HANDOVER]) {
+        const char *test = substitute(writer, expression_of(writer, step, VARIANT_TEST), step->result);
+        g_autoptr(GString) text = g_string_new(handover);
+        g_string_replace(text, PLAIN_ON_SUCCESS, *test ? plan_text(writer->plan, "if (%s)\n    ", test) : "", 0);
+        if (writer->is_trial)
+            put_line(writer, "if (trial_request.variants[%u][%d] == %u) { %s }", step->index, VARIANT_HANDOVER,
+                     handover_index, text->str);
+        else if (handover_index == step->chosen[VARIANT_HANDOVER])
+            put(writer, text->str);
+    }
+    each_of (Step, maker, step->makers)
+        list_include(writer->given, may_take(writer, step, maker) ? maker : NULL);
+}
+
+static void put_release(Writer *writer, const Step *step)
+{
+    bool is_guarded = list_has(writer->given, step) && (writer->is_trial || *step_text(step, VARIANT_RELEASE));
+    Block block = is_guarded ? open_block(writer, plan_text(writer->plan, "if (!%s)", step->taken)) : (Block){0};
+    put_statement(writer, step, VARIANT_RELEASE);
+    if (is_guarded)
+        close_block(writer, block, 0);
+}
+
+/* The condition under which a step runs; NULL if it always does. */
+static const char *gate_of(const Writer *writer, const Step *step)
+{
+    const char *gate = step->gate;
+    each_of (Step, maker, step->makers)
+        if (list_has(writer->given, maker))
+            gate = gate ? plan_text(writer->plan, "!%s && %s", maker->taken, gate)
+                        : plan_text(writer->plan, "!%s", maker->taken);
+    return gate;
+}
+
 /* Writes the call unless it can stand in its test. Returns the test, in which *result is to replace PLAIN_RESULT. */
 static const char *put_call(Writer *writer, const Step *step, const char **result)
 {
@@ -181,13 +235,17 @@ static const char *put_call(Writer *writer, const Step *step, const char **resul
         (!*release || g_str_has_prefix(release, "free(") || list_has(step->lenient, release)))
         test = "";
     const char *mark = strstr(test, PLAIN_RESULT);
-    bool is_kept = step->result_type && (writer->is_trial || names_variable(writer, step, step->result) ||
+    const char *handover = step_text(step, VARIANT_HANDOVER);
+    bool hands_over = *handover && strstr(step_text(step, VARIANT_TEST), PLAIN_RESULT) &&
+                      (mark || strstr(handover, PLAIN_ON_SUCCESS));
+    bool is_kept = step->result_type && (writer->is_trial || hands_over || names_variable(writer, step, step->result) ||
                                          (mark && (strstr(mark + 1, PLAIN_RESULT) || strstr(call, ") : "))));
     *result = is_kept ? step->result : call;
     if (is_kept)
         put_line(writer, "%s = %s;", plan_declaration(writer->plan, step->result_type, step->result), call);
     else if (*call && !mark)
         put_line(writer, "%s;", call);
+    put_handover(writer, step);
     if (writer->is_trial && step->function)
         return plan_text(writer->plan, "trial_passes(%u, %s)", step->index, *test ? test : "1");
     return test;
@@ -200,6 +258,8 @@ static void put_round(Writer *writer, Step *step, bool may_return)
 {
     each_of (const char, line, step->preparation)
         put(writer, line);
+    if (is_taken_below(writer, step, step))
+        put_line(writer, "int %s = 0;", step->taken);
     const char *result = NULL, *test = put_call(writer, step, &result);
     bool returns = may_return && *test && !step->loop && has_children(writer, step);
     bool opens = *test && !step->repeats && !returns;
@@ -209,7 +269,7 @@ static void put_round(Writer *writer, Step *step, bool may_return)
         put_line(writer, "if (%s)\n    %s;", substitute(writer, negation_of(writer, test), result),
                  returns ? "return 0" : "break");
     put_children(writer, step, may_return && !step->loop && !*step_text(step, VARIANT_RELEASE));
-    put_statement(writer, step, VARIANT_RELEASE);
+    put_release(writer, step);
     if (opens)
         close_block(writer, block, 0);
 }
@@ -220,15 +280,16 @@ static void put_step(Writer *writer, Step *step, bool may_return)
     writer->step = step;
     Block trial =
         writer->is_trial ? open_block(writer, plan_text(plan, "if (trial_request.on[%u])", step->index)) : (Block){0};
-    Block gate = step->gate ? open_block(writer, plan_text(plan, "if (%s)", step->gate)) : (Block){0};
+    const char *condition = gate_of(writer, step);
+    Block gate = condition ? open_block(writer, plan_text(plan, "if (%s)", condition)) : (Block){0};
     each_of (const char, line, step->prologue)
         put(writer, line);
     Block loop = step->loop ? open_block(writer, step->loop) : (Block){0};
-    put_round(writer, step, may_return && !writer->is_trial && !step->gate && !*step_text(step, VARIANT_CLEANUP));
+    put_round(writer, step, may_return && !writer->is_trial && !condition && !*step_text(step, VARIANT_CLEANUP));
     if (step->loop)
         close_block(writer, loop, 1);
     put_statement(writer, step, VARIANT_CLEANUP);
-    if (step->gate)
+    if (condition)
         close_block(writer, gate, 0);
     if (writer->is_trial)
         close_block(writer, trial, 0);
@@ -292,9 +353,10 @@ static GHashTable *taken_words(const PlainPlan *plan)
 GArray *steps_write(PlainPlan *plan, bool is_trial, int depth)
 {
     g_autofree const char **names = g_new0(const char *, plan->variables->len + 1);
-    g_autoptr(GPtrArray) visible = g_ptr_array_new();
+    g_autoptr(GPtrArray) visible = g_ptr_array_new(), given = g_ptr_array_new();
     g_autoptr(GHashTable) taken = taken_words(plan);
-    Writer writer = {plan, is_trial, g_array_new(false, false, sizeof(Line)), depth, NULL, names, visible, taken};
+    Writer writer = {plan,  is_trial, g_array_new(false, false, sizeof(Line)), depth, NULL, names, visible,
+                     taken, given};
     put_children(&writer, plan->root, true);
     return writer.lines;
 }

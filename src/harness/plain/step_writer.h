@@ -4,8 +4,9 @@
 #include "harness/plain/plain_plan.h"
 
 typedef struct {
-    const char *text; /* with its indentation */
-    Step *step;       /* or NULL */
+    const char *text;             /* with its indentation */
+    Step *step;                   /* or NULL */
+    const Definition *definition; /* of which it is a part; or NULL */
 } Line;
 
 /* Appends a Line for each line of the text, and breaks those that are too long. */
