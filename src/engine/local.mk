@@ -216,14 +216,14 @@ libengine_a_SOURCES += \
 	src/engine/trace/path_merging.c src/engine/trace/path_merging.h \
 	src/engine/trace/pattern_summaries.c \
 	src/engine/trace/string_summaries.c \
+	src/engine/trace/vector_words.c src/engine/trace/vector_words.h \
 	src/engine/trace/symbolic_loads.c src/engine/trace/symbolic_loads.h \
 	src/engine/trace/trace.c src/engine/trace/trace.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/channels.c src/engine/trace/memory/channels.h \
 	src/engine/trace/words/keyword_tables.c src/engine/trace/words/keyword_tables.h \
-	src/engine/trace/words/pattern_samples.c src/engine/trace/words/pattern_samples.h \
-	src/engine/trace/words/vector_words.c src/engine/trace/words/vector_words.h
+	src/engine/trace/words/pattern_samples.c src/engine/trace/words/pattern_samples.h
 
 libengine_a_SOURCES += \
 	src/engine/trace/memory/shadow.c src/engine/trace/memory/shadow.h \

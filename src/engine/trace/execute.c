@@ -5,6 +5,7 @@
 #include "engine/trace/function_hooks.h"
 #include "engine/trace/liveness.h"
 #include "engine/trace/symbolic_loads.h"
+#include "engine/trace/vector_words.h"
 
 enum {
     MAX_UNDO = 16,

@@ -9,7 +9,6 @@
 #include "engine/trace/tentative/indexed_stores.h"
 #include "engine/trace/tentative/loop_counters.h"
 #include "engine/trace/trace.h"
-#include "engine/trace/words/vector_words.h"
 
 #define REGISTER_WORDS (ARCH_MAX_STATE_BYTES / 8)
 
@@ -89,6 +88,12 @@ typedef struct {
     uint64_t address, instruction;
     uint8_t byte;
 } ByteLoad;
+
+/* The addresses of the latest vectors that were loaded one soon after the other, the latest first. */
+typedef struct {
+    uint64_t addresses[4];
+    uint64_t instruction; /* the count of instructions at the latest */
+} VectorLoads;
 
 /* A system call that a thread has begun. */
 typedef struct {

@@ -4,15 +4,7 @@
  */
 #pragma once
 
-#include <stdint.h>
-
-typedef struct Machine Machine;
-
-/* The addresses of the latest vectors that were loaded one soon after the other, the latest first. */
-typedef struct {
-    uint64_t addresses[4];
-    uint64_t instruction; /* the count of instructions at the latest */
-} VectorLoads;
+#include "engine/trace/machine.h"
 
 /* For each vector that the user's code loads. */
 void vector_words_note_load(Machine *machine, uint64_t address);

@@ -1,4 +1,4 @@
-#include "engine/trace/words/vector_words.h"
+#include "engine/trace/vector_words.h"
 
 #include "engine/trace/compared_words.h"
 
