@@ -252,10 +252,7 @@ void plan_restore_choices(PlainPlan *plan, json_object *choices)
     json_object_object_foreach (steps, key, variants) {
         Step *step = step_with_key(plan, key);
         step_turn_on(plan, step);
-        /* Choices that name no handover were measured without a guessed one. */
-        if (step && step->variants[VARIANT_HANDOVER]->len > 0)
-            step->chosen[VARIANT_HANDOVER] = step->variants[VARIANT_HANDOVER]->len - 1;
-        json_each (variant, step && json_count(variants) <= VARIANT_KINDS ? variants : NULL) {
+        json_each (variant, step && json_count(variants) == VARIANT_KINDS ? variants : NULL) {
             guint number = json_object_get_int(variant);
             step->chosen[variant_index] = number < step->variants[variant_index]->len ? number : 0;
         }
