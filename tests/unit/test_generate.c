@@ -45,6 +45,8 @@ static Api *api_under(const char *contract, char **prototypes)
             json_set_text(function, *key, json_text(function, "name"));
         json_set_integer(function, "node", -1);
         json_set_text(function, "comment", strstr(*prototypes, "//"));
+        if (g_str_has_suffix(parts[0], "_jmpbuf"))
+            json_set_text(function, "jump_buffer", "JMPBUF");
         for (char **part = parts + 1; **part && !g_str_has_prefix(*part, "//"); part++)
             describe(json, *part, json_append_map(json_list(function, "params")), "type");
     }
@@ -244,6 +246,19 @@ static void test_a_forbidden_function_frees_no_memory(void)
     g_assert_null(strict->release_memory[0]);
 }
 
+static void test_a_forbidden_function_catches_no_errors(void)
+{
+    char **prototypes = WORDS("node *tree_parse(const char *text)", "void tree_free(node *tree)",
+                              "int tree_walk(node *tree)", "void *tree_jmpbuf(node *tree)");
+    g_autoptr(Api) usual = api_of(prototypes), strict = api_under("{'never_call': ['tree_jmpbuf']}", prototypes);
+    g_assert_cmpstr(api_function(usual, "tree_parse")->made->jump_buffer, ==, "JMPBUF");
+    g_assert_null(api_function(strict, "tree_parse")->made->jump_buffer);
+    for (char **name = WORDS("tree_parse", "tree_walk"); *name; name++) {
+        g_assert_null(api_function(usual, *name)->unusable);
+        g_assert_nonnull(api_function(strict, *name)->unusable);
+    }
+}
+
 static void test_a_folder_for_inputs_is_no_link(void)
 {
     scratch_enter();
@@ -269,6 +284,7 @@ int main(int argc, char **argv)
     g_test_add_func("/generate/plain-contract", test_plain_harnesses_keep_to_the_contract);
     g_test_add_func("/generate/shared-definition", test_a_definition_belongs_to_all_that_need_it);
     g_test_add_func("/generate/forbidden-free", test_a_forbidden_function_frees_no_memory);
+    g_test_add_func("/generate/forbidden-jump-buffer", test_a_forbidden_function_catches_no_errors);
     g_test_add_func("/generate/linked-folder", test_a_folder_for_inputs_is_no_link);
     return g_test_run();
 }

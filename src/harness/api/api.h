@@ -83,6 +83,7 @@ struct Kind {
     Function *destructor;    /* NULL if there is none, or if it is deleted */
     GPtrArray *releasers;    /* Functions that may turn out to be the destructor instead, the likeliest first */
     const char *jump_buffer; /* the macro that gives the jmp_buf to which its errors go; or NULL */
+    bool jumps_uncaught;     /* there is such a macro, but it calls a function that the contract forbids */
     bool deleted;            /* with C++'s operator */
     GPtrArray *constructors; /* Functions, the simplest first; they need only kinds that can be made without this one */
     Function *parser;        /* the constructor that makes the most of the input's data; or NULL */

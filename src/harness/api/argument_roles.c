@@ -278,10 +278,20 @@ static void fix_known_values(Arg *arg)
 
 static const char many_arguments[] = "it takes a variable or very large number of arguments";
 
+static bool may_jump_uncaught(const Function *function)
+{
+    bool may_jump = function->made && function->made->jumps_uncaught;
+    each_of (Arg, arg, function->args)
+        may_jump |= arg->kind && arg->kind->jumps_uncaught;
+    return may_jump;
+}
+
 static const char *objection_to(const Api *api, const Function *function)
 {
     if (function_is_forbidden(function))
         return "the arena's contract says never to call it";
+    if (may_jump_uncaught(function))
+        return "catching its errors takes a function that the arena's contract says never to call";
     if (json_flag(function->facts, "deprecated"))
         return "it is deprecated";
     if (json_flag(function->facts, "internal") || *function->short_name == '_' ||

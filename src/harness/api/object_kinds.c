@@ -280,6 +280,20 @@ static void find_library_wide(Api *api, Function *function)
         api->initialise = function;
 }
 
+static void find_jump_buffer(const Api *api, Kind *kind)
+{
+    bool jumps = false;
+    each_of (Function, function, api->functions) {
+        const char *macro = json_text(function->facts, "jump_buffer");
+        if (!macro || g_strcmp0(((Arg *)function->args->pdata[0])->type.key, kind->key) != 0)
+            continue;
+        jumps = true;
+        if (!function_is_forbidden(function))
+            kind->jump_buffer = macro;
+    }
+    kind->jumps_uncaught = jumps && !kind->jump_buffer;
+}
+
 void find_kinds(Api *api)
 {
     each_of (Function, function, api->functions) {
@@ -291,10 +305,7 @@ void find_kinds(Api *api)
         add_bases(api, kind, kind->record, 0);
         list_releasers(api, kind);
         kind->stream = stream_fields(api, kind->record);
-        each_of (Function, function, api->functions)
-            if (json_text(function->facts, "jump_buffer") &&
-                g_strcmp0(((Arg *)function->args->pdata[0])->type.key, kind->key) == 0)
-                kind->jump_buffer = json_text(function->facts, "jump_buffer");
+        find_jump_buffer(api, kind);
     }
 }
 
