@@ -31,7 +31,7 @@ static void release_child(SupervisedDaemon *daemon)
 {
     g_clear_pointer(&daemon->watch, sd_event_source_disable_unref);
     if (daemon->child)
-        child_stop(daemon->child, SIGTERM, STOP_SECONDS);
+        child_stop(daemon->child, SIGTERM, MAX(daemon->options.stop_seconds, STOP_SECONDS));
     if (daemon->lines)
         line_reader_drain(daemon->lines);
     g_clear_pointer(&daemon->lines, line_reader_free);

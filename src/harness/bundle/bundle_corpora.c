@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/duration.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
@@ -14,6 +15,7 @@
 #define CHECK_SECONDS 20.0 /* for all harnesses together */
 #define LEAST_CHECK_SECONDS 3.0
 #define COMPILE_SECONDS 30.0
+#define MOST_SECONDS 180.0 /* with compiling; a daemon that is told to stop is killed after five minutes */
 
 bool bundle_has_harness(const Run *run, const Harness *harness)
 {
@@ -47,6 +49,14 @@ static void on_end(G_GNUC_UNUSED json_object *done, const GError *error, void *d
     sd_event_exit(checking->loop, 0);
 }
 
+static void leave_unchecked(const Run *run, const Harness *harness, const char *reason)
+{
+    log_warning("the inputs of %s are held back from its corpus in the bundle: %s", harness->name, reason);
+    g_autofree char *directory = harness_directory(harness, json_text(run->spec, "run_directory"));
+    g_autofree char *outdated = path_join(directory, HARNESS_INPUTS_CHECKED);
+    remove(outdated);
+}
+
 /* The run is ending already, so a further signal does not stop this job. */
 static void check_corpus(Run *run, const Harness *harness, double seconds)
 {
@@ -65,12 +75,8 @@ static void check_corpus(Run *run, const Harness *harness, double seconds)
     g_autoptr(Job) job = loop ? job_start(loop, request, on_result, on_end, &checking, &checking.error) : NULL;
     if (job && loop_run(loop, &checking.error) && !checking.error)
         return;
-    log_warning("the inputs of %s are held back from its corpus in the bundle: %s", harness->name,
-                checking.error->message);
+    leave_unchecked(run, harness, checking.error->message);
     g_error_free(checking.error);
-    g_autofree char *directory = harness_directory(harness, json_text(run->spec, "run_directory"));
-    g_autofree char *outdated = path_join(directory, HARNESS_INPUTS_CHECKED);
-    remove(outdated);
 }
 
 void bundle_check_corpora(Run *run)
@@ -78,9 +84,15 @@ void bundle_check_corpora(Run *run)
     int count = 0;
     each_of (Harness, harness, run->harnesses)
         count += bundle_has_harness(run, harness);
-    each_of (Harness, harness, run->harnesses)
-        if (bundle_has_harness(run, harness))
+    double deadline = seconds_now() + MOST_SECONDS;
+    each_of (Harness, harness, run->harnesses) {
+        if (!bundle_has_harness(run, harness))
+            continue;
+        if (seconds_now() < deadline)
             check_corpus(run, harness, MAX(CHECK_SECONDS / MAX(count, 1), LEAST_CHECK_SECONDS));
+        else
+            leave_unchecked(run, harness, "there was no time to check them");
+    }
 }
 
 /* Inputs of earlier runs, and the user's, stay unless they are known to fail. */

@@ -17,6 +17,8 @@
 #include "programs/aafl/library_options.h"
 #include "report/data/invocation.h"
 
+#define STOP_SECONDS 300 /* to check the corpora and write the bundle; aafl@.service allows the same */
+
 typedef struct {
     MainLoop *main_loop;
     char *summary;
@@ -51,7 +53,8 @@ static bool supervise(json_object *spec, const Settings *settings, bool strict, 
                                        .input = json_line(spec),
                                        .on_line = on_news,
                                        .on_end = on_end,
-                                       .data = &supervisor};
+                                       .data = &supervisor,
+                                       .stop_seconds = STOP_SECONDS};
     SupervisedDaemon *service =
         main_loop_open(&main_loop, NULL, NULL, error) ? supervised_daemon_start(main_loop.loop, &options, error) : NULL;
     if (!service)
