@@ -44,16 +44,15 @@ void earlier_corpora_list(const Run *run, const Harness *harness, json_object *r
                 json_include_text(complete, name);
         }
     }
-    g_autofree char *bundle = path_join(json_text(run->spec, "out"), "bundle"),
-                    *corpora = path_join(bundle, BUNDLE_CORPORA);
+    g_autofree char *bundle = path_join(json_text(run->spec, "out"), "bundle");
     add_findings(request, bundle, ids);
-    g_autoptr(GDir) entries = g_dir_open(corpora, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *corpus = path_join(corpora, name), *held = path_join(bundle, BUNDLE_HELD_BACK, name);
-        if (!g_str_equal(name, harness->name) && json_has_text(complete, name))
-            continue;
-        add_corpus(request, harness, name, corpus);
-        if (g_file_test(held, G_FILE_TEST_IS_DIR))
-            add_corpus(request, harness, name, held);
+    for (char **part = WORDS(BUNDLE_CORPORA, BUNDLE_HELD_BACK); *part; part++) {
+        g_autofree char *corpora = path_join(bundle, *part);
+        g_autoptr(GDir) entries = g_dir_open(corpora, 0, NULL);
+        for (const char *name; entries && (name = g_dir_read_name(entries));) {
+            g_autofree char *corpus = path_join(corpora, name);
+            if (g_str_equal(name, harness->name) || !json_has_text(complete, name))
+                add_corpus(request, harness, name, corpus);
+        }
     }
 }
