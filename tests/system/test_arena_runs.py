@@ -10,6 +10,7 @@ from pathlib import Path
 
 from arenas import (CMAKE, PARSE_AND_FREE, Run, assert_corpus_loads, by_name, harness, kept, library, not_entered,
                     write_arena, write_files)
+from database import start_solverd
 from support import assert_usage_error, processes_of, wait_for
 
 
@@ -157,6 +158,8 @@ def test_resume_after_kill(aafl, workdir):
     runs = workdir / "home/.aafl/projects/ledger/runs"
     corpus = {path.name for path in (runs / "arena/harnesses/ledger_parse_fuzzer/corpus").iterdir()}
 
+    # The daemon keeps the database up, so that starting it takes none of the short budget.
+    start_solverd(aafl, workdir / "home/.aafl/.aafl")
     budget = {"wall_clock_seconds": 8, "fuzz_seconds": 1}
     write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"], budget=budget)
     report = Run(aafl, "--resume-fuzz-only").report()

@@ -56,8 +56,9 @@ def test_arena_resumes_whole_in_another_place(aafl, workdir):
     source = library(first, files={"fuzz/own_fuzzer.c": harness(PARSE_AND_FREE)})
     write_files(first, {".gitignore": "*.a\n*.o\n"})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
-    keys = {"strategies": ["recently-changed"], "functions": ["ledger_parse"]}
-    write_arena(first, **keys)
+    # A call that is dropped takes its coverage along. These may be: they lead to the defect too, or share entries.
+    droppable = [f"ledger_{name}" for name in ["new", "read", "entry_new", "post", "lookup", "remove", "amount"]]
+    write_arena(first, strategies=["recently-changed"], functions=["ledger_parse"], contract={"never_call": droppable})
     run = Run(aafl, "-w", "workspace", cwd=first)
     before = run.until("finding ", "admitted ledger_parse_fuzzer", "admitted own_fuzzer").stop()
     through_a_store(first, second)

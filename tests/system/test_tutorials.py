@@ -29,7 +29,8 @@ def run(command, until, workdir, env):
                                    stdout=output, stderr=output)
     try:
         if until:
-            wait_for(lambda: process.poll() is not None or all(text in log.read_text() for text in until), until, 240)
+            # The library's tutorial promises its finding within a budget of five minutes.
+            wait_for(lambda: process.poll() is not None or all(text in log.read_text() for text in until), until, 360)
             process.send_signal(signal.SIGINT)
         assert process.wait(timeout=240) == 0, log.read_text()
     finally:
