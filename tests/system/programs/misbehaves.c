@@ -1,6 +1,7 @@
 /*
  * misbehaves FAULT LOG: an input that starts with '!' meets the fault; any other goes to LLVMFuzzerTestOneInput().
- * The log gets a line "fault" each time, and a line "waited" for each run that was left to hang for over five seconds.
+ * The log gets a line "fault" each time, and a line "waited" for each run that was left to hang for over seven seconds.
+ * Only a whole trace lasts that long; the triage times the first seed for five.
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +21,7 @@ static void note(const char *line)
 
 static void hang(void)
 {
-    for (time_t start = time(NULL); time(NULL) < start + 6;)
+    for (time_t start = time(NULL); time(NULL) < start + 8;)
         usleep(10000);
     note("waited\n");
     for (;;)
