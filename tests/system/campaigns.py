@@ -121,18 +121,18 @@ class Campaign:
         lines = log.read_text().split("\n")[:-1] if log.exists() else []
         return [record for record in map(json.loads, lines) if record.get("event") == name]
 
-    def wait(self, condition, what):
+    def wait(self, condition, what, seconds=60):
         def alive_and_true():
             assert self.process.poll() is None, "aafl has ended"
             return condition()
 
         try:
-            return wait_for(alive_and_true, what)
+            return wait_for(alive_and_true, what, seconds)
         except AssertionError as error:
             raise AssertionError(f"{error}\n{self.console()}") from None
 
-    def wait_for_events(self, name, count=1):
-        self.wait(lambda: len(self.events(name)) >= count, f"{count} events of the kind {name}")
+    def wait_for_events(self, name, count=1, seconds=60):
+        self.wait(lambda: len(self.events(name)) >= count, f"{count} events of the kind {name}", seconds)
         return self.events(name)
 
     def wait_for_text(self, text, count=1):

@@ -102,18 +102,20 @@ def solve(aafl, workdir):
     `passes(path)` judges a file; by default the target must report the goal "opened". The seed must not pass.
     """
 
-    def run(seed, target, passes=None, duration="60s"):
+    def run(seed, target, passes=None):
         passes = passes or (lambda path: opens_gate(target, path))
         (workdir / "seed").write_bytes(seed)
         assert not passes(workdir / "seed")
         judged = set()
         with open(workdir / "log", "w") as log:
-            arguments = ["-i", "seed", "-o", "out", "--duration", duration, "--", *target]
+            arguments = ["-i", "seed", "-o", "out", "--duration", "150s", "--", *target]
             process = aafl.start("solve", *arguments, stdout=log, stderr=log)
 
         def solution():
             ended = process.poll() is not None
-            for path in set(workdir.glob("out/solved-" + "?" * 16)) - judged:
+            fresh = set(workdir.glob("out/solved-" + "?" * 16)) - judged
+            # Later inputs are made from the first that passes, and may pass too.
+            for path in sorted(fresh, key=lambda path: path.stat().st_mtime_ns):
                 judged.add(path)
                 if passes(path):
                     return path

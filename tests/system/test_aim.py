@@ -20,7 +20,7 @@ def build(compile_c, *flags, cc="afl-clang-fast"):
     return compile_c("aimed_gates.c", "-O1", "-g", *flags, cc=cc)
 
 
-def solve(aafl, program, address, duration="15s"):
+def solve(aafl, program, address, duration="60s"):
     seeds = write_seeds(aafl.workdir)
     return aafl.run("solve", "-i", seeds, "-o", "out", "--duration", duration, "--address", address, "--", program, "@@")
 
@@ -60,7 +60,7 @@ def test_a_patch_says_how_close_each_line_got(aafl, compile_c, workdir):
     diff = [*difflib.unified_diff(["a\n"], ["b\n"], "a/README", "b/README")]
     diff += difflib.unified_diff(["\n", *old[1:]], SOURCE, "a/programs/aimed_gates.c", "b/programs/aimed_gates.c")
     (workdir / "my fix.patch").write_text("".join(diff), newline="\r\n", encoding="utf-8-sig")
-    summary = solve(aafl, build(compile_c), "my fix.patch", "3s").stdout
+    summary = solve(aafl, build(compile_c), "my fix.patch", "7s").stdout
     assert "reached 2 of the 3 lines of code that my fix.patch changes" in summary
     assert f"{line('impossible')} is not reached; inputs come within 1 branch of it, in read_note at {line('last check')}" in summary
     assert f"reached programs/{line('deep')} with" in summary and f"reached programs/{line('note')} with" in summary

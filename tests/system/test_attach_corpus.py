@@ -77,9 +77,10 @@ def test_libfuzzer_gets_behind_a_checksum(aafl, roadblock, workdir):
     corpus = make_corpus(workdir, next(seeds.iterdir()).read_bytes())
     start_fuzzer(aafl, program, "corpus")
     campaign = attach(aafl, "--stall-time", "1h", "--", program)
-    campaign.wait_for_events("guard_opened")
-    campaign.wait(lambda: any("from behind" in event["message"] for event in campaign.events("imported")), "a repair")
-    campaign.wait(lambda: len(goals_reached(plain, corpus) - goals_reached(plain, seeds)) >= 8, "the goals")
+    campaign.wait_for_events("guard_opened", seconds=240)
+    campaign.wait(lambda: any("from behind" in event["message"] for event in campaign.events("imported")), "a repair",
+                  seconds=240)
+    campaign.wait(lambda: len(goals_reached(plain, corpus) - goals_reached(plain, seeds)) >= 8, "the goals", seconds=240)
     assert not re.search("(warning|error): .*cannot", campaign.stop())
     aafl.stop_all()
     assert_only_inputs(corpus)

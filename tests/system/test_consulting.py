@@ -254,7 +254,7 @@ def test_solve_goes_further_with_a_model(aafl, workdir, program, blocker):
         env = {**model.env, **ONE_AT_A_TIME, "LLM_API_KEY": "", "CREDENTIALS_DIRECTORY": str(workdir / "credentials")}
         arguments = ["-i", "seed", "-o", "out", "--log-dir", "logs", "--log-level", "debug", "--address", blocker["address"]]
         # The model has the second half of the time, and the run ends soon after its answer.
-        result = aafl.ok("solve", *arguments, "--duration", "10s", "--", program, "@@", env={**env, "DEBUG_MODE": "1"})
+        result = aafl.ok("solve", *arguments, "--duration", "14s", "--", program, "@@", env={**env, "DEBUG_MODE": "1"})
     assert model.calls[0].system == "Our own words." and model.calls[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "(model)" in result.stderr and "2 calls to the model cost $0.0012" in result.stdout
     assert any(opens_gate([program, "@@"], path) for path in (workdir / "out").iterdir())

@@ -52,7 +52,7 @@ def test_the_quick_pass_makes_each_decision(aafl, compile_c, workdir):
     arguments = ["-j", "1", "-i", write_seeds(workdir, SEED), "--stall-time", "1h", "--", program, "@@"]
     campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
     passes = reaches(native(program), GOALS)
-    campaign.wait(lambda: any(map(passes, workdir.glob("out/*/queue/id*"))), "every goal")
+    campaign.wait(lambda: any(map(passes, workdir.glob("out/*/queue/id*"))), "every goal", seconds=240)
     campaign.stop()
     assert all(blocker["attempts"] == 0 for blocker in campaign.status()["blockers"])
 

@@ -1,9 +1,11 @@
 """A target that misbehaves on one input, or an input that is too large, costs no more than its own trace."""
 
 import os
+import signal
+import time
 
 import pytest
-from support import PROGRAMS, ROADBLOCKS, TRACING, assert_usage_error, opens_gate, processes_of, tracing_sample
+from support import PROGRAMS, ROADBLOCKS, TRACING, assert_usage_error, opens_gate, processes_of, tracing_sample, wait_for
 
 MEBIBYTE = 1 << 20
 
@@ -19,7 +21,7 @@ def solve_to_the_end(aafl, workdir, seeds, target):
     """The gate must be solved, and nothing left running. Returns standard error."""
     for name, seed in seeds.items():
         (workdir / "home" / name).write_bytes(seed)
-    result = aafl.ok("solve", "-i", "home", "-o", "out", "--", *target)
+    result = aafl.ok("solve", "-i", "home", "-o", "out", "--duration", "4m", "--", *target, timeout=300)
     assert result.stdout.startswith("Finished")
     assert not processes_of(workdir)
     assert any(opens_gate(target, path) for path in workdir.glob("out/solved-*") if path.read_bytes()[0] != ord("!"))
@@ -78,10 +80,22 @@ def test_largest_input_stays_under_512_mebibytes(aafl, workdir, compile_c):
     program = compile_c(TRACING / "large.c", ROADBLOCKS / "driver.c", "-O2")
     (workdir / "seed").write_bytes(tracing_sample("large"))
     with open(workdir / "log", "w") as log:
-        process = aafl.start("solve", "-i", "seed", "-o", "out", "--duration", "10s", "--", program, stderr=log)
+        process = aafl.start("solve", "-i", "seed", "-o", "out", "--duration", "3m", "--", program, stderr=log)
+    enough = time.monotonic() + 10
+
+    def has_outcome():
+        solved = any(opens_gate([program], path) for path in workdir.glob("out/solved-" + "?" * 16))
+        return solved or "cut short" in (workdir / "log").read_text()
+
+    # Only wait4() may reap it, which gives its memory.
+    def has_worked_enough():
+        return time.monotonic() > enough or os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+
+    wait_for(has_outcome, "a solution or a warning", seconds=180, pause=0.5)
+    wait_for(has_worked_enough, "ten seconds of work")
+    os.kill(process.pid, signal.SIGINT)
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
+    # The signal itself ends a command that has just finished its work.
+    assert os.waitstatus_to_exitcode(status) in (0, -signal.SIGINT)
     # The lower bound shows that the worker was counted.
     assert 100 * MEBIBYTE < usage.ru_maxrss * 1024 < 512 * MEBIBYTE
-    solved = any(opens_gate([program], path) for path in (workdir / "out").iterdir())
-    assert solved or "cut short" in (workdir / "log").read_text()

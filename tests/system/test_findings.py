@@ -165,9 +165,9 @@ def test_solve_keeps_crashes_apart(aafl, workdir, compile_c):
     assert subprocess.run([program, finding["input"]], capture_output=True).returncode == -signal.SIGABRT
 
 
-@pytest.mark.parametrize("macro, kinds", [("HANGS", ["hang"]), ("SLOW_TO_TRACE", [])])
-def test_a_slow_trace_is_no_hang(aafl, workdir, compile_c, macro, kinds):
-    _, result = solve(aafl, compile_c, macro, "--fail-on-finding", "--duration", "3s")
+@pytest.mark.parametrize("macro, duration, kinds", [("HANGS", "8s", ["hang"]), ("SLOW_TO_TRACE", "3s", [])])
+def test_a_slow_trace_is_no_hang(aafl, workdir, compile_c, macro, duration, kinds):
+    _, result = solve(aafl, compile_c, macro, "--fail-on-finding", "--duration", duration)
     assert result.returncode == 0
     records = (workdir / "out/.findings").glob("*/finding.json")
     assert [json.loads(path.read_text())["kind"] for path in records] == kinds

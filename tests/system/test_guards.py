@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from campaigns import write_seeds
 from guarded import SEED, build_guarded, crc, mix, printed_for
+from support import wait_for
 
 
 def guards_of(aafl, program, inputs):
@@ -121,5 +122,12 @@ def test_the_forced_copy_differs_only_in_the_guard(aafl, compile_c, workdir):
 
 def test_a_solution_is_varied(solve, compile_c, workdir):
     program = build_guarded(compile_c)
-    solve(SEED, [program, "@@"], passes=lambda path: "ones" in printed_for(program, path.read_bytes()))
-    assert "(variant)" in (workdir / "log").read_text()
+    log = workdir / "log"
+
+    # An input is written before it is announced.
+    def passes(path):
+        has_ones = "ones" in printed_for(program, path.read_bytes())
+        return has_ones and wait_for(lambda: path.name in log.read_text(), "its line in the log")
+
+    solve(SEED, [program, "@@"], passes=passes)
+    assert "(variant)" in log.read_text()

@@ -41,9 +41,10 @@ def test_odd_prefix_staged_and_moved(aafl, workdir, roadblock):
     aafl.ok("solve", "-i", seeds, "-o", "solved", "--", program, program=link)
     assert "balanced" in goals_reached(program, workdir / "solved")
 
-    fuzz = aafl.start("fuzz", "-i", seeds, "-o", "out", "--stall-time", "1s", "--", program, program=link)
+    fuzz = aafl.start("fuzz", "-i", seeds, "-o", "out", "--stall-time", "1s", "--afl-args", "-t 1000", "--", program,
+                      program=link)
     queue = workdir / "out/default/queue"
-    wait_for(lambda: fuzz.poll() is not None or queue.exists() and goals_reached(program, queue), "a gate to fall")
+    wait_for(lambda: fuzz.poll() is not None or queue.exists() and goals_reached(program, queue), "a gate to fall", 180)
     fuzz.send_signal(signal.SIGINT)
     errors = fuzz.communicate(timeout=60)[1]
     assert fuzz.returncode == 0, errors

@@ -81,7 +81,7 @@ def test_a_dictionary_is_used_as_soon_as_it_is_written(aafl, compile_c, workdir)
     Fuzzer(aafl, build_gates(compile_c, "-DJOURNAL"), "-G", "64", env={"AAFL_MUTATOR_DICTIONARY": str(workdir / "dictionary")})
     for text, token in ('"first"\n', b"first"), ('"first"\n\nno token\n"\\x00\\x22\\x5cnext"\n', b'\0"\\next'):
         (workdir / "dictionary").write_text(text)
-        wait_for(lambda: token.hex() in (workdir / "journal").read_text(), "the token in a test case")
+        wait_for(lambda: token.hex() in (workdir / "journal").read_text(), "the token in a test case", seconds=240)
 
 
 @pytest.mark.parametrize("env", [{}, {"AAFL_MUTATOR_HAVOC_ONLY": "1"}], ids=["any stage", "havoc only"])

@@ -134,7 +134,7 @@ def passes_a_gate(processor, program, queue):
 
 def test_a_qemu_mode_campaign_gets_solutions(aafl, compile_c, workdir):
     program = ARM64.build(compile_c, "campaign_gates.c", "-O1")
-    options = ["-i", write_seeds(workdir), "-j", "1", "--stall-time", "1s", "--afl-args", "-Q", "--", program]
+    options = ["-i", write_seeds(workdir), "-j", "1", "--stall-time", "1s", "--afl-args", "-Q -t 1000", "--", program]
     campaign = Campaign(aafl, "fuzz", *options, env=qemu_mode(workdir, build_gates(compile_c)))
     assert campaign.wait_for_events("imported")[0]["edges_gained"] >= 1
     campaign.wait(lambda: passes_a_gate(ARM64, program, campaign.queue), "a gate")

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import signal
 import struct
 
 import pytest
@@ -156,22 +155,12 @@ def test_solve_asks_where_it_sees_no_blocker_and_repairs_the_answer(aafl, workdi
     with StandIn(respond) as model:
         env = {**model.env, "K_VOTE_COUNT": "1", "MAX_REACT_TURNS": "1", "MAX_REPAIR_ATTEMPTS": "0"}
         # The free methods take half of the time that is left before each question, and none is asked in the last second.
-        with open(workdir / "log", "w") as log:
-            process = aafl.start("solve", "-i", "seed", "-o", "out", "--duration", "14s", "--", program, "@@", env=env, stderr=log)
-
-        def is_opened():
-            has_ended, said = process.poll() is not None, (workdir / "log").read_text()
-            names = re.findall(r"the model's input for .*: (solved-\w+)\n", said)
-            opened = any(opens_gate([program, "@@"], workdir / "out" / name) for name in names)
-            assert opened or not has_ended, said
-            return opened
-
-        wait_for(is_opened, "the model's ticket")
-        process.send_signal(signal.SIGINT)
-        summary = process.communicate(timeout=60)[0]
+        result = aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "14s", "--", program, "@@", env=env)
+    names = re.findall(r"the model's input for .*: (solved-\w+)\n", result.stderr)
+    assert any(opens_gate([program, "@@"], workdir / "out" / name) for name in names), result.stderr
     (second,) = (call.turns[0] for call in model.calls if "Question 2 about book" in call.turns[0])
     assert "never entered the function. The program printed: the frame is cut short" in second and "{{" not in second
-    assert re.search(r"function questions: \d calls, \$0.00\d+, \d+ edges? \(", summary)
+    assert re.search(r"function questions: \d calls, \$0.00\d+, \d+ edges? \(", result.stdout)
 
 
 def propose(aafl, workdir, model):

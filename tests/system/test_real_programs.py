@@ -14,4 +14,4 @@ def test_damaged_file_is_repaired(solve, program, kind):
         run = subprocess.run([program, "-dc"], input=path.read_bytes(), capture_output=True, timeout=60)
         return run.returncode == 0 and run.stdout == original
 
-    assert solve(damaged, [program, "-t", "@@"], passes=gives_original, duration="30s") != damaged
+    assert solve(damaged, [program, "-t", "@@"], passes=gives_original) != damaged

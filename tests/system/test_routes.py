@@ -102,14 +102,14 @@ def test_a_call_is_a_blind_spot_until_its_branch_has_gone_both_ways(aafl, compil
 def test_solve_names_blind_spots_and_the_check_that_conflicts(aafl, compile_c, workdir):
     program = compile_c("blind_spots.c", "-O1", "-g")
     seeds = write_seeds(workdir, blind_seed(b"1.2.3"))
-    summary = aafl.ok("solve", "-i", seeds, "-o", "out", "--duration", "2s", "--", program).stdout
+    summary = aafl.ok("solve", "-i", seeds, "-o", "out", "--", program).stdout
     assert re.search(r"gave up on second_check .* earlier check .*in first_check at blind_spots.c:\d+", summary)
     assert re.search(r"^Blind spots\n  .*aesenc.*; build the target's portable code", summary, re.M)
 
 
 def test_the_quick_pass_follows_a_socket_into_a_thread(aafl, compile_c, workdir):
     target = [build(compile_c, "afl-clang-fast"), "by_waiting_thread", "@@"]
-    arguments = ["-i", write_seeds(workdir, SEED), "--stall-time", "1h", "--", *target]
+    arguments = ["-i", write_seeds(workdir, SEED), "--stall-time", "1h", "--afl-args", "-t 1000", "--", *target]
     campaign = Campaign(aafl, "fuzz", *arguments, env={"QUICK_PASS": "yes"})
     campaign.wait(lambda: any(data.startswith(b"SealedRecord") for data in contents(campaign.queue).values()), "the text")
     assert "Blind spots" not in campaign.stop()

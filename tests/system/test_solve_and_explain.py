@@ -31,7 +31,8 @@ def test_solve_writes_solutions_and_deletes_nothing(aafl, workdir, ledger):
 
 def test_summary_says_why_it_gave_up(aafl, workdir, roadblock):
     program, seeds = roadblock("impossible_md5", "-O1", "-g")
-    result = aafl.ok("solve", "-i", seeds, "-o", "out", "--set", "Z3_TIMEOUT_SECONDS=0.5", "--", program)
+    options = ["--duration", "4m", "--set", "Z3_TIMEOUT_SECONDS=0.5"]
+    result = aafl.ok("solve", "-i", seeds, "-o", "out", *options, "--", program, timeout=300)
     assert re.search(r"^  gave up on .*impossible_md5\.c:\d+: .*hash preimage", result.stdout, re.M)
     assert goals_reached(program, workdir / "out") == {"counters"}
 

@@ -64,7 +64,7 @@ def test_a_keyword_that_is_compared_as_vectors_replaces_a_short_word(solve, comp
         }""")
     program = compile_c(workdir / "vectors.c", "-O2", cc="clang")
     assert b"pcmpeqb" in subprocess.check_output(["objdump", "--disassemble=main", program])
-    solve(b"hi;", [program], passes=lambda path: goals_of(program, path.read_bytes()) == {b"seen"}, duration="10s")
+    solve(b"hi;", [program], passes=lambda path: goals_of(program, path.read_bytes()) == {b"seen"})
 
 
 def test_a_length_that_is_widened_without_its_sign_is_kept_right(solve, compile_c, workdir):
@@ -103,7 +103,7 @@ def test_the_environment_gives_no_keywords(aafl, compile_c, workdir):
         }""")
     (workdir / "seed").write_bytes(b"abc")
     program = compile_c(workdir / "table.c", f'-DSEEN="{workdir}/seen"')
-    aafl.ok("solve", "-i", "seed", "-o", "out", "--duration", "5s", "--", program, env={"PRIVATE": "confidential"})
+    aafl.ok("solve", "-i", "seed", "-o", "out", "--", program, env={"PRIVATE": "confidential"})
     seen = (workdir / "seen").read_bytes()
     assert b"sensible" in seen and b"confidential" not in seen
 
