@@ -95,7 +95,6 @@ def test_largest_input_stays_under_512_mebibytes(aafl, workdir, compile_c):
     wait_for(has_worked_enough, "ten seconds of work")
     os.kill(process.pid, signal.SIGINT)
     _, status, usage = os.wait4(process.pid, 0)
-    # The signal itself ends a command that has just finished its work.
-    assert os.waitstatus_to_exitcode(status) in (0, -signal.SIGINT)
+    assert status == 0
     # The lower bound shows that the worker was counted.
     assert 100 * MEBIBYTE < usage.ru_maxrss * 1024 < 512 * MEBIBYTE

@@ -84,6 +84,13 @@ void loop_set_reload(LoopFunc func, void *data)
     block_signal(SIGHUP);
 }
 
+void loop_defer_stop(void)
+{
+    block_signal(SIGINT);
+    block_signal(SIGTERM);
+    block_signal(SIGHUP);
+}
+
 bool loop_on_stop(sd_event *loop, LoopFunc func, void *data, GError **error)
 {
     Handler handler = {.func = func, .data = data};

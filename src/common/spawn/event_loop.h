@@ -17,6 +17,8 @@ bool loop_run(sd_event *loop, GError **error);
 /* For as long as the loop lives, calls `func` at each SIGINT, SIGTERM or (unless under nohup) SIGHUP. */
 bool loop_on_stop(sd_event *loop, LoopFunc func, void *data, GError **error);
 
+/* From now on those signals wait for the next such loop, so that one between two loops is not fatal. */
+void loop_defer_stop(void);
 /* From now on SIGHUP stops nothing: in each loop with loop_on_stop() it calls `func`, and waits while there is none. */
 void loop_set_reload(LoopFunc func, void *data);
 

@@ -12,6 +12,7 @@
 #include "common/records/blind_spot.h"
 #include "common/records/blocker.h"
 #include "common/records/template_file.h"
+#include "common/spawn/event_loop.h"
 #include "findings/findings_summary.h"
 #include "llm/client/llm_choice.h"
 #include "programs/aafl/commands.h"
@@ -133,6 +134,7 @@ static bool explore(json_object *request, const Settings *settings, const char *
         .solved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
+    loop_defer_stop();
     if (!solving_run(request, choice ? settings : NULL, on_result, &progress, interrupted, progress.spend, error)) {
         if (progress.written > 0)
             print_summary(&progress, output, "Failed");
