@@ -80,6 +80,23 @@ def test_an_input_that_is_not_traced_still_counts(aafl, workdir, program):
     assert conditions() - conditions(visits=str(workdir / "visits")) == {"input[2] == 0xc3"}
 
 
+def test_a_word_that_is_sought_again_and_again_is_no_table(aafl, workdir, compile_c):
+    (workdir / "loops.c").write_text("""#include <stdio.h>
+        int main(void) {
+            unsigned word = 0;
+            fread(&word, sizeof word, 1, stdin);
+            for (unsigned i = 0; i < 100; i++) if (word == 0x51DE0000) puts("one word");
+            for (unsigned i = 0; i < 100; i++) if (word == 0x7AB10000 + i) puts("a table");
+            for (unsigned i = 0; i < 100; i++) if (word * word == 0x0DD10001 + 8 * i) puts("computed");
+        }""")
+    (workdir / "seed").write_bytes(b"abcd")
+    target = {"argv": [str(compile_c(workdir / "loops.c", "-O0", "-g", "-w"))], "directory": str(workdir)}
+    job = {"job": "survey", "target": target, "scratch": str(workdir), "inputs": [str(workdir / "seed")], "limit_per_edge": 3}
+    results = map(json.loads, aafl.ok(program="aafl-worker", stdin=None, input=json.dumps(job)).stdout.splitlines())
+    lines = [str(result["blocker"]["source"]).rpartition(":")[2] for result in results if "blocker" in result]
+    assert lines.count("5") <= 1 + 3 and lines.count("6") > 90 and 32 <= lines.count("7") <= 32 + 3
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_check_in_a_system_header_is_shown_at_its_call(aafl, workdir, compile_c, level):
     (workdir / "reader.cc").write_text("""#include <algorithm>

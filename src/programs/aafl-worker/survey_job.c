@@ -39,6 +39,7 @@
 #define OVERRUN_SECONDS 8.0
 #define REPLAY_SHARE 0.5 /* of the job's time */
 #define MOST_ON_THE_WAY 8
+#define MOST_COMPUTED_WORDS 32
 
 typedef struct {
     Survey *survey;
@@ -163,18 +164,6 @@ static int by_falling_rank(gconstpointer a, gconstpointer b)
     return memcmp(&x->blocker->side, &y->blocker->side, sizeof(Side));
 }
 
-/* One branch is a blocker for each caller and pass, and these mostly stand or fall together. A table's entries do not.
- */
-static bool is_among_first_of_edge(GHashTable *counts, const Side *side, int64_t most)
-{
-    Side edge = {.place = side->place, .destination = side->destination};
-    if (most <= 0 || side->bucket >= SIDE_ENTRIES)
-        return true;
-    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, &edge)) + 1;
-    g_hash_table_insert(counts, g_memdup2(&edge, sizeof edge), GUINT_TO_POINTER(count));
-    return count <= most;
-}
-
 /* AIM_FAR for a blocker that is neither at a goal nor on the way to one. */
 static double cost_towards(Aim *aim, const SurveyedBlocker *blocker)
 {
@@ -218,7 +207,44 @@ static bool is_keyword(const SurveyedBlocker *blocker)
            text_matches(blocker->condition, "\\A(input|[lb]e\\d+\\(input)\\[[\\d.]+\\]\\)? (==|in) ");
 }
 
-/* By table_of(): the set of its entries that are blockers. Each is known by its condition, without the offsets. */
+/* The condition of a table's entry, wherever the field lies. */
+static char *sought_word(const SurveyedBlocker *blocker)
+{
+    return g_regex_replace_literal(text_regex("\\[[\\d.]+\\]"), blocker->condition, -1, 0, "", 0, NULL);
+}
+
+typedef struct {
+    unsigned others;
+    GHashTable *words;
+} EdgeTally;
+
+static void edge_tally_free(gpointer tally)
+{
+    g_hash_table_unref(((EdgeTally *)tally)->words);
+    g_free(tally);
+}
+
+/*
+ * One branch is a blocker for each caller and pass, and these mostly stand or fall together. The different words of a
+ * table do not. A computed value may be a word's hash, but also a pointer, of which there is no end.
+ */
+static bool is_among_first_of_edge(GHashTable *tallies, const SurveyedBlocker *blocker, int64_t most)
+{
+    if (most <= 0)
+        return true;
+    Side edge = {.place = blocker->side.place, .destination = blocker->side.destination};
+    EdgeTally *tally = g_hash_table_lookup(tallies, &edge);
+    if (!tally) {
+        tally = g_new(EdgeTally, 1);
+        *tally = (EdgeTally){.words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        g_hash_table_insert(tallies, g_memdup2(&edge, sizeof edge), tally);
+    }
+    bool may_be_word = blocker->side.bucket >= SIDE_ENTRIES &&
+                       (is_keyword(blocker) || g_hash_table_size(tally->words) < MOST_COMPUTED_WORDS);
+    return (may_be_word && g_hash_table_add(tally->words, sought_word(blocker))) || ++tally->others <= most;
+}
+
+/* By table_of(): the set of its entries that are blockers. */
 static GHashTable *collect_entries(const GArray *ranked)
 {
     GHashTable *tables = g_hash_table_new_full(side_hash, side_equal, g_free, (GDestroyNotify)g_hash_table_unref);
@@ -231,8 +257,7 @@ static GHashTable *collect_entries(const GArray *ranked)
         if (!entries)
             g_hash_table_insert(tables, g_memdup2(&table, sizeof table),
                                 entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
-        g_hash_table_add(entries,
-                         g_regex_replace_literal(text_regex("\\[[\\d.]+\\]"), blocker->condition, -1, 0, "", 0, NULL));
+        g_hash_table_add(entries, sought_word(blocker));
     }
     return tables;
 }
@@ -254,10 +279,10 @@ static void report_blockers(const WorkerJob *job, const Survey *survey, GHashTab
     g_array_sort(ranked, by_falling_rank);
     g_autoptr(GHashTable) entries = collect_entries(ranked);
     int64_t limit = json_integer(job->request, "limit");
-    g_autoptr(GHashTable) counts = g_hash_table_new_full(side_hash, side_equal, g_free, NULL);
+    g_autoptr(GHashTable) tallies = g_hash_table_new_full(side_hash, side_equal, g_free, edge_tally_free);
     for (unsigned i = 0, reported = 0, on_the_way = 0; i < ranked->len && (limit <= 0 || reported < limit); i++) {
         const Ranked *entry = &g_array_index(ranked, Ranked, i);
-        if (!is_among_first_of_edge(counts, &entry->blocker->side,
+        if (!is_among_first_of_edge(tallies, entry->blocker,
                                     entry->cost > 0 ? 1 : json_integer(job->request, "limit_per_edge")))
             continue;
         if (entry->cost > 0 && ++on_the_way > MOST_ON_THE_WAY)
