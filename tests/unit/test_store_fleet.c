@@ -1,6 +1,7 @@
 /* Stored files, pruning, and many solvers on one queue. tests/bench/claims runs /fleet/drain at full size. */
 #include "common/base/duration.h"
 #include "common/base/files.h"
+#include "common/base/lists.h"
 #include "db/tables/store_manifests.h"
 #include "db/tables/store_retention.h"
 #include "store_fixture.h"
@@ -71,6 +72,22 @@ TEST(test_files_are_stored_once_and_pruned_when_unused)
     prune(fixture, DAY_SECONDS);
     fixture_assert_sql(fixture, stored, NULL);
     g_assert_true(publish(fixture, "first"));
+}
+
+TEST(test_untried_blockers_that_no_survey_lists_are_dropped)
+{
+    fixture_solve(fixture, "solved", "solution", 0);
+    for (char **key = WORDS("listed", "stale", "staler", "tried"); *key; key++)
+        fixture_queue(fixture, *key, SEVERITY_HIGH, 1);
+    fixture_offer(fixture, fixture_blocker(fixture, "forced", SEVERITY_LOW, 0, "forced"), true);
+    run_sql(fixture, "UPDATE aafl.blockers SET attempts = 1 WHERE campaign_id = $1 AND key = 'tried'");
+    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func((GDestroyNotify)blocker_free);
+    g_ptr_array_add(listed, fixture_blocker(fixture, "listed", SEVERITY_HIGH, 1, "listed"));
+    static const char keys[] = "SELECT string_agg(key, ' ' ORDER BY key) FROM aafl.blockers WHERE campaign_id = $1";
+    assert_ok(store_blockers_drop_unlisted(fixture->store, fixture->campaign, listed, 2, &error));
+    fixture_assert_sql(fixture, keys, "forced listed solved stale staler tried");
+    assert_ok(store_blockers_drop_unlisted(fixture->store, fixture->campaign, listed, 1, &error));
+    fixture_assert_sql(fixture, keys, "forced listed solved tried");
 }
 
 TEST(test_only_inputs_that_nothing_needs_are_pruned)
@@ -183,6 +200,7 @@ int main(int argc, char **argv)
     fixture_add_test("/fleet/own-retention", test_a_campaign_keeps_its_own_retention);
     fixture_add_test("/fleet/files", test_files_are_stored_once_and_pruned_when_unused);
     fixture_add_test("/fleet/inputs", test_only_inputs_that_nothing_needs_are_pruned);
+    fixture_add_test("/fleet/unlisted", test_untried_blockers_that_no_survey_lists_are_dropped);
     fixture_add_test("/fleet/drain/failing", test_drain_failing);
     fixture_add_test("/fleet/drain/solving", test_drain_solving);
     return fixture_run_tests();

@@ -28,6 +28,8 @@
 #include "db/tables/store_blind_spots.h"
 #include "db/tables/store_blockers.h"
 
+/* Which blockers rank best changes as the queue grows, so those of earlier surveys would pile up. */
+#define MOST_UNLISTED_BLOCKERS 500
 #define FIRST_SLICE_SECONDS 2.0
 #define LONGEST_SLICE_SECONDS 32.0
 /* Loading, saving and ranking take longer as a campaign grows, and should stay a small part of a survey. */
@@ -176,6 +178,9 @@ static bool take_ordinary(Discovery *discovery, const SurveyResult *result, GErr
     const DiscoveryView *view = &discovery->begun.view;
     g_auto(GStrv) taken = json_texts(result->done, "taken");
     if (taken[0] && !store_blockers_mark_taken(discovery->context->store, discovery->context->id, taken, error))
+        return false;
+    if (!store_blockers_drop_unlisted(discovery->context->store, discovery->context->id, result->blockers,
+                                      MOST_UNLISTED_BLOCKERS, error))
         return false;
     if (!store_blind_spots_set(discovery->context->store, discovery->context->id,
                                json_member(result->done, "blind_spots"), error))

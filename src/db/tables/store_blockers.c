@@ -2,6 +2,7 @@
 
 #include "common/base/corpus.h"
 #include "common/base/files.h"
+#include "common/base/lists.h"
 #include "common/base/log.h"
 #include "db/sql_query.h"
 #include "db/tables/blocker_row.h"
@@ -156,4 +157,23 @@ bool store_blockers_mark_taken(Store *store, int64_t campaign, char *const *keys
                    " WHERE campaign_id = $1 AND state IN ('waiting', 'active', 'failed')"
                    " AND key = ANY (ARRAY(SELECT jsonb_array_elements_text($2::jsonb->'keys')))",
                    P_INTEGER(campaign), P_JSON(list));
+}
+
+#define UNTRIED "campaign_id = $1 AND state = 'waiting' AND attempts = 0 AND NOT forced"
+
+static const char drop_unlisted_sql[] =
+    "WITH unlisted AS ("
+    "     SELECT key FROM aafl.blockers WHERE " UNTRIED " EXCEPT SELECT jsonb_array_elements_text($2::jsonb->'keys')"
+    "     EXCEPT SELECT blocker_key FROM aafl.solutions WHERE campaign_id = $1)"
+    " DELETE FROM aafl.blockers"
+    " WHERE " UNTRIED " AND key IN (SELECT key FROM unlisted) AND (SELECT count(*) FROM unlisted) > $3";
+
+bool store_blockers_drop_unlisted(Store *store, int64_t campaign, const GPtrArray *listed, unsigned slack,
+                                  GError **error)
+{
+    g_autoptr(json_object) list = json_object_new_object();
+    json_object *keys = json_list(list, "keys");
+    each_of (const Blocker, blocker, listed)
+        json_append_text(keys, blocker->key);
+    return execute(store, error, drop_unlisted_sql, P_INTEGER(campaign), P_JSON(list), P_INTEGER(slack));
 }

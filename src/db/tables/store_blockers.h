@@ -18,3 +18,9 @@ char **store_blockers_open_keys(Store *store, int64_t campaign, GError **error);
 
 /* Closes those of the open blockers that the fuzzer passed by itself: the `taken` of a survey. */
 bool store_blockers_mark_taken(Store *store, int64_t campaign, char *const *keys, GError **error);
+/*
+ * Removes the blockers that were never tried and that are not among the Blockers of a survey, if there are more than
+ * `slack` of them. A later survey may offer them again.
+ */
+bool store_blockers_drop_unlisted(Store *store, int64_t campaign, const GPtrArray *listed, unsigned slack,
+                                  GError **error);
