@@ -185,7 +185,7 @@ PlainSource *plain_source_new(PlainPlan *plan, bool is_trial)
         is_trial ? g_strconcat("#define PLAIN_TRIAL\n", plain_trial_header, plain_trial_server, NULL) : NULL;
     g_auto(GStrv) server_lines = g_strsplit(server ? server : "", "\n", -1);
     for (char **line = server_lines; *line; line++)
-        g_array_append_vals(source->lines, &(Line){.text = *line}, 1);
+        g_array_append_vals(source->lines, &(Line){.text = plan_text(plan, "%s", *line)}, 1);
     g_array_append_vals(source->lines, definitions->data, definitions->len);
     write_entry(plan, source, steps, is_trial);
     source->text = text_of(source->lines);
