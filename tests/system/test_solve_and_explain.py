@@ -71,6 +71,11 @@ def test_target_that_never_reads(aafl, ledger):
     assert_usage_error(aafl.run("solve", "-i", ledger[1], "-o", "out", "--", "true"), "read")
 
 
+def hear_hangups():
+    """aafl respects nohup, under which the tests themselves may run."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @pytest.fixture
 def start_lingering(aafl, workdir, compile_c):
     """Starts `aafl solve` on a target that never ends. Returns it, and its worker's pid, once the target runs."""
@@ -80,7 +85,8 @@ def start_lingering(aafl, workdir, compile_c):
             (workdir / "home" / str(number)).write_text(f"input {number}")
         saved = workdir / "environment"
         target = [compile_c("lingers.c"), saved]
-        solve = aafl.start("solve", "-i", "home", "-o", "out", "--duration", duration, "--", *target, env=env)
+        arguments = ["-i", "home", "-o", "out", "--duration", duration, "--", *target]
+        solve = aafl.start("solve", *arguments, env=env, preexec_fn=hear_hangups)
         wait_for(lambda: saved.exists() and saved.read_text().endswith("end\n"), "the target to run")
         with open(f"/proc/{solve.pid}/task/{solve.pid}/children") as children:
             return solve, int(children.read())
