@@ -5,11 +5,12 @@
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
+#include "common/config/assignments.h"
+#include "common/config/setting_table.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
 
 #define FILE_NAME "invocation.json"
-#define DEFAULT_WORKSPACE ".aafl" /* in the home directory */
 
 void invocation_save(const char *folder, const char *arena_file)
 {
@@ -76,7 +77,8 @@ static void append_workspace(GString *command, const json_object *report)
     if (!run)
         return;
     g_autofree char *workspace = g_canonicalize_filename("../../../..", run);
-    g_autofree char *in_home = path_join(g_get_home_dir(), DEFAULT_WORKSPACE), *usual = real_path(in_home);
+    g_autofree char *in_home = config_resolve_path(setting_table[SETTING_AAFL_WORKSPACE].fallback, NULL);
+    g_autofree char *usual = real_path(in_home);
     if (!g_str_equal(workspace, usual))
         append_words(command, WORDS("-w", workspace));
 }
