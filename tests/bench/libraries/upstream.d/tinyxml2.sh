@@ -5,8 +5,3 @@ library() {
   counted=("$src"/tinyxml2.{cpp,h})
   plain_library "$src/tinyxml2.cpp"
 }
-
-shipped() {
-  echo "upstream: tinyxml2 ships no harness" >&2
-  exit 2
-}

@@ -1,0 +1,2 @@
+package=giflib
+watched=(dgif_lib.c)

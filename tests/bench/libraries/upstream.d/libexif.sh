@@ -1,0 +1,2 @@
+package=libexif
+watched=('mnote_*_entry_get_value')

@@ -1,0 +1,1 @@
+package=libpng1.6

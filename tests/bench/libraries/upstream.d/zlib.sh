@@ -1,0 +1,2 @@
+package=zlib
+watched=(inflate)
