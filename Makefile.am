@@ -14,7 +14,7 @@ dist_pkgdata_DATA =
 promptsdir = $(pkgdatadir)/prompts
 dist_prompts_DATA =
 BUILT_SOURCES =
-EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs src/README.md
 CLEANFILES =
 
 # What every program shares. The tracer and solver are in libengine.a, which only aafl-worker links.

@@ -63,7 +63,7 @@ def test_samples_load(aafl, workdir):
 
 
 def test_links_lead_to_a_file_and_a_heading():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/**/README.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "src/README.md", *ROOT.glob("tests/**/README.md")]
     links = [(page, *link) for page in pages for link in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text())]
 
     def anchors(page):
