@@ -6,8 +6,8 @@ dist_doc_DATA = NEWS README.md etc/aafl.conf
 
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/internals'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png $(srcdir)/docs/*.svg '$(DESTDIR)$(docdir)'
 	$(INSTALL_DATA) $(srcdir)/docs/internals/*.md '$(DESTDIR)$(docdir)/internals'
 
 uninstall-local:
-	cd $(srcdir)/docs && for page in *.md *.png internals/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$$page"; done
+	cd $(srcdir)/docs && for page in *.md *.png *.svg internals/*.md; do rm -f '$(DESTDIR)$(docdir)'/"$$page"; done
