@@ -41,6 +41,11 @@ void ranker_free(Ranker *ranker)
     g_free(ranker);
 }
 
+/*
+ * The score grows with the logarithm of the unreached code behind a new edge. Equations that fix many bits, the last
+ * check of a run and a comparison with stored bytes add to it. A condition that almost any mutation passes, or that
+ * ends a very long computation, takes from it.
+ */
 Rank rank_blocker(Ranker *ranker, const SurveyedBlocker *blocker)
 {
     Rank rank = {.new_edge = !survey_has_edge(ranker->survey, blocker->side.place, blocker->side.destination)};

@@ -283,6 +283,7 @@ Value summarise_strcspn(Machine *machine, const Value *arguments, Value result)
     return search_text(machine, &search, arguments[1], UINT64_MAX, result);
 }
 
+/* The call that first reads the input began before the trace did, so its word gets no such expression. */
 void label_word_length(Machine *machine, const HookedCall *call)
 {
     Graph *g = machine->graph;
