@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/search/quick/input_queue.h"
+#include "engine/search/quick/keyword_search.h"
 
 enum { MAP_BYTES = 64 };
 
@@ -83,11 +84,53 @@ static void test_the_queue_does_not_grow_with_the_corpus(void)
     input_queue_free(queue);
 }
 
+typedef struct {
+    unsigned runs;
+    bool found;
+} Scanner;
+
+/* Each letter that continues the one keyword takes more steps. One early run stalls, as on a busy host. */
+static Probe scan(GBytes *input, void *data)
+{
+    enum { STALLING_RUN = 100, STALL_MICROSECONDS = 1600000 };
+    static const char keyword[] = "sandwich";
+    Scanner *scanner = data;
+    size_t size, matched = 0;
+    const char *text = g_bytes_get_data(input, &size);
+    while (matched < MIN(size, strlen(keyword)) && text[matched] == keyword[matched])
+        matched++;
+    if (++scanner->runs == STALLING_RUN)
+        g_usleep(STALL_MICROSECONDS);
+    return (Probe){100 * size + matched, false};
+}
+
+static void note_keyword(const char *word, void *data)
+{
+    g_assert_cmpstr(word, ==, "sandwich");
+    ((Scanner *)data)->found = true;
+}
+
+static void test_a_postponed_search_for_keywords_goes_on(void)
+{
+    Scanner scanner = {0};
+    KeywordSearch *search = keyword_search_new((KeywordHost){scan, note_keyword, &scanner});
+    g_autoptr(GBytes) input = g_bytes_new_static("name", 4);
+    keyword_search_begin(search, input, 1);
+    while (keyword_search_is_active(search))
+        keyword_search_step(search);
+    g_assert_false(scanner.found);
+    while (keyword_search_is_active(search) || keyword_search_resume(search) == input)
+        keyword_search_step(search);
+    g_assert_true(scanner.found);
+    keyword_search_free(search);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/coverage/novelty", test_novelty_is_that_of_afl);
     g_test_add_func("/coverage/each-edge", test_every_edge_of_a_map_is_visited);
+    g_test_add_func("/keywords/postponed", test_a_postponed_search_for_keywords_goes_on);
     g_test_add_func("/queue/order", test_untraced_edges_and_speed_come_first);
     g_test_add_func("/queue/bounded", test_the_queue_does_not_grow_with_the_corpus);
     return g_test_run();

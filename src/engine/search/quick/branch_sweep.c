@@ -86,6 +86,12 @@ void sweep_begin(Sweep *sweep, Trace *trace)
     sweep->tries_words = true;
     sweep->index = 0;
     sweep->tracing_seconds += trace->total_seconds;
+    /* The gains of a resumed search for keywords are recorded at the scanner. */
+    if (keyword_search_is_active(sweep->keywords)) {
+        sweep->tries_words = false;
+        while (sweep->index + 1 < trace->events->len && !event_scans_letter(trace, trace_event(trace, sweep->index)))
+            sweep->index++;
+    }
 }
 
 /*
@@ -179,6 +185,7 @@ void sweep_try(Sweep *sweep, unsigned index, Place destination)
 /* Begins a search for keywords at the present event, or takes a step in it. */
 static void search_keywords(Sweep *sweep)
 {
+    const Trace *trace = sweep->trace;
     Counter *counter = counter_of(sweep->engine->tactics, sweep->engine->tactic = KEYWORD_SEARCH_METHOD);
     double started = seconds_now();
     int64_t edges = counter->edges;
@@ -186,7 +193,8 @@ static void search_keywords(Sweep *sweep)
     if (keyword_search_is_active(sweep->keywords))
         keyword_search_step(sweep->keywords);
     else
-        keyword_search_begin(sweep->keywords, sweep->trace, trace_event(sweep->trace, sweep->index));
+        keyword_search_begin(sweep->keywords, trace->input,
+                             graph_node(trace->graph, trace_event(trace, sweep->index)->condition)->last);
     bool gained = counter->edges > edges;
     counter_add_try(counter, gained, started);
     sweep->keyword_debt += seconds_now() - started - (gained ? KEYWORD_WORTH_SECONDS : 0);

@@ -32,6 +32,7 @@
 
 #define START_SECONDS 5.0
 #define REPLY_SECONDS 5.0
+#define MAX_WAITING_SECONDS 1.0
 enum { MAX_UNKNOWN_WORDS = 16, MAX_DICTIONARY_BYTES = 1 << 24, MAX_RESTARTS_IN_A_ROW = 3 };
 
 typedef struct {
@@ -310,6 +311,40 @@ static bool place_input(const ForkServer *server, GBytes *input)
     return placed;
 }
 
+/* Negative if the process is gone. */
+static double processor_seconds(pid_t process)
+{
+    clockid_t clock;
+    struct timespec used;
+    bool is_known = clock_getcpuclockid(process, &clock) == 0 && clock_gettime(clock, &used) == 0;
+    return is_known ? (double)used.tv_sec + (double)used.tv_nsec / 1e9 : -1;
+}
+
+static bool is_sleeping(pid_t process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process), *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    return name_end && g_str_has_prefix(name_end, ") S");
+}
+
+static bool has_hung_up(const ForkServer *server)
+{
+    return poll(&(struct pollfd){.fd = server->status}, 1, 0) > 0;
+}
+
+/* On a busy host a run may spend its limit waiting for a processor or a disk. That is no hang, so it is made up for. */
+static bool await_status(const ForkServer *server, pid_t child, double seconds, int *status)
+{
+    double before = processor_seconds(child), last_deadline = seconds_now() + seconds + MAX_WAITING_SECONDS;
+    for (double left = seconds; !receive(server, status, sizeof *status, seconds_now() + left);) {
+        double now = processor_seconds(child);
+        left = now < 0 ? seconds : seconds - (now - before);
+        if (left < seconds / 2 || seconds_now() + left > last_deadline || is_sleeping(child) || has_hung_up(server))
+            return false;
+    }
+    return true;
+}
+
 static bool run_once(ForkServer *server, GBytes *input, double seconds, Replay *replay)
 {
     pid_t child = 0;
@@ -318,7 +353,7 @@ static bool run_once(ForkServer *server, GBytes *input, double seconds, Replay *
     if (!place_input(server, input) || !send_word(server, server->was_killed) ||
         !receive(server, &child, sizeof child, seconds_now() + REPLY_SECONDS))
         return false;
-    server->was_killed = !receive(server, &status, sizeof status, seconds_now() + seconds);
+    server->was_killed = !await_status(server, child, seconds, &status);
     if (!server->was_killed) {
         *replay = WIFSIGNALED(status) ? (Replay){ENDING_CRASHED, WTERMSIG(status)}
                   : WIFEXITED(status) ? replay_of_exit(server->launcher, WEXITSTATUS(status))

@@ -26,11 +26,8 @@ typedef struct {
     unsigned peers; /* characters that look like its last one; many are a class, such as the digits, and no keyword */
 } Prefix;
 
-struct KeywordSearch {
-    KeywordHost host;
-    GHashTable *scanners; /* a hash of how each that was searched treats its characters */
-
-    /* These belong to the present search. */
+/* The search of one scanner. */
+typedef struct {
     GBytes *input;
     size_t start, length; /* of the word that is replaced */
     bool in_capitals;
@@ -38,20 +35,35 @@ struct KeywordSearch {
     GSequence *prefixes;        /* the likeliest first */
     unsigned vain_prefixes;
     double vain_seconds;
+} Spelling;
+
+struct KeywordSearch {
+    KeywordHost host;
+    GHashTable *scanners; /* a hash of how each that was searched treats its characters */
+    Spelling *present;    /* NULL between searches */
+    GQueue postponed;     /* of Spelling: those that ran out of time, not of prefixes */
 };
+
+static void spelling_free(gpointer data)
+{
+    Spelling *spelling = data;
+    g_sequence_free(spelling->prefixes);
+    g_bytes_unref(spelling->input);
+    g_free(spelling);
+}
 
 KeywordSearch *keyword_search_new(KeywordHost host)
 {
     KeywordSearch *search = g_new(KeywordSearch, 1);
-    *search = (KeywordSearch){host, g_hash_table_new(NULL, NULL), .prefixes = g_sequence_new(g_free)};
+    *search = (KeywordSearch){host, .scanners = g_hash_table_new(NULL, NULL)};
     return search;
 }
 
 void keyword_search_free(KeywordSearch *search)
 {
     g_hash_table_unref(search->scanners);
-    g_sequence_free(search->prefixes);
-    g_clear_pointer(&search->input, g_bytes_unref);
+    g_clear_pointer(&search->present, spelling_free);
+    g_queue_clear_full(&search->postponed, spelling_free);
     g_free(search);
 }
 
@@ -77,11 +89,11 @@ bool event_scans_letter(const Trace *trace, const Event *event)
            g_ascii_isalpha(bytes[node->last]) && loads_by_class(trace->graph, event->condition, false, MAX_TABLE_DEPTH);
 }
 
-static Prefix continued(const KeywordSearch *search, const char *text, unsigned character, unsigned peers)
+static Prefix continued(const Spelling *spelling, const char *text, unsigned character, unsigned peers)
 {
     Prefix prefix = {.peers = peers};
     g_snprintf(prefix.text, sizeof prefix.text, "%s%c", text,
-               search->in_capitals ? g_ascii_toupper(ALPHABET[character]) : ALPHABET[character]);
+               spelling->in_capitals ? g_ascii_toupper(ALPHABET[character]) : ALPHABET[character]);
     return prefix;
 }
 
@@ -99,20 +111,21 @@ static unsigned count_equal(const uint64_t *values, unsigned count, uint64_t val
  */
 static bool compare_characters(KeywordSearch *search, const char *text, uint64_t differences[CHARACTERS])
 {
+    Spelling *spelling = search->present;
     double started = seconds_now();
     bool gained = false;
     for (unsigned i = 0; i < CHARACTERS; i++) {
-        Prefix word = continued(search, text, i, 0);
+        Prefix word = continued(spelling, text, i, 0);
         g_autoptr(GBytes) input =
-            resize_replacing(search->input, search->start, search->length, word.text, strlen(word.text));
+            resize_replacing(spelling->input, spelling->start, spelling->length, word.text, strlen(word.text));
         Probe probe = input ? search->host.run(input, search->host.data) : (Probe){0};
         differences[i] = probe.counts;
         gained |= probe.gained;
         if (probe.gained && *text && !g_str_equal(text, PLAIN_NAME))
             search->host.on_keyword(word.text, search->host.data);
     }
-    search->vain_prefixes = gained ? 0 : search->vain_prefixes + 1;
-    search->vain_seconds = gained ? 0 : search->vain_seconds + seconds_now() - started;
+    spelling->vain_prefixes = gained ? 0 : spelling->vain_prefixes + 1;
+    spelling->vain_seconds = gained ? 0 : spelling->vain_seconds + seconds_now() - started;
     unsigned usual = 0;
     while (usual < LETTERS && count_equal(differences, LETTERS, differences[usual]) < LEAST_PLAIN_LETTERS)
         usual++;
@@ -129,12 +142,12 @@ static int by_likelihood(gconstpointer a, gconstpointer b, gpointer unused G_GNU
     return x->peers != y->peers ? (int)x->peers - (int)y->peers : (int)strlen(y->text) - (int)strlen(x->text);
 }
 
-static void add_prefix(KeywordSearch *search, Prefix prefix)
+static void add_prefix(Spelling *spelling, Prefix prefix)
 {
-    g_sequence_insert_sorted(search->prefixes, g_memdup2(&prefix, sizeof prefix), by_likelihood, NULL);
+    g_sequence_insert_sorted(spelling->prefixes, g_memdup2(&prefix, sizeof prefix), by_likelihood, NULL);
 }
 
-static void find_word(KeywordSearch *search, GBytes *input, size_t offset)
+static Spelling *spelling_new(GBytes *input, size_t offset)
 {
     size_t size, start = offset, end = offset;
     const char *bytes = g_bytes_get_data(input, &size);
@@ -142,39 +155,49 @@ static void find_word(KeywordSearch *search, GBytes *input, size_t offset)
         start--;
     while (end < size && g_ascii_isalnum(bytes[end]))
         end++;
-    g_clear_pointer(&search->input, g_bytes_unref);
-    search->input = g_bytes_ref(input);
-    search->start = start;
-    search->length = end - start;
-    search->in_capitals = g_ascii_isupper(bytes[end - 1]);
+    Spelling spelling = {g_bytes_ref(input), start, end - start, g_ascii_isupper(bytes[end - 1]),
+                         .prefixes = g_sequence_new(g_free)};
+    return g_memdup2(&spelling, sizeof spelling);
 }
 
-void keyword_search_begin(KeywordSearch *search, const Trace *trace, const Event *event)
+static bool is_new_scanner(KeywordSearch *search)
 {
-    find_word(search, trace->input, graph_node(trace->graph, event->condition)->last);
-    search->vain_prefixes = 0;
-    search->vain_seconds = 0;
-    if (!compare_characters(search, PLAIN_NAME, search->plain))
-        return;
+    if (!compare_characters(search, PLAIN_NAME, search->present->plain))
+        return false;
     /* Only which characters look alike is the scanner's own; the counts also depend on the rest of the input. */
-    uint64_t firsts[CHARACTERS], scanner = search->in_capitals;
+    uint64_t firsts[CHARACTERS], scanner = search->present->in_capitals;
     compare_characters(search, "", firsts);
     for (unsigned i = 0; i < CHARACTERS; i++)
         scanner = scanner * 131 + count_equal(firsts, i, firsts[i]);
-    if (!g_hash_table_add(search->scanners, GSIZE_TO_POINTER(scanner)))
-        return;
-    for (unsigned i = 0; i < LETTERS; i++)
-        add_prefix(search, continued(search, "", i, FIRST_LETTER_PEERS));
+    return g_hash_table_add(search->scanners, GSIZE_TO_POINTER(scanner));
+}
+
+void keyword_search_begin(KeywordSearch *search, GBytes *input, size_t offset)
+{
+    search->present = spelling_new(input, offset);
+    if (!is_new_scanner(search))
+        g_clear_pointer(&search->present, spelling_free);
+    for (unsigned i = 0; search->present && i < LETTERS; i++)
+        add_prefix(search->present, continued(search->present, "", i, FIRST_LETTER_PEERS));
 }
 
 bool keyword_search_is_active(const KeywordSearch *search)
 {
-    return !g_sequence_is_empty(search->prefixes);
+    return search->present;
+}
+
+GBytes *keyword_search_resume(KeywordSearch *search)
+{
+    if (search->present || !(search->present = g_queue_pop_head(&search->postponed)))
+        return NULL;
+    search->present->vain_seconds = 0;
+    return search->present->input;
 }
 
 void keyword_search_step(KeywordSearch *search)
 {
-    GSequenceIter *first = g_sequence_get_begin_iter(search->prefixes);
+    Spelling *spelling = search->present;
+    GSequenceIter *first = g_sequence_get_begin_iter(spelling->prefixes);
     Prefix prefix = *(Prefix *)g_sequence_get(first);
     g_sequence_remove(first);
     size_t length = strlen(prefix.text);
@@ -183,15 +206,18 @@ void keyword_search_step(KeywordSearch *search)
     for (unsigned i = 0; has_majority && i < CHARACTERS; i++) {
         /* After a keyword, a hyphen may always look special, since it ends the word. */
         bool repeats_separator = !g_ascii_isalnum(ALPHABET[i]) && !g_ascii_isalnum(prefix.text[length - 1]);
-        if (differences[i] == 0 || differences[i] == search->plain[i] || repeats_separator)
+        if (differences[i] == 0 || differences[i] == spelling->plain[i] || repeats_separator)
             continue;
         is_whole &= i >= LETTERS;
         if (length + 1 < MAX_KEYWORD_BYTES)
-            add_prefix(search, continued(search, prefix.text, i, count_equal(differences, CHARACTERS, differences[i])));
+            add_prefix(spelling,
+                       continued(spelling, prefix.text, i, count_equal(differences, CHARACTERS, differences[i])));
     }
     if (is_whole && prefix.peers == 1 && g_ascii_isalnum(prefix.text[length - 1]))
         search->host.on_keyword(prefix.text, search->host.data);
-    double allowed = search->vain_prefixes < LEAST_VAIN_PREFIXES ? MAX_VAIN_SECONDS : VAIN_SECONDS;
-    if (search->vain_prefixes > MAX_VAIN_PREFIXES || search->vain_seconds > allowed)
-        g_sequence_remove_range(g_sequence_get_begin_iter(search->prefixes), g_sequence_get_end_iter(search->prefixes));
+    double allowed = spelling->vain_prefixes < LEAST_VAIN_PREFIXES ? MAX_VAIN_SECONDS : VAIN_SECONDS;
+    if (spelling->vain_prefixes > MAX_VAIN_PREFIXES || g_sequence_is_empty(spelling->prefixes))
+        g_clear_pointer(&search->present, spelling_free);
+    else if (spelling->vain_seconds > allowed)
+        g_queue_push_tail(&search->postponed, g_steal_pointer(&search->present));
 }

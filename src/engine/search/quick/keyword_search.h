@@ -29,8 +29,10 @@ void keyword_search_free(KeywordSearch *search);
 
 /* Whether the event decides on a letter through one table that another indexes, as a scanner's transitions do. */
 bool event_scans_letter(const Trace *trace, const Event *event);
-/* Starts to try other words in place of the one that holds that letter. */
-void keyword_search_begin(KeywordSearch *search, const Trace *trace, const Event *event);
+/* Starts to try other words in place of the one that has a letter at the offset. */
+void keyword_search_begin(KeywordSearch *search, GBytes *input, size_t offset);
 bool keyword_search_is_active(const KeywordSearch *search);
-/* Tries each way to continue one prefix. */
+/* Tries each way to continue one prefix. A search that has long gained nothing is postponed. */
 void keyword_search_step(KeywordSearch *search);
+/* Takes up a postponed search, and returns its input, which is borrowed. NULL if there is none. */
+GBytes *keyword_search_resume(KeywordSearch *search);

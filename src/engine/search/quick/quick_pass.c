@@ -343,16 +343,22 @@ static void exchange_sweeps(QuickPass *pass)
     pass->other_swept = swept;
 }
 
+/* Traces an input that does not come from the queue. */
+static void trace_again(QuickPass *pass, GBytes *input, const char *path)
+{
+    QueuedInput again = {g_bytes_ref(input), g_strdup(path), HANG_SECONDS, .edges = g_array_new(false, false, 1)};
+    run_natively(pass, input, HANG_SECONDS, &again.run_seconds);
+    trace_next(pass, g_memdup2(&again, sizeof again));
+}
+
 const Trace *quick_pass_focus(QuickPass *pass, GBytes *input, const char *path, const Survey **survey)
 {
     *survey = pass->survey;
     sweep_end(pass->other_sweep);
     if (pass->stopped)
         return NULL;
-    QueuedInput focused = {g_bytes_ref(input), g_strdup(path), HANG_SECONDS, .edges = g_array_new(false, false, 1)};
-    run_natively(pass, input, HANG_SECONDS, &focused.run_seconds);
     exchange_sweeps(pass);
-    trace_next(pass, g_memdup2(&focused, sizeof focused));
+    trace_again(pass, input, path);
     exchange_sweeps(pass);
     return pass->other_sweep->trace;
 }
@@ -368,8 +374,14 @@ bool quick_pass_step(QuickPass *pass, double deadline)
 {
     double started = seconds_now();
     bool can_trace = pass->sweep->trace || input_queue_length(pass->queue) > 0;
-    if (pass->stopped || (!can_trace && pass->offered->len == 0))
+    if (pass->stopped)
         return false;
+    if (!can_trace && pass->offered->len == 0) {
+        GBytes *postponed = keyword_search_resume(pass->sweep->keywords);
+        if (postponed)
+            trace_again(pass, postponed, NULL);
+        return postponed;
+    }
     bool measures = pass->offered->len > 0 && (!can_trace || (pass->server && pass->measuring_credit > 0));
     if (measures)
         measure_next(pass);
