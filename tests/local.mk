@@ -17,7 +17,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 .PHONY: check-system lint
 check-system: all tests/oracle/lockstep$(EXEEXT)
 	cd $(srcdir)/tests/system && AAFL_BUILD_DIR='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
-		$(PYTHON) -m pytest $(PYTEST_FLAGS)
+		$(PYTHON) -m pytest -o cache_dir='$(abs_builddir)/pytest-cache' $(PYTEST_FLAGS)
 
 # Outside `tests/check`, for their time. The two checks need root.
 .PHONY: deb rpm check-operator check-matrix
