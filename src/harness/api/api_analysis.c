@@ -10,7 +10,29 @@
 
 #define MOST_REACHED 4000
 
-static void follow_calls(const Api *api, Function *function)
+/* Every function walks much of the call graph, and every job does that anew, so the JSON is read only once. */
+typedef struct {
+    int branches;
+    bool frees, opens;
+    guint call_count;
+    int *calls;
+} GraphNode;
+
+static const GraphNode *read_graph(Api *api)
+{
+    GraphNode *graph = api_allocate(api, (json_count(api->nodes) + 1) * sizeof *graph);
+    json_each (node, api->nodes) {
+        json_object *calls = json_member(node, "calls");
+        graph[node_index] =
+            (GraphNode){(int)json_integer(node, "branches"), json_flag(node, "frees"), json_flag(node, "opens"),
+                        json_count(calls), api_allocate(api, (json_count(calls) + 1) * sizeof(int))};
+        json_each (call, calls)
+            graph[node_index].calls[call_index] = json_object_get_int(call);
+    }
+    return graph;
+}
+
+static void follow_calls(const Api *api, const GraphNode *graph, Function *function)
 {
     g_autofree bool *seen = g_new0(bool, json_count(api->nodes) + 1);
     function->reached = g_array_new(false, false, sizeof(int));
@@ -18,16 +40,16 @@ static void follow_calls(const Api *api, Function *function)
         g_array_append_val(function->reached, function->node);
     for (guint i = 0; i < function->reached->len; i++) {
         int index = g_array_index(function->reached, int, i);
-        json_object *node = json_object_array_get_idx(api->nodes, index);
+        const GraphNode *node = &graph[index];
         seen[index] = true;
-        function->reach += (int)json_integer(node, "branches");
-        function->frees |= json_flag(node, "frees");
-        function->opens |= json_flag(node, "opens");
-        json_each (call, function->reached->len < MOST_REACHED ? json_member(node, "calls") : NULL) {
-            int callee = json_object_get_int(call);
-            if (!seen[callee])
-                g_array_append_val(function->reached, callee);
-            seen[callee] = true;
+        function->reach += node->branches;
+        function->frees |= node->frees;
+        function->opens |= node->opens;
+        for (guint call = 0, count = function->reached->len < MOST_REACHED ? node->call_count : 0; call < count;
+             call++) {
+            if (!seen[node->calls[call]])
+                g_array_append_val(function->reached, node->calls[call]);
+            seen[node->calls[call]] = true;
         }
     }
     function->frees |= function->node < 0;
@@ -76,7 +98,6 @@ static Function *read_function(Api *api, json_object *facts, GHashTable *labels)
     }
     json_each (param, json_member(facts, "params"))
         g_ptr_array_add(function->args, api_arg(api, json_text(param, "name"), param));
-    follow_calls(api, function);
     return function;
 }
 
@@ -104,8 +125,10 @@ Api *api_new(json_object *json)
     api->kinds = api_list(api);
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     unique_label(labels, "target"); /* call_target() is a harness's opening */
+    const GraphNode *graph = read_graph(api);
     json_each (facts, json_member(json, "functions")) {
         Function *function = read_function(api, facts, labels);
+        follow_calls(api, graph, function);
         g_ptr_array_add(api->functions, function);
         g_hash_table_insert(api->by_id, (char *)function->id, function);
     }
