@@ -46,6 +46,20 @@ def test_bare_sources(aafl, workdir, makefile):
     assert (build["system"], len(build["archives"]), build["public_functions"]) == ("sources", 1, 12)
 
 
+def test_bindings_are_no_part_of_the_library(aafl, workdir):
+    bindings = """add_library(module module.c)
+option(LEDGER_WITH_PYTHON "Python bindings" ON)
+if(LEDGER_WITH_PYTHON)
+  message(FATAL_ERROR "no Python")
+endif()
+"""
+    module = "void *PyModule_Create2(void);\nvoid *PyInit_ledger(void) { return PyModule_Create2(); }\n"
+    library(workdir, files={"CMakeLists.txt": CMAKE + bindings, "module.c": module})
+    write_arena(workdir)
+    build = step(aafl, "build")
+    assert (build["system"], [Path(path).name for path in build["archives"]]) == ("cmake", ["libledger.a"])
+
+
 def test_single_header(aafl, workdir):
     code = "int sign(int n);\n#ifdef SIGN_IMPLEMENTATION\nint sign(int n) { return n < 0 ? -1 : 1; }\n#endif\n"
     write_files(workdir / "sign", {"sign.h": code})

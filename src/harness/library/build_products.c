@@ -120,6 +120,15 @@ static size_t count_known(json_object *names, GHashTable *known)
     return count;
 }
 
+/* A module for an interpreter links only with that. */
+static bool is_binding(json_object *defined)
+{
+    json_each (symbol, defined)
+        if (text_matches(json_object_get_string(symbol), "^(PyInit_|luaopen_|Java_|JNI_OnLoad|napi_register_module)"))
+            return true;
+    return false;
+}
+
 /* A project may archive the same objects twice, or compile them twice. */
 static void choose_among(json_object *build, GPtrArray *candidates, GHashTable *symbols)
 {
@@ -128,7 +137,8 @@ static void choose_among(json_object *build, GPtrArray *candidates, GHashTable *
         g_autoptr(json_object) listed = toolchain_symbols(build, path);
         json_object *strong = json_member(listed, "strong");
         if (json_has_text(strong, "main") || json_has_text(strong, "LLVMFuzzerTestOneInput") ||
-            2 * count_known(strong, symbols) >= json_count(strong))
+            2 * count_known(strong, symbols) >= json_count(strong) ||
+            (json_member(build, "archives") && g_str_has_suffix(path, ".a") && is_binding(strong)))
             continue;
         json_append_text(json_list(build, "archives"), path);
         for (char **key = WORDS("strong", "weak"); *key; key++)

@@ -23,7 +23,8 @@
 #include "harness/library/source_tree.h"
 
 #define MOST_SCRIPT_BYTES (4 << 20)
-#define EXTRAS "(?i)test|example|bench|sample|demo|fuzz|(^|[_-])(docs?|documentation|man)($|[_-])"
+#define EXTRAS                                                                                                         \
+    "(?i)test|example|bench|sample|demo|fuzz|(^|[_-])(docs?|documentation|man|bindings?|python\\d?|java)($|[_-])"
 #define NO_FEATURE                                                                                                     \
     "(?i)shared|static|install|werror|warn|sanit|coverage|gcov|valgrind|export|symbol|flags|stack|lto|"                \
     "pic$|framework|tools?$|programs?$|apps?$|maintainer|rpath|pkg|visib|msvc|win32|runtime"
