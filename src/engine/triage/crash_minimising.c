@@ -12,6 +12,7 @@
 #define INSPECTED_PASSES 2
 #define LEAST_RUN_SECONDS 0.03
 #define SECOND_LOOK_SECONDS 0.3
+#define STILL_SHRINKING 0.9 /* of its size, in one turn */
 
 typedef struct {
     Triage *triage;
@@ -128,7 +129,10 @@ bool triage_minimise(Triage *triage, const Finding *finding, double deadline, GE
         shortest = input_minimise(input, deadline, still_fails, &minimising);
         report = run(&minimising, shortest, full_seconds);
     }
-    bool is_done = has_full_time || seconds_now() < deadline;
+    /* On a slow or busy host the time runs out early, so an input that is still shrinking gets another turn. */
+    bool still_shrinks =
+        shortest && (double)g_bytes_get_size(shortest) <= STILL_SHRINKING * (double)g_bytes_get_size(input);
+    bool is_done = seconds_now() < deadline || (has_full_time && !still_shrinks);
     bool holds = shortest && shows_the_fault(&minimising, shortest, report);
     if (minimising.error) {
         g_propagate_error(error, minimising.error);
