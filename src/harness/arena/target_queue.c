@@ -12,6 +12,7 @@
 #define NAMED "functions"
 #define LEAST_GAIN 2 /* branches within a target's reach that are still uncovered */
 #define LONGEST_NAME 80
+#define LEAST_PLAIN_SHARE 0.03 /* of what the other plain harnesses cover */
 
 json_object *targets_configurations(json_object *spec, json_object *base, GError **error)
 {
@@ -370,17 +371,34 @@ static bool has_finding(const Run *run, const Harness *harness)
     return false;
 }
 
+/* An explorer may cover a main job too, but far more slowly than the plain harness that a maintainer would commit. */
+static bool has_job_of_its_own(const Run *run, const Harness *harness)
+{
+    g_autofree char *others = NULL;
+    each_of (Harness, other, run->harnesses)
+        if (other != harness && other->is_plain && harness_is(other, HARNESS_ADMITTED))
+            coverage_unite(&others, other->hits);
+    return (double)coverage_beyond(harness->hits, others) > LEAST_PLAIN_SHARE * (double)coverage_count(others);
+}
+
+/* NULL if the bundle can do without it. */
+static const char *need_for(const Run *run, const Harness *harness)
+{
+    g_autofree char *others = run_covered(run, run_config(run, harness->configuration), false, harness);
+    return has_finding(run, harness) ? "it has a finding"
+           : !others || coverage_beyond(harness->hits, others) > 0
+               ? "the other harnesses no longer cover all its branches"
+           : harness->is_plain && has_job_of_its_own(run, harness) ? "no other plain harness does its job"
+                                                                   : NULL;
+}
+
 /* The harness that made a pruned one needless may since have been rejected, or have lost a call. */
 static void readmit_needed(Run *run)
 {
     each_of (Harness, harness, run->harnesses) {
-        if (!harness_is(harness, HARNESS_PRUNED))
-            continue;
-        g_autofree char *others = run_covered(run, run_config(run, harness->configuration), false, NULL);
-        if (has_finding(run, harness))
-            run_set_state(run, harness, HARNESS_ADMITTED, "it has a finding");
-        else if (coverage_beyond(harness->hits, others) > 0)
-            run_set_state(run, harness, HARNESS_ADMITTED, "the other harnesses no longer cover all its branches");
+        const char *need = harness_is(harness, HARNESS_PRUNED) ? need_for(run, harness) : NULL;
+        if (need)
+            run_set_state(run, harness, HARNESS_ADMITTED, need);
     }
 }
 
@@ -393,15 +411,10 @@ void targets_prune(Run *run, const GPtrArray *busy, int least_slices, int64_t ro
     for (; admitted > room; admitted--) {
         Harness *weakest = NULL;
         each_of (Harness, harness, run->harnesses) {
-            const BuildConfig *config = run_config(run, harness->configuration);
             if (!harness_is(harness, HARNESS_ADMITTED) || harness_is_own(harness) || harness->named ||
-                harness->is_plain || has_finding(run, harness) || list_has(busy, harness) ||
-                harness->slices < least_slices || !harness->hits)
+                list_has(busy, harness) || harness->slices < least_slices || !harness->hits || need_for(run, harness))
                 continue;
-            g_autofree char *others = run_covered(run, config, false, harness);
-            const char *hits = harness->hits;
-            if (others && coverage_beyond(hits, others) == 0 &&
-                (!weakest || coverage_count(hits) < coverage_count(weakest->hits)))
+            if (!weakest || coverage_count(harness->hits) < coverage_count(weakest->hits))
                 weakest = harness;
         }
         if (!weakest)
