@@ -29,7 +29,8 @@ libaafl_a_SOURCES += \
 	src/harness/arena/run_summary.c src/harness/arena/run_summary.h \
 	src/harness/arena/run_totals.c src/harness/arena/run_totals.h \
 	src/harness/arena/source_change.c src/harness/arena/source_change.h \
-	src/harness/arena/target_queue.c src/harness/arena/target_queue.h
+	src/harness/arena/target_queue.c src/harness/arena/target_queue.h \
+	src/harness/arena/time_shares.c src/harness/arena/time_shares.h
 
 libaafl_a_SOURCES += \
 	src/harness/bundle/bundle.c src/harness/bundle/bundle.h \
@@ -104,6 +105,7 @@ libaafl_a_SOURCES += \
 libaafl_a_SOURCES += \
 	src/harness/vet/arena_spec.c src/harness/vet/arena_spec.h \
 	src/harness/vet/corpus_check.c src/harness/vet/corpus_check.h \
+	src/harness/vet/corpus_profile.c src/harness/vet/corpus_profile.h \
 	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \
 	src/harness/vet/failing_run.c src/harness/vet/failing_run.h \
 	src/harness/vet/failure_analysis.c src/harness/vet/failure_analysis.h \

@@ -160,9 +160,15 @@ def test_resume_after_kill(aafl, workdir):
 
     # The daemon keeps the database up, so that starting it takes none of the short budget.
     start_solverd(aafl, workdir / "home/.aafl/.aafl")
-    budget = {"wall_clock_seconds": 8, "fuzz_seconds": 1}
-    write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"], budget=budget)
-    report = Run(aafl, "--resume-fuzz-only").report()
+    # The budget must end this run, and a slow machine needs a longer one to get as far as the harness.
+    for seconds in 3, 12, 48:
+        budget = {"wall_clock_seconds": seconds, "fuzz_seconds": 1}
+        write_arena(workdir, functions=["ledger_parse", "ledger_read"], strategies=["recently-changed"], budget=budget)
+        run = Run(aafl, "--resume-fuzz-only")
+        run.process.wait(timeout=240)
+        if "the time ran out before the library was built" not in run.log.read_text():
+            break
+    report = run.report()
     assert report["stop_reason"] == "wall_clock_seconds"
     [first] = report["harnesses"]
     assert (first["name"], first["state"]) == ("ledger_parse_fuzzer", "admitted")
@@ -181,6 +187,32 @@ def test_resume_after_kill(aafl, workdir):
     assert Run(aafl, "--resume").until("public functions").stop()["run"] == "arena-2"
     write_arena(workdir, source=str(library(workdir / "namesake")))
     assert Run(aafl, "--resume").until("public functions").stop()["run"] == "arena-3"
+
+
+def test_coverage_adds_up_over_slices_and_a_second_interrupt_ends_the_check(aafl, workdir):
+    source = library(workdir)
+    waiting = """#include <unistd.h>
+__attribute__((constructor)) static void wait_at_the_gate(void) { while (access(GATE, F_OK) == 0) usleep(10000); }
+""".replace("GATE", json.dumps(str(workdir / "gate/closed")))
+    write_files(source, {"ledger.c": (source / "ledger.c").read_text() + waiting})
+    budget = {"wall_clock_seconds": 600, "fuzz_seconds": 0.3}
+    write_arena(workdir, strategies=[], functions=["ledger_parse"], budget=budget, read_only=[str(workdir / "gate")])
+    (workdir / "gate").mkdir()
+    run = Run(aafl, "-v").until("admitted ledger_parse_fuzzer")
+    directory = workdir / "home/.aafl/projects/ledger/runs/arena/harnesses/ledger_parse_fuzzer"
+    admitted = int(re.search(r"admitted ledger_parse_fuzzer, with (\d+)", run.log.read_text())[1])
+    wait_for(lambda: b"lprofi" in (directory / "coverage.profraw").read_bytes()[:8], "a merged profile", seconds=240)
+    slices = run.log.read_text().count("the job fuzz")
+    wait_for(lambda: run.log.read_text().count("the job fuzz") > slices, "the end of a slice", seconds=240)
+    (workdir / "gate/closed").touch()
+    write_files(workdir / "out/bundle", {".aafl-bundle": "", "corpora/ledger_parse_fuzzer/mine": "unchecked=1"})
+    run.process.send_signal(signal.SIGINT)
+    report = run.until("checking the corpora").stop()
+    assert "their check was cut short" in run.log.read_text()
+    assert report["coverage"]["covered"] >= 0.9 * admitted
+    bundle = workdir / "out/bundle"
+    assert (bundle / "corpora/ledger_parse_fuzzer/mine").read_text() == "unchecked=1"
+    assert set(os.listdir(bundle / "held-back/ledger_parse_fuzzer")) == set(os.listdir(directory / "corpus"))
 
 
 def test_harness_whose_jobs_failed_comes_back_on_resume(aafl, workdir):

@@ -9,6 +9,7 @@ EXTRA_DIST += tests/unit/status_of_schema_7.json
 check_PROGRAMS += test_store_fleet
 test_store_fleet_SOURCES = tests/unit/test_store_fleet.c $(store_fixture)
 test_store_queue_SOURCES = tests/unit/test_store_queue.c $(store_fixture)
+check_PROGRAMS += tests/unit/test_time_shares
 check_PROGRAMS += tests/unit/test_arena tests/unit/test_base tests/unit/test_child tests/unit/test_loop
 check_PROGRAMS += tests/unit/test_journal tests/unit/test_result_folder tests/unit/test_settings
 EXTRA_DIST += tests/unit/scratch.h

@@ -12,6 +12,7 @@
 #define MOST_DEATHS_IN_A_ROW 8
 #define AFTER_KILL_SECONDS 0.5
 #define STOP_SECONDS 30
+#define POLL_SECONDS 0.1
 #define LONGEST_LINE_BYTES (64 << 10)
 
 struct SupervisedDaemon {
@@ -27,11 +28,26 @@ struct SupervisedDaemon {
     Timer *restart;
 };
 
+/* The daemon is in a session of its own, which Ctrl-C does not reach. The caller's loop has blocked the signal. */
+static void stop_slowly(Child *child, double seconds)
+{
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    child_signal(child, SIGTERM);
+    for (double deadline = seconds_now() + seconds; !child_wait(child, POLL_SECONDS) && seconds_now() < deadline;)
+        if (sigtimedwait(&interrupt, NULL, &(struct timespec){0}) == SIGINT)
+            child_signal(child, SIGINT);
+    child_stop(child, SIGKILL, 0);
+}
+
 static void release_child(SupervisedDaemon *daemon)
 {
     g_clear_pointer(&daemon->watch, sd_event_source_disable_unref);
-    if (daemon->child)
-        child_stop(daemon->child, SIGTERM, MAX(daemon->options.stop_seconds, STOP_SECONDS));
+    if (daemon->child && daemon->options.stop_seconds > 0)
+        stop_slowly(daemon->child, daemon->options.stop_seconds);
+    else if (daemon->child)
+        child_stop(daemon->child, SIGTERM, STOP_SECONDS);
     if (daemon->lines)
         line_reader_drain(daemon->lines);
     g_clear_pointer(&daemon->lines, line_reader_free);

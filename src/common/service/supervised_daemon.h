@@ -15,7 +15,7 @@ typedef struct {
     /* The daemon has ended with status 0 (`error` is NULL), or failed too often in a row. */
     void (*on_end)(const GError *error, void *data);
     void *data;
-    double stop_seconds; /* if it may need more than the usual time to stop */
+    double stop_seconds; /* if it may need more than the usual time to stop; it then gets a further Ctrl-C too */
 } SupervisedDaemonOptions;
 
 SupervisedDaemon *supervised_daemon_start(sd_event *loop, const SupervisedDaemonOptions *options, GError **error);

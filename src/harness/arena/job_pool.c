@@ -1,15 +1,13 @@
 /*
- * Admitted harnesses get time slices by stride scheduling; one whose last slice gained a branch gets four times as
- * many. The library's own together count as one. A generated harness that gained nothing goes to the stall breaker,
- * which solves the blockers of its 48 newest inputs as `aafl solve` does, with at most a quarter of the cores' time.
- * Each try that gains nothing doubles the next one's time, up to eightfold. An explorer or a model's harness whose
- * branches the others cover is pruned for as long as they do, unless it has a finding, once the slots are full or the
- * run ends. When coverage has gained less than 0.5% in two and a half time slices, the strategies choose further
- * targets.
+ * Each core gets one job. Harnesses are validated in the order of their rank, and the admitted ones get time slices as
+ * time_shares.h says. A generated harness that gained nothing goes to the stall breaker, which solves the blockers of
+ * its 48 newest inputs as `aafl solve` does, with at most a quarter of the cores' time. Each try that gains nothing
+ * doubles the next one's time, up to eightfold. A single core is spent neither on that nor on further explorers while
+ * fuzzing has more to give. A harness whose branches the others cover is pruned for as long as they do, once the slots
+ * are full or the run ends. When coverage has gained less than 0.5% in two and a half time slices, the strategies
+ * choose further targets.
  */
 #include "harness/arena/job_pool.h"
-
-#include <math.h>
 
 #include "common/base/duration.h"
 #include "common/base/log.h"
@@ -23,6 +21,7 @@
 #include "harness/arena/run_findings.h"
 #include "harness/arena/source_change.h"
 #include "harness/arena/target_queue.h"
+#include "harness/arena/time_shares.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/vet/arena_spec.h"
 
@@ -32,18 +31,18 @@
 #define NOTABLE_GAIN 0.005
 #define BREAKER_SHARE 0.25
 #define MOST_DOUBLINGS 3
-#define STALLED_WEIGHT 0.25
+
+enum rank { RANK_NAMED, RANK_PLAIN, RANK_FIRST_EXPLORER, RANK_OWN, RANK_FURTHER_EXPLORER, RANKS };
 
 typedef struct {
     Run *run;
     sd_event *loop;
     LlmJobs *llm_jobs;
+    TimeShares *shares;
     GPtrArray *tasks;
     GPtrArray *busy;       /* records */
-    GPtrArray *fuzzed;     /* records, since this daemon started */
     GPtrArray *unreplayed; /* configurations whose findings have yet to be replayed against their new build */
     int working[ARENA_JOBS], cores, follow_ups;
-    bool own_is_next; /* in validation, the library's own harnesses alternate with generated ones */
     double deadline, slice;
     size_t covered, marked; /* branches now, and at the last notable gain */
     double gained_at, marked_at, breaker_seconds, next_beat;
@@ -57,6 +56,7 @@ typedef struct {
     Harness *harness;
     Job *job;
     double started;
+    size_t gain, new_branches; /* for its harness, and for the run */
 } Task;
 
 static void schedule(void *data);
@@ -131,9 +131,13 @@ static void take_result(Task *task, json_object *done)
 {
     Run *run = task->pool->run;
     Harness *harness = task->harness;
-    g_autofree char *hits_before = g_strdup(harness->hits);
+    g_autofree char *hits_before = g_strdup(harness->hits), *known = run_covered(run, task->config, false, NULL);
+    g_autofree char *known_to_own = harness_is_own(harness) ? run_covered(run, task->config, true, NULL) : NULL;
+    coverage_unite(&known, known_to_own);
     harness_update(harness, json_member(done, "record"));
-    bool gained = coverage_beyond(harness->hits, hits_before) > 0;
+    task->gain = coverage_beyond(harness->hits, hits_before);
+    task->new_branches = MIN(coverage_beyond(harness->hits, known), task->gain);
+    bool gained = task->gain > 0;
     learnt_rules_merge(record_map(&task->config->learnt), json_member(done, "lessons"), false);
     learnt_rules_merge(record_map(&harness->learnt), json_member(done, "lessons"), true);
     if (task->work == ARENA_JOB_VALIDATE && harness_is_explorer(harness))
@@ -192,6 +196,20 @@ static void on_result(const char *kind, json_object *value, void *data)
     run_findings_take(((Task *)data)->pool->run, kind, value);
 }
 
+static void note_time(const Task *task)
+{
+    Pool *pool = task->pool;
+    double seconds = seconds_now() - task->started;
+    if (task->work == ARENA_JOB_FUZZ)
+        time_shares_note_slice(pool->shares, task->harness, seconds, task->gain, task->new_branches);
+    else if (task->work == ARENA_JOB_VALIDATE)
+        time_shares_note_validation(pool->shares, seconds);
+    else if (task->work == ARENA_JOB_BREAK)
+        pool->breaker_seconds += seconds;
+    log_debug("the job %s for %s took %.1f s, and found %zu new branches", arena_job_names[task->work],
+              task->harness ? task->harness->name : task->config->name, seconds, task->new_branches);
+}
+
 static void on_end(json_object *done, const GError *error, void *data)
 {
     Task *task = data;
@@ -208,7 +226,7 @@ static void on_end(json_object *done, const GError *error, void *data)
     run_findings_read(pool->run, true);
     if (error || failure)
         take_failure(task, error ? error : failure);
-    pool->breaker_seconds += task->work == ARENA_JOB_BREAK ? seconds_now() - task->started : 0;
+    note_time(task);
     note_coverage(pool, task->work, task->harness);
     g_ptr_array_remove(pool->tasks, task);
     /* While slots are free, a harness that others cover may yet get further than they do. */
@@ -263,7 +281,7 @@ static json_object *request_for(const Pool *pool, const Task *task)
 static bool start(Pool *pool, enum arena_job work, BuildConfig *config, Harness *harness)
 {
     Task *task = g_new(Task, 1);
-    *task = (Task){pool, work, config, harness, NULL, seconds_now()};
+    *task = (Task){pool, work, config, harness, .started = seconds_now()};
     pool->working[work]++;
     list_include(pool->busy, harness);
     g_ptr_array_add(pool->tasks, task);
@@ -290,27 +308,54 @@ static BuildConfig *unbuilt_config(const Pool *pool)
     return NULL;
 }
 
+static enum rank rank_of(const Harness *harness, const BuildConfig *config)
+{
+    return harness->named            ? RANK_NAMED
+           : harness->is_plain       ? RANK_PLAIN
+           : harness_is_own(harness) ? RANK_OWN
+           : config->has_learnt      ? RANK_FURTHER_EXPLORER
+                                     : RANK_FIRST_EXPLORER;
+}
+
+/* Whether other work would take the only core from fuzzing that still gains. */
+static bool fuzzing_needs_core(const Pool *pool)
+{
+    return pool->cores == 1 && time_shares_expects(pool->shares, NOTABLE_GAIN * (double)pool->covered);
+}
+
+/* Generating gets one core, and more only while one is fuzzing. */
+static bool goes_before_fuzzing(const Pool *pool, enum rank rank)
+{
+    double left = pool->deadline - seconds_now();
+    return (pool->working[ARENA_JOB_VALIDATE] == 0 ||
+            pool->working[ARENA_JOB_FUZZ] + pool->working[ARENA_JOB_BREAK] > 0) &&
+           time_shares_fits_validation(pool->shares, left) &&
+           (!fuzzing_needs_core(pool) ||
+            time_shares_allows_validation(pool->shares, rank != RANK_FURTHER_EXPLORER, left));
+}
+
 /* The first explorer of a build infers most of the rules that the others need, so they wait for it. */
-static bool start_validation(Pool *pool)
+static bool awaits_first_explorer(const Pool *pool, const Harness *harness, const BuildConfig *config)
+{
+    each_of (Task, task, harness_is_explorer(harness) && !config->has_learnt ? pool->tasks : NULL)
+        if (task->work == ARENA_JOB_VALIDATE && task->config == config && harness_is_explorer(task->harness))
+            return true;
+    return false;
+}
+
+static bool start_validation(Pool *pool, bool is_idle)
 {
     Run *run = pool->run;
     if (json_flag(run->spec, "fuzz_only") ||
         pool->working[ARENA_JOB_VALIDATE] >= json_integer(run->spec, "concurrency.max_gen_agents"))
         return false;
     targets_advance(run);
-    for (int attempt = 0; attempt < 2; attempt++) {
-        bool own = attempt != pool->own_is_next;
+    for (enum rank rank = 0; rank < RANKS && (is_idle || goes_before_fuzzing(pool, rank)); rank++) {
         each_of (Harness, harness, run->harnesses) {
-            BuildConfig *config =
-                harness_is_own(harness) == own ? config_if_ready(pool, harness, HARNESS_QUEUED) : NULL;
-            bool must_wait = false;
-            each_of (Task, task, config && harness_is_explorer(harness) && !config->has_learnt ? pool->tasks : NULL)
-                must_wait |=
-                    task->work == ARENA_JOB_VALIDATE && task->config == config && harness_is_explorer(task->harness);
-            if (config && !must_wait && targets_design(run, harness)) {
-                pool->own_is_next = !own;
+            BuildConfig *config = config_if_ready(pool, harness, HARNESS_QUEUED);
+            if (config && rank_of(harness, config) == rank && !awaits_first_explorer(pool, harness, config) &&
+                targets_design(run, harness))
                 return start(pool, ARENA_JOB_VALIDATE, config, harness);
-            }
         }
     }
     return false;
@@ -321,40 +366,26 @@ static bool start_breaker(Pool *pool)
     Harness *chosen = NULL;
     each_of (Harness, harness, pool->run->harnesses)
         if (config_if_ready(pool, harness, HARNESS_ADMITTED) && !harness_is_own(harness) &&
-            harness->slices_without_gain > 0 && list_has(pool->fuzzed, harness) &&
+            harness->slices_without_gain > 0 && time_shares_has_fuzzed(pool->shares, harness) &&
             harness->fuzz_seconds >= harness->break_after && (!chosen || harness->breaks < chosen->breaks))
             chosen = harness;
-    return chosen && pool->working[ARENA_JOB_BREAK] == 0 &&
+    return chosen && pool->working[ARENA_JOB_BREAK] == 0 && !fuzzing_needs_core(pool) &&
            pool->breaker_seconds <= BREAKER_SHARE * pool->cores * (seconds_now() - pool->run->started) &&
            pool->deadline - seconds_now() > 4 &&
            start(pool, ARENA_JOB_BREAK, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
-/* Stride scheduling: a time slice costs more virtual time after one without a gain. The library's own harnesses
- * together count as one. */
 static bool start_fuzzing(Pool *pool)
 {
-    Harness *chosen = NULL;
-    double least = INFINITY, floor = INFINITY, own_count = 0;
-    each_of (Harness, harness, pool->run->harnesses) {
-        own_count += harness_is_own(harness) && harness_is(harness, HARNESS_ADMITTED);
-        if (list_has(pool->fuzzed, harness) && harness_is(harness, HARNESS_ADMITTED))
-            floor = MIN(floor, harness->virtual_time);
-        double virtual_time = list_has(pool->fuzzed, harness)               ? harness->virtual_time
-                              : harness_is_own(harness) && !harness->slices ? own_count
-                                                                            : -1;
-        bool has_had_its_slice = json_flag(pool->run->spec, "sweep") && list_has(pool->fuzzed, harness);
-        if (config_if_ready(pool, harness, HARNESS_ADMITTED) && !has_had_its_slice && virtual_time < least) {
-            chosen = harness;
-            least = virtual_time;
-        }
-    }
-    if (!chosen || pool->working[ARENA_JOB_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
+    if (pool->working[ARENA_JOB_FUZZ] >= json_integer(pool->run->spec, "concurrency.max_fuzz_slots"))
         return false;
-    double weight = (chosen->slices_without_gain ? STALLED_WEIGHT : 1) / (harness_is_own(chosen) ? own_count : 1);
-    chosen->virtual_time = (list_has(pool->fuzzed, chosen) ? least : isfinite(floor) ? floor : 0) + 1 / weight;
-    list_include(pool->fuzzed, chosen);
-    return start(pool, ARENA_JOB_FUZZ, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
+    g_autoptr(GPtrArray) ready = g_ptr_array_new();
+    each_of (Harness, harness, pool->run->harnesses)
+        if (config_if_ready(pool, harness, HARNESS_ADMITTED) &&
+            !(json_flag(pool->run->spec, "sweep") && time_shares_has_fuzzed(pool->shares, harness)))
+            g_ptr_array_add(ready, harness);
+    Harness *chosen = time_shares_choose(pool->shares, ready);
+    return chosen && start(pool, ARENA_JOB_FUZZ, config_if_ready(pool, chosen, HARNESS_ADMITTED), chosen);
 }
 
 static bool start_next(Pool *pool)
@@ -366,11 +397,8 @@ static bool start_next(Pool *pool)
     bool may_be_first = unbuilt == pool->run->configs->pdata[0] || pool->covered > 0;
     if (unbuilt && may_be_first)
         return start(pool, ARENA_JOB_BUILD, unbuilt, NULL);
-    /* Generating gets one processor, and more only while one is fuzzing or nothing can be. */
-    bool may_validate =
-        pool->working[ARENA_JOB_VALIDATE] == 0 || pool->working[ARENA_JOB_FUZZ] + pool->working[ARENA_JOB_BREAK] > 0;
-    return (may_validate && start_validation(pool)) || start_breaker(pool) || start_fuzzing(pool) ||
-           start_validation(pool) || (unbuilt && start(pool, ARENA_JOB_BUILD, unbuilt, NULL));
+    return start_validation(pool, false) || start_breaker(pool) || start_fuzzing(pool) ||
+           start_validation(pool, true) || (unbuilt && start(pool, ARENA_JOB_BUILD, unbuilt, NULL));
 }
 
 static bool is_generating(const Pool *pool)
@@ -481,17 +509,17 @@ bool pool_work(Run *run, GError **error)
     double budget = json_number(run->spec, "budget.wall_clock_seconds"),
            slice = json_number(run->spec, "budget.fuzz_seconds");
     g_autoptr(sd_event) loop = loop_new(error);
-    g_autoptr(GPtrArray) busy = g_ptr_array_new(), fuzzed = g_ptr_array_new(), unreplayed = g_ptr_array_new();
+    g_autoptr(GPtrArray) busy = g_ptr_array_new(), unreplayed = g_ptr_array_new();
     Pool pool = {.run = run,
                  .loop = loop,
                  .busy = busy,
-                 .fuzzed = fuzzed,
                  .unreplayed = unreplayed,
-                 .cores = MAX((int)g_get_num_processors(), 2),
+                 .cores = (int)g_get_num_processors(),
                  .deadline = seconds_now() + json_number(run->spec, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};
     if (!loop || !loop_on_stop(loop, on_stop, &pool, error))
         return false;
+    g_autoptr(TimeShares) shares = pool.shares = time_shares_new(run->harnesses, pool.slice);
     g_autoptr(GPtrArray) tasks = pool.tasks = g_ptr_array_new_with_free_func(task_free);
     g_autoptr(Timer) tick = timer_new(loop, on_tick, &pool), limit = timer_new(loop, on_deadline, &pool);
     timer_every(tick, TICK_SECONDS);

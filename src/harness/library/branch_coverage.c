@@ -1,5 +1,6 @@
 #include "harness/library/branch_coverage.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/base/error.h"
@@ -12,7 +13,7 @@
 
 typedef void (*RecordFunc)(bool is_branch, const char *file, long line, bool hit, void *data);
 
-/* For `sh -c`, with the program and then its raw profiles. */
+/* For `sh -c`, with the program and then its profiles. */
 #define EXPORT_SCRIPT(options)                                                                                         \
     "merged=$(mktemp -p /tmp) || exit; llvm-profdata merge -j 1 -o \"$merged\" \"$@\" && "                             \
     "llvm-cov export -j 1 -instr-profile=\"$merged\" \"$0\" " options "; status=$?; rm -f \"$merged\"; exit $status"
@@ -132,6 +133,14 @@ json_object *coverage_read(json_object *build, const char *program, const char *
     json_set_text(coverage, "entered", entered);
     json_set_text(coverage, "lcov", lcov->str);
     return coverage;
+}
+
+bool coverage_add_profile(json_object *build, const char *total, const char *more, GError **error)
+{
+    g_autofree char *directory = g_path_get_dirname(total), *merged = g_strconcat(total, ".new", NULL);
+    char **argv = WORDS("llvm-profdata", "merge", "-j", "1", "-o", merged, total, more);
+    return toolchain_run(build, directory, argv, NULL, error) &&
+           (rename(merged, total) == 0 || fail_errno(error, "cannot write %s", total));
 }
 
 json_object *coverage_totals(json_object *build, const char *directory, const char *program, char *const *profiles,

@@ -12,8 +12,10 @@
 /* Adds to the build which node of the call graph each branch and each function record lies in; -1 for none. */
 bool coverage_map_nodes(json_object *build, json_object *nodes, const char *program, const char *profile,
                         GError **error);
-/* {hits: the set of branches, entered: the set of nodes, lcov: the tracefile} from a raw profile. */
+/* {hits: the set of branches, entered: the set of nodes, lcov: the tracefile} from a profile. */
 json_object *coverage_read(json_object *build, const char *program, const char *profile, GError **error);
+/* Adds a profile to `total`, which then has the indexed form. `more` lies below the directory of `total`. */
+bool coverage_add_profile(json_object *build, const char *total, const char *more, GError **error);
 /* {lines, covered_lines, regions, covered_regions} of several profiles together. All the files lie below `directory`.
  */
 json_object *coverage_totals(json_object *build, const char *directory, const char *program, char *const *profiles,

@@ -25,10 +25,19 @@ bool seeds_make_folder(const char *directory, GError **error)
     return mkdir(directory, 0755) == 0 || fail_errno(error, "cannot make %s", directory);
 }
 
+bool seeds_write(const char *path, GBytes *input, GError **error)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(input, &size);
+    /* Inputs come by the thousand, and waiting for the disk would take seconds. */
+    return g_file_set_contents_full(path, data ? data : "", (gssize)size,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
+}
+
 bool seeds_add(const char *directory, GBytes *input, GError **error)
 {
     g_autofree char *name = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input), *path = path_join(directory, name);
-    return write_bytes(path, input, error);
+    return seeds_write(path, input, error);
 }
 
 static bool add_file(const char *directory, const char *path, size_t most_bytes)

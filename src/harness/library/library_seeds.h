@@ -11,3 +11,5 @@ bool seeds_collect(json_object *spec, json_object *build, json_object *api, GErr
 bool seeds_make_folder(const char *directory, GError **error);
 /* Names the input by its SHA-1, as libFuzzer does. */
 bool seeds_add(const char *directory, GBytes *input, GError **error);
+/* Like write_bytes(), but a new file may be lost in a power cut. */
+bool seeds_write(const char *path, GBytes *input, GError **error);

@@ -155,7 +155,7 @@ bool check_new_inputs(HarnessJob *job, GError **error)
 }
 
 /* An input that passed with an earlier harness or source need not pass now. The sandbox sees only a copy of it. */
-static bool add_bundled(const Check *check, GError **error)
+static bool add_bundled(const Check *check, json_object *names, GError **error)
 {
     const HarnessJob *job = check->job;
     g_autoptr(GPtrArray) files = files_below(json_text(job->request, "bundled_corpus"));
@@ -163,6 +163,8 @@ static bool add_bundled(const Check *check, GError **error)
         g_autoptr(GBytes) input = read_bytes(path, G_MAXINT);
         g_autofree char *name = input ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input) : NULL;
         g_autofree char *own = name ? path_join(job->corpus, name) : NULL;
+        if (name)
+            json_set_text(names, path, name);
         if (!name || json_member(check->passes, name) || g_file_test(own, G_FILE_TEST_EXISTS))
             continue;
         if (!seeds_add(job->scratch, input, error))
@@ -172,13 +174,21 @@ static bool add_bundled(const Check *check, GError **error)
     return true;
 }
 
-bool check_for_bundle(HarnessJob *job, double seconds, GError **error)
+bool check_for_bundle(HarnessJob *job, double seconds, json_object *failing, GError **error)
 {
     /* A job that was cut off may have left no program, or one with rules that the run never got. */
     if (!compile_harness(job, error))
         return false;
     harness_job_set_halting(job, json_flag(job->request, "halts"));
     g_auto(Check) check = check_open(job);
-    return add_bundled(&check, error) && (check.for_bundle ? run_in_trial : run_in_program)(&check, seconds, error) &&
-           check_save(&check, error);
+    g_autoptr(json_object) names = json_object_new_object();
+    if (!add_bundled(&check, names, error) ||
+        !(check.for_bundle ? run_in_trial : run_in_program)(&check, seconds, error))
+        return false;
+    json_object_object_foreach (names, path, item) {
+        const char *name = json_object_get_string(item);
+        if (json_member(check.passes, name) && !json_flag(check.passes, name))
+            json_set_text(failing, path, name);
+    }
+    return check_save(&check, error);
 }

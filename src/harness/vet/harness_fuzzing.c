@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "harness/library/branch_coverage.h"
 #include "harness/vet/corpus_check.h"
+#include "harness/vet/corpus_profile.h"
 #include "harness/vet/harness_compile.h"
 #include "harness/vet/harness_triage.h"
 #include "harness/vet/restriction_review.h"
@@ -74,16 +75,13 @@ static bool measure(HarnessJob *job, GError **error)
     g_autoptr(GError) cause = NULL;
     for (int run = 0; run < MOST_OVERTIME_RUNS; run++) {
         g_clear_error(&cause);
-        g_autoptr(json_object) coverage = harness_job_measure(job, job->corpus, &cause);
+        g_autoptr(json_object) coverage = corpus_profile_update(job, &cause);
         if (coverage) {
             g_autoptr(GPtrArray) inputs = files_below(job->corpus);
             record_set_text(&job->harness->hits, json_text(coverage, "hits"));
             record_set_text(&job->harness->entered, json_text(coverage, "entered"));
             job->harness->inputs = inputs->len;
             g_autofree char *lcov = path_join(job->directory, COVERAGE_LCOV_FILE);
-            g_autofree char *profile = path_join(job->scratch, COVERAGE_PROFILE_FILE),
-                            *kept = path_join(job->directory, COVERAGE_PROFILE_FILE);
-            rename(profile, kept);
             return write_text(lcov, json_text(coverage, "lcov"), error);
         }
         g_autoptr(GBytes) input = NULL;

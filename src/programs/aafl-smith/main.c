@@ -13,7 +13,8 @@
  * - `fuzz`. Does: fuzzes it for `slice_seconds`, triages its crashes, and measures its corpus. `done` has: the same.
  * - `break`. Does: runs an `explore` job on it in the sandbox, and fuzzes on from the solutions. `done` has: the same.
  * - `replay`. Does: runs the findings of `ids` against the build. `done` has: nothing.
- * - `check`. Does: notes which inputs pass with the bundle's harness, for `slice_seconds`. `done` has: nothing.
+ * - `check`. Does: notes which inputs pass with the bundle's harness, for `slice_seconds`. `done` has: `failing`, the
+ *   files of `bundled_corpus` that do not.
  */
 #include <signal.h>
 #include <unistd.h>
@@ -71,8 +72,10 @@ static json_object *work_on_harness(json_object *request, enum arena_job kind, G
 static json_object *check_corpus(json_object *request, GError **error)
 {
     g_autoptr(HarnessJob) job = harness_job_open(request, error);
-    if (job && !harness_job_is_rejected(job) && check_for_bundle(job, json_number(request, "slice_seconds"), error))
-        return json_object_new_object();
+    g_autoptr(json_object) done = json_object_new_object();
+    if (job && !harness_job_is_rejected(job) &&
+        check_for_bundle(job, json_number(request, "slice_seconds"), json_map(done, "failing"), error))
+        return g_steal_pointer(&done);
     if (job && !*error)
         fail(error, "%s", job->harness->reason);
     return NULL;
