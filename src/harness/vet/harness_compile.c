@@ -16,6 +16,8 @@
 #define MOST_SOURCE_BYTES (64 << 20)
 
 static char *const strict[] = {TOOLCHAIN_STRICT, NULL};
+/* An explorer is compiled anew for each rule that changes, and inlining its helpers takes seven times as long. */
+static char *const quick[] = {TOOLCHAIN_STRICT, "-fno-inline", NULL};
 static char *const uninstrumented[] = {"-O0", "-fno-sanitize=fuzzer-no-link", NULL};
 
 static void remove_from_design(HarnessJob *job, const Function *function)
@@ -100,7 +102,7 @@ bool compile_generated(HarnessJob *job, GArray *rules, const char *source, const
         if (!(rules ? write_text : result_file_write)(source, text, error))
             return false;
         bool is_built =
-            toolchain_compile(job->build, source, object, rules ? uninstrumented : strict, &compiled, NULL) &&
+            toolchain_compile(job->build, source, object, rules ? uninstrumented : quick, &compiled, NULL) &&
             link_into_place(job, WORDS(object, rules ? NULL : "-fsanitize=fuzzer"), program, &linked);
         remove(object);
         if (is_built)
