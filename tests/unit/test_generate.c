@@ -67,10 +67,11 @@ static void test_words(void)
 
 static void test_buffers_find_their_sizes(void)
 {
-    /* A letter for each argument: Bytes, Output, Path or Number; a digit for the size of that argument. */
+    /* A letter for each argument: Bytes, Output, Path, Number or Value; a digit for the size of that argument. */
     static const char *const cases[][2] = {
         {"int parse(const uint8_t *data, size_t size, int depth)", "B0N"},
         {"int parse(size_t n, const char *text)", "1B"},
+        {"int dump(int *txt_len, const char *txt_encoding)", "VB"},
         {"int pack(const char *src, char *dst, int srcSize, int dstCapacity, int level)", "BO01N"},
         {"int unpack(uint8_t *dest, size_t *destLen, const uint8_t *source, size_t sourceLen)", "O0B2"},
         {"int scan(const char *begin, const char *end)", "B0"},
@@ -82,8 +83,11 @@ static void test_buffers_find_their_sizes(void)
         GPtrArray *args = ((Function *)api->functions->pdata[0])->args;
         g_autoptr(GString) roles = g_string_new(NULL);
         each_of (Arg, arg, args) {
-            static const char letters[ROLE_FILL + 1] = {
-                [ROLE_BYTES] = 'B', [ROLE_OUTPUT] = 'O', [ROLE_PATH] = 'P', [ROLE_NUMBER] = 'N'};
+            static const char letters[ROLE_FILL + 1] = {[ROLE_BYTES] = 'B',
+                                                        [ROLE_OUTPUT] = 'O',
+                                                        [ROLE_PATH] = 'P',
+                                                        [ROLE_NUMBER] = 'N',
+                                                        [ROLE_OUT_VALUE] = 'V'};
             guint partner = 0;
             g_ptr_array_find(args, arg->partner, &partner);
             g_string_append_c(roles, arg->role == ROLE_SIZE ? (char)('0' + partner) : letters[arg->role]);

@@ -41,6 +41,9 @@ static int affinity(const Arg *buffer, const Arg *size, int distance)
     score += 4 * (strlen(buffer->name) >= 3 && strstr(size->name, buffer->name));
     score += distance == 1 ? 4 : distance == -1 ? 1 : distance < 0 ? -3 : 0;
     score += 3 * direction_of(buffer) * direction_of(size) + words_have(size->words, "max capacity");
+    /* A length that is written back before a text belongs to an earlier output, whatever words they share. */
+    if (buffer->type.base == BASE_CHAR && buffer->type.constant && size->type.depth > 0 && distance < 0)
+        return -1;
     /* A text ends by itself, and a size that is written back is seldom its own. */
     if (buffer->type.base == BASE_CHAR && buffer->type.constant &&
         (size->type.depth > 0 || words_have(size->words, "*count *cnt num*")))
