@@ -1,6 +1,5 @@
 #include "campaign/setup/plan_builder.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +20,7 @@
 #include "common/base/log.h"
 #include "common/config/patch_file.h"
 #include "common/spawn/harness_program.h"
+#include "common/spawn/sysctl.h"
 #include "common/spawn/target_environment.h"
 #include "engine/process/qemu_choice.h"
 
@@ -30,12 +30,6 @@
 #define INSTANCE_PATIENCE_SECONDS 3 /* for `afl-fuzz ... & aafl attach` */
 #define INSTANCE_TRIES_PER_SECOND 10
 
-static int default_cores(void)
-{
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? MIN(CPU_COUNT(&allowed), DEFAULT_JOBS) : DEFAULT_JOBS;
-}
-
 static Plan *plan_new(const ArenaCampaign *request, const Settings *settings)
 {
     Plan *plan = g_new0(Plan, 1);
@@ -44,7 +38,7 @@ static Plan *plan_new(const ArenaCampaign *request, const Settings *settings)
     plan->name = g_strdup(request->name);
     plan->address = g_strdup(request->address);
     plan->accept_marker = g_strdup(request->accept_marker);
-    plan->cores = request->jobs ? request->jobs : default_cores();
+    plan->cores = request->jobs ? request->jobs : MIN(usable_cores(), DEFAULT_JOBS);
     return plan;
 }
 

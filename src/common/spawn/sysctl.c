@@ -1,5 +1,7 @@
 #include "common/spawn/sysctl.h"
 
+#include <sched.h>
+
 #include "common/base/installed_paths.h"
 
 #define APPARMOR_RESTRICTION "kernel.apparmor_restrict_unprivileged_userns"
@@ -38,4 +40,10 @@ char *sysctl_namespace_remedy(void)
     }
     char *remedy = apparmor_remedy();
     return remedy ? remedy : g_strdup("allow user namespaces");
+}
+
+int usable_cores(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : (int)g_get_num_processors();
 }

@@ -12,6 +12,7 @@
 #include "common/base/duration.h"
 #include "common/base/log.h"
 #include "common/job/job.h"
+#include "common/spawn/sysctl.h"
 #include "db/tables/store_activity.h"
 #include "harness/api/inferred_rules.h"
 #include "harness/arena/earlier_corpora.h"
@@ -514,7 +515,7 @@ bool pool_work(Run *run, GError **error)
                  .loop = loop,
                  .busy = busy,
                  .unreplayed = unreplayed,
-                 .cores = (int)g_get_num_processors(),
+                 .cores = usable_cores(),
                  .deadline = seconds_now() + json_number(run->spec, "deadline") - seconds_since_epoch(),
                  .slice = slice > 0 ? slice : CLAMP(budget / 40, 2, 120)};
     if (!loop || !loop_on_stop(loop, on_stop, &pool, error))

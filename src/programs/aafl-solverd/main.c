@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/service/daemon_main.h"
 #include "common/service/systemd_service.h"
+#include "common/spawn/sysctl.h"
 #include "db/store_secrets.h"
 #include "db/store_wait.h"
 #include "llm/client/llm_choice.h"
@@ -70,7 +71,7 @@ static bool parse_arguments(Arguments *arguments, int argc, char **argv, GError 
     /* A project's campaign says how many of them may be busy. */
     if (arguments->workers == NOT_GIVEN)
         arguments->workers = arguments->project   ? MAX_WORKERS
-                             : arguments->service ? MIN((int)g_get_num_processors(), MAX_WORKERS)
+                             : arguments->service ? MIN(usable_cores(), MAX_WORKERS)
                                                   : 1;
     if (arguments->workers < 1 || arguments->workers > MAX_WORKERS)
         return fail_usage(error, "--jobs is %d; give a number from 1 to %d", arguments->workers, MAX_WORKERS);
