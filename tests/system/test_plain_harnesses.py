@@ -59,6 +59,47 @@ def test_main_jobs_from_the_examples_to_the_next_release(aafl, workdir):
     assert "reel_shown" in after[explorer]
 
 
+CROSSOVER = r"""
+#include <assert.h>
+int main(void)
+{
+    const uint8_t file[] = "SL file";
+    uint8_t out[64], again[64];
+    size_t size = LLVMFuzzerCustomCrossOver(file, sizeof file, file, 1, out, sizeof out, 3);
+    assert(size == 1 + sizeof(struct fuzz_options) + sizeof file && out[0] == 0xA5 && out[1] == 3);
+    assert(memcmp(out + size - sizeof file, file, sizeof file) == 0);
+    assert(LLVMFuzzerCustomCrossOver(out, size, file, 1, again, sizeof again, 3) == 0);
+    assert(LLVMFuzzerCustomCrossOver(file, sizeof file, file, 1, out, size - 1, 3) == 0);
+}
+"""
+
+
+def test_sizes_settings_and_fields_are_those_of_the_examples(aafl, workdir):
+    source = library(workdir, "slide")
+    write_arena(workdir, source="slide", build="$CC $CFLAGS -c slide.c")
+    names = [f"slide_{job}_plain_fuzzer" for job in ("open", "proof_begin_read", "compress_continue")]
+    report = Run(aafl).until(*[f"admitted {name}" for name in names]).stop()
+    assert report["findings"] == []
+    texts = sources(workdir / "out/bundle")
+    assert all(len(texts[name].splitlines()) <= 100 for name in names)
+    picture, proof, stream = (" ".join(texts[name].split()) for name in names)
+
+    # No sample shows what these two are good for, and no option turns them off.
+    assert "return 0; slide_set_checks(picture, SLIDE_IGNORE_CRC); slide_set_limits(picture, 256, 256);" in picture
+    assert "slide_get_field(picture, SLIDE_WIDTH, &width);" in picture
+    assert "if (width <= 128 && height <= 128) slide_read_pixels(picture, width, height, " in picture
+
+    assert "slide_proof proof = {0}; proof.version = SLIDE_PROOF_VERSION;" in proof
+    assert "proof.form = options.form & (SLIDE_FORM_FLAG_NEGATIVE | SLIDE_FORM_FLAG_WIDE);" in proof
+    assert re.search(r"SLIDE_PROOF_SIZE\(proof\) <= sizeof buffer.*finish_read\(&proof, buffer\).*_free\(&proof\)", proof)
+
+    assert re.search(r"slide_load_dict\(stream, .*continue\(stream, .*, cut, .*continue\(stream, .*, size - cut, ", stream)
+
+    write_files(workdir / "tmp", {"crossover.c": texts[names[1]] + CROSSOVER})
+    subprocess.run(["clang", f"-I{source}", "crossover.c", source / "slide.c"], cwd=workdir / "tmp", check=True)
+    subprocess.run([workdir / "tmp/a.out"], check=True)
+
+
 def test_reproducer_is_the_calls_alone(aafl, workdir):
     source = library(workdir, files={"tests/sample.txt": "rent=5(note"})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "harness/api/name_words.h"
 #include "harness/api/object_kinds.h"
 
@@ -28,6 +29,30 @@
     "*free free* *delete *destroy destroy* *dealloc dealloc* del put *release *dispose *close *unref *decref end "     \
     "fini "                                                                                                            \
     "*deinit *cleanup finali* done term*"
+
+bool kind_is_declared(const Kind *kind)
+{
+    bool has_version = false;
+    json_each (field, kind->constructors->len == 0 && !json_flag(kind->record, "class")
+                          ? json_member(kind->record, "fields")
+                          : NULL)
+        has_version |= g_str_equal(json_text(field, "name"), "version");
+    return has_version;
+}
+
+bool purpose_is_callable(const Function *function)
+{
+    if (!function->unusable || function->is_off_limits || json_flag(function->facts, "variadic"))
+        return !function->unusable;
+    bool declares = false;
+    each_of (Arg, arg, function->args) {
+        bool lacks_constructor = arg->role == ROLE_OBJECT && arg->kind->constructors->len == 0;
+        if (arg->role == ROLE_UNKNOWN || (lacks_constructor && !kind_is_declared(arg->kind)))
+            return false;
+        declares |= lacks_constructor;
+    }
+    return declares;
+}
 
 static bool reads_by_callback(const Arg *arg)
 {
@@ -70,7 +95,7 @@ bool purpose_writes(const Function *function)
 
 const Arg *purpose_input(const Function *function)
 {
-    if (function->unusable)
+    if (!purpose_is_callable(function))
         return NULL;
     const Arg *subject = function->subject, *best = NULL;
     each_of (Arg, arg, function->args)
@@ -97,23 +122,58 @@ const Arg *purpose_input(const Function *function)
         return words_have(function->words, "from") && !subject ? best : NULL;
     if (subject)
         return words_have(function->words, OPENS) && !words_have(function->words, "set add") ? best : NULL;
-    if (words_have(function->words, "string str init initiali*") && !words_have(function->words, "from"))
+    if (words_have(function->words, "string str strn* strdup init initiali*") && !words_have(function->words, "from"))
         return NULL;
     return function_product(function) || (is_memory && best->type.constant) ? best : NULL;
 }
 
+bool purpose_takes_image_size(const Function *function)
+{
+    int sides = 0;
+    each_of (Arg, arg, function->args)
+        sides += arg->role == ROLE_NUMBER && words_have(arg->words, "*width *height");
+    return sides == 2;
+}
+
+bool purpose_limits(const Function *function)
+{
+    return words_have(function->words, "set") && words_have(function->words, "limit* max*") &&
+           purpose_takes_image_size(function);
+}
+
+bool purpose_continues(const Function *function)
+{
+    const Arg *input = function->subject && words_have(function->words, "continue") ? purpose_input(function) : NULL;
+    bool has_output = false;
+    each_of (Arg, arg, function->args)
+        has_output |= arg->role == ROLE_OUTPUT && arg->partner;
+    return has_output && input && input->role == ROLE_BYTES && input->partner && input->partner->type.depth == 0;
+}
+
+bool purpose_is_dictionary(const Function *function, const Arg *arg)
+{
+    return arg->role == ROLE_BYTES && arg->type.constant && arg->partner && arg->partner->type.depth == 0 &&
+           words_have(arg->words, "dict*") && function->subject;
+}
+
 bool purpose_configures(const Function *function)
 {
-    return !function->unusable && function->subject && !function->subject->type.constant &&
-           words_have(function->words, "set enable use allow") && !function_product(function) &&
-           !purpose_attaches_input(function) && !purpose_writes(function) && !function_takes_file(function) &&
-           !words_have(function->words, "input output read mem* *alloc alloc* user");
+    if (function->unusable || !function->subject || function->subject->type.constant || function_product(function))
+        return false;
+    each_of (Arg, arg, function->args)
+        if ((purpose_is_dictionary(function, arg) && words_have(function->words, "set load use")) ||
+            (words_have(arg->words, "*level") && words_have(function->words, "reset")))
+            return true;
+    return purpose_limits(function) ||
+           (words_have(function->words, "set enable use allow") && !purpose_attaches_input(function) &&
+            !purpose_writes(function) && !function_takes_file(function) &&
+            !words_have(function->words, "input output read mem* *alloc alloc* user"));
 }
 
 bool purpose_uses(const Function *function)
 {
-    if (function->unusable || function->is_constructor || words_have(function->words, CHANGES) ||
-        purpose_attaches_input(function) || purpose_attaches_output(function))
+    if (!purpose_is_callable(function) || function->is_constructor || words_have(function->words, CHANGES) ||
+        purpose_attaches_input(function) || purpose_attaches_output(function) || purpose_configures(function))
         return false;
     if (words_have(function->words, "activate connect bind listen accept") || function_has_role(function, ROLE_PATH) ||
         (words_have(function->words, "create new") && !function_product(function)))
@@ -133,8 +193,11 @@ bool purpose_uses(const Function *function)
 
 bool purpose_advances(const Function *function)
 {
+    /* These name the object, and not what is done with it. */
+    g_autofree char *words =
+        g_regex_replace_literal(text_regex(" (reader|parser|loader|decoder)\\b"), function->words, -1, 0, "", 0, NULL);
     return function->subject && !function->subject->type.constant &&
-           (words_have(function->words, PARSES " next*") || !words_have(function->words, LOOKS));
+           (words_have(words, PARSES " next*") || !words_have(function->words, LOOKS));
 }
 
 bool purpose_constructs(const Function *function)

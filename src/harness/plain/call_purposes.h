@@ -3,6 +3,10 @@
 
 #include "harness/api/api.h"
 
+/* Whether its caller makes such an object by declaring it and filling in its version. */
+bool kind_is_declared(const Kind *kind);
+/* Whether a plain harness can call it. Unlike the explorer, it can declare objects. */
+bool purpose_is_callable(const Function *function);
 /* The argument through which the function would get the input; NULL if it starts no job. For a structure with fields
  * for its buffers, that is the structure. */
 const Arg *purpose_input(const Function *function);
@@ -12,6 +16,13 @@ bool purpose_attaches_output(const Function *function);
 bool purpose_writes(const Function *function);
 /* Whether it says how its object is to read. */
 bool purpose_configures(const Function *function);
+/* Whether it limits the size of the images that its object reads. */
+bool purpose_limits(const Function *function);
+/* Whether it encodes or decodes one more block of a stream, which may refer to the blocks before it. */
+bool purpose_continues(const Function *function);
+/* Whether that argument is a dictionary, which is data that a codec may refer to. */
+bool purpose_is_dictionary(const Function *function, const Arg *arg);
+bool purpose_takes_image_size(const Function *function);
 /* Whether it can work on what was read, and leaves the parts of that in place. */
 bool purpose_uses(const Function *function);
 /* Whether it moves its object on, as against only looking at it. */

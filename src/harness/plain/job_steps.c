@@ -21,16 +21,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "harness/api/name_words.h"
 #include "harness/api/object_kinds.h"
 #include "harness/plain/call_purposes.h"
 #include "harness/plain/example_usage.h"
 #include "harness/plain/plain_call.h"
 #include "harness/plain/plain_input.h"
+#include "harness/plain/plain_outcome.h"
 #include "harness/plain/plain_values.h"
 
 #define MOST_STEPS 200
-#define MOST_SETTERS 28
+#define MOST_SETTERS 36
 #define MOST_CONSTRUCTORS 3
 #define MOST_WRITERS 2
 #define MOST_PREDECESSORS 3
@@ -139,6 +141,14 @@ static bool find_objects(Place *place, Call *call, const Value *subject, enum st
     return true;
 }
 
+static bool is_essential(const PlainPlan *plan, const Function *setter)
+{
+    each_of (Arg, arg, setter->args)
+        if (value_ignoring_checksums(plan, setter, arg))
+            return true;
+    return purpose_limits(setter);
+}
+
 /* Adds the call that `call` describes, with the objects that it needs, and moves the place below it. */
 static bool add_call(Place *place, Call *call, const Value *subject, enum step_role role, int depth)
 {
@@ -149,6 +159,7 @@ static bool add_call(Place *place, Call *call, const Value *subject, enum step_r
     if (count < MOST_STEPS && find_objects(&inner, call, subject, role == STEP_CORE ? role : STEP_SUPPORT, depth)) {
         call->step = step_add(plan, inner.step, call->function->id, role);
         call->scope = inner.scope;
+        call->step->is_essential = role == STEP_SETTER && is_essential(plan, call->function);
         if (call_write(call)) {
             call->step->is_shown = role == STEP_CORE || usage_together(plan->api, call->function, plan->reader) ||
                                    (subject && is_shown_on(plan, call->function, subject)) ||
@@ -161,13 +172,20 @@ static bool add_call(Place *place, Call *call, const Value *subject, enum step_r
     return false;
 }
 
+/* The constructor for a parser that is fed may take a file's name, but only for its messages. */
+static bool needs_file(const PlainPlan *plan, const Function *constructor, const Function *user)
+{
+    return function_takes_file(constructor) && !(call_end_flag(user) && function_has_role(constructor, ROLE_BYTES) &&
+                                                 usage_together(plan->api, constructor, user));
+}
+
 static GPtrArray *constructors_for(PlainPlan *plan, const Function *user, const Arg *arg)
 {
     GArray *candidates = candidates_new();
     bool is_stated = kind_has_stated_constructor(plan->api, arg->kind);
     each_of (Function, function, plan->api->functions) {
         const Kind *product = function_product(function);
-        if (!purpose_constructs(function) || function == user || function_takes_file(function) ||
+        if (!purpose_constructs(function) || function == user || needs_file(plan, function, user) ||
             !(g_str_equal(product->key, arg->kind->key) || kind_serves_as(product, arg->kind)) ||
             purposes_differ(plan->twins, function, user) ||
             (is_stated ? !function_is_stated_constructor(function)
@@ -177,7 +195,7 @@ static GPtrArray *constructors_for(PlainPlan *plan, const Function *user, const 
         candidates_add(candidates, function,
                        4 * log2(1 + usage_together(plan->api, function, user)) +
                            log2(1 + usage_count(plan->api, function)) + words_shared(function->words, user->words, "") -
-                           function->args->len / 2.0);
+                           function->args->len / 2.0 - 8 * function_has_role(function, ROLE_OUTPUT));
     }
     return ranked(plan, candidates);
 }
@@ -228,8 +246,30 @@ static void attach_output(Place *place, const Value *object)
             return;
 }
 
+/* Only the reader's object is declared, since no other would have anything in it. */
+static const Value *declare(Place *place, const Function *user, const Arg *arg, enum step_role role)
+{
+    PlainPlan *plan = place->plan;
+    g_autoptr(GPtrArray) versions = usage_field_values(plan->api, user, arg, "version");
+    if (user != plan->reader || versions->len == 0)
+        return NULL;
+    Step *step = step_add(plan, place->step, arg->kind->label, role);
+    const char *variable = plan_variable(plan, arg->name);
+    g_ptr_array_add(step->preparation,
+                    (char *)plan_text(plan, "%s = {%s};", plan_declaration(plan, arg->kind->key, variable),
+                                      plan->api->cxx ? "" : "0"));
+    Value value = {place->scope, arg->kind->key, arg->kind, plan_text(plan, "&%s", variable), user, false, step};
+    Call call = {.plan = plan, .step = step, .function = user, .scope = place->scope};
+    call.product = plan_copy(plan, &value, sizeof value);
+    outcome_add_releases(&call, &(Arg){.role = ROLE_FILL}, variable);
+    *place = (Place){plan, step, call.product};
+    return call.product;
+}
+
 static const Value *construct(Place *place, const Function *user, const Arg *arg, enum step_role role, int depth)
 {
+    if (kind_is_declared(arg->kind))
+        return declare(place, user, arg, role);
     Call first = {0};
     guint variants = 0;
     each_of (Function, function, depth < MOST_NESTED_OBJECTS ? constructors_for(place->plan, user, arg) : NULL) {
@@ -247,6 +287,17 @@ static const Value *construct(Place *place, const Function *user, const Arg *arg
     return first.product;
 }
 
+static double setter_merit(const PlainPlan *plan, const Function *setter)
+{
+    if (is_essential(plan, setter))
+        return G_MAXDOUBLE;
+    /* Any other setting might discard a dictionary. */
+    each_of (Arg, arg, setter->args)
+        if (purpose_is_dictionary(setter, arg))
+            return -1;
+    return usage_together(plan->api, setter, plan->reader) + log2(1 + usage_count(plan->api, setter));
+}
+
 static void add_setters(const Place *place, const Value *object)
 {
     PlainPlan *plan = place->plan;
@@ -256,21 +307,23 @@ static void add_setters(const Place *place, const Value *object)
         each_of (Arg, arg, function->args)
             needs_others |= arg->role == ROLE_OBJECT && arg != function->subject;
         if (!needs_others && purpose_configures(function) && takes(function, object) && suits(plan, function, object))
-            candidates_add(candidates, function,
-                           usage_together(plan->api, function, plan->reader) +
-                               log2(1 + usage_count(plan->api, function)));
+            candidates_add(candidates, function, setter_merit(plan, function));
     }
     guint added = 0;
     each_of (Function, function, ranked(plan, candidates)) {
         Place inner = *place;
+        guint count = plan->steps->len;
         if (added == MOST_SETTERS || !add_call(&inner, &(Call){.function = function}, object, STEP_SETTER, 0))
             continue;
+        /* Once the input is open, a setting may contradict it. */
+        if (object->origin == plan->reader && object->maker->reads_input && !inner.step->is_shown) {
+            plan_cut(plan, count);
+            continue;
+        }
         added++;
-        if (!function_has_role(function, ROLE_CALLBACK) || inner.step->guesses_value)
-            inner.step->gate = plan_text(
-                plan, "%s %% 2",
-                plan_option(plan, strstr(function->words, "set ") ? strstr(function->words, "set ") : function->words,
-                            1));
+        g_autofree char *name = text_capture(function->words, "\\b((?:(?:re)?set|load) .*)");
+        if (!inner.step->is_essential && (!function_has_role(function, ROLE_CALLBACK) || inner.step->guesses_value))
+            inner.step->gate = plan_text(plan, "%s %% 2", plan_option(plan, name ? name : function->words, 1));
     }
 }
 
@@ -298,8 +351,11 @@ static bool add_first_part(Place *place, Call *call)
     first.input.size = cut;
     if (!add_call(place, &first, NULL, STEP_CORE, 0))
         return false;
+    /* A stream's block must not be empty if the next is to be reached. */
     g_ptr_array_insert(first.step->prologue, 0,
-                       (char *)plan_text(plan, "size_t %s = %s %% (size + 1);", cut, plan_option(plan, "cut", 2)));
+                       (char *)plan_text(plan, "size_t %s = %s%s %% (size + 1);", cut,
+                                         purpose_continues(call->function) ? "size - " : "",
+                                         plan_option(plan, "cut", 2)));
     call->input.data = plan_text(plan, "data + %s", cut);
     call->input.size = plan_text(plan, "size - %s", cut);
     return true;
@@ -356,7 +412,7 @@ static void add_sequels(const Place *place, const Call *call, const Value *used,
 /* What is opened is read later, but what is parsed is complete. */
 static bool reads_all(const Function *reader)
 {
-    return !purpose_attaches_input(reader) && !words_have(reader->words, "*open open* reader");
+    return !purpose_attaches_input(reader) && !words_have(reader->words, "*open open* reader begin");
 }
 
 static bool add_use(const Place *place, const Function *function, const Value *value, const GPtrArray *predecessors,
@@ -368,7 +424,9 @@ static bool add_use(const Place *place, const Function *function, const Value *v
     each_of (Function, predecessor, predecessors)
         add_call(&inner, &(Call){.function = predecessor}, value, STEP_SUPPORT, 0);
     Call call = {.function = function};
-    if (!add_call(&inner, &call, value, STEP_USE, 0)) {
+    /* A part of what was read may not go with objects from elsewhere. */
+    if (!add_call(&inner, &call, value, STEP_USE, 0) ||
+        (level > 0 && call.step->index > count && !call.step->is_shown && !purpose_writes(function))) {
         plan_cut(plan, count);
         return false;
     }
@@ -416,7 +474,7 @@ static void add_uses(const Place *place, const Value *value, guint level, bool o
 static void keep_outside_jumps(Step *reader)
 {
     Step *guard = reader->parent;
-    while (guard->function)
+    while (guard->parent && (guard->function || guard->variants[VARIANT_TEST]->len == 0))
         guard = guard->parent;
     if (!guard->parent)
         return;
@@ -445,11 +503,12 @@ static bool add_job(PlainPlan *plan, bool only_core)
     each_of (Function, predecessor, subject ? predecessors_of(plan, reader, subject) : NULL)
         if (purpose_writes(predecessor) == purpose_writes(reader) && words_have(predecessor->words, "begin start"))
             add_call(&place, &(Call){.function = predecessor}, subject, STEP_CORE, 0);
-    bool is_parted = call_end_flag(reader) && call.input_arg->role == ROLE_BYTES && call.input_arg->partner;
+    bool is_parted = purpose_continues(reader) ||
+                     (call_end_flag(reader) && call.input_arg->role == ROLE_BYTES && call.input_arg->partner);
     if ((is_parted && !add_first_part(&place, &call)) || !add_call(&place, &call, NULL, STEP_CORE, 0))
         return false;
     keep_outside_jumps(call.step);
-    if (only_core || call.step->repeats)
+    if (only_core || call.step->repeats || purpose_continues(reader))
         return true;
     g_autoptr(GPtrArray) inverses = purpose_inverses(plan->api, reader);
     each_of (Function, inverse, call.output.data ? inverses : NULL)

@@ -8,6 +8,7 @@
 #include "harness/plain/job_steps.h"
 
 #define MOST_JOBS 6
+#define MOST_STREAMS 3 /* further jobs, which take little time to validate */
 #define LEAST_BRANCHES 12
 #define LEAST_SHARE 0.03     /* of the largest job */
 #define LEAST_OWN_SHARE 0.15 /* of what a job reaches, that no other may */
@@ -17,7 +18,8 @@
 
 typedef struct {
     const Function *reader;
-    double *weights; /* for each node of the call graph; 0 for those that it does not reach */
+    const Kind *kind; /* of its stream, or of the object that the caller declares for it; else NULL */
+    double *weights;  /* for each node of the call graph; 0 for those that it does not reach */
     double preference, branches;
     bool is_in_memory, is_round_trip, is_partial;
 } Job;
@@ -40,7 +42,7 @@ static void add_reach(Job *job, const Function *function, double weight)
 static bool is_partial(const Function *reader, const Arg *input)
 {
     bool has_no_result = reader->result.base == BASE_VOID && reader->result.depth == 0;
-    return words_have(reader->words, "continue update") ||
+    return (words_have(reader->words, "continue update") && !purpose_continues(reader)) ||
            (purpose_writes(reader) && input->partner && input->partner->type.depth > 0) ||
            (has_no_result && reader->subject && !purpose_attaches_input(reader));
 }
@@ -70,6 +72,9 @@ static Job *job_new(const Api *api, const GPtrArray *twins, const Function *read
                  .is_partial = is_partial(reader, input),
                  .is_round_trip = inverses->len > 0 && input->role == ROLE_BYTES && !reader->subject};
     job->is_in_memory &= input->role != ROLE_PATH;
+    job->kind = reader->subject && (purpose_continues(reader) || kind_is_declared(reader->subject->kind))
+                    ? reader->subject->kind
+                    : NULL;
     add_reach(job, reader, 1);
     const Kind *kind = function_product(reader) ? function_product(reader)
                        : reader->subject        ? reader->subject->kind
@@ -84,7 +89,8 @@ static Job *job_new(const Api *api, const GPtrArray *twins, const Function *read
 
 static bool is_same_interface(const Job *first, const Job *second)
 {
-    return g_str_equal(first->reader->header, second->reader->header) && first->is_round_trip == second->is_round_trip;
+    return g_str_equal(first->reader->header, second->reader->header) &&
+           first->is_round_trip == second->is_round_trip && first->kind == second->kind;
 }
 
 static double new_branches(const Job *job, const double *branches, size_t count, const GPtrArray *chosen)
@@ -130,6 +136,14 @@ static GPtrArray *possible_jobs(const Api *api)
     return jobs;
 }
 
+static guint other_than_streams(const GPtrArray *jobs)
+{
+    guint count = 0;
+    each_of (Job, job, jobs)
+        count += !purpose_continues(job->reader);
+    return count;
+}
+
 json_object *main_jobs_choose(const Api *api, const GPtrArray *known)
 {
     json_object *targets = json_object_new_array();
@@ -146,12 +160,14 @@ json_object *main_jobs_choose(const Api *api, const GPtrArray *known)
             g_ptr_array_add(chosen, job);
         }
     }
-    while (chosen->len < MOST_JOBS) {
+    while (other_than_streams(chosen) < MOST_JOBS && chosen->len < MOST_JOBS + MOST_STREAMS) {
         Job *best = NULL;
         double best_value = 0, best_branches = 0;
         each_of (Job, job, jobs) {
             double gain = list_has(tried, job) ? 0 : new_branches(job, branches, count, chosen);
-            double value = gain * job->preference * (!job->is_partial ? 1 : chosen->len == 0 ? PARTIAL_WEIGHT : 0);
+            /* The first job is the usual way in. */
+            double value = gain * job->preference *
+                           (chosen->len == 0 ? job->is_partial || job->kind ? PARTIAL_WEIGHT : 1 : !job->is_partial);
             if (gain >= MAX(least, LEAST_OWN_SHARE * job->branches) && value > best_value) {
                 best = job;
                 best_branches = gain;

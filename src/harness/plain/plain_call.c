@@ -15,6 +15,8 @@
 #define MOST_ITEMS "64"
 #define STREAM_ROUNDS "16"
 #define ROOM "1 << 16"
+#define LARGEST_SIDE "128" /* of an image whose pixels fit the shared buffer at any depth */
+#define MOST_ELEMENTS 16
 #define INDEXES "i n idx ind* pos position row strip tile page frame item number no"
 
 #define add_line(list, plan, ...) g_ptr_array_add(list, (char *)plan_text(plan, __VA_ARGS__))
@@ -27,6 +29,7 @@ typedef struct {
     const char *room;                   /* of the buffer for its output */
     const char *product;                /* the variable of what an argument gets */
     const Arg *product_arg;
+    bool is_guess[PLAIN_MOST_ARGS];
 } Arguments;
 
 static guint index_of(const Function *function, const Arg *arg)
@@ -139,8 +142,70 @@ static const char *count_for(const Call *call, const Arg *arg)
     return count ? count : measured_by(call, best);
 }
 
-static const char *number_for(Call *call, const Arg *arg)
+static void add_gate(Call *call, const char *condition)
 {
+    Step *step = call->step;
+    step->gate = step->gate ? plan_text(call->plan, "%s && %s", step->gate, condition) : condition;
+}
+
+/* Fills in a call from the library's own code with the objects of this one; NULL if it needs anything else. */
+static const char *with_objects(const Call *call, const char *pattern)
+{
+    g_autoptr(GString) text = g_string_new(pattern);
+    for (guint i = call->function->args->len; i > 0 && !call->function->is_method; i--) {
+        const Value *value = call->given[i - 1];
+        if (value && value->kind)
+            g_string_replace(text, plan_text(call->plan, "$%u", i - 1),
+                             object_for(call, call->function->args->pdata[i - 1], value), 0);
+    }
+    g_string_replace(text, "*&", "", 0);
+    return !pattern || text_matches(text->str, "\\$\\d") ? NULL : plan_text(call->plan, "%s", text->str);
+}
+
+/* The number as the library's own code gets it from an object; or NULL. */
+static const char *computed(Call *call, const Arg *arg)
+{
+    PlainPlan *plan = call->plan;
+    const char *text = arg->role == ROLE_NUMBER && call->step->role == STEP_USE && !json_member(arg->facts, "most")
+                           ? with_objects(call, usage_computation(plan->api, call->function, arg))
+                           : NULL;
+    g_autofree char *name = text_capture(text, "^(\\w+)");
+    const Function *source = api_function(plan->api, name);
+    if (!source || source->is_off_limits || !words_have(source->words, "get* for of"))
+        return NULL;
+    list_include(call->step->functions, source);
+    bool is_side = purpose_takes_image_size(call->function) && words_have(arg->words, "*width *height");
+    if (!is_side)
+        return strstr(text, "&$") ? NULL : text;
+    const char *side = plan_variable(plan, words_have(arg->words, "*width") ? "width" : "height");
+    g_autoptr(GString) filled = g_string_new(text);
+    bool is_stored = g_string_replace(filled, "&$", plan_text(plan, "&%s", side), 0) > 0;
+    add_line(call->step->lead, plan, "%s = %s;", plan_declaration(plan, arg->type.spelling, side),
+             is_stored ? "0" : text);
+    if (is_stored)
+        add_line(call->step->lead, plan, "%s;", filled->str);
+    add_gate(call, plan_text(plan, "%s%s <= " LARGEST_SIDE, arg->type.is_signed ? "(size_t)" : "", side));
+    return side;
+}
+
+static const char *scalar_for(Arguments *arguments, const Arg *arg)
+{
+    Call *call = arguments->call;
+    Step *step = call->step;
+    const char *known = computed(call, arg);
+    if (known)
+        return known;
+    bool had_guessed = step->guesses_value;
+    step->guesses_value = false;
+    const char *value = value_of_scalar(call->plan, step, call->function, arg);
+    arguments->is_guess[index_of(call->function, arg)] = step->guesses_value && value_may_be_free(arg);
+    step->guesses_value |= had_guessed;
+    return value;
+}
+
+static const char *number_for(Arguments *arguments, const Arg *arg)
+{
+    Call *call = arguments->call;
     PlainPlan *plan = call->plan;
     Step *step = call->step;
     if (call->is_last && arg == call_end_flag(call->function))
@@ -149,7 +214,7 @@ static const char *number_for(Call *call, const Arg *arg)
                      step->role != STEP_SETTER && !call->input_arg;
     const char *count = may_index ? count_for(call, arg) : NULL;
     if (!count && !(may_index && words_have(arg->words, INDEXES) && usage_repeats(plan->api, call->function)))
-        return value_of_scalar(plan, step, call->function, arg);
+        return scalar_for(arguments, arg);
     const char *counter = plan_variable(plan, "i");
     step->loop = plan_text(plan, "for (%s = 0; %s < " MOST_ITEMS "%s; %s++)",
                            plan_declaration(plan, arg->type.spelling, counter), counter,
@@ -181,12 +246,39 @@ static const char *codec_output(Arguments *arguments, const Type *type)
     return input_cast(plan, call->output.data, "char *", type);
 }
 
-static bool has_image_size(const Function *function)
+/* Where one count goes with two buffers, it is of elements whose size the object knows. Returns the count that the
+ * library's own code mostly gives, if that is small; else NULL. */
+static const char *element_count(const Call *call)
 {
-    int sides = 0;
-    each_of (Arg, arg, function->args)
-        sides += arg->role == ROLE_NUMBER && words_have(arg->words, "*width *height");
-    return sides == 2;
+    const Arg *count = NULL;
+    int buffers = 0;
+    each_of (Arg, arg, call->step->role == STEP_USE ? call->function->args : NULL) {
+        buffers += (arg->role == ROLE_BYTES || arg->role == ROLE_OUTPUT) && arg->type.base == BASE_VOID;
+        if (arg->role == ROLE_SIZE && (count || arg->type.depth > 0))
+            return NULL;
+        count = arg->role == ROLE_SIZE ? arg : count;
+    }
+    g_autoptr(GPtrArray) shown = buffers == 2 && count ? usage_values(call->plan->api, call->function, count) : NULL;
+    const char *usual = shown && shown->len > 0 ? shown->pdata[0] : NULL;
+    return usual && g_ascii_string_to_unsigned(usual, 10, 1, MOST_ELEMENTS, NULL, NULL) ? usual : NULL;
+}
+
+static const char *bytes_for(Arguments *arguments, const Arg *arg)
+{
+    Call *call = arguments->call;
+    PlainPlan *plan = call->plan;
+    const char **size = &arguments->sizes[index_of(call->function, arg)];
+    /* The start of the input has most in common with the rest. */
+    if (call->step->role == STEP_SETTER && purpose_is_dictionary(call->function, arg)) {
+        *size = plan_text(plan, "%s %% (size + 1)", plan_option(plan, "dictionary_size", 2));
+        return input_cast(plan, "data", "const uint8_t *", &arg->type);
+    }
+    /* A constructor may take the first part of the input, or none. */
+    if (call->step->role == STEP_CORE && !call->input_arg && arg->partner && json_flag(arg->facts, "tested"))
+        return "NULL";
+    if (!arg->type.constant || !(*size = element_count(call)))
+        return value_of_text(plan, call->step, call->function, arg);
+    return plan_define(plan, call->step, "zeros", "static const uint64_t " PLAIN_RESULT "[1 << 10] = {0};");
 }
 
 static const char *output_for(Arguments *arguments, const Arg *arg)
@@ -209,6 +301,11 @@ static const char *output_for(Arguments *arguments, const Arg *arg)
         arguments->sizes[index] = plan_text(plan, "sizeof %s", message);
         return message;
     }
+    if (element_count(call)) {
+        arguments->sizes[index] = element_count(call);
+        step->guesses_size = true;
+        return shared_buffer(call, arg);
+    }
     if (arg->partner) {
         const char *buffer = shared_buffer(call, arg);
         arguments->sizes[index] = arguments->room = "sizeof buffer";
@@ -216,10 +313,14 @@ static const char *output_for(Arguments *arguments, const Arg *arg)
         return buffer;
     }
     const char *size = measured_by(call, usage_measure(plan->api, call->function, arg));
-    if (size)
-        step->gate = plan_text(plan, "(size_t)%s <= sizeof buffer", size);
-    else if (!has_image_size(call->function))
+    size = size ? size : with_objects(call, usage_size_macro(plan->api, call->function, arg));
+    if (size) {
+        add_gate(call, plan_text(plan, "(size_t)%s <= sizeof buffer", size));
+        /* The call may blend its output with what is there, and no input may depend on an earlier one. */
+        add_line(step->prologue, plan, "memset(buffer, 0xFF, %s);", size);
+    } else if (!purpose_takes_image_size(call->function)) {
         return value_may_be_null(plan, call->function, arg) ? "NULL" : NULL;
+    }
     step->guesses_size = true;
     return shared_buffer(call, arg);
 }
@@ -228,7 +329,7 @@ static const char *out_value_for(Arguments *arguments, const Arg *arg)
 {
     Call *call = arguments->call;
     PlainPlan *plan = call->plan;
-    if (arg->type.depth == 1 && arg->type.base == BASE_INTEGER && has_image_size(call->function))
+    if (arg->type.depth == 1 && arg->type.base == BASE_INTEGER && purpose_takes_image_size(call->function))
         return output_for(arguments, arg);
     /* The examples give it more than one value's room. */
     if (call->step->role == STEP_SETTER || usage_measure(plan->api, call->function, arg) ||
@@ -285,11 +386,36 @@ static const char *sink_for(Call *call, const Arg *arg)
     return arg->type.reference ? variable : plan_text(plan, "&%s", variable);
 }
 
+/* The caller sets the fields of an object that it has declared, as the library's own code does before this call. */
+static void assign_fields(Call *call, const Arg *arg, const Value *value)
+{
+    PlainPlan *plan = call->plan;
+    json_each (field,
+               value->kind && kind_is_declared(value->kind) ? json_member(value->kind->record, "fields") : NULL) {
+        const char *name = json_text(field, "name");
+        g_autoptr(GPtrArray) shown = usage_field_values(plan->api, call->function, arg, name);
+        if (shown->len > 0 && *value->expression == '&' && !g_str_equal(shown->pdata[0], "NULL"))
+            add_line(call->step->lead, plan, "%s.%s = %s;", value->expression + 1, name,
+                     value_of_field(plan, call->step, field, shown));
+    }
+}
+
+static const char *fixed_for(Call *call, const Arg *arg)
+{
+    /* No palette has more than 256 entries. */
+    if (arg->type.base == BASE_VOID && !arg->type.constant && words_have(arg->words, "colormap palette") &&
+        call->step->role == STEP_USE)
+        return plan_define(call->plan, call->step, "palette", "static uint64_t " PLAIN_RESULT "[1 << 10];");
+    return arg->fixed;
+}
+
 static const char *value_for(Arguments *arguments, const Arg *arg, guint index)
 {
     Call *call = arguments->call;
     PlainPlan *plan = call->plan;
     const Function *function = call->function;
+    if (call->given[index])
+        assign_fields(call, arg, call->given[index]);
     if (call->given[index] || arg->role == ROLE_OBJECT)
         return object_for(call, arg, call->given[index]);
     if (arg == call->input_arg) {
@@ -298,14 +424,15 @@ static const char *value_for(Arguments *arguments, const Arg *arg, guint index)
     }
     switch (arg->role) {
     case ROLE_FIXED:
-        return arg->fixed;
+        return fixed_for(call, arg);
     case ROLE_BOOL:
     case ROLE_CHOICE:
     case ROLE_FLAGS:
     case ROLE_NUMBER:
     case ROLE_REAL:
-        return number_for(call, arg);
+        return number_for(arguments, arg);
     case ROLE_BYTES:
+        return bytes_for(arguments, arg);
     case ROLE_PATH:
         return value_of_text(plan, call->step, function, arg);
     case ROLE_FILE:
@@ -341,22 +468,11 @@ static const char *wrapper_of(const Api *api, const Function *function)
     return NULL;
 }
 
-static const char *expression_of(Arguments *arguments)
+static const char *join_arguments(const Arguments *arguments)
 {
     Call *call = arguments->call;
     PlainPlan *plan = call->plan;
     const Function *function = call->function;
-    if (function->args->len > PLAIN_MOST_ARGS)
-        return NULL;
-    for (int sizes = 0; sizes < 2; sizes++) {
-        each_of (Arg, arg, function->args) {
-            if (arg->role == ROLE_OMITTED || (arg->role == ROLE_SIZE) != sizes)
-                continue;
-            if (!(arguments->values[arg_index] =
-                      sizes ? size_for(arguments, arg) : value_for(arguments, arg, arg_index)))
-                return NULL;
-        }
-    }
     const char *wrapper = wrapper_of(plan->api, function);
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     each_of (Arg, arg, function->args) {
@@ -373,6 +489,39 @@ static const char *expression_of(Arguments *arguments)
         return plan_text(plan, *self == '&' ? "%s.%s(%s)" : "%s->%s(%s)", self + (*self == '&'), function->short_name,
                          list);
     return plan_text(plan, "%s(%s)", wrapper ? wrapper : function->name, list);
+}
+
+static const char *expression_of(Arguments *arguments)
+{
+    const Function *function = arguments->call->function;
+    if (function->args->len > PLAIN_MOST_ARGS)
+        return NULL;
+    for (int sizes = 0; sizes < 2; sizes++) {
+        each_of (Arg, arg, function->args) {
+            if (arg->role == ROLE_OMITTED || (arg->role == ROLE_SIZE) != sizes)
+                continue;
+            if (!(arguments->values[arg_index] =
+                      sizes ? size_for(arguments, arg) : value_for(arguments, arg, arg_index)))
+                return NULL;
+        }
+    }
+    return join_arguments(arguments);
+}
+
+static void add_free_calls(const Arguments *arguments)
+{
+    Call *call = arguments->call;
+    for (int is_small = 1; is_small >= 0 && !call->function->is_constructor; is_small--) {
+        Arguments changed = *arguments;
+        each_of (Arg, arg, call->function->args)
+            if (arguments->is_guess[arg_index])
+                changed.values[arg_index] = value_free(call->plan, arg, is_small);
+        const char *expression = join_arguments(&changed);
+        if (list_has(call->step->variants[VARIANT_CALL], expression))
+            continue;
+        step_add_variant(call->step, VARIANT_CALL, expression);
+        list_include(call->step->free_calls, expression);
+    }
 }
 
 const char *call_expression(Call *call)
@@ -405,11 +554,34 @@ static void write_stream_loop(Arguments *arguments)
     call->output = (Bytes){0};
 }
 
+/* A decoder that tells how much it has taken gets the rest in the next round, in parts of a size that the input
+ * chooses. */
+static void write_feeding_loop(const Arguments *arguments)
+{
+    Call *call = arguments->call;
+    PlainPlan *plan = call->plan;
+    Step *step = call->step;
+    const char *counter = plan_variable(plan, "i"), *part = plan_option(plan, "part", 2);
+    const char *taken = arguments->values[index_of(call->function, call->input_arg->partner)] + 1;
+    step->loop = plan_text(plan, "for (int %s = 0; %s < " MOST_ITEMS " && size > 0; %s++)", counter, counter, counter);
+    step->repeats = true;
+    add_line(step->preparation, plan, "if (%s > 0 && %s < size)\n    %s = %s;", part, part, taken, part);
+    add_line(step_add(plan, step, "advance", STEP_CORE)->preparation, plan, "data += %s;\nsize -= %s;", taken, taken);
+}
+
+static bool is_fed_in_parts(const Call *call)
+{
+    const Arg *input = call->input_arg, *size = input ? input->partner : NULL;
+    return call->step->role == STEP_CORE && size && size->type.depth == 1 && size->type.base == BASE_INTEGER &&
+           !size->type.reference && input->type.constant && call->output.size && call->function->subject &&
+           outcome_error_test(call);
+}
+
 static bool is_repeated(const Call *call)
 {
     const Function *function = call->function;
     bool may_repeat = call->step->role == STEP_USE || call->step->role == STEP_SUPPORT;
-    return may_repeat && !call->input_arg && !has_image_size(function) && purpose_advances(function) &&
+    return may_repeat && !call->input_arg && !purpose_takes_image_size(function) && purpose_advances(function) &&
            !purpose_constructs(function) &&
            (function->result.depth > 0 || (function->result.base != BASE_VOID && function->result.base <= BASE_ENUM)) &&
            (usage_count(call->plan->api, function) ? usage_repeats(call->plan->api, function)
@@ -478,7 +650,7 @@ static void check_preconditions(const Arguments *arguments)
             g_ptr_array_add(conditions, (char *)plan_text(call->plan, "%s", condition->str));
     }
     if (conditions->len > 0)
-        call->step->gate = plan_join(call->plan, " && ", conditions);
+        add_gate(call, plan_join(call->plan, " && ", conditions));
 }
 
 static const char *result_name(const Call *call)
@@ -509,11 +681,14 @@ bool call_write(Call *call)
     g_autofree char *without_flags =
         g_regex_replace_literal(text_regex("options\\.\\w+ & (\\w+|\\([^)]*\\))"), expression, -1, 0, "0", 0, NULL);
     g_autoptr(GString) modest = g_string_new(without_flags);
-    if (has_image_size(call->function))
+    if (purpose_takes_image_size(call->function))
         g_string_replace(modest, PLAIN_IMAGE_SIDE ", " PLAIN_IMAGE_SIDE, "1, 1", 1);
     if (step->role == STEP_USE)
         step_add_variant(step, VARIANT_CALL, plan_text(plan, "%s", modest->str));
+    add_free_calls(&arguments);
     check_preconditions(&arguments);
+    if (is_fed_in_parts(call))
+        write_feeding_loop(&arguments);
     if (call->input_arg && call->input_arg->role == ROLE_OBJECT) {
         if (!call->given[index_of(call->function, call->input_arg)])
             return false;

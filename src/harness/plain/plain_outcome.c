@@ -1,5 +1,7 @@
 #include "harness/plain/plain_outcome.h"
 
+#include <string.h>
+
 #include "harness/api/inferred_rules.h"
 #include "harness/api/name_words.h"
 #include "harness/api/object_kinds.h"
@@ -7,6 +9,19 @@
 #include "harness/plain/example_usage.h"
 
 #define MOST_RELEASES 4
+
+const Function *outcome_error_test(const Call *call)
+{
+    const Type *result = &call->function->result;
+    each_of (Function, test, result->base == BASE_INTEGER && result->depth == 0 ? call->plan->api->functions : NULL) {
+        const Type *code = test->args->len == 1 ? &((Arg *)test->args->pdata[0])->type : NULL;
+        if (code && code->base == BASE_INTEGER && code->depth == 0 && code->size == result->size &&
+            g_str_has_suffix(test->words, " is error") && !test->unusable &&
+            shared_start(test->words, call->function->words) >= strlen(test->words) - strlen("is error"))
+            return test;
+    }
+    return NULL;
+}
 
 void outcome_add_tests(const Call *call)
 {
@@ -24,6 +39,12 @@ void outcome_add_tests(const Call *call)
     }
     if (result->base != BASE_INTEGER && result->base != BASE_ENUM)
         return;
+    const Function *test = outcome_error_test(call);
+    if (test) {
+        list_include(step->functions, test);
+        step_add_variant(step, VARIANT_TEST, plan_text(plan, "!%s(" PLAIN_RESULT ")", test->name));
+        return;
+    }
     const char *shown = usage_success(plan->api, call->function);
     g_autoptr(json_object) unlearnt = json_object_new_object();
     int guess = rule_value(plan->api, unlearnt, (Rule){call->function, NULL, RULE_SUCCESS});
@@ -99,6 +120,27 @@ static const char *stated_ownership(const Call *call, const Arg *arg)
     return json_text(arg ? arg->facts : call->function->facts, "ownership");
 }
 
+/* A parser may leave what it has made in a field, for the caller to release. */
+static void add_field_releases(const Call *call, const char *variable, const char *release)
+{
+    PlainPlan *plan = call->plan;
+    json_each (field, json_member(call->product->kind->record, "fields")) {
+        Type type = type_from_json(json_member(field, "type"));
+        const char *name = json_text(field, "name");
+        bool is_result = type.depth == 1 && type.key && words_have(name_words(name), "*doc document result root tree");
+        each_of (Kind, kind, is_result ? plan->api->kinds : NULL) {
+            const Function *destructor = g_str_equal(kind->key, type.key) ? kind->destructor : NULL;
+            const Arg *released =
+                destructor && destructor->args->len == 1 ? purpose_releases(destructor, kind->key) : NULL;
+            if (!released || released->type.depth != 1 || !json_flag(released->facts, "tested"))
+                continue;
+            list_include(call->step->functions, destructor);
+            step_add_variant(call->step, VARIANT_RELEASE,
+                             plan_text(plan, "%s(%s->%s);\n%s", destructor->name, variable, name, release));
+        }
+    }
+}
+
 /* A leak shows for certain that a release is missing, but a release too many may go unnoticed. So a product counts as
  * borrowed at first, unless the call is there to make it. */
 void outcome_add_releases(const Call *call, const Arg *arg, const char *variable)
@@ -125,6 +167,8 @@ void outcome_add_releases(const Call *call, const Arg *arg, const char *variable
             step_add_variant(call->step, VARIANT_RELEASE, release);
             list_include(call->step->functions, function);
         }
+        if (release && function_index == 0 && call->step->role == STEP_CORE && !is_in_place && !call->step->reads_input)
+            add_field_releases(call, variable, release);
         if (release && !is_in_place && json_flag(purpose_releases(function, product->key)->facts, "tested")) {
             list_include(call->step->lenient, release);
         }

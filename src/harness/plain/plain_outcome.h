@@ -3,6 +3,8 @@
 
 #include "harness/plain/call_context.h"
 
+/* The library's function that tells whether such a result is an error; or NULL. */
+const Function *outcome_error_test(const Call *call);
 /* Adds the tests for success that the call's result may need, the likeliest first. */
 void outcome_add_tests(const Call *call);
 /* Adds the ways to release call->product. `arg` gets it, or with NULL the result. `variable` holds its address, or is

@@ -81,7 +81,9 @@ static const char *snake_case(PlainPlan *plan, const char *name)
 
 const char *plan_variable(PlainPlan *plan, const char *name)
 {
-    g_ptr_array_add(plan->variables, (char *)snake_case(plan, *name ? name : "value"));
+    g_autofree char *joined =
+        g_regex_replace_literal(text_regex("_(?=\\d)"), snake_case(plan, *name ? name : "value"), -1, 0, "", 0, NULL);
+    g_ptr_array_add(plan->variables, (char *)plan_text(plan, "%s", joined));
     return plan_text(plan, "%c%u%c", PLAIN_VARIABLE_START, plan->variables->len - 1, PLAIN_VARIABLE_END);
 }
 
@@ -130,8 +132,8 @@ Step *step_add(PlainPlan *plan, Step *parent, const char *name, enum step_role r
     each_of (Step, sibling, parent ? parent->children : NULL)
         if (g_str_equal(sibling->key, step->key))
             step->key = plan_text(plan, "%s'", step->key);
-    GPtrArray **lists[] = {&step->children,  &step->prologue, &step->preparation,
-                           &step->functions, &step->lenient,  &step->makers};
+    GPtrArray **lists[] = {&step->children,   &step->lead,      &step->prologue, &step->preparation,
+                           &step->free_calls, &step->functions, &step->lenient,  &step->makers};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         *lists[i] = plan_list(plan);
     for (int kind = 0; kind < VARIANT_KINDS; kind++)

@@ -37,6 +37,7 @@ typedef struct Step {
     struct Step *parent;
     GPtrArray *children;
 
+    GPtrArray *lead;                    /* statements before its gate */
     const char *gate;                   /* the condition under which it runs; or NULL */
     GPtrArray *prologue;                /* statements before its loop */
     const char *loop;                   /* the head of a loop around it; or NULL */
@@ -55,10 +56,12 @@ typedef struct Step {
     bool gives_memory;  /* the caller may have to release something after it, whether or not it succeeds */
     bool guesses_value; /* nothing shows that one of its arguments is valid */
     bool guesses_size;  /* the same for the size of a buffer */
+    bool is_essential;  /* it lets damaged inputs get further, or limits what they cost, and no sample shows that */
     bool is_shown;      /* the library's own code makes this call in the same job, or it cannot change its object */
     bool is_unfit;      /* it does not compile, or it fails */
     int rank;           /* from 1, in the order in which steps were turned on; 0 while it is off */
     guint8 chosen[VARIANT_KINDS];
+    GPtrArray *free_calls; /* the variants of its call in which the input chooses the numbers that were guessed */
 } Step;
 
 typedef struct {

@@ -43,35 +43,52 @@ static size_t offset_of(const GPtrArray *layout, const Option *wanted)
     return (offset + widest - 1) / widest * widest;
 }
 
-static void write_options(PlainPlan *plan, PlainSource *source, bool is_trial)
+#define MARK G_STRINGIFY(PLAIN_OPTIONS_MARK)
+
+/* No ordinary mutation puts the mark and just the right number of bytes before a file. */
+static const char crossover[] =
+    "/* Lets libFuzzer put options before a plain file. */\n"
+    "%ssize_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size, "
+    "uint8_t *out, size_t room, unsigned seed)\n{\n"
+    "    if (size == 0 || data[0] == " MARK " || size + sizeof(struct fuzz_options) >= room)\n        return 0;\n"
+    "    out[0] = " MARK ";\n    memset(out + 1, (uint8_t)seed, sizeof(struct fuzz_options));\n"
+    "    memcpy(out + 1 + sizeof(struct fuzz_options), data, size);\n    return 1 + sizeof(struct fuzz_options) + "
+    "size;\n}\n";
+
+static void declare_options(PlainPlan *plan, PlainSource *source)
 {
     GArray *lines = source->lines;
     const GPtrArray *layout = source->layout;
-    if (!is_trial)
-        lines_add(plan, lines, 1, NULL,
-                  "/* An input that starts with the byte " G_STRINGIFY(
-                      PLAIN_OPTIONS_MARK) " has these next. Any other is a plain file. */");
-    lines_add(plan, lines, 1, NULL, "struct {");
+    lines_add(plan, lines, 0, NULL,
+              "/* An input that starts with the byte " MARK " has these next. Any other is a plain file. */\n"
+              "struct fuzz_options {");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     each_of (Option, option, layout) {
         g_ptr_array_add(names, (char *)option->name);
         if (option_index + 1 < layout->len && ((Option *)layout->pdata[option_index + 1])->bytes == option->bytes)
             continue;
-        lines_add(plan, lines, 2, NULL,
+        lines_add(plan, lines, 1, NULL,
                   plan_text(plan, "uint%u_t %s;", 8 * option->bytes, plan_join(plan, ", ", names)));
         g_ptr_array_set_size(names, 0);
     }
-    lines_add(plan, lines, 1, NULL, plan->api->cxx ? "} options = {};" : "} options = {0};");
+    lines_add(plan, lines, 0, NULL, "};\n");
+    lines_add(plan, lines, 0, NULL, plan_text(plan, crossover, plan->api->cxx ? "extern \"C\" " : ""));
+}
+
+static void read_options(PlainPlan *plan, PlainSource *source, bool is_trial)
+{
+    GArray *lines = source->lines;
+    const GPtrArray *layout = source->layout;
+    lines_add(plan, lines, 1, NULL,
+              plan->api->cxx ? "struct fuzz_options options = {};" : "struct fuzz_options options = {0};");
     each_of (Option, option, is_trial ? layout : NULL)
         lines_add(plan, lines, 1, NULL,
                   plan_text(plan, "options.%s = trial_option(size, %u);", option->name, option_index));
     if (!is_trial)
-        lines_add(
-            plan, lines, 1, NULL,
-            "if (size > sizeof options && data[0] == " G_STRINGIFY(
-                PLAIN_OPTIONS_MARK) ") {\n"
-                                    "    memcpy(&options, data + 1, sizeof options);\n    data += 1 + sizeof options;\n"
-                                    "    size -= 1 + sizeof options;\n}\n");
+        lines_add(plan, lines, 1, NULL,
+                  "if (size > sizeof options && data[0] == " MARK ") {\n"
+                  "    memcpy(&options, data + 1, sizeof options);\n    data += 1 + sizeof options;\n"
+                  "    size -= 1 + sizeof options;\n}\n");
 }
 
 static bool declares_a_call(const PlainPlan *plan, const char *header)
@@ -90,7 +107,7 @@ static void write_includes(PlainPlan *plan, GArray *lines, const char *body, boo
                                            {"", "stdint.h"},
                                            {"", "stdio.h"},
                                            {"\\b(malloc|calloc|free|abort)\\(", "stdlib.h"},
-                                           {"\\b(mem(cpy|cmp)|strlen)\\(|options", "string.h"},
+                                           {"\\b(mem(cpy|cmp|set)|strlen)\\(|options", "string.h"},
                                            {"memfd_create", "sys/mman.h"},
                                            {"memfd_create", "unistd.h"},
                                            {"stringstream", "sstream"},
@@ -149,6 +166,8 @@ static void write_entry(PlainPlan *plan, PlainSource *source, const GArray *step
     GArray *lines = source->lines;
     const Api *api = plan->api;
     const char *linkage = api->cxx ? "extern \"C\" " : "";
+    if (source->layout->len > 0)
+        declare_options(plan, source);
     lines_add(plan, lines, 0, NULL,
               plan_text(plan,
                         "/* An input may ask for any amount of memory, and the library must cope with a refusal. */\n"
@@ -157,7 +176,7 @@ static void write_entry(PlainPlan *plan, PlainSource *source, const GArray *step
                         "%sint LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)\n{",
                         linkage, linkage));
     if (source->layout->len > 0)
-        write_options(plan, source, is_trial);
+        read_options(plan, source, is_trial);
     if (api->initialise && usage_count(api, api->initialise) > 0)
         lines_add(plan, lines, 1, NULL,
                   plan_text(plan, "static int runs;\nif (runs == 0)\n    %s();\nruns = 1;", api->initialise->name));
@@ -261,14 +280,15 @@ GBytes *plain_input_without(const GPtrArray *layout, GBytes *input, const Step *
 {
     size_t size;
     const guint8 *bytes = g_bytes_get_data(input, &size);
-    g_autofree char *name = text_capture(step->gate, "^options\\.(\\w+) % 2$");
-    each_of (Option, option, name && data_start(layout, input) ? layout : NULL) {
-        size_t at = 1 + offset_of(layout, option);
-        if (!g_str_equal(option->name, name) || bytes[at] % 2 == 0)
-            continue;
-        guint8 *changed = g_memdup2(bytes, size);
-        changed[at] = 0;
-        return g_bytes_new_take(changed, size);
+    const char *text = step->role == STEP_SETTER ? step->gate : step_text(step, VARIANT_CALL);
+    if (!text || !data_start(layout, input))
+        return NULL;
+    guint8 *changed = g_memdup2(bytes, size);
+    each_of (Option, option, layout) {
+        g_autofree char *name = g_strconcat("options.", option->name, NULL);
+        if (find_word(text, name))
+            store(changed + 1 + offset_of(layout, option), option, 0);
     }
-    return NULL;
+    g_autoptr(GBytes) without = g_bytes_new_take(changed, size);
+    return g_bytes_equal(without, input) ? NULL : g_steal_pointer(&without);
 }

@@ -25,5 +25,6 @@ GPtrArray *plain_source_steps_needing(const PlainSource *source, int line);
 GBytes *plain_input_new(const PlainPlan *plan, const GPtrArray *layout, GBytes *data, guint round, const Step *step);
 /* The input without its options. */
 GBytes *plain_input_data(const GPtrArray *layout, GBytes *input);
-/* The input with the option that opens this step's gate set to 0; NULL if it does not open it. */
+/* The input with 0 for the option that turns this setter on, or for those in another step's call; NULL if that changes
+ * nothing. */
 GBytes *plain_input_without(const GPtrArray *layout, GBytes *input, const Step *step);

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "harness/api/name_words.h"
+#include "harness/plain/call_purposes.h"
 #include "harness/plain/example_usage.h"
 
 #define MOST_CHOICES 8
@@ -11,6 +12,8 @@
 #define MOST_FIELDS 6
 #define LONGEST_TEXT 24
 #define NULL_SHARE 0.34
+#define LARGEST_SIDE "256"
+#define AMOUNTS "*size *len *length max* limit depth"
 
 static const char *plain_type(const Type *type)
 {
@@ -63,6 +66,32 @@ static const char *enumerator(PlainPlan *plan, Step *step, const Arg *arg, const
     return one_of(plan, step, arg, values);
 }
 
+/* NULL for a macro, and for an enumeration that no function takes. */
+static json_object *enumeration_of(const PlainPlan *plan, const char *constant)
+{
+    json_object *enums = json_member(plan->api->json, "enums");
+    if (!enums)
+        return NULL;
+    json_object_object_foreach (enums, key, names)
+        if (key && json_has_text(names, constant))
+            return names;
+    return NULL;
+}
+
+/* The length of the longest start of the first constant that ends with an underscore, and that most others share. */
+static size_t family_stem(const GPtrArray *constants)
+{
+    const char *first = constants->len ? constants->pdata[0] : "";
+    for (size_t stem = strlen(first); stem > 0; stem--) {
+        guint members = 0;
+        each_of (const char, constant, first[stem - 1] == '_' ? constants : NULL)
+            members += shared_start(constant, first) >= stem;
+        if (4 * members >= 3 * constants->len)
+            return stem;
+    }
+    return 0;
+}
+
 /* The constants that the library's own code passes, and the others of their family. */
 static GPtrArray *constants_like(PlainPlan *plan, const Arg *arg, const GPtrArray *shown)
 {
@@ -77,12 +106,11 @@ static GPtrArray *constants_like(PlainPlan *plan, const Arg *arg, const GPtrArra
         if (g_ascii_isalpha(*json_object_get_string(value)))
             include_text(constants, json_object_get_string(value));
     const char *first = constants->len ? constants->pdata[0] : "";
-    size_t stem = strrchr(first, '_') ? (size_t)(strrchr(first, '_') - first) : 0;
-    each_of (const char, constant, constants)
-        stem = MIN(stem, shared_start(constant, first));
+    size_t stem = family_stem(constants);
     bool has_family = stem > 0 && (first + stem > strchr(first, '_') + 1 || strstr(first, "FLAG"));
     json_each (name, has_family ? json_member(plan->api->json, "constants") : NULL)
-        if (shared_start(json_object_get_string(name), first) >= stem && constants->len < MOST_FLAGS &&
+        if (shared_start(json_object_get_string(name), first) >= stem && constants->len < 2 * MOST_FLAGS &&
+            enumeration_of(plan, json_object_get_string(name)) == enumeration_of(plan, first) &&
             !text_matches(json_object_get_string(name), "MAX|DEFAULT|SIZE|DEPTH|LAST|HUGE"))
             include_text(constants, json_object_get_string(name));
     return constants;
@@ -115,6 +143,23 @@ static bool are_siblings(const Function *first, const Function *second)
            shared_start(first->words, second->words) >= stem;
 }
 
+static int by_name(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+/* Sorted, so that calls with the same flags share one mask. */
+static const char *mix_of(PlainPlan *plan, Step *step, const Arg *arg, GPtrArray *flags)
+{
+    g_ptr_array_sort(flags, by_name);
+    const char *option = plan_option(plan, last_part(arg), 4);
+    if (flags->len <= 2)
+        return plan_text(plan, flags->len == 1 ? "%s & %s" : "%s & (%s)", option, plan_join(plan, " | ", flags));
+    const char *mask = plan_text(plan, "static const uint32_t " PLAIN_RESULT " = %s;", plan_join(plan, " | ", flags));
+    return plan_text(plan, "%s & %s", option,
+                     plan_define(plan, step, plan_text(plan, "known_%s", last_part(arg)), mask));
+}
+
 static const char *flags_for(PlainPlan *plan, Step *step, const Function *function, const Arg *arg,
                              const GPtrArray *shown)
 {
@@ -125,17 +170,42 @@ static const char *flags_for(PlainPlan *plan, Step *step, const Function *functi
                 g_ptr_array_extend_and_steal(values, usage_values(plan->api, sibling, other));
     }
     GPtrArray *flags = constants_like(plan, arg, values);
-    g_ptr_array_set_size(flags, (int)MIN(flags->len, MOST_FLAGS));
     if (flags->len == 0)
         add_namesakes(plan, function, arg, flags);
+    /* The input must never make the library fetch something. */
+    const char *offline = NULL;
+    each_of (const char, flag, flags)
+        offline = text_matches(flag, "_(NO_?NET(WORK)?|OFFLINE)$") ? flag : offline;
+    g_ptr_array_remove(flags, (char *)offline);
+    g_ptr_array_set_size(flags, (int)MIN(flags->len, MOST_FLAGS));
     if (flags->len == 0)
-        return NULL;
-    const char *option = plan_option(plan, last_part(arg), 4);
-    if (flags->len <= 2)
-        return plan_text(plan, flags->len == 1 ? "%s & %s" : "%s & (%s)", option, plan_join(plan, " | ", flags));
-    const char *mask = plan_text(plan, "static const uint32_t " PLAIN_RESULT " = %s;", plan_join(plan, " | ", flags));
-    return plan_text(plan, "%s & %s", option,
-                     plan_define(plan, step, plan_text(plan, "known_%s", last_part(arg)), mask));
+        return offline;
+    const char *mix = mix_of(plan, step, arg, flags);
+    return offline ? plan_text(plan, "%s | (%s)", offline, mix) : mix;
+}
+
+const char *value_of_field(PlainPlan *plan, Step *step, json_object *field, const GPtrArray *shown)
+{
+    Arg arg = {.name = json_text(field, "name"), .type = type_from_json(json_member(field, "type"))};
+    const char *first = shown->pdata[0], *end = strrchr(first, '_');
+    if (arg.type.depth > 0 || words_have(name_words(arg.name), "version"))
+        return first;
+    const char *stem = end ? plan_text(plan, "%.*s_FLAG_", (int)(end - first), first) : NULL;
+    g_autoptr(GPtrArray) flags = g_ptr_array_new(), values = g_ptr_array_copy((GPtrArray *)shown, NULL, NULL);
+    json_each (name, stem ? json_member(plan->api->json, "constants") : NULL)
+        if (g_str_has_prefix(json_object_get_string(name), stem) && flags->len < MOST_FLAGS)
+            include_text(flags, json_object_get_string(name));
+    return flags->len > 0 ? mix_of(plan, step, &arg, flags) : one_of(plan, step, &arg, values);
+}
+
+const char *value_ignoring_checksums(const PlainPlan *plan, const Function *function, const Arg *arg)
+{
+    g_autoptr(GPtrArray) shown = usage_values(plan->api, function, arg);
+    each_of (const char, value, shown)
+        if (text_matches(value, "^\\w+$") && words_have(name_words(value), "crc checksum* adler") &&
+            words_have(name_words(value), "ignore skip quiet") && !words_have(name_words(value), "discard"))
+            return value;
+    return NULL;
 }
 
 static bool is_flags(const Arg *arg, const GPtrArray *shown)
@@ -149,7 +219,7 @@ static bool is_flags(const Arg *arg, const GPtrArray *shown)
 static const char *number_for(PlainPlan *plan, Step *step, const Arg *arg, const GPtrArray *shown)
 {
     if (words_have(arg->words, "*width *height"))
-        return PLAIN_IMAGE_SIDE;
+        return step->is_essential ? LARGEST_SIDE : PLAIN_IMAGE_SIDE;
     if (words_have(arg->words, "*level quality accel*"))
         return plan_text(plan, "%s %% 13", plan_option(plan, last_part(arg), 1));
     g_autoptr(GPtrArray) values = g_ptr_array_new();
@@ -165,7 +235,20 @@ static const char *number_for(PlainPlan *plan, Step *step, const Arg *arg, const
     step->guesses_value = true;
     if (arg->type.base == BASE_CHAR)
         return "':'";
-    return words_have(arg->words, "*size *len *length max* limit depth") ? "64" : arg->role == ROLE_REAL ? "1" : "0";
+    return words_have(arg->words, AMOUNTS) ? "64" : arg->role == ROLE_REAL ? "1" : "0";
+}
+
+bool value_may_be_free(const Arg *arg)
+{
+    return (arg->role == ROLE_NUMBER || arg->role == ROLE_REAL) && arg->type.base != BASE_CHAR &&
+           words_have(arg->words, "*type mode kind method intent style strategy action gamma scale factor") &&
+           !words_have(arg->words, AMOUNTS);
+}
+
+const char *value_free(PlainPlan *plan, const Arg *arg, bool is_small)
+{
+    const char *option = plan_option(plan, last_part(arg), 1);
+    return plan_text(plan, arg->role == ROLE_REAL ? "1 + %s / 64.0" : is_small ? "%s %% 4" : "%s", option);
 }
 
 /* The arena's contract states its range. */
@@ -181,7 +264,14 @@ const char *value_of_scalar(PlainPlan *plan, Step *step, const Function *functio
 {
     if (json_member(arg->facts, "most"))
         return number_within(plan, arg);
-    g_autoptr(GPtrArray) shown = usage_values(plan->api, function, arg);
+    g_autoptr(GPtrArray) shown = usage_values_or_alike(plan->api, function, arg);
+    if (step->is_essential && !purpose_limits(function) && shown->len > 0) {
+        const char *ignoring = value_ignoring_checksums(plan, function, arg);
+        return ignoring ? ignoring : shown->pdata[0];
+    }
+    /* They tell a writer how the caller's data is laid out, and that is as the reader has left it. */
+    if (purpose_writes(function) && words_have(arg->words, "transforms"))
+        return "0";
     if (arg->role == ROLE_BOOL)
         return plan_text(plan, "%s %% 2", plan_option(plan, last_part(arg), 1));
     if (arg->role == ROLE_CHOICE)
@@ -241,10 +331,18 @@ const char *value_of_struct(PlainPlan *plan, Step *step, const Function *functio
     bool is_read = arg->type.constant || arg->type.depth == 0, has_choices = false;
     each_of (Arg, field, is_read && step->reads_input ? arg->fields : NULL)
         has_choices |= field->role == ROLE_CHOICE || field->role == ROLE_BOOL || json_member(field->facts, "most");
-    if (!has_choices && is_read && !arg->type.reference && arg->type.depth > 0 &&
-        (value_may_be_null(plan, function, arg) || json_flag(arg->facts, "tested")))
+    bool is_pointer = !arg->type.reference && arg->type.depth > 0;
+    bool may_be_null = is_pointer && (value_may_be_null(plan, function, arg) || json_flag(arg->facts, "tested"));
+    /* Black is as valid as any other colour. A setter may keep the address. */
+    if (is_read && is_pointer && !plan->api->cxx && words_have(arg->words, "background color colour")) {
+        const char *black =
+            plan_define(plan, step, "black", plan_text(plan, "static const %s " PLAIN_RESULT ";", arg->type.key));
+        return may_be_null && step->role != STEP_SETTER
+                   ? plan_text(plan, "%s %% 2 ? &%s : NULL", plan_option(plan, last_part(arg), 1), black)
+                   : plan_text(plan, "&%s", black);
+    }
+    if (!has_choices && is_read && may_be_null)
         return step->role == STEP_SETTER ? NULL : "NULL";
-    /* A setter may keep the address. */
     if (step->role == STEP_SETTER || arg->type.array)
         return NULL;
     const char *variable = plan_variable(plan, arg->name);

@@ -20,6 +20,7 @@
 #define MOST_SURVEYS 12
 #define MOST_ALTERNATIVES 8
 #define MOST_ROUND_TRIPS 1
+#define RESERVED_LINES 8 /* for settings, and for the calls on what the alternatives give */
 #define LEAST_GAIN 3
 #define LEAST_SHARE 0.005     /* of the edges that are covered, for a setter */
 #define USE_FACTOR 3          /* Any other call must add that much more, */
@@ -40,6 +41,8 @@ typedef struct {
     GPtrArray *settled;        /* the steps whose variants are chosen */
     guint covered;             /* edges */
     guint edges, microseconds; /* of a run of the harness so far, with its first alternative */
+    guint most_lines;
+    guint lines; /* of the steps so far */
     bool is_inherited;
 } Selector;
 
@@ -178,9 +181,15 @@ static Step *highest_off(Step *step)
     return step;
 }
 
-static guint line_count(PlainPlan *plan)
+/* `own` (or NULL) gets the number of those that belong to steps. */
+static guint line_count(PlainPlan *plan, guint *own)
 {
     g_autoptr(PlainSource) source = plain_source_new(plan, false);
+    guint count = 0;
+    for (guint line = 1; line <= source->lines->len; line++)
+        count += plain_source_step_at(source, (int)line) != NULL;
+    if (own)
+        *own = count;
     return source->lines->len;
 }
 
@@ -211,11 +220,28 @@ static void keep(Selector *selector, const Step *step)
 {
     plain_trial_run(selector->trial, step, true, &selector->reply);
     selector->covered += selector->reply.gain;
+    line_count(selector->plan, &selector->lines);
     g_autoptr(GPtrArray) alternatives = plan_alternatives(selector->plan);
     if (!step_alternative(step) || step_alternative(step) == alternatives->pdata[0]) {
         selector->edges = selector->reply.edges;
         selector->microseconds = selector->reply.microseconds;
     }
+}
+
+/* The input chooses the numbers that were guessed if that adds clearly more. Leaves the reply of the chosen variant. */
+static bool choose_free_call(Selector *selector, Step *step)
+{
+    guint8 *chosen = &step->chosen[VARIANT_CALL], best = *chosen;
+    guint most = selector->reply.gain;
+    each_of (const char, call, step->variants[VARIANT_CALL]) {
+        *chosen = call_index;
+        if (list_has(step->free_calls, call) && passes(selector, step) && selector->reply.gain > most + LEAST_GAIN) {
+            best = call_index;
+            most = selector->reply.gain;
+        }
+    }
+    *chosen = best;
+    return step->free_calls->len == 0 || passes(selector, step);
 }
 
 /* The edges that the step adds for each line that it costs; 0 if it is not worth having. It stays on if that is at
@@ -226,13 +252,14 @@ static double weigh(Selector *selector, Step *step, double enough)
     Step *highest = highest_off(step);
     bool was_settled = list_has(selector->settled, step);
     double value = 0;
-    if (try_step(selector, step) && (!was_settled || passes(selector, step)) &&
+    if (try_step(selector, step) && (was_settled ? passes(selector, step) : choose_free_call(selector, step)) &&
         selector->reply.gain >= least_gain(selector, step) && !does_harm(selector, step)) {
         g_autoptr(GPtrArray) alternatives = plan_alternatives(plan);
-        guint lines = line_count(plan), cost = 2;
-        for (const Step *part = step; part != highest->parent; part = part->parent)
-            cost += 1 + part->prologue->len + part->preparation->len + (part->loop != NULL);
-        value = lines <= PLAIN_MOST_LINES && alternatives->len <= MOST_ALTERNATIVES
+        guint own = 0, lines = line_count(plan, &own), cost = 2 + MAX(own, selector->lines) - selector->lines;
+        /* A plain file takes the first alternative, which should do the whole job at whatever length. */
+        if (alternatives->len == 1 && step_alternative(step) == highest)
+            cost = 2;
+        value = lines <= selector->most_lines && alternatives->len <= MOST_ALTERNATIVES
                     ? (double)selector->reply.gain / cost
                     : 0;
         /* Where it fails on every sample, it only adds its handling of errors. */
@@ -274,17 +301,23 @@ static void add_best(Selector *selector, const GPtrArray *steps, double share_of
 static void add_optional(Selector *selector)
 {
     g_autoptr(GPtrArray) alternatives = g_ptr_array_new(), setters = g_ptr_array_new(), others = g_ptr_array_new();
-    g_autoptr(GPtrArray) below = g_ptr_array_new();
+    g_autoptr(GPtrArray) below = g_ptr_array_new(), itemwise = g_ptr_array_new();
     each_of (Step, step, selector->plan->steps) {
         const Step *above = step->parent;
         while (above && above->role != STEP_USE)
             above = above->parent;
         if (step->role == STEP_SETTER)
             g_ptr_array_add(setters, step);
+        else if (step->role == STEP_USE && !step_alternative(step) && above && above->loop && !above->repeats)
+            g_ptr_array_add(itemwise, step);
         else if (step->role == STEP_USE)
             g_ptr_array_add(!step_alternative(step) ? others : above ? below : alternatives, step);
     }
+    /* A call on each item that the input has finds more later than one on the items that the samples have. */
+    selector->most_lines = PLAIN_MOST_LINES - RESERVED_LINES;
+    add_best(selector, itemwise, 0.15);
     add_best(selector, alternatives, 0.45);
+    selector->most_lines = PLAIN_MOST_LINES;
     add_best(selector, below, 0.35);
     add_best(selector, setters, 0.6);
     add_best(selector, others, 1);
@@ -307,7 +340,7 @@ static void add_round_trips(Selector *selector)
             step_turn_on(selector->plan, step);
         bool works =
             step->function ? try_step(selector, step) && selector->reply.succeeded > 0 : passes(selector, step);
-        if (works && line_count(selector->plan) <= PLAIN_MOST_LINES) {
+        if (works && line_count(selector->plan, NULL) <= PLAIN_MOST_LINES) {
             keep(selector, step);
             added += step->function != NULL;
         } else {
@@ -474,6 +507,9 @@ const char *steps_select(Selection *selection, GPtrArray *seeds, GError **error)
     keep(selector, plan->root);
     each_of (Step, step, earlier)
         if (!step->rank && try_step(selector, step))
+            keep(selector, step);
+    each_of (Step, step, selector->is_inherited ? NULL : plan->steps)
+        if (step->is_essential && try_step(selector, step))
             keep(selector, step);
     add_round_trips(selector);
     add_optional(selector);

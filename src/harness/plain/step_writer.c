@@ -122,6 +122,8 @@ static const char *substitute(Writer *writer, const char *test, const char *resu
 static const char *negation_of(Writer *writer, const char *test)
 {
     static const char *const pairs[] = {" == ", " != ", " >= ", " < ", " > ", " <= "};
+    if (*test == '!' && !strchr(test, ' '))
+        return test + 1;
     for (size_t i = 0; i < G_N_ELEMENTS(pairs) && !strstr(test, "&&"); i++) {
         const char *at = strstr(test, pairs[i]);
         if (at)
@@ -158,8 +160,9 @@ static bool names_variable(const Writer *writer, const Step *step, const char *v
     bool is_named = (step->gate && strstr(step->gate, variable)) || (step->loop && strstr(step->loop, variable));
     for (int kind = 0; kind < VARIANT_KINDS; kind++)
         is_named |= strstr(step_text(step, kind), variable) != NULL;
-    for (int i = 0; i < 2; i++)
-        each_of (const char, line, i ? step->prologue : step->preparation)
+    const GPtrArray *lists[] = {step->lead, step->prologue, step->preparation};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        each_of (const char, line, lists[i])
             is_named |= strstr(line, variable) != NULL;
     each_of (Step, child, step->children)
         is_named |= is_written(writer, child) && names_variable(writer, child, variable);
@@ -280,6 +283,8 @@ static void put_step(Writer *writer, Step *step, bool may_return)
     writer->step = step;
     Block trial =
         writer->is_trial ? open_block(writer, plan_text(plan, "if (trial_request.on[%u])", step->index)) : (Block){0};
+    each_of (const char, line, step->lead)
+        put(writer, line);
     const char *condition = gate_of(writer, step);
     Block gate = condition ? open_block(writer, plan_text(plan, "if (%s)", condition)) : (Block){0};
     each_of (const char, line, step->prologue)
@@ -336,7 +341,7 @@ static void take_words(GHashTable *taken, const char *text)
 static GHashTable *taken_words(const PlainPlan *plan)
 {
     GHashTable *taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    take_words(taken, "data size options free malloc calloc close abort strlen memcpy memcmp stdin stdout stderr");
+    take_words(taken, "data size options out free malloc calloc close abort strlen memcpy memcmp stdin stdout stderr");
     each_of (Definition, definition, plan->definitions)
         take_words(taken, definition->name);
     each_of (Step, step, plan->steps) {

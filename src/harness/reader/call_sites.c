@@ -21,6 +21,12 @@ typedef struct {
     GHashTable *bodies; /* the name of a function of this file -> the index of its opening brace */
 } UserFile;
 
+/* One call: where its function's body and its name stand, and its arguments. */
+typedef struct {
+    guint body, at;
+    const GArray *spans;
+} Site;
+
 static guint *match_brackets(const GPtrArray *tokens)
 {
     guint *closers = g_new(guint, tokens->len + 1);
@@ -125,17 +131,114 @@ static bool allocates(const UserFile *file, guint at)
     return false;
 }
 
-static void learn_argument(const UserFile *file, json_object *argument, Span span)
+static bool is_variable(const UserFile *file, Span span, const char *name)
 {
+    return span.end == span.first + 1 && token_is(file->tokens, span.first, name);
+}
+
+static bool is_address_of(const UserFile *file, Span span, const char *name)
+{
+    return token_is(file->tokens, span.first, "&") && is_variable(file, (Span){span.first + 1, span.end}, name);
+}
+
+/* One argument of another call, in terms of `spans`, which are the arguments of this one; or NULL. */
+static char *in_terms_of(const UserFile *file, Span part, const GArray *spans, const char *variable)
+{
+    if (is_address_of(file, part, variable))
+        return g_strdup("&$");
+    const char *name = token_at(file->tokens, part.first);
+    for (guint i = 0; i < spans->len && part.end == part.first + 1 && is_identifier(name); i++) {
+        Span span = g_array_index(spans, Span, i);
+        if (!g_str_equal(name, variable) && (is_variable(file, span, name) || is_address_of(file, span, name)))
+            return g_strdup_printf("%s$%u", is_variable(file, span, name) ? "" : "*", i);
+    }
+    return constant_in(file, part);
+}
+
+/* The call at `at` in those terms; NULL if it needs anything else, or none of them. */
+static char *call_in_terms_of(const UserFile *file, guint at, const GArray *spans, const char *variable)
+{
+    g_autoptr(GArray) parts = tokens_arguments(file->tokens, at + 1);
+    g_autoptr(GString) call = g_string_new(token_at(file->tokens, at));
+    for (guint i = 0; i < parts->len; i++) {
+        g_autofree char *part = in_terms_of(file, g_array_index(parts, Span, i), spans, variable);
+        if (!part)
+            return NULL;
+        g_string_append_printf(call, "%s%s", i ? ", " : "(", part);
+    }
+    return text_matches(call->str, "[ (*]\\$\\d") ? g_strconcat(call->str, ")", NULL) : NULL;
+}
+
+static bool has_token(const UserFile *file, guint bracket, const char *token, const char *before)
+{
+    for (guint i = bracket; i < closer_of(file, bracket); i++)
+        if (token_is(file->tokens, i, token) && (!before || token_is(file->tokens, i - 1, before)))
+            return true;
+    return false;
+}
+
+static void learn_computation(const UserFile *file, json_object *argument, const Site *site, const char *name)
+{
+    for (guint i = site->at - 1; i > site->body && site->at - i < 3 * FARTHEST_TOKENS; i--) {
+        bool is_assigned = token_is(file->tokens, i - 1, "=") && token_is(file->tokens, i - 2, name);
+        bool is_call = called_at(file, i) != NULL;
+        if (!is_assigned && !(is_call && has_token(file, i + 1, name, "&")))
+            continue;
+        /* A constant stands for a special case. */
+        g_autofree char *constant = is_assigned ? constant_in(file, (Span){i, statement_end(file, i)}) : NULL;
+        if (constant)
+            continue;
+        bool is_whole = is_call && (!is_assigned || token_is(file->tokens, closer_of(file, i + 1) + 1, ";"));
+        g_autofree char *call = is_whole ? call_in_terms_of(file, i, site->spans, name) : NULL;
+        if (call)
+            vote(json_map(argument, "computed"), call);
+        return;
+    }
+}
+
+static void learn_size_macro(const UserFile *file, json_object *argument, const Site *site, guint value)
+{
+    for (guint i = value, end = statement_end(file, value); i < end; i++) {
+        const char *token = token_at(file->tokens, i);
+        bool is_macro = token_is(file->tokens, i + 1, "(") && text_matches(token, "^[A-Z][A-Z\\d_]+$") &&
+                        g_hash_table_contains(file->reader->names, token);
+        bool is_whole = token_is(file->tokens, i - 1, "(") && token_is(file->tokens, closer_of(file, i + 1) + 1, ")");
+        g_autofree char *call = is_macro && is_whole ? call_in_terms_of(file, i, site->spans, "") : NULL;
+        if (call)
+            json_set_text(argument, "size_macro", call);
+    }
+}
+
+static void learn_fields(const UserFile *file, json_object *argument, const Site *site, const char *name)
+{
+    const GPtrArray *tokens = file->tokens;
+    for (guint i = site->at - 1; i > site->body && site->at - i < FARTHEST_TOKENS; i--) {
+        if (called_at(file, i) && has_token(file, i + 1, name, NULL))
+            return;
+        if (!token_is(tokens, i, name) || !token_is(tokens, i + 1, ".") || !token_is(tokens, i + 3, "="))
+            continue;
+        g_autofree char *constant = constant_in(file, (Span){i + 4, statement_end(file, i + 4)});
+        if (constant && *constant && strlen(constant) <= LONGEST_VALUE)
+            vote(json_map(json_map(argument, "fields"), token_at(tokens, i + 2)), constant);
+    }
+}
+
+static void learn_argument(const UserFile *file, json_object *argument, const Site *site, Span span)
+{
+    if (is_address_of(file, span, token_at(file->tokens, span.end - 1)))
+        learn_fields(file, argument, site, token_at(file->tokens, span.end - 1));
     g_autofree char *constant = constant_in(file, span);
     if (constant && strlen(constant) <= LONGEST_VALUE)
         vote(json_map(argument, "values"), constant);
     if (constant || span.end != span.first + 1)
         return;
     const char *name = token_at(file->tokens, span.first);
+    learn_computation(file, argument, site, name);
     guint value = assignment_before(file, name, span.first);
     if (value == 0)
         return;
+    if (allocates(file, value))
+        learn_size_macro(file, argument, site, value);
     guint test = statement_end(file, value) + 1;
     bool is_counter = token_is(file->tokens, test, name) && token_is(file->tokens, test + 1, "<");
     json_object *origin = is_counter               ? origin_of(file, test + 2, 1)
@@ -247,7 +350,7 @@ static void learn_call(const UserFile *file, json_object *function, guint body, 
     for (guint i = 0; i < spans->len && i < json_count(json_member(function, "params")); i++)
         learn_argument(file,
                        i < json_count(arguments) ? json_object_array_get_idx(arguments, i) : json_append_map(arguments),
-                       g_array_index(spans, Span, i));
+                       &(Site){body, at, spans}, g_array_index(spans, Span, i));
     learn_success(file, site, at);
     guint object = g_str_equal(json_text(function, "form"), "method") ? at - 2
                    : spans->len > 0                                   ? g_array_index(spans, Span, 0).end - 1

@@ -172,11 +172,14 @@ static Step *step_of(const PlainSource *source, const GArray *stack)
     return NULL;
 }
 
-/* A setter that the library's own code does not combine with the job, and without which the input passes. */
-static Step *doubtful_setter(HarnessJob *job, GBytes *input)
+/* A setter that the library's own code does not combine with the job, or a call with a number that it does not show,
+ * without which the input passes. */
+static Step *doubtful_setting(HarnessJob *job, GBytes *input)
 {
     each_of (Step, step, job->plan->steps) {
-        bool is_doubtful = step->rank && step->role == STEP_SETTER && (!step->is_shown || step->guesses_value);
+        bool is_doubtful =
+            step->rank && (step->role == STEP_SETTER ? !step->is_shown || step->guesses_value
+                                                     : list_has(step->free_calls, step_text(step, VARIANT_CALL)));
         g_autoptr(GBytes) without = is_doubtful ? plain_input_without(job->plan->layout, input, step) : NULL;
         g_autoptr(Crash) crash = without ? harness_job_replay(job, without, false) : NULL;
         if (without && !crash)
@@ -237,7 +240,9 @@ const char *plain_blame(HarnessJob *job, GBytes *input, const Crash *crash, Step
             return above->guesses_value ? "an argument may be out of its range"
                                         : "none of the library's tests or examples combines these calls";
     }
-    if ((*culprit = doubtful_setter(job, input)))
+    Step *setting = doubtful_setting(job, input);
+    *culprit = setting && setting->role != STEP_CORE ? setting : NULL;
+    if (setting)
         return "it needs a setting that none of the library's tests or examples makes for this job";
     return step->guesses_value && crash->owner != PARTY_LIBRARY && is_at_entry ? "an argument may be out of its range"
                                                                                : NULL;
