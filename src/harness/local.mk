@@ -85,6 +85,7 @@ libaafl_a_SOURCES += \
 
 libaafl_a_SOURCES += \
 	src/harness/records/arena_finding.c src/harness/records/arena_finding.h \
+	src/harness/records/arena_spec.c src/harness/records/arena_spec.h \
 	src/harness/records/harness_record.c src/harness/records/harness_record.h \
 	src/harness/records/record_fields.c src/harness/records/record_fields.h
 
@@ -103,7 +104,6 @@ libaafl_a_SOURCES += \
 	src/harness/strategy/uncovered.c
 
 libaafl_a_SOURCES += \
-	src/harness/vet/arena_spec.c src/harness/vet/arena_spec.h \
 	src/harness/vet/corpus_check.c src/harness/vet/corpus_check.h \
 	src/harness/vet/corpus_profile.c src/harness/vet/corpus_profile.h \
 	src/harness/vet/crash_blame.c src/harness/vet/crash_blame.h \

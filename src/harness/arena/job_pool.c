@@ -24,7 +24,7 @@
 #include "harness/arena/target_queue.h"
 #include "harness/arena/time_shares.h"
 #include "harness/library/branch_coverage.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 #define TICK_SECONDS 1.0
 #define OUTAGE_SECONDS 20.0 /* between heartbeats while the database is away */

@@ -9,7 +9,7 @@
 #include "db/llm/store_accounts.h"
 #include "db/tables/store_arenas.h"
 #include "harness/arena/run_findings.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 #include "llm/client/llm_answer.h"
 #include "llm/client/llm_choice.h"
 

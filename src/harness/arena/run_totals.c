@@ -3,7 +3,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "harness/library/branch_coverage.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 static json_object *totals_of(const Run *run, const BuildConfig *config, GError **error)
 {

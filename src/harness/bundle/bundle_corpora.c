@@ -10,7 +10,7 @@
 #include "harness/arena/earlier_corpora.h"
 #include "harness/arena/run_findings.h"
 #include "harness/library/library_seeds.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 #define CHECK_SECONDS 20.0 /* for all harnesses together */
 #define LEAST_CHECK_SECONDS 3.0

@@ -174,7 +174,7 @@ static json_object *build_anew(json_object *spec, json_object *start, GError **e
             break;
         if (is_script && way_index == 1)
             log_warning("trying the library's own build system in place of OSS-Fuzz's script: %s", first->message);
-        else if (way_index == 1)
+        else if (first && way_index == 1)
             log_info("trying another way to build it: %s", first->message);
         build = build_one_way(spec, start, way, &api, first ? NULL : &first);
     }

@@ -17,6 +17,6 @@ bool fetch_is_as_packed(const char *path);
  * Leaves DIRECTORY/source.tar, which holds the folder PROJECT and depends on nothing but the files' content, and beside
  * it the list of tracked_files.h. The hash covers both. Returns {tar, hash, workdir, changes}, with {command,
  * missing_packages} for a project of OSS-Fuzz. `spec` is the arena's library with the members of
- * src/harness/vet/arena_spec.h.
+ * src/harness/records/arena_spec.h.
  */
 json_object *fetch_source(json_object *spec, const char *directory, GError **error);

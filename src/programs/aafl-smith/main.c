@@ -1,7 +1,7 @@
 /*
  * aafl-smith: does one job of an arena.
  *
- * The protocol is that of worker_job.h. A job holds the arena's keys and settings (harness/vet/arena_spec.h), and a
+ * The protocol is that of worker_job.h. A job holds the arena's keys and settings (harness/records/arena_spec.h), and a
  * harness as `record` (harness/records/harness_record.c lists its members). It may print `{"info": TEXT}`, `{"finding":
  * {...}}` for a crash that it has confirmed, and `{"unsaved": TEXT}` if one cannot be saved. It writes to the run's
  * folder of findings itself.
@@ -24,9 +24,9 @@
 #include "common/job/job_answer.h"
 #include "harness/library/library_build.h"
 #include "harness/library/toolchain.h"
+#include "harness/records/arena_spec.h"
 #include "harness/reproducer/call_recording.h"
 #include "harness/reproducer/finding_recheck.h"
-#include "harness/vet/arena_spec.h"
 #include "harness/vet/corpus_check.h"
 #include "harness/vet/harness_fuzzing.h"
 #include "harness/vet/harness_triage.h"

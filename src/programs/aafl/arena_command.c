@@ -11,7 +11,7 @@
 #include "harness/arena/arena_run.h"
 #include "harness/arena/run_directory.h"
 #include "harness/bundle/bundle.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 #include "llm/client/llm_choice.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/library_options.h"

@@ -7,7 +7,7 @@
 #include "findings/finding_folder.h"
 #include "harness/arena/build_config.h"
 #include "harness/library/library_build.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 /* A run's builds are in its own workspace, whatever the settings name. */
 static json_object *spec_for(const char *folder, const Options *options)

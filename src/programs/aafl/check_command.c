@@ -13,7 +13,7 @@
 #include "common/service/unit_grant.h"
 #include "db/server/postgres_paths.h"
 #include "db/store.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 #include "programs/aafl/check_host.h"
 #include "programs/aafl/check_llm.h"
 #include "programs/aafl/command_options.h"

@@ -4,7 +4,7 @@
 #include "common/base/lists.h"
 #include "common/base/text.h"
 #include "harness/arena/compiled_files.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 #include "programs/aafl/command_options.h"
 #include "programs/aafl/commands.h"
 

@@ -8,7 +8,7 @@
 #include "harness/arena/arena_run.h"
 #include "harness/arena/target_queue.h"
 #include "harness/library/source_tree.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 #include "programs/aafl/commands.h"
 #include "programs/aafl/library_options.h"
 #include "report/text/status_text.h"

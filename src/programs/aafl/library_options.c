@@ -5,7 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/config/library_keys.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 #define MOST_ENTRIES 24
 #define SECONDS_WITHOUT_A_FILE 300

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "db/tables/store_campaigns.h"
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 /* The directory of an arena's run, if `output` is one or holds its report. */
 static char *run_directory_of(const char *output)

@@ -1,4 +1,4 @@
-#include "harness/vet/arena_spec.h"
+#include "harness/records/arena_spec.h"
 
 #include "common/base/files.h"
 #include "common/base/log.h"
