@@ -71,6 +71,8 @@ static void test_buffers_find_their_sizes(void)
     static const char *const cases[][2] = {
         {"int parse(const uint8_t *data, size_t size, int depth)", "B0N"},
         {"int parse(size_t n, const char *text)", "1B"},
+        {"int listen(const char *device, int snaplen)", "BN"},
+        {"int lookup(const char *name, int len)", "B0"},
         {"int dump(int *txt_len, const char *txt_encoding)", "VB"},
         {"int pack(const char *src, char *dst, int srcSize, int dstCapacity, int level)", "BO01N"},
         {"int unpack(uint8_t *dest, size_t *destLen, const uint8_t *source, size_t sourceLen)", "O0B2"},

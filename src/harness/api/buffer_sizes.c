@@ -39,6 +39,11 @@ static int affinity(const Arg *buffer, const Arg *size, int distance)
 {
     int score = 5 * MIN(words_shared(buffer->words, size->words, SIZES " next ptr p"), 1);
     score += 4 * (strlen(buffer->name) >= 3 && strstr(size->name, buffer->name));
+    /* A name ends by itself, unless a size is plainly its own. */
+    if (score == 0 && buffer->type.base == BASE_CHAR && buffer->type.constant &&
+        words_have(buffer->words, "*name dev device host url uri") &&
+        words_shared(size->words, size->words, "len length size sz n l") > 0)
+        return -1;
     score += distance == 1 ? 4 : distance == -1 ? 1 : distance < 0 ? -3 : 0;
     score += 3 * direction_of(buffer) * direction_of(size) + words_have(size->words, "max capacity");
     /* A length that is written back before a text belongs to an earlier output, whatever words they share. */
