@@ -90,8 +90,9 @@ static void announce(Run *run, const ArenaFinding *finding)
     if (!run->announcer || !arena_finding_is_open(finding))
         return;
     g_autofree char *path = arena_finding_path(finding, json_text(run->spec, "run_directory"), FINDING_INPUT);
-    g_autofree char *message =
-        g_strdup_printf("%s in %s at %s:%d", finding->kind, finding->function, finding->file, (int)finding->line);
+    g_autofree char *message = finding->file ? g_strdup_printf("%s in %s at %s:%d", finding->kind, finding->function,
+                                                               finding->file, (int)finding->line)
+                                             : g_strdup_printf("%s in %s", finding->kind, finding->function);
     json_object *news = arena_finding_to_json(finding);
     json_set_text(news, "path", path);
     announcer_tell(run->announcer, news, message);

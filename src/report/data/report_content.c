@@ -141,7 +141,7 @@ static void explain_finding(json_object *finding, const Run *run)
     if (input)
         json_object_object_add(finding, "dump", excerpt_input(input, NULL));
     /* The library names the file, so it must not lead out of the build. */
-    const char *work = config ? json_text(config->build, "work") : NULL;
+    const char *work = config && json_text(finding, "file") ? json_text(config->build, "work") : NULL;
     for (char **base = WORDS("tree", "work"); work && *base && !json_member(finding, "excerpt"); base++) {
         g_autofree char *path = g_canonicalize_filename(json_text(finding, "file"), json_text(config->build, *base));
         g_autofree char *real = real_path(path);

@@ -202,9 +202,10 @@ static void add_arena(GString *text, json_object *arena)
     add_activity(text, arena);
     add_line(text, "  coverage   %s", coverage);
     add_spend(text, json_member(arena, "model"));
-    json_each (finding, json_member(arena, "findings"))
-        add_line(text, "  finding    %s in %s at %s:%s", json_text(finding, "kind"), json_text(finding, "function"),
-                 json_text(finding, "file"), json_text(finding, "line"));
+    json_each (finding, json_member(arena, "findings")) {
+        g_autofree char *place = describe_finding_place(finding);
+        add_line(text, "  finding    %s in %s", json_text(finding, "kind"), place);
+    }
     json_each (harness, json_member(arena, "harnesses")) {
         g_autofree char *branches = g_strdup_printf("%s branches", COUNT_OF(harness, "branches"));
         const char *detail = state_is(harness, "admitted") ? branches : json_text(harness, "reason");
