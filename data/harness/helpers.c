@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FUZZ_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -17,6 +18,8 @@
 typedef struct FuzzScript {
     const uint8_t *next;
     size_t left;
+    size_t taken; /* also past the end */
+    int failing;  /* the number of the allocation that fails in the last step; 0 for none */
 } FuzzScript;
 
 typedef struct FuzzBytes {
@@ -25,6 +28,21 @@ typedef struct FuzzBytes {
 } FuzzBytes;
 
 static FuzzBytes fuzz_payload;
+
+enum fuzz_marks { FUZZ_OPENING = 255, FUZZ_FAILING = 192, FUZZ_CODEC = 31 };
+
+static int fuzz_call; /* its place in the table, or FUZZ_OPENING */
+
+/* What each call has been seen to take. It guides the mutator, and changes no run. */
+static struct fuzz_usages {
+    uint32_t kinds;
+    size_t bytes;
+} fuzz_usages[256];
+
+static void note_kind(int kind)
+{
+    fuzz_usages[fuzz_call].kinds |= 1u << kind % 32;
+}
 
 static const uint8_t fuzz_separator[] = {0xA5, 0x5A, 0xC3};
 
@@ -40,6 +58,7 @@ static size_t find_separator(const uint8_t *data, size_t size)
 
 static uint8_t take_byte(FuzzScript *script)
 {
+    script->taken++;
     if (script->left == 0)
         return 0;
     script->left--;
@@ -67,15 +86,27 @@ static int64_t take_number(FuzzScript *script, int64_t usual, int64_t least, int
                      : choice < 248 ? INT64_MAX >> choice % 2 * 32
                      : choice < 252 ? INT64_MIN / ((int64_t)1 << choice % 2 * 32)
                                     : (int64_t)take_bits(script, 8);
-    return number >= least && number <= most ? number : usual;
+    /* A test may have passed a negative number only to see it refused. */
+    return number >= least && number <= most ? number : usual < 0 && least >= 0 ? least : usual;
+}
+
+/* The same, or one of the numbers that the library's own code uses here. The first is the usual one. */
+static int64_t take_known(FuzzScript *script, const int64_t *known, size_t count, int64_t least, int64_t most)
+{
+    uint8_t choice = take_byte(script);
+    int64_t number = choice < 128 ? known[choice % count] : take_number(script, known[0], least, most);
+    return number >= least && number <= most ? number : known[0] < 0 && least >= 0 ? least : known[0];
 }
 
 static double take_real(FuzzScript *script)
 {
+    static const double limits[] = {0, 1e-300, 0.1, 3e9, 1e19, 1e30, 1e300, __builtin_inf()};
     uint8_t choice = take_byte(script);
-    if (choice < 192)
+    if (choice < 128)
         return choice == 0 ? 1 : (choice - 64) / 4.0;
-    uint64_t bits = choice < 224 ? take_bits(script, 2) << 48 : take_bits(script, 8);
+    if (choice < 208)
+        return choice >= 200 ? __builtin_nan("") : choice % 2 ? -limits[choice / 2 % 8] : limits[choice / 2 % 8];
+    uint64_t bits = choice < 232 ? take_bits(script, 2) << 48 : take_bits(script, 8);
     double real;
     memcpy(&real, &bits, sizeof real);
     return real;
@@ -110,9 +141,36 @@ static void *at_end(void (*run)(void *), void *what)
     return what;
 }
 
+static volatile int fuzz_allocations_left; /* until one fails; 0 if none does */
+static volatile bool fuzz_has_starved;
+/* These stand before AddressSanitizer's functions. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define FUZZ_ALLOCATOR(name, parameters, arguments)                                                                    \
+    void *fuzz_real_##name parameters __asm__("__interceptor_" #name);                                                 \
+    void *fuzz_own_##name parameters __asm__(#name);                                                                   \
+    __attribute__((no_sanitize("address"))) void *fuzz_own_##name parameters                                           \
+    {                                                                                                                  \
+        if (fuzz_allocations_left > 0 && (fuzz_allocations_left = fuzz_allocations_left - 1) == 0) {                   \
+            fuzz_has_starved = true;                                                                                   \
+            return NULL;                                                                                               \
+        }                                                                                                              \
+        return fuzz_real_##name arguments;                                                                             \
+    }
+FUZZ_ALLOCATOR(malloc, (size_t size), (size))
+FUZZ_ALLOCATOR(calloc, (size_t count, size_t size), (count, size))
+FUZZ_ALLOCATOR(realloc, (void *block, size_t size), (block, size))
+FUZZ_ALLOCATOR(strdup, (const char *text), (text))
+#endif
+#endif
+
 static void *fuzz_allocate(size_t size)
 {
-    return at_end(free, calloc(size, 1)); /* NOLINT(*.UnixAPI): it may be empty */
+    int left = fuzz_allocations_left; /* A callback may come here in the middle of a call. */
+    fuzz_allocations_left = 0;
+    void *block = calloc(size, 1); /* NOLINT(*.UnixAPI): it may be empty */
+    fuzz_allocations_left = left;
+    return at_end(free, block);
 }
 
 static size_t fuzz_last_size;
@@ -129,24 +187,38 @@ static FuzzBytes copy_bytes(const char *data, size_t size, size_t padding)
 
 static size_t fuzz_payload_read;
 
-static FuzzBytes take_piece(FuzzScript *script, FuzzBytes whole, size_t *position, size_t padding)
+static size_t take_length(FuzzScript *script)
 {
     uint8_t choice = take_byte(script);
+    return choice < 192 ? choice % 32u + 1 : (size_t)(choice - 191) << (choice % 2 ? 4 : 10);
+}
+
+static FuzzBytes take_piece(FuzzScript *script, FuzzBytes whole, size_t *position, size_t padding)
+{
     size_t start = *position < whole.size ? *position : whole.size, size = whole.size - start;
-    size_t wanted = choice < 192 ? choice % 32u + 1 : (size_t)(choice - 191) << (choice % 2 ? 4 : 10);
+    size_t wanted = take_length(script);
     size = size < wanted ? size : wanted;
     *position = start + size;
     return copy_bytes(whole.data + start, size, padding);
+}
+
+/* Code that reads by words has other paths for a text at an odd address. */
+static FuzzBytes misalign(FuzzBytes text, size_t offset)
+{
+    FuzzBytes moved = {(char *)fuzz_allocate(offset + text.size + 1) + offset, text.size};
+    memcpy(moved.data, text.data, text.size);
+    return moved;
 }
 
 /* The payload, its next piece, or a few bytes of the script. */
 static FuzzBytes take_bytes(FuzzScript *script, size_t padding)
 {
     uint8_t choice = take_byte(script);
-    if (choice < 96)
-        return copy_bytes(fuzz_payload.data, fuzz_payload.size, padding);
-    if (choice < 128)
-        return take_piece(script, fuzz_payload, &fuzz_payload_read, padding);
+    if (choice < 144) {
+        FuzzBytes bytes = choice < 80 ? copy_bytes(fuzz_payload.data, fuzz_payload.size, padding)
+                                      : take_piece(script, fuzz_payload, &fuzz_payload_read, padding);
+        return padding == 1 && choice >= 64 && choice < 120 ? misalign(bytes, choice % 2 + 1) : bytes;
+    }
     size_t size = choice < 224 ? choice % 4 : choice % 32;
     size = size < script->left ? size : script->left;
     FuzzBytes bytes = copy_bytes((const char *)script->next, size, padding);
@@ -166,66 +238,176 @@ static FuzzBytes take_text(FuzzScript *script, const char *const *known, size_t 
 /* All that the library has written into buffers. */
 static struct fuzz_output {
     char data[1 << 18];
-    size_t size, latest, read, source_size;
+    size_t size, latest, source_size;
+    FuzzBytes written, spare; /* the two parts of a codec's latest buffer */
 } fuzz_output;
 
 static void record_output(FuzzBytes room, uint64_t size)
 {
     if (size == 0 || size > room.size || size > sizeof fuzz_output.data - fuzz_output.size)
         return;
+    note_kind(FUZZ_CODEC);
     memcpy(fuzz_output.data + fuzz_output.size, room.data, size);
     fuzz_output.latest = fuzz_output.size;
     fuzz_output.size += size;
     fuzz_output.source_size = fuzz_last_size;
 }
 
-static size_t fuzz_repeated_size;
+/* A codec may refer to what it wrote before, and takes other paths if that adjoins its next buffer. */
+static void record_coded(FuzzBytes room, uint64_t size)
+{
+    record_output(room, size);
+    if (size == 0 || size > room.size)
+        return;
+    FuzzBytes written = {room.data, (size_t)size}, spare = {room.data + size, room.size - (size_t)size};
+    fuzz_output.written = written;
+    fuzz_output.spare = spare;
+}
 
-/* For a codec: also its own output, whole or in pieces or damaged, and the payload repeated to a great length. That is
- * slow, so an input gets only so much of it. */
-static FuzzBytes take_stream(FuzzScript *script, size_t padding)
+static FuzzBytes fuzz_unread;
+
+/* The library has read only so much, and a later call may get the rest. */
+static void leave_unread(FuzzBytes bytes, uint64_t read)
+{
+    if (read > bytes.size)
+        return;
+    size_t behind = fuzz_unread.data == bytes.data + bytes.size ? fuzz_unread.size : 0;
+    fuzz_unread.data = bytes.data + read;
+    fuzz_unread.size = bytes.size - (size_t)read + behind;
+}
+
+static uint32_t next_random(uint32_t *state)
+{
+    *state = *state * 1664525 + 1013904223;
+    return (uint32_t)((*state ^ *state >> 15) * (uint64_t)0x2C1B3C6D >> 12) >> 4;
+}
+
+static size_t fuzz_stretched_size;
+
+/* The payload at a great length. With `variety`, noise and pieces from further back are mixed in. */
+static FuzzBytes stretch_payload(size_t size, uint32_t variety, size_t padding)
+{
+    FuzzBytes bytes = {(char *)fuzz_allocate(size + padding), size};
+    size_t done = fuzz_payload.size < size ? fuzz_payload.size : size, longest = (size_t)8 << variety % 4 * 2;
+    memcpy(bytes.data, done ? fuzz_payload.data : "", done);
+    for (uint32_t state = variety, noise = variety / 4 % 8; done < size && (done > 0 || variety);) {
+        size_t step = variety ? 1 + next_random(&state) % longest : done;
+        step = step < size - done ? step : size - done;
+        if (done == 0 || next_random(&state) % 7 < noise) {
+            for (size_t i = 0; i < step; i++)
+                bytes.data[done + i] =
+                    (char)(next_random(&state) >> variety / 32 % 4 * 8 % 28 & 255 >> variety / 128 * 5);
+        } else {
+            size_t from = variety ? next_random(&state) % done : 0;
+            step = step < done - from ? step : done - from;
+            memcpy(bytes.data + done, bytes.data + from, step);
+        }
+        done += step;
+    }
+    fuzz_last_size = size;
+    fuzz_stretched_size += size;
+    return bytes;
+}
+
+/* For a codec: also its own output, whole or damaged, what it has left unread, and the payload at a great length. That
+ * is slow, so an input gets only so much of it. */
+static FuzzBytes take_source(FuzzScript *script, size_t padding, bool decodes)
 {
     uint8_t choice = take_byte(script);
-    FuzzBytes output = {fuzz_output.data, fuzz_output.size};
-    if (choice < 96 || (choice >= 240 && fuzz_repeated_size > 150000))
+    note_kind(FUZZ_CODEC);
+    if (choice == 0 && decodes && fuzz_output.size > 0)
+        return copy_bytes(fuzz_output.data, fuzz_output.size, padding);
+    if (choice < 48 || (choice >= 216 && fuzz_stretched_size > 150000))
         return take_bytes(script, padding);
-    if (choice < 128)
-        return take_piece(script, output, &fuzz_output.read, padding);
-    if (choice >= 240) {
-        size_t size = fuzz_payload.size == 0 ? 0 : choice < 254 ? (size_t)(choice - 239) * 100 : 66000;
-        FuzzBytes bytes = {(char *)fuzz_allocate(size + padding), size};
-        for (size_t done = 0, step; done < size; done += step) {
-            step = done == 0 ? fuzz_payload.size : done;
-            step = step < size - done ? step : size - done;
-            memcpy(bytes.data + done, done == 0 ? fuzz_payload.data : bytes.data, step);
-        }
-        fuzz_last_size = size;
-        fuzz_repeated_size += size;
-        return bytes;
+    if (choice >= 216)
+        return stretch_payload(choice < 248 ? (size_t)(choice - 215) * 100 : (size_t)(choice - 247) * 17000,
+                               take_byte(script), padding);
+    if (choice < 120) {
+        FuzzBytes known = choice < 104 ? fuzz_unread : fuzz_output.written;
+        if (!known.data)
+            known = fuzz_output.size > 0 ? copy_bytes(fuzz_output.data, fuzz_output.size, 0)
+                                         : copy_bytes(fuzz_payload.data, fuzz_payload.size, 0);
+        if (choice < 104)
+            leave_unread(known, known.size);
+        fuzz_last_size = known.size;
+        return padding ? copy_bytes(known.data, known.size, padding) : known;
     }
     size_t start = choice % 2 ? fuzz_output.latest : 0;
-    FuzzBytes bytes = copy_bytes(output.data + start, output.size - start, padding);
-    uint64_t damage = choice < 208 ? 0 : take_bits(script, 2);
+    FuzzBytes bytes = copy_bytes(fuzz_output.data + start, fuzz_output.size - start, padding);
+    uint64_t damage = choice < 192 ? 0 : take_bits(script, 2);
     if (damage && bytes.size > 0)
         bytes.data[(damage >> 8) % bytes.size] ^= (char)damage;
     return bytes;
 }
 
-/* A buffer to write in: ample, or close to what the data may need, but never below `least`. */
+/* All of that, or only its start. A call that decodes gets the library's output as a rule, if there is any. */
+static FuzzBytes take_stream(FuzzScript *script, size_t padding, bool decodes)
+{
+    bool is_cut = take_byte(script) >= 160;
+    size_t length = take_length(script);
+    FuzzBytes bytes = take_source(script, padding, decodes);
+    if (is_cut && !padding && length < bytes.size) {
+        leave_unread(bytes, length);
+        bytes.size = length;
+    }
+    return bytes;
+}
+
+/* A buffer to write in: ample, close to what the data may need, or what the last one has to spare. It is never below
+ * `least`. */
 static FuzzBytes take_room(FuzzScript *script, size_t least)
 {
     uint8_t choice = take_byte(script);
     size_t ample = 2 * (fuzz_last_size + fuzz_output.source_size) + 1024;
     size_t near = choice % 2 ? fuzz_last_size : fuzz_output.source_size;
-    size_t size = choice < 128   ? ample
-                  : choice < 160 ? (size_t)choice % 32
-                  : choice < 184 ? take_byte(script)
-                  : choice < 240 ? near + (choice - 184) / 2
-                  : choice < 252 ? near / (choice - 238)
-                                 : ample + 70000;
-    size = least == 0 || size > ample + least ? size : ample + least;
-    FuzzBytes room = {(char *)fuzz_allocate(size), size};
+    size_t size = choice < 96    ? ample
+                  : choice < 144 ? (size_t)choice % 24
+                  : choice < 168 ? take_byte(script)
+                  : choice < 208 ? near + (choice - 168) / 2
+                  : choice < 232 ? near / ((choice - 204) / 2)
+                  : choice < 254 ? ample + 70000
+                                 : ample + 270000;
+    FuzzBytes room = fuzz_output.spare;
+    if (choice >= 56 && choice < 96 && least == 0 && room.size > 0) {
+        fuzz_output.spare.size = 0;
+        return room;
+    }
+    room.size = least == 0 || size > ample + least ? size : ample + least;
+    room.data = (char *)fuzz_allocate(room.size);
     return room;
+}
+
+/* The two buffers of a structure that a codec works through, call by call. */
+typedef struct FuzzFlow {
+    FuzzBytes input, room;
+    size_t read, portion, offered;
+    int rounds;
+} FuzzFlow;
+
+static FuzzFlow take_flow(FuzzScript *script, FuzzBytes input, FuzzBytes room)
+{
+    uint8_t choice = take_byte(script);
+    FuzzFlow flow = {input, room, 0, choice < 128 ? input.size : (size_t)1 << choice % 8 * (choice % 8) / 6, 0, 0};
+    return flow;
+}
+
+static size_t offer_input(FuzzFlow *flow)
+{
+    size_t left = flow->input.size - flow->read;
+    return flow->offered = left < flow->portion ? left : flow->portion;
+}
+
+/* Whether another call may get further, after one that has left so much of each buffer. */
+static bool flow_goes_on(FuzzFlow *flow, size_t unread, size_t unwritten)
+{
+    if (unread > flow->offered || unwritten > flow->room.size)
+        return false;
+    flow->read += flow->offered - unread;
+    record_output(flow->room, flow->room.size - unwritten);
+    if (flow->read > 0)
+        leave_unread(flow->input, flow->read);
+    bool has_moved = unread < flow->offered || unwritten < flow->room.size;
+    return has_moved && (unwritten == 0 || flow->read < flow->input.size) && ++flow->rounds < 128;
 }
 
 static const char **take_texts(FuzzScript *script, size_t *count)
@@ -284,6 +466,47 @@ static size_t read_payload(void *buffer, size_t wanted)
     return size;
 }
 
+/* For a callback that tells where the next bytes are. */
+static size_t lend_payload(void *pointer)
+{
+    size_t left = fuzz_payload.size - fuzz_payload_read, size = left < 64 ? left : 64;
+    char *piece = (char *)memcpy(fuzz_allocate(size), fuzz_payload.data + fuzz_payload_read, size);
+    memcpy(pointer, &piece, sizeof piece);
+    fuzz_payload_read += size;
+    return size;
+}
+
+/* These two go around a call that must cope with a failed allocation. After one, objects are only released. */
+static void limit_allocations(const FuzzScript *script)
+{
+    fuzz_allocations_left = fuzz_has_starved ? 0 : script->failing;
+}
+
+static void allow_allocations(void)
+{
+    fuzz_allocations_left = 0;
+}
+
+/* What a callback returns: the usual answer for a while, and then the script's. */
+typedef struct FuzzAnswer {
+    int64_t usual, later;
+    int delay;
+} FuzzAnswer;
+
+static FuzzAnswer take_answer(FuzzScript *script, const int64_t *answers, size_t count)
+{
+    int64_t later = answers[take_byte(script) % count];
+    uint8_t delay = take_byte(script);
+    FuzzAnswer answer = {answers[0], later, delay < 96 ? 0 : delay % 8};
+    return answer;
+}
+
+static int64_t give_answer(FuzzAnswer *answer)
+{
+    answer->delay -= answer->delay >= 0;
+    return answer->delay >= 0 ? answer->usual : answer->later;
+}
+
 typedef struct FuzzObject {
     void *pointer;
     void (*release)(void *);   /* NULL for one that is only borrowed */
@@ -302,6 +525,7 @@ static FuzzObject *keep_object(const void *pointer, int kind, void (*release)(vo
         release((void *)pointer);
     if (!pointer || fuzz_object_count == FUZZ_COUNT(fuzz_objects))
         return NULL;
+    note_kind(kind % FUZZ_CODEC);
     FuzzObject *object = &fuzz_objects[fuzz_object_count++];
     memset(object, 0, sizeof *object);
     object->pointer = (void *)pointer;
@@ -399,6 +623,23 @@ static bool object_fits(FuzzObject *object, int needs, FuzzObject *first, FuzzOb
     return object != second && owner_of(object) >= owner_of(first) && (!whole->release || first->whole->release);
 }
 
+/* For the calls that make an object which another one needs. */
+static FuzzScript making_script;
+
+/* They get what follows the arguments of that call, which leaves a byte for each of two more objects. */
+static void make_object(FuzzScript *script, void (*make)(int attempt), int attempt)
+{
+    if (script == &making_script) {
+        make(attempt);
+        return;
+    }
+    size_t skipped = script->left < 2 ? script->left : 2;
+    FuzzScript rest = {script->next + skipped, script->left - skipped, 2, 0};
+    making_script = rest;
+    make(attempt);
+    script->taken += making_script.taken;
+}
+
 /* One of the latest objects of a kind that suits a call whose other objects are `first` and `second`. If there is none,
  * `make` is asked for one. NULL if that does not help. */
 static FuzzObject *pick_object(FuzzScript *script, int kind, void (*make)(int attempt), int needs, FuzzObject *first,
@@ -407,6 +648,9 @@ static FuzzObject *pick_object(FuzzScript *script, int kind, void (*make)(int at
     static FuzzObject null;
     null.whole = &null;
     uint8_t choice = take_byte(script);
+    note_kind(kind % FUZZ_CODEC);
+    if (fuzz_has_starved)
+        return NULL;
     if (choice >= 248 && needs & PICK_OR_NULL)
         return &null;
     for (int attempt = 0;; attempt++) {
@@ -420,11 +664,9 @@ static FuzzObject *pick_object(FuzzScript *script, int kind, void (*make)(int at
         }
         if (found || attempt == 4 || needs & PICK_PART)
             return found;
-        make(attempt);
+        make_object(script, make, (attempt + choice / 8) % 4);
     }
 }
-
-static FuzzScript usual_script;
 
 static int fuzz_copies;
 
@@ -458,14 +700,16 @@ static void allow_leaks(void)
 static FuzzScript begin_input(const uint8_t *data, size_t size)
 {
     size_t end = find_separator(data, size), start = end < size ? end + sizeof fuzz_separator : size;
-    FuzzScript script = {data + start, size - start};
+    FuzzScript script = {data + start, size - start, 0, 0};
     fuzz_payload.data = (char *)data;
     fuzz_payload.size = end;
     fuzz_payload_read = fuzz_last_size = 0;
-    fuzz_output.size = fuzz_output.latest = fuzz_output.read = fuzz_output.source_size = 0;
+    fuzz_output.size = fuzz_output.latest = fuzz_output.source_size = 0;
+    FuzzBytes none = {NULL, 0};
+    fuzz_unread = fuzz_output.written = fuzz_output.spare = none;
     fuzz_copies = 0;
-    fuzz_may_leak = false;
-    fuzz_repeated_size = 0;
+    fuzz_may_leak = fuzz_has_starved = false;
+    fuzz_stretched_size = 0;
     return script;
 }
 
@@ -479,31 +723,63 @@ static void relay(FuzzScript *script, FuzzCall produce, FuzzCall consume)
         *script = start;
 }
 
-/* One choice beyond the calls repeats the rest of the script, as a streaming loop would. */
-static void follow_script(FuzzScript *script, const FuzzCall *calls, size_t count)
+/* A step is a byte that chooses, a byte for the length of its arguments, and those. */
+static FuzzScript take_step(FuzzScript *script, uint8_t *choice)
 {
-    FuzzScript loop = *script;
-    for (int made = 0, rounds = 0; made < 96 && (script->left > 0 || (rounds > 0 && loop.left > 0)); made++) {
-        if (script->left == 0) {
+    *choice = take_byte(script);
+    size_t length = take_byte(script);
+    FuzzScript step = {script->next, length < script->left ? length : script->left, 0, 0};
+    script->next += step.left;
+    script->left -= step.left;
+    return step;
+}
+
+static void make_call(int number, FuzzCall call, FuzzScript step, int failing)
+{
+    fuzz_call = number;
+    step.failing = failing;
+    call(&step);
+    fuzz_usages[number].bytes = step.taken;
+}
+
+/*
+ * The first step has the target's arguments. If its choice is odd, the target comes last, so that options can be set
+ * for it; from FUZZ_FAILING on, it also makes an allocation fail. Each other step chooses a call. One choice beyond the
+ * calls repeats the rest of the script, as a streaming loop would.
+ */
+static void follow_script(FuzzScript *script, FuzzCall target, const FuzzCall *calls, size_t count)
+{
+    uint8_t manner, choice;
+    FuzzScript opening = take_step(script, &manner), loop = *script;
+    int failing = manner >= FUZZ_FAILING ? (manner - FUZZ_FAILING) / 2 + 1 : 0;
+    bool is_target_last = manner % 2 || script->left < 2;
+    if (!is_target_last)
+        make_call(FUZZ_OPENING, target, opening, 0);
+    for (int made = 0, rounds = 0; made < 96 && (script->left >= 2 || (rounds > 0 && loop.left >= 2)); made++) {
+        if (script->left < 2) {
             *script = loop;
             rounds--;
         }
-        size_t choice = take_byte(script) % (count + 1);
-        if (choice == count) {
-            rounds = take_byte(script) % 48;
+        FuzzScript step = take_step(script, &choice);
+        size_t number = choice % (count + 1);
+        if (number == count) {
+            rounds = take_byte(&step) % 48;
             loop = *script;
-        } else if (calls[choice]) {
-            calls[choice](script);
+        } else if (calls[number]) {
+            make_call((int)number, calls[number], step, is_target_last || script->left >= 2 || rounds ? 0 : failing);
         }
     }
+    if (is_target_last)
+        make_call(FUZZ_OPENING, target, opening, failing);
 }
 
 /* The latest first, since an object may rely on those that it was made from. */
 static void end_input(void)
 {
+    allow_allocations();
     for (; fuzz_object_count > 0; fuzz_object_count--) {
         FuzzObject *object = &fuzz_objects[fuzz_object_count - 1];
-        if (object->release)
+        if (object->release && object->pointer)
             object->release(object->pointer);
         object->pointer = NULL;
     }
@@ -513,32 +789,325 @@ static void end_input(void)
     }
 }
 
-/* Changes the payload or the script, each by a little, and keeps them apart. */
-static size_t mutate_input(uint8_t *data, size_t size, size_t most, unsigned seed,
-                           size_t (*mutate)(uint8_t *, size_t, size_t))
+typedef struct FuzzText {
+    const char *data;
+    size_t size;
+} FuzzText;
+
+typedef struct FuzzMutator {
+    size_t (*mutate)(uint8_t *data, size_t size, size_t most); /* the fuzzer's own */
+    size_t call_count;
+    const FuzzText *texts;
+    size_t text_count;
+    const FuzzText *orders; /* each has the numbers of calls that belong together */
+    size_t order_count;
+} FuzzMutator;
+
+/* A payload or a script, while it is mutated. */
+typedef struct FuzzDraft {
+    uint8_t *data;
+    size_t size, most;
+} FuzzDraft;
+
+static uint32_t fuzz_dice;
+
+static size_t random_below(size_t limit)
 {
-    size_t end = find_separator(data, size), tail = size - end;
-    bool has_room = most >= end + sizeof fuzz_separator + 2 && most >= size;
-    seed = seed * 2654435761u >> 8;
-    if (!has_room)
-        return mutate(data, size, most);
-    if (seed % 2 == 0) {
-        size_t room = seed % 64 == 0 ? 2 * end + 64 : end + 8;
-        room = room < most - tail ? room : most - tail;
-        memmove(data + most - tail, data + end, tail);
-        end = mutate(data, end, room);
-        memmove(data + end, data + most - tail, tail);
-        return end + tail;
+    return limit ? next_random(&fuzz_dice) % limit : 0;
+}
+
+/* What is added must not lie behind `at` in the draft. Nothing changes if it does not fit. */
+static bool edit_draft(FuzzDraft *draft, size_t at, size_t removed, const void *added, size_t count)
+{
+    removed = removed < draft->size - at ? removed : draft->size - at;
+    if (draft->size - removed + count > draft->most)
+        return false;
+    memmove(draft->data + at + count, draft->data + at + removed, draft->size - at - removed);
+    memmove(draft->data + at, added, count);
+    draft->size += count - removed;
+    return true;
+}
+
+/* Where the step of that number starts. */
+static size_t find_step(const FuzzDraft *script, size_t number)
+{
+    size_t at = 0;
+    for (; number > 0 && at < script->size; number--)
+        at += 2u + script->data[at + 1];
+    return at;
+}
+
+/* Makes the script whole steps, at least the target's, and counts them. */
+static size_t tidy_script(FuzzDraft *script)
+{
+    size_t count = 0, at = 0;
+    for (; at + 2 <= script->size; at += 2u + script->data[at + 1], count++)
+        if (script->data[at + 1] > script->size - at - 2)
+            script->data[at + 1] = (uint8_t)(script->size - at - 2);
+    script->size = at;
+    return count > 0 ? count : edit_draft(script, 0, 0, "\0\0", 2);
+}
+
+/* Inputs of the corpus that ran fast, to cross with and to stand in for slow ones. */
+static struct fuzz_samples {
+    uint8_t data[1 << 14];
+    size_t size;
+} fuzz_samples[32];
+
+static FuzzDraft sample_part(bool is_script)
+{
+    struct fuzz_samples *sample = &fuzz_samples[random_below(FUZZ_COUNT(fuzz_samples))];
+    size_t end = find_separator(sample->data, sample->size);
+    size_t start = end < sample->size ? end + sizeof fuzz_separator : end;
+    FuzzDraft script = {sample->data + start, sample->size - start, 0}, payload = {sample->data, end, 0};
+    return is_script ? script : payload;
+}
+
+static struct fuzz_usages *usage_of(const FuzzMutator *mutator, const FuzzDraft *script, size_t at)
+{
+    return &fuzz_usages[at == 0 ? (size_t)FUZZ_OPENING : script->data[at] % (mutator->call_count + 1)];
+}
+
+/* One in `odds` of its arguments' bytes is not the usual one. */
+static void add_step(FuzzDraft *script, size_t at, size_t call, size_t odds)
+{
+    uint8_t step[2 + 64] = {(uint8_t)call, 0};
+    size_t length = fuzz_usages[call].bytes ? fuzz_usages[call].bytes + 1 : 8;
+    for (size_t i = 0; i < length && i < sizeof step - 2; i++) {
+        if (random_below(odds) == 0) {
+            step[2 + i] = (uint8_t)random_below(256);
+            step[1] = (uint8_t)(i + 1);
+        }
     }
-    size_t start = end + sizeof fuzz_separator, length = tail ? size - start : 0;
-    size_t room = length < 96 ? length + 8 : length;
-    room = room < most - start ? room : most - start;
-    memcpy(data + end, fuzz_separator, sizeof fuzz_separator);
-    if (seed % 8 != 1 || length == room)
-        return start + mutate(data + start, length, room);
-    for (size_t added = 1 + seed / 8 % 6; added > 0 && length < room; added--) {
-        seed = seed * 1103515245 + 12345;
-        data[start + length++] = (uint8_t)(seed >> 16);
+    edit_draft(script, at, 0, step, 2u + step[1]);
+}
+
+/* Calls in the order of one of the library's tests, or else of its header. One may be left out, or made twice. */
+static void add_calls(const FuzzMutator *mutator, FuzzDraft *script)
+{
+    FuzzText order = {NULL, mutator->call_count};
+    if (mutator->order_count > 0 && random_below(3))
+        order = mutator->orders[random_below(mutator->order_count)];
+    size_t start = order.data && random_below(2) ? 0 : random_below(order.size), odds = 2 + random_below(8);
+    for (size_t at = start, left = 3 + random_below(order.data ? 8 : 4); at < order.size && left > 0; left--) {
+        add_step(script, script->size, order.data ? (uint8_t)order.data[at] : at, odds);
+        size_t manner = random_below(8);
+        at += manner < 2 ? 0 : manner == 2 ? 2 : 1;
     }
-    return start + length;
+    script->data[0] |= random_below(2) == 0;
+}
+
+/* Most often it shares a kind of object with a step that is there, or stands near that in the headers. It may go before
+ * that step, to make or set up its object. */
+static void add_call(const FuzzMutator *mutator, FuzzDraft *script, size_t count)
+{
+    size_t other = find_step(script, random_below(3) ? random_below(count) : count - 1), manner = random_below(8);
+    size_t call = random_below(mutator->call_count), turn = random_below(32);
+    uint32_t used = manner < 4 ? usage_of(mutator, script, other)->kinds : 0, kinds = 0;
+    for (size_t left = 1 + turn % 6; used && left > 0; turn++) {
+        kinds = used & 1u << turn % 32;
+        left -= kinds != 0;
+    }
+    for (int tries = 0; kinds && !(fuzz_usages[call].kinds & kinds) && tries < 24; tries++)
+        call = random_below(mutator->call_count);
+    if (manner == 4 && other > 0)
+        call = (script->data[other] + 4 * mutator->call_count - 4 + random_below(9)) % mutator->call_count;
+    bool goes_before = random_below(3) == 0;
+    script->data[0] |= goes_before && other == 0;
+    add_step(script, goes_before && other > 0 ? other : script->size, call, 1 + random_below(5));
+}
+
+static void change_argument(const FuzzMutator *mutator, FuzzDraft *script, size_t at)
+{
+    static const uint8_t zeros[255] = {0};
+    size_t length = script->data[at + 1], used = usage_of(mutator, script, at)->bytes;
+    size_t place = random_below(used > length ? used : length + 1) % 255;
+    if (place >= length && !edit_draft(script, at + 2 + length, 0, zeros, place + 1 - length))
+        return;
+    script->data[at + 1] = (uint8_t)(place >= length ? place + 1 : length);
+    uint8_t *byte = script->data + at + 2 + place;
+    size_t manner = random_below(8);
+    *byte = (uint8_t)(manner == 0 ? 0 : manner == 1 ? *byte + random_below(9) - 4 : random_below(256));
+}
+
+static void remove_step(FuzzDraft *script, size_t number)
+{
+    size_t at = find_step(script, number);
+    if (at < script->size)
+        edit_draft(script, at, 2u + script->data[at + 1], "", 0);
+}
+
+static void mutate_script(const FuzzMutator *mutator, FuzzDraft *script)
+{
+    size_t count = tidy_script(script), manner = random_below(100);
+    /* The fuzzer rewards each further round of a loop, so scripts would only grow, and slow it down. */
+    for (; count > 3 + random_below(24); count--)
+        remove_step(script, 1 + random_below(count - 1));
+    size_t at = find_step(script, random_below(3) ? random_below(count) : count - 1);
+    if (manner < 36) {
+        change_argument(mutator, script, at);
+        if (manner < 10)
+            change_argument(mutator, script, at);
+    } else if (manner < 64) {
+        add_call(mutator, script, count);
+        if (manner < 44)
+            add_call(mutator, script, tidy_script(script));
+    } else if (manner < 72) {
+        script->size = manner < 69 ? find_step(script, 1) : script->size;
+        add_calls(mutator, script);
+    } else if (manner < 76) {
+        remove_step(script, 1 + random_below(count - 1));
+    } else if (manner < 77) {
+        script->size = find_step(script, 1);
+        add_call(mutator, script, 1);
+    } else if (manner < 81 && at > 0) {
+        edit_draft(script, script->size, 0, script->data + at, 2u + script->data[at + 1]);
+    } else if (manner < 84 && at > 0) {
+        script->data[at] =
+            (uint8_t)((script->data[at] + 3 * mutator->call_count - 3 + random_below(7)) % mutator->call_count);
+    } else if (manner < 86 && at > 0) {
+        uint8_t loop[] = {(uint8_t)mutator->call_count, 1, (uint8_t)random_below(48)};
+        edit_draft(script, at, 0, loop, sizeof loop);
+    } else if (manner < 91) {
+        FuzzDraft other = sample_part(true);
+        size_t start = other.size >= 2 ? 2u + other.data[1] : other.size;
+        if (start < other.size)
+            edit_draft(script, script->size, 0, other.data + start, other.size - start);
+    } else if (manner < 94) {
+        script->data[0] ^= 1;
+    } else {
+        script->data[0] =
+            (uint8_t)(FUZZ_FAILING + 2 * random_below((size_t)2 << random_below(5)) + script->data[0] % 2);
+    }
+}
+
+static void add_text(const FuzzMutator *mutator, FuzzDraft *payload)
+{
+    FuzzText text = mutator->texts[random_below(mutator->text_count)];
+    size_t manner = random_below(8), at = random_below(payload->size + 1);
+    if (manner < 3) {
+        edit_draft(payload, 0, manner < 2 ? payload->size : text.size, text.data, text.size);
+        return;
+    }
+    size_t start = manner < 6 ? random_below(text.size) : 0, size = text.size - start;
+    size = manner < 6 ? 1 + random_below(size < 12 ? size : 12) : size;
+    edit_draft(payload, at, random_below(2) ? size : 0, text.data + start, size);
+}
+
+/* Limits of depth and length are far away for a mutation of single bytes. */
+static void repeat_piece(FuzzDraft *payload)
+{
+    size_t end = 1 + random_below(payload->size), size = 1 + random_below(end < 6 ? end : 6);
+    for (size_t rounds = 1 + random_below(random_below(4) ? 6 : 11); rounds > 0; rounds--, end += size, size *= 2)
+        if (!edit_draft(payload, end, 0, payload->data + end - size, size))
+            return;
+}
+
+static void mutate_payload(const FuzzMutator *mutator, FuzzDraft *payload)
+{
+    size_t manner = random_below(100), room = manner == 99 ? 2 * payload->size + 64 : payload->size + 8;
+    if (manner < 24 && mutator->text_count > 0) {
+        add_text(mutator, payload);
+    } else if (manner < 28) {
+        FuzzDraft other = sample_part(false);
+        edit_draft(payload, 0, payload->size, other.data, other.size);
+    } else if (manner < 30 && payload->size > 0) {
+        repeat_piece(payload);
+    } else {
+        payload->size = mutator->mutate(payload->data, payload->size, room < payload->most ? room : payload->most);
+    }
+}
+
+/* What the last run wrote is likely to be a valid input, with its lengths and checksums. */
+static void adopt_output(const FuzzMutator *mutator, FuzzDraft *payload, FuzzDraft *script)
+{
+    size_t start = random_below(4) ? 0 : fuzz_output.latest, size = fuzz_output.size - start;
+    edit_draft(payload, 0, payload->size, fuzz_output.data + start, size < payload->most ? size : payload->most);
+    FuzzDraft other = sample_part(true);
+    size_t manner = random_below(3);
+    script->size = 0;
+    if (manner == 1)
+        edit_draft(script, 0, 0, other.data, other.size);
+    if (manner == 2)
+        add_call(mutator, script, tidy_script(script));
+}
+
+static uint32_t digest_input(const uint8_t *data, size_t size)
+{
+    uint32_t digest = (uint32_t)size;
+    for (size_t i = 0; i<size; i += size - i> 48 ? 1 + (size - i) / 16 : 1)
+        digest = (digest ^ data[i]) * 16777619;
+    return digest ^ digest >> 16;
+}
+
+static size_t microseconds_since_last_time(void)
+{
+    static uint64_t last;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    uint64_t now = (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000, passed = now - last;
+    last = now;
+    return passed < UINT16_MAX ? (size_t)passed : UINT16_MAX;
+}
+
+static uint32_t fuzz_last_mutant;
+
+/*
+ * libFuzzer gives each input as many runs, however long they take, so a few slow ones would get nearly all the time.
+ * This notes how long each input's mutants take, and lets a slow one give up most of its turns to a fast one.
+ */
+static size_t share_time(uint8_t *data, size_t size, size_t most)
+{
+    enum { FAST_MICROSECONDS = 200 };
+    static uint16_t costs[1 << 15], *parent;
+    size_t cost = microseconds_since_last_time();
+    if (parent)
+        *parent = (uint16_t)(*parent ? (*parent + cost) / 2 : cost);
+    uint32_t digest = digest_input(data, size);
+    parent = digest == fuzz_last_mutant ? NULL : &costs[digest % FUZZ_COUNT(costs)];
+    cost = parent ? *parent : cost;
+    struct fuzz_samples *sample = &fuzz_samples[random_below(FUZZ_COUNT(fuzz_samples))];
+    if (random_below(cost) >= FAST_MICROSECONDS && sample->size > 0 && sample->size <= most) {
+        parent = NULL;
+        memcpy(data, sample->data, sample->size);
+        return sample->size;
+    }
+    if (parent && cost > 0 && cost <= FAST_MICROSECONDS && size <= sizeof sample->data) {
+        memcpy(sample->data, data, size);
+        sample->size = size;
+    }
+    return size;
+}
+
+/* Changes the payload or the script, each by a little, and keeps them apart. */
+static size_t mutate_input(const FuzzMutator *mutator, uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    static uint8_t steps[2048];
+    fuzz_dice = seed;
+    size = share_time(data, size, most);
+    size_t end = find_separator(data, size), start = end < size ? end + sizeof fuzz_separator : size;
+    if (most < 16 || most < size || size - start > sizeof steps)
+        return mutator->mutate(data, size, most);
+    /* A long payload gives up its end for a script. */
+    size_t room = most - sizeof fuzz_separator, length = size - start < room - 1 ? size - start : room - 1;
+    FuzzDraft script = {(uint8_t *)memcpy(steps, data + start, length), length,
+                        room < sizeof steps ? room : sizeof steps};
+    FuzzDraft payload = {data, end < room - length ? end : room - length, room - length};
+    if (length > 0 && steps[0] >= FUZZ_FAILING && random_below(4))
+        steps[0] %= 2;
+    size_t manner = random_below(100);
+    if (manner < 4 && fuzz_output.size > 0)
+        adopt_output(mutator, &payload, &script);
+    else if (manner < 45)
+        mutate_payload(mutator, &payload);
+    else
+        mutate_script(mutator, &script);
+    size = payload.size < room - script.size ? payload.size : room - script.size;
+    if (script.size > 0 || size == 0) {
+        memcpy(data + size, fuzz_separator, sizeof fuzz_separator);
+        memcpy(data + size + sizeof fuzz_separator, steps, script.size);
+        size += sizeof fuzz_separator + script.size;
+    }
+    fuzz_last_mutant = digest_input(data, size);
+    return size;
 }

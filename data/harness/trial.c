@@ -28,20 +28,20 @@ static TrialRequest trial_request;
 static TrialReply *trial_reply;
 static uint8_t trial_rules[TRIAL_MOST_RULES], trial_input[TRIAL_MOST_BYTES];
 static char trial_replacement[TRIAL_MOST_BYTES];
-static bool trial_is_following, trial_reports;
+static bool trial_reports;
 static long trial_blocks, trial_bytes;
 
 static int trial_begin(int function, const FuzzScript *script, int dropped_rule)
 {
-    bool is_chosen = trial_is_following && script != &usual_script;
-    if ((is_chosen || script == &usual_script) && trial_rules[dropped_rule])
+    bool is_chosen = fuzz_call != FUZZ_OPENING && script != &making_script;
+    if ((is_chosen || script == &making_script) && trial_rules[dropped_rule])
         return -1;
     int step = trial_reply->count < TRIAL_MOST_STEPS ? (int)trial_reply->count++ : TRIAL_MOST_STEPS - 1;
-    TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 1 : -1,
+    TrialStep begun = {is_chosen ? (int32_t)(script->next - trial_input) - 2 : -1,
                        (uint16_t)function,
                        0,
                        0,
-                       script == &usual_script,
+                       script == &making_script,
                        0};
     trial_reply->steps[step] = begun;
     return step;
@@ -49,7 +49,7 @@ static int trial_begin(int function, const FuzzScript *script, int dropped_rule)
 
 static bool trial_enter(int step)
 {
-    if ((trial_request.skip_opening && !trial_is_following) ||
+    if ((trial_request.skip_opening && fuzz_call == FUZZ_OPENING) ||
         (trial_request.only >= 0 && trial_request.only != trial_reply->steps[step].function))
         return false;
     trial_reply->steps[step].entered = 1;
@@ -82,17 +82,15 @@ static FuzzScript trial_begin_input(const uint8_t *data, size_t size)
         fuzz_payload.data = trial_replacement;
         fuzz_payload.size = trial_request.replacement_size;
     }
-    trial_is_following = false;
     return script;
 }
 
 #define take_bytes(script, padding) trial_swap(take_bytes(script, padding), padding)
-#define take_stream(script, padding) trial_swap(take_stream(script, padding), padding)
+#define take_stream(script, padding, decodes) trial_swap(take_stream(script, padding, decodes), padding)
 #define take_text(script, known, count, padding) trial_swap(take_text(script, known, count, padding), padding)
 #define keep_object(...) trial_note(keep_object(__VA_ARGS__))
 #define pick_object(...) trial_picked(step, pick_object(__VA_ARGS__))
 #define begin_input trial_begin_input
-#define follow_script(...) (trial_is_following = true, follow_script(__VA_ARGS__), trial_is_following = false)
 #define end_input() (trial_reply->releasing = 1, end_input())
 
 static int trial_run(const uint8_t *data, size_t size);

@@ -85,19 +85,23 @@ def test_the_bundle_finds_an_avoided_bug_again(aafl, workdir):
 
 
 def test_losses_are_listed_and_one_leak_is_one_rule(aafl, workdir):
-    """The film is never freed, and no input of a few seconds has a label."""
+    """The film is never freed, no input of a few seconds has a label, and a splice trusts malloc()."""
     source = workdir / "movie"
     movie(workdir, "FILMa,b!;;", contract={"never_call": "movie_set_speed"}, sanitizers="address")
-    code = (source / "movie.c").read_text().replace("    free(film);\n", "")
+    code = (source / "movie.c").read_text().replace("    free(film);\n", "").replace("    if (splice)\n", "")
     write_files(source, {"movie.c": code.replace("size >= 9 && data[4] == '#'", "size > 1 << 20")})
     run = Run(aafl).until("admitted movie_decode_fuzzer")
-    report = run.until_report(lambda report: restrictions(report).get("movie_burn", {}).get("tries"), "a second try").stop()
+    run.until_report(lambda report: restrictions(report).get("movie_burn", {}).get("tries"), "a second try")
+    report = run.until_report(lambda report: "movie_splice_new" in restrictions(report), "a failed allocation").stop()
 
     listed = restrictions(report)
     assert report["findings"] == []
     assert "leaks" in listed["movie_open"]["restriction"]
     assert listed["movie_burn"]["restriction"] == "it is left out" and listed["movie_burn"]["tries"] > 0
     assert listed["movie_burn"]["branches"] == 2
+    assert listed["movie_splice_new"]["restriction"] == "it gets all the memory that it asks for"
+    starved = {item["function"] for item in report["unconfirmed_findings"] if "harness made fail" in item["reason"]}
+    assert starved == {"movie_splice_new"}
     assert "live objects" in listed["movie_label_value"]["restriction"] and listed["movie_label_value"]["branches"] >= 3
 
 

@@ -73,6 +73,7 @@ typedef struct Arg {
     GPtrArray *fields; /* Args of a ROLE_STRUCT, named by their paths */
     const char *fixed;
     bool is_this;
+    bool is_format; /* as for printf(); it is fixed, and so are the arguments that go with it */
 } Arg;
 
 struct Kind {

@@ -7,6 +7,7 @@
  * - output buffer, out-parameter: a block of its own, ample or barely enough
  * - structure of plain values: a value for each field; a size goes with its buffer or array
  * - callback: a stub that serves the payload if it reads, and else returns what the input says
+ * - format of a function like printf(): "%s", and a text
  * - handle, C++ object: one from a pool of those that earlier calls gave; one is made if there is none, if need be from
  *   an object that was parsed from the payload
  */
@@ -38,6 +39,7 @@ enum word_list {
     ARG_BUFFER,
     ARG_RESULT_STRUCT,
     ARG_VERSION,
+    ARG_FORMAT,
     ARG_ALLOCATOR,
     ARG_READ_CALLBACK,
     MEMBER_PRIVATE,
@@ -60,6 +62,7 @@ enum word_list {
     CALL_ON_HANDLER,
     CALL_STARTS,
     CALL_ACCESSES,
+    CALL_PRINTS,
 };
 
 /* The words that tell the purpose of an argument, a struct's member or a function, in the form of words_have(). */
@@ -78,6 +81,7 @@ static const char *const word_lists[] = {
     [ARG_BUFFER] = "buf*",
     [ARG_RESULT_STRUCT] = "err* info result out stat stats status",
     [ARG_VERSION] = "version ver",
+    [ARG_FORMAT] = "fmt format msg",
     [ARG_ALLOCATOR] = "*alloc",
     [ARG_READ_CALLBACK] = "read* input*",
     [MEMBER_PRIVATE] = "reserved pad* unused pos internal priv*",
@@ -103,6 +107,7 @@ static const char *const word_lists[] = {
     [CALL_ON_HANDLER] = "status progress* transform user err*",
     [CALL_STARTS] = "open begin start",
     [CALL_ACCESSES] = "iter* get set is",
+    [CALL_PRINTS] = "*printf sprint* getf setf addf appendf putf writef",
 };
 
 static bool is_named(const char *words, enum word_list list)
@@ -276,6 +281,22 @@ static void fix_known_values(Arg *arg)
     arg->role = arg->fixed ? ROLE_FIXED : ROLE_UNKNOWN;
 }
 
+static void fix_format(const Function *function)
+{
+    Arg *last = function->args->len > 1 ? function->args->pdata[function->args->len - 1] : NULL;
+    if (last && json_flag(function->facts, "variadic") && is_named(function->words, CALL_PRINTS) &&
+        type_is_bytes(&last->type) && last->type.constant && is_named(last->words, ARG_FORMAT)) {
+        last->is_format = true;
+        last->role = ROLE_FIXED;
+        last->fixed = "\"%s\", \"text\"";
+    }
+}
+
+static bool takes_format(const Function *function)
+{
+    return function->subject && ((Arg *)function->args->pdata[function->args->len - 1])->is_format;
+}
+
 static const char many_arguments[] = "it takes a variable or very large number of arguments";
 
 static bool may_jump_uncaught(const Function *function)
@@ -297,7 +318,7 @@ static const char *objection_to(const Api *api, const Function *function)
     if (json_flag(function->facts, "internal") || *function->short_name == '_' ||
         is_named(function->words, CALL_UNSAFE))
         return "it is marked as internal or unsafe";
-    if (json_flag(function->facts, "variadic") || function->args->len > MOST_ARGS)
+    if ((json_flag(function->facts, "variadic") && !takes_format(function)) || function->args->len > MOST_ARGS)
         return many_arguments;
     if (function->is_destructor || function == api->initialise || json_text(function->facts, "jump_buffer"))
         return "it begins or ends a life cycle, and is called for that";
@@ -348,6 +369,7 @@ void assign_roles(Api *api, Function *function)
         arg->kind = arg->fixed ? NULL : kind_for(api, function, &arg->type);
         arg->role = arg->kind ? ROLE_OBJECT : arg->role;
     }
+    fix_format(function);
     pair_buffers(function->args);
     bool omitting = false;
     each_of (Arg, arg, function->args) {

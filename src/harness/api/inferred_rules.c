@@ -55,6 +55,7 @@ static const struct {
                      {"leaves its object usable", "spoils its object on failure",
                       "must be the last call on its object"}},
     [RULE_LEAKS] = {"leaks", true, {0}, {"leaks nothing", "leaks, so inputs that call it are not checked for leaks"}},
+    [RULE_MEMORY] = {"memory", true, {0}, {"copes with a failed allocation", "gets all the memory that it asks for"}},
     [RULE_DROPPED] = {"dropped", false, {0}, {"is called", "is left out"}},
     [RULE_PLAIN] = {"plain",
                     true,
@@ -180,13 +181,31 @@ static int guess_passing(Rule rule)
     return is_taken ? PASSING_GIVE_ON_SUCCESS : PASSING_USE;
 }
 
-static int guess_range(const Arg *arg)
+/* As with fread(), it is multiplied by the size before it, which is already that of the whole buffer. */
+static bool counts_items(const Function *function, const Arg *arg)
 {
+    guint index = 0;
+    const Arg *before =
+        g_ptr_array_find(function->args, arg, &index) && index ? function->args->pdata[index - 1] : NULL;
+    return before && before->role == ROLE_SIZE && g_str_equal(before->words, "size") &&
+           text_matches(arg->words, "^(n ?items|nmemb|count)$");
+}
+
+static int guess_range(const Function *function, const Arg *arg)
+{
+    if (counts_items(function, arg))
+        return RANGE_USUAL;
     if (arg->role == ROLE_STRUCT || arg->role == ROLE_FLAGS)
         return RANGE_NATURAL;
     return words_have(arg->words, "val* number num i n x y seed") || arg->type.size == 8
                ? (words_have(arg->words, "*size *len *length *count index idx") ? RANGE_MODEST : RANGE_ANY)
                : RANGE_MODEST;
+}
+
+static bool may_take_apart(const Function *function)
+{
+    return (function->frees && !words_have(function->words, "get is has")) ||
+           words_have(function->words, "detach* remove unlink steal");
 }
 
 static int guess(const Api *api, Rule rule)
@@ -205,7 +224,7 @@ static int guess(const Api *api, Rule rule)
     case RULE_SUCCESS:
         return guess_success(api, function);
     case RULE_FORGET:
-        each_of (Arg, arg, function->frees && !words_have(function->words, "get is has") ? function->args : NULL)
+        each_of (Arg, arg, may_take_apart(function) ? function->args : NULL)
             if (arg->role == ROLE_OBJECT && !arg->type.constant)
                 return FORGET_OTHERS;
         return FORGET_NOTHING;
@@ -213,7 +232,7 @@ static int guess(const Api *api, Rule rule)
         return kind && kind->setup && words_have(kind->setup->words, "set attach bind use assign") &&
                function->reach >= 20 && !words_have(function->words, "set");
     case RULE_RANGE:
-        return guess_range(rule.arg);
+        return guess_range(function, rule.arg);
     case RULE_PADDING:
         return rule.arg->partner                                                   ? PADDING_NONE
                : rule.arg->type.base == BASE_CHAR || rule.arg->role == ROLE_STRUCT ? PADDING_ZERO
@@ -269,7 +288,7 @@ static bool is_possible(const Api *api, Rule rule, int value)
     case RULE_PASSING:
         return value == PASSING_PART     ? may_be_part(rule)
                : value == PASSING_RETAIN ? kind && kind->destructor && !kind->in_place && !function->frees
-                                         : !value || kind_can_be_owned(kind);
+                                         : !value || (kind_can_be_owned(kind) && !rule.arg->type.constant);
     case RULE_KEEP:
         if (value == KEEP_OWNED)
             return kind_can_be_owned(kind);
@@ -281,6 +300,9 @@ static bool is_possible(const Api *api, Rule rule, int value)
         return !value || rule_releaser(rule, value);
     case RULE_FREE:
         return value == FREE_NOT || value == FREE_BY_LIBC || api->release_memory[value - FREE_BY_LIBRARY];
+    case RULE_ROOM:
+        /* What is ample follows from the call's own data. */
+        return value != ROOM_AMPLE || rule.arg->role != ROLE_OUTPUT || function_has_role(function, ROLE_BYTES);
     case RULE_FORGET:
         return value != FORGET_ALL || function->frees;
     default:

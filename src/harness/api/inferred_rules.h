@@ -21,6 +21,7 @@ enum rule_type {
     RULE_ROOM,
     RULE_RETIRE,
     RULE_LEAKS,
+    RULE_MEMORY,
     RULE_DROPPED,
     RULE_PLAIN, /* leave out all text taken from the library's source, which may not compile */
 };

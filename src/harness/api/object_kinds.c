@@ -250,6 +250,9 @@ static void list_releasers(const Api *api, Kind *kind)
         bool is_simple = arg && g_strcmp0(key_of(&arg->type), kind->key) == 0 && function != kind->destructor;
         each_of (Arg, other, function->args)
             is_simple &= !other->type.reference && (other->type.depth > 0 || is_incidental(other));
+        /* One that takes an index and keeps the object frees an element, which would cure any double free. */
+        is_simple &= is_stated || !arg || function->args->len == 1 || frees_its_object(function) || !kind->destructor ||
+                     !frees_its_object(kind->destructor);
         if (is_simple && (is_stated ? destructor_rank(function) == STATED_RANK
                                     : !words_have(function->words, "get is has set " INITIALISES)))
             g_ptr_array_add(kind->releasers, function);

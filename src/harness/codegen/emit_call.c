@@ -8,7 +8,6 @@
 #include "harness/codegen/emit_values.h"
 
 #define MOST_ARGS 17
-#define STREAM_ROUNDS 16
 
 typedef struct {
     Writer *writer;
@@ -24,7 +23,7 @@ static void name_variables(Call *call)
     each_of (Arg, arg, call->function->args) {
         const char *name = arg->name + strspn(arg->name, "_");
         bool is_taken =
-            text_matches(name, "^(script|result|rounds|step|kept|stream|relay|read_only|at_end|free|\\d.*)$") ||
+            text_matches(name, "^(script|result|rounds|step|kept|stream|flow|relay|read_only|at_end|free|\\d.*)$") ||
             api_record(call->writer->api, name) || (arg->type.content && g_str_equal(arg->type.content, name));
         call->names[arg_index] = !*name     ? format(call->writer, "arg%u", arg_index)
                                  : is_taken ? format(call->writer, "the_%s", name)
@@ -45,6 +44,14 @@ static bool is_streaming(const Function *function)
            !function_has_role(function, ROLE_BYTES);
 }
 
+/* Such a call gets the address of the caller's pointer, since it may replace the object. */
+static bool is_replaced(const Function *function, const Arg *arg)
+{
+    return arg->role == ROLE_OUT_OBJECT && arg == function->args->pdata[0] && kind_can_be_owned(arg->kind) &&
+           !arg->type.constant && !arg->type.reference && function->subject && function->subject->kind == arg->kind &&
+           words_have(function->words, "set add append prepend insert put remove");
+}
+
 static void take_values(Call *call)
 {
     Writer *writer = call->writer;
@@ -57,8 +64,14 @@ static void take_values(Call *call)
                 call->values[arg_index] = write_value(writer, arg, call->names[arg_index]);
     each_of (Arg, field, is_streaming(function) ? function->subject->kind->stream : NULL)
         call->stream[field_index] = write_bytes_variable(writer, field, function->subject, field->name);
+    if (is_streaming(function)) {
+        guint out = ((Arg *)function->subject->kind->stream->pdata[1])->role == ROLE_OUTPUT;
+        line(writer, "FuzzFlow flow = take_flow(script, %s, %s);", call->stream[!out], call->stream[out]);
+    }
     each_of (Arg, arg, function->args) {
         const char *name = call->names[arg_index];
+        if (is_replaced(function, arg))
+            continue;
         if (arg->role == ROLE_SIZE)
             call->values[arg_index] = write_size(writer, arg, name, call->names[index_of(call, arg->partner)],
                                                  call->values[index_of(call, arg->partner)]);
@@ -82,7 +95,7 @@ static void pick_objects(Call *call)
     const char *picked[2] = {NULL}, *missing = NULL;
     each_of (Arg, arg, call->function->args) {
         const char *name = call->names[arg_index];
-        if (arg->role != ROLE_OBJECT)
+        if (arg->role != ROLE_OBJECT && !is_replaced(call->function, arg))
             continue;
         call->values[arg_index] = write_pick(writer, arg, name, picked[0], picked[1]);
         picked[picked[0] != NULL] = name;
@@ -192,18 +205,16 @@ static void make_streaming_call(Call *call, const char *type)
     const Arg *input = fields->pdata[!out], *output = fields->pdata[out];
     line(writer, "%s *stream = %s;", call->function->subject->kind->spelling,
          call->values[index_of(call, call->function->subject)]);
-    line(writer, "stream->%s = (%s)%s.data;", input->name, input->type.spelling, call->stream[!out]);
-    line(writer, "stream->%s = (%s)%s.size;", input->partner->name, input->partner->type.spelling, call->stream[!out]);
     if (type)
         line(writer, "%s;", declaration(writer, type, "result"));
-    line(writer, "int rounds = 0;\n    do {");
-    line(writer, "    stream->%s = (%s)%s.data;", output->name, output->type.spelling, call->stream[out]);
-    line(writer, "    stream->%s = (%s)%s.size;", output->partner->name, output->partner->type.spelling,
-         call->stream[out]);
+    line(writer, "do {");
+    line(writer, "    stream->%s = (%s)(flow.input.data + flow.read);", input->name, input->type.spelling);
+    line(writer, "    stream->%s = (%s)offer_input(&flow);", input->partner->name, input->partner->type.spelling);
+    line(writer, "    stream->%s = (%s)flow.room.data;", output->name, output->type.spelling);
+    line(writer, "    stream->%s = (%s)flow.room.size;", output->partner->name, output->partner->type.spelling);
     line(writer, "    %s%s;", type ? "result = " : "", invocation(call));
-    line(writer, "    record_output(%s, %s.size - stream->%s);", call->stream[out], call->stream[out],
+    line(writer, "} while (!fuzz_has_starved && flow_goes_on(&flow, stream->%s, stream->%s));", input->partner->name,
          output->partner->name);
-    line(writer, "} while (stream->%s == 0 && ++rounds < %d);", output->partner->name, STREAM_ROUNDS);
 }
 
 static const char *on_success(const Call *call, bool wanted, const char *statement)
@@ -254,15 +265,19 @@ static void settle_argument(const Call *call, const Arg *arg, const char *name, 
     if (arg->role == ROLE_OBJECT && !arg->is_this && arg->type.depth == 1 && !arg->type.reference)
         choose_line(writer, arg, RULE_PASSING,
                     TEXTS("", on_success(call, true, given), given, "", drop_reference(call, arg, name)));
-    if (arg->role == ROLE_OUT_OBJECT || arg->role == ROLE_FILL)
+    if ((arg->role == ROLE_OUT_OBJECT && !is_replaced(call->function, arg)) || arg->role == ROLE_FILL)
         free_or_keep(call, arg, name);
     if (arg->role == ROLE_OUT_VALUE && arg->type.depth == 2 && !arg->type.constant)
         write_free(call, arg, format(writer, "*%s", name), "");
-    if (arg->role == ROLE_OUTPUT && arg->partner && arg->partner->type.depth == 1 &&
-        arg->partner->type.base == BASE_INTEGER)
-        line(writer, "record_output(%s, (uint64_t)*%s);", name, call->names[index_of(call, arg->partner)]);
+    bool is_counted = arg->partner && arg->partner->type.depth == 1 && arg->partner->type.base == BASE_INTEGER;
+    const char *count = is_counted ? call->names[index_of(call, arg->partner)] : NULL;
+    const char *record = arg->partner && function_has_role(call->function, ROLE_BYTES) ? "coded" : "output";
+    if (arg->role == ROLE_BYTES && is_counted)
+        line(writer, "leave_unread(%s, (uint64_t)*%s);", name, count);
+    if (arg->role == ROLE_OUTPUT && is_counted)
+        line(writer, "record_%s(%s, (uint64_t)*%s);", record, name, count);
     else if (arg->role == ROLE_OUTPUT && has_count && (arg->partner || arg->type.base != BASE_VOID))
-        line(writer, "record_output(%s, (uint64_t)result);", name);
+        line(writer, "record_%s(%s, (uint64_t)result);", record, name);
 }
 
 static void settle(const Call *call, bool has_result)
@@ -311,11 +326,13 @@ void write_call(Writer *writer, const Function *function, guint number)
     g_autofree char *afterwards = g_strdup(writer->out->str + before);
     g_string_truncate(writer->out, before);
     type = call.succeeded || strstr(afterwards, "result") ? type : NULL;
+    choose_line(writer, NULL, RULE_MEMORY, TEXTS("limit_allocations(script);", ""));
     if (is_streaming(function))
         make_streaming_call(&call, type);
     else
         line(writer, "%s%s;", type ? format(writer, "%s = ", declaration(writer, type, "result")) : "",
              invocation(&call));
+    choose_line(writer, NULL, RULE_MEMORY, TEXTS("allow_allocations();", ""));
     g_string_append(writer->out, afterwards);
     line(writer, "return %s;", call.succeeded ? call.succeeded : "true");
     g_string_append(writer->out, "}\n");

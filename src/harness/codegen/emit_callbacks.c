@@ -7,6 +7,7 @@
 typedef struct {
     const char *buffer, *room, *count; /* of a callback that reads */
     const char *data, *size;           /* what another is given */
+    const char *loan;                  /* where one that reads may put a pointer to its bytes */
     const char *list;
 } Params;
 
@@ -24,6 +25,8 @@ static Params name_params(Writer *writer, json_object *signature)
             params.data = name;
         } else if (type.base == BASE_INTEGER && type.depth == 0 && params.data && !params.room) {
             params.room = params.size = name;
+        } else if ((type.base == BASE_BYTE || type.base == BASE_CHAR) && type.depth == 2 && !type.reference) {
+            params.loan = name;
         } else if (type.base == BASE_INTEGER && type.depth == 1 && !type.constant) {
             params.count = name;
         }
@@ -44,6 +47,19 @@ static const char *read_silently(Writer *writer, const Arg *arg, const Params *p
     return format(writer, "    memset(%s, 0, %s);\n    %s;\n", params->buffer, params->room, read);
 }
 
+/* What a callback may answer is often a family of constants that is named after the function which calls it. */
+static void take_result(Writer *writer, const char *stub, bool reads)
+{
+    g_autofree char *prefix = g_ascii_strup(format(writer, "%s_", writer->function->short_name), -1);
+    const char *known = "";
+    json_each (name, json_member(writer->api->json, "constants"))
+        if (g_str_has_prefix(json_object_get_string(name), prefix))
+            known = format(writer, "%s, %s", known, json_object_get_string(name));
+    g_string_append_printf(writer->top, "\nstatic FuzzAnswer %s_answer;\n", stub);
+    line(writer, "static const int64_t %s_answers[] = {%d, %d, -1%s};", stub, reads, !reads, known);
+    line(writer, "%s_answer = take_answer(script, %s_answers, FUZZ_COUNT(%s_answers));", stub, stub, stub);
+}
+
 const char *write_callback(Writer *writer, const Arg *arg, const char *name)
 {
     const char *stub = format(writer, "%s_for_%s", name, writer->function->label);
@@ -58,14 +74,16 @@ const char *write_callback(Writer *writer, const Arg *arg, const char *name)
         body = format(writer, "    *%s = read_payload(%s, %s);\n", params.count, params.buffer, params.room);
     else if (reads && result.base == BASE_VOID)
         body = read_silently(writer, arg, &params);
-    if (reads && !params.count && result.base == BASE_INTEGER) {
+    if (params.loan && !params.room && !params.count && result.base == BASE_INTEGER &&
+        words_have(format(writer, "%s %s", arg->words, name_words(arg->type.spelling)), "in input* read* pull fill")) {
+        body = format(writer, "    return (%s)lend_payload((void *)%s);\n", result.spelling, params.loan);
+    } else if (reads && !params.count && result.base == BASE_INTEGER) {
         body = format(writer, "    return (%s)read_payload(%s, %s);\n", result.spelling, params.buffer, params.room);
     } else if (params.size && text_matches(result.spelling, "size_t")) {
         body = format(writer, "%s    return (%s)%s;\n", body, result.spelling, params.size);
     } else if (result.base != BASE_VOID) {
-        g_string_append_printf(writer->top, "\nstatic int %s_result;\n", stub);
-        line(writer, "%s_result = (int)take_number(script, %d, -1, 1);", stub, reads);
-        body = format(writer, "%s    return (%s)%s_result;\n", body, result.spelling, stub);
+        take_result(writer, stub, reads);
+        body = format(writer, "%s    return (%s)give_answer(&%s_answer);\n", body, result.spelling, stub);
     }
     g_string_append_printf(writer->top, "\nstatic %s %s(%s)\n{\n%s}\n", result.spelling, stub,
                            params.list ? params.list : "void", body);

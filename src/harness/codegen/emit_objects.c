@@ -63,7 +63,7 @@ static const char *declared_call(Writer *writer, const Function *function)
     const char *name = format(writer, "call_%s", function->label);
     if (needs_defining(writer, name))
         g_string_append_printf(writer->top, "\nstatic bool %s(FuzzScript *script);\n", name);
-    return format(writer, "%s(&usual_script);", name);
+    return format(writer, "%s(&making_script);", name);
 }
 
 /* An object that was made without data may not have the part that an accessor gives. */
@@ -113,6 +113,8 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
         needs = joined(
             writer, needs,
             choose(writer, arg, RULE_PASSING, TEXTS("PICK_ANY", "PICK_OWNED", "PICK_OWNED", "PICK_PART", "PICK_ANY")));
+    if (arg->role == ROLE_OUT_OBJECT)
+        needs = joined(writer, needs, "PICK_OWNED");
     if (arg == function->subject && kind->setup && !function->is_setup) {
         needs = joined(writer, needs, choose(writer, NULL, RULE_PREPARED, TEXTS("PICK_ANY", "PICK_PREPARED")));
         bool is_prepared = rule_now(writer, NULL, RULE_PREPARED);
@@ -124,6 +126,8 @@ const char *write_pick(Writer *writer, const Arg *arg, const char *name, const c
     line(writer, "FuzzObject *%s = pick_object(script, %s, %s, %s, %s, %s);", name, kind_constant(writer, kind),
          make ? make : constructor_helper(writer, kind, false), needs, first ? first : "NULL",
          second ? second : "NULL");
+    if (arg->role == ROLE_OUT_OBJECT)
+        return format(writer, "(%s **)&%s->pointer", kind->spelling, name);
     const char *pointer = format(writer, "(%s%s *)%s->pointer", arg->type.constant && writer->api->cxx ? "const " : "",
                                  kind->spelling, name);
     return by_pointer ? pointer : format(writer, "*%s", pointer);

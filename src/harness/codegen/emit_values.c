@@ -7,6 +7,7 @@
 #include "harness/codegen/emit_callbacks.h"
 
 #define MOST_FLAGS 16
+#define MOST_KNOWN 12
 
 static const char *plain_type(const Type *type)
 {
@@ -49,11 +50,53 @@ static const char *number_within(Writer *writer, const Arg *arg)
                   plain_type(&arg->type), json_text(arg->facts, "least"), count);
 }
 
-static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
+static const char *list_of(Writer *writer, const GPtrArray *texts)
+{
+    const char *list = NULL;
+    each_of (const char, text, texts)
+        list = list ? format(writer, "%s,%s%s", list, text_index % 3 ? " " : "\n        ", text) : text;
+    return list;
+}
+
+static int most_frequent_first(const void *first, const void *second, void *counts)
+{
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+    int order = (int)(json_integer(counts, b) - json_integer(counts, a));
+    return order ? order : (*a == '-') - (*b == '-');
+}
+
+/* The constant expressions at the function's call sites, with the count of each; or NULL. */
+static json_object *counted_values(Writer *writer, const Arg *arg)
+{
+    const Function *function = writer->function;
+    json_object *passed =
+        json_member(json_member(json_member(writer->api->json, "call_sites"), function->id), "arguments");
+    guint index = 0;
+    return g_ptr_array_find(function->args, arg, &index) && index - function->is_method < json_count(passed)
+               ? json_member(json_object_array_get_idx(passed, index - function->is_method), "values")
+               : NULL;
+}
+
+/* The numbers that the library's own code passes here, the most frequent first. */
+static GPtrArray *known_numbers(Writer *writer, const Arg *arg)
+{
+    json_object *counts = counted_values(writer, arg);
+    g_autoptr(GPtrArray) passed = g_ptr_array_new();
+    for (struct lh_entry *entry = counts ? json_object_get_object(counts)->head : NULL; entry; entry = entry->next)
+        g_ptr_array_add(passed, lh_entry_k(entry));
+    g_ptr_array_sort_with_data(passed, most_frequent_first, counts);
+    json_each (value, known_values(writer, arg))
+        g_ptr_array_add(passed, (char *)json_object_get_string(value));
+    GPtrArray *numbers = g_ptr_array_new();
+    each_of (const char, value, rule_now(writer, NULL, RULE_PLAIN) ? NULL : passed)
+        if (!text_matches(value, "^$|[\".]|NULL") && numbers->len < MOST_KNOWN)
+            list_include(numbers, g_intern_string(value));
+    return numbers;
+}
+
+static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner, const char *name)
 {
     const char *usual = arg != owner || words_have(arg->words, "ind* idx which pos* off* *flag* opt*") ? "0" : "1";
-    json_each (value, known_values(writer, arg))
-        usual = value_index == 0 && *json_object_get_string(value) != '"' ? json_object_get_string(value) : usual;
     if (json_member(arg->facts, "most"))
         return number_within(writer, arg);
     const char *bounds[2][RANGE_USUAL + 1] = {{"INT64_MIN", [RANGE_USUAL] = "1"}, {"INT64_MAX", [RANGE_USUAL] = "0"}};
@@ -61,9 +104,20 @@ static const char *number_of(Writer *writer, const Arg *arg, const Arg *owner)
         for (int end = 0; end < 2; end++)
             bounds[end][range] =
                 format(writer, "%d", MAX(range_bounds[range][end], arg->type.is_signed ? G_MININT : 0));
+    /* Below zero, a level asks for the default or for more speed. */
+    if (arg->type.is_signed && words_have(arg->words, "level"))
+        bounds[0][RANGE_NATURAL] = arg == owner ? bounds[0][RANGE_NATURAL] : bounds[0][RANGE_MODEST];
     const char *least = choose(writer, owner, RULE_RANGE, bounds[0]),
                *most = choose(writer, owner, RULE_RANGE, bounds[1]);
-    return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type), usual, least, most);
+    g_autoptr(GPtrArray) known = known_numbers(writer, arg);
+    if (known->len < 2)
+        return format(writer, "(%s)take_number(script, %s, %s, %s)", plain_type(&arg->type),
+                      known->len ? (const char *)known->pdata[0] : usual, least, most);
+    for (guint i = 0; writer->api->cxx && i < known->len; i++)
+        known->pdata[i] = (char *)format(writer, "(int64_t)(%s)", (char *)known->pdata[i]);
+    line(writer, "static const int64_t %s_known[] = {%s};", name, list_of(writer, known));
+    return format(writer, "(%s)take_known(script, %s_known, %u, %s, %s)", plain_type(&arg->type), name, known->len,
+                  least, most);
 }
 
 /* The flags that the library's code passes here, and the constants with the same prefix. */
@@ -87,19 +141,11 @@ static GPtrArray *flags_for(Writer *writer, const Arg *arg)
     return flags;
 }
 
-static const char *list_of(Writer *writer, const GPtrArray *texts)
-{
-    const char *list = NULL;
-    each_of (const char, text, texts)
-        list = list ? format(writer, "%s,%s%s", list, text_index % 3 ? " " : "\n        ", text) : text;
-    return list;
-}
-
 static const char *flags_of(Writer *writer, const Arg *arg, const char *name)
 {
     g_autoptr(GPtrArray) flags = flags_for(writer, arg);
     if (flags->len < 2)
-        return number_of(writer, arg, arg);
+        return number_of(writer, arg, arg, name);
     line(writer, "static const uint64_t %s_bits[] = {%s};", name, list_of(writer, flags));
     return format(writer, "(%s)take_flags(script, %s_bits, %u)", plain_type(&arg->type), name, flags->len);
 }
@@ -118,7 +164,7 @@ static const char *scalar_of(Writer *writer, const Arg *arg, const Arg *owner, c
     case ROLE_DESCRIPTOR:
         return "take_descriptor(script)";
     default:
-        return number_of(writer, arg, owner);
+        return number_of(writer, arg, owner, name);
     }
 }
 
@@ -136,15 +182,19 @@ const char *write_bytes_variable(Writer *writer, const Arg *arg, const Arg *owne
                   : choose(writer, arg, RULE_PADDING, TEXTS("0", "1", arg->type.length > 512 ? "1 << 16" : "4096"));
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     json_each (value, known_values(writer, arg))
-        if (*json_object_get_string(value) == '"' && json_object_get_string_len(value) > 2 && known->len < 6)
+        if (*json_object_get_string(value) == '"' && json_object_get_string_len(value) > 2 && known->len < MOST_KNOWN)
             g_ptr_array_add(known, (char *)json_object_get_string(value));
     bool is_coded = arg->partner && (!is_own || function_has_role(writer->function, ROLE_OUTPUT) ||
                                      arg->type.base != BASE_CHAR || words_have(arg->words, "dict*"));
     if (known->len > 0 && !is_coded) {
         line(writer, "static const char *const %s_known[] = {%s};", name, list_of(writer, known));
         line(writer, "FuzzBytes %s = take_text(script, %s_known, %u, %s);", name, name, known->len, padding);
+    } else if (is_coded) {
+        bool decodes = words_have(writer->function->words, "decomp* uncomp* decod* inflat* unpack* decrypt*") &&
+                       !words_have(arg->words, "dict*");
+        line(writer, "FuzzBytes %s = take_stream(script, %s, %s);", name, padding, decodes ? "true" : "false");
     } else {
-        line(writer, "FuzzBytes %s = %s(script, %s);", name, is_coded ? "take_stream" : "take_bytes", padding);
+        line(writer, "FuzzBytes %s = take_bytes(script, %s);", name, padding);
     }
     return name;
 }
@@ -232,6 +282,10 @@ static const char *pointer_of(Writer *writer, const Arg *arg, const char *name)
 
 const char *write_value(Writer *writer, const Arg *arg, const char *name)
 {
+    if (arg->is_format) {
+        line(writer, "FuzzBytes %s = take_bytes(script, 1);", name);
+        return format(writer, "\"%%s\", %s.data", name);
+    }
     if (arg->role == ROLE_FIXED)
         return arg->fixed;
     if (arg->role < ROLE_SIZE || arg->role == ROLE_DESCRIPTOR) {
@@ -264,6 +318,8 @@ const char *write_size(Writer *writer, const Arg *arg, const char *name, const c
                        : arg->partner->role == ROLE_ARRAY
                            ? format(writer, "(%s.size / sizeof(%s))", buffer, arg->partner->type.content)
                            : format(writer, "%s.size", buffer);
+    if (strchr(passed, '?'))
+        size = format(writer, "(no_%s ? 0 : %s)", buffer, size);
     if (type->depth == 0)
         return g_str_equal(type->spelling, "size_t") ? size : format(writer, "(%s)%s", type->spelling, size);
     line(writer, "%s *%s = (%s *)fuzz_allocate(sizeof *%s);", type->content, name, type->content, name);

@@ -8,6 +8,9 @@
 #include "harness/codegen/source_writer.h"
 #include "harness/library/embedded_files.h"
 
+#define LONGEST_TEXT 240
+#define MOST_ORDERS 100
+#define MOST_TEXT_BYTES 8000
 #define QUIET_START                                                                                                    \
     "#ifdef __clang__\n#pragma clang attribute push(__attribute__((no_sanitize(\"coverage\"))), apply_to = "           \
     "function)\n#endif\n"
@@ -17,7 +20,8 @@
 static void write_includes(const Writer *writer, GString *text, const char *body)
 {
     g_string_append(text, "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE 1\n#endif\n");
-    for (char **name = WORDS("stdbool.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/mman.h", "unistd.h");
+    for (char **name =
+             WORDS("stdbool.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "sys/mman.h", "time.h", "unistd.h");
          *name; name++)
         g_string_append_printf(text, "#include <%s>\n", *name);
     if (strstr(body, "std::"))
@@ -47,21 +51,14 @@ static void write_opening(Writer *writer)
 {
     const GPtrArray *opening = writer->design->opening;
     const Function *first = opening->pdata[0], *last = opening->pdata[opening->len - 1];
-    g_string_append(writer->out, "\nstatic void call_target(FuzzScript *script)\n{\n");
+    g_string_append(writer->out, "\nstatic bool call_target(FuzzScript *script)\n{\n");
     if (first != last && function_iterates(first) && function_product(first))
         line(writer, "relay(script, call_%s, call_%s);", first->label, last->label);
     else
         each_of (Function, function, opening)
             line(writer, function_iterates(function) ? "relay(script, call_%s, NULL);" : "call_%s(script);",
                  function->label);
-    g_string_append(writer->out, "}\n");
-}
-
-static void write_steps(Writer *writer, const char *indent)
-{
-    line(writer, "%sif (!is_target_last)\n%s        call_target(&script);", indent, indent);
-    line(writer, "%sfollow_script(&script, fuzz_calls, FUZZ_COUNT(fuzz_calls));", indent);
-    line(writer, "%sif (is_target_last)\n%s        call_target(&script);", indent, indent);
+    line(writer, "return true;\n}");
 }
 
 static void write_entry(Writer *writer)
@@ -78,10 +75,10 @@ static void write_entry(Writer *writer)
         line(writer, "static bool initialised;\n    if (!initialised)\n        %s();\n    initialised = true;",
              writer->api->initialise->name);
     line(writer, "FuzzScript script = begin_input(data, size);");
-    line(writer, "bool is_target_last = take_byte(&script) >= 160; /* so that options can be set for it */");
     if (writer->api->cxx)
         line(writer, "try {");
-    write_steps(writer, writer->api->cxx ? "    " : "");
+    line(writer, "%sfollow_script(&script, call_target, fuzz_calls, FUZZ_COUNT(fuzz_calls));",
+         writer->api->cxx ? "    " : "");
     if (writer->api->cxx)
         line(writer, "} catch (...) {\n        /* That is how a library refuses an input. */\n    }");
     line(writer, "end_input();\n    return 0;\n}");
@@ -90,8 +87,66 @@ static void write_entry(Writer *writer)
             writer->out,
             "\n%ssize_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));\n\n"
             "%ssize_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)\n{\n"
-            "    return mutate_input(data, size, most, seed, LLVMFuzzerMutate);\n}\n",
+            "    FuzzMutator mutator = {LLVMFuzzerMutate, FUZZ_COUNT(fuzz_calls), fuzz_texts, FUZZ_COUNT(fuzz_texts),\n"
+            "                           fuzz_orders, FUZZ_COUNT(fuzz_orders)};\n"
+            "    return mutate_input(&mutator, data, size, most, seed);\n}\n",
             linkage, linkage);
+    if (!writer->rules)
+        g_string_append_printf(
+            writer->out,
+            "\n/* Each input frees all that it allocates, so a longer quarantine would only cost time. */\n"
+            "%sconst char *__asan_default_options(void)\n{\n    return \"quarantine_size_mb=16\";\n}\n",
+            linkage);
+}
+
+/* Literals that were joined may no longer be one that compiles. Sentences are messages, and no use in an input. */
+static bool is_fit_text(const char *text)
+{
+    return strlen(text) <= LONGEST_TEXT &&
+           text_matches(text,
+                        "\\A(?:[ !#-\\[\\]-~]|\\\\[\\\\\"'abfnrtv0-3]|\\\\x[[:xdigit:]]{2}(?![[:xdigit:]]))+\\z") &&
+           !text_matches(text, "\\?\\?|\\A(?:[\\w -]|\\\\[nt]).*[A-Za-z,:] +[A-Za-z]");
+}
+
+static void write_texts(GString *out, const Api *api)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (char **number = WORDS("-1", "1e999", "4294967296", "-9223372036854775809", "18446744073709551615"); *number;
+         number++)
+        g_ptr_array_add(texts, g_strdup(*number));
+    json_each (word, json_member(api->json, "words"))
+        g_ptr_array_add(texts, text_capture(json_object_get_string(word), "^\"(.*)\"$"));
+    json_each (sample, json_member(api->json, "samples"))
+        g_ptr_array_add(texts, g_strdup(json_object_get_string(sample)));
+    g_string_append(out, "\n/* For the mutator: numbers at the limits, and literals of the library and its tests. */\n"
+                         "#define FUZZ_TEXT(text) {text, sizeof text - 1}\nstatic const FuzzText fuzz_texts[] = {\n");
+    size_t bytes = 0;
+    each_of (const char, text, texts)
+        if (text && is_fit_text(text) && (bytes += strlen(text)) <= MOST_TEXT_BYTES)
+            g_string_append_printf(out, "    FUZZ_TEXT(\"%s\"),\n", text);
+    g_string_append(out, "};\n");
+}
+
+static void write_orders(GString *out, const Design *design)
+{
+    g_autoptr(json_object) orders = json_object_new_array();
+    json_each (sequence, json_member(design->api->json, "sequences")) {
+        g_autoptr(GString) order = g_string_new(NULL);
+        guint calls = 0, place = 0;
+        json_each (id, sequence) {
+            if (g_ptr_array_find(design->table, api_function(design->api, json_object_get_string(id)), &place)) {
+                g_string_append_printf(order, "\\%o", place);
+                calls++;
+            }
+        }
+        if (calls > 1 && json_count(orders) < MOST_ORDERS)
+            json_include_text(orders, order->str);
+    }
+    g_string_append(out, "\n/* The orders in which its tests and examples make the calls of fuzz_calls[]. */\n"
+                         "static const FuzzText fuzz_orders[] = {\n");
+    json_each (order, orders)
+        g_string_append_printf(out, "    FUZZ_TEXT(\"%s\"),\n", json_object_get_string(order));
+    g_string_append(out, json_count(orders) ? "};\n" : "    {NULL, 0},\n};\n");
 }
 
 /* Writing a call declares the constructors that it needs, which are then written too. */
@@ -129,12 +184,16 @@ char *source_write(const Design *design, json_object *learnt, GArray *rules)
         text,
         "/*\n * An API explorer that starts at %s(), written by aafl.\n *\n"
         " * An input is a payload, which the target gets. It may go on with the bytes A5 5A C3 and a script, which\n"
-        " * chooses the other arguments and then further calls from fuzz_calls[].\n */\n",
+        " * chooses the other arguments and then further calls from fuzz_calls[]; see follow_script().\n */\n",
         design->target->name);
     write_includes(&writer, text, top->str);
     g_string_append_printf(text, "\n" HELPERS_START "%s\n" QUIET_END, helpers);
-    if (rules)
+    if (rules) {
         g_string_append_printf(text, "%s%s", harness_trial_header, harness_trial_server);
+    } else {
+        write_texts(text, design->api);
+        write_orders(text, design);
+    }
     return g_string_free(g_string_append(text, top->str), FALSE);
 }
 

@@ -7,6 +7,10 @@
 /* Parts an input's payload from its script, as fuzz_separator does in data/harness/helpers.c. */
 #define SOURCE_SEPARATOR "\xA5\x5A\xC3"
 #define SOURCE_SEPARATOR_BYTES 3
+/* A step of a script starts with its choice and the length of its arguments. From SOURCE_FAILING on, the choice of the
+ * first step makes an allocation fail. See follow_script() there. */
+#define SOURCE_STEP_BYTES 2
+#define SOURCE_FAILING 192
 
 /* The harness, with each rule as it was learnt. Given `rules`, its trial instead: a program that makes the same
  * calls from the same inputs, but is told its rules at each run (data/harness/trial.h). Those are appended to `rules`,

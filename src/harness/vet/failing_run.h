@@ -10,6 +10,7 @@ typedef struct {
     const char *origin;    /* as in a FailedRun */
     const char *signature; /* of its report, or NULL */
     bool is_finding;       /* it is the library's fault, so only the running harness avoids it */
+    bool is_starved;       /* it passes unless the harness makes an allocation fail */
     GPtrArray *reports;    /* those made so far, or NULL; its owner frees the list */
 } Failure;
 

@@ -12,10 +12,14 @@
  *    retiring an object, or by leaving a call out. If a constructor leaks whatever releases it, inputs that call it are
  *    no longer checked for leaks.
  *
+ * A failure that needs an allocation to fail stays unconfirmed, and that call gets all its memory from then on.
+ *
  * Later crashes under libFuzzer take the same route. What was learnt holds for all harnesses of the build, except that
  * of two calls that exclude each other, each harness keeps its own.
  */
 #include "harness/vet/failure_analysis.h"
+
+#include <string.h>
 
 #include "common/base/log.h"
 #include "findings/fault_signature.h"
@@ -30,6 +34,8 @@
 #include "harness/vet/script_shrinking.h"
 #include "harness/vet/trial_build.h"
 
+#define MOST_STARVED 16
+#define STARVED "it follows an allocation that the harness made fail"
 #define MAY_ALIAS "it may leave one object pointing into another"
 
 static int times_entered(const Failure *failure, const Function *function)
@@ -77,6 +83,15 @@ static bool fixes(Failure *failure, Rule rule, int value, enum remedy remedy, co
             others_still_pass(job, rule.function));
 }
 
+static bool passes_under(const Failure *failure, json_object *learnt)
+{
+    HarnessJob *job = failure->job;
+    trial_use_rules(job, learnt);
+    bool passes = trial_run(job, &failure->experiment, &(TrialReply){0});
+    trial_use_rules(job, job->learnt);
+    return passes;
+}
+
 /* One number for good would lose most of a function, so an earlier call that changed its object rather goes last. */
 static bool retire_an_earlier_call(Failure *failure)
 {
@@ -93,15 +108,81 @@ static bool retire_an_earlier_call(Failure *failure)
         g_autoptr(json_object) tried = NULL;
         json_object_deep_copy(job->learnt, &tried, NULL);
         rule_set(tried, rule, RETIRE_ALWAYS);
-        trial_use_rules(job, tried);
-        bool passes = trial_run(job, &failure->experiment, &(TrialReply){0});
-        trial_use_rules(job, job->learnt);
-        if (passes) {
+        if (passes_under(failure, tried)) {
             restrict_rule(failure, rule, RETIRE_ALWAYS);
             return true;
         }
     }
     return false;
+}
+
+static bool has_rule(const Trial *trial, const Function *function, enum rule_type type)
+{
+    for (guint i = 0; i < trial->rules->len; i++) {
+        const Rule *rule = &g_array_index(trial->rules, Rule, i);
+        if (rule->function == function && rule->type == type)
+            return true;
+    }
+    return false;
+}
+
+/* Few decoders may go on after they have refused their input, so a crash that needs this is no finding. */
+static bool stop_after_an_error(Failure *failure, char **doubt)
+{
+    HarnessJob *job = failure->job;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    for (int i = 0; i < failure->reply.latest; i++)
+        if (failure->reply.steps[i].entered)
+            list_include(earlier, trial_function(job, &failure->reply.steps[i]));
+    each_of (Function, function, earlier) {
+        Rule retire = {function, NULL, RULE_RETIRE}, success = {function, NULL, RULE_SUCCESS};
+        if (!function_is_fed(function) || !has_rule(job->trial, function, RULE_RETIRE) ||
+            rule_value(job->api, job->learnt, retire) != RETIRE_NEVER)
+            continue;
+        bool is_untold = has_rule(job->trial, function, RULE_SUCCESS) &&
+                         rule_value(job->api, job->learnt, success) == SUCCESS_ALWAYS;
+        g_autoptr(json_object) tried = NULL;
+        json_object_deep_copy(job->learnt, &tried, NULL);
+        rule_set(tried, retire, RETIRE_ON_FAILURE);
+        if (is_untold)
+            rule_set(tried, success, SUCCESS_NOT_NEGATIVE);
+        if (!passes_under(failure, tried))
+            continue;
+        if (is_untold)
+            trial_set_rule(job, success, SUCCESS_NOT_NEGATIVE);
+        restrict_rule(failure, retire, RETIRE_ON_FAILURE);
+        *doubt = g_strdup_printf("it uses an object after %s has reported an error on it", function->name);
+        return true;
+    }
+    return false;
+}
+
+static bool share_code(const Function *first, const Function *second)
+{
+    for (guint i = 0; i < first->reached->len; i++)
+        for (guint k = 0; k < second->reached->len; k++)
+            if (g_array_index(first->reached, int, i) == g_array_index(second->reached, int, k))
+                return true;
+    return false;
+}
+
+/* Each hang costs seconds, so variants of a function are not left to show the same one again. */
+static void restrict_variants(const Failure *failure, Rule rule, int value)
+{
+    HarnessJob *job = failure->job;
+    for (guint i = 0; i < job->trial->rules->len; i++) {
+        Rule other = g_array_index(job->trial->rules, Rule, i);
+        if (other.type == RULE_RANGE && other.arg->name == rule.arg->name &&
+            other.arg->type.size == rule.arg->type.size && !other.function->subject && !rule.function->subject &&
+            rule_remedy(job->api, job->learnt, other, value) == REMEDY_RESTRICTION &&
+            share_code(rule.function, other.function)) {
+            int before = rule_value(job->api, job->learnt, other);
+            trial_set_rule(job, other, value);
+            g_autofree char *reason =
+                g_strdup_printf("%s, which shares its code, hangs without it", rule.function->name);
+            json_set_text(restriction_add(job->learnt, other, before), "reason", reason);
+        }
+    }
 }
 
 /* Tries the rules of one function, or with NULL of all that were called. Sets *doubt, unless that is set already or the
@@ -133,6 +214,8 @@ static bool try_rules_of(Failure *failure, const Function *only, enum remedy rem
                         trial_set_rule(job, rule, value);
                     else
                         restrict_rule(failure, rule, value);
+                    if (rule.type == RULE_RANGE && failure->reply.ending == TRIAL_EXCESSIVE && !failure->is_finding)
+                        restrict_variants(failure, rule, value);
                     return true;
                 }
             }
@@ -329,11 +412,44 @@ static bool drop_an_alias(Failure *failure, char **doubt)
     return false;
 }
 
+/* A library in which many calls fail so does not mean to cope, and finding each of them would take all the time. */
+static enum outcome stop_starving(Failure *failure)
+{
+    HarnessJob *job = failure->job;
+    Rule rule = {failure_latest(failure), NULL, RULE_MEMORY};
+    if (!rule.function || rule_value(job->api, job->learnt, rule))
+        return OUTCOME_PASSED;
+    restrict_rule(failure, rule, 1);
+    int count = 0;
+    each_of (Function, function, job->api->functions)
+        count += rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_MEMORY});
+    each_of (Function, function, count >= MOST_STARVED ? job->api->functions : NULL)
+        if (!rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_MEMORY}))
+            rule_set(job->learnt, (Rule){function, NULL, RULE_MEMORY}, 1);
+    trial_use_rules(job, job->learnt);
+    return OUTCOME_FIXED;
+}
+
+/* A number that makes a call slow is not worth the wait for a hang. */
+static bool is_slow_by_a_number(Failure *failure)
+{
+    Trial *trial = failure->job->trial;
+    g_autofree guint8 *values = g_memdup2(trial->values, trial->rules->len + 1);
+    for (guint i = 0; i < trial->rules->len; i++)
+        if (g_array_index(trial->rules, Rule, i).type == RULE_RANGE)
+            trial->values[i] = MAX(values[i], RANGE_SMALL);
+    bool passes = trial_run(failure->job, &failure->experiment, &(TrialReply){0});
+    memcpy(trial->values, values, trial->rules->len);
+    return passes;
+}
+
 static bool shrinks_to_a_hang(Failure *failure)
 {
     Trial *trial = failure->job->trial;
     trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
     shrink_calls(failure);
+    if (is_slow_by_a_number(failure))
+        return true;
     trial->milliseconds = TRIAL_PATIENT_MILLISECONDS;
     bool hangs = !trial_run(failure->job, &failure->experiment, &(TrialReply){0});
     trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
@@ -358,7 +474,7 @@ static bool confirm(Failure *failure)
 /* Returns why the harness may be at fault, or NULL. The crash is confirmed unless this sets *doubt. */
 static const char *give_verdict(Failure *failure, char **doubt)
 {
-    const char *reason = blame_generated(failure);
+    const char *reason = failure->is_starved ? STARVED : blame_generated(failure);
     g_autofree char *calls = failure_describe(failure);
     log_debug("%s fails (%u): %s", calls, failure->reply.ending, reason ? reason : "the library is at fault");
     if (reason)
@@ -372,6 +488,10 @@ static const char *give_verdict(Failure *failure, char **doubt)
 static enum outcome settle(Failure *failure, const Crash *crash, char **doubt)
 {
     HarnessJob *job = failure->job;
+    if (failure->is_starved) {
+        *doubt = g_strdup(STARVED);
+        return job->halts ? OUTCOME_LIBRARY : stop_starving(failure);
+    }
     /* Undefined behaviour ends no time slice, so it is worth no restriction. */
     if (job->halts) {
         shrink_arguments(failure);
@@ -390,7 +510,9 @@ static enum outcome settle(Failure *failure, const Crash *crash, char **doubt)
             g_ptr_array_add(job->fixed_inputs, g_bytes_ref(failure->experiment.input));
         return OUTCOME_FIXED;
     }
-    if (drop_an_alias(failure, doubt) || try_remedy(failure, REMEDY_RESTRICTION, doubt))
+    if (drop_an_alias(failure, doubt) ||
+        (failure->reply.ending == TRIAL_CRASHED && stop_after_an_error(failure, doubt)) ||
+        try_remedy(failure, REMEDY_RESTRICTION, doubt))
         return OUTCOME_FIXED;
     if (failure->reply.ending != TRIAL_EXCESSIVE)
         shrink_arguments(failure);
@@ -429,6 +551,11 @@ static enum outcome judge(Failure *failure, const FailedRun *run)
     enum outcome outcome = settle(failure, crash, &doubt);
     if (doubt && last)
         failure_doubt(job, &(FailedRun){.input = shrunk, .origin = run->origin}, last, harness_text, doubt);
+    /* With all its memory, the input has gone on to fail in another way. */
+    if (first && last && script_starves(run->input) && first->report->fault != last->report->fault) {
+        failure_doubt(job, run, first, harness_text, STARVED);
+        return outcome;
+    }
     /* Where it fails as the confirmed one does, it is only counted there. */
     if (doubt || first)
         failure_doubt(job, run, first, harness_text, doubt ? doubt : "with fewer calls, it fails in another way");

@@ -10,7 +10,9 @@ static GArray *assign_frames(GArray *stack, const json_object *build, char *cons
     for (guint i = 0; i < stack->len; i++) {
         StackFrame *frame = frame_at(stack, i);
         g_autofree char *file = frame->file && frame->function ? g_canonicalize_filename(frame->file, "/") : NULL;
-        frame->is_harness = file && g_strv_contains((const char *const *)harness_files, file);
+        /* An explorer's allocators only pass the library's requests on. */
+        frame->is_harness = file && !text_matches(frame->function, "^(fuzz_own_)?(malloc|calloc|realloc|strdup)$") &&
+                            g_strv_contains((const char *const *)harness_files, file);
         frame->is_runtime = !frame->is_harness && !(file && path_within(file, json_text(build, "work")));
         if (!frame->is_runtime)
             g_array_append_vals(known, frame, 1);

@@ -6,7 +6,6 @@
 #include "harness/vet/harness_finding.h"
 
 #define SEARCH_SECONDS 2
-#define MOST_ARGUMENT_BYTES 200
 #define MOST_CALLS_IN_A_SCRIPT 24
 #define MOST_INPUTS_OF_A_SCRIPT 64
 
@@ -27,10 +26,10 @@ void note_live_calls(HarnessJob *job, const TrialReply *reply)
             json_object_array_del_idx(unreached, i - 1, 1);
 }
 
-static void append_zeros(GByteArray *script, size_t count)
+/* With the usual arguments. */
+static GByteArray *add_step(GByteArray *script, guint choice)
 {
-    for (; count > 0; count--)
-        g_byte_array_append(script, &(guint8){0}, 1);
+    return g_byte_array_append(script, (const guint8[SOURCE_STEP_BYTES]){(guint8)choice}, SOURCE_STEP_BYTES);
 }
 
 static GBytes *input_of(GBytes *payload, const GByteArray *script)
@@ -40,25 +39,6 @@ static GBytes *input_of(GBytes *payload, const GByteArray *script)
         g_byte_array_append(input, g_bytes_get_data(payload, NULL), g_bytes_get_size(payload));
     g_byte_array_append(input, (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES);
     return g_byte_array_free_to_bytes(g_byte_array_append(input, script->data, script->len));
-}
-
-/* Adds the zeros that give the script's last call its usual arguments. The trial tells where the next call is chosen.
- */
-static bool complete_arguments(HarnessJob *job, GByteArray *script)
-{
-    guint end = script->len;
-    append_zeros(script, MOST_ARGUMENT_BYTES);
-    g_autoptr(GBytes) input = input_of(NULL, script);
-    TrialReply reply;
-    trial_run(job, &(Experiment){.input = input, .calls_nothing = true}, &reply);
-    for (guint i = 0; i < reply.count; i++) {
-        if (reply.steps[i].offset >= (int)(end + SOURCE_SEPARATOR_BYTES)) {
-            g_byte_array_set_size(script, reply.steps[i].offset - SOURCE_SEPARATOR_BYTES);
-            return true;
-        }
-    }
-    g_byte_array_set_size(script, end);
-    return false;
 }
 
 /* An input that fails is left to be judged. */
@@ -99,21 +79,19 @@ bool seed_live_calls(HarnessJob *job, GError **error)
 {
     double deadline = MIN(seconds_now() + SEARCH_SECONDS, job->deadline);
     g_autoptr(GPtrArray) files = files_below(job->corpus), calls = g_ptr_array_new();
-    g_autoptr(GByteArray) script = g_byte_array_new();
+    g_autoptr(GByteArray) script = add_step(g_byte_array_new(), 0);
     record_new_list(&job->harness->unreached);
-    if (!complete_arguments(job, script))
-        return true;
     guint opening = script->len;
     each_of (Function, function, job->design->table) {
         if (!function->subject || rule_value(job->api, job->learnt, (Rule){function, NULL, RULE_DROPPED}))
             continue;
         g_autoptr(GByteArray) alone = g_byte_array_append(g_byte_array_new(), script->data, opening);
-        g_autoptr(GBytes) input = input_of(NULL, g_byte_array_append(alone, &(guint8){function_index}, 1));
+        g_autoptr(GBytes) input = input_of(NULL, add_step(alone, function_index));
         if (is_made_by(job, input, function))
             continue;
         json_append_text(job->harness->unreached, function->id);
         g_ptr_array_add(calls, function);
-        complete_arguments(job, g_byte_array_append(script, &(guint8){function_index}, 1));
+        add_step(script, function_index);
         if (calls->len < MOST_CALLS_IN_A_SCRIPT)
             continue;
         if (!try_payloads(job, files, script, calls, deadline, error))

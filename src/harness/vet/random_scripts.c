@@ -11,6 +11,8 @@
 #define MOST_SAMPLE_BYTES 2048
 #define PASSING_KEPT 12
 #define SHORT_STEPS 4
+#define LONGEST_ARGUMENTS 24
+#define FAILING_ODDS 6
 #define RUNS_FOR_EACH_CALL 12
 #define RUNS_AFTER_A_FAILURE 50
 #define MOST_UNAVOIDABLE 3
@@ -68,7 +70,26 @@ void sample_new_payloads(HarnessJob *job)
     }
 }
 
-static GBytes *random_input(const HarnessJob *job, GRand *random, int most_script)
+static void add_random_step(GByteArray *input, GRand *random, int choice)
+{
+    guint8 length = (guint8)g_rand_int_range(random, 0, LONGEST_ARGUMENTS);
+    g_byte_array_append(input, (const guint8[]){(guint8)choice, length}, SOURCE_STEP_BYTES);
+    for (int odds = g_rand_int_range(random, 1, 4); length > 0; length--)
+        g_byte_array_append(input, &(guint8){g_rand_int_range(random, 0, odds) ? 0 : g_rand_int(random)}, 1);
+}
+
+/* Allocations fail only once who owns what has been learnt from short scripts. */
+static void add_random_script(const HarnessJob *job, GByteArray *input, GRand *random, int most_calls)
+{
+    int manner = g_rand_int_range(random, 0, 3) == 0, calls = (int)job->design->table->len;
+    if (most_calls > SHORT_STEPS && g_rand_int_range(random, 0, FAILING_ODDS) == 0)
+        manner += SOURCE_FAILING + 2 * g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, 5));
+    add_random_step(input, random, manner);
+    for (int left = g_rand_int_range(random, (most_calls + 1) / 2, most_calls + 1); left > 0; left--)
+        add_random_step(input, random, g_rand_int_range(random, 0, calls + 1));
+}
+
+static GBytes *random_input(const HarnessJob *job, GRand *random, int most_calls)
 {
     GByteArray *input = g_byte_array_new();
     if (job->samples->len > 0 && g_rand_int_range(random, 0, 4) > 0) {
@@ -79,14 +100,14 @@ static GBytes *random_input(const HarnessJob *job, GRand *random, int most_scrip
             g_byte_array_append(input, &(guint8){g_rand_int_range(random, ' ', 127)}, 1);
     }
     g_byte_array_append(input, (const guint8 *)SOURCE_SEPARATOR, SOURCE_SEPARATOR_BYTES);
-    for (int left = g_rand_int_range(random, most_script / 2, most_script + 1); left > 0; left--)
-        g_byte_array_append(input, &(guint8){g_rand_int(random)}, 1);
+    if (most_calls > 0)
+        add_random_script(job, input, random, most_calls);
     return g_byte_array_free_to_bytes(input);
 }
 
 bool run_random_scripts(HarnessJob *job, double seconds, GError **error)
 {
-    static const int lengths[] = {0, 4, 8, 12, 20, 40, 80};
+    static const int lengths[] = {0, 1, 2, 4, 8, 16};
     if (!trial_prepare(job, error))
         return false;
     sample_corpus(job);

@@ -3,15 +3,21 @@
 #include "common/base/duration.h"
 #include "harness/vet/trial_build.h"
 
-#define LONGEST_ARGUMENTS 48
 #define SHRINK_SECONDS 3
 
-GBytes *bytes_without(GBytes *bytes, size_t start, size_t end)
+static GBytes *bytes_without(GBytes *bytes, size_t start, size_t end)
 {
     size_t size;
     const guint8 *data = g_bytes_get_data(bytes, &size);
     GByteArray *rest = g_byte_array_append(g_byte_array_new(), data, start);
     return g_byte_array_free_to_bytes(end < size ? g_byte_array_append(rest, data + end, size - end) : rest);
+}
+
+static GBytes *bytes_with(GBytes *bytes, size_t at, guint8 value)
+{
+    guint8 *data = g_memdup2(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    data[at] = value;
+    return g_bytes_new_take(data, g_bytes_get_size(bytes));
 }
 
 /* Takes the input, which replaces the failing one if it fails alike, with no more steps. */
@@ -47,20 +53,54 @@ static GArray *boundaries_of(const Failure *failure)
     return g_array_append_vals(offsets, &(size_t){g_bytes_get_size(failure->experiment.input)}, 1);
 }
 
+static size_t step_end(GBytes *input, size_t start)
+{
+    size_t size;
+    const guint8 *data = g_bytes_get_data(input, &size);
+    return start + 1 < size ? MIN(start + SOURCE_STEP_BYTES + data[start + 1], size) : size;
+}
+
 /* What follows a crash is never run, but would be once the crash is fixed. */
 static void cut_tail(Failure *failure)
 {
     g_autoptr(GArray) offsets = boundaries_of(failure);
-    size_t size = g_bytes_get_size(failure->experiment.input);
-    size_t start = offsets->len > 1 ? g_array_index(offsets, size_t, offsets->len - 2) + 1
-                                    : trial_script_start(failure->experiment.input);
-    for (size_t end = start; end < MIN(size, start + LONGEST_ARGUMENTS) && !try_without(failure, end, size); end++)
-        continue;
+    GBytes *input = failure->experiment.input;
+    size_t last = offsets->len > 1 ? g_array_index(offsets, size_t, offsets->len - 2) : trial_script_start(input);
+    size_t size = g_bytes_get_size(input);
+    if ((offsets->len > 1 || last == size || !try_without(failure, last, size)) && step_end(input, last) < size)
+        try_without(failure, step_end(input, last), size);
+}
+
+bool script_starves(GBytes *input)
+{
+    size_t size, at = trial_script_start(input);
+    const guint8 *data = g_bytes_get_data(input, &size);
+    return at < size && data[at] >= SOURCE_FAILING;
+}
+
+/* If it also fails with all the memory that it asks for, that failure is the one to look into. */
+static void spare_allocations(Failure *failure)
+{
+    failure->is_starved = false;
+    if (!script_starves(failure->experiment.input))
+        return;
+    size_t at = trial_script_start(failure->experiment.input);
+    const guint8 *data = g_bytes_get_data(failure->experiment.input, NULL);
+    Experiment experiment = failure->experiment;
+    experiment.input = bytes_with(failure->experiment.input, at, data[at] % 2);
+    TrialReply reply;
+    failure->is_starved = trial_run(failure->job, &experiment, &reply);
+    g_bytes_unref(failure->is_starved ? experiment.input : failure->experiment.input);
+    if (!failure->is_starved) {
+        failure->experiment = experiment;
+        failure->reply = reply;
+    }
 }
 
 void shrink_calls(Failure *failure)
 {
     double deadline = seconds_now() + SHRINK_SECONDS;
+    spare_allocations(failure);
     cut_tail(failure);
     for (guint chunk = G_MAXUINT, cuts = 1; (chunk > 1 || cuts > 0) && seconds_now() < deadline;) {
         g_autoptr(GArray) offsets = boundaries_of(failure);
@@ -73,23 +113,18 @@ void shrink_calls(Failure *failure)
     }
     try_instead(failure, g_bytes_ref(failure->experiment.input), true);
     cut_tail(failure);
+    spare_allocations(failure);
 }
 
 void shrink_arguments(Failure *failure)
 {
     double deadline = seconds_now() + SHRINK_SECONDS;
-    for (size_t at = trial_script_start(failure->experiment.input);
-         at < g_bytes_get_size(failure->experiment.input) && seconds_now() < deadline; at++) {
-        size_t size;
-        const guint8 *data = g_bytes_get_data(failure->experiment.input, &size);
-        bool chooses_call = false;
-        for (guint i = 0; i < failure->reply.count; i++)
-            chooses_call |= failure->reply.steps[i].offset == (gssize)at;
-        if (data[at] == 0 || chooses_call)
-            continue;
-        guint8 *plainer = g_memdup2(data, size);
-        plainer[at] = 0;
-        try_instead(failure, g_bytes_new_take(plainer, size), failure->experiment.skip_opening);
+    size_t step = trial_script_start(failure->experiment.input), size = g_bytes_get_size(failure->experiment.input);
+    for (size_t at = step, first = step; at < size && seconds_now() < deadline; at++) {
+        GBytes *input = failure->experiment.input;
+        step = at == step_end(input, step) ? at : step;
+        if (((const guint8 *)g_bytes_get_data(input, NULL))[at] && (at == first || at >= step + SOURCE_STEP_BYTES))
+            try_instead(failure, bytes_with(input, at, 0), failure->experiment.skip_opening);
     }
     shrink_calls(failure);
 }

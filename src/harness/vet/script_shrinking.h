@@ -6,4 +6,5 @@
 /* The first leaves the fewest calls that fail alike, and the second also zeroes their arguments. */
 void shrink_calls(Failure *failure);
 void shrink_arguments(Failure *failure);
-GBytes *bytes_without(GBytes *bytes, size_t start, size_t end);
+/* Whether the input asks for an allocation to fail. */
+bool script_starves(GBytes *input);

@@ -90,7 +90,6 @@ static bool ask(const HarnessJob *job, const Child *server, const Experiment *ex
 {
     guint only = G_MAXUINT;
     g_ptr_array_find(job->design->functions, experiment->only, &only);
-    only = experiment->calls_nothing ? job->design->functions->len : only;
     TrialRequest request = {job->trial->rules->len,
                             g_bytes_get_size(experiment->input),
                             experiment->replacement ? (int32_t)g_bytes_get_size(experiment->replacement) : -1,

@@ -9,7 +9,6 @@ typedef struct {
     GBytes *replacement; /* or NULL */
     bool skip_opening;
     const Function *only; /* if set, no other function of the library is called */
-    bool calls_nothing;   /* it only shows how the script is read */
 } Experiment;
 
 /* While a hang is looked into, whatever is slow counts as one; but it must be shown to be one at the end. */

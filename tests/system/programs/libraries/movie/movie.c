@@ -1,5 +1,6 @@
 #include "movie.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,17 +29,24 @@ movie *movie_open(const unsigned char *data, size_t size, int *error)
         return NULL;
     }
     movie *film = calloc(1, sizeof *film);
-    film->bytes = memcpy(malloc(size), data, size);
-    film->size = size;
-    if (size >= 9 && data[4] == '#')
-        film->label = memcpy(malloc(sizeof *film->label), data + 5, sizeof *film->label);
+    if (!film)
+        return NULL;
+    bool has_label = size >= 9 && data[4] == '#';
+    if (!(film->bytes = malloc(size)) || (has_label && !(film->label = malloc(sizeof *film->label)))) {
+        movie_close_file(film, &(int){0});
+        return NULL;
+    }
+    memcpy(film->bytes, data, film->size = size);
+    if (has_label)
+        memcpy(film->label, data + 5, sizeof *film->label);
     return film;
 }
 
 int movie_decode(movie *film)
 {
     movie_free_frames(film);
-    film->frames = calloc(film->size, sizeof *film->frames);
+    if (!(film->frames = calloc(film->size, sizeof *film->frames)))
+        return -1;
     for (size_t i = 4; i < film->size; i++) {
         if (film->bytes[i] == ',')
             film->frames[film->count++] = i;
@@ -119,7 +127,8 @@ int movie_label_value(movie_label *label)
 movie_splice *movie_splice_new(const char *name)
 {
     movie_splice *splice = malloc(sizeof *splice);
-    splice->name = strdup(name);
+    if (splice)
+        splice->name = strdup(name);
     return splice;
 }
 
