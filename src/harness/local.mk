@@ -68,11 +68,13 @@ libaafl_a_SOURCES += \
 	src/harness/library/tracked_files.c src/harness/library/tracked_files.h
 
 libaafl_a_SOURCES += \
+	src/harness/plain/call_arguments.c src/harness/plain/call_arguments.h \
 	src/harness/plain/call_context.c src/harness/plain/call_context.h \
 	src/harness/plain/call_purposes.c src/harness/plain/call_purposes.h \
 	src/harness/plain/example_usage.c src/harness/plain/example_usage.h \
 	src/harness/plain/job_steps.c src/harness/plain/job_steps.h \
 	src/harness/plain/main_jobs.c src/harness/plain/main_jobs.h \
+	src/harness/plain/object_measures.c src/harness/plain/object_measures.h \
 	src/harness/plain/plain_call.c src/harness/plain/plain_call.h \
 	src/harness/plain/plain_input.c src/harness/plain/plain_input.h \
 	src/harness/plain/plain_outcome.c src/harness/plain/plain_outcome.h \

@@ -77,23 +77,29 @@ int main(void)
 def test_sizes_settings_and_fields_are_those_of_the_examples(aafl, workdir):
     source = library(workdir, "slide")
     write_arena(workdir, source="slide", build="$CC $CFLAGS -c slide.c")
-    names = [f"slide_{job}_plain_fuzzer" for job in ("open", "proof_begin_read", "compress_continue")]
+    names = [f"slide_{job}_plain_fuzzer" for job in ("open", "proof_begin_read", "compress_continue", "decompress")]
     report = Run(aafl).until(*[f"admitted {name}" for name in names]).stop()
     assert report["findings"] == []
     texts = sources(workdir / "out/bundle")
     assert all(len(texts[name].splitlines()) <= 100 for name in names)
-    picture, proof, stream = (" ".join(texts[name].split()) for name in names)
+    picture, proof, stream, decoder = (" ".join(texts[name].split()) for name in names)
 
     # No sample shows what these two are good for, and no option turns them off.
     assert "return 0; slide_set_checks(picture, SLIDE_IGNORE_CRC); slide_set_limits(picture, 256, 256);" in picture
     assert "slide_get_field(picture, SLIDE_WIDTH, &width);" in picture
     assert "if (width <= 128 && height <= 128) slide_read_pixels(picture, width, height, " in picture
 
+    assert "header.length = size; slide_match(picture, &header, data);" in picture
+    assert re.search(r"slide_emit\(tray, picture\); taken = 1;.*if \(!taken\) slide_close\(picture\);", picture)
+
     assert "slide_proof proof = {0}; proof.version = SLIDE_PROOF_VERSION;" in proof
     assert "proof.form = options.form & (SLIDE_FORM_FLAG_NEGATIVE | SLIDE_FORM_FLAG_WIDE);" in proof
     assert re.search(r"SLIDE_PROOF_SIZE\(proof\) <= sizeof buffer.*finish_read\(&proof, buffer\).*_free\(&proof\)", proof)
 
     assert re.search(r"slide_load_dict\(stream, .*continue\(stream, .*, cut, .*continue\(stream, .*, size - cut, ", stream)
+
+    assert re.search(r"if \(slide_is_error\(slide_decompress\(.*break; data \+= source_size;", decoder)
+    assert "slide_close(decoder->result); slide_decoder_free(decoder);" in decoder
 
     write_files(workdir / "tmp", {"crossover.c": texts[names[1]] + CROSSOVER})
     subprocess.run(["clang", f"-I{source}", "crossover.c", source / "slide.c"], cwd=workdir / "tmp", check=True)

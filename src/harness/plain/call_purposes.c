@@ -21,10 +21,11 @@
     "add* insert append prepend remove del* detach* replace set* put unlink unset reset* clear *free free* ref unref " \
     "retain attach register push pop *close close* destroy* release *init initiali* cleanup stop pause skip resume "   \
     "swap "                                                                                                            \
-    "move link "                                                                                                       \
+    "move link make "                                                                                                  \
     "merge sort rename *alloc grow shrink lock unlock error warning abort exit inject send* sleep wait *loop"
 #define LOOKS                                                                                                          \
-    "get* is has count* num* size length name* type version find* lookup *print print* *dump dump* to compare equal*"
+    "get* is has count* num* size length name* type value depth version find* lookup *print print* *dump dump* to "    \
+    "compare equal*"
 #define RELEASES                                                                                                       \
     "*free free* *delete *destroy destroy* *dealloc dealloc* del put *release *dispose *close *unref *decref end "     \
     "fini "                                                                                                            \
@@ -46,10 +47,9 @@ bool purpose_is_callable(const Function *function)
         return !function->unusable;
     bool declares = false;
     each_of (Arg, arg, function->args) {
-        bool lacks_constructor = arg->role == ROLE_OBJECT && arg->kind->constructors->len == 0;
-        if (arg->role == ROLE_UNKNOWN || (lacks_constructor && !kind_is_declared(arg->kind)))
+        if (arg->role == ROLE_UNKNOWN)
             return false;
-        declares |= lacks_constructor;
+        declares |= arg->role == ROLE_OBJECT && kind_is_declared(arg->kind);
     }
     return declares;
 }
@@ -133,6 +133,30 @@ bool purpose_takes_image_size(const Function *function)
     each_of (Arg, arg, function->args)
         sides += arg->role == ROLE_NUMBER && words_have(arg->words, "*width *height");
     return sides == 2;
+}
+
+bool field_is_length(json_object *field)
+{
+    Type type = type_from_json(json_member(field, "type"));
+    return type.base == BASE_INTEGER && type.depth == 0 &&
+           words_have(name_words(json_text(field, "name")), "*len *length *size");
+}
+
+bool purpose_describes_bytes(const Api *api, const Function *function, const Arg *arg)
+{
+    guint index = 0;
+    g_ptr_array_find(function->args, arg, &index);
+    const Arg *next = index > 0 && index + 1 < function->args->len ? function->args->pdata[index + 1] : NULL;
+    if (!next || next->role != ROLE_BYTES || next->partner || next->type.base != BASE_BYTE || !next->type.constant ||
+        arg->type.base != BASE_RECORD || arg->type.depth != 1 || !arg->type.constant || arg->type.reference)
+        return false;
+    bool has_length = false;
+    json_each (field, json_member(api_record(api, arg->type.key), "fields")) {
+        if (json_integer(json_member(field, "type"), "depth") > 0)
+            return false;
+        has_length |= field_is_length(field);
+    }
+    return has_length;
 }
 
 bool purpose_limits(const Function *function)

@@ -22,6 +22,10 @@ bool purpose_limits(const Function *function);
 bool purpose_continues(const Function *function);
 /* Whether that argument is a dictionary, which is data that a codec may refer to. */
 bool purpose_is_dictionary(const Function *function, const Arg *arg);
+/* Whether that argument is a structure that says how long the bytes after it are, such as a packet's header. */
+bool purpose_describes_bytes(const Api *api, const Function *function, const Arg *arg);
+/* Whether that field of such a structure is a length. */
+bool field_is_length(json_object *field);
 bool purpose_takes_image_size(const Function *function);
 /* Whether it can work on what was read, and leaves the parts of that in place. */
 bool purpose_uses(const Function *function);

@@ -8,8 +8,10 @@
  * - how success is tested: a guess from the function's body, checked by experiment
  * - the constants, flags and texts for an argument: an enumeration's constants, macros named like the function, or a
  *   small number
- * - the function that gives a buffer's size or an index's bound: one named like `count`; with no size, the call is not
- *   made
+ * - the function or macro that gives a buffer's size, an image's sides or an index's bound: one named like `count`;
+ *   with no size, the call is not made
+ * - the version and the other fields of a structure that the caller declares: it is not used
+ * - the constants that turn off checksums: they stay on
  *
  * A trial build runs the candidates on the seeds, and on what a second of fuzzing finds. A product's release is the one
  * with which nothing leaks or crashes. A call is kept if it adds enough edges for its lines. Calls that change the
@@ -123,7 +125,8 @@ static bool find_objects(Place *place, Call *call, const Value *subject, enum st
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
     each_of (Arg, arg, function->args->len <= PLAIN_MOST_ARGS ? function->args : NULL) {
         const Value *value = subject && !list_has(taken, subject) && value_serves(subject, arg) ? subject : NULL;
-        if (arg->role != ROLE_OBJECT && !(value && !value->kind))
+        if ((arg->role != ROLE_OBJECT && !(value && !value->kind)) ||
+            purpose_describes_bytes(place->plan->api, function, arg))
             continue;
         for (const Value *other = place->scope; other && !value; other = other->outer)
             if (!list_has(taken, other) && value_serves(other, arg) && suits(place->plan, function, other))
@@ -316,7 +319,8 @@ static void add_setters(const Place *place, const Value *object)
         if (added == MOST_SETTERS || !add_call(&inner, &(Call){.function = function}, object, STEP_SETTER, 0))
             continue;
         /* Once the input is open, a setting may contradict it. */
-        if (object->origin == plan->reader && object->maker->reads_input && !inner.step->is_shown) {
+        if (object->origin == plan->reader && object->maker->reads_input &&
+            (!inner.step->is_shown || inner.step->guesses_value)) {
             plan_cut(plan, count);
             continue;
         }
@@ -415,6 +419,16 @@ static bool reads_all(const Function *reader)
     return !purpose_attaches_input(reader) && !words_have(reader->words, "*open open* reader begin");
 }
 
+/* What was read may not go with new objects, unless the library's own code shows that. One of them can be a writer,
+ * or something to compare the whole with. `first` is the index of the first step that was added for this one. */
+static bool mixes_objects(const Step *step, guint first, guint level)
+{
+    guint made = 0;
+    for (const Step *above = step->parent; above->index >= first; above = above->parent)
+        made += above->function && purpose_constructs(above->function);
+    return !step->is_shown && made > (level == 0 || purpose_writes(step->function));
+}
+
 static bool add_use(const Place *place, const Function *function, const Value *value, const GPtrArray *predecessors,
                     guint level)
 {
@@ -424,9 +438,7 @@ static bool add_use(const Place *place, const Function *function, const Value *v
     each_of (Function, predecessor, predecessors)
         add_call(&inner, &(Call){.function = predecessor}, value, STEP_SUPPORT, 0);
     Call call = {.function = function};
-    /* A part of what was read may not go with objects from elsewhere. */
-    if (!add_call(&inner, &call, value, STEP_USE, 0) ||
-        (level > 0 && call.step->index > count && !call.step->is_shown && !purpose_writes(function))) {
+    if (!add_call(&inner, &call, value, STEP_USE, 0) || mixes_objects(call.step, count, level)) {
         plan_cut(plan, count);
         return false;
     }
@@ -449,9 +461,12 @@ static void add_uses(const Place *place, const Value *value, guint level, bool o
         bool leads_on = function->made ? function->made != value->kind
                                        : function->result.base == BASE_ENUM && function_has_role(function, ROLE_NUMBER);
         int least_reach = only_jobs ? LEAST_JOB_REACH : leads_on ? 0 : LEAST_USE_REACH;
-        if (is_above || !takes(function, value) || !purpose_uses(function) || !suits(plan, function, value) ||
-            (only_jobs && !purpose_writes(function)) || function->reach < least_reach || purpose_input(function) ||
-            (!value->kind && !function->subject))
+        /* What was opened for reading cannot be written to. */
+        bool writes_to_input = level == 0 && !reads_all(plan->reader) && words_have(function->words, "*write write*") &&
+                               function->subject && value_serves(value, function->subject);
+        if (is_above || writes_to_input || !takes(function, value) || !purpose_uses(function) ||
+            !suits(plan, function, value) || (only_jobs && !purpose_writes(function)) ||
+            function->reach < least_reach || purpose_input(function) || (!value->kind && !function->subject))
             continue;
         double shown =
             log2(1 + usage_together(plan->api, function, value->origin)) + (usage_count(plan->api, function) > 0);

@@ -7,5 +7,3 @@
 bool call_write(Call *call);
 /* Only the expression, for a further variant of the step; or NULL. */
 const char *call_expression(Call *call);
-/* The argument by which a function is told that the input ends with this part; or NULL. */
-const Arg *call_end_flag(const Function *function);

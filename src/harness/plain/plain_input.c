@@ -4,8 +4,6 @@
 
 #include "harness/plain/plain_values.h"
 
-#define add_line(list, plan, ...) g_ptr_array_add(list, (char *)plan_text(plan, __VA_ARGS__))
-
 const char *input_size(PlainPlan *plan, const Bytes *bytes)
 {
     return bytes->size

@@ -224,6 +224,13 @@ static const char *handover_of(const Call *call, const Value *value, int passing
     return plan_text(call->plan, "%s%s = 1;", may_fail ? PLAIN_ON_SUCCESS : "", maker->taken);
 }
 
+/* A writer may use up what it is given to write, though neither its name nor its comment says so. */
+static bool may_consume(const Call *call, const Arg *arg, const Value *value)
+{
+    return arg != call->function->subject && arg->type.depth == 1 && !arg->type.reference && !arg->type.constant &&
+           call->function->frees && purpose_writes(call->function) && kind_can_be_owned(value->kind);
+}
+
 /* The guesses come first, since a leak shows for certain if they are wrong. */
 bool outcome_add_handovers(const Call *call)
 {
@@ -231,6 +238,7 @@ bool outcome_add_handovers(const Call *call)
     const Function *function = call->function;
     g_autoptr(json_object) unlearnt = json_object_new_object();
     g_autoptr(GPtrArray) all = g_ptr_array_new(), stated = g_ptr_array_new();
+    const char *unforeseen = NULL;
     each_of (Arg, arg, function->args) {
         const Value *value = call->given[arg_index];
         if (!value || !value->kind)
@@ -238,6 +246,8 @@ bool outcome_add_handovers(const Call *call)
         list_include(call->step->makers, value->maker);
         Rule rule = {function, arg, RULE_PASSING};
         int passing = rule_value(plan->api, unlearnt, rule);
+        if (!unforeseen && passing == PASSING_USE && !rule_is_stated(rule) && may_consume(call, arg, value))
+            unforeseen = handover_of(call, value, PASSING_GIVE);
         /* A reference that comes back as the result is released as such. */
         if (passing == PASSING_USE || arg->is_this || arg->type.depth != 1 || arg->type.reference ||
             (passing == PASSING_RETAIN && function->made && !rule_is_stated(rule)))
@@ -248,9 +258,13 @@ bool outcome_add_handovers(const Call *call)
         list_include(all, handover);
         list_include(stated, rule_is_stated(rule) ? handover : NULL);
     }
-    if (all->len > 0) {
+    if (all->len > 0 || unforeseen) {
         step_add_variant(call->step, VARIANT_HANDOVER, plan_join(plan, "\n", all));
         step_add_variant(call->step, VARIANT_HANDOVER, plan_join(plan, "\n", stated));
+    }
+    if (unforeseen) {
+        g_ptr_array_add(all, (char *)unforeseen);
+        step_add_variant(call->step, VARIANT_HANDOVER, plan_join(plan, "\n", all));
     }
     return true;
 }

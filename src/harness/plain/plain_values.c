@@ -272,6 +272,8 @@ const char *value_of_scalar(PlainPlan *plan, Step *step, const Function *functio
     /* They tell a writer how the caller's data is laid out, and that is as the reader has left it. */
     if (purpose_writes(function) && words_have(arg->words, "transforms"))
         return "0";
+    if (arg->role != ROLE_CHOICE && words_have(arg->words, "future reserved unused"))
+        return "0";
     if (arg->role == ROLE_BOOL)
         return plan_text(plan, "%s %% 2", plan_option(plan, last_part(arg), 1));
     if (arg->role == ROLE_CHOICE)

@@ -4,6 +4,7 @@
 
 #include "common/base/duration.h"
 #include "common/base/log.h"
+#include "harness/api/name_words.h"
 #include "harness/plain/plain_source.h"
 
 #define FUZZING_SECONDS 1.0
@@ -22,6 +23,7 @@
 #define MOST_ROUND_TRIPS 1
 #define RESERVED_LINES 8 /* for settings, and for the calls on what the alternatives give */
 #define LEAST_GAIN 3
+#define PROMISING_BRANCHES 50
 #define LEAST_SHARE 0.005     /* of the edges that are covered, for a setter */
 #define USE_FACTOR 3          /* Any other call must add that much more, */
 #define DOUBT_FACTOR 2        /* and again more if the library's own code does not show it. */
@@ -204,6 +206,29 @@ static bool does_harm(const Selector *selector, const Step *step)
            (is_slow || (is_complete && step->role == STEP_USE && reply->edges < selector->edges + reply->gain));
 }
 
+/* The branches that only this step's function can reach, among those that are on. */
+static gint64 own_branches(const PlainPlan *plan, const Step *step)
+{
+    g_autofree bool *is_shared = g_new0(bool, json_count(plan->api->nodes) + 1);
+    each_of (Step, other, plan->steps)
+        for (guint i = 0; other->rank && other != step && other->function && i < other->function->reached->len; i++)
+            is_shared[g_array_index(other->function->reached, int, i)] = true;
+    gint64 branches = 0;
+    for (guint i = 0; i < step->function->reached->len; i++) {
+        int node = g_array_index(step->function->reached, int, i);
+        branches += is_shared[node] ? 0 : json_integer(json_object_array_get_idx(plan->api->nodes, node), "branches");
+    }
+    return branches;
+}
+
+/* A fuzzer will get further into such a call than the samples do. */
+static bool is_promising(const PlainPlan *plan, const Step *step)
+{
+    return step->is_alternative && step->role == STEP_USE && step->is_shown && !step->guesses_value &&
+           (words_have(step->function->words, "decode decoded encoded") ||
+            own_branches(plan, step) >= PROMISING_BRANCHES);
+}
+
 static double least_gain(const Selector *selector, const Step *step)
 {
     /* What was opened must be read, even if no sample gets far yet. */
@@ -211,6 +236,8 @@ static double least_gain(const Selector *selector, const Step *step)
     if (alternatives->len == 1 && step->is_alternative && step->is_shown && !step->guesses_value &&
         !selector->is_inherited)
         return LEAST_GAIN;
+    if (!selector->is_inherited && is_promising(selector->plan, step))
+        return 2 * LEAST_GAIN;
     double least = MAX(LEAST_GAIN, LEAST_SHARE * selector->covered);
     least *= (step->role == STEP_SETTER ? 1 : USE_FACTOR) * (step->is_shown && !step->guesses_value ? 1 : DOUBT_FACTOR);
     return MAX(least, selector->is_inherited ? KEPT_LEAST_SHARE * selector->covered : 0);
@@ -306,6 +333,9 @@ static void add_optional(Selector *selector)
         const Step *above = step->parent;
         while (above && above->role != STEP_USE)
             above = above->parent;
+        /* A context is only worth what is done with it. */
+        if (step->role == STEP_USE && step->function->made && words_have(step->function->words, "context ctxt ctx"))
+            continue;
         if (step->role == STEP_SETTER)
             g_ptr_array_add(setters, step);
         else if (step->role == STEP_USE && !step_alternative(step) && above && above->loop && !above->repeats)

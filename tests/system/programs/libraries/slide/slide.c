@@ -82,7 +82,127 @@ int slide_read_pixels(slide *picture, unsigned width, unsigned height, unsigned 
 
 void slide_close(slide *picture)
 {
-    free(picture);
+    if (picture)
+        free(picture);
+}
+
+int slide_match(const slide *picture, const struct slide_mask *mask, const unsigned char *bits)
+{
+    volatile unsigned score = 0;
+    for (size_t at = 0; at < mask->length && at < picture->size; at++) {
+        switch (bits[at] % 8) {
+        case 0:
+            score += 3;
+            break;
+        case 1:
+            score *= 2;
+            break;
+        case 2:
+            score--;
+            break;
+        case 3:
+            score /= 3;
+            break;
+        case 4:
+            score ^= 5;
+            break;
+        case 5:
+            score |= 8;
+            break;
+        default:
+            score = 0;
+        }
+        if (score > 20)
+            score = 1;
+    }
+    return (int)score;
+}
+
+struct slide_tray {
+    slide *shown;
+    volatile unsigned ink;
+};
+
+slide_tray *slide_tray_new(void)
+{
+    return calloc(1, sizeof(slide_tray));
+}
+
+/* The tray keeps the picture, which the header does not say. */
+void slide_emit(slide_tray *tray, slide *picture)
+{
+    slide_close(tray->shown);
+    tray->shown = picture;
+    for (size_t at = 0; at < picture->size; at++) {
+        switch (picture->data[at] % 8) {
+        case 0:
+            tray->ink += 3;
+            break;
+        case 1:
+            tray->ink *= 2;
+            break;
+        case 2:
+            tray->ink--;
+            break;
+        case 3:
+            tray->ink /= 3;
+            break;
+        case 4:
+            tray->ink ^= 5;
+            break;
+        case 5:
+            tray->ink |= 8;
+            break;
+        default:
+            tray->ink = 0;
+        }
+        if (tray->ink > 20)
+            tray->ink = 1;
+    }
+}
+
+void slide_tray_free(slide_tray *tray)
+{
+    slide_close(tray->shown);
+    free(tray);
+}
+
+slide_decoder *slide_decoder_new(void)
+{
+    return calloc(1, sizeof(slide_decoder));
+}
+
+size_t slide_decompress(slide_decoder *decoder, void *dest, size_t *dest_size, const void *source, size_t *source_size)
+{
+    const unsigned char *bytes = source;
+    size_t taken = 0, written = 0;
+    while (taken < *source_size && written < *dest_size) {
+        unsigned char byte = bytes[taken];
+        if (byte == 0xFE || byte == '0')
+            return (size_t)-1;
+        if (byte == 'S' && !decoder->result)
+            decoder->result = calloc(1, sizeof(slide));
+        if (byte < 8 && decoder->repeats == 0)
+            decoder->repeats = byte + 1;
+        else if (byte == ' ' || byte == ';')
+            decoder->repeats = 0;
+        ((unsigned char *)dest)[written++] = byte;
+        if (decoder->repeats == 0 || --decoder->repeats == 0)
+            taken++;
+    }
+    *source_size = taken;
+    *dest_size = written;
+    return 0;
+}
+
+int slide_is_error(size_t code)
+{
+    return code == (size_t)-1;
+}
+
+void slide_decoder_free(slide_decoder *decoder)
+{
+    free(decoder);
 }
 
 int slide_proof_begin_read(slide_proof *proof, const void *memory, size_t size)

@@ -18,6 +18,28 @@ int slide_get_field(const slide *picture, int field, unsigned *value);
 int slide_read_pixels(slide *picture, unsigned width, unsigned height, unsigned *raster);
 void slide_close(slide *picture);
 
+struct slide_mask {
+    unsigned length;
+};
+
+int slide_match(const slide *picture, const struct slide_mask *mask, const unsigned char *bits);
+
+typedef struct slide_tray slide_tray;
+
+slide_tray *slide_tray_new(void);
+void slide_emit(slide_tray *tray, slide *picture);
+void slide_tray_free(slide_tray *tray);
+
+typedef struct {
+    slide *result;
+    unsigned repeats;
+} slide_decoder;
+
+slide_decoder *slide_decoder_new(void);
+size_t slide_decompress(slide_decoder *decoder, void *dest, size_t *dest_size, const void *source, size_t *source_size);
+int slide_is_error(size_t code);
+void slide_decoder_free(slide_decoder *decoder);
+
 #define SLIDE_PROOF_VERSION 3
 #define SLIDE_FORM_FLAG_NEGATIVE 1
 #define SLIDE_FORM_FLAG_WIDE 2

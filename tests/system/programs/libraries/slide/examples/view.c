@@ -3,7 +3,7 @@
 
 #include "../slide.h"
 
-static const char sample[] = "SL\x04\x04\x07 ab;;CD09\x01\xff\xfe\x0fxyz";
+static const char sample[] = "SL\x04\x04\x07 ab;;CDE09\x01\xff\xfe\x0fxyz";
 
 static int view(void)
 {
@@ -37,7 +37,26 @@ static int proof_wide(void)
     return 0;
 }
 
+static void shelve(void)
+{
+    slide *picture = slide_open((const unsigned char *)sample, sizeof sample);
+    slide_tray *tray = slide_tray_new();
+    slide_emit(tray, picture);
+    slide_tray_free(tray);
+}
+
+static void pack(void)
+{
+    char packed[2 * sizeof sample];
+    slide_stream *stream = slide_stream_new();
+    slide_load_dict(stream, sample, sizeof sample);
+    slide_compress_continue(stream, sample, sizeof sample, packed, sizeof packed);
+    slide_stream_free(stream);
+}
+
 int main(void)
 {
+    shelve();
+    pack();
     return view() || proof_wide();
 }
