@@ -29,7 +29,14 @@ typedef struct FuzzBytes {
 
 static FuzzBytes fuzz_payload;
 
-enum fuzz_marks { FUZZ_OPENING = 255, FUZZ_FAILING = 192, FUZZ_CODEC = 31 };
+enum fuzz_marks {
+    FUZZ_OPENING = 255,
+    FUZZ_LAST = 1,
+    FUZZ_WITHOUT = 2,
+    FUZZ_FAILING = 128,
+    FUZZ_CODEC = 30,
+    FUZZ_DECODER = 31
+};
 
 static int fuzz_call; /* its place in the table, or FUZZ_OPENING */
 
@@ -314,7 +321,7 @@ static FuzzBytes stretch_payload(size_t size, uint32_t variety, size_t padding)
 static FuzzBytes take_source(FuzzScript *script, size_t padding, bool decodes)
 {
     uint8_t choice = take_byte(script);
-    note_kind(FUZZ_CODEC);
+    note_kind(decodes ? FUZZ_DECODER : FUZZ_CODEC);
     if (choice == 0 && decodes && fuzz_output.size > 0)
         return copy_bytes(fuzz_output.data, fuzz_output.size, padding);
     if (choice < 48 || (choice >= 216 && fuzz_stretched_size > 150000))
@@ -743,17 +750,18 @@ static void make_call(int number, FuzzCall call, FuzzScript step, int failing)
 }
 
 /*
- * The first step has the target's arguments. If its choice is odd, the target comes last, so that options can be set
- * for it; from FUZZ_FAILING on, it also makes an allocation fail. Each other step chooses a call. One choice beyond the
- * calls repeats the rest of the script, as a streaming loop would.
+ * The first step has the target's arguments, and its choice has flags. With FUZZ_LAST the target follows the other
+ * calls, so that options can be set for it, and with FUZZ_WITHOUT it is left out. FUZZ_FAILING makes an allocation
+ * fail, whose number is in the bits between. Each other step chooses a call. One choice beyond the calls repeats the
+ * rest of the script, as a streaming loop would.
  */
 static void follow_script(FuzzScript *script, FuzzCall target, const FuzzCall *calls, size_t count)
 {
     uint8_t manner, choice;
     FuzzScript opening = take_step(script, &manner), loop = *script;
-    int failing = manner >= FUZZ_FAILING ? (manner - FUZZ_FAILING) / 2 + 1 : 0;
-    bool is_target_last = manner % 2 || script->left < 2;
-    if (!is_target_last)
+    int failing = manner & FUZZ_FAILING ? (manner - FUZZ_FAILING) / 4 + 1 : 0;
+    bool is_target_last = (manner & FUZZ_LAST && !(manner & FUZZ_WITHOUT)) || script->left < 2;
+    if (!is_target_last && !(manner & FUZZ_WITHOUT))
         make_call(FUZZ_OPENING, target, opening, 0);
     for (int made = 0, rounds = 0; made < 96 && (script->left >= 2 || (rounds > 0 && loop.left >= 2)); made++) {
         if (script->left < 2) {
@@ -882,6 +890,19 @@ static void add_step(FuzzDraft *script, size_t at, size_t call, size_t odds)
     edit_draft(script, at, 0, step, 2u + step[1]);
 }
 
+/* False if no call has been seen to decode. */
+static bool add_decoder(const FuzzMutator *mutator, FuzzDraft *script)
+{
+    for (size_t tries = 0; tries < 2 * mutator->call_count; tries++) {
+        size_t call = random_below(mutator->call_count);
+        if (fuzz_usages[call].kinds >> FUZZ_DECODER) {
+            add_step(script, script->size, call, 2 + random_below(6));
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Calls in the order of one of the library's tests, or else of its header. One may be left out, or made twice. */
 static void add_calls(const FuzzMutator *mutator, FuzzDraft *script)
 {
@@ -894,7 +915,7 @@ static void add_calls(const FuzzMutator *mutator, FuzzDraft *script)
         size_t manner = random_below(8);
         at += manner < 2 ? 0 : manner == 2 ? 2 : 1;
     }
-    script->data[0] |= random_below(2) == 0;
+    script->data[0] = (uint8_t)random_below(4);
 }
 
 /* Most often it shares a kind of object with a step that is there, or stands near that in the headers. It may go before
@@ -913,7 +934,8 @@ static void add_call(const FuzzMutator *mutator, FuzzDraft *script, size_t count
     if (manner == 4 && other > 0)
         call = (script->data[other] + 4 * mutator->call_count - 4 + random_below(9)) % mutator->call_count;
     bool goes_before = random_below(3) == 0;
-    script->data[0] |= goes_before && other == 0;
+    if (goes_before && other == 0)
+        script->data[0] = FUZZ_LAST;
     add_step(script, goes_before && other > 0 ? other : script->size, call, 1 + random_below(5));
 }
 
@@ -949,7 +971,8 @@ static void mutate_script(const FuzzMutator *mutator, FuzzDraft *script)
         if (manner < 10)
             change_argument(mutator, script, at);
     } else if (manner < 64) {
-        add_call(mutator, script, count);
+        if (manner < 58 || fuzz_output.size == 0 || !add_decoder(mutator, script))
+            add_call(mutator, script, count);
         if (manner < 44)
             add_call(mutator, script, tidy_script(script));
     } else if (manner < 72) {
@@ -974,10 +997,10 @@ static void mutate_script(const FuzzMutator *mutator, FuzzDraft *script)
         if (start < other.size)
             edit_draft(script, script->size, 0, other.data + start, other.size - start);
     } else if (manner < 94) {
-        script->data[0] ^= 1;
+        script->data[0] ^= random_below(2) ? FUZZ_LAST : FUZZ_WITHOUT;
     } else {
         script->data[0] =
-            (uint8_t)(FUZZ_FAILING + 2 * random_below((size_t)2 << random_below(5)) + script->data[0] % 2);
+            (uint8_t)(FUZZ_FAILING + 4 * random_below((size_t)2 << random_below(5)) + script->data[0] % 4);
     }
 }
 
@@ -1013,6 +1036,8 @@ static void mutate_payload(const FuzzMutator *mutator, FuzzDraft *payload)
         edit_draft(payload, 0, payload->size, other.data, other.size);
     } else if (manner < 30 && payload->size > 0) {
         repeat_piece(payload);
+    } else if (manner < 34) {
+        payload->size = random_below(payload->size);
     } else {
         payload->size = mutator->mutate(payload->data, payload->size, room < payload->most ? room : payload->most);
     }
@@ -1024,12 +1049,15 @@ static void adopt_output(const FuzzMutator *mutator, FuzzDraft *payload, FuzzDra
     size_t start = random_below(4) ? 0 : fuzz_output.latest, size = fuzz_output.size - start;
     edit_draft(payload, 0, payload->size, fuzz_output.data + start, size < payload->most ? size : payload->most);
     FuzzDraft other = sample_part(true);
-    size_t manner = random_below(3);
+    size_t manner = random_below(2) ? 2 : random_below(2);
     script->size = 0;
     if (manner == 1)
         edit_draft(script, 0, 0, other.data, other.size);
-    if (manner == 2)
-        add_call(mutator, script, tidy_script(script));
+    if (manner == 2 && edit_draft(script, 0, 0, "\0\0", 2)) {
+        script->data[0] = FUZZ_WITHOUT;
+        if (!add_decoder(mutator, script))
+            add_call(mutator, script, 1);
+    }
 }
 
 static uint32_t digest_input(const uint8_t *data, size_t size)
@@ -1094,7 +1122,7 @@ static size_t mutate_input(const FuzzMutator *mutator, uint8_t *data, size_t siz
                         room < sizeof steps ? room : sizeof steps};
     FuzzDraft payload = {data, end < room - length ? end : room - length, room - length};
     if (length > 0 && steps[0] >= FUZZ_FAILING && random_below(4))
-        steps[0] %= 2;
+        steps[0] %= 4;
     size_t manner = random_below(100);
     if (manner < 4 && fuzz_output.size > 0)
         adopt_output(mutator, &payload, &script);

@@ -24,20 +24,22 @@ def restrictions(report):
 
 
 def test_ownership_is_measured_and_printed_as_a_contract(aafl, workdir):
-    movie(workdir, "FILMa,b!;;", "FILM#abcd", contract=STATED)
+    movie(workdir, "FILMa,b!;;", "FILM#abcd", before="#define MOVIE_FRAGILE\n", contract=STATED)
 
     def is_explored(report):
         """The label exists only for one seed, and the speed that returns early is one in a thousand."""
         functions = by_name(report["functions"])
         least = {"movie_decode": 6, "movie_label_value": 2, "movie_set_speed": 2, "movie_set_palette": 1}
-        return all(functions[name]["covered"] >= count for name, count in least.items())
+        return all(functions[name]["covered"] >= count for name, count in least.items()) and functions["movie_printf"]["entered"]
 
-    report = Run(aafl).until("admitted movie_decode_fuzzer").until_report(is_explored, "the coverage").stop()
+    run = Run(aafl).until("admitted movie_decode_fuzzer").until_report(is_explored, "the coverage")
+    report = run.until_report(restrictions, "a call after an error").stop()
 
     functions = by_name(report["functions"])
     assert report["findings"] == [] and report["left_out"] == []
     assert is_explored(report) and not functions["movie_burn"]["entered"]
-    assert report["restrictions"] == []
+    assert [(item["function"], item["restriction"]) for item in report["restrictions"]] == [
+        ("movie_feed", "it spoils its object on failure")]
 
     contract = report["contract"]
     assert contract["types"] == {

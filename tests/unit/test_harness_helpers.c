@@ -75,9 +75,10 @@ static void test_each_step_has_its_own_arguments(void)
         {{"", 0}, "T00 "},
         {{"\0\1\5\1\3\1\2\3\0\1\7", 11}, "T50 b12 a70 "},
         {{"\1\0\0\x09\4", 5}, "a40 T00 "},
+        {{"\2\0\1\0", 4}, "b00 "},
         {{"\0\0\2\1\1\1\0", 7}, "T00 b00 b00 "},
-        {{"\xC0\0\0\0\1\0", 6}, "T00 a00 b00! "},
-        {{"\xC1\0\0\0", 4}, "a00 T00! "},
+        {{"\x80\0\0\0\1\0", 6}, "T00 a00 b00! "},
+        {{"\x81\0\0\0", 4}, "a00 T00! "},
     };
     for (size_t i = 0; i < FUZZ_COUNT(cases); i++) {
         g_autoptr(GString) calls = made_calls = g_string_new(NULL);

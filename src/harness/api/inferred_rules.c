@@ -359,6 +359,10 @@ enum remedy rule_remedy(const Api *api, json_object *learnt, Rule rule, int valu
     bool is_array = rule.type == RULE_ROOM && rule.arg->role == ROLE_STRUCT;
     each_of (Arg, field, is_array ? rule.arg->fields : NULL)
         is_array &= field->role != ROLE_OUTPUT;
+    /* A call that only fetches may write the size without reading it, and expect the largest possible buffer. */
+    if (rule.type == RULE_ROOM && rule.arg->role == ROLE_OUTPUT && rule.arg->partner &&
+        rule.arg->partner->type.depth == 1 && rule.function->subject && words_have(rule.function->words, "get"))
+        return REMEDY_RESTRICTION;
     return is_array ? REMEDY_GUESS : types[rule.type].remedies[value];
 }
 

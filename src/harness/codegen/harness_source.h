@@ -10,7 +10,8 @@
 /* A step of a script starts with its choice and the length of its arguments. From SOURCE_FAILING on, the choice of the
  * first step makes an allocation fail. See follow_script() there. */
 #define SOURCE_STEP_BYTES 2
-#define SOURCE_FAILING 192
+#define SOURCE_FAILING 128
+#define SOURCE_MANNERS 4 /* the lowest bits of that choice say when the target is called */
 
 /* The harness, with each rule as it was learnt. Given `rules`, its trial instead: a program that makes the same
  * calls from the same inputs, but is told its rules at each run (data/harness/trial.h). Those are appended to `rules`,

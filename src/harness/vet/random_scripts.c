@@ -81,9 +81,9 @@ static void add_random_step(GByteArray *input, GRand *random, int choice)
 /* Allocations fail only once who owns what has been learnt from short scripts. */
 static void add_random_script(const HarnessJob *job, GByteArray *input, GRand *random, int most_calls)
 {
-    int manner = g_rand_int_range(random, 0, 3) == 0, calls = (int)job->design->table->len;
+    int manner = MAX(g_rand_int_range(random, -2, SOURCE_MANNERS - 1), 0), calls = (int)job->design->table->len;
     if (most_calls > SHORT_STEPS && g_rand_int_range(random, 0, FAILING_ODDS) == 0)
-        manner += SOURCE_FAILING + 2 * g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, 5));
+        manner += SOURCE_FAILING + SOURCE_MANNERS * g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 0, 5));
     add_random_step(input, random, manner);
     for (int left = g_rand_int_range(random, (most_calls + 1) / 2, most_calls + 1); left > 0; left--)
         add_random_step(input, random, g_rand_int_range(random, 0, calls + 1));

@@ -20,13 +20,21 @@ static GBytes *bytes_with(GBytes *bytes, size_t at, guint8 value)
     return g_bytes_new_take(data, g_bytes_get_size(bytes));
 }
 
-/* Takes the input, which replaces the failing one if it fails alike, with no more steps. */
+static guint count_entered(const TrialReply *reply)
+{
+    guint count = 0;
+    for (guint i = 0; i < reply->count; i++)
+        count += reply->steps[i].entered;
+    return count;
+}
+
+/* Takes the input, which replaces the failing one if it fails alike, with hardly more calls. */
 static bool try_instead(Failure *failure, GBytes *input, bool skip_opening)
 {
     TrialReply reply;
     Experiment experiment = {.input = input, .skip_opening = skip_opening};
     bool fails = !trial_run(failure->job, &experiment, &reply) && reply.ending == failure->reply.ending &&
-                 reply.count <= failure->reply.count + 2;
+                 count_entered(&reply) <= count_entered(&failure->reply) + 2;
     g_bytes_unref(fails ? failure->experiment.input : input);
     if (fails) {
         failure->experiment = experiment;
@@ -87,7 +95,7 @@ static void spare_allocations(Failure *failure)
     size_t at = trial_script_start(failure->experiment.input);
     const guint8 *data = g_bytes_get_data(failure->experiment.input, NULL);
     Experiment experiment = failure->experiment;
-    experiment.input = bytes_with(failure->experiment.input, at, data[at] % 2);
+    experiment.input = bytes_with(failure->experiment.input, at, data[at] % SOURCE_MANNERS);
     TrialReply reply;
     failure->is_starved = trial_run(failure->job, &experiment, &reply);
     g_bytes_unref(failure->is_starved ? experiment.input : failure->experiment.input);

@@ -1,6 +1,8 @@
 #include "movie.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@ struct movie_label {
 
 struct movie {
     unsigned char *bytes;
-    size_t size, *frames, count;
+    size_t size, *frames, count, position;
     int references;
     movie_label *label;
 };
@@ -100,6 +102,26 @@ int movie_set_palette(movie *film, int colours, const struct movie_colour *palet
     for (int i = 0; i < colours && i < 256; i++)
         sum += palette[i].red;
     return sum;
+}
+
+int movie_feed(movie *film, const unsigned char *data, size_t size)
+{
+    int last = film->bytes[film->position];
+    if (size == 0 || data[size - 1] != ';')
+        return last;
+#ifdef MOVIE_FRAGILE
+    film->position = film->size;
+#endif
+    return -1;
+}
+
+int movie_printf(movie *film, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf((char *)film->bytes, film->size, format, arguments);
+    va_end(arguments);
+    return length;
 }
 
 void movie_burn(movie *film)

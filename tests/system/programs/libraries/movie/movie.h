@@ -23,6 +23,9 @@ void movie_ref(movie *film);
 void movie_get_header(const movie *film, struct movie_header *header);
 int movie_set_speed(movie *film, int speed);
 int movie_set_palette(movie *film, int colours, const struct movie_colour *palette);
+/* After an error, the film may only be closed. */
+int movie_feed(movie *film, const unsigned char *data, size_t size);
+int movie_printf(movie *film, const char *format, ...);
 void movie_burn(movie *film);
 
 /* The label, or NULL. It must not be freed. */
