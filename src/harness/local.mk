@@ -130,13 +130,12 @@ libaafl_a_SOURCES += \
 # Each becomes the string of that name in embedded_files.h.
 harness_texts = build_library_script:build-library.sh bundle_script:build.sh harness_helpers:helpers.c \
 	harness_overrun_check:overrun.c harness_trial_header:trial.h harness_trial_server:trial.c \
-	harness_recorder:recorder.c plain_trial_header:plain_trial.h plain_trial_server:plain_trial.c
+	harness_recorder:recorder.c plain_trial_header:plain_trial.h plain_trial_server:plain_trial.c \
+	harness_mutator:mutator.c harness_network_guard:no-network.c
 harness_files = data/harness/build-library.sh data/harness/build.sh data/harness/helpers.c data/harness/trial.c \
 	data/harness/trial.h data/harness/overrun.c data/harness/plain_trial.c data/harness/plain_trial.h \
-	data/harness/recorder.c
+	data/harness/recorder.c data/harness/mutator.c data/harness/no-network.c
 EXTRA_DIST += $(harness_files)
-harness_texts += harness_network_guard:no-network.c
-harness_files += data/harness/no-network.c
 BUILT_SOURCES += harness-texts.inc
 CLEANFILES += harness-texts.inc
 src/harness/library/embedded_files.$(OBJEXT): harness-texts.inc

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from arenas import Run, assert_corpus_loads, by_name, library, step, write_arena, write_files
@@ -146,3 +147,26 @@ int sum(const unsigned char *data, size_t size) {
         again = subprocess.run([workdir / "tmp/out" / finding["harness"], finding["input"]], capture_output=True)
         assert again.returncode != 0
         assert_corpus_loads(workdir / "tmp/out" / finding["harness"], workdir / "out/bundle")
+
+
+def test_a_function_that_asks_for_well_formed_input_has_no_confirmed_finding(aafl, workdir):
+    code = """#include "tag.h"
+#include <stdlib.h>
+#include <string.h>
+/* Copies the name.  Assumes 'text' is well
+ * formed. */
+int tag_parse(const char *text) {
+    if (strncmp(text, "my tag", 6) != 0) return text[0] == 'a' ? 0 : 1;
+    char *volatile name = malloc(8);
+    if (name) strcpy(name, text);
+    free(name);
+    return 2;
+}
+"""
+    seeds = {f"seeds/{number}": text for number, text in enumerate(["a", "b", "my tag", "my tag is too long"])}
+    write_files(workdir, {"tag/tag.h": "int tag_parse(const char *text);\n", "tag/tag.c": code, **seeds})
+    write_arena(workdir, source="tag", seeds=["seeds"], sanitizers="address", strategies=[], functions=["tag_parse"])
+    assert '"my tag"' in Path(step(aafl, "seeds")["dictionary"]).read_text().splitlines()
+    run = Run(aafl).until("tag_parse_fuzzer")
+    report = run.until_report(lambda report: report["findings"] or report["unconfirmed_findings"], "the crash").stop()
+    assert report["findings"] == [] and "well-formed" in report["unconfirmed_findings"][0]["reason"]

@@ -3,7 +3,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-variable"
-#include "../../data/harness/helpers.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../data/harness/mutator.c" /* NOLINT(bugprone-suspicious-include) */
 
 static GRand *random_source;
 static int live_objects;

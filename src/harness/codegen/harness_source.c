@@ -34,7 +34,8 @@ static void write_includes(const Writer *writer, GString *text, const char *body
 /* A piece needs only pieces before it, so one pass from the end finds them all. */
 static char *helpers_for(const char *body, bool all)
 {
-    g_auto(GStrv) pieces = g_strsplit(harness_helpers, "\n\n", -1);
+    g_autofree char *text = g_strconcat(harness_helpers, strstr(harness_mutator, "\n\n") + 1, NULL);
+    g_auto(GStrv) pieces = g_strsplit(text, "\n\n", -1);
     GString *helpers = g_string_new(NULL);
     for (guint i = g_strv_length(pieces) - 1; i > 0; i--) {
         g_autofree char *name = text_capture(

@@ -9,6 +9,8 @@
 #define MOST_FORWARDINGS 3
 #define MOST_FORWARDINGS_TO_FREE 6
 #define MOST_WORDS 400
+#define TRUSTS_INPUT                                                                                                   \
+    "(?i)(?<!not |n't |never )\\bassum\\w+[^.]{0,60}\\b(well\\W*formed|(already|been)\\W+(checked|validated))"
 
 typedef struct {
     Reader *reader;
@@ -66,11 +68,20 @@ static void add_precondition(const Body *body, Span span)
         json_include_text(json_list(body->evidence, "preconditions"), condition);
 }
 
+static void note_word(const Body *body, const char *token, const char *pattern)
+{
+    if (*token == '"' && g_hash_table_size(body->reader->words) < MOST_WORDS && text_matches(token, pattern))
+        g_hash_table_add(body->reader->words, (char *)token);
+}
+
 static void note_call(const Body *body, guint at, const GArray *arguments, bool is_certain)
 {
     const char *callee = token_at(body->tokens, at);
     for (guint i = 0; i < arguments->len; i++) {
         Span span = g_array_index(arguments, Span, i);
+        /* Elsewhere, a text with a blank is most often a message. */
+        if (*token_at(body->tokens, span.first) == '"' && text_matches(callee, "(?i)cmp|compare|equal|strstr|memmem"))
+            note_word(body, token_at(body->tokens, span.first), "^\".{2,48}\"$");
         bool is_whole = span.end == span.first + 1 || token_is(body->tokens, span.end - 2, ")");
         json_object *param = is_whole ? param_named(body, span.end - 1) : NULL;
         if (!param)
@@ -110,9 +121,7 @@ static void scan(const Body *body)
     for (guint i = 0, depth = 0; i < tokens->len; i++) {
         const char *token = token_at(tokens, i);
         depth += (*token == '{') - (*token == '}');
-        if (*token == '"' && g_hash_table_size(body->reader->words) < MOST_WORDS &&
-            text_matches(token, "^\"[^ %]{2,24}\"$"))
-            g_hash_table_add(body->reader->words, (char *)token);
+        note_word(body, token, "^\"[^ %]{2,24}\"$");
         if (!is_identifier(token))
             continue;
         bool starts_statement = depth == 1 && strchr(";{}", *token_at(tokens, i - 1));
@@ -148,6 +157,8 @@ json_object *gather_evidence(Reader *reader, CXCursor function, CXCursor stateme
         json_set_text(json_append_map(json_list(body.evidence, "params")), "name", names->pdata[i]);
     }
     scan(&body);
+    json_set_flag(body.evidence, "trusts_input",
+                  text_matches(take_string(reader, clang_Cursor_getRawCommentText(function)), TRUSTS_INPUT));
     return body.evidence;
 }
 
@@ -217,7 +228,7 @@ void apply_evidence(Reader *reader)
         json_object *seen = json_member(node->evidence, "params");
         if (!function || json_count(seen) != json_count(json_member(function, "params")))
             continue;
-        json_share(function, node->evidence, "preconditions", "returns_negative", "returns_last", NULL);
+        json_share(function, node->evidence, "preconditions", "returns_negative", "returns_last", "trusts_input", NULL);
         json_each (param, json_member(function, "params")) {
             json_object *defined = json_object_array_get_idx(seen, param_index);
             if (!*json_text(param, "name"))

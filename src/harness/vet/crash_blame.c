@@ -5,7 +5,7 @@
  * - It is in the library's code, and the real harness reproduces it.
  * - It depends on the data: the same calls pass with other data.
  * - It takes at most two calls beside making objects, or a test or example of the library combines those calls.
- * - It is no assertion on the function's own arguments.
+ * - It is no assertion on the function's own arguments, and no comment says that the input must be well-formed.
  * - It overruns no buffer whose size the harness had to guess, and needs no odd number.
  * - A null or wild pointer, abort or division by zero is in the call that reads the data, in the release, or in one
  *   plain call on what a parser returned. There, plain data and three in four other inputs must pass.
@@ -44,6 +44,7 @@ typedef struct {
     bool is_direct;                     /* the failing call is the one that reads the data */
     bool is_rare;                       /* all plain data passes, and most other */
     bool may_hand_over;                 /* some pointer that came back is not released */
+    bool needs_well_formed;             /* a function that read the data says so */
     bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
 } CallPattern;
@@ -87,6 +88,7 @@ static CallPattern pattern_of(const Failure *failure)
         if (!reply->steps[i].entered)
             continue;
         pattern.has_data |= function->takes_data;
+        pattern.needs_well_formed |= function->takes_data && json_flag(function->facts, "trusts_input");
         pattern.has_callback |= function_has_role(function, ROLE_CALLBACK);
         pattern.may_hand_over |= may_hand_over(failure->job, function);
         each_of (Arg, arg, function->args) {
@@ -233,6 +235,8 @@ const char *blame_generated(Failure *failure)
     g_autoptr(GPtrArray) working = pattern.working;
     if (!pattern.has_data)
         return "it fails without any input data";
+    if (pattern.needs_well_formed)
+        return "the function's comment says that it takes only well-formed input";
     if (working->len > 2 && !are_used_together(failure->job->api, working))
         return "none of the library's tests or examples combines these calls";
     if (failure->reply.ending == TRIAL_EXCESSIVE && !pattern.is_direct)
