@@ -32,8 +32,9 @@ static bool file_matches(const char *path, const char *pattern)
 static json_object *parse_flags(json_object *own, const char *resources, const char *dialect)
 {
     json_object *flags = json_object_new_array();
-    for (char **word = WORDS("-w", TOOLCHAIN_LENIENT, "-ferror-limit=0", "-resource-dir", resources, dialect); *word;
-         word++)
+    for (char **word = WORDS("-w", TOOLCHAIN_LENIENT, "-ferror-limit=0", "-fparse-all-comments", "-resource-dir",
+                             resources, dialect);
+         *word; word++)
         json_append_text(flags, *word);
     json_each (flag, own)
         json_object_array_add(flags, json_object_get(flag));
@@ -50,8 +51,6 @@ static json_object *reader_request(json_object *build, GPtrArray *files, const P
     json_object_object_add(request, "c_flags", parse_flags(json_member(build, "flags"), resources, NULL));
     json_object_object_add(request, "cxx_flags",
                            parse_flags(json_member(build, "flags"), resources, json_text(build, "dialect")));
-    for (char **key = WORDS("c_flags", "cxx_flags"); *key; key++)
-        json_append_text(json_member(request, *key), "-fparse-all-comments");
     json_object *compiled = json_map(build, "compiled");
     each_of (const char, path, files) {
         bool is_library = json_member(compiled, path) && !tree_is_auxiliary(build, path);

@@ -45,6 +45,7 @@ typedef struct {
     bool is_rare;                       /* all plain data passes, and most other */
     bool may_hand_over;                 /* some pointer that came back is not released */
     bool needs_well_formed;             /* a function that read the data says so */
+    bool passes_borrowed;               /* a call got a part of some object, which it may free or take for an array */
     bool trusts_text;                   /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
 } CallPattern;
@@ -68,12 +69,22 @@ static bool may_hand_over(const HarnessJob *job, const Function *function)
     return !function->made && (function->result.depth > 1 || function->result.base == BASE_RECORD);
 }
 
-/* A number that may be an offset into a buffer, or a size that may not be that of a field of fixed width before it. */
+/* Such as num_chunks, each of which may take several bytes. */
+static bool counts_items(const Arg *size)
+{
+    return words_have(size->words, "num* count cnt n") &&
+           words_shared(size->words, size->words, "num number count cnt n of in") &&
+           !words_have(size->words, "*byte* char* octet* len* size*");
+}
+
+/* A number that may be an offset into a buffer, or a size that may not be that of the buffer's bytes. */
 static bool may_mislead(const Function *function, const Arg *arg)
 {
     if (arg->role == ROLE_NUMBER)
         return function_has_role(function, ROLE_BYTES) &&
                words_have(arg->words, "start off* pos* ind* idx skip *size *len *length count n num*");
+    if (arg->role == ROLE_BYTES && arg->partner && counts_items(arg->partner))
+        return true;
     return arg->role == ROLE_BYTES && arg->partner && arg->type.base != BASE_CHAR &&
            words_have(arg->words, "name tag type id key iv nonce magic") &&
            !words_shared(arg->words, arg->partner->words, "");
@@ -93,6 +104,8 @@ static CallPattern pattern_of(const Failure *failure)
         pattern.may_hand_over |= may_hand_over(failure->job, function);
         each_of (Arg, arg, function->args) {
             pattern.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
+            pattern.passes_borrowed |= arg->role == ROLE_OBJECT && arg != function->subject && !arg->kind->destructor &&
+                                       !arg->kind->deleted && !arg->kind->in_place;
             pattern.guesses_input |= may_mislead(function, arg);
             pattern.guesses_input |=
                 !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
@@ -201,7 +214,7 @@ static const char *blame_from_report(const Failure *failure, const CallPattern *
     case FAULT_LEAK:
         return pattern->may_hand_over || pattern->steps > 1 ? "the caller may be meant to free what leaked" : NULL;
     case FAULT_LIFETIME:
-        return crash->owner != PARTY_LIBRARY ||
+        return crash->owner != PARTY_LIBRARY || pattern->passes_borrowed ||
                        (is_across_calls(crash) && (pattern->steps > 1 || pattern->may_hand_over))
                    ? "who owns the freed memory is not known"
                    : NULL;
@@ -212,6 +225,8 @@ static const char *blame_from_report(const Failure *failure, const CallPattern *
     case FAULT_RECURSION:
         return pattern->steps > 2 ? "the calls may have linked an object to itself" : NULL;
     case FAULT_BOUNDS:
+        if (crash->owner == PARTY_LIBRARY && pattern->passes_borrowed)
+            return "a borrowed object may be smaller than the call takes it for";
         if (crash->owner == PARTY_LIBRARY)
             return pattern->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
         if (crash->is_single || pattern->guesses_input || (pattern->guesses_output && !crash->report->is_read) ||
