@@ -167,6 +167,6 @@ int tag_parse(const char *text) {
     write_files(workdir, {"tag/tag.h": "int tag_parse(const char *text);\n", "tag/tag.c": code, **seeds})
     write_arena(workdir, source="tag", seeds=["seeds"], sanitizers="address", strategies=[], functions=["tag_parse"])
     assert '"my tag"' in Path(step(aafl, "seeds")["dictionary"]).read_text().splitlines()
-    run = Run(aafl).until("tag_parse_fuzzer")
-    report = run.until_report(lambda report: report["findings"] or report["unconfirmed_findings"], "the crash").stop()
+    assert "rejected tag_parse_fuzzer" in aafl.run("arena", "-a", "arena.yaml", "--out", "out").stderr
+    report = json.loads((workdir / "out/report.json").read_text())
     assert report["findings"] == [] and "well-formed" in report["unconfirmed_findings"][0]["reason"]
