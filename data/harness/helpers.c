@@ -150,15 +150,19 @@ static void *at_end(void (*run)(void *), void *what)
 
 static volatile int fuzz_allocations_left; /* until one fails; 0 if none does */
 static volatile bool fuzz_has_starved;
-/* These stand before AddressSanitizer's functions. */
+/* These stand before AddressSanitizer's functions. The C library always gets its memory, since the fuzzer needs it to
+ * save an input that crashes. */
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)
+extern const char fuzz_code_start[] __asm__("__executable_start"), fuzz_code_end[] __asm__("_etext");
 #define FUZZ_ALLOCATOR(name, parameters, arguments)                                                                    \
     void *fuzz_real_##name parameters __asm__("__interceptor_" #name);                                                 \
     void *fuzz_own_##name parameters __asm__(#name);                                                                   \
     __attribute__((no_sanitize("address"))) void *fuzz_own_##name parameters                                           \
     {                                                                                                                  \
-        if (fuzz_allocations_left > 0 && (fuzz_allocations_left = fuzz_allocations_left - 1) == 0) {                   \
+        const char *caller = (const char *)__builtin_return_address(0);                                                \
+        if (fuzz_allocations_left > 0 && caller >= fuzz_code_start && caller < fuzz_code_end &&                        \
+            (fuzz_allocations_left = fuzz_allocations_left - 1) == 0) {                                                \
             fuzz_has_starved = true;                                                                                   \
             return NULL;                                                                                               \
         }                                                                                                              \

@@ -230,6 +230,18 @@ static void repeat_piece(FuzzDraft *payload)
             return;
 }
 
+/* libFuzzer is built without MemorySanitizer, which takes the bytes that it adds for uninitialised. */
+static void mutate_bytes(const FuzzMutator *mutator, FuzzDraft *payload, size_t room)
+{
+    payload->size = mutator->mutate(payload->data, payload->size, room < payload->most ? room : payload->most);
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+    extern void fuzz_unpoison(const volatile void *, size_t) __asm__("__msan_unpoison");
+    fuzz_unpoison(payload->data, payload->size);
+#endif
+#endif
+}
+
 static void mutate_payload(const FuzzMutator *mutator, FuzzDraft *payload)
 {
     size_t manner = random_below(100), room = manner == 99 ? 2 * payload->size + 64 : payload->size + 8;
@@ -243,7 +255,7 @@ static void mutate_payload(const FuzzMutator *mutator, FuzzDraft *payload)
     } else if (manner < 34) {
         payload->size = random_below(payload->size);
     } else {
-        payload->size = mutator->mutate(payload->data, payload->size, room < payload->most ? room : payload->most);
+        mutate_bytes(mutator, payload, room);
     }
 }
 

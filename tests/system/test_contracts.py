@@ -170,3 +170,18 @@ int tag_parse(const char *text) {
     assert "rejected tag_parse_fuzzer" in aafl.run("arena", "-a", "arena.yaml", "--out", "out").stderr
     report = json.loads((workdir / "out/report.json").read_text())
     assert report["findings"] == [] and "well-formed" in report["unconfirmed_findings"][0]["reason"]
+
+
+def test_a_crash_is_saved_while_an_allocation_is_due_to_fail(compile_c, workdir):
+    program = compile_c("bare_explorer.c", "-w", "-fsanitize=address,fuzzer", cc="clang")
+    write_files(workdir, {"corpus/one": "!"})
+    for failing in "12345678":
+        command = [program, "-runs=0", f"-exact_artifact_path=crash-{failing}", "corpus"]
+        subprocess.run(command, cwd=workdir, env={"FAILING": failing, "ASAN_OPTIONS": "symbolize=0"}, capture_output=True)
+        assert (workdir / f"crash-{failing}").read_text() == "!"
+
+
+def test_the_mutator_is_clean_under_the_memory_sanitizer(compile_c, workdir):
+    program = compile_c("bare_explorer.c", "-w", "-fsanitize=memory,fuzzer", cc="clang")
+    result = subprocess.run([program, "-runs=20000", "-seed=1"], cwd=workdir, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-2000:]

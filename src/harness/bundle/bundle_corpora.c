@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/base/duration.h"
 #include "common/base/files.h"
@@ -102,11 +103,12 @@ void bundle_check_corpora(Run *run)
     }
 }
 
-/* An input is named by its content, so one that is there stays as it is. */
+/* An input is named by its content, so one that is there stays as it is, unless a power cut has left it empty. */
 static bool copy_input(const char *path, const char *directory, GError **error)
 {
     g_autofree char *to = path_join(directory, strrchr(path, '/') + 1);
-    g_autoptr(GBytes) input = g_file_test(to, G_FILE_TEST_EXISTS) ? NULL : read_bytes(path, G_MAXINT);
+    struct stat copy;
+    g_autoptr(GBytes) input = stat(to, &copy) == 0 && copy.st_size > 0 ? NULL : read_bytes(path, G_MAXINT);
     return !input || (make_directory(directory, 0777, error) && seeds_write(to, input, error));
 }
 
@@ -122,11 +124,10 @@ bool bundle_add_corpus(const Run *run, const Harness *harness, const ResultFolde
     g_autoptr(GPtrArray) files = files_below(own);
     each_of (const char, path, files) {
         const char *name = strrchr(path, '/') + 1;
-        if (!copy_input(path, json_flag(passes, name) ? corpus : held, error))
+        bool has_passed = json_flag(passes, name);
+        g_autofree char *was_held = path_join(held, name), *released = path_join(corpus, name);
+        if ((!has_passed || rename(was_held, released) < 0) && !copy_input(path, has_passed ? corpus : held, error))
             return false;
-        g_autofree char *released = json_flag(passes, name) ? path_join(held, name) : NULL;
-        if (released)
-            remove(released);
     }
     return true;
 }
