@@ -109,6 +109,18 @@ RECORD_UNCHECKED static void record_changes(int number)
     }
 }
 
+/* The harness passes some texts as the library's examples spell them. NULL if it is no such text. */
+static const char *record_literal(const char *text)
+{
+    extern const char record_image_start[] __asm__("__executable_start"), record_image_end[] __asm__("_edata");
+    if (text < record_image_start || text >= record_image_end)
+        return NULL;
+    size_t length = 0;
+    while (length < 64 && text[length] >= ' ' && text[length] < 127 && !strchr("\"\\?", text[length]))
+        length++;
+    return text[length] ? NULL : record_text("(void *)\"%s\"", text);
+}
+
 /* An expression for the pointer; NULL if it is not known. */
 static const char *record_pointer(const void *pointer)
 {
@@ -119,7 +131,7 @@ static const char *record_pointer(const void *pointer)
         for (int i = record_object_count; i > 0; i--)
             if (record_objects[i - 1] == pointer)
                 return record_text("object%d", i);
-        return NULL;
+        return record_literal((const char *)pointer);
     }
     int number = 0;
     while (number < record_block_count && (record_blocks[number].is_gone || record_blocks[number].start != found.start))

@@ -106,6 +106,11 @@ def test_sizes_settings_and_fields_are_those_of_the_examples(aafl, workdir):
     subprocess.run([workdir / "tmp/a.out"], check=True)
 
 
+def test_a_literal_argument_is_recorded(compile_c):
+    program = compile_c("bare_recorder.c", "-w", "-fsanitize=address", cc="clang")
+    assert subprocess.run([program], capture_output=True, text=True).stdout == '(void *)"1.0"\n'
+
+
 def test_reproducer_is_the_calls_alone(aafl, workdir):
     source = library(workdir, files={"tests/sample.txt": "rent=5(note"})
     write_files(source, {"ledger.c": "#define LEDGER_DEFECT\n" + (source / "ledger.c").read_text()})
