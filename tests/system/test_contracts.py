@@ -185,3 +185,29 @@ def test_the_mutator_is_clean_under_the_memory_sanitizer(compile_c, workdir):
     program = compile_c("bare_explorer.c", "-w", "-fsanitize=memory,fuzzer", cc="clang")
     result = subprocess.run([program, "-runs=20000", "-seed=1"], cwd=workdir, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[-2000:]
+
+
+def test_a_guessed_argument_gives_no_confirmed_finding(aafl, workdir):
+    """A code has its declared length, a tag's value is a structure, and each chunk takes five bytes."""
+    header = """int note_parse(const char *text);
+int note_language(const char code[3]);
+int note_tag(const void *data);
+int note_chunks(const unsigned char *chunk_list, int num_chunks);
+"""
+    code = """#include "note.h"
+int note_parse(const char *text) { return *text == 'a' ? 1 : *text == 'b' ? 2 : *text && text[1] == 'c' ? 3 : 0; }
+int note_language(const char code[3]) { return *code ? 1 : ((const volatile char *)code)[2]; }
+int note_tag(const void *data) { return *(const char *)data == 'z' ? **(const volatile char *const *)data : 0; }
+int note_chunks(const unsigned char *chunk_list, int num_chunks) {
+    return num_chunks > 0 && *chunk_list == 'z' ? ((const volatile unsigned char *)chunk_list)[5 * num_chunks - 1] : 0;
+}
+"""
+    write_files(workdir, {"note/note.h": header, "note/note.c": code, **{f"seeds/{text}": text for text in ["a", "b", "xc", "zz"]}})
+    write_arena(workdir, source="note", seeds=["seeds"], sanitizers="address", strategies=[], functions=["note_parse"])
+
+    def crashed(report):
+        return {finding["function"] for finding in report["findings"] + report["unconfirmed_findings"]}
+
+    run = Run(aafl).until("admitted note_parse_fuzzer")
+    report = run.until_report(lambda report: crashed(report) >= {"note_tag", "note_chunks"}, "the crashes").stop()
+    assert report["findings"] == [] and "note_language" not in crashed(report)

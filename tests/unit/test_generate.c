@@ -30,6 +30,11 @@ static void describe(json_object *api, const char *declaration, json_object *int
     json_set_flag(type, "const", *parts[2]);
     json_set_integer(type, "depth", (int64_t)strlen(parts[4]));
     json_set_text(into, "name", parts[5]);
+    if (strchr(declaration, '[')) {
+        json_set_integer(type, "depth", 1);
+        json_set_integer(type, "length", strtol(strchr(declaration, '[') + 1, NULL, 10));
+        json_set_flag(type, "array", true);
+    }
 }
 
 /* A prototype may go on with "//" and its comment. */
@@ -77,6 +82,7 @@ static void test_buffers_find_their_sizes(void)
         {"int pack(const char *src, char *dst, int srcSize, int dstCapacity, int level)", "BO01N"},
         {"int unpack(uint8_t *dest, size_t *destLen, const uint8_t *source, size_t sourceLen)", "O0B2"},
         {"int scan(const char *begin, const char *end)", "B0"},
+        {"int label(const char language[3], int *wide, int size)", "BVN"},
         {"int load(const char *filename, int limit)", "PN"},
         {"int find(const char *name, const void *key, size_t key_len)", "BB1"},
     };

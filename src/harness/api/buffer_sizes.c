@@ -16,7 +16,9 @@ static bool is_buffer(const Arg *arg)
     bool is_numbers =
         type->depth == 1 && (type->base == BASE_INTEGER || type->base == BASE_REAL) && (type->constant || type->array);
     bool is_texts = type->depth == 2 && type->base == BASE_CHAR && type->constant && g_str_has_suffix(arg->name, "s");
-    return arg->role == ROLE_UNKNOWN && !type->reference && (type_is_bytes(type) || is_numbers || is_texts) &&
+    bool has_own_size = type->constant && type->length > 0;
+    return arg->role == ROLE_UNKNOWN && !type->reference && !has_own_size &&
+           (type_is_bytes(type) || is_numbers || is_texts) &&
            !words_have(arg->words, "user* opaque ctx context state* closure cookie priv* arg") &&
            !text_matches(arg->name, "(?i)file_?name|fname");
 }

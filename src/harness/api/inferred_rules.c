@@ -234,9 +234,11 @@ static int guess(const Api *api, Rule rule)
     case RULE_RANGE:
         return guess_range(function, rule.arg);
     case RULE_PADDING:
-        return rule.arg->partner                                                   ? PADDING_NONE
-               : rule.arg->type.base == BASE_CHAR || rule.arg->role == ROLE_STRUCT ? PADDING_ZERO
-                                                                                   : PADDING_AMPLE;
+        if (rule.arg->partner)
+            return PADDING_NONE;
+        return (rule.arg->type.base == BASE_CHAR && rule.arg->type.length == 0) || rule.arg->role == ROLE_STRUCT
+                   ? PADDING_ZERO
+                   : PADDING_AMPLE;
     case RULE_ROOM:
         return rule.arg->partner || rule.arg->role != ROLE_OUTPUT ? ROOM_ANY : ROOM_LARGE;
     default:

@@ -6,7 +6,7 @@
  * - It depends on the data: the same calls pass with other data.
  * - It takes at most two calls beside making objects, or a test or example of the library combines those calls.
  * - It is no assertion on the function's own arguments, and no comment says that the input must be well-formed.
- * - It overruns no buffer whose size the harness had to guess, and needs no odd number.
+ * - It overruns no buffer whose size the harness had to guess, and needs no odd number and no guess at a type.
  * - A null or wild pointer, abort or division by zero is in the call that reads the data, in the release, or in one
  *   plain call on what a parser returned. There, plain data and three in four other inputs must pass.
  * - For a leak or a use after free, no ownership is in question.
@@ -41,12 +41,13 @@ typedef struct {
     GPtrArray *working; /* all but plain constructors and set-up */
     int steps;          /* calls of those */
     bool has_data, has_callback;
-    bool is_direct;                     /* the failing call is the one that reads the data */
-    bool is_rare;                       /* all plain data passes, and most other */
-    bool may_hand_over;                 /* some pointer that came back is not released */
-    bool needs_well_formed;             /* a function that read the data says so */
-    bool passes_borrowed;               /* a call got a part of some object, which it may free or take for an array */
-    bool trusts_text;                   /* a helper got a text without its size */
+    bool is_direct;         /* the failing call is the one that reads the data */
+    bool is_rare;           /* all plain data passes, and most other */
+    bool may_hand_over;     /* some pointer that came back is not released */
+    bool needs_well_formed; /* a function that read the data says so */
+    bool passes_borrowed;   /* a call got a part of some object, which it may free or take for an array */
+    bool guesses_type;      /* bytes went into a pointer to void without a size, which may want a structure */
+    bool trusts_text;       /* a helper got a text without its size */
     bool guesses_input, guesses_output; /* such a buffer went in without its size */
 } CallPattern;
 
@@ -106,6 +107,7 @@ static CallPattern pattern_of(const Failure *failure)
             pattern.trusts_text |= function->is_helper && arg->role == ROLE_BYTES && !arg->partner;
             pattern.passes_borrowed |= arg->role == ROLE_OBJECT && arg != function->subject && !arg->kind->destructor &&
                                        !arg->kind->deleted && !arg->kind->in_place;
+            pattern.guesses_type |= arg->role == ROLE_BYTES && arg->type.base == BASE_VOID && !arg->partner;
             pattern.guesses_input |= may_mislead(function, arg);
             pattern.guesses_input |=
                 !arg->partner && (arg->role == ROLE_ARRAY || (arg->role == ROLE_BYTES && arg->type.base != BASE_CHAR));
@@ -228,7 +230,9 @@ static const char *blame_from_report(const Failure *failure, const CallPattern *
         if (crash->owner == PARTY_LIBRARY && pattern->passes_borrowed)
             return "a borrowed object may be smaller than the call takes it for";
         if (crash->owner == PARTY_LIBRARY)
-            return pattern->steps > 1 && has_free_number(failure) ? "a number may be out of its range" : NULL;
+            return (pattern->steps > 1 || pattern->guesses_input) && has_free_number(failure)
+                       ? "a number may be out of its range"
+                       : NULL;
         if (crash->is_single || pattern->guesses_input || (pattern->guesses_output && !crash->report->is_read) ||
             has_free_number(failure))
             return "a buffer of the harness may be too small";
@@ -252,6 +256,8 @@ const char *blame_generated(Failure *failure)
         return "it fails without any input data";
     if (pattern.needs_well_formed)
         return "the function's comment says that it takes only well-formed input";
+    if (pattern.guesses_type)
+        return "a pointer to void may have to be one to a structure";
     if (working->len > 2 && !are_used_together(failure->job->api, working))
         return "none of the library's tests or examples combines these calls";
     if (failure->reply.ending == TRIAL_EXCESSIVE && !pattern.is_direct)
