@@ -146,8 +146,9 @@ static const char *output_for(Arguments *arguments, const Arg *arg)
         arguments->sizes[index] = plan_text(plan, "sizeof %s", message);
         return message;
     }
-    if (element_count(call)) {
-        arguments->sizes[index] = element_count(call);
+    const char *elements = element_count(call);
+    if (elements) {
+        arguments->sizes[index] = elements;
         step->guesses_size = true;
         return shared_buffer(call, arg);
     }

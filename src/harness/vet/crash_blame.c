@@ -175,14 +175,7 @@ static bool depends_on_data(Failure *failure, CallPattern *pattern)
 
 static bool has_free_number(const Failure *failure)
 {
-    HarnessJob *job = failure->job;
-    g_autofree guint8 *values = g_memdup2(job->trial->values, job->trial->rules->len + 1);
-    for (guint i = 0; i < job->trial->rules->len; i++)
-        if (g_array_index(job->trial->rules, Rule, i).type == RULE_RANGE)
-            job->trial->values[i] = RANGE_USUAL;
-    bool passes = trial_run(job, &failure->experiment, &(TrialReply){0});
-    memcpy(job->trial->values, values, job->trial->rules->len);
-    return passes;
+    return failure_passes_within(failure, RANGE_USUAL);
 }
 
 static bool is_across_calls(const Crash *crash)

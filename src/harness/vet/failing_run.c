@@ -1,5 +1,7 @@
 #include "harness/vet/failing_run.h"
 
+#include <string.h>
+
 typedef struct {
     GBytes *input;
     bool skip_opening;
@@ -60,4 +62,16 @@ char *failure_describe(const Failure *failure)
                                                                       : ", "),
                          function->name);
     return g_string_free(text, FALSE);
+}
+
+bool failure_passes_within(const Failure *failure, int range)
+{
+    Trial *trial = failure->job->trial;
+    g_autofree guint8 *values = g_memdup2(trial->values, trial->rules->len + 1);
+    for (guint i = 0; i < trial->rules->len; i++)
+        if (g_array_index(trial->rules, Rule, i).type == RULE_RANGE)
+            trial->values[i] = MAX(values[i], range);
+    bool passes = trial_run(failure->job, &failure->experiment, &(TrialReply){0});
+    memcpy(trial->values, values, trial->rules->len);
+    return passes;
 }

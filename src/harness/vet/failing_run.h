@@ -24,3 +24,5 @@ const Function *failure_latest(const Failure *failure);
 GPtrArray *failure_functions(const Failure *failure);
 /* "a, b and then c" */
 char *failure_describe(const Failure *failure);
+/* Whether it passes once every number keeps at least to that value of RULE_RANGE. */
+bool failure_passes_within(const Failure *failure, int range);

@@ -19,8 +19,6 @@
  */
 #include "harness/vet/failure_analysis.h"
 
-#include <string.h>
-
 #include "common/base/log.h"
 #include "findings/fault_signature.h"
 #include "harness/api/name_words.h"
@@ -430,25 +428,13 @@ static enum outcome stop_starving(Failure *failure)
     return OUTCOME_FIXED;
 }
 
-/* A number that makes a call slow is not worth the wait for a hang. */
-static bool is_slow_by_a_number(Failure *failure)
-{
-    Trial *trial = failure->job->trial;
-    g_autofree guint8 *values = g_memdup2(trial->values, trial->rules->len + 1);
-    for (guint i = 0; i < trial->rules->len; i++)
-        if (g_array_index(trial->rules, Rule, i).type == RULE_RANGE)
-            trial->values[i] = MAX(values[i], RANGE_SMALL);
-    bool passes = trial_run(failure->job, &failure->experiment, &(TrialReply){0});
-    memcpy(trial->values, values, trial->rules->len);
-    return passes;
-}
-
 static bool shrinks_to_a_hang(Failure *failure)
 {
     Trial *trial = failure->job->trial;
     trial->milliseconds = TRIAL_HASTY_MILLISECONDS;
     shrink_calls(failure);
-    if (is_slow_by_a_number(failure))
+    /* A number that makes a call slow is not worth the wait for a hang. */
+    if (failure_passes_within(failure, RANGE_SMALL))
         return true;
     trial->milliseconds = TRIAL_PATIENT_MILLISECONDS;
     bool hangs = !trial_run(failure->job, &failure->experiment, &(TrialReply){0});
