@@ -159,7 +159,8 @@ static void test_urgent_work_starts_at_once_and_pays_later(void)
     g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
 
     demands[ACTIVITY_SOLVE].held = 1;
-    shares_divide(&shares, demands, 4);
+    for (int second = 1; second <= 4; second++)
+        shares_divide(&shares, demands, second);
     g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
     g_assert_cmpint(shares.earned[ACTIVITY_SOLVE], ==, 0);
     demands[ACTIVITY_SOLVE].held = 0;
@@ -170,6 +171,59 @@ static void test_urgent_work_starts_at_once_and_pays_later(void)
     shares_credit(&shares, SOURCE_SOLVING, 20, 0);
     shares_divide(&shares, demands, 4);
     g_assert_cmpint(shares.granted[ACTIVITY_SOLVE], ==, 1);
+}
+
+/* The seconds from the end of a survey to the start of the next, if the daemon is held up for so long in the first. */
+static double wait_after_survey(int slices, double held_up)
+{
+    Shares shares = {.cores = 1, .stalled = true};
+    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}, [ACTIVITY_SURVEY] = {1, .urgent = true}};
+    shares_divide(&shares, demands, 0);
+    g_assert_cmpint(shares.granted[ACTIVITY_SURVEY], ==, 1);
+    double began = shares.clock;
+    demands[ACTIVITY_SURVEY].held = 1;
+    for (int slice = 1; slice < slices; slice++)
+        shares_divide(&shares, demands, slice * SHARES_SLICE_SECONDS);
+
+    double ended = slices * SHARES_SLICE_SECONDS + held_up;
+    demands[ACTIVITY_SURVEY] = (Demand){1, .urgent = true, .seconds = shares_seconds_since(&shares, began, ended)};
+    shares_divide(&shares, demands, ended);
+    g_assert_cmpfloat(shares_seconds_since(&shares, began, ended), ==, demands[ACTIVITY_SURVEY].seconds);
+    g_assert_cmpfloat(shares.used.taken, ==, ended);
+    while (!shares.granted[ACTIVITY_SURVEY])
+        shares_divide(&shares, demands, shares.now + SHARES_SLICE_SECONDS);
+    return shares.now - ended;
+}
+
+static void test_no_work_pays_for_a_daemon_that_was_held_up(void)
+{
+    const double outages[] = {3, 8, 60, 3600};
+    for (size_t i = 0; i < G_N_ELEMENTS(outages); i++) {
+        g_assert_cmpfloat(wait_after_survey(2, outages[i]), ==, 0);
+        g_assert_cmpfloat(wait_after_survey(32, outages[i]), ==, wait_after_survey(32, 0));
+    }
+    /* A survey that really takes 8 s repays 6 s, and saves 6 s more, at a quarter of a core. */
+    g_assert_cmpfloat(wait_after_survey(32, 0), ==, 48);
+}
+
+static void test_only_fuzzers_work_on_while_the_daemon_is_held_up(void)
+{
+    Shares shares = {.cores = 2};
+    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}, [ACTIVITY_QUICK_PASS] = {1, .held = 1}};
+    shares_divide(&shares, demands, 0);
+    shares_divide(&shares, demands, 8);
+    shares_credit(&shares, SOURCE_FUZZING, 8, 0);
+    shares_credit(&shares, SOURCE_QUICK_PASS, 4, 0);
+    g_assert_false(shares_fuzzers_lead(&shares));
+}
+
+static void test_savings_grow_while_nothing_is_divided(void)
+{
+    Shares shares = {.cores = 1};
+    Demand demands[ACTIVITIES] = {[ACTIVITY_FUZZ] = {.wanted = 1}};
+    shares_divide(&shares, demands, 0);
+    shares_divide(&shares, demands, 5);
+    g_assert_cmpfloat_with_epsilon(shares.tokens, 5 * SHARES_UNPROVEN, 1e-9);
 }
 
 static void test_grants_fit_cores_and_demands(void)
@@ -210,6 +264,9 @@ int main(int argc, char **argv)
     g_test_add_func("/shares/idle-cores", test_idle_cores_go_to_the_fuzzers);
     g_test_add_func("/shares/spare-cores", test_cores_that_no_fuzzer_wants_cost_nothing);
     g_test_add_func("/shares/urgent", test_urgent_work_starts_at_once_and_pays_later);
+    g_test_add_func("/shares/held-up", test_no_work_pays_for_a_daemon_that_was_held_up);
+    g_test_add_func("/shares/held-up-rates", test_only_fuzzers_work_on_while_the_daemon_is_held_up);
+    g_test_add_func("/shares/uncontended", test_savings_grow_while_nothing_is_divided);
     g_test_add_func("/shares/fit", test_grants_fit_cores_and_demands);
     g_test_add_func("/shares/triage-takes-a-quarter", test_triage_takes_a_quarter);
     return g_test_run();

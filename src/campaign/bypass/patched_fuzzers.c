@@ -34,7 +34,7 @@ struct PatchedFuzzers {
     FuzzerGroup *group;
     unsigned generation;              /* of the guards that the binaries bypass */
     double not_before;                /* of the next start */
-    double started, starting_seconds; /* of the last start; the time until its fuzzers had begun */
+    double started, starting_seconds; /* the last start, on the clock of the shares; the time until fuzzing began */
     int fuzzing;                      /* the fuzzers that have had a core since `counted` */
     double counted;
     char *failure;             /* of the last start, until it is dealt with */
@@ -91,7 +91,7 @@ static void on_begun(void *data)
     for (unsigned i = 0; i < bypassed->len && fuzzers->generation == fuzzers->guards->generation; i++)
         g_hash_table_add(fuzzers->accepted_keys, g_strdup(((const Guard *)bypassed->pdata[i])->branch->key));
     fuzzers->failures = 0;
-    fuzzers->starting_seconds = seconds_now() - fuzzers->started;
+    fuzzers->starting_seconds = shares_seconds_since(fuzzers->context->shares, fuzzers->started, seconds_now());
     repair_queue_follow(fuzzers->repairs, fuzzers->plan->output);
     fuzzers->context->wake(fuzzers->context->wake_data);
 }
@@ -113,8 +113,8 @@ static void start(PatchedFuzzers *fuzzers)
     const Plan *plan = fuzzers->context->plan;
     stop(fuzzers);
     fuzzers->generation = fuzzers->guards->generation;
-    fuzzers->started = seconds_now();
-    fuzzers->not_before = fuzzers->started + LEAST_SECONDS_BETWEEN_STARTS;
+    fuzzers->started = fuzzers->context->shares->clock;
+    fuzzers->not_before = seconds_now() + LEAST_SECONDS_BETWEEN_STARTS;
     g_autoptr(json_object) request = plan_job_request(plan, "force", (char *[]){NULL}, PATCHING_SECONDS);
     json_object_object_add(request, "guards", guards_to_json(fuzzers->guards->bypassed));
     json_set_text(request, "output", fuzzers->binaries);

@@ -65,15 +65,13 @@ static void divide(void *data)
 {
     CoreScheduler *scheduler = data;
     Demand demands[ACTIVITIES] = {0};
-    bool contended = false;
-    for (int i = 0; i < ACTIVITIES; i++) {
+    for (int i = 0; i < ACTIVITIES; i++)
         if (scheduler->consumers[i].data)
             demands[i] = scheduler->consumers[i].demand(scheduler->consumers[i].data);
-        contended |= i != ACTIVITY_FUZZ && demands[i].wanted > 0;
-    }
     double now = seconds_now();
     account(scheduler, now);
     shares_divide(scheduler->shares, demands, now);
+    bool contended = shares_are_contended(scheduler->shares);
     if (contended)
         timer_once(scheduler->timer, SHARES_SLICE_SECONDS);
     for (int i = 0; i < ACTIVITIES; i++) {

@@ -33,6 +33,8 @@
 #define SAVING_SECONDS 600.0
 /* Urgent work passes routine work that is saving up only until it owes this much more. */
 #define MOST_DEBT_WHEN_PASSING 1.0
+/* A slice that lasts longer shows that the daemon was held up. */
+#define LONGEST_SLICE_SECONDS 2.0
 
 static const struct {
     enum source source;
@@ -166,14 +168,37 @@ CoreUsage shares_usage(const Shares *shares, double now)
                        shares->used.taken + fmin(waiting, others) * elapsed};
 }
 
+bool shares_are_contended(const Shares *shares)
+{
+    for (int i = 0; i < ACTIVITIES; i++)
+        if (i != ACTIVITY_FUZZ && shares->demands[i].wanted > 0)
+            return true;
+    return false;
+}
+
+static double chargeable_seconds(const Shares *shares, double now)
+{
+    double elapsed = now - shares->now;
+    return elapsed > LONGEST_SLICE_SECONDS && shares_are_contended(shares) ? SHARES_SLICE_SECONDS : elapsed;
+}
+
+double shares_seconds_since(const Shares *shares, double began, double now)
+{
+    return shares->clock - began + chargeable_seconds(shares, now);
+}
+
 static void charge(Shares *shares, double now)
 {
     shares->used = shares_usage(shares, now);
-    double elapsed = now - shares->now;
-    charge_debts(shares, elapsed);
-    charge_tokens(shares, elapsed);
-    for (int i = 0; i < ACTIVITIES; i++)
-        shares->seconds[activities[i].source] += shares->granted[i] * elapsed;
+    double elapsed = now - shares->now, charged = chargeable_seconds(shares, now);
+    shares->clock += charged;
+    charge_debts(shares, charged);
+    charge_tokens(shares, charged);
+    /* Fuzzers go on gaining edges while the daemon is held up. */
+    for (int i = 0; i < ACTIVITIES; i++) {
+        bool is_fuzzer = i == ACTIVITY_FUZZ || i == ACTIVITY_FUZZ_PATCHED;
+        shares->seconds[activities[i].source] += shares->granted[i] * (is_fuzzer ? elapsed : charged);
+    }
     /* The fuzzers of a joined campaign have cores of their own. */
     if (shares->demands[ACTIVITY_FUZZ].wanted == 0)
         shares->seconds[SOURCE_FUZZING] += shares->cores * elapsed;

@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     int cores;
     double started, now;
+    double clock; /* the seconds until `now` that work was charged for; see shares_seconds_since() */
     bool stalled;
     double edges[SOURCES], seconds[SOURCES]; /* both decay exponentially */
     double tokens; /* the token bucket of unproven work, in core seconds; negative after an advance */
@@ -70,5 +71,12 @@ void shares_credit(Shares *shares, enum source source, double edges, double age)
 bool shares_fuzzers_lead(const Shares *shares);
 /* What the grants come to by then. */
 CoreUsage shares_usage(const Shares *shares, double now);
+/* Whether any work but fuzzing wants a core. The cores must then be divided again after a slice. */
+bool shares_are_contended(const Shares *shares);
+/*
+ * How long a job has taken that began when `clock` was `began`. A division that comes seconds late counts as one slice:
+ * the daemon was stopped or waited for the database, which says nothing of what the job costs.
+ */
+double shares_seconds_since(const Shares *shares, double began, double now);
 /* Charges for the time since the last call, and sets `granted`. The grants exceed `cores` only by what is held. */
 void shares_divide(Shares *shares, const Demand demands[ACTIVITIES], double now);

@@ -65,6 +65,7 @@ struct Discovery {
     bool due;              /* a survey waits for a core */
     SurveyRequest *survey; /* the running survey */
     Snapshot begun;        /* the campaign when that survey began */
+    double began;          /* on the clock of the shares */
     bool for_address;      /* that survey is for --address */
 
     Snapshot last;   /* of the last ordinary survey that succeeded */
@@ -130,6 +131,11 @@ void discovery_free(Discovery *discovery)
     g_free(discovery);
 }
 
+static double survey_seconds(const Discovery *discovery)
+{
+    return shares_seconds_since(discovery->context->shares, discovery->began, seconds_now());
+}
+
 static bool offer(const Discovery *discovery, const GPtrArray *blockers, bool force, const char *why, GError **error)
 {
     unsigned added = 0;
@@ -193,9 +199,8 @@ static bool take_ordinary(Discovery *discovery, const SurveyResult *result, GErr
     discovery->unfinished = json_integer(result->done, "remaining") > 0;
     discovery->postponed_seconds = json_number(result->done, "postponed_seconds");
     discovery->address_due = discovery->address_pending;
-    double now = seconds_now();
     double least_pause = after_solution ? MIN(discovery->least_pause, FOLLOW_UP_PAUSE_SECONDS) : discovery->least_pause;
-    discovery->pause_until = now + MAX(least_pause, PAUSE_PER_SECOND_SURVEYED * (now - view->now.seconds));
+    discovery->pause_until = seconds_now() + MAX(least_pause, PAUSE_PER_SECOND_SURVEYED * survey_seconds(discovery));
     return queue_due(discovery, view->now, view->stalled, after_solution, error);
 }
 
@@ -216,7 +221,7 @@ static void log_survey(const Discovery *discovery, const SurveyResult *result)
 {
     json_object *fields = json_object_new_object();
     json_set_text(fields, "event", "survey");
-    json_set_number(fields, "seconds", seconds_now() - discovery->begun.view.now.seconds);
+    json_set_number(fields, "seconds", survey_seconds(discovery));
     log_fields(LEVEL_DEBUG, fields, "survey: %u blockers; traced %d inputs, %d remain", result->blockers->len,
                (int)json_integer(result->done, "traced"), (int)json_integer(result->done, "remaining"));
 }
@@ -238,7 +243,7 @@ static void on_survey_end(const SurveyResult *result, void *data)
     }
     if (error)
         note_failure(discovery, error);
-    discovery->last_seconds = seconds_now() - discovery->begun.view.now.seconds;
+    discovery->last_seconds = survey_seconds(discovery);
     double overhead = discovery->last_seconds - json_number(result->done, "tracing_seconds");
     discovery->slice =
         CLAMP(error ? 2 * discovery->slice : SLICE_PER_OVERHEAD * overhead, FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS);
@@ -300,6 +305,7 @@ static void grant(void *data, int cores)
     discovery->for_address = discovery->address_due;
     discovery->begun = (Snapshot){discovery->view, discovery->context->observer->changes};
     discovery->begun.view.now.seconds = seconds_now();
+    discovery->began = discovery->context->shares->clock;
     g_auto(GStrv) enforced = bypass_enforced_keys(discovery->guards);
     discovery->last_trial_seconds = affordable_trial_seconds(discovery);
     SurveyOptions options = {.enforced_guards = enforced,

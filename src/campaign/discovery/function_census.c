@@ -23,7 +23,8 @@ struct Census {
     int failures; /* in a row */
     bool due;     /* a job waits for a core */
     Job *job;
-    double started, last_seconds, not_before;
+    double began; /* on the clock of the shares */
+    double last_seconds, not_before;
 };
 
 Census *census_new(const CampaignContext *context)
@@ -75,11 +76,16 @@ static json_object *next_request(const Census *census, double seconds)
     return request;
 }
 
+static double job_seconds(const Census *census)
+{
+    return shares_seconds_since(census->context->shares, census->began, seconds_now());
+}
+
 /* The inputs keep waiting until their result is stored. */
 static void take_result(Census *census, json_object *done, const GError *failure)
 {
     const CampaignContext *context = census->context;
-    census->last_seconds = seconds_now() - census->started;
+    census->last_seconds = job_seconds(census);
     census->not_before = seconds_now() + census->last_seconds / CORE_SHARE;
     census->failures = failure ? census->failures + 1 : 0;
     g_autoptr(json_object) record = json_object_new_object();
@@ -134,7 +140,7 @@ static void grant(void *data, int cores)
     census->due = false;
     g_autoptr(json_object) request = next_request(census, BATCH_SECONDS);
     g_autoptr(GError) error = NULL;
-    census->started = seconds_now();
+    census->began = census->context->shares->clock;
     if (!(census->job = job_start(census->context->loop, request, NULL, on_end, census, &error)))
         take_result(census, NULL, error);
 }
@@ -146,7 +152,7 @@ CoreConsumer census_core_consumer(Census *census)
 
 void census_finish(Census *census)
 {
-    double expected = MAX(census->last_seconds, census->job ? seconds_now() - census->started : 0);
+    double expected = MAX(census->last_seconds, census->job ? job_seconds(census) : 0);
     g_clear_pointer(&census->job, job_free);
     if (expected > LONGEST_FINISH_SECONDS || !has_work(census))
         return;

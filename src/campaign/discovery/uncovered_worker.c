@@ -31,8 +31,8 @@ struct UncoveredWorker {
     json_object *plan;   /* the kinds of the questions to prepare; NULL if none are wanted */
     json_object *gains;  /* these, and a turn's result, wait for the database */
     json_object *result;
-    int64_t on_trial; /* the question whose answer the worker has; else 0 */
-    double turn_started, worked;
+    int64_t on_trial;            /* the question whose answer the worker has; else 0 */
+    double turn_started, worked; /* on the clock of the shares */
     double exhausted_until[QUESTION_KINDS];
     bool in_turn, unsuited;
     double restart_at;
@@ -137,7 +137,7 @@ bool uncovered_worker_step(UncoveredWorker *worker, bool stalled, GError **error
 
 static void end_turn(UncoveredWorker *worker, json_object *result)
 {
-    worker->worked += seconds_now() - worker->turn_started;
+    worker->worked += shares_seconds_since(worker->context->shares, worker->turn_started, seconds_now());
     worker->in_turn = false;
     if (json_flag(result, "measuring")) {
         worker->context->wake(worker->context->wake_data);
@@ -232,7 +232,7 @@ static void grant(void *data, int cores)
     json_set_number(turn, "most_tries", settings_number(context->settings, SETTING_LLM_MAX_CONSULTATIONS));
     json_set_number(turn, "seconds", TURN_SECONDS);
     worker->in_turn = true;
-    worker->turn_started = seconds_now();
+    worker->turn_started = context->shares->clock;
     job_give_turn(worker->job, turn);
 }
 
