@@ -121,11 +121,10 @@ bool progress_report(Progress *progress, const CampaignContext *context, const S
         now < MIN(progress->last_beat + LEAST_BEAT_SECONDS, progress_deadline(progress, context)))
         return true;
     note_fuzzer(progress, context);
-    CampaignFigures figures = observer_figures(context->observer);
+    CampaignFigures figures = observer_figures(context->observer, count_patched_executions(context->plan));
     figures.stall_reason = progress->stall_reason;
     progress->measured_edges = gains_edges(context->gains);
     figures.edges = MAX(figures.edges, progress->measured_edges);
-    figures.execs += count_patched_executions(context->plan);
     figures.last_edge_at = context->observer->last_gain;
     CoreUsage used = shares_usage(context->shares, now);
     figures.fuzzer_seconds = used.fuzzers - progress->recorded.fuzzers;

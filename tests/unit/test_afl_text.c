@@ -42,7 +42,7 @@ static void test_stats(void)
     g_assert_cmpint(stats.cycles, ==, 12);
     g_assert_cmpint(stats.quiet_cycles, ==, 3);
     g_assert_cmpint(stats.execs, ==, 5000000000);
-    g_assert_cmpfloat(stats.execs_per_second, ==, 1234.5);
+    g_assert_cmpfloat(stats.seconds, ==, 5000000000 / 1234.5);
     g_assert_cmpint(stats.version, ==, 404);
 
     g_assert_true(afl_stats_parse_plot(plot_text, &stats)); /* the last row is unfinished */
@@ -50,6 +50,20 @@ static void test_stats(void)
     g_assert_cmpint(stats.edges, ==, 81);
     g_assert_cmpint(stats.total_edges, ==, 900);
     g_assert_false(afl_stats_parse_plot("# relative_time, cycles_done\n", &stats));
+}
+
+static void test_time_of_the_executions(void)
+{
+    AflStats stats = {0};
+    g_assert_true(afl_stats_parse("execs_done : 10\nexecs_per_sec : inf\ncommand_line : -\n", &stats));
+    g_assert_cmpfloat(stats.seconds, ==, 0);
+    g_assert_true(afl_stats_parse_plot(plot_text, &stats));
+    g_assert_cmpfloat(stats.seconds, ==, 66);
+
+    /* When afl-fuzz stops, it writes both files. */
+    g_assert_true(afl_stats_parse("execs_done : 53200\nexecs_per_sec : 800\ncommand_line : -\n", &stats));
+    g_assert_true(afl_stats_parse_plot(plot_text, &stats));
+    g_assert_cmpfloat(stats.seconds, ==, 66.5);
 }
 
 static void test_stats_that_are_being_written(void)
@@ -215,7 +229,7 @@ static void test_damaged_text(void)
         AflStats stats = {0};
         afl_stats_parse(text, &stats);
         afl_stats_parse_plot(text, &stats);
-        g_assert_true(stats.cycles >= 0 && stats.execs >= 0 && stats.execs_per_second >= 0 && stats.version >= 0);
+        g_assert_true(stats.cycles >= 0 && stats.execs >= 0 && stats.seconds >= 0 && stats.version >= 0);
         g_autoptr(AflEntry) entry = afl_entry_parse(text);
         g_assert_true(entry->id >= -1 && (entry->sync_peer || entry->source == -1));
         g_autoptr(AflSetup) setup = afl_setup_parse(text);
@@ -228,6 +242,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/stats/whole", test_stats);
+    g_test_add_func("/stats/time", test_time_of_the_executions);
     g_test_add_func("/stats/being-written", test_stats_that_are_being_written);
     g_test_add_func("/queue/names", test_entry_names);
     g_test_add_func("/setup/parse", test_setup);

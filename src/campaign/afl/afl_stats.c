@@ -8,7 +8,7 @@
 #define PLOT_TAIL_BYTES 1024
 #define LARGEST_COUNT ((int64_t)1 << 52) /* sums over instances cannot overflow */
 
-enum plot_column { PLOT_CYCLES = 1, PLOT_EXECS_PER_SECOND = 10, PLOT_EXECS = 11, PLOT_EDGES = 12 };
+enum plot_column { PLOT_SECONDS, PLOT_CYCLES, PLOT_EXECS = 11, PLOT_EDGES = 12 };
 
 static int64_t parse_count(const char *text)
 {
@@ -16,11 +16,11 @@ static int64_t parse_count(const char *text)
     return CLAMP(count, 0, LARGEST_COUNT);
 }
 
-/* afl-fuzz writes "inf" when it has run for no time. */
-static double parse_rate(const char *text)
+/* The mean rate tells the time more exactly than `run_time` does. afl-fuzz writes "inf" when it has run for no time. */
+static double seconds_at_rate(int64_t execs, const char *text)
 {
     double rate = text ? g_ascii_strtod(text, NULL) : 0;
-    return isfinite(rate) && rate > 0 ? rate : 0;
+    return isfinite(rate) && rate > 0 ? (double)execs / rate : 0;
 }
 
 int afl_version_parse(const char *text)
@@ -55,7 +55,7 @@ bool afl_stats_parse(const char *fuzzer_stats, AflStats *stats)
     stats->execs = parse_count(g_hash_table_lookup(values, "execs_done"));
     stats->edges = parse_count(g_hash_table_lookup(values, "edges_found"));
     stats->total_edges = parse_count(g_hash_table_lookup(values, "total_edges"));
-    stats->execs_per_second = parse_rate(g_hash_table_lookup(values, "execs_per_sec"));
+    stats->seconds = seconds_at_rate(stats->execs, g_hash_table_lookup(values, "execs_per_sec"));
     stats->version = afl_version_parse(g_hash_table_lookup(values, "afl_version"));
     return true;
 }
@@ -70,7 +70,8 @@ bool afl_stats_parse_plot(const char *plot_data, AflStats *stats)
     if (g_strv_length(columns) <= PLOT_EDGES)
         return false;
     stats->cycles = parse_count(columns[PLOT_CYCLES]);
-    stats->execs_per_second = parse_rate(columns[PLOT_EXECS_PER_SECOND]);
+    /* A row's time is rounded down, and its rate is only that of the last moments. */
+    stats->seconds = MAX(stats->seconds, (double)parse_count(columns[PLOT_SECONDS]));
     stats->execs = parse_count(columns[PLOT_EXECS]);
     stats->edges = parse_count(columns[PLOT_EDGES]);
     return true;

@@ -152,9 +152,11 @@ void observer_count_cycles(const Observer *observer, StallClock *clock)
                       vouches ? fastest->stats.quiet_cycles : 0);
 }
 
-CampaignFigures observer_figures(const Observer *observer)
+CampaignFigures observer_figures(const Observer *observer, int64_t other_execs)
 {
-    CampaignFigures figures = {.crashes = afl_findings_refresh(observer->crashes, NULL, NULL),
+    double seconds = 0;
+    CampaignFigures figures = {.execs = other_execs,
+                               .crashes = afl_findings_refresh(observer->crashes, NULL, NULL),
                                .hangs = afl_findings_refresh(observer->hangs, NULL, NULL)};
     for (unsigned i = 0; i < observer->instances->len; i++) {
         const Instance *instance = observer->instances->pdata[i];
@@ -163,8 +165,9 @@ CampaignFigures observer_figures(const Observer *observer)
         figures.cycles = MAX(figures.cycles, instance->stats.cycles);
         figures.corpus = MAX(figures.corpus, instance->queue->entries->len);
         figures.execs += instance->stats.execs;
-        figures.execs_per_second += instance->stats.execs_per_second;
+        seconds = MAX(seconds, instance->stats.seconds);
     }
+    figures.execs_per_second = seconds > 0 ? (double)figures.execs / seconds : 0;
     return figures;
 }
 

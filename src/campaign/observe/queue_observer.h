@@ -41,7 +41,8 @@ void observer_refresh(Observer *observer, ObserverEntryFunc func, void *data);
 
 /* Tells the clock what the instances' statistics say of queue cycles. */
 void observer_count_cycles(const Observer *observer, StallClock *clock);
-CampaignFigures observer_figures(const Observer *observer);
+/* `other_execs` are those of fuzzers elsewhere, which ran within the same time. */
+CampaignFigures observer_figures(const Observer *observer, int64_t other_execs);
 
 /* Whether the peer directory should claim to be the main instance. */
 bool observer_allows_claim(const Observer *observer);
