@@ -46,6 +46,7 @@ struct Campaign {
     CampaignTriage *triage; /* NULL until the fuzzers have begun */
     TargetBuilds builds;
     Shares shares;
+    double started;
     double wind_down_until; /* 0 until campaign_wind_down() */
 
     /* The rest is set once the store is open. */
@@ -243,7 +244,8 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     if (harvest && !campaign->template_harvest && !(campaign->template_harvest = template_harvest_new(context, error)))
         return false;
     json_object *target = campaign->stored_target->json;
-    CampaignStart start = {plan->name, plan->output, plan->target->program, target, numbers.first_unused, harvest};
+    CampaignStart start = {plan->name, plan->output, plan->target->program, target, numbers.first_unused, harvest,
+        seconds_now() - campaign->started};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
     if (context->id && llm_policy_store(&campaign->policy, context, error))
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,
@@ -299,6 +301,8 @@ static bool begin_work(Campaign *campaign, GError **error)
         return false;
     progress_log_start(plan);
 
+    /* The first fuzzer has run since the start, before any core was granted. */
+    campaign->progress.recorded.fuzzers = campaign->fuzzers ? campaign->started - seconds_now() : 0;
     make_parts(campaign);
     g_autoptr(GError) cause = NULL;
     if ((!injector_deliver(campaign->injector, &cause) || !import_tracker_follow(campaign->imports, &cause)) &&
@@ -345,6 +349,7 @@ Campaign *campaign_start(sd_event *loop, const Plan *plan, const Settings *setti
     *campaign = (Campaign){.context = {loop, plan, settings, .observer = observer_new(plan->output),
                                        .shares = &campaign->shares, .wake = divide_cores_soon, .wake_data = campaign},
                            .events = events,
+                           .started = seconds_now(),
                            .timer = timer_new(loop, on_timer, campaign)};
     campaign->builds = target_builds_new(&campaign->context);
     campaign->context.observer->primary = plan->joined ? NULL : plan_instance(plan, 0);

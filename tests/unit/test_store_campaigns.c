@@ -128,6 +128,27 @@ static void *add_the_same_solutions(void *data)
     return NULL;
 }
 
+TEST(test_a_run_begins_before_its_database_does)
+{
+    /* This run and all runs, in tens of minutes. */
+    static const char times_sql[] =
+        "SELECT concat_ws(' ', round(extract(epoch FROM now() - started_at) / 600),"
+        "     round((SELECT seconds FROM aafl.seconds_run(id, created_at, now())) / 600))"
+        " FROM aafl.campaigns WHERE id = $1";
+    g_autoptr(json_object) target = target_to_json(fixture->target);
+    Fixture own = *fixture;
+    CampaignStart start = {
+        .output = fixture->directory, .program = fixture->target->program, .target = target, .age = 6000};
+    assert_ok(own.campaign = store_campaign_start(fixture->store, &start, NULL, &error));
+    fixture_assert_sql(&own, times_sql, "10 10");
+
+    fixture_assert_sql(&own, "UPDATE aafl.campaigns SET ended_at = now() - interval '3000 s' WHERE id = $1 RETURNING 1",
+                       "1");
+    start.age = 1200;
+    assert_ok(store_campaign_start(fixture->store, &start, NULL, &error));
+    fixture_assert_sql(&own, times_sql, "2 7");
+}
+
 TEST(test_numbers_have_no_gaps_under_a_race)
 {
     g_autoptr(json_object) target = target_to_json(fixture->target);

@@ -68,13 +68,15 @@ static char *identify(Store *store, const char *output, GError **error)
 
 /* The program's hash is left for store_campaign_check_build() to compare. */
 static const char start_sql[] =
-    "WITH paused AS (INSERT INTO aafl.pauses SELECT id, coalesce(ended_at, heartbeat_at), now() FROM aafl.campaigns"
-    "                WHERE uuid = $1 AND coalesce(ended_at, heartbeat_at) < now())"
-    " INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number, harvest)"
-    " VALUES ($1, coalesce($2, $3), $4, $5, $6, $7, $8, $9, $10)"
+    "WITH run AS (SELECT now() - make_interval(secs => $11) AS began),"
+    " paused AS (INSERT INTO aafl.pauses SELECT id, coalesce(ended_at, heartbeat_at), began FROM aafl.campaigns, run"
+    "            WHERE uuid = $1 AND coalesce(ended_at, heartbeat_at) < began)"
+    " INSERT INTO aafl.campaigns AS c (uuid, name, host, output, target, program, program_hash, next_number, harvest,"
+    "     created_at, started_at)"
+    " VALUES ($1, coalesce($2, $3), $4, $5, $6, $7, $8, $9, $10, (SELECT began FROM run), (SELECT began FROM run))"
     " ON CONFLICT (uuid) DO UPDATE SET name = coalesce($2, c.name), host = $4, output = $5, target = $6, program = $7,"
     "     next_number = greatest(c.next_number, $9), harvest = $10, stall_reason = NULL, activity = '{}',"
-    "     started_at = now(), heartbeat_at = now(), ended_at = NULL"
+    "     started_at = excluded.started_at, heartbeat_at = now(), ended_at = NULL"
     " RETURNING id, pg_notify('" CHANNEL_WORK "', id::text)";
 
 int64_t store_campaign_start(Store *store, const CampaignStart *start, bool *rebuilt, GError **error)
@@ -92,7 +94,7 @@ int64_t store_campaign_start(Store *store, const CampaignStart *start, bool *reb
     g_autoptr(PGresult) row =
         query(store, error, start_sql, P_TEXT(uuid), P_TEXT(start->name), P_TEXT(default_name),
               P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(start->target), P_TEXT(start->program), P_TEXT(hash),
-              P_INTEGER(start->next_number), P_FLAG(start->harvest));
+              P_INTEGER(start->next_number), P_FLAG(start->harvest), P_NUMBER(start->age));
     if (!row)
         return 0;
     int64_t campaign = cell_integer(row, 0, 0);

@@ -14,6 +14,7 @@ typedef struct {
     json_object *target; /* as from target_to_json(), with only the variables that may be stored */
     int64_t next_number; /* how many files the peer directory holds already */
     bool harvest;
+    double age; /* the seconds for which it has run already, while the database started */
 } CampaignStart;
 
 typedef struct {
