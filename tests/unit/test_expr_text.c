@@ -60,6 +60,34 @@ static void test_fields_ranges_and_strings(void)
     assert_text(g, text, "input[9..13] == \"a\\\"b\\n\\x00\"");
 }
 
+/* Each digit of `offsets` is a byte's offset, and that of `places` its place in the word. */
+static void assert_word(const char *offsets, const char *places, enum op op, const char *expected)
+{
+    g_autoptr(Graph) g = graph_new();
+    Value word = constant(0, 32);
+    for (size_t i = 0; offsets[i]; i++) {
+        Value byte = widened_byte(g, (unsigned)(offsets[i] - '0'));
+        word = expr_binary(g, op, expr_with_constant(g, OP_SHL, byte, 8 * (uint64_t)(places[i] - '0')), word);
+    }
+    g_autofree char *text = expr_text(g, expr_binary(g, OP_ULT, word, input_number(g, input, 20, 32)));
+    if (expected)
+        g_assert_true(g_str_has_prefix(text, expected));
+    else
+        g_assert_true(!strstr(text, "24(") && !strstr(text, "32(input[4") && !strstr(text, "32(input[5"));
+}
+
+static void test_bytes_make_a_field_in_any_order(void)
+{
+    assert_word("7654", "3210", OP_OR, "le32(input[4..7]) < ");
+    assert_word("5746", "1302", OP_ADD, "le32(input[4..7]) < ");
+    assert_word("4657", "3120", OP_XOR, "be32(input[4..7]) < ");
+    assert_word("456", "210", OP_OR, "be24(input[4..6]) < ");
+    assert_word("7644", "3210", OP_OR, NULL);
+    assert_word("7654", "3211", OP_ADD, NULL);
+    assert_word("764", "320", OP_OR, NULL);
+    assert_word("765", "321", OP_OR, NULL);
+}
+
 static Value look_up(Graph *g, Value index, uint64_t first, const char *entries)
 {
     Table *table = table_new(first, (uint32_t)strlen(entries), 1, 1);
@@ -127,6 +155,7 @@ int main(int argc, char **argv)
     g_test_set_nonfatal_assertions();
     g_test_add_func("/text/as-in-the-source", test_machine_code_reads_as_its_source);
     g_test_add_func("/text/fields", test_fields_ranges_and_strings);
+    g_test_add_func("/text/fields-in-any-order", test_bytes_make_a_field_in_any_order);
     g_test_add_func("/text/tables", test_tables_are_read_backwards);
     g_test_add_func("/text/summarised", test_large_conditions_are_summarised);
     g_test_add_func("/text/one-short-line", test_any_condition_is_one_short_line);

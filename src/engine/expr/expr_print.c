@@ -42,26 +42,58 @@ static void print_summary(GString *text, const Node *node)
     g_string_append_c(text, ')');
 }
 
-/* Whether the value is adjacent input bytes in that order, starting at *first. */
-static bool is_field(const Graph *graph, Value value, bool big_endian, uint32_t *first)
+/* The input's offset in each byte of a number, the lowest first. */
+typedef struct {
+    uint32_t offsets[sizeof(uint64_t)];
+    unsigned filled; /* a bit for each */
+    unsigned visits;
+} Placement;
+
+/* Compilers shift the bytes of a field into place in any order. `shift` is the value's place, and `end` the bit at
+ * which an enclosing operation would cut it off. */
+static bool place_bytes(const Graph *graph, Value value, unsigned shift, unsigned end, Placement *placement)
 {
     enum op op = value_op(graph, value);
-    if (op == OP_INPUT)
-        *first = graph_node(graph, value.node)->first;
-    if (op == OP_PINNED)
-        return is_field(graph, value_arg(graph, value, 0), big_endian, first);
-    if (op != OP_CONCAT)
-        return op == OP_INPUT;
-    Value earlier = value_arg(graph, value, !big_endian);
-    uint32_t later_first;
-    return is_field(graph, earlier, big_endian, first) &&
-           is_field(graph, value_arg(graph, value, big_endian), big_endian, &later_first) &&
-           later_first == *first + earlier.width / 8u;
+    if (!value.node || shift % 8 || shift + 8 > end || ++placement->visits > MAX_VISITS)
+        return false;
+    if (op == OP_INPUT) {
+        unsigned bit = 1u << shift / 8, before = placement->filled;
+        placement->offsets[shift / 8] = graph_node(graph, value.node)->first;
+        placement->filled |= bit;
+        return !(before & bit);
+    }
+    end = MIN(end, shift + value.width);
+    if (op == OP_PINNED || op == OP_ZEXT)
+        return place_bytes(graph, value_arg(graph, value, 0), shift, end, placement);
+    if (op != OP_MUL && op != OP_CONCAT && op != OP_OR && op != OP_ADD && op != OP_XOR)
+        return false;
+    Value a = value_arg(graph, value, 0), b = value_arg(graph, value, 1);
+    if (op == OP_MUL)
+        return !b.node && __builtin_popcountll(b.bits) == 1 &&
+               place_bytes(graph, a, shift + (unsigned)__builtin_ctzll(b.bits), end, placement);
+    return place_bytes(graph, a, shift + (op == OP_CONCAT ? b.width : 0), end, placement) &&
+           place_bytes(graph, b, shift, end, placement);
 }
 
+/* If the value is adjacent input bytes in that order, starting at *first, returns how many; else 0. */
+static unsigned field_size(const Graph *graph, Value value, bool big_endian, uint32_t *first)
+{
+    Placement placement = {0};
+    if (!place_bytes(graph, value, 0, 8 * sizeof(uint64_t), &placement) || placement.filled & (placement.filled + 1))
+        return 0;
+    unsigned size = (unsigned)__builtin_popcount(placement.filled);
+    *first = placement.offsets[big_endian ? size - 1 : 0];
+    for (unsigned i = 0; i < size; i++)
+        if (placement.offsets[big_endian ? size - 1 - i : i] != *first + i)
+            return 0;
+    return size;
+}
+
+/* Whether it is a field in either order, with nothing above that. */
 static bool is_any_field(const Graph *graph, Value value)
 {
-    return is_field(graph, value, false, &(uint32_t){0}) || is_field(graph, value, true, &(uint32_t){0});
+    unsigned little = field_size(graph, value, false, &(uint32_t){0});
+    return 8 * (little ? little : field_size(graph, value, true, &(uint32_t){0})) == value.width;
 }
 
 /* The tracer gives a count of bytes as a choice that reads them and has one outcome. */
@@ -202,17 +234,17 @@ static void print(GString *text, const Graph *graph, Value value, enum style sty
 {
     const Node *node = graph_node(graph, value.node);
     size_t start = text->len;
-    uint32_t first;
-    bool is_little = value.node && is_field(graph, value, false, &first);
+    uint32_t first = 0;
+    unsigned little = field_size(graph, value, false, &first);
+    unsigned size = little ? little : field_size(graph, value, true, &first);
     if (!value.node)
         print_constant(text, value, style);
     else if (node->op == OP_LENGTH)
         g_string_append(text, "length");
-    else if (is_little && value.width == 8)
+    else if (size == 1)
         g_string_append_printf(text, "input[%u]", first);
-    else if (is_little || is_field(graph, value, true, &first))
-        g_string_append_printf(text, "%s%u(input[%u..%u])", is_little ? "le" : "be", value.width, first,
-                               first + value.width / 8u - 1);
+    else if (size > 1)
+        g_string_append_printf(text, "%s%u(input[%u..%u])", little ? "le" : "be", 8 * size, first, first + size - 1);
     else if (is_count(graph, value))
         g_string_append_printf(text, "size(input[%u..%u])", node->first, node->last);
     else if (own_depth(graph, value.node, MAX_DEPTH + 1, &(unsigned){0}) <= MAX_DEPTH)
@@ -285,7 +317,7 @@ static void print_tag(GString *text, const Graph *graph, const Literal *literal)
     unsigned size = literal->left.width / 8u;
     if (literal->right.node || size < SHORTEST_STRING || !is_any_field(graph, literal->left))
         return;
-    bool big_endian = is_field(graph, literal->left, true, &(uint32_t){0});
+    bool big_endian = field_size(graph, literal->left, true, &(uint32_t){0}) > 0;
     g_autoptr(GString) tag = g_string_new(NULL);
     for (unsigned i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)(literal->right.bits >> 8 * (big_endian ? size - 1 - i : i));
@@ -323,7 +355,7 @@ static void print_literal(GString *text, const Graph *graph, const Literal *lite
 
 static bool fixes_byte(const Graph *graph, const Literal *literal, uint32_t *offset)
 {
-    return literal->left.width == 8 && !literal->right.node && is_field(graph, literal->left, false, offset);
+    return literal->left.width == 8 && !literal->right.node && field_size(graph, literal->left, false, offset) == 1;
 }
 
 /* Prints equations on neighbouring bytes, in either order, as one string. Returns how many; 0 if there are too few. */
