@@ -11,8 +11,8 @@ Source0:        %{name}-%{version}.tar.gz
 
 ExclusiveArch:  x86_64
 
-BuildRequires:  clang-devel
 BuildRequires:  binutils-devel
+BuildRequires:  clang-devel
 BuildRequires:  gcc
 BuildRequires:  gcc-c++
 BuildRequires:  llvm-devel
@@ -46,7 +46,7 @@ Requires:       llvm
 Requires:       make
 Requires:       postgresql-server
 Recommends:     american-fuzzy-lop-clang
-Recommends:     autoconf automake bison cmake flex gcc-c++ gettext-devel git-core libtool meson unzip
+Recommends:     autoconf automake bison cmake curl flex gcc-c++ gettext-devel git-core libtool meson pkgconf unzip xz
 Suggests:       qemu-user
 
 %description
