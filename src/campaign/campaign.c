@@ -244,8 +244,13 @@ static bool open_store(Campaign *campaign, bool *rebuilt, GError **error)
     if (harvest && !campaign->template_harvest && !(campaign->template_harvest = template_harvest_new(context, error)))
         return false;
     json_object *target = campaign->stored_target->json;
-    CampaignStart start = {plan->name, plan->output, plan->target->program, target, numbers.first_unused, harvest,
-        seconds_now() - campaign->started};
+    CampaignStart start = {plan->name,
+                           plan->output,
+                           plan->target->program,
+                           target,
+                           numbers.first_unused,
+                           harvest,
+                           seconds_now() - campaign->started};
     context->id = store_campaign_start(context->store, &start, rebuilt, error);
     if (context->id && llm_policy_store(&campaign->policy, context, error))
         campaign->watch = store_watch_new(context->store, context->loop, STORE_NEWS_SOLUTIONS, context->id, step_soon,

@@ -56,6 +56,8 @@ def test_libfuzzer_gets_solutions_and_no_crash(aafl, compile_c, workdir):
     subprocess.run([program, "-runs=0", corpus], check=True, capture_output=True, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert len(findings(aafl)) == 1
     assert campaign.status()["payloads_imported"] >= 1
+    text = aafl.ok("status", "-o", "corpus").stdout
+    assert text.startswith("corpus: stopped") and "executions" not in text
 
 
 def test_the_fuzzers_own_crashes_are_findings(aafl, compile_c, workdir):

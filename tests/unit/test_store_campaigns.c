@@ -131,10 +131,9 @@ static void *add_the_same_solutions(void *data)
 TEST(test_a_run_begins_before_its_database_does)
 {
     /* This run and all runs, in tens of minutes. */
-    static const char times_sql[] =
-        "SELECT concat_ws(' ', round(extract(epoch FROM now() - started_at) / 600),"
-        "     round((SELECT seconds FROM aafl.seconds_run(id, created_at, now())) / 600))"
-        " FROM aafl.campaigns WHERE id = $1";
+    static const char times_sql[] = "SELECT concat_ws(' ', round(extract(epoch FROM now() - started_at) / 600),"
+                                    "     round((SELECT seconds FROM aafl.seconds_run(id, created_at, now())) / 600))"
+                                    " FROM aafl.campaigns WHERE id = $1";
     g_autoptr(json_object) target = target_to_json(fixture->target);
     Fixture own = *fixture;
     CampaignStart start = {
@@ -563,6 +562,7 @@ int main(int argc, char **argv)
     fixture_add_test("/store/timeline", test_timeline_thins_with_age);
     fixture_add_test("/store/news-and-reconnection", test_news_and_reconnection);
     fixture_add_test("/store/guards", test_guards_outlive_a_rebuild_only_if_closed);
+    fixture_add_test("/store/age", test_a_run_begins_before_its_database_does);
     fixture_add_test("/store/upgrade", test_the_first_schema_is_upgraded_whole);
     fixture_add_test("/store/upgrade-release", test_the_released_schema_is_upgraded_whole);
     fixture_add_test("/store/upgrade-status", test_the_status_views_keep_the_status_of_schema_7);

@@ -10,6 +10,7 @@
 #include "report/data/source_excerpt.h"
 #include "report/data/status_scope.h"
 #include "report/data/wording.h"
+#include "report/text/status_text.h"
 #include "report/tui/screen_layout.h"
 
 static const char status_text[] =
@@ -148,7 +149,9 @@ static void test_advice(void)
         const char *report, *topics;
     } cases[] = {
         {"{'state': 'running'}", "nothing "},
-        {"{'state': 'lost', 'queue_size': 1, 'payloads_unsettled': 2}", "lost sync "},
+        {"{'state': 'lost', 'queue_size': 1, 'payloads_unsettled': 2, 'execs': 8}", "lost sync "},
+        /* libFuzzer tells no executions, and has no sync. */
+        {"{'state': 'running', 'payloads_unsettled': 2}", "nothing "},
         {"{'state': 'running', 'queue_size': 1, 'seconds': 100, 'edges': 9, 'last_edge_seconds': 90,"
          " 'timeline': [{'seconds': 1, 'edges': 5}, {'seconds': 90, 'edges': 9}]}",
          "time "},
@@ -185,6 +188,10 @@ static void test_commands_that_resume(void)
          "-j", "8", "cd '/a b' && aafl fuzz -o out -j 8 -- ./p -j @@"},
         {"{'output': '/o', 'program': '/p', 'target': ['p', '$x']}", NULL, NULL, "aafl fuzz -o /o -- /p '$x'"},
         {"{'run': 'r', 'invocation': {'words': ['arena', '-a', 'f']}}", NULL, NULL, "aafl arena -a f --resume"},
+        {"{'output': '/.c.aafl', 'program': '/h', 'invocation': {'words': ['attach', '-o', 'c']}}", "-j", "8",
+         "aafl attach -o c -j 8 -- /h"},
+        {"{'output': '/.c.aafl', 'program': '/h', 'invocation': {'words': ['attach', '-o', 'c', '--', './h']}}", NULL,
+         NULL, "aafl attach -o c -- ./h"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_object) report = json_tokener_parse(cases[i].report);
@@ -211,6 +218,57 @@ static void test_commands_name_an_unusual_workspace(void)
     g_assert_cmpstr(usual, ==, "aafl build -a ARENA.yaml");
 }
 
+static void test_commands_name_the_corpus_that_was_joined(void)
+{
+    static const char *const cases[][2] = {
+        {"/a/.c.aafl", "/a/c"}, {"/a/..c.aafl", "/a/.c"}, {"/a/c.aafl", "/a/c.aafl"}, {"/a/.aafl", "/a/.aafl"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) report = json_object_new_object();
+        json_set_text(report, "output", cases[i][0]);
+        g_autofree char *command = command_on_output(report, "explain", NULL);
+        g_assert_cmpstr(command + strlen("aafl explain -o "), ==, cases[i][1]);
+    }
+}
+
+static void test_uncovered_functions_are_not_overstated(void)
+{
+    g_autoptr(json_object) report = json_tokener_parse(
+        "{'uncovered': [{'name': 'f'}, {'name': 'f'}, {'name': 'g'}], 'census': {'unentered': 3, 'remaining': 2}}");
+    g_autoptr(json_object) advice = advice_for(report);
+    g_assert_true(g_str_has_prefix(json_text(json_object_array_get_idx(advice, 0), "detail"),
+                                   "The largest: f, g. 2 inputs that aafl has yet to replay may enter some."));
+}
+
+static void test_only_known_executions_are_shown(void)
+{
+    static const struct {
+        const char *figures, *line;
+    } cases[] = {
+        {"'state': 'stopped', 'execs': 900, 'execs_per_second': 90", "900 executions, 90 a second"},
+        {"'state': 'running', 'execs': 6000, 'execs_per_second': 100", "6000 executions, 100 a second"},
+        {"'state': 'running', 'execs': 8, 'execs_per_second': 400", NULL},
+        {"'state': 'stopped', 'execs': 0, 'execs_per_second': 0", NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *json = g_strdup_printf(
+            "{'campaigns': [{'name': 'n', 'host': 'h', 'output': '/o', 'target': ['t'], %s}]}", cases[i].figures);
+        g_autoptr(json_object) status = json_tokener_parse(json);
+        g_autofree char *text = report_status_text(status);
+        g_autofree char *line = text_capture(text, "fuzzing +(.* a second)");
+        g_assert_cmpstr(line, ==, cases[i].line);
+    }
+}
+
+static void test_a_resumed_campaign_tells_its_whole_time(void)
+{
+    g_autoptr(json_object) status = json_tokener_parse(
+        "{'campaigns': [{'name': 'a', 'state': 'stopped', 'target': ['t'], 'run_seconds': 20, 'seconds': 20.4},"
+        "               {'name': 'b', 'state': 'stopped', 'target': ['t'], 'run_seconds': 20, 'seconds': 45}]}");
+    g_autofree char *text = report_status_text(status);
+    g_assert_nonnull(strstr(text, "a: stopped after 20s\n"));
+    g_assert_nonnull(strstr(text, "b: stopped after 20s (45s in all runs)\n"));
+}
+
 static void test_gains_never_exceed_the_total(void)
 {
     g_autoptr(json_object) campaign =
@@ -234,6 +292,10 @@ int main(int argc, char **argv)
     g_test_add_func("/views/advice", test_advice);
     g_test_add_func("/views/resuming", test_commands_that_resume);
     g_test_add_func("/views/workspace", test_commands_name_an_unusual_workspace);
+    g_test_add_func("/views/corpus", test_commands_name_the_corpus_that_was_joined);
+    g_test_add_func("/views/uncovered", test_uncovered_functions_are_not_overstated);
+    g_test_add_func("/views/executions", test_only_known_executions_are_shown);
+    g_test_add_func("/views/whole-time", test_a_resumed_campaign_tells_its_whole_time);
     g_test_add_func("/views/gains", test_gains_never_exceed_the_total);
     return g_test_run();
 }

@@ -15,7 +15,7 @@ typedef struct {
     int64_t quiet_cycles; /* in a row without a new queue entry, as of the last fuzzer_stats */
     int64_t execs, edges, total_edges;
     double seconds; /* that those executions took, over all the instance's runs; 0 if unknown */
-    int version; /* afl_version_parse() */
+    int version;    /* afl_version_parse() */
 } AflStats;
 
 /* Each changes `stats` only on success. A fuzzer_stats that is still being written fails. */

@@ -147,7 +147,8 @@ static void look(void *data)
 CampaignTriage *campaign_triage_new(const CampaignContext *context)
 {
     const Plan *plan = context->plan;
-    g_autofree char *state = plan_state_path(plan, NULL), *name = g_path_get_basename(plan->output);
+    g_autofree char *state = plan_state_path(plan, NULL);
+    g_autofree char *name = g_path_get_basename(plan->corpus ? plan->corpus : plan->output);
     g_autofree char *folder = plan_findings_path(plan);
     CampaignTriage *triage = g_new(CampaignTriage, 1);
     *triage =

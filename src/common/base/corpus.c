@@ -1,6 +1,7 @@
 #include "common/base/corpus.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,4 +69,13 @@ char *corpus_output_directory(const char *corpus)
     g_autofree char *parent = g_path_get_dirname(real), *name = g_path_get_basename(real);
     g_autofree char *hidden = g_strconcat(".", name, ".aafl", NULL);
     return path_join(parent, hidden);
+}
+
+char *corpus_or_output(const char *output)
+{
+    g_autofree char *parent = g_path_get_dirname(output), *hidden = g_path_get_basename(output);
+    if (hidden[0] != '.' || !g_str_has_suffix(hidden + 1, ".aafl") || g_str_equal(hidden, "..aafl"))
+        return g_strdup(output);
+    *strrchr(hidden, '.') = '\0';
+    return path_join(parent, hidden + 1);
 }

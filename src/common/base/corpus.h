@@ -16,3 +16,5 @@ char **corpus_list(const char *path, GError **error);
  * that libFuzzer would not read it even among its other folders.
  */
 char *corpus_output_directory(const char *corpus);
+/* The folder by which users know a campaign: the corpus if `output` is such a directory, else `output` itself. */
+char *corpus_or_output(const char *output);

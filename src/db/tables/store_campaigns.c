@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/corpus.h"
 #include "common/base/error.h"
 #include "common/base/files.h"
 #include "db/sql_query.h"
@@ -90,7 +91,7 @@ int64_t store_campaign_start(Store *store, const CampaignStart *start, bool *reb
     g_autofree char *uuid = hash ? identify(store, output, error) : NULL;
     if (!uuid)
         return 0;
-    g_autofree char *default_name = g_path_get_basename(output);
+    g_autofree char *known = corpus_or_output(output), *default_name = g_path_get_basename(known);
     g_autoptr(PGresult) row =
         query(store, error, start_sql, P_TEXT(uuid), P_TEXT(start->name), P_TEXT(default_name),
               P_TEXT(g_get_host_name()), P_TEXT(output), P_JSON(start->target), P_TEXT(start->program), P_TEXT(hash),

@@ -8,7 +8,7 @@
 #define STORE_HEARTBEAT_SECONDS 10
 
 typedef struct {
-    const char *name;   /* the project; NULL keeps the earlier name, at first the last part of output */
+    const char *name;   /* the project; NULL keeps the earlier name, at first that of the output or corpus */
     const char *output; /* OUT; it must exist */
     const char *program;
     json_object *target; /* as from target_to_json(), with only the variables that may be stored */

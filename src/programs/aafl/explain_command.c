@@ -1,6 +1,8 @@
 /* aafl explain and aafl dictionary: what a survey of a corpus or of a campaign's queues shows. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "campaign/afl/afl_dictionary.h"
 #include "campaign/afl/afl_instance.h"
@@ -52,9 +54,12 @@ static json_object *request_from_campaign(const char *kind, const RequestFlags *
     if (!output)
         return request_from_options(kind, flags, options, error);
     g_auto(FindingsPlace) place = {0};
+    if (access(output, R_OK | X_OK) < 0) {
+        fail_usage(error, "cannot read %s: %s; give -o the output directory of a campaign", output, g_strerror(errno));
+        return NULL;
+    }
     if (!findings_place_open(&place, options, NULL) || !place.output) {
-        fail_usage(error, "%s is not the output directory of an AFL++ campaign; for a folder of inputs, use -i",
-                   output);
+        fail_usage(error, "%s is not the output directory of a campaign; for a folder of inputs, use -i", output);
         return NULL;
     }
     g_autoptr(Target) target = findings_place_target(&place, options, error);
@@ -204,7 +209,8 @@ bool command_explain(char **argv, GError **error)
     g_auto(GStrv) closeness = aim_report_lines(json_member(done, "aim"), json_text(request, "address"));
     for (char **line = closeness; *line && !aim_report_is_complete(json_member(done, "aim")); line++)
         log_info("%s", *line);
-    if (blockers->len == 0 && json_text(request, "address"))
+    /* An input that was not traced may well reach one. */
+    if (blockers->len == 0 && json_text(request, "address") && json_integer(done, "remaining") == 0)
         log_info("these inputs reach no blocker at %s; leave out --address to see where they do",
                  json_text(request, "address"));
     g_autoptr(json_object) places = blocker_places(blockers);

@@ -121,10 +121,19 @@ static void on_ceiling(json_object *advice, json_object *report)
 static void on_uncovered(json_object *advice, json_object *report, char *command, const char *remedy)
 {
     g_autoptr(GString) detail = g_string_new("The largest: ");
-    int64_t count = 0;
-    json_each (function, json_member(report, "uncovered"))
-        if (!json_flag(function, "entered") && count++ < MOST_NAMES)
-            g_string_append_printf(detail, "%s%s", count > 1 ? ", " : "", json_text(function, "name"));
+    g_autoptr(json_object) names = json_object_new_array();
+    int64_t count = 0, remaining = json_integer(json_member(report, "census"), "remaining");
+    json_each (function, json_member(report, "uncovered")) {
+        count += !json_flag(function, "entered");
+        /* Overloads have one name. */
+        if (!json_flag(function, "entered") && json_count(names) < MOST_NAMES)
+            json_include_text(names, json_text(function, "name"));
+    }
+    json_each (name, names)
+        g_string_append_printf(detail, "%s%s", name_index ? ", " : "", json_object_get_string(name));
+    if (remaining > 0)
+        g_string_append_printf(detail, ". %s input%s that aafl has yet to replay may enter some",
+                               short_count(remaining).text, plural(remaining));
     g_string_append_printf(detail, ". %s", remedy);
     count = MAX(count, json_integer(json_member(report, "census"), "unentered"));
     if (count > 0)
@@ -140,7 +149,7 @@ static void on_progress(json_object *advice, json_object *report)
     bool runs = project_is_running(report);
     if (chart->last_gain > LATELY * chart->seconds)
         advise(advice, "time", runs ? command_on_output(report, "status", WORDS("--watch")) : resume(report),
-               runs ? "Leave it running. This follows it." : "This resumes it.",
+               runs ? "Leave it running. This follows it." : resuming_note(report),
                "Give it more time: coverage last rose at %s of %s", short_duration(chart->last_gain).text,
                short_duration(chart->seconds).text);
 }
@@ -153,9 +162,10 @@ static void on_waiting(json_object *advice, json_object *report)
     if (waiting > (runs ? LONG_QUEUE : 0))
         advise(advice, "waiting", runs ? command_to_resume(report, "-j", cores) : resume(report),
                runs ? "Stop it, and resume it on all cores. aafl-solverd can also help from other hosts."
-                    : "This resumes it.",
+                    : resuming_note(report),
                "Let aafl try the %s waiting blocker%s", short_count(waiting).text, plural(waiting));
-    if (unseen > 0 && !json_integer(report, "payloads_imported") && json_number(report, "fuzzer_seconds") == 0)
+    bool joined_afl = json_number(report, "fuzzer_seconds") == 0 && json_integer(report, "execs") > 0;
+    if (unseen > 0 && !json_integer(report, "payloads_imported") && joined_afl)
         advise(advice, "sync", command_to_sync_often(report),
                "A fuzzer that aafl joined takes them when it syncs. Start it again like this, with its other options.",
                "Let afl-fuzz take the %s input%s that it has not run", short_count(unseen).text, plural(unseen));
@@ -164,7 +174,7 @@ static void on_waiting(json_object *advice, json_object *report)
 static void for_campaign(json_object *advice, json_object *report)
 {
     if (state_is(report, "lost"))
-        advise(advice, "lost", resume(report), "This resumes it.",
+        advise(advice, "lost", resume(report), resuming_note(report),
                "Start the campaign again: aafl-stalld was killed, or lost the database");
     json_object *findings = json_member(report, "findings");
     if (json_count(findings))
@@ -191,7 +201,7 @@ static void for_campaign(json_object *advice, json_object *report)
 static void for_arena(json_object *advice, json_object *report)
 {
     if (state_is(report, "lost"))
-        advise(advice, "lost", resume(report), "This resumes it.",
+        advise(advice, "lost", resume(report), resuming_note(report),
                "Start the arena again: aafl-harnessd was killed, or lost the database");
     json_object *findings = json_member(report, "findings");
     on_crashes(advice, report, (int64_t)json_count(findings), findings, "finding");

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/corpus.h"
 #include "common/base/files.h"
 #include "common/base/lists.h"
 #include "common/base/text.h"
@@ -108,6 +109,19 @@ static char **plain_words(const json_object *report)
     return g_strv_builder_end(words);
 }
 
+static bool has_joined_corpus(const json_object *report)
+{
+    g_autofree char *known = corpus_or_output(output_of(report));
+    return !project_is_arena(report) && !g_str_equal(known, output_of(report));
+}
+
+const char *resuming_note(const json_object *report)
+{
+    g_auto(GStrv) words = json_texts(json_member(report, "invocation"), "words");
+    return g_strcmp0(*words, "attach") == 0 ? "Start the fuzzer if it has ended. This joins it again."
+                                            : "This resumes it.";
+}
+
 char *command_to_resume(const json_object *report, const char *option, const char *value)
 {
     const json_object *noted = json_member(report, "invocation");
@@ -129,13 +143,17 @@ char *command_to_resume(const json_object *report, const char *option, const cha
     append_words(command, resumes ? NULL : WORDS("--resume"));
     append_words(command, WORDS(option, value));
     append_words(command, word);
+    /* Once libFuzzer has ended, nothing else tells its harness. */
+    if (!*word && has_joined_corpus(report))
+        append_target(command, report);
     return g_string_free(command, false);
 }
 
 char *command_on_output(const json_object *report, const char *command, char *const *words)
 {
     GString *line = begin_in(NULL);
-    append_words(line, WORDS("aafl", command, "-o", output_of(report)));
+    g_autofree char *output = corpus_or_output(output_of(report));
+    append_words(line, WORDS("aafl", command, "-o", output));
     append_words(line, words);
     return g_string_free(line, false);
 }

@@ -12,6 +12,8 @@ json_object *invocation_load(const char *folder);
 
 /* Goes on with the project. `option` and `value` may be NULL; they replace what the first command said. */
 char *command_to_resume(const json_object *report, const char *option, const char *value);
+/* What that command does, and what it leaves to the user. */
+const char *resuming_note(const json_object *report);
 /* Such as "aafl explain -o OUT", followed by the words, which may be NULL. */
 char *command_on_output(const json_object *report, const char *command, char *const *words);
 /* Such as "aafl build -a FILE". */

@@ -16,6 +16,7 @@
 #include "findings/finding_folder.h"
 
 #define NO_CAMPAIGN (-1)
+#define UNTOLD_SECONDS 55 /* a count from earlier than this is the one that afl-fuzz began with */
 
 bool scope_is_whole(const StatusScope *scope)
 {
@@ -192,6 +193,12 @@ bool project_is_running(const json_object *project)
 bool blocker_is_open(const json_object *blocker)
 {
     return state_is(blocker, "waiting") || state_is(blocker, "active") || state_is(blocker, "failed");
+}
+
+bool campaign_knows_executions(const json_object *campaign)
+{
+    double rate = json_number(campaign, "execs_per_second");
+    return rate > 0 && (state_is(campaign, "stopped") || json_number(campaign, "execs") / rate > UNTOLD_SECONDS);
 }
 
 int64_t campaign_count_open(const json_object *campaign, const char *severity)

@@ -39,6 +39,8 @@ bool project_is_running(const json_object *project);
 bool state_is(const json_object *row, const char *state);
 /* Waiting, being worked, or failed. */
 bool blocker_is_open(const json_object *blocker);
+/* libFuzzer does not tell them, and afl-fuzz only after its first minute or when it stops. */
+bool campaign_knows_executions(const json_object *campaign);
 /* `severity` is NULL for all. */
 int64_t campaign_count_open(const json_object *campaign, const char *severity);
 /* Adds `blocking` and `blocking_places` to one of a status's campaigns; see store_campaign_places(). */

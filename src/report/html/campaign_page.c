@@ -35,7 +35,7 @@ void campaign_page_tiles(GString *page, json_object *report)
                         COUNT_OF(report, "hangs"), plural(json_integer(report, "hangs")));
     g_autofree char *hangs =
         g_strdup_printf("and %s hang%s", COUNT_OF(report, "hangs"), plural(json_integer(report, "hangs")));
-    markup_tile(page, "cover", "Edges", COUNT_OF(report, "edges"), execs);
+    markup_tile(page, "cover", "Edges", COUNT_OF(report, "edges"), campaign_knows_executions(report) ? execs : "");
     markup_tile(page, "gain", "Found first by aafl", gained, cost);
     add_line_tile(page, json_member(report, "line_coverage"));
     markup_tile(page, "", "Known to block", COUNT_OF(report, "blocking_places"), blockers);

@@ -138,7 +138,7 @@ static void write_heading(GString *page, const SourceFile *file, const char *nam
     markup(page, "%s</span></summary>\n", has_changed ? " (changed since the build)" : "");
 }
 
-/* The length of the directory, with its slash, that all paths begin with. */
+/* The length of the directory, with its slash, that all paths begin with; 0 if that is only the root. */
 static size_t shared_length(const GPtrArray *files)
 {
     const char *first = ((const FileCoverage *)files->pdata[0])->path;
@@ -146,7 +146,7 @@ static size_t shared_length(const GPtrArray *files)
     each_of (const FileCoverage, file, files)
         while (length > 0 && (first[length - 1] != '/' || strncmp(first, file->path, length) != 0))
             length--;
-    return length;
+    return length > 1 ? length : 0;
 }
 
 static void write_files(GString *page, json_object *report, const GArray *files, size_t shared)

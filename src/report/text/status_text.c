@@ -59,9 +59,10 @@ static void add_figures(GString *text, const json_object *campaign)
     add_line(text, "  coverage   %" PRId64 " edges, %" PRId64 " inputs, %" PRId64 " crash%s, %" PRId64 " hang%s",
              json_integer(campaign, "edges"), json_integer(campaign, "corpus"), crashes, crashes == 1 ? "" : "es",
              hangs, plural(hangs));
-    add_line(text, "  fuzzing    %" PRId64 " executions, %.0f a second, %" PRId64 " cycles",
-             json_integer(campaign, "execs"), json_number(campaign, "execs_per_second"),
-             json_integer(campaign, "cycles"));
+    int64_t cycles = json_integer(campaign, "cycles");
+    if (campaign_knows_executions(campaign))
+        add_line(text, "  fuzzing    %" PRId64 " executions, %.0f a second, %" PRId64 " cycle%s",
+                 json_integer(campaign, "execs"), json_number(campaign, "execs_per_second"), cycles, plural(cycles));
 
     int64_t solved = json_integer(campaign, "stalls_solved"), failed = json_integer(campaign, "stalls_failed");
     add_line(text,
@@ -156,10 +157,18 @@ static void add_solutions(GString *text, const GPtrArray *solutions)
     }
 }
 
+/* The figures that follow it are those of all runs. `run_seconds` is rounded. */
+static char *describe_running_time(const json_object *campaign)
+{
+    double run = json_number(campaign, "run_seconds"), all = json_number(campaign, "seconds");
+    return all - run < 1 ? duration_format(run)
+                         : g_strdup_printf("%s (%s in all runs)", short_duration(run).text, short_duration(all).text);
+}
+
 static char *describe_state(const json_object *campaign)
 {
     const char *state = json_text(campaign, "state");
-    g_autofree char *time = duration_format(json_number(campaign, "run_seconds"));
+    g_autofree char *time = describe_running_time(campaign);
     if (g_str_equal(state, "stopped"))
         return g_strdup_printf("stopped after %s", time);
     if (g_str_equal(state, "lost"))
@@ -282,7 +291,7 @@ char *report_summary(Store *store, int64_t id, GError **error)
         return NULL;
     }
     GString *text = g_string_new(NULL);
-    g_autofree char *time = duration_format(json_number(campaign, "run_seconds"));
+    g_autofree char *time = describe_running_time(campaign);
     add_line(text, "Summary of %s, after %s", json_text(campaign, "name"), time);
     add_figures(text, campaign);
     add_guards(text, status, campaign, "Guards\n");

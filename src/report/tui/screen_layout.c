@@ -71,8 +71,7 @@ static void draw_figures(Canvas *canvas, json_object *project)
     if (is_arena)
         return;
     draw_figure(canvas, STYLE_STRONG, COUNT_OF(project, "corpus"), "inputs");
-    /* afl-fuzz tells its speed only after its first minute. */
-    if (project_is_running(project) && json_number(project, "run_seconds") > 65)
+    if (project_is_running(project) && campaign_knows_executions(project))
         draw_figure(canvas, STYLE_STRONG, short_amount(json_number(project, "execs_per_second")).text, "execs/s");
     draw_figure(canvas, STYLE_STRONG, COUNT_OF(project, "hangs"), "hangs");
 }
