@@ -112,10 +112,20 @@ def test_a_check_in_a_system_header_is_shown_at_its_call(aafl, workdir, compile_
     assert {place["location"] for place in places if place["bytes"] != "length"} == {"image::Reader::check at reader.cc:5"}
 
 
+def test_a_place_is_free_of_blockers_only_if_all_inputs_were_traced(aafl, workdir, program):
+    (workdir / "seeds/second").write_bytes(SEED[::-1])
+    line = next(number for number, text in enumerate(SOURCE.read_text().split("\n"), 1) if "open(" in text)
+    command = "explain", "-i", "seeds", "--address", f"{SOURCE.name}:{line}"
+    assert "reach no blocker" in aafl.ok(*command, "--", program, "@@").stderr
+    hurried = aafl.ok(*command, "--duration", "1ms", "--", program, "@@")
+    assert "Time ran out" in hurried.stdout and "reach no blocker" not in hurried.stderr
+
+
 def test_a_dictionary_from_a_corpus(aafl, workdir, program):
     text = aafl.ok("dictionary", "-i", "seeds", "--", program, "@@").stdout
     assert '"keyword"' in text.splitlines()
     assert_usage_error(aafl.run("dictionary", "-o", "seeds"), "use -i")
+    assert_usage_error(aafl.run("dictionary", "-o", "nothing"), "No such file")
 
 
 def test_the_views_of_a_finished_campaign(aafl, workdir, env, compile_c):
