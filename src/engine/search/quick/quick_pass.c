@@ -34,6 +34,13 @@ typedef struct {
     bool is_seed;
 } Offered;
 
+/* A traced input, and what makes candidates from it. */
+typedef struct {
+    Sweep *sweep;
+    Upkeep *upkeep;
+    QueuedInput *input;
+} Source;
+
 struct QuickPass {
     Engine *engine;
     Survey *survey;
@@ -46,12 +53,8 @@ struct QuickPass {
     GArray *offered;                              /* of Offered: inputs that have not run, the next last */
     double measuring_credit;                      /* seconds */
     InputQueue *queue;
-    Sweep *sweep;
-    Upkeep *upkeep;
-    QueuedInput *swept;
-    Sweep *other_sweep; /* these three are for quick_pass_focus() */
-    Upkeep *other_upkeep;
-    QueuedInput *other_swept;
+    Source swept, focused; /* the second is that of quick_pass_focus() */
+    Source *present;
     GHashTable *tried, *solutions; /* hashes of candidates */
     uint64_t candidates, edges, crashes;
     bool stopped;
@@ -65,6 +68,19 @@ static void offered_clear(gpointer offered)
     g_free(((Offered *)offered)->path);
 }
 
+static Source source_new(QuickPass *pass)
+{
+    return (Source){sweep_new(pass->engine, pass->survey, on_candidate, on_probe, pass), upkeep_new(pass->engine),
+                    NULL};
+}
+
+static void source_clear(Source *source)
+{
+    sweep_free(source->sweep);
+    upkeep_free(source->upkeep);
+    queued_input_free(source->input);
+}
+
 QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bool sweeps)
 {
     g_autoptr(GError) obstacle = NULL;
@@ -76,10 +92,6 @@ QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bo
                         .server = sweeps ? fork_server_new(engine->launcher, &obstacle) : NULL,
                         .offered = g_array_new(false, false, sizeof(Offered)),
                         .measuring_credit = FIRST_MEASURING_SECONDS,
-                        .sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
-                        .upkeep = upkeep_new(engine),
-                        .other_sweep = sweep_new(engine, survey, on_candidate, on_probe, pass),
-                        .other_upkeep = upkeep_new(engine),
                         .tried = g_hash_table_new(NULL, NULL),
                         .solutions = g_hash_table_new(NULL, NULL)};
     if (obstacle)
@@ -91,6 +103,8 @@ QuickPass *quick_pass_new(Engine *engine, Survey *survey, QuickPassHost host, bo
     pass->seen_crashing = g_malloc0(pass->map_size);
     pass->seen_hanging = g_malloc0(pass->map_size);
     pass->queue = input_queue_new(pass->map_size);
+    pass->swept = source_new(pass);
+    pass->focused = source_new(pass);
     return pass;
 }
 
@@ -98,12 +112,8 @@ void quick_pass_free(QuickPass *pass)
 {
     if (!pass)
         return;
-    sweep_free(pass->sweep);
-    upkeep_free(pass->upkeep);
-    queued_input_free(pass->swept);
-    sweep_free(pass->other_sweep);
-    upkeep_free(pass->other_upkeep);
-    queued_input_free(pass->other_swept);
+    source_clear(&pass->swept);
+    source_clear(&pass->focused);
     input_queue_free(pass->queue);
     fork_server_free(pass->server);
     ranker_free(pass->ranker);
@@ -142,12 +152,12 @@ static bool run_natively(QuickPass *pass, GBytes *input, double limit, double *s
 
 void quick_pass_set_guide(QuickPass *pass, SweepGuide guide)
 {
-    pass->sweep->guide = pass->other_sweep->guide = guide;
+    pass->swept.sweep->guide = pass->focused.sweep->guide = guide;
 }
 
 static void enqueue(QuickPass *pass, QueuedInput queued, Novelty novelty, const GArray *novel)
 {
-    const SweepGuide *guide = &pass->sweep->guide;
+    const SweepGuide *guide = &pass->swept.sweep->guide;
     if (guide->weigh && novelty.edges && queued.path)
         queued.weight *= guide->weigh(queued.input, queued.path, guide->data);
     input_queue_add(pass->queue, queued, pass->map, novel);
@@ -224,7 +234,7 @@ static void measure_next(QuickPass *pass)
 /* A by-product is recorded under a side that leads nowhere, so that it marks no real blocker as solved. */
 static char *announce(QuickPass *pass, GBytes *input, const char *method, double run_seconds)
 {
-    const Sweep *sweep = pass->sweep;
+    const Sweep *sweep = pass->present->sweep;
     const Trace *trace = sweep->trace;
     const Event *event = trace_event(trace, sweep->index);
     Side side = side_of(trace, event, sweep->destination);
@@ -234,7 +244,7 @@ static char *announce(QuickPass *pass, GBytes *input, const char *method, double
         {.place = side.place, .caller = side.caller}, .condition = "another change of its bytes", .bytes = ""};
     SurveyedBlocker *blocker = taken ? survey_blocker(pass->survey, &side) : &by_product;
     if (!blocker->condition)
-        blocker_describe_hit(&(BlockerHit){blocker, trace, sweep->index, false}, pass->swept->path);
+        blocker_describe_hit(&(BlockerHit){blocker, trace, sweep->index, false}, pass->present->input->path);
     g_autoptr(Blocker) record = rank_record(pass->ranker, blocker, rank_blocker(pass->ranker, blocker));
     g_autofree char *example =
         taken ? example_of_condition(trace->graph, trace_condition_for(trace, event, side.destination), input) : NULL;
@@ -247,7 +257,7 @@ static bool run_candidate(QuickPass *pass, GBytes *input, double *seconds)
 {
     if (pass->candidates++ == 0)
         log_debug("the quick pass runs its first candidate");
-    double limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->swept->run_seconds, HANG_SECONDS);
+    double limit = MIN(LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * pass->present->input->run_seconds, HANG_SECONDS);
     return run_natively(pass, input, limit, seconds);
 }
 
@@ -283,16 +293,16 @@ static bool try_candidate(QuickPass *pass, GBytes *input, const char *method)
 static bool on_candidate(GBytes *candidate, const char *method, void *data)
 {
     QuickPass *pass = data;
-    const Sweep *sweep = pass->sweep;
-    g_autoptr(GBytes) input = upkeep_refresh(pass->upkeep, candidate, sweep->index);
+    const Sweep *sweep = pass->present->sweep;
+    g_autoptr(GBytes) input = upkeep_refresh(pass->present->upkeep, candidate, sweep->index);
     bool has_gained = try_candidate(pass, input, method);
     Place place = trace_site(sweep->trace, trace_event(sweep->trace, sweep->index))->place;
     if (pass->stopped || !sweep->destination || survey_has_edge(pass->survey, place, sweep->destination))
         return has_gained;
-    g_autoptr(GBytes) completed = upkeep_complete_frame(pass->upkeep, input, sweep->index, sweep->destination);
+    g_autoptr(GBytes) completed = upkeep_complete_frame(pass->present->upkeep, input, sweep->index, sweep->destination);
     if (!completed || !try_candidate(pass, completed, method))
         return has_gained;
-    upkeep_credit(pass->upkeep);
+    upkeep_credit(pass->present->upkeep);
     return true;
 }
 
@@ -309,8 +319,8 @@ static Probe on_probe(GBytes *input, void *data)
 /* Takes the input. */
 static void trace_next(QuickPass *pass, QueuedInput *next)
 {
-    queued_input_free(pass->swept);
-    pass->swept = next;
+    queued_input_free(pass->present->input);
+    pass->present->input = next;
     Engine *engine = pass->engine;
     if (pass->server) {
         fork_server_run(pass->server, next->input, LEAST_RUN_SECONDS + RUN_SECONDS_FACTOR * next->run_seconds);
@@ -326,21 +336,8 @@ static void trace_next(QuickPass *pass, QueuedInput *next)
         trace_free(trace);
         return;
     }
-    upkeep_begin(pass->upkeep, trace);
-    sweep_begin(pass->sweep, trace);
-}
-
-static void exchange_sweeps(QuickPass *pass)
-{
-    Sweep *sweep = pass->sweep;
-    Upkeep *upkeep = pass->upkeep;
-    QueuedInput *swept = pass->swept;
-    pass->sweep = pass->other_sweep;
-    pass->upkeep = pass->other_upkeep;
-    pass->swept = pass->other_swept;
-    pass->other_sweep = sweep;
-    pass->other_upkeep = upkeep;
-    pass->other_swept = swept;
+    upkeep_begin(pass->present->upkeep, trace);
+    sweep_begin(pass->present->sweep, trace);
 }
 
 /* Traces an input that does not come from the queue. */
@@ -354,30 +351,29 @@ static void trace_again(QuickPass *pass, GBytes *input, const char *path)
 const Trace *quick_pass_focus(QuickPass *pass, GBytes *input, const char *path, const Survey **survey)
 {
     *survey = pass->survey;
-    sweep_end(pass->other_sweep);
+    sweep_end(pass->focused.sweep);
     if (pass->stopped)
         return NULL;
-    exchange_sweeps(pass);
+    pass->present = &pass->focused;
     trace_again(pass, input, path);
-    exchange_sweeps(pass);
-    return pass->other_sweep->trace;
+    return pass->focused.sweep->trace;
 }
 
 void quick_pass_try_focused(QuickPass *pass, unsigned index, Place destination)
 {
-    exchange_sweeps(pass);
-    sweep_try(pass->sweep, index, destination);
-    exchange_sweeps(pass);
+    pass->present = &pass->focused;
+    sweep_try(pass->focused.sweep, index, destination);
 }
 
 bool quick_pass_step(QuickPass *pass, double deadline)
 {
     double started = seconds_now();
-    bool can_trace = pass->sweep->trace || input_queue_length(pass->queue) > 0;
+    pass->present = &pass->swept;
+    bool can_trace = pass->swept.sweep->trace || input_queue_length(pass->queue) > 0;
     if (pass->stopped)
         return false;
     if (!can_trace && pass->offered->len == 0) {
-        GBytes *postponed = keyword_search_resume(pass->sweep->keywords);
+        GBytes *postponed = keyword_search_resume(pass->swept.sweep->keywords);
         if (postponed)
             trace_again(pass, postponed, NULL);
         return postponed;
@@ -385,8 +381,8 @@ bool quick_pass_step(QuickPass *pass, double deadline)
     bool measures = pass->offered->len > 0 && (!can_trace || (pass->server && pass->measuring_credit > 0));
     if (measures)
         measure_next(pass);
-    else if (pass->sweep->trace)
-        sweep_continue(pass->sweep, deadline);
+    else if (pass->swept.sweep->trace)
+        sweep_continue(pass->swept.sweep, deadline);
     else
         trace_next(pass, input_queue_take(pass->queue));
     double change = (seconds_now() - started) * (measures ? -1 : MEASURING_PARTS);
@@ -398,7 +394,7 @@ GPtrArray *quick_pass_take_tokens(QuickPass *pass)
 {
     GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, pass->sweep->tokens);
+    g_hash_table_iter_init(&iterator, pass->swept.sweep->tokens);
     for (gpointer token; g_hash_table_iter_next(&iterator, &token, NULL); g_hash_table_iter_steal(&iterator))
         g_ptr_array_add(tokens, token);
     return tokens;
@@ -407,5 +403,5 @@ GPtrArray *quick_pass_take_tokens(QuickPass *pass)
 QuickPassState quick_pass_state(const QuickPass *pass)
 {
     unsigned waiting = pass->offered->len + input_queue_length(pass->queue);
-    return (QuickPassState){pass->server, waiting, pass->sweep->branches, pass->candidates, pass->edges};
+    return (QuickPassState){pass->server, waiting, pass->swept.sweep->branches, pass->candidates, pass->edges};
 }
