@@ -11,12 +11,14 @@
 #define COST_OF_AN_EVENT 0.125   /* between a branch and a cheaper one in the same trace */
 #define COST_OF_A_GENERATION 1.0 /* for a gain that is no nearer, but may have set what a nearer check tests */
 #define COST_OF_A_RETURN 2.0     /* to an input, which takes another trace */
-#define LARGEST_GAP 12.0         /* between the best distance and a cost that is still worth a trace */
+#define URGENT_GAP 1.5           /* above the best distance, for work that goes before all else */
+#define CREDITED_GAP 6.0         /* for work that needs credit */
+#define LARGEST_GAP 12.0         /* for work that is done when the pass has none */
 #define TRYING_PER_TRACING 3.0   /* the time that an input gets */
 #define NEAREST_WEIGHT 8.0       /* in the queue of the pass */
 #define NEAREST_TRIES 16.0       /* in the sweeps of the pass, for the root of a side's showings */
 #define CREDIT_SECONDS 0.3       /* after each step nearer */
-#define CREDIT_PER_SECOND_SWEPT 0.5
+#define CREDIT_PER_SECOND_SWEPT 0.15
 #define SWEEPING_SECONDS 0.02 /* before it looks for a nearer input again */
 enum { MAX_NEAR_INPUTS = 512, MAX_NEAR_BYTES = 64 << 20, MAX_CHOICES = 4096, MAX_TABLE_PASSES = 512 };
 
@@ -257,7 +259,7 @@ static void note_progress(Approach *approach, bool is_by_another_input)
     if (reached > approach->reached) {
         g_hash_table_remove_all(approach->counts);
         each_of (NearInput, near, approach->inputs)
-            near->cost = best;
+            near->cost = best + COST_OF_A_RETURN;
     }
     approach->reached = reached;
     approach->best = best;
@@ -286,21 +288,23 @@ static void try_choice(Approach *approach)
     approach->inherited = AIM_FAR;
 }
 
-static bool work(Approach *approach)
+/* Does the cheapest piece of work, unless that costs over `gap` more than the best distance. */
+static bool work(Approach *approach, double gap)
 {
-    double started = seconds_now();
-    if (approach->seconds_left <= 0 || !next_choice(approach))
-        put_back(approach);
-    if (approach->present) {
+    unsigned index = find_input(approach, 1);
+    double waiting = approach->inputs->len ? ((const NearInput *)approach->inputs->pdata[index])->cost : G_MAXDOUBLE;
+    double started = seconds_now(), most = aim_best_distance(approach->aim) + gap;
+    const Choice *next = next_choice(approach);
+    /* Another input takes another trace, so the present one is preferred for a while. */
+    if (next && next->cost <= MIN(most, waiting + (approach->seconds_left > 0 ? COST_OF_A_RETURN : 0))) {
         try_choice(approach);
         approach->seconds_left -= seconds_now() - started;
         return true;
     }
-    unsigned index = find_input(approach, 1);
-    if (approach->inputs->len == 0 ||
-        ((const NearInput *)approach->inputs->pdata[index])->cost > aim_best_distance(approach->aim) + LARGEST_GAP)
+    if (waiting > most)
         return false;
-    begin_input(approach, index);
+    put_back(approach);
+    begin_input(approach, find_input(approach, 1));
     return true;
 }
 
@@ -309,12 +313,14 @@ bool approach_step(Approach *approach, double deadline)
     if (aim_is_reached(approach->aim))
         return quick_pass_step(approach->pass, deadline);
     note_progress(approach, true);
+    if (work(approach, URGENT_GAP))
+        return true;
     double started = seconds_now();
-    if (approach->credit > 0 && work(approach)) {
+    if (approach->credit > 0 && work(approach, CREDITED_GAP)) {
         approach->credit -= seconds_now() - started;
         return true;
     }
     bool worked = quick_pass_step(approach->pass, MIN(deadline, started + SWEEPING_SECONDS));
     approach->credit = MIN(approach->credit + CREDIT_PER_SECOND_SWEPT * (seconds_now() - started), CREDIT_SECONDS);
-    return worked || work(approach);
+    return worked || work(approach, LARGEST_GAP);
 }

@@ -1,8 +1,8 @@
 /*
  * Steers the quick pass towards the goals of --address, by best-first search. It traces the inputs that come nearest,
  * tries their branches in the order of distance, and goes on at once from a candidate that comes nearer still. Each
- * failure makes a branch dearer, so the search widens. The rest of the pass keeps two thirds of the time that gains
- * nothing, since the way may depend on state that no distance shows.
+ * failure makes a branch dearer, so the search widens. Once the nearest have failed, the rest of the pass gets most of
+ * the time, since the way may depend on state that no distance shows.
  */
 #pragma once
 
