@@ -23,6 +23,12 @@ def journal_of(directory):
     return [bytes.fromhex(line) for line in (directory / "journal").read_text().split("\n")[:-1]]
 
 
+def renew_pause(directory, seconds):
+    for _ in range(int(seconds * 10)):
+        (directory / "pause").write_bytes(b"")
+        time.sleep(0.1)
+
+
 class Fuzzer:
     def __init__(self, aafl, program, *args, seed=SEED, env=None):
         self.workdir = aafl.workdir
@@ -168,10 +174,19 @@ def test_a_fuzzer_pauses_in_any_stage(aafl, compile_c, workdir, args):
     program = build_gates(compile_c, "-DSLOW", "-DPARITY", "-DJOURNAL", env=CMPLOG)
     (workdir / "pause").touch()
     Fuzzer(aafl, program, *[program if arg == "0" else arg for arg in args], seed=LARGE_SEED[:4000])
-    time.sleep(1.5)
+    renew_pause(workdir, 1.5)
     assert len(journal_of(workdir)) < 60  # calibration, and one run a second
     (workdir / "pause").unlink()
     wait_for(lambda: len(journal_of(workdir)) > 100, "it to go on")
+
+
+def test_a_pause_lasts_only_while_it_is_renewed(aafl, compile_c, workdir):
+    program = build_gates(compile_c, "-DJOURNAL")
+    (workdir / "pause").touch()
+    Fuzzer(aafl, program)
+    renew_pause(workdir, 4)
+    assert len(journal_of(workdir)) < 60
+    wait_for(lambda: len(journal_of(workdir)) > 1000, "it to go on")
 
 
 def test_waiting_solutions_spoil_no_calibration_trim_or_sync(aafl, compile_c, workdir):

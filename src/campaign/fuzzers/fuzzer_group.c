@@ -274,7 +274,7 @@ void fuzzer_group_grant(void *data, int cores)
     cores -= fuzzer_group_demand(group).held;
     for (Fuzzer *fuzzer = group->fuzzers; fuzzer < group->fuzzers + group->plan->fuzzers; fuzzer++) {
         bool paused = fuzzer->process && !is_unable_to_pause(fuzzer) && cores-- <= 0;
-        if (paused != fuzzer->paused)
+        if (paused || fuzzer->paused)
             set_paused(fuzzer, paused);
     }
 }

@@ -1,6 +1,6 @@
 /*
  * Gives the fuzzer's core to other work for as long as aafl-stalld asks. Unlike SIGSTOP, this pause spoils no
- * calibration.
+ * calibration. A request expires unless it is renewed, so a daemon that is blocked or dead keeps no fuzzer waiting.
  */
 #pragma once
 

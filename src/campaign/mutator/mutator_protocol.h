@@ -13,7 +13,7 @@
 #define MUTATOR_ENV_FIRST "AAFL_MUTATOR_FIRST"           /* the number to begin with */
 #define MUTATOR_ENV_HAVOC_ONLY "AAFL_MUTATOR_HAVOC_ONLY" /* if set, solutions wait for havoc */
 #define MUTATOR_ENV_DICTIONARY "AAFL_MUTATOR_DICTIONARY" /* a file that may come to exist, and grow */
-#define MUTATOR_ENV_PAUSE "AAFL_MUTATOR_REST"            /* the fuzzer pauses while this file exists */
+#define MUTATOR_ENV_PAUSE "AAFL_MUTATOR_REST"            /* the fuzzer pauses while this file is rewritten */
 /* A file that gains the line "NUMBER ENTRY" for each solution that was run. ENTRY is empty unless it was queued. */
 #define MUTATOR_ENV_RECEIPTS "AAFL_MUTATOR_RECEIPTS"
 
