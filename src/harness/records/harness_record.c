@@ -193,5 +193,6 @@ json_object *harness_inputs_checked(const Harness *harness, const char *run_dire
 
 void harness_log_admission(const Harness *harness, size_t branches)
 {
-    log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branches", harness->name, branches);
+    log_fields(LEVEL_INFO, harness_log_fields(harness), "admitted %s, with %zu branch%s", harness->name, branches,
+               branches == 1 ? "" : "es");
 }
